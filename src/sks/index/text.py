@@ -1,0 +1,187 @@
+"""Turns text into index terms, the same way for skills and for queries.
+
+Text is cut into *chunks* at spaces and punctuation, a chunk into *words*, and a word is stemmed
+into a *term*. No regular expressions: importing `re` would add a third to the time of a search.
+"""
+
+from __future__ import annotations
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+MAX_WORD = 64
+
+STOP_WORDS = frozenset(
+    """
+    a about above after again against all also am an and any anyone anything are aren as at be
+    because been before being below between both but by can cannot could couldn d did didn do does
+    doesn doing don during each either else etc even ever every few for from further get gets
+    getting give given got had has have having he her here hers him his how however i if in into is
+    isn it its itself just let like ll m many may me might more most much must my myself need needs
+    no nor not now of off on once only or other our ours out over own per please re really s same
+    shall she should so some someone something such t than that the their theirs them then there
+    these they this those through to too under until up upon us use used uses using ve very via want
+    wants was wasn we were what when where whether which while who whom whose why will with within
+    without won would yet you your yours yourself
+    """.split()
+)
+
+_SPACE_OUT = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte in b"+#." else 32 for byte in range(256)
+)
+# Accents go, and so do the strokes and ligatures that Unicode does not decompose.
+_PLAIN = dict.fromkeys(range(0x300, 0x370), "") | {
+    ord(letter): plain
+    for letter, plain in zip("øØłŁđĐıæÆœŒ", [*"oOlLdDi", "ae", "AE", "oe", "OE"], strict=True)
+}
+_stemmers: dict[str, TextAnalyzer] = {}
+
+
+def raw_chunks(text: str) -> list[bytes]:
+    """Cut at white space and at ASCII punctuation, but for that of `c++`, `c#` and `node.js`."""
+    return text.encode(errors="replace").translate(_SPACE_OUT).replace(b". ", b" ").split()
+
+
+def chunks(text: str) -> list[str]:
+    return [chunk.decode() for chunk in raw_chunks(text)]
+
+
+def valid(text: str) -> str:
+    """Text that tantivy accepts. File names and arguments can hold lone surrogates."""
+    return text.encode(errors="replace").decode()
+
+
+def unspaced(text: str) -> bool:
+    """Whether text starts in a script that does not part its words with spaces."""
+    first = text[:1]
+    return first >= "\u0e00" and (
+        first <= "\u0eff"  # Thai, Lao
+        or "\u1000" <= first <= "\u109f"  # Myanmar
+        or "\u1780" <= first <= "\u17ff"  # Khmer
+        or "\u3005" <= first <= "\ud7af"  # kana, Han, Hangul
+        or "\U00020000" <= first <= "\U000323af"  # rare Han
+    )
+
+
+def compounds(chunk: str) -> list[list[str]]:
+    """The chunk's lower-case words, grouped as written: `GitHub` is `[["git", "hub"]]`."""
+    if chunk.isascii() and chunk.isalnum():
+        return [_humps(chunk)] if len(chunk) <= MAX_WORD else []
+    found: list[list[str]] = []
+    for run in [chunk] if chunk.isascii() else _runs(chunk):
+        if unspaced(run):
+            found += [[run[at : at + 2]] for at in range(max(1, len(run) - 1))]
+        elif len(run) <= MAX_WORD:
+            for piece in _spell_symbols(run).split():
+                found.append([word for part in piece.split(".") if part for word in _humps(part)])
+    return [group for group in found if group]
+
+
+def words(text: str) -> list[str]:
+    """Every word of the text, in order."""
+    return [word for chunk in chunks(text) for group in compounds(chunk) for word in group]
+
+
+def stem(word: str) -> str:
+    """The term for a word. Its script chooses the stemmer."""
+    first = word[0]
+    if first < "\u0250":
+        language = "english"
+    elif first >= "\u0700":
+        return word
+    elif "\u0370" <= first < "\u0400":
+        language = "greek"
+    elif "\u0400" <= first < "\u0500":
+        language = "russian"
+    elif first >= "\u0600":
+        language = "arabic"
+    else:
+        return word
+    if language not in _stemmers:
+        builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language))
+        _stemmers[language] = builder.build()
+    return _stemmers[language].analyze(word)[0] or word
+
+
+def chunk_words(chunk: str) -> list[str]:
+    """The words that a chunk is found by: `GitHub` by `git`, `hub` and `github`."""
+    if chunk.isascii() and chunk.isalnum() and chunk[1:].islower():  # most are this plain
+        word = chunk.lower()
+        return [] if word in STOP_WORDS or len(word) > MAX_WORD else [word]
+    groups = compounds(chunk)
+    found = [word for group in groups for word in group]
+    if len(found) > len(groups):
+        found += ["".join(group) for group in groups if len(group) > 1]
+    return [word for word in found if word not in STOP_WORDS]
+
+
+def grams(term: str) -> list[str]:
+    """Overlapping pieces of a term, by which `crypto` resembles `cryptocurrency`."""
+    if unspaced(term):
+        return list(term)
+    marked = f"^{term}$"
+    return [marked[at : at + 4] for at in range(max(1, len(marked) - 3))]
+
+
+def name_keys(name_words: list[str]) -> tuple[str, str, str]:
+    """Keys for a name: run together; in any order and inflection; and by how its words start."""
+    return (
+        "joined:" + "".join(name_words),
+        "stems:" + " ".join(sorted(map(stem, name_words))),
+        "starts:" + " ".join(sorted(word[:2] for word in name_words)),
+    )
+
+
+def _humps(part: str) -> list[str]:
+    """Split camelCase. `PDFReader` has two words; `PDFs` and `iOS` have one."""
+    if part[1:].islower() or part.isupper() or part.isdigit():
+        return [part.casefold()]
+    found, start = [], 0
+    for at in range(2, len(part)):
+        after = part[at + 1 : at + 3]
+        starts_word = part[at - 1].islower() or (
+            len(after) == 2 and after.isalpha() and after.islower()
+        )
+        if part[at].isupper() and starts_word:
+            found.append(part[start:at].casefold())
+            start = at
+    return [*found, part[start:].casefold()]
+
+
+def _spell_symbols(run: str) -> str:
+    """Write `c++`, `c#` and `.net` as names spell them, and drop every other `+` and `#`."""
+    if run.isalnum():
+        return run
+    lower = run.lower()
+    if lower[0].isalpha() and lower[1:3] == "++":
+        run = f"{lower[0]}pp {run[3:]}"
+    elif lower[0].isalpha() and lower[1:2] == "#":
+        run = f"{lower[0]}sharp {run[2:]}"
+    at = run.lower().find(".net")
+    if at >= 0 and not run[at + 4 : at + 5].isalpha():
+        run = f"{run[:at]} dotnet {run[at + 4 :]}"
+    return run.replace("+", " ").replace("#", " ")
+
+
+class _Marks(dict[int, str]):
+    """A table for `translate`: a space for punctuation, and unspaced letters set off by NULs."""
+
+    def __missing__(self, code: int) -> str:
+        from unicodedata import category
+
+        letter = chr(code)
+        is_mark = category(letter) in ("Mn", "Mc") and not "\ufe00" <= letter <= "\ufe0f"
+        if not (letter.isalnum() or letter in "+#." or is_mark):
+            letter = " "
+        self[code] = f"\0{letter}\0" if unspaced(letter) else letter
+        return self[code]
+
+
+_MARKS = _Marks()
+
+
+def _runs(chunk: str) -> list[str]:
+    """Fold accents, then cut at other punctuation and where an unspaced script starts or ends."""
+    from unicodedata import normalize
+
+    plain = normalize("NFC", normalize("NFKD", chunk).translate(_PLAIN))
+    return plain.translate(_MARKS).replace("\0\0", "").replace("\0", " ").split()

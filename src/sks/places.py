@@ -1,0 +1,68 @@
+"""Where `sks` keeps its files, and where the project is."""
+
+import os
+
+CONFIG_NAME = "skillscripts.yaml"
+PRIVATE_PREFIX = ".sks-"
+"""Starts the name of whatever `sks` is still writing or has put aside. Scans skip it."""
+
+
+def home() -> str:
+    return os.path.expanduser("~")
+
+
+def from_env(variable: str, *default: str) -> str:
+    """The folder that a variable names, else one below the home folder."""
+    value = os.path.expanduser(os.environ.get(variable, ""))
+    return os.path.normpath(value if os.path.isabs(value) else os.path.join(home(), *default))
+
+
+def xdg_config() -> str:
+    return from_env("XDG_CONFIG_HOME", ".config")
+
+
+def config_dir() -> str:
+    return os.path.join(xdg_config(), "skillscripts")
+
+
+def global_config() -> str:
+    return os.path.join(config_dir(), CONFIG_NAME)
+
+
+def own_skills() -> str:
+    return os.path.join(config_dir(), "skills")
+
+
+def local_skills(project: str) -> str:
+    return os.path.join(project, ".skills")
+
+
+def cache_dir() -> str:
+    return os.path.join(from_env("XDG_CACHE_HOME", ".cache"), "skillscripts")
+
+
+def data_dir() -> str:
+    """For what can't be rebuilt: the trash, adoption records and history."""
+    from platformdirs import user_data_dir
+
+    return user_data_dir("skillscripts", appauthor=False)
+
+
+def lineage(folder: str) -> list[str]:
+    """The folder and its ancestors, nearest first."""
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def git_root(start: str) -> str | None:
+    return next((path for path in lineage(start) if os.path.exists(f"{path}/.git")), None)
+
+
+def find_project(start: str) -> str:
+    """The nearest folder with a config, up to the git root; else that root; else `start`."""
+    for folder in lineage(start):
+        if os.path.isfile(f"{folder}/{CONFIG_NAME}") or os.path.exists(f"{folder}/.git"):
+            return folder
+    return start

@@ -1,0 +1,1 @@
+"""Walks the roots and reads the files that it finds."""

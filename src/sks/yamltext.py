@@ -1,0 +1,120 @@
+"""Reads YAML with every value left as text, within limits on nesting and aliases."""
+
+import re
+from typing import Any
+
+import yaml
+
+MAX_DEPTH = 32
+MAX_ALIASED = 256 * 1024
+"""How many characters all the aliases of a document may stand for."""
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_PROSE_KEYS = ("description", "when_to_use")
+_HASH_WORDS = re.compile(r"[ \t]+#[^\s#].*?(?=[ \t]+#(?:\s|$)|$)", re.MULTILINE)
+
+
+class YamlError(Exception):
+    def __init__(self, cause: str, line: int) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+class RunawayError(YamlError):
+    """The document passes a limit."""
+
+
+def load(text: str) -> Any:
+    """Strings, lists and dicts. An empty document is the empty string."""
+    loader = None
+    try:
+        loader = _Loader(text)
+        loader.get_event()
+        if isinstance(loader.get_event(), yaml.StreamEndEvent):
+            return ""
+        value = _Composer(loader, text).node(loader.get_event(), 0)
+        loader.get_event()
+        if not isinstance(extra := loader.get_event(), yaml.StreamEndEvent):
+            raise YamlError("a second document starts here", _line(extra))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise YamlError(error.problem or "invalid YAML", line) from None
+    except (yaml.YAMLError, UnicodeError):
+        raise YamlError("it holds a control character", 1) from None
+    finally:
+        if loader:
+            loader.dispose()
+    return value
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+class _Composer:
+    """Builds values from the parser's events. PyYAML's own composer can't be given limits."""
+
+    def __init__(self, loader: Any, text: str) -> None:
+        self.next_event = loader.get_event
+        self.text = text
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.size = self.aliased = self.deepest = 0
+
+    def node(self, event: Any, depth: int, prose: bool = False) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event, depth)
+        self.descend(depth, event)
+        if event.tag and not event.tag.startswith("tag:yaml.org"):
+            raise YamlError("a value starts with '!'", _line(event))
+        before = self.size
+        self.size += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value
+            self.size += len(value)
+            # YAML would cut "Post to the #deploy channel" short. A comment is "# " with a space.
+            if prose and not event.style and (rest := self.hash_words(event)):
+                value = (value + rest).strip()
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(item := self.next_event(), yaml.SequenceEndEvent):
+                value.append(self.node(item, depth + 1))
+        else:
+            value = self.mapping(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.size - before, self.deepest - depth
+        return value
+
+    def mapping(self, depth: int) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        while not isinstance(event := self.next_event(), yaml.MappingEndEvent):
+            key = self.node(event, depth)
+            if not isinstance(key, str):
+                raise YamlError("a key is a list or a map", _line(event))
+            if key in found:
+                raise YamlError(f"the key {key!r} is given twice", _line(event))
+            found[key] = self.node(self.next_event(), depth, key.lower() in _PROSE_KEYS)
+        if isinstance(found.get("<<"), dict):
+            merged: dict[str, Any] = found.pop("<<")
+            return merged | found
+        return found
+
+    def alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self.anchors:
+            raise YamlError("a value starts with '*'", _line(event))
+        value, size, height = self.anchors[event.anchor]
+        self.descend(depth + height, event)
+        self.size += size
+        self.aliased += size
+        if self.aliased > MAX_ALIASED:
+            raise RunawayError(f"its aliases expand past {MAX_ALIASED // 1024} KB", _line(event))
+        return value
+
+    def descend(self, depth: int, event: Any) -> None:
+        if depth > MAX_DEPTH:
+            raise RunawayError(f"it nests more than {MAX_DEPTH} levels deep", _line(event))
+        self.deepest = max(self.deepest, depth)
+
+    def hash_words(self, event: Any) -> str:
+        match = _HASH_WORDS.match(self.text, event.end_mark.index)
+        return match[0] if match else ""
