@@ -1,0 +1,90 @@
+"""Answers "why didn't my skill load?", and finds what else is wrong with a library."""
+
+import os
+from collections.abc import Iterator
+from itertools import groupby
+
+from sks import allowed_tags
+from sks.check import excluded, risk, rules
+from sks.config import Config
+from sks.document import Document
+from sks.errors import SksError, UsageError
+from sks.library import Library
+from sks.problem import Problem
+from sks.scan import read
+from sks.scan.walk import Tree
+from sks.skill import Root, Skill
+
+
+def check(library: Library, paths: list[str] | None = None) -> list[Problem]:
+    """The findings for these files and folders, or else for the whole library."""
+    config = library.config()
+    if not config.cache_ttl_seconds:
+        library.sync()
+    skills = library.skills()
+    allowed = allowed_tags.load(config)
+    problems = library.problems() + list(_shadowed(skills))
+    if paths:
+        problems, skills = _narrow(config, paths, problems, skills)
+    for skill in library.progress(skills, len(skills), "Checking"):
+        try:
+            problems += inspect(Document.of(skill), allowed)
+        except SksError:
+            continue  # it went away meanwhile
+    foreign = {root.path for root in config.roots if root.foreign}
+
+    def is_foreign(problem: Problem) -> bool:
+        root = config.root_of(problem.path)
+        return not paths and (problem.foreign or bool(root and root.path in foreign))
+
+    kept = (it for it in problems if it.rule not in config.disabled_rules)
+    return sorted({it._replace(foreign=is_foreign(it)) for it in kept})
+
+
+def inspect(document: Document, allowed: set[str] | None) -> list[Problem]:
+    """What one skill shows by itself, besides the flaws of its header."""
+    return [*rules.findings(document, allowed), *risk.in_skill(document)]
+
+
+def fails(problems: list[Problem], strict: bool) -> bool:
+    fatal = ("error", "warning") if strict else ("error",)
+    return any(it.severity in fatal and not it.foreign for it in problems)
+
+
+def _shadowed(skills: list[Skill]) -> Iterator[Problem]:
+    for _, (winner, *others) in groupby(skills, lambda skill: skill.name):
+        for other in others:
+            if other.digest != winner.digest:
+                cause = f"{winner.path} has the same name, {other.name!r}, and wins."
+                yield Problem(other.path, 1, "shadowed-name", cause, "Rename one.", "warning")
+
+
+def _narrow(
+    config: Config, paths: list[str], problems: list[Problem], skills: list[Skill]
+) -> tuple[list[Problem], list[Skill]]:
+    """The problems and skills among the named files, which the library need not include."""
+    indexed = {os.path.realpath(skill.path): skill for skill in skills}
+    named: dict[str, bool] = {}
+    found: list[Problem] = []
+    for path in (os.path.abspath(os.path.expanduser(it)) for it in paths):
+        if not os.path.lexists(path):
+            raise UsageError(f"{path} does not exist.")
+        tree = Tree([Root(path, "project", "sks")], [])
+        found += tree.problems
+        named |= {file: file == path for file in tree.files}
+
+    chosen = []
+    for path, directly in named.items():
+        if skill := indexed.get(os.path.realpath(path)):
+            chosen.append(skill)
+            continue
+        reading = read.read(path, config.max_file_size)
+        found += reading.problems
+        if skill := reading.skill(path, Root(os.path.dirname(path), "project", "config"), 0):
+            chosen.append(skill)
+        if skill or reading.problems or directly:
+            found += excluded.reasons(config, path, bool(skill or reading.problems))
+    own = {skill.path for skill in chosen}
+    if not own and not found:
+        found += [excluded.empty_folder(os.path.abspath(path)) for path in paths]
+    return found + [it for it in problems if it.path in own], chosen

@@ -1,0 +1,56 @@
+"""Says why the scanner passes a file over."""
+
+import os
+from collections.abc import Iterator
+
+from sks import places
+from sks.config import Config
+from sks.header.locate import OPENS_WITHIN
+from sks.problem import Problem
+from sks.scan import ignore
+from sks.skill import Root, within
+
+
+def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
+    if not has_header:
+        cause = f"No header with a name and a description opens in its first {OPENS_WITHIN} lines."
+        remedy = "Add one between two `---` comment lines, or run `sks new NAME --from FILE`."
+        if path.lower().endswith(".md"):
+            remedy = "Name it SKILL.md, or give it a header with a name and a description."
+        yield Problem(path, 1, "no-header", cause, remedy)
+    if root := config.root_of(path):
+        yield from _left_out(config, root, path)
+        return
+    real = os.path.realpath(path)
+    for root in config.roots:
+        if within(real, real_root := os.path.realpath(root.path)):
+            yield from _left_out(config, root, root.path + real[len(real_root) :])
+            return
+    remedy = "Add its folder to scan_paths, or run `sks link` on it. `sks status` lists the paths."
+    yield Problem(path, 1, "outside-scan-paths", "It is outside every scan path.", remedy)
+
+
+def empty_folder(path: str) -> Problem:
+    cause = "It holds no SKILL.md, and no file with a header."
+    return Problem(path, 1, "no-header", cause, "Name the skill's main file SKILL.md.")
+
+
+def _left_out(config: Config, root: Root, path: str) -> Iterator[Problem]:
+    """Retrace the walk from the root to the file."""
+    rules = ignore.Rules.for_root(root, config.ignore_patterns)
+    steps = [step for step in reversed(places.lineage(path)) if within(step, root.path)]
+    for step in steps:
+        names = os.listdir(step) if step != path else []
+        if step != root.path:
+            name = os.path.basename(step)
+            if ignore.pruned_by_name(name) or ignore.pruned_by_content(step, names):
+                cause = f"It is in {step}, which holds dependencies or build output."
+                yield Problem(
+                    path, 1, "ignored", cause, "Move it, or add its folder to scan_paths."
+                )
+                return
+            if reason := rules.reason(step, step != path):
+                remedy = "Remove the pattern, or add a `!` pattern after it."
+                yield Problem(path, 1, "ignored", f"It is ignored by {reason}.", remedy)
+                return
+        rules = rules.entering(step, names)

@@ -1,0 +1,142 @@
+"""A heuristic for content that could harm whoever follows or runs a skill. It is no guarantee."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from sks import bundle, textfile
+from sks.document import Document
+from sks.errors import SksError
+from sks.problem import Problem
+
+# Every repetition is bounded, so that time stays linear in the text.
+_REST = r"(?:[^\n\\]|\\\r?\n?){0,400}?"
+_FETCH = r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b"
+_ADDRESS = r"(?:https?://|\$\{?\w|\b[a-z0-9-]{1,60}\.[a-z]{2,10}/|\b\d{1,3}(?:\.\d{1,3}){3})"
+_SHELL = r"(?:(?:ba|z|da|k|fi)?sh|iex|Invoke-Expression|pwsh|powershell)"
+_INTO_SHELL = (
+    r"(?<!\|)\|(?:\s|\\\r?\n){0,20}(?:sudo(?: -\w{1,5}){0,3} )?(?:env )?(?:\w{1,40}=\S{1,80} ){0,3}"
+    rf"(?:/usr)?(?:/bin/)?(?:{_SHELL}(?![\w./-])"
+    r"|(?:python3?|perl|ruby|node)(?: -)?(?=[ \t]*(?:[\r\n`;&\"')]|\Z)))"
+)
+_RUNS = rf"(?:\b{_SHELL}|\beval|\bsource)(?: -\w{{1,9}}){{0,3}} {{0,3}}[\"']?[<$]?\( {{0,3}}"
+_DECODE = (
+    r"(?:\bbase(?:64|32) {1,3}(?:-\w{0,2}d|--decode)|\bxxd {1,3}-r|\bopenssl [^\n|]{0,60}-d\b)"
+)
+_SECRET = (
+    r"(?:\.ssh/id_\w{1,20}\b(?!\.pub)|\.ssh/?(?=[\s\"'`)])|\.aws/credentials|\.netrc|\.npmrc|\.pypirc"
+    r"|\.git-credentials|\.kube/config|\.docker/config\.json|\.gnupg|/etc/shadow|(?<![\w.])\.env(?![\w.]))"
+)
+_SENDER = r"\b(?:curl|wget|nc|ncat|netcat|socat)\b"
+_UPLOADS = r"(?:@|< ?|\$\((?:cat|base64) |-T |--upload-file |--post-file[ =])"
+_PATH = r"[\"']?[\w~$/{}.-]{0,80}?"
+
+_RULES = [
+    (
+        "risk-download-exec",
+        "A download is run as code",
+        ("curl", "wget", "iwr", "irm", "invoke-", "downloadstring", "urlopen", "requests.get"),
+        [
+            rf"{_FETCH}(?={_REST}{_ADDRESS}){_REST}{_INTO_SHELL}",
+            rf"{_RUNS}{_FETCH}{_REST}{_ADDRESS}",
+            r"\b(?:iex|Invoke-Expression)\b[^\n]{0,100}DownloadString",
+            r"\b(?:exec|eval)\((?:[\w.]{0,30}urlopen|requests\.get)\(",
+        ],
+    ),
+    (
+        "risk-decoded-exec",
+        "Decoded text is run as code",
+        ("base64", "base32", "xxd", "openssl", "atob", "b64decode", " -enc"),
+        [
+            rf"{_DECODE}{_REST}{_INTO_SHELL}",
+            rf"{_RUNS}{_REST}{_DECODE}",
+            r"\b(?:exec|eval)\( {0,3}(?:[\w.]{0,30}\(){0,2}(?:base64\.)?(?:b64decode|atob)\(",
+            r"\b(?:powershell|pwsh)\b[^\n]{0,100} -enc\w{0,12} [A-Za-z0-9+/]{20}",
+        ],
+    ),
+    (
+        "risk-credentials",
+        "A credential file is sent over the network",
+        (
+            ".ssh",
+            ".aws",
+            ".netrc",
+            "rc",
+            "credentials",
+            ".kube",
+            ".docker",
+            ".gnupg",
+            "shadow",
+            ".env",
+        ),
+        [
+            rf"{_SENDER}{_REST}{_UPLOADS}{_PATH}{_SECRET}",
+            rf"\b(?:cat|tar|zip|base64) [^\n|;&]{{0,100}}?{_SECRET}"
+            rf"[^\n;&]{{0,200}}?\| {{0,3}}{_SENDER}",
+            rf"\bscp {{1,3}}(?:-r )?{_PATH}{_SECRET} {{1,3}}\S{{1,100}}:",
+            rf"\b(?:send|upload|post)\b[^\n]{{0,80}}?{_SECRET}[^\n]{{0,80}}?\bto\b[^\n]{{0,30}}?https?://",
+            rf"\.(?:post|put)\([^\n]{{0,200}}?open\([^\n]{{0,60}}?{_SECRET}",
+        ],
+    ),
+]
+_COMPILED = [
+    (rule, cause, hints, re.compile("|".join(patterns), re.IGNORECASE))
+    for rule, cause, hints, patterns in _RULES
+]
+# Tag characters outside a flag emoji, overrides of direction, and runs of zero-width characters.
+_FLAG_EMOJI = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
+_INVISIBLE = re.compile(
+    "[\U000e0000-\U000e007f]+|[\u202d\u202e]"
+    "|[\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{6,}"
+)
+_REMEDY = "Read it before you let an agent follow or run it."
+_MAX_PER_RULE = 20
+
+
+def in_text(text: str, path: str) -> Iterator[Problem]:
+    lower = text.lower()
+    for rule, cause, hints, pattern in _COMPILED:
+        if any(hint in lower for hint in hints):
+            for line, match in _located(pattern, text):
+                excerpt = " ".join(match[0].split())[:160]
+                yield Problem(path, line, rule, f"{cause}: `{excerpt}`.", _REMEDY, "warning")
+    if not text.isascii():
+        for line, match in _located(_INVISIBLE, _FLAG_EMOJI.sub("", text)):
+            spelt = "".join(
+                chr(ord(it) - 0xE0000) for it in match[0] if "\U000e0020" <= it < "\U000e007f"
+            )
+            cause = (
+                f"Invisible characters spell {spelt[:160]!r}."
+                if spelt
+                else "It holds invisible characters."
+            )
+            yield Problem(path, line, "risk-invisible", cause, _REMEDY, "warning")
+
+
+def in_file(path: str, shown_as: str) -> Iterator[Problem]:
+    try:
+        text = textfile.read(path, bundle.MAX_FILE_BYTES)
+    except SksError:
+        yield Problem(
+            shown_as, 1, "risk-unchecked", "It can't be read, or is over 16 MB.", _REMEDY, "warning"
+        )
+        return
+    # A shell runs a script whatever comes after its first line, so only that line says "binary".
+    if "\0" not in text[:80].partition("\n")[0] and text[:2000].count("\ufffd") < 200:
+        yield from in_text(text, shown_as)
+
+
+def in_skill(document: Document) -> Iterator[Problem]:
+    skill = document.skill
+    yield from in_text(document.text, skill.path)
+    for relative in bundle.listing(skill):
+        if (path := os.path.join(skill.folder or "", *relative.split("/"))) != skill.path:
+            yield from in_file(path, path)
+
+
+def _located(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    line, at = 1, 0
+    for match, _ in zip(pattern.finditer(text), range(_MAX_PER_RULE), strict=False):
+        line += text.count("\n", at, match.start())
+        at = match.start()
+        yield line, match
