@@ -1,0 +1,226 @@
+"""Changes one value of a header, and no other byte of the file.
+
+Each edit is read back before it is accepted, so a header too odd to edit is refused, not harmed.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import webencodings
+import yaml
+
+from sks import header, textfile
+from sks.errors import SksError
+from sks.header import DISABLED_KEY, Header
+from sks.header.locate import KEY, LINE, key_of
+from sks.header.salvage import entries
+from sks.skill import is_skill_md
+
+_PLAIN = re.compile(r"[^\W_][\w ./()+'-]*(?<! )")
+_ITEM = re.compile(r"(\s*-\s+)(.*?)(\s+#.*)?\s*")
+
+_VALUE_ENDS = (
+    yaml.ScalarToken,
+    yaml.FlowSequenceEndToken,
+    yaml.FlowMappingEndToken,
+    yaml.ValueToken,
+)
+
+_Splice = tuple[int, int, list[str]]
+"""A range of the header's lines, and the lines to put in its place."""
+
+
+def scalar(text: str) -> str:
+    """YAML that every parser reads as this text. Some end a header at any `---`."""
+    if _PLAIN.fullmatch(text) and "---" not in text:
+        try:
+            if yaml.safe_load(text) == text:
+                return text
+        except ValueError:  # looks like a date, but is none
+            pass
+    quoted = json.dumps(text, ensure_ascii=False).replace("--", "-\\x2d" if "---" in text else "--")
+    return "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in quoted)
+
+
+class Source:
+    """A file's text, decoded so that it encodes back to the same bytes."""
+
+    def __init__(self, data: bytes, path: str) -> None:
+        try:
+            self.text, encoding = webencodings.decode(data, webencodings.UTF8, "surrogateescape")
+            self._encode = encoding.codec_info.encode
+            self._mark = data.removesuffix(self._encode(self.text, "surrogateescape")[0])
+        except UnicodeError:
+            raise SksError(
+                f"{path} is not valid text, so it was left alone.", "write_failed"
+            ) from None
+        self.lines: list[str] = [match[0] for match in LINE.finditer(self.text)]
+
+    def line_end(self, at: int = 0) -> str:
+        line = self.lines[at]
+        return line[len(line.rstrip("\r\n")) :] or "\n"
+
+    def encoded(self) -> bytes:
+        return self._mark + bytes(self._encode("".join(self.lines), "surrogateescape")[0])
+
+
+def set_disabled(data: bytes, path: str, disabled: bool) -> bytes:
+    def splices(lines: list[str], old: Header) -> list[_Splice]:
+        span = _find(lines, [DISABLED_KEY])
+        if span and not disabled and not _comment(lines[span[0] : span[1]]):
+            return [(*span, [])]
+        return [_assign(lines, DISABLED_KEY, "true" if disabled else "false")]
+
+    return _edit(data, path, DISABLED_KEY, splices, lambda it: it.disabled == disabled)
+
+
+def set_text(data: bytes, path: str, key: str, text: str) -> bytes:
+    def splices(lines: list[str], old: Header) -> list[_Splice]:
+        return [_assign(lines, key, scalar(text))]
+
+    return _edit(data, path, key, splices, lambda it: it.text(key) == text)
+
+
+def set_tags(data: bytes, path: str, tags: list[str]) -> bytes:
+    """Tags stay where and as they are written. A `SKILL.md` gets its first under `metadata`."""
+
+    def splices(lines: list[str], old: Header) -> list[_Splice]:
+        metadata = old.values.get("metadata")
+        inner = list(metadata) if isinstance(metadata, dict) else []
+        places = [["tags"], ["metadata", "tags"], *(["metadata", key, "tags"] for key in inner)]
+        spans = [(keys, span) for keys in places if (span := _find(lines, keys))]
+        if spans:
+            keys, span = next((it for it in spans if _at(old.values, it[0])), spans[0])
+            return _retag(lines, keys, span, _at(old.values, keys), tags)
+        text = f"tags: {scalar(', '.join(tags))}"
+        if is_skill_md(path) and not metadata and not _find(lines, ["metadata"]):
+            return [(len(lines), len(lines), ["metadata:", f"  {text}"])]
+        if is_skill_md(path) and (span := _find(lines, ["metadata"])):
+            start, stop = span
+            first = next((it for it in lines[start + 1 : stop] if key_of(it.lstrip())), "  ")
+            if not _value_text(lines[start]).partition("#")[0].strip():
+                return [(stop, stop, [_indent(first) + text])]
+        return [(len(lines), len(lines), [f"tags: {_flow(tags)}"])]
+
+    return _edit(data, path, "tags", splices, lambda it: sorted(it.tags) == sorted(tags))
+
+
+def _edit(
+    data: bytes,
+    path: str,
+    key: str,
+    splices: Callable[[list[str], Header], list[_Splice]],
+    is_done: Callable[[Header], bool],
+) -> bytes:
+    old, _ = header.read(textfile.decode(data), path)
+    if old and is_done(old):
+        return data
+    source = Source(data, path)
+    block = header.locate.find(source.text, path)
+    if not (old and block and block.closed):
+        raise SksError(f"{path} has no whole header to change. See `sks check`.", "write_failed")
+    end = source.line_end(block.line - 1)
+    for start, stop, new in sorted(splices(block.lines, old), reverse=True):
+        written = [block.marker + line + end for line in new]
+        if stop > start and len(new) == 1:  # keep the line's own marker and ending
+            before = (
+                source.lines[block.line + start].rstrip("\r\n").removesuffix(block.lines[start])
+            )
+            written = [before + new[0] + source.line_end(block.line + stop - 1)]
+        source.lines[block.line + start : block.line + stop] = written
+    edited = source.encoded()
+    now, _ = header.read(textfile.decode(edited), path)
+    if (
+        now
+        and is_done(now)
+        and now.body == old.body
+        and _without(now.values, key) == _without(old.values, key)
+    ):
+        return edited
+    raise SksError(f"Can't change {key} in {path} without harm. Use `sks edit`.", "write_failed")
+
+
+def _retag(
+    lines: list[str], keys: list[str], span: tuple[int, int], old: Any, tags: list[str]
+) -> list[_Splice]:
+    start, stop = span
+    items = {at: item for at in range(start + 1, stop) if (item := _ITEM.fullmatch(lines[at]))}
+    if not tags and not any("#" in line for line in lines[start:stop]):
+        parent = _find(lines, keys[:-1]) if len(keys) == 2 else None
+        alone = parent == (start - 1, stop) and "#" not in lines[start - 1]
+        return [(start - alone, stop, [])]
+    if items and isinstance(old, list) and len(items) == len(old):
+        gone = [at for at, tag in zip(items, old, strict=True) if str(tag).strip() not in tags]
+        dash = next(iter(items.values()))[1]
+        added = [dash + scalar(tag) for tag in tags if tag not in old]
+        return [*((at, at + 1, []) for at in gone), (stop, stop, added)]
+    if any(" #" in line for line in lines[start : stop - 1]):
+        return []  # one line could not keep the comments of several
+    as_list = isinstance(old, list) or (not old and len(keys) == 1)
+    return [_replace(lines, span, _flow(tags) if as_list else scalar(", ".join(tags)))]
+
+
+def _find(lines: list[str], keys: list[str]) -> tuple[int, int] | None:
+    """The lines of a key, which may be nested in others."""
+    offset, span = 0, None
+    for key in keys:
+        if span:
+            offset, inner = span[0] + 1, lines[span[0] + 1 - offset : span[1] - offset]
+            depth = len(_indent(next((it for it in inner if key_of(it.lstrip())), "")))
+            lines = [line[:depth].lstrip() + line[depth:] for line in inner]
+        found = [it for it in entries(lines) if it.key.lower() == key.lower()]
+        if not found:
+            return None
+        span = offset + found[-1].start, offset + found[-1].stop
+    return span
+
+
+def _assign(lines: list[str], key: str, value: str) -> _Splice:
+    if span := _find(lines, [key]):
+        return _replace(lines, span, value)
+    return len(lines), len(lines), [f"{key}: {value}"]
+
+
+def _replace(lines: list[str], span: tuple[int, int], value: str) -> _Splice:
+    own = lines[span[0] : span[1]]
+    key = own[0].removesuffix(_value_text(own[0]))
+    return *span, [f"{key} {value}{_comment(own)}"]
+
+
+def _comment(lines: list[str]) -> str:
+    """The comment after a value, with the space before it."""
+    text = "\n".join(lines)
+    try:
+        ends = [it.end_mark.index for it in yaml.scan(text) if isinstance(it, _VALUE_ENDS)]
+    except yaml.YAMLError:
+        return ""
+    rest = text[max(ends, default=len(text)) :].partition("\n")[0]
+    return rest if rest.lstrip().startswith("#") else ""
+
+
+def _value_text(line: str) -> str:
+    return KEY.sub("", line.lstrip(), count=1)
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _flow(tags: list[str]) -> str:
+    return f"[{', '.join(map(scalar, tags))}]"
+
+
+def _at(values: Any, keys: list[str]) -> Any:
+    for key in keys:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values
+
+
+def _without(values: Any, key: str) -> Any:
+    """The values less a key at any depth, and less whatever that leaves empty."""
+    if not isinstance(values, dict):
+        return values
+    kept = {name: _without(value, key) for name, value in values.items() if name != key}
+    return {name: value for name, value in kept.items() if value}

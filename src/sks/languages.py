@@ -1,0 +1,56 @@
+"""What `sks` knows of script languages: how to comment, how to start, and how to run them."""
+
+import os
+import sys
+from typing import NamedTuple
+
+
+class Language(NamedTuple):
+    extensions: tuple[str, ...]
+    comment: str
+    interpreter: tuple[str, ...] = ()
+    opening: str = ""
+    """The first line of a new script."""
+
+
+def _python() -> str:
+    return "python" if sys.platform == "win32" else "python3"
+
+
+LANGUAGES = {
+    "python": Language((".py",), "#", (_python(),), "#!/usr/bin/env python3"),
+    "sh": Language((".sh",), "#", ("sh",), "#!/bin/sh"),
+    "bash": Language((".bash",), "#", ("bash",), "#!/usr/bin/env bash"),
+    "zsh": Language((".zsh",), "#", ("zsh",), "#!/usr/bin/env zsh"),
+    "fish": Language((".fish",), "#", ("fish",), "#!/usr/bin/env fish"),
+    "javascript": Language((".js", ".mjs", ".cjs"), "//", ("node",), "#!/usr/bin/env node"),
+    "typescript": Language((".ts", ".mts"), "//", ("node",), "#!/usr/bin/env node"),
+    "ruby": Language((".rb",), "#", ("ruby",), "#!/usr/bin/env ruby"),
+    "perl": Language((".pl",), "#", ("perl",), "#!/usr/bin/env perl"),
+    "lua": Language((".lua",), "--", ("lua",), "#!/usr/bin/env lua"),
+    "php": Language((".php",), "//", ("php",), "<?php"),
+    "r": Language((".r",), "#", ("Rscript",), "#!/usr/bin/env Rscript"),
+    "powershell": Language((".ps1",), "#", ("pwsh", "-NoProfile", "-File")),
+    "go": Language((".go",), "//", ("go", "run")),
+    "rust": Language((".rs",), "//"),
+    "c": Language((".c", ".h", ".cc", ".cpp", ".cs", ".java", ".kt", ".swift"), "//"),
+    "sql": Language((".sql",), "--"),
+    "batch": Language((".bat", ".cmd"), "::", (), "@echo off"),
+}
+_ALIASES = {"shell": "sh", "node": "javascript", "pwsh": "powershell"}
+
+
+def named(name: str) -> Language | None:
+    """By its name or its extension."""
+    name = name.lower().lstrip(".")
+    return LANGUAGES.get(_ALIASES.get(name, name)) or of_file(f"file.{name}")
+
+
+def of_file(path: str) -> Language | None:
+    extension = os.path.splitext(path)[1].lower()
+    return next((it for it in LANGUAGES.values() if extension in it.extensions), None)
+
+
+def of_shebang(line: str) -> Language | None:
+    programs = [os.path.basename(word).rstrip("0123456789.") for word in line[2:].split()]
+    return next(filter(None, map(named, programs)), None) if line.startswith("#!") else None

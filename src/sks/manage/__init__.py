@@ -1,0 +1,1 @@
+"""Changes a library: writes, moves and removes skills, without ever losing a file."""

@@ -1,0 +1,202 @@
+"""Moves skills out of agents' user folders, where each costs context, and back again."""
+
+import os
+from dataclasses import dataclass, field
+
+from sks import agents, files, lookup, places
+from sks.errors import SksError
+from sks.library import Library
+from sks.manage import records, shelf
+from sks.manage.records import Record, Versioned
+from sks.manage.shelf import Shelf
+from sks.scan import read
+from sks.skill import Root, within
+from sks.status import context_cost
+
+
+class Adoption(Record):
+    name: str
+    origin: str
+    target: str
+    tokens: int
+    link: str | None = None
+    """If the origin was a link, its text."""
+    repointed: dict[str, str] = {}
+    """Other links to the origin, with the text that each had."""
+
+
+class Journal(Versioned):
+    adoptions: list[Adoption] = []
+
+
+@dataclass
+class Plan:
+    moves: list[Adoption] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Paths that stay, and why."""
+
+
+def journal_path() -> str:
+    return os.path.join(places.data_dir(), "adopted.json")
+
+
+def journal() -> Journal:
+    return records.load(journal_path(), Journal)
+
+
+def plan(library: Library, names: list[str], agent: str | None) -> Plan:
+    max_size = library.config().max_file_size
+    links = shelf.links_in_skill_folders(library.project)
+    found: list[tuple[str, Adoption]] = []
+    for home in _user_folders(agent):
+        for origin in _skill_folders(home):
+            main = lookup.skill_file(origin) or origin
+            if skill := read.read(main, max_size).skill(main, Root(home, "user", "agent"), 0):
+                target = os.path.join(places.own_skills(), os.path.relpath(origin, home))
+                move = Adoption(
+                    name=skill.name, origin=origin, target=target, tokens=context_cost(skill)
+                )
+                found.append((main, move))
+    moves = [move for name in names for move in _named(library, found, name)]
+    result = Plan()
+    for move in moves if names else [move for _, move in found]:
+        if os.path.islink(move.origin):
+            move.link = os.readlink(move.origin)
+        move.repointed = {it: os.readlink(it) for it in links if shelf.points_to(it, move.origin)}
+        if reason := _obstacle(move, result.moves):
+            result.skipped[move.origin] = reason
+        else:
+            result.moves.append(move)
+    return result
+
+
+def adopt(moves: list[Adoption]) -> None:
+    """Each move is in the journal before it starts, so an interrupted one can be undone."""
+    with files.writing():
+        record = journal()
+        origins = {move.origin for move in moves}
+        record.adoptions = [it for it in record.adoptions if it.origin not in origins] + moves
+        records.save(journal_path(), record)
+        for move in moves:
+            if move.link is None:
+                files.move(move.origin, move.target)
+            elif not os.path.lexists(move.target):
+                Shelf().link(move.target, os.path.realpath(move.origin))
+            for link in move.repointed:
+                _relink(link, move.target)
+            if move.link is not None and os.path.islink(move.origin):
+                os.remove(move.origin)
+
+
+def plan_undo(names: list[str], agent: str | None) -> Plan:
+    folders = _user_folders(agent)
+    result = Plan()
+    for move in reversed(journal().adoptions):
+        chosen = not names or move.name.casefold() in map(str.casefold, names)
+        if not chosen or (agent and not any(within(move.origin, it) for it in folders)):
+            continue
+        if os.path.lexists(move.origin) and os.path.lexists(move.target) and not _same(move):
+            result.skipped[move.target] = f"{move.origin} exists again"
+        elif not os.path.lexists(move.target) and not os.path.lexists(move.origin):
+            result.skipped[move.target] = "it is gone; `sks restore` may have it"
+        else:
+            result.moves.append(move)
+    return result
+
+
+def undo(moves: list[Adoption]) -> None:
+    with files.writing():
+        record = journal()
+        try:
+            for move in moves:
+                if not os.path.lexists(move.origin):
+                    if move.link is None:
+                        files.move(move.target, move.origin)
+                    else:
+                        _relink(move.origin, move.link)
+                for link, text in move.repointed.items():
+                    if shelf.points_to(link, move.target):
+                        _relink(link, text)
+                if (
+                    os.path.islink(move.target)
+                    and _same(move)
+                    and not shelf.points_to(move.origin, move.target)
+                ):
+                    os.remove(move.target)
+                record.adoptions = [it for it in record.adoptions if it.origin != move.origin]
+        finally:
+            records.save(journal_path(), record)
+
+
+def _user_folders(agent: str | None) -> list[str]:
+    """An agent's own folders. Those that it merely also reads belong to another."""
+    owners = {path: it for it in reversed(agents.AGENTS) for path in it.user_folders()}
+    wanted = agents.named(agent) if agent else None
+    own = os.path.realpath(places.own_skills())
+    folders = {os.path.realpath(it): it for it, owner in owners.items() if wanted in (None, owner)}
+    return sorted(path for real, path in folders.items() if real != own)
+
+
+def _skill_folders(folder: str) -> list[str]:
+    """Agents keep what they manage themselves in hidden folders, and Claude Code in `synced`.
+
+    `sks` is the skill that tells an agent where the others went.
+    """
+    found = []
+    for entry in (
+        sorted(os.scandir(folder), key=lambda it: it.name) if os.path.isdir(folder) else []
+    ):
+        if (
+            entry.is_dir()
+            and entry.name[0] != "."
+            and entry.name not in ("synced", "sks", "node_modules")
+        ):
+            if lookup.skill_file(entry.path):
+                found.append(entry.path)
+            elif not entry.is_symlink():
+                found += _skill_folders(entry.path)
+    return found
+
+
+def _named(library: Library, found: list[tuple[str, Adoption]], name: str) -> list[Adoption]:
+    path = os.path.abspath(os.path.expanduser(name))
+    moves = [
+        it
+        for main, it in found
+        if name.casefold() == it.name.casefold() or path in (main, it.origin)
+    ]
+    if len({os.path.realpath(move.origin) for move in moves}) > 1:
+        paths = "".join(f"\n  {move.origin}" for move in moves)
+        raise SksError(f"Several skills are named {name!r}. Give a path:{paths}", "ambiguous_name")
+    if not moves:
+        where = library.find(name)[0].path
+        raise SksError(f"{where} is not in an agent's user folder, so it stays.", "not_adoptable")
+    return sorted(moves, key=lambda move: move.link is not None)[:1]
+
+
+def _obstacle(move: Adoption, earlier: list[Adoption]) -> str | None:
+    if any(it.target == move.target or move.origin in it.repointed for it in earlier):
+        return "another skill in this run takes its place"
+    # The target may be the skill itself, where sks linked it into the agent's folder.
+    if os.path.lexists(move.target) and not (
+        move.link and shelf.points_to(move.origin, move.target)
+    ):
+        return f"{move.target} is taken"
+    for parent, subfolders, names in os.walk(move.origin) if move.link is None else ():
+        for path in (os.path.join(parent, name) for name in subfolders + names):
+            if os.path.islink(path):
+                text = os.readlink(path)
+                inside = within(os.path.normpath(os.path.join(parent, text)), move.origin)
+                if inside == os.path.isabs(text):
+                    return f"its link {path} would break"
+    return None
+
+
+def _same(move: Adoption) -> bool:
+    return os.path.realpath(move.origin) == os.path.realpath(move.target)
+
+
+def _relink(link: str, text: str) -> None:
+    os.makedirs(os.path.dirname(link), exist_ok=True)
+    os.symlink(text, staged := files.sibling(link), target_is_directory=True)
+    os.replace(staged, link)

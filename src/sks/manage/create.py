@@ -1,0 +1,195 @@
+"""Makes new skills: from nothing, from a Markdown file, or from a script."""
+
+import os
+import re
+import stat
+import unicodedata
+from dataclasses import dataclass, field
+
+from sks import files, header, languages, lookup, markdown, textfile
+from sks.check.rules import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
+from sks.errors import SksError, UsageError
+from sks.header import edit
+from sks.header.edit import Source, scalar
+from sks.library import Library
+from sks.manage import flags
+from sks.manage.lockfile import Changes
+from sks.manage.shelf import Shelf
+from sks.scan.ignore import pruned_by_name
+
+_MARKDOWN = (".md", ".markdown")
+_SCRIPT_NAME = re.compile(r"\w[\w-]*")
+# Lines that work only at the very top of a script.
+_PREAMBLE = re.compile(r"#!|<\?php|@echo off|#.*coding[:=]|# frozen_string_literal", re.IGNORECASE)
+
+
+@dataclass
+class Draft:
+    path: str
+    """`CATEGORY/NAME`. The name may be left out when importing."""
+    description: str = ""
+    tags: list[str] = field(default_factory=list)
+    language: str | None = None
+    origin: str | None = None
+    """A file to import."""
+    instructions: str = ""
+    license: str = ""
+    metadata: dict[str, str] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Created:
+    name: str
+    path: str
+    categories: list[str]
+    links: list[str]
+
+
+def create(
+    library: Library, shelf: Shelf, draft: Draft, agents: list[str], dry_run: bool = False
+) -> Created:
+    *categories, name = draft.path.replace("\\", "/").split("/")
+    tags = flags.checked_tags(library, draft.tags)
+    max_size = library.config().max_file_size
+    original = textfile.read_bytes(draft.origin, max_size) if draft.origin else None
+    is_script = bool(
+        draft.language or (draft.origin and not draft.origin.lower().endswith(_MARKDOWN))
+    )
+    if is_script and (agents or draft.folders):
+        raise UsageError("Only a SKILL.md can have folders of its own, or be given to an agent.")
+    if is_script:
+        name, file_name, data = _script(draft, name, tags, original)
+        target = main = shelf.place(*categories, file_name)
+    else:
+        name, data = _skill_md(draft, name, tags, original)
+        target = shelf.place(*categories, name)
+        main = os.path.join(target, "SKILL.md")
+    if len(data) > max_size or not header.read(textfile.decode(data), main)[0]:
+        raise UsageError(
+            "The skill would be too large to index, or is not text.", "invalid_description"
+        )
+
+    with files.writing(dry_run):
+        _require_room(shelf, categories, target)
+        created = Created(name, main, categories, shelf.agent_links(agents, target))
+        if dry_run:
+            return created
+        if is_script:
+            mode = (
+                stat.S_IMODE(os.stat(draft.origin).st_mode) & 0o777 | 0o200
+                if draft.origin
+                else 0o755
+            )
+            files.write(target, data, mode)
+        else:
+            staged = files.sibling(target)
+            try:
+                files.write(os.path.join(staged, "SKILL.md"), data)
+                for folder in draft.folders:
+                    os.mkdir(os.path.join(staged, folder))
+                files.move(staged, target)
+            finally:
+                files.discard(staged)
+        for link in created.links:
+            shelf.link(link, target)
+    return created
+
+
+def kebab(text: str) -> str:
+    plain = "".join(
+        it for it in unicodedata.normalize("NFKD", text) if not unicodedata.combining(it)
+    )
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", plain)
+    return "-".join(re.findall(r"[a-z0-9]+", parted.lower()))[:MAX_NAME].rstrip("-")
+
+
+def _require_room(shelf: Shelf, categories: list[str], target: str) -> None:
+    if os.path.lexists(target):
+        raise SksError(f"{target} already exists. Choose another name.", "skill_exists")
+    if any(map(pruned_by_name, [*categories, os.path.basename(target)])):
+        raise UsageError("Scans skip folders of that name. Choose another.", "invalid_path")
+    for depth in range(1, len(categories) + 1):
+        if lookup.skill_file(folder := os.path.join(shelf.folder, *categories[:depth])):
+            raise UsageError(f"{folder} is a skill, so it can't be a category.", "invalid_path")
+
+
+def _description(text: str) -> str:
+    if not 0 < len(text := text.strip()) <= MAX_DESCRIPTION:
+        message = f"Give a description of 1 to {MAX_DESCRIPTION} characters, with -d."
+        raise UsageError(message, "invalid_description")
+    return text
+
+
+def _skill_md(
+    draft: Draft, name: str, tags: list[str], original: bytes | None
+) -> tuple[str, bytes]:
+    old = None
+    if draft.origin and original is not None:
+        old, _ = header.read(textfile.decode(original), "SKILL.md")
+        stem = os.path.splitext(os.path.basename(draft.origin))[0]
+        if stem.lower() == "skill":
+            stem = os.path.basename(os.path.dirname(os.path.abspath(draft.origin)))
+        name = kebab(name or (old and old.text("name")) or stem)
+    if not NAME_PATTERN.fullmatch(name) or len(name) > MAX_NAME:
+        example = kebab(name) or "my-skill"
+        message = f"A name has up to {MAX_NAME} of a-z, 0-9 and single hyphens, like {example}."
+        raise UsageError(message, "invalid_path")
+    if original is not None and old:
+        guessed = old.text("description") or markdown.first_paragraph(old.body)[:MAX_DESCRIPTION]
+        description = _description(draft.description or guessed)
+        if old.block:
+            return name, _relabel(original, "SKILL.md", name, description, tags)
+    else:
+        description = _description(draft.description)
+
+    lines = [f"name: {scalar(name)}", f"description: {scalar(description)}"]
+    lines += [f"license: {scalar(draft.license)}"] * bool(draft.license)
+    if metadata := draft.metadata | ({"tags": ", ".join(tags)} if tags else {}):
+        lines += ["metadata:", *(f"  {scalar(key)}: {scalar(it)}" for key, it in metadata.items())]
+    body = draft.instructions.strip() or "Say here, step by step, what the agent should do."
+    title = name.replace("-", " ").capitalize()
+    if not body.startswith("#"):
+        body = f"# {title}\n\n## Instructions\n\n{body}"
+    source = Source(f"\n{body}\n".encode(errors="replace") if original is None else original, name)
+    source.lines[:0] = [line + source.line_end() for line in ["---", *lines, "---"]]
+    return name, source.encoded()
+
+
+def _script(
+    draft: Draft, name: str, tags: list[str], original: bytes | None
+) -> tuple[str, str, bytes]:
+    stem, extension = os.path.splitext(os.path.basename(draft.origin or ""))
+    source = Source(original or b"", draft.origin or name)
+    if draft.language:
+        language = languages.named(draft.language)
+    else:
+        language = languages.of_file(draft.origin or "") or languages.of_shebang(source.lines[0])
+    if language is None:
+        raise UsageError(f"Name the language with --lang: {', '.join(languages.LANGUAGES)}.")
+    old, _ = header.read(textfile.decode(original or b""), draft.origin or "")
+    name = name or (old.name if old else "_".join(stem.split()))
+    if not _SCRIPT_NAME.fullmatch(name):
+        raise UsageError("A script's name has letters, digits, _ and -.", "invalid_path")
+    file_name = name + (extension if draft.origin else language.extensions[0])
+    description = _description(draft.description or (old.description if old else ""))
+    if original is not None and old:
+        return name, file_name, _relabel(original, file_name, name, description, tags)
+
+    lines = ["---", f"name: {scalar(name)}", f"description: {scalar(description)}"]
+    lines += [f"tags: [{', '.join(map(scalar, tags))}]"] * bool(tags)
+    if original is None and language.opening:
+        source.lines = [f"{language.opening}\n"]
+    at = max(
+        (number for number, it in enumerate(source.lines[:2], 1) if _PREAMBLE.match(it)), default=0
+    )
+    end = source.line_end()
+    if at and not source.lines[at - 1].endswith(("\n", "\r")):
+        source.lines[at - 1] += end
+    source.lines[at:at] = [f"{language.comment} {line}{end}" for line in [*lines, "---"]]
+    return name, file_name, source.encoded()
+
+
+def _relabel(data: bytes, path: str, name: str, description: str, tags: list[str]) -> bytes:
+    data = edit.set_text(edit.set_text(data, path, "name", name), path, "description", description)
+    return flags.carry_over(Changes(add_tags=tags), data, path)

@@ -1,0 +1,103 @@
+"""Decides what belongs to a skill alone, and moves just that to the trash."""
+
+import os
+from typing import NamedTuple
+
+from sks import files, places
+from sks.config import Config
+from sks.errors import SksError
+from sks.library import Library
+from sks.manage import shelf, trash
+from sks.scan import read
+from sks.scan.ignore import pruned_by_name
+from sks.skill import Skill, within
+
+
+class Removal(NamedTuple):
+    skill: Skill
+    path: str
+    kind: str
+    """`link`, `folder` or `file`."""
+    links: list[str]
+    """Links to `path`, which would be left dangling."""
+
+    def describe(self) -> str:
+        what = {
+            "link": f"the link {self.path} (what it points to stays)",
+            "folder": f"the folder {self.path}, with all that is in it",
+            "file": f"the file {self.path}",
+        }[self.kind]
+        return what + "".join(f", and the link {link}" for link in self.links)
+
+
+def plan(library: Library, skill: Skill) -> Removal:
+    config = library.config()
+    folder = skill.folder or os.path.dirname(skill.path)
+    if link := _link_on_the_way(config, skill):
+        if link not in (skill.path, skill.folder):
+            raise SksError(
+                f"{skill.path} is reached through the link {link}, and sks removes nothing through "
+                f"a link. Remove that link, or name the real file: {os.path.realpath(skill.path)}",
+                "not_deletable",
+            )
+        path, kind = link, "link"
+    elif shelf.installed(library.project, skill.path) or _owns_folder(config, skill):
+        path, kind = folder, "folder"
+    else:
+        path, kind = skill.path, "file"
+    links = [
+        it for it in shelf.links_in_skill_folders(library.project) if shelf.points_to(it, path)
+    ]
+    return Removal(skill, path, kind, links)
+
+
+def remove(library: Library, planned: Removal) -> None:
+    """Carry out a plan, unless things changed while it was being confirmed."""
+    with files.writing():
+        skill = planned.skill
+        if not os.path.lexists(planned.path) or plan(library, skill) != planned:
+            raise SksError(
+                f"{planned.path} changed meanwhile. Nothing was removed.", "delete_failed"
+            )
+        paths = [planned.path, *planned.links]
+        if planned.kind == "folder" and (found := shelf.installed(library.project, skill.path)):
+            home, name = found
+            lock = home.lock()
+            trash.put(skill.name, paths, locked=(home, lock.skills.pop(name)))
+            home.save(lock)
+        else:
+            trash.put(skill.name, paths)
+
+
+def other_skills_in(folder: str, skill: Skill, max_size: int) -> bool:
+    """Looks at the disk, since the index does not know ignored or broken skills."""
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not pruned_by_name(name)]
+        linked = [os.path.join(name, "SKILL.md") for name in subfolders]
+        for path in (os.path.join(parent, name) for name in names + linked):
+            if os.path.isfile(path) and not os.path.samefile(path, skill.path):
+                reading = read.read(path, max_size)
+                if reading.header or reading.problems:
+                    return True
+    return False
+
+
+def _link_on_the_way(config: Config, skill: Skill) -> str | None:
+    """The first link between the root and the file. Only sks's own root may itself be one."""
+    root = config.root_of(skill.path)
+    top = root.path if root else skill.folder or skill.path
+    if root and root.scope == "project" and config.project and within(top, config.project):
+        top = next((it for it in places.lineage(top) if os.path.dirname(it) == config.project), top)
+    steps = [step for step in reversed(places.lineage(skill.path)) if within(step, top)]
+    return next((it for it in steps if it != places.own_skills() and os.path.islink(it)), None)
+
+
+def _owns_folder(config: Config, skill: Skill) -> bool:
+    if skill.folder is None:
+        return False
+    real = os.path.realpath(skill.folder)
+    shared = [root.path for root in config.candidate_roots()]
+    shared += [config.project or places.home(), places.home(), places.data_dir()]
+    if any(within(os.path.realpath(path), real) for path in shared):
+        return False
+    return not other_skills_in(skill.folder, skill, config.max_file_size)

@@ -1,0 +1,39 @@
+"""Reads a list of repositories to import: `repositories: [{name, url, enabled}]`."""
+
+from typing import NamedTuple
+
+from sks import textfile, yamltext
+from sks.errors import UsageError
+from sks.wording import did_you_mean, flag
+
+
+class Repository(NamedTuple):
+    name: str
+    url: str
+
+
+def load(path: str, only: list[str]) -> list[Repository]:
+    """The enabled ones or, with `only`, those named. JSON is read as the YAML that it is."""
+    try:
+        raw = yamltext.load(textfile.read(path))
+    except yamltext.YamlError as error:
+        raise UsageError(f"{path}:{error.line}: not valid YAML or JSON: {error}.") from None
+    items = _lowered(raw).get("repositories") if isinstance(raw, dict) else raw
+    if not isinstance(items, list):
+        raise UsageError(f"{path}: expected `repositories:` and a list of {{name, url, enabled}}.")
+    found = []
+    for number, item in enumerate(items, 1):
+        values = _lowered(item) if isinstance(item, dict) else {"url": item}
+        url, enabled = values.get("url"), flag(values.get("enabled", "true"))
+        if not url or not isinstance(url, str) or enabled is None:
+            raise UsageError(f"{path}: entry {number} needs a url, and true or false for enabled.")
+        name = str(values.get("name") or url.rstrip("/").rpartition("/")[2].partition("?")[0])
+        found.append((Repository(name, url), enabled))
+    names = [repository.name for repository, _ in found]
+    for name in set(only) - set(names):
+        raise UsageError(f"{path} has no repository {name!r}.{did_you_mean(name, names)}")
+    return [it for it, enabled in found if (it.name in only if only else enabled)]
+
+
+def _lowered(values: dict[str, object]) -> dict[str, object]:
+    return {key.lower(): value for key, value in values.items()}

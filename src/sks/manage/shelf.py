@@ -1,0 +1,107 @@
+"""The two folders that `sks` puts skills in, and the links from agents' folders to them."""
+
+import os
+from typing import NamedTuple
+
+from sks import agents, places
+from sks.errors import SksError, UsageError
+from sks.manage import lockfile, records
+from sks.manage.lockfile import Lock
+from sks.skill import within
+
+
+class Shelf(NamedTuple):
+    """The user's own folder or, with a project, that project's `.skills`."""
+
+    project: str | None = None
+
+    @property
+    def folder(self) -> str:
+        return places.local_skills(self.project) if self.project else places.own_skills()
+
+    @property
+    def lock_path(self) -> str:
+        return self.confined(os.path.join(self.project or places.config_dir(), lockfile.NAME))
+
+    def lock(self) -> Lock:
+        return lockfile.load(self.lock_path)
+
+    def save(self, lock: Lock) -> None:
+        records.save(self.lock_path, lock)
+
+    def confined(self, path: str) -> str:
+        """A cloned project must not steer a write out of itself with a link."""
+        if self.project and not within(real := os.path.realpath(path), self.project):
+            raise SksError(f"{path} leads out of the project, to {real}.", "invalid_path")
+        return path
+
+    def place(self, *parts: str) -> str:
+        """The path for a skill. No category on the way may be a link."""
+        for part in parts:
+            if not lockfile.is_plain_name(part):
+                raise UsageError(f"{part!r} can't be the name of a file or folder.", "invalid_path")
+        path = self.confined(self.folder)
+        for part in parts[:-1]:
+            if os.path.islink(path := os.path.join(path, part)):
+                raise SksError(
+                    f"{path} is a link, and sks does not write through it.", "invalid_path"
+                )
+        return os.path.join(path, parts[-1])
+
+    def agent_links(self, names: list[str], target: str) -> list[str]:
+        """The links that would give these agents the skill, less those that exist."""
+        links = []
+        for agent in map(agents.named, names):
+            folders = agent.project_folders(self.project) if self.project else agent.user_folders()
+            if not folders:
+                raise UsageError(f"{agent.name} has no project folder. Leave out --local.")
+            if os.path.realpath(self.confined(folders[0])) == os.path.realpath(self.folder):
+                continue
+            link = os.path.join(folders[0], os.path.basename(target))
+            if not os.path.lexists(link):
+                links.append(link)
+            elif not points_to(link, target):
+                raise SksError(f"{link} already exists, and is not a link to it.", "skill_exists")
+        return list(dict.fromkeys(links))
+
+    def link(self, link: str, target: str) -> None:
+        """Within a project a link is relative, so that it works in every clone."""
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        text = target
+        if self.project and within(target, self.project):
+            text = os.path.relpath(_entry(target), os.path.dirname(_entry(link)))
+        os.symlink(text, link, target_is_directory=os.path.isdir(target))
+
+
+def installed(project: str, path: str) -> tuple[Shelf, str] | None:
+    """The shelf and the lock's name for the installed skill whose main file this is."""
+    folder = os.path.dirname(os.path.realpath(path))
+    for shelf in (Shelf(project), Shelf()):
+        if os.path.dirname(folder) == os.path.realpath(shelf.folder):
+            entry = shelf.lock().skills.get(name := os.path.basename(folder))
+            if entry and entry.main == os.path.basename(path):
+                return shelf, name
+    return None
+
+
+def points_to(link: str, target: str) -> bool:
+    """Whether it is a link to that very entry, which may itself be a link."""
+    if not os.path.islink(link):
+        return False
+    parent = os.path.realpath(os.path.dirname(link))
+    return _entry(os.path.normpath(os.path.join(parent, os.readlink(link)))) == _entry(target)
+
+
+def links_in_skill_folders(project: str) -> list[str]:
+    """The links that stand directly in `sks`'s folders and in those of agents."""
+    folders = [places.own_skills(), places.local_skills(project)]
+    for agent in agents.AGENTS:
+        folders += agent.project_folders(project) + agent.user_folders()
+    distinct = {os.path.realpath(it): it for it in reversed(folders) if os.path.isdir(it)}
+    return sorted(
+        it.path for folder in distinct.values() for it in os.scandir(folder) if it.is_symlink()
+    )
+
+
+def _entry(path: str) -> str:
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))

@@ -1,0 +1,1 @@
+"""Skills from elsewhere: git repositories, other folders, and the skills.sh registry."""

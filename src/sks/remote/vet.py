@@ -1,0 +1,56 @@
+"""What must be true of a skill from elsewhere before it is copied or shown."""
+
+import os
+from collections.abc import Iterator
+
+from sks.check import risk
+from sks.errors import SksError
+from sks.problem import Problem
+from sks.remote.discover import Offer
+from sks.skill import within
+
+MAX_BYTES = 256 << 20
+MAX_FILES = 20_000
+LEFT_BEHIND = (".git", "__pycache__", ".venv", "node_modules")
+
+
+def entries(offer: Offer) -> Iterator[str]:
+    """The files and links that would be copied."""
+    if not offer.is_folder:
+        yield offer.path
+    for folder, subfolders, names in os.walk(offer.unit):
+        subfolders[:] = sorted(name for name in subfolders if name not in LEFT_BEHIND)
+        paths = (
+            os.path.join(folder, it) for it in subfolders + sorted(names) if it not in LEFT_BEHIND
+        )
+        yield from (path for path in paths if os.path.islink(path) or not os.path.isdir(path))
+
+
+def require_safe(offer: Offer) -> None:
+    total = 0
+    for number, path in enumerate(entries(offer), 1):
+        shown = os.path.relpath(path, offer.unit)
+        if os.path.islink(path):
+            # Both as it resolves here, and as it would after the folder has moved.
+            written = os.path.normpath(os.path.join(os.path.dirname(shown), os.readlink(path)))
+            leaves = os.path.isabs(written) or written.split(os.sep)[0] == ".."
+            if leaves or not within(os.path.realpath(path), offer.unit):
+                raise SksError(f"{offer.name}: the link {shown} leaves the skill.", "unsafe")
+        elif not os.path.isfile(path):
+            raise SksError(f"{offer.name}: {shown} is not a regular file.", "unsafe")
+        total += os.lstat(path).st_size
+        if number > MAX_FILES or total > MAX_BYTES:
+            raise SksError(
+                f"{offer.name} is over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB.", "file"
+            )
+
+
+def risks(offer: Offer) -> list[Problem]:
+    """Findings in every file, hidden ones too. No setting switches these off."""
+    top = offer.unit if offer.is_folder else os.path.dirname(offer.path)
+    return [
+        finding
+        for path in entries(offer)
+        if not os.path.islink(path)
+        for finding in risk.in_file(path, f"{offer.name}/{os.path.relpath(path, top)}")
+    ]
