@@ -1,0 +1,1 @@
+"""Lets a model carry out a skill. It needs the `ask` extra."""

@@ -1,0 +1,180 @@
+"""Registers `sks` with an agent: as an MCP server, or as a skill for agents that have a shell."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from importlib.resources import files as package_files
+from typing import Any, NamedTuple
+
+import platformdirs
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from sks import agents, files, places, textfile
+from sks.connect import jsonc
+from sks.errors import SksError, UsageError
+from sks.header.edit import Source
+from sks.manage import trash
+from sks.manage.shelf import Shelf
+
+ENTRY = "sks"
+_MAX_BYTES = 256 << 20  # ~/.claude.json also holds history
+_OURS = b"installed-by: sks connect"
+
+
+class Change(NamedTuple):
+    path: str
+    changed: bool
+    entry: str = ""
+    """The entry, as it would be pasted."""
+
+
+class Client(NamedTuple):
+    project_file: str | None
+    user_file: str
+    key: str = "mcpServers"
+    project_variable: str | None = None
+    """For clients that start servers outside the project."""
+
+
+def client_of(name: str) -> Client:
+    home = places.home()
+    claude = places.from_env("CLAUDE_CONFIG_DIR")
+    code = platformdirs.user_config_dir("Code", appauthor=False, roaming=True)
+    clients = {
+        "claude-code": Client(".mcp.json", f"{claude}/.claude.json"),
+        "codex": Client(
+            ".codex/config.toml",
+            f"{agents.user_folder(agents.CODEX_HOME)}/config.toml",
+            "mcp_servers",
+        ),
+        "gemini": Client(".gemini/settings.json", f"{home}/.gemini/settings.json"),
+        "cursor": Client(
+            ".cursor/mcp.json", f"{home}/.cursor/mcp.json", "mcpServers", "${workspaceFolder}"
+        ),
+        "windsurf": Client(None, f"{home}/.codeium/windsurf/mcp_config.json"),
+        "copilot": Client(
+            ".vscode/mcp.json", f"{code}/User/mcp.json", "servers", "${workspaceFolder}"
+        ),
+    }
+    if (agent := agents.named(name).name) not in clients:
+        raise UsageError(f"sks can't register a server with {agent}. --skill works with any agent.")
+    return clients[agent]
+
+
+def server(agent: str, project: str | None, remove: bool, dry_run: bool) -> Change:
+    """Add or remove the entry in the project's file or, without a project, in the user's."""
+    client = client_of(agent)
+    project = project if client.project_file else None
+    path = Shelf(project).confined(
+        f"{project}/{client.project_file}" if project else client.user_file
+    )
+    path = os.path.normpath(path)
+    entry: dict[str, Any] = {"type": "stdio"} if client.key == "servers" else {}
+    entry |= {"command": _command(shared=bool(project)), "args": ["mcp"]}
+    if project and client.project_variable:
+        entry["args"] += ["--project", client.project_variable]
+    is_toml = path.endswith(".toml")
+    whole = {client.key: {ENTRY: entry}}
+    pasted = tomlkit.dumps(whole) if is_toml else json.dumps(whole, indent=2)
+
+    with files.writing(dry_run):
+        exists = os.path.exists(path)
+        source = Source(textfile.read_bytes(path, _MAX_BYTES) if exists else b"", path)
+        try:
+            text = (_edit_toml if is_toml else _edit_json)(
+                source.text, client.key, None if remove else entry
+            )
+        except (ValueError, TOMLKitError, RecursionError) as error:
+            advice = (
+                f"Remove {ENTRY} from it by hand." if remove else f"Add this by hand:\n{pasted}"
+            )
+            raise SksError(f"{path} was left alone: {error}. {advice}") from None
+        if text != source.text and not dry_run:
+            source.lines = [text]
+            files.write(path, source.encoded(), None if exists or project else 0o600)
+    return Change(path, text != source.text, pasted)
+
+
+def skill(agent: str, project: str | None, remove: bool, dry_run: bool) -> Change:
+    """Install or remove the skill that teaches `sks search`. An edited copy is trashed."""
+    known = agents.named(agent)
+    folders = known.project_folders(project) if project else known.user_folders()
+    if not folders:
+        raise UsageError(f"{known.name} has no project folder. Pass --global.")
+    path = Shelf(project).confined(os.path.join(folders[0], ENTRY, "SKILL.md"))
+    shipped = package_files("sks").joinpath("data/SKILL.md").read_bytes()
+    with files.writing(dry_run):
+        old = textfile.read_bytes(path) if os.path.lexists(path) else None
+        if old is not None and _OURS not in old:
+            raise SksError(f"{path} exists, and sks did not put it there.")
+        changed = old != (None if remove else shipped)
+        if changed and not dry_run:
+            if old is not None and old != shipped:
+                trash.put(ENTRY, [path])
+            if not remove:
+                files.write(path, shipped)
+            else:
+                files.discard(path)
+                if not os.path.islink(folder := os.path.dirname(path)) and not os.listdir(folder):
+                    os.rmdir(folder)
+    return Change(path, changed)
+
+
+def _command(shared: bool) -> str:
+    """A project's file is shared with others, so it gets the bare name where that works."""
+    found = shutil.which("sks")
+    if shared and found:
+        return "sks"
+    beside = shutil.which("sks", path=sysconfig.get_path("scripts"))
+    return os.path.abspath(beside or found or sys.argv[0])
+
+
+def _wanted(old: Any, new: dict[str, Any] | None) -> dict[str, Any] | None:
+    """The user's own additions to the entry, such as `env` or more arguments, stay."""
+    if old is None:
+        return new
+    words = [old.get("command"), *old.get("args", [])] if isinstance(old, dict) else []
+    if "mcp" not in words and not any(name in str(words) for name in ("sks", "skillscripts")):
+        raise ValueError(f"it has another server named {ENTRY}")
+    if new is None:
+        return None
+    kept = {"args": old["args"]} if "mcp" in words else {}
+    if shutil.which(str(old.get("command"))) and kept:
+        kept["command"] = old["command"]
+    return dict(old) | new | kept
+
+
+def _edit_json(text: str, key: str, entry: dict[str, Any] | None) -> str:
+    servers = jsonc.loads(text).get(key, {})
+    if not isinstance(servers, dict):
+        raise ValueError(f"its {key} is not an object")
+    old = servers.get(ENTRY)
+    return text if (new := _wanted(old, entry)) == old else jsonc.assign(text, [key, ENTRY], new)
+
+
+def _edit_toml(text: str, key: str, entry: dict[str, Any] | None) -> str:
+    document = tomlkit.parse(text)
+    servers = document.unwrap().get(key, {})
+    if not isinstance(servers, dict):
+        raise ValueError(f"its {key} is not a table")
+    old = servers.get(ENTRY)
+    if (new := _wanted(old, entry)) == old:
+        return text
+    if new is None:
+        del document[key][ENTRY]
+    elif old is not None:
+        document[key][ENTRY].update({name: it for name, it in new.items() if old.get(name) != it})
+    else:
+        added = (
+            "\n" * bool(text)
+            + "\n" * (text[-1:] not in ("", "\n"))
+            + tomlkit.dumps({key: {ENTRY: new}})
+        )
+        document = tomlkit.parse(text + (added.replace("\n", "\r\n") if "\r\n" in text else added))
+    edited = tomlkit.dumps(document)
+    if any(line not in edited for line in text.splitlines() if line.lstrip().startswith("#")):
+        raise ValueError("a comment would be lost")
+    return edited

@@ -1,0 +1,96 @@
+"""Skills as tool definitions for model APIs, and as a block for a prompt."""
+
+import os
+import re
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any
+from xml.sax.saxutils import escape
+
+from sks import arguments
+from sks.document import Document
+from sks.library import Library
+from sks.skill import SCOPES, Skill
+
+MAX_TOOL_NAME = 64
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+Definition = dict[str, Any]
+SHAPES: dict[str, Callable[[Definition, Definition], Definition]] = {
+    "openai": lambda head, schema: {"type": "function", "function": head | {"parameters": schema}},
+    "anthropic": lambda head, schema: head | {"input_schema": schema},
+    "mcp": lambda head, schema: head | {"inputSchema": schema},
+}
+
+
+def served(skills: list[Skill]) -> list[Skill]:
+    """What a model may see: no disabled skill, and of identical copies the first."""
+    first = {(skill.name, skill.digest): skill for skill in reversed(skills)}
+    return [it for it in skills if not it.disabled and first[it.name, it.digest] is it]
+
+
+def is_script(skill: Skill) -> bool:
+    return not skill.path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
+
+
+def select(library: Library, query: str, limit: int | None, scripts_only: bool) -> list[Skill]:
+    skills = [it for it in served(library.skills()) if is_script(it) or not scripts_only]
+    if not query:
+        return skills[:limit]
+    limit = limit or library.config().search_limit
+    paths = {skill.path for skill in skills}
+    hits = library.search(query, max(limit, 1000) if scripts_only else limit)
+    return [hit.skill for hit in hits if hit.skill.path in paths][:limit]
+
+
+def tools(library: Library, skills: list[Skill], shape: str) -> list[Definition]:
+    names = tool_names([it for it in served(library.skills()) if is_script(it)])
+    return [
+        SHAPES[shape](
+            {"name": names[skill.path], "description": skill.description},
+            arguments.json_schema(arguments.declared(Document.of(skill).header)[0]),
+        )
+        for skill in skills
+    ]
+
+
+def tool_names(skills: list[Skill]) -> dict[str, str]:
+    """By path. Nothing in a name depends on where the skill's root is, or on the query."""
+
+    def portable(skill: Skill) -> tuple[int, str, str, str]:
+        relative = skill.path[len(skill.root) :].replace(os.sep, "/")
+        return SCOPES.index(skill.scope), skill.name, relative, skill.description
+
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for skill in sorted(skills, key=lambda it: (not it.tool_name, portable(it))):
+        names[skill.path] = unique_name(
+            skill.tool_name or skill.name, taken, repr(portable(skill)[1:])
+        )
+    return names
+
+
+def unique_name(wanted: str, taken: set[str], salt: str = "") -> str:
+    """A name that every API accepts and that is not taken. It is added to `taken`."""
+    name = plain = re.sub(r"[^A-Za-z0-9_-]+", "_", wanted).strip("_")
+    while not name or name in taken or len(name) > MAX_TOOL_NAME:
+        salt = sha256(f"{wanted}{salt}".encode(errors="replace")).hexdigest()
+        name = f"{plain[: MAX_TOOL_NAME - 9] or 'tool'}_{salt[:8]}"
+    taken.add(name)
+    return name
+
+
+def prompt(skills: list[Skill]) -> str:
+    """The `<available_skills>` block, or nothing if there are none."""
+    lines = ["<available_skills>"]
+    for skill in skills:
+        fields = {
+            "name": skill.name,
+            "description": skill.description,
+            "location": skill.record()["path"],
+        }
+        elements = (
+            f"    <{tag}>{escape(_NOT_XML.sub('', it))}</{tag}>" for tag, it in fields.items()
+        )
+        lines += ["  <skill>", *elements, "  </skill>"]
+    return "\n".join([*lines, "</available_skills>"]) if skills else ""

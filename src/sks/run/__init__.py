@@ -1,0 +1,1 @@
+"""Runs script skills."""

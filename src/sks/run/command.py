@@ -1,0 +1,178 @@
+"""Builds the argument list that runs a skill. No shell ever sees it."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from typing import Any
+
+from sks import arguments, languages, lookup, textfile
+from sks.arguments import Argument, as_text
+from sks.document import Document
+from sks.errors import SksError, UsageError
+from sks.library import Library
+from sks.skill import Skill
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
+_OPERATORS = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "2>&1"}
+_INTERPRETER = re.compile(
+    r"((ba|z|da|k|fi)?sh|python[\d.]*|node|perl|ruby|lua[\d.]*|php|pwsh|powershell|cmd)(\.exe)?"
+)
+_TAKES_CODE = re.compile(r"-[a-z]*[ce]|-[pr]|--eval|-command|/c", re.IGNORECASE)
+_INERT = re.compile(r"[\w@%+=:,./-]*")
+
+
+def resolve(library: Library, reference: str) -> Skill:
+    """Exactly one skill, and never a project's that has the name of one of the user's."""
+    skill = library.only(reference)
+    if reference.casefold() == skill.name.casefold():
+        refuse_shadow(library, skill)
+    return skill
+
+
+def refuse_shadow(library: Library, skill: Skill) -> None:
+    """A project's config can hide the user's skills, so they are looked up without it."""
+    if skill.scope != "project" or library.paths:
+        return
+    for own in lookup.named(Library(library.project, [], scope="user").skills(), skill.name):
+        if os.path.realpath(own.path) != os.path.realpath(skill.path):
+            message = f"The project's {skill.name} shadows yours. Give the path of one:"
+            raise SksError(f"{message}\n  {skill.path}\n  {own.path}", "ambiguous_name")
+
+
+def parse_words(declared: list[Argument], words: list[str]) -> tuple[dict[str, Any], list[str]]:
+    """The `--ARG VALUE` pairs, and what follows `--`."""
+    known = {it.name.replace("_", "-"): it for it in declared} | {it.name: it for it in declared}
+    given: dict[str, Any] = {}
+    words = list(words)
+    while words and (word := words.pop(0)) != "--":
+        if not word.startswith("--"):
+            raise UsageError(f"Expected --ARG VALUE, not {word!r}. Put other words after `--`.")
+        name, has_value, value = word[2:].partition("=")
+        argument = known.get(name) or known.get(name.replace("_", "-"))
+        if argument is None:
+            return {name: value}, []  # `bind` names the nearest
+        if not has_value:
+            if argument.type == "boolean" and (not words or words[0].startswith("--")):
+                value = "true"
+            elif words:
+                value = words.pop(0)
+            else:
+                raise UsageError(f"--{name} needs a value.")
+        if argument.type == "array":
+            given.setdefault(argument.name, []).append(value)
+        elif given.setdefault(argument.name, value) != value:
+            raise UsageError(f"--{name} is given twice.")
+    return given, words
+
+
+def build(document: Document, given: dict[str, Any], more: list[str]) -> list[str]:
+    declared, flaws = arguments.declared(document.header)
+    if flaws:
+        raise SksError(f"{document.skill.path}: {' '.join(flaws)}", "invalid_args")
+    values = arguments.bind(declared, given)
+    types = {argument.name: argument.type for argument in declared}
+    # A number is passed as it was typed: 1.10 is not 1.1 to every script.
+    written = {it.name: it.default for it in declared} | {
+        k: v for k, v in given.items() if v is not None
+    }
+    texts = {
+        name: value
+        if types[name] == "array"
+        else [as_text(written[name] if types[name] == "number" else value)]
+        for name, value in values.items()
+    }
+    path = document.skill.path
+    if template := document.header.text("command_template"):
+        words = _fill(template, {name: [] for name in types} | texts | {"filepath": [path]})
+        unused = texts.keys() & given.keys() - set(_PLACEHOLDER.findall(template))
+        texts = {name: it for name, it in texts.items() if name in unused}
+    elif document.is_markdown:
+        raise SksError(
+            f"{document.skill.name} is instructions, not a script. Try `sks show` or `sks ask`.",
+            "not_runnable",
+        )
+    else:
+        words = interpreter(path, document.text)
+    words += [
+        word for name, items in texts.items() for item in items for word in (f"--{name}", item)
+    ]
+    if any("\0" in word for word in words + more):
+        raise UsageError("An argument holds a NUL character.")
+    return words + more
+
+
+def interpreter(path: str, text: str | None = None) -> list[str]:
+    """What runs the file: its shebang, or the usual program for its extension."""
+    if text is None:
+        with open(path, "rb") as file:
+            text = textfile.decode(file.read(1024))
+    first = text.partition("\n")[0].strip()
+    words = first[2:].split() if re.match(r"#!\s*[/\w]", first) else []
+    if words and os.path.basename(words[0]) == "env" and len(words) == 2:
+        words = words[1:]
+    if not words and (language := languages.of_file(path)):
+        words = list(language.interpreter)
+    if not words:
+        raise SksError(
+            f"{path} needs a shebang or a command_template to say what runs it.", "not_runnable"
+        )
+    if not shutil.which(words[0]):
+        name = os.path.basename(words[0])
+        words[0] = sys.executable if name.startswith("python") and not shutil.which(name) else name
+    return [*words, path]
+
+
+def _fill(template: str, values: dict[str, list[str]]) -> list[str]:
+    """Split first and fill in after, so that a value can add neither words nor placeholders."""
+    try:
+        words = shlex.split(template.replace("\\", "\\\\") if os.name == "nt" else template)
+        bare = shlex.split(template, posix=False)
+    except ValueError as error:
+        raise SksError(
+            f"The command_template can't be split into words: {error}.", "not_runnable"
+        ) from None
+    if operators := sorted(_OPERATORS.intersection(bare)):
+        message = f"The template uses {operators[0]}, which needs a shell. Move it into the script."
+        raise SksError(message, "not_runnable")
+    filled: list[str] = []
+    for at, word in enumerate(words):
+        names = [name for name in _PLACEHOLDER.findall(word) if name in values]
+        if names and _is_code(words, at):
+            _require_inert({name: values[name] for name in names})
+        if names and word == f"{{{names[0]}}}":
+            # Without a value, `--width {width}` goes as a whole.
+            if not values[names[0]] and filled[-1:] and _is_option_for(filled[-1], names[0]):
+                filled.pop()
+            filled += values[names[0]]
+        elif not (word.startswith("-") and names and not any(values[name] for name in names)):
+            filled.append(_PLACEHOLDER.sub(lambda it: ",".join(values.get(it[1], [it[0]])), word))
+    if not filled:
+        raise SksError("The command_template is empty.", "not_runnable")
+    return filled
+
+
+def _is_option_for(word: str, name: str) -> bool:
+    return word.replace("_", "-") in (f"--{name.replace('_', '-')}", f"-{name[0]}")
+
+
+def _is_code(words: list[str], at: int) -> bool:
+    """Whether the word is a program's text, as after `sh -c`."""
+    options = 0
+    while options < at and words[at - options - 1].startswith(("-", "/c", "/C")):
+        options += 1
+    program = os.path.basename(words[at - options - 1]) if options < at else ""
+    return bool(
+        options and _TAKES_CODE.fullmatch(words[at - 1]) and _INTERPRETER.fullmatch(program.lower())
+    )
+
+
+def _require_inert(values: dict[str, list[str]]) -> None:
+    for name, items in values.items():
+        if not all(map(_INERT.fullmatch, items)):
+            raise SksError(
+                f"The command_template puts {{{name}}} inside code, where its value could run. "
+                f"Pass it as an argument instead: sh -c '… \"$1\"' sh {{{name}}}",
+                "not_runnable",
+            )

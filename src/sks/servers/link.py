@@ -1,0 +1,133 @@
+"""One connection to one server."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
+
+from sks.errors import SksError
+from sks.servers.store import Server
+
+CONNECT_SECONDS = 20
+CALL_SECONDS = 60
+_MAX_TOOL_PAGES = 50
+
+
+class Link:
+    """The connection lives in a task of its own, so that its failures reach nothing else."""
+
+    def __init__(self, name: str, server: Server) -> None:
+        self.name = name
+        self.server = server
+        self.tools: list[Tool] = []
+        self.error: str | None = None
+        self._client: Client | None = None
+        self._settled = asyncio.Event()
+        self._closing = asyncio.Event()
+        self._task = asyncio.create_task(self._live())
+
+    @property
+    def state(self) -> str:
+        return "error" if self.error else "mounted" if self._settled.is_set() else "mounting"
+
+    async def ready(self) -> None:
+        try:
+            await asyncio.wait_for(self._settled.wait(), CONNECT_SECONDS)
+        except TimeoutError:
+            self.error = f"it did not answer within {CONNECT_SECONDS} s"
+            await self.close()
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
+        await self.ready()
+        if self.error or self._client is None:
+            raise SksError(
+                f"The server {self.name} failed: {self.error or 'it was unloaded'}.", "server_error"
+            )
+        try:
+            async with asyncio.timeout(CALL_SECONDS):
+                return await self._client.call_tool(tool, arguments)
+        except TimeoutError:
+            cause = f"it did not answer within {CALL_SECONDS} s"
+        except Exception as error:  # whatever a server does, only this call fails
+            cause = self._cause(error)
+            if not isinstance(error, MCPError) or error.code == CONNECTION_CLOSED:
+                self.error = cause
+                self._closing.set()
+        raise SksError(f"{tool} on the server {self.name} failed: {cause}.", "server_error")
+
+    async def close(self) -> None:
+        """Returns once the child process, if any, is gone."""
+        self._closing.set()
+        if not self._settled.is_set():
+            self._task.cancel()
+        await asyncio.wait([self._task])
+        self._settled.set()
+
+    async def _live(self) -> None:
+        try:
+            async with _connected(self.server.connection()) as client:
+                cursor = None
+                for _ in range(_MAX_TOOL_PAGES):
+                    page = await client.list_tools(cursor=cursor)
+                    self.tools += page.tools
+                    if not (cursor := page.next_cursor):
+                        break
+                self._client = client
+                self._settled.set()
+                await self._closing.wait()
+        except Exception as error:
+            self.error = self.error or self._cause(error)
+        finally:
+            self._client = None
+            self._settled.set()
+
+    def _cause(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, httpx2.LocalProtocolError):  # it would quote the header
+            return "a header is not valid"
+        return self.server.scrub(str(error) or type(error).__name__)[:300].rstrip(".")
+
+
+@asynccontextmanager
+async def _connected(server: Server) -> AsyncIterator[Client]:
+    async with AsyncExitStack() as stack:
+        if server.command:
+            parameters = StdioServerParameters(
+                command=server.command, args=server.args, env=server.env, cwd=server.cwd or None
+            )
+            # What a server logs may hold its secrets.
+            log = stack.enter_context(open(os.devnull, "w"))  # noqa: SIM115
+            transport = stdio_client(parameters, log)
+        else:
+            timeout = httpx2.Timeout(CONNECT_SECONDS, read=None)
+            http = await stack.enter_async_context(
+                httpx2.AsyncClient(headers=server.headers, timeout=timeout)
+            )
+            transport = streamable_http_client(server.url, http_client=http)
+        yield await stack.enter_async_context(Client(transport, validate_tool_results=False))
+
+
+async def probe(servers: dict[str, Server]) -> list[dict[str, Any]]:
+    """Connect to each server at once, and say what it offers or why it failed."""
+
+    async def one(name: str) -> dict[str, Any]:
+        link = Link(name, servers[name])
+        await link.ready()
+        error = link.error
+        await link.close()
+        return {
+            "name": name,
+            "ok": not error,
+            "tools": [it.name for it in link.tools],
+            "error": error,
+        }
+
+    return await asyncio.gather(*map(one, servers))

@@ -1,0 +1,174 @@
+"""`mcp.json`: the list of servers. Its `env` and header values are secrets, and never shown."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from sks import files, places, textfile
+from sks.connect import jsonc
+from sks.errors import SksError, UsageError
+from sks.manage import editor, trash
+from sks.wording import did_you_mean
+
+_NAME = re.compile(r"\w[\w .@/-]{0,63}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+
+Entries = dict[str, dict[str, Any]]
+
+
+class Server(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, str] = {}
+    description: str = ""
+    enabled: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _other_spellings(cls, raw: Any) -> Any:
+        if not isinstance(raw, dict):
+            return raw
+        raw = {key: value for key, value in raw.items() if value is not None}
+        defaults = {
+            "url": raw.get("httpUrl") or raw.get("serverUrl") or "",
+            "enabled": not raw.get("disabled"),
+        }
+        return defaults | raw
+
+    @model_validator(mode="after")
+    def _is_reachable(self) -> "Server":
+        if not self.command and not self.url.startswith(("http://", "https://", "${")):
+            raise ValueError("give a command, or an http(s) url")
+        return self
+
+    def connection(self) -> "Server":
+        """Just what a connection depends on, with `${VARIABLE}` filled in."""
+
+        def fill(text: str) -> str:
+            return _VARIABLE.sub(lambda it: os.environ.get(it[1], it[2] or ""), text)
+
+        return Server.model_construct(
+            command=os.path.expanduser(fill(self.command)),
+            args=list(map(fill, self.args)),
+            env={key: fill(value) for key, value in self.env.items()},
+            cwd=os.path.expanduser(fill(self.cwd)),
+            url=fill(self.url),
+            headers={key: fill(value) for key, value in self.headers.items()},
+        )
+
+    def scrub(self, text: str) -> str:
+        """The text without this server's secrets."""
+        real = self.connection()
+        url = urlsplit(real.url)
+        values = [*real.env.values(), *real.headers.values(), url.password or ""]
+        values += [value for _, value in parse_qsl(url.query)]
+        secrets = {
+            part for value in values for part in (value, *value.split()[1:]) if len(part) > 3
+        }
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text
+
+    def public(self) -> dict[str, Any]:
+        target = " ".join([self.command, *self.args]) if self.command else self.url
+        return {
+            "transport": "stdio" if self.command else "http",
+            "target": self.scrub(target),
+            "description": self.description,
+            "enabled": self.enabled,
+            "env": sorted(self.env),
+            "headers": sorted(self.headers),
+        }
+
+
+def path() -> str:
+    return os.path.join(places.config_dir(), "mcp.json")
+
+
+def parse(text: str, where: str) -> Entries:
+    """From DSH's map, or from the `mcpServers` and `servers` shapes of other tools."""
+    try:
+        raw: Any = jsonc.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{where} is not valid JSON: {error}.") from None
+    for wrapper in ("mcpServers", "servers"):
+        inner = raw.get(wrapper)
+        if isinstance(inner, list) and all(isinstance(it, dict) and "name" in it for it in inner):
+            inner = {str(it["name"]): {k: v for k, v in it.items() if k != "name"} for it in inner}
+        if isinstance(inner, dict) and not _is_entry(inner):
+            raw = {name: it for name, it in raw.items() if _is_entry(it)} | inner
+    for name, entry in raw.items():
+        validated(name, entry, where)
+    return dict(raw)
+
+
+def validated(name: str, entry: Any, where: str) -> Server:
+    if not _NAME.fullmatch(name):
+        raise UsageError(f"{where}: {name!r} can't name a server. Use letters, digits, - and _.")
+    try:
+        return Server.model_validate(entry)
+    except ValidationError as error:  # its own text would show the values
+        first = error.errors()[0]
+        raise UsageError(
+            f"{where}: {'.'.join(map(str, (name, *first['loc'])))}: {first['msg']}."
+        ) from None
+
+
+def entries() -> Entries:
+    return parse(textfile.read(path()), path()) if os.path.exists(path()) else {}
+
+
+def load() -> dict[str, Server]:
+    return {name: Server.model_validate(entry) for name, entry in entries().items()}
+
+
+def require(names: list[str], known: dict[str, Any]) -> None:
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" There are: {', '.join(known) or 'none'}."
+            raise SksError(f"No server is named {name!r}.{hint}", "server_not_found")
+
+
+def change(edit: Callable[[Entries], object], dry_run: bool = False) -> None:
+    """Apply an edit and save in DSH's shape. If that loses anything, the trash gets a copy."""
+    with files.writing(dry_run):
+        before, edited = entries(), entries()
+        edit(edited)
+        for name, entry in edited.items():
+            validated(name, entry, path())
+        if dry_run or edited == before:
+            return
+        dropped = before.keys() - edited.keys()
+        if os.path.exists(path()) and (dropped or _has_more_than(textfile.read(path()), before)):
+            trash.put("mcp.json", [os.path.realpath(path())], copy=True)
+        files.write(path(), (json.dumps(edited, indent=2) + "\n").encode(), 0o600)
+
+
+def edit_by_hand() -> None:
+    if not os.path.exists(path()):
+        files.write(path(), b"{}\n", 0o600)
+    editor.open_in_editor(path())
+    os.chmod(path(), 0o600)
+    entries()
+
+
+def _is_entry(value: Any) -> bool:
+    keys = ("command", "url", "httpUrl", "serverUrl")
+    return isinstance(value, dict) and any(isinstance(value.get(key), str) for key in keys)
+
+
+def _has_more_than(text: str, servers: Entries) -> bool:
+    try:
+        return bool(json.loads(text or "{}") != servers)
+    except ValueError:  # it has comments
+        return True
