@@ -1,0 +1,86 @@
+"""Arguments and options that several commands share."""
+
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from sks.cli import out
+from sks.display import printable
+from sks.errors import SksError
+from sks.library import Library
+
+if TYPE_CHECKING:
+    from sks.manage.shelf import Shelf
+
+
+def complete_skill(incomplete: str) -> list[str]:
+    try:
+        names = {skill.name for skill in Library().skills(thorough=False)}
+    except SksError:
+        return []
+    # Shells expand what a completion offers, so a name that could be code is not offered.
+    plain = (name for name in names if all(it.isalnum() or it in "-_.+" for it in name))
+    return sorted(name for name in plain if name.startswith(incomplete))
+
+
+SkillName = Annotated[
+    str, Argument(metavar="SKILL", help="A skill's name or path.", autocompletion=complete_skill)
+]
+Paths = Annotated[
+    list[str] | None,
+    Option("--path", metavar="DIR", help="Scan just this folder. Repeatable; or set SKS_PATHS."),
+]
+Tags = Annotated[
+    list[str] | None, Option("--tag", metavar="TAG", help="Only skills with this tag. Repeatable.")
+]
+Json = Annotated[bool, Option("--json", "-j", help="Print compact JSON.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Consent without being asked.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and write nothing.")]
+Local = Annotated[bool, Option("--local", help="Use the project's .skills, not your own folder.")]
+Agents = Annotated[
+    list[str] | None,
+    Option("--agent", metavar="NAME", help="Also link it into this agent's folder. Repeatable."),
+]
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def ask(question: str) -> bool:
+    """Only an explicit yes is one. Without a terminal the answer is no."""
+    if not has_terminal():
+        return False
+    sys.stderr.write(f"{printable(question)} [y/N] ")
+    sys.stderr.flush()
+    # An event loop would put Ctrl-C off until the line has been read.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def consent(question: str, yes: bool) -> None:
+    if yes or ask(question):
+        return
+    if has_terminal():
+        raise SksError("Nothing was changed.", "confirmation_required")
+    raise SksError(f"{question} This needs your consent: pass --yes.", "confirmation_required")
+
+
+def report(result: dict[str, Any], lines: list[str], as_json: bool, dry_run: bool) -> None:
+    """The outcome of a command that writes, for programs or for people."""
+    if as_json:
+        out.emit(result | {"dry_run": dry_run}, compact=True)
+    else:
+        for line in lines:
+            out.say("(dry run) " * dry_run + line)
+
+
+def shelf_for(library: Library, local: bool) -> "Shelf":
+    from sks.manage.shelf import Shelf
+
+    return Shelf(library.project if local else None)

@@ -1,0 +1,38 @@
+"""Rich output for people. Every cell is plain text, whatever a skill says."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sks.display import one_line
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text(one_line(value), style)
+
+
+def console() -> Console:
+    found = Console(highlight=False, markup=False, emoji=False)
+    if not found.is_terminal:
+        found.width = max(found.width, 160)
+    return found
+
+
+def show(columns: list[str], rows: Iterable[Iterable[object]], title: str | None = None) -> None:
+    """A column whose name starts with `#` holds numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for at, name in enumerate(columns):
+        table.add_column(
+            name.lstrip("#"),
+            justify="right" if name.startswith("#") else "left",
+            style="" if at else "cyan",
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(plain(f"{it:,}" if isinstance(it, int) else it) for it in row))
+    if title:
+        console().print(plain(title, "bold"))
+    console().print(table)

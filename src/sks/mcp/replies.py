@@ -1,0 +1,114 @@
+"""The shapes of the tools' replies, which are Skill-Cortex's, and the bounds on their size."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from sks import allowed_tags, catalog
+from sks.document import first_lines
+from sks.mcp.ids import Ids
+from sks.skill import Skill
+
+PAGE_ITEMS = 50
+PAGE_CHARACTERS = 40_000
+_SNAPSHOT_WORDS = 30
+
+T = TypeVar("T")
+
+
+class Reply(BaseModel):
+    ok: bool = True
+    error: str | None = None
+    message: str | None = None
+
+
+class Paged(Reply):
+    truncated: bool = False
+    next_offset: int | None = None
+
+
+class Summary(BaseModel):
+    skill_id: str
+    title: str
+    description_snapshot: str
+    tags: list[str]
+    tag_issues: list[str]
+    category_path: list[str]
+
+
+class Results(Paged):
+    count: int
+    results: list[Summary]
+
+
+class Tree(Paged):
+    path: list[str]
+    categories: list[str]
+    skills: list[Summary]
+
+
+class Details(Paged):
+    skill_id: str
+    title: str
+    description: str
+    tags: list[str]
+    description_snapshot: str | None = None
+    hint: str | None = None
+    section: str | None = None
+    content: str | None = None
+    folder: str | None = None
+    files: list[str] | None = None
+
+
+class File(Paged):
+    skill_id: str
+    path: str
+    content: str
+
+
+def snapshot(description: str) -> str:
+    words = description.split()
+    short = " ".join(words[:_SNAPSHOT_WORDS])[:400]
+    return short if short == " ".join(words) else f"{short}…"
+
+
+def bounded(tags: list[str]) -> list[str]:
+    return [tag[:80] for tag in tags[:30]]
+
+
+def summaries(ids: Ids, skills: list[Skill]) -> list[Summary]:
+    allowed = allowed_tags.load(ids.config)
+    return [
+        Summary(
+            skill_id=ids.of(skill),
+            title=skill.name[:200],
+            description_snapshot=snapshot(skill.description),
+            tags=bounded(skill.tags),
+            tag_issues=tag_issues(skill, allowed),
+            category_path=catalog.folders_of(skill),
+        )
+        for skill in skills
+    ]
+
+
+def tag_issues(skill: Skill, allowed: set[str] | None) -> list[str]:
+    if strangers := allowed_tags.outside(skill.tags, allowed):
+        return [f"invalid_tags:{','.join(bounded(strangers))}"]
+    return [] if skill.tags else ["missing_tags"]
+
+
+def page(items: list[T], offset: int, size: int = PAGE_ITEMS) -> tuple[list[T], dict[str, Any]]:
+    """Some of the items, and the fields that say whether there are more."""
+    return items[offset : offset + size], _rest(offset + size, len(items))
+
+
+def page_of_text(text: str, offset: int, max_lines: int | None = None) -> dict[str, Any]:
+    content, cut = first_lines(text[offset : offset + PAGE_CHARACTERS], max_lines)
+    return {"content": content, **_rest(offset + len(content) + bool(cut), len(text))}
+
+
+def _rest(reached: int, total: int) -> dict[str, Any]:
+    if reached >= total:
+        return {}
+    message = f"Truncated. Call again with offset={reached} for more."
+    return {"truncated": True, "next_offset": reached, "message": message}

@@ -1,0 +1,77 @@
+"""The small windows that the picker opens."""
+
+from typing import ClassVar
+
+from rich.table import Table
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from sks.tui.highlight import plain
+
+KEYS = {
+    "enter": "print the skill's path",
+    "esc  ^c  ^g": "leave",
+    "↑ ↓  ^p ^n  ^k ^j": "move",
+    "pgup  pgdn": "move a page",
+    "^u  ^w": "erase the query, or a word",
+    "#tag": "keep skills with this tag",
+    "shift+↑ ↓": "scroll the preview",
+    "^/": "hide or show the preview",
+    "^o": "open in the editor",
+    "^y": "copy the path",
+    "^t": "edit the tags",
+    "^s": "disable or enable",
+    "^x": "move to the trash",
+}
+
+
+class Help(ModalScreen[None]):
+    def compose(self) -> ComposeResult:
+        table = Table.grid(padding=(0, 2))
+        for keys, effect in KEYS.items():
+            table.add_row(plain(keys, "bold cyan"), effect)
+        yield Static(table, classes="dialog")
+
+    def on_key(self) -> None:
+        self.dismiss()
+
+    def on_click(self) -> None:
+        self.dismiss()
+
+
+class Confirm(ModalScreen[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        ("y", "dismiss(True)"),
+        ("n,escape,enter,ctrl+c,ctrl+g", "dismiss(False)"),
+    ]
+
+    def __init__(self, question: str) -> None:
+        super().__init__()
+        self.question = question
+
+    def compose(self) -> ComposeResult:
+        yield Static(plain(self.question) + plain(" ") + "\n\ny yes   n no", classes="dialog")
+
+
+class Prompt(ModalScreen[str | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape,ctrl+c,ctrl+g", "dismiss(None)")]
+
+    def __init__(self, question: str, value: str) -> None:
+        super().__init__()
+        self.question = question
+        self.value = value
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog"):
+            yield Static(plain(self.question, "bold"))
+            yield Input(plain(self.value).plain, select_on_focus=False, compact=True)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.dismiss(event.value)

@@ -1,0 +1,292 @@
+"""The picker: a query, the hits, a preview, and keys that act on the current skill."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import App, ComposeResult, SuspendNotSupported
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal, VerticalScroll
+from textual.widgets import Input, Static
+
+from sks.errors import SksError
+from sks.library import Library
+from sks.skill import Skill
+from sks.tui import dialogs
+from sks.tui.highlight import plain
+from sks.tui.results import Results
+
+NO_MATCH, FAILED, CANCELLED = 1, 2, 130
+_MAX_HITS = 200
+_PAUSE = 0.06  # previews wait for a pause, so that they never slow typing
+_HINTS = {
+    "enter": "pick",
+    "F1": "keys",
+    "^o": "edit",
+    "^y": "copy",
+    "^t": "tag",
+    "^s": "on/off",
+    "^x": "remove",
+    "esc": "leave",
+}
+
+
+def _key(keys: str, action: str) -> Binding:
+    return Binding(keys, action, priority=True)
+
+
+class Picker(App[Skill]):
+    CSS_PATH = "picker.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (80, "wide")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        _key("escape,ctrl+c,ctrl+g,ctrl+q", "cancel"),
+        _key("up,ctrl+p,ctrl+k", "move(-1)"),
+        _key("down,ctrl+n,ctrl+j", "move(1)"),
+        _key("pageup", "page(-1)"),
+        _key("pagedown", "page(1)"),
+        _key("shift+up", "scroll_preview(-3)"),
+        _key("shift+down", "scroll_preview(3)"),
+        _key("ctrl+underscore,ctrl+slash", "toggle_preview"),
+        _key("ctrl+o", "edit"),
+        _key("ctrl+y", "copy"),
+        _key("ctrl+t", "tag"),
+        _key("ctrl+s", "switch"),
+        _key("ctrl+x", "remove"),
+        _key("f1", "help"),
+    ]
+
+    def __init__(self, paths: list[str] | None = None, query: str = "") -> None:
+        super().__init__()
+        self.theme = "ansi-dark"
+        self.notices: list[str] = []
+        """For the caller to print once the screen is back."""
+        self.library = Library(paths=paths, notify=self.notices.append)
+        self.failure: SksError | None = None
+        self.results = Results()
+        self.input = Input(
+            query, "Search, or #tag", select_on_focus=False, compact=True, id="query"
+        )
+        self.input.cursor_blink = False
+        self.pane = VerticalScroll(Static(id="preview"), id="pane", can_focus=False)
+        self.count = Static(id="count")
+        self.hints = Static(id="keys")
+        self._searching = asyncio.Lock()
+        self._shown: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(Static("❯", id="prompt"), self.input, self.count, id="top")
+        yield Container(self.results, self.pane, id="panes")
+        yield self.hints
+
+    def on_mount(self) -> None:
+        self._say()
+        self._update()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A dialog has the keys to itself."""
+        return len(self.screen_stack) == 1
+
+    def on_input_changed(self) -> None:
+        self._update()
+
+    async def on_input_submitted(self) -> None:
+        await self._catch_up()
+        self.on_results_chosen()
+
+    def on_results_chosen(self) -> None:
+        skill = self.results.current
+        if skill and self.library.config().copy_to_clipboard_on_pick:
+            self.action_copy()
+        self.exit(skill, 0 if skill else NO_MATCH)
+
+    def on_results_moved(self) -> None:
+        self._preview()
+
+    def on_resize(self) -> None:
+        self._preview()
+
+    def action_cancel(self) -> None:
+        self.exit(return_code=CANCELLED)
+
+    async def action_move(self, rows: int) -> None:
+        await self._catch_up()
+        self._say()
+        self.results.move_to(self.results.cursor + rows)
+
+    async def action_page(self, pages: int) -> None:
+        await self.action_move(pages * self.results.size.height)
+
+    def action_scroll_preview(self, rows: int) -> None:
+        self.pane.scroll_relative(y=rows, animate=False)
+
+    def action_toggle_preview(self) -> None:
+        self.pane.display = not self.pane.display
+        self._preview()
+
+    def action_help(self) -> None:
+        self.push_screen(dialogs.Help())
+
+    def action_copy(self) -> None:
+        import pyperclip
+
+        if skill := self.results.current:
+            self.copy_to_clipboard(skill.path)  # through the terminal, which also works over SSH
+            try:
+                pyperclip.copy(skill.path)
+            except (pyperclip.PyperclipException, OSError):
+                self._say("Sent the path to the terminal's clipboard.")
+            else:
+                self._say("Copied the path.")
+
+    @work(group="change")
+    async def action_edit(self) -> None:
+        from sks.manage.editor import open_in_editor
+
+        def edit(skill: Skill) -> str:
+            try:
+                with self.suspend():
+                    try:
+                        open_in_editor(skill.path)
+                    except SksError as error:  # raising it here would leave the picker suspended
+                        return str(error)
+            except SuspendNotSupported:
+                return "This terminal can't be lent to an editor."
+            return ""
+
+        await self._change(edit)
+
+    @work(group="change")
+    async def action_switch(self) -> None:
+        from sks.manage import flags
+
+        def switch(skill: Skill) -> str:
+            flags.set_disabled(self.library, skill, not skill.disabled)
+            return f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
+
+        await self._change(switch)
+
+    @work(group="change")
+    async def action_tag(self) -> None:
+        from sks.manage import flags
+
+        await self._catch_up()
+        if not (skill := self.results.current):
+            return
+        question = dialogs.Prompt(
+            f"Tags of {skill.name}, with commas between", ", ".join(skill.tags)
+        )
+        if (answer := await self.push_screen_wait(question)) is not None:
+
+            def retag(_: Skill) -> str:
+                flags.replace_tags(self.library, skill, [answer])
+                return f"Tagged {skill.name}."
+
+            await self._change(retag)
+
+    @work(group="change")
+    async def action_remove(self) -> None:
+        from sks.manage import remove
+
+        await self._catch_up()
+        if not (skill := self.results.current):
+            return
+        try:
+            planned = remove.plan(self.library, skill)
+        except SksError as error:
+            self._say(str(error))
+            return
+
+        def trash(_: Skill) -> str:
+            remove.remove(self.library, planned)
+            return f"Removed. `sks restore {skill.name}` brings it back."
+
+        if await self.push_screen_wait(dialogs.Confirm(f"Move {planned.describe()} to the trash?")):
+            await self._change(trash)
+
+    async def _change(self, change: Callable[[Skill], str]) -> None:
+        await self._catch_up()
+        if skill := self.results.current:
+            try:
+                self._say(change(skill))
+            except (SksError, OSError) as error:
+                self._say(str(error))
+            await self._catch_up(again=True)
+
+    @work(group="search")
+    async def _update(self) -> None:
+        await self._catch_up()
+        if not self.results.skills:
+            self._confirm_no_match()
+
+    @work(group="confirm", exclusive=True)
+    async def _confirm_no_match(self) -> None:
+        """An empty list is shown at once; looking at every file waits for a pause."""
+        await asyncio.sleep(_PAUSE * 5)
+        if not self.results.skills and not self.failure:
+            with suppress(SksError):
+                if (await asyncio.to_thread(self._search, self.input.value, True))[0]:
+                    await self._catch_up(again=True)
+
+    async def _catch_up(self, again: bool = False) -> None:
+        """Search until the list answers the query as it is now. Keys typed meanwhile are merged."""
+        async with self._searching:
+            while again or self._shown != self.input.value:
+                typed = self.input.value
+                try:
+                    skills, words = await asyncio.to_thread(self._search, typed, False)
+                except SksError as error:
+                    error.exit_code, self.failure = FAILED, error
+                    self.exit()
+                    return
+                self.results.show(skills, words, self.results.cursor if again else 0)
+                self._shown, again = typed, False
+                more = "+" if words and len(skills) == _MAX_HITS else ""
+                self.count.update(f"{len(skills):,}{more}")
+
+    def _search(self, typed: str, thorough: bool) -> tuple[list[Skill], str]:
+        """The hits, and the query less its tags. A tag that is still being typed is a prefix."""
+        tags = [word[1:].casefold() for word in typed.split() if word.startswith("#")]
+        words = " ".join(word for word in typed.split() if not word.startswith("#"))
+        if words and not tags:
+            hits = self.library.search(words, _MAX_HITS, disabled=True, thorough=thorough)
+            return [hit.skill for hit in hits], words
+        skills = self.library.skills(thorough=thorough)
+        known = {it.casefold() for skill in skills for it in skill.tags} if tags else set()
+        whole = [tag for tag in tags if tag in known]
+        if words:
+            hits = self.library.search(
+                words, _MAX_HITS, tags=whole, disabled=True, thorough=thorough
+            )
+            skills = [hit.skill for hit in hits]
+        for tag in filter(None, tags):
+            fitting = {tag} if tag in known else {it for it in known if it.startswith(tag)}
+            skills = [
+                it
+                for it in skills
+                if it.tags and not fitting.isdisjoint(map(str.casefold, it.tags))
+            ]
+        return skills, words
+
+    @work(group="preview", exclusive=True)
+    async def _preview(self) -> None:
+        await asyncio.sleep(_PAUSE)
+        skill, pane = self.results.current, self.pane.query_one(Static)
+        if not (skill and self.pane.display):
+            pane.update("")
+            return
+        from sks.tui.preview import render
+
+        width = self.pane.scrollable_content_region.width
+        pane.update(await asyncio.to_thread(render, self.library, skill, width))
+        self.pane.scroll_home(animate=False)
+
+    def _say(self, message: str = "") -> None:
+        """A message in the last line or, without one, the keys."""
+        hints = Text("  ").join(
+            Text.assemble((key, "bold"), (f" {it}", "dim")) for key, it in _HINTS.items()
+        )
+        self.hints.update(plain(message, "yellow") if message else hints)

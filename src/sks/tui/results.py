@@ -1,0 +1,77 @@
+"""The list of hits. It draws only the rows in view, so its length costs nothing."""
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from sks.skill import Skill
+from sks.tui.highlight import Highlighter, plain
+
+
+class Results(ScrollView, can_focus=False):
+    ALLOW_SELECT = False
+
+    class Moved(Message):
+        """The cursor is on another skill, or on none."""
+
+    class Chosen(Message):
+        """The row under the cursor was double-clicked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.skills: list[Skill] = []
+        self.cursor = 0
+        self.highlighter = Highlighter("")
+
+    @property
+    def current(self) -> Skill | None:
+        return self.skills[self.cursor] if self.skills else None
+
+    def show(self, skills: list[Skill], query: str, cursor: int) -> None:
+        self.skills = skills
+        self.highlighter = Highlighter(query)
+        self.virtual_size = Size(0, len(skills))
+        self.move_to(cursor)
+
+    def move_to(self, row: int) -> None:
+        self.cursor = max(0, min(row, len(self.skills) - 1))
+        self.scroll_to_region(
+            Region(0, self.cursor, 1, 1), animate=False, immediate=True, force=True
+        )
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def on_click(self, event: events.Click) -> None:
+        if (row := event.y + self.scroll_offset.y) < len(self.skills):
+            self.move_to(row)
+            if event.chain > 1:
+                self.post_message(self.Chosen())
+
+    def render_line(self, y: int) -> Strip:
+        row, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        if row >= len(self.skills):
+            line = Text("  No skill matches." if row == 0 else "", "dim")
+        else:
+            line = self._row(self.skills[row], row == self.cursor, width)
+        line.truncate(width, overflow="ellipsis", pad=True)
+        segments = Segment.apply_style(
+            line.render(self.app.console), Style.parse(str(line.style) or "none")
+        )
+        return Strip(segments).apply_style(self.rich_style)
+
+    def _row(self, skill: Skill, is_current: bool, width: int) -> Text:
+        name = plain(skill.name, "bold" if is_current else "")
+        description = plain(skill.description[: width + 1], "" if is_current else "dim")
+        self.highlighter.mark(name, is_name=True)
+        self.highlighter.mark(description)
+        name.pad_right(max(0, min(24, width // 2) - name.cell_len))
+        pointer = Text("▌ " if is_current else "  ", "bold magenta")
+        line = Text.assemble(pointer, name, " ", "(disabled) " * skill.disabled, description)
+        if skill.disabled:
+            line.stylize("dim italic", 2)
+        return line
