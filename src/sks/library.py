@@ -214,6 +214,7 @@ class Library:
                 raise
 
         from sks.index.build import refresh
+        from sks.wording import count
 
         def good_enough(other: Snapshot) -> bool:
             is_newer = not snapshot or other.folder != snapshot.folder
@@ -222,7 +223,7 @@ class Library:
         fresh, made = refresh(config, self.progress, snapshot, good_enough, rebuild=damaged)
         self._open = fresh
         if made and fresh.state["count"]:
-            self.notify(f"Refreshed the index: {fresh.state['count']:,} skills.")
+            self.notify(f"Refreshed the index: {count(fresh.state['count'], 'skill')}.")
         self._mention_if_empty(config, fresh)
         try:
             return ask(fresh)

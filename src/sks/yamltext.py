@@ -38,6 +38,8 @@ def load(text: str) -> Any:
             raise YamlError("a second document starts here", _line(extra))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
+            raise RunawayError(f"it nests more than {MAX_DEPTH} levels deep", line) from None
         raise YamlError(error.problem or "invalid YAML", line) from None
     except (yaml.YAMLError, UnicodeError):
         raise YamlError("it holds a control character", 1) from None

@@ -121,7 +121,7 @@ app.add_typer(servers.app, name="servers", rich_help_panel="Run")
 
 def run() -> int:
     try:
-        app(windows_expand_args=False)
+        app(prog_name="sks", windows_expand_args=False)
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 1
     return 0

@@ -14,8 +14,13 @@ def plain(value: object, style: str = "") -> Text:
     return Text(one_line(value), style)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # which ends every command quietly
+
+
 def console() -> Console:
-    found = Console(highlight=False, markup=False, emoji=False)
+    found = _Console(highlight=False, markup=False, emoji=False)
     if not found.is_terminal:
         found.width = max(found.width, 160)
     return found

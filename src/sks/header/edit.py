@@ -147,7 +147,8 @@ def _retag(
 ) -> list[_Splice]:
     start, stop = span
     items = {at: item for at in range(start + 1, stop) if (item := _ITEM.fullmatch(lines[at]))}
-    if not tags and not any("#" in line for line in lines[start:stop]):
+    inner_comments = any(re.search(r"(^|\s)#\s", line) for line in lines[start : stop - 1])
+    if not (tags or inner_comments or _comment(lines[start:stop])):
         parent = _find(lines, keys[:-1]) if len(keys) == 2 else None
         alone = parent == (start - 1, stop) and "#" not in lines[start - 1]
         return [(start - alone, stop, [])]
@@ -156,7 +157,7 @@ def _retag(
         dash = next(iter(items.values()))[1]
         added = [dash + scalar(tag) for tag in tags if tag not in old]
         return [*((at, at + 1, []) for at in gone), (stop, stop, added)]
-    if any(" #" in line for line in lines[start : stop - 1]):
+    if inner_comments:
         return []  # one line could not keep the comments of several
     as_list = isinstance(old, list) or (not old and len(keys) == 1)
     return [_replace(lines, span, _flow(tags) if as_list else scalar(", ".join(tags)))]

@@ -13,7 +13,7 @@ LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 KEY = re.compile(r"""["']?([^\W\d][\w.-]{0,99})["']?[ \t]{0,99}[:：]""")
 
 # A marker, three dashes, and whatever ends a comment. Lua's marker may touch the dashes.
-_FENCE = re.compile(r"(|--|.{0,39}?[^-])---(?:\s*-->|\s*-}|[^\w-]{0,8})\s*")
+_FENCE = re.compile(r"(|--|.{0,39}?[^-])---(\s*-->|\s*-}|[^\w-]{0,8})\s*")
 _CLOSING_FENCE = re.compile(r"---(?:\s*-->|\s*-}|[^\w-]{0,8})\s*")
 _CODE_FENCE = re.compile(r"[^\w`~]{0,8}(`{3,}|~{3,})")
 _SYMBOLS = re.compile(r"\W*")
@@ -81,11 +81,14 @@ def _blocks(text: str, markdown: bool) -> Iterator[Block]:
             elif code[1].startswith(code_fence):
                 code_fence = ""
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
-            yield _read_block(text, match.end(), fence[1], number, at_top)
+            yield _read_block(text, match.end(), fence[1], fence[2].strip(), number, at_top)
         at_top = at_top and not line.strip()
 
 
-def _read_block(text: str, start: int, marker: str, number: int, at_top: bool) -> Block:
+def _read_block(
+    text: str, start: int, marker: str, closer: str, number: int, at_top: bool
+) -> Block:
+    """`closer` ends the fence's comment, where each line is one: `(* --- *)`."""
     marker = _marker_of_lines(text, start, marker)
     symbol = marker.strip().lower()
     gap = len(marker) - len(marker.rstrip())
@@ -99,6 +102,7 @@ def _read_block(text: str, start: int, marker: str, number: int, at_top: bool) -
                     return _block(lines, marker, number, match.end(), True, at_top)
                 break
             line = line.lstrip()[len(symbol) :]
+            line = line.rstrip().removesuffix(closer).rstrip() if closer else line
         line = line[:gap].lstrip() + line[gap:]
         # An indented `---` is part of a value, unless the whole header is indented so.
         if "---" in line and _CLOSING_FENCE.fullmatch(line.removeprefix(_indent(lines))):

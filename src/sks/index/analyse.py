@@ -27,6 +27,7 @@ class Terms(NamedTuple):
     name: bytes
     head: bytes
     body: bytes
+    stops: bytes
     grams: bytes
     words: bytes
     """The header's words as written, for correcting a query."""
@@ -56,6 +57,11 @@ class _Memo(dict[bytes, bytes]):
 _terms = _Memo(lambda chunk: map(text.stem, text.chunk_words(chunk)))
 _words = _Memo(lambda chunk: [it for it in text.chunk_words(chunk) if not text.unspaced(it)])
 _grams = _Memo(text.grams)
+_STOPS = {
+    written.encode(): f"{text.STOP_MARK}{word}".encode()
+    for word in text.STOP_WORDS
+    for written in (word, word.title(), word.upper())
+}
 
 
 def analyse(job: Job) -> Result:
@@ -65,13 +71,16 @@ def analyse(job: Job) -> Result:
     skill = reading.skill(path, root, stamp)
     if skill is None or reading.header is None:
         return None, None, problems
-    chunks = text.raw_chunks(" ".join([skill.name, skill.description, skill.keywords, *skill.tags]))
+    chunks = text.raw_chunks(
+        " ".join([skill.name, skill.description, skill.keywords, *skill.tags, ""])
+    )
     head = _terms.of(chunks)
     body = reading.header.body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
     terms = Terms(
         name=_terms.of(text.raw_chunks(skill.name)),
         head=head,
         body=_terms.of(text.raw_chunks(body)),
+        stops=b" ".join([_STOPS[it] for it in dict.fromkeys(chunks) if it in _STOPS]),
         grams=_grams.of(head.split()),
         words=_words.of(chunks),
         name_keys=text.name_keys(text.words(skill.name)),

@@ -17,7 +17,7 @@ def explain(ranking: Ranking, hit: Hit) -> None:
     digest = query.term("keys", f"digest:{skill.digest.hex()}")
     this = unscored(all_of([ranking.named(skill.name), digest]))
     if not hit.score and (scored := top(all_of([ranking.scoring, this]), 1)):
-        hit.score = round(scored[0][0], 2)
+        hit.score = round(scored[0][0], 3)
     fields = {
         "name": terms_in(skill.name),
         "tags": terms_in(" ".join(skill.tags)),

@@ -71,7 +71,8 @@ class Parsed:
 
         by_term: dict[str, list[str]] = {}
         for word in sorted(typed):
-            by_term.setdefault(text.stem(word), []).append(word)
+            term = text.STOP_MARK + word if word in text.STOP_WORDS else text.stem(word)
+            by_term.setdefault(term, []).append(word)
         self.words = [
             Word(its[0], term, len(its) ** 0.5, self.frequency("head", term) > 0)
             for term, its in sorted(by_term.items())
@@ -129,7 +130,9 @@ class Parsed:
 
     def _holds(self, field: str, term: str) -> Query:
         """Unspaced text is indexed in pairs of characters, so one alone is among the grams."""
-        return self.term("grams" if len(term) == 1 and text.unspaced(term) else field, term)
+        if len(term) == 1 and text.unspaced(term):
+            field = "grams"
+        return self.term("head" if term[0] == text.STOP_MARK else field, term)
 
     def _idf(self, term: str) -> float:
         holders = self.frequency("text", term)
@@ -149,7 +152,7 @@ class Parsed:
         alone = len(self.words) == 1
         most = _GUESSES_PER_WORD * (6 if alone else 1)
         if len(word.term) >= 4 or alone or (not word.known and len(self.words) <= SHORT):
-            prefix = word.term if len(word.term) >= 4 else word.typed
+            prefix = word.term if len(word.term) >= 4 and word.term.isalnum() else word.typed
             found = self.snapshot.searcher.terms_with_prefix("head", prefix, limit=most + 1)
             word.guesses = {term: "prefix" for term, _ in found if term != word.term}
         if word.known or len(self.words) > _CORRECT_UP_TO or word.typed.isdigit():

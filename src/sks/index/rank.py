@@ -20,7 +20,7 @@ NAME, EVERY_WORD, NEAR_NAME, SOME_WORDS = "name", "every word", "near name", "so
 """The tiers, from the top."""
 
 _TIERED_UP_TO = 12  # no header holds every word of a longer text
-_TIER_STEP = 2048.0  # above any score of so few words, and small enough to keep two decimals
+_TIER_STEP = 256.0  # above any score that one word can earn
 
 
 class Ranking:
@@ -59,18 +59,19 @@ class Ranking:
 
     def _scored(self, limit: int) -> list[Hit]:
         query = self.query
-        clauses = [(Occur.Must, it) for it in (self.scoring, unscored(self.matching), self.allowed)]
-        tiered = len(query.words) <= _TIERED_UP_TO
-        if tiered:
-            clauses.append((Occur.Should, Query.const_score_query(query.every_word(), _TIER_STEP)))
+        clauses = [(Occur.Must, unscored(self.matching)), (Occur.Must, self.allowed)]
+        clauses.append((Occur.Should, self.scoring))
+        step = _TIER_STEP * sum(word.weight for word in query.words)
+        if tiered := len(query.words) <= _TIERED_UP_TO:
+            clauses.append((Occur.Should, Query.const_score_query(query.every_word(), step)))
 
         def search(clauses: list[tuple[Occur, Query]], limit: int) -> list[tuple[Hit, bool]]:
             found = []
             for score, skill, contested in query.snapshot.top(Query.boolean_query(clauses), limit):
-                upper = tiered and score >= _TIER_STEP
+                upper = tiered and score > step - 1
                 match = EVERY_WORD if upper else SOME_WORDS
-                found.append((Hit(skill, round(score - upper * _TIER_STEP, 2), match), contested))
-            return sorted(found, key=lambda it: (it[0].match, -it[0].score, it[0].skill.order))
+                found.append((Hit(skill, round(abs(score - upper * step), 3), match), contested))
+            return found
 
         found = search(clauses, limit)
         hits = [hit for hit, _ in found]

@@ -54,7 +54,7 @@ def write(index: tantivy.Index, skills: list[Skill], terms: dict[str, Any]) -> N
             own = Terms(*terms[skill.path])
             document = tantivy.Document()
             document.add_text("name", own.name.decode())
-            document.add_text("head", own.head.decode())
+            document.add_text("head", (own.head + b" " + own.stops).decode())
             document.add_text("text", (own.head + b" " + own.body).decode())
             document.add_text("grams", own.grams.decode())
             for key in [*own.name_keys, *_plain_keys(skill)]:

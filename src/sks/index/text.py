@@ -25,6 +25,9 @@ STOP_WORDS = frozenset(
     """.split()
 )
 
+STOP_MARK = "~"
+"""Stop words score nothing, but headers keep them under this mark for queries of nothing else."""
+
 _SPACE_OUT = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in b"+#." else 32 for byte in range(256)
 )

@@ -67,9 +67,9 @@ class Picker(App[Skill]):
         self.library = Library(paths=paths, notify=self.notices.append)
         self.failure: SksError | None = None
         self.results = Results()
-        self.input = Input(
-            query, "Search, or #tag", select_on_focus=False, compact=True, id="query"
-        )
+        self.input = Input(placeholder="Search, or #tag", compact=True, id="query")
+        self.input.select_on_focus = False
+        self._first_query = query
         self.input.cursor_blink = False
         self.pane = VerticalScroll(Static(id="preview"), id="pane", can_focus=False)
         self.count = Static(id="count")
@@ -83,6 +83,8 @@ class Picker(App[Skill]):
         yield self.hints
 
     def on_mount(self) -> None:
+        self.input.value = self._first_query
+        self.input.action_end()
         self._say()
         self._update()
 

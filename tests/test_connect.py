@@ -1,0 +1,78 @@
+import json
+import tomllib
+
+import pytest
+import skills_ref
+from conftest import sks, sks_json, write
+
+from sks.connect import jsonc
+
+
+@pytest.mark.parametrize(
+    ("agent", "local", "user", "key"),
+    [
+        ("claude-code", ".mcp.json", ".claude.json", "mcpServers"),
+        ("codex", ".codex/config.toml", ".codex/config.toml", "mcp_servers"),
+        ("gemini", ".gemini/settings.json", ".gemini/settings.json", "mcpServers"),
+        ("cursor", ".cursor/mcp.json", ".cursor/mcp.json", "mcpServers"),
+        ("windsurf", None, ".codeium/windsurf/mcp_config.json", "mcpServers"),
+        ("vscode", ".vscode/mcp.json", ".config/Code/User/mcp.json", "servers"),
+    ],
+)
+def test_each_agent(agent, local, user, key, project, home):
+    for path, flags in [(home / user, ["--global"]), *([(project / local, [])] if local else [])]:
+        sks("connect", agent, *flags)
+        entry = (tomllib if agent == "codex" else json).loads(path.read_text())[key]["sks"]
+        assert (entry["command"].endswith(("sks", "__main__.py")), entry["args"][0]) == (
+            True,
+            "mcp",
+        )
+    assert not sks_json("connect", agent, "--json")["changed"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "text"),
+    [
+        ("vscode", ".vscode/mcp.json",
+         '\ufeff{\r\n\t// mine\r\n\t"servers": {\r\n\t\t'
+         '"a": {"url": "http://x/*"}, /* b */\r\n\t},\r\n\t"n": 1.10\r\n}'),
+        ("claude", ".mcp.json", '{"mcpServers": { // first\n "é": {}}}\n'),
+        ("codex", ".codex/config.toml",
+         '# mine\nmodel = "x"  # why\n\n[mcp_servers.a]\ncommand = "a"\n'),
+    ],
+)  # fmt: skip
+def test_the_rest_of_the_file_is_kept(agent, path, text):
+    file = write(path, text)
+    sks("connect", agent)
+    assert '"mcp"' in file.read_text()
+    sks("connect", agent, "--remove")
+    assert file.read_bytes().decode().rstrip("\n") == text.rstrip("\n")
+
+
+def test_the_users_additions_to_the_entry_stay():
+    entry = {"command": "/gone/sks", "args": ["mcp", "--allow-run"], "env": {"A": "b"}}
+    file = write(".mcp.json", json.dumps({"mcpServers": {"a": {}, "sks": entry}}))
+    sks("connect", "claude")
+    now = jsonc.loads(file.read_text())["mcpServers"]["sks"]
+    assert now | {"command": entry["command"]} == entry != now
+    sks("connect", "claude", "--remove")
+    assert json.loads(file.read_text()) == {"mcpServers": {"a": {}}}
+
+
+@pytest.mark.parametrize(
+    "text", ["{broken", "[]", '{"mcpServers": 1}', '{"mcpServers": {"sks": {"url": "x"}}}']
+)
+def test_a_file_that_it_does_not_understand_is_left_alone(text):
+    file = write(".mcp.json", text)
+    assert '"args"' in sks("connect", "claude", code=1).stderr
+    assert file.read_text() == text
+
+
+def test_the_skill_for_agents_with_only_a_shell(home):
+    sks("connect", "claude", "--skill", "--global")
+    assert skills_ref.validate(home / ".claude/skills/sks") == []
+    assert sks_json("adopt", "--agent", "claude", "--yes", "--json")["moved"] == []
+    sks("connect", "claude", "--skill", "--global", "--remove")
+    assert not (home / ".claude/skills/sks").exists()
+    write(".claude/skills/sks/SKILL.md", "Mine")
+    sks("connect", "claude", "--skill", code=1)

@@ -1,0 +1,97 @@
+import os
+
+from conftest import found, listed, script, skill, sks, write
+
+from sks import Library
+
+
+def test_file_folder_and_root_links_are_followed(tmp_path):
+    os.makedirs("skills/a")
+    os.symlink(skill("a", root=tmp_path / "x"), "skills/a/SKILL.md")
+    os.symlink(skill("b", root=tmp_path / "y").parent, "skills/b")
+    os.symlink(skill("c", root=tmp_path / "z").parent.parent, ".skills")
+    assert listed() == ["a", "b", "c"]
+
+
+def test_cycles_dangling_links_and_fifos_are_survived():
+    skill("a")
+    skill("beside", root="other")
+    for target, link in (("..", "a/up"), ("..", "out"), ("nowhere", "gone"), ("self", "self")):
+        os.symlink(target, f"skills/{link}")
+    os.makedirs("skills/pipe")
+    os.mkfifo("skills/pipe/SKILL.md")
+    assert listed() == ["a"]
+
+
+def test_two_roots_linked_to_one_folder_give_one_skill_with_two_locations(home):
+    real = skill("a", root=home / ".agents/skills")
+    (home / ".claude").mkdir()
+    (home / ".claude/skills").symlink_to(home / ".agents/skills")
+    library = Library()
+    (only,) = library.skills()
+    assert library.locations(only) == [str(real), str(home / ".claude/skills/a/SKILL.md")]
+
+
+def test_dependency_folders_are_pruned():
+    for folder in ("node_modules", ".git", ".venv", "env", "vendor", "x/vendor"):
+        skill("a", root=f"skills/{folder}")
+    write("skills/env/pyvenv.cfg", "")
+    write("skills/vendor/modules.txt", "")
+    assert [it.path.split("skills/")[-1] for it in Library().skills()] == ["x/vendor/a/SKILL.md"]
+
+
+def test_a_linked_skill_md_can_not_expose_a_private_file(home):
+    os.makedirs("skills/key")
+    os.symlink(write(home / ".ssh/id_rsa", "PRIVATE KEY\n"), "skills/key/SKILL.md")
+    assert listed() == []
+    assert "PRIVATE" not in sks("show", "skills/key", code=1).stderr
+    assert [it.rule for it in Library().problems()] == ["suspect-link"]
+
+
+def test_ignore_files_apply_in_configured_paths_only(own):
+    write(".git/HEAD", "")
+    write(".gitignore", "draft*\n")
+    write("skills/.ignore", b"\xef\xbb\xbf*.py\r\n!kept.py\r\n")
+    for name in ("draft-1", "plain"):
+        skill(name)
+    script("kept")
+    script("dropped")
+    for name, root in (("draft-2", own), ("draft-3", ".claude/skills")):
+        skill(name, root=root)
+        write(f"{root}/.gitignore", "*\n")
+    assert listed() == ["draft-2", "draft-3", "kept", "plain"]
+    write("skillscripts.yaml", "scan_paths: [.]\nignore_patterns: [plain]\n")
+    assert listed() == ["draft-2", "draft-3", "kept"]
+
+
+def test_an_ignore_file_never_hides_a_root():
+    write(".git/HEAD", "")
+    skill("a")
+    for pattern in ("skills/", "skills/*", "*", "/skills/**"):
+        write(".gitignore", pattern)
+        assert listed() == ["a"]
+    write(".gitignore", "skills/a/")
+    assert listed() == []
+
+
+def test_strict_lists_every_problem_but_agents_user_files_do_not_fail_it(home):
+    theirs = skill("theirs", "Use when: x", root=home / ".claude/skills")
+    assert f"{theirs}:3:" in sks("sync", "--strict").stderr
+    write("skillscripts.yaml", "scan_paths: skills\nmax_file_size: 1K")
+    large = skill("large", body="x" * 2000)
+    write("skills/data.txt", "x" * 2000)
+    script("one", more="tool_name: Same Name")
+    script("two", more="tool_name: same_name")
+    done = sks("sync", "--strict", code=1)
+    assert f"{large}:1: error [too-large]" in done.stderr
+    assert "duplicate-tool-name" in done.stderr
+    assert "data.txt" not in done.stderr
+    done = sks("sync")
+    assert done.stderr.startswith("3 problems")
+    assert done.stdout == "Scanned 5 files, indexed 3 skills.\n"
+
+
+def test_a_file_name_that_is_not_utf8_harms_nothing():
+    write(os.fsdecode(b"skills/caf\xe9/SKILL.md"), "Brews coffee\n")
+    assert len(found("coffee")) == 1
+    assert "caf\\udce9" in sks("search", "coffee").stdout

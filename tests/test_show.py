@@ -1,0 +1,103 @@
+import os
+
+import pytest
+from conftest import script, skill, sks, sks_json, write
+
+from sks import Library, SksError, bundle
+from sks.document import Document
+
+BODY = """\
+# Title
+
+Intro.
+
+## Instructions
+
+Step.
+
+```sh
+# not a heading
+```
+
+### Detail
+
+More.
+
+Examples
+--------
+
+Sample.
+"""
+
+
+def section(name, body=BODY):
+    skill("a", body=body)
+    return Document.of(Library().get("a")).section(name)
+
+
+def test_sections_follow_markdown():
+    assert section("instructions") == BODY[BODY.index("## Ins") : BODY.index("\n\nExamples")]
+    assert section("DETAIL", BODY.replace("\n", "\r\n")) == "### Detail\n\nMore."
+    assert section("examples") == "Examples\n--------\n\nSample."
+    assert section("instructions", "Do it.\n\n## Example 1\n\nx\n") == "Do it."
+    with pytest.raises(SksError, match="Title, Instructions, Detail, Examples"):
+        section("not a heading")
+
+
+def test_show_prints_text_or_details():
+    path = skill("a", more="version: 1.10\n", body=BODY)
+    for name in ("scripts/run.py", "scripts/.env", "notes.txt"):
+        write(f"skills/a/{name}", "x\n")
+    assert sks("show", "a").stdout == sks("show", path.parent).stdout == path.read_text()
+    done = sks("show", "a", "--max-lines", "2")
+    assert (done.stdout, "were cut" in done.stderr) == ("---\nname: a\n", True)
+    details = sks_json("show", "a", "--json")
+    assert details["header"]["version"] == "1.10"
+    assert (details["files"], details["locations"]) == (["scripts/run.py"], [str(path)])
+    assert details["tokens"] > 20
+    assert sks("show", "a", "--file", "notes.txt").stdout == "x\n"
+
+
+@pytest.mark.parametrize(
+    "relative",
+    [
+        "../b/SKILL.md",
+        "out",
+        "dir/secret",
+        ".env",
+        "to-hidden",
+        ".git/config",
+        "/etc/passwd",
+        "a\0",
+    ],
+)
+def test_bundled_files_stay_inside_the_skill(tmp_path, relative):
+    skill("a")
+    skill("b")
+    write("skills/a/.env", "secret")
+    write("skills/a/.git/config", "secret")
+    os.symlink(write(tmp_path / "outside/secret", "secret"), "skills/a/out")
+    os.symlink(tmp_path / "outside", "skills/a/dir")
+    os.symlink(".env", "skills/a/to-hidden")
+    found = Library().get("a")
+    with pytest.raises(SksError, match="not bundled"):
+        bundle.read(found, relative)
+    assert bundle.listing(found) == ["SKILL.md"]
+
+
+def test_a_loose_script_bundles_nothing():
+    script("a")
+    write("skills/notes.txt", "x")
+    assert "bundles no files" in sks("show", "a", "--file", "notes.txt", code=1).stderr
+
+
+def test_unknown_and_shared_names(own):
+    theirs, mine = skill("deploy", "Theirs"), skill("deploy", "Mine", root=own)
+    assert "Did you mean deploy?" in sks("show", "deplyo", code=1).stderr
+    done = sks("show", "deploy")
+    assert "Theirs" in done.stdout
+    assert f"shadows {mine}" in done.stderr
+    for command in (["disable"], ["rm", "--yes"], ["run"], ["tag", "--add", "x"]):
+        refusal = sks(*command, "deploy", code=1).stderr
+        assert str(theirs) in refusal
+        assert str(mine) in refusal
