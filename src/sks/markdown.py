@@ -1,13 +1,16 @@
 """Cuts Markdown by its real structure, so that a `#` in a code fence is no heading."""
 
+import re
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 _BLOCKS = MarkdownIt().disable("inline")
+_INLINE = MarkdownIt()
+_MAY_LINK = re.compile(r"\][(:](?!\s*https?:|#)")  # spares most texts the parser
 
 
 class Section(NamedTuple):
@@ -47,12 +50,14 @@ def first_paragraph(text: str) -> str:
 def local_links(text: str) -> list[tuple[int, str]]:
     """The line, from 0, and the target of each link or image that names a relative path."""
     found = []
-    for block in MarkdownIt().parse(text) if "]" in text else []:
+    references: dict[str, Any] = {}
+    for block in _BLOCKS.parse(text, references) if _MAY_LINK.search(text) else []:
         line = block.map[0] if block.map else 0
-        for token in block.children or []:
-            line += token.type in ("softbreak", "hardbreak")
-            if target := _local_target(token):
-                found.append((line, target))
+        if block.type == "inline" and "]" in block.content:
+            for token in _INLINE.parseInline(block.content, references)[0].children or []:
+                line += token.type in ("softbreak", "hardbreak")
+                if target := _local_target(token):
+                    found.append((line, target))
     return found
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from sks import bundle, textfile
 from sks.document import Document
@@ -61,7 +62,8 @@ _RULES = [
             ".ssh",
             ".aws",
             ".netrc",
-            "rc",
+            ".npmrc",
+            ".pypirc",
             "credentials",
             ".kube",
             ".docker",
@@ -89,6 +91,7 @@ _INVISIBLE = re.compile(
     "[\U000e0000-\U000e007f]+|[\u202d\u202e]"
     "|[\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{6,}"
 )
+_LINE_END = re.compile(r"\n(?<![\\|]\n)(?<![\\|]\r\n)")
 _REMEDY = "Read it before you let an agent follow or run it."
 _MAX_PER_RULE = 20
 
@@ -96,8 +99,14 @@ _MAX_PER_RULE = 20
 def in_text(text: str, path: str) -> Iterator[Problem]:
     lower = text.lower()
     for rule, cause, hints, pattern in _COMPILED:
-        if any(hint in lower for hint in hints):
-            for line, match in _located(pattern, text):
+        if present := [hint for hint in hints if hint in lower]:
+            matches = (
+                (line, match)
+                for line, command in _commands(text)
+                if any(hint in command.lower() for hint in present)
+                and (match := pattern.search(command))
+            )
+            for line, match in islice(matches, _MAX_PER_RULE):
                 excerpt = " ".join(match[0].split())[:160]
                 yield Problem(path, line, rule, f"{cause}: `{excerpt}`.", _REMEDY, "warning")
     if not text.isascii():
@@ -134,9 +143,17 @@ def in_skill(document: Document) -> Iterator[Problem]:
             yield from in_file(path, path)
 
 
+def _commands(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number, joined to those that continue it."""
+    line = 1
+    for command in _LINE_END.split(text):
+        yield line, command
+        line += command.count("\n") + 1
+
+
 def _located(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
     line, at = 1, 0
-    for match, _ in zip(pattern.finditer(text), range(_MAX_PER_RULE), strict=False):
+    for match in islice(pattern.finditer(text), _MAX_PER_RULE):
         line += text.count("\n", at, match.start())
         at = match.start()
         yield line, match

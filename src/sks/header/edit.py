@@ -100,7 +100,8 @@ def set_tags(data: bytes, path: str, tags: list[str]) -> bytes:
         if is_skill_md(path) and (span := _find(lines, ["metadata"])):
             start, stop = span
             first = next((it for it in lines[start + 1 : stop] if key_of(it.lstrip())), "  ")
-            if not _value_text(lines[start]).partition("#")[0].strip():
+            is_flow = "".join(lines[start + 1 : stop]).lstrip().startswith("{")
+            if not (is_flow or _value_text(lines[start]).partition("#")[0].strip()):
                 return [(stop, stop, [_indent(first) + text])]
         return [(len(lines), len(lines), [f"tags: {_flow(tags)}"])]
 

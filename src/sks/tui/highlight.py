@@ -44,6 +44,6 @@ class Highlighter:
                 found.append(match.span())
             elif word.startswith(typed):
                 found.append((match.start(), match.start() + len(typed)))
-            elif len(typed) > 5 and within(typed, word, typos_allowed(len(typed))):
+            elif len(typed) > 4 and within(typed, word, typos_allowed(len(typed))):
                 found.append(match.span())
         return found

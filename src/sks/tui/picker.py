@@ -60,7 +60,7 @@ class Picker(App[Skill]):
     ]
 
     def __init__(self, paths: list[str] | None = None, query: str = "") -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.notices: list[str] = []
         """For the caller to print once the screen is back."""

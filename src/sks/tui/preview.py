@@ -68,14 +68,14 @@ def _parts(library: Library, document: Document) -> list[RenderableType]:
         )
 
     title = Text.assemble(plain(skill.name, "bold cyan"), ("  disabled" * skill.disabled, "dim"))
-    whole = document.body if document.is_markdown else document.text
+    whole = document.body.strip("\n")
     text, cut = first_lines(whole, _LINES)
     text = printable(text[:_CHARACTERS])
     body: RenderableType
     if document.is_markdown:
         body = Markdown(text, code_theme=_CODE_THEME, hyperlinks=False)
     else:
-        lexer = Syntax.guess_lexer(skill.path, text)
+        lexer = Syntax.guess_lexer(skill.path, document.text[:2000])
         body = Syntax(text, lexer, theme=_CODE_THEME, background_color="default", word_wrap=True)
     more = [Text("… `sks show` prints the rest", "dim")] * (cut > 0 or len(whole) > _CHARACTERS)
     return [title, plain(skill.description[:2000]), Text(), facts, Text(), body, *more]

@@ -1,0 +1,106 @@
+"""Quality, time and memory of `sks search`, beside bm25s and `fzf --filter`.
+
+A query file has one JSON object a line: {"query": "...", "relevant": ["a-name", ...]}.
+"""
+
+import argparse
+import json
+import math
+import shutil
+import statistics
+import sys
+from pathlib import Path
+
+from harness import find_sks, median_seconds, peak_megabytes, run, scratch_project
+
+BM25S = [sys.executable, str(Path(__file__).resolve().with_name("bm25s_search.py"))]
+
+
+def ndcg(names: list[str], relevant: set[str]) -> float:
+    """nDCG@10, with each name counted once."""
+    gains = [1 / math.log2(rank + 2) for rank in range(10)]
+    found = sum(
+        gain for gain, name in zip(gains, dict.fromkeys(names), strict=False) if name in relevant
+    )
+    return found / sum(gains[: len(relevant)])
+
+
+def names_in(output: str) -> list[str]:
+    if output.startswith("["):
+        return [hit["name"] for hit in json.loads(output)]
+    return [line.partition("\t")[0] for line in output.splitlines()[:10]]
+
+
+def measure_index(sks: str) -> None:
+    start = median_seconds(str(Path(sks).with_name("python")), "-c", "pass")
+    print(f"A bare Python start takes {start * 1000:.1f} ms.")
+    times = {
+        "first sync": run(sks, "sync").seconds,
+        "unchanged sync": median_seconds(sks, "sync", times=3),
+    }
+    group = next(Path("skills").rglob("SKILL.md"), Path("skills/x/y")).parent.parent
+    noticed = []
+    for name in ("ankylosaur", "megalosaur", "stegosaur"):
+        (group / name).mkdir()
+        (group / name / "SKILL.md").write_text(f"---\nname: {name}\ndescription: New\n---\n")
+        search = run(sks, "search", name)
+        assert names_in(search.output)[0] == name
+        noticed.append(search.seconds)
+        shutil.rmtree(group / name)
+        run(sks, "sync")
+    times["search that notices a new skill"] = statistics.median(noticed)
+    for what, seconds in times.items():
+        print(f"{what}: {seconds * 1000:.0f} ms, {seconds / start:.1f} starts")
+    print(f"full sync: {peak_megabytes(sks, 'sync', '--rebuild'):.0f} MB at most")
+
+
+def compare(sks: str, suites: dict[str, list[dict]], semantic: bool) -> None:
+    listing = run(sks, "list", "--json").output
+    Path("listing.json").write_text(listing, encoding="utf-8")
+    run(*BM25S, "index", "listing.json")
+    fields = ([it["name"], *it["tags"], it["description"]] for it in json.loads(listing))
+    lines = "".join(f"{name}\t{' '.join(' '.join(rest).split())}\n" for name, *rest in fields)
+    rankers = {"sks": ([sks, "search", "-l", "10", "--"], "")}
+    if semantic:
+        run(sks, "search", "--semantic", "help")
+        rankers["sks --semantic"] = ([sks, "search", "--semantic", "-l", "10", "--"], "")
+    rankers["bm25s"] = ([*BM25S, "search"], "")
+    if shutil.which("fzf"):
+        rankers["fzf"] = (["fzf", "--filter"], lines)
+
+    print("\n| Suite | Ranker | nDCG@10 | Median ms | Peak MB |\n|---|---|---|---|---|")
+    for suite, rows in suites.items():
+        longest = max((row["query"] for row in rows), key=len)
+        for ranker, (command, stdin) in rankers.items():
+            runs = [run(*command, row["query"], stdin=stdin) for row in rows]
+            pairs = zip(runs, rows, strict=True)
+            quality = statistics.mean(
+                ndcg(names_in(it.output), set(row["relevant"])) for it, row in pairs
+            )
+            time = statistics.median(it.seconds for it in runs) * 1000
+            memory = peak_megabytes(*command, longest, stdin=stdin)
+            print(f"| {suite} | {ranker} | {quality:.3f} | {time:.0f} | {memory:.0f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("skills", type=Path, help="a folder of skills")
+    parser.add_argument("queries", type=Path, nargs="*", help="query files")
+    parser.add_argument("--sks", help="the executable, in a virtual environment")
+    parser.add_argument("--semantic", action="store_true", help="also measure --semantic")
+    options = parser.parse_args()
+    sks = find_sks(options.sks)
+    suites = {
+        path.stem: [
+            json.loads(line) for line in path.read_text("utf-8-sig").split("\n") if line.strip()
+        ]
+        for path in options.queries
+    }
+    with scratch_project(options.skills):
+        measure_index(sks)
+        if suites:
+            compare(sks, suites, options.semantic)
+
+
+if __name__ == "__main__":
+    main()
