@@ -49,7 +49,7 @@ def median_seconds(*command: str, times: int = 15) -> float:
 
 
 def peak_megabytes(*command: str, stdin: str = "") -> float:
-    """Of the largest process. A small parent measures it, since a child starts with its parent's."""
+    """Of the largest process. A small parent measures it, as a child starts at its parent's."""
     probe = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=-3, stderr=-3);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

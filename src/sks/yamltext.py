@@ -65,7 +65,8 @@ class _Composer:
     def node(self, event: Any, depth: int, prose: bool = False) -> Any:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
-        self.descend(depth, event)
+        if depth > self.deepest:
+            self.descend(depth, event)
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise YamlError("a value starts with '!'", _line(event))
         before = self.size

@@ -15,6 +15,8 @@ KEY = re.compile(r"""["']?([^\W\d][\w.-]{0,99})["']?[ \t]{0,99}[:：]""")
 # A marker, three dashes, and whatever ends a comment. Lua's marker may touch the dashes.
 _FENCE = re.compile(r"(|--|.{0,39}?[^-])---(\s*-->|\s*-}|[^\w-]{0,8})\s*")
 _CLOSING_FENCE = re.compile(r"---(?:\s*-->|\s*-}|[^\w-]{0,8})\s*")
+# Nearly every SKILL.md starts so. Matching it at once gives the same block, several times faster.
+_USUAL = re.compile(r"---\n(name:.*(?:\n(?!---).*)*+)\n---\n")
 _CODE_FENCE = re.compile(r"[^\w`~]{0,8}(`{3,}|~{3,})")
 _SYMBOLS = re.compile(r"\W*")
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
@@ -46,6 +48,9 @@ def key_of(line: str) -> str:
 
 def find(text: str, path: str) -> Block | None:
     """The first block that is a skill's header, else the first that was meant to be one."""
+    usual = _USUAL.match(text) if is_skill_md(path) else None
+    if usual and "\r" not in usual[0]:
+        return Block(usual[1].split("\n"), "", 1, usual.end(), True, True)
     meant = None
     for block in _blocks(text, path.lower().endswith(_MARKDOWN)):
         keys = {key_of(line) for line in block.lines}

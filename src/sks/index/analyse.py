@@ -11,8 +11,8 @@ from sks.problem import Problem
 from sks.scan import read
 from sks.skill import Root
 
-BODY_CHARACTERS = 2000
-"""How much of a body is indexed. More made a sync slower and the ranking no better."""
+BODY_CHARACTERS = 1600
+"""How much of a body is indexed. Four times as much ranks no better, and syncs far slower."""
 
 _PARALLEL_FROM = 600
 _MAX_WORKERS = 8
@@ -48,13 +48,18 @@ class _Memo(dict[bytes, bytes]):
         found = self[chunk] = " ".join(self.convert(chunk.decode())).encode()
         return found
 
-    def of(self, chunks: list[bytes]) -> bytes:
+    def of(self, chunks: Iterable[bytes]) -> bytes:
         if len(self) > 300_000:
             self.clear()
         return b" ".join(map(self.__getitem__, chunks))
 
 
-_terms = _Memo(lambda chunk: map(text.stem, text.chunk_words(chunk)))
+def _terms_of(chunk: str) -> Iterable[str]:
+    """Pairs of unspaced letters, which are most words of such text, have no stems."""
+    return [word if word >= "\u0e00" else text.stem(word) for word in text.chunk_words(chunk)]
+
+
+_terms = _Memo(_terms_of)
 _words = _Memo(lambda chunk: [it for it in text.chunk_words(chunk) if not text.unspaced(it)])
 _grams = _Memo(text.grams)
 _STOPS = {
@@ -74,15 +79,15 @@ def analyse(job: Job) -> Result:
     chunks = text.raw_chunks(
         " ".join([skill.name, skill.description, skill.keywords, *skill.tags, ""])
     )
-    head = _terms.of(chunks)
+    head, distinct = _terms.of(chunks), dict.fromkeys(chunks)
     body = reading.header.body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
     terms = Terms(
         name=_terms.of(text.raw_chunks(skill.name)),
         head=head,
         body=_terms.of(text.raw_chunks(body)),
-        stops=b" ".join([_STOPS[it] for it in dict.fromkeys(chunks) if it in _STOPS]),
+        stops=b" ".join([_STOPS[it] for it in distinct if it in _STOPS]),
         grams=_grams.of(head.split()),
-        words=_words.of(chunks),
+        words=_words.of(distinct),
         name_keys=text.name_keys(text.words(skill.name)),
     )
     return skill.row(), tuple(terms), problems
@@ -99,7 +104,7 @@ def analyse_all(jobs: list[Job]) -> Iterator[Result]:
         try:
             pool = ProcessPoolExecutor(min(cores, _MAX_WORKERS), get_context("fork"), _follow)
             try:
-                for result in pool.map(analyse, jobs, chunksize=100):
+                for result in pool.map(analyse, jobs, chunksize=150):
                     done += 1
                     yield result
             finally:

@@ -166,13 +166,14 @@ class Scan:
                 _share(old, parts + segments.files_of(before[number], old.state["files"]), folder)
                 return list(before[number])
             terms = self._terms_of(skills)
+            entries = segments.write_into(folder, number, skills, terms)
             cache.save(f"{folder}/skills.{number}", rows)
             cache.save(f"{folder}/terms.{number}", terms)
             cache.save(f"{folder}/vocabulary.{number}", _vocabulary(terms))
-            return segments.write_into(folder, number, skills, terms)
+            return entries
 
         shards = segments.shards(self.skills)
-        with ThreadPoolExecutor(2) as pool:  # tantivy indexes one shard while Python feeds the next
+        with ThreadPoolExecutor(3) as pool:  # tantivy indexes one shard while Python feeds the next
             entries = dict(zip(shards, pool.map(write, shards, shards.values()), strict=True))
         if old and entries == before:
             _share(old, _LEXICONS, folder)

@@ -28,6 +28,7 @@ STOP_WORDS = frozenset(
 STOP_MARK = "~"
 """Stop words score nothing, but headers keep them under this mark for queries of nothing else."""
 
+_COMMON_MARKS = "，。：、（）—’“”→"  # cut early, so that fewer chunks are distinct
 _SPACE_OUT = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in b"+#." else 32 for byte in range(256)
 )
@@ -41,6 +42,9 @@ _stemmers: dict[str, TextAnalyzer] = {}
 
 def raw_chunks(text: str) -> list[bytes]:
     """Cut at white space and at ASCII punctuation, but for that of `c++`, `c#` and `node.js`."""
+    if not text.isascii():
+        for mark in _COMMON_MARKS:
+            text = text.replace(mark, " ")
     return text.encode(errors="replace").translate(_SPACE_OUT).replace(b". ", b" ").split()
 
 
@@ -186,5 +190,7 @@ def _runs(chunk: str) -> list[str]:
     """Fold accents, then cut at other punctuation and where an unspaced script starts or ends."""
     from unicodedata import normalize
 
+    if "\u4e00" <= min(chunk) and max(chunk) <= "\u9fff":  # Han alone needs none of this
+        return [chunk]
     plain = normalize("NFC", normalize("NFKD", chunk).translate(_PLAIN))
     return plain.translate(_MARKS).replace("\0\0", "").replace("\0", " ").split()

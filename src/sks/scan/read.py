@@ -1,7 +1,7 @@
 """Reads one file: is it a skill, and what is wrong with it?"""
 
 import os
-from hashlib import blake2b
+from hashlib import sha256
 from typing import NamedTuple
 
 from sks import header, textfile
@@ -53,7 +53,7 @@ def read(path: str, max_size: int) -> Reading:
     if size > max_size and (found or problems):
         cause = f"It has {size:,} bytes, and max_file_size is {max_size:,}."
         return refused("too-large", cause, "Shorten it, or raise max_file_size.")
-    return Reading(found, problems, text, blake2b(data, digest_size=16).digest())
+    return Reading(found, problems, text, sha256(data).digest()[:16])
 
 
 def _without_waiting(path: str, flags: int) -> int:

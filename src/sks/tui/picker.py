@@ -1,6 +1,7 @@
 """The picker: a query, the hits, a preview, and keys that act on the current skill."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from typing import ClassVar
@@ -9,7 +10,7 @@ from rich.text import Text
 from textual import work
 from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal, VerticalScroll
+from textual.containers import Container, Horizontal
 from textual.widgets import Input, Static
 
 from sks.errors import SksError
@@ -17,6 +18,7 @@ from sks.library import Library
 from sks.skill import Skill
 from sks.tui import dialogs
 from sks.tui.highlight import plain
+from sks.tui.pane import Pane
 from sks.tui.results import Results
 
 NO_MATCH, FAILED, CANCELLED = 1, 2, 130
@@ -71,7 +73,7 @@ class Picker(App[Skill]):
         self.input.select_on_focus = False
         self._first_query = query
         self.input.cursor_blink = False
-        self.pane = VerticalScroll(Static(id="preview"), id="pane", can_focus=False)
+        self.pane = Pane()
         self.count = Static(id="count")
         self.hints = Static(id="keys")
         self._searching = asyncio.Lock()
@@ -83,6 +85,7 @@ class Picker(App[Skill]):
         yield self.hints
 
     def on_mount(self) -> None:
+        gc.freeze()  # a collection that walked Textual's own objects would stall a key
         self.input.value = self._first_query
         self.input.action_end()
         self._say()
@@ -247,7 +250,7 @@ class Picker(App[Skill]):
                 self.results.show(skills, words, self.results.cursor if again else 0)
                 self._shown, again = typed, False
                 more = "+" if words and len(skills) == _MAX_HITS else ""
-                self.count.update(f"{len(skills):,}{more}")
+                self.count.update(f"{len(skills):,}{more}", layout=False)
 
     def _search(self, typed: str, thorough: bool) -> tuple[list[Skill], str]:
         """The hits, and the query less its tags. A tag that is still being typed is a prefix."""
@@ -276,19 +279,18 @@ class Picker(App[Skill]):
     @work(group="preview", exclusive=True)
     async def _preview(self) -> None:
         await asyncio.sleep(_PAUSE)
-        skill, pane = self.results.current, self.pane.query_one(Static)
+        skill = self.results.current
         if not (skill and self.pane.display):
-            pane.update("")
+            self.pane.show([])
             return
         from sks.tui.preview import render
 
         width = self.pane.scrollable_content_region.width
-        pane.update(await asyncio.to_thread(render, self.library, skill, width))
-        self.pane.scroll_home(animate=False)
+        self.pane.show(await asyncio.to_thread(render, self.library, skill, width))
 
     def _say(self, message: str = "") -> None:
         """A message in the last line or, without one, the keys."""
         hints = Text("  ").join(
             Text.assemble((key, "bold"), (f" {it}", "dim")) for key, it in _HINTS.items()
         )
-        self.hints.update(plain(message, "yellow") if message else hints)
+        self.hints.update(plain(message, "yellow") if message else hints, layout=False)

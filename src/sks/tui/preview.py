@@ -4,11 +4,12 @@ import os
 
 from rich.console import Console, Group, RenderableType
 from rich.markdown import Markdown
-from rich.segment import Segment, Segments
+from rich.segment import Segment
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
+from textual.strip import Strip
 
 from sks import allowed_tags, arguments, check, places
 from sks.display import printable
@@ -28,18 +29,18 @@ _THEME = Theme(
 )
 
 
-def render(library: Library, skill: Skill, width: int) -> Segments:
+def render(library: Library, skill: Skill, width: int) -> list[Strip]:
     """Laid out here, off the thread that answers keys."""
     try:
         parts = _parts(library, Document.of(skill))
     except SksError as error:
         parts = [plain(error, "red")]
-    console = Console(
-        width=max(width, 10), theme=_THEME, markup=False, emoji=False, highlight=False
-    )
+    console = Console(width=max(width, 10), theme=_THEME, markup=False, emoji=False, highlight=False)
     # Markdown can spell control characters as entities, so they are removed after rendering too.
-    segments = console.render(Group(*parts))
-    return Segments(Segment(printable(it.text), it.style) for it in segments if not it.control)
+    return [
+        Strip(Segment(printable(it.text), it.style) for it in line if not it.control)
+        for line in console.render_lines(Group(*parts), pad=False)
+    ]
 
 
 def _parts(library: Library, document: Document) -> list[RenderableType]:

@@ -27,6 +27,7 @@ class Results(ScrollView, can_focus=False):
         self.skills: list[Skill] = []
         self.cursor = 0
         self.highlighter = Highlighter("")
+        self._strips: dict[tuple[int, bool, int], Strip] = {}
 
     @property
     def current(self) -> Skill | None:
@@ -35,6 +36,7 @@ class Results(ScrollView, can_focus=False):
     def show(self, skills: list[Skill], query: str, cursor: int) -> None:
         self.skills = skills
         self.highlighter = Highlighter(query)
+        self._strips.clear()
         self.virtual_size = Size(0, len(skills))
         self.move_to(cursor)
 
@@ -53,7 +55,13 @@ class Results(ScrollView, can_focus=False):
                 self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
-        row, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        row = y + self.scroll_offset.y
+        key = row, row == self.cursor, self.scrollable_content_region.width
+        if key not in self._strips:
+            self._strips[key] = self._strip(row, key[2])
+        return self._strips[key]
+
+    def _strip(self, row: int, width: int) -> Strip:
         if row >= len(self.skills):
             line = Text("  No skill matches." if row == 0 else "", "dim")
         else:
@@ -66,7 +74,7 @@ class Results(ScrollView, can_focus=False):
 
     def _row(self, skill: Skill, is_current: bool, width: int) -> Text:
         name = plain(skill.name, "bold" if is_current else "")
-        description = plain(skill.description[: width + 1], "" if is_current else "dim")
+        description = plain(skill.description[: width - min(name.cell_len, width)], "" if is_current else "dim")
         self.highlighter.mark(name, is_name=True)
         self.highlighter.mark(description)
         name.pad_right(max(0, min(24, width // 2) - name.cell_len))
