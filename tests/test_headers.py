@@ -99,6 +99,12 @@ def test_a_flaw_in_a_nested_map_costs_only_its_own_key():
     assert [it.line for it in problems] == [5]
 
 
+def test_a_no_break_space_is_named_and_read_as_a_space():
+    read, problems = header.read("---\nname: a\ndescription:\xa0b\ntags:\xa0[t]\n---\n", "SKILL.md")
+    assert (read.description, read.tags) == ("b", ["t"])
+    assert "no-break space" in problems[0].cause
+
+
 def test_an_indented_rule_in_a_block_scalar_does_not_end_the_header():
     read, _ = header.read("---\nname: a\ndescription: |\n  x\n  ---\n  y\n---\n", "SKILL.md")
     assert read.description == "x\n---\ny"

@@ -128,12 +128,15 @@ def test_in_a_real_terminal_only_the_path_reaches_stdout(tmp_path):
         pytest.fail(tmux("capture-pane", "-p"))
 
     editor = write("editor.sh", 'echo "Edited here." >> "$1"')
-    command = f'EDITOR="sh {editor}" {shlex.join(SKS)} > picked; echo "code $?"; sleep 60'
+    command = (
+        f'NO_COLOR=1 EDITOR="sh {editor}" {shlex.join(SKS)} > picked; echo "code $?"; sleep 60'
+    )
     tmux("new-session", "-d", "-x", "100", "-y", "30", command)
     try:
         wait_for("image_resize")
         tmux("send-keys", "crop")
         wait_for("Cut it.")
+        assert "8;5;" not in tmux("capture-pane", "-pe")
         tmux("send-keys", "C-o")
         wait_for("Edited here.")
         tmux("send-keys", "Enter")

@@ -146,7 +146,7 @@ async def test_a_server_that_hangs_fails_only_its_own_calls(monkeypatch):
     set_servers(
         {"web": {"url": f"http://127.0.0.1:{port}/mcp"}, "mute": {"command": "sleep", "args": [60]}}
     )
-    mounts = Mounts()
+    mounts = Mounts(print)
     with subprocess.Popen([UPSTREAM["command"], *UPSTREAM["args"], str(port)], stderr=-3) as web:
         try:
             async with asyncio.timeout(60):

@@ -10,6 +10,7 @@ MAX_ALIASED = 256 * 1024
 """How many characters all the aliases of a document may stand for."""
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NO_BREAK_SPACE = re.compile(r"^(?:[ ]{0,99}[\w-]{1,99}:|-)?\xa0", re.MULTILINE)
 _PROSE_KEYS = ("description", "when_to_use")
 _HASH_WORDS = re.compile(r"[ \t]+#[^\s#].*?(?=[ \t]+#(?:\s|$)|$)", re.MULTILINE)
 
@@ -26,6 +27,9 @@ class RunawayError(YamlError):
 
 def load(text: str) -> Any:
     """Strings, lists and dicts. An empty document is the empty string."""
+    if "\xa0" in text and (at := _NO_BREAK_SPACE.search(text)):
+        line = text.count("\n", 0, at.start()) + 1
+        raise YamlError("a no-break space stands where a plain space must", line)
     loader = None
     try:
         loader = _Loader(text)

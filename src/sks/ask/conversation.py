@@ -99,6 +99,8 @@ class Conversation:
             self.run.add(message)
             if message["content"] and not message["content"].endswith("\n"):
                 self.person.write("\n")
+            if self.endpoint.was_cut:
+                self.person.notice("The reply stopped at the model's limit on length.")
             if "tool_calls" not in message:
                 return
             for number, call in enumerate(message["tool_calls"]):

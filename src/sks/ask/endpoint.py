@@ -34,6 +34,8 @@ class Endpoint:
         env = os.environ.get
         base = base or env("OPENAI_BASE_URL") or env("OPENAI_API_BASE") or config.api_base
         self.model = model or env("OPENAI_MODEL") or earlier or config.model or DEFAULT_MODEL
+        self.was_cut = False
+        """Whether the last reply stopped at the model's limit on length."""
         self.key = env("OPENAI_API_KEY", "").strip()
         if not (self.key or base):
             raise UsageError("Set OPENAI_API_KEY, or name a local endpoint with --api-base.")
@@ -85,12 +87,12 @@ class Endpoint:
             model=self.model, messages=messages, tools=tools, stream=True
         )
         calls: dict[int, dict[str, Any]] = {}
-        finished, size = False, 0
+        finished, size = "", 0
         try:
             async with stream:
                 async for chunk in stream:
                     for choice in (chunk.choices or [])[:1]:
-                        finished = finished or bool(choice.finish_reason)
+                        finished = choice.finish_reason or finished
                         if text := choice.delta and choice.delta.content:
                             parts.append(text)
                             write(text)
@@ -106,6 +108,7 @@ class Endpoint:
         if not finished:
             return None
         message: Message = {"role": "assistant", "content": "".join(parts)}
+        self.was_cut = finished == "length"
         return message | {"tool_calls": list(calls.values())} if calls else message
 
     def _failure(self, error: Exception) -> SksError:

@@ -51,7 +51,7 @@ def converse(library: Library, person: Person, requests: Iterable[str], options:
         if not own.messages:
             own.add({"role": "system", "content": briefing(document)})
         return Conversation(
-            endpoint, Toolbox(document, endpoint.key), own, person, options.max_steps
+            endpoint, Toolbox(document, endpoint.key, person.notice), own, person, options.max_steps
         )
 
     with asyncio.Runner() as runner:

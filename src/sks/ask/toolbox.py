@@ -34,7 +34,9 @@ class Offer(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, document: Document | None, secret: str) -> None:
+    def __init__(
+        self, document: Document | None, secret: str, notify: Callable[[str], None]
+    ) -> None:
         self.folder = (document and document.skill.folder) or os.getcwd()
         self.env = {
             name: value
@@ -42,7 +44,7 @@ class Toolbox:
             if name not in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY")
             and not (len(secret) >= 8 and secret in value)
         }
-        self.gateway = Gateway(Mounts())
+        self.gateway = Gateway(Mounts(notify))
         self._fixed = {"bash": Offer.of(Tool(self.bash))}
         if document:
             self._add_scripts(document)

@@ -59,7 +59,7 @@ def read(text: str, path: str) -> tuple[Header | None, list[Problem]]:
     always = is_skill_md(path)
     block = locate.find(text, path)
     if "\0" in text[: block.end if block else 8000]:
-        if always:
+        if always or (block and "\0" in "".join(block.lines)):
             report(1, "not-text", "The file holds NUL bytes.", "Save it as UTF-8.")
         return None, problems
     if block is None and not always:

@@ -82,10 +82,10 @@ def _value(key: str, lines: list[str]) -> Any:
 
 
 def _best_guess(key: str, lines: list[str], depth: int) -> Any:
-    """What the author meant: the same with spaces for tabs, a nested map, a list, or plain text."""
+    """What the author meant: the same with plain spaces, a nested map, a list, or plain text."""
     if depth > yamltext.MAX_DEPTH:
         raise yamltext.RunawayError(f"it nests more than {yamltext.MAX_DEPTH} levels deep", 1)
-    lines = [line.replace("\t", "  ") for line in lines]
+    lines = [line.replace("\t", "  ").replace("\xa0", " ") for line in lines]
     try:
         return _value(key, lines)
     except yamltext.RunawayError:

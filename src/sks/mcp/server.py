@@ -75,6 +75,7 @@ class Permissions:
 class SkillServer(Server[Any]):
     def __init__(self, library: Library, allowed: Permissions) -> None:
         self.allowed = allowed
+        self.notify = library.notify
         self.bus = InMemorySubscriptionBus()
         self.gateways: dict[object, Gateway] = {}
         super().__init__(
@@ -164,7 +165,7 @@ class SkillServer(Server[Any]):
         if not self.allowed.servers:
             yield None
         elif self.allowed.shared and modern:
-            mounts = Mounts()
+            mounts = Mounts(self.notify)
             try:
                 yield Gateway(mounts)
             finally:
@@ -181,7 +182,7 @@ class SkillServer(Server[Any]):
                     else:
                         await connection.notify("notifications/tools/list_changed", None)
 
-                self.gateways[key] = Gateway(mounts := Mounts(changed))
+                self.gateways[key] = Gateway(mounts := Mounts(self.notify, changed))
                 mounts.watch()
                 if self.allowed.shared:
                     connection.exit_stack.push_async_callback(

@@ -20,10 +20,13 @@ POLL_SECONDS = 0.5
 class Mounts:
     """`changed` is awaited whenever the list of tools may be different."""
 
-    def __init__(self, changed: Callable[[], Awaitable[object]] | None = None) -> None:
+    def __init__(
+        self,
+        notify: Callable[[str], object],
+        changed: Callable[[], Awaitable[object]] | None = None,
+    ) -> None:
         self.servers: dict[str, Server] = {}
-        self.problem: str | None = None
-        """Why the file can't be read. The last good list stays in force meanwhile."""
+        self._notify = notify
         self.links: dict[str, Link] = {}
         self._changed = changed
         self._stamp: int | None = None
@@ -146,9 +149,9 @@ class Mounts:
         if stamp != self._stamp:
             self._stamp = stamp
             try:
-                self.servers, self.problem = store.load(), None
+                self.servers = store.load()
             except SksError as error:
-                self.problem = str(error)
+                self._notify(f"{error} The servers stay as they were.")
         return self.servers != before
 
     async def _announce(self) -> None:

@@ -35,7 +35,9 @@ def render(library: Library, skill: Skill, width: int) -> list[Strip]:
         parts = _parts(library, Document.of(skill))
     except SksError as error:
         parts = [plain(error, "red")]
-    console = Console(width=max(width, 10), theme=_THEME, markup=False, emoji=False, highlight=False)
+    console = Console(
+        width=max(width, 10), theme=_THEME, markup=False, emoji=False, highlight=False
+    )
     # Markdown can spell control characters as entities, so they are removed after rendering too.
     return [
         Strip(Segment(printable(it.text), it.style) for it in line if not it.control)

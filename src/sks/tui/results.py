@@ -74,7 +74,9 @@ class Results(ScrollView, can_focus=False):
 
     def _row(self, skill: Skill, is_current: bool, width: int) -> Text:
         name = plain(skill.name, "bold" if is_current else "")
-        description = plain(skill.description[: width - min(name.cell_len, width)], "" if is_current else "dim")
+        description = plain(
+            skill.description[: width - min(name.cell_len, width)], "" if is_current else "dim"
+        )
         self.highlighter.mark(name, is_name=True)
         self.highlighter.mark(description)
         name.pad_right(max(0, min(24, width // 2) - name.cell_len))
