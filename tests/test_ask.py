@@ -3,10 +3,12 @@ import os
 import pty
 import stat
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 from clients import UPSTREAM, set_servers
-from conftest import SKS, script, skill, sks, sks_json, write
+from conftest import SKS, is_running, script, skill, sks, sks_json, write
 
 KEY = "sk-not-a-real-key"
 
@@ -152,3 +154,12 @@ def test_the_users_servers_are_loaded_on_demand(model):
     assert offered[0] == ["bash", "mcp_session", "mcp_call"]
     assert "mcp__a__whoami" in offered[1]
     assert json.loads(model.replies()[1])["key"] == ""
+
+
+def test_a_termination_ends_the_models_command_too(model):
+    model.steps = [[bash("echo $$ > starting; mv starting pid; exec sleep 60")]]
+    with subprocess.Popen([*SKS, "ask", "--auto-approve", "go"]) as process:
+        while process.poll() is None and not os.path.exists("pid"):
+            time.sleep(0.05)
+        process.terminate()
+    assert not is_running(int(Path("pid").read_text()))

@@ -141,7 +141,14 @@ def test_adopt_saves_tokens_and_undo_puts_everything_back(home, own):
     assert {**tree_of(home / ".claude"), **tree_of(home / ".agents"), **tree_of(own)} == before
 
     sks("adopt", "shared", "--yes")
+    assert not (claude / "shared").is_symlink()
+    sks("adopt", "--undo", "--yes")
+    sks("adopt", "--agent", "codex", "--yes")
     assert (claude / "shared").resolve() == own / "shared"
+    sks("adopt", "--undo", "--yes")
+    sks("adopt", "--agent", "claude", "--yes", code=1)
+    sks("adopt", "--agent", "codex", "--yes")
+    assert not (own / "shared").is_symlink()
     assert "stays" in sks("adopt", "plugged", "--yes", code=1).stderr
     sks("adopt", "--undo", "--yes")
     assert {**tree_of(home / ".claude"), **tree_of(home / ".agents"), **tree_of(own)} == before
@@ -159,3 +166,34 @@ def test_dry_runs_write_nothing(tmp_path, home):
     ):  # fmt: skip
         assert sks_json(*command, "--dry-run", "--json")["dry_run"]
     assert tree_of(tmp_path) == before
+
+
+def test_rm_of_a_stray_skill_md_takes_only_the_file(home):
+    path = skill("pdf", root=home, folder="Downloads")
+    other = write(home / "Downloads/tax.txt", "x")
+    sks("rm", path, "--yes")
+    assert (path.exists(), other.exists()) == (False, True)
+
+
+def test_dangling_links_can_be_replaced_or_removed(tmp_path, own):
+    for name in "ab":
+        skill(name, root=tmp_path / "work")
+    sks("link", tmp_path / "work")
+    os.rename(tmp_path / "work", tmp_path / "moved")
+    sks("link", tmp_path / "moved/a")
+    assert "dangling-link" in sks("check").stdout
+    sks("rm", "b", "--yes")
+    assert (listed(), os.listdir(own)) == (["a"], ["a"])
+
+
+def test_adopt_neither_writes_through_links_nor_undoes_what_was_removed(tmp_path, home, own):
+    skill("ops", root=tmp_path / "work")
+    sks("link", tmp_path / "work")
+    deploy = skill("deploy", root=home / ".claude/skills/ops")
+    skill("a", root=home / ".claude/skills")
+    sks("adopt", "--agent", "claude", "--yes", code=1)
+    assert deploy.exists()
+    sks("rm", "a", "--yes")
+    sks("new", "a", "-d", "Unrelated")
+    sks("adopt", "--undo", "--yes")
+    assert (own / "a").exists()

@@ -147,3 +147,16 @@ VALUES = st.recursive(
 def test_json_output_reads_back(capsys, value, compact):
     out.emit(value, compact)
     assert json.loads(capsys.readouterr().out) == value
+
+
+def test_a_closed_pipe_does_not_hide_a_failure():
+    skill("a", "Use when: x")
+    reader, writer = os.pipe()
+    os.close(reader)
+    for command in (["check"], ["sync", "--strict"]):
+        assert subprocess.run([*SKS, *command], stdout=writer, stderr=writer).returncode == 1
+
+
+def test_a_request_that_starts_with_a_dash_is_a_query():
+    skill("a", "Fixes bugs")
+    assert len(sks_json("search", "- fix a bug")) == 1

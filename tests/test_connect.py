@@ -60,7 +60,13 @@ def test_the_users_additions_to_the_entry_stay():
 
 
 @pytest.mark.parametrize(
-    "text", ["{broken", "[]", '{"mcpServers": 1}', '{"mcpServers": {"sks": {"url": "x"}}}']
+    "text",
+    [
+        "{broken",
+        "[]",
+        '{"mcpServers": 1}',
+        '{"mcpServers": {"sks": {"command": "tasks", "args": ["mcp"]}}}',
+    ],
 )
 def test_a_file_that_it_does_not_understand_is_left_alone(text):
     file = write(".mcp.json", text)

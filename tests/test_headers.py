@@ -32,6 +32,11 @@ def test_files_as_people_write_them(case):
         "<!-- ---\nname: a\ndescription: b\n--- -->\n",
         '"""---\nname: a\ndescription: b\n---"""\n',
         '"""\n    ---\n    name: a\n    description: b\n    ---\n"""\n',
+        'r"""---\nname: a\ndescription: b\n---"""\n',
+        "<?php // ---\n// name: a\n// description: b\n// ---\n",
+        ": <<'END'\n---\nname: a\ndescription: b\n---\nEND\n",
+        "---\nname: a\ndescription: b\n...\n",
+        "cat <<EOF\nhi\nEOF\n# ---\n# name: a\n# description: b\n# ---\n",
         "<#\n---\nname: a\ndescription: b\n---\n#>\n",
         "{- ---\nname: a\ndescription: b\n--- -}\n",
         "--- ---\n--- name: a\n--- description: b\n--- ---\n",
@@ -64,6 +69,11 @@ def test_comment_styles(text):
         ("a.md", "# Guide\n\n~~~\n---\nname: a\ndescription: b\n---\n~~~\n"),
         ("a.md", "# Guide\n\n> ---\n> name: a\n> description: b\n> ---\n"),
         ("a.md", "| a |\n| --- |\n| name: b |\n"),
+        ("a.yml", "---\nname: a\ndescription: b\n---\nname: c\n"),
+        ("a.sh", "cat > SKILL.md <<EOF\n---\nname: $name\ndescription: b\n---\nEOF\n"),
+        ("a.py", 'TEXT = """\n# ---\n# name: a\n# description: b\n# ---\n"""\n'),
+        ("a.py", "# ---\n# name: the user's name\n# age: years\n# ---\n"),
+        ("a.rst", "Example::\n\n   ---\n   name: a\n   description: b\n   ---\n"),
         ("a.diff", "--- a/x\n+++ b/x\n name: a\n description: b\n"),
         ("a.py", "\n" * 50 + "# ---\n# name: a\n# description: b\n# ---\n"),
     ],
@@ -82,6 +92,9 @@ def test_ordinary_files_are_neither_skills_nor_errors(path, text):
         "@team ping",
         "`git` help",
         "{x} y",
+        '"Ship" or "hold"',
+        "&more things",
+        "!!big news",
     ],
 )
 def test_a_description_that_yaml_would_misread_is_kept_and_reported(value):
@@ -154,3 +167,15 @@ def test_any_skill_md_is_a_skill_or_has_a_problem(pieces):
     read, problems = header.read("---\n" + "".join(pieces), "demo/SKILL.md")
     assert problems or (read.name and read.description)
     assert all(problem.line >= 1 for problem in problems)
+
+
+@pytest.mark.parametrize("path", ["a/SKILL.md", "script"])
+def test_a_stray_indent_is_reported_and_costs_nothing(path):
+    read, problems = header.read("---\nname: a\n description: b\n---\n", path)
+    assert (read.name, read.description, len(problems)) == ("a", "b", 1)
+
+
+def test_an_open_header_does_not_swallow_the_body():
+    body = "# Title\n\nRun it.\n\n---\n\nMore.\n"
+    read, problems = header.read(f"---\nname: a\ndescription: b\n\n{body}", "SKILL.md")
+    assert (read.description, read.body, problems[0].rule) == ("b", body, "header-unclosed")

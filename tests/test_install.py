@@ -207,8 +207,7 @@ def test_update_keeps_local_edits_unless_forced_and_then_in_the_trash(repo, own)
     assert tree_of(own) == edited
     sks("update", "alpha", "--force")
     assert found("second") == ["alpha"]
-    shutil.rmtree(own / "alpha")
-    sks("restore", "alpha")
+    sks("restore", "alpha", "--force")
     assert tree_of(own) == edited
 
 
@@ -270,3 +269,52 @@ def test_a_list_carries_on_and_tells_errors_apart(repo, tmp_path):
     assert "[4/4] good" in done.stderr
     sks("add", "--from", path, "--only", "off")
     assert listed() == ["alpha", "beta"]
+
+
+def test_install_follows_a_pulled_lock(repo, project, tmp_path):
+    sks("add", "owner/repo@alpha", "--local")
+    (clone := tmp_path / "clone").mkdir()
+    change(repo)
+    for command in (["list"], ["update"], ["disable", "alpha"], ["enable", "alpha"]):
+        sks(*command)
+        shutil.copy("skillscripts.lock", clone)
+        sks("install", cwd=clone)
+        main = ".skills/alpha/SKILL.md"
+        assert (clone / main).read_text() == (project / main).read_text()
+
+
+def test_update_works_from_the_config_folder_and_does_not_undo_an_adoption(repo, own, home):
+    sks("init")
+    sks("add", "owner/repo@alpha", "--agent", "claude")
+    sks("adopt", "alpha", "--yes")
+    change(repo)
+    sks("update", cwd=own / "alpha")
+    assert (found("second"), os.listdir(home / ".claude/skills")) == (["alpha"], [])
+
+
+def test_a_folder_source_leaves_secrets_behind_and_old_versions_in_the_trash(tmp_path, own):
+    skill("a", root=tmp_path / "work")
+    write(tmp_path / "work/a/.env", "secret")
+    data = write(tmp_path / "work/a/data.txt", "only copy")
+    sks("add", tmp_path / "work")
+    data.unlink()
+    sks("update")
+    assert os.listdir(own / "a") == ["SKILL.md"]
+    sks("restore", "a", "--force")
+    assert (own / "a/data.txt").read_text() == "only copy"
+
+
+def test_a_cloned_lock_can_not_copy_the_users_skills_unasked(home):
+    skill("private", root=home / ".claude/skills")
+    entry = {"source": "~/.claude/skills", "path": "private/SKILL.md", "hash": "x", "files": {}}
+    write("skillscripts.lock", json.dumps({"version": 1, "skills": {"private": entry}}))
+    for command in ("install", "update"):
+        sks(command, code=1)
+    assert not os.path.exists(".skills/private")
+
+
+def test_rm_of_an_installed_skill_spares_the_users_own(repo, own):
+    sks("add", "owner/repo@alpha")
+    sks("new", "alpha/mine", "-d", "x", code=2)
+    mine = skill("mine", root=own / "alpha")
+    assert str(mine) in sks("rm", "alpha", "--yes", code=1).stderr

@@ -134,7 +134,7 @@ def test_in_a_real_terminal_only_the_path_reaches_stdout(tmp_path):
     tmux("new-session", "-d", "-x", "100", "-y", "30", command)
     try:
         wait_for("image_resize")
-        tmux("send-keys", "crop")
+        tmux("send-keys", "resize", "C-u", "crox", "BSpace", "p")  # in one burst
         wait_for("Cut it.")
         assert "8;5;" not in tmux("capture-pane", "-pe")
         tmux("send-keys", "C-o")

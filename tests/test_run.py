@@ -31,9 +31,9 @@ def test_values_are_passed_as_options_without_a_template():
 
 @pytest.mark.parametrize("value", ["a b", "$(touch x); 'q\"", "{filepath}", "", "--timeout"])
 def test_a_value_stays_one_literal_argument(value):
-    template = "command_template: python3 {filepath} {text} n={max_count} --loud {loud} {other}\n"
+    template = "command_template: python3 {filepath} {text} n={max_count} --loud {loud}\n"
     script("a", ECHO, template + ARGS, root="skills/with space")
-    assert sks_json("run", "a", "--text", value, "--max-count", "7") == [value, "n=7", "{other}"]
+    assert sks_json("run", "a", "--text", value, "--max-count", "7") == [value, "n=7"]
 
 
 @pytest.mark.parametrize(
@@ -52,11 +52,25 @@ def test_arguments_are_checked_before_anything_starts(words, message):
     assert not os.path.exists("ran")
 
 
-@pytest.mark.parametrize("template", ["sh -c 'echo {text}'", "echo {text} | cat"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "sh -c 'echo {text}'",
+        "bash -euo pipefail -c -- 'echo {text}'",
+        "echo {text}|cat",
+        "echo {txet}",
+    ],
+)
 def test_a_template_can_not_hand_a_value_to_a_shell(template):
     script("a", more=f"command_template: {template}\n{ARGS}")
     assert sks("run", "a", "--text", "$(touch ran)", code=1).stdout == ""
     assert not os.path.exists("ran")
+
+
+def test_a_missing_value_never_shifts_the_others():
+    args = "args: {a: string, b: string, c: string}"
+    script("a", ECHO, f"command_template: python3 {{filepath}} -c {{b}} {{a}} {{b}} {{c}}\n{args}")
+    assert sks_json("run", "a", "--b", "x y") == ["-c", "x y", "", "x y"]
 
 
 @pytest.mark.parametrize("options", [[], ["--timeout", "60"]])

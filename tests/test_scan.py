@@ -95,3 +95,33 @@ def test_a_file_name_that_is_not_utf8_harms_nothing():
     write(os.fsdecode(b"skills/caf\xe9/SKILL.md"), "Brews coffee\n")
     assert len(found("coffee")) == 1
     assert "caf\\udce9" in sks("search", "coffee").stdout
+
+
+def test_odd_patterns_harm_nothing():
+    write(".git/HEAD", "")
+    write(".gitignore", "[a-Z]*.tmp\n" + "*a" * 12 + "*b\nskills/*\ndraft\n")
+    write("skills/.gitignore", "*\n")
+    skill("a" * 60)
+    skill("draft")
+    assert listed() == ["a" * 60]
+
+
+def test_backups_are_not_skills():
+    path = skill("a")
+    for suffix in ("~", ".bak", ".orig"):
+        write(f"{path}{suffix}", path.read_text() + "Old")
+    assert listed() == ["a"]
+
+
+def test_a_skill_that_the_project_links_to_is_the_projects(own):
+    skill("lib", "Other", root=own, folder="aaa")
+    os.makedirs(".skills")
+    os.symlink(skill("lib", "Chosen", root=own).parent, ".skills/lib")
+    assert Library().get("lib").description == "Chosen"
+
+
+def test_a_library_of_the_project_alone_keeps_out_all_that_is_outside(home):
+    write("skillscripts.yaml", "scan_paths: [skills, '~']")
+    skill("shared")
+    os.symlink(skill("personal", root=home / "notes").parent, "skills/linked")
+    assert [it.name for it in Library(scope="project").skills()] == ["shared"]

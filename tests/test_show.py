@@ -40,6 +40,8 @@ def test_sections_follow_markdown():
     assert section("DETAIL", BODY.replace("\n", "\r\n")) == "### Detail\n\nMore."
     assert section("examples") == "Examples\n--------\n\nSample."
     assert section("instructions", "Do it.\n\n## Example 1\n\nx\n") == "Do it."
+    assert "Do it." in section("instructions", "Do it.\n\n## CI instructions\n")
+    assert section("examples", "# Example\n# Examples\n# Other") == "# Example\n\n# Examples"
     with pytest.raises(SksError, match="Title, Instructions, Detail, Examples"):
         section("not a heading")
 
@@ -101,3 +103,12 @@ def test_unknown_and_shared_names(own):
         refusal = sks(*command, "deploy", code=1).stderr
         assert str(theirs) in refusal
         assert str(mine) in refusal
+
+
+def test_a_skill_md_at_the_top_of_a_project_does_not_bundle_the_project():
+    write("skillscripts.yaml", "scan_paths: [.]")
+    write("SKILL.md", "---\nname: top\ndescription: x\n---\n")
+    for name in ("credentials.json", "scripts/run.sh"):
+        write(name, "x")
+    assert bundle.listing(Library().get("top")) == ["SKILL.md", "scripts/run.sh"]
+    sks("show", "top", "--file", "credentials.json", code=1)

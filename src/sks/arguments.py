@@ -109,7 +109,8 @@ def json_schema(arguments: list[Argument]) -> dict[str, Any]:
 def bind(arguments: list[Argument], given: dict[str, Any]) -> dict[str, Any]:
     """Check the values and fill in the defaults."""
     known = {argument.name: argument for argument in arguments}
-    for name in given.keys() - known.keys():
+    if unknown := [name for name in given if name not in known]:
+        name = unknown[0]
         hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'no arguments'}."
         raise UsageError(f"The skill has no argument {name!r}.{hint}")
     values = {}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
-from sks import textfile
+from sks import places, textfile
 from sks.errors import SksError
 from sks.scan import ignore
 from sks.skill import Skill, within
@@ -31,8 +31,11 @@ def resolve(skill: Skill, relative: str) -> str:
     real = os.path.realpath(os.path.join(folder, given))
     if not within(real, folder):
         raise refuse("it lies outside the skill's folder")
-    if _is_hidden(given) or _is_hidden(os.path.relpath(real, folder)):
+    inner = os.path.relpath(real, folder)
+    if _is_hidden(given) or _is_hidden(inner):
         raise refuse("hidden files are not served")
+    if not _belongs(skill, inner):
+        raise refuse("it is a dependency's, or the surrounding project's")
     if not os.path.isfile(real):
         there = ", ".join(listing(skill)[:30])
         raise refuse(f"there is no such file. It has: {there}")
@@ -43,30 +46,43 @@ def read(skill: Skill, relative: str) -> bytes:
     return textfile.read_bytes(resolve(skill, relative), MAX_FILE_BYTES)
 
 
-def listing(skill: Skill) -> list[str]:
+def listing(skill: Skill, hidden: bool = False) -> list[str]:
     """The relative paths of the bundled files, the `SKILL.md` among them."""
-    return sorted(islice(_walk(skill), MAX_FILES))
+    return sorted(islice(_walk(skill, hidden), MAX_FILES))
 
 
 def standard_files(skill: Skill) -> list[str]:
     return [path for path in listing(skill) if path.partition("/")[0] in STANDARD_FOLDERS]
 
 
-def _walk(skill: Skill) -> Iterator[str]:
+def _walk(skill: Skill, hidden: bool) -> Iterator[str]:
     if skill.folder is None:
         return
     top = os.path.realpath(skill.folder)
     own = os.path.join(top, os.path.basename(skill.path))
-    for folder, subfolders, names in os.walk(top):
-        subfolders[:] = sorted(
-            it for it in subfolders if it[0] != "." and not ignore.pruned_by_name(it)
+
+    def admits(path: str) -> bool:
+        relative = os.path.relpath(path, top)
+        return (
+            within(path, top) and _belongs(skill, relative) and (hidden or not _is_hidden(relative))
         )
-        for name in sorted(names):
-            path = os.path.join(folder, name)
-            real = os.path.realpath(path) if os.path.islink(path) else path
-            inside = within(real, top) and not _is_hidden(os.path.relpath(real, top))
-            if name[0] != "." and (inside or path == own) and os.path.isfile(real):
+
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = sorted(it for it in subfolders if admits(os.path.join(folder, it)))
+        for path in (os.path.join(folder, name) for name in sorted(names)):
+            is_bundled = path == own or (admits(path) and admits(os.path.realpath(path)))
+            if is_bundled and os.path.isfile(path):
                 yield os.path.relpath(path, top).replace(os.sep, "/")
+
+
+def _belongs(skill: Skill, relative: str) -> bool:
+    """A `SKILL.md` at the top of a project bundles only the standard folders, not the project."""
+    parts = relative.split(os.sep)
+    marks = (os.path.join(skill.root, name) for name in (".git", places.CONFIG_NAME))
+    is_project = skill.folder == skill.root and any(map(os.path.exists, marks))
+    if is_project and parts[0] not in STANDARD_FOLDERS:
+        return False
+    return not any(map(ignore.pruned_by_name, parts))
 
 
 def _is_hidden(relative: str) -> bool:

@@ -59,7 +59,9 @@ class Document(NamedTuple):
             for example in reversed(_matching(headings, "examples")):
                 del lines[example.start : example.stop]
             return "\n".join(lines).strip("\n")
-        there = ", ".join(dict.fromkeys([*BUILT_IN_SECTIONS, *(it.title for it in headings[:100])]))
+        there = ", ".join(
+            dict.fromkeys([*BUILT_IN_SECTIONS, *(it.title[:80] for it in headings[:100])])
+        )
         message = f"{self.skill.name} has no section {name!r}. It has: {there}."
         raise SksError(message, "section_not_found")
 
@@ -93,10 +95,10 @@ def _plain(title: str) -> str:
 
 def _matching(headings: list[markdown.Section], wanted: str) -> list[markdown.Section]:
     """Headings that are the text; failing that, those that hold it. None is inside another."""
-    part = {"examples": "example", "instructions": "instructions"}.get(wanted, wanted)
-    found = [it for it in headings if _plain(it.title) == wanted] or [
-        it for it in headings if part and part in _plain(it.title)
-    ]
+    found = [it for it in headings if _plain(it.title) == wanted]
+    if wanted == "examples" or not (found or wanted in ("", "instructions")):
+        part = "example" if wanted == "examples" else wanted
+        found = [it for it in headings if part in _plain(it.title)]
     outermost: list[markdown.Section] = []
     for section in found:
         if not outermost or section.start >= outermost[-1].stop:

@@ -63,7 +63,7 @@ def tool_names(skills: list[Skill]) -> dict[str, str]:
 
     names: dict[str, str] = {}
     taken: set[str] = set()
-    for skill in sorted(skills, key=lambda it: (not it.tool_name, portable(it))):
+    for skill in sorted(skills, key=lambda it: (portable(it)[0], not it.tool_name, portable(it))):
         names[skill.path] = unique_name(
             skill.tool_name or skill.name, taken, repr(portable(skill)[1:])
         )

@@ -63,8 +63,8 @@ class Library:
     def config(self) -> Config:
         """The settings as they are now."""
         config = Config(None if self.scope == "user" else self.project, self.paths)
-        if self.scope == "project":
-            config.roots = [root for root in config.roots if root.scope == "project"]
+        if self.scope == "project" and not self.paths:
+            config.keep_to_project()
         for warning in config.warnings:
             self.notify(warning)
         return config

@@ -2,15 +2,16 @@
 
 import re
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-_BLOCKS = MarkdownIt().disable("inline")
+_BLOCKS = MarkdownIt().disable(["inline", "reference"])  # references take quadratic time
+_MAX_BRACKETS = 2000  # in one paragraph
 _INLINE = MarkdownIt()
-_MAY_LINK = re.compile(r"\][(:](?!\s*https?:|#)")  # spares most texts the parser
+_MAY_LINK = re.compile(r"\]\((?!\s*https?:|#)")  # spares most texts the parser
 
 
 class Section(NamedTuple):
@@ -48,13 +49,14 @@ def first_paragraph(text: str) -> str:
 
 
 def local_links(text: str) -> list[tuple[int, str]]:
-    """The line, from 0, and the target of each link or image that names a relative path."""
+    """The line, from 0, and the target of each inline link or image that names a relative path."""
     found = []
-    references: dict[str, Any] = {}
-    for block in _BLOCKS.parse(text, references) if _MAY_LINK.search(text) else []:
+    if text.count("[") > 10 * _MAX_BRACKETS:
+        return []
+    for block in _BLOCKS.parse(text) if _MAY_LINK.search(text) else []:
         line = block.map[0] if block.map else 0
-        if block.type == "inline" and "]" in block.content:
-            for token in _INLINE.parseInline(block.content, references)[0].children or []:
+        if block.type == "inline" and 0 < block.content.count("[") <= _MAX_BRACKETS:
+            for token in _INLINE.parseInline(block.content)[0].children or []:
                 line += token.type in ("softbreak", "hardbreak")
                 if target := _local_target(token):
                     found.append((line, target))

@@ -62,7 +62,9 @@ def git_root(start: str) -> str | None:
 
 def find_project(start: str) -> str:
     """The nearest folder with a config, up to the git root; else that root; else `start`."""
-    for folder in lineage(start):
+    own = os.path.realpath(config_dir())  # its config and its lock file are the user's
+    folders = [folder for folder in lineage(start) if folder != own]
+    for folder in folders:
         if os.path.isfile(f"{folder}/{CONFIG_NAME}") or os.path.exists(f"{folder}/.git"):
             return folder
-    return start
+    return folders[0]

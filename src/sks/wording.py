@@ -34,3 +34,13 @@ def did_you_mean(word: str, choices: Iterable[str], limit: int = 3) -> str:
         score_cutoff=60,
     )
     return f" Did you mean {' or '.join(choice for choice, _, _ in near)}?" if near else ""
+
+
+def is_web_address(text: str) -> bool:
+    from urllib.parse import urlsplit
+
+    try:
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False

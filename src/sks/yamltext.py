@@ -11,6 +11,7 @@ MAX_ALIASED = 256 * 1024
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_BREAK_SPACE = re.compile(r"^(?:[ ]{0,99}[\w-]{1,99}:|-)?\xa0", re.MULTILINE)
+_TAGS = ("str", "int", "float", "bool", "null", "timestamp", "seq", "map")
 _PROSE_KEYS = ("description", "when_to_use")
 _HASH_WORDS = re.compile(r"[ \t]+#[^\s#].*?(?=[ \t]+#(?:\s|$)|$)", re.MULTILINE)
 
@@ -71,8 +72,10 @@ class _Composer:
             return self.alias(event, depth)
         if depth > self.deepest:
             self.descend(depth, event)
-        if event.tag and not event.tag.startswith("tag:yaml.org"):
+        if event.tag and event.tag.rpartition(":")[2] not in _TAGS:
             raise YamlError("a value starts with '!'", _line(event))
+        if prose and event.anchor and f"*{event.anchor}" not in self.text:
+            raise YamlError("a value starts with '&'", _line(event))
         before = self.size
         self.size += 1
         value: Any

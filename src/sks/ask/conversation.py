@@ -99,9 +99,9 @@ class Conversation:
             self.run.add(message)
             if message["content"] and not message["content"].endswith("\n"):
                 self.person.write("\n")
-            if self.endpoint.was_cut:
-                self.person.notice("The reply stopped at the model's limit on length.")
             if "tool_calls" not in message:
+                if (reason := self.endpoint.finish_reason) in ("length", "content_filter"):
+                    raise SksError(f"The endpoint cut the answer short ({reason}).")
                 return
             for number, call in enumerate(message["tool_calls"]):
                 too_many = f"Error: at most {_MAX_CALLS_AT_ONCE} calls are run at once."

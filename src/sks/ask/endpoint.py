@@ -7,9 +7,11 @@ from typing import Any
 
 import httpx2
 
+from sks.arguments import as_text
 from sks.ask.history import Message
 from sks.config import Config
 from sks.errors import SksError, UsageError
+from sks.wording import is_web_address
 
 try:
     import openai
@@ -34,13 +36,15 @@ class Endpoint:
         env = os.environ.get
         base = base or env("OPENAI_BASE_URL") or env("OPENAI_API_BASE") or config.api_base
         self.model = model or env("OPENAI_MODEL") or earlier or config.model or DEFAULT_MODEL
-        self.was_cut = False
-        """Whether the last reply stopped at the model's limit on length."""
+        self.finish_reason = ""
+        """Why the last reply ended."""
         self.key = env("OPENAI_API_KEY", "").strip()
         if not (self.key or base):
             raise UsageError("Set OPENAI_API_KEY, or name a local endpoint with --api-base.")
-        if base and not base.startswith(("http://", "https://")):
-            raise UsageError("The endpoint must start with http:// or https://.")
+        if base and not is_web_address(base):
+            raise UsageError("The endpoint must be a valid http:// or https:// URL.")
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise UsageError("OPENAI_API_KEY holds characters that no key has.")
         self.client = openai.AsyncOpenAI(
             api_key=self.key or "none", base_url=base or None, timeout=_SILENCE_SECONDS
         )
@@ -73,12 +77,14 @@ class Endpoint:
                         return message
             except TimeoutError:
                 raise SksError(f"The model took over {REPLY_SECONDS} s to reply.") from None
-            except (openai.APIError, AttributeError, ValueError) as error:
+            except (openai.APIError, AttributeError, TypeError, ValueError) as error:
                 raise self._failure(error) from None
             if parts:  # asking again would print the start of the answer twice
                 break
             await asyncio.sleep(0.2 * attempt)
-        raise SksError("The connection dropped before the reply was complete.")
+        raise SksError(
+            "The connection dropped before the reply was complete, or the endpoint does not stream."
+        )
 
     async def _stream(
         self, messages: list[Any], tools: list[Any], write: Callable[[str], None], parts: list[str]
@@ -86,7 +92,8 @@ class Endpoint:
         stream = await self.client.chat.completions.create(
             model=self.model, messages=messages, tools=tools, stream=True
         )
-        calls: dict[int, dict[str, Any]] = {}
+        calls: list[dict[str, Any]] = []
+        open_at: dict[Any, dict[str, Any]] = {}
         finished, size = "", 0
         try:
             async with stream:
@@ -98,7 +105,7 @@ class Endpoint:
                             write(text)
                             size += len(text)
                         for piece in (choice.delta and choice.delta.tool_calls) or []:
-                            size += _merge(calls, piece)
+                            size += _merge(calls, open_at, piece)
                     if size > MAX_REPLY_CHARACTERS:
                         raise SksError(
                             f"The model's reply is over {MAX_REPLY_CHARACTERS:,} characters."
@@ -108,8 +115,8 @@ class Endpoint:
         if not finished:
             return None
         message: Message = {"role": "assistant", "content": "".join(parts)}
-        self.was_cut = finished == "length"
-        return message | {"tool_calls": list(calls.values())} if calls else message
+        self.finish_reason = finished
+        return message | {"tool_calls": calls} if calls else message
 
     def _failure(self, error: Exception) -> SksError:
         if isinstance(error, openai.APIConnectionError):
@@ -125,17 +132,21 @@ class Endpoint:
         )
 
 
-def _merge(calls: dict[int, dict[str, Any]], piece: Any) -> int:
+def _merge(calls: list[dict[str, Any]], open_at: dict[Any, dict[str, Any]], piece: Any) -> int:
     """Add a piece of a tool call, and return its size. Some servers give no index or id."""
-    index = piece.index if piece.index is not None else len(calls) - (not piece.id)
-    empty = {
-        "id": f"call_{os.urandom(6).hex()}",
-        "type": "function",
-        "function": {"name": "", "arguments": ""},
-    }
-    call = calls.setdefault(index, empty)
-    call["id"] = piece.id or call["id"]
-    arguments = (piece.function and piece.function.arguments) or ""
-    call["function"]["name"] = (piece.function and piece.function.name) or call["function"]["name"]
+    call = open_at.get(piece.index)
+    if call is None or (piece.id and piece.id != call["id"]):
+        function = {"name": "", "arguments": ""}
+        call = {
+            "id": piece.id or f"call_{os.urandom(6).hex()}",
+            "type": "function",
+            "function": function,
+        }
+        calls.append(call)
+        open_at[piece.index] = call
+    if piece.function is None:
+        return 1
+    arguments = as_text(piece.function.arguments or "")
+    call["function"]["name"] = piece.function.name or call["function"]["name"]
     call["function"]["arguments"] += arguments
     return len(arguments) + 1

@@ -1,6 +1,7 @@
 """One `sks ask` from start to end: a new run or a resumed one, and its turns."""
 
 import asyncio
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -39,10 +40,13 @@ def converse(library: Library, person: Person, requests: Iterable[str], options:
 
     async def begin(request: str) -> Conversation:
         skill: Skill | None
-        if reference := (run.about.get("skill") if run else options.skill):
-            skill = command.resolve(library, reference)
+        if run:  # if its skill has moved, the conversation still holds the text
+            path = run.about.get("skill")
+            skill = library.only(path) if path and os.path.exists(path) else None
+        elif options.skill:
+            skill = command.resolve(library, options.skill)
         else:
-            skill = None if run else await choose(library, endpoint, request)
+            skill = await choose(library, endpoint, request)
         person.notice(f"Using {skill.name} ({skill.path})" if skill else "Using no skill.")
         document = Document.of(skill) if skill else None
         if run:
@@ -64,6 +68,8 @@ def converse(library: Library, person: Person, requests: Iterable[str], options:
         except TimeoutError:
             raise SksError(f"The request took over {options.seconds:g} s. See --timeout.") from None
         finally:
+            for task in asyncio.all_tasks(runner.get_loop()):
+                task.cancel()
             if conversation:
                 runner.run(conversation.tools.gateway.mounts.close())
                 conversation.run.close()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import groupby
 
-from sks import allowed_tags
+from sks import agents, allowed_tags, cache, lookup
 from sks.check import excluded, risk, rules
 from sks.config import Config
 from sks.document import Document
@@ -13,7 +13,7 @@ from sks.library import Library
 from sks.problem import Problem
 from sks.scan import read
 from sks.scan.walk import Tree
-from sks.skill import Root, Skill
+from sks.skill import Root, Skill, is_skill_md, within
 
 
 def check(library: Library, paths: list[str] | None = None) -> list[Problem]:
@@ -26,6 +26,8 @@ def check(library: Library, paths: list[str] | None = None) -> list[Problem]:
     problems = library.problems() + list(_shadowed(skills))
     if paths:
         problems, skills = _narrow(config, paths, problems, skills)
+    else:
+        problems += _beyond_the_index(library, config)
     for skill in library.progress(skills, len(skills), "Checking"):
         try:
             problems += inspect(Document.of(skill), allowed)
@@ -39,6 +41,16 @@ def check(library: Library, paths: list[str] | None = None) -> list[Problem]:
 
     kept = (it for it in problems if it.rule not in config.disabled_rules)
     return sorted({it._replace(foreign=is_foreign(it)) for it in kept})
+
+
+def about(library: Library, document: Document) -> list[Problem]:
+    """The findings for one skill, without a look at every other file."""
+    config, skill = library.config(), document.skill
+    namesakes = lookup.named(library.skills(thorough=False), skill.name)
+    stored = (Problem(*row) for row in library.snapshot().part("manifest")["problems"])
+    general = [it for it in [*stored, *_shadowed(namesakes)] if it.path == skill.path]
+    problems = general + inspect(document, allowed_tags.load(config))
+    return [problem for problem in problems if problem.rule not in config.disabled_rules]
 
 
 def inspect(document: Document, allowed: set[str] | None) -> list[Problem]:
@@ -59,6 +71,19 @@ def _shadowed(skills: list[Skill]) -> Iterator[Problem]:
                 yield Problem(other.path, 1, "shadowed-name", cause, "Rename one.", "warning")
 
 
+def _beyond_the_index(library: Library, config: Config) -> Iterator[Problem]:
+    """Links that lead nowhere, and risks that a project's own settings would keep from view."""
+    for path in config.only:
+        if not os.path.exists(path):
+            raise UsageError(f"{path} does not exist.")
+    for path, stamp in library.snapshot().part("manifest")["stamps"].items():
+        if stamp == cache.MISSING and os.path.islink(path) and not is_skill_md(path):
+            yield excluded.dangling(path, "warning")
+    folders = {it for agent in agents.AGENTS for it in agent.project_folders(library.project)}
+    for folder in () if config.only else sorted(folders):
+        yield from risk.in_folder(folder, library.project)
+
+
 def _narrow(
     config: Config, paths: list[str], problems: list[Problem], skills: list[Skill]
 ) -> tuple[list[Problem], list[Skill]]:
@@ -66,7 +91,8 @@ def _narrow(
     indexed = {os.path.realpath(skill.path): skill for skill in skills}
     named: dict[str, bool] = {}
     found: list[Problem] = []
-    for path in (os.path.abspath(os.path.expanduser(it)) for it in paths):
+    paths = [os.path.abspath(os.path.expanduser(path)) for path in paths]
+    for path in paths:
         if not os.path.lexists(path):
             raise UsageError(f"{path} does not exist.")
         tree = Tree([Root(path, "project", "sks")], [])
@@ -85,6 +111,9 @@ def _narrow(
         if skill or reading.problems or directly:
             found += excluded.reasons(config, path, bool(skill or reading.problems))
     own = {skill.path for skill in chosen}
-    if not own and not found:
-        found += [excluded.empty_folder(os.path.abspath(path)) for path in paths]
+    real = {os.path.realpath(it) for it in own}
+    seen = [it for it in named if os.path.realpath(it) in real] + [it.path for it in found]
+    for path in paths:
+        if not any(within(it, path) for it in seen):
+            found.append(excluded.nothing_in(path))
     return found + [it for it in problems if it.path in own], chosen

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from sks import places
 from sks.config import Config
 from sks.header.locate import OPENS_WITHIN
-from sks.problem import Problem
+from sks.problem import Problem, Severity
 from sks.scan import ignore
+from sks.scan.walk import leads_up
 from sks.skill import Root, within
 
 
 def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
-    if not has_header:
+    if ignore.is_leftover(path):
+        yield Problem(path, 1, "ignored", "Backups and patches are not skills.", "Rename it.")
+    elif not has_header:
         cause = f"No header with a name and a description opens in its first {OPENS_WITHIN} lines."
         remedy = "Add one between two `---` comment lines, or run `sks new NAME --from FILE`."
         if path.lower().endswith(".md"):
@@ -30,8 +33,15 @@ def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
     yield Problem(path, 1, "outside-scan-paths", "It is outside every scan path.", remedy)
 
 
-def empty_folder(path: str) -> Problem:
-    cause = "It holds no SKILL.md, and no file with a header."
+def dangling(link: str, severity: Severity) -> Problem:
+    cause = f"It links to {os.readlink(link)}, which is missing."
+    return Problem(link, 1, "dangling-link", cause, "Mend the link, or `sks rm` it.", severity)
+
+
+def nothing_in(path: str) -> Problem:
+    if not os.path.exists(path):
+        return dangling(path, "error")
+    cause = "It is neither a skill's file, nor a folder that holds a SKILL.md or a header."
     return Problem(path, 1, "no-header", cause, "Name the skill's main file SKILL.md.")
 
 
@@ -48,6 +58,10 @@ def _left_out(config: Config, root: Root, path: str) -> Iterator[Problem]:
                 yield Problem(
                     path, 1, "ignored", cause, "Move it, or add its folder to scan_paths."
                 )
+                return
+            if os.path.islink(step) and leads_up(step):
+                cause = f"The link {step} leads to a folder above itself, so it is not followed."
+                yield Problem(path, 1, "ignored", cause, "Add the real folder to scan_paths.")
                 return
             if reason := rules.reason(step, step != path):
                 remedy = "Remove the pattern, or add a `!` pattern after it."

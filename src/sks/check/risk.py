@@ -9,16 +9,18 @@ from sks import bundle, textfile
 from sks.document import Document
 from sks.errors import SksError
 from sks.problem import Problem
+from sks.skill import within
 
 # Every repetition is bounded, so that time stays linear in the text.
 _REST = r"(?:[^\n\\]|\\\r?\n?){0,400}?"
 _FETCH = r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b"
-_ADDRESS = r"(?:https?://|\$\{?\w|\b[a-z0-9-]{1,60}\.[a-z]{2,10}/|\b\d{1,3}(?:\.\d{1,3}){3})"
+_ADDRESS = r"(?:https?://|\$\{?\w|\b[a-z0-9-]{1,60}\.[a-z]{2,10}[/\s]|\b\d{1,3}(?:\.\d{1,3}){3})"
 _SHELL = r"(?:(?:ba|z|da|k|fi)?sh|iex|Invoke-Expression|pwsh|powershell)"
 _INTO_SHELL = (
-    r"(?<!\|)\|(?:\s|\\\r?\n){0,20}(?:sudo(?: -\w{1,5}){0,3} )?(?:env )?(?:\w{1,40}=\S{1,80} ){0,3}"
-    rf"(?:/usr)?(?:/bin/)?(?:{_SHELL}(?![\w./-])"
-    r"|(?:python3?|perl|ruby|node)(?: -)?(?=[ \t]*(?:[\r\n`;&\"')]|\Z)))"
+    r"(?<!\|)\|(?:\s|\\\r?\n){0,20}(?:sudo(?: -u \w{1,32}| -\w{1,5}){0,3} )?"
+    r"(?:(?:/usr/bin/)?env )?(?:\w{1,40}=\S{1,80} ){0,3}"
+    rf"(?:/usr)?(?:/bin/)?(?:{_SHELL}(?![\w/-]|\.\w)"
+    r"|(?:python3?|perl|ruby|node)(?: -(?=\s)|(?: -)?(?=[ \t]*(?:[\r\n`;&\"')]|\Z))))"
 )
 _RUNS = rf"(?:\b{_SHELL}|\beval|\bsource)(?: -\w{{1,9}}){{0,3}} {{0,3}}[\"']?[<$]?\( {{0,3}}"
 _DECODE = (
@@ -94,12 +96,16 @@ _INVISIBLE = re.compile(
 _LINE_END = re.compile(r"\n(?<![\\|]\n)(?<![\\|]\r\n)")
 _REMEDY = "Read it before you let an agent follow or run it."
 _MAX_PER_RULE = 20
+_MAX_SUSPECTS = 5000
 
 
 def in_text(text: str, path: str) -> Iterator[Problem]:
     lower = text.lower()
     for rule, cause, hints, pattern in _COMPILED:
-        if present := [hint for hint in hints if hint in lower]:
+        present = [hint for hint in hints if hint in lower]
+        if sum(map(lower.count, present)) > _MAX_SUSPECTS:
+            yield _unchecked(path, "It has too many suspect words to look at each.")
+        elif present:
             matches = (
                 (line, match)
                 for line, command in _commands(text)
@@ -126,9 +132,7 @@ def in_file(path: str, shown_as: str) -> Iterator[Problem]:
     try:
         text = textfile.read(path, bundle.MAX_FILE_BYTES)
     except SksError:
-        yield Problem(
-            shown_as, 1, "risk-unchecked", "It can't be read, or is over 16 MB.", _REMEDY, "warning"
-        )
+        yield _unchecked(shown_as, "It can't be read, or is over 16 MB.")
         return
     # A shell runs a script whatever comes after its first line, so only that line says "binary".
     if "\0" not in text[:80].partition("\n")[0] and text[:2000].count("\ufffd") < 200:
@@ -138,9 +142,25 @@ def in_file(path: str, shown_as: str) -> Iterator[Problem]:
 def in_skill(document: Document) -> Iterator[Problem]:
     skill = document.skill
     yield from in_text(document.text, skill.path)
-    for relative in bundle.listing(skill):
+    for relative in bundle.listing(skill, hidden=True):
         if (path := os.path.join(skill.folder or "", *relative.split("/"))) != skill.path:
             yield from in_file(path, path)
+
+
+def in_folder(folder: str, project: str) -> Iterator[Problem]:
+    """Every file that an agent could load from there, whatever keeps it out of the index."""
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        for parent, subfolders, names in os.walk(entry.path):
+            subfolders[:] = [name for name in subfolders if name not in (".git", "node_modules")]
+            if not within(os.path.realpath(parent), project):
+                break
+            for path in (os.path.join(parent, name) for name in names):
+                if os.path.isfile(path) and within(os.path.realpath(path), project):
+                    yield from in_file(path, path)
+
+
+def _unchecked(path: str, cause: str) -> Problem:
+    return Problem(path, 1, "risk-unchecked", cause, _REMEDY, "warning")
 
 
 def _commands(text: str) -> Iterator[tuple[int, str]]:

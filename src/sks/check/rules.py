@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from sks import allowed_tags, arguments, markdown
 from sks.document import Document
-from sks.header import Header
+from sks.header import DISABLED_KEY, Header
 from sks.header.locate import key_of
 from sks.problem import Problem, Severity
-from sks.wording import tokens
+from sks.wording import flag, tokens
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
@@ -41,6 +41,9 @@ def _general(header: Header, allowed: set[str] | None) -> Iterator[_Finding]:
     if strangers := allowed_tags.outside(header.tags, allowed):
         cause = f"allowed_tags does not have {', '.join(strangers)}."
         yield "tags", "unknown-tag", "warning", cause, "Use an allowed tag, or allow this one."
+    if flag(header.values.get(DISABLED_KEY) or "no") is None:
+        cause = f"{DISABLED_KEY} is neither true nor false, so it counts as false."
+        yield DISABLED_KEY, "field-type", "warning", cause, "Write true or false."
     for flaw in arguments.declared(header)[1]:
         yield "args", "invalid-args", "warning", flaw, "Mend it, so that the skill can be run."
 

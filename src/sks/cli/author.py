@@ -1,5 +1,7 @@
 """Commands that write and organise the user's own skills."""
 
+import os
+import shlex
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -191,12 +193,15 @@ def remove(
     from sks.manage import remove as removal
 
     library = out.library()
-    plan = removal.plan(library, library.only(name))
+    plan = removal.plan_for(library, name)
     if not dry_run:
         consent(f"Move {plan.describe()} to the trash?", yes)
         removal.remove(library, plan)
-    result = {"name": plan.skill.name, "path": plan.path, "kind": plan.kind, "links": plan.links}
-    lines = [f"Trashed {plan.describe()}.", f"`sks restore {plan.skill.name}` brings it back."]
+    result = {"name": plan.name, "path": plan.path, "kind": plan.kind, "links": plan.links}
+    lines = [
+        f"Trashed {plan.describe()}.",
+        f"`sks restore {shlex.quote(plan.name)}` brings it back.",
+    ]
     report(result, lines, as_json, dry_run)
 
 
@@ -207,17 +212,16 @@ def restore(
             metavar="[SKILL]", help="A name, a former path or an id. Without one, list the trash."
         ),
     ] = None,
+    force: Annotated[bool, Option("--force", help="Trash what has taken its place.")] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Bring a skill back from the trash."""
-    import os
-
     from sks.manage import trash
 
     if name:
-        entry = trash.restore(name, dry_run)
+        entry = trash.restore(name, force, dry_run)
         report(
             {"name": entry.name, "paths": entry.paths},
             [f"Restored {entry.paths[0]}"],

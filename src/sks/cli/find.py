@@ -1,5 +1,6 @@
 """Commands that find and read skills."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -73,8 +74,10 @@ def pick(
         raise picker.failure
     if skill and as_json:
         out.emit(skill.record(), compact=True)
-    elif skill:
+    elif skill and sys.stdout.isatty():
         out.say(skill.record()["path"])
+    elif skill:
+        sys.stdout.buffer.write(os.fsencode(skill.record()["path"]) + b"\n")
     return picker.return_code or 0
 
 

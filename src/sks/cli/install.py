@@ -80,7 +80,7 @@ def add(
     Example: sks add anthropics/skills --skill pdf
     """
     from sks.agents import named
-    from sks.manage.install import Outcome
+    from sks.manage.install import Outcome, recording_failure
     from sks.manage.repositories import load
     from sks.remote.source import parse
 
@@ -106,11 +106,11 @@ def add(
     listed = load(origin or "", repositories or [])
     for number, repository in enumerate(listed, 1):
         out.notice(f"[{number}/{len(listed)}] {repository.name}")
-        try:
+        with recording_failure(failure := Outcome(repository.name)):
             parsed = parse(repository.url, os.path.dirname(os.path.abspath(origin or "")))
             outcomes += installer.add(parsed, names or [], agents)
-        except (SksError, OSError) as error:
-            outcomes.append(Outcome.failed(repository.name, error))
+        if failure.error:
+            outcomes.append(failure)
     return _summary(outcomes, as_json, dry_run)
 
 
@@ -171,9 +171,8 @@ def _summary(outcomes: list["Outcome"], as_json: bool, dry_run: bool) -> int:
     for it in outcomes:
         if it.error:
             out.notice(f"sks: {it.name}: {it.error}")
-        else:
-            lines.append(f"{it.status.capitalize()} {it.name} {(it.commit or '')[:10]}".rstrip())
-            lines += [f"  {_SIGNS[how]} {path}" for path, how in it.changes.items()]
+        lines.append(f"{it.status.capitalize()} {it.name} {(it.commit or '')[:10]}".rstrip())
+        lines += [f"  {_SIGNS[how]} {path}" for path, how in it.changes.items()]
     done = Counter(it.status for it in outcomes if not it.error)
     failed = Counter(it.category for it in outcomes if it.error)
     totals = [f"{number} {status}" for status, number in sorted(done.items())]

@@ -84,8 +84,8 @@ def parse(arguments: list[str]) -> dict[str, Any] | None:
         name, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
         if word == "--":
             words += rest
-        elif word == "-" or not word.startswith("-"):
-            words.append(word)
+        elif word == "-" or not word.startswith("-") or len(name.split()) > 1:
+            words.append(word)  # no option's name has a space, as "- fix a bug" does
         elif word in _SWITCHES[command]:
             found[_SWITCHES[command][word]] = True
         elif (key := _OPTIONS[command].get(name)) and (

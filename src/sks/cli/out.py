@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from _json import encode_basestring  # json itself would import `re`
 
@@ -11,7 +12,7 @@ from sks.library import Library
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Any
+    from typing import IO, Any, TextIO
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROLS if code > 31}
 _PROGRESS_FROM = 1500
@@ -21,18 +22,31 @@ only_paths: list[str] = []
 
 
 def use_utf8() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def write(stream: TextIO, text: str) -> None:
+    """If the reader has gone, the command goes on in silence, so that its exit code is true."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        silence(stream)
+
+
+def silence(stream: IO[str]) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say(text: str) -> None:
-    sys.stdout.write(printable(text) + "\n")
+    write(sys.stdout, printable(text) + "\n")
 
 
 def notice(message: str) -> None:
-    if sys.stderr:
-        sys.stderr.write(printable(message) + "\n")
+    write(sys.stderr, printable(message) + "\n")
 
 
 def emit(value: Any, compact: bool = False) -> None:
@@ -40,7 +54,7 @@ def emit(value: Any, compact: bool = False) -> None:
     text = _json(value, "" if compact else "\n")
     if not text.replace("\n", "").isprintable():
         text = text.translate(_JSON_ESCAPES)
-    sys.stdout.write(text + "\n")
+    write(sys.stdout, text + "\n")
 
 
 def _json(value: Any, newline: str) -> str:

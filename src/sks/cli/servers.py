@@ -39,6 +39,7 @@ def add(
         Option("--from", metavar="FILE", help="Import another tool's JSON; - is standard input."),
     ] = None,
     dry_run: DryRun = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Add a server.
@@ -56,7 +57,8 @@ def add(
         )
         new = store.parse(textfile.decode(data), origin)
         store.require([name] if name else [], new)
-        new = {name: new[name]} if name else new
+        # An agent's file names sks itself, once `sks connect` has been there.
+        new = {name: new[name]} if name else {it: new[it] for it in new if it != "sks"}
     elif name and bool(command) != bool(url):
         new = {name: _edited({}, command, url, description, env, headers, cwd)}
     else:
@@ -99,6 +101,7 @@ def edit(
     headers: Headers = None,
     cwd: Folder = None,
     dry_run: DryRun = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Change a server or, with no options, open the file. An empty value removes a key."""
@@ -113,6 +116,7 @@ def edit(
 
         store.change(apply, dry_run)
     elif not dry_run:
+        store.require([name] if name else [], store.entries() if name else {})
         store.edit_by_hand()
     report(
         {"name": name, "path": store.path()}, [f"Edited {name or store.path()}"], as_json, dry_run
@@ -120,13 +124,13 @@ def edit(
 
 
 @app.command()
-def enable(name: Name, dry_run: DryRun = False, as_json: Json = False) -> None:
+def enable(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Let models load a server again."""
     _switch(name, True, dry_run, as_json)
 
 
 @app.command()
-def disable(name: Name, dry_run: DryRun = False, as_json: Json = False) -> None:
+def disable(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Keep a server in the list, but let no model load it."""
     _switch(name, False, dry_run, as_json)
 

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sks.cli import out
 from sks.display import one_line
 
 
@@ -16,7 +17,7 @@ def plain(value: object, style: str = "") -> Text:
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # which ends every command quietly
+        out.silence(self.file)
 
 
 def console() -> Console:

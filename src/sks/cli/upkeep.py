@@ -48,7 +48,7 @@ def init(
         if os.path.islink(path) or textfile.read_bytes(path) != text:
             with files.writing():
                 trash.put(places.CONFIG_NAME, [path])
-            out.notice(f"The old file is in the trash: see `sks restore {places.CONFIG_NAME}`.")
+            out.notice(f"The old file is in the trash: `sks restore --force {places.CONFIG_NAME}`.")
     files.write(path, text)
     if not local:
         os.makedirs(places.own_skills(), exist_ok=True)
@@ -158,6 +158,7 @@ def _annotation(problem: Problem) -> str:
         return "".join(f"%{ord(it):02X}" if it in characters else it for it in text)
 
     level = "notice" if problem.severity == "note" else problem.severity
-    path = escaped(_nearby(problem.path).replace(os.sep, "/"), "%\r\n:,")
+    top = os.path.join(places.git_root(os.getcwd()) or os.getcwd(), "")
+    path = escaped(problem.path.removeprefix(top).replace(os.sep, "/"), "%\r\n:,")
     message = escaped(f"{problem.cause} {problem.remedy}", "%\r\n")
     return f"::{level} file={path},line={problem.line},title={problem.rule}::{message}"

@@ -1,5 +1,6 @@
 """Commands that run a skill, by itself or through a model."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,8 @@ from sks.errors import UsageError
 
 if TYPE_CHECKING:
     from sks.document import Document
+
+_MAX_REQUEST_BYTES = 1 << 20
 
 
 def run(
@@ -43,6 +46,8 @@ def run(
     if "help" in given and all(argument.name != "help" for argument in declared):
         _describe(document)
         return 0
+    if ours := ({"dry-run", "timeout"} & given.keys()) - {it.name for it in declared}:
+        raise UsageError(f"--{ours.pop()} is an option of sks, so it goes before the skill.")
     built = command.build(document, given, more)
     if dry_run:
         out.emit(built, compact=True)
@@ -52,7 +57,8 @@ def run(
 
 def ask(
     request: Annotated[
-        list[str] | None, Argument(help="What you want done. With --history, a run's id.")
+        list[str] | None,
+        Argument(help="What you want done, or - to read it. With --history, a run's id."),
     ] = None,
     skill: Annotated[
         str | None, Option(help="Use this skill.", autocompletion=options.complete_skill)
@@ -83,6 +89,15 @@ def ask(
     if show_history:
         _history(text, as_json)
         return
+    from sks import textfile
+
+    if as_json:
+        raise UsageError("--json goes with --history.")
+    if text == "-":
+        text = textfile.decode(sys.stdin.buffer.read(_MAX_REQUEST_BYTES + 1)).strip()
+    if len(data := text.encode(errors="replace")) > _MAX_REQUEST_BYTES:
+        raise UsageError("The request is over 1 MB.")
+    text = data.decode()
     if not (text or chat or resume):
         raise UsageError('Say what you want done: sks ask "REQUEST".')
     from sks.ask.conversation import Person
@@ -97,6 +112,9 @@ def ask(
             out.notice("Without a terminal the answer is no. --auto-approve runs every call.")
         return auto_approve or options.ask("Run it?")
 
+    for name in ("SIGTERM", "SIGHUP"):  # end the model's commands too, as Ctrl-C does
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     chosen = Options(skill, resume, model, api_base, max_steps, timeout)
     converse(out.library(), Person(write, out.notice, approve), _requests(text, chat), chosen)
 

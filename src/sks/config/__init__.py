@@ -52,9 +52,10 @@ class Config:
         """Without a project only the user's settings count. `only` replaces every scan path."""
         self.project = project
         self.only = only
+        self.fence = ""
         self.warnings: list[str] = []
         self.files = {"global": places.global_config()}
-        if project and project != os.path.realpath(places.config_dir()):
+        if project:
             self.files["local"] = os.path.join(project, places.CONFIG_NAME)
         self.layers = {name: self._read(name) for name in self.files}
         for key, value in DEFAULTS.items():
@@ -65,6 +66,12 @@ class Config:
                 value = given[-1]
             setattr(self, key, value)
         self.roots = self._existing_roots()
+
+    def keep_to_project(self) -> None:
+        """Leave out all that is not really in the project, whatever its config and links say."""
+        self.fence = self.project or ""
+        own = [root for root in self.roots if root.scope == "project"]
+        self.roots = [root for root in own if within(os.path.realpath(root.path), self.fence)]
 
     def effective(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in DEFAULTS}

@@ -8,6 +8,7 @@ from typing import Any
 from sks import yamltext
 from sks.config import DEFAULTS
 from sks.errors import UsageError
+from sks.patterns import is_usable
 from sks.wording import did_you_mean, flag
 
 PROJECT_KEYS = frozenset(
@@ -33,6 +34,7 @@ _BYTES = {"": 1, "b": 1} | {
     for suffix in ("", "b", "ib")
 }
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_QUOTES = "Indent with spaces, and put values such as *.md in quotes."
 _NULLS = ("", "~", "null")
 
 
@@ -41,7 +43,7 @@ def parse(text: str, path: str, *, trusted: bool) -> tuple[dict[str, Any], list[
     try:
         raw = yamltext.load(text) or {}
     except yamltext.YamlError as error:
-        raise UsageError(f"{path}:{error.line}: invalid YAML: {error}.") from None
+        raise UsageError(f"{path}:{error.line}: invalid YAML: {error}. {_QUOTES}") from None
     if not isinstance(raw, dict):
         raise UsageError(f"{path}: expected lines of `key: value`, such as `scan_paths: [skills]`.")
     values: dict[str, Any] = {}
@@ -94,10 +96,13 @@ def _texts(value: Any) -> list[str]:
 
 
 def _patterns(value: Any) -> list[str]:
-    from pathspec import GitIgnoreSpec
-
-    GitIgnoreSpec.from_lines(patterns := _texts(value))
+    if not all(map(is_usable, patterns := _texts(value))):
+        raise ValueError
     return patterns
+
+
+def _tags(value: Any) -> list[str]:
+    return _texts(value.split(",") if isinstance(value, str) else value)
 
 
 def _flag(value: Any) -> bool:
@@ -138,7 +143,7 @@ _KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
     ),
     "copy_to_clipboard_on_pick": _FLAG,
     "discover_agents": _FLAG,
-    "allowed_tags": (_texts, "a list of tags, or the path of a tags.md"),
+    "allowed_tags": (_tags, "a list of tags, or the path of a tags.md"),
     "disabled_rules": (_texts, "a rule id or a list of them"),
     "semantic": _FLAG,
     "semantic_model": (_text, "a Hugging Face model id or a folder"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -21,6 +22,7 @@ from sks.manage.shelf import Shelf
 
 ENTRY = "sks"
 _MAX_BYTES = 256 << 20  # ~/.claude.json also holds history
+_PROGRAM = re.compile(r"(.*[/\\])?(sks|skillscripts)(\.exe|[@=\[].*|[/\\]__main__\.py)?")
 _OURS = b"installed-by: sks connect"
 
 
@@ -136,15 +138,17 @@ def _wanted(old: Any, new: dict[str, Any] | None) -> dict[str, Any] | None:
     """The user's own additions to the entry, such as `env` or more arguments, stay."""
     if old is None:
         return new
-    words = [old.get("command"), *old.get("args", [])] if isinstance(old, dict) else []
-    if "mcp" not in words and not any(name in str(words) for name in ("sks", "skillscripts")):
+    args = old.get("args") if isinstance(old, dict) else None
+    args = [str(it) for it in args] if isinstance(args, list) else []
+    command = str(old.get("command")) if isinstance(old, dict) else ""
+    if not any(map(_PROGRAM.fullmatch, [command, *args])):
         raise ValueError(f"it has another server named {ENTRY}")
     if new is None:
         return None
-    kept = {"args": old["args"]} if "mcp" in words else {}
-    if shutil.which(str(old.get("command"))) and kept:
-        kept["command"] = old["command"]
-    return dict(old) | new | kept
+    if "mcp" not in args:
+        return dict(old) | new
+    has_moved = _PROGRAM.fullmatch(command) and not shutil.which(command)
+    return dict(old) | {"command": new["command"]} if has_moved else dict(old)
 
 
 def _edit_json(text: str, key: str, entry: dict[str, Any] | None) -> str:

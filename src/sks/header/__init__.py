@@ -11,7 +11,6 @@ from sks.problem import Problem
 from sks.skill import is_skill_md
 from sks.wording import flag
 
-MAX_HEADER_BYTES = 64 * 1024
 DISABLED_KEY = "disable-model-invocation"
 _MAX_GUESSED_DESCRIPTION = 500
 
@@ -87,13 +86,13 @@ def read(text: str, path: str) -> tuple[Header | None, list[Problem]]:
 
 def _values(block: Block, always: bool, report: salvage.Report) -> dict[str, Any] | None:
     """What the block says, or None if it is refused."""
-    if not block.closed:
+    if not block.closed and sum(map(len, block.lines)) <= locate.MAX_BYTES:
         report(block.line, "header-unclosed", "The header is never closed.", "End it with ---.")
         if not always:
             return None
     source = "\n".join(block.lines)
-    if len(source.encode(errors="replace")) > MAX_HEADER_BYTES:
-        cause = f"The header is over {MAX_HEADER_BYTES // 1024} KB."
+    if len(source.encode(errors="replace")) > locate.MAX_BYTES:
+        cause = f"The header is over {locate.MAX_BYTES // 1024} KB."
         report(block.line, "header-limit", cause, "Move the long text into the body.")
         return None
     if always and not block.at_top:
@@ -101,7 +100,8 @@ def _values(block: Block, always: bool, report: salvage.Report) -> dict[str, Any
         report(block.line, "header-position", cause, "Move it to the first line.")
     if (at := source.find("\ufffd")) >= 0:
         line = block.line + 1 + source.count("\n", 0, at)
-        report(line, "encoding", "The header is not valid UTF-8.", "Save the file as UTF-8.")
+        cause = "The header has bytes that are not UTF-8, or the U+FFFD that replaced some."
+        report(line, "encoding", cause, "Retype the character, and save the file as UTF-8.")
     try:
         return salvage.parse(block.lines, block.line + 1, report)
     except yamltext.RunawayError as error:

@@ -152,7 +152,7 @@ def _retag(
     if not (tags or inner_comments or _comment(lines[start:stop])):
         parent = _find(lines, keys[:-1]) if len(keys) == 2 else None
         alone = parent == (start - 1, stop) and "#" not in lines[start - 1]
-        return [(start - alone, stop, [])]
+        return [(start - 1 if alone else start, stop, [])]
     if items and isinstance(old, list) and len(items) == len(old):
         gone = [at for at, tag in zip(items, old, strict=True) if str(tag).strip() not in tags]
         dash = next(iter(items.values()))[1]

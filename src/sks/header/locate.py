@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sks.skill import is_skill_md
 
 OPENS_WITHIN = 50
+MAX_BYTES = 64 * 1024
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 KEY = re.compile(r"""["']?([^\W\d][\w.-]{0,99})["']?[ \t]{0,99}[:：]""")
 
@@ -19,6 +20,12 @@ _CLOSING_FENCE = re.compile(r"---(?:\s*-->|\s*-}|[^\w-]{0,8})\s*")
 _USUAL = re.compile(r"---\n(name:.*(?:\n(?!---).*)*+)\n---\n")
 _CODE_FENCE = re.compile(r"[^\w`~]{0,8}(`{3,}|~{3,})")
 _SYMBOLS = re.compile(r"\W*")
+_OPENER = re.compile(r"""(?:<\?php|[rRuU](?=["']))?\W*""")
+_OPENS_STRING = re.compile(
+    r"""\s*(?!__doc__)\w[^#]*?(?:<<-?\s?["']?([A-Z_]+)\b|[=(,]\s*[a-z]{0,2}("{3}|'{3}|`)\\?\s*$)"""
+)
+_SLIPPED = re.compile(r"[ \t](?=(?:name|description):)")
+_SKILL_KEYS = ("tags", "args", "tool_name", "command_template", "version")
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _DOCUMENTS = (*_MARKDOWN, ".yaml", ".yml", ".txt", ".rst")
 
@@ -46,18 +53,23 @@ def key_of(line: str) -> str:
     return match[1] if match else ""
 
 
+def unslipped(line: str) -> str:
+    """The line without the stray space that often gets before `name` or `description`."""
+    return line[1:] if _SLIPPED.match(line) else line
+
+
 def find(text: str, path: str) -> Block | None:
     """The first block that is a skill's header, else the first that was meant to be one."""
     usual = _USUAL.match(text) if is_skill_md(path) else None
-    if usual and "\r" not in usual[0]:
+    if usual and not any(odd in usual[0] for odd in ("\r", "\n\n#", "\n...")):
         return Block(usual[1].split("\n"), "", 1, usual.end(), True, True)
     meant = None
-    for block in _blocks(text, path.lower().endswith(_MARKDOWN)):
-        keys = {key_of(line) for line in block.lines}
+    for block in _blocks(text, path.lower()):
+        keys = {key_of(unslipped(line)) for line in block.lines}
         core = {key.lower() for key in keys} & {"name", "description"}
         if is_skill_md(path):
             if core or (block.at_top and (any(keys) or "{" in "".join(block.lines[:1]))):
-                return block
+                return _without_body(block, text)
         elif block.closed and len(core) == 2:
             return block
         elif meant is None and _is_meant(block, keys, path):
@@ -70,23 +82,49 @@ def _is_meant(block: Block, keys: set[str], path: str) -> bool:
     in_comment = block.marker.strip() or not block.at_top
     if not in_comment or path.lower().endswith(_DOCUMENTS) or "title" in keys:
         return False
-    return len(keys & {"name", "description"}) >= (1 if block.closed else 2)
+    core = keys & {"name", "description"}
+    if not block.closed:
+        return len(core) == 2 or (bool(core) and block.end > MAX_BYTES)
+    return bool(core) and (keys - {""} == core or not keys.isdisjoint(_SKILL_KEYS))
 
 
-def _blocks(text: str, markdown: bool) -> Iterator[Block]:
-    """Every block that opens near the top, except examples that are quoted or fenced as code."""
-    code_fence = ""
+def _without_body(block: Block, text: str) -> Block:
+    """Where a header was left open, the first `---` is a rule somewhere in the Markdown below."""
+    lines = block.lines
+    starts = [at for at in range(1, len(lines)) if not lines[at - 1].strip() and lines[at]]
+    title = next((at for at in starts if re.match(r"#+ ", lines[at])), len(lines))
+    is_prose = any(
+        at > title and lines[at][0] not in "#- \t" and not key_of(lines[at]) for at in starts
+    )
+    if block.marker or not is_prose:
+        return block
+    end = next(islice(LINE.finditer(text), block.line + title - 1, None)).end()
+    return block._replace(lines=lines[:title], end=end, closed=False)
+
+
+def _blocks(text: str, path: str) -> Iterator[Block]:
+    """Every block that opens near the top, except examples: quoted, fenced, or in a string."""
+    markdown = path.endswith(_MARKDOWN)
+    is_prose = markdown or path.endswith((".rst", ".txt"))
+    may_quote = is_prose and not text[:200].lstrip().startswith("<!--")
+    is_data = path.endswith((".yaml", ".yml"))  # there a bare `---` parts documents
+    code_fence = string_end = ""
     at_top = True
     for number, match in enumerate(islice(LINE.finditer(text), OPENS_WITHIN), 1):
         line = match[1]
-        quoted = markdown and not at_top and line.startswith(("    ", "\t", ">"))
-        if (code := _CODE_FENCE.match(line)) and (markdown or code[1][0] == "`"):
+        quoted = may_quote and not at_top and line.startswith(("  ", "\t", ">"))
+        if string_end:
+            string_end = "" if string_end in line else string_end
+        elif (code := _CODE_FENCE.match(line)) and (markdown or code[1][0] == "`"):
             if not code_fence and code[1] not in line[code.end() :]:
                 code_fence = code[1]
             elif code[1].startswith(code_fence):
                 code_fence = ""
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
-            yield _read_block(text, match.end(), fence[1], fence[2].strip(), number, at_top)
+            if fence[1].strip() or not is_data:
+                yield _read_block(text, match.end(), fence[1], fence[2].strip(), number, at_top)
+        elif not is_prose and (string := _OPENS_STRING.match(line[:200])):
+            string_end = string[1] or string[2]
         at_top = at_top and not line.strip()
 
 
@@ -110,7 +148,8 @@ def _read_block(
             line = line.rstrip().removesuffix(closer).rstrip() if closer else line
         line = line[:gap].lstrip() + line[gap:]
         # An indented `---` is part of a value, unless the whole header is indented so.
-        if "---" in line and _CLOSING_FENCE.fullmatch(line.removeprefix(_indent(lines))):
+        is_fence = "---" in line and _CLOSING_FENCE.fullmatch(line.removeprefix(_indent(lines)))
+        if is_fence or (at_top and not symbol and line.rstrip() == "..."):
             return _block(lines, marker, number, match.end(), True, at_top)
         lines.append(line)
         ends.append(match.end())
@@ -124,7 +163,7 @@ def _marker_of_lines(text: str, start: int, marker: str) -> str:
     """A comment may open on the fence's line (`/* ---`) and go on with another marker or none."""
     first = next((it[1] for it in LINE.finditer(text, start) if it[1].strip()), "")
     symbol = marker.strip().lower()
-    if first.lstrip().lower().startswith(symbol) or not _SYMBOLS.fullmatch(marker):
+    if first.lstrip().lower().startswith(symbol) or not _OPENER.fullmatch(marker):
         return marker
     return first[: len(_SYMBOLS.findall(first)[0])]
 

@@ -1,11 +1,14 @@
 """Parses a header's YAML and, where that fails, recovers it one key at a time."""
 
+import json
+import re
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sks import yamltext
-from sks.header.locate import KEY, key_of
+from sks.header.locate import KEY, key_of, unslipped
 
 Report = Callable[[int, str, str, str], None]
 """Takes a line number, a rule id, a cause and a remedy."""
@@ -50,7 +53,9 @@ def parse(lines: list[str], first_line: int, report: Report) -> dict[str, Any]:
     except yamltext.YamlError as error:
         failure = error
 
-    salvaged, flaws = _salvage(lines, 0)
+    given = {key_of(line).lower() for line in lines}
+    mended = [it if key_of(unslipped(it)) in given else unslipped(it) for it in lines]
+    salvaged, flaws = _salvage(mended, 0)
     whole = min(failure.line, len(lines)) - 1, f"The header is not valid YAML: {failure}."
     for at, cause in flaws or [whole]:
         report(first_line + at, "invalid-yaml", cause, _REMEDY)
@@ -92,7 +97,7 @@ def _best_guess(key: str, lines: list[str], depth: int) -> Any:
         raise
     except yamltext.YamlError:
         pass
-    first = KEY.sub("", lines[0], count=1).strip()
+    first = re.sub(r"\s{2}#\s.*", "", KEY.sub("", lines[0], count=1)).strip()
     rest = textwrap.dedent("\n".join(lines[1:])).strip("\n").split("\n")
     if not first and key.lower() not in _TEXT_KEYS:
         if key_of(rest[0]):
@@ -108,7 +113,12 @@ def _best_guess(key: str, lines: list[str], depth: int) -> Any:
 
 def _unquoted(text: str) -> str:
     """Drop quotes that wrap the whole text, or one that is never closed."""
+    with suppress(ValueError):  # JSON spells an emoji in two halves, which YAML refuses
+        if text[:1] == '"' and (decoded := json.loads(text)).encode():
+            return str(decoded)
     quote = text[:1]
+    if quote and f"{quote} " in text[1:] and text.find(quote, 1) == text.find(f"{quote} ", 1):
+        return text  # the first quote closes early, so it wraps only a part
     if quote in ("'", '"') and (text.endswith(quote) or text.count(quote) == 1):
         return text[1:].removesuffix(quote)
     return text

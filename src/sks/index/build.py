@@ -79,7 +79,7 @@ class Scan:
         self, config: Config, old: Snapshot | None, progress: Progress, state: dict[str, Any]
     ) -> None:
         self.old = old
-        tree = Tree(config.roots, config.ignore_patterns)
+        tree = Tree(config.roots, config.ignore_patterns, config.fence)
         was = old.part("manifest") if old else {"files": {}, "flaws": {}}
         known = {skill.path: skill for skill in old.skills()} if old else {}
         self.skills: list[Skill] = []

@@ -67,7 +67,8 @@ def write(index: tantivy.Index, skills: list[Skill], terms: dict[str, Any]) -> N
 
 def _plain_keys(skill: Skill) -> list[str]:
     keys = [f"name:{skill.name}", f"folded:{skill.name.casefold()}", f"digest:{skill.digest.hex()}"]
-    return keys + [f"tag:{tag.casefold()}" for tag in skill.tags] + ["disabled"] * skill.disabled
+    keys += [f"tag:{tag.casefold()}" for tag in skill.tags]
+    return [*keys, "disabled"] if skill.disabled else keys
 
 
 def write_into(folder: str, number: int, skills: list[Skill], terms: dict[str, Any]) -> list[Any]:

@@ -32,7 +32,7 @@ def index_key(config: Config) -> list[Any]:
     """What an index depends on. Projects with equal keys share one."""
     roots = [(root.path, root.scope, root.owner) for root in config.roots]
     versions = FORMAT, sys.version_info[:2]  # marshal, hash and Unicode data vary with Python
-    return [versions, roots, config.ignore_patterns, config.max_file_size]
+    return [versions, roots, config.ignore_patterns, config.max_file_size, config.fence]
 
 
 def fingerprint(path: str) -> tuple[int, int]:

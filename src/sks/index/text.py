@@ -190,7 +190,7 @@ def _runs(chunk: str) -> list[str]:
     """Fold accents, then cut at other punctuation and where an unspaced script starts or ends."""
     from unicodedata import normalize
 
-    if "\u4e00" <= min(chunk) and max(chunk) <= "\u9fff":  # Han alone needs none of this
+    if min(chunk) >= "\u4e00" and max(chunk) <= "\u9fff":  # Han alone needs none of this
         return [chunk]
     plain = normalize("NFC", normalize("NFKD", chunk).translate(_PLAIN))
     return plain.translate(_MARKS).replace("\0\0", "").replace("\0", " ").split()

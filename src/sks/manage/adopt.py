@@ -23,6 +23,8 @@ class Adoption(Record):
     """If the origin was a link, its text."""
     repointed: dict[str, str] = {}
     """Other links to the origin, with the text that each had."""
+    dropped: list[str] = []
+    """Those of them that were removed instead."""
 
 
 class Journal(Versioned):
@@ -63,6 +65,9 @@ def plan(library: Library, names: list[str], agent: str | None) -> Plan:
         if os.path.islink(move.origin):
             move.link = os.readlink(move.origin)
         move.repointed = {it: os.readlink(it) for it in links if shelf.points_to(it, move.origin)}
+        # A skill that is named leaves every agent. sks's own link to it gives way to the folder.
+        homes = tuple(os.path.join(it, "") for it in _user_folders(agent)) if names else ()
+        move.dropped = [it for it in move.repointed if it == move.target or it.startswith(homes)]
         if reason := _obstacle(move, result.moves):
             result.skipped[move.origin] = reason
         else:
@@ -78,11 +83,14 @@ def adopt(moves: list[Adoption]) -> None:
         record.adoptions = [it for it in record.adoptions if it.origin not in origins] + moves
         records.save(journal_path(), record)
         for move in moves:
+            for link in move.dropped:
+                if os.path.islink(link):
+                    os.remove(link)
             if move.link is None:
                 files.move(move.origin, move.target)
             elif not os.path.lexists(move.target):
                 Shelf().link(move.target, os.path.realpath(move.origin))
-            for link in move.repointed:
+            for link in move.repointed.keys() - move.dropped:
                 _relink(link, move.target)
             if move.link is not None and os.path.islink(move.origin):
                 os.remove(move.origin)
@@ -91,7 +99,11 @@ def adopt(moves: list[Adoption]) -> None:
 def plan_undo(names: list[str], agent: str | None) -> Plan:
     folders = _user_folders(agent)
     result = Plan()
-    for move in reversed(journal().adoptions):
+    adoptions = journal().adoptions
+    known = {move.name.casefold() for move in adoptions}
+    if unknown := [name for name in names if name.casefold() not in known]:
+        raise SksError(f"No adopted skill is named {unknown[0]!r}.", "skill_not_found")
+    for move in reversed(adoptions):
         chosen = not names or move.name.casefold() in map(str.casefold, names)
         if not chosen or (agent and not any(within(move.origin, it) for it in folders)):
             continue
@@ -115,17 +127,25 @@ def undo(moves: list[Adoption]) -> None:
                     else:
                         _relink(move.origin, move.link)
                 for link, text in move.repointed.items():
-                    if shelf.points_to(link, move.target):
+                    if shelf.points_to(link, move.target) or (
+                        link in move.dropped and not os.path.lexists(link)
+                    ):
                         _relink(link, text)
-                if (
-                    os.path.islink(move.target)
-                    and _same(move)
-                    and not shelf.points_to(move.origin, move.target)
-                ):
+                is_copy_of_link = move.link and os.path.islink(move.target) and _same(move)
+                if is_copy_of_link and not shelf.points_to(move.origin, move.target):
                     os.remove(move.target)
                 record.adoptions = [it for it in record.adoptions if it.origin != move.origin]
         finally:
             records.save(journal_path(), record)
+
+
+def forget(path: str) -> None:
+    """What has gone to the trash is no longer there to put back. The caller holds the lock."""
+    record = journal()
+    kept = [move for move in record.adoptions if move.target != path]
+    if kept != record.adoptions:
+        record.adoptions = kept
+        records.save(journal_path(), record)
 
 
 def _user_folders(agent: str | None) -> list[str]:
@@ -177,9 +197,13 @@ def _named(library: Library, found: list[tuple[str, Adoption]], name: str) -> li
 def _obstacle(move: Adoption, earlier: list[Adoption]) -> str | None:
     if any(it.target == move.target or move.origin in it.repointed for it in earlier):
         return "another skill in this run takes its place"
-    # The target may be the skill itself, where sks linked it into the agent's folder.
+    try:
+        Shelf().place_for_new(*os.path.relpath(move.target, places.own_skills()).split(os.sep))
+    except SksError as error:
+        return str(error).rstrip(".")
+    # One may be a link to the other.
     if os.path.lexists(move.target) and not (
-        move.link and shelf.points_to(move.origin, move.target)
+        shelf.points_to(move.origin, move.target) or move.target in move.dropped
     ):
         return f"{move.target} is taken"
     for parent, subfolders, names in os.walk(move.origin) if move.link is None else ():

@@ -7,6 +7,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from sks import files, header, languages, lookup, markdown, textfile
+from sks.bundle import STANDARD_FOLDERS
 from sks.check.rules import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
 from sks.errors import SksError, UsageError
 from sks.header import edit
@@ -15,7 +16,6 @@ from sks.library import Library
 from sks.manage import flags
 from sks.manage.lockfile import Changes
 from sks.manage.shelf import Shelf
-from sks.scan.ignore import pruned_by_name
 
 _MARKDOWN = (".md", ".markdown")
 _SCRIPT_NAME = re.compile(r"\w[\w-]*")
@@ -60,10 +60,10 @@ def create(
         raise UsageError("Only a SKILL.md can have folders of its own, or be given to an agent.")
     if is_script:
         name, file_name, data = _script(draft, name, tags, original)
-        target = main = shelf.place(*categories, file_name)
+        target = main = shelf.place_for_new(*categories, file_name)
     else:
         name, data = _skill_md(draft, name, tags, original)
-        target = shelf.place(*categories, name)
+        target = shelf.place_for_new(*categories, name)
         main = os.path.join(target, "SKILL.md")
     if len(data) > max_size or not header.read(textfile.decode(data), main)[0]:
         raise UsageError(
@@ -71,21 +71,16 @@ def create(
         )
 
     with files.writing(dry_run):
-        _require_room(shelf, categories, target)
+        _require_free(library, shelf, name, target)
         created = Created(name, main, categories, shelf.agent_links(agents, target))
         if dry_run:
             return created
         if is_script:
-            mode = (
-                stat.S_IMODE(os.stat(draft.origin).st_mode) & 0o777 | 0o200
-                if draft.origin
-                else 0o755
-            )
-            files.write(target, data, mode)
+            files.write(target, data, _mode(draft.origin, 0o755))
         else:
             staged = files.sibling(target)
             try:
-                files.write(os.path.join(staged, "SKILL.md"), data)
+                files.write(os.path.join(staged, "SKILL.md"), data, _mode(draft.origin, None))
                 for folder in draft.folders:
                     os.mkdir(os.path.join(staged, folder))
                 files.move(staged, target)
@@ -104,14 +99,15 @@ def kebab(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", parted.lower()))[:MAX_NAME].rstrip("-")
 
 
-def _require_room(shelf: Shelf, categories: list[str], target: str) -> None:
-    if os.path.lexists(target):
-        raise SksError(f"{target} already exists. Choose another name.", "skill_exists")
-    if any(map(pruned_by_name, [*categories, os.path.basename(target)])):
-        raise UsageError("Scans skip folders of that name. Choose another.", "invalid_path")
-    for depth in range(1, len(categories) + 1):
-        if lookup.skill_file(folder := os.path.join(shelf.folder, *categories[:depth])):
-            raise UsageError(f"{folder} is a skill, so it can't be a category.", "invalid_path")
+def _require_free(library: Library, shelf: Shelf, name: str, target: str) -> None:
+    namesakes = [it.path for it in lookup.named(library.skills(), name) if it.root == shelf.folder]
+    if taken := [target] if os.path.lexists(target) else namesakes:
+        raise SksError(f"{taken[0]} already exists. Choose another name.", "skill_exists")
+
+
+def _mode(origin: str | None, default: int | None) -> int | None:
+    """A copy is as private as its original."""
+    return stat.S_IMODE(os.stat(origin).st_mode) & 0o777 | 0o200 if origin else default
 
 
 def _description(text: str) -> str:
@@ -129,7 +125,12 @@ def _skill_md(
         old, _ = header.read(textfile.decode(original), "SKILL.md")
         stem = os.path.splitext(os.path.basename(draft.origin))[0]
         if stem.lower() == "skill":
-            stem = os.path.basename(os.path.dirname(os.path.abspath(draft.origin)))
+            folder = os.path.dirname(os.path.abspath(draft.origin))
+            if any(os.path.isdir(os.path.join(folder, it)) for it in STANDARD_FOLDERS):
+                raise UsageError(
+                    f"That skill has files of its own. Copy it with `sks add {folder}`."
+                )
+            stem = os.path.basename(folder)
         name = kebab(name or (old and old.text("name")) or stem)
     if not NAME_PATTERN.fullmatch(name) or len(name) > MAX_NAME:
         example = kebab(name) or "my-skill"
@@ -144,7 +145,8 @@ def _skill_md(
         description = _description(draft.description)
 
     lines = [f"name: {scalar(name)}", f"description: {scalar(description)}"]
-    lines += [f"license: {scalar(draft.license)}"] * bool(draft.license)
+    if draft.license:
+        lines.append(f"license: {scalar(draft.license)}")
     if metadata := draft.metadata | ({"tags": ", ".join(tags)} if tags else {}):
         lines += ["metadata:", *(f"  {scalar(key)}: {scalar(it)}" for key, it in metadata.items())]
     body = draft.instructions.strip() or "Say here, step by step, what the agent should do."
@@ -177,7 +179,8 @@ def _script(
         return name, file_name, _relabel(original, file_name, name, description, tags)
 
     lines = ["---", f"name: {scalar(name)}", f"description: {scalar(description)}"]
-    lines += [f"tags: [{', '.join(map(scalar, tags))}]"] * bool(tags)
+    if tags:
+        lines.append(f"tags: [{', '.join(map(scalar, tags))}]")
     if original is None and language.opening:
         source.lines = [f"{language.opening}\n"]
     at = max(

@@ -85,6 +85,7 @@ def _rewrite(
         if new == old or dry_run:
             return new, new != old
         found = shelf.installed(library.project, skill.path)
+        untouched = found and lockfile.is_as_left(found[0].place(found[1]))
         files.write(skill.path, new)
         if found:
             home, name = found
@@ -98,6 +99,8 @@ def _rewrite(
             if lockfile.hash_of(new) == entry.files.get(entry.main):
                 entry.changes = None
             home.save(lock)
+            if untouched:
+                lockfile.note_as_left(home.place(name))
     return new, True
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sks import files
 from sks.errors import SksError, UsageError
 from sks.library import Library
+from sks.manage import trash
 from sks.manage.shelf import Shelf, points_to
 from sks.remote import discover
 from sks.skill import within
@@ -39,11 +40,17 @@ def link(
         for offer in offers:
             extension = "" if offer.is_folder else os.path.splitext(offer.unit)[1]
             path = shelf.place(offer.folder_name + extension)
-            if path in found or (os.path.lexists(path) and not points_to(path, offer.unit)):
+            is_new = not points_to(path, offer.unit)
+            if path in found or (is_new and os.path.exists(path)):
                 raise SksError(f"{path} is taken, so nothing was linked.", "skill_exists")
-            found[path] = Linked(offer.name, path, offer.unit, not os.path.lexists(path))
-            wanted += [(path, offer.unit)] * found[path].new
-            wanted += [(it, path) for it in shelf.agent_links(agents * offer.is_folder, path)]
-        for path, target in [] if dry_run else wanted:
-            shelf.link(path, target)
+            found[path] = Linked(offer.name, path, offer.unit, is_new)
+            if is_new:
+                wanted.append((path, offer.unit))
+            if offer.is_folder:
+                wanted += [(it, path) for it in shelf.agent_links(agents, path)]
+        if not dry_run:
+            for path, target in wanted:
+                if os.path.islink(path):  # its target is gone
+                    trash.put(os.path.basename(path), [path])
+                shelf.link(path, target)
     return list(found.values())

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from hashlib import sha256
 
 from pydantic import field_validator
 
+from sks import cache
 from sks.manage import records
 from sks.manage.records import Record, Versioned
 
@@ -39,9 +41,14 @@ class Entry(Record):
     def main(self) -> str:
         return self.path.rpartition("/")[2]
 
+    def is_whole(self, folder: str) -> bool:
+        """Whether the folder holds just what this entry says, its changes included."""
+        changed = {self.main: self.changes.hash} if self.changes else {}
+        return _hashes_in(folder) == self.files | changed and os.path.isdir(folder)
+
     def edited_files(self, folder: str) -> list[str]:
         """The files that were changed, added or removed other than through `sks`."""
-        now = hashes_of(_everything_in(folder), folder)
+        now = _hashes_in(folder)
         if self.changes and now.get(self.main) == self.changes.hash:
             now[self.main] = self.files.get(self.main, "")
         return sorted({name for name, _ in now.items() ^ self.files.items()})
@@ -88,6 +95,24 @@ def hashes_of(paths: Iterable[str], folder: str) -> dict[str, str]:
             with open(path, "rb") as file:
                 found[relative] = hash_of(file.read())
     return found
+
+
+def note_as_left(folder: str) -> None:
+    """Remember what `sks` left in the folder, since a pulled lock no longer tells."""
+    if receipts := cache.writable("receipts"):
+        with suppress(OSError):
+            cache.save(os.path.join(receipts, cache.name_for(folder)), (folder, _hashes_in(folder)))
+
+
+def is_as_left(folder: str) -> bool:
+    for path in cache.readable("receipts", cache.name_for(folder)):
+        with suppress(cache.DamagedError):
+            return bool(cache.load(path) == (folder, _hashes_in(folder)))
+    return False
+
+
+def _hashes_in(folder: str) -> dict[str, str]:
+    return hashes_of(_everything_in(folder), folder)
 
 
 def _everything_in(folder: str) -> Iterator[str]:

@@ -1,20 +1,23 @@
 """Decides what belongs to a skill alone, and moves just that to the trash."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sks import files, places
 from sks.config import Config
 from sks.errors import SksError
 from sks.library import Library
-from sks.manage import shelf, trash
+from sks.manage import adopt, shelf, trash
 from sks.scan import read
 from sks.scan.ignore import pruned_by_name
 from sks.skill import Skill, within
 
 
 class Removal(NamedTuple):
-    skill: Skill
+    name: str
+    skill: Skill | None
+    """None for a link that leads nowhere."""
     path: str
     kind: str
     """`link`, `folder` or `file`."""
@@ -30,6 +33,23 @@ class Removal(NamedTuple):
         return what + "".join(f", and the link {link}" for link in self.links)
 
 
+def plan_for(library: Library, reference: str) -> Removal:
+    """The skill with this name or path or, failing that, such a link whose target is gone."""
+    try:
+        return plan(library, library.only(reference))
+    except SksError as error:
+        links = shelf.links_in_skill_folders(library.project)
+        gone = [it for it in links if not os.path.exists(it)]
+        named = [
+            it
+            for it in gone
+            if reference == os.path.basename(it) or os.path.abspath(reference) == it
+        ]
+        if error.code != "skill_not_found" or not named:
+            raise
+    return Removal(os.path.basename(named[0]), None, named[0], "link", named[1:])
+
+
 def plan(library: Library, skill: Skill) -> Removal:
     config = library.config()
     folder = skill.folder or os.path.dirname(skill.path)
@@ -41,35 +61,45 @@ def plan(library: Library, skill: Skill) -> Removal:
                 "not_deletable",
             )
         path, kind = link, "link"
-    elif shelf.installed(library.project, skill.path) or _owns_folder(config, skill):
+    elif found := shelf.installed(library.project, skill.path):
+        came_with = found[0].lock().skills[found[1]].files
+        for other in _other_skills(folder, skill, config.max_file_size):
+            if os.path.relpath(other, folder).replace(os.sep, "/") not in came_with:
+                raise SksError(
+                    f"Its folder also holds {other}. Move that out first.", "not_deletable"
+                )
+        path, kind = folder, "folder"
+    elif _owns_folder(config, skill):
         path, kind = folder, "folder"
     else:
         path, kind = skill.path, "file"
     links = [
         it for it in shelf.links_in_skill_folders(library.project) if shelf.points_to(it, path)
     ]
-    return Removal(skill, path, kind, links)
+    return Removal(skill.name, skill, path, kind, links)
 
 
 def remove(library: Library, planned: Removal) -> None:
     """Carry out a plan, unless things changed while it was being confirmed."""
     with files.writing():
         skill = planned.skill
-        if not os.path.lexists(planned.path) or plan(library, skill) != planned:
+        if not os.path.lexists(planned.path) or (skill and plan(library, skill) != planned):
             raise SksError(
                 f"{planned.path} changed meanwhile. Nothing was removed.", "delete_failed"
             )
         paths = [planned.path, *planned.links]
-        if planned.kind == "folder" and (found := shelf.installed(library.project, skill.path)):
+        found = skill and planned.kind == "folder" and shelf.installed(library.project, skill.path)
+        if found:
             home, name = found
             lock = home.lock()
-            trash.put(skill.name, paths, locked=(home, lock.skills.pop(name)))
+            trash.put(planned.name, paths, locked=(home, lock.skills.pop(name)))
             home.save(lock)
         else:
-            trash.put(skill.name, paths)
+            trash.put(planned.name, paths)
+        adopt.forget(planned.path)
 
 
-def other_skills_in(folder: str, skill: Skill, max_size: int) -> bool:
+def _other_skills(folder: str, skill: Skill, max_size: int) -> Iterator[str]:
     """Looks at the disk, since the index does not know ignored or broken skills."""
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = [name for name in subfolders if not pruned_by_name(name)]
@@ -78,8 +108,7 @@ def other_skills_in(folder: str, skill: Skill, max_size: int) -> bool:
             if os.path.isfile(path) and not os.path.samefile(path, skill.path):
                 reading = read.read(path, max_size)
                 if reading.header or reading.problems:
-                    return True
-    return False
+                    yield path
 
 
 def _link_on_the_way(config: Config, skill: Skill) -> str | None:
@@ -100,4 +129,7 @@ def _owns_folder(config: Config, skill: Skill) -> bool:
     shared += [config.project or places.home(), places.home(), places.data_dir()]
     if any(within(os.path.realpath(path), real) for path in shared):
         return False
-    return not other_skills_in(skill.folder, skill, config.max_file_size)
+    # Outside the library, a SKILL.md may just lie in some folder, such as Downloads.
+    if not config.root_of(skill.path) and os.path.basename(skill.folder) != skill.name:
+        return False
+    return not any(_other_skills(skill.folder, skill, config.max_file_size))

@@ -1,5 +1,6 @@
 """Reads a list of repositories to import: `repositories: [{name, url, enabled}]`."""
 
+import re
 from typing import NamedTuple
 
 from sks import textfile, yamltext
@@ -27,11 +28,12 @@ def load(path: str, only: list[str]) -> list[Repository]:
         url, enabled = values.get("url"), flag(values.get("enabled", "true"))
         if not url or not isinstance(url, str) or enabled is None:
             raise UsageError(f"{path}: entry {number} needs a url, and true or false for enabled.")
-        name = str(values.get("name") or url.rstrip("/").rpartition("/")[2].partition("?")[0])
+        name = str(values.get("name") or re.split("[/@]", url.partition("?")[0].rstrip("/"))[-1])
         found.append((Repository(name, url), enabled))
     names = [repository.name for repository, _ in found]
-    for name in set(only) - set(names):
-        raise UsageError(f"{path} has no repository {name!r}.{did_you_mean(name, names)}")
+    if unknown := [name for name in only if name not in names]:
+        near = did_you_mean(unknown[0], names)
+        raise UsageError(f"{path} has no repository {unknown[0]!r}.{near}")
     return [it for it, enabled in found if (it.name in only if only else enabled)]
 
 

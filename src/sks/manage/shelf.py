@@ -3,10 +3,12 @@
 import os
 from typing import NamedTuple
 
-from sks import agents, places
+from sks import agents, lookup, places
 from sks.errors import SksError, UsageError
 from sks.manage import lockfile, records
 from sks.manage.lockfile import Lock
+from sks.remote.source import Source
+from sks.scan.ignore import pruned_by_name
 from sks.skill import within
 
 
@@ -29,6 +31,13 @@ class Shelf(NamedTuple):
     def save(self, lock: Lock) -> None:
         records.save(self.lock_path, lock)
 
+    def spelling_of(self, source: Source) -> str:
+        """A project's lock names a folder from the project, so that it holds in every clone."""
+        if source.is_local and self.project:
+            relative = os.path.relpath(source.location, self.project).replace(os.sep, "/")
+            return relative if relative.startswith("..") else f"./{relative}"
+        return source.public
+
     def confined(self, path: str) -> str:
         """A cloned project must not steer a write out of itself with a link."""
         if self.project and not within(real := os.path.realpath(path), self.project):
@@ -47,6 +56,17 @@ class Shelf(NamedTuple):
                     f"{path} is a link, and sks does not write through it.", "invalid_path"
                 )
         return os.path.join(path, parts[-1])
+
+    def place_for_new(self, *parts: str) -> str:
+        """Likewise, where scans will find it and no other skill owns the folder."""
+        path = self.place(*parts)
+        if any(map(pruned_by_name, parts)):
+            raise UsageError("Scans skip folders of that name. Choose another.", "invalid_path")
+        for depth in range(1, len(parts)):
+            folder = os.path.join(self.folder, *parts[:depth])
+            if lookup.skill_file(folder) or parts[0] in self.lock().skills:
+                raise UsageError(f"{folder} is a skill, so it can't be a category.", "invalid_path")
+        return path
 
     def agent_links(self, names: list[str], target: str) -> list[str]:
         """The links that would give these agents the skill, less those that exist."""

@@ -60,19 +60,22 @@ def contents() -> dict[str, Trashed]:
     return found
 
 
-def restore(reference: str, dry_run: bool = False) -> Trashed:
+def restore(reference: str, force: bool = False, dry_run: bool = False) -> Trashed:
     """Put back the newest entry with this name, former path or id."""
     with files.writing(dry_run):
         folder, record = _find(reference)
         main, *links = record.paths
-        if os.path.lexists(main):
-            kept = _item(folder, 0, main)
-            message = f"{main} exists again. Move it away first, or take what you need from {kept}."
-            raise SksError(message, "skill_exists")
+        if os.path.lexists(main) and not force:
+            raise SksError(
+                f"{main} exists again. --force puts that in the trash instead.", "skill_exists"
+            )
         shelf = Shelf(record.lock_project)
         lock = shelf.lock() if record.lock_entry else None
         if dry_run:
             return record
+        if os.path.lexists(main):
+            entry = lock.skills.get(os.path.basename(main)) if lock else None
+            put(record.name, [main], locked=(shelf, entry) if entry else None)
         for number, path in enumerate(links, 1):
             if os.path.lexists(item := _item(folder, number, path)) and not os.path.lexists(path):
                 files.move(item, path)

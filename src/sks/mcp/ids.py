@@ -48,7 +48,7 @@ class Ids:
     def _find(self, reference: str, thorough: bool) -> list[Skill]:
         skills = self.library.skills(thorough=thorough)
         label, _, relative = reference.partition(":")
-        tail = relative.replace("/", os.sep)
+        tail = "" if "\\" in relative else relative.replace("/", os.sep)
         there = [
             it for it in skills if relative and it.path.endswith(tail) and _relative(it) == relative
         ]
@@ -73,4 +73,6 @@ class Ids:
 
 
 def _relative(skill: Skill) -> str:
-    return skill.path[len(skill.root) :].strip(os.sep).replace(os.sep, "/")
+    """With escapes for bytes that are not text, which JSON could not carry."""
+    relative = skill.path[len(skill.root) :].strip(os.sep).replace(os.sep, "/")
+    return relative.encode(errors="backslashreplace").decode()

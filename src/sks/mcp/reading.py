@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sks import bundle, catalog, textfile
+from sks import bundle, catalog, header, textfile
 from sks.errors import SksError
 from sks.export import served
 from sks.library import Library
@@ -40,7 +40,7 @@ class Reading:
         else:
             skills = served(self.library.skills(tags or ()))
         skills, rest = replies.page(skills, offset, size)
-        if not skills:
+        if not skills and not offset:
             rest["message"] = "No skill matches. Try other words, or go on without one."
         return Results(count=len(skills), results=replies.summaries(ids, skills), **rest)
 
@@ -66,12 +66,12 @@ class Reading:
         """Read a skill by id or name. section: summary, full, instructions, examples, a heading."""
         ids = Ids(self.library)
         document = ids.document(skill_id)
-        header, skill = document.header, document.skill
+        head, skill = document.header, document.skill
         details = Details(
             skill_id=ids.of(skill),
-            title=header.name[:200],
-            description=header.description[:4000],
-            tags=replies.bounded(header.tags),
+            title=head.name[:200],
+            description=head.description[:4000],
+            tags=replies.bounded(head.tags),
             folder=skill.folder,
             files=[it for it in bundle.listing(skill) if it.lower() != "skill.md"][:100] or None,
         )
@@ -79,7 +79,7 @@ class Reading:
             content = replies.page_of_text(document.section(section), offset, max_lines)
             return details.model_copy(update={"section": section, **content})
         headings = ", ".join(it.title[:80] for it in document.headings()[:40] if it.level <= 2)
-        details.description_snapshot = replies.snapshot(header.description)
+        details.description_snapshot = replies.snapshot(head.description)
         details.hint = 'Ask for section="full" to follow it' + (
             f", or for one of: {headings}." if headings else "."
         )
@@ -90,6 +90,8 @@ class Reading:
         ids = Ids(self.library)
         skill = ids.document(skill_id).skill
         text = textfile.decode(bundle.read(skill, path))
+        if (nested := header.read(text, path)[0]) and nested.disabled:
+            raise SksError(f"{path} is a disabled skill.", "file_not_found")
         if "\0" in text[:8000]:
             raise SksError(
                 f"{path} is not text. It is at {bundle.resolve(skill, path)}.", "not_text"

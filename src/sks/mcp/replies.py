@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from sks import allowed_tags, catalog
 from sks.document import first_lines
+from sks.errors import SksError
 from sks.mcp.ids import Ids
 from sks.skill import Skill
 
@@ -77,7 +78,11 @@ def bounded(tags: list[str]) -> list[str]:
 
 
 def summaries(ids: Ids, skills: list[Skill]) -> list[Summary]:
-    allowed = allowed_tags.load(ids.config)
+    try:
+        allowed = allowed_tags.load(ids.config)
+    except SksError as error:  # no reason to fail a search
+        ids.library.notify(str(error))
+        allowed = None
     return [
         Summary(
             skill_id=ids.of(skill),

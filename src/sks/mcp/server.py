@@ -36,6 +36,8 @@ INSTRUCTIONS = (
     'get_skill_details (section="full") and follow it.'
 )
 
+_MAX_MESSAGE = 4000
+
 Context = ServerRequestContext[Any, Any]
 
 
@@ -95,13 +97,12 @@ class SkillServer(Server[Any]):
             read.get_skill_details,
             read.read_skill_file,
         ]
-        functions += [
-            write.create_new_skill,
-            write.update_tags,
-            write.delete_existing_skill,
-        ] * allowed.write
-        functions += [online.search_skills_online, online.fetch_skill_content] * allowed.online
-        functions += [Running(library).run_skill] * allowed.run
+        if allowed.write:
+            functions += [write.create_new_skill, write.update_tags, write.delete_existing_skill]
+        if allowed.online:
+            functions += [online.search_skills_online, online.fetch_skill_content]
+        if allowed.run:
+            functions.append(Running(library).run_skill)
         self.tools = {tool.name: tool for tool in map(Tool, functions)}
         self._listed = [_definition(tool) for tool in self.tools.values()]
 
@@ -155,7 +156,11 @@ class SkillServer(Server[Any]):
             raise SksError(f"There is no tool {name!r}. List the tools again.", "unknown_tool")
         except (SksError, OSError) as error:
             return _result(
-                Reply(ok=False, error=getattr(error, "code", "write_failed"), message=str(error))
+                Reply(
+                    ok=False,
+                    error=getattr(error, "code", "write_failed"),
+                    message=str(error)[:_MAX_MESSAGE],
+                )
             )
 
     @asynccontextmanager

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from sks.errors import SksError, UsageError
 from sks.remote.source import SHORTHAND
+from sks.wording import is_web_address
 
 MAX_KEYWORDS = 4
 TIMEOUT_SECONDS = 5
@@ -50,8 +51,10 @@ async def search(keywords: list[str], limit: int = 3) -> Found:
     """The most installed of all keywords' results. It fails only if every keyword does."""
     keywords = list(dict.fromkeys(filter(None, map(str.strip, keywords))))
     if not 1 <= len(keywords) <= MAX_KEYWORDS:
-        raise UsageError(f"Give one to {MAX_KEYWORDS} keywords.", "invalid_keywords")
+        raise UsageError(f"Give 1 to {MAX_KEYWORDS} keywords.", "invalid_keywords")
     base = (os.environ.get("SKILLS_API_URL") or "https://skills.sh").rstrip("/")
+    if not is_web_address(base):
+        raise UsageError("SKILLS_API_URL must be a valid http:// or https:// URL.")
     async with httpx2.AsyncClient(follow_redirects=True, timeout=None) as client:
         asked = (_ask(client, base, keyword, max(limit, _PER_KEYWORD)) for keyword in keywords)
         replies = await asyncio.gather(*asked)

@@ -59,10 +59,7 @@ def parse(text: str, base: str = ".") -> Source:
         return Source(os.path.realpath(folder))
     text, _, fragment = text.partition("#")
     ref, _, skill = fragment.partition("@")
-    try:
-        source = remote(text)
-    except ValueError:
-        raise UsageError(f"That URL is malformed. {_FORMS}", "invalid_source") from None
+    source = remote(text)
     return checked(source._replace(ref=ref or None, skill=skill or source.skill))
 
 
@@ -75,7 +72,10 @@ def remote(text: str) -> Source:
         if _SCP.fullmatch(text):
             return Source(text)
         raise UsageError(f"Can't make sense of that source. {_FORMS}", "invalid_source")
-    parts = urlsplit(text)
+    try:
+        parts = urlsplit(text)
+    except ValueError:
+        raise UsageError(f"That URL is malformed. {_FORMS}", "invalid_source") from None
     if (
         parts.scheme not in _SCHEMES
         or (parts.hostname or "").startswith("-")

@@ -1,6 +1,7 @@
 """What must be true of a skill from elsewhere before it is copied or shown."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from sks.check import risk
@@ -11,7 +12,9 @@ from sks.skill import within
 
 MAX_BYTES = 256 << 20
 MAX_FILES = 20_000
-LEFT_BEHIND = (".git", "__pycache__", ".venv", "node_modules")
+_LEFT_BEHIND = re.compile(
+    r"\.git|__pycache__|\.venv|node_modules|\.env(\.(?!example|sample|template).*)?"
+)
 
 
 def entries(offer: Offer) -> Iterator[str]:
@@ -19,11 +22,11 @@ def entries(offer: Offer) -> Iterator[str]:
     if not offer.is_folder:
         yield offer.path
     for folder, subfolders, names in os.walk(offer.unit):
-        subfolders[:] = sorted(name for name in subfolders if name not in LEFT_BEHIND)
-        paths = (
-            os.path.join(folder, it) for it in subfolders + sorted(names) if it not in LEFT_BEHIND
-        )
-        yield from (path for path in paths if os.path.islink(path) or not os.path.isdir(path))
+        subfolders[:] = sorted(name for name in subfolders if not _LEFT_BEHIND.fullmatch(name))
+        for name in subfolders + sorted(it for it in names if not _LEFT_BEHIND.fullmatch(it)):
+            path = os.path.join(folder, name)
+            if os.path.islink(path) or not os.path.isdir(path):
+                yield path
 
 
 def require_safe(offer: Offer) -> None:
@@ -47,7 +50,7 @@ def require_safe(offer: Offer) -> None:
 
 def risks(offer: Offer) -> list[Problem]:
     """Findings in every file, hidden ones too. No setting switches these off."""
-    top = offer.unit if offer.is_folder else os.path.dirname(offer.path)
+    top = os.path.dirname(offer.path)
     return [
         finding
         for path in entries(offer)

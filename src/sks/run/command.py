@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Collection
 from typing import Any
 
 from sks import arguments, languages, lookup, textfile
@@ -13,13 +14,14 @@ from sks.document import Document
 from sks.errors import SksError, UsageError
 from sks.library import Library
 from sks.skill import Skill
+from sks.wording import did_you_mean
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
-_OPERATORS = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "2>&1"}
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 _INTERPRETER = re.compile(
     r"((ba|z|da|k|fi)?sh|python[\d.]*|node|perl|ruby|lua[\d.]*|php|pwsh|powershell|cmd)(\.exe)?"
 )
-_TAKES_CODE = re.compile(r"-[a-z]*[ce]|-[pr]|--eval|-command|/c", re.IGNORECASE)
+_TAKES_CODE = re.compile(r"-[a-z]*c[a-z]{0,2}|-[a-z]*e|-[pr]|--eval|-command|/c", re.IGNORECASE)
 _INERT = re.compile(r"[\w@%+=:,./-]*")
 
 
@@ -126,31 +128,47 @@ def interpreter(path: str, text: str | None = None) -> list[str]:
 
 def _fill(template: str, values: dict[str, list[str]]) -> list[str]:
     """Split first and fill in after, so that a value can add neither words nor placeholders."""
-    try:
-        words = shlex.split(template.replace("\\", "\\\\") if os.name == "nt" else template)
-        bare = shlex.split(template, posix=False)
-    except ValueError as error:
-        raise SksError(
-            f"The command_template can't be split into words: {error}.", "not_runnable"
-        ) from None
-    if operators := sorted(_OPERATORS.intersection(bare)):
-        message = f"The template uses {operators[0]}, which needs a shell. Move it into the script."
-        raise SksError(message, "not_runnable")
-    filled: list[str] = []
+    words = _split(template, values)
+    filled: list[str | None] = []
     for at, word in enumerate(words):
         names = [name for name in _PLACEHOLDER.findall(word) if name in values]
         if names and _is_code(words, at):
             _require_inert({name: values[name] for name in names})
-        if names and word == f"{{{names[0]}}}":
-            # Without a value, `--width {width}` goes as a whole.
-            if not values[names[0]] and filled[-1:] and _is_option_for(filled[-1], names[0]):
-                filled.pop()
+        if not names or word != f"{{{names[0]}}}":
+            if not (word.startswith("-") and names and not any(values[name] for name in names)):
+                filled.append(
+                    _PLACEHOLDER.sub(lambda it: ",".join(values.get(it[1], [it[0]])), word)
+                )
+        elif values[names[0]]:
             filled += values[names[0]]
-        elif not (word.startswith("-") and names and not any(values[name] for name in names)):
-            filled.append(_PLACEHOLDER.sub(lambda it: ",".join(values.get(it[1], [it[0]])), word))
-    if not filled:
-        raise SksError("The command_template is empty.", "not_runnable")
-    return filled
+        elif at and _is_option_for(words[at - 1], names[0]):
+            filled.pop()  # without a value, `--width {width}` goes as a whole
+        else:
+            # An empty word holds the place, or the next would be taken for this one.
+            filled.append("" if at and words[at - 1].startswith("-") else None)
+    while filled and filled[-1] is None:
+        filled.pop()
+    if not (filled and filled[0]):
+        raise SksError("The command_template names no program.", "not_runnable")
+    return [word or "" for word in filled]
+
+
+def _split(template: str, known: Collection[str]) -> list[str]:
+    try:
+        words = shlex.split(template.replace("\\", "\\\\") if os.name == "nt" else template)
+    except ValueError as error:
+        raise SksError(
+            f"The command_template can't be split into words: {error}.", "not_runnable"
+        ) from None
+    unquoted = _QUOTED.sub("", template)
+    if operator := re.search("[|&;<>]+", unquoted):
+        message = f"The template uses {operator[0]}, which needs a shell. Move it into the script."
+        raise SksError(message, "not_runnable")
+    if unknown := [name for name in _PLACEHOLDER.findall(unquoted) if name not in known]:
+        message = f"The template has {{{unknown[0]}}}, which args does not declare."
+        raise SksError(message + did_you_mean(unknown[0], known), "not_runnable")
+    words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
+    return ["env", *words] if words and re.match(r"\w+=", words[0]) else words
 
 
 def _is_option_for(word: str, name: str) -> bool:
@@ -158,14 +176,16 @@ def _is_option_for(word: str, name: str) -> bool:
 
 
 def _is_code(words: list[str], at: int) -> bool:
-    """Whether the word is a program's text, as after `sh -c`."""
-    options = 0
-    while options < at and words[at - options - 1].startswith(("-", "/c", "/C")):
-        options += 1
-    program = os.path.basename(words[at - options - 1]) if options < at else ""
-    return bool(
-        options and _TAKES_CODE.fullmatch(words[at - 1]) and _INTERPRETER.fullmatch(program.lower())
-    )
+    """Whether the word is a program's text, as the first operand after `sh -c` is."""
+    in_interpreter = awaits_code = False
+    for word in words[:at]:
+        if in_interpreter and _TAKES_CODE.fullmatch(word):
+            awaits_code = True
+        elif _INTERPRETER.fullmatch(os.path.basename(word).lower()):
+            in_interpreter, awaits_code = True, False
+        elif not word.startswith("-") and (awaits_code or re.search(r"[./{]", word)):
+            in_interpreter = awaits_code = False  # the code or the script has been given
+    return awaits_code
 
 
 def _require_inert(values: dict[str, list[str]]) -> None:

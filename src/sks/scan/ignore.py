@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sks import places, textfile
 from sks.errors import SksError
+from sks.patterns import is_usable
 from sks.skill import Root, within
 
 IGNORE_FILES = (".gitignore", ".ignore")
@@ -23,6 +24,11 @@ _VENDOR_TELLTALES = frozenset({"modules.txt", "autoload.php"})
 
 def pruned_by_name(name: str) -> bool:
     return name in _PRUNED or name.startswith(places.PRIVATE_PREFIX)
+
+
+def is_leftover(path: str) -> bool:
+    """Backups and patches repeat a skill's header, but are not the skill."""
+    return path.lower().endswith(("~", "#", ".bak", ".orig", ".rej", ".swp", ".patch", ".diff"))
 
 
 def pruned_by_content(folder: str, names: Collection[str]) -> bool:
@@ -43,29 +49,30 @@ class Patterns:
     def __init__(self, folder: str, source: str, lines: list[str]) -> None:
         from pathspec import GitIgnoreSpec
 
-        self.prefix = os.path.join(folder, "")
-        self.source = source
-        self.lines = []
-        patterns: list[Any] = []
-        for line in lines:
-            try:
-                patterns += GitIgnoreSpec.from_lines([line or "#"], backend="simple").patterns
-                self.lines.append(line)
-            except ValueError:  # git passes over a malformed pattern too
-                continue
-        self.spec = GitIgnoreSpec(patterns, backend="simple")
+        self.folder, self.source = folder, source
+        self.lines = [line for line in lines if is_usable(line)]
+        self.spec = GitIgnoreSpec.from_lines(self.lines, backend="simple")
 
     def verdict(self, path: str, is_dir: bool) -> Verdict | None:
-        result = self.spec.check_file(path.removeprefix(self.prefix) + "/" * is_dir)
+        relative = path.removeprefix(os.path.join(self.folder, ""))
+        result = self.spec.check_file(relative + "/" if is_dir else relative)
         if result.index is None:
             return None
         reason = f"the pattern `{self.lines[result.index]}` in {self.source}"
         return Verdict(bool(result.include), reason)
 
-    def hides(self, root: str) -> bool:
-        """Whether it ignores the root, or all that is in it as `skills/*` does."""
-        verdicts = (self.verdict(it, True) for it in (root, os.path.join(root, "\x01")))
-        return any(verdict and verdict.ignored for verdict in verdicts)
+    def sparing(self, root: str) -> Patterns:
+        """Less the patterns that would ignore the root, or all that is in it as `skills/*` does."""
+        probe = os.path.join(root, "\x01")
+
+        def hides(patterns: Patterns) -> bool:
+            return bool((verdict := patterns.verdict(probe, True)) and verdict.ignored)
+
+        # In the root's own file, `*` with exceptions is a list of what to keep.
+        if not hides(self) or (self.folder == root and any(it[0] == "!" for it in self.lines)):
+            return self
+        kept = [it for it in self.lines if not hides(Patterns(self.folder, self.source, [it]))]
+        return Patterns(self.folder, self.source, kept)
 
 
 class Rules(NamedTuple):
@@ -74,20 +81,22 @@ class Rules(NamedTuple):
     configured: tuple[Patterns, ...]
     from_files: tuple[Patterns, ...]
     reads_files: bool
+    root: str
 
     @classmethod
     def for_root(cls, root: Root, ignore_patterns: list[str]) -> Rules:
         sources = [ignore_patterns] if ignore_patterns else []
         configured = tuple(Patterns(root.path, "ignore_patterns", lines) for lines in sources)
         inherited = (_read(path) for path in reversed(files_above(root)) if os.path.isfile(path))
-        from_files = tuple(patterns for patterns in inherited if not patterns.hides(root.path))
-        return cls(configured, from_files, root.owner == "config")
+        from_files = tuple(patterns.sparing(root.path) for patterns in inherited)
+        return cls(configured, from_files, root.owner == "config", root.path)
 
     def entering(self, folder: str, names: Collection[str]) -> Rules:
         rules = self
         for name in IGNORE_FILES if self.reads_files else ():
             if name in names:
                 own = _read(os.path.join(folder, name))
+                own = own.sparing(folder) if folder == self.root else own
                 rules = rules._replace(from_files=(own, *rules.from_files))
         return rules
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from sks import header, textfile
 from sks.header import Header
 from sks.problem import Problem
+from sks.scan.ignore import is_leftover
 from sks.skill import Root, Skill, is_skill_md
 
-_PROBE_BYTES = 2 * header.MAX_HEADER_BYTES
+_PROBE_BYTES = 2 * header.locate.MAX_BYTES
 
 
 class Reading(NamedTuple):
@@ -32,6 +33,8 @@ def read(path: str, max_size: int) -> Reading:
         return Reading(None, [Problem(path, 1, rule, cause, remedy)])
 
     always = is_skill_md(path)
+    if is_leftover(path):
+        return Reading(None, [])
     try:
         with open(path, "rb", buffering=0, opener=_without_waiting) as file:
             size = os.fstat(file.fileno()).st_size

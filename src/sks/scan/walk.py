@@ -3,6 +3,7 @@
 import os
 import stat
 from collections import deque
+from itertools import groupby
 from typing import NamedTuple
 
 from sks import cache, places
@@ -21,10 +22,16 @@ class Visit(NamedTuple):
     depth: int
 
 
-class Tree:
-    """What a walk found. Links come last, so a file is known by its real path if it can be."""
+def leads_up(link: str) -> bool:
+    """A link to a folder above it is a cycle, and would pull in all that is beside it."""
+    return within(os.path.realpath(os.path.dirname(link)), os.path.realpath(link))
 
-    def __init__(self, roots: list[Root], ignore_patterns: list[str]) -> None:
+
+class Tree:
+    """What a walk found. In each scope links come last, so that real paths are preferred."""
+
+    def __init__(self, roots: list[Root], ignore_patterns: list[str], fence: str = "") -> None:
+        """No link is followed out of `fence`, if that folder is given."""
         self.files: dict[str, Root] = {}
         self.folders: list[str] = []
         self.stamps: dict[str, int] = {}
@@ -37,20 +44,23 @@ class Tree:
         self._roots = {root.path for root in roots}
         self._cache = places.cache_dir()
 
-        for root in roots:
-            for path in ignore.files_above(root):
-                self._stat(path)
-            visit = Visit(root.path, root, Rules.for_root(root, ignore_patterns), 0)
-            if os.path.islink(root.path):
-                self._links.append(visit)
-            else:
-                self._visit(*visit)
-        while self._links:
-            link = self._links.popleft()
-            # A link to a folder above it is a cycle, and would pull in all that is beside it.
-            parent = os.path.realpath(os.path.dirname(link.path))
-            if not link.depth or not within(parent, os.path.realpath(link.path)):
-                self._visit(*link)
+        for _, of_scope in groupby(roots, lambda root: root.scope):
+            for root in of_scope:
+                self._start(root, ignore_patterns)
+            while self._links:
+                link = self._links.popleft()
+                inside = not fence or within(os.path.realpath(link.path), fence)
+                if inside and not (link.depth and leads_up(link.path)):
+                    self._visit(*link)
+
+    def _start(self, root: Root, ignore_patterns: list[str]) -> None:
+        for path in ignore.files_above(root):
+            self._stat(path)
+        visit = Visit(root.path, root, Rules.for_root(root, ignore_patterns), 0)
+        if os.path.islink(root.path):
+            self._links.append(visit)
+        else:
+            self._visit(*visit)
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:

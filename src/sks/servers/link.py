@@ -1,10 +1,10 @@
 """One connection to one server."""
 
 import asyncio
-import os
+import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any, TextIO
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters
@@ -70,21 +70,28 @@ class Link:
         await asyncio.wait([self._task])
         self._settled.set()
 
+    async def relist(self) -> None:
+        """A server's tools can change while it runs."""
+        if self._client:
+            with suppress(Exception):  # its next call reports the failure
+                self.tools = await asyncio.wait_for(_tools_of(self._client), CONNECT_SECONDS)
+
     async def _live(self) -> None:
+        log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         try:
-            async with _connected(self.server.connection()) as client:
-                cursor = None
-                for _ in range(_MAX_TOOL_PAGES):
-                    page = await client.list_tools(cursor=cursor)
-                    self.tools += page.tools
-                    if not (cursor := page.next_cursor):
-                        break
+            if unset := self.server.unset_variables():
+                raise SksError(f"the variable {unset[0]} is not set")
+            async with _connected(self.server.connection(), log) as client:
+                self.tools = await _tools_of(client)
                 self._client = client
                 self._settled.set()
                 await self._closing.wait()
         except Exception as error:
-            self.error = self.error or self._cause(error)
+            log.seek(0)
+            said = self.server.scrub(log.read(1 << 16)).strip().rpartition("\n")[2][:300]
+            self.error = self.error or self._cause(error) + (f" (it said: {said})" if said else "")
         finally:
+            log.close()
             self._client = None
             self._settled.set()
 
@@ -96,15 +103,23 @@ class Link:
         return self.server.scrub(str(error) or type(error).__name__)[:300].rstrip(".")
 
 
+async def _tools_of(client: Client) -> list[Tool]:
+    tools, cursor = [], None
+    for _ in range(_MAX_TOOL_PAGES):
+        page = await client.list_tools(cursor=cursor)
+        tools += page.tools
+        if not (cursor := page.next_cursor):
+            break
+    return tools
+
+
 @asynccontextmanager
-async def _connected(server: Server) -> AsyncIterator[Client]:
+async def _connected(server: Server, log: TextIO) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         if server.command:
             parameters = StdioServerParameters(
                 command=server.command, args=server.args, env=server.env, cwd=server.cwd or None
             )
-            # What a server logs may hold its secrets.
-            log = stack.enter_context(open(os.devnull, "w"))  # noqa: SIM115
             transport = stdio_client(parameters, log)
         else:
             timeout = httpx2.Timeout(CONNECT_SECONDS, read=None)
@@ -112,7 +127,9 @@ async def _connected(server: Server) -> AsyncIterator[Client]:
                 httpx2.AsyncClient(headers=server.headers, timeout=timeout)
             )
             transport = streamable_http_client(server.url, http_client=http)
-        yield await stack.enter_async_context(Client(transport, validate_tool_results=False))
+        yield await stack.enter_async_context(
+            Client(transport, validate_tool_results=False, cache=None)
+        )
 
 
 async def probe(servers: dict[str, Server]) -> list[dict[str, Any]]:

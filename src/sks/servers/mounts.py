@@ -77,6 +77,9 @@ class Mounts:
         store.require(names, self.servers)
         if action == "load":
             await asyncio.gather(
+                *(self.links[name].relist() for name in names if name in self.links)
+            )
+            await asyncio.gather(
                 *(self._load(name) for name in names if self.servers[name].enabled)
             )
         elif action == "unload":

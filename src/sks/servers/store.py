@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,7 +14,7 @@ from sks import files, places, textfile
 from sks.connect import jsonc
 from sks.errors import SksError, UsageError
 from sks.manage import editor, trash
-from sks.wording import did_you_mean
+from sks.wording import did_you_mean, is_web_address
 
 _NAME = re.compile(r"\w[\w .@/-]{0,63}")
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
@@ -47,7 +48,7 @@ class Server(BaseModel):
 
     @model_validator(mode="after")
     def _is_reachable(self) -> "Server":
-        if not self.command and not self.url.startswith(("http://", "https://", "${")):
+        if not self.command and not (is_web_address(self.url) or _VARIABLE.search(self.url)):
             raise ValueError("give a command, or an http(s) url")
         return self
 
@@ -66,11 +67,23 @@ class Server(BaseModel):
             headers={key: fill(value) for key, value in self.headers.items()},
         )
 
+    def unset_variables(self) -> list[str]:
+        texts = [
+            self.command,
+            *self.args,
+            *self.env.values(),
+            self.cwd,
+            self.url,
+            *self.headers.values(),
+        ]
+        used = (match for text in texts for match in _VARIABLE.finditer(text))
+        return [match[1] for match in used if match[2] is None and match[1] not in os.environ]
+
     def scrub(self, text: str) -> str:
         """The text without this server's secrets."""
         real = self.connection()
-        url = urlsplit(real.url)
-        values = [*real.env.values(), *real.headers.values(), url.password or ""]
+        url = urlsplit(real.url if is_web_address(real.url) else "")
+        values = [*real.env.values(), *real.headers.values(), url.password or url.username or ""]
         values += [value for _, value in parse_qsl(url.query)]
         secrets = {
             part for value in values for part in (value, *value.split()[1:]) if len(part) > 3
@@ -115,6 +128,8 @@ def parse(text: str, where: str) -> Entries:
 def validated(name: str, entry: Any, where: str) -> Server:
     if not _NAME.fullmatch(name):
         raise UsageError(f"{where}: {name!r} can't name a server. Use letters, digits, - and _.")
+    if not isinstance(entry, dict):
+        raise UsageError(f"{where}: {name} is not a server. Expected a map of names to servers.")
     try:
         return Server.model_validate(entry)
     except ValidationError as error:  # its own text would show the values
@@ -129,6 +144,9 @@ def entries() -> Entries:
 
 
 def load() -> dict[str, Server]:
+    with suppress(OSError):  # a pasted file is as open as the editor left it
+        if os.stat(path()).st_mode & 0o077:
+            os.chmod(path(), 0o600)
     return {name: Server.model_validate(entry) for name, entry in entries().items()}
 
 
@@ -148,7 +166,7 @@ def change(edit: Callable[[Entries], object], dry_run: bool = False) -> None:
             validated(name, entry, path())
         if dry_run or edited == before:
             return
-        dropped = before.keys() - edited.keys()
+        dropped = any(_loses(entry, edited.get(name)) for name, entry in before.items())
         if os.path.exists(path()) and (dropped or _has_more_than(textfile.read(path()), before)):
             trash.put("mcp.json", [os.path.realpath(path())], copy=True)
         files.write(path(), (json.dumps(edited, indent=2) + "\n").encode(), 0o600)
@@ -160,6 +178,13 @@ def edit_by_hand() -> None:
     editor.open_in_editor(path())
     os.chmod(path(), 0o600)
     entries()
+
+
+def _loses(old: Any, new: Any) -> bool:
+    """Whether some text of the old entry is not in the new."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return any(_loses(value, new.get(key)) for key, value in old.items())
+    return old != new and not isinstance(old, bool)
 
 
 def _is_entry(value: Any) -> bool:

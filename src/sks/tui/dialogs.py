@@ -10,6 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from sks.tui.highlight import plain
+from sks.tui.line import Line
 
 KEYS = {
     "enter": "print the skill's path",
@@ -53,12 +54,10 @@ class Confirm(ModalScreen[bool]):
         self.question = question
 
     def compose(self) -> ComposeResult:
-        yield Static(plain(self.question) + plain(" ") + "\n\ny yes   n no", classes="dialog")
+        yield Static(plain(self.question) + "\n\ny yes   n no", classes="dialog")
 
 
 class Prompt(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [("escape,ctrl+c,ctrl+g", "dismiss(None)")]
-
     def __init__(self, question: str, value: str) -> None:
         super().__init__()
         self.question = question
@@ -67,7 +66,10 @@ class Prompt(ModalScreen[str | None]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
             yield Static(plain(self.question, "bold"))
-            yield Input(plain(self.value).plain, select_on_focus=False, compact=True)
+            yield Line(actions={"escape,ctrl+c,ctrl+g": "screen.dismiss(None)"})
+
+    def on_mount(self) -> None:
+        self.query_one(Line).fill(plain(self.value).plain)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()

@@ -1,4 +1,4 @@
-"""The pane beside the list. It shows ready-made lines, so that repainting it costs a key nothing."""
+"""The pane beside the list. It shows ready-made lines, so that repainting is cheap."""
 
 from textual.geometry import Size
 from textual.scroll_view import ScrollView

@@ -4,20 +4,19 @@ import asyncio
 import gc
 from collections.abc import Callable
 from contextlib import suppress
-from typing import ClassVar
 
 from rich.text import Text
 from textual import work
 from textual.app import App, ComposeResult, SuspendNotSupported
-from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from sks.errors import SksError
 from sks.library import Library
 from sks.skill import Skill
 from sks.tui import dialogs
 from sks.tui.highlight import plain
+from sks.tui.line import Line
 from sks.tui.pane import Pane
 from sks.tui.results import Results
 
@@ -36,30 +35,29 @@ _HINTS = {
 }
 
 
-def _key(keys: str, action: str) -> Binding:
-    return Binding(keys, action, priority=True)
+_ACTIONS = {
+    "enter": "app.accept",
+    "escape,ctrl+c,ctrl+g": "app.quit",
+    "up,ctrl+p,ctrl+k": "app.move(-1)",
+    "down,ctrl+n,ctrl+j": "app.move(1)",
+    "pageup": "app.page(-1)",
+    "pagedown": "app.page(1)",
+    "shift+up": "app.scroll_preview(-3)",
+    "shift+down": "app.scroll_preview(3)",
+    "ctrl+underscore,ctrl+slash": "app.toggle_preview",
+    "ctrl+o": "app.edit",
+    "ctrl+y": "app.copy",
+    "ctrl+t": "app.tag",
+    "ctrl+s": "app.switch",
+    "ctrl+x": "app.remove",
+    "f1": "app.help",
+}
 
 
 class Picker(App[Skill]):
     CSS_PATH = "picker.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (80, "wide")]
-    BINDINGS: ClassVar[list[BindingType]] = [
-        _key("escape,ctrl+c,ctrl+g,ctrl+q", "cancel"),
-        _key("up,ctrl+p,ctrl+k", "move(-1)"),
-        _key("down,ctrl+n,ctrl+j", "move(1)"),
-        _key("pageup", "page(-1)"),
-        _key("pagedown", "page(1)"),
-        _key("shift+up", "scroll_preview(-3)"),
-        _key("shift+down", "scroll_preview(3)"),
-        _key("ctrl+underscore,ctrl+slash", "toggle_preview"),
-        _key("ctrl+o", "edit"),
-        _key("ctrl+y", "copy"),
-        _key("ctrl+t", "tag"),
-        _key("ctrl+s", "switch"),
-        _key("ctrl+x", "remove"),
-        _key("f1", "help"),
-    ]
 
     def __init__(self, paths: list[str] | None = None, query: str = "") -> None:
         super().__init__(ansi_color=True)
@@ -69,10 +67,8 @@ class Picker(App[Skill]):
         self.library = Library(paths=paths, notify=self.notices.append)
         self.failure: SksError | None = None
         self.results = Results()
-        self.input = Input(placeholder="Search, or #tag", compact=True, id="query")
-        self.input.select_on_focus = False
+        self.input = Line("Search, or #tag", _ACTIONS)
         self._first_query = query
-        self.input.cursor_blink = False
         self.pane = Pane()
         self.count = Static(id="count")
         self.hints = Static(id="keys")
@@ -86,19 +82,14 @@ class Picker(App[Skill]):
 
     def on_mount(self) -> None:
         gc.freeze()  # a collection that walked Textual's own objects would stall a key
-        self.input.value = self._first_query
-        self.input.action_end()
+        self.input.fill(self._first_query)
         self._say()
         self._update()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """A dialog has the keys to itself."""
-        return len(self.screen_stack) == 1
 
     def on_input_changed(self) -> None:
         self._update()
 
-    async def on_input_submitted(self) -> None:
+    async def action_accept(self) -> None:
         await self._catch_up()
         self.on_results_chosen()
 
@@ -114,7 +105,7 @@ class Picker(App[Skill]):
     def on_resize(self) -> None:
         self._preview()
 
-    def action_cancel(self) -> None:
+    async def action_quit(self) -> None:
         self.exit(return_code=CANCELLED)
 
     async def action_move(self, rows: int) -> None:

@@ -11,7 +11,7 @@ from rich.text import Text
 from rich.theme import Theme
 from textual.strip import Strip
 
-from sks import allowed_tags, arguments, check, places
+from sks import arguments, check, places
 from sks.display import printable
 from sks.document import Document, first_lines
 from sks.errors import SksError
@@ -59,11 +59,7 @@ def _parts(library: Library, document: Document) -> list[RenderableType]:
     home = os.path.join(places.home(), "")
     path = skill.path.removeprefix(os.path.join(library.project, ""))
     facts.add_row("file", plain("~/" + path.removeprefix(home) if path.startswith(home) else path))
-    config = library.config()
-    problems = document.problems + check.inspect(document, allowed_tags.load(config))
-    serious = [
-        it for it in problems if it.severity != "note" and it.rule not in config.disabled_rules
-    ]
+    serious = [it for it in check.about(library, document) if it.severity != "note"]
     for problem in serious[:_MAX_PROBLEMS]:
         colour = "red" if problem.severity == "error" else "yellow"
         facts.add_row(
