@@ -97,6 +97,11 @@ async def test_mouse_help_and_clipboard():
         await settle(pilot, "f1")
         assert "move to the trash" in screen(app)
         await settle(pilot, "escape")
+        for widget in (app.results, app.pane):
+            await pilot.click(widget, offset=(4, 2))
+        await settle(pilot, *"image")
+        assert shown(app) == found("image")
+        await settle(pilot, "ctrl+u")
         await pilot.double_click(app.results, offset=(4, 1))
     assert app.clipboard == app.return_value.path == Library().get("image_resize").path
 

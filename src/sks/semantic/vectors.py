@@ -51,7 +51,7 @@ def _stored(name: str, wanted: set[bytes]) -> dict[bytes, bytes]:
     for path in filter(os.path.exists, cache.readable("vectors", name)):
         try:
             with closing(
-                sqlite3.connect(f"{Path(path).as_uri()}?mode=rw", 60, uri=True)
+                sqlite3.connect(f"{Path(path).as_uri()}?mode=rw", timeout=60, uri=True)
             ) as database:
                 rows = database.execute("SELECT key, vector FROM vectors")
                 found |= {key: vector for key, vector in rows if key in wanted}
@@ -78,6 +78,6 @@ def _embedded(
 
 def _store(path: str, rows: list[tuple[bytes, bytes]]) -> None:
     """A cache that can't be written costs time, not the answer."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(path, 60)) as database, database:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=60)) as database, database:
         database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
         database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)

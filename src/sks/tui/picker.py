@@ -18,10 +18,10 @@ from sks.tui import dialogs
 from sks.tui.highlight import plain
 from sks.tui.line import Line
 from sks.tui.pane import Pane
+from sks.tui.query import MAX_HITS, search
 from sks.tui.results import Results
 
 NO_MATCH, FAILED, CANCELLED = 1, 2, 130
-_MAX_HITS = 200
 _PAUSE = 0.06  # previews wait for a pause, so that they never slow typing
 _HINTS = {
     "enter": "pick",
@@ -224,7 +224,7 @@ class Picker(App[Skill]):
         await asyncio.sleep(_PAUSE * 5)
         if not self.results.skills and not self.failure:
             with suppress(SksError):
-                if (await asyncio.to_thread(self._search, self.input.value, True))[0]:
+                if (await asyncio.to_thread(search, self.library, self.input.value, True))[0]:
                     await self._catch_up(again=True)
 
     async def _catch_up(self, again: bool = False) -> None:
@@ -233,39 +233,15 @@ class Picker(App[Skill]):
             while again or self._shown != self.input.value:
                 typed = self.input.value
                 try:
-                    skills, words = await asyncio.to_thread(self._search, typed, False)
+                    skills, words = await asyncio.to_thread(search, self.library, typed, False)
                 except SksError as error:
                     error.exit_code, self.failure = FAILED, error
                     self.exit()
                     return
                 self.results.show(skills, words, self.results.cursor if again else 0)
                 self._shown, again = typed, False
-                more = "+" if words and len(skills) == _MAX_HITS else ""
+                more = "+" if words and len(skills) == MAX_HITS else ""
                 self.count.update(f"{len(skills):,}{more}", layout=False)
-
-    def _search(self, typed: str, thorough: bool) -> tuple[list[Skill], str]:
-        """The hits, and the query less its tags. A tag that is still being typed is a prefix."""
-        tags = [word[1:].casefold() for word in typed.split() if word.startswith("#")]
-        words = " ".join(word for word in typed.split() if not word.startswith("#"))
-        if words and not tags:
-            hits = self.library.search(words, _MAX_HITS, disabled=True, thorough=thorough)
-            return [hit.skill for hit in hits], words
-        skills = self.library.skills(thorough=thorough)
-        known = {it.casefold() for skill in skills for it in skill.tags} if tags else set()
-        whole = [tag for tag in tags if tag in known]
-        if words:
-            hits = self.library.search(
-                words, _MAX_HITS, tags=whole, disabled=True, thorough=thorough
-            )
-            skills = [hit.skill for hit in hits]
-        for tag in filter(None, tags):
-            fitting = {tag} if tag in known else {it for it in known if it.startswith(tag)}
-            skills = [
-                it
-                for it in skills
-                if it.tags and not fitting.isdisjoint(map(str.casefold, it.tags))
-            ]
-        return skills, words
 
     @work(group="preview", exclusive=True)
     async def _preview(self) -> None:
