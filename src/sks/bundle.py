@@ -70,8 +70,8 @@ def _walk(skill: Skill, hidden: bool) -> Iterator[str]:
     for folder, subfolders, names in os.walk(top):
         subfolders[:] = sorted(it for it in subfolders if admits(os.path.join(folder, it)))
         for path in (os.path.join(folder, name) for name in sorted(names)):
-            is_bundled = path == own or (admits(path) and admits(os.path.realpath(path)))
-            if is_bundled and os.path.isfile(path):
+            ends = [path, os.path.realpath(path)] if os.path.islink(path) else [path]
+            if (path == own or all(map(admits, ends))) and os.path.isfile(path):
                 yield os.path.relpath(path, top).replace(os.sep, "/")
 
 

@@ -161,10 +161,7 @@ class Library:
 
     def problems(self) -> list[Problem]:
         """What is wrong with the files in scope, by path."""
-        from sks.problem import Problem
-
-        rows = self._answer(self.config(), lambda it: it.part("manifest")["problems"])
-        return [Problem(*row) for row in rows]
+        return self._answer(self.config(), store.Snapshot.problems)
 
     def snapshot(self) -> Snapshot:
         """The index, refreshed if need be."""

@@ -47,7 +47,7 @@ def about(library: Library, document: Document) -> list[Problem]:
     """The findings for one skill, without a look at every other file."""
     config, skill = library.config(), document.skill
     namesakes = lookup.named(library.skills(thorough=False), skill.name)
-    stored = (Problem(*row) for row in library.snapshot().part("manifest")["problems"])
+    stored = library.snapshot().problems()
     general = [it for it in [*stored, *_shadowed(namesakes)] if it.path == skill.path]
     problems = general + inspect(document, allowed_tags.load(config))
     return [problem for problem in problems if problem.rule not in config.disabled_rules]

@@ -59,11 +59,10 @@ def search(
 
 
 def sync(strict: bool = False, rebuild: bool = False) -> int:
-    from sks.problem import Problem
     from sks.wording import count
 
     snapshot = out.library().sync(rebuild=rebuild)
-    problems = [Problem(*row) for row in snapshot.part("manifest")["problems"]]
+    problems = snapshot.problems()
     if strict:
         for problem in problems:
             out.notice(str(problem) + " (An agent's own file: not a failure.)" * problem.foreign)

@@ -13,6 +13,7 @@ from sks.display import printable
 from sks.errors import UsageError
 
 if TYPE_CHECKING:
+    from sks import arguments
     from sks.document import Document
 
 _MAX_REQUEST_BYTES = 1 << 20
@@ -44,7 +45,7 @@ def run(
         declared, ["--help" if it == "-h" and not at else it for at, it in enumerate(words or [])]
     )
     if "help" in given and all(argument.name != "help" for argument in declared):
-        _describe(document)
+        _describe(document, declared)
         return 0
     if ours := ({"dry-run", "timeout"} & given.keys()) - {it.name for it in declared}:
         raise UsageError(f"--{ours.pop()} is an option of sks, so it goes before the skill.")
@@ -153,26 +154,17 @@ def _history(reference: str, as_json: bool) -> None:
         )
 
 
-def _describe(document: "Document") -> None:
-    from sks import arguments
+def _describe(document: "Document", declared: list["arguments.Argument"]) -> None:
+    from sks.arguments import as_text
     from sks.cli import tables
 
-    declared, _ = arguments.declared(document.header)
     out.say(f"Usage: sks run {document.skill.name} [--ARG VALUE]... [-- MORE]\n")
     out.say(f"{document.header.description}\n")
-    rows = [
-        (
-            f"--{it.name}",
-            "|".join(it.choices) or it.type,
-            arguments.as_text(it.default)
-            if it.default is not None
-            else "required"
-            if it.required
-            else "",
-            it.description,
-        )
-        for it in declared
-    ]
+    rows = []
+    for it in declared:
+        without = "required" if it.required else ""
+        default = without if it.default is None else as_text(it.default)
+        rows.append((f"--{it.name}", "|".join(it.choices) or it.type, default, it.description))
     if rows:
         tables.show(["Argument", "Type", "Default", "Description"], rows)
     else:

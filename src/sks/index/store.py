@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from sks.config import Config
+    from sks.problem import Problem
 
 FORMAT = 1
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
@@ -70,6 +71,12 @@ class Snapshot:
             shards = [self.part(f"skills.{number}") for number in self.state["shards"]]
             self._skills = [Skill(*row) for rows in shards for row in rows]
         return self._skills
+
+    def problems(self) -> list[Problem]:
+        """What the scan found wrong, by path."""
+        from sks.problem import Problem
+
+        return [Problem(*row) for row in self.part("manifest")["problems"]]
 
     def top(self, query: tantivy.Query, limit: int) -> list[tuple[float, Skill, bool]]:
         """The best matches: the score, the skill, and whether another scope has its name."""

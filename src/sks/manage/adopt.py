@@ -50,7 +50,8 @@ def plan(library: Library, names: list[str], agent: str | None) -> Plan:
     max_size = library.config().max_file_size
     links = shelf.links_in_skill_folders(library.project)
     found: list[tuple[str, Adoption]] = []
-    for home in _user_folders(agent):
+    homes = _user_folders(agent)
+    for home in homes:
         for origin in _skill_folders(home):
             main = lookup.skill_file(origin) or origin
             if skill := read.read(main, max_size).skill(main, Root(home, "user", "agent"), 0):
@@ -60,14 +61,14 @@ def plan(library: Library, names: list[str], agent: str | None) -> Plan:
                 )
                 found.append((main, move))
     moves = [move for name in names for move in _named(library, found, name)]
+    leaving = tuple(os.path.join(home, "") for home in homes) if names else ()
     result = Plan()
     for move in moves if names else [move for _, move in found]:
         if os.path.islink(move.origin):
             move.link = os.readlink(move.origin)
         move.repointed = {it: os.readlink(it) for it in links if shelf.points_to(it, move.origin)}
         # A skill that is named leaves every agent. sks's own link to it gives way to the folder.
-        homes = tuple(os.path.join(it, "") for it in _user_folders(agent)) if names else ()
-        move.dropped = [it for it in move.repointed if it == move.target or it.startswith(homes)]
+        move.dropped = [it for it in move.repointed if it == move.target or it.startswith(leaving)]
         if reason := _obstacle(move, result.moves):
             result.skipped[move.origin] = reason
         else:

@@ -51,7 +51,7 @@ class Entry(Record):
         now = _hashes_in(folder)
         if self.changes and now.get(self.main) == self.changes.hash:
             now[self.main] = self.files.get(self.main, "")
-        return sorted({name for name, _ in now.items() ^ self.files.items()})
+        return list(differences(self.files, now))
 
 
 class Lock(Versioned):
@@ -95,6 +95,12 @@ def hashes_of(paths: Iterable[str], folder: str) -> dict[str, str]:
             with open(path, "rb") as file:
                 found[relative] = hash_of(file.read())
     return found
+
+
+def differences(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """Says of each file whose hash differs, in order, whether it was added, changed or removed."""
+    names = sorted({name for name, _ in old.items() ^ new.items()})
+    return {it: "added" if it not in old else "changed" if it in new else "removed" for it in names}
 
 
 def note_as_left(folder: str) -> None:

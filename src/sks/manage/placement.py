@@ -35,7 +35,7 @@ class Placement:
             files=hashes,
             agents=old.agents if old else [],
         )
-        self.changes = _differences(old.files, hashes) if old else {}
+        self.changes = lockfile.differences(old.files, hashes) if old else {}
         if old and not self.changes and old.ref == self.entry.ref:
             self.entry.commit = old.commit  # the lock stays still while the skill does
         self.main = textfile.read_bytes(offer.path, vet.MAX_BYTES)
@@ -107,8 +107,3 @@ class Placement:
             files.discard(staged)
             raise
         return staged
-
-
-def _differences(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    names = sorted({name for name, _ in old.items() ^ new.items()})
-    return {it: "added" if it not in old else "changed" if it in new else "removed" for it in names}

@@ -38,6 +38,8 @@ def plan_for(library: Library, reference: str) -> Removal:
     try:
         return plan(library, library.only(reference))
     except SksError as error:
+        if error.code != "skill_not_found":
+            raise
         links = shelf.links_in_skill_folders(library.project)
         gone = [it for it in links if not os.path.exists(it)]
         named = [
@@ -45,7 +47,7 @@ def plan_for(library: Library, reference: str) -> Removal:
             for it in gone
             if reference == os.path.basename(it) or os.path.abspath(reference) == it
         ]
-        if error.code != "skill_not_found" or not named:
+        if not named:
             raise
     return Removal(os.path.basename(named[0]), None, named[0], "link", named[1:])
 
