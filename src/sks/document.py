@@ -9,7 +9,7 @@ from sks.errors import SksError
 from sks.header import Header
 from sks.problem import Problem
 from sks.scan import read
-from sks.skill import Skill
+from sks.skill import Skill, is_markdown
 
 BUILT_IN_SECTIONS = ("full", "summary", "instructions")
 
@@ -30,7 +30,7 @@ class Document(NamedTuple):
 
     @property
     def is_markdown(self) -> bool:
-        return self.skill.path.lower().endswith((".md", ".markdown", ".mdx"))
+        return is_markdown(self.skill.path)
 
     @property
     def body(self) -> str:

@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 from sks import arguments
 from sks.document import Document
 from sks.library import Library
-from sks.skill import SCOPES, Skill
+from sks.skill import SCOPES, Skill, is_markdown
 
 MAX_TOOL_NAME = 64
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -30,7 +30,7 @@ def served(skills: list[Skill]) -> list[Skill]:
 
 
 def is_script(skill: Skill) -> bool:
-    return not skill.path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
+    return not is_markdown(skill.path)
 
 
 def select(library: Library, query: str, limit: int | None, scripts_only: bool) -> list[Skill]:

@@ -19,6 +19,11 @@ def is_skill_md(path: str) -> bool:
     return path[-9:].lower() in ("skill.md", "/skill.md", os.sep + "skill.md")
 
 
+def is_markdown(path: str) -> bool:
+    """Whether the file is prose. Any other skill is a script."""
+    return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
+
+
 def within(path: str, folder: str) -> bool:
     """Whether a path is the folder or lies below it, going by their text alone."""
     return path == folder or path.startswith(os.path.join(folder, ""))

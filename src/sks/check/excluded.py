@@ -9,7 +9,7 @@ from sks.header.locate import OPENS_WITHIN
 from sks.problem import Problem, Severity
 from sks.scan import ignore
 from sks.scan.walk import leads_up
-from sks.skill import Root, within
+from sks.skill import Root, is_markdown, within
 
 
 def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
@@ -18,7 +18,7 @@ def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
     elif not has_header:
         cause = f"No header with a name and a description opens in its first {OPENS_WITHIN} lines."
         remedy = "Add one between two `---` comment lines, or run `sks new NAME --from FILE`."
-        if path.lower().endswith(".md"):
+        if is_markdown(path):
             remedy = "Name it SKILL.md, or give it a header with a name and a description."
         yield Problem(path, 1, "no-header", cause, remedy)
     if root := config.root_of(path):

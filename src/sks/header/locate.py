@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from sks.skill import is_skill_md
+from sks.skill import is_markdown, is_skill_md
 
 OPENS_WITHIN = 50
 MAX_BYTES = 64 * 1024
@@ -26,8 +26,7 @@ _OPENS_STRING = re.compile(
 )
 _SLIPPED = re.compile(r"[ \t](?=(?:name|description):)")
 _SKILL_KEYS = ("tags", "args", "tool_name", "command_template", "version")
-_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
-_DOCUMENTS = (*_MARKDOWN, ".yaml", ".yml", ".txt", ".rst")
+_DOCUMENTS = (".yaml", ".yml", ".txt", ".rst")
 
 
 class Block(NamedTuple):
@@ -80,7 +79,7 @@ def find(text: str, path: str) -> Block | None:
 def _is_meant(block: Block, keys: set[str], path: str) -> bool:
     """Tells a script's broken header from front matter, YAML documents and comment banners."""
     in_comment = block.marker.strip() or not block.at_top
-    if not in_comment or path.lower().endswith(_DOCUMENTS) or "title" in keys:
+    if not in_comment or is_markdown(path) or path.lower().endswith(_DOCUMENTS) or "title" in keys:
         return False
     core = keys & {"name", "description"}
     if not block.closed:
@@ -104,7 +103,7 @@ def _without_body(block: Block, text: str) -> Block:
 
 def _blocks(text: str, path: str) -> Iterator[Block]:
     """Every block that opens near the top, except examples: quoted, fenced, or in a string."""
-    markdown = path.endswith(_MARKDOWN)
+    markdown = is_markdown(path)
     is_prose = markdown or path.endswith((".rst", ".txt"))
     may_quote = is_prose and not text[:200].lstrip().startswith("<!--")
     is_data = path.endswith((".yaml", ".yml"))  # there a bare `---` parts documents

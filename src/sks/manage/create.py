@@ -16,8 +16,8 @@ from sks.library import Library
 from sks.manage import flags
 from sks.manage.lockfile import Changes
 from sks.manage.shelf import Shelf
+from sks.skill import is_markdown
 
-_MARKDOWN = (".md", ".markdown")
 _SCRIPT_NAME = re.compile(r"\w[\w-]*")
 # Lines that work only at the very top of a script.
 _PREAMBLE = re.compile(r"#!|<\?php|@echo off|#.*coding[:=]|# frozen_string_literal", re.IGNORECASE)
@@ -53,9 +53,7 @@ def create(
     tags = flags.checked_tags(library, draft.tags)
     max_size = library.config().max_file_size
     original = textfile.read_bytes(draft.origin, max_size) if draft.origin else None
-    is_script = bool(
-        draft.language or (draft.origin and not draft.origin.lower().endswith(_MARKDOWN))
-    )
+    is_script = bool(draft.language or (draft.origin and not is_markdown(draft.origin)))
     if is_script and (agents or draft.folders):
         raise UsageError("Only a SKILL.md can have folders of its own, or be given to an agent.")
     if is_script:

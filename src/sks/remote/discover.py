@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.errors import SksError
 from sks.scan import ignore, read
-from sks.skill import is_skill_md, within
+from sks.skill import is_markdown, is_skill_md, within
 from sks.wording import did_you_mean
 
 
@@ -51,7 +51,7 @@ def offers(start: str, max_size: int) -> list[Offer]:
         nested = bool(bundles) and within(folder, bundles[-1])
         is_bundle = any(map(is_skill_md, names))
         for name in sorted(names):
-            is_script = not is_bundle and not name.lower().endswith((".md", ".mdx", ".mdc"))
+            is_script = not is_bundle and not is_markdown(name)
             by_default = not nested and (is_skill_md(name) or is_script)
             found += _offer(os.path.join(folder, name), max_size, by_default)
         if is_bundle and not nested:
