@@ -14,7 +14,7 @@ from sks.ask.toolbox import Toolbox
 from sks.document import Document
 from sks.errors import SksError, UsageError
 from sks.library import Library
-from sks.run.command import refuse_shadow
+from sks.run.choice import refuse_shadow
 from sks.skill import Skill
 
 SHORTLIST = 8

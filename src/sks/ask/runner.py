@@ -13,7 +13,7 @@ from sks.ask.toolbox import Toolbox
 from sks.document import Document
 from sks.errors import SksError, UsageError
 from sks.library import Library
-from sks.run import command
+from sks.run import choice
 from sks.skill import Skill
 
 
@@ -44,7 +44,7 @@ def converse(library: Library, person: Person, requests: Iterable[str], options:
             path = run.about.get("skill")
             skill = library.only(path) if path and os.path.exists(path) else None
         elif options.skill:
-            skill = command.resolve(library, options.skill)
+            skill = choice.resolve(library, options.skill)
         else:
             skill = await choose(library, endpoint, request)
         person.notice(f"Using {skill.name} ({skill.path})" if skill else "Using no skill.")

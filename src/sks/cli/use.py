@@ -37,9 +37,9 @@ def run(
     """
     from sks import arguments
     from sks.document import Document
-    from sks.run import command, process
+    from sks.run import choice, command, process
 
-    document = Document.of(command.resolve(out.library(), name))
+    document = Document.of(choice.resolve(out.library(), name))
     declared, _ = arguments.declared(document.header)
     given, more = command.parse_words(
         declared, ["--help" if it == "-h" and not at else it for at, it in enumerate(words or [])]

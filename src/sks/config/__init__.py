@@ -26,6 +26,7 @@ DEFAULTS: dict[str, Any] = {
     "semantic_model": "Xenova/all-MiniLM-L6-v2",
     "model": "",
     "api_base": "",
+    "pass_env": [],
 }
 _CACHE_FORMAT = 1
 
@@ -47,6 +48,8 @@ class Config:
     semantic_model: str
     model: str
     api_base: str
+    pass_env: list[str]
+    """Variables that a script gets, besides the ordinary ones, when a model starts it."""
 
     def __init__(self, project: str | None, only: list[str]) -> None:
         """Without a project only the user's settings count. `only` replaces every scan path."""

@@ -101,7 +101,7 @@ def _patterns(value: Any) -> list[str]:
     return patterns
 
 
-def _tags(value: Any) -> list[str]:
+def _with_commas(value: Any) -> list[str]:
     return _texts(value.split(",") if isinstance(value, str) else value)
 
 
@@ -143,10 +143,11 @@ _KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
     ),
     "copy_to_clipboard_on_pick": _FLAG,
     "discover_agents": _FLAG,
-    "allowed_tags": (_tags, "a list of tags, or the path of a tags.md"),
+    "allowed_tags": (_with_commas, "a list of tags, or the path of a tags.md"),
     "disabled_rules": (_texts, "a rule id or a list of them"),
     "semantic": _FLAG,
     "semantic_model": (_text, "a Hugging Face model id or a folder"),
     "model": (_text, "the name of a chat model"),
     "api_base": (_text, "a URL"),
+    "pass_env": (_with_commas, "the name of an environment variable, or a list of them"),
 }

@@ -8,7 +8,7 @@ from pydantic import Field
 from sks.library import Library
 from sks.mcp.ids import Ids
 from sks.mcp.replies import Reply
-from sks.run import command, process
+from sks.run import choice, command, process
 
 
 class Ran(Reply):
@@ -35,7 +35,7 @@ class Running:
             ids = Ids(self.library)
             document = ids.document(skill_id)
             if skill_id != ids.of(document.skill):
-                command.refuse_shadow(self.library, document.skill)
+                choice.refuse_shadow(self.library, document.skill)
             return command.build(document, args or {}, [])
 
         done = await process.captured(

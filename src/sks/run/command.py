@@ -8,12 +8,10 @@ import sys
 from collections.abc import Collection
 from typing import Any
 
-from sks import arguments, languages, lookup, textfile
+from sks import arguments, languages, textfile
 from sks.arguments import Argument, as_text
 from sks.document import Document
 from sks.errors import SksError, UsageError
-from sks.library import Library
-from sks.skill import Skill
 from sks.wording import did_you_mean
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
@@ -23,24 +21,6 @@ _INTERPRETER = re.compile(
 )
 _TAKES_CODE = re.compile(r"-[a-z]*c[a-z]{0,2}|-[a-z]*e|-[pr]|--eval|-command|/c", re.IGNORECASE)
 _INERT = re.compile(r"[\w@%+=:,./-]*")
-
-
-def resolve(library: Library, reference: str) -> Skill:
-    """Exactly one skill, and never a project's that has the name of one of the user's."""
-    skill = library.only(reference)
-    if reference.casefold() == skill.name.casefold():
-        refuse_shadow(library, skill)
-    return skill
-
-
-def refuse_shadow(library: Library, skill: Skill) -> None:
-    """A project's config can hide the user's skills, so they are looked up without it."""
-    if skill.scope != "project" or library.paths:
-        return
-    for own in lookup.named(Library(library.project, [], scope="user").skills(), skill.name):
-        if os.path.realpath(own.path) != os.path.realpath(skill.path):
-            message = f"The project's {skill.name} shadows yours. Give the path of one:"
-            raise SksError(f"{message}\n  {skill.path}\n  {own.path}", "ambiguous_name")
 
 
 def parse_words(declared: list[Argument], words: list[str]) -> tuple[dict[str, Any], list[str]]:
