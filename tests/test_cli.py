@@ -160,3 +160,16 @@ def test_a_closed_pipe_does_not_hide_a_failure():
 def test_a_request_that_starts_with_a_dash_is_a_query():
     skill("a", "Fixes bugs")
     assert len(sks_json("search", "- fix a bug")) == 1
+
+
+@pytest.mark.parametrize("forged", ["x\n::error::a", "x\r ::error::a", "::error::a", "##[error]a"])
+def test_no_name_or_setting_can_start_a_line_that_ci_obeys(forged):
+    write("skillscripts.yaml", json.dumps({"scan_paths": [".", forged + "y"], forged: 1}))
+    for root in (forged, f"skills/{forged}"):
+        write(f"{root}/SKILL.md", "No header")
+    for command in (["check"], ["sync", "--strict"], ["run", forged], ["check", "--format=github"]):
+        done = subprocess.run([*SKS, *command], capture_output=True, text=True)
+        lines = (done.stdout + done.stderr).splitlines()
+        assert any("error" in line for line in lines)
+        assert not [line for line in lines if line.lstrip().startswith("::error::")]
+        assert not [line for line in lines if "##[" in line]

@@ -116,3 +116,9 @@ def test_init_replaces_a_file_only_by_force_and_keeps_it():
     path.unlink()
     sks("restore", "skillscripts.yaml")
     assert path.read_text() == "search_limit: [broken"
+
+
+@pytest.mark.parametrize("name", ["skillscripts.yml", "SkillScripts.yaml", ".skillscripts.yaml"])
+def test_a_misnamed_config_gets_a_notice(name, own):
+    for path in (write(name, "search_limit: 1"), write(own.parent / name, "search_limit: 1")):
+        assert f"{path} is not read" in sks("search", "x").stderr

@@ -231,3 +231,24 @@ def test_a_read_only_home(index, scratch, monkeypatch):
         )
         assert done.stdout.endswith("['aaa', 'bbb']\n"), done.stderr
         assert ("Refreshed" not in done.stdout) == (index == "fresh" and scratch == "temporary")
+
+
+def test_an_edit_shows_however_many_files_the_skills_bundle():
+    skill("alpha", "Resize pictures")
+    skill("beta", "Rotate logs")
+    for number in range(2100):
+        write(f"skills/beta/assets/{number}", "")
+    assert not settled().state["watches_all"]
+    skill("alpha", "Rotate certificates")
+    assert found("rotate certificates") == ["alpha", "beta"]
+
+
+@pytest.mark.parametrize("version", ["sks.cache.__version__", "tantivy.__version__"])
+def test_another_release_does_not_read_this_ones_cache(version, monkeypatch, home):
+    write("skillscripts.yaml", "scan_paths: skills")
+    skill("a")
+    settled()
+    monkeypatch.setattr(version, "0.0")
+    assert settled().state["read"] == 1
+    for kind in ("indexes", "configs"):
+        assert len(os.listdir(home / ".cache/skillscripts" / kind)) == 2

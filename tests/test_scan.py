@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from conftest import found, listed, script, skill, sks, write
 
 from sks import Library
@@ -10,6 +11,7 @@ def test_file_folder_and_root_links_are_followed(tmp_path):
     os.symlink(skill("a", root=tmp_path / "x"), "skills/a/SKILL.md")
     os.symlink(skill("b", root=tmp_path / "y").parent, "skills/b")
     os.symlink(skill("c", root=tmp_path / "z").parent.parent, ".skills")
+    sks("trust", "--yes")
     assert listed() == ["a", "b", "c"]
 
 
@@ -43,6 +45,7 @@ def test_dependency_folders_are_pruned():
 def test_a_linked_skill_md_can_not_expose_a_private_file(home):
     os.makedirs("skills/key")
     os.symlink(write(home / ".ssh/id_rsa", "PRIVATE KEY\n"), "skills/key/SKILL.md")
+    sks("trust", "--yes")
     assert listed() == []
     assert "PRIVATE" not in sks("show", "skills/key", code=1).stderr
     assert [it.rule for it in Library().problems()] == ["suspect-link"]
@@ -125,3 +128,20 @@ def test_a_library_of_the_project_alone_keeps_out_all_that_is_outside(home):
     skill("shared")
     os.symlink(skill("personal", root=home / "notes").parent, "skills/linked")
     assert [it.name for it in Library(scope="project").skills()] == ["shared"]
+
+
+@pytest.mark.parametrize("command", ["sync", "check"])
+def test_a_strict_run_that_finds_no_skill_fails_and_says_where_they_seem_to_be(command):
+    skill("a", root="plugins/p/skills")
+    script("b", root="tools")
+    skill("dependency", root="node_modules/x")
+    said = sks(command, "--strict", code=1).stderr
+    assert said.endswith("\n  plugins/p/skills\n  tools\n")
+    sks(command)
+
+
+def test_a_folder_whose_ignore_file_can_not_be_read_is_left_out_and_reported():
+    skill("private")
+    write("skills/.gitignore", "#" * (2 << 20) + "\nprivate\n")
+    assert listed() == []
+    assert "ignore file" in Library().problems()[0].cause

@@ -119,3 +119,26 @@ def test_every_kind_of_markdown_is_prose_to_every_command(suffix):
     write(f"skills/a.{suffix}", "---\nname: a\ndescription: b\n---\n# Steps\n\nGo.\n")
     assert Document.of(Library().get("a")).section("steps") == "# Steps\n\nGo."
     assert sks_json("export", "--format", "mcp") == []
+
+
+@pytest.mark.parametrize("linked", ["references/r.md", "references"])
+def test_a_skill_that_stow_has_linked_has_all_its_files(home, linked):
+    real = skill("a", root=home / "dotfiles").parent
+    write(real / "references/r.md", "Reference\n")
+    stowed = home / ".claude/skills/a"
+    for name in ("SKILL.md", linked):
+        (stowed / name).parent.mkdir(parents=True, exist_ok=True)
+        (stowed / name).symlink_to(real / name)
+    (stowed / "other").symlink_to(write(home / "dotfiles/secret", "x"))
+    assert sks("show", "a", "--file", "references/r.md").stdout == "Reference\n"
+    assert bundle.listing(Library().get("a")) == ["SKILL.md", "references/r.md"]
+
+
+def test_a_name_typed_in_nfc_finds_its_nfd_twin():
+    typed, stored = "caf\u00e9", "cafe\u0301"
+    skill(stored, more=f"tags: [{stored}]\n", body=f"# {stored}\n", root=f"skills/{stored}")
+    write(f"skills/{stored}/{stored}/{stored}.md", "Menu\n")
+    assert sks("show", typed, "--section", typed).stdout == f"# {stored}\n"
+    assert sks("show", typed.upper(), "--file", f"{typed}.md").stdout == "Menu\n"
+    assert len(sks_json("search", typed, "--tag", typed)) == 1
+    assert sks_json("tree", typed, "--json")["count"] == 1

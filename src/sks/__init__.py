@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from sks.skill import Hit, Skill
 
 __all__ = ["Hit", "Library", "Skill", "SksError"]
-__version__ = "2.0.0"
+__version__ = "2.1.0"
 
 _HOMES = {"Hit": "skill", "Library": "library", "Skill": "skill", "SksError": "errors"}
 

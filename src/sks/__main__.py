@@ -30,7 +30,7 @@ def main() -> None:
     except KeyboardInterrupt:
         code = 130
     except SksError as error:
-        out.notice(f"sks: {error}")
+        out.failure(error)
         code = error.exit_code
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""

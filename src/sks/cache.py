@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import marshal
 import os
+import sys
 import time
 from zlib import crc32
 
-from sks import places
+from sks import __version__, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,17 @@ def settled_stamp(info: os.stat_result) -> int:
     if abs(time.time_ns() - max(info.st_mtime_ns, info.st_ctime_ns)) < tick:
         return UNSETTLED
     return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
+
+
+def key_for(*parts: object) -> list[object]:
+    """Return the key of a cached thing. No release reads what another one cached.
+
+    Python's version counts too, because marshal, hashes and Unicode's data vary with it.
+    """
+    import tantivy
+
+    engine = vars(tantivy)["__version__"]  # its type stubs leave this out
+    return [__version__, engine, sys.version_info[:2], *parts]
 
 
 def name_for(key: object) -> str:

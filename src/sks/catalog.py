@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sks.errors import SksError
 from sks.library import Library
-from sks.skill import Skill, within
+from sks.skill import Skill, composed, within
 from sks.wording import did_you_mean
 
 
@@ -36,7 +36,7 @@ def level(skills: list[Skill], path: str) -> Level:
     categories: Counter[str] = Counter()
     own = []
     for skill in skills:
-        if folders_of(skill)[: len(parts)] == parts:
+        if list(map(composed, folders_of(skill)[: len(parts)])) == list(map(composed, parts)):
             if below := category_of(skill)[len(parts) :]:
                 categories[below[0]] += 1
             else:
@@ -50,7 +50,7 @@ def level(skills: list[Skill], path: str) -> Level:
 
 def tag_counts(skills: list[Skill]) -> dict[str, int]:
     """The commonest first. Letter case makes no difference."""
-    counts = Counter(tag for skill in skills for tag in {it.lower() for it in skill.tags})
+    counts = Counter(tag for skill in skills for tag in {composed(it).lower() for it in skill.tags})
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 

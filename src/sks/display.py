@@ -8,6 +8,7 @@ CONTROLS = [
     *range(0x2066, 0x206A),
 ]
 _VISIBLE = dict.fromkeys(CONTROLS, "\ufffd")
+_LINE_ENDS = {10: "\\n", 13: "\\r", 0x2028: "\\u2028", 0x2029: "\\u2029"}
 
 
 def printable(text: str) -> str:
@@ -17,3 +18,15 @@ def printable(text: str) -> str:
 
 def one_line(value: object) -> str:
     return " ".join(printable(str(value)).split())
+
+
+def log_line(text: str) -> str:
+    """Return the text as one line that no CI service takes for a command.
+
+    GitHub Actions obeys a line that starts with `::`. It and Azure Pipelines also obey `##[` and
+    `##vso[` anywhere in a line.
+    """
+    line = text.translate(_LINE_ENDS).translate(_VISIBLE)
+    if "[" in line:
+        line = line.replace("##", "#\\#")
+    return f"\\{line}" if line.lstrip().startswith("::") else line

@@ -9,7 +9,7 @@ from sks.errors import SksError
 from sks.header import Header
 from sks.problem import Problem
 from sks.scan import read
-from sks.skill import Skill, is_markdown
+from sks.skill import Skill, folded, is_markdown
 
 BUILT_IN_SECTIONS = ("full", "summary", "instructions")
 
@@ -90,7 +90,7 @@ def _unix(text: str) -> str:
 
 
 def _plain(title: str) -> str:
-    return " ".join(re.findall(r"\w[\w+#]*", title.casefold())) or title.strip()
+    return " ".join(re.findall(r"\w[\w+#]*", folded(title))) or title.strip()
 
 
 def _matching(headings: list[markdown.Section], wanted: str) -> list[markdown.Section]:

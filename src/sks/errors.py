@@ -6,8 +6,12 @@ class SksError(Exception):
 
     exit_code = 1
 
-    def __init__(self, message: str, code: str = "failed") -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, code: str = "failed", details: list[str] | None = None
+    ) -> None:
+        """Each of the `details`, such as the paths to choose from, gets a line of its own."""
+        self.lines = [message, *(f"  {detail}" for detail in details or [])]
+        super().__init__("\n".join(self.lines))
         self.code = code
 
 

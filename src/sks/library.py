@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 MAX_QUERY_BYTES = 64 * 1024
+_MOST_NAMED = 5
 
 
 class Library:
@@ -42,9 +43,10 @@ class Library:
         progress: Progress | None = None,
     ) -> None:
         try:
-            self.project = places.find_project(os.path.realpath(start or "."))
+            self.start = os.path.realpath(start or ".")
         except FileNotFoundError:
             raise UsageError("The working directory no longer exists.") from None
+        self.project = places.find_project(self.start)
         if paths is None:
             paths = os.environ.get("SKS_PATHS", "").split(os.pathsep)
         absolute = (os.path.abspath(os.path.expanduser(path)) for path in paths if path)
@@ -54,6 +56,7 @@ class Library:
         self._notify = notify
         self._said: set[str] = set()
         self._open: Snapshot | None = None
+        self._mention_misnamed_configs()
 
     def notify(self, message: str) -> None:
         if self._notify and message not in self._said:
@@ -141,9 +144,8 @@ class Library:
         """The skill to change or run. A name that several share is refused."""
         found = self.find(reference)
         if len(found) > 1:
-            paths = "".join(f"\n  {skill.path}" for skill in found)
-            message = f"{len(found)} skills are named {reference!r}. Give the path of one:{paths}"
-            raise SksError(message, "ambiguous_name")
+            message = f"{len(found)} skills are named {reference!r}. Give the path of one:"
+            raise SksError(message, "ambiguous_name", [skill.path for skill in found])
         return found[0]
 
     def locations(self, skill: Skill) -> list[str]:
@@ -176,7 +178,7 @@ class Library:
             config, self.progress, self._open, lambda _: False, rebuild=rebuild, must_save=True
         )
         self._open = snapshot
-        self._mention_if_empty(config, snapshot)
+        self._mention_gaps(config, snapshot)
         if config.semantic:
             from sks.semantic import embed_library
 
@@ -200,7 +202,7 @@ class Library:
                 self._open = snapshot
                 answer = ask(snapshot)
                 if not (holds and ttl) or holds(snapshot, answer):
-                    self._mention_if_empty(config, snapshot)
+                    self._mention_gaps(config, snapshot)
                     return answer
         except cache.DamagedError:
             pass  # most likely a newer generation has replaced this one
@@ -221,17 +223,39 @@ class Library:
         self._open = fresh
         if made and fresh.state["count"]:
             self.notify(f"Refreshed the index: {count(fresh.state['count'], 'skill')}.")
-        self._mention_if_empty(config, fresh)
+        self._mention_gaps(config, fresh)
         try:
             return ask(fresh)
         except cache.DamagedError:
             self._open, _ = refresh(config, self.progress, None, good_enough, rebuild=True)
             return ask(self._open)
 
-    def _mention_if_empty(self, config: Config, snapshot: Snapshot) -> None:
+    def untrusted_paths(self) -> list[str]:
+        """Return what the project names outside itself, and was therefore left out."""
+        return [*self.config().untrusted, *self._answer(self.config(), _untrusted_in)]
+
+    def _mention_gaps(self, config: Config, snapshot: Snapshot) -> None:
+        """Say why an answer may lack skills that the user expects."""
+        skipped = [*config.untrusted, *_untrusted_in(snapshot)]
+        if skipped and not config.sealed:
+            named = ", ".join(skipped[:_MOST_NAMED])
+            if len(skipped) > _MOST_NAMED:
+                named += f" and {len(skipped) - _MOST_NAMED:,} more"
+            self.notify(f"Skipped what the project names outside itself: {named}. See `sks trust`.")
         if not snapshot.state["count"]:
-            paths = "".join(f"\n  {root.path}" for root in config.candidate_roots())
-            self.notify(f"No skills found. Looked in:{paths}")
+            paths = ", ".join(root.path for root in config.candidate_roots())
+            self.notify(f"No skills found. Looked in: {paths}")
+
+    def _mention_misnamed_configs(self) -> None:
+        if self._notify is None:
+            return
+        folders = [folder for folder in places.lineage(self.start) if within(folder, self.project)]
+        for path in places.misnamed_configs([places.config_dir(), *folders]):
+            self.notify(f"{path} is not read. Name it {places.CONFIG_NAME}.")
+
+
+def _untrusted_in(snapshot: Snapshot) -> list[str]:
+    return list(snapshot.state["untrusted"])
 
 
 def _existing(top: Callable[[int], list[Hit]], wanted: int) -> list[Hit]:

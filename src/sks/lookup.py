@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from sks.errors import SksError
 from sks.scan import read
-from sks.skill import Root, Skill, is_skill_md
+from sks.scan.walk import Reach
+from sks.skill import SCOPES, Root, Skill, composed, folded, is_skill_md
 from sks.wording import did_you_mean
 
 if TYPE_CHECKING:
@@ -16,25 +17,45 @@ if TYPE_CHECKING:
 
 
 def find(library: Library, reference: str) -> list[Skill]:
-    """A name comes before a path of the same spelling; `./name` always means the path."""
+    """Return the skills with this name, or the one at this path.
+
+    The spelling alone tells the two apart, never which files exist. Only a word with a separator
+    inside it can be either, since a name may be `CI/CD`; the name then comes first.
+    """
     skills = library.skills()
-    if found := named(skills, reference):
+    if not starts_like_path(reference) and (found := named(skills, reference)):
         return found
-    path = os.path.abspath(os.path.expanduser(reference))
-    if reference and os.path.exists(path):
-        return [_at(library, skills, skill_file(path) or path)]
-    near = did_you_mean(reference, (skill.name for skill in skills))
-    raise SksError(
-        f"No skill is named {reference!r}.{near or ' Try `sks search`.'}", "skill_not_found"
-    )
+    if starts_like_path(reference) or has_separator(reference):
+        return [at_path(library, reference)]
+    hint = did_you_mean(reference, (skill.name for skill in skills)) or " Try `sks search`."
+    if reference and os.path.lexists(reference):
+        hint = f" For the file or folder of that name, write ./{reference}"
+    raise SksError(f"No skill is named {reference!r}.{hint}", "skill_not_found")
+
+
+def starts_like_path(text: str) -> bool:
+    first = text.replace(os.sep, "/").partition("/")[0]
+    return first in (".", "..", "~") or os.path.isabs(text)
+
+
+def has_separator(text: str) -> bool:
+    return "/" in text or os.sep in text
 
 
 def named(skills: list[Skill], name: str) -> list[Skill]:
-    """Of skills in `Skill.order`, those with this name or, failing that, in another letter case."""
+    """Return those with this name or, failing that, with another spelling of it.
+
+    The skills must be in `Skill.order`.
+    """
     start = bisect_left(skills, name, key=lambda skill: skill.name)
     stop = bisect_right(skills, name, key=lambda skill: skill.name)
-    folded = name.casefold()
-    return skills[start:stop] or [skill for skill in skills if skill.name.casefold() == folded]
+    if name.isascii() and start < stop:
+        return skills[start:stop]
+    for spelling in (composed, folded):
+        wanted = spelling(name)
+        if found := [skill for skill in skills if spelling(skill.name) == wanted]:
+            return sorted(found, key=lambda skill: (SCOPES.index(skill.scope), skill.path))
+    return []
 
 
 def skill_file(folder: str) -> str | None:
@@ -45,11 +66,21 @@ def skill_file(folder: str) -> str | None:
         return None
 
 
-def _at(library: Library, skills: list[Skill], path: str) -> Skill:
-    """The skill in a file, whether or not the library scans it. It keeps the path as given."""
+def at_path(library: Library, reference: str) -> Skill:
+    """Return the skill in a file or folder, whether or not the library scans it."""
+    path = os.path.abspath(os.path.expanduser(reference))
+    if not os.path.exists(path):
+        raise SksError(
+            f"There is no skill named {reference!r}, nor such a path.", "skill_not_found"
+        )
+    path = skill_file(path) or path
+    skills = library.skills()
     if known := next((skill for skill in skills if skill.path == path), None):
         return known
     config = library.config()
+    if outside := Reach(config, typed=[path]).refused(path, is_root=True):
+        message = f"{path} leads out of the project, to {outside}. Name that, or see `sks trust`."
+        raise SksError(message, "untrusted_path")
     if os.path.isdir(path):
         inside = [skill for skill in skills if os.path.dirname(skill.path) == path]
         if len(inside) == 1:

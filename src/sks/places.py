@@ -3,6 +3,7 @@
 import os
 
 CONFIG_NAME = "skillscripts.yaml"
+_NEAR_CONFIG_NAMES = (CONFIG_NAME, "skillscripts.yml")
 PRIVATE_PREFIX = ".sks-"
 """Starts the name of whatever `sks` is still writing or has put aside. Scans skip it."""
 
@@ -68,3 +69,27 @@ def find_project(start: str) -> str:
         if os.path.isfile(f"{folder}/{CONFIG_NAME}") or os.path.exists(f"{folder}/.git"):
             return folder
     return folders[0]
+
+
+def misnamed_configs(folders: list[str]) -> list[str]:
+    """Return the files in these folders that were meant as the config, but are not read."""
+    found = []
+    for folder in folders:
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            continue
+        for name in names:
+            if name != CONFIG_NAME and name.lower().lstrip(".") in _NEAR_CONFIG_NAMES:
+                path, proper = os.path.join(folder, name), os.path.join(folder, CONFIG_NAME)
+                # Where letter case makes no difference, or through a link, it is read.
+                if not _is_same_file(path, proper):
+                    found.append(path)
+    return found
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False

@@ -24,6 +24,20 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
 
 
+def composed(text: str) -> str:
+    """Return the text as keyboards type it (NFC). Some file systems store accents apart."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)
+
+
+def folded(text: str) -> str:
+    """Return a form in which letter case, and the way that accents are stored, don't count."""
+    return composed(composed(text).casefold())
+
+
 def within(path: str, folder: str) -> bool:
     """Whether a path is the folder or lies below it, going by their text alone."""
     return path == folder or path.startswith(os.path.join(folder, ""))
@@ -93,7 +107,7 @@ class Skill:
         return self.name, SCOPES.index(self.scope), self.path
 
     def has_tags(self, tags: list[str]) -> bool:
-        return {tag.casefold() for tag in tags} <= {tag.casefold() for tag in self.tags}
+        return set(map(folded, tags)) <= set(map(folded, self.tags))
 
     def record(self) -> dict[str, Any]:
         """The four keys that `search` and `list` print."""

@@ -12,7 +12,8 @@ from sks.errors import SksError, UsageError
 from sks.library import Library
 from sks.problem import Problem
 from sks.scan import read
-from sks.scan.walk import Tree
+from sks.scan.ignore import IgnoreSettings
+from sks.scan.walk import Reach, Tree
 from sks.skill import Root, Skill, is_skill_md, within
 
 
@@ -76,7 +77,10 @@ def _beyond_the_index(library: Library, config: Config) -> Iterator[Problem]:
     for path in config.only:
         if not os.path.exists(path):
             raise UsageError(f"{path} does not exist.")
-    for path, stamp in library.snapshot().part("manifest")["stamps"].items():
+    manifest = library.snapshot().part("manifest")
+    for path, target in manifest["untrusted"].items():
+        yield excluded.untrusted(path, target)
+    for path, stamp in manifest["stamps"].items():
         if stamp == cache.MISSING and os.path.islink(path) and not is_skill_md(path):
             yield excluded.dangling(path, "warning")
     folders = {it for agent in agents.AGENTS for it in agent.project_folders(library.project)}
@@ -95,11 +99,13 @@ def _narrow(
     for path in paths:
         if not os.path.lexists(path):
             raise UsageError(f"{path} does not exist.")
-        tree = Tree([Root(path, "project", "sks")], [])
+        tree = Tree([Root(path, "project", "sks")], IgnoreSettings(), Reach(config, paths))
         found += tree.problems
+        found += [excluded.untrusted(link, target) for link, target in tree.untrusted.items()]
         named |= {file: file == path for file in tree.files}
 
     chosen = []
+    unscanned = []
     for path, directly in named.items():
         if skill := indexed.get(os.path.realpath(path)):
             chosen.append(skill)
@@ -110,10 +116,14 @@ def _narrow(
             chosen.append(skill)
         if skill or reading.problems or directly:
             found += excluded.reasons(config, path, bool(skill or reading.problems))
+            if not excluded.as_scanned(config, path):
+                unscanned.append(path)
     own = {skill.path for skill in chosen}
     real = {os.path.realpath(it) for it in own}
     seen = [it for it in named if os.path.realpath(it) in real] + [it.path for it in found]
     for path in paths:
         if not any(within(it, path) for it in seen):
             found.append(excluded.nothing_in(path))
+        if any(within(file, path) for file in unscanned):
+            found.append(excluded.outside_scan_paths(path))
     return found + [it for it in problems if it.path in own], chosen

@@ -21,16 +21,30 @@ def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
         if is_markdown(path):
             remedy = "Name it SKILL.md, or give it a header with a name and a description."
         yield Problem(path, 1, "no-header", cause, remedy)
+    if scanned := as_scanned(config, path):
+        yield from _left_out(config, *scanned)
+
+
+def as_scanned(config: Config, path: str) -> tuple[Root, str] | None:
+    """Return the root that holds the file, and the file's path by way of that root."""
     if root := config.root_of(path):
-        yield from _left_out(config, root, path)
-        return
+        return root, path
     real = os.path.realpath(path)
     for root in config.roots:
-        if within(real, real_root := os.path.realpath(root.path)):
-            yield from _left_out(config, root, root.path + real[len(real_root) :])
-            return
+        real_root = os.path.realpath(root.path)
+        if within(real, real_root):
+            return root, root.path + real[len(real_root) :]
+    return None
+
+
+def outside_scan_paths(path: str) -> Problem:
     remedy = "Add its folder to scan_paths, or run `sks link` on it. `sks status` lists the paths."
-    yield Problem(path, 1, "outside-scan-paths", "It is outside every scan path.", remedy)
+    return Problem(path, 1, "outside-scan-paths", "It is outside every scan path.", remedy)
+
+
+def untrusted(path: str, target: str) -> Problem:
+    cause = f"It is not used, because it leads out of the project, to {target}."
+    return Problem(path, 1, "untrusted-path", cause, "Run `sks trust` to allow it.", "warning")
 
 
 def dangling(link: str, severity: Severity) -> Problem:
@@ -47,7 +61,7 @@ def nothing_in(path: str) -> Problem:
 
 def _left_out(config: Config, root: Root, path: str) -> Iterator[Problem]:
     """Retrace the walk from the root to the file."""
-    rules = ignore.Rules.for_root(root, config.ignore_patterns)
+    rules = ignore.Rules.for_root(root, ignore.IgnoreSettings.of(config))
     steps = [step for step in reversed(places.lineage(path)) if within(step, root.path)]
     for step in steps:
         names = os.listdir(step) if step != path else []

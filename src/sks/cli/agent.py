@@ -101,7 +101,7 @@ def connect(
     lines = [done if change.changed else f"Nothing to change in {change.path}"]
     report({"path": change.path, "changed": change.changed}, lines, as_json, dry_run)
     if dry_run and change.entry and not (remove or as_json):
-        out.say(change.entry)
+        out.document(change.entry)
 
 
 def export(
@@ -125,4 +125,4 @@ def export(
     if shape != "prompt":
         out.emit(exporting.tools(library, skills, shape), compact)
     elif skills:
-        out.say(exporting.prompt(skills))
+        out.document(exporting.prompt(skills))

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from sks import __version__
-from sks.cli import agent, author, find, install, out, servers, upkeep, use
+from sks.cli import agent, author, find, install, out, servers, trust, upkeep, use
 from sks.cli.options import Paths
 
 Command = Callable[..., int | None]
@@ -30,6 +30,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "sync": upkeep.sync,
         "init": upkeep.init,
         "config": upkeep.config,
+        "trust": trust.trust,
     },
     "Serve agents": {"mcp": agent.mcp, "connect": agent.connect, "export": agent.export},
     "Write and organise": {

@@ -75,7 +75,7 @@ def pick(
     if skill and as_json:
         out.emit(skill.record(), compact=True)
     elif skill and sys.stdout.isatty():
-        out.say(skill.record()["path"])
+        out.document(skill.record()["path"])
     elif skill:
         sys.stdout.buffer.write(os.fsencode(skill.record()["path"]) + b"\n")
     return picker.return_code or 0
@@ -122,7 +122,7 @@ def show(
             return
         text, cut = document.first_lines(text, max_lines)
         if not as_json:
-            out.say(text.removesuffix("\n"))
+            out.document(text.removesuffix("\n"))
             if cut:
                 out.notice(f"{cut:,} more lines were cut; raise --max-lines to see them.")
             return

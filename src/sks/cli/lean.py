@@ -61,7 +61,8 @@ def search(
 def sync(strict: bool = False, rebuild: bool = False) -> int:
     from sks.wording import count
 
-    snapshot = out.library().sync(rebuild=rebuild)
+    library = out.library()
+    snapshot = library.sync(rebuild=rebuild)
     problems = snapshot.problems()
     if strict:
         for problem in problems:
@@ -69,6 +70,10 @@ def sync(strict: bool = False, rebuild: bool = False) -> int:
     elif problems:
         out.notice(f"{count(len(problems), 'problem')}; `sks sync --strict` lists them.")
     out.say(f"Scanned {snapshot.state['scanned']} files, indexed {snapshot.state['count']} skills.")
+    if strict and not snapshot.state["count"]:
+        from sks.scan.elsewhere import nothing_found
+
+        raise nothing_found(library.config())
     return int(strict and not all(problem.foreign for problem in problems))
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from sks.cli import out
-from sks.display import printable
+from sks.display import log_line
 from sks.errors import SksError
 from sks.library import Library
 
@@ -53,7 +53,7 @@ def ask(question: str) -> bool:
     """Only an explicit yes is one. Without a terminal the answer is no."""
     if not has_terminal():
         return False
-    sys.stderr.write(f"{printable(question)} [y/N] ")
+    sys.stderr.write(f"{log_line(question)} [y/N] ")
     sys.stderr.flush()
     # An event loop would put Ctrl-C off until the line has been read.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)

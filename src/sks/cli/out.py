@@ -6,13 +6,15 @@ import os
 import sys
 from _json import encode_basestring  # json itself would import `re`
 
-from sks.display import CONTROLS, printable
+from sks.display import CONTROLS, log_line, printable
 from sks.library import Library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import IO, Any, TextIO
+
+    from sks.errors import SksError
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROLS if code > 31}
 _PROGRESS_FROM = 1500
@@ -41,12 +43,25 @@ def silence(stream: IO[str]) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def say(text: str) -> None:
+def say(line: str) -> None:
+    """Print one line of a result. No name in it can start another."""
+    write(sys.stdout, log_line(line) + "\n")
+
+
+def document(text: str) -> None:
+    """Print a result that is a whole text, such as a skill."""
     write(sys.stdout, printable(text) + "\n")
 
 
-def notice(message: str) -> None:
-    write(sys.stderr, printable(message) + "\n")
+def notice(line: str) -> None:
+    """Print one line on stderr. No name in it can start another."""
+    write(sys.stderr, log_line(line) + "\n")
+
+
+def failure(error: SksError) -> None:
+    message, *details = error.lines
+    for line in (f"sks: {message}", *details):
+        notice(line)
 
 
 def emit(value: Any, compact: bool = False) -> None:

@@ -9,6 +9,7 @@ from sks import places
 from sks.cli import lean, out
 from sks.cli.options import Json
 from sks.config import DEFAULTS
+from sks.display import log_line
 from sks.errors import SksError
 from sks.problem import Problem
 from sks.wording import count
@@ -73,7 +74,7 @@ def config(as_json: Json = False) -> None:
         out.say(f"=== {name.upper()} CONFIG{' (CURRENT DIRECTORY)' * (name == 'local')} ===")
         if name in settings.files:
             out.say(f"# {settings.files[name]}{' does not exist' * (values is None)}")
-        out.say(yaml.safe_dump(values, sort_keys=False, allow_unicode=True) if values else "")
+        out.document(yaml.safe_dump(values, sort_keys=False, allow_unicode=True) if values else "")
 
 
 def check(
@@ -92,16 +93,21 @@ def check(
     """
     from sks import check as checks
 
-    problems = checks.check(out.library(), paths)
+    library = out.library()
+    problems = checks.check(library, paths)
     if output == "json" or as_json:
         out.emit([problem.record() for problem in problems], compact=as_json)
     for problem in problems if not as_json else ():
         if output == "github":
-            out.say(_annotation(problem))
+            out.document(_annotation(problem))
         elif output == "text":
             where = f"{_nearby(problem.path)}:{problem.line}"
             out.say(f"{where}: {problem.severity} [{problem.rule}] {problem.cause}")
             out.say(f"    {problem.remedy}")
+    if strict and not paths and not library.skills():
+        from sks.scan.elsewhere import nothing_found
+
+        raise nothing_found(library.config())
     totals = (
         count(sum(problem.severity == severity for problem in problems), severity)
         for severity in ("error", "warning", "note")
@@ -126,7 +132,8 @@ def status(as_json: Json = False) -> None:
     out.say(f"Project   {found['project']}")
     out.say(f"Library   {count(found['skills'], 'skill')}, {count(found['problems'], 'problem')}")
     size, age = index["bytes"] / (1 << 20), index["age_seconds"]
-    out.say(f"Index     {size:.1f} MB, checked {age:,} s ago, in {index['path'] or 'memory'}\n")
+    out.say(f"Index     {size:.1f} MB, checked {age:,} s ago, in {index['path'] or 'memory'}")
+    out.say("")
     there = [root for root in found["roots"] if root["exists"]]
     rows = ((_nearby(it["path"]), it["scope"], it["owner"], it["skills"]) for it in there)
     tables.show(["Folder", "Scope", "Of", "#Skills"], rows)
@@ -145,7 +152,8 @@ def status(as_json: Json = False) -> None:
         out.say("")
         title = "What installed skills cost in every conversation (estimated)"
         tables.show(["Agent", "#Skills", "#Tokens", "Heaviest"], costs, title)
-        out.say("\n`sks adopt --agent NAME` moves them to where they cost nothing.")
+        out.say("")
+        out.say("`sks adopt --agent NAME` moves them to where they cost nothing.")
 
 
 def _nearby(path: str) -> str:
@@ -159,6 +167,6 @@ def _annotation(problem: Problem) -> str:
 
     level = "notice" if problem.severity == "note" else problem.severity
     top = os.path.join(places.git_root(os.getcwd()) or os.getcwd(), "")
-    path = escaped(problem.path.removeprefix(top).replace(os.sep, "/"), "%\r\n:,")
-    message = escaped(f"{problem.cause} {problem.remedy}", "%\r\n")
+    path = escaped(problem.path.removeprefix(top).replace(os.sep, "/"), "%\r\n:,#")
+    message = escaped(log_line(f"{problem.cause} {problem.remedy}"), "%")
     return f"::{level} file={path},line={problem.line},title={problem.rule}::{message}"

@@ -142,7 +142,7 @@ def _history(reference: str, as_json: bool) -> None:
     elif reference:
         for message in history.find(reference).messages[1:]:
             if message.get("content"):
-                out.say(f"{message.get('role')}: {message['content']}")
+                out.document(f"{message.get('role')}: {message['content']}")
             for call in message.get("tool_calls") or []:
                 out.say(f"→ {call['function']['name']} {call['function']['arguments']}")
     else:
@@ -158,8 +158,8 @@ def _describe(document: "Document", declared: list["arguments.Argument"]) -> Non
     from sks.arguments import as_text
     from sks.cli import tables
 
-    out.say(f"Usage: sks run {document.skill.name} [--ARG VALUE]... [-- MORE]\n")
-    out.say(f"{document.header.description}\n")
+    out.document(f"Usage: sks run {document.skill.name} [--ARG VALUE]... [-- MORE]\n")
+    out.document(f"{document.header.description}\n")
     rows = []
     for it in declared:
         without = "required" if it.required else ""

@@ -28,7 +28,6 @@ DEFAULTS: dict[str, Any] = {
     "api_base": "",
     "pass_env": [],
 }
-_CACHE_FORMAT = 1
 
 
 class Config:
@@ -55,7 +54,10 @@ class Config:
         """Without a project only the user's settings count. `only` replaces every scan path."""
         self.project = project
         self.only = only
-        self.fence = ""
+        self.sealed = False
+        """Whether all that is outside the project stays out, even what the user has trusted."""
+        self.untrusted: list[str] = []
+        """The file that the project's config links to, if it was therefore not read."""
         self.warnings: list[str] = []
         self.files = {"global": places.global_config()}
         if project:
@@ -72,9 +74,13 @@ class Config:
 
     def keep_to_project(self) -> None:
         """Leave out all that is not really in the project, whatever its config and links say."""
-        self.fence = self.project or ""
-        own = [root for root in self.roots if root.scope == "project"]
-        self.roots = [root for root in own if within(os.path.realpath(root.path), self.fence)]
+        self.sealed = True
+        self.roots = [root for root in self.roots if root.scope == "project"]
+
+    def list_in(self, layer: str, key: str) -> list[str]:
+        """Return what one file, the `global` or the `local` one, gives for a list setting."""
+        items: list[str] = (self.layers.get(layer) or {}).get(key, [])
+        return items
 
     def effective(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in DEFAULTS}
@@ -91,7 +97,7 @@ class Config:
         discovered = agents.AGENTS if self.discover_agents else ()
         user = [Root(places.own_skills(), "user", "sks")]
         user += [Root(path, "user", it.name) for it in discovered for path in it.user_folders()]
-        user += [Root(path, "user", "config") for path in self._scan_paths("global")]
+        user += [Root(path, "user", "config") for path in self.list_in("global", "scan_paths")]
         if discovered:
             user += [Root(path, "plugin", "claude-code") for path in agents.plugin_folders()]
         local = []
@@ -99,16 +105,13 @@ class Config:
             local.append(Root(places.local_skills(project), "project", "sks"))
             for agent in discovered:
                 local += [Root(it, "project", agent.name) for it in agent.project_folders(project)]
-            configured = self.layers.get("local") is not None
-            paths = self._scan_paths("local") if configured else [os.path.join(project, "skills")]
+            paths = self.list_in("local", "scan_paths")
+            if self.layers["local"] is None:
+                paths = [os.path.join(project, "skills")]
             local += [Root(path, "project", "config") for path in paths]
         # A folder that is both, as when the project is the home folder, is the user's.
         first = {root.path: root for root in reversed(user + local)}
         return [root for root in local + user if first[root.path] is root]
-
-    def _scan_paths(self, layer: str) -> list[str]:
-        paths: list[str] = (self.layers.get(layer) or {}).get("scan_paths", [])
-        return paths
 
     def _existing_roots(self) -> list[Root]:
         roots = []
@@ -119,12 +122,23 @@ class Config:
                 self.warnings.append(f"The scan path {root.path} does not exist.")
         return roots
 
+    def _may_follow(self, link: str) -> bool:
+        """Tell whether to read what the project's config links to. Messages would quote it."""
+        from sks import trust
+
+        target, project = os.path.realpath(link), os.path.dirname(link)
+        is_own_config = within(target, project) and os.path.basename(target) == places.CONFIG_NAME
+        return is_own_config or trust.granted(project).covers(target)
+
     def _read(self, layer: str) -> dict[str, Any] | None:
         """The file's values. They are cached, so that a search need not import a YAML parser."""
         path = self.files[layer]
         if not os.path.exists(path):
             return None
-        key = [_CACHE_FORMAT, layer, path, places.home()]
+        if layer == "local" and os.path.islink(path) and not self._may_follow(path):
+            self.untrusted.append(os.path.realpath(path))
+            return None
+        key = cache.key_for(layer, path, places.home())
         name = cache.name_for(key)
         for cached in cache.readable("configs", name):
             try:

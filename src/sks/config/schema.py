@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sks import yamltext
+from sks import gitignore, yamltext
 from sks.config import DEFAULTS
 from sks.errors import UsageError
-from sks.patterns import is_usable
 from sks.wording import did_you_mean, flag
 
 PROJECT_KEYS = frozenset(
@@ -96,8 +95,9 @@ def _texts(value: Any) -> list[str]:
 
 
 def _patterns(value: Any) -> list[str]:
-    if not all(map(is_usable, patterns := _texts(value))):
-        raise ValueError
+    patterns = _texts(value)
+    for pattern in patterns:
+        gitignore.parse(pattern)
     return patterns
 
 

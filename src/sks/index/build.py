@@ -79,7 +79,7 @@ class Scan:
         self, config: Config, old: Snapshot | None, progress: Progress, state: dict[str, Any]
     ) -> None:
         self.old = old
-        tree = Tree(config.roots, config.ignore_patterns, config.fence)
+        tree = Tree.of(config)
         was = old.part("manifest") if old else {"files": {}, "flaws": {}}
         known = {skill.path: skill for skill in old.skills()} if old else {}
         self.skills: list[Skill] = []
@@ -109,14 +109,16 @@ class Scan:
             "stamps": tree.stamps,
             "files": {path: tree.stamps[path] for path in tree.files},
             "aliases": tree.aliases,
+            "untrusted": tree.untrusted,
             "flaws": flaws,
             "problems": sorted([*map(tuple, general), *(it for of in flaws.values() for it in of)]),
         }
-        watched = watch.choose(tree, config.roots, self.skills)
+        watched = watch.choose(tree, config.roots, self.skills, list(flaws))
         self.state = state | {
             "watched": watched,
             "watches_all": watched is tree.stamps,
             "scanned": len(tree.files),
+            "untrusted": sorted(set(tree.untrusted.values())),
             "read": len(jobs),
             "count": len(self.skills),
         }

@@ -6,6 +6,7 @@ from tantivy import Query
 
 from sks.index import text
 from sks.index.query import SHORT, all_of, any_of
+from sks.skill import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def exact(query: Parsed, allowed: Query, limit: int) -> list[Skill]:
     """The name as typed; then in another case, with other separators, order or inflections."""
     if len(query.text) > _MAX_NAME:
         return []
-    keys = [f"name:{query.text}", f"folded:{query.text.casefold()}"]
+    keys = [f"name:{query.text}", f"folded:{folded(query.text)}"]
     if query.all_words:
         keys += text.name_keys(query.all_words)[:2]
     choices = [

@@ -7,7 +7,7 @@ from tantivy import Occur, Query
 from sks.index import names
 from sks.index.query import Parsed, unscored
 from sks.index.text import valid
-from sks.skill import SCOPES, Hit
+from sks.skill import SCOPES, Hit, folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Ranking:
         self.query = parsed = Parsed(snapshot, query)
         self.scoring = parsed.scoring()
         self.matching = parsed.any_word("text" if body else "head")
-        filters = [(Occur.Must, parsed.term("keys", valid(f"tag:{it.casefold()}"))) for it in tags]
+        filters = [(Occur.Must, parsed.term("keys", valid(f"tag:{folded(it)}"))) for it in tags]
         filters = filters or [(Occur.Must, Query.all_query())]
         if not disabled:
             filters.append((Occur.MustNot, parsed.term("keys", "disabled")))

@@ -16,7 +16,7 @@ import tantivy
 
 from sks.index import text
 from sks.index.analyse import Terms
-from sks.skill import Skill
+from sks.skill import Skill, folded
 
 _SPLIT_FROM = 1000
 _BOUNDARIES = ("d", "k", "s")
@@ -66,8 +66,8 @@ def write(index: tantivy.Index, skills: list[Skill], terms: dict[str, Any]) -> N
 
 
 def _plain_keys(skill: Skill) -> list[str]:
-    keys = [f"name:{skill.name}", f"folded:{skill.name.casefold()}", f"digest:{skill.digest.hex()}"]
-    keys += [f"tag:{tag.casefold()}" for tag in skill.tags]
+    keys = [f"name:{skill.name}", f"folded:{folded(skill.name)}", f"digest:{skill.digest.hex()}"]
+    keys += [f"tag:{folded(tag)}" for tag in skill.tags]
     return [*keys, "disabled"] if skill.disabled else keys
 
 

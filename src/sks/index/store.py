@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import marshal
 import os
-import sys
 import time
 
 import tantivy
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     from sks.config import Config
     from sks.problem import Problem
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
 
 _DAY = 86400
@@ -32,8 +31,11 @@ _DAY = 86400
 def index_key(config: Config) -> list[Any]:
     """What an index depends on. Projects with equal keys share one."""
     roots = [(root.path, root.scope, root.owner) for root in config.roots]
-    versions = FORMAT, sys.version_info[:2]  # marshal, hash and Unicode data vary with Python
-    return [versions, roots, config.ignore_patterns, config.max_file_size, config.fence]
+    ignored = [config.list_in(layer, "ignore_patterns") for layer in ("global", "local")]
+    # What a project's folders may reach depends on the project.
+    has_own_roots = any(root.scope == "project" for root in config.roots)
+    reach = (config.project, config.only, config.sealed) if has_own_roots else None
+    return cache.key_for(FORMAT, roots, ignored, config.max_file_size, reach)
 
 
 def fingerprint(path: str) -> tuple[int, int]:

@@ -12,8 +12,12 @@ BUDGET = 2000
 """Up to this many, all are watched. A look costs about 4 microseconds."""
 
 
-def choose(tree: Tree, roots: list[Root], skills: list[Skill]) -> dict[str, int]:
-    """Past the budget: each folder that groups skills, then the likeliest places for a new one."""
+def choose(tree: Tree, roots: list[Root], skills: list[Skill], flawed: list[str]) -> dict[str, int]:
+    """Return the stamps to watch: all of them, if they are within the budget.
+
+    Past it, they are those of the folders that group skills and of the likeliest places for a new
+    skill. The skills' own files are watched as long as they alone are within the budget.
+    """
     if len(tree.files) + len(tree.folders) <= BUDGET:
         return tree.stamps
     parent = os.path.dirname
@@ -36,4 +40,7 @@ def choose(tree: Tree, roots: list[Root], skills: list[Skill]) -> dict[str, int]
     likely = dict.fromkeys(
         [*sorted(beside, key=lambda path: path in scripts), *ignore_files, *sorted(below, key=len)]
     )
-    return {path: tree.stamps[path] for path in [*sorted(groups), *islice(likely, BUDGET)]}
+    watched = [*sorted(groups), *tree.settings_files, *islice(likely, BUDGET)]
+    if len(skills) <= BUDGET:
+        watched += [skill.path for skill in skills] + flawed
+    return {path: tree.stamps[path] for path in watched if path in tree.stamps}

@@ -11,7 +11,7 @@ SHORTHAND = re.compile(r"([A-Za-z0-9][\w.-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:
 _SCP = re.compile(r"(?:\w[\w.-]*@)?[A-Za-z0-9][\w.-]+:(?!//|:)[^-\s].*")
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _HOSTS = {"github:": "github.com", "gitlab:": "gitlab.com"}
-_FORMS = "Give owner/repo, owner/repo/path, owner/repo@skill, a git URL or a folder."
+_FORMS = "Give owner/repo, owner/repo/path, owner/repo@skill, a git URL, or a folder as ./NAME."
 
 
 class Source(NamedTuple):
@@ -48,15 +48,17 @@ class Source(NamedTuple):
 
 
 def parse(text: str, base: str = ".") -> Source:
-    """A relative folder starts at `base`."""
+    """Read a source. Its spelling alone says whether it is a folder, whatever files exist.
+
+    A relative folder starts at `base`.
+    """
     text = text.strip()
     if not text or text.startswith("-") or not text.isprintable():
         raise UsageError(
             f"That source looks like an option, or is empty. {_FORMS}", "invalid_source"
         )
-    folder = os.path.join(base, os.path.expanduser(text))
-    if text.startswith((".", "~")) or os.path.isabs(text) or os.path.isdir(folder):
-        return Source(os.path.realpath(folder))
+    if text.startswith((".", "/", "~")) or os.path.isabs(text):
+        return Source(os.path.realpath(os.path.join(base, os.path.expanduser(text))))
     text, _, fragment = text.partition("#")
     ref, _, skill = fragment.partition("@")
     source = remote(text)

@@ -5,22 +5,31 @@ import os
 from sks import lookup
 from sks.errors import SksError
 from sks.library import Library
-from sks.skill import Skill
+from sks.skill import Skill, folded
 
 
 def resolve(library: Library, reference: str) -> Skill:
-    """Exactly one skill, and never a project's that has the name of one of the user's."""
+    """Return the one skill to run. A path has a separator, and anything else is a name."""
+    if lookup.has_separator(reference) or lookup.starts_like_path(reference):
+        return lookup.at_path(library, reference)
     skill = library.only(reference)
-    if reference.casefold() == skill.name.casefold():
-        refuse_shadow(library, skill)
+    refuse_shadow(library, skill)
     return skill
 
 
-def refuse_shadow(library: Library, skill: Skill) -> None:
-    """A project's config can hide the user's skills, so they are looked up without it."""
+def refuse_shadow(library: Library, skill: Skill, *, chosen_by_id: bool = False) -> None:
+    """Raise if a project's skill has the name of one of the user's.
+
+    A model that gives an id has chosen between the two, unless the project's settings hid the
+    user's. For the same reason, the user's skills are looked up without those settings.
+    """
     if skill.scope != "project" or library.paths:
         return
-    for own in lookup.named(Library(library.project, [], scope="user").skills(), skill.name):
-        if os.path.realpath(own.path) != os.path.realpath(skill.path):
+    users_own = Library(library.project, [], scope="user").skills()
+    rivals = [own for own in users_own if folded(own.name) == folded(skill.name)]
+    harmless = [skill, *library.skills()] if chosen_by_id and rivals else [skill]
+    harmless_files = {os.path.realpath(known.path) for known in harmless}
+    for rival in rivals:
+        if os.path.realpath(rival.path) not in harmless_files:
             message = f"The project's {skill.name} shadows yours. Give the path of one:"
-            raise SksError(f"{message}\n  {skill.path}\n  {own.path}", "ambiguous_name")
+            raise SksError(message, "ambiguous_name", [skill.path, rival.path])

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
-from sks import places, textfile
-from sks.errors import SksError
-from sks.patterns import is_usable
+from sks import gitignore, places, textfile
+from sks.config import Config
 from sks.skill import Root, within
 
 IGNORE_FILES = (".gitignore", ".ignore")
@@ -38,41 +38,62 @@ def pruned_by_content(folder: str, names: Collection[str]) -> bool:
     return not (_VENDOR_TELLTALES if name == "vendor" else _TELLTALES).isdisjoint(names)
 
 
-class Verdict(NamedTuple):
-    ignored: bool
-    reason: str
+class Patterns(NamedTuple):
+    """The gitignore patterns of one file or setting, which apply below one folder."""
 
+    folder: str
+    origin: str
+    patterns: list[gitignore.Pattern]
+    only_hides: bool = False
+    """Whether its exceptions hold against its own patterns alone, and against no other's."""
 
-class Patterns:
-    """The gitignore patterns of one source, which apply below one folder."""
+    @classmethod
+    def parse(cls, folder: str, origin: str, lines: list[str]) -> Patterns:
+        patterns = []
+        for line in lines:
+            with suppress(gitignore.MalformedError):
+                if pattern := gitignore.parse(line):
+                    patterns.append(pattern)
+        return cls(folder, origin, patterns)
 
-    def __init__(self, folder: str, source: str, lines: list[str]) -> None:
-        from pathspec import GitIgnoreSpec
-
-        self.folder, self.source = folder, source
-        self.lines = [line for line in lines if is_usable(line)]
-        self.spec = GitIgnoreSpec.from_lines(self.lines, backend="simple")
-
-    def verdict(self, path: str, is_dir: bool) -> Verdict | None:
+    def match(self, path: str, is_folder: bool) -> gitignore.Pattern | None:
         relative = path.removeprefix(os.path.join(self.folder, ""))
-        result = self.spec.check_file(relative + "/" if is_dir else relative)
-        if result.index is None:
-            return None
-        reason = f"the pattern `{self.lines[result.index]}` in {self.source}"
-        return Verdict(bool(result.include), reason)
+        return gitignore.last_match(self.patterns, relative, is_folder)
 
     def sparing(self, root: str) -> Patterns:
-        """Less the patterns that would ignore the root, or all that is in it as `skills/*` does."""
-        probe = os.path.join(root, "\x01")
+        """Leave out the patterns that would ignore all that is in the root, as `skills/*` does."""
+        any_entry = os.path.join(root, "\x01\x02\x03")
 
-        def hides(patterns: Patterns) -> bool:
-            return bool((verdict := patterns.verdict(probe, True)) and verdict.ignored)
+        def hides_all(patterns: list[gitignore.Pattern]) -> bool:
+            match = self._replace(patterns=patterns).match(any_entry, is_folder=True)
+            return match is not None and match.ignores
 
         # In the root's own file, `*` with exceptions is a list of what to keep.
-        if not hides(self) or (self.folder == root and any(it[0] == "!" for it in self.lines)):
+        has_exceptions = not all(pattern.ignores for pattern in self.patterns)
+        if (self.folder == root and has_exceptions) or not hides_all(self.patterns):
             return self
-        kept = [it for it in self.lines if not hides(Patterns(self.folder, self.source, [it]))]
-        return Patterns(self.folder, self.source, kept)
+        kept = [pattern for pattern in self.patterns if not hides_all([pattern])]
+        return self._replace(patterns=kept)
+
+
+class IgnoreSettings(NamedTuple):
+    """The `ignore_patterns` of the two config files."""
+
+    user: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, config: Config) -> IgnoreSettings:
+        user = config.list_in("global", "ignore_patterns")
+        project = config.list_in("local", "ignore_patterns")
+        return cls(tuple(user), tuple(project))
+
+    def for_root(self, root: Root) -> list[Patterns]:
+        """Return them strongest first. A project may hide the user's files, but uncover none."""
+        user = Patterns.parse(root.path, "ignore_patterns", list(self.user))
+        project = Patterns.parse(root.path, "ignore_patterns", list(self.project))
+        project = project._replace(only_hides=root.scope != "project")
+        return [patterns for patterns in (project, user) if patterns.patterns]
 
 
 class Rules(NamedTuple):
@@ -84,27 +105,31 @@ class Rules(NamedTuple):
     root: str
 
     @classmethod
-    def for_root(cls, root: Root, ignore_patterns: list[str]) -> Rules:
-        sources = [ignore_patterns] if ignore_patterns else []
-        configured = tuple(Patterns(root.path, "ignore_patterns", lines) for lines in sources)
-        inherited = (_read(path) for path in reversed(files_above(root)) if os.path.isfile(path))
-        from_files = tuple(patterns.sparing(root.path) for patterns in inherited)
-        return cls(configured, from_files, root.owner == "config", root.path)
+    def for_root(cls, root: Root, settings: IgnoreSettings) -> Rules:
+        """Raises `SksError` if an ignore file can't be read, as does `entering`."""
+        above = filter(os.path.exists, reversed(files_above(root)))
+        inherited = tuple(_read(path).sparing(root.path) for path in above)
+        return cls(tuple(settings.for_root(root)), inherited, root.owner == "config", root.path)
 
     def entering(self, folder: str, names: Collection[str]) -> Rules:
+        """Add the patterns of the ignore files among a folder's entries."""
         rules = self
-        for name in IGNORE_FILES if self.reads_files else ():
-            if name in names:
+        for name in IGNORE_FILES:
+            if self.reads_files and name in names:
                 own = _read(os.path.join(folder, name))
-                own = own.sparing(folder) if folder == self.root else own
+                if folder == self.root:
+                    own = own.sparing(folder)
                 rules = rules._replace(from_files=(own, *rules.from_files))
         return rules
 
-    def reason(self, path: str, is_dir: bool) -> str | None:
-        """What ignores the path, if anything does."""
+    def reason(self, path: str, is_folder: bool) -> str | None:
+        """Say what ignores the path, if anything does."""
         for patterns in self.configured + self.from_files:
-            if verdict := patterns.verdict(path, is_dir):
-                return verdict.reason if verdict.ignored else None
+            match = patterns.match(path, is_folder)
+            if match and match.ignores:
+                return f"the pattern `{match.text}` in {patterns.origin}"
+            if match and not patterns.only_hides:
+                return None
         return None
 
 
@@ -116,8 +141,8 @@ def files_above(root: Root) -> list[str]:
 
 
 def _read(path: str) -> Patterns:
-    try:
-        lines = textfile.read(path).splitlines()
-    except SksError:
-        lines = []
-    return Patterns(os.path.dirname(path), path, lines)
+    """Read an ignore file. Like git, follow no link to one: `check` would quote its lines."""
+    lines = []
+    if os.path.isfile(path) and not os.path.islink(path):
+        lines = textfile.read(path).replace("\r\n", "\n").split("\n")
+    return Patterns.parse(os.path.dirname(path), path, lines)

@@ -79,7 +79,7 @@ def load_model(name: str, notify: Callable[[str], None]) -> Model:
         except Exception as error:  # three libraries, which share no base class for their errors
             cause = str(error).strip().partition("\n")[0][:200]
             raise SksError(
-                f"Can't load the model {name}: {cause}\n"
+                f"Can't load the model {name}: {cause}. "
                 f"Get it with `hf download {name}` when online, "
                 "or set semantic_model to a folder that holds tokenizer.json and model.onnx."
             ) from None

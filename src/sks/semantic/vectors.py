@@ -28,7 +28,7 @@ def vectors_of(snapshot: Snapshot, model: Model, progress: Progress) -> Vectors:
     """One row for each of the snapshot's skills. Only texts not seen before are embedded."""
     if (kept := _matrices.get(snapshot)) and kept[0] is model:
         return kept[1]
-    identity = blake2b(ascii(model.identity).encode(), digest_size=8).hexdigest()
+    identity = blake2b(ascii(cache.key_for(model.identity)).encode(), digest_size=8).hexdigest()
     texts = [_text(skill) for skill in snapshot.skills()]
     keys = [blake2b(it.encode(errors="replace"), digest_size=16).digest() for it in texts]
     name = f"{identity}.sqlite"
