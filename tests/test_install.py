@@ -254,7 +254,7 @@ def test_an_interrupted_update_leaves_the_skill_whole_and_can_be_run_again(repo,
         assert (tree_of(own / "alpha"), os.listdir(own)) == (new, ["alpha"])
         if code == 0:
             break
-    assert step > 4
+    assert step > 3
 
 
 def test_a_list_carries_on_and_tells_errors_apart(repo, tmp_path):

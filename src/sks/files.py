@@ -5,18 +5,32 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import FileIO
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from sks import cache, places
 from sks.errors import SksError
+from sks.manage import leftovers
+from sks.manage.leftovers import discard as discard
 
 _LOCK_SECONDS = 60
 
 
 def sibling(path: str) -> str:
-    """A fresh name beside the path, which scans skip and from which a rename is atomic."""
-    return os.path.join(os.path.dirname(path), places.PRIVATE_PREFIX + os.urandom(6).hex())
+    """A fresh name beside the path, which scans skip and from which a rename is atomic.
+
+    Under the write lock, whatever a kill leaves at that name is deleted by the next writer.
+    """
+    staged = os.path.join(os.path.dirname(path), places.PRIVATE_PREFIX + os.urandom(6).hex())
+    leftovers.note_staged(staged)
+    return staged
+
+
+def create(path: str, mode: int) -> BinaryIO:
+    """Open a new file, which never has a wider mode than this."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
 
 def write(path: str, data: bytes, mode: int | None = None) -> None:
@@ -26,12 +40,15 @@ def write(path: str, data: bytes, mode: int | None = None) -> None:
     old = os.stat(real) if os.path.exists(real) else None
     if old and not os.access(real, os.W_OK):
         raise SksError(f"{path} is read-only.", "write_failed")
+    if old and old.st_nlink > 1:
+        if mode is not None:
+            os.chmod(real, mode)
+        _overwrite(real, data)
+        return
     staged = sibling(real)
     first_mode = 0o666 if old is None and mode is None else 0o600
     try:
-        with open(
-            staged, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)
-        ) as file:
+        with create(staged, first_mode) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -42,28 +59,36 @@ def write(path: str, data: bytes, mode: int | None = None) -> None:
             os.chmod(staged, mode)
         elif old:
             shutil.copymode(real, staged)
-        if not old or old.st_nlink == 1:
-            os.replace(staged, real)
-            return
-    except BaseException:
+        os.replace(staged, real)
+    finally:
         discard(staged)
-        raise
-    # A rename would part hard links. If this write fails, the staged copy is left to mend it from.
-    with open(real, "r+b") as file:
-        file.write(data)
-        file.truncate()
-    if mode is not None:
-        os.chmod(real, mode)
-    discard(staged)
 
 
-def discard(path: str) -> None:
-    """Delete what `sks` itself staged, or a link. What a link points to is never touched."""
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with suppress(FileNotFoundError):
-            os.remove(path)
+def _overwrite(path: str, data: bytes) -> None:
+    """Change a file in place, because a rename would part its hard links.
+
+    If that fails, the old bytes go back into the blocks that held them, which takes no new room.
+    """
+    with open(path, "r+b", buffering=0) as file:
+        old = file.readall()
+        leftovers.note_overwrite(path, old, data)
+        file.seek(0)
+        try:
+            _write_all(file, data)
+            file.truncate(len(data))
+            os.fsync(file.fileno())
+        except BaseException:
+            was_cut = os.fstat(file.fileno()).st_size < len(old)
+            reached = len(old) if was_cut else file.tell()
+            file.truncate(len(old))
+            file.seek(0)
+            _write_all(file, old[:reached])
+            raise
+
+
+def _write_all(file: FileIO, data: bytes) -> None:
+    while data:
+        data = data[file.write(data) :]
 
 
 def move(source: str, target: str) -> None:
@@ -77,20 +102,25 @@ def move(source: str, target: str) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
+    leftovers.note_copy(source, target, holder=target)
     copy(source, target)
     os.rename(source, leaving := sibling(source))
     discard(leaving)
 
 
 def copy(source: str, target: str) -> None:
-    """Copy a file, folder or link, which appears whole or not at all."""
+    """Copy a file, folder or link, which appears whole or not at all, and is private till then."""
     os.makedirs(os.path.dirname(target), exist_ok=True)
     staged = sibling(target)
     try:
-        if os.path.isdir(source) and not os.path.islink(source):
-            shutil.copytree(source, staged, symlinks=True)
-        else:
+        if os.path.islink(source):
             shutil.copy2(source, staged, follow_symlinks=False)
+        elif os.path.isdir(source):
+            os.mkdir(staged, 0o700)
+            shutil.copytree(source, staged, symlinks=True, dirs_exist_ok=True)
+        else:
+            create(staged, 0o600).close()
+            shutil.copy2(source, staged)
         os.rename(staged, target)
     finally:
         discard(staged)
@@ -106,18 +136,28 @@ def private_folder(*parts: str) -> str:
 
 @contextmanager
 def writing(dry_run: bool = False) -> Iterator[None]:
-    """Keep every other `sks` from writing meanwhile, and make the next query look again."""
+    """Keep every other `sks` from writing meanwhile, and make the next query look again.
+
+    What an earlier `sks` left unfinished is seen to first.
+    """
     if dry_run:
         yield
         return
+    from sks.manage import jobs, receipts  # both write through this module
+
     lock = FileLock(os.path.join(private_folder(), "write.lock"), timeout=_LOCK_SECONDS)
     try:
         lock.acquire()
     except Timeout:
         raise SksError("Another sks is still writing. Try again when it is done.", "busy") from None
     try:
-        yield
+        with leftovers.tracking():
+            receipts.take_over_from_cache()
+            jobs.finish_interrupted()
+            yield
     finally:
         with suppress(OSError):
             cache.announce_write()
+        # This comes last, so that a command killed at any earlier point is known when repeated.
+        jobs.forget_finished()
         lock.release()

@@ -154,6 +154,11 @@ def adopt(
 
     if not (names or agent or undo):
         raise UsageError("Name some skills, or an agent with --agent.")
+    command = ["adopt", *(names or [])]
+    command += ["--agent", agent] if agent else []
+    command += ["--undo"] if undo else []
+    if _resumed(command, as_json, dry_run):
+        return 0
     plan = (
         adoption.plan_undo(names or [], agent)
         if undo
@@ -168,7 +173,7 @@ def adopt(
     effect = f"{'costs' if undo else 'saves'} about {count(tokens, 'token')} in every conversation"
     if moves and not dry_run:
         consent(f"Move {count(len(moves), 'skill')}? That {effect}.", yes)
-        (adoption.undo if undo else adoption.adopt)(plan.moves)
+        (adoption.undo if undo else adoption.adopt)(plan.moves, command)
     result: dict[str, Any] = {
         "moved": [
             {"name": it.name, "from": a, "to": b}
@@ -192,11 +197,14 @@ def remove(
     """Move a skill to the trash. Of a link, only the link."""
     from sks.manage import remove as removal
 
+    command = ["rm", name]
+    if _resumed(command, as_json, dry_run):
+        return
     library = out.library()
     plan = removal.plan_for(library, name)
     if not dry_run:
         consent(f"Move {plan.describe()} to the trash?", yes)
-        removal.remove(library, plan)
+        removal.remove(library, plan, command)
     result = {"name": plan.name, "path": plan.path, "kind": plan.kind, "links": plan.links}
     lines = [
         f"Trashed {plan.describe()}.",
@@ -218,10 +226,14 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Bring a skill back from the trash."""
+    from sks.manage import restore as restoring
     from sks.manage import trash
 
     if name:
-        entry = trash.restore(name, force, dry_run)
+        command = ["restore", name]
+        if _resumed(command, as_json, dry_run):
+            return
+        entry = restoring.restore(name, out.notice, force, dry_run, command)
         report(
             {"name": entry.name, "paths": entry.paths},
             [f"Restored {entry.paths[0]}"],
@@ -236,7 +248,7 @@ def restore(
             "path": it.paths[0],
             "id": os.path.basename(folder),
         }
-        for folder, it in trash.contents().items()
+        for folder, it in trash.contents(out.notice).items()
     ]
     if as_json:
         out.emit(rows, compact=True)
@@ -244,3 +256,14 @@ def restore(
         from sks.cli import tables
 
         tables.show(["Name", "Removed", "Was at", "Id"], (row.values() for row in rows))
+
+
+def _resumed(command: list[str], as_json: bool, dry_run: bool) -> bool:
+    """Finish what was interrupted. If that was this command, report it, since no more is to do."""
+    from sks.manage import jobs
+
+    if not jobs.resume(command, dry_run):
+        return False
+    line = f"Finished the interrupted `sks {shlex.join(command)}`."
+    report({"resumed": command}, [line], as_json, dry_run)
+    return True

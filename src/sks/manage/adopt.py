@@ -1,34 +1,18 @@
 """Moves skills out of agents' user folders, where each costs context, and back again."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sks import agents, files, lookup, places
 from sks.errors import SksError
 from sks.library import Library
-from sks.manage import records, shelf
-from sks.manage.records import Record, Versioned
+from sks.manage import jobs, shelf, steps
+from sks.manage.adoptions import Adoption, journal
 from sks.manage.shelf import Shelf
 from sks.scan import read
 from sks.skill import Root, within
 from sks.status import context_cost
-
-
-class Adoption(Record):
-    name: str
-    origin: str
-    target: str
-    tokens: int
-    link: str | None = None
-    """If the origin was a link, its text."""
-    repointed: dict[str, str] = {}
-    """Other links to the origin, with the text that each had."""
-    dropped: list[str] = []
-    """Those of them that were removed instead."""
-
-
-class Journal(Versioned):
-    adoptions: list[Adoption] = []
 
 
 @dataclass
@@ -36,14 +20,6 @@ class Plan:
     moves: list[Adoption] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Paths that stay, and why."""
-
-
-def journal_path() -> str:
-    return os.path.join(places.data_dir(), "adopted.json")
-
-
-def journal() -> Journal:
-    return records.load(journal_path(), Journal)
 
 
 def plan(library: Library, names: list[str], agent: str | None) -> Plan:
@@ -76,25 +52,11 @@ def plan(library: Library, names: list[str], agent: str | None) -> Plan:
     return result
 
 
-def adopt(moves: list[Adoption]) -> None:
-    """Each move is in the journal before it starts, so an interrupted one can be undone."""
+def adopt(moves: list[Adoption], command: Sequence[str] = ()) -> None:
+    """Make the moves. Each is in the journal before it starts, so a failed one can be undone."""
     with files.writing():
-        record = journal()
-        origins = {move.origin for move in moves}
-        record.adoptions = [it for it in record.adoptions if it.origin not in origins] + moves
-        records.save(journal_path(), record)
-        for move in moves:
-            for link in move.dropped:
-                if os.path.islink(link):
-                    os.remove(link)
-            if move.link is None:
-                files.move(move.origin, move.target)
-            elif not os.path.lexists(move.target):
-                Shelf().link(move.target, os.path.realpath(move.origin))
-            for link in move.repointed.keys() - move.dropped:
-                _relink(link, move.target)
-            if move.link is not None and os.path.islink(move.origin):
-                os.remove(move.origin)
+        moving = [steps.Adopt(move=move) for move in moves]
+        jobs.run([steps.SetAdoptions(add=moves), *moving], command)
 
 
 def plan_undo(names: list[str], agent: str | None) -> Plan:
@@ -108,7 +70,8 @@ def plan_undo(names: list[str], agent: str | None) -> Plan:
         chosen = not names or move.name.casefold() in map(str.casefold, names)
         if not chosen or (agent and not any(within(move.origin, it) for it in folders)):
             continue
-        if os.path.lexists(move.origin) and os.path.lexists(move.target) and not _same(move):
+        both_exist = os.path.lexists(move.origin) and os.path.lexists(move.target)
+        if both_exist and not move.is_one_folder():
             result.skipped[move.target] = f"{move.origin} exists again"
         elif not os.path.lexists(move.target) and not os.path.lexists(move.origin):
             result.skipped[move.target] = "it is gone; `sks restore` may have it"
@@ -117,36 +80,10 @@ def plan_undo(names: list[str], agent: str | None) -> Plan:
     return result
 
 
-def undo(moves: list[Adoption]) -> None:
+def undo(moves: list[Adoption], command: Sequence[str] = ()) -> None:
     with files.writing():
-        record = journal()
-        try:
-            for move in moves:
-                if not os.path.lexists(move.origin):
-                    if move.link is None:
-                        files.move(move.target, move.origin)
-                    else:
-                        _relink(move.origin, move.link)
-                for link, text in move.repointed.items():
-                    if shelf.points_to(link, move.target) or (
-                        link in move.dropped and not os.path.lexists(link)
-                    ):
-                        _relink(link, text)
-                is_copy_of_link = move.link and os.path.islink(move.target) and _same(move)
-                if is_copy_of_link and not shelf.points_to(move.origin, move.target):
-                    os.remove(move.target)
-                record.adoptions = [it for it in record.adoptions if it.origin != move.origin]
-        finally:
-            records.save(journal_path(), record)
-
-
-def forget(path: str) -> None:
-    """What has gone to the trash is no longer there to put back. The caller holds the lock."""
-    record = journal()
-    kept = [move for move in record.adoptions if move.target != path]
-    if kept != record.adoptions:
-        record.adoptions = kept
-        records.save(journal_path(), record)
+        moving = [steps.UndoAdoption(move=move) for move in moves]
+        jobs.run([*moving, steps.SetAdoptions(drop=moves)], command)
 
 
 def _user_folders(agent: str | None) -> list[str]:
@@ -215,13 +152,3 @@ def _obstacle(move: Adoption, earlier: list[Adoption]) -> str | None:
                 if inside == os.path.isabs(text):
                     return f"its link {path} would break"
     return None
-
-
-def _same(move: Adoption) -> bool:
-    return os.path.realpath(move.origin) == os.path.realpath(move.target)
-
-
-def _relink(link: str, text: str) -> None:
-    os.makedirs(os.path.dirname(link), exist_ok=True)
-    os.symlink(text, staged := files.sibling(link), target_is_directory=True)
-    os.replace(staged, link)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sks import files, places
+from sks.display import one_line
 from sks.errors import SksError
 from sks.library import Library
-from sks.manage import swap
+from sks.manage import jobs, receipts, swap
+from sks.manage.ignored import Ignored
 from sks.manage.lockfile import Entry
 from sks.manage.placement import Placement
 from sks.manage.shelf import Shelf
@@ -22,6 +24,7 @@ from sks.skill import within
 from sks.wording import did_you_mean
 
 _FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
+_NAMES_SHOWN = 10
 
 
 @dataclass
@@ -37,6 +40,8 @@ class Outcome:
     error: str | None = None
     kind: str | None = None
     """The error's code."""
+    left_behind: list[str] = field(default_factory=list)
+    """The files that are not copied, because git ignores them or they are `.env` files."""
 
     @property
     def category(self) -> str:
@@ -83,13 +88,23 @@ class Installer:
 
     def add(self, source: Source, names: list[str], agents: list[str]) -> list[Outcome]:
         outcomes, steps = [], []
+        jobs.resume(dry_run=self.dry_run)
         with git.fetched(source) as checkout:
             wanted = [*names, source.skill] if source.skill else names
-            offers = discover.choose(self._offers(checkout.start), wanted)
+            offers = self._offers(checkout.start)
+            ignored = Ignored(checkout, offers)
             entries = self.shelf.lock().skills
-            for offer in offers:
+            # Of two skills with one name, the one that git does not ignore is taken.
+            for offer in discover.choose(sorted(offers, key=ignored.has), wanted):
+                if ignored.has(offer) and not wanted and offer.unit != checkout.start:
+                    message = (
+                        f"Git ignores {offer.path}, so it stays. --skill {offer.name} adds it."
+                    )
+                    self.library.notify(one_line(message))
+                    continue
                 outcomes.append(outcome := Outcome(offer.name))
                 with recording_failure(outcome):
+                    offer = ignored.applied_to(offer)
                     old = entries.get(offer.folder_name)
                     placement = Placement(self.shelf, offer.folder_name, old, checkout, offer)
                     if old and _bare(old.source) != _bare(placement.entry.source):
@@ -102,16 +117,21 @@ class Installer:
     def reproduce(self) -> list[Outcome]:
         """Make the folder hold what the lock says. What is already whole needs no network."""
         outcomes, missing = [], {}
-        for name, entry in self.shelf.lock().skills.items():
-            if not entry.is_whole(target := self.shelf.place(name)):
-                missing[name] = entry
-                continue
-            outcomes.append(outcome := Outcome(name, path=target, commit=entry.commit))
-            with recording_failure(outcome), files.writing(self.dry_run):
-                links = self.shelf.agent_links(entry.agents, target)
-                if not self.dry_run:
-                    for link in links:
-                        self.shelf.link(link, target)
+        with files.writing(self.dry_run):
+            entries = self.shelf.lock().skills
+            if entries and not self.dry_run:
+                swap.recover(self.shelf.confined(self.shelf.folder))
+            for name, entry in entries.items():
+                if not entry.is_whole(target := self.shelf.place(name)):
+                    missing[name] = entry
+                    continue
+                outcomes.append(outcome := Outcome(name, path=target, commit=entry.commit))
+                with recording_failure(outcome):
+                    links = self.shelf.agent_links(entry.agents, target)
+                    if not self.dry_run:
+                        receipts.keep(target, entry.expected)
+                        for link in links:
+                            self.shelf.link(link, target)
         return sorted(outcomes + self._refetch(missing, pinned=True), key=lambda it: it.name)
 
     def update(self, entries: dict[str, Entry]) -> list[Outcome]:
@@ -131,11 +151,13 @@ class Installer:
                 source = sources.parse(location, os.path.dirname(self.shelf.lock_path))
                 with git.fetched(sources.checked(source._replace(ref=ref)), commit) as checkout:
                     offers = {it.path: it for it in self._offers(checkout.folder)}
+                    ignored = Ignored(checkout, offers.values())
                     steps = []
                     for name in names:
                         with recording_failure(outcome := outcomes[name]):
                             old = entries[name]
                             offer = _offer_for(name, old, offers, checkout.folder)
+                            offer = ignored.applied_to(offer)
                             placement = Placement(self.shelf, name, old, checkout, offer)
                             steps.append(self._plan_again(placement, outcome, old, source, pinned))
                     self._commit(steps)
@@ -159,6 +181,7 @@ class Installer:
     ) -> _Step:
         entry, offer, target = placement.entry, placement.offer, placement.target
         outcome.path, outcome.commit, outcome.changes = target, entry.commit, placement.changes
+        self._mention_left_behind(offer, outcome)
         with_files = placement.needs_files(exactly)
         if with_files or placement.changes:
             outcome.status = "updated" if os.path.lexists(target) else "installed"
@@ -172,6 +195,15 @@ class Installer:
             entry.agents = sorted({*entry.agents, *agents})
             links = self.shelf.agent_links(agents, target)
         return _Step(placement, outcome, with_files, links)
+
+    def _mention_left_behind(self, offer: Offer, outcome: Outcome) -> None:
+        outcome.left_behind = vet.left_behind(offer)
+        if outcome.left_behind:
+            shown = ", ".join(outcome.left_behind[:_NAMES_SHOWN])
+            unshown = len(outcome.left_behind[_NAMES_SHOWN:])
+            more = f" and {unshown:,} more" if unshown else ""
+            message = f"{offer.name}: left behind as git-ignored or .env files: {shown}{more}"
+            self.library.notify(one_line(message))
 
     def _commit(self, steps: list[_Step]) -> None:
         """The lock file is read once and written twice, however many skills there are."""
@@ -197,6 +229,8 @@ class Installer:
                             raise SksError(message, "busy")
                         if with_files:
                             placement.put(self.force)
+                        elif placement.entry.is_whole(placement.target):
+                            receipts.keep(placement.target, placement.entry.expected)
                         lock.skills[placement.name] = placement.entry
                         for link in links:
                             self.shelf.link(link, placement.target)
@@ -213,6 +247,7 @@ class Installer:
 
 def update_all(installers: list[Installer], names: list[str]) -> list[Outcome]:
     """Update the named skills, or all, wherever they are installed. A path names one too."""
+    jobs.resume(dry_run=any(installer.dry_run for installer in installers))
     locks = [installer.shelf.lock().skills for installer in installers]
     chosen: list[dict[str, Entry]] = [{} if names else lock for lock in locks]
     places_of = {

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from hashlib import sha256
 
 from pydantic import field_validator
 
-from sks import cache
 from sks.manage import records
-from sks.manage.records import Record, Versioned
+from sks.manage.records import Record, SystemText, Versioned
 
 NAME = "skillscripts.lock"
 _DEBRIS = ("__pycache__", ".DS_Store")
@@ -26,11 +24,11 @@ class Changes(Record):
 
 
 class Entry(Record):
-    source: str
+    source: SystemText
     """A git URL without credentials, or a folder."""
-    ref: str | None = None
-    commit: str | None = None
-    path: str
+    ref: SystemText | None = None
+    commit: SystemText | None = None
+    path: SystemText
     """Of the skill's main file, within the source."""
     hash: str
     files: dict[str, str]
@@ -41,14 +39,19 @@ class Entry(Record):
     def main(self) -> str:
         return self.path.rpartition("/")[2]
 
+    @property
+    def expected(self) -> dict[str, str]:
+        """The hash of each file, with the changes that were made through `sks`."""
+        changed = {self.main: self.changes.hash} if self.changes else {}
+        return self.files | changed
+
     def is_whole(self, folder: str) -> bool:
         """Whether the folder holds just what this entry says, its changes included."""
-        changed = {self.main: self.changes.hash} if self.changes else {}
-        return _hashes_in(folder) == self.files | changed and os.path.isdir(folder)
+        return hashes_in(folder) == self.expected and os.path.isdir(folder)
 
     def edited_files(self, folder: str) -> list[str]:
         """The files that were changed, added or removed other than through `sks`."""
-        now = _hashes_in(folder)
+        now = hashes_in(folder)
         if self.changes and now.get(self.main) == self.changes.hash:
             now[self.main] = self.files.get(self.main, "")
         return list(differences(self.files, now))
@@ -103,21 +106,7 @@ def differences(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
     return {it: "added" if it not in old else "changed" if it in new else "removed" for it in names}
 
 
-def note_as_left(folder: str) -> None:
-    """Remember what `sks` left in the folder, since a pulled lock no longer tells."""
-    if receipts := cache.writable("receipts"):
-        with suppress(OSError):
-            cache.save(os.path.join(receipts, cache.name_for(folder)), (folder, _hashes_in(folder)))
-
-
-def is_as_left(folder: str) -> bool:
-    for path in cache.readable("receipts", cache.name_for(folder)):
-        with suppress(cache.DamagedError):
-            return bool(cache.load(path) == (folder, _hashes_in(folder)))
-    return False
-
-
-def _hashes_in(folder: str) -> dict[str, str]:
+def hashes_in(folder: str) -> dict[str, str]:
     return hashes_of(_everything_in(folder), folder)
 
 

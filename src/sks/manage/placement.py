@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import stat
+from contextlib import suppress
 
 from sks import files, textfile
 from sks.errors import SksError
-from sks.manage import flags, lockfile, swap, trash
+from sks.manage import flags, lockfile, receipts, swap, trash
 from sks.manage.lockfile import Entry
 from sks.manage.shelf import Shelf
 from sks.remote import vet
@@ -23,6 +25,7 @@ class Placement:
         self.shelf, self.name, self.offer = shelf, name, offer
         self.target = shelf.place(name)
         self.old = old
+        self.is_from_folder = checkout.source.is_local
         inside = within(offer.unit, os.path.realpath(shelf.folder))
         if inside or within(os.path.realpath(self.target), offer.unit):
             raise SksError(f"{offer.unit} overlaps {self.target}, so it can't go there.", "overlap")
@@ -60,7 +63,7 @@ class Placement:
             return []
         if self.old is None or os.path.islink(self.target) or not os.path.isdir(self.target):
             raise SksError(f"{self.target} exists, and sks did not install it.", "skill_exists")
-        edited = [] if lockfile.is_as_left(self.target) else self.old.edited_files(self.target)
+        edited = [] if receipts.is_as_left(self.target) else self.old.edited_files(self.target)
         if edited and not force:
             raise SksError(
                 f"{self.name} has local edits: {', '.join(edited[:20])}. "
@@ -76,21 +79,60 @@ class Placement:
         if self.old and exists and (edited or not self.old.commit):
             trash.put(self.offer.name, [self.target], locked=(self.shelf, self.old), copy=True)
         swap.replace(self._stage(), self.target)
-        lockfile.note_as_left(self.target)
+        receipts.keep(self.target, lockfile.hashes_in(self.target))
 
     def _stage(self) -> str:
-        staged = os.path.join(os.path.realpath(self.shelf.folder), swap.STAGING + self.name)
+        """Copy the skill beside its place. Each file and folder is made with its final mode."""
+        shelf_folder = os.path.realpath(self.shelf.folder)
+        os.makedirs(shelf_folder, exist_ok=True)
+        staged = files.sibling(os.path.join(shelf_folder, self.name))
         top, main = os.path.split(self.offer.path)
         try:
             for path in vet.entries(self.offer):
-                copy = os.path.join(staged, os.path.relpath(path, top))
-                os.makedirs(os.path.dirname(copy), exist_ok=True)
-                shutil.copyfile(path, copy, follow_symlinks=False)
-                if not os.path.islink(copy):
-                    os.chmod(copy, os.stat(path).st_mode & 0o755 | 0o600)
+                relative = os.path.relpath(path, top)
+                self._make_folder(staged, os.path.dirname(relative))
+                copy = os.path.join(staged, relative)
+                if os.path.islink(path):
+                    os.symlink(os.readlink(path), copy)
+                    continue
+                mode = self._mode(relative) & 0o755
+                with open(path, "rb") as original, files.create(copy, mode) as file:
+                    shutil.copyfileobj(original, file)
             vet.require_safe(self.offer._replace(path=os.path.join(staged, main)))
-            files.write(os.path.join(staged, main), self.main)
+            _set_bytes(os.path.realpath(os.path.join(staged, main)), self.main)
         except BaseException:
             files.discard(staged)
             raise
         return staged
+
+    def _make_folder(self, staged: str, relative: str) -> None:
+        """Make a folder of the copy, and those above it. Their owner can always write to them."""
+        folder = os.path.join(staged, relative)
+        if not os.path.isdir(folder):
+            if relative:
+                self._make_folder(staged, os.path.dirname(relative))
+            os.mkdir(folder, self._mode(relative) | 0o700)
+
+    def _mode(self, relative: str) -> int:
+        """The mode in the source, less all rights of those who can't read the installed copy."""
+        original = os.path.join(os.path.dirname(self.offer.path), relative)
+        mode = os.stat(original).st_mode & 0o777
+        if not self.is_from_folder and os.path.isdir(original):
+            mode = 0o777  # a commit records no folder's mode, and its checkout is private
+        with suppress(OSError):
+            installed = os.stat(os.path.join(self.target, relative)).st_mode
+            if not installed & stat.S_IRGRP:
+                mode &= ~stat.S_IRWXG
+            if not installed & stat.S_IROTH:
+                mode &= ~stat.S_IRWXO
+        return mode
+
+
+def _set_bytes(path: str, data: bytes) -> None:
+    """Replace a staged file, even a read-only one, and keep its mode."""
+    mode = stat.S_IMODE(os.stat(path).st_mode)
+    os.remove(path)
+    with files.create(path, mode) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())

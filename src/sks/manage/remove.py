@@ -1,14 +1,14 @@
 """Decides what belongs to a skill alone, and moves just that to the trash."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sks import files, places
 from sks.config import Config
 from sks.errors import SksError
 from sks.library import Library
-from sks.manage import adopt, shelf, trash
+from sks.manage import adoptions, jobs, shelf, steps, trash
 from sks.scan import read
 from sks.scan.ignore import pruned_by_name
 from sks.skill import Skill, within
@@ -81,7 +81,7 @@ def plan(library: Library, skill: Skill) -> Removal:
     return Removal(skill.name, skill, path, kind, links)
 
 
-def remove(library: Library, planned: Removal) -> None:
+def remove(library: Library, planned: Removal, command: Sequence[str] = ()) -> None:
     """Carry out a plan, unless things changed while it was being confirmed."""
     with files.writing():
         skill = planned.skill
@@ -89,16 +89,19 @@ def remove(library: Library, planned: Removal) -> None:
             raise SksError(
                 f"{planned.path} changed meanwhile. Nothing was removed.", "delete_failed"
             )
-        paths = [planned.path, *planned.links]
+        record = trash.Trashed(name=planned.name, paths=[planned.path, *planned.links])
+        forgetting: list[steps.Step] = []
         found = skill and planned.kind == "folder" and shelf.installed(library.project, skill.path)
         if found:
             home, name = found
-            lock = home.lock()
-            trash.put(planned.name, paths, locked=(home, lock.skills.pop(name)))
-            home.save(lock)
-        else:
-            trash.put(planned.name, paths)
-        adopt.forget(planned.path)
+            entry = home.lock().skills[name]
+            record.note_installed(home, entry)
+            forgetting.append(steps.SetEntry(project=home.project, name=name, old=entry))
+            forgetting.append(steps.SetReceipt(folder=planned.path))
+        if adopted := adoptions.at(planned.path):
+            record.adoptions = adopted
+            forgetting.append(steps.SetAdoptions(drop=adopted))
+        jobs.run([steps.Trash(folder=trash.new_place(record), record=record), *forgetting], command)
 
 
 def _other_skills(folder: str, skill: Skill, max_size: int) -> Iterator[str]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sks import agents, lookup, places
 from sks.errors import SksError, UsageError
-from sks.manage import lockfile, records
-from sks.manage.lockfile import Lock
+from sks.manage import lockfile, receipts, records
+from sks.manage.lockfile import Entry, Lock
 from sks.remote.source import Source
 from sks.scan.ignore import pruned_by_name
 from sks.skill import within
@@ -27,6 +27,17 @@ class Shelf(NamedTuple):
 
     def lock(self) -> Lock:
         return lockfile.load(self.lock_path)
+
+    def entry(self, name: str) -> Entry | None:
+        """The lock's entry for a folder here. Damage that can't concern it is passed over."""
+        path = self.lock_path
+        try:
+            return lockfile.load(path).skills.get(name)
+        except SksError as error:
+            has_receipt = receipts.of(os.path.join(self.folder, name)) is not None
+            if has_receipt or records.may_concern(error, path, name):
+                raise
+            return None
 
     def save(self, lock: Lock) -> None:
         records.save(self.lock_path, lock)
@@ -64,7 +75,7 @@ class Shelf(NamedTuple):
             raise UsageError("Scans skip folders of that name. Choose another.", "invalid_path")
         for depth in range(1, len(parts)):
             folder = os.path.join(self.folder, *parts[:depth])
-            if lookup.skill_file(folder) or parts[0] in self.lock().skills:
+            if lookup.skill_file(folder) or self.entry(parts[0]):
                 raise UsageError(f"{folder} is a skill, so it can't be a category.", "invalid_path")
         return path
 
@@ -98,10 +109,17 @@ def installed(project: str, path: str) -> tuple[Shelf, str] | None:
     folder = os.path.dirname(os.path.realpath(path))
     for shelf in (Shelf(project), Shelf()):
         if os.path.dirname(folder) == os.path.realpath(shelf.folder):
-            entry = shelf.lock().skills.get(name := os.path.basename(folder))
+            entry = shelf.entry(name := os.path.basename(folder))
             if entry and entry.main == os.path.basename(path):
                 return shelf, name
     return None
+
+
+def holding(path: str) -> Shelf | None:
+    """The shelf, of any project, that this path stands directly in."""
+    folder = os.path.dirname(path)
+    shelves = (Shelf(), Shelf(os.path.dirname(folder)))
+    return next((shelf for shelf in shelves if shelf.folder == folder), None)
 
 
 def points_to(link: str, target: str) -> bool:

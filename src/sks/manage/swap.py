@@ -6,7 +6,7 @@ import sys
 
 from sks import files, places
 
-STAGING = places.PRIVATE_PREFIX + "new-"
+_STAGING = places.PRIVATE_PREFIX + "new-"  # as 2.0.0 named its staged folders
 _ASIDE = places.PRIVATE_PREFIX + "old-"
 _AT_FDCWD, _EXCHANGE = -100, 2
 
@@ -31,7 +31,7 @@ def recover(folder: str) -> None:
         path, target = os.path.join(folder, name), os.path.join(folder, name.removeprefix(_ASIDE))
         if name.startswith(_ASIDE) and not os.path.lexists(target):
             os.rename(path, target)
-        elif name.startswith((_ASIDE, STAGING)):
+        elif name.startswith((_ASIDE, _STAGING)):
             files.discard(path)
 
 

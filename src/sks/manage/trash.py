@@ -1,15 +1,16 @@
 """Where removed skills wait. Nothing here is ever deleted, except by restoring it."""
 
 import os
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from sks import files, places
+from sks.display import one_line
 from sks.errors import SksError
-from sks.manage import lockfile, records
-from sks.manage.records import Versioned
+from sks.manage import leftovers, lockfile, receipts, records
+from sks.manage.adoptions import Adoption
+from sks.manage.records import AbsolutePath, Versioned
 from sks.manage.shelf import Shelf
-from sks.wording import did_you_mean
 
 _ITEMS = places.PRIVATE_PREFIX + "items"  # a name that no scan enters
 
@@ -17,10 +18,18 @@ _ITEMS = places.PRIVATE_PREFIX + "items"  # a name that no scan enters
 class Trashed(Versioned):
     name: str = ""
     removed: str = ""
-    paths: list[str] = []
+    paths: list[AbsolutePath] = []
     """Where the items were: the skill first, then links to it."""
     lock_entry: lockfile.Entry | None = None
-    lock_project: str | None = None
+    lock_project: AbsolutePath | None = None
+    receipt: dict[str, str] | None = None
+    adoptions: list[Adoption] | None = None
+
+    def note_installed(self, shelf: Shelf, entry: lockfile.Entry) -> None:
+        """Record what `sks` knows of the installed skill, so that it comes back with the files."""
+        self.lock_project = shelf.project
+        self.lock_entry = entry
+        self.receipt = receipts.of(self.paths[0])
 
 
 def put(
@@ -30,77 +39,76 @@ def put(
     locked: tuple[Shelf, lockfile.Entry] | None = None,
     copy: bool = False,
 ) -> str:
-    """Move the paths, or copy them, to a new place in the trash. The caller holds the lock."""
-    now = datetime.now(UTC)
-    folder = files.private_folder("trash", now.strftime("%Y%m%d-%H%M%S-%f"))
-    record = Trashed(name=name, removed=now.isoformat(timespec="seconds"), paths=paths)
+    """Move the paths, or copy them, to a new place in the trash. The caller holds the lock.
+
+    A copy is kept only if the caller goes on to change the original.
+    """
+    record = Trashed(name=name, paths=[os.path.abspath(path) for path in paths])
     if locked:
-        record.lock_project, record.lock_entry = locked[0].project, locked[1]
-    records.save(os.path.join(folder, "entry.json"), record)
-    for number, path in enumerate(paths):
-        item = _item(folder, number, path)
-        if copy:
-            files.copy(path, item)
-        else:
-            files.move(path, item)
+        record.note_installed(*locked)
+    folder = new_place(record)
+    fill(folder, record, files.copy if copy else files.move)
     return folder
 
 
-def contents() -> dict[str, Trashed]:
-    """By folder, the newest first. One damaged entry does not hide the others."""
-    home = os.path.join(places.data_dir(), "trash")
+def new_place(record: Trashed) -> str:
+    """Date the record, and name a folder for it."""
+    now = datetime.now(UTC)
+    record.removed = now.isoformat(timespec="seconds")
+    return os.path.join(_home(), now.strftime("%Y%m%d-%H%M%S-%f"))
+
+
+def fill(folder: str, record: Trashed, transfer: Callable[[str, str], None] = files.move) -> None:
+    """Bring into the folder those of the record's items that are not there yet."""
+    main, *links = record.paths
+    if not is_filled(folder, record):
+        leftovers.note_copy(main, _item(folder, 0, main), holder=folder)
+        files.private_folder("trash", os.path.basename(folder))
+        records.save(os.path.join(folder, "entry.json"), record)
+        transfer(main, _item(folder, 0, main))
+    for number, link in enumerate(links, 1):
+        item = _item(folder, number, link)
+        if os.path.islink(link) and not os.path.lexists(item):
+            transfer(link, item)
+
+
+def is_filled(folder: str, record: Trashed) -> bool:
+    """Whether the folder holds the skill itself."""
+    return any(os.path.lexists(_item(folder, 0, main)) for main in record.paths[:1])
+
+
+def empty(folder: str, record: Trashed) -> None:
+    """Move the items back, and delete the folder. A link whose place is taken is given up."""
+    main, *links = record.paths
+    if is_filled(folder, record):
+        files.move(_item(folder, 0, main), main)
+    for number, link in enumerate(links, 1):
+        item = _item(folder, number, link)
+        if os.path.lexists(item) and not os.path.lexists(link):
+            files.move(item, link)
+    files.discard(folder)
+
+
+def contents(notify: Callable[[str], object] | None = None) -> dict[str, Trashed]:
+    """By folder, the newest first. A damaged entry is reported, and does not hide the others."""
     found = {}
-    for name in sorted(os.listdir(home), reverse=True) if os.path.isdir(home) else []:
-        with suppress(SksError):
-            record = records.load(os.path.join(home, name, "entry.json"), Trashed)
-            if record.paths and os.path.lexists(
-                _item(os.path.join(home, name), 0, record.paths[0])
-            ):
-                found[os.path.join(home, name)] = record
+    for name in sorted(os.listdir(_home()), reverse=True) if os.path.isdir(_home()) else []:
+        folder = os.path.join(_home(), name)
+        items = os.path.join(folder, _ITEMS)
+        try:
+            record = records.load(os.path.join(folder, "entry.json"), Trashed)
+            if is_filled(folder, record):
+                found[folder] = record
+            elif os.path.isdir(items) and os.listdir(items):
+                raise SksError(f"The trash entry {name} does not say where its files were.")
+        except SksError as error:
+            if notify:
+                notify(one_line(f"{error} Its files are in {items}."))
     return found
 
 
-def restore(reference: str, force: bool = False, dry_run: bool = False) -> Trashed:
-    """Put back the newest entry with this name, former path or id."""
-    with files.writing(dry_run):
-        folder, record = _find(reference)
-        main, *links = record.paths
-        if os.path.lexists(main) and not force:
-            raise SksError(
-                f"{main} exists again. --force puts that in the trash instead.", "skill_exists"
-            )
-        shelf = Shelf(record.lock_project)
-        lock = shelf.lock() if record.lock_entry else None
-        if dry_run:
-            return record
-        if os.path.lexists(main):
-            entry = lock.skills.get(os.path.basename(main)) if lock else None
-            put(record.name, [main], locked=(shelf, entry) if entry else None)
-        for number, path in enumerate(links, 1):
-            if os.path.lexists(item := _item(folder, number, path)) and not os.path.lexists(path):
-                files.move(item, path)
-        if lock and record.lock_entry:
-            lock.skills[os.path.basename(main)] = record.lock_entry
-            shelf.save(lock)
-        files.move(_item(folder, 0, main), main)
-        files.discard(folder)
-    return record
-
-
-def _find(reference: str) -> tuple[str, Trashed]:
-    entries = contents()
-    path = os.path.abspath(os.path.expanduser(reference))
-    for folder, record in entries.items():
-        names = (record.name.casefold(), os.path.basename(folder))
-        if reference.casefold() in names or record.paths[0] in (
-            path,
-            path.removesuffix(os.sep + "SKILL.md"),
-        ):
-            return folder, record
-    near = did_you_mean(reference, (record.name for record in entries.values()))
-    raise SksError(
-        f"The trash has no {reference!r}.{near} `sks restore` lists it.", "skill_not_found"
-    )
+def _home() -> str:
+    return os.path.join(places.data_dir(), "trash")
 
 
 def _item(folder: str, number: int, path: str) -> str:

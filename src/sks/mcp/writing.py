@@ -5,17 +5,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sks import allowed_tags
+from sks import allowed_tags, places
 from sks.errors import SksError, UsageError
 from sks.export import served
 from sks.library import Library
-from sks.manage import adopt, create, flags, remove
+from sks.manage import adoptions, create, flags, remove
 from sks.manage.shelf import Shelf
 from sks.mcp import replies
 from sks.mcp.ids import Ids
 from sks.mcp.reading import Offset
 from sks.mcp.replies import Paged, Reply, Summary
-from sks.skill import Skill, within
+from sks.skill import Skill
 
 
 class Update(BaseModel):
@@ -129,12 +129,12 @@ class Writing:
         return {"ok": True, "skill_id": update.skill_id, "tags": tags}
 
     def _is_authored_here(self, skill: Skill) -> bool:
-        if skill.root not in (Shelf().folder, Shelf(self.library.project).folder):
+        homes = (Shelf(), Shelf(self.library.project))
+        home = next((shelf for shelf in homes if shelf.folder == skill.root), None)
+        if home is None:
             return False
-        unlinked = os.path.realpath(skill.root) + skill.path[len(skill.root) :]
-        adopted = any(within(skill.path, move.target) for move in adopt.journal().adoptions)
-        homes = (Shelf(self.library.project), Shelf())
-        installed = any(
-            within(skill.path, it.place(name)) for it in homes for name in it.lock().skills
-        )
-        return os.path.realpath(skill.path) == unlinked and not adopted and not installed
+        relative = os.path.relpath(skill.path, skill.root)
+        if os.path.realpath(skill.path) != os.path.join(os.path.realpath(skill.root), relative):
+            return False
+        is_adopted = any(map(adoptions.at, places.lineage(skill.path)))
+        return not is_adopted and not home.entry(relative.split(os.sep)[0])

@@ -16,6 +16,8 @@ class Offer(NamedTuple):
     path: str
     by_default: bool
     """False for one inside another skill, and for Markdown that is no `SKILL.md`."""
+    ignored: frozenset[str] = frozenset()
+    """The paths in its folder that git ignores, which are not copied."""
 
     @property
     def is_folder(self) -> bool:

@@ -1,11 +1,12 @@
-"""Fetches one commit with the real `git`, in such a way that nothing in it runs."""
+"""Fetches a commit, or lists a folder, with the real `git`. Nothing from the source runs."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
+_GIT = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 # Outranks the repository's own attributes, so that no filter runs and no byte is converted.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
 _OF_ANOTHER_REPOSITORY = re.compile(
@@ -72,23 +74,97 @@ def fetched(source: Source, commit: str | None = None) -> Iterator[Checkout]:
         yield Checkout(git.folder, source, found)
 
 
+def unignored(folder: str, top: str | None, pattern_files: Sequence[str] = ()) -> list[str]:
+    """The files below a folder that are tracked or not ignored, also in repositories inside it.
+
+    `top` is the top of the folder's repository. Without one the folder is judged as if it were a
+    new repository, which also ignores what the `pattern_files` say.
+    """
+    if not shutil.which("git"):
+        return _all_files(folder, top)
+    listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listing += [f"--exclude-from={path}" for path in pattern_files]
+    if top and _has_repository(top):
+        listed = _ask(folder, f"--git-dir={top}/.git", f"--work-tree={top}", *listing)
+    else:
+        with tempfile.TemporaryDirectory(prefix="sks-git-", ignore_cleanup_errors=True) as scratch:
+            _ask(scratch, "init", "--quiet", "--template=")
+            tree = f"--work-tree={top or folder}"
+            listed = _ask(folder, f"--git-dir={scratch}/.git", tree, *listing)
+    paths = []
+    for name in filter(None, listed.split("\0")):
+        path = os.path.normpath(os.path.join(folder, name))
+        if os.path.islink(path) or not os.path.isdir(path):
+            paths.append(path)
+        elif path != folder and os.path.lexists(os.path.join(path, ".git")):
+            paths += unignored(path, path)
+    return paths
+
+
+def _has_repository(top: str) -> bool:
+    """Whether its `.git` is a repository, and not an empty folder or a pointer to nowhere."""
+    try:
+        _ask(top, "rev-parse", "--resolve-git-dir", os.path.join(top, ".git"))
+    except SksError:
+        return False
+    return True
+
+
+def _all_files(folder: str, top: str | None) -> list[str]:
+    """Every file of a folder that has no rules of git's, for which git itself is not needed."""
+    paths = [
+        os.path.join(parent, name)
+        for parent, subfolders, names in os.walk(folder)
+        for name in subfolders + names
+    ]
+    if top or any(os.path.basename(path) in (".git", ".gitignore") for path in paths):
+        raise SksError(f"git is not installed, and must say what {folder} ignores.", "git")
+    return paths
+
+
+def _ask(folder: str, *arguments: str) -> str:
+    """What a git command prints about files on this disk. It may use no transport."""
+    offline = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    try:
+        done = subprocess.run(
+            [*_GIT, *arguments],
+            cwd=folder,
+            env=_environment() | offline,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise SksError(f"git took over {_TIMEOUT_SECONDS} s to list {folder}.", "git") from None
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split())[:400]
+        raise SksError(f"git can't say what {folder} ignores: {said}", "git")
+    return os.fsdecode(done.stdout)
+
+
+def _environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not _OF_ANOTHER_REPOSITORY.fullmatch(name)
+    }
+
+
 class _Git:
     def __init__(self, folder: str, source: Source) -> None:
         self.folder = folder
         self.source = source
-        self.env = {
-            key: it for key, it in os.environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(key)
-        }
+        self.env = _environment()
         self.env |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "LC_ALL": "C"}
         self.may_prompt = bool(sys.stdin and sys.stdin.isatty())
         if not self.may_prompt:
             self.env |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 
     def __call__(self, *arguments: str) -> str:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             done = subprocess.run(
-                ["git", *settings, *arguments],
+                [*_GIT, *arguments],
                 cwd=self.folder,
                 env=self.env,
                 stdin=subprocess.DEVNULL,

@@ -12,9 +12,8 @@ from sks.skill import within
 
 MAX_BYTES = 256 << 20
 MAX_FILES = 20_000
-_LEFT_BEHIND = re.compile(
-    r"\.git|__pycache__|\.venv|node_modules|\.env(\.(?!example|sample|template).*)?"
-)
+_ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template).*)?")
+_LEFT_BEHIND = re.compile(rf"\.git|__pycache__|\.venv|node_modules|{_ENV_FILE.pattern}")
 
 
 def entries(offer: Offer) -> Iterator[str]:
@@ -25,8 +24,18 @@ def entries(offer: Offer) -> Iterator[str]:
         subfolders[:] = sorted(name for name in subfolders if not _LEFT_BEHIND.fullmatch(name))
         for name in subfolders + sorted(it for it in names if not _LEFT_BEHIND.fullmatch(it)):
             path = os.path.join(folder, name)
-            if os.path.islink(path) or not os.path.isdir(path):
+            is_folder = os.path.isdir(path) and not os.path.islink(path)
+            if not is_folder and path not in offer.ignored:
                 yield path
+
+
+def left_behind(offer: Offer) -> list[str]:
+    """The ignored files and the `.env` files, by their paths from the skill's folder."""
+    paths = set(offer.ignored)
+    for folder, subfolders, names in os.walk(offer.unit):
+        paths.update(os.path.join(folder, name) for name in filter(_ENV_FILE.fullmatch, names))
+        subfolders[:] = [name for name in subfolders if not _LEFT_BEHIND.fullmatch(name)]
+    return sorted(os.path.relpath(path, offer.unit).replace(os.sep, "/") for path in paths)
 
 
 def require_safe(offer: Offer) -> None:

@@ -178,7 +178,7 @@ class Picker(App[Skill]):
         if (answer := await self.push_screen_wait(question)) is not None:
 
             def retag(_: Skill) -> str:
-                flags.replace_tags(self.library, skill, [answer])
+                flags.replace_tags(self.library, skill, flags.parse_tags(answer, skill.tags))
                 return f"Tagged {skill.name}."
 
             await self._change(retag)

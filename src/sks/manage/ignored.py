@@ -1,0 +1,64 @@
+"""Decides what stays behind when skills are copied from a folder, because git ignores it."""
+
+import os
+import unicodedata
+from collections.abc import Iterable
+
+from sks import places
+from sks.remote import git, vet
+from sks.remote.discover import Offer
+from sks.remote.git import Checkout
+from sks.skill import within
+
+
+class Ignored:
+    """Git's verdict on the files of one source. A fetched commit holds only tracked files."""
+
+    def __init__(self, checkout: Checkout, offers: Iterable[Offer]) -> None:
+        self._wanted: set[str] | None = None
+        if checkout.source.is_local:
+            self._wanted = _wanted_in(checkout.start, [offer.path for offer in offers])
+
+    def has(self, offer: Offer) -> bool:
+        """Whether git ignores the skill itself."""
+        return self._wanted is not None and _composed(offer.path) not in self._wanted
+
+    def applied_to(self, offer: Offer) -> Offer:
+        """The offer, knowing which of its files stay behind. Its main file always comes."""
+        if self._wanted is None or not offer.is_folder:
+            return offer
+        wanted = _wanted_in(offer.unit, [offer.path]) if self.has(offer) else self._wanted
+        ignored = frozenset(
+            path
+            for path in vet.entries(offer)
+            if path != offer.path and _composed(path) not in wanted
+        )
+        return offer._replace(ignored=ignored)
+
+
+def _wanted_in(folder: str, skills: list[str]) -> set[str]:
+    """The files below the folder that git does not ignore.
+
+    The user named the folder, so if the repository around it ignores all its skills, it is judged
+    as a folder of its own: with that repository's patterns if they let a skill through, else
+    without them.
+    """
+
+    def has_skill(paths: set[str]) -> bool:
+        return any(_composed(skill) in paths for skill in skills)
+
+    top = places.git_root(folder)
+    wanted = set(map(_composed, git.unignored(folder, top)))
+    if top is None or top == folder or has_skill(wanted):
+        return wanted
+    above = [path for path in reversed(places.lineage(folder)[1:]) if within(path, top)]
+    pattern_files = [os.path.join(top, ".git", "info", "exclude")]
+    pattern_files += [os.path.join(path, ".gitignore") for path in above]
+    inherited = list(filter(os.path.isfile, pattern_files))
+    wanted = set(map(_composed, git.unignored(folder, None, inherited)))
+    return wanted if has_skill(wanted) else set(map(_composed, git.unignored(folder, None)))
+
+
+def _composed(path: str) -> str:
+    """The path in NFC, as git on macOS reports it whatever the disk holds."""
+    return unicodedata.normalize("NFC", path)

@@ -1,0 +1,46 @@
+"""Kills each writing command before every one of its steps, and then repeats it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCENARIOS = {
+    "adopt": ("", "adopt --agent claude-code --yes"),
+    "adopt by name": ("", "adopt b --yes"),
+    "adopt across disks": ("", "adopt --agent claude-code --yes"),
+    "undo": ("adopt --agent claude-code --yes", "adopt --undo --yes"),
+    "rm": ("add ../source --agent codex", "rm a --yes"),
+    "rm adopted": ("adopt --agent claude-code --yes", "rm b --yes"),
+    "restore": ("add ../source --agent codex; rm a --yes", "restore a"),
+    "restore --force": ("add ../source; CHANGE; update", "restore a --force"),
+    "tag": ("add ../source", "tag a --add mine"),
+    "disable": ("add ../source", "disable a"),
+    "enable a hard link": ("add ../source; disable a; HARDLINK", "enable a"),
+    "add": ("", "add ../source --agent codex"),
+    "install": ("add ../source --local --agent codex; CLONE", "install"),
+    "update": ("add ../source; tag a --add mine; CHANGE", "update"),
+    "link": ("", "link ../source --agent codex"),
+    "new": ("", "new c -d Text"),
+    "new --agent": ("", "new c -d Text --agent codex"),
+}
+UNFINISHED = {"new --agent": "Its links are made after its folder, which a repeat refuses."}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It forks.")
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_repeating_a_killed_command_finishes_the_job(name, tmp_path, request):
+    if name in UNFINISHED:
+        request.applymarker(pytest.mark.xfail(reason=UNFINISHED[name]))
+    before, command = SCENARIOS[name]
+    killer = Path(__file__).with_name("killer.py")
+    disks = "two" if "across disks" in name else "one"
+    done = subprocess.run(
+        [sys.executable, killer, tmp_path, disks, before, command], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert result["differences"] == {}
+    assert result["steps"] > 3
