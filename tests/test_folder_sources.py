@@ -61,6 +61,15 @@ def test_an_ignored_skill_comes_only_when_named(source, own, named):
     assert files_in(own / "b") == ["SKILL.md", "notes.txt"]
 
 
+def test_a_folder_works_in_a_repository_that_ignores_everything(source, own, tmp_path):
+    write(tmp_path / ".gitignore", "*\n*.key\n")
+    git(tmp_path, "init")
+    for name in ("notes.txt", "private.key"):
+        write(source / "a" / name, "x")
+    sks("add", source)
+    assert files_in(own / "a") == ["SKILL.md", "notes.txt"]
+
+
 def test_no_mode_is_widened(source, own, home):
     write(source / "a/private/key", "x")
     modes = {".": 0o700, "SKILL.md": 0o600, "private": 0o750, "private/key": 0o400}

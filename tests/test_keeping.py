@@ -42,7 +42,7 @@ def test_a_torn_overwrite_is_completed_unless_the_file_was_edited(tmp_path, left
 
 
 def test_setting_a_skills_own_tags_again_changes_nothing():
-    write("skillscripts.yaml", "allowed_tags: [other]")
+    write("skillscripts.yaml", "scan_paths: [skills]\nallowed_tags: [other]")
     path = skill("a", more=f"tags: {ODD_TAGS}\n")
     before = path.read_bytes()
     library = Library()

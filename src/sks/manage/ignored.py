@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable
 
-from sks import places
+from sks import places, textfile
 from sks.remote import git, vet
 from sks.remote.discover import Offer
 from sks.remote.git import Checkout
@@ -40,23 +40,27 @@ def _wanted_in(folder: str, skills: list[str]) -> set[str]:
     """The files below the folder that git does not ignore.
 
     The user named the folder, so if the repository around it ignores all its skills, it is judged
-    as a folder of its own: with that repository's patterns if they let a skill through, else
-    without them.
+    as a folder of its own, which inherits that repository's patterns for names.
     """
-
-    def has_skill(paths: set[str]) -> bool:
-        return any(_composed(skill) in paths for skill in skills)
-
     top = places.git_root(folder)
     wanted = set(map(_composed, git.unignored(folder, top)))
-    if top is None or top == folder or has_skill(wanted):
+    if top is None or top == folder or any(_composed(skill) in wanted for skill in skills):
         return wanted
+    return set(map(_composed, git.unignored(folder, None, _name_patterns(folder, top))))
+
+
+def _name_patterns(folder: str, top: str) -> list[bytes]:
+    """The patterns from above the folder that hold at any depth, less those that match all."""
     above = [path for path in reversed(places.lineage(folder)[1:]) if within(path, top)]
-    pattern_files = [os.path.join(top, ".git", "info", "exclude")]
-    pattern_files += [os.path.join(path, ".gitignore") for path in above]
-    inherited = list(filter(os.path.isfile, pattern_files))
-    wanted = set(map(_composed, git.unignored(folder, None, inherited)))
-    return wanted if has_skill(wanted) else set(map(_composed, git.unignored(folder, None)))
+    paths = [os.path.join(top, ".git", "info", "exclude")]
+    paths += [os.path.join(parent, ".gitignore") for parent in above]
+    patterns = []
+    for path in filter(os.path.isfile, paths):
+        for line in textfile.read_bytes(path).splitlines():
+            name = line.removeprefix(b"!").removeprefix(b"**/").rstrip(b"/ ")
+            if b"/" not in name and name.strip(b"*"):
+                patterns.append(line)
+    return patterns
 
 
 def _composed(path: str) -> str:

@@ -74,21 +74,23 @@ def fetched(source: Source, commit: str | None = None) -> Iterator[Checkout]:
         yield Checkout(git.folder, source, found)
 
 
-def unignored(folder: str, top: str | None, pattern_files: Sequence[str] = ()) -> list[str]:
+def unignored(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> list[str]:
     """The files below a folder that are tracked or not ignored, also in repositories inside it.
 
     `top` is the top of the folder's repository. Without one the folder is judged as if it were a
-    new repository, which also ignores what the `pattern_files` say.
+    new repository, which also ignores what the `patterns` say.
     """
     if not shutil.which("git"):
         return _all_files(folder, top)
     listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    listing += [f"--exclude-from={path}" for path in pattern_files]
     if top and _has_repository(top):
         listed = _ask(folder, f"--git-dir={top}/.git", f"--work-tree={top}", *listing)
     else:
         with tempfile.TemporaryDirectory(prefix="sks-git-", ignore_cleanup_errors=True) as scratch:
             _ask(scratch, "init", "--quiet", "--template=")
+            os.mkdir(f"{scratch}/.git/info")
+            with open(f"{scratch}/.git/info/exclude", "wb") as file:
+                file.write(b"\n".join(patterns))
             tree = f"--work-tree={top or folder}"
             listed = _ask(folder, f"--git-dir={scratch}/.git", tree, *listing)
     paths = []
