@@ -74,18 +74,17 @@ def _set_tags(
     library: Library, skill: Skill, choose: Callable[[list[str]], list[str]], dry_run: bool
 ) -> Retagged:
     """Set the tags that `choose` makes of those in the file. Kept ones stay as they are written."""
+    _new_tags(library, skill.tags, choose(skill.tags))  # a refusal should write nothing
     added: list[str] = []
     removed: list[str] = []
 
     def change(data: bytes) -> bytes:
         own = _header(data, skill.path).tags
         wanted = choose(own)
-        own_keys = set(map(_key, own))
         spelled_exactly = {_key(tag) for tag in wanted if tag in own}
         spelled_otherwise = set(map(_key, wanted)) - spelled_exactly
         kept = [tag for tag in own if tag in wanted or _key(tag) in spelled_otherwise]
-        new = {_key(tag): _tidy(tag) for tag in wanted if _key(tag) not in own_keys}
-        added.extend(checked_tags(library, [tag for tag in new.values() if tag], split=False))
+        added.extend(_new_tags(library, own, wanted))
         removed.extend(tag for tag in own if tag not in kept)
         return edit.set_tags(data, skill.path, kept + added)
 
@@ -95,6 +94,13 @@ def _set_tags(
 
     data, changed = _rewrite(library, skill, change, note, dry_run)
     return Retagged(_header(data, skill.path).tags, changed)
+
+
+def _new_tags(library: Library, own: list[str], wanted: list[str]) -> list[str]:
+    """The wanted tags that the skill lacks, tidied, if `allowed_tags` has them all."""
+    own_keys = set(map(_key, own))
+    new = {_key(tag): _tidy(tag) for tag in wanted if _key(tag) not in own_keys}
+    return checked_tags(library, [tag for tag in new.values() if tag], split=False)
 
 
 def set_disabled(library: Library, skill: Skill, disabled: bool, dry_run: bool = False) -> bool:
