@@ -124,8 +124,8 @@ def _named(library: Library, found: list[tuple[str, Adoption]], name: str) -> li
         if name.casefold() == it.name.casefold() or path in (main, it.origin)
     ]
     if len({os.path.realpath(move.origin) for move in moves}) > 1:
-        paths = "".join(f"\n  {move.origin}" for move in moves)
-        raise SksError(f"Several skills are named {name!r}. Give a path:{paths}", "ambiguous_name")
+        paths = [move.origin for move in moves]
+        raise SksError(f"Several skills are named {name!r}. Give a path:", "ambiguous_name", paths)
     if not moves:
         where = library.find(name)[0].path
         raise SksError(f"{where} is not in an agent's user folder, so it stays.", "not_adoptable")

@@ -43,9 +43,9 @@ def note_link(shelf: Shelf, targets: list[str]) -> None:
 
 
 def note_source(shelf: Shelf, source: Source) -> None:
-    """Trust the source from which the user adds to a project. The caller holds the lock."""
+    """Trust the source from which the user adds to a project."""
     if shelf.project and (folder := _outside_folder(source, shelf.project)):
-        trust.extend(shelf.project, Grant(sources=[folder]))
+        give(shelf.project, Grant(sources=[folder]))
 
 
 def require_for_source(shelf: Shelf, source: Source, commits: list[str | None]) -> None:

@@ -24,7 +24,8 @@ def checked_tags(library: Library, given: list[str], split: bool = True) -> list
     tags = split_tags(given) if split else given
     allowed = allowed_tags.load(library.config()) if tags else None
     if strangers := allowed_tags.outside(tags, allowed):
-        there = ", ".join(sorted(allowed or ())[:50])
+        in_use = {tag for skill in library.skills() for tag in skill.tags}
+        there = ", ".join(allowed_tags.safe_to_name(library.config(), in_use)[:50]) or "others"
         raise SksError(
             f"allowed_tags does not have {', '.join(strangers)}. It has: {there}.", "invalid_tags"
         )

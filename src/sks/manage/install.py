@@ -10,7 +10,7 @@ from sks import files, places
 from sks.display import one_line
 from sks.errors import SksError
 from sks.library import Library
-from sks.manage import jobs, receipts, swap
+from sks.manage import consent, jobs, receipts, swap
 from sks.manage.ignored import Ignored
 from sks.manage.lockfile import Entry
 from sks.manage.placement import Placement
@@ -111,6 +111,8 @@ class Installer:
                         message = f"{offer.name} came from {old.source}. Remove it first."
                         raise SksError(message, "skill_exists")
                     steps.append(self._plan(placement, outcome, agents, exactly=self.force))
+            if steps and not self.dry_run:
+                consent.note_source(self.shelf, source)
             self._commit(steps)
         return outcomes
 
@@ -149,6 +151,8 @@ class Installer:
         for (location, ref, commit), names in groups.items():
             with recording_failure(*(outcomes[name] for name in names)):
                 source = sources.parse(location, os.path.dirname(self.shelf.lock_path))
+                recorded = [entries[name].commit for name in names]
+                consent.require_for_source(self.shelf, source, recorded)
                 with git.fetched(sources.checked(source._replace(ref=ref)), commit) as checkout:
                     offers = {it.path: it for it in self._offers(checkout.folder)}
                     ignored = Ignored(checkout, offers.values())
@@ -159,21 +163,16 @@ class Installer:
                             offer = _offer_for(name, old, offers, checkout.folder)
                             offer = ignored.applied_to(offer)
                             placement = Placement(self.shelf, name, old, checkout, offer)
-                            steps.append(self._plan_again(placement, outcome, old, source, pinned))
+                            steps.append(self._plan_again(placement, outcome, old, pinned))
                     self._commit(steps)
         return list(outcomes.values())
 
     def _plan_again(
-        self, placement: Placement, outcome: Outcome, old: Entry, source: Source, pinned: bool
+        self, placement: Placement, outcome: Outcome, old: Entry, pinned: bool
     ) -> _Step:
         if pinned and placement.entry.hash != old.hash:
             message = f"{placement.name} does not match the hash in {self.shelf.lock_path}."
             raise SksError(message, "hash_mismatch")
-        # With no hash to match, a cloned lock could pull the user's own skills into the clone.
-        if self.shelf.project and placement.changes and _is_personal(source, self.shelf.project):
-            cause = f"It copies from {source.location}, which is yours, into the project."
-            finding = Problem(self.shelf.lock_path, 1, "risk-source", cause, "", "warning")
-            self.approve(placement.name, [finding])
         return self._plan(placement, outcome, old.agents if pinned else [], pinned or self.force)
 
     def _plan(
@@ -262,9 +261,8 @@ def update_all(installers: list[Installer], names: list[str]) -> list[Outcome]:
             near = did_you_mean(name, (key for _, key in places_of.values()))
             raise SksError(f"No installed skill is named {name!r}.{near}", "skill_not_found")
         if len(found) > 1:
-            paths = "".join(f"\n  {place}" for place in found)
             raise SksError(
-                f"Several skills are named {name!r}. Give a path:{paths}", "ambiguous_name"
+                f"Several skills are named {name!r}. Give a path:", "ambiguous_name", found
             )
         at, key = places_of[found[0]]
         chosen[at][key] = locks[at][key]
@@ -281,17 +279,6 @@ def _offer_for(name: str, entry: Entry, offers: dict[str, Offer], top: str) -> O
     if not found:
         raise SksError(f"{entry.source} no longer has it. `sks rm` removes it.", "skill_not_found")
     return found[0]
-
-
-def _is_personal(source: Source, project: str) -> bool:
-    """Whether it is the home folder, or in a hidden folder there, as agents' skills are."""
-    path, home = (
-        os.path.realpath(source.location.removeprefix("file://")),
-        os.path.realpath(places.home()),
-    )
-    on_disk = source.is_local or source.location.startswith("file://")
-    personal = within(home, path) or path.startswith(os.path.join(home, "."))
-    return on_disk and personal and not within(path, project)
 
 
 def _bare(source: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sks import files
 from sks.errors import SksError, UsageError
 from sks.library import Library
-from sks.manage import trash
+from sks.manage import consent, trash
 from sks.manage.shelf import Shelf, points_to
 from sks.remote import discover
 from sks.skill import within
@@ -49,6 +49,7 @@ def link(
             if offer.is_folder:
                 wanted += [(it, path) for it in shelf.agent_links(agents, path)]
         if not dry_run:
+            consent.note_link(shelf, [offer.unit for offer in offers])
             for path, target in wanted:
                 if os.path.islink(path):  # its target is gone
                     trash.put(os.path.basename(path), [path])
