@@ -65,11 +65,11 @@ ENTRIES = [
 def test_an_edit_and_its_reverse_give_back_every_byte(entries, marker, end, encoding, tail, tags):
     lines = ["---", *(line for entry in entries for line in entry), "---"]
     data = (end.join(marker + line for line in lines) + tail).encode(encoding)
-    disabled = edit.set_disabled(data, "x", True)
-    tagged = edit.set_tags(disabled, "x", tags)
-    read, _ = header.read(textfile.decode(tagged), "x")
+    disabled = edit.set_disabled(data, "x.md", True)
+    tagged = edit.set_tags(disabled, "x.md", tags)
+    read, _ = header.read(textfile.decode(tagged), "x.md")
     assert (read.disabled, read.tags) == (True, tags)
-    assert edit.set_disabled(edit.set_tags(tagged, "x", []), "x", False) == data
+    assert edit.set_disabled(edit.set_tags(tagged, "x.md", []), "x.md", False) == data
 
 
 def test_mode_and_links_survive(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sks import Library, header, textfile
-from sks.header.edit import scalar
+from sks.header.writer import scalar
 
 CASES = [
     json.loads(line)

@@ -11,6 +11,8 @@ class Language(NamedTuple):
     interpreter: tuple[str, ...] = ()
     opening: str = ""
     """The first line of a new script."""
+    preprocessed: bool = False
+    """Whether a line comment can end early or late, as at `?>` or after a backslash."""
 
 
 def _python() -> str:
@@ -28,13 +30,15 @@ LANGUAGES = {
     "ruby": Language((".rb",), "#", ("ruby",), "#!/usr/bin/env ruby"),
     "perl": Language((".pl",), "#", ("perl",), "#!/usr/bin/env perl"),
     "lua": Language((".lua",), "--", ("lua",), "#!/usr/bin/env lua"),
-    "php": Language((".php",), "//", ("php",), "<?php"),
+    "php": Language((".php",), "//", ("php",), "<?php", preprocessed=True),
     "r": Language((".r",), "#", ("Rscript",), "#!/usr/bin/env Rscript"),
     "powershell": Language((".ps1",), "#", ("pwsh", "-NoProfile", "-File")),
     "go": Language((".go",), "//", ("go", "run")),
     "rust": Language((".rs",), "//"),
-    "c": Language((".c", ".h", ".cc", ".cpp", ".cs", ".java", ".kt", ".swift"), "//"),
-    "sql": Language((".sql",), "--"),
+    "c": Language(
+        (".c", ".h", ".cc", ".cpp", ".cs", ".java", ".kt", ".swift"), "//", preprocessed=True
+    ),
+    "sql": Language((".sql",), "--", preprocessed=True),
     "batch": Language((".bat", ".cmd"), "::", (), "@echo off"),
 }
 _ALIASES = {"shell": "sh", "node": "javascript", "pwsh": "powershell"}

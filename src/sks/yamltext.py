@@ -1,6 +1,7 @@
 """Reads YAML with every value left as text, within limits on nesting and aliases."""
 
 import re
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -13,7 +14,8 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_BREAK_SPACE = re.compile(r"^(?:[ ]{0,99}[\w-]{1,99}:|-)?\xa0", re.MULTILINE)
 _TAGS = ("str", "int", "float", "bool", "null", "timestamp", "seq", "map")
 _PROSE_KEYS = ("description", "when_to_use")
-_HASH_WORDS = re.compile(r"[ \t]+#[^\s#].*?(?=[ \t]+#(?:\s|$)|$)", re.MULTILINE)
+_HASH_WORDS = re.compile(r"[ \t]++#[^\s#](?:[^ \t\n]|[ \t]++(?!#(?:\s|$)))*+", re.MULTILINE)
+_ALIAS = re.compile(r"\*([\w-]+)")
 
 
 class YamlError(Exception):
@@ -67,6 +69,10 @@ class _Composer:
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.size = self.aliased = self.deepest = 0
 
+    @cached_property
+    def alias_names(self) -> set[str]:
+        return set(_ALIAS.findall(self.text))
+
     def node(self, event: Any, depth: int, prose: bool = False) -> Any:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
@@ -74,7 +80,7 @@ class _Composer:
             self.descend(depth, event)
         if event.tag and event.tag.rpartition(":")[2] not in _TAGS:
             raise YamlError("a value starts with '!'", _line(event))
-        if prose and event.anchor and f"*{event.anchor}" not in self.text:
+        if prose and event.anchor and event.anchor not in self.alias_names:
             raise YamlError("a value starts with '&'", _line(event))
         before = self.size
         self.size += 1

@@ -4,9 +4,10 @@ import json
 import re
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
-_TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*[}}\]])")
+# A string or comment that is never closed takes the rest, so that no text is searched twice.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
+_TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*+[}}\]])", re.DOTALL)
 _SPACE = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 

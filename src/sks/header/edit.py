@@ -1,9 +1,9 @@
 """Changes one value of a header, and no other byte of the file.
 
 Each edit is read back before it is accepted, so a header too odd to edit is refused, not harmed.
+So is an edit that could change what a script does.
 """
 
-import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -13,13 +13,13 @@ import yaml
 
 from sks import header, textfile
 from sks.errors import SksError
-from sks.header import DISABLED_KEY, Header
-from sks.header.locate import KEY, LINE, key_of
+from sks.header import DISABLED_KEY, Header, surroundings
+from sks.header.locate import KEY, LINE, Block, key_of
 from sks.header.salvage import entries
+from sks.header.writer import Writer
 from sks.skill import is_skill_md
 
-_PLAIN = re.compile(r"[^\W_][\w ./()+'-]*(?<! )")
-_ITEM = re.compile(r"(\s*-\s+)(.*?)(\s+#.*)?\s*")
+_ITEM = re.compile(r"\s*+-\s+")
 
 _VALUE_ENDS = (
     yaml.ScalarToken,
@@ -30,18 +30,6 @@ _VALUE_ENDS = (
 
 _Splice = tuple[int, int, list[str]]
 """A range of the header's lines, and the lines to put in its place."""
-
-
-def scalar(text: str) -> str:
-    """YAML that every parser reads as this text. Some end a header at any `---`."""
-    if _PLAIN.fullmatch(text) and "---" not in text:
-        try:
-            if yaml.safe_load(text) == text:
-                return text
-        except ValueError:  # looks like a date, but is none
-            pass
-    quoted = json.dumps(text, ensure_ascii=False).replace("--", "-\\x2d" if "---" in text else "--")
-    return "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in quoted)
 
 
 class Source:
@@ -67,7 +55,7 @@ class Source:
 
 
 def set_disabled(data: bytes, path: str, disabled: bool) -> bytes:
-    def splices(lines: list[str], old: Header) -> list[_Splice]:
+    def splices(lines: list[str], old: Header, writer: Writer) -> list[_Splice]:
         span = _find(lines, [DISABLED_KEY])
         if span and not disabled and not _comment(lines[span[0] : span[1]]):
             return [(*span, [])]
@@ -77,8 +65,8 @@ def set_disabled(data: bytes, path: str, disabled: bool) -> bytes:
 
 
 def set_text(data: bytes, path: str, key: str, text: str) -> bytes:
-    def splices(lines: list[str], old: Header) -> list[_Splice]:
-        return [_assign(lines, key, scalar(text))]
+    def splices(lines: list[str], old: Header, writer: Writer) -> list[_Splice]:
+        return [_assign(lines, key, writer.scalar(text))]
 
     return _edit(data, path, key, splices, lambda it: it.text(key) == text)
 
@@ -86,15 +74,14 @@ def set_text(data: bytes, path: str, key: str, text: str) -> bytes:
 def set_tags(data: bytes, path: str, tags: list[str]) -> bytes:
     """Tags stay where and as they are written. A `SKILL.md` gets its first under `metadata`."""
 
-    def splices(lines: list[str], old: Header) -> list[_Splice]:
+    def splices(lines: list[str], old: Header, writer: Writer) -> list[_Splice]:
         metadata = old.values.get("metadata")
-        inner = list(metadata) if isinstance(metadata, dict) else []
-        places = [["tags"], ["metadata", "tags"], *(["metadata", key, "tags"] for key in inner)]
+        places = _places_of_tags(metadata)
         spans = [(keys, span) for keys in places if (span := _find(lines, keys))]
         if spans:
             keys, span = next((it for it in spans if _at(old.values, it[0])), spans[0])
-            return _retag(lines, keys, span, _at(old.values, keys), tags)
-        text = f"tags: {scalar(', '.join(tags))}"
+            return _retag(lines, keys, span, _at(old.values, keys), tags, writer)
+        text = f"tags: {writer.scalar(', '.join(tags))}"
         if is_skill_md(path) and not metadata and not _find(lines, ["metadata"]):
             return [(len(lines), len(lines), ["metadata:", f"  {text}"])]
         if is_skill_md(path) and (span := _find(lines, ["metadata"])):
@@ -103,7 +90,7 @@ def set_tags(data: bytes, path: str, tags: list[str]) -> bytes:
             is_flow = "".join(lines[start + 1 : stop]).lstrip().startswith("{")
             if not (is_flow or _value_text(lines[start]).partition("#")[0].strip()):
                 return [(stop, stop, [_indent(first) + text])]
-        return [(len(lines), len(lines), [f"tags: {_flow(tags)}"])]
+        return [(len(lines), len(lines), [f"tags: {writer.flow(tags)}"])]
 
     return _edit(data, path, "tags", splices, lambda it: sorted(it.tags) == sorted(tags))
 
@@ -112,7 +99,7 @@ def _edit(
     data: bytes,
     path: str,
     key: str,
-    splices: Callable[[list[str], Header], list[_Splice]],
+    splices: Callable[[list[str], Header, Writer], list[_Splice]],
     is_done: Callable[[Header], bool],
 ) -> bytes:
     old, _ = header.read(textfile.decode(data), path)
@@ -122,15 +109,14 @@ def _edit(
     block = header.locate.find(source.text, path)
     if not (old and block and block.closed):
         raise SksError(f"{path} has no whole header to change. See `sks check`.", "write_failed")
-    end = source.line_end(block.line - 1)
-    for start, stop, new in sorted(splices(block.lines, old), reverse=True):
-        written = [block.marker + line + end for line in new]
-        if stop > start and len(new) == 1:  # keep the line's own marker and ending
-            before = (
-                source.lines[block.line + start].rstrip("\r\n").removesuffix(block.lines[start])
-            )
-            written = [before + new[0] + source.line_end(block.line + stop - 1)]
+    before = list(source.lines)
+    writer = Writer(path, "".join(before[: block.line]), block.marker, block.closer)
+    changed = []
+    for start, stop, new in sorted(splices(block.lines, old, writer), reverse=True):
+        changed += new + block.lines[start:stop]
+        written = _as_file_lines(source, block, (start, stop, new))
         source.lines[block.line + start : block.line + stop] = written
+    writer.require_harmless(changed, before, source.lines)
     edited = source.encoded()
     now, _ = header.read(textfile.decode(edited), path)
     if (
@@ -143,25 +129,44 @@ def _edit(
     raise SksError(f"Can't change {key} in {path} without harm. Use `sks edit`.", "write_failed")
 
 
+def _as_file_lines(source: Source, block: Block, splice: _Splice) -> list[str]:
+    """The new lines with their comment marks. One that replaces others keeps the marks of those."""
+    start, stop, new = splice
+    closer = f" {block.closer}" if surroundings.needs_closer(block.marker) else ""
+    if stop == start or len(new) != 1:
+        end = source.line_end(block.line - 1)
+        return [block.marker + line + closer + end for line in new]
+    replaced = source.lines[block.line + start].rstrip("\r\n")
+    marker, _, after = replaced.rpartition(block.lines[start])
+    return [marker + new[0] + after + source.line_end(block.line + stop - 1)]
+
+
 def _retag(
-    lines: list[str], keys: list[str], span: tuple[int, int], old: Any, tags: list[str]
+    lines: list[str],
+    keys: list[str],
+    span: tuple[int, int],
+    old: Any,
+    tags: list[str],
+    writer: Writer,
 ) -> list[_Splice]:
     start, stop = span
-    items = {at: item for at in range(start + 1, stop) if (item := _ITEM.fullmatch(lines[at]))}
+    items = {at: item for at in range(start + 1, stop) if (item := _ITEM.match(lines[at]))}
     inner_comments = any(re.search(r"(^|\s)#\s", line) for line in lines[start : stop - 1])
     if not (tags or inner_comments or _comment(lines[start:stop])):
         parent = _find(lines, keys[:-1]) if len(keys) == 2 else None
         alone = parent == (start - 1, stop) and "#" not in lines[start - 1]
         return [(start - 1 if alone else start, stop, [])]
     if items and isinstance(old, list) and len(items) == len(old):
-        gone = [at for at, tag in zip(items, old, strict=True) if str(tag).strip() not in tags]
-        dash = next(iter(items.values()))[1]
-        added = [dash + scalar(tag) for tag in tags if tag not in old]
+        wanted, present = set(tags), set(map(str, old))
+        gone = [at for at, tag in zip(items, old, strict=True) if str(tag).strip() not in wanted]
+        dash = next(iter(items.values()))[0]
+        added = [dash + writer.scalar(tag) for tag in tags if tag not in present]
         return [*((at, at + 1, []) for at in gone), (stop, stop, added)]
     if inner_comments:
         return []  # one line could not keep the comments of several
     as_list = isinstance(old, list) or (not old and len(keys) == 1)
-    return [_replace(lines, span, _flow(tags) if as_list else scalar(", ".join(tags)))]
+    value = writer.flow(tags) if as_list else writer.scalar(", ".join(tags))
+    return [_replace(lines, span, value)]
 
 
 def _find(lines: list[str], keys: list[str]) -> tuple[int, int] | None:
@@ -210,8 +215,13 @@ def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _flow(tags: list[str]) -> str:
-    return f"[{', '.join(map(scalar, tags))}]"
+def _places_of_tags(metadata: Any) -> list[list[str]]:
+    """The keys under which tags may be written, with at most one map inside `metadata`."""
+    inner = metadata if isinstance(metadata, dict) else {}
+    maps = [key for key, value in inner.items() if isinstance(value, dict) and "tags" in value]
+    filled = [key for key in maps if inner[key]["tags"]]
+    nested = [["metadata", key, "tags"] for key in (filled or maps)[:1]]
+    return [["tags"], ["metadata", "tags"], *nested]
 
 
 def _at(values: Any, keys: list[str]) -> Any:

@@ -9,7 +9,10 @@ from typing import NamedTuple
 from sks.skill import is_markdown, is_skill_md
 
 OPENS_WITHIN = 50
+_INDENT_WITHIN = 5
 MAX_BYTES = 64 * 1024
+_MAX_READINGS = 3
+"""How often over the blocks that overlap may read a text."""
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 KEY = re.compile(r"""["']?([^\W\d][\w.-]{0,99})["']?[ \t]{0,99}[:：]""")
 
@@ -40,6 +43,8 @@ class Block(NamedTuple):
     """Where in the text the body starts."""
     closed: bool
     at_top: bool
+    closer: str = ""
+    """What stands after the opening fence, and may end each line: `*)` in `(* --- *)`."""
 
     def line_of(self, key: str) -> int:
         found = (at for at, line in enumerate(self.lines, 1) if key_of(line).lower() == key)
@@ -109,6 +114,7 @@ def _blocks(text: str, path: str) -> Iterator[Block]:
     is_data = path.endswith((".yaml", ".yml"))  # there a bare `---` parts documents
     code_fence = string_end = ""
     at_top = True
+    left_to_read = _MAX_READINGS * max(len(text), 4096)
     for number, match in enumerate(islice(LINE.finditer(text), OPENS_WITHIN), 1):
         line = match[1]
         quoted = may_quote and not at_top and line.startswith(("  ", "\t", ">"))
@@ -121,7 +127,12 @@ def _blocks(text: str, path: str) -> Iterator[Block]:
                 code_fence = ""
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
             if fence[1].strip() or not is_data:
-                yield _read_block(text, match.end(), fence[1], fence[2].strip(), number, at_top)
+                closer = fence[2].strip()
+                block, reached = _read_block(text, match.end(), fence[1], closer, number, at_top)
+                yield block._replace(closer=closer)
+                left_to_read -= reached - match.end()
+                if left_to_read < 0:
+                    return
         elif not is_prose and (string := _OPENS_STRING.match(line[:200])):
             string_end = string[1] or string[2]
         at_top = at_top and not line.strip()
@@ -129,33 +140,37 @@ def _blocks(text: str, path: str) -> Iterator[Block]:
 
 def _read_block(
     text: str, start: int, marker: str, closer: str, number: int, at_top: bool
-) -> Block:
-    """`closer` ends the fence's comment, where each line is one: `(* --- *)`."""
+) -> tuple[Block, int]:
+    """The block that starts here, and how far the text was read to find its end."""
     marker = _marker_of_lines(text, start, marker)
     symbol = marker.strip().lower()
     gap = len(marker) - len(marker.rstrip())
     lines: list[str] = []
     ends: list[int] = []
+    indent = ""
+    reached = start
     for match in LINE.finditer(text, start):
-        line = match[1]
+        line, reached = match[1], match.end()
         if symbol and line.strip():
             if not line.lstrip().lower().startswith(symbol):
                 if _CLOSING_FENCE.fullmatch(line.strip()):
-                    return _block(lines, marker, number, match.end(), True, at_top)
+                    return _block(lines, marker, number, reached, True, at_top), reached
                 break
             line = line.lstrip()[len(symbol) :]
             line = line.rstrip().removesuffix(closer).rstrip() if closer else line
         line = line[:gap].lstrip() + line[gap:]
         # An indented `---` is part of a value, unless the whole header is indented so.
-        is_fence = "---" in line and _CLOSING_FENCE.fullmatch(line.removeprefix(_indent(lines)))
+        is_fence = "---" in line and _CLOSING_FENCE.fullmatch(line.removeprefix(indent))
         if is_fence or (at_top and not symbol and line.rstrip() == "..."):
-            return _block(lines, marker, number, match.end(), True, at_top)
+            return _block(lines, marker, number, reached, True, at_top), reached
         lines.append(line)
-        ends.append(match.end())
+        ends.append(reached)
+        if len(lines) <= _INDENT_WITHIN:
+            indent = _indent(lines)
     # Never closed: it reaches as far as the first blank line or heading.
     stop = next((at for at, it in enumerate(lines) if at and it.strip()[:1] in ("", "#")), None)
     end = ends[:stop][-1] if ends else start
-    return _block(lines[:stop], marker, number, end, False, at_top)
+    return _block(lines[:stop], marker, number, end, False, at_top), reached
 
 
 def _marker_of_lines(text: str, start: int, marker: str) -> str:
@@ -168,7 +183,7 @@ def _marker_of_lines(text: str, start: int, marker: str) -> str:
 
 
 def _indent(lines: list[str]) -> str:
-    first = next((line for line in lines[:5] if line.strip()), "")
+    first = next((line for line in lines[:_INDENT_WITHIN] if line.strip()), "")
     return first[: len(first) - len(first.lstrip())]
 
 

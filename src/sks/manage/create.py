@@ -11,7 +11,9 @@ from sks.bundle import STANDARD_FOLDERS
 from sks.check.rules import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
 from sks.errors import SksError, UsageError
 from sks.header import edit
-from sks.header.edit import Source, scalar
+from sks.header.edit import Source
+from sks.header.writer import Writer, scalar
+from sks.languages import Language
 from sks.library import Library
 from sks.manage import flags
 from sks.manage.lockfile import Changes
@@ -20,7 +22,8 @@ from sks.skill import is_markdown
 
 _SCRIPT_NAME = re.compile(r"\w[\w-]*")
 # Lines that work only at the very top of a script.
-_PREAMBLE = re.compile(r"#!|<\?php|@echo off|#.*coding[:=]|# frozen_string_literal", re.IGNORECASE)
+_PREAMBLE = re.compile(r"#!|@echo off\s*$|\s*#.*coding[:=]|# frozen_string_literal", re.IGNORECASE)
+_OPENS_PHP = re.compile(r"<\?php\s*(?:declare\(\w+ ?= ?\d\);\s*)?", re.IGNORECASE)
 
 
 @dataclass
@@ -176,19 +179,33 @@ def _script(
     if original is not None and old:
         return name, file_name, _relabel(original, file_name, name, description, tags)
 
-    lines = ["---", f"name: {scalar(name)}", f"description: {scalar(description)}"]
-    if tags:
-        lines.append(f"tags: [{', '.join(map(scalar, tags))}]")
     if original is None and language.opening:
         source.lines = [f"{language.opening}\n"]
-    at = max(
-        (number for number, it in enumerate(source.lines[:2], 1) if _PREAMBLE.match(it)), default=0
-    )
+    before = list(source.lines)
+    at = _header_position(source.lines, language)
     end = source.line_end()
     if at and not source.lines[at - 1].endswith(("\n", "\r")):
         source.lines[at - 1] += end
-    source.lines[at:at] = [f"{language.comment} {line}{end}" for line in [*lines, "---"]]
+    writer = Writer(file_name, "".join(source.lines[:at]), language.comment)
+    lines = [f"name: {writer.scalar(name)}", f"description: {writer.scalar(description)}"]
+    if tags:
+        lines.append(f"tags: {writer.flow(tags)}")
+    source.lines[at:at] = [f"{language.comment} {line}{end}" for line in ["---", *lines, "---"]]
+    writer.require_harmless(lines, before, source.lines)
     return name, file_name, source.encoded()
+
+
+def _header_position(lines: list[str], language: Language) -> int:
+    """How many of a script's lines stay above a new header."""
+    if language is languages.LANGUAGES["php"]:
+        at = 1 if lines[0].startswith("#!") else 0
+        if not _OPENS_PHP.fullmatch("".join(lines[at : at + 1])):
+            raise UsageError("PHP would print the header. Start the script with a line of `<?php`.")
+        return at + 1
+    starts_with_code = lines[0].strip() and not lines[0].lstrip().startswith("#")
+    if not starts_with_code and _PREAMBLE.match("".join(lines[1:2])):
+        return 2
+    return 1 if _PREAMBLE.match(lines[0]) else 0
 
 
 def _relabel(data: bytes, path: str, name: str, description: str, tags: list[str]) -> bytes:
