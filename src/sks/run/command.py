@@ -12,15 +12,12 @@ from sks import arguments, languages, textfile
 from sks.arguments import Argument, as_text
 from sks.document import Document
 from sks.errors import SksError, UsageError
+from sks.run import placement
+from sks.run.placement import PLACEHOLDER
 from sks.wording import did_you_mean
 
-_PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
-_INTERPRETER = re.compile(
-    r"((ba|z|da|k|fi)?sh|python[\d.]*|node|perl|ruby|lua[\d.]*|php|pwsh|powershell|cmd)(\.exe)?"
-)
-_TAKES_CODE = re.compile(r"-[a-z]*c[a-z]{0,2}|-[a-z]*e|-[pr]|--eval|-command|/c", re.IGNORECASE)
-_INERT = re.compile(r"[\w@%+=:,./-]*")
+_SELF_LIMITING_TYPES = ("integer", "number", "boolean")
 
 
 def parse_words(declared: list[Argument], words: list[str]) -> tuple[dict[str, Any], list[str]]:
@@ -67,9 +64,13 @@ def build(document: Document, given: dict[str, Any], more: list[str]) -> list[st
     }
     path = document.skill.path
     if template := document.header.text("command_template"):
-        words = _fill(template, {name: [] for name in types} | texts | {"filepath": [path]})
-        unused = texts.keys() & given.keys() - set(_PLACEHOLDER.findall(template))
+        fillings = {name: texts.get(name, []) for name in types} | {"filepath": [path]}
+        words = _split(template, fillings)
+        unused = texts.keys() & given.keys() - set(PLACEHOLDER.findall(template))
         texts = {name: it for name, it in texts.items() if name in unused}
+        added = [word for name in texts for word in (f"--{name}", f"{{{name}}}")]
+        placement.require_data(words + added, fillings, _vouched(declared))
+        words = _fill(words, fillings)
     elif document.is_markdown:
         raise SksError(
             f"{document.skill.name} is instructions, not a script. Try `sks show` or `sks ask`.",
@@ -106,18 +107,24 @@ def interpreter(path: str, text: str | None = None) -> list[str]:
     return [*words, path]
 
 
-def _fill(template: str, values: dict[str, list[str]]) -> list[str]:
-    """Split first and fill in after, so that a value can add neither words nor placeholders."""
-    words = _split(template, values)
+def _vouched(declared: list[Argument]) -> set[str]:
+    """The arguments whose values can't be code, because the header limits them."""
+    return {
+        argument.name
+        for argument in declared
+        if argument.choices or argument.type in _SELF_LIMITING_TYPES
+    } - {"filepath"}
+
+
+def _fill(words: list[str], values: dict[str, list[str]]) -> list[str]:
+    """Fill in words that are already split, so that a value adds no words or placeholders."""
     filled: list[str | None] = []
     for at, word in enumerate(words):
-        names = [name for name in _PLACEHOLDER.findall(word) if name in values]
-        if names and _is_code(words, at):
-            _require_inert({name: values[name] for name in names})
+        names = [name for name in PLACEHOLDER.findall(word) if name in values]
         if not names or word != f"{{{names[0]}}}":
             if not (word.startswith("-") and names and not any(values[name] for name in names)):
                 filled.append(
-                    _PLACEHOLDER.sub(lambda it: ",".join(values.get(it[1], [it[0]])), word)
+                    PLACEHOLDER.sub(lambda it: ",".join(values.get(it[1], [it[0]])), word)
                 )
         elif values[names[0]]:
             filled += values[names[0]]
@@ -144,7 +151,7 @@ def _split(template: str, known: Collection[str]) -> list[str]:
     if operator := re.search("[|&;<>]+", unquoted):
         message = f"The template uses {operator[0]}, which needs a shell. Move it into the script."
         raise SksError(message, "not_runnable")
-    if unknown := [name for name in _PLACEHOLDER.findall(unquoted) if name not in known]:
+    if unknown := [name for name in PLACEHOLDER.findall(unquoted) if name not in known]:
         message = f"The template has {{{unknown[0]}}}, which args does not declare."
         raise SksError(message + did_you_mean(unknown[0], known), "not_runnable")
     words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
@@ -153,26 +160,3 @@ def _split(template: str, known: Collection[str]) -> list[str]:
 
 def _is_option_for(word: str, name: str) -> bool:
     return word.replace("_", "-") in (f"--{name.replace('_', '-')}", f"-{name[0]}")
-
-
-def _is_code(words: list[str], at: int) -> bool:
-    """Whether the word is a program's text, as the first operand after `sh -c` is."""
-    in_interpreter = awaits_code = False
-    for word in words[:at]:
-        if in_interpreter and _TAKES_CODE.fullmatch(word):
-            awaits_code = True
-        elif _INTERPRETER.fullmatch(os.path.basename(word).lower()):
-            in_interpreter, awaits_code = True, False
-        elif not word.startswith("-") and (awaits_code or re.search(r"[./{]", word)):
-            in_interpreter = awaits_code = False  # the code or the script has been given
-    return awaits_code
-
-
-def _require_inert(values: dict[str, list[str]]) -> None:
-    for name, items in values.items():
-        if not all(map(_INERT.fullmatch, items)):
-            raise SksError(
-                f"The command_template puts {{{name}}} inside code, where its value could run. "
-                f"Pass it as an argument instead: sh -c '… \"$1\"' sh {{{name}}}",
-                "not_runnable",
-            )
