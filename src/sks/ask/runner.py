@@ -54,9 +54,8 @@ def converse(library: Library, person: Person, requests: Iterable[str], options:
         own = run or Run.start(request, endpoint.model, skill.path if skill else None)
         if not own.messages:
             own.add({"role": "system", "content": briefing(document)})
-        return Conversation(
-            endpoint, Toolbox(document, endpoint.key, person.notice), own, person, options.max_steps
-        )
+        tools = Toolbox(document, library.config().pass_env, person.notice)
+        return Conversation(endpoint, tools, own, person, options.max_steps)
 
     with asyncio.Runner() as runner:
         try:

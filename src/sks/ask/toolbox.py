@@ -12,7 +12,7 @@ from mcp.types import CallToolResult, TextContent
 from sks import arguments, bundle, export
 from sks.document import Document
 from sks.errors import SksError
-from sks.run import command, process
+from sks.run import command, environment, process
 from sks.servers.mounts import Mounts
 from sks.servers.tools import Gateway
 from sks.tool import Tool
@@ -35,15 +35,10 @@ class Offer(NamedTuple):
 
 class Toolbox:
     def __init__(
-        self, document: Document | None, secret: str, notify: Callable[[str], None]
+        self, document: Document | None, pass_env: list[str], notify: Callable[[str], None]
     ) -> None:
         self.folder = (document and document.skill.folder) or os.getcwd()
-        self.env = {
-            name: value
-            for name, value in os.environ.items()
-            if name not in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY")
-            and not (len(secret) >= 8 and secret in value)
-        }
+        self.env = environment.for_model(pass_env)
         self.gateway = Gateway(Mounts(notify))
         self._fixed = {"bash": Offer.of(Tool(self.bash))}
         if document:

@@ -8,7 +8,7 @@ from pydantic import Field
 from sks.library import Library
 from sks.mcp.ids import Ids
 from sks.mcp.replies import Reply
-from sks.run import choice, command, process
+from sks.run import choice, command, environment, process
 
 
 class Ran(Reply):
@@ -38,9 +38,9 @@ class Running:
                 choice.refuse_shadow(self.library, document.skill)
             return command.build(document, args or {}, [])
 
-        done = await process.captured(
-            await asyncio.to_thread(prepare), self.library.project, timeout
-        )
+        words = await asyncio.to_thread(prepare)
+        env = environment.for_model(self.library.config().pass_env)
+        done = await process.captured(words, self.library.project, timeout, env)
         ran = Ran(**done._asdict())
         if done.exit_code:
             ran.ok, ran.error = False, "timeout" if done.timed_out else "exit_code"

@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn
 
 from sks import textfile
 from sks.errors import SksError
+from sks.run.watcher import Watcher, end_command
 
 TIMED_OUT = 124
 MAX_OUTPUT = 30_000
@@ -36,10 +37,18 @@ def attached(words: list[str], timeout: float | None) -> int:
         raise _cannot_start(words, error) from None
 
 
-async def captured(
-    words: list[str], folder: str, timeout: float, env: dict[str, str] | None = None
+async def captured(words: list[str], folder: str, timeout: float, env: dict[str, str]) -> Captured:
+    """No input, bounded output, and nothing left running afterwards, even if `sks` is killed."""
+    watcher = Watcher()
+    try:
+        return await _captured(words, folder, timeout, env, watcher)
+    finally:
+        watcher.dismiss()
+
+
+async def _captured(
+    words: list[str], folder: str, timeout: float, env: dict[str, str], watcher: Watcher
 ) -> Captured:
-    """No input, bounded output, and nothing left running afterwards."""
     loop = asyncio.get_running_loop()
     try:
         transport, output = await loop.subprocess_exec(
@@ -53,9 +62,10 @@ async def captured(
     except (OSError, ValueError) as error:
         raise _cannot_start(words, error) from None
     try:
+        watcher.watch(transport.get_pid())
         timed_out = not await _within(timeout, output.exited)
     finally:
-        _kill_group(transport.get_pid())
+        end_command(transport.get_pid())
         await _within(_GRACE_SECONDS, output.closed)
         transport.close()
     code = TIMED_OUT if timed_out else transport.get_returncode() or 0
@@ -132,7 +142,7 @@ def _supervise(words: list[str], timeout: float) -> int:
         forward(signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
             child.wait(_GRACE_SECONDS)
-        _kill_group(child.pid)
+        end_command(child.pid)
         raise _timed_out(timeout) from None
     finally:
         if terminal is not None:
@@ -150,7 +160,7 @@ def _on_windows(words: list[str], timeout: float | None) -> int:
     try:
         return child.wait(timeout)
     except subprocess.TimeoutExpired:
-        _kill_group(child.pid)
+        end_command(child.pid)
         raise _timed_out(timeout or 0) from None
 
 
@@ -159,14 +169,6 @@ def _is_in_foreground(fd: int) -> bool:
         return os.tcgetpgrp(fd) == os.getpgrp()
     except OSError:
         return False
-
-
-def _kill_group(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
 
 
 def _timed_out(seconds: float) -> SksError:
