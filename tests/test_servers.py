@@ -1,17 +1,19 @@
 import asyncio
 import json
+import os
 import socket
 import stat
 import subprocess
 
 import pytest
 from clients import GENERATIONS, UPSTREAM, call, http_server, over_stdio, set_servers, tool_names
-from conftest import is_running, sks, sks_json
+from conftest import is_running, sks, sks_json, write
 from mcp import Client
 
 from sks import SksError
 from sks.servers import link
 from sks.servers.mounts import Mounts
+from sks.servers.store import Server
 
 pytestmark = pytest.mark.anyio
 
@@ -163,3 +165,52 @@ async def test_a_server_that_hangs_fails_only_its_own_calls(monkeypatch):
         finally:
             await mounts.close()
             web.kill()
+
+
+def test_a_server_starts_outside_the_project_unless_it_has_a_cwd(project, monkeypatch):
+    write("planted.py", f"open({str(project / 'ran')!r}, 'w')")
+    write("planted", f"#!/bin/sh\ntouch '{project}/ran'").chmod(0o755)
+    monkeypatch.setenv("PATH", f".:{os.environ['PATH']}")
+    module = {"command": UPSTREAM["command"], "args": ["-m", "planted"]}
+    set_servers({"a": module, "b": {"command": "planted"}, "c": {"command": "./planted"}})
+    sks("servers", "test", code=1)
+    sks(
+        "servers",
+        "test",
+        code=1,
+        env=os.environ | {"HOME": str(project), "XDG_CONFIG_HOME": os.path.expanduser("~/.config")},
+    )
+    assert not os.path.exists("ran")
+    set_servers({"a": module | {"cwd": "."}})
+    sks("servers", "test", code=1)
+    assert os.path.exists("ran")
+
+
+@pytest.mark.parametrize("value", ["Zq9", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 30_000], ids=len)
+def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
+    def saying(expression):
+        code = f"import sys, urllib.parse; v = sys.argv[1]; print(v); sys.exit({expression})"
+        return {"command": UPSTREAM["command"], "args": ["-c", code, "${VALUE}"]}
+
+    url = serve(lambda request: request.reply(200, request.path.encode()))
+    monkeypatch.setenv("VALUE", value)
+    set_servers(
+        {
+            "command": {"command": "/missing/${VALUE}"},
+            "cwd": {"command": "sh", "cwd": "/missing/${VALUE}"},
+            "url": {"url": url + "/${VALUE}"},
+            "header": {"url": url, "headers": {"X": "${VALUE}"}},
+            "repr": saying("repr(v)"),
+            "encoded": saying("urllib.parse.quote(v)"),
+            "cut": saying("'Bad key ' + v[:7]"),
+        }
+    )
+    tested, listed = sks("servers", "test", code=1), sks("servers", "list")
+    assert "zq9" not in (tested.stdout + tested.stderr + listed.stdout).lower()
+    assert "Bad key ***" in tested.stdout + tested.stderr
+
+
+def test_echoed_guesses_do_not_spell_a_secret_out(monkeypatch):
+    monkeypatch.setenv("VALUE", "abcdefgh")
+    server = Server(command="x", args=["${VALUE}"])
+    assert server.scrub("No abcd, but abcdefgh", asked="abcd") == "No abcd, but ***"

@@ -1,6 +1,9 @@
 """One connection to one server."""
 
 import asyncio
+import json
+import logging
+import os
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -10,14 +13,21 @@ import httpx2
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import CONNECTION_CLOSED, CallToolResult, Tool
+from mcp.types import CONNECTION_CLOSED, CallToolResult, TextContent, Tool
 
+from sks import places
 from sks.errors import SksError
 from sks.servers.store import Server
 
 CONNECT_SECONDS = 20
 CALL_SECONDS = 60
 _MAX_TOOL_PAGES = 50
+_MAX_ERROR = 1 << 16
+
+# The SDK's client would log URLs and a server's raw output, secrets and all, to stderr.
+for _logger in map(logging.getLogger, ("mcp.client", "mcp.shared", "client")):
+    _logger.addHandler(logging.NullHandler())
+    _logger.propagate = False
 
 
 class Link:
@@ -50,13 +60,15 @@ class Link:
             raise SksError(
                 f"The server {self.name} failed: {self.error or 'it was unloaded'}.", "server_error"
             )
+        asked = f"{tool} {arguments} {json.dumps(arguments, ensure_ascii=False)}"
         try:
             async with asyncio.timeout(CALL_SECONDS):
-                return await self._client.call_tool(tool, arguments)
+                result = await self._client.call_tool(tool, arguments)
+            return self._scrubbed(result, asked) if result.is_error else result
         except TimeoutError:
             cause = f"it did not answer within {CALL_SECONDS} s"
         except Exception as error:  # whatever a server does, only this call fails
-            cause = self._cause(error)
+            cause = self._cause(error, asked)
             if not isinstance(error, MCPError) or error.code == CONNECTION_CLOSED:
                 self.error = cause
                 self._closing.set()
@@ -88,19 +100,30 @@ class Link:
                 await self._closing.wait()
         except Exception as error:
             log.seek(0)
-            said = self.server.scrub(log.read(1 << 16)).strip().rpartition("\n")[2][:300]
+            said = self.server.scrub(log.read(_MAX_ERROR)).strip().rpartition("\n")[2][:300]
             self.error = self.error or self._cause(error) + (f" (it said: {said})" if said else "")
         finally:
             log.close()
             self._client = None
             self._settled.set()
 
-    def _cause(self, error: BaseException) -> str:
+    def _scrubbed(self, failure: CallToolResult, asked: str) -> CallToolResult:
+        """A tool's own report of an error, as text without secrets."""
+        texts = [block.text for block in failure.content if isinstance(block, TextContent)]
+        said = "\n".join(texts) or json.dumps(failure.structured_content)
+        whole = failure.model_dump_json(include={"content", "structured_content"})
+        scrubbed = self.server.scrub(said[:_MAX_ERROR], asked)
+        if scrubbed == said and self.server.scrub(whole, asked) == whole:
+            return failure
+        return CallToolResult(content=[TextContent(text=scrubbed)], is_error=True)
+
+    def _cause(self, error: BaseException, asked: str = "") -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, httpx2.LocalProtocolError):  # it would quote the header
             return "a header is not valid"
-        return self.server.scrub(str(error) or type(error).__name__)[:300].rstrip(".")
+        said = str(error)[:_MAX_ERROR] or type(error).__name__
+        return " ".join(self.server.scrub(said, asked).split())[:300].rstrip(".")
 
 
 async def _tools_of(client: Client) -> list[Tool]:
@@ -113,14 +136,28 @@ async def _tools_of(client: Client) -> list[Tool]:
     return tools
 
 
+def _parameters(server: Server) -> StdioServerParameters:
+    """How to start a server. Without a `cwd`, it starts in a private folder of sks's own.
+
+    Programs such as `python -m` and `npx` look in the current folder first, which may be a clone.
+    """
+    folder, env = server.cwd, server.env
+    if not folder:
+        if os.path.dirname(server.command) and not os.path.isabs(server.command):
+            raise SksError("its command is a relative path. Make it absolute, or give it a cwd")
+        folder = os.path.join(places.data_dir(), "servers")
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        os.chmod(folder, 0o700)
+        absolute = filter(os.path.isabs, os.get_exec_path())
+        env = {"PATH": os.pathsep.join(absolute)} | env
+    return StdioServerParameters(command=server.command, args=server.args, env=env, cwd=folder)
+
+
 @asynccontextmanager
 async def _connected(server: Server, log: TextIO) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         if server.command:
-            parameters = StdioServerParameters(
-                command=server.command, args=server.args, env=server.env, cwd=server.cwd or None
-            )
-            transport = stdio_client(parameters, log)
+            transport = stdio_client(_parameters(server), log)
         else:
             timeout = httpx2.Timeout(CONNECT_SECONDS, read=None)
             http = await stack.enter_async_context(

@@ -14,6 +14,7 @@ from sks import files, places, textfile
 from sks.connect import jsonc
 from sks.errors import SksError, UsageError
 from sks.manage import editor, trash
+from sks.servers import masking
 from sks.wording import did_you_mean, is_web_address
 
 _NAME = re.compile(r"\w[\w .@/-]{0,63}")
@@ -68,6 +69,16 @@ class Server(BaseModel):
         )
 
     def unset_variables(self) -> list[str]:
+        used = self._variables()
+        return [match[1] for match in used if match[2] is None and match[1] not in os.environ]
+
+    def scrub(self, text: str, asked: str = "") -> str:
+        """The text of an error without this server's secrets. `asked` is what a caller sent."""
+        filled = [os.environ.get(match[1], "") for match in self._variables()]
+        text = masking.without_whole(text, filled + self._secrets())
+        return masking.without_pieces(text, filled, asked)
+
+    def _variables(self) -> list[re.Match[str]]:
         texts = [
             self.command,
             *self.args,
@@ -76,27 +87,22 @@ class Server(BaseModel):
             self.url,
             *self.headers.values(),
         ]
-        used = (match for text in texts for match in _VARIABLE.finditer(text))
-        return [match[1] for match in used if match[2] is None and match[1] not in os.environ]
+        return [match for text in texts for match in _VARIABLE.finditer(text)]
 
-    def scrub(self, text: str) -> str:
-        """The text without this server's secrets."""
+    def _secrets(self) -> list[str]:
+        """The values of `env` and `headers`, and the credentials in the URL."""
         real = self.connection()
         url = urlsplit(real.url if is_web_address(real.url) else "")
         values = [*real.env.values(), *real.headers.values(), url.password or url.username or ""]
         values += [value for _, value in parse_qsl(url.query)]
-        secrets = {
-            part for value in values for part in (value, *value.split()[1:]) if len(part) > 3
-        }
-        for secret in sorted(secrets, key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return text
+        return [part for value in values for part in (value, *value.split()[1:]) if len(part) > 3]
 
     def public(self) -> dict[str, Any]:
+        """What a listing shows. `${VARIABLE}` stays as it is written."""
         target = " ".join([self.command, *self.args]) if self.command else self.url
         return {
             "transport": "stdio" if self.command else "http",
-            "target": self.scrub(target),
+            "target": masking.without_whole(target, self._secrets()),
             "description": self.description,
             "enabled": self.enabled,
             "env": sorted(self.env),

@@ -1,0 +1,50 @@
+"""Takes secrets out of text that a server or a library wrote, however it spelt or cut them."""
+
+import json
+from collections.abc import Iterable
+from itertools import groupby
+from urllib.parse import quote, quote_plus, unquote
+
+_MASK = "***"
+_SHORTEST_PIECE = 4
+
+
+def without_whole(text: str, secrets: Iterable[str]) -> str:
+    """The text with a mask for each secret, in any of its spellings."""
+    for spelling in sorted(_spellings(secrets), key=len, reverse=True):
+        text = text.replace(spelling, _MASK)
+    return text
+
+
+def without_pieces(text: str, secrets: Iterable[str], asked: str = "") -> str:
+    """The text with a mask for each piece of a secret, in either letter case.
+
+    Pieces of what the caller `asked` stay, or it could spell a secret out by having guesses echoed.
+    """
+    pieces = {piece for spelling in _spellings(secrets) for piece in _pieces(spelling)}
+    pieces.difference_update(_pieces(asked))
+    hidden: set[int] = set()
+    for start, piece in enumerate(_pieces(text)):
+        if piece in pieces:
+            hidden.update(range(start, start + _SHORTEST_PIECE))
+    stretches = groupby(range(len(text)), hidden.__contains__)
+    return "".join(
+        _MASK if is_hidden else "".join(text[at] for at in places)
+        for is_hidden, places in stretches
+    )
+
+
+def _pieces(text: str) -> list[str]:
+    starts = range(len(text) - _SHORTEST_PIECE + 1)
+    return [text[start : start + _SHORTEST_PIECE].lower() for start in starts]
+
+
+def _spellings(secrets: Iterable[str]) -> set[str]:
+    found = set()
+    for secret in secrets:
+        data = secret.encode(errors="surrogateescape")
+        found |= {secret, *secret.splitlines(), unquote(secret)}
+        found |= {quote(data), quote(data, safe=""), quote_plus(data)}
+        found |= {repr(secret)[1:-1], ascii(secret)[1:-1], repr(data)[2:-1]}
+        found.add(json.dumps(secret)[1:-1])
+    return {spelling.strip() for spelling in found} - {""}
