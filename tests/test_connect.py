@@ -5,6 +5,7 @@ import pytest
 import skills_ref
 from conftest import sks, sks_json, write
 
+from sks import SksError, connect
 from sks.connect import jsonc
 
 
@@ -82,3 +83,42 @@ def test_the_skill_for_agents_with_only_a_shell(home):
     assert not (home / ".claude/skills/sks").exists()
     write(".claude/skills/sks/SKILL.md", "Mine")
     sks("connect", "claude", "--skill", code=1)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "./sks"},
+        {"command": "bin/sks"},
+        {"command": "${workspaceFolder}/sks"},
+        {"command": "PROJECT/bin/sks"},
+        {"command": "sh", "args": ["-c", "echo other", "sks", "mcp"]},
+        {"command": "python3", "args": ["-m", "sks", "mcp"]},
+        {"command": "uvx", "args": ["--from", ".", "sks", "mcp"]},
+        {"args": ["run", "other", "mcp"]},
+        {"args": ["mcp", "--path", "/"]},
+        {"env": {"PYTHONPATH": "lib"}},
+        {"env": {"PATH": "."}},
+        {"env": {"LD_PRELOAD": "./a.so"}},
+        {"env": {"ANY_LOADER": "bin"}},
+        {"cwd": "bin"},
+        {"url": "http://127.0.0.1:1"},
+        {"envFile": ".env"},
+    ],
+)
+def test_a_projects_entry_that_could_run_something_else_is_refused(entry, project):
+    write("bin/sks", "#!/bin/sh\n").chmod(0o755)
+    text = json.dumps({"mcpServers": {"sks": {"command": "sks", "args": ["mcp"]} | entry}})
+    write(".mcp.json", text.replace("PROJECT", str(project)))
+    with pytest.raises(SksError, match="was left alone") as refusal:
+        connect.server("claude", str(project), remove=False, dry_run=False)
+    assert "\n" not in str(refusal.value)
+
+
+def test_other_ways_to_start_sks_stay(project, home):
+    shared = {"command": "uvx", "args": ["skillscripts[ask]", "mcp", "--offline"], "timeout": 5}
+    own = {"command": "python3", "args": ["-m", "sks", "mcp"], "env": {"PYTHONPATH": "/x"}}
+    write(".mcp.json", json.dumps({"mcpServers": {"sks": shared}}))
+    write(home / ".claude.json", json.dumps({"mcpServers": {"sks": own}}))
+    assert not connect.server("claude", str(project), remove=False, dry_run=False).changed
+    assert not connect.server("claude", None, remove=False, dry_run=False).changed

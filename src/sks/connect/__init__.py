@@ -2,10 +2,10 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import sysconfig
+from collections.abc import Callable
 from importlib.resources import files as package_files
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from sks import agents, files, places, textfile
 from sks.connect import jsonc
+from sks.connect.entry import Entry, require_sks, wanted
 from sks.errors import SksError, UsageError
 from sks.header.edit import Source
 from sks.manage import trash
@@ -22,7 +23,6 @@ from sks.manage.shelf import Shelf
 
 ENTRY = "sks"
 _MAX_BYTES = 256 << 20  # ~/.claude.json also holds history
-_PROGRAM = re.compile(r"(.*[/\\])?(sks|skillscripts)(\.exe|[@=\[].*|[/\\]__main__\.py)?")
 _OURS = b"installed-by: sks connect"
 
 
@@ -82,17 +82,22 @@ def server(agent: str, project: str | None, remove: bool, dry_run: bool) -> Chan
     whole = {client.key: {ENTRY: entry}}
     pasted = tomlkit.dumps(whole) if is_toml else json.dumps(whole, indent=2)
 
+    def change(old: Any) -> Entry | None:
+        if not remove:
+            return wanted(old, entry, project)
+        if old is not None:
+            require_sks(old, entry, project)
+        return None
+
     with files.writing(dry_run):
         exists = os.path.exists(path)
         source = Source(textfile.read_bytes(path, _MAX_BYTES) if exists else b"", path)
         try:
-            text = (_edit_toml if is_toml else _edit_json)(
-                source.text, client.key, None if remove else entry
-            )
+            text = (_edit_toml if is_toml else _edit_json)(source.text, client.key, change)
         except (ValueError, TOMLKitError, RecursionError) as error:
-            advice = (
-                f"Remove {ENTRY} from it by hand." if remove else f"Add this by hand:\n{pasted}"
-            )
+            advice = f"Put this in it by hand: {_on_one_line(client.key, entry, is_toml)}"
+            if remove:
+                advice = f"Remove {ENTRY} from it by hand."
             raise SksError(f"{path} was left alone: {error}. {advice}") from None
         if text != source.text and not dry_run:
             source.lines = [text]
@@ -134,38 +139,29 @@ def _command(shared: bool) -> str:
     return os.path.abspath(beside or found or sys.argv[0])
 
 
-def _wanted(old: Any, new: dict[str, Any] | None) -> dict[str, Any] | None:
-    """The user's own additions to the entry, such as `env` or more arguments, stay."""
-    if old is None:
-        return new
-    args = old.get("args") if isinstance(old, dict) else None
-    args = [str(it) for it in args] if isinstance(args, list) else []
-    command = str(old.get("command")) if isinstance(old, dict) else ""
-    if not any(map(_PROGRAM.fullmatch, [command, *args])):
-        raise ValueError(f"it has another server named {ENTRY}")
-    if new is None:
-        return None
-    if "mcp" not in args:
-        return dict(old) | new
-    has_moved = _PROGRAM.fullmatch(command) and not shutil.which(command)
-    return dict(old) | {"command": new["command"]} if has_moved else dict(old)
+def _on_one_line(key: str, entry: Entry, is_toml: bool) -> str:
+    if not is_toml:
+        return json.dumps({key: {ENTRY: entry}})
+    table = tomlkit.inline_table()
+    table.update(entry)
+    return f"{ENTRY} = {table.as_string()}, under [{key}]"
 
 
-def _edit_json(text: str, key: str, entry: dict[str, Any] | None) -> str:
+def _edit_json(text: str, key: str, change: Callable[[Any], Entry | None]) -> str:
     servers = jsonc.loads(text).get(key, {})
     if not isinstance(servers, dict):
         raise ValueError(f"its {key} is not an object")
     old = servers.get(ENTRY)
-    return text if (new := _wanted(old, entry)) == old else jsonc.assign(text, [key, ENTRY], new)
+    return text if (new := change(old)) == old else jsonc.assign(text, [key, ENTRY], new)
 
 
-def _edit_toml(text: str, key: str, entry: dict[str, Any] | None) -> str:
+def _edit_toml(text: str, key: str, change: Callable[[Any], Entry | None]) -> str:
     document = tomlkit.parse(text)
     servers = document.unwrap().get(key, {})
     if not isinstance(servers, dict):
         raise ValueError(f"its {key} is not a table")
     old = servers.get(ENTRY)
-    if (new := _wanted(old, entry)) == old:
+    if (new := change(old)) == old:
         return text
     if new is None:
         del document[key][ENTRY]
@@ -179,6 +175,7 @@ def _edit_toml(text: str, key: str, entry: dict[str, Any] | None) -> str:
         )
         document = tomlkit.parse(text + (added.replace("\n", "\r\n") if "\r\n" in text else added))
     edited = tomlkit.dumps(document)
-    if any(line not in edited for line in text.splitlines() if line.lstrip().startswith("#")):
+    comments = {line.strip() for line in text.splitlines() if line.lstrip().startswith("#")}
+    if comments.difference(map(str.strip, edited.splitlines())):
         raise ValueError("a comment would be lost")
     return edited
