@@ -109,6 +109,7 @@ def test_rm_never_reaches_through_a_linked_parent(tmp_path, link):
     path = skill("a", root=tmp_path / "outside/skills")
     os.makedirs("skills")
     os.symlink(tmp_path / "outside", link)
+    sks("trust", "--yes")
     assert "through the link" in sks("rm", "a", "--yes", code=1).stderr
     assert path.exists()
 

@@ -78,6 +78,7 @@ def test_mode_and_links_survive(tmp_path):
     os.link(real, hard := tmp_path / "hard")
     os.makedirs("skills")
     os.symlink(real, "skills/a.py")
+    sks("trust", "--yes")
     sks("disable", "a")
     assert os.path.islink("skills/a.py")
     assert stat.S_IMODE(real.stat().st_mode) == 0o750

@@ -26,14 +26,11 @@ SCENARIOS = {
     "new": ("", "new c -d Text"),
     "new --agent": ("", "new c -d Text --agent codex"),
 }
-UNFINISHED = {"new --agent": "Its links are made after its folder, which a repeat refuses."}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It forks.")
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_repeating_a_killed_command_finishes_the_job(name, tmp_path, request):
-    if name in UNFINISHED:
-        request.applymarker(pytest.mark.xfail(reason=UNFINISHED[name]))
+def test_repeating_a_killed_command_finishes_the_job(name, tmp_path):
     before, command = SCENARIOS[name]
     killer = Path(__file__).with_name("killer.py")
     disks = "two" if "across disks" in name else "one"

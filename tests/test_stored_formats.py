@@ -31,9 +31,10 @@ def pulled_lock(project, tmp_path):
     sks("add", tmp_path / "source", "--local")
     skill("a", "Two", root=tmp_path / "source")
     shutil.copytree(project, tmp_path / "teammate")
+    sks("trust", "--yes", cwd=tmp_path / "teammate")
     sks("update", "--force", cwd=tmp_path / "teammate")
     shutil.copy(tmp_path / "teammate/skillscripts.lock", project)
-    shutil.rmtree(Path.home() / ".local")
+    shutil.rmtree(Path.home() / ".local/share/skillscripts/receipts")
     return project / ".skills/a"
 
 
@@ -57,7 +58,17 @@ def test_any_write_takes_over_the_receipts_that_2_0_0_cached(home, project, tmp_
     write(cached / "damaged", "x")
 
     assert "1 updated" in sks("install", "--dry-run").stdout
-    assert not (home / ".local").exists()
+    assert not (home / ".local/share/skillscripts/receipts").exists()
     sks("new", "unrelated", "-d", "x")
     shutil.rmtree(home / ".cache")
     assert "1 updated" in sks("install").stdout
+
+
+def test_version_1_of_the_trust_file_opens_whole(home, project):
+    sample = (Path(__file__).parent / "data/stored/trust/trust.json").read_text()
+    text = sample.replace("@HOME@", str(home)).replace("@PROJECT@", str(project))
+    write(home / ".local/share/skillscripts/trust.json", text)
+    write("skillscripts.yaml", "scan_paths: ['~/team']")
+    skill("shared", root=home / "team")
+    assert listed() == ["shared"]
+    assert sks_json("trust", "--list", "--json")[0]["paths"] == [f"{home}/source", f"{home}/team"]

@@ -79,17 +79,27 @@ def create(
         if is_script:
             files.write(target, data, _mode(draft.origin, 0o755))
         else:
-            staged = files.sibling(target)
-            try:
-                files.write(os.path.join(staged, "SKILL.md"), data, _mode(draft.origin, None))
-                for folder in draft.folders:
-                    os.mkdir(os.path.join(staged, folder))
-                files.move(staged, target)
-            finally:
-                files.discard(staged)
+            _write_folder(shelf, created, data, draft)
+    return created
+
+
+def _write_folder(shelf: Shelf, created: Created, data: bytes, draft: Draft) -> None:
+    """Write the skill's folder last, so that after a kill the same command can still be given."""
+    target = os.path.dirname(created.path)
+    staged = files.sibling(target)
+    try:
+        files.write(os.path.join(staged, "SKILL.md"), data, _mode(draft.origin, None))
+        for folder in draft.folders:
+            os.mkdir(os.path.join(staged, folder))
         for link in created.links:
             shelf.link(link, target)
-    return created
+        files.move(staged, target)
+    except (OSError, SksError):
+        for link in filter(os.path.islink, created.links):
+            os.remove(link)
+        raise
+    finally:
+        files.discard(staged)
 
 
 def kebab(text: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sks import files, places
+from sks import files
 from sks.display import one_line
 from sks.errors import SksError
 from sks.library import Library

@@ -101,7 +101,7 @@ class Shelf(NamedTuple):
         text = target
         if self.project and within(target, self.project):
             text = os.path.relpath(_entry(target), os.path.dirname(_entry(link)))
-        os.symlink(text, link, target_is_directory=os.path.isdir(target))
+        os.symlink(text, link, target_is_directory=not os.path.isfile(target))
 
 
 def installed(project: str, path: str) -> tuple[Shelf, str] | None:

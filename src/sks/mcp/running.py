@@ -34,8 +34,8 @@ class Running:
         def prepare() -> list[str]:
             ids = Ids(self.library)
             document = ids.document(skill_id)
-            if skill_id != ids.of(document.skill):
-                choice.refuse_shadow(self.library, document.skill)
+            by_id = skill_id == ids.of(document.skill)
+            choice.refuse_shadow(self.library, document.skill, chosen_by_id=by_id)
             return command.build(document, args or {}, [])
 
         words = await asyncio.to_thread(prepare)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.errors import SksError
 from sks.scan import ignore, read
-from sks.skill import is_markdown, is_skill_md, within
+from sks.skill import composed, is_markdown, is_skill_md, within
 from sks.wording import did_you_mean
 
 
@@ -36,7 +36,7 @@ class Offer(NamedTuple):
 
 
 def slug(name: str) -> str:
-    return re.sub(r"[^\w.+]+", "-", name.lower()).strip("-.")
+    return re.sub(r"[^\w.+]+", "-", composed(name).lower()).strip("-.")
 
 
 def offers(start: str, max_size: int) -> list[Offer]:
