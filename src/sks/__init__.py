@@ -2,14 +2,20 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sks.errors import SksError
+    from sks.base.errors import SksError
     from sks.library import Library
-    from sks.skill import Hit, Skill
+    from sks.search.hit import Hit
+    from sks.skills.skill import Skill
 
 __all__ = ["Hit", "Library", "Skill", "SksError"]
 __version__ = "2.1.0"
 
-_HOMES = {"Hit": "skill", "Library": "library", "Skill": "skill", "SksError": "errors"}
+_HOMES = {
+    "Hit": "search.hit",
+    "Library": "library",
+    "Skill": "skills.skill",
+    "SksError": "base.errors",
+}
 
 
 def __getattr__(name: str) -> object:

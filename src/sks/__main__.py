@@ -8,15 +8,15 @@ import sys
 def main() -> None:
     gc.disable()  # a search or a sync makes no cycles worth finding; Typer's route turns it on
     _import_tantivy()
+    from sks.base.errors import SksError
     from sks.cli import lean, out
-    from sks.errors import SksError
 
     out.use_utf8()
     options = lean.parse(sys.argv[1:])
     try:
         try:
             if options is None:
-                from sks.cli.app import run
+                from sks.cli.app import main as run
 
                 gc.enable()
                 code = run()

@@ -10,39 +10,53 @@ from typing import Annotated, Any
 import typer
 
 from sks import __version__
-from sks.cli import agent, author, find, install, out, servers, trust, upkeep, use
+from sks.cli import out
+from sks.cli.commands import (
+    find_and_read,
+    install,
+    look_after,
+    run,
+    serve_agents,
+    servers,
+    trust,
+    write_and_organise,
+)
 from sks.cli.options import Paths
 
 Command = Callable[..., int | None]
 
 COMMANDS: dict[str, dict[str, Command]] = {
     "Find and read": {
-        "search": find.search,
-        "pick": find.pick,
-        "show": find.show,
-        "list": find.list_skills,
-        "tree": find.tree,
-        "tags": find.tags,
+        "search": find_and_read.search,
+        "pick": find_and_read.pick,
+        "show": find_and_read.show,
+        "list": find_and_read.list_skills,
+        "tree": find_and_read.tree,
+        "tags": find_and_read.tags,
     },
     "Look after the library": {
-        "check": upkeep.check,
-        "status": upkeep.status,
-        "sync": upkeep.sync,
-        "init": upkeep.init,
-        "config": upkeep.config,
+        "check": look_after.check,
+        "status": look_after.status,
+        "sync": look_after.sync,
+        "init": look_after.init,
+        "config": look_after.config,
         "trust": trust.trust,
     },
-    "Serve agents": {"mcp": agent.mcp, "connect": agent.connect, "export": agent.export},
+    "Serve agents": {
+        "mcp": serve_agents.mcp,
+        "connect": serve_agents.connect,
+        "export": serve_agents.export,
+    },
     "Write and organise": {
-        "new": author.new,
-        "edit": author.edit,
-        "tag": author.tag,
-        "enable": author.enable,
-        "disable": author.disable,
-        "link": author.link,
-        "adopt": author.adopt,
-        "rm": author.remove,
-        "restore": author.restore,
+        "new": write_and_organise.new,
+        "edit": write_and_organise.edit,
+        "tag": write_and_organise.tag,
+        "enable": write_and_organise.enable,
+        "disable": write_and_organise.disable,
+        "link": write_and_organise.link,
+        "adopt": write_and_organise.adopt,
+        "rm": write_and_organise.remove,
+        "restore": write_and_organise.restore,
     },
     "Install": {
         "find": install.find,
@@ -50,7 +64,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "install": install.install,
         "update": install.update,
     },
-    "Run": {"run": use.run, "ask": use.ask},
+    "Run": {"run": run.run, "ask": run.ask},
 }
 _SCAN_NOTHING = ("init", "connect", "find", "add", "install", "update", "restore", "new", "link")
 _EXAMPLES = """Examples:
@@ -84,7 +98,7 @@ def top(
         out.say(f"sks {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        raise typer.Exit(find.pick())
+        raise typer.Exit(find_and_read.pick())
 
 
 def _wired(command: Command, scans: bool) -> Command:
@@ -120,7 +134,7 @@ for _panel, _commands in COMMANDS.items():
 app.add_typer(servers.app, name="servers", rich_help_panel="Run")
 
 
-def run() -> int:
+def main() -> int:
     try:
         app(prog_name="sks", windows_expand_args=False)
     except SystemExit as end:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import sys
 
+from sks.base.errors import UsageError
 from sks.cli import out
-from sks.errors import UsageError
 from sks.library import MAX_QUERY_BYTES
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ def search(
 ) -> int:
     query = " ".join(words)
     if query == "-":
-        from sks import textfile
+        from sks.base import textfile
 
         if sys.stdin is None:
             raise UsageError("There is no standard input to read the query from.")
@@ -59,7 +59,7 @@ def search(
 
 
 def sync(strict: bool = False, rebuild: bool = False) -> int:
-    from sks.wording import count
+    from sks.base.prose import count
 
     library = out.library()
     snapshot = library.sync(rebuild=rebuild)
@@ -71,7 +71,7 @@ def sync(strict: bool = False, rebuild: bool = False) -> int:
         out.notice(f"{count(len(problems), 'problem')}; `sks sync --strict` lists them.")
     out.say(f"Scanned {snapshot.state['scanned']} files, indexed {snapshot.state['count']} skills.")
     if strict and not snapshot.state["count"]:
-        from sks.scan.elsewhere import nothing_found
+        from sks.skills.scan.elsewhere import nothing_found
 
         raise nothing_found(library.config())
     return int(strict and not all(problem.foreign for problem in problems))

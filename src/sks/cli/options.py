@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from sks.base.display import log_line
+from sks.base.errors import SksError
 from sks.cli import out
-from sks.display import log_line
-from sks.errors import SksError
 from sks.library import Library
 
 if TYPE_CHECKING:
-    from sks.manage.shelf import Shelf
+    from sks.storage.shelf import Shelf
 
 
 def complete_skill(incomplete: str) -> list[str]:
@@ -81,6 +81,6 @@ def report(result: dict[str, Any], lines: list[str], as_json: bool, dry_run: boo
 
 
 def shelf_for(library: Library, local: bool) -> "Shelf":
-    from sks.manage.shelf import Shelf
+    from sks.storage.shelf import Shelf
 
     return Shelf(library.project if local else None)

@@ -6,7 +6,7 @@ import os
 import sys
 from _json import encode_basestring  # json itself would import `re`
 
-from sks.display import CONTROLS, log_line, printable
+from sks.base.display import CONTROLS, log_line, printable
 from sks.library import Library
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import IO, Any, TextIO
 
-    from sks.errors import SksError
+    from sks.base.errors import SksError
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROLS if code > 31}
 _PROGRESS_FROM = 1500

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sks.base.display import one_line
 from sks.cli import out
-from sks.display import one_line
 
 
 def plain(value: object, style: str = "") -> Text:

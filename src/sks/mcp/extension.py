@@ -13,11 +13,11 @@ from mcp.extensions.skills.catalog import SkillCatalog
 from mcp.extensions.skills.server import Skills
 from mcp.server import Server
 
-from sks import bundle, lookup
-from sks.errors import SksError
-from sks.export import served
-from sks.library import Library
-from sks.skill import Skill
+from sks.base.errors import SksError
+from sks.library import Library, lookup
+from sks.library.catalog import served
+from sks.skills import bundle
+from sks.skills.skill import Skill
 
 _PAGE = 200
 

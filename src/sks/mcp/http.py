@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sks.errors import SksError
+from sks.base.errors import SksError
 from sks.mcp.server import SkillServer
 
 
@@ -75,7 +75,9 @@ async def serve(
     try:
         listener = socket.create_server((host, port), family=family, backlog=512)
     except OSError as error:
-        raise SksError(f"Can't listen on {host}, port {port}: {error.strerror}.") from None
+        raise SksError(
+            f"Can't listen on {host}, port {port}: {error.strerror}.", "network"
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     known = {host, *names} | (set() if is_loopback(host) else {socket.gethostname()})

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from sks.document import Document
-from sks.errors import UsageError
+from sks.base.errors import UsageError
 from sks.mcp import replies
 from sks.mcp.reading import Offset
 from sks.mcp.replies import Paged, Reply
-from sks.remote import preview, registry
-from sks.remote import source as sources
+from sks.operations.install import preview, registry, sources
+from sks.skills.document import Document
 
 
 class Listings(Reply):

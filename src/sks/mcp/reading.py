@@ -4,14 +4,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sks import bundle, catalog, header, textfile
-from sks.errors import SksError
-from sks.export import served
-from sks.library import Library
+from sks.base import textfile
+from sks.base.errors import SksError
+from sks.library import Library, catalog
+from sks.library.catalog import served
+from sks.library.ids import Ids
 from sks.mcp import replies
-from sks.mcp.ids import Ids
-from sks.mcp.replies import PAGE_ITEMS, Details, File, Results, Tree
-from sks.skill import Skill
+from sks.mcp.replies import PAGE_ITEMS, CategoryListing, Details, File, Results
+from sks.skills import bundle, header
+from sks.skills.skill import Skill
 
 Offset = Annotated[int, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
@@ -44,12 +45,12 @@ class Reading:
             rest["message"] = "No skill matches. Try other words, or go on without one."
         return Results(count=len(skills), results=replies.summaries(ids, skills), **rest)
 
-    def list_skill_tree(self, path: str = "", offset: Offset = 0) -> Tree:
+    def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:
         """Browse one level of categories, such as "ops/cloud". Prefer search_skills."""
         level = catalog.level(served(self.library.skills()), path)
         items, rest = replies.page([*level.categories, *level.skills], offset)
         skills = replies.summaries(Ids(self.library), [it for it in items if isinstance(it, Skill)])
-        return Tree(
+        return CategoryListing(
             path=level.path,
             categories=[it for it in items if isinstance(it, str)],
             skills=skills,

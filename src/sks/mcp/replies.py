@@ -4,11 +4,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from sks import allowed_tags, catalog
-from sks.document import first_lines
-from sks.errors import SksError
-from sks.mcp.ids import Ids
-from sks.skill import Skill
+from sks.base.errors import SksError
+from sks.library import catalog
+from sks.library.ids import Ids
+from sks.skills import allowed_tags
+from sks.skills.document import first_lines
+from sks.skills.skill import Skill
 
 PAGE_ITEMS = 50
 PAGE_CHARACTERS = 40_000
@@ -42,7 +43,7 @@ class Results(Paged):
     results: list[Summary]
 
 
-class Tree(Paged):
+class CategoryListing(Paged):
     path: list[str]
     categories: list[str]
     skills: list[Summary]

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sks.library import Library
-from sks.mcp.ids import Ids
+from sks.library.ids import Ids
 from sks.mcp.replies import Reply
-from sks.run import choice, command, environment, process
+from sks.operations.run import choice, command, environment, process
 
 
 class Ran(Reply):

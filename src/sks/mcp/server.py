@@ -18,7 +18,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
 from sks import __version__
-from sks.errors import SksError
+from sks.base.errors import SksError
+from sks.formats.tool_schema import Tool, lean_schema
 from sks.library import Library
 from sks.mcp.extension import Extension
 from sks.mcp.online import Online
@@ -26,9 +27,8 @@ from sks.mcp.reading import Reading
 from sks.mcp.replies import Reply
 from sks.mcp.running import Running
 from sks.mcp.writing import Writing
-from sks.servers.mounts import Mounts
-from sks.servers.tools import Gateway
-from sks.tool import Tool, lean_schema
+from sks.operations.gateway.mounts import Mounts
+from sks.operations.gateway.tools import Gateway
 
 INSTRUCTIONS = (
     "The user has a library of skills: instructions and scripts for particular tasks. Before you "

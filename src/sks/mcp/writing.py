@@ -5,17 +5,19 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sks import allowed_tags, places
-from sks.errors import SksError, UsageError
-from sks.export import served
+from sks.base.errors import SksError, UsageError
+from sks.base.paths import lineage
 from sks.library import Library
-from sks.manage import adoptions, create, flags, remove
-from sks.manage.shelf import Shelf
+from sks.library.catalog import served
+from sks.library.ids import Ids
 from sks.mcp import replies
-from sks.mcp.ids import Ids
 from sks.mcp.reading import Offset
 from sks.mcp.replies import Paged, Reply, Summary
-from sks.skill import Skill
+from sks.operations.author import create, marks, remove
+from sks.skills import allowed_tags
+from sks.skills.skill import Skill
+from sks.storage import adoptions
+from sks.storage.shelf import Shelf
 
 
 class Update(BaseModel):
@@ -120,7 +122,7 @@ class Writing:
                 raise UsageError("Give a skill_id.", "missing_skill_id")
             if update.tags is None:
                 raise UsageError("Give tags; an empty list removes them all.", "missing_tags")
-            tags = flags.replace_tags(
+            tags = marks.replace_tags(
                 self.library, ids.document(update.skill_id).skill, update.tags
             )
         except (SksError, OSError) as error:
@@ -136,5 +138,5 @@ class Writing:
         relative = os.path.relpath(skill.path, skill.root)
         if os.path.realpath(skill.path) != os.path.join(os.path.realpath(skill.root), relative):
             return False
-        is_adopted = any(map(adoptions.at, places.lineage(skill.path)))
+        is_adopted = any(map(adoptions.at, lineage(skill.path)))
         return not is_adopted and not home.entry(relative.split(os.sep)[0])

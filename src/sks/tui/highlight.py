@@ -5,9 +5,9 @@ import re
 from rapidfuzz.distance import LCSseq
 from rich.text import Text
 
-from sks.display import one_line
-from sks.index import text as analysis
-from sks.index.spelling import typos_allowed, within
+from sks.base.display import one_line
+from sks.search import text as analysis
+from sks.search.spelling import is_within_edits, typos_allowed
 
 STYLE = "bold green underline not dim"
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+[+#]*|[A-Z]+(?![a-z])[+#]*")
@@ -44,6 +44,6 @@ class Highlighter:
                 found.append(match.span())
             elif word.startswith(typed):
                 found.append((match.start(), match.start() + len(typed)))
-            elif len(typed) > 4 and within(typed, word, typos_allowed(len(typed))):
+            elif len(typed) > 4 and is_within_edits(typed, word, typos_allowed(len(typed))):
                 found.append(match.span())
         return found

@@ -11,9 +11,9 @@ from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.containers import Container, Horizontal
 from textual.widgets import Static
 
-from sks.errors import SksError
+from sks.base.errors import SksError
 from sks.library import Library
-from sks.skill import Skill
+from sks.skills.skill import Skill
 from sks.tui import dialogs
 from sks.tui.highlight import plain
 from sks.tui.line import Line
@@ -140,7 +140,7 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_edit(self) -> None:
-        from sks.manage.editor import open_in_editor
+        from sks.base.editor import open_in_editor
 
         def edit(skill: Skill) -> str:
             try:
@@ -157,17 +157,17 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_switch(self) -> None:
-        from sks.manage import flags
+        from sks.operations.author import marks
 
         def switch(skill: Skill) -> str:
-            flags.set_disabled(self.library, skill, not skill.disabled)
+            marks.set_disabled(self.library, skill, not skill.disabled)
             return f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
 
         await self._change(switch)
 
     @work(group="change")
     async def action_tag(self) -> None:
-        from sks.manage import flags
+        from sks.operations.author import marks
 
         await self._catch_up()
         if not (skill := self.results.current):
@@ -178,14 +178,14 @@ class Picker(App[Skill]):
         if (answer := await self.push_screen_wait(question)) is not None:
 
             def retag(_: Skill) -> str:
-                flags.replace_tags(self.library, skill, flags.parse_tags(answer, skill.tags))
+                marks.replace_tags(self.library, skill, marks.parse_tags(answer, skill.tags))
                 return f"Tagged {skill.name}."
 
             await self._change(retag)
 
     @work(group="change")
     async def action_remove(self) -> None:
-        from sks.manage import remove
+        from sks.operations.author import remove
 
         await self._catch_up()
         if not (skill := self.results.current):

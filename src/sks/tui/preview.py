@@ -11,12 +11,14 @@ from rich.text import Text
 from rich.theme import Theme
 from textual.strip import Strip
 
-from sks import arguments, check, places
-from sks.display import printable
-from sks.document import Document, first_lines
-from sks.errors import SksError
+from sks.base import places
+from sks.base.display import printable
+from sks.base.errors import SksError
 from sks.library import Library
-from sks.skill import Skill
+from sks.operations import check
+from sks.skills import arguments
+from sks.skills.document import Document, first_lines
+from sks.skills.skill import Skill
 from sks.tui.highlight import plain
 
 _LINES = 150

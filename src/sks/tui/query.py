@@ -1,7 +1,7 @@
 """Answers what is typed in the picker: words, and `#tag` filters."""
 
 from sks.library import Library
-from sks.skill import Skill
+from sks.skills.skill import Skill
 
 MAX_HITS = 200
 

@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from sks.skill import Skill
+from sks.skills.skill import Skill
 from sks.tui.highlight import Highlighter, plain
 
 

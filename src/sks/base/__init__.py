@@ -1,0 +1,1 @@
+"""Knows nothing of skills: errors, places, the cache, and safe reads and writes."""

@@ -1,0 +1,35 @@
+"""Opens a skill in the user's editor."""
+
+import os
+import shlex
+import subprocess
+from contextlib import suppress
+
+from sks.base import cache
+from sks.base.errors import SksError
+
+
+def command() -> list[str]:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if os.name == "nt":
+        return [word.strip('"') for word in shlex.split(editor or "notepad", posix=False)]
+    try:
+        return shlex.split(editor or "vi")
+    except ValueError as error:
+        raise SksError(
+            f"Can't make sense of the editor {editor!r}: {error}.", "editor_failed"
+        ) from None
+
+
+def open_in_editor(path: str) -> None:
+    words = command()
+    try:
+        code = subprocess.run([*words, path], check=False).returncode
+    except OSError as error:
+        raise SksError(
+            f"Can't start {words[0]}: {error.strerror}. Set VISUAL or EDITOR.", "editor_failed"
+        ) from None
+    with suppress(OSError):
+        cache.announce_write()
+    if code:
+        raise SksError(f"{words[0]} ended with code {code}.", "editor_failed")

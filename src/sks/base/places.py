@@ -1,0 +1,89 @@
+"""Where `sks` keeps its files, and where the project is."""
+
+import os
+
+from sks.base.paths import lineage
+
+CONFIG_NAME = "skillscripts.yaml"
+_NEAR_CONFIG_NAMES = (CONFIG_NAME, "skillscripts.yml")
+PRIVATE_PREFIX = ".sks-"
+"""Starts the name of whatever `sks` is still writing or has put aside. Scans skip it."""
+
+
+def home() -> str:
+    return os.path.expanduser("~")
+
+
+def from_env(variable: str, *default: str) -> str:
+    """The folder that a variable names, else one below the home folder."""
+    value = os.path.expanduser(os.environ.get(variable, ""))
+    return os.path.normpath(value if os.path.isabs(value) else os.path.join(home(), *default))
+
+
+def xdg_config() -> str:
+    return from_env("XDG_CONFIG_HOME", ".config")
+
+
+def config_dir() -> str:
+    return os.path.join(xdg_config(), "skillscripts")
+
+
+def global_config() -> str:
+    return os.path.join(config_dir(), CONFIG_NAME)
+
+
+def own_skills() -> str:
+    return os.path.join(config_dir(), "skills")
+
+
+def local_skills(project: str) -> str:
+    return os.path.join(project, ".skills")
+
+
+def cache_dir() -> str:
+    return os.path.join(from_env("XDG_CACHE_HOME", ".cache"), "skillscripts")
+
+
+def data_dir() -> str:
+    """For what can't be rebuilt: the trash, adoption records and history."""
+    from platformdirs import user_data_dir
+
+    return user_data_dir("skillscripts", appauthor=False)
+
+
+def git_root(start: str) -> str | None:
+    return next((path for path in lineage(start) if os.path.exists(f"{path}/.git")), None)
+
+
+def find_project(start: str) -> str:
+    """The nearest folder with a config, up to the git root; else that root; else `start`."""
+    own = os.path.realpath(config_dir())  # its config and its lock file are the user's
+    folders = [folder for folder in lineage(start) if folder != own]
+    for folder in folders:
+        if os.path.isfile(f"{folder}/{CONFIG_NAME}") or os.path.exists(f"{folder}/.git"):
+            return folder
+    return folders[0]
+
+
+def misnamed_configs(folders: list[str]) -> list[str]:
+    """Return the files in these folders that were meant as the config, but are not read."""
+    found = []
+    for folder in folders:
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            continue
+        for name in names:
+            if name != CONFIG_NAME and name.lower().lstrip(".") in _NEAR_CONFIG_NAMES:
+                path, proper = os.path.join(folder, name), os.path.join(folder, CONFIG_NAME)
+                # Where letter case makes no difference, or through a link, it is read.
+                if not _is_same_file(path, proper):
+                    found.append(path)
+    return found
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False

@@ -1,0 +1,87 @@
+"""The versioned JSON files in which `sks` keeps what can't be rebuilt."""
+
+import json
+import os
+import re
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from sks.base import files, textfile
+from sks.base.display import one_line
+from sks.base.errors import SksError
+
+MAX_BYTES = 64 << 20
+
+
+def _fit_for_system(text: str) -> str:
+    if b"\0" in os.fsencode(text):
+        raise ValueError("it holds a NUL")
+    return text
+
+
+def _absolute(path: str) -> str:
+    if not os.path.isabs(path):
+        raise ValueError("it is not an absolute path")
+    return path
+
+
+SystemText = Annotated[str, AfterValidator(_fit_for_system)]
+"""Text that the system takes as a path, or as an argument of a program."""
+AbsolutePath = Annotated[SystemText, AfterValidator(_absolute)]
+
+
+class Record(BaseModel):
+    """Keys that this release does not know are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Versioned(Record):
+    version: int = 1
+
+
+V = TypeVar("V", bound=Versioned)
+
+
+def load(path: str, kind: type[V]) -> V:
+    """A missing file is an empty record. A damaged or newer one is refused, and left as it is."""
+    if not os.path.lexists(path):
+        return kind()
+    return parse(textfile.read(path, MAX_BYTES), path, kind)
+
+
+def parse(text: str, path: str, kind: type[V]) -> V:
+    try:
+        raw = json.loads(text)
+        version = raw.get("version") if isinstance(raw, dict) else None
+        if isinstance(version, int) and version > kind().version:
+            raise SksError(f"{path} has format {version}. Upgrade sks to read it.", "newer_format")
+        record = kind.model_validate(raw)
+        if record.version != kind().version:
+            raise ValueError(f"there is no format {record.version}")
+        record.model_dump()  # what can't be saved again is refused now, before anything changes
+        return record
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    cause = one_line(cause)[:300].encode(errors="backslashreplace").decode()
+    raise SksError(f"{path} is damaged ({cause}). Mend it, or move it away.", "damaged_file")
+
+
+def may_concern(error: SksError, path: str, name: str) -> bool:
+    """Whether a file that failed to load might hold a record of the skill with this name."""
+    if os.path.isdir(path):
+        return False
+    if error.code != "damaged_file":
+        return True
+    text = textfile.read(path, MAX_BYTES)
+    spellings = {name, json.dumps(name).strip('"')}
+    return any(re.search(rf'["/\\]{re.escape(word)}(?![\w-])', text) for word in spellings)
+
+
+def save(path: str, record: Versioned) -> None:
+    text = json.dumps(record.model_dump(exclude_none=True), indent=2, sort_keys=True)
+    files.write(path, f"{text}\n".encode())

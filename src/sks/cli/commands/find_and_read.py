@@ -1,0 +1,189 @@
+"""Commands that find and read skills."""
+
+import os
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sks.base.errors import UsageError
+from sks.cli import lean, out
+from sks.cli.options import Json, SkillName, Tags
+
+
+def search(
+    words: Annotated[list[str], Argument(help="Any text, or - to read it from standard input.")],
+    limit: Annotated[int | None, Option("--limit", "-l", min=1, help="Most hits to print.")] = None,
+    tags: Tags = None,
+    disabled: Annotated[bool, Option("--all", help="Include disabled skills.")] = False,
+    body: Annotated[bool, Option("--body", help="Also admit matches in the body alone.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add scores and matched terms.")] = False,
+    semantic: Annotated[
+        bool | None, Option("--semantic/--no-semantic", help="Also rank by meaning.")
+    ] = None,
+    compact: Json = False,
+) -> int:
+    """Print the best skills for a query, as JSON.
+
+    Example: sks search extract tables from a pdf
+    """
+    return lean.search(words, limit, tags, compact, disabled, body, explain, semantic)
+
+
+def list_skills(
+    tags: Tags = None,
+    table: Annotated[bool, Option("--table", help="Print a table for people.")] = False,
+    compact: Json = False,
+) -> None:
+    """Print every skill, as JSON.
+
+    Example: sks list --tag git --table
+    """
+    skills = out.library().skills(tags or ())
+    if table and not compact:
+        from sks.cli import tables
+
+        rows = ((it.name, ", ".join(it.tags), _shortened(it.description)) for it in skills)
+        tables.show(["Name", "Tags", "Description"], rows)
+    else:
+        out.emit([skill.record() for skill in skills], compact)
+
+
+def pick(
+    query: Annotated[list[str] | None, Argument(help="The query to start with.")] = None,
+    as_json: Annotated[
+        bool, Option("--json", "-j", help="Print the record, not the path.")
+    ] = False,
+) -> int:
+    """Choose a skill interactively, and print its path.
+
+    Example: cat "$(sks pick)"
+    """
+    from sks.cli import terminal
+
+    if not terminal.available():
+        raise UsageError("The picker needs a terminal. Use `sks search WORDS` instead.")
+    from sks.tui.picker import Picker
+
+    picker = Picker(out.only_paths or None, " ".join(query or []))
+    with terminal.borrowed():
+        skill = picker.run()
+    for notice in picker.notices:
+        out.notice(notice)
+    if picker.failure:
+        raise picker.failure
+    if skill and as_json:
+        out.emit(skill.record(), compact=True)
+    elif skill and sys.stdout.isatty():
+        out.document(skill.record()["path"])
+    elif skill:
+        sys.stdout.buffer.write(os.fsencode(skill.record()["path"]) + b"\n")
+    return picker.return_code or 0
+
+
+def show(
+    name: SkillName,
+    section: Annotated[
+        str, Option("--section", "-s", help="full, summary, instructions, examples, or a heading.")
+    ] = "full",
+    max_lines: Annotated[int | None, Option(min=1, help="Print at most so many lines.")] = None,
+    file: Annotated[str | None, Option(metavar="REL", help="Print this bundled file.")] = None,
+    remote: Annotated[
+        bool, Option("--remote", help="SKILL is a source, such as owner/repo@skill.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Print a skill, a section of it, or one of its files.
+
+    Example: sks show git_log --section summary
+    """
+    from contextlib import ExitStack
+
+    from sks.base import textfile
+    from sks.skills import bundle, document
+    from sks.skills.cost import tokens
+
+    library = out.library()
+    with ExitStack() as stack:
+        if remote:
+            from sks.operations.install import preview, sources
+
+            skill, risks = stack.enter_context(preview.fetched(sources.parse(name)))
+            for risk in risks:
+                out.notice(str(risk))
+        else:
+            skill = library.get(name)
+        whole = document.Document.of(skill)
+        if file is None:
+            text = whole.section(section)
+        elif as_json or max_lines or sys.stdout.isatty():
+            text = textfile.decode(bundle.read(skill, file))
+        else:
+            sys.stdout.buffer.write(bundle.read(skill, file))
+            return
+        text, cut = document.first_lines(text, max_lines)
+        if not as_json:
+            out.document(text.removesuffix("\n"))
+            if cut:
+                out.notice(f"{cut:,} more lines were cut; raise --max-lines to see them.")
+            return
+        details = {
+            "header": whole.header.values,
+            "locations": [name] if remote else library.locations(skill),
+            "files": bundle.standard_files(skill),
+            "section": file or section,
+            "content": text,
+            "truncated": bool(cut),
+            "tokens": tokens(text),
+        }
+        out.emit(skill.record() | ({"path": name} if remote else {}) | details, compact=True)
+
+
+def tree(
+    path: Annotated[str, Argument(help="A category, such as ops/cloud.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Browse skills by folder, with counts.
+
+    Example: sks tree ops
+    """
+    from sks.library import catalog
+
+    level = catalog.level(out.library().skills(), path)
+    total = sum(level.categories.values()) + len(level.skills)
+    if as_json:
+        categories = [{"name": name, "count": count} for name, count in level.categories.items()]
+        skills = [skill.record() for skill in level.skills]
+        out.emit(
+            {"path": level.path, "count": total, "categories": categories, "skills": skills}, True
+        )
+        return
+    from rich.tree import Tree
+
+    from sks.cli.tables import console, plain
+
+    top = Tree(plain(f"{'/'.join(level.path) or 'skills'} ({total:,})", "bold"), guide_style="dim")
+    for name, count in level.categories.items():
+        top.add(plain(f"{name}/", "bold blue") + " " + plain(f"({count:,})", "dim"))
+    for skill in level.skills:
+        label = plain(skill.name, "cyan") + "  " + plain(_shortened(skill.description), "dim")
+        label.no_wrap, label.overflow = True, "ellipsis"
+        top.add(label)
+    console().print(top)
+
+
+def tags(as_json: Json = False) -> None:
+    """List the tags in use, with counts."""
+    from sks.library import catalog
+
+    counts = catalog.tag_counts(out.library().skills())
+    if as_json:
+        out.emit([{"tag": tag, "count": count} for tag, count in counts.items()], compact=True)
+    else:
+        from sks.cli import tables
+
+        tables.show(["Tag", "#Skills"], counts.items())
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 200 else text[:199] + "…"

@@ -1,0 +1,1 @@
+"""Reads and edits text formats, without knowing what they are used for."""

@@ -1,0 +1,11 @@
+"""Recognises web addresses."""
+
+from urllib.parse import urlsplit
+
+
+def is_web_address(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False

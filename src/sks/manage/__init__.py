@@ -1,1 +1,0 @@
-"""Changes a library: writes, moves and removes skills, without ever losing a file."""

@@ -1,0 +1,1 @@
+"""Writes, tags, links, removes and restores the user's own skills."""

@@ -1,0 +1,1 @@
+"""Reads the library: one skill, the tree of categories, the tags, and the status."""

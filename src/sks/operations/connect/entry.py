@@ -1,0 +1,137 @@
+"""Decides whether an agent's entry named `sks` runs `sks`, and what of it can stay.
+
+A project's file may come from a clone, so all that it says must be known to be harmless.
+"""
+
+import os
+import re
+import shutil
+from typing import Any
+
+from sks.base.paths import is_inside
+
+Entry = dict[str, Any]
+
+_PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
+_PACKAGE = r"skillscripts(?:\[[\w,]+\])?(?:(?:@|==)(?:latest|\d[\w.]*))?"
+_FROM_THE_INDEX = re.compile(
+    rf"(?:uvx|uv tool run) (?:{_PACKAGE}|--from {_PACKAGE} (?:sks|skillscripts))"
+)
+# These look in the current folder first, so in a project's file they could run the clone's code.
+_FROM_NEARBY = re.compile(
+    rf"(?:python[\d.]*|py)(?: -\w)* -m sks|(?:uv|uvx|pipx|poetry) (?:\S+ )*(?:sks|{_PACKAGE})"
+)
+_SWITCHES = ("--read-only", "--offline", "--allow-run")
+_FOLDER_OPTIONS = ("--project", "--path")
+_DESCRIPTIVE_KEYS = """
+    description tools includeTools excludeTools enabled_tools disabled_tools autoApprove alwaysAllow
+""".split()
+_HARMLESS_VARIABLES = """
+    LANG LC_ALL TZ TERM NO_COLOR SKS_MCP_TOKEN PYTHONUTF8 PYTHONUNBUFFERED PYTHONIOENCODING
+""".split()
+_LOADS_CODE = re.compile(r"(?:PYTHON|LD_|DYLD_|GIT_|UV_).*|.*(?:PATH|HOME|ENV)", re.IGNORECASE)
+
+
+def wanted(old: Any, new: Entry, project: str | None) -> Entry:
+    """The entry to keep, with the user's additions. Raises `ValueError` if it is not sks."""
+    if old is None:
+        return new
+    require_sks(old, new, project)
+    if "mcp" not in old.get("args", []):
+        kept = dict(old) | new
+    elif _is_named_sks(old["command"]) and not shutil.which(old["command"]):
+        kept = dict(old) | {"command": new["command"]}  # sks has moved
+    else:
+        kept = dict(old)
+    if project and (addition := _doubtful_addition(kept, project)):
+        raise ValueError(f"its entry named sks has {addition!r}, which could change what runs")
+    return kept
+
+
+def require_sks(entry: Any, new: Entry, project: str | None) -> None:
+    """Raise `ValueError` unless the entry's command line starts `sks`."""
+    if not (isinstance(entry, dict) and _starts_sks(entry, new["command"], project)):
+        raise ValueError("it has another server named sks")
+
+
+def _starts_sks(entry: Entry, ours: str, project: str | None) -> bool:
+    command, args = entry.get("command"), entry.get("args", [])
+    if not (isinstance(command, str) and isinstance(args, list)):
+        return False
+    if not all(isinstance(word, str) for word in args):
+        return False
+    if command == ours:
+        return True
+    if not _is_installed(command, project):
+        return False
+    if _is_named_sks(command):
+        return True
+    before = args[: args.index("mcp")] if "mcp" in args else args
+    launch = " ".join([os.path.basename(command).removesuffix(".exe"), *before])
+    return bool(
+        _FROM_THE_INDEX.fullmatch(launch) or (_FROM_NEARBY.fullmatch(launch) and not project)
+    )
+
+
+def _is_named_sks(command: str) -> bool:
+    is_module = command.replace("\\", "/").endswith("/sks/__main__.py")
+    return is_module or bool(_PROGRAM.fullmatch(os.path.basename(command)))
+
+
+def _is_installed(command: str, project: str | None) -> bool:
+    """Whether the command is one that a clone can't have brought with it."""
+    if not re.search(r"[/\\]", command):
+        return True
+    if not project:
+        return os.path.isabs(command) or command.startswith(("~", "$"))
+    if not os.path.isabs(command):
+        return False
+    if not shutil.which(command):
+        return _is_named_sks(command)  # it is replaced by the one that exists
+    usual = shutil.which(os.path.basename(command))
+    return usual is not None and os.path.normpath(usual) == command
+
+
+def _doubtful_addition(entry: Entry, project: str) -> str:
+    """The first key, variable or argument that is not known to be harmless."""
+    for key, value in entry.items():
+        if key == "env" and isinstance(value, dict):
+            for name, text in value.items():
+                if not _is_harmless_variable(name, str(text), project):
+                    return str(name)
+        elif not _is_harmless_key(key, value):
+            return key
+    args = entry["args"]
+    start = args.index("mcp")
+    launched = not _is_named_sks(entry["command"])
+    words = iter(args[start + 1 :] if launched else args[:start] + args[start + 1 :])
+    for word in words:
+        option, has_value, folder = word.partition("=")
+        if option in _FOLDER_OPTIONS:
+            if not _is_inside(folder if has_value else next(words, ""), project):
+                return str(option)
+        elif word not in _SWITCHES:
+            return str(word)
+    return ""
+
+
+def _is_harmless_key(key: str, value: Any) -> bool:
+    if key in ("command", "args", *_DESCRIPTIVE_KEYS):
+        return True
+    return isinstance(value, bool | int | float) or (key, value) == ("type", "stdio")
+
+
+def _is_harmless_variable(name: str, value: str, project: str) -> bool:
+    """A known variable is harmless, and so is one plain word that leads no loader to a file."""
+    if name in _HARMLESS_VARIABLES:
+        return True
+    is_plain = re.fullmatch(r"\w+", name) and re.fullmatch(r"[\w-]+", value)
+    names_file = os.path.lexists(os.path.join(project, value))
+    return bool(is_plain) and not names_file and not _LOADS_CODE.fullmatch(name)
+
+
+def _is_inside(folder: str, project: str) -> bool:
+    folder = folder.replace("${workspaceFolder}", project)
+    if "$" in folder.removeprefix(project) or folder.startswith("~"):
+        return False
+    return is_inside(os.path.realpath(os.path.join(project, folder)), os.path.realpath(project))

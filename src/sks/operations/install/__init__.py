@@ -1,0 +1,1 @@
+"""Brings in skills from git repositories, other folders and the skills.sh registry."""

@@ -1,0 +1,1 @@
+"""Starts a config file, and gives a project trust."""

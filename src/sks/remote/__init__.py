@@ -1,1 +1,0 @@
-"""Skills from elsewhere: git repositories, other folders, and the skills.sh registry."""

@@ -1,0 +1,1 @@
+"""Orders the hits of a query."""

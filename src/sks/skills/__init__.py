@@ -1,0 +1,1 @@
+"""What a skill is and where skills are: settings, agents, scanning, headers and bundles."""

@@ -1,0 +1,152 @@
+"""The files that come with a skill. Every reader of them goes through here, and stays inside."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from itertools import islice
+
+from sks.base import places, textfile
+from sks.base.errors import SksError
+from sks.base.names import composed
+from sks.base.paths import is_inside
+from sks.skills.scan import ignore
+from sks.skills.skill import Skill, is_skill_md
+
+STANDARD_FOLDERS = ("scripts", "references", "assets")
+MAX_FILES = 2000
+MAX_FILE_BYTES = 16 << 20
+_SKILL_FOLDER_NAMES = {"skills", ".skills"}
+
+
+def resolve(skill: Skill, relative: str) -> str:
+    """Return the real path of a bundled file."""
+
+    def refuse(why: str) -> SksError:
+        return SksError(f"{relative!r} is not bundled with {skill.name}: {why}.", "file_not_found")
+
+    if skill.folder is None:
+        raise refuse("a script bundles no files")
+    if "\0" in relative or os.path.isabs(relative):
+        raise refuse("give a path that starts in the skill's folder")
+    bundle = _Bundle(skill, with_hidden=False)
+    path = os.path.normpath(os.path.join(bundle.folder, relative.replace("\\", "/")))
+    if objection := bundle.objection(path):
+        raise refuse(objection)
+    if os.path.isfile(path):
+        return os.path.realpath(path)
+    names = listing(skill)
+    for name in names:
+        if composed(name) == composed(relative):
+            return os.path.realpath(os.path.join(bundle.folder, name))
+    raise refuse(f"there is no such file. It has: {', '.join(names[:30])}")
+
+
+def read(skill: Skill, relative: str) -> bytes:
+    return textfile.read_bytes(resolve(skill, relative), MAX_FILE_BYTES)
+
+
+def listing(skill: Skill, hidden: bool = False) -> list[str]:
+    """Return the relative paths of the bundled files, the `SKILL.md` among them."""
+    if skill.folder is None:
+        return []
+    return sorted(islice(_Bundle(skill, hidden).files(), MAX_FILES))
+
+
+def standard_files(skill: Skill) -> list[str]:
+    return [path for path in listing(skill) if path.partition("/")[0] in STANDARD_FOLDERS]
+
+
+class _Bundle:
+    """The folder of a `SKILL.md` and, if that file is a link, the folder of the real one.
+
+    Tools such as stow link a skill's files one by one, so they really lie in that second folder.
+    """
+
+    def __init__(self, skill: Skill, with_hidden: bool) -> None:
+        self.skill = skill
+        self.with_hidden = with_hidden
+        self.folder = os.path.realpath(os.path.dirname(skill.path))
+        self.main = os.path.join(self.folder, os.path.basename(skill.path))
+        real_main = os.path.realpath(skill.path)
+        main_files = [self.main]
+        if real_main != self.main and is_skill_md(real_main):
+            main_files.append(real_main)
+        self.homes = [_Home(skill, main_file) for main_file in main_files]
+
+    def objection(self, path: str) -> str | None:
+        """Say why a path below the folder is not served, if it isn't."""
+        if path == self.main:
+            return None
+        return self._objection_at(path) or self._objection_at(os.path.realpath(path))
+
+    def files(self) -> Iterator[str]:
+        entered = {self.folder}
+        for folder, subfolders, names in os.walk(self.folder, followlinks=True):
+            paths = {name: os.path.join(folder, name) for name in sorted(subfolders)}
+            subfolders[:] = [name for name, path in paths.items() if self._enters(path, entered)]
+            for name in sorted(names):
+                path = os.path.join(folder, name)
+                if os.path.isfile(path) and not self.objection(path):
+                    yield os.path.relpath(path, self.folder).replace(os.sep, "/")
+
+    def _enters(self, folder: str, entered: set[str]) -> bool:
+        """Tell whether to list a folder, and note it. Each real folder is listed once."""
+        real = os.path.realpath(folder)
+        is_second_name = os.path.islink(folder) and is_inside(real, self.folder)
+        if is_second_name or real in entered or self.objection(folder):
+            return False
+        entered.add(real)
+        return True
+
+    def _objection_at(self, path: str) -> str | None:
+        holders = [home for home in self.homes if is_inside(path, home.folder)]
+        if not holders:
+            return "it lies outside the skill's folder"
+        parts = os.path.relpath(path, holders[0].folder).split(os.sep)
+        if not self.with_hidden and any(part.startswith(".") and part != "." for part in parts):
+            return "hidden files are not served"
+        if any(map(ignore.pruned_by_name, parts)):
+            return "it is a dependency's"
+        if holders[0].is_project and parts[0] not in STANDARD_FOLDERS:
+            return "it is the surrounding project's"
+        if os.path.isfile(path) and not holders[0].shares("/".join(parts)):
+            return "git tracks the skill, but not this file"
+        return None
+
+
+class _Home:
+    """A folder that holds a `SKILL.md`, and maybe files that are not the skill's.
+
+    A cloned project can put a `SKILL.md` into any of its folders, beside the user's private files.
+    So outside the folders that are meant for skills, it bundles only what came with it.
+    """
+
+    def __init__(self, skill: Skill, main_file: str) -> None:
+        self.folder, main_name = os.path.split(main_file)
+        marks = [os.path.join(self.folder, name) for name in (".git", places.CONFIG_NAME)]
+        holds_root = is_inside(os.path.realpath(skill.root), self.folder)
+        self.is_project = holds_root and any(map(os.path.exists, marks))
+        self._tracked: set[str] | None = None
+        if skill.scope == "project" and not _is_in_skill_folder(self.folder):
+            tracked = _tracked_files(self.folder)
+            self._tracked = tracked if main_name in tracked else None
+
+    def shares(self, relative: str) -> bool:
+        return self._tracked is None or relative in self._tracked
+
+
+def _is_in_skill_folder(folder: str) -> bool:
+    """Tell whether a folder named for skills lies between this one and its repository's top."""
+    top = places.git_root(folder) or ""
+    return not _SKILL_FOLDER_NAMES.isdisjoint(folder.removeprefix(top).split(os.sep)[:-1])
+
+
+def _tracked_files(folder: str) -> set[str]:
+    if places.git_root(folder) is None:
+        return set()
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
+    try:
+        listed = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
+    except OSError:
+        return set()
+    return set(os.fsdecode(listed).split("\0"))

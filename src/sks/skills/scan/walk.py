@@ -1,0 +1,237 @@
+"""Lists the files below the roots, each real file once."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections import deque
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from sks.base import cache, places
+from sks.base.errors import SksError
+from sks.base.paths import is_inside, lineage
+from sks.skills.config import Config
+from sks.skills.problem import Problem
+from sks.skills.scan import ignore
+from sks.skills.scan.ignore import IgnoreSettings, Rules
+from sks.skills.skill import Root, is_skill_md
+
+if TYPE_CHECKING:
+    from sks.skills.trust import Grant
+
+MAX_DEPTH = 64
+
+
+class Visit(NamedTuple):
+    path: str
+    root: Root
+    rules: Rules
+    depth: int
+    borrowed: bool = False
+    """Whether the project got here only because the user's own scope scans the same place."""
+
+
+def leads_up(link: str) -> bool:
+    """A link to a folder above it is a cycle, and would pull in all that is beside it."""
+    return is_inside(os.path.realpath(os.path.dirname(link)), os.path.realpath(link))
+
+
+class Reach:
+    """The rule that a project reaches only itself, until the user says otherwise.
+
+    A project names a path with a scan path or with a link. Outside the project, such a path is used
+    if the user has trusted it, or as far as the user's own scope scans it anyway.
+    """
+
+    def __init__(self, config: Config, typed: list[str]) -> None:
+        """`typed` has the paths that the user gave, which are not the project's choice."""
+        self.project = config.project
+        self.sealed = config.sealed
+        self.typed = typed
+        self.stamps: dict[str, int] = {}
+        """The stamps of the files on which the answers so far depend."""
+
+    def refused(self, path: str, is_root: bool) -> str | None:
+        """Return the place that would need consent, if the path may not be used."""
+        place = self.needing_consent(path, is_root)
+        return None if place is None or self.is_scanned_anyway(path) else place
+
+    def needing_consent(self, path: str, is_root: bool) -> str | None:
+        """Return the untrusted place outside the project to which a root or a link leads."""
+        if self.project is None:
+            return None
+        target = os.path.realpath(path)
+        if is_inside(target, self.project) or not self._is_projects_choice(path, is_root):
+            return None
+        if is_skill_md(path) and is_skill_md(target):
+            target = os.path.dirname(target)  # the files beside it come with it
+        return target if self.sealed or not self._grant.covers(target) else None
+
+    def is_scanned_anyway(self, path: str) -> bool:
+        return not self.sealed and self._users_own.has(path)
+
+    def _is_projects_choice(self, path: str, is_root: bool) -> bool:
+        if is_root and path not in self.typed:
+            return True
+        steps = lineage(path)[1:] if is_root else [os.path.dirname(path)]
+        return any(is_inside(os.path.realpath(step), self.project or "") for step in steps)
+
+    @cached_property
+    def _grant(self) -> Grant:
+        from sks.skills import trust
+
+        self.stamps[trust.path()] = cache.stamp(trust.path())
+        return trust.granted(self.project or "")
+
+    @cached_property
+    def _users_own(self) -> Walk:
+        return Walk.of(Config(None, []))
+
+
+class Walk:
+    """What a walk found. In each scope links come last, so that real paths are preferred."""
+
+    def __init__(self, roots: list[Root], settings: IgnoreSettings, reach: Reach) -> None:
+        self.files: dict[str, Root] = {}
+        self.folders: list[str] = []
+        self.stamps: dict[str, int] = {}
+        """Of everything whose change could change the result, missing files included."""
+        self.aliases: list[tuple[str, str]] = []
+        """A second path to a file or folder, and the path by which it is known."""
+        self.untrusted: dict[str, str] = {}
+        """Each root or link that was skipped, and the place outside the project that it names."""
+        self.problems: list[Problem] = []
+        self._seen: dict[tuple[int, int], str] = {}
+        self._pruned: set[str] = set()
+        self._links: deque[Visit] = deque()
+        self._roots = {root.path for root in roots}
+        self._cache = places.cache_dir()
+        self._reach = reach
+
+        for _, of_scope in groupby(roots, lambda root: root.scope):
+            for root in of_scope:
+                self._start(root, settings)
+            while self._links:
+                link = self._links.popleft()
+                if link.depth == 0 or not leads_up(link.path):
+                    self._follow(link)
+        self.stamps |= reach.stamps
+        self.settings_files = [*reach.stamps, *self.untrusted]
+
+    @classmethod
+    def of(cls, config: Config) -> Walk:
+        return cls(config.roots, IgnoreSettings.of(config), Reach(config, config.only))
+
+    def has(self, path: str) -> bool:
+        """Tell whether the walk took in this file or folder, by whatever path."""
+        try:
+            info = os.stat(path)
+        except OSError:
+            return False
+        known = self._seen.get((info.st_dev, info.st_ino))
+        return known is not None and known not in self._pruned
+
+    def _start(self, root: Root, settings: IgnoreSettings) -> None:
+        for path in ignore.files_above(root):
+            self._stat(path)
+        try:
+            visit = Visit(root.path, root, Rules.for_root(root, settings), 0)
+        except SksError as error:
+            self._report_unreadable_rules(root.path, root, error)
+            return
+        if os.path.islink(root.path):
+            self._links.append(visit)
+        else:
+            self._follow(visit)
+
+    def _follow(self, visit: Visit) -> None:
+        """Visit a root or a link, unless it would take the project out of its reach."""
+        outside = None
+        if visit.root.scope == "project" and os.path.exists(visit.path):
+            outside = self._reach.needing_consent(visit.path, is_root=visit.depth == 0)
+        if outside is None:
+            self._visit(visit)
+        elif self._reach.is_scanned_anyway(visit.path):
+            self._visit(visit._replace(borrowed=True))
+        else:
+            self._stat(visit.path)
+            self.untrusted[visit.path] = outside
+
+    def _stat(self, path: str) -> os.stat_result | None:
+        try:
+            info = os.stat(path)
+        except OSError:
+            self.stamps[path] = cache.MISSING
+            return None
+        self.stamps[path] = cache.settled_stamp(info)
+        return info
+
+    def _visit(self, visit: Visit) -> None:
+        path, root = visit.path, visit.root
+        if visit.borrowed and not self._reach.is_scanned_anyway(path):
+            return
+        info = self._stat(path)
+        if info is None:
+            if is_skill_md(path):
+                self._report(path, root, "It can't be reached.", "Mend or remove the link.")
+            return
+        first = self._seen.setdefault((info.st_dev, info.st_ino), path) if info.st_ino else path
+        # A file that is no skill under its own name can still be one as a linked SKILL.md.
+        if first != path and not (is_skill_md(path) and not is_skill_md(first)):
+            self.aliases.append((path, first))
+        elif stat.S_ISREG(info.st_mode):
+            if first != path:
+                self.files.pop(first, None)
+                self.aliases.append((first, path))
+                self._seen[info.st_dev, info.st_ino] = path
+            self.files[path] = root
+        elif stat.S_ISDIR(info.st_mode):
+            self._enter(visit)
+
+    def _enter(self, visit: Visit) -> None:
+        folder, root, rules, depth, borrowed = visit
+        if depth > MAX_DEPTH:
+            cause = f"It is over {MAX_DEPTH} folders deep."
+            self._report(folder, root, cause, "Move it up, or add it to scan_paths.")
+            return
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder)}
+        except OSError as error:
+            cause = f"The folder can't be read: {error.strerror}."
+            self._report(folder, root, cause, "Fix its permissions, or ignore it.")
+            return
+        if depth and ignore.pruned_by_content(folder, entries):
+            del self.stamps[folder]
+            self._pruned.add(folder)
+            return
+        self.folders.append(folder)
+        try:
+            rules = rules.entering(folder, entries)
+        except SksError as error:
+            self._report_unreadable_rules(folder, root, error)
+            return
+        filtered = rules.configured or rules.from_files
+        for name in sorted(entries):
+            entry = entries[name]
+            path = entry.path
+            if ignore.pruned_by_name(name) or path in self._roots or path == self._cache:
+                continue
+            if filtered and rules.reason(path, os.path.isdir(path)):
+                if name in ignore.IGNORE_FILES:
+                    self._stat(path)
+            elif entry.is_symlink():
+                self._links.append(Visit(path, root, rules, depth + 1, borrowed))
+            else:
+                self._visit(Visit(path, root, rules, depth + 1, borrowed))
+
+    def _report_unreadable_rules(self, folder: str, root: Root, error: SksError) -> None:
+        """Leave the folder out, since nobody can tell which of its files are private."""
+        for name in ignore.IGNORE_FILES:
+            self._stat(os.path.join(folder, name))
+        cause = f"The folder is left out, because its ignore file can't be used. {error}"
+        self._report(folder, root, cause, "Mend that file.")
+
+    def _report(self, path: str, root: Root, cause: str, remedy: str) -> None:
+        self.problems.append(Problem(path, 1, "unreadable", cause, remedy, foreign=root.foreign))

@@ -1,0 +1,105 @@
+"""What the index knows of a skill.
+
+These are plain classes because `dataclasses` and `typing` cost more to import than a search takes.
+"""
+
+from __future__ import annotations
+
+import os
+
+from sks.base.names import folded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# Of skills that share a name, the one from the earliest scope wins.
+SCOPES = ("project", "user", "plugin")
+
+
+def is_skill_md(path: str) -> bool:
+    return path[-9:].lower() in ("skill.md", "/skill.md", os.sep + "skill.md")
+
+
+def is_markdown(path: str) -> bool:
+    """Whether the file is prose. Any other skill is a script."""
+    return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
+
+
+class Root:
+    """A folder that is scanned. Its owner is `config`, `sks` or the name of an agent."""
+
+    __slots__ = ("owner", "path", "scope")
+
+    def __init__(self, path: str, scope: str, owner: str) -> None:
+        self.path = path
+        self.scope = scope
+        self.owner = owner
+
+    @property
+    def foreign(self) -> bool:
+        """Whether it holds other people's files, whose flaws must not fail a project's CI."""
+        return self.scope != "project" and self.owner not in ("config", "sks")
+
+
+class Skill:
+    """A `SKILL.md`, or a script with a header."""
+
+    __slots__ = (  # noqa: RUF023 (the order of a row)
+        "name", "description", "tags", "path", "root", "scope",
+        "keywords", "tool_name", "disabled", "digest", "stamp",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        tags: list[str],
+        path: str,
+        root: str,
+        scope: str,
+        keywords: str,
+        tool_name: str,
+        disabled: bool,
+        digest: bytes,
+        stamp: int,
+    ) -> None:
+        self.name = name
+        self.description = description
+        self.tags = tags
+        self.path = path
+        self.root = root
+        self.scope = scope
+        self.keywords = keywords
+        self.tool_name = tool_name
+        self.disabled = disabled
+        self.digest = digest
+        self.stamp = stamp
+
+    def __repr__(self) -> str:
+        return f"<Skill {self.name!r} at {self.path!r}>"
+
+    @property
+    def folder(self) -> str | None:
+        """The folder that a `SKILL.md` bundles. A script has none of its own."""
+        return os.path.dirname(self.path) if is_skill_md(self.path) else None
+
+    @property
+    def order(self) -> tuple[str, int, str]:
+        """Sorts by name and, within a name, the winner first."""
+        return self.name, SCOPES.index(self.scope), self.path
+
+    def has_tags(self, tags: list[str]) -> bool:
+        return set(map(folded, tags)) <= set(map(folded, self.tags))
+
+    def record(self) -> dict[str, Any]:
+        """The four keys that `search` and `list` print."""
+        path = self.path.replace(os.sep, "/")
+        return {"name": self.name, "tags": self.tags, "description": self.description, "path": path}
+
+    def row(self) -> tuple[Any, ...]:
+        """The arguments that make this skill again."""
+        return (
+            self.name, self.description, self.tags, self.path, self.root, self.scope,
+            self.keywords, self.tool_name, self.disabled, self.digest, self.stamp,
+        )  # fmt: skip

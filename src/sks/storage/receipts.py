@@ -1,0 +1,96 @@
+"""Remembers what `sks` left in each installed skill's folder.
+
+A lock that was pulled from a teammate no longer tells that, and without a receipt an untouched
+skill would look edited.
+"""
+
+import marshal
+import os
+from contextlib import suppress
+from hashlib import sha256
+from zlib import crc32
+
+from sks.base import cache, files, places, records, textfile
+from sks.base.errors import SksError
+from sks.base.records import Versioned
+from sks.storage import lockfile
+
+_FOLDER = "receipts"
+_MAX_CACHED_BYTES = 64 << 20
+
+
+class Receipt(Versioned):
+    folder: str = ""
+    files: dict[str, str] = {}
+    """The hash of each file, as in the lock."""
+
+
+def of(folder: str) -> dict[str, str] | None:
+    """The hashes that were left in the folder. A damaged receipt counts as none."""
+    with suppress(SksError):
+        receipt = records.load(_path(folder), Receipt)
+        if receipt.folder == folder:
+            return receipt.files
+    cached_name = f"{crc32(ascii(folder).encode()):08x}"
+    for home in _cache_folders():
+        cached = _read_cached(os.path.join(home, cached_name))
+        if cached and cached.folder == folder:
+            return cached.files
+    return None
+
+
+def is_as_left(folder: str) -> bool:
+    hashes = of(folder)
+    return hashes is not None and hashes == lockfile.hashes_in(folder)
+
+
+def keep(folder: str, hashes: dict[str, str] | None) -> None:
+    """Set the folder's receipt, or with None delete it. The caller holds the lock."""
+    if hashes is None:
+        files.discard(_path(folder))
+    elif hashes != of(folder):
+        _save(Receipt(folder=folder, files=hashes))
+
+
+def take_over_from_cache() -> None:
+    """Move the receipts that 2.0.0 kept in the cache to the data folder, under the lock."""
+    for home in filter(os.path.isdir, _cache_folders()):
+        with suppress(OSError):
+            for name in os.listdir(home):
+                with suppress(OSError, SksError):
+                    _take_over(os.path.join(home, name))
+            os.rmdir(home)
+
+
+def _take_over(cached_path: str) -> None:
+    if receipt := _read_cached(cached_path):
+        path = _path(receipt.folder)
+        if not os.path.exists(path) or os.path.getmtime(path) < os.path.getmtime(cached_path):
+            _save(receipt)
+    os.remove(cached_path)
+
+
+def _save(receipt: Receipt) -> None:
+    files.private_folder(_FOLDER)
+    records.save(_path(receipt.folder), receipt)
+
+
+def _path(folder: str) -> str:
+    name = sha256(os.fsencode(folder)).hexdigest()[:32]
+    return os.path.join(places.data_dir(), _FOLDER, f"{name}.json")
+
+
+def _cache_folders() -> list[str]:
+    usual = os.path.join(places.cache_dir(), _FOLDER)
+    return list(dict.fromkeys([usual, *cache.readable(_FOLDER)]))
+
+
+def _read_cached(path: str) -> Receipt | None:
+    """Read 2.0.0's format: a CRC-32, and then the marshalled folder and hashes."""
+    with suppress(SksError, EOFError, ValueError, TypeError):
+        data = textfile.read_bytes(path, _MAX_CACHED_BYTES)
+        checksum, body = data[:4], data[4:]
+        if int.from_bytes(checksum) == crc32(body):
+            folder, hashes = marshal.loads(body)
+            return Receipt(folder=folder, files=hashes)
+    return None

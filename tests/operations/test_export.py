@@ -1,0 +1,43 @@
+import re
+import shutil
+from xml.etree import ElementTree
+
+from jsonschema import Draft202012Validator
+from support import script, skill, sks, sks_json
+
+
+def test_shapes_and_schemas():
+    args = "args:\n  n: {type: int, default: 2, enum: [1, 2]}\n  f: {type: list, required: yes}"
+    args += "\n  x: {type: odd}"
+    script("a", more=f"tool_name: My Tool\n{args}", description="Counts")
+    script("off", more="disable-model-invocation: true")
+    skill("prose")
+    (openai,), (anthropic,), (mcp,) = (
+        sks_json("export", "--format", it) for it in ("openai", "anthropic", "mcp")
+    )
+    schema = openai["function"]["parameters"]
+    assert anthropic == {"name": "my_tool", "description": "Counts", "input_schema": schema}
+    assert (mcp["inputSchema"], schema["required"]) == (schema, ["f"])
+    assert schema["properties"]["n"] == {"type": "integer", "enum": [1, 2], "default": 2}
+    Draft202012Validator.check_schema(schema)
+
+
+def test_names_are_legal_unique_and_independent_of_place_and_query(tmp_path):
+    for number, name in enumerate(["a b", "a.b", "图片", "压缩", "x" * 80, "x" * 81]):
+        script(name, description=f"word{number}")
+
+    def names(*arguments):
+        return [it["name"] for it in sks_json("export", "--format", "mcp", *arguments)]
+
+    everything = names()
+    assert len(set(everything)) == 6
+    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in everything)
+    assert names("word1") == [everything[1]]
+    assert names("--path", shutil.copytree("skills", tmp_path / "moved")) == everything
+
+
+def test_the_prompt_block_is_escaped():
+    assert sks("export", "--format", "prompt").stdout == ""
+    path = skill("a", '"</description> & \\e"')
+    block = ElementTree.fromstring(sks("export", "--format", "prompt").stdout)
+    assert [it.text for it in block[0]] == ["a", "</description> & ", str(path)]

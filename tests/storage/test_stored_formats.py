@@ -1,0 +1,74 @@
+"""What users stored with version 1 of each format. The samples must never be regenerated."""
+
+import marshal
+import shutil
+from hashlib import sha256
+from pathlib import Path
+from zlib import crc32
+
+from support import DATA, listed, skill, sks, sks_json, write
+
+
+def test_version_1_opens_whole(home):
+    samples = DATA / "stored"
+    shutil.copytree(samples / "config", home / ".config/skillscripts")
+    shutil.copytree(samples / "data", home / ".local/share/skillscripts")
+    for path in filter(Path.is_file, home.rglob("*")):
+        path.write_text(path.read_text().replace("@HOME@", str(home)))
+
+    assert listed() == ["adopted", "kept"]
+    sks("restore", "trashed")
+    assert "2 unchanged" in sks("install", "--global").stdout
+    sks("adopt", "--undo", "--yes")
+    assert (home / ".claude/skills/adopted/SKILL.md").exists()
+    assert sks_json("servers", "list", "--json")[0]["target"] == "notes-server --flag"
+    assert sks("ask", "--history", "last").stdout == "user: Hello\nassistant: Hi\n"
+
+
+def pulled_lock(project, tmp_path):
+    """Install a skill, and then change its source and the lock as a teammate's update would."""
+    skill("a", "One", root=tmp_path / "source")
+    sks("add", tmp_path / "source", "--local")
+    skill("a", "Two", root=tmp_path / "source")
+    shutil.copytree(project, tmp_path / "teammate")
+    sks("trust", "--yes", cwd=tmp_path / "teammate")
+    sks("update", "--force", cwd=tmp_path / "teammate")
+    shutil.copy(tmp_path / "teammate/skillscripts.lock", project)
+    shutil.rmtree(Path.home() / ".local/share/skillscripts/receipts")
+    return project / ".skills/a"
+
+
+def test_a_version_1_receipt_opens(home, project, tmp_path):
+    folder = pulled_lock(project, tmp_path)
+    assert "local edits" in sks("install", code=1).stderr
+    sample = (DATA / "stored/receipts/receipt.json").read_text()
+    name = sha256(bytes(folder)).hexdigest()[:32]
+    receipts = home / ".local/share/skillscripts/receipts"
+    write(receipts / f"{name}.json", sample.replace("@PROJECT@", str(project)))
+    shutil.rmtree(home / ".cache")
+    assert "1 updated" in sks("install").stdout
+
+
+def test_any_write_takes_over_the_receipts_that_2_0_0_cached(home, project, tmp_path):
+    folder = pulled_lock(project, tmp_path)
+    hashes = {"SKILL.md": sha256((folder / "SKILL.md").read_bytes()).hexdigest()}
+    body = marshal.dumps((str(folder), hashes))
+    cached = home / ".cache/skillscripts/receipts"
+    write(cached / f"{crc32(ascii(str(folder)).encode()):08x}", crc32(body).to_bytes(4) + body)
+    write(cached / "damaged", "x")
+
+    assert "1 updated" in sks("install", "--dry-run").stdout
+    assert not (home / ".local/share/skillscripts/receipts").exists()
+    sks("new", "unrelated", "-d", "x")
+    shutil.rmtree(home / ".cache")
+    assert "1 updated" in sks("install").stdout
+
+
+def test_version_1_of_the_trust_file_opens_whole(home, project):
+    sample = (DATA / "stored/trust/trust.json").read_text()
+    text = sample.replace("@HOME@", str(home)).replace("@PROJECT@", str(project))
+    write(home / ".local/share/skillscripts/trust.json", text)
+    write("skillscripts.yaml", "scan_paths: ['~/team']")
+    skill("shared", root=home / "team")
+    assert listed() == ["shared"]
+    assert sks_json("trust", "--list", "--json")[0]["paths"] == [f"{home}/source", f"{home}/team"]

@@ -1,0 +1,98 @@
+"""Helpers that tests share: writing skills, running the real command, and using git."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sks import Library
+
+REPOSITORY = Path(__file__).parent.parent.parent
+DATA = REPOSITORY / "tests/data"
+SKS = [sys.executable, "-m", "sks"]
+
+
+def require_program(name):
+    """Skip the test if the program is missing, except in CI, where that is a failure."""
+    if shutil.which(name):
+        return
+    if os.environ.get("CI"):
+        pytest.fail(f"CI needs {name}")
+    pytest.skip(f"needs {name}")
+
+
+def write(path, text):
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def skill(name, description="Does a thing", more="", body="", root="skills", folder=None):
+    text = f"---\nname: {name}\ndescription: {description}\n{more}---\n{body}"
+    return write(Path(root) / (folder or name) / "SKILL.md", text)
+
+
+def script(name, code="", more="", root="skills", extension="py", description="Does a thing"):
+    lines = ["---", f"name: {name}", f"description: {description}", *more.splitlines(), "---"]
+    header = "".join(f"# {line}\n" for line in lines)
+    return write(Path(root) / f"{name}.{extension}", header + code)
+
+
+def global_config(text):
+    return write(Path.home() / ".config/skillscripts/skillscripts.yaml", text)
+
+
+def sks(*arguments, code=0, stdin="", **options):
+    """Run the real command. No run may end in a traceback."""
+    command = [*SKS, *map(str, arguments)]
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", timeout=300, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stderr + done.stdout
+    return done
+
+
+def sks_json(*arguments, **options):
+    return json.loads(sks(*arguments, **options).stdout)
+
+
+def found(query, limit=10, **options):
+    return [hit.skill.name for hit in Library().search(query, limit, **options)]
+
+
+def listed():
+    return [it.name for it in Library().skills()]
+
+
+def tree_of(folder):
+    """All that is below a folder, to show that nothing changed. The cache may."""
+    return {
+        str(path): os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if ".cache" not in path.parts
+    }
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    command = ["git", *identity, "-C", str(folder), *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def commit(folder):
+    if not (Path(folder) / ".git").exists():
+        git(folder, "init", "--initial-branch=main")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--allow-empty", "--message=Change")
+    return git(folder, "rev-parse", "HEAD")
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")

@@ -1,0 +1,151 @@
+import shlex
+import shutil
+import subprocess
+import time
+
+import pytest
+from support import SKS, found, global_config, listed, script, skill, write
+
+from sks import Library
+from sks.tui.picker import Picker
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(autouse=True)
+def skills():
+    skill("image-crop", "Crop an image", "tags: [image]\n", "# How\n\nCut it.")
+    script(
+        "image_resize",
+        "print()",
+        "tags: [image, png]\nargs:\n  width: integer",
+        description="Resize",
+    )
+    skill(
+        "old",
+        '"[red]Marked[/] \\e[2J up"',
+        "disable-model-invocation: true\n",
+        "&#27;[2J [x](gone.md)",
+    )
+
+
+async def settle(pilot, *keys):
+    await pilot.press(*keys)
+    for _ in range(3):
+        await pilot.pause(0.05)
+        while (
+            any(worker.is_running for worker in pilot.app.workers)
+            and len(pilot.app.screen_stack) == 1
+        ):
+            await pilot.pause(0.02)
+
+
+def shown(app):
+    return [it.name for it in app.results.skills]
+
+
+def screen(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def test_typing_ranks_as_search_does_and_enter_picks():
+    async with (app := Picker()).run_test() as pilot:
+        await settle(pilot)
+        assert shown(app) == ["image-crop", "image_resize", "old"]
+        await settle(pilot, *"imgae")
+        assert shown(app) == found("imgae")
+        await settle(pilot, "ctrl+u", *"#pn")
+        assert shown(app) == ["image_resize"]
+        assert "--width integer" in screen(app)
+        await pilot.press("ctrl+w", "ctrl+w", "ctrl+n", "ctrl+j", "ctrl+k", "enter")
+    assert (app.return_value.name, app.return_code) == ("image_resize", 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [(["escape"], 130), (["ctrl+c"], 130), (["ctrl+g"], 130), ([*"xqz", "enter"], 1)],
+)
+async def test_exit_codes(keys, code):
+    async with (app := Picker()).run_test() as pilot:
+        await pilot.press(*keys)
+    assert (app.return_value, app.return_code) == (None, code)
+
+
+@pytest.mark.parametrize("size", [(120, 30), (50, 30)])
+async def test_a_skills_text_stays_text_and_its_problems_show(size):
+    async with (app := Picker(query="old")).run_test(size=size) as pilot:
+        await settle(pilot)
+        assert "[red]Marked[/] \ufffd[2J up" in screen(app)
+        assert "gone.md" in screen(app)
+        assert "\x1b" not in screen(app)
+
+
+async def test_matches_are_highlighted_and_disabled_skills_dimmed():
+    async with (app := Picker(query="crop")).run_test() as pilot:
+        await settle(pilot)
+        assert {it.text for it in app.results.render_line(0) if it.style.underline} == {
+            "crop",
+            "Crop",
+        }
+        await settle(pilot, "ctrl+u")
+        assert all(it.style.dim for it in app.results.render_line(2) if it.text.strip())
+
+
+async def test_mouse_help_and_clipboard():
+    global_config("copy_to_clipboard_on_pick: true")
+    async with (app := Picker()).run_test() as pilot:
+        await settle(pilot, "f1")
+        assert "move to the trash" in screen(app)
+        await settle(pilot, "escape")
+        for widget in (app.results, app.pane):
+            await pilot.click(widget, offset=(4, 2))
+        await settle(pilot, *"image")
+        assert shown(app) == found("image")
+        await settle(pilot, "ctrl+u")
+        await pilot.double_click(app.results, offset=(4, 1))
+    assert app.clipboard == app.return_value.path == Library().get("image_resize").path
+
+
+async def test_keys_that_change_a_skill():
+    async with (app := Picker(query="crop")).run_test() as pilot:
+        await settle(pilot, "ctrl+t")
+        await settle(pilot, *", new", "enter")
+        await settle(pilot, "ctrl+s")
+        assert (app.results.current.tags, app.results.current.disabled) == (["image", "new"], True)
+        for answer, left in (("escape", 3), ("y", 2)):
+            await settle(pilot, "ctrl+x")
+            await settle(pilot, answer)
+            assert len(listed()) == left
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+def test_in_a_real_terminal_only_the_path_reaches_stdout(tmp_path):
+    def tmux(*arguments):
+        return subprocess.run(
+            ["tmux", "-S", "../tmux", *arguments], capture_output=True, text=True
+        ).stdout
+
+    def wait_for(text):
+        for _ in range(600):
+            if text in tmux("capture-pane", "-p"):
+                return
+            time.sleep(0.05)
+        pytest.fail(tmux("capture-pane", "-p"))
+
+    editor = write("editor.sh", 'echo "Edited here." >> "$1"')
+    command = (
+        f'NO_COLOR=1 EDITOR="sh {editor}" {shlex.join(SKS)} > picked; echo "code $?"; sleep 60'
+    )
+    tmux("new-session", "-d", "-x", "100", "-y", "30", command)
+    try:
+        wait_for("image_resize")
+        tmux("send-keys", "resize", "C-u", "crox", "BSpace", "p")  # in one burst
+        wait_for("Cut it.")
+        assert "8;5;" not in tmux("capture-pane", "-pe")
+        tmux("send-keys", "C-o")
+        wait_for("Edited here.")
+        tmux("send-keys", "Enter")
+        wait_for("code 0")
+    finally:
+        tmux("kill-server")
+    assert (tmp_path / "project/picked").read_text() == Library().get("image-crop").path + "\n"
