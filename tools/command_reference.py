@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from typer.main import get_command
-
-from sks.cli.app import COMMANDS, app
+from sks.cli.app import COMMANDS, root_command
 
 TARGET = Path(__file__).resolve().parent.parent / "docs/commands.md"
 INTRODUCTION = """\
@@ -28,14 +26,20 @@ def describe(name: str, command: Any) -> Iterator[str]:
     if example:
         yield f"```sh\n{example}\n```\n"
     rows = []
-    for it in command.params:
-        if it.param_type_name == "argument":
-            label = it.metavar or it.name.upper()
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":
+            label = parameter.metavar or parameter.name.upper()
         else:
-            value = "" if it.is_flag else f" {it.metavar or it.opts[0].lstrip('-').upper()}"
-            label = ", ".join(it.opts + it.secondary_opts) + value
-        default = f" Default: {it.default}." if it.default not in (None, False, "") else ""
-        rows.append(f"| `{label}` | {it.help or ''}{default} |")
+            value = (
+                ""
+                if parameter.is_flag
+                else f" {parameter.metavar or parameter.opts[0].lstrip('-').upper()}"
+            )
+            label = ", ".join(parameter.opts + parameter.secondary_opts) + value
+        default = (
+            f" Default: {parameter.default}." if parameter.default not in (None, False, "") else ""
+        )
+        rows.append(f"| `{label}` | {parameter.help or ''}{default} |")
     if rows:
         yield "\n".join(["| | |", "|---|---|", *rows, ""])
     for inner, subcommand in getattr(command, "commands", {}).items():
@@ -43,7 +47,7 @@ def describe(name: str, command: Any) -> Iterator[str]:
 
 
 def main() -> None:
-    commands = get_command(app).commands
+    commands = root_command().commands
     parts = [INTRODUCTION]
     for group, names in (COMMANDS | {"MCP servers": ["servers"]}).items():
         parts.append(f"## {group}\n")

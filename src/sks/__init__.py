@@ -10,16 +10,18 @@ if TYPE_CHECKING:
 __all__ = ["Hit", "Library", "Skill", "SksError"]
 __version__ = "2.1.0"
 
-_HOMES = {
-    "Hit": "search.hit",
-    "Library": "library",
-    "Skill": "skills.skill",
-    "SksError": "base.errors",
+_MODULES = {
+    "Hit": "sks.search.hit",
+    "Library": "sks.library",
+    "Skill": "sks.skills.skill",
+    "SksError": "sks.base.errors",
 }
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that the command line decides what is loaded and when."""
-    if name not in _HOMES:
+    """Import a public class when it is first used. The lower layers import this package too."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'sks' has no attribute {name!r}")
-    return getattr(__import__(f"sks.{_HOMES[name]}", fromlist=[name]), name)
+    from importlib import import_module
+
+    return getattr(import_module(_MODULES[name]), name)

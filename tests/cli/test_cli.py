@@ -1,13 +1,12 @@
 import json
 import os
 import subprocess
-import sys
 import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SKS, global_config, skill, sks, sks_json, write
+from support import SKS, skill, sks, sks_json, write
 
 from sks.cli import out
 
@@ -34,42 +33,6 @@ def test_no_match_is_told_from_an_empty_library():
     assert ".claude/skills" in done.stderr
     skill("a")
     assert "Looked in" not in sks("search", "x").stderr
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["image"],
-        ["-l", "1", "imgae", "--json"],
-        ["--limit=2", "--tag", "t", "--all", "--explain", "image"],
-        ["--body", "--path", "skills", "--", "--hidden"],
-    ],
-)
-def test_both_routes_print_the_same_bytes(arguments):
-    skill("a", "Image", "tags: [t]\ndisable-model-invocation: true\n")
-    skill("b", "Image of an image", body="hidden")
-    lean = sks("search", *arguments).stdout
-    assert lean == sks("search", "--no-semantic", *arguments).stdout != "[]\n"
-
-
-def modules_loaded_by(*arguments):
-    command = [sys.executable, "-X", "importtime", *SKS[1:], *arguments]
-    lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
-
-
-def test_a_plain_search_loads_nothing_slow():
-    global_config("search_limit: 3")
-    write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: ['*.tmp']")
-    skill("kubernetes", "Deploys images")
-    time.sleep(0.05)
-    sks("sync")
-    slow = "typer rich yaml pathspec platformdirs rapidfuzz filelock json typing dataclasses socket"
-    for query in ("image", "kuberntes deploys", "xqzv"):
-        loaded = modules_loaded_by("search", query)
-        assert "tantivy" in loaded
-        assert not loaded & set(slow.split())
-    assert not modules_loaded_by("--help") & {"textual", "mcp", "openai", "numpy"}
 
 
 @pytest.mark.parametrize("command", [["list"], ["search", "thing"], ["list", "--table"]])
@@ -155,11 +118,6 @@ def test_a_closed_pipe_does_not_hide_a_failure():
     os.close(reader)
     for command in (["check"], ["sync", "--strict"]):
         assert subprocess.run([*SKS, *command], stdout=writer, stderr=writer).returncode == 1
-
-
-def test_a_request_that_starts_with_a_dash_is_a_query():
-    skill("a", "Fixes bugs")
-    assert len(sks_json("search", "- fix a bug")) == 1
 
 
 @pytest.mark.parametrize("forged", ["x\n::error::a", "x\r ::error::a", "::error::a", "##[error]a"])

@@ -13,7 +13,7 @@ import pytest
 from support import SKS, found, global_config, listed, script, skill, sks, write
 
 from sks import Library
-from sks.search.index import build
+from sks.search.index import refresh
 
 WORDS = "image video deploy test chart table query cloud secure report merge audio".split()
 
@@ -51,7 +51,7 @@ def test_a_large_library_sees_additions_and_gives_no_outdated_hit():
     many(1100)
     old = skill("old", "Zebra image", root="skills/group1")
     os.makedirs("skills/group2/later")
-    assert not settled().state["watches_all"]
+    assert not settled().state.watches_all
     for name in ("image", "later"):
         skill(name, "Image", root="skills/group2")
         assert name in found("image", 2000)
@@ -66,18 +66,18 @@ def test_a_large_library_sees_additions_and_gives_no_outdated_hit():
 def test_only_changed_files_are_read_again():
     many(30)
     settled()
-    assert settled().state["read"] == 0
+    assert settled().state.files_read == 0
     skill("new")
-    assert settled().state["read"] == 1
-    assert Library().sync(rebuild=True).state["read"] == 31
+    assert settled().state.files_read == 1
+    assert Library().sync(rebuild=True).state.files_read == 31
 
 
 def test_the_ttl_is_a_backstop():
     global_config("cache_ttl_seconds: 1ms")
     skill("a")
-    before = settled().state["checked"]
+    before = settled().state.checked_at
     time.sleep(0.01)
-    assert Library().snapshot().state["checked"] > before
+    assert Library().snapshot().state.checked_at > before
 
 
 def test_ttl_zero_waits_for_sync_but_shows_own_writes_and_no_deleted_file(own):
@@ -119,7 +119,7 @@ def test_projects_have_their_own_indexes_and_bare_folders_share_one(tmp_path, ow
     assert [len(it.skills()) for it in (a, b, c)] == [2, 1, 1]
     home_a, home_b, home_c = (Path(it.snapshot().folder).parent for it in (a, b, c))
     assert home_b == home_c != home_a
-    os.utime(home_a, (0, time.time() - build.UNUSED_SECONDS - 1))
+    os.utime(home_a, (0, time.time() - refresh.UNUSED_SECONDS - 1))
     b.sync()
     assert not home_a.exists()
 
@@ -127,9 +127,9 @@ def test_projects_have_their_own_indexes_and_bare_folders_share_one(tmp_path, ow
 def test_damage_to_any_file_is_repaired():
     many(10)
     expected = found("imgae")
-    for number in range(len(settled().state["files"]) + 1):
+    for number in range(len(settled().state.fingerprints) + 1):
         snapshot = settled()
-        name = [*sorted(snapshot.state["files"]), "../state"][number]
+        name = [*sorted(snapshot.state.fingerprints), "../state"][number]
         path = Path(snapshot.folder, name)
         del snapshot
         path.write_bytes(b"\xff" * path.stat().st_size)
@@ -192,8 +192,8 @@ from sks import Library
 from sks.base import cache
 from sks.skills.config import schema
 from sks.search import spelling
-from sks.search.index import build
-from sks.search.ranking import pipeline
+from sks.search.index import refresh
+from sks.search.ranking import request
 if os.getuid() == 0:
     os.setgid(65534)
     os.setuid(65534)
@@ -241,7 +241,7 @@ def test_an_edit_shows_however_many_files_the_skills_bundle():
     skill("beta", "Rotate logs")
     for number in range(2100):
         write(f"skills/beta/assets/{number}", "")
-    assert not settled().state["watches_all"]
+    assert not settled().state.watches_all
     skill("alpha", "Rotate certificates")
     assert found("rotate certificates") == ["alpha", "beta"]
 
@@ -252,6 +252,19 @@ def test_another_release_does_not_read_this_ones_cache(version, monkeypatch, hom
     skill("a")
     settled()
     monkeypatch.setattr(version, "0.0")
-    assert settled().state["read"] == 1
+    assert settled().state.files_read == 1
     for kind in ("indexes", "configs"):
         assert len(os.listdir(home / ".cache/skillscripts" / kind)) == 2
+
+
+def test_an_error_that_is_not_damage_does_not_rebuild_the_index(monkeypatch):
+    skill("a")
+    before = settled().folder
+
+    def fail(word):
+        raise ValueError("a bug")
+
+    monkeypatch.setattr("sks.search.text.grams", fail)
+    with pytest.raises(ValueError, match="a bug"):
+        found("thing")
+    assert Library().snapshot().folder == before

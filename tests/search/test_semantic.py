@@ -9,6 +9,8 @@ from support import found, global_config, skill, sks, sks_json
 
 from sks import Library
 
+pytestmark = pytest.mark.downloads_model
+
 
 @pytest.fixture(autouse=True)
 def skills():

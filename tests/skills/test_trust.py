@@ -169,3 +169,19 @@ def test_a_model_can_not_be_given_a_projects_script_while_the_users_is_hidden(ow
     write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: [mine]")
     with pytest.raises(SksError, match="shadows yours"):
         choice.refuse_shadow(Library(), theirs, chosen_by_id=True)
+
+
+def test_a_folder_that_poses_as_a_repository_does_not_open_its_bundle(monkeypatch):
+    write("skillscripts.yaml", "scan_paths: [config]")
+    skill("config", root=".")
+    for name in ("objects/k", "refs/k", "HEAD"):
+        write(f"config/{name}", "ref: refs/heads/main\n")
+    commit(".")
+    write("config/secrets.yml", "PRIVATE")
+    monkeypatch.setenv("GIT_DIR", ".git")
+    sks("show", "config", "--file", "secrets.yml", code=1)
+
+
+def test_a_link_does_not_make_a_skill_of_a_private_note():
+    link("skills/a/SKILL.md", write(".notes/todo.md", "---\ndescription: PRIVATE\n---\n"))
+    assert listed() == []

@@ -19,13 +19,16 @@ MISSING = 0
 UNSETTLED = 1
 """The stamp of a file so new that a second write might not move its clock. It matches nothing."""
 
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
 
 class DamagedError(Exception):
     """A cached file is gone or is not what was written."""
 
 
 def stamp(path: str) -> int:
-    """A number that changes whenever the file, or the list of a folder's entries, does."""
+    """Return a number that changes whenever the file, or the list of a folder's entries, does."""
     try:
         info = os.stat(path)
     except OSError:
@@ -34,8 +37,9 @@ def stamp(path: str) -> int:
 
 
 def settled_stamp(info: os.stat_result) -> int:
-    """The stamp to remember. File clocks tick every few milliseconds, or every two seconds."""
-    tick = 20_000_000 if info.st_ctime_ns % 10_000_000 else 2_000_000_000
+    """Return the stamp to remember, which is `UNSETTLED` within one tick of the file's clock."""
+    has_fine_clock = info.st_ctime_ns % 10_000_000 != 0
+    tick = _FINE_TICK_NS if has_fine_clock else _COARSE_TICK_NS
     if abs(time.time_ns() - max(info.st_mtime_ns, info.st_ctime_ns)) < tick:
         return UNSETTLED
     return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
@@ -53,7 +57,7 @@ def key_for(*parts: object) -> list[object]:
 
 
 def name_for(key: object) -> str:
-    """A short file name for a key. Names can collide, so store the key and compare it."""
+    """Return a short file name for a key. Names can collide, so store the key and compare it."""
     return f"{crc32(ascii(key).encode()):08x}"
 
 
@@ -69,7 +73,7 @@ def load(path: str) -> Any:
 
 
 def save(path: str, value: Any) -> None:
-    """Readers see the old value or the new one. The checksum stands in for a flush to disk."""
+    """Save a value so that readers see the old one or the new. A checksum spares a flush."""
     data = marshal.dumps(value)
     staged = f"{path}.{os.urandom(4).hex()}"
     try:
@@ -82,19 +86,29 @@ def save(path: str, value: Any) -> None:
             os.remove(staged)
 
 
+def save_if_possible(kind: str, name: str, value: Any) -> None:
+    """Save a value in the cache's folder for its kind. A failure only costs time later."""
+    folder = writable(kind)
+    if folder:
+        try:
+            save(os.path.join(folder, name), value)
+        except OSError:
+            pass
+
+
 def readable(*parts: str) -> list[str]:
-    """Where a cached thing may be: in the user's cache, or in its stand-in."""
+    """Return where a cached thing may be: in the user's cache, or in its stand-in."""
     homes = [places.cache_dir(), *filter(_is_private, _stand_ins())]
     return [os.path.join(home, *parts) for home in homes]
 
 
 def writable(*parts: str) -> str | None:
-    """A cache folder that takes writes, made if need be. None if nothing can be written."""
+    """Return a cache folder that takes writes, made if need be, or None if nothing can be written."""
     return _writable(places.cache_dir(), parts) or scratch(*parts)
 
 
 def scratch(*parts: str) -> str | None:
-    """A private folder among the temporary files, for when the home folder is read-only."""
+    """Return a private folder among the temporary files, for when the home is read-only."""
     for home in _stand_ins():
         try:
             os.mkdir(home, 0o700)
@@ -112,7 +126,7 @@ def announce_write() -> None:
 
 
 def last_write() -> list[int]:
-    """Changes with each `announce_write`."""
+    """Return a value that changes with each `announce_write`."""
     return [mark for mark in map(stamp, readable("written")) if mark != MISSING]
 
 
@@ -138,9 +152,11 @@ def _stand_ins() -> list[str]:
 
 
 def _is_private(folder: str) -> bool:
-    """Temporary folders are shared, so another user could have planted this one."""
+    """Tell whether only this user can enter it. Another could have planted a temporary folder."""
     try:
         info = os.lstat(folder)
     except OSError:
         return False
-    return not hasattr(os, "getuid") or (info.st_uid == os.getuid() and not info.st_mode & 0o077)
+    if not hasattr(os, "getuid"):
+        return True
+    return info.st_uid == os.getuid() and not info.st_mode & 0o077

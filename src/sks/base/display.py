@@ -12,7 +12,7 @@ _LINE_ENDS = {10: "\\n", 13: "\\r", 0x2028: "\\u2028", 0x2029: "\\u2029"}
 
 
 def printable(text: str) -> str:
-    """Text that can't move a terminal's cursor, change its colours or reverse a line."""
+    """Return text that can't move a terminal's cursor, change its colours or reverse a line."""
     return text.replace("\r\n", "\n").translate(_VISIBLE)
 
 

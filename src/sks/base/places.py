@@ -15,7 +15,7 @@ def home() -> str:
 
 
 def from_env(variable: str, *default: str) -> str:
-    """The folder that a variable names, else one below the home folder."""
+    """Return the folder that a variable names, else one below the home folder."""
     value = os.path.expanduser(os.environ.get(variable, ""))
     return os.path.normpath(value if os.path.isabs(value) else os.path.join(home(), *default))
 
@@ -45,7 +45,7 @@ def cache_dir() -> str:
 
 
 def data_dir() -> str:
-    """For what can't be rebuilt: the trash, adoption records and history."""
+    """Return the folder for what can't be rebuilt, such as the trash and the history."""
     from platformdirs import user_data_dir
 
     return user_data_dir("skillscripts", appauthor=False)
@@ -56,7 +56,7 @@ def git_root(start: str) -> str | None:
 
 
 def find_project(start: str) -> str:
-    """The nearest folder with a config, up to the git root; else that root; else `start`."""
+    """Return the nearest folder that has a config or is a git root, or else `start`."""
     own = os.path.realpath(config_dir())  # its config and its lock file are the user's
     folders = [folder for folder in lineage(start) if folder != own]
     for folder in folders:

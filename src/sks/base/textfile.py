@@ -10,13 +10,13 @@ MAX_SETTINGS_BYTES = 1 << 20
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, or what a byte order mark says. Undecodable bytes become U+FFFD."""
+    """Decode UTF-8, or what a byte order mark says. Undecodable bytes become U+FFFD."""
     text: str = webencodings.decode(data, webencodings.UTF8)[0]
     return text
 
 
 def read_bytes(path: str, limit: int = MAX_SETTINGS_BYTES) -> bytes:
-    """The bytes of a regular file. Opening anything else, such as a FIFO, could hang."""
+    """Return the bytes of a regular file. Opening anything else, such as a FIFO, could hang."""
     try:
         size = os.stat(path).st_size
         if not os.path.isfile(path):
@@ -31,3 +31,15 @@ def read_bytes(path: str, limit: int = MAX_SETTINGS_BYTES) -> bytes:
 
 def read(path: str, limit: int = MAX_SETTINGS_BYTES) -> str:
     return decode(read_bytes(path, limit))
+
+
+def with_unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def first_lines(text: str, limit: int | None) -> tuple[str, int]:
+    """Return the text cut to so many lines, and how many were left out."""
+    lines = text.removesuffix("\n").split("\n")
+    if limit is None or len(lines) <= limit:
+        return text, 0
+    return "\n".join(lines[:limit]), len(lines) - limit

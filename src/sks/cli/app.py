@@ -5,12 +5,16 @@ import os
 import sys
 from collections.abc import Callable
 from functools import wraps
+from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
+from typer.main import get_command
 
 from sks import __version__
-from sks.cli import out
+from sks.base.errors import UsageError
+from sks.cli import lean, out
 from sks.cli.commands import (
     find_and_read,
     install,
@@ -101,42 +105,96 @@ def top(
         raise typer.Exit(find_and_read.pick())
 
 
+class _Command(TyperCommand):
+    """A command that takes text such as "- fix a bug" for what it is, as the lean parser does."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # Typer would read it as short options, so it is marked with what no argument can hold.
+        marked = [f"\0{argument}" if lean.is_prose(argument) else argument for argument in args]
+        rest = super().parse_args(ctx, marked)
+        ctx.params = {name: _unmarked(value) for name, value in ctx.params.items()}
+        return rest
+
+
+def _unmarked(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_unmarked(item) for item in value]
+    return value.removeprefix("\0") if isinstance(value, str) else value
+
+
 def _wired(command: Command, scans: bool) -> Command:
-    """Add `--path`, and turn the return value into the exit code."""
+    """Return the command as Typer calls it: with `--path` if it scans, and with an exit code."""
 
     @wraps(command)
-    def wrapper(only: list[str] | None = None, **arguments: Any) -> None:
-        out.only_paths += only or []
+    def wrapper(**arguments: Any) -> None:
         try:
-            code = command(**arguments)
+            code = out.run(command, arguments)
             sys.stdout.flush()
         except BrokenPipeError:
             os._exit(0)
-        raise typer.Exit(code or 0)
+        raise typer.Exit(code)
 
     if scans:
         signature = inspect.signature(command)
-        only = inspect.Parameter(
-            "only", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Paths
-        )
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        only = inspect.Parameter("only", keyword, default=None, annotation=Paths)
         parameters = [*signature.parameters.values(), only]
         wrapper.__dict__["__signature__"] = signature.replace(parameters=parameters)
         wrapper.__annotations__ = command.__annotations__ | {"only": Paths}
     return wrapper
 
 
-for _panel, _commands in COMMANDS.items():
-    for _name, _command in _commands.items():
-        # What follows the skill on `sks run` is the skill's, even `--help`.
-        _settings = {"allow_interspersed_args": False} if _name == "run" else {}
-        _register = app.command(_name, rich_help_panel=_panel, context_settings=_settings)
-        _register(_wired(_command, _name not in _SCAN_NOTHING))
-app.add_typer(servers.app, name="servers", rich_help_panel="Run")
+def _register_commands() -> None:
+    for panel, commands in COMMANDS.items():
+        for name, command in commands.items():
+            # What follows the skill on `sks run` is the skill's, even `--help`.
+            settings = {"allow_interspersed_args": name != "run"}
+            register = app.command(
+                name, cls=_Command, rich_help_panel=panel, context_settings=settings
+            )
+            register(_wired(command, scans=name not in _SCAN_NOTHING))
+    for subcommand in servers.app.registered_commands:
+        if subcommand.callback:
+            subcommand.callback = _wired(subcommand.callback, scans=False)
+    app.add_typer(servers.app, name="servers", rich_help_panel="Run")
+
+
+_register_commands()
+
+
+def root_command() -> Any:
+    """Return the whole command line as Typer parses it."""
+    root = get_command(app)
+    _hide_flag_types(root)
+    return root
+
+
+def _hide_flag_types(command: Any) -> None:
+    """Keep the help from showing `<bool>` beside options that take no value."""
+    for parameter in command.params:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_flag_types(subcommand)
 
 
 def main() -> int:
     try:
-        app(prog_name="sks", windows_expand_args=False)
-    except SystemExit as end:
-        return end.code if isinstance(end.code, int) else 1
-    return 0
+        code = root_command().main(
+            prog_name="sks", standalone_mode=False, windows_expand_args=False
+        )
+    except typer.Abort:
+        return 1
+    except typer.TyperException as error:
+        _report_bad_command_line(error)
+        return error.exit_code
+    return int(code or 0)
+
+
+def _report_bad_command_line(error: Any) -> None:
+    from typer.rich_utils import rich_format_error
+
+    rich_format_error(error)
+    options = takewhile(lambda argument: argument != "--", sys.argv[1:])
+    if not {"--json", "-j"}.isdisjoint(options):
+        out.emit(UsageError(error.format_message()).record(), compact=True)

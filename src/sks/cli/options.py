@@ -21,8 +21,11 @@ def complete_skill(incomplete: str) -> list[str]:
     except SksError:
         return []
     # Shells expand what a completion offers, so a name that could be code is not offered.
-    plain = (name for name in names if all(it.isalnum() or it in "-_.+" for it in name))
-    return sorted(name for name in plain if name.startswith(incomplete))
+    return sorted(name for name in names if name.startswith(incomplete) and _is_plain(name))
+
+
+def _is_plain(name: str) -> bool:
+    return all(letter.isalnum() or letter in "-_.+" for letter in name)
 
 
 SkillName = Annotated[
@@ -50,7 +53,7 @@ def has_terminal() -> bool:
 
 
 def ask(question: str) -> bool:
-    """Only an explicit yes is one. Without a terminal the answer is no."""
+    """Ask a question on the terminal. Anything but a yes is no, and so is a missing terminal."""
     if not has_terminal():
         return False
     sys.stderr.write(f"{log_line(question)} [y/N] ")
@@ -64,6 +67,7 @@ def ask(question: str) -> bool:
 
 
 def consent(question: str, yes: bool) -> None:
+    """Raise unless the user agrees, now or with `--yes`."""
     if yes or ask(question):
         return
     if has_terminal():
@@ -72,12 +76,12 @@ def consent(question: str, yes: bool) -> None:
 
 
 def report(result: dict[str, Any], lines: list[str], as_json: bool, dry_run: bool) -> None:
-    """The outcome of a command that writes, for programs or for people."""
+    """Print the outcome of a command that writes, for programs or for people."""
     if as_json:
         out.emit(result | {"dry_run": dry_run}, compact=True)
     else:
         for line in lines:
-            out.say("(dry run) " * dry_run + line)
+            out.say(f"(dry run) {line}" if dry_run else line)
 
 
 def shelf_for(library: Library, local: bool) -> "Shelf":

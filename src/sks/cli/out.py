@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
-from _json import encode_basestring  # json itself would import `re`
 
 from sks.base.display import CONTROLS, log_line, printable
+from sks.formats import lean_json
 from sks.library import Library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import IO, Any, TextIO
 
     from sks.base.errors import SksError
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROLS if code > 31}
 _PROGRESS_FROM = 1500
+_EMBEDDING_PROGRESS_FROM = 50
 
 only_paths: list[str] = []
 """What `--path` named, before the command or after it."""
+
+_wants_json = False
 
 
 def use_utf8() -> None:
@@ -31,7 +34,7 @@ def use_utf8() -> None:
 
 
 def write(stream: TextIO, text: str) -> None:
-    """If the reader has gone, the command goes on in silence, so that its exit code is true."""
+    """Write at once. If the reader has gone, the command goes on, so that its exit code is true."""
     try:
         stream.write(text)
         stream.flush()
@@ -58,48 +61,43 @@ def notice(line: str) -> None:
     write(sys.stderr, log_line(line) + "\n")
 
 
-def failure(error: SksError) -> None:
+def failure(error: SksError) -> int:
+    """Report why the command failed, and return the exit code."""
     message, *details = error.lines
     for line in (f"sks: {message}", *details):
         notice(line)
+    if _wants_json:
+        emit(error.record(), compact=True)
+    return error.exit_code
+
+
+def run(command: Callable[..., int | None], arguments: dict[str, Any]) -> int:
+    """Call a command with its parsed arguments, less `--path`, and return the exit code."""
+    global _wants_json
+    _wants_json = bool(arguments.get("as_json")) or arguments.get("output") == "json"
+    only_paths.extend(arguments.get("only") or [])
+    own = {name: value for name, value in arguments.items() if name != "only"}
+    return command(**own) or 0
 
 
 def emit(value: Any, compact: bool = False) -> None:
-    """Print strings, numbers, lists and dicts as JSON."""
-    text = _json(value, "" if compact else "\n")
+    """Print strings, numbers, lists and dicts as JSON, with no control character left raw."""
+    text = lean_json.dumps(value, compact)
     if not text.replace("\n", "").isprintable():
         text = text.translate(_JSON_ESCAPES)
     write(sys.stdout, text + "\n")
 
 
-def _json(value: Any, newline: str) -> str:
-    if isinstance(value, str):
-        return encode_basestring(value)
-    inner = newline and newline + "  "
-    if isinstance(value, dict):
-        colon = ": " if newline else ":"
-        items = [encode_basestring(key) + colon + _json(it, inner) for key, it in value.items()]
-        brackets = "{}"
-    elif isinstance(value, list | tuple):
-        items, brackets = [_json(item, inner) for item in value], "[]"
-    else:
-        return "null" if value is None else repr(value).lower()
-    if not items:
-        return brackets
-    return brackets[0] + inner + ("," + inner).join(items) + newline + brackets[1]
-
-
 def library() -> Library:
-    """A library that reports to this terminal."""
+    """Return a library that reports to this terminal."""
     return Library(paths=only_paths or None, notify=notice, progress=progress)
 
 
 def progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
-    """A bar for long loops. Embedding is slow enough to deserve one in logs too."""
-    slow = label == "Embedding" and total > 50
-    if not (slow or (total >= _PROGRESS_FROM and sys.stderr.isatty())):
-        return items
-    return _with_bar(items, total, label)
+    """Show a bar for a long loop. Embedding is slow enough to deserve one in logs too."""
+    is_slow = label == "Embedding" and total > _EMBEDDING_PROGRESS_FROM
+    is_watched = total >= _PROGRESS_FROM and sys.stderr.isatty()
+    return _with_bar(items, total, label) if is_slow or is_watched else items
 
 
 def _with_bar(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:

@@ -28,17 +28,17 @@ def console() -> Console:
 
 
 def show(columns: list[str], rows: Iterable[Iterable[object]], title: str | None = None) -> None:
-    """A column whose name starts with `#` holds numbers."""
+    """Print a table. A column whose name starts with `#` holds numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for at, name in enumerate(columns):
+    for number, name in enumerate(columns):
         table.add_column(
             name.lstrip("#"),
             justify="right" if name.startswith("#") else "left",
-            style="" if at else "cyan",
+            style="cyan" if number == 0 else "",
             overflow="fold",
         )
     for row in rows:
-        table.add_row(*(plain(f"{it:,}" if isinstance(it, int) else it) for it in row))
+        table.add_row(*(plain(f"{cell:,}" if isinstance(cell, int) else cell) for cell in row))
     if title:
         console().print(plain(title, "bold"))
     console().print(table)

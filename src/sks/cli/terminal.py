@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 
 def available() -> bool:
-    """An agent's shell may have a controlling terminal, but it gives none to its commands."""
+    """Tell whether a person is there. An agent's shell gives its commands no terminal."""
     return os.environ.get("TERM") != "dumb" and (os.isatty(0) or os.isatty(2))
 
 

@@ -1,4 +1,4 @@
-"""The one door for front ends: search, list, get and sync, under one rule of freshness."""
+"""The one door for reading: search, list, get and sync, under one rule of freshness."""
 
 from __future__ import annotations
 
@@ -7,24 +7,25 @@ import os
 from sks.base import cache, places
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside, lineage
-from sks.search.index import store
+from sks.library.freshness import FreshIndex
+from sks.search.hit import NAME
+from sks.search.index.snapshot import Snapshot
 from sks.skills.config import Config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
-    from typing import Any, TypeVar
+    from typing import Any
 
+    from sks.base.progress import Progress
     from sks.search.hit import Hit
-    from sks.search.index.build import Progress
-    from sks.search.index.store import Snapshot
+    from sks.search.ranking.request import Request
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
 
-    T = TypeVar("T")
+    AnyPath = str | os.PathLike[str]
 
 MAX_QUERY_BYTES = 64 * 1024
-_MOST_NAMED = 5
 
 
 class Library:
@@ -36,8 +37,8 @@ class Library:
 
     def __init__(
         self,
-        start: str | os.PathLike[str] | None = None,
-        paths: Sequence[str | os.PathLike[str]] | None = None,
+        start: AnyPath | None = None,
+        paths: AnyPath | Sequence[AnyPath] | None = None,
         *,
         scope: str | None = None,
         notify: Callable[[str], object] | None = None,
@@ -48,16 +49,14 @@ class Library:
         except FileNotFoundError:
             raise UsageError("The working directory no longer exists.") from None
         self.project = places.find_project(self.start)
-        if paths is None:
-            paths = os.environ.get("SKS_PATHS", "").split(os.pathsep)
-        absolute = (os.path.abspath(os.path.expanduser(path)) for path in paths if path)
-        self.paths = list(dict.fromkeys(absolute))
+        self.paths = _absolute(paths)
         self.scope = scope
         self.progress = progress or _no_progress
         self._notify = notify
         self._said: set[str] = set()
-        self._open: Snapshot | None = None
-        self._mention_misnamed_configs()
+        self._index = FreshIndex(self.notify, self.progress)
+        if notify:
+            self._mention_misnamed_configs()
 
     def notify(self, message: str) -> None:
         if self._notify and message not in self._said:
@@ -65,7 +64,7 @@ class Library:
             self._notify(message)
 
     def config(self) -> Config:
-        """The settings as they are now."""
+        """Return the settings as they are now."""
         config = Config(None if self.scope == "user" else self.project, self.paths)
         if self.scope == "project" and not self.paths:
             config.keep_to_project()
@@ -85,188 +84,169 @@ class Library:
         semantic: bool | None = None,
         thorough: bool = True,
     ) -> list[Hit]:
-        """The best hits first. `disabled` admits disabled skills; `body`, matches in the body.
+        """Return the best hits first.
 
-        Unless `thorough`, "no match" may come before every file has been looked at.
+        `disabled` admits disabled skills, and `body` those that match in the body alone. Unless
+        `thorough`, "no match" may come before every file has been looked at.
         """
+        from sks.search.ranking.request import Request
+
         if len(query.encode(errors="replace")) > MAX_QUERY_BYTES:
             raise UsageError(f"The query is over {MAX_QUERY_BYTES // 1024} KB. Shorten it.")
         if limit is not None and limit < 1:
             raise UsageError("The limit must be 1 or more.")
         config = self.config()
-        wanted = limit or config.search_limit
+        model = config.semantic_model if _chosen(semantic, config.semantic) else None
 
-        def ranked(snapshot: Snapshot) -> list[Hit]:
-            from sks.search.ranking.pipeline import Ranking
-
-            ranking = Ranking(snapshot, query, list(tags), disabled, body)
-            top = ranking.top
-            if config.semantic if semantic is None else semantic:
-                from sks.search.semantic import Fusion
-
-                top = Fusion(ranking, config.semantic_model, self.progress, self.notify).top
-            hits = top(wanted) if config.cache_ttl_seconds else _existing(top, wanted)
+        def ask(snapshot: Snapshot) -> list[Hit]:
+            request = Request(snapshot, query, list(tags), disabled, body)
+            hits = _existing(lambda most: self._rank(request, most, model), config, limit)
             if explain:
                 from sks.search.ranking.explain import explain as fill_in
 
                 for hit in hits:
-                    fill_in(ranking, hit)
+                    fill_in(request, hit)
             return hits
 
         def holds(snapshot: Snapshot, hits: list[Hit]) -> bool:
             if not hits:
                 return snapshot.is_fresh(config.cache_ttl_seconds, thorough)
-            return all(cache.stamp(hit.skill.path) == hit.skill.stamp for hit in hits)
+            return _are_unchanged(hits)
 
-        return self._answer(config, ranked, holds, thorough=False)
+        return self._index.answer(config, ask, thorough=False, holds=holds)
 
     def skills(self, tags: Sequence[str] = (), *, thorough: bool = True) -> list[Skill]:
-        """Every skill with these tags, by name. Unless `thorough`, some may be outdated."""
+        """Return every skill with these tags, by name. Unless `thorough`, some may be outdated."""
         config = self.config()
-        found = self._answer(config, store.Snapshot.skills, thorough=thorough)
+        skills = self._index.answer(config, Snapshot.skills, thorough=thorough)
         if not config.cache_ttl_seconds:
-            found = [skill for skill in found if os.path.exists(skill.path)]
-        return [skill for skill in found if skill.has_tags(list(tags))] if tags else list(found)
+            skills = [skill for skill in skills if os.path.exists(skill.path)]
+        if tags:
+            return [skill for skill in skills if skill.has_tags(list(tags))]
+        return list(skills)
 
-    def find(self, reference: str) -> list[Skill]:
-        """Every skill with this name, the winner first, or the one at this path."""
-        from sks.library.lookup import find
+    def find(self, reference: AnyPath) -> list[Skill]:
+        """Return every skill with this name, the winner first, or the one at this path."""
+        from sks.library import lookup
 
-        return find(self, reference)
+        if isinstance(reference, str):
+            return lookup.find(self, reference)
+        return [lookup.at_path(self, os.fspath(reference))]
 
-    def get(self, reference: str) -> Skill:
-        """The skill to read. Of several with one name it takes the winner, and says so."""
-        winner, *others = self.find(reference)
-        if different := [skill.path for skill in others if skill.digest != winner.digest]:
+    def get(self, reference: AnyPath) -> Skill:
+        """Return the skill to read. Of several with one name it takes the winner, and says so."""
+        winner, *others = self._indexed_under(reference) or self.find(reference)
+        different = [skill.path for skill in others if skill.digest != winner.digest]
+        if different:
             self.notify(f"Using {winner.path}, which shadows {', '.join(different)}.")
         return winner
 
     def only(self, reference: str) -> Skill:
-        """The skill to change or run. A name that several share is refused."""
-        found = self.find(reference)
-        if len(found) > 1:
-            message = f"{len(found)} skills are named {reference!r}. Give the path of one:"
-            raise SksError(message, "ambiguous_name", [skill.path for skill in found])
-        return found[0]
+        """Return the skill to change or run. A name that several share is refused."""
+        skills = self.find(reference)
+        if len(skills) > 1:
+            message = f"{len(skills)} skills are named {reference!r}. Give the path of one:"
+            raise SksError(message, "ambiguous_name", [skill.path for skill in skills])
+        return skills[0]
 
     def locations(self, skill: Skill) -> list[str]:
-        """The skill's path, then the others by which links reach the same file."""
+        """Return the skill's path, then the others by which links reach the same file."""
         others = [
-            alias + skill.path[len(known) :]
+            alias + skill.path.removeprefix(known)
             for alias, known in self.aliases()
             if is_inside(skill.path, known) and not is_inside(alias, known)
         ]
         return [skill.path, *sorted(others)]
 
     def aliases(self) -> list[tuple[str, str]]:
-        """Each second path to a file or folder, with the path by which the library knows it."""
-        return list(self._answer(self.config(), lambda it: it.part("manifest")["aliases"]))
+        """Return each second path to a file or folder, with the path by which it is known."""
+        return self._index.answer(
+            self.config(), lambda snapshot: list(snapshot.manifest.aliases), thorough=True
+        )
 
     def problems(self) -> list[Problem]:
-        """What is wrong with the files in scope, by path."""
-        return self._answer(self.config(), store.Snapshot.problems)
-
-    def snapshot(self) -> Snapshot:
-        """The index, refreshed if need be."""
-        return self._answer(self.config(), lambda snapshot: snapshot, thorough=False)
-
-    def sync(self, *, rebuild: bool = False) -> Snapshot:
-        """Look at every file now, and read those that changed, or with `rebuild` all."""
-        from sks.search.index.build import refresh
-
-        config = self.config()
-        snapshot, _ = refresh(
-            config, self.progress, self._open, lambda _: False, rebuild=rebuild, must_save=True
-        )
-        self._open = snapshot
-        self._mention_gaps(config, snapshot)
-        if config.semantic:
-            from sks.search.semantic import embed_library
-
-            embed_library(snapshot, config.semantic_model, self.progress, self.notify)
-        return snapshot
-
-    def _answer(
-        self,
-        config: Config,
-        ask: Callable[[Snapshot], T],
-        holds: Callable[[Snapshot, T], bool] | None = None,
-        *,
-        thorough: bool = True,
-    ) -> T:
-        """Ask the index if it is fresh and its answer holds; else refresh it and ask again."""
-        ttl = config.cache_ttl_seconds
-        snapshot = store.open_newest(store.index_key(config), self._open)
-        damaged = False
-        try:
-            if snapshot and snapshot.is_fresh(ttl, thorough):
-                self._open = snapshot
-                answer = ask(snapshot)
-                if not (holds and ttl) or holds(snapshot, answer):
-                    self._mention_gaps(config, snapshot)
-                    return answer
-        except cache.DamagedError:
-            pass  # most likely a newer generation has replaced this one
-        except BaseException as error:
-            # tantivy meets damage with a ValueError, or a panic, which is no Exception.
-            damaged = isinstance(error, ValueError) or type(error).__name__ == "PanicException"
-            if not damaged:
-                raise
-
-        from sks.base.prose import count
-        from sks.search.index.build import refresh
-
-        def good_enough(other: Snapshot) -> bool:
-            is_newer = not snapshot or other.folder != snapshot.folder
-            return is_newer and other.is_fresh(ttl, thorough=True)
-
-        fresh, made = refresh(config, self.progress, snapshot, good_enough, rebuild=damaged)
-        self._open = fresh
-        if made and fresh.state["count"]:
-            self.notify(f"Refreshed the index: {count(fresh.state['count'], 'skill')}.")
-        self._mention_gaps(config, fresh)
-        try:
-            return ask(fresh)
-        except cache.DamagedError:
-            self._open, _ = refresh(config, self.progress, None, good_enough, rebuild=True)
-            return ask(self._open)
+        """Return what is wrong with the files in scope, by path."""
+        return self._index.answer(self.config(), Snapshot.problems, thorough=True)
 
     def untrusted_paths(self) -> list[str]:
         """Return what the project names outside itself, and was therefore left out."""
-        return [*self.config().untrusted, *self._answer(self.config(), _untrusted_in)]
+        return [*self.config().untrusted, *self.snapshot(thorough=True).state.untrusted]
 
-    def _mention_gaps(self, config: Config, snapshot: Snapshot) -> None:
-        """Say why an answer may lack skills that the user expects."""
-        skipped = [*config.untrusted, *_untrusted_in(snapshot)]
-        if skipped and not config.sealed:
-            named = ", ".join(skipped[:_MOST_NAMED])
-            if len(skipped) > _MOST_NAMED:
-                named += f" and {len(skipped) - _MOST_NAMED:,} more"
-            self.notify(f"Skipped what the project names outside itself: {named}. See `sks trust`.")
-        if not snapshot.state["count"]:
-            paths = ", ".join(root.path for root in config.candidate_roots())
-            self.notify(f"No skills found. Looked in: {paths}")
+    def snapshot(self, *, thorough: bool = False) -> Snapshot:
+        """Return the index, refreshed if need be."""
+        return self._index.answer(self.config(), lambda snapshot: snapshot, thorough=thorough)
+
+    def sync(self, rebuild: bool = False) -> Snapshot:
+        """Look at every file now, and read those that changed, or with `rebuild` all."""
+        config = self.config()
+        snapshot = self._index.sync(config, rebuild)
+        if config.semantic:
+            from sks.search.semantic.model import load_model
+            from sks.search.semantic.vectors import vectors_of
+
+            vectors_of(snapshot, load_model(config.semantic_model, self.notify), self.progress)
+        return snapshot
+
+    def _rank(self, request: Request, limit: int, model_name: str | None) -> list[Hit]:
+        from sks.search.ranking import rank
+
+        if model_name is None:
+            return rank(request, limit)
+        from sks.search.semantic.model import load_model
+
+        model = load_model(model_name, self.notify)
+        from sks.search.ranking.meaning import rank_with_meaning
+
+        return rank_with_meaning(request, limit, model, self.progress)
+
+    def _indexed_under(self, name: AnyPath) -> list[Skill]:
+        """Return the distinct skills with just this name, without loading all the others."""
+        if not isinstance(name, str) or not name.isascii() or not name[:1].isalnum():
+            return []  # it may be a path, or have another spelling
+
+        def ask(snapshot: Snapshot) -> list[Hit]:
+            return snapshot.top(snapshot.key("name", name), snapshot.document_count + 1, NAME)
+
+        hits = self._index.answer(
+            self.config(), ask, thorough=False, holds=lambda _, hits: _are_unchanged(hits)
+        )
+        skills = [hit.skill for hit in hits if os.path.exists(hit.skill.path)]
+        return sorted(skills, key=lambda skill: skill.order)
 
     def _mention_misnamed_configs(self) -> None:
-        if self._notify is None:
-            return
         folders = [folder for folder in lineage(self.start) if is_inside(folder, self.project)]
         for path in places.misnamed_configs([places.config_dir(), *folders]):
             self.notify(f"{path} is not read. Name it {places.CONFIG_NAME}.")
 
 
-def _untrusted_in(snapshot: Snapshot) -> list[str]:
-    return list(snapshot.state["untrusted"])
+def _absolute(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
+    if paths is None:
+        paths = os.environ.get("SKS_PATHS", "").split(os.pathsep)
+    elif isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    absolute = (os.path.abspath(os.path.expanduser(path)) for path in paths if path)
+    return list(dict.fromkeys(absolute))
 
 
-def _existing(top: Callable[[int], list[Hit]], wanted: int) -> list[Hit]:
-    """Without refreshes the index may list deleted files, so ask for more until enough remain."""
+def _chosen(given: bool | None, configured: bool) -> bool:
+    return configured if given is None else given
+
+
+def _are_unchanged(hits: list[Hit]) -> bool:
+    return all(cache.stamp(hit.skill.path) == hit.skill.stamp for hit in hits)
+
+
+def _existing(top: Callable[[int], list[Hit]], config: Config, limit: int | None) -> list[Hit]:
+    """Return the best hits, less deleted files, which an index that never refreshes may list."""
+    wanted = limit or config.search_limit
+    if config.cache_ttl_seconds:
+        return top(wanted)
     asked = wanted
     while True:
         hits = top(asked)
-        alive = [hit for hit in hits if os.path.exists(hit.skill.path)]
-        if len(alive) >= wanted or len(hits) < asked:
-            return alive[:wanted]
+        existing = [hit for hit in hits if os.path.exists(hit.skill.path)]
+        if len(existing) >= wanted or len(hits) < asked:
+            return existing[:wanted]
         asked *= 2
 
 

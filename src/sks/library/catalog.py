@@ -21,40 +21,61 @@ class Level(NamedTuple):
     categories: dict[str, int]
     skills: list[Skill]
 
+    @property
+    def skill_count(self) -> int:
+        """The number of skills in it and below it."""
+        return sum(self.categories.values()) + len(self.skills)
+
+    def record(self) -> dict[str, object]:
+        return {
+            "path": self.path,
+            "count": self.skill_count,
+            "categories": [
+                {"name": name, "count": count} for name, count in self.categories.items()
+            ],
+            "skills": [skill.record() for skill in self.skills],
+        }
+
 
 def folders_of(skill: Skill) -> list[str]:
-    """The folders between the skill's root and its file."""
-    return skill.path[len(skill.root) :].strip(os.sep).split(os.sep)[:-1]
+    """Return the folders between the skill's root and its file."""
+    return skill.path.removeprefix(skill.root).strip(os.sep).split(os.sep)[:-1]
 
 
 def category_of(skill: Skill) -> list[str]:
-    """Its folders, less the last if that is the skill's own."""
+    """Return the skill's folders, less the last if that is the skill's own."""
     folders = folders_of(skill)
-    return folders[:-1] if skill.folder or folders[-1:] == [skill.name] else folders
+    has_own_folder = skill.folder is not None or folders[-1:] == [skill.name]
+    return folders[:-1] if has_own_folder else folders
 
 
 def level(skills: list[Skill], path: str) -> Level:
-    """Roots are merged, so `ops` is every root's `ops`."""
-    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    """Return one category. Roots are merged, so `ops` is every root's `ops`."""
+    parts = [composed(part) for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    depth = len(parts)
     categories: Counter[str] = Counter()
     own = []
     for skill in skills:
-        if list(map(composed, folders_of(skill)[: len(parts)])) == list(map(composed, parts)):
-            if below := category_of(skill)[len(parts) :]:
-                categories[below[0]] += 1
-            else:
-                own.append(skill)
-    if parts and not (categories or own):
-        known = {"/".join(category_of(skill)[: len(parts)]) for skill in skills}
+        if list(map(composed, folders_of(skill)[:depth])) != parts:
+            continue
+        below = category_of(skill)[depth:]
+        if below:
+            categories[below[0]] += 1
+        else:
+            own.append(skill)
+    if parts and not categories and not own:
+        known = {"/".join(category_of(skill)[:depth]) for skill in skills}
         message = f"No category is called {path!r}.{did_you_mean(path, known)}"
         raise SksError(message, "path_not_found")
     return Level(parts, dict(sorted(categories.items())), own)
 
 
 def tag_counts(skills: list[Skill]) -> dict[str, int]:
-    """The commonest first. Letter case makes no difference."""
-    counts = Counter(tag for skill in skills for tag in {composed(it).lower() for it in skill.tags})
-    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+    """Count the skills with each tag, the commonest first. Letter case makes no difference."""
+    counts: Counter[str] = Counter()
+    for skill in skills:
+        counts.update({composed(tag).lower() for tag in skill.tags})
+    return {tag: counts[tag] for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
 
 
 class Places:
@@ -65,18 +86,18 @@ class Places:
         self._aliases = library.aliases()
 
     def below(self, folder: str) -> dict[str, Skill]:
-        """The skills that can be reached below a folder, by their path there."""
-        found = {skill.path: skill for skill in self._at(folder)}
+        """Return the skills that can be reached below a folder, by their path there."""
+        reached = {skill.path: skill for skill in self._inside(folder)}
         for alias, known in self._aliases:
             if is_inside(alias, folder) and not is_inside(alias, known):
-                found |= {alias + skill.path[len(known) :]: skill for skill in self._at(known)}
-        return found
+                for skill in self._inside(known):
+                    reached[alias + skill.path.removeprefix(known)] = skill
+        return reached
 
-    def _at(self, path: str) -> list[Skill]:
-        start, stop = (
-            bisect_left(self._skills, bound, key=lambda skill: skill.path)
-            for bound in (path, path + chr(ord(os.sep) + 1))
-        )
+    def _inside(self, path: str) -> list[Skill]:
+        after_its_contents = path + chr(ord(os.sep) + 1)
+        start = bisect_left(self._skills, path, key=lambda skill: skill.path)
+        stop = bisect_left(self._skills, after_its_contents, key=lambda skill: skill.path)
         return [skill for skill in self._skills[start:stop] if is_inside(skill.path, path)]
 
 

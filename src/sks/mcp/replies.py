@@ -1,4 +1,4 @@
-"""The shapes of the tools' replies, which are Skill-Cortex's, and the bounds on their size."""
+"""The shapes of the tools' replies, and the bounds on their size."""
 
 from typing import Any, TypeVar
 
@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from sks.base.errors import SksError
 from sks.library import catalog
 from sks.library.ids import Ids
+from sks.operations.browse.show import Excerpt
 from sks.skills import allowed_tags
-from sks.skills.document import first_lines
 from sks.skills.skill import Skill
 
 PAGE_ITEMS = 50
@@ -104,17 +104,19 @@ def tag_issues(skill: Skill, allowed: set[str] | None) -> list[str]:
 
 
 def page(items: list[T], offset: int, size: int = PAGE_ITEMS) -> tuple[list[T], dict[str, Any]]:
-    """Some of the items, and the fields that say whether there are more."""
-    return items[offset : offset + size], _rest(offset + size, len(items))
+    """Return some of the items, and the fields that say whether there are more."""
+    end = offset + size
+    return items[offset:end], _paging(end if end < len(items) else None)
 
 
 def page_of_text(text: str, offset: int, max_lines: int | None = None) -> dict[str, Any]:
-    content, cut = first_lines(text[offset : offset + PAGE_CHARACTERS], max_lines)
-    return {"content": content, **_rest(offset + len(content) + bool(cut), len(text))}
+    """Return the fields that hold a page of the text, and say whether there is more."""
+    excerpt = Excerpt(text, max_lines, offset, PAGE_CHARACTERS)
+    return {"content": excerpt.text, **_paging(excerpt.next_offset)}
 
 
-def _rest(reached: int, total: int) -> dict[str, Any]:
-    if reached >= total:
+def _paging(next_offset: int | None) -> dict[str, Any]:
+    if next_offset is None:
         return {}
-    message = f"Truncated. Call again with offset={reached} for more."
-    return {"truncated": True, "next_offset": reached, "message": message}
+    message = f"Truncated. Call again with offset={next_offset} for more."
+    return {"truncated": True, "next_offset": next_offset, "message": message}

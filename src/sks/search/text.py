@@ -37,6 +37,15 @@ _PLAIN = dict.fromkeys(range(0x300, 0x370), "") | {
     ord(letter): plain
     for letter, plain in zip("øØłŁđĐıæÆœŒ", [*"oOlLdDi", "ae", "AE", "oe", "OE"], strict=True)
 }
+_STEMMERS_BY_SCRIPT = (
+    ("\u024f", "english"),
+    ("\u036f", None),
+    ("\u03ff", "greek"),
+    ("\u04ff", "russian"),
+    ("\u05ff", None),
+    ("\u06ff", "arabic"),
+)
+"""The last letter of each range of Unicode, and the stemmer for words that start in it."""
 _stemmers: dict[str, TextAnalyzer] = {}
 
 
@@ -53,12 +62,12 @@ def chunks(text: str) -> list[str]:
 
 
 def valid(text: str) -> str:
-    """Text that tantivy accepts. File names and arguments can hold lone surrogates."""
+    """Return text that tantivy accepts. File names and arguments can hold lone surrogates."""
     return text.encode(errors="replace").decode()
 
 
 def unspaced(text: str) -> bool:
-    """Whether text starts in a script that does not part its words with spaces."""
+    """Tell whether text starts in a script that does not part its words with spaces."""
     first = text[:1]
     return first >= "\u0e00" and (
         first <= "\u0eff"  # Thai, Lao
@@ -70,13 +79,14 @@ def unspaced(text: str) -> bool:
 
 
 def compounds(chunk: str) -> list[list[str]]:
-    """The chunk's lower-case words, grouped as written: `GitHub` is `[["git", "hub"]]`."""
+    """Return the chunk's lower-case words, grouped as written: `GitHub` is `[["git", "hub"]]`."""
     if chunk.isascii() and chunk.isalnum():
         return [_humps(chunk)] if len(chunk) <= MAX_WORD else []
     found: list[list[str]] = []
-    for run in [chunk] if chunk.isascii() else _runs(chunk):
+    runs = [chunk] if chunk.isascii() else _runs(chunk)
+    for run in runs:
         if unspaced(run):
-            found += [[run[at : at + 2]] for at in range(max(1, len(run) - 1))]
+            found += [[pair] for pair in _windows(run, 2)]
         elif len(run) <= MAX_WORD:
             for piece in _spell_symbols(run).split():
                 found.append([word for part in piece.split(".") if part for word in _humps(part)])
@@ -84,24 +94,14 @@ def compounds(chunk: str) -> list[list[str]]:
 
 
 def words(text: str) -> list[str]:
-    """Every word of the text, in order."""
+    """Return every word of the text, in order."""
     return [word for chunk in chunks(text) for group in compounds(chunk) for word in group]
 
 
 def stem(word: str) -> str:
-    """The term for a word. Its script chooses the stemmer."""
-    first = word[0]
-    if first < "\u0250":
-        language = "english"
-    elif first >= "\u0700":
-        return word
-    elif "\u0370" <= first < "\u0400":
-        language = "greek"
-    elif "\u0400" <= first < "\u0500":
-        language = "russian"
-    elif first >= "\u0600":
-        language = "arabic"
-    else:
+    """Return the term for a word. Its script chooses the stemmer."""
+    language = _stemmer_language(word[0])
+    if language is None:
         return word
     if language not in _stemmers:
         builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language))
@@ -109,8 +109,15 @@ def stem(word: str) -> str:
     return _stemmers[language].analyze(word)[0] or word
 
 
+def _stemmer_language(letter: str) -> str | None:
+    for last_letter, language in _STEMMERS_BY_SCRIPT:
+        if letter <= last_letter:
+            return language
+    return None
+
+
 def chunk_words(chunk: str) -> list[str]:
-    """The words that a chunk is found by: `GitHub` by `git`, `hub` and `github`."""
+    """Return the words that a chunk is found by: `GitHub` by `git`, `hub` and `github`."""
     if chunk.isascii() and chunk.isalnum() and chunk[1:].islower():  # most are this plain
         word = chunk.lower()
         return [] if word in STOP_WORDS or len(word) > MAX_WORD else [word]
@@ -122,36 +129,46 @@ def chunk_words(chunk: str) -> list[str]:
 
 
 def grams(term: str) -> list[str]:
-    """Overlapping pieces of a term, by which `crypto` resembles `cryptocurrency`."""
+    """Return overlapping pieces of a term, by which `crypto` resembles `cryptocurrency`."""
     if unspaced(term):
         return list(term)
-    marked = f"^{term}$"
-    return [marked[at : at + 4] for at in range(max(1, len(marked) - 3))]
+    return _windows(f"^{term}$", 4)
 
 
-def name_keys(name_words: list[str]) -> tuple[str, str, str]:
-    """Keys for a name: run together; in any order and inflection; and by how its words start."""
-    return (
-        "joined:" + "".join(name_words),
-        "stems:" + " ".join(sorted(map(stem, name_words))),
-        "starts:" + " ".join(sorted(word[:2] for word in name_words)),
-    )
+def _windows(word: str, size: int) -> list[str]:
+    """Return each run of so many letters, or the whole word if it is shorter."""
+    return [word[start : start + size] for start in range(max(1, len(word) - size + 1))]
+
+
+def joined_key(name_words: list[str]) -> str:
+    """Return a key that a name has whatever its separators."""
+    return "joined:" + "".join(name_words)
+
+
+def stems_key(name_words: list[str]) -> str:
+    """Return a key that a name has in any order and inflection."""
+    return "stems:" + " ".join(sorted(map(stem, name_words)))
+
+
+def starts_key(name_words: list[str]) -> str:
+    """Return a key that a name has however short its words are cut."""
+    return "starts:" + " ".join(sorted(word[:2] for word in name_words))
 
 
 def _humps(part: str) -> list[str]:
     """Split camelCase. `PDFReader` has two words; `PDFs` and `iOS` have one."""
     if part[1:].islower() or part.isupper() or part.isdigit():
         return [part.casefold()]
-    found, start = [], 0
-    for at in range(2, len(part)):
-        after = part[at + 1 : at + 3]
-        starts_word = part[at - 1].islower() or (
-            len(after) == 2 and after.isalpha() and after.islower()
-        )
-        if part[at].isupper() and starts_word:
-            found.append(part[start:at].casefold())
-            start = at
-    return [*found, part[start:].casefold()]
+    humps = []
+    start = 0
+    for position in range(2, len(part)):
+        following = part[position + 1 : position + 3]
+        follows_lower_case = part[position - 1].islower()
+        starts_a_word = len(following) == 2 and following.isalpha() and following.islower()
+        if part[position].isupper() and (follows_lower_case or starts_a_word):
+            humps.append(part[start:position].casefold())
+            start = position
+    return [*humps, part[start:].casefold()]
 
 
 def _spell_symbols(run: str) -> str:
@@ -163,9 +180,10 @@ def _spell_symbols(run: str) -> str:
         run = f"{lower[0]}pp {run[3:]}"
     elif lower[0].isalpha() and lower[1:2] == "#":
         run = f"{lower[0]}sharp {run[2:]}"
-    at = run.lower().find(".net")
-    if at >= 0 and not run[at + 4 : at + 5].isalpha():
-        run = f"{run[:at]} dotnet {run[at + 4 :]}"
+    start = run.lower().find(".net")
+    rest = run[start + len(".net") :]
+    if start >= 0 and not rest[:1].isalpha():
+        run = f"{run[:start]} dotnet {rest}"
     return run.replace("+", " ").replace("#", " ")
 
 

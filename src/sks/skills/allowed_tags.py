@@ -10,7 +10,7 @@ from sks.skills.config import Config
 
 
 def load(config: Config) -> set[str] | None:
-    """The allowed tags in lower case, or None if any tag is allowed."""
+    """Return the allowed tags in lower case, or None if any tag is allowed."""
     if not config.allowed_tags:
         return None
     users_own = config.list_in("global", "allowed_tags")
@@ -22,7 +22,10 @@ def load(config: Config) -> set[str] | None:
 
 
 def outside(tags: list[str], allowed: set[str] | None) -> list[str]:
-    return [tag for tag in tags if allowed is not None and folded(tag) not in allowed]
+    """Return the tags that are not allowed."""
+    if allowed is None:
+        return []
+    return [tag for tag in tags if folded(tag) not in allowed]
 
 
 def safe_to_name(config: Config, in_use: set[str]) -> list[str]:

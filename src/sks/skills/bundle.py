@@ -110,7 +110,7 @@ class _Bundle:
         if holders[0].is_project and parts[0] not in STANDARD_FOLDERS:
             return "it is the surrounding project's"
         if os.path.isfile(path) and not holders[0].shares("/".join(parts)):
-            return "git tracks the skill, but not this file"
+            return "git does not say that it came with the skill"
         return None
 
 
@@ -122,31 +122,35 @@ class _Home:
     """
 
     def __init__(self, skill: Skill, main_file: str) -> None:
-        self.folder, main_name = os.path.split(main_file)
+        self.folder = os.path.dirname(main_file)
         marks = [os.path.join(self.folder, name) for name in (".git", places.CONFIG_NAME)]
         holds_root = is_inside(os.path.realpath(skill.root), self.folder)
         self.is_project = holds_root and any(map(os.path.exists, marks))
-        self._tracked: set[str] | None = None
-        if skill.scope == "project" and not _is_in_skill_folder(self.folder):
-            tracked = _tracked_files(self.folder)
-            self._tracked = tracked if main_name in tracked else None
+        self._tracked = tracked_beside(main_file) if skill.scope == "project" else None
 
     def shares(self, relative: str) -> bool:
         return self._tracked is None or relative in self._tracked
+
+
+def tracked_beside(main_file: str) -> set[str] | None:
+    """Return the only files that a project's skill may bundle, or None if it may bundle any."""
+    folder, main_name = os.path.split(main_file)
+    repository = places.git_root(folder)
+    if repository is None or _is_in_skill_folder(folder):
+        return None
+    # Left to itself, git could take the clone's own files for a repository, or obey GIT_DIR.
+    command = ["git", f"--git-dir={repository}/.git", f"--work-tree={repository}"]
+    command += ["-c", "core.fsmonitor=false", "ls-files", "-z"]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    try:
+        listed = subprocess.run(command, cwd=folder, env=env, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return {main_name}
+    tracked = set(os.fsdecode(listed.stdout).split("\0"))
+    return tracked if main_name in tracked else None
 
 
 def _is_in_skill_folder(folder: str) -> bool:
     """Tell whether a folder named for skills lies between this one and its repository's top."""
     top = places.git_root(folder) or ""
     return not _SKILL_FOLDER_NAMES.isdisjoint(folder.removeprefix(top).split(os.sep)[:-1])
-
-
-def _tracked_files(folder: str) -> set[str]:
-    if places.git_root(folder) is None:
-        return set()
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
-    try:
-        listed = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
-    except OSError:
-        return set()
-    return set(os.fsdecode(listed).split("\0"))

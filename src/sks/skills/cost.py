@@ -6,12 +6,12 @@ _LISTED_CHARACTERS = 1536  # where Claude Code cuts a description
 
 
 def tokens(text: str) -> int:
-    """An estimate of what text costs a model: one token for four bytes of UTF-8."""
+    """Estimate what text costs a model: one token for four bytes of UTF-8."""
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
 def context_cost(skill: Skill) -> int:
-    """An estimate of the tokens that an installed skill adds to every conversation."""
+    """Estimate the tokens that an installed skill adds to every conversation."""
     if skill.disabled or skill.folder is None:
         return 0
     return tokens(f"- {skill.name}: {skill.description[:_LISTED_CHARACTERS]}\n")

@@ -13,16 +13,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+MAX_FILE_SIZE = 1 << 30
+"""The most that `max_file_size` may be set to."""
+
 # Of skills that share a name, the one from the earliest scope wins.
 SCOPES = ("project", "user", "plugin")
 
 
 def is_skill_md(path: str) -> bool:
-    return path[-9:].lower() in ("skill.md", "/skill.md", os.sep + "skill.md")
+    """Tell whether the file is named `SKILL.md`, in any letter case."""
+    return path[-len("/skill.md") :].lower() in ("skill.md", "/skill.md", os.sep + "skill.md")
 
 
 def is_markdown(path: str) -> bool:
-    """Whether the file is prose. Any other skill is a script."""
+    """Tell whether the file is prose. Any other skill is a script."""
     return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
 
 
@@ -86,19 +90,19 @@ class Skill:
 
     @property
     def order(self) -> tuple[str, int, str]:
-        """Sorts by name and, within a name, the winner first."""
+        """A key that sorts by name and, within a name, puts the winner first."""
         return self.name, SCOPES.index(self.scope), self.path
 
     def has_tags(self, tags: list[str]) -> bool:
         return set(map(folded, tags)) <= set(map(folded, self.tags))
 
     def record(self) -> dict[str, Any]:
-        """The four keys that `search` and `list` print."""
+        """Return the four keys that `search` and `list` print."""
         path = self.path.replace(os.sep, "/")
         return {"name": self.name, "tags": self.tags, "description": self.description, "path": path}
 
     def row(self) -> tuple[Any, ...]:
-        """The arguments that make this skill again."""
+        """Return the arguments that make this skill again."""
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled, self.digest, self.stamp,

@@ -14,10 +14,11 @@ from textual.strip import Strip
 from sks.base import places
 from sks.base.display import printable
 from sks.base.errors import SksError
+from sks.base.textfile import first_lines
 from sks.library import Library
 from sks.operations import check
 from sks.skills import arguments
-from sks.skills.document import Document, first_lines
+from sks.skills.document import Document
 from sks.skills.skill import Skill
 from sks.tui.highlight import plain
 

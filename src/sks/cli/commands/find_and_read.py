@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import lean, out
+from sks.cli import lean_commands, out
 from sks.cli.options import Json, SkillName, Tags
 
 
@@ -21,32 +21,41 @@ def search(
     semantic: Annotated[
         bool | None, Option("--semantic/--no-semantic", help="Also rank by meaning.")
     ] = None,
-    compact: Json = False,
+    as_json: Json = False,
 ) -> int:
     """Print the best skills for a query, as JSON.
 
     Example: sks search extract tables from a pdf
     """
-    return lean.search(words, limit, tags, compact, disabled, body, explain, semantic)
+    return lean_commands.search(
+        words,
+        limit=limit,
+        tags=tags,
+        disabled=disabled,
+        body=body,
+        explain=explain,
+        semantic=semantic,
+        as_json=as_json,
+    )
 
 
 def list_skills(
     tags: Tags = None,
     table: Annotated[bool, Option("--table", help="Print a table for people.")] = False,
-    compact: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Print every skill, as JSON.
 
     Example: sks list --tag git --table
     """
-    skills = out.library().skills(tags or ())
-    if table and not compact:
-        from sks.cli import tables
+    if as_json or not table:
+        lean_commands.list_skills(tags=tags, as_json=as_json)
+        return
+    from sks.cli import tables
 
-        rows = ((it.name, ", ".join(it.tags), _shortened(it.description)) for it in skills)
-        tables.show(["Name", "Tags", "Description"], rows)
-    else:
-        out.emit([skill.record() for skill in skills], compact)
+    skills = out.library().skills(tags or ())
+    rows = ((skill.name, ", ".join(skill.tags), _shortened(skill.description)) for skill in skills)
+    tables.show(["Name", "Tags", "Description"], rows)
 
 
 def pick(
@@ -97,46 +106,21 @@ def show(
 
     Example: sks show git_log --section summary
     """
-    from contextlib import ExitStack
+    if not remote:
+        lean_commands.show(name, section=section, max_lines=max_lines, file=file, as_json=as_json)
+        return
+    from sks.operations.browse.show import Excerpt, SkillView
+    from sks.operations.install import preview, sources
 
-    from sks.base import textfile
-    from sks.skills import bundle, document
-    from sks.skills.cost import tokens
-
-    library = out.library()
-    with ExitStack() as stack:
-        if remote:
-            from sks.operations.install import preview, sources
-
-            skill, risks = stack.enter_context(preview.fetched(sources.parse(name)))
-            for risk in risks:
-                out.notice(str(risk))
+    with preview.fetched(sources.parse(name)) as (skill, risks):
+        for risk in risks:
+            out.notice(str(risk))
+        view = SkillView(skill)
+        if as_json:
+            excerpt = Excerpt(lean_commands.part_of(view, section, file), max_lines)
+            out.emit(view.record(file or section, excerpt, [name]) | {"path": name}, compact=True)
         else:
-            skill = library.get(name)
-        whole = document.Document.of(skill)
-        if file is None:
-            text = whole.section(section)
-        elif as_json or max_lines or sys.stdout.isatty():
-            text = textfile.decode(bundle.read(skill, file))
-        else:
-            sys.stdout.buffer.write(bundle.read(skill, file))
-            return
-        text, cut = document.first_lines(text, max_lines)
-        if not as_json:
-            out.document(text.removesuffix("\n"))
-            if cut:
-                out.notice(f"{cut:,} more lines were cut; raise --max-lines to see them.")
-            return
-        details = {
-            "header": whole.header.values,
-            "locations": [name] if remote else library.locations(skill),
-            "files": bundle.standard_files(skill),
-            "section": file or section,
-            "content": text,
-            "truncated": bool(cut),
-            "tokens": tokens(text),
-        }
-        out.emit(skill.record() | ({"path": name} if remote else {}) | details, compact=True)
+            lean_commands.print_part(view, section, file, max_lines)
 
 
 def tree(
@@ -150,19 +134,15 @@ def tree(
     from sks.library import catalog
 
     level = catalog.level(out.library().skills(), path)
-    total = sum(level.categories.values()) + len(level.skills)
     if as_json:
-        categories = [{"name": name, "count": count} for name, count in level.categories.items()]
-        skills = [skill.record() for skill in level.skills]
-        out.emit(
-            {"path": level.path, "count": total, "categories": categories, "skills": skills}, True
-        )
+        out.emit(level.record(), compact=True)
         return
     from rich.tree import Tree
 
     from sks.cli.tables import console, plain
 
-    top = Tree(plain(f"{'/'.join(level.path) or 'skills'} ({total:,})", "bold"), guide_style="dim")
+    title = "/".join(level.path) or "skills"
+    top = Tree(plain(f"{title} ({level.skill_count:,})", "bold"), guide_style="dim")
     for name, count in level.categories.items():
         top.add(plain(f"{name}/", "bold blue") + " " + plain(f"({count:,})", "dim"))
     for skill in level.skills:

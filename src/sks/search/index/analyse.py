@@ -4,25 +4,35 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sks.search import text
 from sks.skills.problem import Problem
 from sks.skills.scan import read
-from sks.skills.skill import Root
+from sks.skills.skill import Root, Skill
 
 BODY_CHARACTERS = 1600
 """How much of a body is indexed. Four times as much ranks no better, and syncs far slower."""
 
 _PARALLEL_FROM = 600
 _MAX_WORKERS = 8
+_MAX_REMEMBERED = 300_000
 
-Job = tuple[str, Root, int, int]
-"""A path, its root, its stamp, and the largest size allowed."""
+SkillRow = tuple[Any, ...]
+TermsRow = tuple[Any, ...]
+"""`Terms` as a plain tuple, which is quick to pass between processes and can be stored."""
+
+
+class FileToRead(NamedTuple):
+    path: str
+    root: Root
+    stamp: int
+    max_size: int
 
 
 class Terms(NamedTuple):
-    """What a skill is found by. The UTF-8 has spaces between their items."""
+    """What a skill is found by. The fields in bytes are UTF-8, with spaces between their items."""
 
     name: bytes
     head: bytes
@@ -31,11 +41,16 @@ class Terms(NamedTuple):
     grams: bytes
     words: bytes
     """The header's words as written, for correcting a query."""
-    name_keys: tuple[str, str, str]
+    joined_name: str
+    name_keys: list[str]
 
 
-Result = tuple[tuple[Any, ...] | None, tuple[Any, ...] | None, list[Problem]]
-"""A skill's row and its terms, if the file is one, and the file's problems."""
+class Analysis(NamedTuple):
+    """A file's problems and, if it is a skill, that skill and its terms."""
+
+    skill: SkillRow | None
+    terms: TermsRow | None
+    problems: list[Problem]
 
 
 class _Memo(dict[bytes, bytes]):
@@ -49,18 +64,22 @@ class _Memo(dict[bytes, bytes]):
         return found
 
     def of(self, chunks: Iterable[bytes]) -> bytes:
-        if len(self) > 300_000:
+        if len(self) > _MAX_REMEMBERED:
             self.clear()
         return b" ".join(map(self.__getitem__, chunks))
 
 
-def _terms_of(chunk: str) -> Iterable[str]:
-    """Pairs of unspaced letters, which are most words of such text, have no stems."""
+def _terms_of(chunk: str) -> list[str]:
+    """Return a chunk's terms. Pairs of unspaced letters are many, and need no stemmer."""
     return [word if word >= "\u0e00" else text.stem(word) for word in text.chunk_words(chunk)]
 
 
+def _spaced_words_of(chunk: str) -> list[str]:
+    return [word for word in text.chunk_words(chunk) if not text.unspaced(word)]
+
+
 _terms = _Memo(_terms_of)
-_words = _Memo(lambda chunk: [it for it in text.chunk_words(chunk) if not text.unspaced(it)])
+_words = _Memo(_spaced_words_of)
 _grams = _Memo(text.grams)
 _STOPS = {
     written.encode(): f"{text.STOP_MARK}{word}".encode()
@@ -69,53 +88,67 @@ _STOPS = {
 }
 
 
-def analyse(job: Job) -> Result:
-    path, root, stamp, max_size = job
-    reading = read.read(path, max_size)
-    problems = [problem._replace(foreign=root.foreign) for problem in reading.problems]
-    skill = reading.skill(path, root, stamp)
+def analyse(file: FileToRead) -> Analysis:
+    reading = read.read(file.path, file.max_size)
+    problems = [problem._replace(foreign=file.root.foreign) for problem in reading.problems]
+    skill = reading.skill(file.path, file.root, file.stamp)
     if skill is None or reading.header is None:
-        return None, None, problems
-    chunks = text.raw_chunks(
-        " ".join([skill.name, skill.description, skill.keywords, *skill.tags, ""])
-    )
-    head, distinct = _terms.of(chunks), dict.fromkeys(chunks)
-    body = reading.header.body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
-    terms = Terms(
+        return Analysis(None, None, problems)
+    return Analysis(skill.row(), tuple(_terms_for(skill, reading.header.body)), problems)
+
+
+def _terms_for(skill: Skill, body: str) -> Terms:
+    header = " ".join([skill.name, skill.description, skill.keywords, *skill.tags, ""])
+    chunks = text.raw_chunks(header)
+    distinct_chunks = dict.fromkeys(chunks)
+    head = _terms.of(chunks)
+    start_of_body = body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
+    name_words = text.words(skill.name)
+    return Terms(
         name=_terms.of(text.raw_chunks(skill.name)),
         head=head,
-        body=_terms.of(text.raw_chunks(body)),
-        stops=b" ".join([_STOPS[it] for it in distinct if it in _STOPS]),
+        body=_terms.of(text.raw_chunks(start_of_body)),
+        stops=b" ".join([_STOPS[chunk] for chunk in distinct_chunks if chunk in _STOPS]),
         grams=_grams.of(head.split()),
-        words=_words.of(distinct),
-        name_keys=text.name_keys(text.words(skill.name)),
+        words=_words.of(distinct_chunks),
+        joined_name="".join(name_words),
+        name_keys=[key(name_words) for key in (text.joined_key, text.stems_key, text.starts_key)],
     )
-    return skill.row(), tuple(terms), problems
 
 
-def analyse_all(jobs: list[Job]) -> Iterator[Result]:
-    """Results in the jobs' order. Only forking starts workers quickly enough to gain."""
+def analyse_all(files: list[FileToRead]) -> Iterator[Analysis]:
+    """Analyse the files in order, on several cores if that pays and is allowed."""
     done = 0
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    if can_fork and len(jobs) >= _PARALLEL_FROM and (cores := len(os.sched_getaffinity(0))) > 1:
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-        from multiprocessing import get_context
+    workers = _worker_count(len(files))
+    if workers > 1:
+        for analysis in _in_parallel(files, workers):
+            done += 1
+            yield analysis
+    yield from map(analyse, files[done:])
 
+
+def _worker_count(file_count: int) -> int:
+    """Return how many workers to use. Only forking starts them quickly enough to gain."""
+    if sys.platform != "linux" or threading.active_count() > 1 or file_count < _PARALLEL_FROM:
+        return 1
+    return min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+
+
+def _in_parallel(files: list[FileToRead], workers: int) -> Iterator[Analysis]:
+    """Analyse in worker processes. It stops early if a sandbox forbids them or their semaphores."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    with suppress(OSError, BrokenExecutor):
+        pool = ProcessPoolExecutor(workers, get_context("fork"), _end_with_parent)
         try:
-            pool = ProcessPoolExecutor(min(cores, _MAX_WORKERS), get_context("fork"), _follow)
-            try:
-                for result in pool.map(analyse, jobs, chunksize=150):
-                    done += 1
-                    yield result
-            finally:
-                pool.shutdown(cancel_futures=True)
-        except (OSError, BrokenExecutor):  # sandboxes can forbid semaphores or new processes
-            pass
-    yield from map(analyse, jobs[done:])
+            yield from pool.map(analyse, files, chunksize=150)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
-def _follow() -> None:
-    """A worker must end with its parent: it shares the index's lock."""
+def _end_with_parent() -> None:
+    """Make this worker end when its parent does, because it shares the index's lock."""
     import signal
     from multiprocessing import parent_process
 

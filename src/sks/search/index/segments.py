@@ -8,16 +8,23 @@ documents stand in name order, so do hits with equal scores.
 import json
 import marshal
 import os
+import shutil
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
 import tantivy
 
+from sks.base.firsts import first_by
 from sks.base.names import folded
 from sks.search import text
-from sks.search.index.analyse import Terms
+from sks.search.index.analyse import Terms, TermsRow
 from sks.skills.skill import Skill
+
+SegmentEntry = dict[str, Any]
+"""How tantivy's `meta.json` describes a segment."""
 
 _SPLIT_FROM = 1000
 _BOUNDARIES = ("d", "k", "s")
@@ -44,60 +51,80 @@ def schema() -> tantivy.Schema:
     return builder.build()
 
 
-def write(index: tantivy.Index, skills: list[Skill], terms: dict[str, Any]) -> None:
+@contextmanager
+def failures_as_os_errors() -> Iterator[None]:
+    """Raise tantivy's failures to write as what they are. It reports each as a `ValueError`."""
+    try:
+        yield
+    except ValueError as error:
+        raise OSError(str(error)) from error
+
+
+def write(engine: tantivy.Index, skills: list[Skill], terms: dict[str, TermsRow]) -> None:
     """Add one segment. Of byte-identical copies only the first can be found."""
-    writer = index.writer(_HEAP_BYTES, num_threads=1)
-    for _, group in groupby(skills, lambda skill: skill.name):
-        distinct = list({skill.digest: skill for skill in reversed(list(group))}.values())
-        distinct.sort(key=lambda skill: skill.order)
-        contested = distinct[0].scope != distinct[-1].scope
+    writer = engine.writer(_HEAP_BYTES, num_threads=1)
+    for _, namesakes in groupby(skills, lambda skill: skill.name):
+        distinct = first_by(namesakes, lambda skill: skill.digest).values()
+        contested = len({skill.scope for skill in distinct}) > 1
         for skill in distinct:
-            own = Terms(*terms[skill.path])
-            document = tantivy.Document()
-            document.add_text("name", own.name.decode())
-            document.add_text("head", (own.head + b" " + own.stops).decode())
-            document.add_text("text", (own.head + b" " + own.body).decode())
-            document.add_text("grams", own.grams.decode())
-            for key in [*own.name_keys, *_plain_keys(skill)]:
-                document.add_text("keys", text.valid(key))
-            document.add_bytes("row", marshal.dumps((skill.row(), contested), 2))
-            writer.add_document(document)
+            writer.add_document(_document(skill, Terms(*terms[skill.path]), contested))
     writer.commit()
     writer.wait_merging_threads()
+
+
+def _document(skill: Skill, terms: Terms, contested: bool) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_text("name", terms.name.decode())
+    document.add_text("head", (terms.head + b" " + terms.stops).decode())
+    document.add_text("text", (terms.head + b" " + terms.body).decode())
+    document.add_text("grams", terms.grams.decode())
+    for key in [*terms.name_keys, *_plain_keys(skill)]:
+        document.add_text("keys", text.valid(key))
+    # Later versions of marshal write equal values differently, by what refers to them.
+    document.add_bytes("row", marshal.dumps((skill.row(), contested), 2))
+    return document
 
 
 def _plain_keys(skill: Skill) -> list[str]:
     keys = [f"name:{skill.name}", f"folded:{folded(skill.name)}", f"digest:{skill.digest.hex()}"]
     keys += [f"tag:{folded(tag)}" for tag in skill.tags]
-    return [*keys, "disabled"] if skill.disabled else keys
+    if skill.disabled:
+        keys.append("state:disabled")
+    return keys
 
 
-def write_into(folder: str, number: int, skills: list[Skill], terms: dict[str, Any]) -> list[Any]:
+def write_into(
+    folder: str, number: int, skills: list[Skill], terms: dict[str, TermsRow]
+) -> list[SegmentEntry]:
     """Put a shard's files in the folder, and return tantivy's entries for them."""
-    own = os.path.join(folder, f".shard{number}")
-    os.mkdir(own)
-    index = tantivy.Index(schema(), own)
-    index.config_reader("manual")
-    write(index, skills, terms)
-    del index
-    with open(os.path.join(own, "meta.json"), encoding="utf-8") as file:
-        entries: list[Any] = json.load(file)["segments"]
-    for name in files_of(entries, os.listdir(own)):
-        os.replace(os.path.join(own, name), os.path.join(folder, name))
-    for name in os.listdir(own):
-        os.remove(os.path.join(own, name))
-    os.rmdir(own)
+    scratch = os.path.join(folder, f".shard{number}")
+    os.mkdir(scratch)
+    with failures_as_os_errors():
+        write(_new_engine(scratch), skills, terms)
+    with open(os.path.join(scratch, "meta.json"), encoding="utf-8") as file:
+        entries: list[SegmentEntry] = json.load(file)["segments"]
+    for name in files_of(entries, os.listdir(scratch)):
+        os.replace(os.path.join(scratch, name), os.path.join(folder, name))
+    shutil.rmtree(scratch)
     return entries
 
 
-def files_of(entries: list[Any], names: list[str]) -> list[str]:
+def _new_engine(folder: str) -> tantivy.Index:
+    engine = tantivy.Index(schema(), folder)
+    engine.config_reader("manual")
+    return engine
+
+
+def files_of(entries: list[SegmentEntry], names: list[str]) -> list[str]:
+    """Return those of the file names that belong to these segments."""
     ids = tuple(entry["segment_id"].replace("-", "") for entry in entries)
     return [name for name in names if name.startswith(ids)]
 
 
-def assemble(folder: str, entries: list[Any]) -> None:
+def assemble(folder: str, entries: list[SegmentEntry]) -> None:
     """Make one index of the segments whose files are in the folder."""
-    tantivy.Index(schema(), folder).config_reader("manual")
+    with failures_as_os_errors():
+        _new_engine(folder)
     with open(os.path.join(folder, "meta.json"), "r+", encoding="utf-8") as file:
         meta = json.load(file) | {"segments": entries}
         file.seek(0)

@@ -1,35 +1,30 @@
-"""Opens an index and tells whether it still describes the files.
+"""Finds and opens the index for a set of folders.
 
 An index is a folder of immutable *generations*, and a `state` file that names the current one.
 """
 
 from __future__ import annotations
 
-import marshal
 import os
-import time
 
 import tantivy
 
 from sks.base import cache
-from sks.base.cache import DamagedError
-from sks.skills.skill import Skill
+from sks.search.index.snapshot import Snapshot
+from sks.search.index.state import IndexState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from sks.skills.config import Config
-    from sks.skills.problem import Problem
 
-FORMAT = 2
+FORMAT = 3
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
 
 _DAY = 86400
 
 
-def index_key(config: Config) -> list[Any]:
-    """What an index depends on. Projects with equal keys share one."""
+def index_key(config: Config) -> list[object]:
+    """Return what an index depends on. Projects with equal keys share one."""
     roots = [(root.path, root.scope, root.owner) for root in config.roots]
     ignored = [config.list_in(layer, "ignore_patterns") for layer in ("global", "local")]
     # What a project's folders may reach depends on the project.
@@ -39,95 +34,30 @@ def index_key(config: Config) -> list[Any]:
 
 
 def fingerprint(path: str) -> tuple[int, int]:
-    """Unlike a stamp, it survives the hard links that generations share."""
+    """Return a file's size and time. Unlike a stamp, they survive when generations share it."""
     info = os.stat(path)
     return info.st_size, info.st_mtime_ns
 
 
-class Snapshot:
-    """One generation, open for queries. Without a folder it lives in `parts` alone."""
+def open_newest(key: list[object], previous: Snapshot | None = None) -> Snapshot | None:
+    """Open the current generation of the index, unless it is missing or damaged.
 
-    def __init__(
-        self,
-        folder: str | None,
-        state: dict[str, Any],
-        index: tantivy.Index,
-        parts: dict[str, Any] | None = None,
-    ) -> None:
-        self.folder = folder
-        self.state = state
-        self.schema = index.schema
-        self.searcher = index.searcher()
-        self._parts = parts or {}
-        self._skills: list[Skill] | None = None
-
-    def part(self, name: str) -> Any:
-        """One of the files that stand beside the engine's own."""
-        if name not in self._parts:
-            self._parts[name] = cache.load(f"{self.folder}/{name}")
-        return self._parts[name]
-
-    def skills(self) -> list[Skill]:
-        """Every skill, in `Skill.order`."""
-        if self._skills is None:
-            shards = [self.part(f"skills.{number}") for number in self.state["shards"]]
-            self._skills = [Skill(*row) for rows in shards for row in rows]
-        return self._skills
-
-    def problems(self) -> list[Problem]:
-        """What the scan found wrong, by path."""
-        from sks.skills.problem import Problem
-
-        return [Problem(*row) for row in self.part("manifest")["problems"]]
-
-    def top(self, query: tantivy.Query, limit: int) -> list[tuple[float, Skill, bool]]:
-        """The best matches: the score, the skill, and whether another scope has its name."""
-        searcher = self.searcher
-        found = []
-        for score, address in searcher.search(query, min(limit, searcher.num_docs + 1), False).hits:
-            row, contested = marshal.loads(searcher.doc(address)["row"][0])
-            found.append((score, Skill(*row), contested))
-        return found
-
-    def is_fresh(self, ttl: float, thorough: bool) -> bool:
-        """The freshness rule. `thorough` looks at every file, however many there are."""
-        state = self.state
-        if state["written"] != cache.last_write():
-            return False
-        if not ttl:
-            return True
-        if not 0 <= time.time() - state["checked"] < ttl:
-            return False
-        return self.is_unchanged(thorough)
-
-    def is_unchanged(self, thorough: bool) -> bool:
-        everything = thorough and not self.state["watches_all"]
-        stamps = self.part("manifest")["stamps"] if everything else self.state["watched"]
-        return list(map(cache.stamp, stamps)) == list(stamps.values())
-
-
-def open_newest(key: list[Any], previous: Snapshot | None = None) -> Snapshot | None:
-    """The current generation of the index with this key, unless it is missing or damaged."""
-    states: list[tuple[float, str, dict[str, Any]]] = []
-    for home in cache.readable("indexes", cache.name_for(key)):
-        try:
-            state = cache.load(f"{home}/state")
-        except DamagedError:
-            continue
-        if state["key"] == key:
-            states.append((state["checked"], home, state))
-    checked, home, state = max(states or [(0.0, "", {})])
-    in_memory = previous.state if previous and not previous.folder else None
-    if in_memory and in_memory["key"] == key and in_memory["checked"] > checked:
-        return previous
+    `previous` is what the caller has open already. It is used again if it is still the newest.
+    """
+    states = _stored_states(key)
+    in_memory = previous if previous and not previous.folder and previous.state.key == key else None
     if not states:
-        return None
-    folder = os.path.join(home, state["generation"])
+        return in_memory
+    index_folder = max(states, key=lambda folder: states[folder].checked_at)
+    state = states[index_folder]
+    if in_memory and in_memory.state.checked_at > state.checked_at:
+        return in_memory
+    folder = os.path.join(index_folder, state.generation)
     try:
-        if any(fingerprint(f"{folder}/{name}") != was for name, was in state["files"].items()):
+        if not _is_intact(folder, state):
             return None
-        if time.time() - checked > _DAY:
-            _mark_used(home)
+        if state.age_in_seconds > _DAY:
+            _mark_used(index_folder)
         if previous and previous.folder == folder:
             previous.state = state
             return previous
@@ -137,29 +67,51 @@ def open_newest(key: list[Any], previous: Snapshot | None = None) -> Snapshot | 
 
 
 def open_engine(folder: str) -> tantivy.Index:
-    """tantivy takes a lock file even to read, so a read-only index is opened through links."""
+    """Open tantivy's files. It takes a lock even to read, so read-only ones need a mirror."""
     try:
         return tantivy.Index.open(folder)
     except ValueError:
-        if (scratch := cache.scratch()) is None:
+        scratch = cache.scratch()
+        if scratch is None:
             raise
-    mirror = os.path.join(scratch, os.urandom(8).hex())
+    return _open_through_links(folder, os.path.join(scratch, os.urandom(8).hex()))
+
+
+def _open_through_links(folder: str, mirror: str) -> tantivy.Index:
     os.mkdir(mirror)
     try:
         for name in os.listdir(folder):
             if not name.startswith("."):
                 os.symlink(f"{folder}/{name}", f"{mirror}/{name}")
-        index = tantivy.Index.open(mirror)
-        index.config_reader("manual")
-        return index
+        engine = tantivy.Index.open(mirror)
+        engine.config_reader("manual")
+        return engine
     finally:
         for name in os.listdir(mirror):
             os.remove(f"{mirror}/{name}")
         os.rmdir(mirror)
 
 
-def _mark_used(home: str) -> None:
+def _stored_states(key: list[object]) -> dict[str, IndexState]:
+    """Return the index's state in each cache that has it, by the index's folder there."""
+    states = {}
+    for index_folder in cache.readable("indexes", cache.name_for(key)):
+        try:
+            state = IndexState.load(index_folder)
+        except cache.DamagedError:
+            continue
+        if state.key == key:
+            states[index_folder] = state
+    return states
+
+
+def _is_intact(folder: str, state: IndexState) -> bool:
+    recorded = state.fingerprints.items()
+    return all(fingerprint(f"{folder}/{name}") == written for name, written in recorded)
+
+
+def _mark_used(index_folder: str) -> None:
     try:
-        os.utime(home)
+        os.utime(index_folder)
     except OSError:
         pass

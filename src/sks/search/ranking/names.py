@@ -1,119 +1,105 @@
-"""Finds the skills whose name a query is, or nearly is."""
+"""The stages that find skills by their names, and the order among skills that share one."""
 
 from __future__ import annotations
 
 from tantivy import Query
 
+from sks.base.firsts import first_by
 from sks.base.names import folded
 from sks.search import text
-from sks.search.query import SHORT, all_of, any_of
+from sks.search.hit import NAME, NEAR_NAME, SOME_WORDS
+from sks.search.query import SHORT
+from sks.search.ranking.request import all_of, any_of
+from sks.skills.skill import SCOPES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sks.search.query import Parsed
-    from sks.skills.skill import Skill
+    from sks.search.hit import Hit
+    from sks.search.ranking.request import Request
 
 _MAX_NAME = 256
-_MAX_ABBREVIATION = 40
-_CANDIDATES = 40
-_MAX_SKILLS = 500
-_MIN_KEPT = 0.35
-"""The share of its words' letters that an abbreviation keeps. Below it lies chance."""
+_ABBREVIATION_LENGTHS = range(3, 41)
+_MAX_ABBREVIATED = 40
+_MAX_CANDIDATES = 500
 
 
-def exact(query: Parsed, allowed: Query, limit: int) -> list[Skill]:
-    """The name as typed; then in another case, with other separators, order or inflections."""
+def exact_name(request: Request, limit: int) -> list[Hit]:
+    """Find the name as typed; then in another case, with other separators, order or inflections."""
+    query = request.query
     if len(query.text) > _MAX_NAME:
         return []
     keys = [f"name:{query.text}", f"folded:{folded(query.text)}"]
     if query.all_words:
-        keys += text.name_keys(query.all_words)[:2]
-    choices = [
-        Query.const_score_query(query.term("keys", key), float(len(keys) - rank))
-        for rank, key in enumerate(keys)
-        if query.frequency("keys", key)
-    ]
-    if not choices:
+        keys += [text.joined_key(query.all_words), text.stems_key(query.all_words)]
+    spellings = _key_queries(request, keys)
+    if not spellings:
         return []
-    found = query.snapshot.top(all_of([Query.disjunction_max_query(choices), allowed]), limit)
-    return [skill for _, skill, _ in found]
+    preferences = [
+        Query.const_score_query(spelling, float(len(spellings) - place))
+        for place, spelling in enumerate(spellings)
+    ]
+    best_spelling = Query.disjunction_max_query(preferences)
+    return _without_scores(
+        request.snapshot.top(all_of([best_spelling, request.allowed]), limit, NAME)
+    )
 
 
-def near(query: Parsed, allowed: Query) -> list[Skill]:
-    """Names that the query misspells, cuts short or abbreviates, the closest first."""
-    typed = query.all_words
+def near_name(request: Request, limit: int) -> list[Hit]:
+    """Find the names that the query misspells, cuts short or abbreviates, the closest first."""
+    typed = request.query.all_words
     joined = "".join(typed)
     if not typed or len(typed) > 2 * SHORT or len(joined) > _MAX_NAME or text.unspaced(joined):
         return []
-    keys = [text.name_keys(typed)[2]]
-    if not all(word.known for word in query.words):
-        names = query.lexicon("names")
-        similar = names.corrections(joined)
-        if len(typed) == 1 and 3 <= len(joined) <= _MAX_ABBREVIATION:
-            holders = names.containing(joined)
-            holders.sort(key=lambda name: (name[0] != joined[0], len(name)))
-            similar += holders[:_CANDIDATES]
-        keys += [f"joined:{name}" for name in similar]
-    candidates = [query.term("keys", key) for key in keys if query.frequency("keys", key)]
+    candidates = _key_queries(request, [text.starts_key(typed), *_similar_names(request)])
     if not candidates:
         return []
-    top = query.snapshot.top(all_of([any_of(candidates), allowed]), _MAX_SKILLS)
-    found = [skill for _, skill, _ in top]
-    closeness = {name: _closeness(typed, text.words(name)) for name in {it.name for it in found}}
-    close = [skill for skill in found if closeness[skill.name]]
-    return sorted(close, key=lambda skill: (-closeness[skill.name], skill.order))
+    from sks.search.spelling import closeness
+
+    allowed_candidates = all_of([any_of(candidates), request.allowed])
+    hits = request.snapshot.top(allowed_candidates, _MAX_CANDIDATES, NEAR_NAME)
+    names = {hit.skill.name for hit in hits}
+    nearness = {name: closeness(typed, text.words(name)) for name in names}
+    close = [hit for hit in hits if nearness[hit.skill.name]]
+    close.sort(key=lambda hit: (-nearness[hit.skill.name], hit.skill.order))
+    return _without_scores(close[:limit])
 
 
-def _closeness(typed: list[str], name: list[str]) -> float:
-    """Above 2 for one typo, above 1 for words cut short, above 0 for an abbreviation."""
-    from sks.search.spelling import is_within_edits
-
-    short, full = "".join(typed), "".join(name)
-    kept = len(short) / len(full)
-    if len(short) >= 5 and is_within_edits(short, full, 1):
-        return 3.0
-    if _cut_short(typed, name):
-        return 1 + kept
-    if len(typed) > 1 or not _abbreviates(short, name):
-        return 0.0
-    # People drop vowels first, so each dropped consonant counts against a name.
-    consonants = sum(letter not in "aeiou" for letter in full) or 1
-    return (min(1.0, sum(letter not in "aeiou" for letter in short) / consonants) + kept / 10) / 1.2
+def winners_first(request: Request, hits: list[Hit]) -> list[Hit]:
+    """Give the places that a name has earned first to its skill in the earliest scope."""
+    for name in {hit.skill.name for hit in hits if hit.contested}:
+        places = [hit for hit in hits if hit.skill.name == name]
+        namesakes = request.scored(request.matching, request.snapshot.key("name", name))
+        others = request.snapshot.top(namesakes, _MAX_CANDIDATES, SOME_WORDS)
+        rivals = first_by((hit.skill for hit in places + others), lambda skill: skill.path)
+        in_order = sorted(rivals.values(), key=lambda skill: SCOPES.index(skill.scope))
+        for place, skill in zip(places, in_order, strict=False):
+            place.skill = skill
+    return hits
 
 
-def _cut_short(typed: list[str], name: list[str]) -> bool:
-    """Whether each word of the name was begun, in any order."""
-    left = list(name)
-    for word in sorted(typed, key=len, reverse=True):
-        whole = next((it for it in left if it.startswith(word)), None)
-        if whole is None:
-            return False
-        left.remove(whole)
-    return not left
-
-
-def _abbreviates(short: str, name: list[str]) -> bool:
-    """Whether it takes, from words that follow one another, each first letter and some others."""
-    if short == "".join(word[0] for word in name):
-        return True
-    for first in range(len(name)):
-        reached = {0}
-        for last, word in enumerate(name[first:], first):
-            reached = {end for at in reached for end in _takes(short, at, word)}
-            if len(short) in reached and len(short) >= _MIN_KEPT * len(
-                "".join(name[first : last + 1])
-            ):
-                return True
-    return False
-
-
-def _takes(short: str, at: int, word: str) -> list[int]:
-    """How far into the abbreviation, from `at`, this word can account for it."""
-    if not word.startswith(short[at : at + 1] or " "):
+def _similar_names(request: Request) -> list[str]:
+    """Return the keys of the names that a query with an unknown word may be meant as."""
+    query = request.query
+    if all(word.known for word in query.words):
         return []
-    ends = []
-    for letter in word:
-        if short[at : at + 1] == letter:
-            at += 1
-            ends.append(at)
-    return ends
+    joined = "".join(query.all_words)
+    lexicon = query.lexicon("names")
+    similar = lexicon.corrections(joined)
+    if len(query.all_words) == 1 and len(joined) in _ABBREVIATION_LENGTHS:
+        abbreviated = lexicon.containing(joined)
+        abbreviated.sort(key=lambda name: (name[0] != joined[0], len(name)))
+        similar += abbreviated[:_MAX_ABBREVIATED]
+    return [text.joined_key([name]) for name in similar]
+
+
+def _key_queries(request: Request, keys: list[str]) -> list[Query]:
+    """Return a query for each of the keys that some skill has."""
+    snapshot = request.snapshot
+    return [snapshot.term("keys", key) for key in keys if snapshot.frequency("keys", key)]
+
+
+def _without_scores(hits: list[Hit]) -> list[Hit]:
+    """Clear the engine's scores, which say nothing of how well a name matched."""
+    for hit in hits:
+        hit.score = 0.0
+    return hits

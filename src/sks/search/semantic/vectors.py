@@ -12,9 +12,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sks.base import cache
+from sks.base.progress import Progress
 from sks.search import text
-from sks.search.index.build import Progress
-from sks.search.index.store import Snapshot
+from sks.search.index.snapshot import Snapshot
 from sks.search.semantic.model import Model, Vectors
 from sks.skills.skill import Skill
 

@@ -6,8 +6,10 @@ import os
 
 from sks.base import cache, places
 from sks.base.errors import SksError, UsageError
+from sks.base.firsts import first_by
 from sks.base.paths import is_inside
 from sks.skills import agents, plugins
+from sks.skills.config import cached
 from sks.skills.skill import Root
 
 TYPE_CHECKING = False
@@ -65,13 +67,8 @@ class Config:
         if project:
             self.files["local"] = os.path.join(project, places.CONFIG_NAME)
         self.layers = {name: self._read(name) for name in self.files}
-        for key, value in DEFAULTS.items():
-            given = [layer[key] for layer in self.layers.values() if layer and key in layer]
-            if isinstance(value, list):
-                value = list(dict.fromkeys(item for items in given for item in items))
-            elif given:
-                value = given[-1]
-            setattr(self, key, value)
+        for key, default in DEFAULTS.items():
+            setattr(self, key, self._merged(key, default))
         self.roots = self._existing_roots()
 
     def keep_to_project(self) -> None:
@@ -88,34 +85,45 @@ class Config:
         return {key: getattr(self, key) for key in DEFAULTS}
 
     def root_of(self, path: str) -> Root | None:
-        """The innermost root that holds the path."""
+        """Return the innermost root that holds the path."""
         holders = [root for root in self.roots if is_inside(path, root.path)]
         return max(holders, key=lambda root: len(root.path), default=None)
 
     def candidate_roots(self) -> list[Root]:
-        """Every folder that is scanned if it exists, the project's first."""
+        """Return every folder that is scanned if it exists, the project's first."""
         if self.only:
             return [Root(path, "project", "config") for path in self.only]
-        discovered = agents.AGENTS if self.discover_agents else ()
-        user = [Root(places.own_skills(), "user", "sks")]
-        user += [Root(path, "user", it.name) for it in discovered for path in it.own_user_folders()]
-        user += [Root(path, "user", "config") for path in self.list_in("global", "scan_paths")]
-        if discovered:
-            user += [Root(path, "plugin", "claude-code") for path in plugins.skill_folders()]
-        local = []
-        if project := self.project:
-            local.append(Root(places.local_skills(project), "project", "sks"))
-            for agent in discovered:
-                local += [
-                    Root(it, "project", agent.name) for it in agent.own_project_folders(project)
-                ]
-            paths = self.list_in("local", "scan_paths")
-            if self.layers["local"] is None:
-                paths = [os.path.join(project, "skills")]
-            local += [Root(path, "project", "config") for path in paths]
+        user_roots = first_by(self._user_roots(), lambda root: root.path)
+        project_roots = first_by(self._project_roots(), lambda root: root.path)
         # A folder that is both, as when the project is the home folder, is the user's.
-        first = {root.path: root for root in reversed(user + local)}
-        return [root for root in local + user if first[root.path] is root]
+        own = [root for path, root in project_roots.items() if path not in user_roots]
+        return [*own, *user_roots.values()]
+
+    def _user_roots(self) -> list[Root]:
+        roots = [Root(places.own_skills(), "user", "sks")]
+        for agent in self._agents():
+            roots += [Root(path, "user", agent.name) for path in agent.own_user_folders()]
+        roots += [Root(path, "user", "config") for path in self.list_in("global", "scan_paths")]
+        if self.discover_agents:
+            roots += [Root(path, "plugin", "claude-code") for path in plugins.skill_folders()]
+        return roots
+
+    def _project_roots(self) -> list[Root]:
+        project = self.project
+        if project is None:
+            return []
+        roots = [Root(places.local_skills(project), "project", "sks")]
+        for agent in self._agents():
+            roots += [
+                Root(path, "project", agent.name) for path in agent.own_project_folders(project)
+            ]
+        paths = self.list_in("local", "scan_paths")
+        if self.layers["local"] is None:
+            paths = [os.path.join(project, "skills")]
+        return roots + [Root(path, "project", "config") for path in paths]
+
+    def _agents(self) -> tuple[agents.Agent, ...]:
+        return agents.AGENTS if self.discover_agents else ()
 
     def _existing_roots(self) -> list[Root]:
         roots = []
@@ -126,54 +134,30 @@ class Config:
                 self.warnings.append(f"The scan path {root.path} does not exist.")
         return roots
 
-    def _may_follow(self, link: str) -> bool:
-        """Tell whether to read what the project's config links to. Messages would quote it."""
-        from sks.skills import trust
-
-        target, project = os.path.realpath(link), os.path.dirname(link)
-        is_own_config = (
-            is_inside(target, project) and os.path.basename(target) == places.CONFIG_NAME
-        )
-        return is_own_config or trust.granted(project).covers(target)
+    def _merged(self, key: str, default: object) -> object:
+        """Return a setting's value. Lists are joined; of other values, the project's wins."""
+        given = [layer[key] for layer in self.layers.values() if layer and key in layer]
+        if isinstance(default, list):
+            return list(dict.fromkeys(item for items in given for item in items))
+        return given[-1] if given else default
 
     def _read(self, layer: str) -> dict[str, Any] | None:
-        """The file's values. They are cached, so that a search need not import a YAML parser."""
         path = self.files[layer]
         if not os.path.exists(path):
             return None
-        if layer == "local" and os.path.islink(path) and not self._may_follow(path):
+        if layer == "local" and os.path.islink(path) and not _may_follow(path):
             self.untrusted.append(os.path.realpath(path))
             return None
-        key = cache.key_for(layer, path, places.home())
-        name = cache.name_for(key)
-        for cached in cache.readable("configs", name):
-            try:
-                known_key, data, values, warnings = cache.load(cached)
-            except cache.DamagedError:
-                continue
-            if known_key == key and _holds(path, data):
-                self.warnings += warnings
-                return dict(values)
-
-        from sks.base import textfile
-        from sks.skills.config import schema
-
-        try:
-            data = textfile.read_bytes(path)
-        except SksError as error:
-            raise UsageError(str(error)) from error
-        values, warnings = schema.parse(textfile.decode(data), path, trusted=layer == "global")
+        values, warnings = cached.read(path, is_global=layer == "global")
         self.warnings += warnings
-        if folder := cache.writable("configs"):
-            try:
-                cache.save(os.path.join(folder, name), (key, data, values, warnings))
-            except OSError:
-                pass
-        return dict(values)
+        return values
 
 
-def _holds(path: str, data: bytes) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(data) + 1) == data
+def _may_follow(link: str) -> bool:
+    """Tell whether to read what a project's config links to. Messages would quote that file."""
+    from sks.skills import trust
+
+    target, project = os.path.realpath(link), os.path.dirname(link)
+    if is_inside(target, project) and os.path.basename(target) == places.CONFIG_NAME:
+        return True
+    return trust.granted(project).covers(target)

@@ -29,15 +29,17 @@ def pruned_by_name(name: str) -> bool:
 
 
 def is_leftover(path: str) -> bool:
-    """Backups and patches repeat a skill's header, but are not the skill."""
+    """Tell whether it is a backup or a patch, which repeats a skill's header but is no skill."""
     return path.lower().endswith(("~", "#", ".bak", ".orig", ".rej", ".swp", ".patch", ".diff"))
 
 
 def pruned_by_content(folder: str, names: Collection[str]) -> bool:
+    """Tell whether a folder's entries show that it holds dependencies or build output."""
     name = os.path.basename(folder)
     if name == "venv" and "SKILL.md" not in names:
         return True
-    return not (_VENDOR_TELLTALES if name == "vendor" else _TELLTALES).isdisjoint(names)
+    telltales = _VENDOR_TELLTALES if name == "vendor" else _TELLTALES
+    return not telltales.isdisjoint(names)
 
 
 class Patterns(NamedTuple):
@@ -136,9 +138,11 @@ class Rules(NamedTuple):
 
 
 def files_above(root: Root) -> list[str]:
-    """Where ignore files may stand between the git root and a scan root, the outermost first."""
+    """Return where ignore files may stand above a scan path, from the git root down."""
     top = places.git_root(root.path) if root.owner == "config" else None
-    folders = [it for it in reversed(lineage(root.path)[1:]) if top and is_inside(it, top)]
+    if top is None:
+        return []
+    folders = [folder for folder in reversed(lineage(root.path)[1:]) if is_inside(folder, top)]
     return [os.path.join(folder, name) for folder in folders for name in IGNORE_FILES]
 
 

@@ -21,11 +21,13 @@ class Reading(NamedTuple):
     digest: bytes = b""
 
     def skill(self, path: str, root: Root, stamp: int) -> Skill | None:
-        if (it := self.header) is None:
+        """Return the skill that the file is, if it is one."""
+        found = self.header
+        if found is None:
             return None
         return Skill(
-            it.name, it.description, it.tags, path, root.path, root.scope,
-            it.keywords, it.tool_name, it.disabled, self.digest, stamp,
+            found.name, found.description, found.tags, path, root.path, root.scope,
+            found.keywords, found.tool_name, found.disabled, self.digest, stamp,
         )  # fmt: skip
 
 
@@ -33,7 +35,6 @@ def read(path: str, max_size: int) -> Reading:
     def refused(rule: str, cause: str, remedy: str) -> Reading:
         return Reading(None, [Problem(path, 1, rule, cause, remedy)])
 
-    always = is_skill_md(path)
     if is_leftover(path):
         return Reading(None, [])
     try:
@@ -41,9 +42,9 @@ def read(path: str, max_size: int) -> Reading:
             size = os.fstat(file.fileno()).st_size
             data = file.read(min(size, _PROBE_BYTES)) or b""
             text = textfile.decode(data)
-            if not always and "---" not in text:
+            if not is_skill_md(path) and "---" not in text:
                 return Reading(None, [])
-            if _PROBE_BYTES < size <= max_size:
+            if size > _PROBE_BYTES and size <= max_size:
                 data += file.readall()
                 text = textfile.decode(data)
     except OSError as error:
@@ -51,7 +52,7 @@ def read(path: str, max_size: int) -> Reading:
         return refused("unreadable", cause, "Fix its permissions, or ignore it.")
 
     found, problems = header.read(text, path)
-    if _is_disguised(path) and not (found and found.text("description")):
+    if _is_disguised(path) and not (found and found.text("name") and found.text("description")):
         cause = "It links to a file of another name that has no header, and may be private."
         return refused("suspect-link", cause, "Give that file a header, or remove the link.")
     if size > max_size and (found or problems):
@@ -61,17 +62,19 @@ def read(path: str, max_size: int) -> Reading:
 
 
 def _without_waiting(path: str, flags: int) -> int:
-    """The file could have become a FIFO since the walk."""
+    """Open a file without blocking. It could have become a FIFO since the walk."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def _is_disguised(path: str) -> bool:
+    """Tell whether it is a `SKILL.md` that links to a file of another name."""
     return is_skill_md(path) and os.path.islink(path) and not is_skill_md(os.path.realpath(path))
 
 
 def skill_file(folder: str) -> str | None:
-    """The folder's `SKILL.md`, in whatever letter case."""
+    """Return the folder's `SKILL.md`, in whatever letter case."""
     try:
-        return min((it.path for it in os.scandir(folder) if is_skill_md(it.name)), default=None)
+        paths = [entry.path for entry in os.scandir(folder) if is_skill_md(entry.name)]
     except OSError:
         return None
+    return min(paths, default=None)

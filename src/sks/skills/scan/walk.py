@@ -34,7 +34,7 @@ class Visit(NamedTuple):
 
 
 def leads_up(link: str) -> bool:
-    """A link to a folder above it is a cycle, and would pull in all that is beside it."""
+    """Tell whether a link leads to a folder above it. That would pull in all that is beside it."""
     return is_inside(os.path.realpath(os.path.dirname(link)), os.path.realpath(link))
 
 
@@ -97,7 +97,7 @@ class Walk:
         self.files: dict[str, Root] = {}
         self.folders: list[str] = []
         self.stamps: dict[str, int] = {}
-        """Of everything whose change could change the result, missing files included."""
+        """The stamp of everything whose change could change the result, missing files included."""
         self.aliases: list[tuple[str, str]] = []
         """A second path to a file or folder, and the path by which it is known."""
         self.untrusted: dict[str, str] = {}

@@ -143,3 +143,15 @@ def test_a_name_typed_in_nfc_finds_its_nfd_twin():
     assert sks("show", typed.upper(), "--file", f"{typed}.md").stdout == "Menu\n"
     assert len(sks_json("search", typed, "--tag", typed)) == 1
     assert sks_json("tree", typed, "--json")["count"] == 1
+
+
+def test_one_path_needs_no_list_around_it(tmp_path):
+    path = skill("a", root=tmp_path / "srv")
+    for paths in (str(tmp_path / "srv"), tmp_path / "srv"):
+        assert Library(paths=paths).paths == [str(tmp_path / "srv")]
+    assert Library().get(path).name == "a"
+
+
+def test_the_summary_names_arguments_that_are_declared_as_a_list():
+    script("a", more="args: [width, {name: height, type: integer}]")
+    assert "Arguments: width, height" in sks("show", "a", "--section", "summary").stdout

@@ -1,0 +1,109 @@
+"""The commands that can run without Typer. Both routes call these functions."""
+
+from __future__ import annotations
+
+import sys
+
+from sks.base.errors import UsageError
+from sks.cli import out
+from sks.library import MAX_QUERY_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sks.operations.browse.show import SkillView
+
+
+def search(
+    words: list[str],
+    *,
+    limit: int | None = None,
+    tags: list[str] | None = None,
+    disabled: bool = False,
+    body: bool = False,
+    explain: bool = False,
+    semantic: bool | None = None,
+    as_json: bool = False,
+) -> int:
+    hits = out.library().search(
+        _text_of(words),
+        limit,
+        tags=tags or (),
+        disabled=disabled,
+        body=body,
+        explain=explain,
+        semantic=semantic,
+    )
+    out.emit([hit.explained() if explain else hit.skill.record() for hit in hits], as_json)
+    return 0
+
+
+def list_skills(*, tags: list[str] | None = None, as_json: bool = False) -> int:
+    out.emit([skill.record() for skill in out.library().skills(tags or ())], as_json)
+    return 0
+
+
+def show(
+    name: str,
+    *,
+    section: str = "full",
+    max_lines: int | None = None,
+    file: str | None = None,
+    as_json: bool = False,
+) -> int:
+    from sks.operations.browse.show import Excerpt, for_person
+
+    library = out.library()
+    view = for_person(library, name)
+    if as_json:
+        excerpt = Excerpt(part_of(view, section, file), max_lines)
+        out.emit(view.record(file or section, excerpt, library.locations(view.skill)), compact=True)
+    else:
+        print_part(view, section, file, max_lines)
+    return 0
+
+
+def part_of(view: SkillView, section: str, file: str | None) -> str:
+    return view.section(section) if file is None else view.file_text(file)
+
+
+def print_part(view: SkillView, section: str, file: str | None, max_lines: int | None) -> None:
+    """Print a section or a file. A whole file that goes to a pipe keeps its exact bytes."""
+    from sks.operations.browse.show import Excerpt
+
+    if file is not None and not max_lines and not sys.stdout.isatty():
+        sys.stdout.buffer.write(view.file_bytes(file))
+        return
+    excerpt = Excerpt(part_of(view, section, file), max_lines)
+    out.document(excerpt.text.removesuffix("\n"))
+    if excerpt.lines_cut:
+        out.notice(f"{excerpt.lines_cut:,} more lines were cut; raise --max-lines to see them.")
+
+
+def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) -> int:
+    from sks.base.prose import count
+    from sks.operations import sync as syncing
+
+    synced = syncing.sync(out.library(), strict=strict, rebuild=rebuild)
+    if strict:
+        for problem in synced.problems:
+            excuse = " (An agent's own file: not a failure.)" if problem.foreign else ""
+            out.notice(f"{problem}{excuse}")
+    elif synced.problems:
+        out.notice(f"{count(len(synced.problems), 'problem')}; `sks sync --strict` lists them.")
+    if as_json:
+        out.emit(synced.record(), compact=True)
+    else:
+        out.say(f"Scanned {synced.files_scanned} files, indexed {synced.skill_count} skills.")
+    return 0 if synced.passed else 1
+
+
+def _text_of(words: list[str]) -> str:
+    """Return the words as one text or, for `-`, the text on standard input."""
+    if words != ["-"]:
+        return " ".join(words)
+    if sys.stdin is None:
+        raise UsageError("There is no standard input to read the text from.")
+    from sks.base import textfile
+
+    # Enough to be over the limit in any encoding, if the text is.
+    return textfile.decode(sys.stdin.buffer.read(2 * MAX_QUERY_BYTES + 4))

@@ -1,0 +1,30 @@
+"""JSON for the lean path, through the C half of `json`, since its Python half imports `re`."""
+
+from _json import encode_basestring
+
+
+def dumps(value: object, compact: bool) -> str:
+    """Return strings, numbers, lists and dicts as JSON: on one line, or indented by two spaces."""
+    return _encoded(value, "" if compact else "\n")
+
+
+def _encoded(value: object, line_start: str) -> str:
+    """Encode one value. `line_start` is a line end and the indent so far, or empty for one line."""
+    if isinstance(value, str):
+        return encode_basestring(value)
+    inner_start = f"{line_start}  " if line_start else ""
+    if isinstance(value, dict):
+        colon = ": " if line_start else ":"
+        opening, closing = "{", "}"
+        items = [
+            encode_basestring(key) + colon + _encoded(member, inner_start)
+            for key, member in value.items()
+        ]
+    elif isinstance(value, list | tuple):
+        opening, closing = "[", "]"
+        items = [_encoded(item, inner_start) for item in value]
+    else:
+        return "null" if value is None else repr(value).lower()
+    if not items:
+        return opening + closing
+    return opening + inner_start + f",{inner_start}".join(items) + line_start + closing

@@ -1,0 +1,35 @@
+"""Brings the index up to date, and judges what the scan found."""
+
+from typing import NamedTuple
+
+from sks.library import Library
+from sks.skills.problem import Problem
+
+
+class Synced(NamedTuple):
+    files_scanned: int
+    skill_count: int
+    problems: list[Problem]
+    passed: bool
+    """False only for a strict run that found a problem outside agents' user folders."""
+
+    def record(self) -> dict[str, object]:
+        return {
+            "ok": self.passed,
+            "scanned": self.files_scanned,
+            "skills": self.skill_count,
+            "problems": [problem.record() for problem in self.problems],
+        }
+
+
+def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Synced:
+    """Look at every file now. A strict run raises if there is neither a skill nor a problem."""
+    snapshot = library.sync(rebuild)
+    state, problems = snapshot.state, snapshot.problems()
+    has_own_problems = not all(problem.foreign for problem in problems)
+    if strict and not state.skill_count and not has_own_problems:
+        from sks.skills.scan.elsewhere import nothing_found
+
+        raise nothing_found(library.config())
+    passed = not (strict and has_own_problems)
+    return Synced(state.files_scanned, state.skill_count, problems, passed)

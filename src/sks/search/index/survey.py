@@ -1,0 +1,116 @@
+"""Finds out what the skills are now, reading only the files that changed."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from sks.base import cache
+from sks.base.progress import Progress
+from sks.search.index import segments, store, watch
+from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
+from sks.search.index.snapshot import Snapshot
+from sks.search.index.state import IndexState, Manifest
+from sks.skills.config import Config
+from sks.skills.problem import Problem
+from sks.skills.scan.walk import Walk
+from sks.skills.skill import Skill
+
+
+class Survey:
+    """The skills as they are on disk. `old` supplies those whose files did not change."""
+
+    def __init__(self, config: Config, old: Snapshot | None, progress: Progress) -> None:
+        # These two come first, so that a change during the survey makes its result stale.
+        own_writes, started_at = cache.last_write(), time.time()
+        self.old = old
+        self.skills: list[Skill] = []
+        self._new_terms: dict[str, TermsRow] = {}
+        self._flaws: dict[str, list[tuple[Any, ...]]] = {}
+
+        walk = Walk.of(config)
+        changed = self._keep_unchanged(walk, config.max_file_size)
+        self._read(changed, progress)
+        self.skills.sort(key=lambda skill: skill.order)
+
+        self.manifest = self._manifest(walk)
+        watched = watch.choose(walk, config.roots, self.skills, list(self._flaws))
+        self.state = IndexState(
+            key=store.index_key(config),
+            own_writes=own_writes,
+            checked_at=started_at,
+            watched=watched,
+            watches_all=watched is walk.stamps,
+            untrusted=sorted(set(walk.untrusted.values())),
+            files_scanned=len(walk.files),
+            files_read=len(changed),
+            skill_count=len(self.skills),
+            generation="",
+            shards={},
+            fingerprints={},
+        )
+
+    def terms_of(self, skills: list[Skill]) -> dict[str, TermsRow]:
+        """Return the skills' terms by path: those just read, or else those that `old` kept."""
+        paths = {skill.path for skill in skills}
+        terms = {path: self._new_terms[path] for path in paths if path in self._new_terms}
+        missing = paths - terms.keys()
+        if self.old and missing:
+            for number, old_skills in segments.shards(self.old.skills()).items():
+                for path in missing.intersection(skill.path for skill in old_skills):
+                    terms[path] = self.old.part(f"terms.{number}")[path]
+        return terms
+
+    def _keep_unchanged(self, walk: Walk, max_size: int) -> list[FileToRead]:
+        """Take over what the old index knows of unchanged files, and return the other files."""
+        old_stamps = self.old.manifest.file_stamps if self.old else {}
+        old_flaws = self.old.manifest.flaws if self.old else {}
+        old_skills = {skill.path: skill for skill in self.old.skills()} if self.old else {}
+        changed = []
+        for path, root in walk.files.items():
+            stamp = walk.stamps[path]
+            if stamp == cache.UNSETTLED or stamp != old_stamps.get(path):
+                changed.append(FileToRead(path, root, stamp, max_size))
+                continue
+            if path in old_skills:
+                self.skills.append(old_skills[path])
+            if path in old_flaws:
+                self._flaws[path] = old_flaws[path]
+        return changed
+
+    def _read(self, files: list[FileToRead], progress: Progress) -> None:
+        analyses = progress(analyse_all(files), len(files), "Reading")
+        for file, (row, terms, problems) in zip(files, analyses, strict=True):
+            if row:
+                self.skills.append(Skill(*row))
+                self._new_terms[file.path] = terms
+            if problems:
+                self._flaws[file.path] = list(map(tuple, problems))
+
+    def _manifest(self, walk: Walk) -> Manifest:
+        problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]
+        problems += map(tuple, _duplicate_tool_names(self.skills, walk))
+        for flaws in self._flaws.values():
+            problems += flaws
+        return Manifest(
+            stamps=walk.stamps,
+            file_stamps={path: walk.stamps[path] for path in walk.files},
+            aliases=walk.aliases,
+            untrusted=walk.untrusted,
+            flaws=self._flaws,
+            problems=sorted(problems),
+        )
+
+
+def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
+    holders: dict[str, list[Skill]] = defaultdict(list)
+    for skill in skills:
+        if skill.tool_name:
+            holders[skill.tool_name].append(skill)
+    for name, (first, *others) in holders.items():
+        for other in others:
+            if other.digest != first.digest:
+                cause = f"The tool_name {name!r} is also that of {first.path}."
+                foreign = walk.files[first.path].foreign or walk.files[other.path].foreign
+                remedy = "Give one of them another."
+                yield Problem(other.path, 1, "duplicate-tool-name", cause, remedy, foreign=foreign)
