@@ -50,7 +50,7 @@ def test_an_unknown_key_warns_each_time():
         assert "Did you mean scan_paths?" in sks("search", "x").stderr
 
 
-def test_a_project_may_set_only_harmless_keys(tmp_path):
+def test_a_project_may_set_only_harmless_keys():
     write(
         "skillscripts.yaml",
         "semantic: true\nsemantic_model: x/y\nmodel: m\napi_base: http://127.0.0.1:1\n"
@@ -60,6 +60,10 @@ def test_a_project_may_set_only_harmless_keys(tmp_path):
     assert (config.semantic, config.model, config.api_base) == (False, "", "")
     assert config.disabled_rules == ["long-body"]
     assert len(config.warnings) == 5
+
+
+def test_a_projects_list_of_tags_must_be_inside_it(tmp_path):
+    write("skillscripts.yaml", "allowed_tags: tags.md\n")
     os.symlink(write(tmp_path / "private.md", "secret\n"), "tags.md")
     done = sks("check", code=2)
     assert "inside the project" in done.stderr
@@ -92,8 +96,8 @@ def test_without_config_it_scans_the_usual_folders_and_no_others(home, own):
 def test_path_and_its_variable_replace_every_root(own, monkeypatch):
     for name, root in (("mine", own), ("a", "x"), ("b", "y")):
         skill(name, root=root)
-    assert [it["name"] for it in sks_json("list", "--path", "x", "--path", "y")] == ["a", "b"]
-    assert [it["name"] for it in sks_json("--path", "x", "list")] == ["a"]
+    assert [row["name"] for row in sks_json("list", "--path", "x", "--path", "y")] == ["a", "b"]
+    assert [row["name"] for row in sks_json("--path", "x", "list")] == ["a"]
     monkeypatch.setenv("SKS_PATHS", "y")
     assert listed() == ["b"]
 
@@ -106,16 +110,12 @@ def test_xdg_variables_move_config_and_cache(tmp_path, monkeypatch):
     assert Library().snapshot().folder.startswith(str(tmp_path / "k"))
 
 
-def test_init_replaces_a_file_only_by_force_and_keeps_it():
-    path = write("skillscripts.yaml", "search_limit: [broken")
-    with pytest.raises(SksError, match="invalid YAML"):
+@pytest.mark.parametrize("text", ["search_limit: [broken", "- a", "search_limit: 0"])
+def test_a_broken_file_has_a_code_of_its_own(text):
+    write("skillscripts.yaml", text)
+    with pytest.raises(SksError) as raised:
         Library().config()
-    sks("init", "--local", code=1)
-    sks("init", "--local", "--force")
-    assert "scan_paths: [.]" in path.read_text()
-    path.unlink()
-    sks("restore", "skillscripts.yaml")
-    assert path.read_text() == "search_limit: [broken"
+    assert (raised.value.code, raised.value.exit_code) == ("invalid_config", 2)
 
 
 @pytest.mark.parametrize("name", ["skillscripts.yml", "SkillScripts.yaml", ".skillscripts.yaml"])

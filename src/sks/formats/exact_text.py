@@ -7,7 +7,7 @@ import webencodings
 from sks.base.errors import SksError
 
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
-"""A line with its end. The group is the line without it."""
+"""Matches a line with its end. The group is the line without it."""
 
 
 class ExactText:
@@ -17,16 +17,21 @@ class ExactText:
         try:
             self.text, encoding = webencodings.decode(data, webencodings.UTF8, "surrogateescape")
             self._encode = encoding.codec_info.encode
-            self._mark = data.removesuffix(self._encode(self.text, "surrogateescape")[0])
+            self._byte_order_mark = data.removesuffix(self._as_bytes(self.text))
         except UnicodeError:
-            raise SksError(
-                f"{path} is not valid text, so it was left alone.", "write_failed"
-            ) from None
+            message = f"{path} is not valid text, so it was left alone."
+            raise SksError(message, "write_failed") from None
         self.lines: list[str] = [match[0] for match in LINE.finditer(self.text)]
 
-    def line_end(self, at: int = 0) -> str:
-        line = self.lines[at]
+    def line_end(self, number: int = 0) -> str:
+        """Return the characters that end a line, counted from 0, or a line feed if none do."""
+        line = self.lines[number]
         return line[len(line.rstrip("\r\n")) :] or "\n"
 
     def encoded(self) -> bytes:
-        return self._mark + bytes(self._encode("".join(self.lines), "surrogateescape")[0])
+        """Return the lines as they are now, in the file's own encoding."""
+        return self._byte_order_mark + self._as_bytes("".join(self.lines))
+
+    def _as_bytes(self, text: str) -> bytes:
+        data, _ = self._encode(text, "surrogateescape")
+        return bytes(data)

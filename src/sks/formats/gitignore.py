@@ -1,4 +1,4 @@
-"""Reads one gitignore pattern as git does, and matches it in time that its wildcards don't raise.
+"""Reads one gitignore pattern as git does, and matches it quickly even with many wildcards.
 
 pathspec is not used: even on RE2 it reads character classes, escapes and `***` otherwise than git.
 
@@ -93,6 +93,7 @@ def _without_trailing_spaces(line: str) -> str:
 
 
 def _translate(glob: bytes) -> bytes:
+    """Return the regular expression for a whole pattern."""
     names: list[list[re.Match[bytes]]] = [[]]
     for token in _TOKEN.finditer(glob):
         if token["malformed"]:
@@ -114,10 +115,11 @@ def _translate(glob: bytes) -> bytes:
 
 
 def _is_double_star(tokens: list[re.Match[bytes]]) -> bool:
-    return len(tokens) == 1 and tokens[0][0].startswith(b"**")
+    return len(tokens) == 1 and tokens[0].group().startswith(b"**")
 
 
 def _translate_name(tokens: list[re.Match[bytes]]) -> bytes:
+    """Return the regular expression for the tokens between two slashes."""
     between_stars: list[list[bytes]] = [[]]
     for token in tokens:
         if token["stars"]:
@@ -142,6 +144,7 @@ def _with_gaps(runs: list[list[bytes]], filler: bytes) -> bytes:
 
 
 def _translate_class(members: bytes, negated: bool) -> bytes:
+    """Return the regular expression for what stands between `[` and `]`."""
     codes: set[int] = set()
     for member in _MEMBER.finditer(members):
         if member["named"] is None:

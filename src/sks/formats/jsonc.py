@@ -9,18 +9,23 @@ _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*+[}}\]])", re.DOTALL)
 _SPACE = re.compile(r"[\s,:]*")
+_INDENT = re.compile(r'\n([ \t]+)"')
 _DECODER = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
+    """A key and its value, by their offsets in the text."""
+
     key: str
     start: int
-    value: int
+    value_start: int
     end: int
 
 
 def loads(text: str) -> dict[str, Any]:
-    found = json.loads(_blanked(_blanked(text, _COMMENTS), _TRAILING_COMMAS).strip() or "{}")
+    """Return the object in a JSON text that may have comments and trailing commas."""
+    strict = _blanked(_blanked(text, _COMMENTS), _TRAILING_COMMAS)
+    found = json.loads(strict.strip() or "{}")
     if not isinstance(found, dict):
         raise ValueError("it is not a JSON object")
     return found
@@ -28,65 +33,106 @@ def loads(text: str) -> dict[str, Any]:
 
 def assign(text: str, keys: list[str], value: Any) -> str:
     """Set the member at this path, making the objects on the way. None removes it."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if not _blanked(text, _COMMENTS).strip():
-        text += newline * bool(text.strip()) + "{}" + newline
-    bare = _blanked(text, _COMMENTS)
-    plain = _blanked(bare, _TRAILING_COMMAS)
-    unit = next(iter(re.findall(r'\n([ \t]+)"', plain[:10_000])), "  ")
-    opening = plain.index("{")
+    document = _Document(_with_an_object(text))
+    opening = document.strict.index("{")
     for depth, key in enumerate(keys, 1):
-        members = _members(plain, opening)
-        member = next((it for it in reversed(members) if it.key == key), None)
-        if member and depth < len(keys):
-            opening = member.value
-            continue
-        for inner in reversed(keys[depth:]):
-            value = {inner: value}
-        line = newline + unit * depth
-        written = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", line)
+        members = document.members(opening)
+        member = {each.key: each for each in members}.get(key)  # in JSON, the last one counts
         if member is None:
-            if members:
-                written += ","
-            elif "\n" not in plain[opening : plain.index("}", opening)]:
-                written += line.removesuffix(unit)
-            return f"{text[: opening + 1]}{line}{json.dumps(key)}: {written}{text[opening + 1 :]}"
-        if text[member.start : member.end] != bare[member.start : member.end]:
+            for inner in reversed(keys[depth:]):
+                value = {inner: value}
+            return document.inserted(opening, key, value, depth, is_alone=not members)
+        if depth < len(keys):
+            opening = member.value_start
+        elif document.has_comment_in(member):
             raise ValueError("a comment inside the entry would be lost")
-        if value is not None:
-            return text[: member.value] + written + text[member.end :]
-        return _without(text, bare, member)
-    return text
+        elif value is None:
+            return document.without(member)
+        else:
+            return document.replaced(member, value, depth)
+    return document.text
 
 
-def _without(text: str, bare: str, member: _Member) -> str:
-    """Drop the member, the white space before it, and one comma beside it."""
-    start = len(text[: member.start].rstrip())
-    if text[start - 1] != bare[start - 1]:  # a line comment needs the line end after it
-        start = member.start
-    following = len(bare) - len(bare[member.end :].lstrip())
-    if bare[following] == ",":
-        return text[:start] + text[member.end : following] + text[following + 1 :]
-    before = len(bare[: member.start].rstrip()) - 1
-    head = text[:before] + text[before + 1 : start] if bare[before] == "," else text[:start]
-    return head + text[member.end :]
+class _Document:
+    """A text, and two copies of it with the same offsets that are easier to search."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.uncommented = _blanked(text, _COMMENTS)
+        self.strict = _blanked(self.uncommented, _TRAILING_COMMAS)
+        first_indent = _INDENT.search(self.strict[:10_000])
+        self.indent = first_indent[1] if first_indent else "  "
+        self.newline = _newline_of(text)
+
+    def members(self, opening: int) -> list[_Member]:
+        """Return the members of the object whose brace is at this offset."""
+        found = []
+        start = self._next_token(opening + 1)
+        while self.strict[start] != "}":
+            key, key_end = _DECODER.raw_decode(self.strict, start)
+            value_start = self._next_token(key_end)
+            _, end = _DECODER.raw_decode(self.strict, value_start)
+            found.append(_Member(key, start, value_start, end))
+            start = self._next_token(end)
+        return found
+
+    def has_comment_in(self, member: _Member) -> bool:
+        return self.text[member.start : member.end] != self.uncommented[member.start : member.end]
+
+    def inserted(self, opening: int, key: str, value: Any, depth: int, is_alone: bool) -> str:
+        """Return the text with a new first member in the object that opens at this offset."""
+        member = f"{self._new_line(depth)}{json.dumps(key)}: {self._written(value, depth)}"
+        if not is_alone:
+            member += ","
+        elif "\n" not in self.strict[opening : self.strict.index("}", opening)]:
+            member += self._new_line(depth - 1)
+        return self.text[: opening + 1] + member + self.text[opening + 1 :]
+
+    def replaced(self, member: _Member, value: Any, depth: int) -> str:
+        """Return the text with another value for the member."""
+        written = self._written(value, depth)
+        return self.text[: member.value_start] + written + self.text[member.end :]
+
+    def without(self, member: _Member) -> str:
+        """Return the text without the member, the white space before it, and one comma."""
+        text, uncommented = self.text, self.uncommented
+        start = len(text[: member.start].rstrip())
+        if text[start - 1] != uncommented[start - 1]:  # a line comment needs its line end
+            start = member.start
+        following = len(uncommented) - len(uncommented[member.end :].lstrip())
+        if uncommented[following] == ",":
+            return text[:start] + text[member.end : following] + text[following + 1 :]
+        preceding = len(uncommented[: member.start].rstrip()) - 1
+        if uncommented[preceding] == ",":
+            return text[:preceding] + text[preceding + 1 : start] + text[member.end :]
+        return text[:start] + text[member.end :]
+
+    def _next_token(self, offset: int) -> int:
+        space = _SPACE.match(self.strict, offset)
+        return space.end() if space else offset
+
+    def _new_line(self, depth: int) -> str:
+        return self.newline + self.indent * depth
+
+    def _written(self, value: Any, depth: int) -> str:
+        written = json.dumps(value, indent=self.indent, ensure_ascii=False)
+        return written.replace("\n", self._new_line(depth))
 
 
-def _members(plain: str, opening: int) -> list[_Member]:
-    def skip(at: int) -> int:
-        space = _SPACE.match(plain, at)
-        return space.end() if space else at
+def _newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
-    found = []
-    at = skip(opening + 1)
-    while plain[at] != "}":
-        key, after = _DECODER.raw_decode(plain, at)
-        _, end = _DECODER.raw_decode(plain, skip(after))
-        found.append(_Member(key, at, skip(after), end))
-        at = skip(end)
-    return found
+
+def _with_an_object(text: str) -> str:
+    """Return the text, with an empty object added if it has nothing but comments."""
+    if _blanked(text, _COMMENTS).strip():
+        return text
+    newline = _newline_of(text)
+    if text.strip():
+        text += newline
+    return text + "{}" + newline
 
 
 def _blanked(text: str, pattern: re.Pattern[str]) -> str:
-    """The same text, and the same offsets, with spaces for what the pattern's group matches."""
+    """Return the text with spaces for what the pattern's group matches, so that offsets stay."""
     return pattern.sub(lambda match: " " * len(match[0]) if match[1] else match[0], text)

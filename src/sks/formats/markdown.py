@@ -23,7 +23,14 @@ class Section(NamedTuple):
     stop: int
 
 
+class Link(NamedTuple):
+    line: int
+    """The number of its line, from 0."""
+    target: str
+
+
 def sections(text: str) -> list[Section]:
+    """Return the sections in the order of their headings."""
     found: list[Section] = []
     unfinished: list[int] = []
     end = text.count("\n") + 1
@@ -31,15 +38,15 @@ def sections(text: str) -> list[Section]:
         if opening.type == "heading_open" and opening.level == 0 and opening.map:
             level, start = int(opening.tag[1]), opening.map[0]
             while unfinished and found[unfinished[-1]].level >= level:
-                at = unfinished.pop()
-                found[at] = found[at]._replace(stop=start)
+                ended = unfinished.pop()
+                found[ended] = found[ended]._replace(stop=start)
             unfinished.append(len(found))
             found.append(Section(" ".join(inline.content.split()), level, start, end))
     return found
 
 
 def first_paragraph(text: str) -> str:
-    """The first paragraph on one line, else the first heading."""
+    """Return the first paragraph on one line, or else the first heading."""
     pairs = list(pairwise(_BLOCKS.parse(text)))
     for kind in ("paragraph_open", "heading_open"):
         for opening, inline in pairs:
@@ -48,24 +55,36 @@ def first_paragraph(text: str) -> str:
     return ""
 
 
-def local_links(text: str) -> list[tuple[int, str]]:
-    """The line, from 0, and the target of each inline link or image that names a relative path."""
-    found = []
-    if text.count("[") > 10 * _MAX_BRACKETS:
+def local_links(text: str) -> list[Link]:
+    """Return each inline link or image that names a relative path."""
+    if text.count("[") > 10 * _MAX_BRACKETS or not _MAY_LINK.search(text):
         return []
-    for block in _BLOCKS.parse(text) if _MAY_LINK.search(text) else []:
-        line = block.map[0] if block.map else 0
-        if block.type == "inline" and 0 < block.content.count("[") <= _MAX_BRACKETS:
-            for token in _INLINE.parseInline(block.content)[0].children or []:
-                line += token.type in ("softbreak", "hardbreak")
-                if target := _local_target(token):
-                    found.append((line, target))
+    found = []
+    for block in _BLOCKS.parse(text):
+        if block.type == "inline":
+            found += _links_in(block)
+    return found
+
+
+def _links_in(block: Token) -> list[Link]:
+    brackets = block.content.count("[")
+    if brackets == 0 or brackets > _MAX_BRACKETS:
+        return []
+    found = []
+    line = block.map[0] if block.map else 0
+    for token in _INLINE.parseInline(block.content)[0].children or []:
+        if token.type in ("softbreak", "hardbreak"):
+            line += 1
+        elif target := _local_target(token):
+            found.append(Link(line, target))
     return found
 
 
 def _local_target(token: Token) -> str:
+    """Return the relative path that the token links to, or else the empty string."""
     try:
         url = urlsplit(str(token.attrs.get("href") or token.attrs.get("src") or ""))
     except ValueError:
         return ""
-    return "" if url.scheme or url.netloc or url.path.startswith("/") else unquote(url.path)
+    is_absolute = url.scheme or url.netloc or url.path.startswith("/")
+    return "" if is_absolute else unquote(url.path)

@@ -29,10 +29,10 @@ class Argument(NamedTuple):
     required: bool
     choices: list[str]
     default: Any
-    """As the header wrote it, or None."""
+    """The default as the header wrote it, or None."""
 
     def convert(self, value: Any) -> Any:
-        """The value in this argument's type, from text or from JSON."""
+        """Return the value in this argument's type, from text or from JSON."""
         try:
             converted = _convert(self.type, value)
         except (ValueError, RecursionError):
@@ -40,9 +40,8 @@ class Argument(NamedTuple):
             raise UsageError(f"{self.name} must be {article} {self.type}, not {value!r}.") from None
         given = converted if isinstance(converted, list) else [converted]
         if self.choices and not all(as_text(item) in self.choices for item in given):
-            raise UsageError(
-                f"{self.name} must be one of {', '.join(self.choices)}, not {value!r}."
-            )
+            choices = ", ".join(self.choices)
+            raise UsageError(f"{self.name} must be one of {choices}, not {value!r}.")
         return converted
 
     def schema(self) -> dict[str, Any]:
@@ -50,7 +49,9 @@ class Argument(NamedTuple):
         if self.description:
             found["description"] = self.description
         if self.type == "array":
-            found["items"] = {"type": "string"} | ({"enum": self.choices} if self.choices else {})
+            found["items"] = {"type": "string"}
+            if self.choices:
+                found["items"]["enum"] = self.choices
         elif self.choices:
             found["enum"] = [_convert(self.type, choice) for choice in self.choices]
         if self.default is not None:
@@ -58,51 +59,74 @@ class Argument(NamedTuple):
         return found
 
 
-def declared(header: Header) -> tuple[list[Argument], list[str]]:
-    """The arguments, and what is wrong with how they are declared. A flawed part is left out."""
-    raw = header.values.get("args") or {}
-    if isinstance(raw, list):  # names, or maps that each have a name
-        items = [item if isinstance(item, dict) else {"name": item} for item in raw]
-        raw = {str(item.get("name")): item for item in items}
-    if not isinstance(raw, dict):
-        return [], ["args must map each argument's name to its type and description."]
-    found, flaws = [], []
-    for name, spec in raw.items():
-        if not _NAME.fullmatch(name):
-            flaws.append(f"{name!r} can't be the name of an argument.")
-            continue
-        if not isinstance(spec, dict):
-            spec = {"type" if str(spec).lower() in _SPELLINGS else "description": spec}
-        spec = {key.lower(): value for key, value in spec.items()}
-        kind = _SPELLINGS.get(str(spec.get("type", "")).lower())
-        if kind is None:
-            flaws.append(f"The type of {name} must be one of {', '.join(_TYPES)}.")
-        if "required" in spec and parse_boolean(spec["required"]) is None:
-            flaws.append(f"required must be true or false for {name}.")
-        choices = spec.get("enum") or spec.get("choices")
-        default = None if spec.get("default") in ("", "~", "null") else spec.get("default")
-        argument = Argument(
-            name,
-            kind or "string",
-            str(spec.get("description", "")).strip(),
-            bool(parse_boolean(spec.get("required"))),
-            list(dict.fromkeys(map(str, choices))) if isinstance(choices, list) else [],
-            default,
-        )
-        try:
-            argument.schema()
-        except (UsageError, ValueError):
-            flaws.append(f"The default or the choices of {name} don't fit its type.")
-            argument = argument._replace(default=None, choices=[])
-        found.append(argument)
-    return found, flaws
+class Declared(NamedTuple):
+    arguments: list[Argument]
+    flaws: list[str]
+    """A sentence for each thing that is wrong with the declaration."""
+
+
+def declared(header: Header) -> Declared:
+    """Return the arguments that the header declares. A flawed part is reported and left out."""
+    specs = header.values.get("args") or {}
+    if isinstance(specs, list):  # names, or maps that each have a name
+        items = [item if isinstance(item, dict) else {"name": item} for item in specs]
+        specs = {str(item.get("name")): item for item in items}
+    if not isinstance(specs, dict):
+        return Declared([], ["args must map each argument's name to its type and description."])
+    found = Declared(arguments=[], flaws=[])
+    for name, spec in specs.items():
+        if _NAME.fullmatch(name):
+            argument, flaws = _read_argument(name, _as_map(spec))
+            found.arguments.append(argument)
+            found.flaws.extend(flaws)
+        else:
+            found.flaws.append(f"{name!r} can't be the name of an argument.")
+    return found
+
+
+def _as_map(spec: Any) -> dict[str, Any]:
+    """Return a declaration by lower-case key. A lone value is a type, or else a description."""
+    if isinstance(spec, dict):
+        return {key.lower(): value for key, value in spec.items()}
+    if str(spec).lower() in _SPELLINGS:
+        return {"type": spec}
+    return {"description": spec}
+
+
+def _read_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[str]]:
+    """Return one argument, and the flaws of its declaration."""
+    flaws = []
+    kind = _SPELLINGS.get(str(spec.get("type", "")).lower())
+    if kind is None:
+        flaws.append(f"The type of {name} must be one of {', '.join(_TYPES)}.")
+    required = parse_boolean(spec.get("required", "false"))
+    if required is None:
+        flaws.append(f"required must be true or false for {name}.")
+    choices = spec.get("enum") or spec.get("choices")
+    default = spec.get("default")
+    argument = Argument(
+        name=name,
+        type=kind or "string",
+        description=str(spec.get("description", "")).strip(),
+        required=bool(required),
+        choices=list(dict.fromkeys(map(str, choices))) if isinstance(choices, list) else [],
+        default=None if default in ("", "~", "null") else default,
+    )
+    try:
+        argument.schema()
+    except (UsageError, ValueError):
+        flaws.append(f"The default or the choices of {name} don't fit its type.")
+        argument = argument._replace(default=None, choices=[])
+    return argument, flaws
 
 
 def json_schema(arguments: list[Argument]) -> dict[str, Any]:
+    """Return the JSON Schema of an object that holds these arguments."""
+    without_default = [argument for argument in arguments if argument.default is None]
     return {
         "type": "object",
-        "properties": {it.name: it.schema() for it in arguments},
-        "required": [it.name for it in arguments if it.required and it.default is None],
+        "properties": {argument.name: argument.schema() for argument in arguments},
+        "required": [argument.name for argument in without_default if argument.required],
         "additionalProperties": False,
     }
 
@@ -125,12 +149,15 @@ def bind(arguments: list[Argument], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_text(value: Any) -> str:
+    """Return a string as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _convert(kind: str, value: Any) -> Any:
+    """Return the value in the named JSON type, or raise `ValueError`."""
     if kind == "array":
-        return [_convert("string", it) for it in (value if isinstance(value, list) else [value])]
+        items = value if isinstance(value, list) else [value]
+        return [_convert("string", item) for item in items]
     text = as_text(value)
     converted: Any = None
     if kind == "string" and not isinstance(value, list | dict) and "\0" not in text:

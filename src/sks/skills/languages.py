@@ -45,16 +45,26 @@ _ALIASES = {"shell": "sh", "node": "javascript", "pwsh": "powershell"}
 
 
 def named(name: str) -> Language | None:
-    """By its name or its extension."""
+    """Return the language that has this name or this extension."""
     name = name.lower().lstrip(".")
     return LANGUAGES.get(_ALIASES.get(name, name)) or of_file(f"file.{name}")
 
 
 def of_file(path: str) -> Language | None:
+    """Return the language that the file's extension stands for."""
     extension = os.path.splitext(path)[1].lower()
-    return next((it for it in LANGUAGES.values() if extension in it.extensions), None)
+    for language in LANGUAGES.values():
+        if extension in language.extensions:
+            return language
+    return None
 
 
 def of_shebang(line: str) -> Language | None:
-    programs = [os.path.basename(word).rstrip("0123456789.") for word in line[2:].split()]
-    return next(filter(None, map(named, programs)), None) if line.startswith("#!") else None
+    """Return the language of the first known program that a `#!` line names."""
+    if not line.startswith("#!"):
+        return None
+    for word in line.removeprefix("#!").split():
+        program = os.path.basename(word).rstrip("0123456789.")
+        if language := named(program):
+            return language
+    return None

@@ -3,9 +3,12 @@
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Problem(NamedTuple):
+    """One finding. The index stores these as rows, so the order of the fields is fixed."""
+
     path: str
     line: int
     rule: str
@@ -13,11 +16,17 @@ class Problem(NamedTuple):
     remedy: str
     severity: Severity = "error"
     foreign: bool = False
-    """In an agent's user-level folder: reported, but never a reason to fail."""
+    """Whether it is in an agent's user-level folder. It is then reported, but fails nothing."""
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.severity} [{self.rule}] {self.cause} {self.remedy}"
 
     def record(self) -> dict[str, object]:
-        keys = ("file", "line", "rule", "cause", "remedy", "severity")
-        return dict(zip(keys, self, strict=False))
+        return {
+            "file": self.path,
+            "line": self.line,
+            "rule": self.rule,
+            "cause": self.cause,
+            "remedy": self.remedy,
+            "severity": self.severity,
+        }

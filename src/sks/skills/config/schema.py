@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from sks.base.errors import UsageError
 from sks.base.prose import did_you_mean
@@ -27,50 +27,81 @@ PROJECT_KEYS = frozenset(
 """What a project's file may set. It comes with whatever was cloned, so it can't be trusted."""
 
 MAX_FILE_SIZE = 1 << 30
-_QUANTITY = re.compile(r"(\d{1,15}(?:\.\d{1,15})?)\s*([a-z]*)")
-_BYTES = {"": 1, "b": 1} | {
-    prefix + suffix: 1024**power
-    for power, prefix in enumerate("kmg", 1)
-    for suffix in ("", "b", "ib")
+_QUANTITY = re.compile(r"(?P<number>\d{1,15}(?:\.\d{1,15})?)\s*(?P<unit>[a-z]*)")
+_BYTES = {
+    **dict.fromkeys(["", "b"], 1),
+    **dict.fromkeys(["k", "kb", "kib"], 1024),
+    **dict.fromkeys(["m", "mb", "mib"], 1024**2),
+    **dict.fromkeys(["g", "gb", "gib"], 1024**3),
 }
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _QUOTES = "Indent with spaces, and put values such as *.md in quotes."
 _NULLS = ("", "~", "null")
 
 
-def parse(text: str, path: str, *, trusted: bool) -> tuple[dict[str, Any], list[str]]:
-    """The values that the file sets, and warnings about what it may not or can't."""
-    try:
-        raw = yamltext.load(text) or {}
-    except yamltext.YamlError as error:
-        raise UsageError(f"{path}:{error.line}: invalid YAML: {error}. {_QUOTES}") from None
-    if not isinstance(raw, dict):
-        raise UsageError(f"{path}: expected lines of `key: value`, such as `scan_paths: [skills]`.")
+class Parsed(NamedTuple):
+    values: dict[str, Any]
+    warnings: list[str]
+    """A sentence for each thing that the file may not or can't set."""
+
+
+class _Kind(NamedTuple):
+    """One kind of value that a setting takes."""
+
+    convert: Callable[[Any], Any]
+    """Turns what YAML read into the setting's value, or raises `ValueError`."""
+    accepted: str
+    """The words that complete "must be"."""
+
+
+def parse(text: str, path: str, *, trusted: bool) -> Parsed:
+    """Return the values that a config file sets. Only the global file is `trusted`."""
     values: dict[str, Any] = {}
     warnings = []
-    for written, value in raw.items():
+    for written, value in _load(text, path).items():
         key = written.lower().replace("-", "_")
         if key not in DEFAULTS:
             warnings.append(f"{path}: unknown key {written!r}.{did_you_mean(key, DEFAULTS, 1)}")
         elif key in values:
-            raise UsageError(f"{path}: {key} is given twice.")
+            raise _invalid(f"{path}: {key} is given twice.")
         elif not trusted and key not in PROJECT_KEYS:
             warnings.append(f"{path}: {key} is ignored; only the global config may set it.")
         elif value not in _NULLS:
-            convert, accepted = _KINDS[key]
-            try:
-                values[key] = convert(value)
-            except ValueError:
-                raise UsageError(f"{path}: {key} must be {accepted}, not {value!r:.80}.") from None
+            values[key] = _converted(key, value, path)
     _anchor_paths(values, os.path.dirname(path))
     rules = values.get("disabled_rules", [])
-    if not trusted and (risks := [rule for rule in rules if rule.startswith("risk")]):
+    risks = [rule for rule in rules if rule.startswith("risk")]
+    if risks and not trusted:
         values["disabled_rules"] = [rule for rule in rules if rule not in risks]
         warnings.append(f"{path}: only the global config may switch off {', '.join(risks)}.")
-    return values, warnings
+    return Parsed(values, warnings)
+
+
+def _load(text: str, path: str) -> dict[str, Any]:
+    try:
+        loaded = yamltext.load(text) or {}
+    except yamltext.YamlError as error:
+        raise _invalid(f"{path}:{error.line}: invalid YAML: {error}. {_QUOTES}") from None
+    if not isinstance(loaded, dict):
+        raise _invalid(f"{path}: expected lines of `key: value`, such as `scan_paths: [skills]`.")
+    return loaded
+
+
+def _converted(key: str, value: Any, path: str) -> Any:
+    kind = _KINDS[key]
+    try:
+        return kind.convert(value)
+    except ValueError:
+        raise _invalid(f"{path}: {key} must be {kind.accepted}, not {value!r:.80}.") from None
+
+
+def _invalid(message: str) -> UsageError:
+    return UsageError(message, "invalid_config")
 
 
 def _anchor_paths(values: dict[str, Any], folder: str) -> None:
+    """Make the paths among the values absolute, starting from the config file's folder."""
+
     def absolute(path: str) -> str:
         return os.path.normpath(os.path.join(folder, os.path.expanduser(path.replace("\\", "/"))))
 
@@ -92,7 +123,8 @@ def _text(value: Any) -> str:
 
 
 def _texts(value: Any) -> list[str]:
-    return [text for text in map(_text, value if isinstance(value, list) else [value]) if text]
+    items = value if isinstance(value, list) else [value]
+    return [text for text in map(_text, items) if text]
 
 
 def _patterns(value: Any) -> list[str]:
@@ -107,48 +139,52 @@ def _with_commas(value: Any) -> list[str]:
 
 
 def _flag(value: Any) -> bool:
-    if (found := parse_boolean(value)) is None:
+    found = parse_boolean(value)
+    if found is None:
         raise ValueError
     return found
 
 
 def _count(value: Any) -> int:
-    if (count := int(_text(value))) < 1:
+    count = int(_text(value))
+    if count < 1:
         raise ValueError
     return count
 
 
 def _quantity(value: Any, units: dict[str, Any]) -> float:
     match = _QUANTITY.fullmatch(_text(value).lower())
-    if not match or match[2] not in units:
+    if not match or match["unit"] not in units:
         raise ValueError
-    amount: float = float(match[1]) * units[match[2]]
+    amount: float = float(match["number"]) * units[match["unit"]]
     return int(amount) if amount.is_integer() else amount
 
 
 def _size(value: Any) -> int:
-    if not 0 < (size := int(_quantity(value, _BYTES))) <= MAX_FILE_SIZE:
+    size = int(_quantity(value, _BYTES))
+    if size < 1 or size > MAX_FILE_SIZE:
         raise ValueError
     return size
 
 
-_FLAG = (_flag, "true or false")
-_KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
-    "scan_paths": (_texts, "a folder or a list of folders"),
-    "ignore_patterns": (_patterns, "a gitignore pattern or a list of them"),
-    "max_file_size": (_size, "a size up to 1GB, in bytes or with K, KB, M, MB, G or GB"),
-    "search_limit": (_count, "a whole number above 0"),
-    "cache_ttl_seconds": (
-        lambda value: _quantity(value, _SECONDS),
-        "a duration, in seconds or with ms, s, m, h or d",
-    ),
+def _duration(value: Any) -> float:
+    return _quantity(value, _SECONDS)
+
+
+_FLAG = _Kind(_flag, "true or false")
+_KINDS: dict[str, _Kind] = {
+    "scan_paths": _Kind(_texts, "a folder or a list of folders"),
+    "ignore_patterns": _Kind(_patterns, "a gitignore pattern or a list of them"),
+    "max_file_size": _Kind(_size, "a size up to 1GB, in bytes or with K, KB, M, MB, G or GB"),
+    "search_limit": _Kind(_count, "a whole number above 0"),
+    "cache_ttl_seconds": _Kind(_duration, "a duration, in seconds or with ms, s, m, h or d"),
     "copy_to_clipboard_on_pick": _FLAG,
     "discover_agents": _FLAG,
-    "allowed_tags": (_with_commas, "a list of tags, or the path of a tags.md"),
-    "disabled_rules": (_texts, "a rule id or a list of them"),
+    "allowed_tags": _Kind(_with_commas, "a list of tags, or the path of a tags.md"),
+    "disabled_rules": _Kind(_texts, "a rule id or a list of them"),
     "semantic": _FLAG,
-    "semantic_model": (_text, "a Hugging Face model id or a folder"),
-    "model": (_text, "the name of a chat model"),
-    "api_base": (_text, "a URL"),
-    "pass_env": (_with_commas, "the name of an environment variable, or a list of them"),
+    "semantic_model": _Kind(_text, "a Hugging Face model id or a folder"),
+    "model": _Kind(_text, "the name of a chat model"),
+    "api_base": _Kind(_text, "a URL"),
+    "pass_env": _Kind(_with_commas, "the name of an environment variable, or a list of them"),
 }

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sks.formats.exact_text import LINE
@@ -13,21 +13,22 @@ OPENS_WITHIN = 50
 _INDENT_WITHIN = 5
 MAX_BYTES = 64 * 1024
 _MAX_READINGS = 3
-"""How often over the blocks that overlap may read a text."""
+"""How many times the whole text may be read, by blocks that overlap, before the search ends."""
 KEY = re.compile(r"""["']?([^\W\d][\w.-]{0,99})["']?[ \t]{0,99}[:：]""")
 
 # A marker, three dashes, and whatever ends a comment. Lua's marker may touch the dashes.
-_FENCE = re.compile(r"(|--|.{0,39}?[^-])---(\s*-->|\s*-}|[^\w-]{0,8})\s*")
+_FENCE = re.compile(r"(?P<marker>|--|.{0,39}?[^-])---(?P<closer>\s*-->|\s*-}|[^\w-]{0,8})\s*")
 _CLOSING_FENCE = re.compile(r"---(?:\s*-->|\s*-}|[^\w-]{0,8})\s*")
 # Nearly every SKILL.md starts so. Matching it at once gives the same block, several times faster.
 _USUAL = re.compile(r"---\n(name:.*(?:\n(?!---).*)*+)\n---\n")
 _CODE_FENCE = re.compile(r"[^\w`~]{0,8}(`{3,}|~{3,})")
+_HEADING = re.compile(r"#+ ")
 _SYMBOLS = re.compile(r"\W*")
 _OPENER = re.compile(r"""(?:<\?php|[rRuU](?=["']))?\W*""")
 _OPENS_STRING = re.compile(
     r"""\s*(?!__doc__)\w[^#]*?(?:<<-?\s?["']?([A-Z_]+)\b|[=(,]\s*[a-z]{0,2}("{3}|'{3}|`)\\?\s*$)"""
 )
-_SLIPPED = re.compile(r"[ \t](?=(?:name|description):)")
+_STRAY_SPACE = re.compile(r"[ \t](?=(?:name|description):)")
 _SKILL_KEYS = ("tags", "args", "tool_name", "command_template", "version")
 _DOCUMENTS = (".yaml", ".yml", ".txt", ".rst")
 
@@ -47,32 +48,48 @@ class Block(NamedTuple):
     """What stands after the opening fence, and may end each line: `*)` in `(* --- *)`."""
 
     def line_of(self, key: str) -> int:
-        found = (at for at, line in enumerate(self.lines, 1) if key_of(line).lower() == key)
-        return self.line + next(found, 0)
+        """Return the number of the key's line in the file, or else that of the opening fence."""
+        for offset, line in enumerate(self.lines, 1):
+            if key_of(line).lower() == key:
+                return self.line + offset
+        return self.line
+
+
+class _Opening(NamedTuple):
+    """A fence that may open a header. The fields mean what they do in a `Block`."""
+
+    marker: str
+    closer: str
+    line: int
+    at_top: bool
+    end: int
+    """Where in the text the line after the fence starts."""
 
 
 def key_of(line: str) -> str:
-    """The top-level key that a line of YAML starts, if any."""
+    """Return the top-level key that a line of YAML starts, or else the empty string."""
     match = KEY.match(line)
     return match[1] if match else ""
 
 
-def unslipped(line: str) -> str:
-    """The line without the stray space that often gets before `name` or `description`."""
-    return line[1:] if _SLIPPED.match(line) else line
+def without_stray_space(line: str) -> str:
+    """Return the line without the space that often gets before `name` or `description`."""
+    return line[1:] if _STRAY_SPACE.match(line) else line
 
 
 def find(text: str, path: str) -> Block | None:
-    """The first block that is a skill's header, else the first that was meant to be one."""
+    """Return the first block that is a skill's header, else the first that was meant as one."""
     usual = _USUAL.match(text) if is_skill_md(path) else None
     if usual and not any(odd in usual[0] for odd in ("\r", "\n\n#", "\n...")):
-        return Block(usual[1].split("\n"), "", 1, usual.end(), True, True)
+        lines = usual[1].split("\n")
+        return Block(lines, marker="", line=1, end=usual.end(), closed=True, at_top=True)
     meant = None
     for block in _blocks(text, path.lower()):
-        keys = {key_of(unslipped(line)) for line in block.lines}
+        keys = {key_of(without_stray_space(line)) for line in block.lines}
         core = {key.lower() for key in keys} & {"name", "description"}
         if is_skill_md(path):
-            if core or (block.at_top and (any(keys) or "{" in "".join(block.lines[:1]))):
+            looks_like_yaml = any(keys) or "{" in "".join(block.lines[:1])
+            if core or (block.at_top and looks_like_yaml):
                 return _without_body(block, text)
         elif block.closed and len(core) == 2:
             return block
@@ -82,116 +99,153 @@ def find(text: str, path: str) -> Block | None:
 
 
 def _is_meant(block: Block, keys: set[str], path: str) -> bool:
-    """Tells a script's broken header from front matter, YAML documents and comment banners."""
+    """Tell a script's broken header from front matter, YAML documents and comment banners."""
     in_comment = block.marker.strip() or not block.at_top
     if not in_comment or is_markdown(path) or path.lower().endswith(_DOCUMENTS) or "title" in keys:
         return False
     core = keys & {"name", "description"}
     if not block.closed:
         return len(core) == 2 or (bool(core) and block.end > MAX_BYTES)
-    return bool(core) and (keys - {""} == core or not keys.isdisjoint(_SKILL_KEYS))
+    has_only_core_keys = keys - {""} == core
+    has_skill_keys = not keys.isdisjoint(_SKILL_KEYS)
+    return bool(core) and (has_only_core_keys or has_skill_keys)
 
 
 def _without_body(block: Block, text: str) -> Block:
-    """Where a header was left open, the first `---` is a rule somewhere in the Markdown below."""
+    """Cut the block short at the body's title, if it has run on into the body.
+
+    Where a header was left open, the first `---` is a rule somewhere in the Markdown below.
+    """
     lines = block.lines
-    starts = [at for at in range(1, len(lines)) if not lines[at - 1].strip() and lines[at]]
-    title = next((at for at in starts if re.match(r"#+ ", lines[at])), len(lines))
-    is_prose = any(
-        at > title and lines[at][0] not in "#- \t" and not key_of(lines[at]) for at in starts
-    )
-    if block.marker or not is_prose:
+    starts = _paragraph_starts(lines)
+    title = next((number for number in starts if _HEADING.match(lines[number])), len(lines))
+    below_title = [lines[number] for number in starts if number > title]
+    has_prose = any(line[0] not in "#- \t" and not key_of(line) for line in below_title)
+    if block.marker or not has_prose:
         return block
-    end = next(islice(LINE.finditer(text), block.line + title - 1, None)).end()
-    return block._replace(lines=lines[:title], end=end, closed=False)
+    last_line = next(islice(LINE.finditer(text), block.line + title - 1, None))
+    return block._replace(lines=lines[:title], end=last_line.end(), closed=False)
+
+
+def _paragraph_starts(lines: list[str]) -> list[int]:
+    """Return the numbers of the lines that have text and follow a blank line."""
+    numbered = enumerate(pairwise(lines), 1)
+    return [number for number, (previous, line) in numbered if line and not previous.strip()]
 
 
 def _blocks(text: str, path: str) -> Iterator[Block]:
-    """Every block that opens near the top, except examples: quoted, fenced, or in a string."""
+    """Yield the block that each opening starts, for as long as reading them stays cheap."""
+    left_to_read = _MAX_READINGS * max(len(text), 4096)
+    for opening in _openings(text, path):
+        block, reached = _read_block(text, opening)
+        yield block
+        left_to_read -= reached - opening.end
+        if left_to_read < 0:
+            return
+
+
+def _openings(text: str, path: str) -> Iterator[_Opening]:
+    """Yield each fence near the top, except those of examples: quoted, fenced, or in a string."""
     markdown = is_markdown(path)
     is_prose = markdown or path.endswith((".rst", ".txt"))
     may_quote = is_prose and not text[:200].lstrip().startswith("<!--")
     is_data = path.endswith((".yaml", ".yml"))  # there a bare `---` parts documents
-    code_fence = string_end = ""
+    code_fence = ""
+    string_end = ""
     at_top = True
-    left_to_read = _MAX_READINGS * max(len(text), 4096)
     for number, match in enumerate(islice(LINE.finditer(text), OPENS_WITHIN), 1):
         line = match[1]
         quoted = may_quote and not at_top and line.startswith(("  ", "\t", ">"))
         if string_end:
-            string_end = "" if string_end in line else string_end
-        elif (code := _CODE_FENCE.match(line)) and (markdown or code[1][0] == "`"):
-            if not code_fence and code[1] not in line[code.end() :]:
-                code_fence = code[1]
-            elif code[1].startswith(code_fence):
-                code_fence = ""
+            if string_end in line:
+                string_end = ""
+        elif (code := _CODE_FENCE.match(line)) and (markdown or code[1].startswith("`")):
+            code_fence = _code_fence_after(code, code_fence)
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
-            if fence[1].strip() or not is_data:
-                closer = fence[2].strip()
-                block, reached = _read_block(text, match.end(), fence[1], closer, number, at_top)
-                yield block._replace(closer=closer)
-                left_to_read -= reached - match.end()
-                if left_to_read < 0:
-                    return
+            if fence["marker"].strip() or not is_data:
+                closer = fence["closer"].strip()
+                yield _Opening(fence["marker"], closer, number, at_top, match.end())
         elif not is_prose and (string := _OPENS_STRING.match(line[:200])):
-            string_end = string[1] or string[2]
+            here_document_end, quotes = string.groups()
+            string_end = here_document_end or quotes
         at_top = at_top and not line.strip()
 
 
-def _read_block(
-    text: str, start: int, marker: str, closer: str, number: int, at_top: bool
-) -> tuple[Block, int]:
-    """The block that starts here, and how far the text was read to find its end."""
-    marker = _marker_of_lines(text, start, marker)
+def _code_fence_after(code: re.Match[str], open_fence: str) -> str:
+    """Return the code fence that is open after a line which starts with one, if any is."""
+    fence = code[1]
+    if open_fence:
+        return "" if fence.startswith(open_fence) else open_fence
+    closes_on_its_line = fence in code.string[code.end() :]
+    return "" if closes_on_its_line else fence
+
+
+def _read_block(text: str, opening: _Opening) -> tuple[Block, int]:
+    """Return the block that starts here, and how far the text was read to find its end."""
+    marker = _marker_of_lines(text, opening.end, opening.marker)
     symbol = marker.strip().lower()
     gap = len(marker) - len(marker.rstrip())
     lines: list[str] = []
     ends: list[int] = []
     indent = ""
-    reached = start
-    for match in LINE.finditer(text, start):
+    reached = opening.end
+    for match in LINE.finditer(text, opening.end):
         line, reached = match[1], match.end()
         if symbol and line.strip():
             if not line.lstrip().lower().startswith(symbol):
                 if _CLOSING_FENCE.fullmatch(line.strip()):
-                    return _block(lines, marker, number, reached, True, at_top), reached
+                    return _block(opening, marker, lines, reached, closed=True), reached
                 break
             line = line.lstrip()[len(symbol) :]
-            line = line.rstrip().removesuffix(closer).rstrip() if closer else line
+            if opening.closer:
+                line = line.rstrip().removesuffix(opening.closer).rstrip()
         line = line[:gap].lstrip() + line[gap:]
         # An indented `---` is part of a value, unless the whole header is indented so.
         is_fence = "---" in line and _CLOSING_FENCE.fullmatch(line.removeprefix(indent))
-        if is_fence or (at_top and not symbol and line.rstrip() == "..."):
-            return _block(lines, marker, number, reached, True, at_top), reached
+        if is_fence or (not symbol and opening.at_top and line.rstrip() == "..."):
+            return _block(opening, marker, lines, reached, closed=True), reached
         lines.append(line)
         ends.append(reached)
         if len(lines) <= _INDENT_WITHIN:
             indent = _indent(lines)
-    # Never closed: it reaches as far as the first blank line or heading.
-    stop = next((at for at, it in enumerate(lines) if at and it.strip()[:1] in ("", "#")), None)
-    end = ends[:stop][-1] if ends else start
-    return _block(lines[:stop], marker, number, end, False, at_top), reached
+    length = _length_if_unclosed(lines)
+    end = ends[length - 1] if lines else opening.end
+    return _block(opening, marker, lines[:length], end, closed=False), reached
+
+
+def _length_if_unclosed(lines: list[str]) -> int:
+    """Return how many lines a header has that is never closed: up to a blank line or a heading."""
+    for number, line in enumerate(lines):
+        if number > 0 and line.strip()[:1] in ("", "#"):
+            return number
+    return len(lines)
 
 
 def _marker_of_lines(text: str, start: int, marker: str) -> str:
-    """A comment may open on the fence's line (`/* ---`) and go on with another marker or none."""
-    first = next((it[1] for it in LINE.finditer(text, start) if it[1].strip()), "")
+    """Return the marker of the lines below a fence, given the marker of the fence itself.
+
+    A comment may open on the fence's line (`/* ---`) and go on with another marker or none.
+    """
+    lines = (match[1] for match in LINE.finditer(text, start))
+    first = next(filter(str.strip, lines), "")
     symbol = marker.strip().lower()
     if first.lstrip().lower().startswith(symbol) or not _OPENER.fullmatch(marker):
         return marker
-    return first[: len(_SYMBOLS.findall(first)[0])]
+    symbols = _SYMBOLS.match(first)
+    return symbols[0] if symbols else ""
 
 
 def _indent(lines: list[str]) -> str:
+    """Return the white space before the first line that has text."""
     first = next((line for line in lines[:_INDENT_WITHIN] if line.strip()), "")
     return first[: len(first) - len(first.lstrip())]
 
 
-def _block(
-    lines: list[str], marker: str, number: int, end: int, closed: bool, at_top: bool
-) -> Block:
+def _block(opening: _Opening, marker: str, lines: list[str], end: int, closed: bool) -> Block:
+    """Make a block. An indent that all its lines share counts as part of the marker."""
     if indent := _indent(lines):
         dedented = textwrap.dedent("\n".join(lines)).split("\n")
         if not _indent(dedented):
-            lines, marker = dedented, marker + indent
-    return Block(lines, marker, number, end, closed, at_top)
+            lines = dedented
+            marker += indent
+    return Block(lines, marker, opening.line, end, closed, opening.at_top, opening.closer)

@@ -23,7 +23,7 @@ class Surroundings(NamedTuple):
     """Where the surroundings are not known, the quotes that no earlier line leaves open."""
 
     def unsafe_part(self, text: str) -> str:
-        """The first part of the text that is not allowed here, or else the empty string."""
+        """Return the first part of the text that is not allowed here, or the empty string."""
         for character in text:
             if not (character.isprintable() or _ALSO_TEXT.match(character)):
                 return character
@@ -73,8 +73,9 @@ _ENCODING = re.compile(r"coding[:=][ \t]*([-\w.]+)")
 
 
 def of_header(above: str, marker: str, path: str) -> Surroundings:
-    """What encloses a header, going by its marker and the text up to its first key."""
-    language = languages.of_shebang(above.partition("\n")[0]) or languages.of_file(path)
+    """Return what encloses a header, going by its marker and the text up to its first key."""
+    first_line, _, _ = above.partition("\n")
+    language = languages.of_shebang(first_line) or languages.of_file(path)
     marker = marker.strip()
     if language and language.comment != "::":  # a batch file expands and splits its comments
         unfinished = _unfinished(above, language)
@@ -92,7 +93,7 @@ def of_header(above: str, marker: str, path: str) -> Surroundings:
 
 
 def is_comment(marker: str, closer: str) -> bool:
-    """Whether a line between this marker and this closer leaves nothing open, and runs nothing."""
+    """Tell whether a line between this marker and closer leaves nothing open and runs nothing."""
     marker = marker.strip()
     if marker in _CLOSERS:
         return closer == _CLOSERS[marker]
@@ -101,17 +102,17 @@ def is_comment(marker: str, closer: str) -> bool:
 
 
 def needs_closer(marker: str) -> bool:
-    """Whether the marker opens a comment that the end of the line does not close."""
+    """Tell whether the marker opens a comment that the end of the line does not close."""
     return marker.strip() in _CLOSERS
 
 
 def declared_encodings(lines: list[str]) -> list[str]:
-    """The encodings that the first two lines name, where Python and Ruby look for one."""
+    """Return the encodings that the first two lines name, where Python and Ruby look for one."""
     return _ENCODING.findall("".join(lines[:2]))
 
 
 def survives(text: str, encoding: str) -> bool:
-    """Whether the text, saved as UTF-8, still has its own ASCII when read in this encoding."""
+    """Tell whether the text, saved as UTF-8, keeps its ASCII when read in this encoding."""
     try:
         read = text.encode(errors="surrogateescape").decode(encoding)
     except LookupError:
@@ -122,7 +123,7 @@ def survives(text: str, encoding: str) -> bool:
 
 
 def _unfinished(above: str, language: Language) -> str:
-    """The text from the first thing that is neither plain code nor a closed comment or string."""
+    """Return what is left once the leading plain code, closed comments and strings are cut."""
     finished = [
         r"\A#![^\r\n]*",
         rf"(?<!\S){re.escape(language.comment)}(?!\[)[^\r\n]*",  # Lua's `--[[` opens a block
@@ -137,7 +138,7 @@ def _unfinished(above: str, language: Language) -> str:
 
 
 def _closed_quotes(above: str, comments: list[str]) -> str:
-    """The quotes that can't end a string which is open below this text."""
+    """Return the quotes that can't end a string which is open below this text."""
     markers = tuple(marker for marker in comments if marker)
     lines = [line for line in above.splitlines() if not line.lstrip().startswith(markers)]
     code = re.sub(rf"""\\.|"{{3}}|'{{3}}|{_ONE_LINE_STRING}""", "", "\n".join(lines))
@@ -145,7 +146,7 @@ def _closed_quotes(above: str, comments: list[str]) -> str:
 
 
 def _unpaired(text: str) -> str:
-    """A bracket or double quote that has no partner. Some comments and strings count them."""
+    """Return a bracket or double quote without a partner, as some surroundings count them."""
     if text.count('"') % 2:
         return '"'
     for opening, closing in ("()", "[]"):

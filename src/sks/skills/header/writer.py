@@ -14,14 +14,16 @@ _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
 def scalar(text: str) -> str:
-    """YAML that every parser reads as this text. Some end a header at any `---`."""
+    """Return YAML that every parser reads as this text. Some end a header at any `---`."""
     if _PLAIN.fullmatch(text) and "---" not in text:
         try:
             if yaml.safe_load(text) == text:
                 return text
         except ValueError:  # looks like a date, but is none
             pass
-    quoted = json.dumps(text, ensure_ascii=False).replace("--", "-\\x2d" if "---" in text else "--")
+    quoted = json.dumps(text, ensure_ascii=False)
+    if "---" in text:
+        quoted = quoted.replace("--", "-\\x2d")
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
 
 
@@ -35,7 +37,7 @@ class Writer:
         self.surroundings = surroundings.of_header(above, marker, path)
 
     def scalar(self, text: str) -> str:
-        """The usual YAML for the text, or single quotes where its escapes would do harm."""
+        """Return the usual YAML for the text, or single quotes where its escapes would do harm."""
         usual = scalar(text)
         if not (self.is_script and self.surroundings.unsafe_part(usual)):
             return usual
@@ -45,13 +47,14 @@ class Writer:
         return usual if self.surroundings.unsafe_part(quoted) else quoted
 
     def flow(self, items: list[str]) -> str:
-        """A YAML list on one line."""
+        """Return the items as a YAML list on one line."""
         return f"[{', '.join(map(self.scalar, items))}]"
 
     def require_harmless(self, changed: list[str], before: list[str], after: list[str]) -> None:
         """Raise unless the script stays the same program.
 
-        `changed` has the YAML of each line that comes or goes. The others are the file's lines.
+        `changed` has the YAML of each line that comes or goes. `before` and `after` are the
+        file's lines.
         """
         if not self.is_script:
             return

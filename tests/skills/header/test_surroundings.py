@@ -1,12 +1,11 @@
 """An edit of a header leaves the script the same program, as its real interpreter shows."""
 
-import shutil
 import subprocess
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import sks, write
+from support import require_program, sks, write
 
 from sks import SksError
 from sks.skills import header
@@ -41,8 +40,7 @@ PIECES = [
 
 def source(style):
     extension, opening, marker, closer, closing = STYLES[style]
-    if not shutil.which(PROGRAMS[extension]):
-        pytest.skip(f"needs {PROGRAMS[extension]}")
+    require_program(PROGRAMS[extension])
     lines = "".join(f"{marker}{line}{closer}\n" for line in LINES)
     return f"a.{extension}", f"{opening}{lines}{closing}{PRINT[extension]}\n".encode()
 
@@ -62,7 +60,7 @@ def test_ordinary_text_is_written_in_every_style(style):
     data = edit.set_tags(edit.set_tags(data, path, ["first"]), path, tags)
     data = edit.set_text(data, path, "description", "Says: one, two (or three). Why?")
     data = edit.set_disabled(data, path, True)
-    assert header.read(data.decode(), path)[0].tags == tags
+    assert header.read(data.decode(), path).header.tags == tags
     assert_prints_one(path, data)
 
 
@@ -123,15 +121,21 @@ def test_markdown_and_plain_line_comments_take_anything(path, marker):
     data = "".join(f"{marker}{line}\n" for line in LINES).encode()
     text = "".join(PIECES)
     edited = edit.set_text(data, path, "description", text)
-    assert header.read(edited.decode(), path)[0].description == text
+    assert header.read(edited.decode(), path).header.description == text
 
 
-def test_new_scripts_follow_the_same_rule():
+def test_a_new_php_script_is_refused_if_its_header_would_show():
     sks("new", "a", "--lang", "php", "-d", "Ends ?> here", code=1)
     sks("new", "a", "--from", write("page.php", "<p><?php echo 1 ?>\n"), "-d", "A page", code=2)
+
+
+def test_a_new_description_stays_inside_its_docstring():
     path, data = source("docstring")
     sks("new", "a", "--from", write(path, data), "-d", 'x """; print(2); """', code=1)
     sks("new", "a", "--from", path, "-d", 'Says "hi"')
     assert sks("run", "a").stdout == "1\n"
+
+
+def test_a_new_header_stays_out_of_a_here_document():
     sks("new", "b", "--from", write("b.sh", "cat <<EOF\n#!x\nEOF\n"), "-d", "Prints")
     assert sks("run", "b").stdout == "#!x\n"

@@ -61,7 +61,7 @@ ENTRIES = [
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     tail=st.sampled_from(["", "\n", "\nbody é\r\n---\n"]),
     tags=st.lists(
-        st.text("abé:#[]' ", min_size=1).filter(lambda it: it == it.strip(" '")), unique=True
+        st.text("abé:#[]' ", min_size=1).filter(lambda tag: tag == tag.strip(" '")), unique=True
     ),
 )
 def test_an_edit_and_its_reverse_give_back_every_byte(entries, marker, end, encoding, tail, tags):
@@ -90,23 +90,28 @@ def test_mode_and_links_survive(tmp_path):
     assert found("a") == ["a"]
 
 
-def test_tagging_respects_allowed_tags_and_keeps_a_skill_valid(tmp_path):
+@pytest.fixture
+def taggable(tmp_path):
     global_config("allowed_tags: tags.md")
     write(tmp_path / "home/.config/skillscripts/tags.md", "- ops\n- disk\n")
-    path = skill("a")
+    return skill("a")
+
+
+def test_a_refused_tag_and_a_dry_run_change_nothing(taggable, tmp_path):
     before = tree_of(tmp_path)
     assert "odd" in sks("tag", "a", "--add", "odd", code=1).stderr
     sks("tag", "a", "--add", "ops", "--dry-run")
     assert tree_of(tmp_path) == before
+
+
+def test_tagging_keeps_a_skill_valid(taggable):
     assert sks_json("tag", "a", "--add", "ops,disk", "--json")["tags"] == ["ops", "disk"]
     assert sks_json("tag", "a", "--remove", "OPS", "--json")["tags"] == ["disk"]
-    assert skills_ref.validate(path.parent) == []
+    assert skills_ref.validate(taggable.parent) == []
 
 
 def test_edit_opens_the_editor_and_reports_what_broke():
     skill("a")
     editor = write("editor.sh", 'printf -- "---\\nname: a\\n---\\n" > "$1"')
-    assert (
-        "missing-description"
-        in sks("edit", "a", env=os.environ | {"EDITOR": f"sh {editor}"}).stderr
-    )
+    done = sks("edit", "a", env=os.environ | {"EDITOR": f"sh {editor}"})
+    assert "missing-description" in done.stderr

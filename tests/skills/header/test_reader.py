@@ -17,9 +17,10 @@ CASES = [json.loads(line) for line in (DATA / "headers.jsonl").read_text("utf-8"
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
 def test_files_as_people_write_them(case):
     write(Path("skills") / case["file"], case["text"].encode(case.get("encoding", "utf-8")))
-    records = [it.record() for it in Library().skills()]
+    records = [found.record() for found in Library().skills()]
     wanted = [case["skill"]] if case["skill"] else []
-    assert [{key: it[key] for key in case["skill"] or ["name"]} for it in records] == wanted
+    keys = case["skill"] or ["name"]
+    assert [{key: record[key] for key in keys} for record in records] == wanted
     assert bool(Library().problems()) == bool(case["strict_exit"])
 
 
@@ -101,14 +102,14 @@ def test_a_description_that_yaml_would_misread_is_kept_and_reported(value):
         f"---\nname: a\ndescription: {value}\ntags: [t]\n---\n", "SKILL.md"
     )
     assert (read.description, read.tags) == (value, ["t"])
-    assert [(it.line, it.rule) for it in problems] == [(3, "invalid-yaml")]
+    assert [(problem.line, problem.rule) for problem in problems] == [(3, "invalid-yaml")]
 
 
 def test_a_flaw_in_a_nested_map_costs_only_its_own_key():
     text = "---\nname: a\ndescription: 图 #1\nmetadata:\n  note: see: this\n  tags: x, y\n---\n"
     read, problems = header.read(text, "SKILL.md")
     assert (read.description, read.tags) == ("图 #1", ["x", "y"])
-    assert [it.line for it in problems] == [5]
+    assert [problem.line for problem in problems] == [5]
 
 
 def test_a_no_break_space_is_named_and_read_as_a_space():
@@ -122,7 +123,9 @@ def test_an_indented_rule_in_a_block_scalar_does_not_end_the_header():
     assert read.description == "x\n---\ny"
 
 
-BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 30))
+BOMB = "a0: &a0 [x, x]\n" + "".join(
+    f"a{level}: &a{level} [*a{level - 1}, *a{level - 1}]\n" for level in range(1, 30)
+)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +135,9 @@ def test_runaway_headers_are_refused_by_name(more):
     bad = skill("bad", more=more)
     skill("good")
     assert listed() == ["good"]
-    assert [(it.path, it.rule) for it in Library().problems()] == [(str(bad), "header-limit")]
+    assert [(problem.path, problem.rule) for problem in Library().problems()] == [
+        (str(bad), "header-limit")
+    ]
 
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\ufffd"), min_size=1)
