@@ -1,10 +1,9 @@
 import shlex
-import shutil
 import subprocess
 import time
 
 import pytest
-from support import SKS, found, global_config, listed, script, skill, write
+from support import SKS, found, global_config, listed, require_program, script, skill, write
 
 from sks import Library
 from sks.tui.picker import Picker
@@ -41,7 +40,7 @@ async def settle(pilot, *keys):
 
 
 def shown(app):
-    return [it.name for it in app.results.skills]
+    return [listed_skill.name for listed_skill in app.results.skills]
 
 
 def screen(app):
@@ -49,7 +48,8 @@ def screen(app):
 
 
 async def test_typing_ranks_as_search_does_and_enter_picks():
-    async with (app := Picker()).run_test() as pilot:
+    app = Picker()
+    async with app.run_test() as pilot:
         await settle(pilot)
         assert shown(app) == ["image-crop", "image_resize", "old"]
         await settle(pilot, *"imgae")
@@ -66,14 +66,16 @@ async def test_typing_ranks_as_search_does_and_enter_picks():
     [(["escape"], 130), (["ctrl+c"], 130), (["ctrl+g"], 130), ([*"xqz", "enter"], 1)],
 )
 async def test_exit_codes(keys, code):
-    async with (app := Picker()).run_test() as pilot:
+    app = Picker()
+    async with app.run_test() as pilot:
         await pilot.press(*keys)
     assert (app.return_value, app.return_code) == (None, code)
 
 
 @pytest.mark.parametrize("size", [(120, 30), (50, 30)])
 async def test_a_skills_text_stays_text_and_its_problems_show(size):
-    async with (app := Picker(query="old")).run_test(size=size) as pilot:
+    app = Picker(query="old")
+    async with app.run_test(size=size) as pilot:
         await settle(pilot)
         assert "[red]Marked[/] \ufffd[2J up" in screen(app)
         assert "gone.md" in screen(app)
@@ -81,19 +83,19 @@ async def test_a_skills_text_stays_text_and_its_problems_show(size):
 
 
 async def test_matches_are_highlighted_and_disabled_skills_dimmed():
-    async with (app := Picker(query="crop")).run_test() as pilot:
+    app = Picker(query="crop")
+    async with app.run_test() as pilot:
         await settle(pilot)
-        assert {it.text for it in app.results.render_line(0) if it.style.underline} == {
-            "crop",
-            "Crop",
-        }
+        row = app.results.render_line(0)
+        assert {segment.text for segment in row if segment.style.underline} == {"crop", "Crop"}
         await settle(pilot, "ctrl+u")
-        assert all(it.style.dim for it in app.results.render_line(2) if it.text.strip())
+        disabled_row = app.results.render_line(2)
+        assert all(segment.style.dim for segment in disabled_row if segment.text.strip())
 
 
-async def test_mouse_help_and_clipboard():
-    global_config("copy_to_clipboard_on_pick: true")
-    async with (app := Picker()).run_test() as pilot:
+async def test_help_and_clicks_leave_the_keys_with_the_query():
+    app = Picker()
+    async with app.run_test() as pilot:
         await settle(pilot, "f1")
         assert "move to the trash" in screen(app)
         await settle(pilot, "escape")
@@ -101,25 +103,38 @@ async def test_mouse_help_and_clipboard():
             await pilot.click(widget, offset=(4, 2))
         await settle(pilot, *"image")
         assert shown(app) == found("image")
-        await settle(pilot, "ctrl+u")
+
+
+async def test_a_double_click_picks_and_can_copy_the_path():
+    global_config("copy_to_clipboard_on_pick: true")
+    app = Picker()
+    async with app.run_test() as pilot:
+        await settle(pilot)
         await pilot.double_click(app.results, offset=(4, 1))
     assert app.clipboard == app.return_value.path == Library().get("image_resize").path
 
 
-async def test_keys_that_change_a_skill():
-    async with (app := Picker(query="crop")).run_test() as pilot:
+async def test_keys_tag_and_disable_a_skill():
+    app = Picker(query="crop")
+    async with app.run_test() as pilot:
         await settle(pilot, "ctrl+t")
         await settle(pilot, *", new", "enter")
         await settle(pilot, "ctrl+s")
         assert (app.results.current.tags, app.results.current.disabled) == (["image", "new"], True)
+
+
+async def test_removing_a_skill_needs_a_yes():
+    app = Picker(query="crop")
+    async with app.run_test() as pilot:
         for answer, left in (("escape", 3), ("y", 2)):
             await settle(pilot, "ctrl+x")
             await settle(pilot, answer)
             assert len(listed()) == left
 
 
-@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 def test_in_a_real_terminal_only_the_path_reaches_stdout(tmp_path):
+    require_program("tmux")
+
     def tmux(*arguments):
         return subprocess.run(
             ["tmux", "-S", "../tmux", *arguments], capture_output=True, text=True

@@ -14,9 +14,10 @@ class Line(Input):
     def __init__(self, placeholder: str = "", actions: dict[str, str] | None = None) -> None:
         super().__init__(placeholder=placeholder, select_on_focus=False, compact=True)
         self.cursor_blink = False
-        own = {it.key: it.action for it in Binding.make_bindings(Input.BINDINGS)}
-        more = {key: it for keys, it in (actions or {}).items() for key in keys.split(",")}
-        self.actions = own | more
+        own_bindings = Binding.make_bindings(Input.BINDINGS)
+        self.actions = {binding.key: binding.action for binding in own_bindings}
+        for keys, action in (actions or {}).items():
+            self.actions |= dict.fromkeys(keys.split(","), action)
 
     def fill(self, text: str) -> None:
         self.value = text

@@ -16,7 +16,7 @@ class Pane(ScrollView, can_focus=False):
         self.scroll_home(animate=False, immediate=True)
         self.refresh()
 
-    def render_line(self, y: int) -> Strip:
+    def render_line(self, y: int) -> Strip:  # Textual names the parameter
         row = y + self.scroll_offset.y
         strip = self.strips[row] if row < len(self.strips) else Strip([])
         return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)

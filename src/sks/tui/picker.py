@@ -13,15 +13,19 @@ from textual.widgets import Static
 
 from sks.base.errors import SksError
 from sks.library import Library
+from sks.operations.browse import as_typed
 from sks.skills.skill import Skill
 from sks.tui import dialogs
 from sks.tui.highlight import plain
 from sks.tui.line import Line
 from sks.tui.pane import Pane
-from sks.tui.query import MAX_HITS, search
 from sks.tui.results import Results
 
-NO_MATCH, FAILED, CANCELLED = 1, 2, 130
+# The exit codes are those of fzf.
+NO_MATCH = 1
+FAILED = 2
+CANCELLED = 130
+
 _PAUSE = 0.06  # previews wait for a pause, so that they never slow typing
 _HINTS = {
     "enter": "pick",
@@ -63,7 +67,7 @@ class Picker(App[Skill]):
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.notices: list[str] = []
-        """For the caller to print once the screen is back."""
+        """The caller prints these once the screen is back."""
         self.library = Library(paths=paths, notify=self.notices.append)
         self.failure: SksError | None = None
         self.results = Results()
@@ -170,25 +174,27 @@ class Picker(App[Skill]):
         from sks.operations.author import marks
 
         await self._catch_up()
-        if not (skill := self.results.current):
+        skill = self.results.current
+        if not skill:
             return
-        question = dialogs.Prompt(
-            f"Tags of {skill.name}, with commas between", ", ".join(skill.tags)
-        )
-        if (answer := await self.push_screen_wait(question)) is not None:
+        question = f"Tags of {skill.name}, with commas between"
+        answer = await self.push_screen_wait(dialogs.Prompt(question, ", ".join(skill.tags)))
+        if answer is None:
+            return
 
-            def retag(_: Skill) -> str:
-                marks.replace_tags(self.library, skill, marks.parse_tags(answer, skill.tags))
-                return f"Tagged {skill.name}."
+        def retag(_: Skill) -> str:
+            marks.replace_tags(self.library, skill, marks.parse_tags(answer, skill.tags))
+            return f"Tagged {skill.name}."
 
-            await self._change(retag)
+        await self._change(retag)
 
     @work(group="change")
     async def action_remove(self) -> None:
         from sks.operations.author import remove
 
         await self._catch_up()
-        if not (skill := self.results.current):
+        skill = self.results.current
+        if not skill:
             return
         try:
             planned = remove.plan(self.library, skill)
@@ -200,10 +206,12 @@ class Picker(App[Skill]):
             remove.remove(self.library, planned)
             return f"Removed. `sks restore {skill.name}` brings it back."
 
-        if await self.push_screen_wait(dialogs.Confirm(f"Move {planned.describe()} to the trash?")):
+        question = f"Move {planned.describe()} to the trash?"
+        if await self.push_screen_wait(dialogs.Confirm(question)):
             await self._change(trash)
 
     async def _change(self, change: Callable[[Skill], str]) -> None:
+        """Apply a change to the current skill, show the message it returns, and search again."""
         await self._catch_up()
         if skill := self.results.current:
             try:
@@ -220,12 +228,16 @@ class Picker(App[Skill]):
 
     @work(group="confirm", exclusive=True)
     async def _confirm_no_match(self) -> None:
-        """An empty list is shown at once; looking at every file waits for a pause."""
+        """Look at every file before trusting an empty list. That is slow, so wait for a pause."""
         await asyncio.sleep(_PAUSE * 5)
         if not self.results.skills and not self.failure:
             with suppress(SksError):
-                if (await asyncio.to_thread(search, self.library, self.input.value, True))[0]:
+                matches = await self._search(self.input.value, thorough=True)
+                if matches.skills:
                     await self._catch_up(again=True)
+
+    async def _search(self, typed: str, thorough: bool) -> as_typed.Matches:
+        return await asyncio.to_thread(as_typed.search, self.library, typed, thorough=thorough)
 
     async def _catch_up(self, again: bool = False) -> None:
         """Search until the list answers the query as it is now. Keys typed meanwhile are merged."""
@@ -233,15 +245,18 @@ class Picker(App[Skill]):
             while again or self._shown != self.input.value:
                 typed = self.input.value
                 try:
-                    skills, words = await asyncio.to_thread(search, self.library, typed, False)
+                    matches = await self._search(typed, thorough=False)
                 except SksError as error:
-                    error.exit_code, self.failure = FAILED, error
+                    error.exit_code = FAILED
+                    self.failure = error
                     self.exit()
                     return
-                self.results.show(skills, words, self.results.cursor if again else 0)
-                self._shown, again = typed, False
-                more = "+" if words and len(skills) == MAX_HITS else ""
-                self.count.update(f"{len(skills):,}{more}", layout=False)
+                cursor = self.results.cursor if again else 0
+                self.results.show(matches.skills, matches.words, cursor)
+                self._shown = typed
+                again = False
+                more = "+" if matches.may_be_more else ""
+                self.count.update(f"{len(matches.skills):,}{more}", layout=False)
 
     @work(group="preview", exclusive=True)
     async def _preview(self) -> None:
@@ -256,8 +271,10 @@ class Picker(App[Skill]):
         self.pane.show(await asyncio.to_thread(render, self.library, skill, width))
 
     def _say(self, message: str = "") -> None:
-        """A message in the last line or, without one, the keys."""
-        hints = Text("  ").join(
-            Text.assemble((key, "bold"), (f" {it}", "dim")) for key, it in _HINTS.items()
-        )
-        self.hints.update(plain(message, "yellow") if message else hints, layout=False)
+        """Show a message in the last line or, without one, the keys."""
+        self.hints.update(plain(message, "yellow") if message else _key_hints(), layout=False)
+
+
+def _key_hints() -> Text:
+    hints = [Text.assemble((key, "bold"), (f" {effect}", "dim")) for key, effect in _HINTS.items()]
+    return Text("  ").join(hints)

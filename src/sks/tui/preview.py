@@ -24,6 +24,7 @@ from sks.tui.highlight import plain
 
 _LINES = 150
 _CHARACTERS = 12_000
+_MAX_ARGUMENTS = 30
 _MAX_PROBLEMS = 6
 # The terminal's own colours, and no backgrounds, suit light and dark alike.
 _CODE_THEME = "ansi_light"
@@ -33,7 +34,7 @@ _THEME = Theme(
 
 
 def render(library: Library, skill: Skill, width: int) -> list[Strip]:
-    """Laid out here, off the thread that answers keys."""
+    """Lay the preview out as lines, so that the thread that answers keys need not."""
     try:
         parts = _parts(library, Document.of(skill))
     except SksError as error:
@@ -41,43 +42,66 @@ def render(library: Library, skill: Skill, width: int) -> list[Strip]:
     console = Console(
         width=max(width, 10), theme=_THEME, markup=False, emoji=False, highlight=False
     )
-    # Markdown can spell control characters as entities, so they are removed after rendering too.
-    return [
-        Strip(Segment(printable(it.text), it.style) for it in line if not it.control)
-        for line in console.render_lines(Group(*parts), pad=False)
-    ]
+    return [_printable_strip(line) for line in console.render_lines(Group(*parts), pad=False)]
+
+
+def _printable_strip(line: list[Segment]) -> Strip:
+    """Remove control characters after rendering too, as Markdown can spell them as entities."""
+    visible = [segment for segment in line if not segment.control]
+    return Strip(Segment(printable(segment.text), segment.style) for segment in visible)
 
 
 def _parts(library: Library, document: Document) -> list[RenderableType]:
+    skill = document.skill
+    state = "  disabled" if skill.disabled else ""
+    title = Text.assemble(plain(skill.name, "bold cyan"), (state, "dim"))
+    description = plain(skill.description[:2000])
+    return [title, description, Text(), _facts(library, document), Text(), *_body(document)]
+
+
+def _facts(library: Library, document: Document) -> Table:
+    """Return a table of the skill's tags, arguments, file and problems."""
     skill = document.skill
     facts = Table.grid(padding=(0, 1))
     facts.add_column(style="dim", no_wrap=True)
     facts.add_column(overflow="fold")
     if skill.tags:
         facts.add_row("tags", plain(" ".join(f"#{tag}" for tag in skill.tags), "magenta"))
-    for number, it in enumerate(arguments.declared(document.header)[0][:30]):
-        kind = plain(f"{it.type}, required" if it.required else it.type, "dim")
-        line = Text(" ").join([plain(f"--{it.name}", "cyan"), kind, plain(it.description)])
-        facts.add_row("" if number else "args", line)
-    home = os.path.join(places.home(), "")
-    path = skill.path.removeprefix(os.path.join(library.project, ""))
-    facts.add_row("file", plain("~/" + path.removeprefix(home) if path.startswith(home) else path))
-    serious = [it for it in check.about(library, document) if it.severity != "note"]
+    declared = arguments.declared(document.header)
+    for number, argument in enumerate(declared.arguments[:_MAX_ARGUMENTS]):
+        facts.add_row("args" if number == 0 else "", _argument_line(argument))
+    facts.add_row("file", plain(_short_path(skill.path, library.project)))
+    serious = [problem for problem in check.about(library, document) if problem.severity != "note"]
     for problem in serious[:_MAX_PROBLEMS]:
-        colour = "red" if problem.severity == "error" else "yellow"
-        facts.add_row(
-            Text(problem.severity, colour), plain(f"line {problem.line}: {problem.cause}")
-        )
+        label = Text(problem.severity, "red" if problem.severity == "error" else "yellow")
+        facts.add_row(label, plain(f"line {problem.line}: {problem.cause}"))
+    return facts
 
-    title = Text.assemble(plain(skill.name, "bold cyan"), ("  disabled" * skill.disabled, "dim"))
+
+def _argument_line(argument: arguments.Argument) -> Text:
+    name = plain(f"--{argument.name}", "cyan")
+    kind = plain(f"{argument.type}, required" if argument.required else argument.type, "dim")
+    return Text(" ").join([name, kind, plain(argument.description)])
+
+
+def _short_path(path: str, project: str) -> str:
+    """Return the path from the project or from the home folder, if it is in either."""
+    path = path.removeprefix(os.path.join(project, ""))
+    home = os.path.join(places.home(), "")
+    return "~/" + path.removeprefix(home) if path.startswith(home) else path
+
+
+def _body(document: Document) -> list[RenderableType]:
+    """Return the start of the body, and a remark if there is more."""
     whole = document.body.strip("\n")
-    text, cut = first_lines(whole, _LINES)
+    text, lines_cut = first_lines(whole, _LINES)
     text = printable(text[:_CHARACTERS])
     body: RenderableType
     if document.is_markdown:
         body = Markdown(text, code_theme=_CODE_THEME, hyperlinks=False)
     else:
-        lexer = Syntax.guess_lexer(skill.path, document.text[:2000])
+        lexer = Syntax.guess_lexer(document.skill.path, document.text[:2000])
         body = Syntax(text, lexer, theme=_CODE_THEME, background_color="default", word_wrap=True)
-    more = [Text("… `sks show` prints the rest", "dim")] * (cut > 0 or len(whole) > _CHARACTERS)
-    return [title, plain(skill.description[:2000]), Text(), facts, Text(), body, *more]
+    if lines_cut > 0 or len(whole) > _CHARACTERS:
+        return [body, Text("… `sks show` prints the rest", "dim")]
+    return [body]

@@ -49,16 +49,18 @@ class Results(ScrollView, can_focus=False):
         self.post_message(self.Moved())
 
     def on_click(self, event: events.Click) -> None:
-        if (row := event.y + self.scroll_offset.y) < len(self.skills):
+        row = event.y + self.scroll_offset.y
+        if row < len(self.skills):
             self.move_to(row)
             if event.chain > 1:
                 self.post_message(self.Chosen())
 
-    def render_line(self, y: int) -> Strip:
+    def render_line(self, y: int) -> Strip:  # Textual names the parameter
         row = y + self.scroll_offset.y
-        key = row, row == self.cursor, self.scrollable_content_region.width
+        width = self.scrollable_content_region.width
+        key = (row, row == self.cursor, width)
         if key not in self._strips:
-            self._strips[key] = self._strip(row, key[2])
+            self._strips[key] = self._strip(row, width)
         return self._strips[key]
 
     def _strip(self, row: int, width: int) -> Strip:
@@ -67,21 +69,20 @@ class Results(ScrollView, can_focus=False):
         else:
             line = self._row(self.skills[row], row == self.cursor, width)
         line.truncate(width, overflow="ellipsis", pad=True)
-        segments = Segment.apply_style(
-            line.render(self.app.console), Style.parse(str(line.style) or "none")
-        )
+        style = Style.parse(str(line.style) or "none")
+        segments = Segment.apply_style(line.render(self.app.console), style)
         return Strip(segments).apply_style(self.rich_style)
 
     def _row(self, skill: Skill, is_current: bool, width: int) -> Text:
         name = plain(skill.name, "bold" if is_current else "")
-        description = plain(
-            skill.description[: width - min(name.cell_len, width)], "" if is_current else "dim"
-        )
+        room = max(0, width - name.cell_len)
+        description = plain(skill.description[:room], "" if is_current else "dim")
         self.highlighter.mark(name, is_name=True)
         self.highlighter.mark(description)
         name.pad_right(max(0, min(24, width // 2) - name.cell_len))
         pointer = Text("▌ " if is_current else "  ", "bold magenta")
-        line = Text.assemble(pointer, name, " ", "(disabled) " * skill.disabled, description)
+        state = "(disabled) " if skill.disabled else ""
+        line = Text.assemble(pointer, name, " ", state, description)
         if skill.disabled:
             line.stylize("dim italic", 2)
         return line

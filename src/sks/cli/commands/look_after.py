@@ -1,7 +1,7 @@
 """Commands that set a library up and look after it."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,13 +11,12 @@ from sks.base.errors import SksError
 from sks.base.prose import count
 from sks.cli import lean, out
 from sks.cli.options import Json
-from sks.skills.config import DEFAULTS
-from sks.skills.problem import Problem
+from sks.skills.problem import SEVERITIES, Problem
 
-_TEMPLATE = """\
-# Folders to scan, from this file's own. `sks config` shows every setting.
-scan_paths: [{}]
-"""
+if TYPE_CHECKING:
+    from sks.operations.browse.status import AgentCost, RootStatus
+    from sks.operations.check import Report
+    from sks.operations.settings.layers import Layer
 
 
 def sync(
@@ -25,56 +24,54 @@ def sync(
         bool, Option("--strict", help="List every problem, and fail on any.")
     ] = False,
     rebuild: Annotated[bool, Option("--rebuild", help="Read unchanged files too.")] = False,
+    as_json: Json = False,
 ) -> int:
     """Bring the index up to date now.
 
     Example: sks sync --strict
     """
-    return lean.sync(strict, rebuild)
+    return lean.sync(strict=strict, rebuild=rebuild, as_json=as_json)
 
 
 def init(
     local: Annotated[bool, Option("--local", help="Write it in the working directory.")] = False,
     force: Annotated[bool, Option("--force", "-f", help="Replace an existing file.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Write a config file to start from."""
-    from sks.base import files, textfile
-    from sks.storage import trash, writing
+    from sks.operations.settings import starting
 
-    path = os.path.abspath(places.CONFIG_NAME) if local else places.global_config()
-    text = _TEMPLATE.format("." if local else "skills").encode()
-    if os.path.lexists(path):
-        if not force:
-            raise SksError(f"{path} already exists. Pass --force to replace it.", "already_exists")
-        if os.path.islink(path) or textfile.read_bytes(path) != text:
-            with writing.exclusively():
-                trash.put(places.CONFIG_NAME, [path])
-            out.notice(f"The old file is in the trash: `sks restore --force {places.CONFIG_NAME}`.")
-    files.write(path, text)
-    if not local:
-        os.makedirs(places.own_skills(), exist_ok=True)
-    out.say(f"Created {path}")
+    created = starting.init(os.curdir if local else None, force=force)
+    if created.trashed:
+        out.notice(f"The old file is in the trash: `sks restore --force {places.CONFIG_NAME}`.")
+    if as_json:
+        out.emit(created.record(), compact=True)
+    else:
+        out.say(f"Created {created.path}")
 
 
 def config(as_json: Json = False) -> None:
     """Print the default, global, local and effective settings."""
-    settings = out.library().config()
-    layers: dict[str, Any] = {
-        "default": DEFAULTS,
-        "global": settings.layers["global"],
-        "local": settings.layers.get("local"),
-        "effective": settings.effective() | {"scan_paths": settings.only or settings.scan_paths},
-    }
+    from sks.operations.settings import layers
+
+    settings = layers.settings(out.library())
     if as_json:
-        out.emit(layers, compact=True)
+        out.emit(settings.record(), compact=True)
         return
+    for layer in settings.layers:
+        _print_layer(layer)
+
+
+def _print_layer(layer: "Layer") -> None:
     import yaml
 
-    for name, values in layers.items():
-        out.say(f"=== {name.upper()} CONFIG{' (CURRENT DIRECTORY)' * (name == 'local')} ===")
-        if name in settings.files:
-            out.say(f"# {settings.files[name]}{' does not exist' * (values is None)}")
-        out.document(yaml.safe_dump(values, sort_keys=False, allow_unicode=True) if values else "")
+    remark = " (CURRENT DIRECTORY)" if layer.name == "local" else ""
+    out.say(f"=== {layer.name.upper()} CONFIG{remark} ===")
+    if layer.file:
+        absence = " does not exist" if layer.values is None else ""
+        out.say(f"# {layer.file}{absence}")
+    text = yaml.safe_dump(layer.values, sort_keys=False, allow_unicode=True)
+    out.document(text if layer.values else "")
 
 
 def check(
@@ -93,80 +90,106 @@ def check(
     """
     from sks.operations import check as checks
 
-    library = out.library()
-    problems = checks.check(library, paths)
-    if output == "json" or as_json:
-        out.emit([problem.record() for problem in problems], compact=as_json)
-    for problem in problems if not as_json else ():
-        if output == "github":
+    if as_json:
+        output = "json"
+    try:
+        report = checks.check(out.library(), paths, strict=strict)
+        _print_findings(report, output, compact=as_json)
+    except SksError as error:
+        if output == "json" and not as_json:  # under --json, every command's failure is printed
+            out.emit(error.record())
+        raise
+    _print_totals(report.problems)
+    return 0 if report.passed else 1
+
+
+def _print_findings(report: "Report", output: str, compact: bool) -> None:
+    """Print the problems, which may explain the report's failure, and then raise that failure."""
+    if output == "github":
+        for problem in report.problems:
             out.document(_annotation(problem))
-        elif output == "text":
+    elif output == "text":
+        for problem in report.problems:
             where = f"{_nearby(problem.path)}:{problem.line}"
             out.say(f"{where}: {problem.severity} [{problem.rule}] {problem.cause}")
             out.say(f"    {problem.remedy}")
-    if strict and not paths and not library.skills():
-        from sks.skills.scan.elsewhere import nothing_found
+    elif report.failure:  # stdout is kept for the failure's own JSON
+        for problem in report.problems:
+            out.notice(str(problem))
+    else:
+        out.emit(report.record(), compact=compact)
+    if report.failure:
+        raise report.failure
 
-        raise nothing_found(library.config())
-    totals = (
-        count(sum(problem.severity == severity for problem in problems), severity)
-        for severity in ("error", "warning", "note")
-    )
+
+def _print_totals(problems: list[Problem]) -> None:
+    severities = [problem.severity for problem in problems]
+    totals = [count(severities.count(severity), severity) for severity in SEVERITIES]
     out.notice(f"{', '.join(totals)}." if problems else "No problems found.")
-    if foreign := sum(problem.foreign for problem in problems):
-        out.notice(f"{foreign:,} of them are in agents' user folders, and don't fail the check.")
-    return int(checks.fails(problems, strict))
+    foreign = [problem for problem in problems if problem.foreign]
+    if foreign:
+        remark = "of them are in agents' user folders, and don't fail the check."
+        out.notice(f"{len(foreign):,} {remark}")
+
+
+def _annotation(problem: Problem) -> str:
+    """Return the problem as a workflow command of GitHub Actions."""
+    level = "notice" if problem.severity == "note" else problem.severity
+    top = os.path.join(places.git_root(os.getcwd()) or os.getcwd(), "")
+    path = _percent_encoded(problem.path.removeprefix(top).replace(os.sep, "/"), "%\r\n:,#")
+    message = _percent_encoded(log_line(f"{problem.cause} {problem.remedy}"), "%")
+    return f"::{level} file={path},line={problem.line},title={problem.rule}::{message}"
+
+
+def _percent_encoded(text: str, characters: str) -> str:
+    return text.translate({ord(character): f"%{ord(character):02X}" for character in characters})
 
 
 def status(as_json: Json = False) -> None:
     """Show where sks looks, what it found, and what agents' skills cost in context."""
-    from sks.operations.browse.status import report
+    from sks.operations.browse.status import status as status_of
 
-    found = report(out.library())
+    found = status_of(out.library())
     if as_json:
-        out.emit(found, compact=True)
+        out.emit(found.record(), compact=True)
         return
+    index = found.search_index
+    megabytes = index.bytes / (1 << 20)
+    place = index.path or "memory"
+    out.say(f"Project   {found.project}")
+    out.say(f"Library   {count(found.skills, 'skill')}, {count(found.problems, 'problem')}")
+    out.say(f"Index     {megabytes:.1f} MB, checked {index.age_seconds:,} s ago, in {place}")
+    out.say("")
+    _print_roots(found.roots)
+    if found.agents:
+        out.say("")
+        _print_costs(found.agents)
+
+
+def _print_roots(roots: "list[RootStatus]") -> None:
     from sks.cli import tables
 
-    index = found["index"]
-    out.say(f"Project   {found['project']}")
-    out.say(f"Library   {count(found['skills'], 'skill')}, {count(found['problems'], 'problem')}")
-    size, age = index["bytes"] / (1 << 20), index["age_seconds"]
-    out.say(f"Index     {size:.1f} MB, checked {age:,} s ago, in {index['path'] or 'memory'}")
-    out.say("")
-    there = [root for root in found["roots"] if root["exists"]]
-    rows = ((_nearby(it["path"]), it["scope"], it["owner"], it["skills"]) for it in there)
+    present = [root for root in roots if root.exists]
+    rows = [(_nearby(root.path), root.scope, root.owner, root.skills) for root in present]
     tables.show(["Folder", "Scope", "Of", "#Skills"], rows)
-    if absent := [_nearby(root["path"]) for root in found["roots"] if not root["exists"]]:
+    absent = [_nearby(root.path) for root in roots if not root.exists]
+    if absent:
         tables.console().print(tables.plain(f"Not there: {', '.join(absent)}", "dim"))
-    if found["agents"]:
-        costs = (
-            (
-                it["agent"],
-                it["skills"],
-                it["tokens"],
-                ", ".join(f"{top['name']} ({top['tokens']})" for top in it["heaviest"]),
-            )
-            for it in found["agents"]
-        )
-        out.say("")
-        title = "What installed skills cost in every conversation (estimated)"
-        tables.show(["Agent", "#Skills", "#Tokens", "Heaviest"], costs, title)
-        out.say("")
-        out.say("`sks adopt --agent NAME` moves them to where they cost nothing.")
+
+
+def _print_costs(costs: "list[AgentCost]") -> None:
+    from sks.cli import tables
+
+    rows = []
+    for cost in costs:
+        heaviest = ", ".join(f"{skill.name} ({skill.tokens})" for skill in cost.heaviest)
+        rows.append((cost.agent, cost.skills, cost.tokens, heaviest))
+    title = "What installed skills cost in every conversation (estimated)"
+    tables.show(["Agent", "#Skills", "#Tokens", "Heaviest"], rows, title)
+    out.say("")
+    out.say("`sks adopt --agent NAME` moves them to where they cost nothing.")
 
 
 def _nearby(path: str) -> str:
-    """The path from the working directory, if it is below it."""
+    """Return the path from the working directory, if it is below it."""
     return path.removeprefix(os.path.join(os.getcwd(), ""))
-
-
-def _annotation(problem: Problem) -> str:
-    def escaped(text: str, characters: str) -> str:
-        return "".join(f"%{ord(it):02X}" if it in characters else it for it in text)
-
-    level = "notice" if problem.severity == "note" else problem.severity
-    top = os.path.join(places.git_root(os.getcwd()) or os.getcwd(), "")
-    path = escaped(problem.path.removeprefix(top).replace(os.sep, "/"), "%\r\n:,#")
-    message = escaped(log_line(f"{problem.cause} {problem.remedy}"), "%")
-    return f"::{level} file={path},line={problem.line},title={problem.rule}::{message}"

@@ -1,6 +1,6 @@
 """`sks trust`: lets a project use what it names outside itself."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -9,6 +9,9 @@ from sks.base.prose import count
 from sks.cli import out
 from sks.cli.options import DryRun, Json, Yes, consent, report
 from sks.library import Library
+
+if TYPE_CHECKING:
+    from sks.skills.trust import Grant
 
 
 def trust(
@@ -34,40 +37,45 @@ def trust(
 
 
 def _give(library: Library, dry_run: bool, yes: bool, as_json: bool) -> None:
-    from sks.operations.settings import trusting as project_consent
+    from sks.operations.settings import trusting
 
-    wanted = project_consent.pending(library)
+    def ask(wanted: "Grant") -> None:
+        _explain(wanted)
+        paths = count(len(wanted.everything()), "path")
+        consent(f"Let {library.project} use {paths} outside itself?", yes)
+
+    given = trusting.give(library, ask, dry_run=dry_run)
+    if dry_run:
+        _explain(given.grant)
+    lines = [f"Trusted {path}" for path in given.grant.everything()]
+    report(given.record(), lines or ["Nothing here needs your trust."], as_json, dry_run)
+
+
+def _explain(wanted: "Grant") -> None:
     for path in wanted.paths:
         out.notice(f"  {path} would be scanned, and its skills served to agents")
     for path in wanted.sources:
         out.notice(f"  {path} would have its skills copied into the project")
-    paths = wanted.everything()
-    if paths and not dry_run:
-        consent(f"Let {library.project} use {count(len(paths), 'path')} outside itself?", yes)
-        project_consent.give(library.project, wanted)
-    lines = [f"Trusted {path}" for path in paths] or ["Nothing here needs your trust."]
-    report({"project": library.project, "trusted": paths}, lines, as_json, dry_run)
 
 
 def _revoke(library: Library, dry_run: bool, as_json: bool) -> None:
-    from sks.operations.settings.trusting import revoke
+    from sks.operations.settings import trusting
 
-    paths = revoke(library.project, dry_run).everything()
-    lines = [f"Revoked {path}" for path in paths] or ["Nothing was trusted here."]
-    report({"project": library.project, "revoked": paths}, lines, as_json, dry_run)
+    revoked = trusting.revoke(library, dry_run=dry_run)
+    lines = [f"Revoked {path}" for path in revoked.paths]
+    report(revoked.record(), lines or ["Nothing was trusted here."], as_json, dry_run)
 
 
 def _list(as_json: bool) -> None:
-    from sks.skills.trust import projects
+    from sks.operations.settings import trusting
 
-    trusted = {project: grant.everything() for project, grant in sorted(projects().items())}
+    projects = trusting.trusted_projects()
     if as_json:
-        rows = [{"project": project, "paths": paths} for project, paths in trusted.items()]
-        out.emit(rows, compact=True)
+        out.emit([trusted.record() for trusted in projects], compact=True)
         return
-    for project, paths in trusted.items():
-        out.say(project)
-        for path in paths:
+    for trusted in projects:
+        out.say(trusted.project)
+        for path in trusted.paths:
             out.say(f"  {path}")
-    if not trusted:
+    if not projects:
         out.notice("No project is trusted.")

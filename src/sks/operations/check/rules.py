@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sks.formats import markdown
 from sks.formats.booleans import parse_boolean
@@ -20,100 +21,190 @@ NAME_PATTERN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _MAX_COMPATIBILITY = 500
-_ADVISED_LINES, _ADVISED_TOKENS = 500, 5000
+_ADVISED_LINES = 500
+_ADVISED_TOKENS = 5000
 _PLACEHOLDER = re.compile(r"[{}<>$*]|\.\.\.|…")
+_HASH_IN_DESCRIPTION = re.compile(r"""description:\s+[^\s"'|>].*?\s#[^\s#]""")
 
-_Finding = tuple[str, str, Severity, str, str]
-"""The header key that it is about, a rule id, a severity, a cause and a remedy."""
+
+class _Flaw(NamedTuple):
+    """A problem whose file and line are still to be filled in."""
+
+    key: str
+    """The header key that it is about. The empty key stands for the whole file."""
+    rule: str
+    severity: Severity
+    cause: str
+    remedy: str
 
 
 def findings(document: Document, allowed: set[str] | None) -> Iterator[Problem]:
+    """Report each rule that the skill breaks. `allowed` holds the tags that it may have."""
     header, skill = document.header, document.skill
-    found = list(_general(header, allowed))
+    flaws = list(_in_any_skill(header, allowed))
     if skill.folder and header.block:
-        found += _name(header.text("name"), os.path.basename(skill.folder))
-        found += _format(document)
-    for key, rule, severity, cause, remedy in found:
-        yield Problem(skill.path, header.line_of(key), rule, cause, remedy, severity)
+        flaws += _in_name(header.text("name"), os.path.basename(skill.folder))
+        flaws += _in_lengths(header)
+        flaws += _in_types(header)
+        flaws += _in_spelling(header.block.lines)
+        flaws += _in_portability(document)
+    for flaw in flaws:
+        line = header.line_of(flaw.key)
+        yield Problem(skill.path, line, flaw.rule, flaw.cause, flaw.remedy, flaw.severity)
     if skill.folder:
         yield from _broken_links(document, skill.folder)
 
 
-def _general(header: Header, allowed: set[str] | None) -> Iterator[_Finding]:
+def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
+    """Apply the rules that hold for scripts too."""
     if strangers := allowed_tags.outside(header.tags, allowed):
-        cause = f"allowed_tags does not have {', '.join(strangers)}."
-        yield "tags", "unknown-tag", "warning", cause, "Use an allowed tag, or allow this one."
+        yield _Flaw(
+            key="tags",
+            rule="unknown-tag",
+            severity="warning",
+            cause=f"allowed_tags does not have {', '.join(strangers)}.",
+            remedy="Use an allowed tag, or allow this one.",
+        )
     if parse_boolean(header.values.get(DISABLED_KEY) or "no") is None:
         cause = f"{DISABLED_KEY} is neither true nor false, so it counts as false."
-        yield DISABLED_KEY, "field-type", "warning", cause, "Write true or false."
-    for flaw in arguments.declared(header)[1]:
-        yield "args", "invalid-args", "warning", flaw, "Mend it, so that the skill can be run."
+        yield _wrong_type(DISABLED_KEY, cause, remedy="Write true or false.")
+    for cause in arguments.declared(header).flaws:
+        yield _Flaw(
+            key="args",
+            rule="invalid-args",
+            severity="warning",
+            cause=cause,
+            remedy="Mend it, so that the skill can be run.",
+        )
 
 
-def _name(name: str, folder: str) -> Iterator[_Finding]:
+def _in_name(name: str, folder: str) -> Iterator[_Flaw]:
     if not name:
         return
     name = unicodedata.normalize("NFKC", name)
-    remedy = f"Use up to {MAX_NAME} of a-z, 0-9 and single hyphens, with no hyphen at either end."
     if len(name) > MAX_NAME:
-        yield "name", "name-format", "error", f"The name has {len(name)} characters.", remedy
+        yield _name_format("error", f"The name has {len(name)} characters.")
     elif name != name.lower() or not all(part.isalnum() for part in name.split("-")):
-        yield "name", "name-format", "error", f"The name {name!r} breaks the format.", remedy
+        yield _name_format("error", f"The name {name!r} breaks the format.")
     elif not NAME_PATTERN.fullmatch(name):
-        yield "name", "name-format", "warning", f"Some agents refuse the name {name!r}.", remedy
+        yield _name_format("warning", f"Some agents refuse the name {name!r}.")
     if name != unicodedata.normalize("NFKC", folder):
-        cause = f"The name is {name!r}, but the folder is {folder!r}."
-        yield "name", "name-mismatch", "error", cause, "Rename one to match the other."
+        yield _Flaw(
+            key="name",
+            rule="name-mismatch",
+            severity="error",
+            cause=f"The name is {name!r}, but the folder is {folder!r}.",
+            remedy="Rename one to match the other.",
+        )
 
 
-def _format(document: Document) -> Iterator[_Finding]:
-    header = document.header
-    values, lines = header.values, header.block.lines if header.block else []
-    if (length := len(header.text("description"))) > MAX_DESCRIPTION:
-        cause = f"The description has {length} characters; the limit is {MAX_DESCRIPTION}."
-        yield "description", "description-length", "error", cause, "Move detail into the body."
-    if (
-        "compatibility" in values
-        and not 0 < len(header.text("compatibility")) <= _MAX_COMPATIBILITY
-    ):
-        cause = f"compatibility must be text of 1 to {_MAX_COMPATIBILITY} characters."
-        yield "compatibility", "compatibility", "error", cause, "Write it as one short sentence."
-    metadata = values.get("metadata") or {}
-    if not isinstance(metadata, dict) or not all(isinstance(it, str) for it in metadata.values()):
+def _name_format(severity: Severity, cause: str) -> _Flaw:
+    remedy = f"Use up to {MAX_NAME} of a-z, 0-9 and single hyphens, with no hyphen at either end."
+    return _Flaw(key="name", rule="name-format", severity=severity, cause=cause, remedy=remedy)
+
+
+def _in_lengths(header: Header) -> Iterator[_Flaw]:
+    length = len(header.text("description"))
+    if length > MAX_DESCRIPTION:
+        yield _Flaw(
+            key="description",
+            rule="description-length",
+            severity="error",
+            cause=f"The description has {length} characters; the limit is {MAX_DESCRIPTION}.",
+            remedy="Move detail into the body.",
+        )
+    compatibility = header.text("compatibility")
+    fits = bool(compatibility) and len(compatibility) <= _MAX_COMPATIBILITY
+    if "compatibility" in header.values and not fits:
+        yield _Flaw(
+            key="compatibility",
+            rule="compatibility",
+            severity="error",
+            cause=f"compatibility must be text of 1 to {_MAX_COMPATIBILITY} characters.",
+            remedy="Write it as one short sentence.",
+        )
+
+
+def _in_types(header: Header) -> Iterator[_Flaw]:
+    if not _is_map_of_texts(header.values.get("metadata") or {}):
         cause = "metadata must map names to text."
-        yield "metadata", "field-type", "warning", cause, "Write each list as `a, b`, in quotes."
+        yield _wrong_type("metadata", cause, remedy="Write each list as `a, b`, in quotes.")
     for key in ("license", "allowed-tools"):
-        if not isinstance(values.get(key, ""), str):
-            yield key, "field-type", "warning", f"{key} must be text.", "Write it on one line."
-    if (name := os.path.basename(document.skill.path)) != "SKILL.md":
-        cause = f"Agents look for SKILL.md, not {name}."
-        yield "", "file-name", "warning", cause, "Rename the file."
-    for key in filter(None, map(key_of, lines)):
+        if not isinstance(header.values.get(key, ""), str):
+            yield _wrong_type(key, cause=f"{key} must be text.", remedy="Write it on one line.")
+
+
+def _is_map_of_texts(value: object) -> bool:
+    return isinstance(value, dict) and all(isinstance(inner, str) for inner in value.values())
+
+
+def _wrong_type(key: str, cause: str, remedy: str) -> _Flaw:
+    return _Flaw(key, rule="field-type", severity="warning", cause=cause, remedy=remedy)
+
+
+def _in_spelling(lines: list[str]) -> Iterator[_Flaw]:
+    """Report header lines that `sks` understands, but other agents misread."""
+    for key in map(key_of, lines):
         if key != key.lower() and key.lower() in _SPEC_KEYS:
-            cause = f"Agents look for {key.lower()}, not {key}."
-            yield key.lower(), "key-case", "error", cause, "Write the key in lower case."
-    if any(re.match(r"""description:\s+[^\s"'|>].*?\s#[^\s#]""", line[:4000]) for line in lines):
+            yield _Flaw(
+                key=key.lower(),
+                rule="key-case",
+                severity="error",
+                cause=f"Agents look for {key.lower()}, not {key}.",
+                remedy="Write the key in lower case.",
+            )
+    if any(_HASH_IN_DESCRIPTION.match(line[:4000]) for line in lines):
         cause = "Other agents read ` #` as the start of a comment, and cut the description there."
-        yield "description", "hash-in-value", "warning", cause, "Put the description in quotes."
-    if extra := sorted(values.keys() - _SPEC_KEYS):
-        cause = f"Keys outside the Agent Skills format: {', '.join(extra)}."
-        yield extra[0], "extra-keys", "note", cause, "claude.ai refuses them; metadata takes any."
+        yield _Flaw(
+            key="description",
+            rule="hash-in-value",
+            severity="warning",
+            cause=cause,
+            remedy="Put the description in quotes.",
+        )
+
+
+def _in_portability(document: Document) -> Iterator[_Flaw]:
+    """Report a file name, keys or a length that some agents don't take."""
+    file_name = os.path.basename(document.skill.path)
+    if file_name != "SKILL.md":
+        yield _Flaw(
+            key="",
+            rule="file-name",
+            severity="warning",
+            cause=f"Agents look for SKILL.md, not {file_name}.",
+            remedy="Rename the file.",
+        )
+    if extra := sorted(document.header.values.keys() - _SPEC_KEYS):
+        yield _Flaw(
+            key=extra[0],
+            rule="extra-keys",
+            severity="note",
+            cause=f"Keys outside the Agent Skills format: {', '.join(extra)}.",
+            remedy="claude.ai refuses them; metadata takes any.",
+        )
     if document.body.count("\n") > _ADVISED_LINES or tokens(document.body) > _ADVISED_TOKENS:
         cause = f"The body is over the advised {_ADVISED_LINES} lines or {_ADVISED_TOKENS} tokens."
-        yield "", "long-body", "note", cause, "Move detail into references/."
+        remedy = "Move detail into references/."
+        yield _Flaw(key="", rule="long-body", severity="note", cause=cause, remedy=remedy)
 
 
 def _broken_links(document: Document, folder: str) -> Iterator[Problem]:
     body = document.body
     first_line = document.text.count("\n") - body.count("\n") + 1
-    for line, target in markdown.local_links(body):
-        is_file = "." in target or "/" in target  # `[text](url)` is an example, not a link
-        bundled = is_file and not target.startswith("..") and not _PLACEHOLDER.search(target)
-        if bundled and not os.path.exists(os.path.join(folder, target)):
-            cause, remedy = (
-                f"It links to {target}, which is missing.",
-                "Add the file or mend the link.",
-            )
+    for link in markdown.local_links(body):
+        if _is_bundled(link.target) and not os.path.exists(os.path.join(folder, link.target)):
             yield Problem(
-                document.skill.path, first_line + line, "broken-link", cause, remedy, "warning"
+                document.skill.path,
+                line=first_line + link.line,
+                rule="broken-link",
+                cause=f"It links to {link.target}, which is missing.",
+                remedy="Add the file or mend the link.",
+                severity="warning",
             )
+
+
+def _is_bundled(target: str) -> bool:
+    """Tell whether a link's target is meant to be one of the skill's own files."""
+    is_file = "." in target or "/" in target  # `[text](url)` is an example, not a link
+    return is_file and not target.startswith("..") and not _PLACEHOLDER.search(target)

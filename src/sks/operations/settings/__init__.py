@@ -1,1 +1,1 @@
-"""Starts a config file, and gives a project trust."""
+"""Starts a config file, shows the settings in force, and gives a project trust."""

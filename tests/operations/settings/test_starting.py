@@ -1,0 +1,31 @@
+import pytest
+from support import sks, sks_json, write
+
+from sks import Library, SksError
+from sks.operations.settings.starting import init
+
+BROKEN = "search_limit: [broken"
+
+
+def test_a_file_is_not_replaced_without_force():
+    path = write("skillscripts.yaml", BROKEN)
+    with pytest.raises(SksError) as raised:
+        init(".")
+    assert (raised.value.code, raised.value.exit_code) == ("already_exists", 1)
+    assert path.read_text() == BROKEN
+
+
+def test_force_replaces_even_a_broken_file_and_keeps_it_in_the_trash():
+    path = write("skillscripts.yaml", BROKEN)
+    with pytest.raises(SksError, match="invalid YAML"):
+        Library().config()
+    assert sks_json("init", "--local", "--force", "--json") == {"path": str(path), "trashed": True}
+    assert "scan_paths: [.]" in path.read_text()
+    path.unlink()
+    sks("restore", "skillscripts.yaml")
+    assert path.read_text() == BROKEN
+
+
+def test_an_unchanged_file_is_not_trashed():
+    init(".")
+    assert not init(".", force=True).trashed
