@@ -13,7 +13,7 @@ from sks.base.leftovers import discard as discard
 
 
 def sibling(path: str) -> str:
-    """A fresh name beside the path, which scans skip and from which a rename is atomic.
+    """Return a fresh name beside the path, which scans skip and from which a rename is atomic.
 
     Under the write lock, whatever a kill leaves at that name is deleted by the next writer.
     """
@@ -38,8 +38,13 @@ def write(path: str, data: bytes, mode: int | None = None) -> None:
         if mode is not None:
             os.chmod(real, mode)
         _overwrite(real, data)
-        return
-    staged = sibling(real)
+    else:
+        _replace(real, data, mode, old)
+
+
+def _replace(path: str, data: bytes, mode: int | None, old: os.stat_result | None) -> None:
+    """Write a file beside the path, and rename it to the path. `old` describes what is there."""
+    staged = sibling(path)
     first_mode = 0o666 if old is None and mode is None else 0o600
     try:
         with create(staged, first_mode) as file:
@@ -52,8 +57,8 @@ def write(path: str, data: bytes, mode: int | None = None) -> None:
         if mode is not None:
             os.chmod(staged, mode)
         elif old:
-            shutil.copymode(real, staged)
-        os.replace(staged, real)
+            shutil.copymode(path, staged)
+        os.replace(staged, path)
     finally:
         discard(staged)
 
@@ -82,7 +87,8 @@ def _overwrite(path: str, data: bytes) -> None:
 
 def _write_all(file: FileIO, data: bytes) -> None:
     while data:
-        data = data[file.write(data) :]
+        written = file.write(data)
+        data = data[written:]
 
 
 def move(source: str, target: str) -> None:
@@ -98,7 +104,8 @@ def move(source: str, target: str) -> None:
             raise
     leftovers.note_copy(source, target, holder=target)
     copy(source, target)
-    os.rename(source, leaving := sibling(source))
+    leaving = sibling(source)
+    os.rename(source, leaving)
     discard(leaving)
 
 
@@ -121,7 +128,7 @@ def copy(source: str, target: str) -> None:
 
 
 def private_folder(*parts: str) -> str:
-    """A folder below the data folder, which only the user can enter."""
+    """Make and return a folder below the data folder, which only the user can enter."""
     os.makedirs(places.data_dir(), 0o700, exist_ok=True)
     folder = os.path.join(places.data_dir(), *parts)
     os.makedirs(folder, 0o700, exist_ok=True)

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from sks.base import places
+from sks.base.paths import link_text
 
 _VERSION = 1
 _is_tracking = ContextVar("is_tracking", default=False)
@@ -32,6 +33,7 @@ def tracking() -> Iterator[None]:
 
 
 def exist() -> bool:
+    """Tell whether there are notes that have not been acted on."""
     return os.path.lexists(_notes_path())
 
 
@@ -104,24 +106,26 @@ def _discard_at_once(path: str) -> None:
 
 
 def _is_spare(note: dict[str, str]) -> bool:
-    """Whether the source is still in its place, and holds all that the copy does."""
+    """Tell whether the source is still in its place, and holds all that the copy does."""
     return _identity(note["source"]) == note["identity"] and _same(note["source"], note["copy"])
 
 
 def _identity(path: str) -> str:
+    """Return a text that changes when the file is replaced or changed."""
     info = os.lstat(path)
     return f"{info.st_ino}:{info.st_ctime_ns}"
 
 
 def _same(first: str, second: str) -> bool:
+    """Tell whether two files, folders or links hold the same."""
     if os.path.islink(first) or os.path.islink(second):
-        return os.readlink(first) == os.readlink(second)
+        return link_text(first) == link_text(second)
     if not os.path.isdir(first):
         return filecmp.cmp(first, second, shallow=False)
     names = sorted(os.listdir(first))
-    return names == sorted(os.listdir(second)) and all(
-        _same(os.path.join(first, name), os.path.join(second, name)) for name in names
-    )
+    if names != sorted(os.listdir(second)):
+        return False
+    return all(_same(os.path.join(first, name), os.path.join(second, name)) for name in names)
 
 
 def _complete(path: str, old: bytes, new: bytes) -> None:
@@ -130,9 +134,17 @@ def _complete(path: str, old: bytes, new: bytes) -> None:
         now = file.read()
         if now in (old, new):
             return
-        differing = (at for at in range(len(new)) if now[at : at + 1] != new[at : at + 1])
-        written = next(differing, len(new))
+        written = _common_length(now, new)
         if now == new[:written] + old[written:]:
             file.seek(0)
             file.write(new)
             file.truncate()
+
+
+def _common_length(first: bytes, second: bytes) -> int:
+    """Return how many bytes are alike at the start of both."""
+    shorter = min(len(first), len(second))
+    for position in range(shorter):
+        if first[position] != second[position]:
+            return position
+    return shorter

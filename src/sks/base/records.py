@@ -12,6 +12,7 @@ from sks.base.display import one_line
 from sks.base.errors import SksError
 
 MAX_BYTES = 64 << 20
+_MAX_CAUSE = 300
 
 
 def _fit_for_system(text: str) -> str:
@@ -32,26 +33,29 @@ AbsolutePath = Annotated[SystemText, AfterValidator(_absolute)]
 
 
 class Record(BaseModel):
-    """Keys that this release does not know are kept."""
+    """A stored JSON object. Keys that this release does not know are kept."""
 
     model_config = ConfigDict(extra="allow")
 
 
 class Versioned(Record):
+    """A record that is a whole file, and says which format it has."""
+
     version: int = 1
 
 
-V = TypeVar("V", bound=Versioned)
+Stored = TypeVar("Stored", bound=Versioned)
 
 
-def load(path: str, kind: type[V]) -> V:
-    """A missing file is an empty record. A damaged or newer one is refused, and left as it is."""
+def load(path: str, kind: type[Stored]) -> Stored:
+    """Read a record from its file. A missing file gives an empty record."""
     if not os.path.lexists(path):
         return kind()
     return parse(textfile.read(path, MAX_BYTES), path, kind)
 
 
-def parse(text: str, path: str, kind: type[V]) -> V:
+def parse(text: str, path: str, kind: type[Stored]) -> Stored:
+    """Read a record from the text of its file. A damaged or newer one is refused."""
     try:
         raw = json.loads(text)
         version = raw.get("version") if isinstance(raw, dict) else None
@@ -64,15 +68,16 @@ def parse(text: str, path: str, kind: type[V]) -> V:
         return record
     except ValidationError as error:
         first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        key = ".".join(map(str, first["loc"]))
+        cause = f"{key}: {first['msg']}"
     except (ValueError, RecursionError) as error:
         cause = str(error)
-    cause = one_line(cause)[:300].encode(errors="backslashreplace").decode()
+    cause = one_line(cause)[:_MAX_CAUSE].encode(errors="backslashreplace").decode()
     raise SksError(f"{path} is damaged ({cause}). Mend it, or move it away.", "damaged_file")
 
 
 def may_concern(error: SksError, path: str, name: str) -> bool:
-    """Whether a file that failed to load might hold a record of the skill with this name."""
+    """Tell whether a file that failed to load might hold a record of the skill with this name."""
     if os.path.isdir(path):
         return False
     if error.code != "damaged_file":
@@ -83,5 +88,6 @@ def may_concern(error: SksError, path: str, name: str) -> bool:
 
 
 def save(path: str, record: Versioned) -> None:
+    """Write a record to its file, with sorted keys so that its diffs stay small."""
     text = json.dumps(record.model_dump(exclude_none=True), indent=2, sort_keys=True)
     files.write(path, f"{text}\n".encode())

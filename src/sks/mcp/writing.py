@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sks.base.errors import SksError, UsageError
-from sks.base.paths import lineage
+from sks.base.errors import SksError, UsageError, explained
 from sks.library import Library
 from sks.library.catalog import served
 from sks.library.ids import Ids
@@ -14,10 +13,8 @@ from sks.mcp import replies
 from sks.mcp.reading import Offset
 from sks.mcp.replies import Paged, Reply, Summary
 from sks.operations.author import create, marks, remove
+from sks.operations.author.draft import Draft
 from sks.skills import allowed_tags
-from sks.skills.skill import Skill
-from sks.storage import adoptions
-from sks.storage.shelf import Shelf
 
 
 class Update(BaseModel):
@@ -42,9 +39,10 @@ class Created(Located):
 
 
 class Writing:
+    """Each public method is a tool, and its docstring is what a model reads of it."""
+
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.shelf = Shelf(library.project if library.scope == "project" else None)
 
     def create_new_skill(
         self,
@@ -64,7 +62,7 @@ class Writing:
             "references": create_references_dir,
             "assets": create_assets_dir,
         }
-        draft = create.Draft(
+        draft = Draft(
             path,
             description,
             tags or [],
@@ -73,7 +71,7 @@ class Writing:
             metadata=metadata or {},
             folders=[folder for folder, is_wanted in wanted.items() if is_wanted],
         )
-        made = create.create(self.library, self.shelf, draft, [])
+        made = create.create(self.library, draft, local=self.library.scope == "project")
         return Created(
             skill_path=made.path,
             skill_dir=os.path.dirname(made.path),
@@ -88,55 +86,43 @@ class Writing:
         """mode "list" shows skills with missing or invalid tags; "apply" replaces skills' tags."""
         ids = Ids(self.library)
         if mode == "list":
-            allowed = allowed_tags.load(ids.config)
-            flawed = [it for it in served(self.library.skills()) if replies.tag_issues(it, allowed)]
-            skills, rest = replies.page(flawed, offset)
-            return Tagged(count=len(flawed), skills=replies.summaries(ids, skills), **rest)
+            return self._list_flawed(ids, offset)
         if mode != "apply":
             raise UsageError('mode must be "list" or "apply".', "invalid_mode")
         if not updates or len(updates) > replies.PAGE_ITEMS:
-            raise UsageError(
-                f"Give 1 to {replies.PAGE_ITEMS} updates: {{skill_id, tags}}.", "missing_updates"
-            )
+            message = f"Give 1 to {replies.PAGE_ITEMS} updates: {{skill_id, tags}}."
+            raise UsageError(message, "missing_updates")
         return Tagged(results=[self._apply(ids, update) for update in updates])
 
     def delete_existing_skill(self, skill_id: str, confirm: bool = False) -> Located:
         """Trash a skill authored here. Without confirm, only a preview for the user."""
         skill = Ids(self.library).document(skill_id).skill
-        if not self._is_authored_here(skill):
-            message = f"{skill.name} was not authored here. The user can run `sks rm`."
-            raise SksError(message, "not_deletable")
-        plan = remove.plan(self.library, skill)
+        what = remove.remove_for_model(self.library, skill, confirm).describe()
         reply = Located(skill_path=skill.path, skill_dir=os.path.dirname(skill.path))
         if confirm:
-            remove.remove(self.library, plan)
-            reply.message = f"Trashed {plan.describe()}. `sks restore {skill.name}` brings it back."
+            reply.message = f"Trashed {what}. `sks restore {skill.name}` brings it back."
         else:
-            reply.ok, reply.error = False, "confirmation_required"
-            reply.message = f"This would trash {plan.describe()}. If the user agrees, pass confirm."
+            reply.ok = False
+            reply.error = "confirmation_required"
+            reply.message = f"This would trash {what}. If the user agrees, pass confirm."
         return reply
 
+    def _list_flawed(self, ids: Ids, offset: int) -> Tagged:
+        allowed = allowed_tags.load(ids.config)
+        skills = served(self.library.skills())
+        flawed = [skill for skill in skills if replies.tag_issues(skill, allowed)]
+        shown, paging = replies.page(flawed, offset)
+        return Tagged(count=len(flawed), skills=replies.summaries(ids, shown), **paging)
+
     def _apply(self, ids: Ids, update: Update) -> dict[str, Any]:
+        """Replace one skill's tags, and return its part of the reply, which may be a failure."""
         try:
             if not update.skill_id:
                 raise UsageError("Give a skill_id.", "missing_skill_id")
             if update.tags is None:
                 raise UsageError("Give tags; an empty list removes them all.", "missing_tags")
-            tags = marks.replace_tags(
-                self.library, ids.document(update.skill_id).skill, update.tags
-            )
+            skill = ids.document(update.skill_id).skill
+            tags = marks.replace_tags(self.library, skill, update.tags)
         except (SksError, OSError) as error:
-            code = getattr(error, "code", "write_failed")
-            return {"ok": False, "skill_id": update.skill_id, "error": code, "message": str(error)}
+            return explained(error, "write_failed").record() | {"skill_id": update.skill_id}
         return {"ok": True, "skill_id": update.skill_id, "tags": tags}
-
-    def _is_authored_here(self, skill: Skill) -> bool:
-        homes = (Shelf(), Shelf(self.library.project))
-        home = next((shelf for shelf in homes if shelf.folder == skill.root), None)
-        if home is None:
-            return False
-        relative = os.path.relpath(skill.path, skill.root)
-        if os.path.realpath(skill.path) != os.path.join(os.path.realpath(skill.root), relative):
-            return False
-        is_adopted = any(map(adoptions.at, lineage(skill.path)))
-        return not is_adopted and not home.entry(relative.split(os.sep)[0])

@@ -9,6 +9,8 @@ from sks.base.records import AbsolutePath, Record, SystemText, Versioned
 
 
 class Adoption(Record):
+    """The move of one skill from `origin`, in an agent's folder, to `target`, in the user's own."""
+
     name: str
     origin: AbsolutePath
     target: AbsolutePath
@@ -21,7 +23,7 @@ class Adoption(Record):
     """Those of them that were removed instead."""
 
     def is_one_folder(self) -> bool:
-        """Whether the origin and the target lead to the same place."""
+        """Tell whether the origin and the target lead to the same place."""
         return os.path.realpath(self.origin) == os.path.realpath(self.target)
 
 
@@ -38,7 +40,10 @@ def journal() -> Journal:
 
 
 def at(target: str) -> list[Adoption]:
-    """The adoptions whose target is this path. Damage that can't concern it is passed over."""
+    """Return the adoptions whose target is this path.
+
+    Damage to the journal that can't concern the path is passed over.
+    """
     if not is_inside(os.path.dirname(target), places.own_skills()):
         return []
     try:
@@ -51,9 +56,10 @@ def at(target: str) -> list[Adoption]:
 
 def change(add: list[Adoption], drop: list[Adoption]) -> None:
     """Rewrite the journal, which has one adoption for each origin. The caller holds the lock."""
-    if add or drop:
-        record = journal()
-        origins = {move.origin for move in add + drop}
-        kept = [move for move in record.adoptions if move.origin not in origins]
-        record.adoptions = kept + add
-        records.save(journal_path(), record)
+    if not add and not drop:
+        return
+    stored = journal()
+    origins = {move.origin for move in add + drop}
+    kept = [move for move in stored.adoptions if move.origin not in origins]
+    stored.adoptions = kept + add
+    records.save(journal_path(), stored)

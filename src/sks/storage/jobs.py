@@ -16,7 +16,8 @@ from sks.base.errors import SksError
 from sks.base.records import Versioned
 from sks.storage.steps import Step
 
-_PASSING_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
+# After one of these the job stays written down, because a later attempt may succeed.
+_TEMPORARY_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
 
 class Job(Versioned):
@@ -33,22 +34,27 @@ class _Progress(NamedTuple):
         return self.taken >= len(self.job.steps)
 
     def has_begun(self) -> bool:
-        return self.taken > 0 or any(step.has_begun() for step in self.job.steps[:1])
+        if self.taken > 0:
+            return True
+        return bool(self.job.steps) and self.job.steps[0].has_begun()
 
 
 def run(steps: list[Step], command: Sequence[str] = ()) -> None:
     """Write the steps down, and take them. The caller holds the lock."""
     job = Job(command=list(command), steps=steps)
-    files.write(_path(), json.dumps(job.model_dump(exclude_none=True)).encode() + b"\n", 0o600)
+    line = json.dumps(job.model_dump(exclude_none=True)) + "\n"
+    files.write(_path(), line.encode(), 0o600)
     try:
         _take(steps)
     except (SksError, OSError) as error:
-        if getattr(error, "errno", None) not in _PASSING_ERRORS:
+        is_temporary = isinstance(error, OSError) and error.errno in _TEMPORARY_ERRORS
+        if not is_temporary:
             files.discard(_path())
         raise
 
 
 def is_recorded() -> bool:
+    """Tell whether a job is written down."""
     return os.path.lexists(_path())
 
 

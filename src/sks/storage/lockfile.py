@@ -3,54 +3,65 @@
 import os
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from typing import Literal
 
 from pydantic import field_validator
 
 from sks.base import records
+from sks.base.paths import link_text, relative
 from sks.base.records import Record, SystemText, Versioned
 
 NAME = "skillscripts.lock"
 _DEBRIS = ("__pycache__", ".DS_Store")
 
+_MAX_NAME_BYTES = 200
 
-class Changes(Record):
-    """What was set through `sks` since the install."""
+Hashes = dict[str, str]
+"""The hash of each file, by its path from the skill's folder."""
+Difference = Literal["added", "changed", "removed"]
+
+
+class Marks(Record):
+    """The tags and the disabled flag that were set through `sks` since the install."""
 
     add_tags: list[str] = []
     remove_tags: list[str] = []
     disabled: bool | None = None
     hash: str = ""
-    """Of the main file with these changes, and no others."""
+    """The hash of the main file with these marks, and no other edits."""
 
 
 class LockEntry(Record):
+    """What the lock says of one installed skill."""
+
     source: SystemText
     """A git URL without credentials, or a folder."""
     ref: SystemText | None = None
     commit: SystemText | None = None
     path: SystemText
-    """Of the skill's main file, within the source."""
+    """The path of the skill's main file within the source."""
     hash: str
-    files: dict[str, str]
+    files: Hashes
     agents: list[str] = []
-    changes: Changes | None = None
+    changes: Marks | None = None
 
     @property
     def main(self) -> str:
+        """The name of the skill's main file."""
         return self.path.rpartition("/")[2]
 
     @property
-    def expected(self) -> dict[str, str]:
-        """The hash of each file, with the changes that were made through `sks`."""
-        changed = {self.main: self.changes.hash} if self.changes else {}
-        return self.files | changed
+    def expected(self) -> Hashes:
+        """The hash of each file, with the marks that were set through `sks`."""
+        marked = {self.main: self.changes.hash} if self.changes else {}
+        return self.files | marked
 
     def is_whole(self, folder: str) -> bool:
-        """Whether the folder holds just what this entry says, its changes included."""
+        """Tell whether the folder holds just what this entry says, its marks included."""
         return hashes_in(folder) == self.expected and os.path.isdir(folder)
 
     def edited_files(self, folder: str) -> list[str]:
-        """The files that were changed, added or removed other than through `sks`."""
+        """Return the files that were changed, added or removed other than through `sks`."""
         now = hashes_in(folder)
         if self.changes and now.get(self.main) == self.changes.hash:
             now[self.main] = self.files.get(self.main, "")
@@ -59,7 +70,7 @@ class LockEntry(Record):
 
 class Lock(Versioned):
     skills: dict[str, LockEntry] = {}
-    """By the name of the skill's folder."""
+    """The entries, by the name of each skill's folder."""
 
     @field_validator("skills")
     @classmethod
@@ -71,9 +82,12 @@ class Lock(Versioned):
 
 
 def is_plain_name(name: str) -> bool:
-    """Whether it names one visible entry of a folder, on every system."""
-    legal = name.isprintable() and not set(name) & set('/\\:*?"<>|')
-    return legal and 0 < len(name.encode()) <= 200 and name[0] not in ".- " and name[-1] not in ". "
+    """Tell whether this can name one visible file or folder, on every system."""
+    if not name or not name.isprintable() or set(name) & set('/\\:*?"<>|'):
+        return False
+    if name.startswith((".", "-", " ")) or name.endswith((".", " ")):
+        return False
+    return len(name.encode()) <= _MAX_NAME_BYTES
 
 
 def load(path: str) -> Lock:
@@ -81,32 +95,45 @@ def load(path: str) -> Lock:
 
 
 def hash_of(data: bytes) -> str:
-    """Line ends in text make no difference, since git converts them on some systems."""
-    return sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
+    """Return the hash of a file's bytes.
+
+    Line ends in text make no difference, since git converts them on some systems.
+    """
+    is_text = b"\0" not in data
+    if is_text:
+        data = data.replace(b"\r\n", b"\n")
+    return sha256(data).hexdigest()
 
 
-def hashes_of(paths: Iterable[str], folder: str) -> dict[str, str]:
-    """By path from the folder. A link counts as the text of its target, as git stores it."""
-    found = {}
+def hashes_of(paths: Iterable[str], folder: str) -> Hashes:
+    """Hash these files of a folder. A link counts as the text of its target, as git stores it."""
+    hashes = {}
     for path in paths:
-        relative = os.path.relpath(path, folder).replace(os.sep, "/")
         if os.path.basename(path) in _DEBRIS:
             continue
         if os.path.islink(path):
-            found[relative] = hash_of(os.fsencode(os.readlink(path)))
+            hashes[relative(path, folder)] = hash_of(os.fsencode(link_text(path)))
         elif os.path.isfile(path):
             with open(path, "rb") as file:
-                found[relative] = hash_of(file.read())
+                hashes[relative(path, folder)] = hash_of(file.read())
+    return hashes
+
+
+def differences(old: Hashes, new: Hashes) -> dict[str, Difference]:
+    """Say of each file whose hash differs, in order, whether it was added, changed or removed."""
+    found: dict[str, Difference] = {}
+    for name in sorted(old.keys() | new.keys()):
+        if name not in old:
+            found[name] = "added"
+        elif name not in new:
+            found[name] = "removed"
+        elif old[name] != new[name]:
+            found[name] = "changed"
     return found
 
 
-def differences(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    """Says of each file whose hash differs, in order, whether it was added, changed or removed."""
-    names = sorted({name for name, _ in old.items() ^ new.items()})
-    return {it: "added" if it not in old else "changed" if it in new else "removed" for it in names}
-
-
-def hashes_in(folder: str) -> dict[str, str]:
+def hashes_in(folder: str) -> Hashes:
+    """Hash every file below a folder."""
     return hashes_of(_everything_in(folder), folder)
 
 
@@ -116,6 +143,7 @@ def _everything_in(folder: str) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in subfolders + names)
 
 
-def content_hash(hashes: dict[str, str]) -> str:
+def content_hash(hashes: Hashes) -> str:
+    """Return one hash for a whole skill, from those of its files."""
     listing = "".join(f"{name}\0{digest}\n" for name, digest in sorted(hashes.items()))
     return "sha256:" + sha256(listing.encode(errors="surrogateescape")).hexdigest()

@@ -14,6 +14,7 @@ from sks.base import cache, files, places, records, textfile
 from sks.base.errors import SksError
 from sks.base.records import Versioned
 from sks.storage import lockfile
+from sks.storage.lockfile import Hashes
 
 _FOLDER = "receipts"
 _MAX_CACHED_BYTES = 64 << 20
@@ -21,12 +22,11 @@ _MAX_CACHED_BYTES = 64 << 20
 
 class Receipt(Versioned):
     folder: str = ""
-    files: dict[str, str] = {}
-    """The hash of each file, as in the lock."""
+    files: Hashes = {}
 
 
-def of(folder: str) -> dict[str, str] | None:
-    """The hashes that were left in the folder. A damaged receipt counts as none."""
+def of(folder: str) -> Hashes | None:
+    """Return the hashes of what was left in the folder. A damaged receipt counts as none."""
     with suppress(SksError):
         receipt = records.load(_path(folder), Receipt)
         if receipt.folder == folder:
@@ -40,11 +40,12 @@ def of(folder: str) -> dict[str, str] | None:
 
 
 def is_as_left(folder: str) -> bool:
+    """Tell whether the folder holds just what its receipt says."""
     hashes = of(folder)
     return hashes is not None and hashes == lockfile.hashes_in(folder)
 
 
-def keep(folder: str, hashes: dict[str, str] | None) -> None:
+def keep(folder: str, hashes: Hashes | None) -> None:
     """Set the folder's receipt, or with None delete it. The caller holds the lock."""
     if hashes is None:
         files.discard(_path(folder))

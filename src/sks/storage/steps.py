@@ -11,8 +11,9 @@ from sks.base.records import AbsolutePath, Record
 from sks.skills.config.schema import MAX_FILE_SIZE
 from sks.storage import adoptions, lockfile, receipts, trash
 from sks.storage.adoptions import Adoption
-from sks.storage.lockfile import LockEntry
-from sks.storage.shelf import Shelf, points_to
+from sks.storage.links import points_to
+from sks.storage.lockfile import Hashes, LockEntry
+from sks.storage.shelf import Shelf
 from sks.storage.trash import Trashed
 
 
@@ -21,7 +22,7 @@ class _Step(Record):
         raise NotImplementedError
 
     def has_begun(self) -> bool:
-        """Whether the step may have changed anything. A job asks this of its first step."""
+        """Tell whether the step may have changed anything. A job asks this of its first step."""
         return True
 
 
@@ -83,10 +84,13 @@ class SetEntry(_Step):
     def take(self) -> None:
         shelf = Shelf(self.project)
         lock = shelf.lock()
-        if lock.skills.pop(self.name, None) == self.old:
-            if self.new:
-                lock.skills[self.name] = self.new
-            shelf.save(lock)
+        if lock.skills.get(self.name) != self.old:
+            return
+        if self.new:
+            lock.skills[self.name] = self.new
+        else:
+            lock.skills.pop(self.name, None)
+        shelf.save(lock)
 
 
 class SetReceipt(_Step):
@@ -94,7 +98,7 @@ class SetReceipt(_Step):
 
     kind: Literal["receipt"] = "receipt"
     folder: AbsolutePath
-    hashes: dict[str, str] | None = None
+    hashes: Hashes | None = None
 
     def take(self) -> None:
         receipts.keep(self.folder, self.hashes)
@@ -165,6 +169,7 @@ Step = Annotated[
 
 
 def _relink(link: str, text: str) -> None:
+    """Make a link with this text, or replace the one that is there at once."""
     os.makedirs(os.path.dirname(link), exist_ok=True)
     staged = files.sibling(link)
     os.symlink(text, staged, target_is_directory=True)

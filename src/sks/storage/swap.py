@@ -8,10 +8,12 @@ from sks.base import files, places
 
 _STAGING = places.PRIVATE_PREFIX + "new-"  # as 2.0.0 named its staged folders
 _ASIDE = places.PRIVATE_PREFIX + "old-"
-_AT_FDCWD, _EXCHANGE = -100, 2
+_AT_FDCWD = -100
+_EXCHANGE = 2
 
 
 def replace(staged: str, target: str) -> None:
+    """Give the staged folder the target's name, and delete what had that name."""
     if not os.path.lexists(target):
         os.rename(staged, target)
     elif _exchange(os.fsencode(staged), os.fsencode(target)):
@@ -27,8 +29,11 @@ def replace(staged: str, target: str) -> None:
 
 def recover(folder: str) -> None:
     """Finish or undo what an interrupted `replace` left. The caller holds the lock."""
-    for name in os.listdir(folder) if os.path.isdir(folder) else []:
-        path, target = os.path.join(folder, name), os.path.join(folder, name.removeprefix(_ASIDE))
+    if not os.path.isdir(folder):
+        return
+    for name in os.listdir(folder):
+        path = os.path.join(folder, name)
+        target = os.path.join(folder, name.removeprefix(_ASIDE))
         if name.startswith(_ASIDE) and not os.path.lexists(target):
             os.rename(path, target)
         elif name.startswith((_ASIDE, _STAGING)):
@@ -36,10 +41,12 @@ def recover(folder: str) -> None:
 
 
 def _exchange(first: bytes, second: bytes) -> bool:
-    """Swap two names in one step, where the system and the file system can."""
+    """Swap two names in one step, and tell whether the system and the file system could."""
     if sys.platform == "win32":
         return False
     libc = ctypes.CDLL(None)
     if hasattr(libc, "renameat2"):
         return bool(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0)
-    return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, _EXCHANGE) == 0
+    if hasattr(libc, "renamex_np"):
+        return bool(libc.renamex_np(first, second, _EXCHANGE) == 0)
+    return False

@@ -10,42 +10,50 @@ from sks.base.errors import SksError
 from sks.base.records import AbsolutePath, Versioned
 from sks.storage import lockfile, receipts
 from sks.storage.adoptions import Adoption
-from sks.storage.shelf import Shelf
+from sks.storage.shelf import Installed
 
 _ITEMS = places.PRIVATE_PREFIX + "items"  # a name that no scan enters
 
 
 class Trashed(Versioned):
+    """What is needed to bring one removed skill back."""
+
     name: str = ""
     removed: str = ""
     paths: list[AbsolutePath] = []
     """Where the items were: the skill first, then links to it."""
     lock_entry: lockfile.LockEntry | None = None
     lock_project: AbsolutePath | None = None
-    receipt: dict[str, str] | None = None
+    receipt: lockfile.Hashes | None = None
     adoptions: list[Adoption] | None = None
 
-    def note_installed(self, shelf: Shelf, entry: lockfile.LockEntry) -> None:
+    @property
+    def path(self) -> str:
+        """Where the skill itself was."""
+        return self.paths[0]
+
+    @property
+    def links(self) -> list[str]:
+        """Where the links to it were."""
+        return self.paths[1:]
+
+    def note_installed(self, installed: Installed) -> None:
         """Record what `sks` knows of the installed skill, so that it comes back with the files."""
-        self.lock_project = shelf.project
-        self.lock_entry = entry
-        self.receipt = receipts.of(self.paths[0])
+        self.lock_project = installed.shelf.project
+        self.lock_entry = installed.entry
+        self.receipt = receipts.of(self.path)
 
 
 def put(
-    name: str,
-    paths: list[str],
-    *,
-    locked: tuple[Shelf, lockfile.LockEntry] | None = None,
-    copy: bool = False,
+    name: str, paths: list[str], *, installed: Installed | None = None, copy: bool = False
 ) -> str:
     """Move the paths, or copy them, to a new place in the trash. The caller holds the lock.
 
     A copy is kept only if the caller goes on to change the original.
     """
     record = Trashed(name=name, paths=[os.path.abspath(path) for path in paths])
-    if locked:
-        record.note_installed(*locked)
+    if installed:
+        record.note_installed(installed)
     folder = new_place(record)
     fill(folder, record, files.copy if copy else files.move)
     return folder
@@ -60,39 +68,43 @@ def new_place(record: Trashed) -> str:
 
 def fill(folder: str, record: Trashed, transfer: Callable[[str, str], None] = files.move) -> None:
     """Bring into the folder those of the record's items that are not there yet."""
-    main, *links = record.paths
     if not is_filled(folder, record):
-        leftovers.note_copy(main, _item(folder, 0, main), holder=folder)
+        item = _item(folder, 0, record.path)
+        leftovers.note_copy(record.path, item, holder=folder)
         files.private_folder("trash", os.path.basename(folder))
         records.save(os.path.join(folder, "entry.json"), record)
-        transfer(main, _item(folder, 0, main))
-    for number, link in enumerate(links, 1):
+        transfer(record.path, item)
+    for number, link in enumerate(record.links, 1):
         item = _item(folder, number, link)
         if os.path.islink(link) and not os.path.lexists(item):
             transfer(link, item)
 
 
 def is_filled(folder: str, record: Trashed) -> bool:
-    """Whether the folder holds the skill itself."""
-    return any(os.path.lexists(_item(folder, 0, main)) for main in record.paths[:1])
+    """Tell whether the folder holds the skill itself."""
+    return bool(record.paths) and os.path.lexists(_item(folder, 0, record.path))
 
 
 def empty(folder: str, record: Trashed) -> None:
     """Move the items back, and delete the folder. A link whose place is taken is given up."""
-    main, *links = record.paths
     if is_filled(folder, record):
-        files.move(_item(folder, 0, main), main)
-    for number, link in enumerate(links, 1):
+        files.move(_item(folder, 0, record.path), record.path)
+    for number, link in enumerate(record.links, 1):
         item = _item(folder, number, link)
         if os.path.lexists(item) and not os.path.lexists(link):
             files.move(item, link)
     files.discard(folder)
 
 
-def contents(notify: Callable[[str], object] | None = None) -> dict[str, Trashed]:
-    """By folder, the newest first. A damaged entry is reported, and does not hide the others."""
+def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
+    """Return what is in the trash, by folder, the newest first.
+
+    A damaged record is reported, and does not hide the others.
+    """
+    if not os.path.isdir(_home()):
+        return {}
     found = {}
-    for name in sorted(os.listdir(_home()), reverse=True) if os.path.isdir(_home()) else []:
+    for name in sorted(os.listdir(_home()), reverse=True):
         folder = os.path.join(_home(), name)
         items = os.path.join(folder, _ITEMS)
         try:
@@ -100,12 +112,10 @@ def contents(notify: Callable[[str], object] | None = None) -> dict[str, Trashed
             if is_filled(folder, record):
                 found[folder] = record
             elif os.path.isdir(items) and os.listdir(items):
-                raise SksError(
-                    f"The trash entry {name} does not say where its files were.", "damaged_file"
-                )
+                message = f"The trash entry {name} does not say where its files were."
+                raise SksError(message, "damaged_file")
         except SksError as error:
-            if notify:
-                notify(one_line(f"{error} Its files are in {items}."))
+            notify(one_line(f"{error} Its files are in {items}."))
     return found
 
 
@@ -114,4 +124,5 @@ def _home() -> str:
 
 
 def _item(folder: str, number: int, path: str) -> str:
+    """Return where the trash keeps a record's path. The skill itself has the number 0."""
     return os.path.join(folder, _ITEMS, f"{number}-{os.path.basename(path)}")

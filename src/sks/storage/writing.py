@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -11,6 +12,15 @@ from sks.base.errors import SksError
 from sks.storage import jobs, receipts
 
 _LOCK_SECONDS = 60
+
+
+class Resumed(NamedTuple):
+    """The result of repeating a command that was interrupted: it is finished, and nothing more."""
+
+    command: list[str]
+
+    def record(self) -> dict[str, object]:
+        return {"resumed": self.command}
 
 
 @contextmanager
@@ -40,12 +50,14 @@ def exclusively(dry_run: bool = False) -> Iterator[None]:
         lock.release()
 
 
-def resume(command: Sequence[str] = (), dry_run: bool = False) -> bool:
-    """Finish what was interrupted, and say whether that was this very command.
+def resume(command: Sequence[str] = (), dry_run: bool = False) -> Resumed | None:
+    """Finish what was interrupted. Return a result only if that was this very command.
 
     A command calls this before it plans, so that it never plans from a state that is half done.
     """
     if dry_run or not (jobs.is_recorded() or leftovers.exist()):
-        return False
+        return None
     with exclusively():
-        return bool(command) and jobs.recorded_command() == list(command)
+        if command and jobs.recorded_command() == list(command):
+            return Resumed(list(command))
+    return None

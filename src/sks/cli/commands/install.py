@@ -1,23 +1,25 @@
 """Commands that bring in skills from elsewhere."""
 
-import os
-from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from sks.base.display import one_line
-from sks.base.errors import SksError, UsageError
+from sks.base.errors import UsageError
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import Agents, DryRun, Json, Local, Yes, consent, report, shelf_for
+from sks.cli.options import Agents, DryRun, Json, Local, Yes, consent, report
 from sks.skills.problem import Problem
 
 if TYPE_CHECKING:
-    from sks.operations.install.installer import Installer, Outcome
+    from sks.operations.install.discover import Offer
+    from sks.operations.install.installer import Options
+    from sks.operations.install.outcome import Outcome, Summary
 
 Force = Annotated[bool, Option("--force", help="Replace local edits, keeping them in the trash.")]
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+_COMMIT_LENGTH = 10
+_DESCRIPTION_LENGTH = 200
 
 
 def find(
@@ -37,18 +39,16 @@ def find(
     found = asyncio.run(registry.search(keywords, limit))
     for failure in found.failures:
         out.notice(failure)
-    records = [listing.record() for listing in found.listings]
     if as_json:
-        out.emit(records, compact=True)
+        out.emit([listing.record() for listing in found.listings], compact=True)
         return
-    for it in records:
-        out.say(f"{one_line(it['name'])}  ({it['installs']:,} installs)")
-        out.say(
-            f"  sks add {it['add']}"
-            if it["add"]
-            else f"  at {it['source']}, which is not a repository"
-        )
-    if not records:
+    for listing in found.listings:
+        out.say(f"{one_line(listing.title)}  ({listing.installs:,} installs)")
+        if listing.to_add:
+            out.say(f"  sks add {listing.to_add}")
+        else:
+            out.say(f"  at {listing.source}, which is not a repository")
+    if not found.listings:
         out.notice("The registry has no results for that.")
 
 
@@ -79,39 +79,24 @@ def add(
 
     Example: sks add anthropics/skills --skill pdf
     """
-    from sks.operations.install.installer import Outcome, recording_failure
-    from sks.operations.install.repository_list import load
-    from sks.operations.install.sources import parse
-    from sks.skills.agents import named
+    from sks.operations.install.add import Selection, add_from_list, offered
+    from sks.operations.install.add import add as add_source
 
-    if bool(source) == bool(origin) or (only_list and origin) or (repositories and not origin):
+    selection = Selection(names or [], agents or [], local)
+    options = _options(yes, dry_run, force)
+    if source and not origin and not repositories:
+        if only_list:
+            _print_offers(offered(out.library(), source), as_json)
+            return 0
+        summary = add_source(out.library(), source, selection, options)
+    elif origin and not source and not only_list:
+        only = repositories or []
+        summary = add_from_list(
+            out.library(), origin, selection, options, only=only, progress=_print_progress
+        )
+    else:
         raise UsageError("Give a SOURCE, perhaps with --list; or --from FILE, perhaps with --only.")
-    agents = [named(agent).name for agent in agents or []]
-    installer = _installer(local, yes, dry_run, force)
-    if source and only_list:
-        offers = installer.offered(parse(source))
-        if as_json:
-            out.emit(
-                [{"name": it.name, "description": it.description} for it in offers], compact=True
-            )
-        else:
-            from sks.cli import tables
-
-            tables.show(["Name", "Description"], ((it.name, it.description[:200]) for it in offers))
-        return 0
-    if source:
-        return _summary(installer.add(parse(source), names or [], agents), as_json, dry_run)
-
-    outcomes = []
-    listed = load(origin or "", repositories or [])
-    for number, repository in enumerate(listed, 1):
-        out.notice(f"[{number}/{len(listed)}] {repository.name}")
-        with recording_failure(failure := Outcome(repository.name)):
-            parsed = parse(repository.url, os.path.dirname(os.path.abspath(origin or "")))
-            outcomes += installer.add(parsed, names or [], agents)
-        if failure.error:
-            outcomes.append(failure)
-    return _summary(outcomes, as_json, dry_run)
+    return _report_summary(summary, as_json, dry_run)
 
 
 def install(
@@ -124,12 +109,10 @@ def install(
     as_json: Json = False,
 ) -> int:
     """Install exactly what the project's skillscripts.lock records."""
-    installer = _installer(not user, yes, dry_run, force)
-    if not os.path.exists(path := installer.shelf.lock_path):
-        raise SksError(
-            f"There is no {path}. `sks add --local SOURCE` starts one.", "file_not_found"
-        )
-    return _summary(installer.reproduce(), as_json, dry_run)
+    from sks.operations.install.reproduce import reproduce
+
+    summary = reproduce(out.library(), _options(yes, dry_run, force), local=not user)
+    return _report_summary(summary, as_json, dry_run)
 
 
 def update(
@@ -148,39 +131,62 @@ def update(
 
     Example: sks update --check
     """
-    from sks.operations.install.installer import update_all
+    from sks.operations.install.update import update as update_skills
 
-    scopes = [True, False] if local == user else [local]
-    installers = [_installer(scope, yes, dry_run or check, force) for scope in scopes]
-    return _summary(update_all(installers, names or []), as_json, dry_run or check)
+    dry_run = dry_run or check
+    wants_both = local == user
+    options = _options(yes, dry_run, force)
+    summary = update_skills(out.library(), names or [], options, None if wants_both else local)
+    return _report_summary(summary, as_json, dry_run)
 
 
-def _installer(local: bool, yes: bool, dry_run: bool, force: bool) -> "Installer":
-    from sks.operations.install.installer import Installer
+def _options(yes: bool, dry_run: bool, force: bool) -> "Options":
+    from sks.operations.install.installer import Options
 
     def approve(name: str, risks: list[Problem]) -> None:
         for risk in risks:
             out.notice(str(risk))
-        if not dry_run:
-            consent(f"Install {name} despite {count(len(risks), 'risk finding')}?", yes)
+        consent(f"Install {name} despite {count(len(risks), 'risk finding')}?", yes)
 
-    library = out.library()
-    return Installer(library, shelf_for(library, local), approve, dry_run, force)
+    return Options(approve, dry_run, force)
 
 
-def _summary(outcomes: list["Outcome"], as_json: bool, dry_run: bool) -> int:
+def _print_offers(offers: list["Offer"], as_json: bool) -> None:
+    if as_json:
+        out.emit([offer.record() for offer in offers], compact=True)
+        return
+    from sks.cli import tables
+
+    rows = [(offer.name, offer.description[:_DESCRIPTION_LENGTH]) for offer in offers]
+    tables.show(["Name", "Description"], rows)
+
+
+def _print_progress(number: int, total: int, name: str) -> None:
+    out.notice(f"[{number}/{total}] {name}")
+
+
+def _report_summary(summary: "Summary", as_json: bool, dry_run: bool) -> int:
+    """Print what happened, and return the exit code."""
     lines = []
-    for it in outcomes:
-        if it.error:
-            out.notice(f"sks: {it.name}: {it.error}")
-        lines.append(f"{it.status.capitalize()} {it.name} {(it.commit or '')[:10]}".rstrip())
-        lines += [f"  {_SIGNS[how]} {path}" for path, how in it.changes.items()]
-    done = Counter(it.status for it in outcomes if not it.error)
-    failed = Counter(it.category for it in outcomes if it.error)
-    totals = [f"{number} {status}" for status, number in sorted(done.items())]
-    totals += [count(number, f"{kind} error") for kind, number in sorted(failed.items())]
-    lines.append(f"{', '.join(totals)}." if totals else "Nothing to do.")
-    report(
-        {"skills": [vars(it) for it in outcomes], "errors": dict(failed)}, lines, as_json, dry_run
-    )
-    return int(bool(failed))
+    for outcome in summary.outcomes:
+        if outcome.error:
+            out.notice(f"sks: {outcome.name}: {outcome.error}")
+        lines += _outcome_lines(outcome)
+    lines.append(_totals_line(summary))
+    report(summary.record(), lines, as_json, dry_run)
+    return 1 if summary.failures else 0
+
+
+def _outcome_lines(outcome: "Outcome") -> list[str]:
+    heading = f"{outcome.status.capitalize()} {outcome.name}"
+    if outcome.commit:
+        heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
+    files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
+    return [heading, *files]
+
+
+def _totals_line(summary: "Summary") -> str:
+    totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
+    for at_fault, number in sorted(summary.failures.items()):
+        totals.append(count(number, f"{at_fault} error"))
+    return f"{', '.join(totals)}." if totals else "Nothing to do."

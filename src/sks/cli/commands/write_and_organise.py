@@ -1,15 +1,17 @@
 """Commands that write and organise the user's own skills."""
 
-import os
 import shlex
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sks.base.errors import UsageError
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import Agents, DryRun, Json, Local, SkillName, Yes, consent, report, shelf_for
+from sks.cli.options import Agents, DryRun, Json, Local, SkillName, Yes, consent, report
+
+if TYPE_CHECKING:
+    from sks.operations.connect.adopt import Plan
+    from sks.storage.writing import Resumed
 
 
 def new(
@@ -39,32 +41,26 @@ def new(
 
     Example: sks new ops/rotate-logs -d "Rotate and compress old logs" --tag ops
     """
-    from sks.operations.author import create
+    from sks.operations.author.create import create
+    from sks.operations.author.draft import Draft
+    from sks.operations.author.marks import split_tags
 
-    library = out.library()
     wanted = {"scripts": scripts, "references": references, "assets": assets}
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
-    draft = create.Draft(name, description, tags or [], language, origin, folders=folders)
-    made = create.create(library, shelf_for(library, local), draft, agents or [], dry_run)
-    lines = [f"Created {made.path}", *(f"Linked {link}" for link in made.links)]
-    report(vars(made), lines, as_json, dry_run)
+    draft = Draft(name, description, split_tags(tags or []), language, origin, folders=folders)
+    created = create(out.library(), draft, local=local, agents=agents or [], dry_run=dry_run)
+    lines = [f"Created {created.path}", *(f"Linked {link}" for link in created.links)]
+    report(created.record(), lines, as_json, dry_run)
 
 
 def edit(name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Open a skill in $VISUAL or $EDITOR, then check its header."""
-    from sks.base import editor
-    from sks.skills.scan import read
+    from sks.operations.author.edit import edit as edit_skill
 
-    library = out.library()
-    skill = library.only(name)
-    problems = []
-    if not dry_run:
-        editor.open_in_editor(skill.path)
-        problems = read.read(skill.path, library.config().max_file_size).problems
-    for problem in problems:
+    edited = edit_skill(out.library(), name, dry_run)
+    for problem in edited.problems:
         out.notice(str(problem))
-    result = {"name": skill.name, "path": skill.path, "problems": [it.record() for it in problems]}
-    report(result, [f"Edited {skill.path}"], as_json, dry_run)
+    report(edited.record(), [f"Edited {edited.path}"], as_json, dry_run)
 
 
 def tag(
@@ -81,37 +77,32 @@ def tag(
     """
     from sks.operations.author import marks
 
-    library = out.library()
-    skill = library.only(name)
-    tags, changed = marks.retag(library, skill, add or [], remove or [], dry_run)
-    result = {"name": skill.name, "path": skill.path, "tags": tags, "changed": changed}
-    report(result, [f"{skill.name}: {', '.join(tags) or 'no tags'}"], as_json, dry_run)
+    retagged = marks.retag(out.library(), name, add or [], remove or [], dry_run)
+    tags = ", ".join(retagged.tags) or "no tags"
+    report(retagged.record(), [f"{retagged.name}: {tags}"], as_json, dry_run)
 
 
 def enable(
     name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
 ) -> None:
     """Let agents find a disabled skill again."""
-    _switch(name, False, dry_run, as_json)
+    _switch(name, disabled=False, dry_run=dry_run, as_json=as_json)
 
 
 def disable(
     name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
 ) -> None:
     """Hide a skill from agents, with disable-model-invocation."""
-    _switch(name, True, dry_run, as_json)
+    _switch(name, disabled=True, dry_run=dry_run, as_json=as_json)
 
 
 def _switch(name: str, disabled: bool, dry_run: bool, as_json: bool) -> None:
     from sks.operations.author import marks
 
-    library = out.library()
-    skill = library.only(name)
-    changed = marks.set_disabled(library, skill, disabled, dry_run)
-    result = {"name": skill.name, "path": skill.path, "disabled": disabled, "changed": changed}
+    switched = marks.switch(out.library(), name, disabled, dry_run)
+    since = "now" if switched.changed else "already"
     state = "disabled" if disabled else "enabled"
-    line = f"{skill.name} is {'now' if changed else 'already'} {state}."
-    report(result, [line], as_json, dry_run)
+    report(switched.record(), [f"{switched.name} is {since} {state}."], as_json, dry_run)
 
 
 def link(
@@ -126,14 +117,14 @@ def link(
 
     Example: sks link ~/src/my-skills
     """
-    from sks.operations.author import link as linking
+    from sks.operations.author.link import link as link_folder
 
-    library = out.library()
-    linked = linking.link(library, shelf_for(library, local), folder, agents or [], dry_run)
-    lines = [
-        f"{'Linked' if it.new else 'Already linked:'} {it.link} -> {it.target}" for it in linked
-    ]
-    report({"skills": [it._asdict() for it in linked]}, lines, as_json, dry_run)
+    linked = link_folder(out.library(), folder, local=local, agents=agents or [], dry_run=dry_run)
+    lines = []
+    for skill in linked.skills:
+        label = "Linked" if skill.new else "Already linked:"
+        lines.append(f"{label} {skill.link} -> {skill.target}")
+    report(linked.record(), lines, as_json, dry_run)
 
 
 def adopt(
@@ -150,67 +141,62 @@ def adopt(
 
     Example: sks adopt --agent claude-code
     """
-    from sks.operations.connect import adopt as adoption
+    from sks.operations.connect.adopt import Plan
+    from sks.operations.connect.adopt import adopt as adopt_skills
 
-    if not (names or agent or undo):
-        raise UsageError("Name some skills, or an agent with --agent.")
-    command = ["adopt", *(names or [])]
-    command += ["--agent", agent] if agent else []
-    command += ["--undo"] if undo else []
-    if _resumed(command, as_json, dry_run):
-        return 0
-    plan = (
-        adoption.plan_undo(names or [], agent)
-        if undo
-        else adoption.plan(out.library(), names or [], agent)
+    def confirm(plan: Plan) -> None:
+        consent(f"Move {count(len(plan.moves), 'skill')}? That {_effect(plan)}.", yes)
+
+    result = adopt_skills(
+        out.library(),
+        names or [],
+        agent,
+        show=_print_moves,
+        confirm=confirm,
+        undo=undo,
+        dry_run=dry_run,
     )
-    moves = [(it.target, it.origin) if undo else (it.origin, it.target) for it in plan.moves]
-    for source, target in moves:
-        out.notice(f"  {source} -> {target}")
+    if not isinstance(result, Plan):
+        _report_resumed(result, as_json)
+        return 0
+    lines = [f"Moved {count(len(result.moves), 'skill')}, which {_effect(result)}."]
+    if result.moves and not undo:
+        hint = "`sks connect AGENT` lets the agent search them; `sks adopt --undo` puts them back."
+        lines.append(hint)
+    report(result.record(), lines, as_json, dry_run)
+    return 1 if result.skipped else 0
+
+
+def _print_moves(plan: "Plan") -> None:
+    for move in plan.moves:
+        out.notice(f"  {move.old_path} -> {move.new_path}")
     for path, reason in plan.skipped.items():
         out.notice(f"  {path} stays: {reason}")
-    tokens = sum(move.tokens for move in plan.moves)
-    effect = f"{'costs' if undo else 'saves'} about {count(tokens, 'token')} in every conversation"
-    if moves and not dry_run:
-        consent(f"Move {count(len(moves), 'skill')}? That {effect}.", yes)
-        (adoption.undo if undo else adoption.adopt)(plan.moves, command)
-    result: dict[str, Any] = {
-        "moved": [
-            {"name": it.name, "from": a, "to": b}
-            for it, (a, b) in zip(plan.moves, moves, strict=True)
-        ],
-        "skipped": plan.skipped,
-        "tokens_saved": -tokens if undo else tokens,
-    }
-    lines = [f"Moved {count(len(moves), 'skill')}, which {effect}."]
-    if moves and not undo:
-        lines.append(
-            "`sks connect AGENT` lets the agent search them; `sks adopt --undo` puts them back."
-        )
-    report(result, lines, as_json, dry_run)
-    return int(bool(plan.skipped))
+
+
+def _effect(plan: "Plan") -> str:
+    verb = "costs" if plan.is_undo else "saves"
+    return f"{verb} about {count(plan.tokens, 'token')} in every conversation"
 
 
 def remove(
     name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
 ) -> None:
     """Move a skill to the trash. Of a link, only the link."""
-    from sks.operations.author import remove as removal
+    from sks.operations.author.remove import Removal, remove_named
 
-    command = ["rm", name]
-    if _resumed(command, as_json, dry_run):
+    def confirm(planned: Removal) -> None:
+        consent(f"Move {planned.describe()} to the trash?", yes)
+
+    result = remove_named(out.library(), name, confirm, dry_run)
+    if not isinstance(result, Removal):
+        _report_resumed(result, as_json)
         return
-    library = out.library()
-    plan = removal.plan_for(library, name)
-    if not dry_run:
-        consent(f"Move {plan.describe()} to the trash?", yes)
-        removal.remove(library, plan, command)
-    result = {"name": plan.name, "path": plan.path, "kind": plan.kind, "links": plan.links}
     lines = [
-        f"Trashed {plan.describe()}.",
-        f"`sks restore {shlex.quote(plan.name)}` brings it back.",
+        f"Trashed {result.describe()}.",
+        f"`sks restore {shlex.quote(result.name)}` brings it back.",
     ]
-    report(result, lines, as_json, dry_run)
+    report(result.record(), lines, as_json, dry_run)
 
 
 def restore(
@@ -226,44 +212,32 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Bring a skill back from the trash."""
-    from sks.operations.author import restore as restoring
-    from sks.storage import trash
+    from sks.operations.author.restore import Restored
+    from sks.operations.author.restore import restore as restore_skill
 
-    if name:
-        command = ["restore", name]
-        if _resumed(command, as_json, dry_run):
-            return
-        entry = restoring.restore(name, out.notice, force, dry_run, command)
-        report(
-            {"name": entry.name, "paths": entry.paths},
-            [f"Restored {entry.paths[0]}"],
-            as_json,
-            dry_run,
-        )
+    if not name:
+        _print_trash(as_json)
         return
-    rows = [
-        {
-            "name": it.name,
-            "removed": it.removed,
-            "path": it.paths[0],
-            "id": os.path.basename(folder),
-        }
-        for folder, it in trash.contents(out.notice).items()
-    ]
-    if as_json:
-        out.emit(rows, compact=True)
+    result = restore_skill(name, out.notice, force, dry_run)
+    if isinstance(result, Restored):
+        report(result.record(), [f"Restored {result.path}"], as_json, dry_run)
     else:
-        from sks.cli import tables
-
-        tables.show(["Name", "Removed", "Was at", "Id"], (row.values() for row in rows))
+        _report_resumed(result, as_json)
 
 
-def _resumed(command: list[str], as_json: bool, dry_run: bool) -> bool:
-    """Finish what was interrupted. If that was this command, report it, since no more is to do."""
-    from sks.storage import writing
+def _print_trash(as_json: bool) -> None:
+    from sks.operations.author.restore import list_trash
 
-    if not writing.resume(command, dry_run):
-        return False
-    line = f"Finished the interrupted `sks {shlex.join(command)}`."
-    report({"resumed": command}, [line], as_json, dry_run)
-    return True
+    skills = list_trash(out.notice)
+    if as_json:
+        out.emit([skill.record() for skill in skills], compact=True)
+        return
+    from sks.cli import tables
+
+    rows = [(skill.name, skill.removed, skill.path, skill.id) for skill in skills]
+    tables.show(["Name", "Removed", "Was at", "Id"], rows)
+
+
+def _report_resumed(resumed: "Resumed", as_json: bool) -> None:
+    line = f"Finished the interrupted `sks {shlex.join(resumed.command)}`."
+    report(resumed.record(), [line], as_json, dry_run=False)

@@ -1,61 +1,99 @@
 """Links the skills of a folder into the library, so that edits there show at once."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside
 from sks.library import Library
 from sks.operations.install import discover
+from sks.operations.install.discover import Offer
 from sks.skills import trust
 from sks.skills.trust import Grant
 from sks.storage import trash, writing
-from sks.storage.shelf import Shelf, points_to
+from sks.storage.links import points_to
+from sks.storage.shelf import Shelf
 
 
-class Linked(NamedTuple):
+class LinkedSkill(NamedTuple):
     name: str
     link: str
     target: str
     new: bool
 
 
+class Linked(NamedTuple):
+    skills: list[LinkedSkill]
+
+    def record(self) -> dict[str, object]:
+        return {"skills": [skill._asdict() for skill in self.skills]}
+
+
+class _MissingLink(NamedTuple):
+    path: str
+    target: str
+
+
 def link(
-    library: Library, shelf: Shelf, folder: str, agents: list[str], dry_run: bool = False
-) -> list[Linked]:
-    """All of the folder's skills are linked or, if any name is taken, none."""
-    folder = os.path.realpath(os.path.expanduser(folder))
-    if not os.path.isdir(folder):
-        raise UsageError(f"{folder} is not a folder.")
-    if is_inside(folder, os.path.realpath(shelf.folder)):
-        raise SksError(f"{folder} is already inside {shelf.folder}.", "overlap")
-    offers = discover.offers(folder, library.config().max_file_size)
-    offers = [
-        it
-        for it in discover.choose(offers, [])
-        if not is_inside(it.unit, os.path.realpath(shelf.folder))
-    ]
+    library: Library,
+    folder: str,
+    *,
+    local: bool = False,
+    agents: Sequence[str] = (),
+    dry_run: bool = False,
+) -> Linked:
+    """Link all of the folder's skills or, if any name is taken, none."""
+    shelf = Shelf.of(library.project, local)
+    offers = _offers(library, shelf, folder)
     with writing.exclusively(dry_run):
-        found: dict[str, Linked] = {}
-        wanted: list[tuple[str, str]] = []
+        skills: dict[str, LinkedSkill] = {}
+        missing: list[_MissingLink] = []
         for offer in offers:
-            extension = "" if offer.is_folder else os.path.splitext(offer.unit)[1]
-            path = shelf.place(offer.folder_name + extension)
-            is_new = not points_to(path, offer.unit)
-            if path in found or (is_new and os.path.exists(path)):
-                raise SksError(f"{path} is taken, so nothing was linked.", "skill_exists")
-            found[path] = Linked(offer.name, path, offer.unit, is_new)
-            if is_new:
-                wanted.append((path, offer.unit))
+            skill = _plan(shelf, offer, skills)
+            skills[skill.link] = skill
+            if skill.new:
+                missing.append(_MissingLink(skill.link, skill.target))
             if offer.is_folder:
-                wanted += [(it, path) for it in shelf.agent_links(agents, path)]
+                agent_links = shelf.agent_links(list(agents), skill.link)
+                missing += [_MissingLink(path, skill.link) for path in agent_links]
         if not dry_run:
             _trust(shelf, [offer.unit for offer in offers])
-            for path, target in wanted:
-                if os.path.islink(path):  # its target is gone
-                    trash.put(os.path.basename(path), [path])
-                shelf.link(path, target)
-    return list(found.values())
+            _make_links(shelf, missing)
+    return Linked(list(skills.values()))
+
+
+def _offers(library: Library, shelf: Shelf, folder: str) -> list[Offer]:
+    """Return the folder's skills, less those that are on the shelf already."""
+    folder = os.path.realpath(os.path.expanduser(folder))
+    shelf_folder = os.path.realpath(shelf.folder)
+    if not os.path.isdir(folder):
+        raise UsageError(f"{folder} is not a folder.", "path_not_found")
+    if is_inside(folder, shelf_folder):
+        raise SksError(f"{folder} is already inside {shelf.folder}.", "overlap")
+    found = discover.offers(folder, library.config().max_file_size)
+    chosen = discover.choose(found, [])
+    return [offer for offer in chosen if not is_inside(offer.unit, shelf_folder)]
+
+
+def _plan(shelf: Shelf, offer: Offer, planned: dict[str, LinkedSkill]) -> LinkedSkill:
+    """Return the link for one skill, or raise if its path is taken or already `planned`."""
+    name = offer.folder_name
+    if not offer.is_folder:
+        _, extension = os.path.splitext(offer.unit)
+        name += extension
+    path = shelf.place(name)
+    is_new = not points_to(path, offer.unit)
+    if path in planned or (is_new and os.path.exists(path)):
+        raise SksError(f"{path} is taken, so nothing was linked.", "skill_exists")
+    return LinkedSkill(offer.name, path, offer.unit, is_new)
+
+
+def _make_links(shelf: Shelf, missing: list[_MissingLink]) -> None:
+    for path, target in missing:
+        if os.path.islink(path):  # its target is gone
+            trash.put(os.path.basename(path), [path])
+        shelf.link(path, target)
 
 
 def _trust(shelf: Shelf, targets: list[str]) -> None:

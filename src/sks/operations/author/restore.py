@@ -1,93 +1,119 @@
-"""Brings a skill back from the trash, with all that `sks` knew of it."""
+"""Lists the trash, and brings a skill back from it with all that `sks` knew of the skill."""
 
 import os
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 from sks.base.errors import SksError
+from sks.base.names import composed, folded
 from sks.base.prose import did_you_mean
 from sks.storage import adoptions, jobs, receipts, shelf, steps, trash, writing
-from sks.storage.lockfile import LockEntry
-from sks.storage.shelf import Shelf
+from sks.storage.links import points_to
+from sks.storage.shelf import Installed, Shelf
 from sks.storage.trash import Trashed
+from sks.storage.writing import Resumed
+
+
+class Restorable(NamedTuple):
+    """A skill in the trash."""
+
+    name: str
+    removed: str
+    """The time of its removal, in ISO 8601."""
+    path: str
+    id: str
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+class Restored(NamedTuple):
+    name: str
+    path: str
+    links: list[str]
+
+    def record(self) -> dict[str, object]:
+        return {"name": self.name, "paths": [self.path, *self.links]}
+
+
+def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
+    """Return what can be restored, the newest first. `notify` is told of what is damaged."""
+    return [
+        Restorable(record.name, record.removed, record.path, id=os.path.basename(folder))
+        for folder, record in trash.contents(notify).items()
+    ]
 
 
 def restore(
-    reference: str,
-    notify: Callable[[str], object],
-    force: bool = False,
-    dry_run: bool = False,
-    command: Sequence[str] = (),
-) -> Trashed:
-    """Put back the newest entry with this name, former path or id."""
+    reference: str, notify: Callable[[str], object], force: bool = False, dry_run: bool = False
+) -> Restored | Resumed:
+    """Put back the newest skill in the trash with this name, former path or id."""
+    command = ["restore", reference]
+    if resumed := writing.resume(command, dry_run):
+        return resumed
     with writing.exclusively(dry_run):
-        entries = trash.contents(notify)
-        folder = _find(reference, entries)
-        record = entries[folder]
-        main, *links = record.paths
-        if os.path.lexists(main) and not force:
-            raise SksError(
-                f"{main} exists again. --force puts that in the trash instead.", "skill_exists"
-            )
+        contents = trash.contents(notify)
+        folder = _find(reference, contents)
+        record = contents[folder]
+        if os.path.lexists(record.path) and not force:
+            message = f"{record.path} exists again. --force puts that in the trash instead."
+            raise SksError(message, "skill_exists")
         plan = _steps(folder, record)
-        for link in links:
-            if os.path.lexists(link) and not shelf.points_to(link, main):
+        for link in record.links:
+            if os.path.lexists(link) and not points_to(link, record.path):
                 notify(f"{link} is taken, so that link does not come back.")
         if not dry_run:
             jobs.run(plan, command)
-    return record
+    return Restored(record.name, record.path, record.links)
 
 
 def _steps(folder: str, record: Trashed) -> list[steps.Step]:
-    """The steps that put the entry in place. What stands there goes, with its own records."""
-    main = record.paths[0]
-    name = os.path.basename(main)
-    home = Shelf(record.lock_project) if record.lock_entry else shelf.holding(main)
-    entry: LockEntry | None = None
-    if home:
-        entry = home.lock().skills.get(name) if record.lock_entry else home.entry(name)
+    """Return the steps that put the skill in place. What stands there goes, with its records."""
+    name = os.path.basename(record.path)
+    home = Shelf(record.lock_project) if record.lock_entry else shelf.holding(record.path)
+    current = _installed_now(home, record) if home else None
     if record.adoptions:
         adoptions.journal()  # refuses a damaged one before anything moves
     plan: list[steps.Step] = []
-    displaced = Trashed(name=record.name, paths=[main])
-    if os.path.lexists(main):
-        if home and entry:
-            displaced.note_installed(home, entry)
+    displaced = Trashed(name=record.name, paths=[record.path])
+    if os.path.lexists(record.path):
+        if current:
+            displaced.note_installed(current)
         # An adoption holds for every version of one installed skill.
-        if not (entry and record.lock_entry):
-            displaced.adoptions = adoptions.at(main) or None
+        if not (current and record.lock_entry):
+            displaced.adoptions = adoptions.at(record.path) or None
         plan.append(steps.Trash(folder=trash.new_place(displaced), record=displaced))
     plan.append(steps.Untrash(folder=folder, record=record))
     if home and (record.lock_entry or displaced.lock_entry):
-        plan.append(
-            steps.SetEntry(project=home.project, name=name, old=entry, new=record.lock_entry)
-        )
-    if record.receipt != receipts.of(main):
-        plan.append(steps.SetReceipt(folder=main, hashes=record.receipt))
+        old = current.entry if current else None
+        plan.append(steps.SetEntry(project=home.project, name=name, old=old, new=record.lock_entry))
+    if record.receipt != receipts.of(record.path):
+        plan.append(steps.SetReceipt(folder=record.path, hashes=record.receipt))
     plan.append(steps.SetAdoptions(add=record.adoptions or [], drop=displaced.adoptions or []))
     return plan
 
 
-def _find(reference: str, entries: dict[str, Trashed]) -> str:
-    """The folder of the newest entry among those that match most exactly."""
+def _installed_now(home: Shelf, record: Trashed) -> Installed | None:
+    """Return what the lock now has in the trashed skill's place.
+
+    If the skill brings an entry of its own, the lock must be written, so any damage is refused.
+    """
+    name = os.path.basename(record.path)
+    entry = home.lock().skills.get(name) if record.lock_entry else home.entry(name)
+    return Installed(home, name, entry) if entry else None
+
+
+def _find(reference: str, contents: dict[str, Trashed]) -> str:
+    """Return the folder of the newest skill among those that match most exactly."""
     path = os.path.abspath(os.path.expanduser(reference))
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
-    for spell in (str, _composed, _caseless):
-        for folder, record in entries.items():
+    for spell in (str, composed, folded):
+        for folder, record in contents.items():
             if spell(reference) in (spell(record.name), os.path.basename(folder)):
                 return folder
-        for folder, record in entries.items():
-            if spell(record.paths[0]) in map(spell, paths):
+        for folder, record in contents.items():
+            if spell(record.path) in map(spell, paths):
                 return folder
-    near = did_you_mean(reference, (record.name for record in entries.values()))
-    raise SksError(
-        f"The trash has no {reference!r}.{near} `sks restore` lists it.", "skill_not_found"
-    )
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def _caseless(text: str) -> str:
-    return _composed(unicodedata.normalize("NFD", text).casefold())
+    near = did_you_mean(reference, (record.name for record in contents.values()))
+    message = f"The trash has no {reference!r}.{near} `sks restore` lists it."
+    raise SksError(message, "skill_not_found")

@@ -1,12 +1,12 @@
 """Decides what stays behind when skills are copied from a folder, because git ignores it."""
 
 import os
-import unicodedata
 from collections.abc import Iterable
 
 from sks.base import places, textfile
+from sks.base.names import composed
 from sks.base.paths import is_inside, lineage
-from sks.operations.install import git, vet
+from sks.operations.install import git_listing, vet
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 
@@ -20,38 +20,41 @@ class Ignored:
             self._wanted = _wanted_in(checkout.start, [offer.path for offer in offers])
 
     def has(self, offer: Offer) -> bool:
-        """Whether git ignores the skill itself."""
-        return self._wanted is not None and _composed(offer.path) not in self._wanted
+        """Tell whether git ignores the skill itself."""
+        return self._wanted is not None and composed(offer.path) not in self._wanted
 
     def applied_to(self, offer: Offer) -> Offer:
-        """The offer, knowing which of its files stay behind. Its main file always comes."""
+        """Return the offer with the files that stay behind noted. Its main file always comes."""
         if self._wanted is None or not offer.is_folder:
             return offer
         wanted = _wanted_in(offer.unit, [offer.path]) if self.has(offer) else self._wanted
         ignored = frozenset(
             path
-            for path in vet.entries(offer)
-            if path != offer.path and _composed(path) not in wanted
+            for path in vet.files_to_copy(offer)
+            if path != offer.path and composed(path) not in wanted
         )
         return offer._replace(ignored=ignored)
 
 
 def _wanted_in(folder: str, skills: list[str]) -> set[str]:
-    """The files below the folder that git does not ignore.
+    """Return the files below the folder that git does not ignore.
+
+    The paths are composed, as git on macOS reports them whatever the disk holds.
 
     The user named the folder, so if the repository around it ignores all its skills, it is judged
     as a folder of its own, which inherits that repository's patterns for names.
     """
     top = places.git_root(folder)
-    wanted = set(map(_composed, git.unignored(folder, top)))
-    if top is None or top == folder or any(_composed(skill) in wanted for skill in skills):
+    wanted = set(map(composed, git_listing.unignored(folder, top)))
+    if top is None or top == folder or any(composed(skill) in wanted for skill in skills):
         return wanted
-    return set(map(_composed, git.unignored(folder, None, _name_patterns(folder, top))))
+    return set(map(composed, git_listing.unignored(folder, None, _name_patterns(folder, top))))
 
 
 def _name_patterns(folder: str, top: str) -> list[bytes]:
-    """The patterns from above the folder that hold at any depth, less those that match all."""
-    above = [path for path in reversed(lineage(folder)[1:]) if is_inside(path, top)]
+    """Return the patterns from above the folder that hold at any depth, and don't match all."""
+    parents = lineage(folder)[1:]
+    above = [parent for parent in reversed(parents) if is_inside(parent, top)]
     paths = [os.path.join(top, ".git", "info", "exclude")]
     paths += [os.path.join(parent, ".gitignore") for parent in above]
     patterns = []
@@ -61,8 +64,3 @@ def _name_patterns(folder: str, top: str) -> list[bytes]:
             if b"/" not in name and name.strip(b"*"):
                 patterns.append(line)
     return patterns
-
-
-def _composed(path: str) -> str:
-    """The path in NFC, as git on macOS reports it whatever the disk holds."""
-    return unicodedata.normalize("NFC", path)

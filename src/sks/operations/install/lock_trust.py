@@ -22,15 +22,19 @@ def untrusted_sources(project: str) -> list[str]:
     locked = set()
     for entry in Shelf(project).lock().skills.values():
         try:
-            locked.add(_outside_folder(sources.parse(entry.source, project), project))
+            folder = _outside_folder(sources.parse(entry.source, project), project)
         except SksError:
             continue  # `install` reports a source that makes no sense
-    return sorted(filter(None, locked.difference(trust.granted(project).sources)))
+        if folder:
+            locked.add(folder)
+    return sorted(locked.difference(trust.granted(project).sources))
 
 
 def note_source(shelf: Shelf, source: Source) -> None:
     """Trust the source from which the user adds to a project."""
-    if shelf.project and (folder := _outside_folder(source, shelf.project)):
+    if shelf.project is None:
+        return
+    if folder := _outside_folder(source, shelf.project):
         with writing.exclusively():
             trust.extend(shelf.project, Grant(sources=[folder]))
 
@@ -53,7 +57,9 @@ def _outside_folder(source: Source, project: str) -> str | None:
         folder = source.location
     elif source.location.lower().startswith("file://"):
         # git decodes the whole address, and takes what follows the host as the path.
-        folder = "/" + unquote(source.location[len("file://") :]).partition("/")[2]
+        address = unquote(source.location[len("file://") :])
+        _host, _, path = address.partition("/")
+        folder = "/" + path
     else:
         return None
     real = os.path.realpath(folder)

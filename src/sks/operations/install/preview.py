@@ -3,30 +3,68 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from sks.base.errors import SksError
-from sks.operations.install import discover, git, vet
+from sks.base.errors import SksError, UsageError
+from sks.operations.install import discover, git, sources, vet
+from sks.operations.install.discover import Offer
 from sks.operations.install.sources import Source
 from sks.skills.config import DEFAULTS
+from sks.skills.document import Document
 from sks.skills.problem import Problem
 from sks.skills.scan import read
 from sks.skills.skill import Root, Skill
 
+_MOST_SKILLS_NAMED = 20
+_MAX_NAME = 64
+
+
+class FetchedSkill(NamedTuple):
+    skill: Skill
+    risks: list[Problem]
+
+
+class Preview(NamedTuple):
+    name: str
+    """The skill's name, cut down to what is safe to put in an instruction to a model."""
+    source: str
+    text: str
+    risks: list[Problem]
+
 
 @contextmanager
-def fetched(source: Source) -> Iterator[tuple[Skill, list[Problem]]]:
-    """The skill, whose files last as long as the context, and its risk findings."""
+def fetched(source: Source) -> Iterator[FetchedSkill]:
+    """Yield the source's one skill and its risk findings. Its files last as long as the context."""
     max_size = DEFAULTS["max_file_size"]
     with git.fetched(source) as checkout:
-        names = [source.skill] if source.skill else []
-        offer, *others = discover.choose(discover.offers(checkout.start, max_size), names)
-        if others:
-            some = ", ".join(it.name for it in [offer, *others][:20])
-            raise SksError(
-                f"The source has several skills. Name one with @: {some}", "ambiguous_name"
-            )
+        offer = _only_offer(discover.offers(checkout.start, max_size), source.skill)
         vet.require_safe(offer)
         root = Root(os.path.dirname(offer.unit), "user", "config")
-        if (skill := read.read(offer.path, max_size).skill(offer.path, root, 0)) is None:
+        skill = read.read(offer.path, max_size).skill(offer.path, root, 0)
+        if skill is None:
             raise SksError(f"{offer.name} is not a readable skill.", "skill_not_found")
-        yield skill, vet.risks(offer)
+        yield FetchedSkill(skill, vet.risks(offer))
+
+
+def read_for_model(source_text: str, skill_name: str, any_url: bool) -> Preview:
+    """Return a skill of a repository that a model names as `owner/repo` or, if `any_url`, by URL.
+
+    A shared server must not allow any URL, or its clients could make it reach any address.
+    """
+    is_allowed_url = any_url and "://" in source_text
+    if not is_allowed_url and not sources.SHORTHAND.fullmatch(source_text):
+        message = "source must be owner/repo, as search_skills_online gives it."
+        raise UsageError(message, "invalid_source")
+    source = sources.checked(sources.remote(source_text))._replace(skill=skill_name)
+    with fetched(source) as (skill, risks):
+        text = Document.of(skill).text
+    name = "".join(char for char in skill.name if char.isalnum() or char in "-_.")
+    return Preview(name[:_MAX_NAME], source.public, text, risks)
+
+
+def _only_offer(offers: list[Offer], name: str | None) -> Offer:
+    chosen = discover.choose(offers, [name] if name else [])
+    if len(chosen) > 1:
+        names = ", ".join(offer.name for offer in chosen[:_MOST_SKILLS_NAMED])
+        raise SksError(f"The source has several skills. Name one with @: {names}", "ambiguous_name")
+    return chosen[0]

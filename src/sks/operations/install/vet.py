@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, link_text, relative
 from sks.operations.check import risk
 from sks.operations.install.discover import Offer
 from sks.skills.problem import Problem
@@ -16,13 +16,13 @@ _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template).*)?")
 _LEFT_BEHIND = re.compile(rf"\.git|__pycache__|\.venv|node_modules|{_ENV_FILE.pattern}")
 
 
-def entries(offer: Offer) -> Iterator[str]:
-    """The files and links that would be copied."""
+def files_to_copy(offer: Offer) -> Iterator[str]:
+    """Yield the files and links that would be copied."""
     if not offer.is_folder:
         yield offer.path
     for folder, subfolders, names in os.walk(offer.unit):
-        subfolders[:] = sorted(name for name in subfolders if not _LEFT_BEHIND.fullmatch(name))
-        for name in subfolders + sorted(it for it in names if not _LEFT_BEHIND.fullmatch(it)):
+        subfolders[:] = _copied_names(subfolders)
+        for name in subfolders + _copied_names(names):
             path = os.path.join(folder, name)
             is_folder = os.path.isdir(path) and not os.path.islink(path)
             if not is_folder and path not in offer.ignored:
@@ -30,39 +30,48 @@ def entries(offer: Offer) -> Iterator[str]:
 
 
 def left_behind(offer: Offer) -> list[str]:
-    """The ignored files and the `.env` files, by their paths from the skill's folder."""
+    """Return the ignored files and the `.env` files, by their paths from the skill's folder."""
     paths = set(offer.ignored)
     for folder, subfolders, names in os.walk(offer.unit):
         paths.update(os.path.join(folder, name) for name in filter(_ENV_FILE.fullmatch, names))
-        subfolders[:] = [name for name in subfolders if not _LEFT_BEHIND.fullmatch(name)]
-    return sorted(os.path.relpath(path, offer.unit).replace(os.sep, "/") for path in paths)
+        subfolders[:] = _copied_names(subfolders)
+    return sorted(relative(path, offer.unit) for path in paths)
 
 
 def require_safe(offer: Offer) -> None:
+    """Raise if the skill is too large, or holds a special file or a link that leaves it."""
     total = 0
-    for number, path in enumerate(entries(offer), 1):
-        shown = os.path.relpath(path, offer.unit)
+    for number, path in enumerate(files_to_copy(offer), 1):
+        shown = relative(path, offer.unit)
         if os.path.islink(path):
-            # Both as it resolves here, and as it would after the folder has moved.
-            written = os.path.normpath(os.path.join(os.path.dirname(shown), os.readlink(path)))
-            leaves = os.path.isabs(written) or written.split(os.sep)[0] == ".."
-            if leaves or not is_inside(os.path.realpath(path), offer.unit):
+            if _leaves(path, offer.unit):
                 raise SksError(f"{offer.name}: the link {shown} leaves the skill.", "unsafe")
         elif not os.path.isfile(path):
             raise SksError(f"{offer.name}: {shown} is not a regular file.", "unsafe")
         total += os.lstat(path).st_size
         if number > MAX_FILES or total > MAX_BYTES:
-            raise SksError(
-                f"{offer.name} is over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB.", "file"
-            )
+            message = f"{offer.name} is over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB."
+            raise SksError(message, "file")
 
 
 def risks(offer: Offer) -> list[Problem]:
-    """Findings in every file, hidden ones too. No setting switches these off."""
-    top = os.path.dirname(offer.path)
-    return [
-        finding
-        for path in entries(offer)
-        if not os.path.islink(path)
-        for finding in risk.in_file(path, f"{offer.name}/{os.path.relpath(path, top)}")
-    ]
+    """Return the risk findings in every file, hidden ones too. No setting switches these off."""
+    folder = os.path.dirname(offer.path)
+    findings: list[Problem] = []
+    for path in files_to_copy(offer):
+        if not os.path.islink(path):
+            findings += risk.in_file(path, f"{offer.name}/{relative(path, folder)}")
+    return findings
+
+
+def _copied_names(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not _LEFT_BEHIND.fullmatch(name))
+
+
+def _leaves(link: str, folder: str) -> bool:
+    """Tell whether a link leads out of the folder, as it is here or once the folder has moved."""
+    parent = os.path.dirname(relative(link, folder))
+    as_written = os.path.normpath(os.path.join(parent, link_text(link)))
+    if os.path.isabs(as_written) or as_written.split(os.sep)[0] == "..":
+        return True
+    return not is_inside(os.path.realpath(link), folder)

@@ -1,0 +1,28 @@
+"""Lets the user edit a skill, and then checks its header."""
+
+from typing import NamedTuple
+
+from sks.base import editor
+from sks.library import Library
+from sks.skills.problem import Problem
+from sks.skills.scan import read
+
+
+class Edited(NamedTuple):
+    name: str
+    path: str
+    problems: list[Problem]
+
+    def record(self) -> dict[str, object]:
+        problems = [problem.record() for problem in self.problems]
+        return {"name": self.name, "path": self.path, "problems": problems}
+
+
+def edit(library: Library, reference: str, dry_run: bool = False) -> Edited:
+    """Open the skill with this name or path in the user's editor, and wait for that to end."""
+    skill = library.only(reference)
+    if dry_run:
+        return Edited(skill.name, skill.path, [])
+    editor.open_in_editor(skill.path)
+    reading = read.read(skill.path, library.config().max_file_size)
+    return Edited(skill.name, skill.path, reading.problems)

@@ -1,0 +1,138 @@
+"""Installs skills from a source or from a list of sources, and says what a source offers."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from sks.base.display import one_line
+from sks.base.errors import SksError
+from sks.library import Library
+from sks.operations.install import discover, git, lock_trust, repository_list, sources
+from sks.operations.install.discover import Offer
+from sks.operations.install.git import Checkout
+from sks.operations.install.ignored import Ignored
+from sks.operations.install.installer import Installer, Options
+from sks.operations.install.outcome import Outcome, Summary, recording_failure
+from sks.operations.install.placement import Placement
+from sks.operations.install.sources import Source
+from sks.skills import agents as known_agents
+from sks.storage import writing
+from sks.storage.shelf import Shelf
+
+
+class Selection(NamedTuple):
+    """Which of a source's skills are added, and where they go."""
+
+    names: Sequence[str] = ()
+    """Without any, all that the source offers by default."""
+    agents: Sequence[str] = ()
+    """The agents into whose folders the skills are linked as well."""
+    local: bool = False
+    """Whether they go into the project, not the user's own folder."""
+
+
+def offered(library: Library, source_text: str) -> list[Offer]:
+    """Return the skills that a source offers, one for each name."""
+    source = sources.parse(source_text)
+    with git.fetched(source) as checkout:
+        offers = discover.offers(checkout.start, library.config().max_file_size)
+    names = [source.skill] if source.skill else [offer.name for offer in offers]
+    return discover.choose(offers, names)
+
+
+def add(library: Library, source_text: str, selection: Selection, options: Options) -> Summary:
+    """Install skills from a git repository or a folder."""
+    selection = _with_agents_named(selection)
+    installer = Installer(library, Shelf.of(library.project, selection.local), options)
+    return Summary(_add(installer, sources.parse(source_text), selection))
+
+
+def add_from_list(
+    library: Library,
+    path: str,
+    selection: Selection,
+    options: Options,
+    *,
+    only: Sequence[str] = (),
+    progress: Callable[[int, int, str], object] | None = None,
+) -> Summary:
+    """Install from each repository in a list file, or `only` some. A failure stops no other.
+
+    Before each repository, `progress` gets its number, the total and its name.
+    """
+    selection = _with_agents_named(selection)
+    installer = Installer(library, Shelf.of(library.project, selection.local), options)
+    repositories = repository_list.load(path, only)
+    base = os.path.dirname(os.path.abspath(path))
+    outcomes = []
+    for number, repository in enumerate(repositories, 1):
+        if progress:
+            progress(number, len(repositories), repository.name)
+        as_a_whole = Outcome(repository.name)
+        with recording_failure(as_a_whole):
+            outcomes += _add(installer, sources.parse(repository.url, base), selection)
+        if as_a_whole.error:
+            outcomes.append(as_a_whole)
+    return Summary(outcomes)
+
+
+def _with_agents_named(selection: Selection) -> Selection:
+    """Return the selection with each agent's own name, which the lock stores, for any alias."""
+    return selection._replace(agents=[known_agents.named(name).name for name in selection.agents])
+
+
+def _add(installer: Installer, source: Source, selection: Selection) -> list[Outcome]:
+    options = installer.options
+    agents = list(selection.agents)
+    names = list(selection.names)
+    if source.skill:
+        names.append(source.skill)
+    outcomes = []
+    planned = []
+    writing.resume(dry_run=options.dry_run)
+    with git.fetched(source) as checkout:
+        offers = installer.offers(checkout.start)
+        ignored = Ignored(checkout, offers)
+        entries = installer.shelf.lock().skills
+        for offer in _choose(installer.library, checkout, offers, ignored, names):
+            outcome = Outcome(offer.name)
+            outcomes.append(outcome)
+            with recording_failure(outcome):
+                name = offer.folder_name
+                to_copy = ignored.applied_to(offer)
+                placement = Placement(installer.shelf, name, entries.get(name), checkout, to_copy)
+                _require_same_source(placement)
+                planned.append(installer.plan(placement, outcome, agents, exactly=options.force))
+        if planned and not options.dry_run:
+            lock_trust.note_source(installer.shelf, source)
+        installer.write(planned)
+    return outcomes
+
+
+def _choose(
+    library: Library, checkout: Checkout, offers: list[Offer], ignored: Ignored, names: list[str]
+) -> list[Offer]:
+    """Return the skills to install. One that git ignores comes only if it was asked for."""
+    chosen = []
+    # Of two skills with one name, the one that git does not ignore is taken.
+    for offer in discover.choose(sorted(offers, key=ignored.has), names):
+        was_asked_for = bool(names) or offer.unit == checkout.start
+        if was_asked_for or not ignored.has(offer):
+            chosen.append(offer)
+        else:
+            message = f"Git ignores {offer.path}, so it stays. --skill {offer.name} adds it."
+            library.notify(one_line(message))
+    return chosen
+
+
+def _require_same_source(placement: Placement) -> None:
+    """Raise if a skill from another source has this name."""
+    old = placement.old
+    if old and _bare(old.source) != _bare(placement.entry.source):
+        message = f"{placement.offer.name} came from {old.source}. Remove it first."
+        raise SksError(message, "skill_exists")
+
+
+def _bare(location: str) -> str:
+    """Return a source's location without the endings that make no difference."""
+    return location.rstrip("/").removesuffix(".git")

@@ -1,0 +1,85 @@
+"""Reports what installing or updating did to each skill."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from sks.base.errors import SksError, explained
+from sks.skills.problem import Problem
+from sks.storage.lockfile import Difference
+
+Status = Literal["unchanged", "installed", "updated", "failed"]
+_FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
+
+
+@dataclass
+class Outcome:
+    """What happened to one skill."""
+
+    name: str
+    status: Status = "unchanged"
+    path: str = ""
+    commit: str | None = None
+    differences: dict[str, Difference] = field(default_factory=dict)
+    """The files that differ from the version that was installed before."""
+    risks: list[Problem] = field(default_factory=list)
+    error: SksError | None = None
+    left_behind: list[str] = field(default_factory=list)
+    """The files that are not copied, because git ignores them or they are `.env` files."""
+
+    def record(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "status": self.status,
+            "path": self.path,
+            "commit": self.commit,
+            "changes": self.differences,
+            "risks": [risk.record() for risk in self.risks],
+            "error": str(self.error) if self.error else None,
+            "kind": self.error.code if self.error else None,
+            "left_behind": self.left_behind,
+        }
+
+
+class Summary(NamedTuple):
+    """What happened to all the skills of one command."""
+
+    outcomes: list[Outcome]
+
+    @property
+    def successes(self) -> Counter[Status]:
+        """The number of skills that did not fail, by status."""
+        return Counter(outcome.status for outcome in self.outcomes if not outcome.error)
+
+    @property
+    def failures(self) -> Counter[str]:
+        """The number of skills that failed, by what was at fault."""
+        return Counter(_at_fault(outcome.error) for outcome in self.outcomes if outcome.error)
+
+    def record(self) -> dict[str, object]:
+        skills = [outcome.record() for outcome in self.outcomes]
+        return {"skills": skills, "errors": dict(self.failures)}
+
+
+@contextmanager
+def recording_failure(*outcomes: Outcome) -> Iterator[None]:
+    """Put a failure into these outcomes instead of raising it, so that other skills go on."""
+    try:
+        yield
+    except (SksError, OSError) as error:
+        for outcome in outcomes:
+            outcome.status = "failed"
+            outcome.error = explained(error)
+
+
+def by_name(outcomes: list[Outcome]) -> list[Outcome]:
+    return sorted(outcomes, key=lambda outcome: outcome.name)
+
+
+def _at_fault(error: SksError) -> str:
+    """Return `network`, `git`, `file` or `skill`."""
+    if error.code in ("network", "git"):
+        return error.code
+    return "file" if error.code in _FILE_ERRORS else "skill"
