@@ -37,11 +37,13 @@ def run(command):
 
 
 def spots(value):
-    """Each container in a JSON value, with each of its keys."""
-    if isinstance(value, dict | list):
-        for key in list(value) if isinstance(value, dict) else range(len(value)):
-            yield value, key
-            yield from spots(value[key])
+    """Yield each container in a JSON value, with each of its keys."""
+    if not isinstance(value, dict | list):
+        return
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    for key in keys:
+        yield value, key
+        yield from spots(value[key])
 
 
 @pytest.fixture

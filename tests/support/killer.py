@@ -24,10 +24,11 @@ ROOT = Path(sys.argv[1])
 DISKS, BEFORE, KILLED_COMMAND = sys.argv[2:]
 HOME = ROOT / "home"
 FOLDERS = ("home", "project", "source")
+TIMES = re.compile(r"\d{8}-\d{6}-\d{6}|\d{4}-\d\d-\d\dT[\d:+]+")
 
 
 def is_step(event, arguments):
-    """Whether the event changes a file. Of changes to the cache, only the last one counts."""
+    """Tell whether the event changes a file. Of changes to the cache, only the last one counts."""
     path = str(arguments[0]) if arguments else ""
     if "/.cache" in path:
         return event == "os.rename" and "/written" in path
@@ -39,6 +40,7 @@ def is_step(event, arguments):
 
 
 def run(command, killed_at=0):
+    """Run a command in a fork, which dies before step `killed_at`, and return its exit code."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     steps = itertools.count(1)
@@ -95,13 +97,19 @@ def copy(source, target):
 
 
 def state():
-    """Every path and what it holds, without the cache and the times in the trash."""
+    """Return every path and what it holds, without the cache and the times in the trash."""
     lines = []
-    for path in (path for name in FOLDERS for path in (ROOT / name).rglob("*")):
-        if ".cache" not in path.parts and path.name != "write.lock":
-            held = os.readlink(path) if path.is_symlink() else path.is_file() and path.read_text()
-            lines.append(re.sub(r"\d{8}-\d{6}-\d{6}|\d{4}-\d\d-\d\dT[\d:+]+", "", f"{path} {held}"))
+    for name in FOLDERS:
+        for path in (ROOT / name).rglob("*"):
+            if ".cache" not in path.parts and path.name != "write.lock":
+                lines.append(TIMES.sub("", f"{path} {content_of(path)}"))
     return sorted(lines)
+
+
+def content_of(path):
+    if path.is_symlink():
+        return os.readlink(path)
+    return path.read_text() if path.is_file() else None
 
 
 def main(before, command):
@@ -114,7 +122,8 @@ def main(before, command):
         if run(command, killed_at=step) != KILLED:
             break
         run(command)
-        if (now := state()) != expected:
+        now = state()
+        if now != expected:
             differences[step] = sorted(set(now) ^ set(expected))
     print(json.dumps({"steps": step, "differences": differences}))
 

@@ -44,7 +44,8 @@ def api(serve, monkeypatch):
 
 def test_keywords_are_searched_at_once_and_merged(api):
     found = sks_json("find", "a", "b&c", "--json")
-    assert [it["add"] for it in found] == ["owner/repo@two", "other/repo@two", "owner/repo@one"]
+    to_add = [record["add"] for record in found]
+    assert to_add == ["owner/repo@two", "other/repo@two", "owner/repo@one"]
 
 
 def test_a_partial_failure_is_survived_and_said(api):
@@ -53,13 +54,27 @@ def test_a_partial_failure_is_survived_and_said(api):
     assert "rate limit" in done.stderr
 
 
-def test_no_failure_reads_as_no_results(api, monkeypatch):
+def test_an_empty_result_is_said(api):
     assert "no results" in sks("find", "nothing").stderr
-    assert "rate limit" in sks("find", "busy", "nothing", code=1).stderr
-    assert "malformed" in sks("find", "junk", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"), [(["busy", "nothing"], "rate limit"), (["junk"], "malformed")]
+)
+def test_a_failure_does_not_read_as_no_results(api, keywords, message):
+    with pytest.raises(SksError, match=message):
+        asyncio.run(registry.search(keywords))
+
+
+def test_five_keywords_are_too_many(api):
     sks("find", *"vwxyz", code=2)
+
+
+def test_a_slow_registry_times_out(api, monkeypatch):
     monkeypatch.setattr(registry, "TIMEOUT_SECONDS", 0.1)
     with pytest.raises(SksError, match="timed out"):
         asyncio.run(registry.search(["slow"]))
-    monkeypatch.setenv("SKILLS_API_URL", "http://127.0.0.1:1")
+
+
+def test_a_registry_that_can_not_be_reached_is_said():
     assert "offline" in sks("find", "x", code=1).stderr

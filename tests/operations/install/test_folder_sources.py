@@ -4,11 +4,12 @@ import os
 import stat
 
 import pytest
-from support import commit, git, listed, skill, sks, sks_json, write
+from support import commit, git, listed, require_program, skill, sks, sks_json, write
 
 
 @pytest.fixture
 def source(tmp_path):
+    require_program("git")
     skill("a", root=tmp_path / "source")
     return tmp_path / "source"
 

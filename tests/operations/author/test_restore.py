@@ -1,0 +1,73 @@
+import shutil
+
+from support import (
+    listed,
+    skill,
+    sks,
+    sks_json,
+    tree_of,
+    write,
+)
+from support.changing import remove, restore
+
+from sks import Library
+
+
+def test_the_trash_is_listed(project):
+    skill("a")
+    remove("a")
+    (trashed,) = sks_json("restore", "--json")
+    assert list(trashed) == ["name", "removed", "path", "id"]
+    assert (trashed["name"], trashed["path"]) == ("a", str(project / "skills/a"))
+
+
+def test_restore_brings_every_file_back(project):
+    skill("a")
+    write("skills/a/scripts/.secret", "x")
+    before = tree_of(project)
+    remove("a")
+    restore("a")
+    assert tree_of(project) == before
+
+
+def test_restore_waits_until_the_place_is_free():
+    skill("a", "Old")
+    remove("a")
+    blocker = skill("a", "New")
+    assert "exists again" in sks("restore", "a", code=1).stderr
+    shutil.rmtree(blocker.parent)
+    restore("a")
+    assert Library().get("a").description == "Old"
+
+
+def test_restore_prefers_the_exact_name_then_its_twin(own):
+    names = ["caf\u00e9", "cafe\u0301", "Caf\u00e9"]
+    for number, name in enumerate(names):
+        sks("rm", skill(name, root=own, folder=str(number)), "--yes")
+    for number in range(3):
+        assert sks_json("restore", names[0], "--json")["paths"] == [str(own / str(number))]
+
+
+def test_restore_brings_back_every_record(home, tmp_path):
+    skill("adopted", root=home / ".claude/skills")
+    skill("installed", root=tmp_path / "source")
+    sks("adopt", "adopted", "--yes")
+    sks("add", tmp_path / "source", "--agent", "codex")
+    (home / ".local/share/skillscripts/trash").mkdir()
+    before = tree_of(home)
+    for name in ("adopted", "installed"):
+        sks("rm", name, "--yes")
+        sks("restore", name)
+    assert tree_of(home) == before
+
+
+def test_a_forced_restore_takes_the_displaced_skills_entry_along(own, tmp_path):
+    sks("rm", skill("a", "Mine", root=own), "--yes")
+    skill("a", "Theirs", root=tmp_path / "source")
+    sks("add", tmp_path / "source")
+    sks("restore", "a", "--force")
+    assert "Nothing to do" in sks("update").stdout
+    sks("restore", "a", "--force")
+    shutil.rmtree(own / "a")
+    sks("install", "--global")
+    assert listed() == ["a"]

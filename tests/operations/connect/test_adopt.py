@@ -1,0 +1,100 @@
+import os
+
+import pytest
+from support import (
+    listed,
+    skill,
+    sks,
+    sks_json,
+    tree_of,
+)
+from support.changing import adopt, remove
+
+from sks import Library, SksError
+from sks.operations.author.create import create
+from sks.operations.author.draft import Draft
+from sks.operations.author.link import link
+
+
+@pytest.fixture
+def claude(home, own):
+    """Claude Code's folder, with a plain skill, one whose name is taken, and a link to Codex's."""
+    folder = home / ".claude/skills"
+    skill("plain", root=folder)
+    skill("taken", root=folder)
+    skill("taken", "Mine", root=own)
+    skill("shared", root=home / ".agents/skills")
+    (folder / "shared").symlink_to("../../.agents/skills/shared")
+    skill("plugged", root=home / ".claude/plugins/cache/m/p/1.0/skills")
+    return folder
+
+
+def all_skill_files(home, own):
+    return tree_of(home / ".claude") | tree_of(home / ".agents") | tree_of(own)
+
+
+def test_adopt_needs_consent(claude):
+    assert "--yes" in sks("adopt", "--agent", "claude-code", code=1).stderr
+    assert (claude / "plain").exists()
+
+
+def test_adopt_saves_tokens_and_leaves_a_skill_whose_name_is_taken(claude):
+    names = listed()
+    result = sks_json("adopt", "--agent", "claude-code", "--yes", "--json", code=1)
+    assert [move["name"] for move in result["moved"]] == ["plain", "shared"]
+    assert result["tokens_saved"] > 0
+    assert (os.listdir(claude), listed()) == (["taken"], names)
+
+
+def test_a_named_skill_leaves_every_agent(claude):
+    adopt("shared")
+    assert not (claude / "shared").is_symlink()
+
+
+def test_another_agents_link_follows_the_skill(claude, own):
+    adopt(agent="codex")
+    assert (claude / "shared").resolve() == own / "shared"
+
+
+def test_an_adopted_link_gives_way_to_its_folder(claude, own):
+    assert adopt(agent="claude").skipped
+    assert not adopt(agent="codex").skipped
+    assert not (own / "shared").is_symlink()
+
+
+def test_a_plugins_skill_stays(claude):
+    with pytest.raises(SksError, match="stays"):
+        adopt("plugged")
+
+
+@pytest.mark.parametrize("agents", [["claude-code"], ["codex"], ["claude", "codex"]])
+def test_undo_puts_agents_skills_back(claude, home, own, agents):
+    before = all_skill_files(home, own)
+    for agent in agents:
+        adopt(agent=agent)
+    assert not adopt(undo=True).skipped
+    assert all_skill_files(home, own) == before
+
+
+def test_undo_puts_a_named_skill_back(claude, home, own):
+    before = all_skill_files(home, own)
+    adopt("shared")
+    assert sks_json("adopt", "--undo", "--yes", "--json")["tokens_saved"] < 0
+    assert all_skill_files(home, own) == before
+
+
+def test_adopt_does_not_write_through_a_link(tmp_path, home):
+    skill("ops", root=tmp_path / "work")
+    link(Library(), str(tmp_path / "work"))
+    deploy = skill("deploy", root=home / ".claude/skills/ops")
+    assert list(adopt(agent="claude").skipped) == [str(deploy.parent)]
+    assert deploy.exists()
+
+
+def test_undo_spares_a_new_skill_in_the_place_of_a_removed_one(home, own):
+    skill("a", root=home / ".claude/skills")
+    adopt(agent="claude")
+    remove("a")
+    create(Library(), Draft("a", "Unrelated"))
+    assert not adopt(undo=True).skipped
+    assert (own / "a").exists()
