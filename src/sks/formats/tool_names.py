@@ -7,7 +7,7 @@ MAX_TOOL_NAME = 64
 
 
 def unique_name(wanted: str, taken: set[str], salt: str = "") -> str:
-    """A name that every API accepts and that is not taken. It is added to `taken`."""
+    """Return a name that every API accepts and that is not taken, and add it to `taken`."""
     name = plain = re.sub(r"[^A-Za-z0-9_-]+", "_", wanted).strip("_")
     while not name or name in taken or len(name) > MAX_TOOL_NAME:
         salt = sha256(f"{wanted}{salt}".encode(errors="replace")).hexdigest()

@@ -3,9 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
+Schema = dict[str, Any]
 Definition = dict[str, Any]
-SHAPES: dict[str, Callable[[Definition, Definition], Definition]] = {
-    "openai": lambda head, schema: {"type": "function", "function": head | {"parameters": schema}},
-    "anthropic": lambda head, schema: head | {"input_schema": schema},
-    "mcp": lambda head, schema: head | {"inputSchema": schema},
+
+
+def _for_openai(name: str, description: str, schema: Schema) -> Definition:
+    function = {"name": name, "description": description, "parameters": schema}
+    return {"type": "function", "function": function}
+
+
+def _for_anthropic(name: str, description: str, schema: Schema) -> Definition:
+    return {"name": name, "description": description, "input_schema": schema}
+
+
+def _for_mcp(name: str, description: str, schema: Schema) -> Definition:
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
+SHAPES: dict[str, Callable[[str, str, Schema], Definition]] = {
+    "openai": _for_openai,
+    "anthropic": _for_anthropic,
+    "mcp": _for_mcp,
 }

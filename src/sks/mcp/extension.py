@@ -4,7 +4,7 @@ import asyncio
 import base64
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from mcp import MCPError, types
@@ -22,8 +22,19 @@ from sks.skills.skill import Skill
 _PAGE = 200
 
 
+class _Published(NamedTuple):
+    """One skill's files, as the SDK serves them."""
+
+    prefix: str
+    """What follows `skill://` in each of its URIs."""
+    catalog: SkillCatalog
+
+
 class Extension:
-    """A skill's URI is `skill://NAME/…`; one that is shadowed has `_N/` before its name."""
+    """Answers requests for skills by URI.
+
+    A skill's URI is `skill://NAME/…`; one that is shadowed has `_N/` before its name.
+    """
 
     def __init__(self, library: Library) -> None:
         self.library = library
@@ -37,21 +48,17 @@ class Extension:
         server.extensions[skills.identifier] = skills.settings()
         for binding in skills.methods():
             server.add_request_handler(binding.method, binding.params_type, binding.handler)
-        server.add_request_handler(
-            "resources/list", types.PaginatedRequestParams, self.list_resources
-        )
+        paginated = types.PaginatedRequestParams
+        server.add_request_handler("resources/list", paginated, self.list_resources)
+        server.add_request_handler("resources/templates/list", paginated, self.list_templates)
         server.add_request_handler(
             "resources/read", types.ReadResourceRequestParams, self.read_resource
-        )
-        server.add_request_handler(
-            "resources/templates/list", types.PaginatedRequestParams, self.list_templates
         )
 
     async def list_skills(
         self, _: object, params: wire.ListSkillsRequestParams
     ) -> wire.ListSkillsResult:
-        entries, cursor = await asyncio.to_thread(self._page, params.cursor)
-        return wire.ListSkillsResult(skills=entries, next_cursor=cursor)
+        return await asyncio.to_thread(self._page, params.cursor)
 
     async def get_skill(self, _: object, params: wire.GetSkillRequestParams) -> wire.GetSkillResult:
         catalog = await asyncio.to_thread(self._holding, params.uri)
@@ -68,7 +75,7 @@ class Extension:
         return wire.ReadResourceDirectoryResult(resources=list(catalog.directories[params.uri]))
 
     async def list_resources(self, _: object, params: object) -> types.ListResourcesResult:
-        """Empty, since clients load this list into context. `skills/list` names every file."""
+        """List nothing, since clients load this into context. `skills/list` names every file."""
         return types.ListResourcesResult(resources=[])
 
     async def list_templates(self, _: object, params: object) -> types.ListResourceTemplatesResult:
@@ -77,65 +84,77 @@ class Extension:
     async def read_resource(
         self, _: object, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        catalog = await asyncio.to_thread(self._holding, uri := params.uri)
-        if uri not in catalog.resources:
-            raise _unknown(uri)
-        content, mime_type = (
-            catalog.files[unquote(uri.removeprefix("skill://"))],
-            catalog.resources[uri].mime_type,
-        )
-        if isinstance(content, str):
-            return types.ReadResourceResult(
-                contents=[types.TextResourceContents(uri=uri, mime_type=mime_type, text=content)]
-            )
-        blob = base64.b64encode(content).decode()
-        return types.ReadResourceResult(
-            contents=[types.BlobResourceContents(uri=uri, mime_type=mime_type, blob=blob)]
-        )
+        catalog = await asyncio.to_thread(self._holding, params.uri)
+        if params.uri not in catalog.resources:
+            raise _unknown(params.uri)
+        return types.ReadResourceResult(contents=[_contents(catalog, params.uri)])
 
-    def _page(self, cursor: str | None) -> tuple[list[wire.Skill], str | None]:
-        """The cursor is the last name given out, so that a change between pages skips nothing."""
+    def _page(self, cursor: str | None) -> wire.ListSkillsResult:
+        """Return one page. The cursor is the last name given out, so a change skips nothing."""
         skills = served(self.library.skills(thorough=not cursor))
-        names = sorted({it.name for it in skills if it.folder and it.name > (cursor or "")})
-        entries = [
-            catalog.skills[f"skill://{prefix}/SKILL.md"]
-            for name in names[:_PAGE]
-            for prefix, catalog in _catalogs(lookup.named(skills, name))
-        ]
-        return entries, names[_PAGE - 1] if len(names) > _PAGE else None
+        last_given = cursor or ""
+        names = sorted({skill.name for skill in skills if skill.folder and skill.name > last_given})
+        listed = []
+        for name in names[:_PAGE]:
+            for published in _published(lookup.named(skills, name)):
+                listed.append(published.catalog.skills[f"skill://{published.prefix}/SKILL.md"])
+        next_cursor = names[_PAGE - 1] if len(names) > _PAGE else None
+        return wire.ListSkillsResult(skills=listed, next_cursor=next_cursor)
 
     def _holding(self, uri: str) -> SkillCatalog:
-        first, second, *_ = [*uri.removeprefix("skill://").split("/"), ""]
+        """Return the catalog of the skill that a URI leads into."""
         for thorough in (False, True):
-            skills = self.library.skills(thorough=thorough)
-            for prefix, catalog in _catalogs(
-                served(lookup.named(skills, second if first[:1] == "_" else first))
-            ):
-                if f"{uri}/".startswith(f"skill://{prefix}/"):
-                    return catalog
+            namesakes = lookup.named(self.library.skills(thorough=thorough), _name_in(uri))
+            for published in _published(served(namesakes)):
+                if f"{uri}/".startswith(f"skill://{published.prefix}/"):
+                    return published.catalog
         raise _unknown(uri)
 
 
-def _catalogs(namesakes: list[Skill]) -> Iterator[tuple[str, SkillCatalog]]:
-    """Those that conform, each with the start of its URIs."""
+def _name_in(uri: str) -> str:
+    name, _, rest = uri.removeprefix("skill://").partition("/")
+    if name.startswith("_"):
+        name, _, rest = rest.partition("/")
+    return name
+
+
+def _published(namesakes: list[Skill]) -> Iterator[_Published]:
+    """Yield those of the skills with one name that conform to the extension."""
     for number, skill in enumerate(namesakes, 1):
-        if not skill.folder or os.path.basename(skill.folder) != skill.name:
-            continue
         prefix = skill.name if number == 1 else f"_{number}/{skill.name}"
-        try:
-            names = bundle.listing(skill)
-            size = sum(os.path.getsize(os.path.join(skill.folder, name)) for name in names)
-            if len(names) > wire.MAX_RESOURCES_PER_SKILL or size > wire.MAX_TOTAL_SIZE:
-                continue
-            catalog = SkillCatalog({f"{prefix}/{name}": bundle.read(skill, name) for name in names})
-        except (ValueError, OSError, SksError):
+        catalog = _catalog(skill, prefix)
+        if catalog is None:
             continue
-        entry = catalog.skills.get(f"skill://{prefix}/SKILL.md")
-        if entry and entry.frontmatter.get("disable-model-invocation") is not True:
-            yield prefix, catalog
+        listed = catalog.skills.get(f"skill://{prefix}/SKILL.md")
+        if listed and listed.frontmatter.get("disable-model-invocation") is not True:
+            yield _Published(prefix, catalog)
+
+
+def _catalog(skill: Skill, prefix: str) -> SkillCatalog | None:
+    """Return the skill's files, unless the extension can't carry them."""
+    if not skill.folder or os.path.basename(skill.folder) != skill.name:
+        return None
+    try:
+        names = bundle.listing(skill)
+        size = sum(os.path.getsize(os.path.join(skill.folder, name)) for name in names)
+        if len(names) > wire.MAX_RESOURCES_PER_SKILL or size > wire.MAX_TOTAL_SIZE:
+            return None
+        return SkillCatalog({f"{prefix}/{name}": bundle.read(skill, name) for name in names})
+    except (ValueError, OSError, SksError):
+        return None
+
+
+def _contents(
+    catalog: SkillCatalog, uri: str
+) -> types.TextResourceContents | types.BlobResourceContents:
+    content = catalog.files[unquote(uri.removeprefix("skill://"))]
+    mime_type = catalog.resources[uri].mime_type
+    if isinstance(content, str):
+        return types.TextResourceContents(uri=uri, mime_type=mime_type, text=content)
+    blob = base64.b64encode(content).decode()
+    return types.BlobResourceContents(uri=uri, mime_type=mime_type, blob=blob)
 
 
 def _unknown(uri: str) -> MCPError:
-    return MCPError(
-        code=types.INVALID_PARAMS, message=f"Unknown resource: {uri}", data={"uri": uri}
-    )
+    message = f"Unknown resource: {uri}"
+    return MCPError(code=types.INVALID_PARAMS, message=message, data={"uri": uri})

@@ -1,7 +1,6 @@
 """Serves over streamable HTTP, behind a check of who is asking."""
 
 import hmac
-import ipaddress
 import socket
 from collections.abc import Callable
 from urllib.parse import urlsplit
@@ -14,13 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sks.base.errors import SksError
 from sks.mcp.server import SkillServer
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+from sks.operations.connect.serving import Address, is_loopback
 
 
 class Guard:
@@ -35,55 +28,48 @@ class Guard:
         self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope) if scope["type"] != "lifespan" else None
-        await (refusal or self.app)(scope, receive, send)
+        responder = self._refusal(scope) or self.app
+        await responder(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
+        if scope["type"] == "lifespan":
+            return None
         headers = Headers(scope=scope)
-
-        def is_ours(url: str) -> bool:
-            try:
-                name = urlsplit(url).hostname or ""
-            except ValueError:
-                return False
-            return name in self.names or name == scope["server"][0] or is_loopback(name)
-
-        if not is_ours("//" + headers.get("host", "")):
+        if not self._is_ours("//" + headers.get("host", ""), scope):
             return PlainTextResponse("Unknown Host; see --allow-host.", 421)
-        if "origin" in headers and not is_ours(headers["origin"]):
+        if "origin" in headers and not self._is_ours(headers["origin"], scope):
             return PlainTextResponse("This Origin is not allowed.", 403)
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self.token and not (
-            scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self.token.encode())
-        ):
-            return PlainTextResponse(
-                "A bearer token is needed.", 401, {"WWW-Authenticate": "Bearer"}
-            )
+        if not self._is_authorised(headers.get("authorization", "")):
+            challenge = {"WWW-Authenticate": "Bearer"}
+            return PlainTextResponse("A bearer token is needed.", 401, challenge)
         return None
 
+    def _is_ours(self, url: str, scope: Scope) -> bool:
+        try:
+            name = urlsplit(url).hostname or ""
+        except ValueError:
+            return False
+        reached_at, _port = scope["server"]
+        return name in self.names or name == reached_at or is_loopback(name)
 
-async def serve(
-    server: SkillServer,
-    host: str,
-    port: int,
-    token: str | None,
-    names: list[str],
-    say: Callable[[str], None],
-) -> None:
-    host = host.strip("[]")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=512)
-    except OSError as error:
-        raise SksError(
-            f"Can't listen on {host}, port {port}: {error.strerror}.", "network"
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def _is_authorised(self, header: str) -> bool:
+        if not self.token:
+            return True
+        scheme, _, given = header.partition(" ")
+        is_right = hmac.compare_digest(given.encode(), self.token.encode())
+        return scheme.lower() == "bearer" and is_right
+
+
+async def serve(server: SkillServer, address: Address, say: Callable[[str], None]) -> None:
+    """Serve until a signal comes. `say` is told the URL once clients can connect."""
+    host = address.host.strip("[]")
+    listener = _listen(host, address.port)
+    names = {host, *address.other_names}
+    if not is_loopback(host):
+        names.add(socket.gethostname())
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    known = {host, *names} | (set() if is_loopback(host) else {socket.gethostname()})
-    app = Guard(server.streamable_http_app(transport_security=unchecked), known, token)
-    shown = f"[{host}]" if ":" in host else host
-    say(f"Serving MCP at http://{shown}:{listener.getsockname()[1]}/mcp")
+    app = Guard(server.streamable_http_app(transport_security=unchecked), names, address.token)
+    say(f"Serving MCP at {_url(host, listener)}")
     config = uvicorn.Config(
         app, log_level="warning", timeout_graceful_shutdown=2, timeout_keep_alive=75
     )
@@ -91,3 +77,21 @@ async def serve(
         await uvicorn.Server(config).serve([listener])
     finally:
         await server.close()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=512)
+    except OSError as error:
+        message = f"Can't listen on {host}, port {port}: {error.strerror}."
+        raise SksError(message, "network") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(host: str, listener: socket.socket) -> str:
+    _address, port, *_ = listener.getsockname()
+    if listener.family == socket.AF_INET6:
+        host = f"[{host}]"
+    return f"http://{host}:{port}/mcp"

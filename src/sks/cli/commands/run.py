@@ -1,22 +1,16 @@
 """Commands that run a skill, by itself or through a model."""
 
-import signal
-import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sks.base.display import printable
 from sks.base.errors import UsageError
 from sks.cli import options, out
 from sks.cli.options import Json, SkillName
 
 if TYPE_CHECKING:
+    from sks.operations.run.prepare import Help
     from sks.skills import arguments
-    from sks.skills.document import Document
-
-_MAX_REQUEST_BYTES = 1 << 20
 
 
 def run(
@@ -30,30 +24,24 @@ def run(
         float | None,
         Option(min=0.001, max=1e7, metavar="SECONDS", help="Then end it and all that it started."),
     ] = None,
+    as_json: Json = False,
 ) -> int:
     """Run a script skill. Options for sks come before SKILL.
 
     Example: sks run git_log --count 3
     """
-    from sks.operations.run import choice, command, process
-    from sks.skills import arguments
-    from sks.skills.document import Document
+    from sks.operations.run import attached, prepare
 
-    document = Document.of(choice.resolve(out.library(), name))
-    declared, _ = arguments.declared(document.header)
-    given, more = command.parse_words(
-        declared, ["--help" if it == "-h" and not at else it for at, it in enumerate(words or [])]
-    )
-    if "help" in given and all(argument.name != "help" for argument in declared):
-        _describe(document, declared)
+    prepared = prepare.prepare(out.library(), name, words or [])
+    if isinstance(prepared, prepare.Help):
+        _print_help(prepared, as_json)
         return 0
-    if ours := ({"dry-run", "timeout"} & given.keys()) - {it.name for it in declared}:
-        raise UsageError(f"--{ours.pop()} is an option of sks, so it goes before the skill.")
-    built = command.build(document, given, more)
     if dry_run:
-        out.emit(built, compact=True)
+        out.emit(prepared.words, compact=True)
         return 0
-    return process.attached(built, timeout)
+    if as_json:
+        return _run_captured(prepared.words, timeout)
+    return attached.run(prepared.words, timeout)
 
 
 def ask(
@@ -88,84 +76,79 @@ def ask(
     """
     text = " ".join(request or []).strip()
     if show_history:
-        _history(text, as_json)
+        if text:
+            _replay(text, as_json)
+        else:
+            _list_history(as_json)
         return
-    from sks.base import textfile
+    from sks.cli import chat as terminal
+    from sks.operations.ask.conversation import Options
 
-    if as_json:
-        raise UsageError("--json goes with --history.")
     if text == "-":
-        text = textfile.decode(sys.stdin.buffer.read(_MAX_REQUEST_BYTES + 1)).strip()
-    if len(data := text.encode(errors="replace")) > _MAX_REQUEST_BYTES:
-        raise UsageError("The request is over 1 MB.")
-    text = data.decode()
+        text = terminal.piped_request()
     if not (text or chat or resume):
         raise UsageError('Say what you want done: sks ask "REQUEST".')
-    from sks.operations.ask.conversation import Person
-    from sks.operations.ask.runner import Options, converse
-
-    def write(piece: str) -> None:
-        sys.stdout.write(printable(piece))
-        sys.stdout.flush()
-
-    def approve() -> bool:
-        if not (auto_approve or options.has_terminal()):
-            out.notice("Without a terminal the answer is no. --auto-approve runs every call.")
-        return auto_approve or options.ask("Run it?")
-
-    for name in ("SIGTERM", "SIGHUP"):  # end the model's commands too, as Ctrl-C does
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    chosen = Options(skill, resume, model, api_base, max_steps, timeout)
-    converse(out.library(), Person(write, out.notice, approve), _requests(text, chat), chosen)
+    requests = terminal.typed_requests(text) if chat else [text]
+    chosen = Options(skill, resume, model, api_base, max_steps, seconds=timeout)
+    terminal.converse(requests, chosen, auto_approve, as_json)
 
 
-def _requests(first: str, chat: bool) -> Iterator[str]:
-    if first or not chat:
-        yield first
-    while chat:
-        if options.has_terminal():
-            sys.stderr.write("> ")
-            sys.stderr.flush()
-        line = sys.stdin.readline()
-        if not line or line.strip() in ("exit", "quit"):
-            return
-        if line.strip():
-            yield line.strip()
+def _run_captured(words: list[str], timeout: float | None) -> int:
+    from sks.operations.run import captured, exit_codes
+
+    outcome = captured.run_as_user(words, timeout)
+    out.emit(outcome.record(), compact=True)
+    return exit_codes.as_a_shell_reports(outcome.exit_code)
 
 
-def _history(reference: str, as_json: bool) -> None:
-    from sks.operations.ask import history
-
+def _print_help(skill: "Help", as_json: bool) -> None:
     if as_json:
-        out.emit(history.find(reference).messages if reference else history.listing(), compact=True)
-    elif reference:
-        for message in history.find(reference).messages[1:]:
-            if message.get("content"):
-                out.document(f"{message.get('role')}: {message['content']}")
-            for call in message.get("tool_calls") or []:
-                out.say(f"→ {call['function']['name']} {call['function']['arguments']}")
-    else:
-        from sks.cli import tables
-
-        tables.show(
-            ["Id", "Started", "Request"],
-            ((it["id"], it["started"], it["request"]) for it in history.listing()),
-        )
-
-
-def _describe(document: "Document", declared: list["arguments.Argument"]) -> None:
+        out.emit(skill.record(), compact=True)
+        return
     from sks.cli import tables
-    from sks.skills.arguments import as_text
 
-    out.document(f"Usage: sks run {document.skill.name} [--ARG VALUE]... [-- MORE]\n")
-    out.document(f"{document.header.description}\n")
-    rows = []
-    for it in declared:
-        without = "required" if it.required else ""
-        default = without if it.default is None else as_text(it.default)
-        rows.append((f"--{it.name}", "|".join(it.choices) or it.type, default, it.description))
-    if rows:
-        tables.show(["Argument", "Type", "Default", "Description"], rows)
+    out.document(f"Usage: sks run {skill.name} [--ARG VALUE]... [-- MORE]\n")
+    out.document(f"{skill.description}\n")
+    if skill.arguments:
+        tables.show(["Argument", "Type", "Default", "Description"], map(_help_row, skill.arguments))
     else:
         out.say("It declares no arguments.")
+
+
+def _help_row(argument: "arguments.Argument") -> list[str]:
+    from sks.skills.arguments import as_text
+
+    if argument.default is not None:
+        default = as_text(argument.default)
+    else:
+        default = "required" if argument.required else ""
+    kind = "|".join(argument.choices) or argument.type
+    return [f"--{argument.name}", kind, default, argument.description]
+
+
+def _list_history(as_json: bool) -> None:
+    from sks.operations.ask import history
+
+    overviews = history.listing()
+    if as_json:
+        out.emit([overview.record() for overview in overviews], compact=True)
+        return
+    from sks.cli import tables
+
+    rows = [(overview.id, overview.started, overview.request) for overview in overviews]
+    tables.show(["Id", "Started", "Request"], rows)
+
+
+def _replay(reference: str, as_json: bool) -> None:
+    from sks.operations.ask import history
+
+    messages = history.find(reference).messages
+    if as_json:
+        out.emit(messages, compact=True)
+        return
+    after_briefing = messages[1:]
+    for message in after_briefing:
+        if message.get("content"):
+            out.document(f"{message.get('role')}: {message['content']}")
+        for call in message.get("tool_calls") or []:
+            out.say(f"→ {call['function']['name']} {call['function']['arguments']}")

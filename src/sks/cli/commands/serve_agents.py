@@ -5,12 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from sks.base import places
-from sks.base.errors import UsageError
-from sks.base.paths import is_inside
 from sks.cli import out
 from sks.cli.options import DryRun, Json, report
-from sks.library import Library
 
 
 def mcp(
@@ -44,37 +40,22 @@ def mcp(
     """
     import asyncio
 
-    from sks.mcp import http as web
-    from sks.mcp.server import Permissions, SkillServer
+    from sks.mcp.server import SkillServer
+    from sks.operations.connect import serving
 
     os.environ.pop("SKS_MCP_TOKEN", None)  # the skills that it runs have no need of it
-    if project and not os.path.isdir(project := os.path.expanduser(project)):
-        raise UsageError(f"--project {project} is not a folder.")
-    public = http and not web.is_loopback(host)
-    if public and not token:
-        raise UsageError(
-            f"{host} is not a loopback address, so it needs a bearer token. Set SKS_MCP_TOKEN."
-        )
-    library = Library(
-        project, out.only_paths or None, scope="project" if public else None, notify=out.notice
-    )
-    if public and not library.paths and is_inside(os.path.realpath(places.home()), library.project):
-        raise UsageError(
-            "This would serve your home folder. Name a project with --project, or use --path."
-        )
-    library.config()  # a bad config should stop it now, not fail each call
-    allowed = Permissions(
-        write=not read_only and (allow_write or not http),
-        online=not offline,
-        run=allow_run,
-        servers=allow_servers or not http,
-        shared=http,
-    )
-    server = SkillServer(library, allowed)
-    if http:
-        asyncio.run(web.serve(server, host, port, token, allow_host or [], out.notice))
+    switches = serving.Switches(read_only, offline, allow_run, allow_write, allow_servers)
+    address = serving.Address(host, port, token, allow_host or []) if http else None
+    service = serving.plan(switches, address, project, out.only_paths or None, out.notice)
+    server = SkillServer(service.library, service.permissions)
+    if address:
+        from sks.mcp import http as over_http
+
+        asyncio.run(over_http.serve(server, address, out.notice))
     else:
-        asyncio.run(server.serve_stdio())
+        from sks.mcp import stdio
+
+        asyncio.run(stdio.serve(server))
 
 
 def connect(
@@ -93,15 +74,21 @@ def connect(
 
     Example: sks connect claude-code --global
     """
-    from sks.operations import connect as connecting
+    from sks.operations.connect import bridge_skill, mcp_entry
 
-    act = connecting.skill if skill else connecting.server
-    change = act(agent, None if user else out.library().project, remove, dry_run)
-    done = f"Removed sks from {change.path}" if remove else f"Added sks to {change.path}"
-    lines = [done if change.changed else f"Nothing to change in {change.path}"]
-    report({"path": change.path, "changed": change.changed}, lines, as_json, dry_run)
-    if dry_run and change.entry and not (remove or as_json):
-        out.document(change.entry)
+    project = None if user else out.library().project
+    if remove:
+        disconnect = bridge_skill.remove if skill else mcp_entry.remove
+        change = disconnect(agent, project, dry_run)
+        done = f"Removed sks from {change.path}"
+    else:
+        register = bridge_skill.add if skill else mcp_entry.add
+        change = register(agent, project, dry_run)
+        done = f"Added sks to {change.path}"
+    line = done if change.changed else f"Nothing to change in {change.path}"
+    report(change.record(), [line], as_json, dry_run)
+    if dry_run and change.pasteable and not as_json:
+        out.document(change.pasteable)
 
 
 def export(
@@ -112,17 +99,16 @@ def export(
     limit: Annotated[
         int | None, Option("--limit", "-l", min=1, help="Most skills to print.")
     ] = None,
-    compact: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Print script skills as tool definitions, or all skills as a prompt block.
 
     Example: sks export --format openai image
     """
-    from sks.operations.connect import export as exporting
+    from sks.operations.connect.export import prompt_block, tool_definitions
 
-    library = out.library()
-    skills = exporting.select(library, " ".join(query or []), limit, scripts_only=shape != "prompt")
+    words = " ".join(query or [])
     if shape != "prompt":
-        out.emit(exporting.tools(library, skills, shape), compact)
-    elif skills:
-        out.document(exporting.prompt(skills))
+        out.emit(tool_definitions(out.library(), shape, words, limit), compact=as_json)
+    elif block := prompt_block(out.library(), words, limit):
+        out.document(block)

@@ -1,14 +1,22 @@
 """`sks servers`: the list of the user's other MCP servers."""
 
+import re
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from sks.base.errors import SksError, UsageError
+from sks.base.errors import UsageError
 from sks.cli import out
 from sks.cli.options import DryRun, Json, Yes, report
+
+if TYPE_CHECKING:
+    from sks.operations.gateway.manage import Fields, Listed
+    from sks.operations.gateway.probe import Probed
+
+_MAX_PIPED_BYTES = 1 << 20
+_MAX_FILE_BYTES = 64 << 20  # an agent's settings may also hold its history
 
 app = typer.Typer(help="Keep the MCP servers that are loaded on demand.", no_args_is_help=True)
 
@@ -46,52 +54,28 @@ def add(
 
     Example: sks servers add files -d "Reads my notes" -- npx notes-server
     """
-    from sks.base import textfile
-    from sks.operations.gateway import server_list
+    from sks.operations.gateway import manage
 
     if origin:
-        data = (
-            sys.stdin.buffer.read(1 << 20)
-            if origin == "-"
-            else textfile.read_bytes(origin, 64 << 20)
-        )
-        new = server_list.parse(textfile.decode(data), origin)
-        server_list.require([name] if name else [], new)
-        # An agent's file names sks itself, once `sks connect` has been there.
-        new = {name: new[name]} if name else {it: new[it] for it in new if it != "sks"}
-    elif name and bool(command) != bool(url):
-        new = {name: _edited({}, command, url, description, env, headers, cwd)}
+        added = manage.import_from(_text_at(origin), origin, name, dry_run)
     else:
-        raise UsageError("Give a name, and either --url or a command after `--`. Or use --from.")
-
-    def insert(entries: server_list.Entries) -> None:
-        if taken := [it for it in new if entries.get(it, new[it]) != new[it]]:
-            raise SksError(
-                f"There is already a server named {taken[0]}. See `sks servers edit`.",
-                "already_exists",
-            )
-        entries.update(new)
-
-    server_list.change(insert, dry_run)
-    report({"added": list(new)}, [f"Added {it}." for it in new], as_json, dry_run)
+        fields = _fields(command, url, description, env, headers, cwd)
+        added = manage.add(name or "", fields, dry_run)
+    report(added.record(), [f"Added {server}." for server in added.names], as_json, dry_run)
 
 
 @app.command("list")
 def list_servers(as_json: Json = False) -> None:
     """List the servers. Values of env and headers are never shown."""
-    from sks.operations.gateway import server_list
+    from sks.operations.gateway import manage
 
-    rows = [{"name": name, **server.public()} for name, server in server_list.load().items()]
+    servers = manage.listing()
     if as_json:
-        out.emit(rows, compact=True)
+        out.emit([server.record() for server in servers], compact=True)
         return
     from sks.cli import tables
 
-    cells = (
-        (it["name"], "on" if it["enabled"] else "off", it["target"], it["description"])
-        for it in rows
-    )
-    tables.show(["Name", "State", "Runs", "Description"], cells)
+    tables.show(["Name", "State", "Runs", "Description"], map(_row, servers))
 
 
 @app.command()
@@ -108,25 +92,14 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Change a server or, with no options, open the file. An empty value removes a key."""
-    from sks.operations.gateway import server_list
+    from sks.operations.gateway import manage
 
-    changes = (command or None, url, description, env or None, headers or None, cwd)
-    if name and any(it is not None for it in changes):
-
-        def apply(entries: server_list.Entries) -> None:
-            server_list.require([name], entries)
-            entries[name] = _edited(entries[name], *changes)
-
-        server_list.change(apply, dry_run)
-    elif not dry_run:
-        server_list.require([name] if name else [], server_list.entries() if name else {})
-        server_list.edit_by_hand()
-    report(
-        {"name": name, "path": server_list.path()},
-        [f"Edited {name or server_list.path()}"],
-        as_json,
-        dry_run,
-    )
+    fields = _fields(command, url, description, env, headers, cwd)
+    if name and fields != manage.Fields():
+        edited = manage.edit(name, fields, dry_run)
+    else:
+        edited = manage.edit_by_hand(name, dry_run)
+    report(edited.record(), [f"Edited {edited.name or edited.path}"], as_json, dry_run)
 
 
 @app.command()
@@ -144,89 +117,85 @@ def disable(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json
 @app.command("rm")
 def remove(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Remove a server. The list as it was goes to the trash."""
-    from sks.operations.gateway import server_list
+    from sks.operations.gateway import manage
 
-    def drop(entries: server_list.Entries) -> None:
-        server_list.require([name], entries)
-        del entries[name]
-
-    server_list.change(drop, dry_run)
-    report({"removed": name}, [f"Removed {name}."], as_json, dry_run)
+    removed = manage.remove(name, dry_run)
+    report(removed.record(), [f"Removed {name}."], as_json, dry_run)
 
 
 @app.command()
 def test(
     names: Annotated[list[str] | None, Argument(help="Without any, every enabled server.")] = None,
     as_json: Json = False,
-) -> None:
+) -> int:
     """Connect, and list each server's tools."""
     import asyncio
 
-    from sks.operations.gateway import connection, server_list
+    from sks.operations.gateway.probe import probe
 
-    servers = server_list.load()
-    server_list.require(names or [], servers)
-    chosen = {name: it for name, it in servers.items() if (name in names if names else it.enabled)}
-    results = asyncio.run(connection.probe(chosen))
+    results = asyncio.run(probe(names or []))
     if as_json:
-        out.emit(results, compact=True)
-    for it in [] if as_json else results:
-        out.say(
-            f"{it['name']}: "
-            + (
-                f"ok, with {', '.join(it['tools']) or 'no tools'}"
-                if it["ok"]
-                else f"failed: {it['error']}"
-            )
-        )
-    raise typer.Exit(int(not all(it["ok"] for it in results)))
+        out.emit([result.record() for result in results], compact=True)
+    else:
+        for result in results:
+            out.say(_verdict(result))
+    return 0 if all(result.ok for result in results) else 1
 
 
 def _switch(name: str, enabled: bool, dry_run: bool, as_json: bool) -> None:
-    from sks.operations.gateway import server_list
+    from sks.operations.gateway import manage
 
-    def apply(entries: server_list.Entries) -> None:
-        server_list.require([name], entries)
-        entries[name].pop("disabled", None)
-        entries[name]["enabled"] = enabled
-
-    server_list.change(apply, dry_run)
-    report(
-        {"name": name, "enabled": enabled},
-        [f"{name} is {'enabled' if enabled else 'disabled'}."],
-        as_json,
-        dry_run,
-    )
+    switched = manage.switch(name, enabled, dry_run)
+    state = "enabled" if switched.enabled else "disabled"
+    report(switched.record(), [f"{name} is {state}."], as_json, dry_run)
 
 
-def _edited(
-    entry: dict[str, Any],
+def _row(server: "Listed") -> list[str]:
+    return [server.name, "on" if server.enabled else "off", server.target, server.description]
+
+
+def _verdict(result: "Probed") -> str:
+    if not result.ok:
+        return f"{result.name}: failed: {result.error}"
+    tools = ", ".join(result.tools) or "no tools"
+    return f"{result.name}: ok, with {tools}"
+
+
+def _text_at(origin: str) -> str:
+    """Return the text of a file or, for `-`, of standard input."""
+    from sks.base import textfile
+
+    if origin == "-":
+        return textfile.decode(sys.stdin.buffer.read(_MAX_PIPED_BYTES))
+    return textfile.read(origin, _MAX_FILE_BYTES)
+
+
+def _fields(
     command: list[str] | None,
     url: str | None,
     description: str | None,
     env: list[str] | None,
     headers: list[str] | None,
     cwd: str | None,
-) -> dict[str, Any]:
-    import os
-    import re
+) -> "Fields":
+    from sks.operations.gateway.manage import Fields
 
-    if command or url:
-        entry = {
-            key: it for key, it in entry.items() if key not in ("command", "args", "url", "type")
-        }
-        entry |= {"command": command[0], "args": command[1:]} if command else {"url": url}
-    entry |= {
-        key: it
-        for key, it in (("description", description), ("cwd", cwd and os.path.abspath(cwd)))
-        if it is not None
-    }
-    for key, pairs in (("env", env), ("headers", headers)):
-        for pair in pairs or []:
-            if not (match := re.fullmatch(r"([\w.-]+)(?:=|:\s*)(.*)", pair, re.DOTALL)):
-                raise UsageError("Write --env KEY=VALUE, and --header 'Key: value'.")
-            merged = (entry.get(key) or {}) | {match[1]: match[2]}
-            entry[key] = {
-                name: value for name, value in merged.items() if value or name != match[1]
-            }
-    return entry
+    return Fields(
+        command=command or (),
+        url=url,
+        description=description,
+        cwd=cwd,
+        env=_pairs(env or []),
+        headers=_pairs(headers or []),
+    )
+
+
+def _pairs(words: list[str]) -> dict[str, str]:
+    """Return `KEY=VALUE` and `Key: value` words as a map."""
+    pairs = {}
+    for word in words:
+        match = re.fullmatch(r"(?P<key>[\w.-]+)(?:=|:\s*)(?P<value>.*)", word, re.DOTALL)
+        if match is None:
+            raise UsageError("Write --env KEY=VALUE, and --header 'Key: value'.")
+        pairs[match["key"]] = match["value"]
+    return pairs

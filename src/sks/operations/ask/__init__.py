@@ -1,1 +1,4 @@
-"""Lets a model carry out a skill. It needs the `ask` extra."""
+"""Lets a model carry out a skill. All but `history` and `events` need the `ask` extra.
+
+A front end makes a `conversation.Conversation`, and shows the `events` that it streams.
+"""

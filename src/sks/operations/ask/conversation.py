@@ -1,168 +1,129 @@
-"""Chooses a skill, then goes back and forth between the model and its tools."""
+"""A conversation with a model, new or resumed, which answers each request as a stream of events."""
 
-import json
+import asyncio
 import os
-import re
-from collections.abc import Callable
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 from sks.base.errors import SksError, UsageError
 from sks.library import Library
-from sks.operations.ask import toolbox
+from sks.operations.ask import history, shortlist
+from sks.operations.ask.briefing import briefing
 from sks.operations.ask.endpoint import Endpoint
-from sks.operations.ask.history import Run
+from sks.operations.ask.events import Approve, End, Event, Notice, SkillChosen
+from sks.operations.ask.exchange import Exchange
+from sks.operations.ask.history import Transcript
+from sks.operations.ask.stream import EventStream
 from sks.operations.ask.toolbox import Toolbox
-from sks.operations.run.choice import refuse_shadow
+from sks.operations.run import choice
 from sks.skills.document import Document
 from sks.skills.skill import Skill
 
-SHORTLIST = 8
-_MAX_SKILL_CHARACTERS = 100_000
-_MAX_CALLS_AT_ONCE = 20
+MAX_REQUEST_BYTES = 1 << 20
 
 
-@dataclass
-class Person:
-    """The user, as a conversation sees them."""
+@dataclass(frozen=True)
+class Options:
+    """What the user may settle about a conversation."""
 
-    write: Callable[[str], None]
-    """Takes the answer, piece by piece."""
-    notice: Callable[[str], None]
-    approve: Callable[[], bool]
-
-
-async def choose(library: Library, endpoint: Endpoint, request: str) -> Skill | None:
-    """Search shortlists, so the prompt does not grow with the library."""
-    hits = library.search(request[:16_000], SHORTLIST)
-    skills = {hit.skill.name[:100].casefold(): hit.skill for hit in reversed(hits)}
-    if not skills:
-        return None
-    listed = [
-        {"name": it.name[:100], "description": it.description[:400]}
-        for it in reversed(skills.values())
-    ]
-    task = "Choose the one skill that suits the request. Reply with just its name, or with none."
-    answer = await endpoint.decide(
-        [
-            {
-                "role": "system",
-                "content": f"{task} The skills, as JSON:\n{json.dumps(listed, ensure_ascii=False)}",
-            },
-            {"role": "user", "content": request},
-        ]
-    )
-    answer = answer.rpartition("</think>")[2].strip(" \n`'\".*").casefold()
-    named = [it for it in skills if re.search(rf"(?<![\w-]){re.escape(it)}(?![\w-])", answer)]
-    if answer not in skills and (answer.startswith("none") or not named):
-        return None
-    skill = skills.get(answer) or skills[max(named, key=len)]
-    refuse_shadow(library, skill)
-    return skill
+    skill: str | None = None
+    resume: str | None = None
+    model: str | None = None
+    api_base: str | None = None
+    max_steps: int = 20
+    """The most replies of the model to one request."""
+    seconds: float = 1800
+    """The time limit for one request."""
 
 
-def briefing(document: Document | None) -> str:
-    lines = [
-        f"Carry out the user's request, with the tools if need be. The user is in {os.getcwd()}."
-    ]
-    if document:
-        skill = document.skill
-        lines.append(f"Follow the skill {skill.name}, from {skill.path}: {skill.description}")
-        if skill.folder:
-            lines.append(
-                f"Commands start in {skill.folder}, so give the user's files by absolute path."
-            )
-        text = document.body if document.is_markdown else document.text
-        cut = "\n[The rest was cut. Read it from the file.]" * (len(text) > _MAX_SKILL_CHARACTERS)
-        lines.append(f"\n{text[:_MAX_SKILL_CHARACTERS].strip()}{cut}")
-    return "\n".join(lines)
-
-
-@dataclass
 class Conversation:
-    endpoint: Endpoint
-    tools: Toolbox
-    run: Run
-    person: Person
-    max_steps: int
+    """One conversation. Use it with `async with`, or `close` it.
 
-    async def turn(self, request: str) -> None:
-        """Answer one request. Without one, go on from where the run stopped."""
-        self.run.answer_open_calls()
-        if request:
-            self.run.add({"role": "user", "content": request})
-        for _ in range(self.max_steps):
-            await self.tools.gateway.mounts.refresh()
-            message = await self.endpoint.reply(
-                self._messages(), self.tools.definitions(), self.person.write
-            )
-            self.run.add(message)
-            if message["content"] and not message["content"].endswith("\n"):
-                self.person.write("\n")
-            if "tool_calls" not in message:
-                if (reason := self.endpoint.finish_reason) in ("length", "content_filter"):
-                    raise SksError(f"The endpoint cut the answer short ({reason}).", "model_error")
-                return
-            for number, call in enumerate(message["tool_calls"]):
-                too_many = f"Error: at most {_MAX_CALLS_AT_ONCE} calls are run at once."
-                result = (
-                    await self._perform(**call["function"])
-                    if number < _MAX_CALLS_AT_ONCE
-                    else too_many
-                )
-                self.run.add(
-                    {
-                        "role": "tool",
-                        "tool_call_id": call["id"],
-                        "content": self.endpoint.scrub(result),
-                    }
-                )
-        raise SksError(
-            f"The model had not finished after {self.max_steps} steps. See --max-steps.",
-            "model_error",
-        )
+    `folder` is the user's working folder, and `approve` is asked before every tool call.
+    """
 
-    async def _perform(self, name: str, arguments: str) -> str:
-        """Whatever goes wrong becomes the reply, so that the model can recover."""
+    def __init__(self, library: Library, folder: str, approve: Approve, options: Options) -> None:
+        self._library = library
+        self._folder = os.path.abspath(folder)
+        self._approve = approve
+        self._options = options
+        self._resumed = history.find(options.resume) if options.resume else None
+        if self._resumed and options.skill:
+            raise UsageError("A resumed run keeps its skill. Leave out --skill.")
+        earlier_model = self._resumed.model if self._resumed else None
+        self._endpoint = Endpoint(library.config(), options.model, options.api_base, earlier_model)
+        self._events = EventStream()
+        self._exchange: Exchange | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def id(self) -> str | None:
+        """The id under which the history keeps it, once the first request has begun it."""
+        return self._exchange.transcript.id if self._exchange else None
+
+    def ask(self, request: str) -> AsyncGenerator[Event, None]:
+        """Return the events of answering a request. An empty one goes on from the last stop.
+
+        Cancelling the task that waits for an event, or closing the stream, stops the answer and
+        ends the model's commands. The conversation can then take another request.
+        """
+        data = request.encode(errors="replace")
+        if len(data) > MAX_REQUEST_BYTES:
+            raise UsageError("The request is over 1 MB.")
+        if not (request or self._resumed or self._exchange):
+            raise UsageError("Say what you want done.")
+        return self._events.during(lambda: self._answer(data.decode()))
+
+    async def close(self) -> None:
+        """Stop any answer, unload the servers, and let others resume the conversation."""
+        await self._events.stop()
+        if self._exchange:
+            await self._exchange.toolbox.close()
+            self._exchange.transcript.close()
+        await self._endpoint.close()
+
+    async def _answer(self, request: str) -> None:
+        seconds = self._options.seconds
         try:
-            by_name = self.tools.by_name()
-            if name not in by_name:
-                raise UsageError(f"There is no tool {name!r}. There are: {', '.join(by_name)}.")
-            given = _parsed(arguments)
-            by_name[name].check(given)
-            # JSON on one line: what the user approves can't hide behind line ends or escapes.
-            self.person.notice(f"→ {name} {json.dumps(given, ensure_ascii=False)}")
-            if not self.person.approve():
-                raise SksError(
-                    "The user denied this call. Do without it, or say what you need.", "model_error"
-                )
-            return toolbox.as_text(await by_name[name].call(given))
-        except SksError as error:
-            self.person.notice(f"✗ {name}: {error}")
-            return f"Error: {error}"
+            async with asyncio.timeout(seconds):
+                if self._exchange is None:
+                    self._exchange = self._begin(await self._skill_for(request), request)
+                await self._exchange.answer(request, self._options.max_steps)
+        except TimeoutError:
+            message = f"The request took over {seconds:g} s. See --timeout."
+            raise SksError(message, "timeout") from None
+        self._events.send(End(self._exchange.transcript.id))
 
-    def _messages(self) -> list[dict[str, Any]]:
-        """Servers that parse earlier calls refuse a conversation that holds invalid JSON."""
+    async def _skill_for(self, request: str) -> Skill | None:
+        if self._resumed:
+            path = self._resumed.skill_path
+            if path and os.path.exists(path):
+                return await asyncio.to_thread(self._library.only, path)
+            return None  # if the skill has moved, the transcript still holds its text
+        if self._options.skill:
+            return await asyncio.to_thread(choice.resolve, self._library, self._options.skill)
+        return await shortlist.choose(self._library, self._endpoint, request)
 
-        def mended(call: dict[str, Any]) -> dict[str, Any]:
-            try:
-                arguments = json.dumps(_parsed(call["function"]["arguments"]), ensure_ascii=False)
-            except UsageError:
-                arguments = "{}"
-            return call | {"function": call["function"] | {"arguments": arguments}}
+    def _begin(self, skill: Skill | None, request: str) -> Exchange:
+        document = Document.of(skill) if skill else None
+        toolbox = Toolbox(document, self._folder, self._library.config().pass_env, self._notify)
+        transcript = self._claim_transcript(skill, request)
+        if not transcript.messages:
+            transcript.add({"role": "system", "content": briefing(document, self._folder)})
+        self._events.send(SkillChosen(transcript.id, skill))
+        return Exchange(self._endpoint, toolbox, transcript, self._events, self._approve)
 
-        return [
-            it | {"tool_calls": list(map(mended, it["tool_calls"]))} if "tool_calls" in it else it
-            for it in self.run.messages
-        ]
+    def _claim_transcript(self, skill: Skill | None, request: str) -> Transcript:
+        if self._resumed:
+            self._resumed.claim()
+            return self._resumed
+        return Transcript.start(request, self._endpoint.model, skill.path if skill else None)
 
-
-def _parsed(arguments: str) -> dict[str, Any]:
-    bare = re.sub(r"\A```\w*|```\Z", "", arguments.strip()).strip()
-    try:
-        given = json.loads(bare or "{}")
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"The arguments are invalid JSON ({error}): {bare[:200]}") from None
-    if not isinstance(given, dict):
-        raise UsageError("The arguments must be a JSON object.")
-    return given
+    def _notify(self, message: str) -> None:
+        self._events.send(Notice(message))

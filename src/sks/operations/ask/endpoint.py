@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -10,36 +11,42 @@ import httpx2
 from sks.base.errors import SksError, UsageError
 from sks.formats.urls import is_web_address
 from sks.operations.ask.history import Message
-from sks.skills.arguments import as_text
+from sks.operations.ask.reply import Reply
 from sks.skills.config import Config
+
+_NEEDS_EXTRA = (
+    "`sks ask` needs the `ask` extra. "
+    "Install sks again with it: pip install '.[ask]' in its source folder."
+)
 
 try:
     import openai
 except ImportError:
-    raise SksError(
-        "`sks ask` needs the `ask` extra. "
-        "Install sks again with it: pip install '.[ask]' in its source folder.",
-        "model_error",
-    ) from None
+    raise SksError(_NEEDS_EXTRA, "missing_extra") from None
 
 DEFAULT_MODEL = "gpt-4o"
 REPLY_SECONDS = 600
-MAX_REPLY_CHARACTERS = 1_000_000
 _SILENCE_SECONDS = 180
 _ATTEMPTS = 3
+_SHORTEST_REAL_KEY = 8
+# The client checks no reply, so a malformed one fails only where it is read.
+_FAILURES = (openai.APIError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Endpoint:
+    """One model at one address.
+
+    `model` and `base` come before the environment and the config. `earlier` is the model of the
+    conversation that is being resumed.
+    """
+
     def __init__(
         self, config: Config, model: str | None, base: str | None, earlier: str | None
     ) -> None:
-        """`earlier` is the model of the run that is being resumed."""
-        env = os.environ.get
-        base = base or env("OPENAI_BASE_URL") or env("OPENAI_API_BASE") or config.api_base
-        self.model = model or env("OPENAI_MODEL") or earlier or config.model or DEFAULT_MODEL
-        self.finish_reason = ""
-        """Why the last reply ended."""
-        self.key = env("OPENAI_API_KEY", "").strip()
+        variable = os.environ.get
+        base = base or variable("OPENAI_BASE_URL") or variable("OPENAI_API_BASE") or config.api_base
+        self.model = model or variable("OPENAI_MODEL") or earlier or config.model or DEFAULT_MODEL
+        self.key = variable("OPENAI_API_KEY", "").strip()
         if not (self.key or base):
             raise UsageError("Set OPENAI_API_KEY, or name a local endpoint with --api-base.")
         if base and not is_web_address(base):
@@ -50,111 +57,71 @@ class Endpoint:
             api_key=self.key or "none", base_url=base or None, timeout=_SILENCE_SECONDS
         )
 
+    async def close(self) -> None:
+        await self.client.close()
+
     def scrub(self, text: str) -> str:
-        """Short keys are placeholders for local servers, and would match ordinary words."""
-        return text.replace(self.key, "***") if len(self.key) >= 8 else text
+        """Return the text without the key.
+
+        A short key stays: it is a placeholder for a local server, and would match ordinary words.
+        """
+        if len(self.key) < _SHORTEST_REAL_KEY:
+            return text
+        return text.replace(self.key, "***")
 
     async def decide(self, messages: list[Any]) -> str:
-        """One short answer, as repeatable as the model allows."""
+        """Return one short answer, as repeatable as the model allows."""
         create = self.client.chat.completions.create
         try:
             try:
-                reply = await create(model=self.model, messages=messages, temperature=0)
+                completion = await create(model=self.model, messages=messages, temperature=0)
             except openai.BadRequestError:  # some models accept no temperature
-                reply = await create(model=self.model, messages=messages)
-            return reply.choices[0].message.content or ""
-        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise self._failure(error) from None
+                completion = await create(model=self.model, messages=messages)
+            return completion.choices[0].message.content or ""
+        except _FAILURES as error:
+            raise self._explained(error) from None
 
     async def reply(
-        self, messages: list[Message], tools: list[Any], write: Callable[[str], None]
-    ) -> Message:
-        """The next message, its text written as it arrives. Only a whole one is returned."""
+        self, messages: list[Message], tools: list[Any], on_text: Callable[[str], None]
+    ) -> Reply:
+        """Return the model's next message once it is whole, and pass its text on as it arrives."""
         for attempt in range(1, _ATTEMPTS + 1):
-            parts: list[str] = []
+            reply = Reply(on_text)
             try:
                 async with asyncio.timeout(REPLY_SECONDS):
-                    if message := await self._stream(messages, tools, write, parts):
-                        return message
+                    await self._receive(reply, messages, tools)
             except TimeoutError:
-                raise SksError(
-                    f"The model took over {REPLY_SECONDS} s to reply.", "model_error"
-                ) from None
-            except (openai.APIError, AttributeError, TypeError, ValueError) as error:
-                raise self._failure(error) from None
-            if parts:  # asking again would print the start of the answer twice
+                message = f"The model took over {REPLY_SECONDS} s to reply."
+                raise SksError(message, "timeout") from None
+            except _FAILURES as error:
+                raise self._explained(error) from None
+            if reply.finish_reason:
+                return reply
+            if reply.has_text:  # asking again would show the start of the answer twice
                 break
             await asyncio.sleep(0.2 * attempt)
-        raise SksError(
-            "The connection dropped before the reply was complete, or the endpoint does not stream.",
-            "model_error",
+        message = (
+            "The connection dropped before the reply was complete, or the endpoint does not stream."
         )
+        raise SksError(message, "network")
 
-    async def _stream(
-        self, messages: list[Any], tools: list[Any], write: Callable[[str], None], parts: list[str]
-    ) -> Message | None:
+    async def _receive(self, reply: Reply, messages: list[Any], tools: list[Any]) -> None:
+        """Stream one answer into `reply`. If the connection drops, it is left unfinished."""
         stream = await self.client.chat.completions.create(
             model=self.model, messages=messages, tools=tools, stream=True
         )
-        calls: list[dict[str, Any]] = []
-        open_at: dict[Any, dict[str, Any]] = {}
-        finished, size = "", 0
-        try:
+        with suppress(httpx2.TransportError, openai.APIConnectionError):
             async with stream:
                 async for chunk in stream:
-                    for choice in (chunk.choices or [])[:1]:
-                        finished = choice.finish_reason or finished
-                        if text := choice.delta and choice.delta.content:
-                            parts.append(text)
-                            write(text)
-                            size += len(text)
-                        for piece in (choice.delta and choice.delta.tool_calls) or []:
-                            size += _merge(calls, open_at, piece)
-                    if size > MAX_REPLY_CHARACTERS:
-                        raise SksError(
-                            f"The model's reply is over {MAX_REPLY_CHARACTERS:,} characters.",
-                            "model_error",
-                        )
-        except (httpx2.TransportError, openai.APIConnectionError):
-            pass
-        if not finished:
-            return None
-        message: Message = {"role": "assistant", "content": "".join(parts)}
-        self.finish_reason = finished
-        return message | {"tool_calls": calls} if calls else message
+                    reply.add(chunk)
 
-    def _failure(self, error: Exception) -> SksError:
+    def _explained(self, error: Exception) -> SksError:
         if isinstance(error, openai.APIConnectionError):
-            return SksError(f"Can't reach {self.client.base_url.host}: {error}", "model_error")
+            return SksError(f"Can't reach {self.client.base_url.host}: {error}", "network")
         if isinstance(error, openai.RateLimitError):
-            return SksError(
-                "The endpoint's rate limit was reached (HTTP 429). Try again later.", "model_error"
-            )
+            message = "The endpoint's rate limit was reached (HTTP 429). Try again later."
+            return SksError(message, "rate_limited")
         cause = self.scrub(str(error))[:500]
-        is_answer = isinstance(error, openai.APIError)
-        return SksError(
-            f"The endpoint refused: {cause}"
-            if is_answer
-            else f"The endpoint's reply is malformed: {cause}",
-            "model_error",
-        )
-
-
-def _merge(calls: list[dict[str, Any]], open_at: dict[Any, dict[str, Any]], piece: Any) -> int:
-    """Add a piece of a tool call, and return its size. Some servers give no index or id."""
-    call = open_at.get(piece.index)
-    if call is None or (piece.id and piece.id != call["id"]):
-        function = {"name": "", "arguments": ""}
-        call = {
-            "id": piece.id or f"call_{os.urandom(6).hex()}",
-            "type": "function",
-            "function": function,
-        }
-        calls.append(call)
-        open_at[piece.index] = call
-    if piece.function is None:
-        return 1
-    arguments = as_text(piece.function.arguments or "")
-    call["function"]["name"] = piece.function.name or call["function"]["name"]
-    call["function"]["arguments"] += arguments
-    return len(arguments) + 1
+        if isinstance(error, openai.APIError):
+            return SksError(f"The endpoint refused: {cause}", "model_error")
+        return SksError(f"The endpoint's reply is malformed: {cause}", "malformed_reply")

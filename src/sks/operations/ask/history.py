@@ -1,10 +1,10 @@
-"""Runs of `sks ask`, one JSON Lines file each: a line that describes the run, then its messages."""
+"""Keeps each conversation as a JSON Lines file: a line that describes it, then its messages."""
 
 import json
 import os
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
@@ -15,109 +15,138 @@ VERSION = 1
 _MAX_BYTES = 256 << 20
 
 Message = dict[str, Any]
+"""A message in the shape of OpenAI's chat API."""
 
 
-class Run:
+class Overview(NamedTuple):
+    """One conversation, as the history lists it."""
+
+    id: str
+    started: str | None
+    skill: str | None
+    request: str | None
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+class Transcript:
+    """The messages of one conversation, which are saved as they are added."""
+
     def __init__(self, path: str, about: dict[str, Any], messages: list[Message]) -> None:
         self.path = path
-        self.about = about
+        self.id = os.path.basename(path).removesuffix(".jsonl")
+        self.model: str | None = about.get("model")
+        self.skill_path: str | None = about.get("skill")
+        self.overview = Overview(
+            self.id, about.get("started"), self.skill_path, about.get("request")
+        )
         self.messages = messages
         self._lock = FileLock(f"{path}.lock", mode=0o600)
 
-    @property
-    def id(self) -> str:
-        return os.path.basename(self.path).removesuffix(".jsonl")
-
     @classmethod
-    def start(cls, request: str, model: str, skill: str | None) -> "Run":
+    def start(cls, request: str, model: str, skill_path: str | None) -> Self:
+        """Make a new transcript, and claim it."""
         now = datetime.now(UTC)
-        path = os.path.join(
-            files.private_folder("history"), f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.jsonl"
-        )
-        about = {"version": VERSION, "started": now.isoformat(timespec="seconds"), "model": model}
-        run = cls(path, about | {"skill": skill, "request": request[:200]}, [])
-        run.claim()
-        run._write(run.about)
-        return run
+        name = f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.jsonl"
+        about = {
+            "version": VERSION,
+            "started": now.isoformat(timespec="seconds"),
+            "model": model,
+            "skill": skill_path,
+            "request": request[:200],
+        }
+        transcript = cls(os.path.join(files.private_folder("history"), name), about, [])
+        transcript.claim()
+        transcript._append(about)
+        return transcript
 
     @classmethod
-    def load(cls, path: str) -> "Run":
-        """A line that a crash cut short is passed over."""
-        records = []
-        for line in textfile.read(path, _MAX_BYTES).split("\n"):
-            with suppress(ValueError, RecursionError):
-                records.append(json.loads(line))
-        about, *rest = [record for record in records if isinstance(record, dict)] or [{}]
+    def load(cls, path: str) -> Self:
+        about, *rest = _records(path) or [{}]
         if about.get("version") != VERSION:
-            raise SksError(f"{path} is damaged, or needs a newer sks.", "conversation_not_found")
-        return cls(
-            path, about, [it["message"] for it in rest if isinstance(it.get("message"), dict)]
-        )
+            raise SksError(f"{path} is damaged, or needs a newer sks.", "damaged_file")
+        messages = [record["message"] for record in rest if isinstance(record.get("message"), dict)]
+        return cls(path, about, messages)
 
     def claim(self) -> None:
-        """Two conversations in one file would garble both."""
+        """Keep others from adding to the file, as two conversations in it would garble both."""
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise SksError(
-                f"The run {self.id} is going on in another sks.", "conversation_not_found"
-            ) from None
+            raise SksError(f"The run {self.id} is going on in another sks.", "busy") from None
 
     def close(self) -> None:
-        self._lock.release()
-        with suppress(OSError):
-            os.remove(self._lock.lock_file)
+        """Give up the claim."""
+        if self._lock.is_locked:
+            self._lock.release()
+            with suppress(OSError):
+                os.remove(self._lock.lock_file)
 
     def add(self, message: Message) -> None:
         self.messages.append(message)
-        self._write({"message": message})
+        self._append({"message": message})
+
+    def add_result(self, call_id: str, content: str) -> None:
+        self.add({"role": "tool", "tool_call_id": call_id, "content": content})
 
     def answer_open_calls(self) -> None:
-        """An endpoint refuses a conversation in which a tool call has no reply."""
+        """Give a result to each call that has none, or an endpoint would refuse the messages."""
         waiting: dict[str, None] = {}
         for message in self.messages:
-            waiting |= dict.fromkeys(call["id"] for call in message.get("tool_calls") or [])
+            for call in message.get("tool_calls") or []:
+                waiting[call["id"]] = None
             waiting.pop(message.get("tool_call_id", ""), None)
-        for call in waiting:
-            self.add(
-                {"role": "tool", "tool_call_id": call, "content": "Error: the run was interrupted."}
-            )
+        for call_id in waiting:
+            self.add_result(call_id, "Error: the run was interrupted.")
 
-    def _write(self, record: dict[str, Any]) -> None:
-        with open(self.path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    def _append(self, record: dict[str, Any]) -> None:
+        with open(self.path, "a+b", opener=_open_privately) as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
-                file.write(b"" if file.read(1) == b"\n" else b"\n")
+                if file.read(1) != b"\n":  # a crash cut the last line short
+                    file.write(b"\n")
             file.write(json.dumps(record).encode() + b"\n")
 
 
-def paths() -> list[str]:
-    """The last used first."""
-    folder = os.path.join(places.data_dir(), "history")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    found = [os.path.join(folder, name) for name in names if name.endswith(".jsonl")]
-    return sorted(found, key=os.path.getmtime, reverse=True)
-
-
-def listing() -> list[dict[str, Any]]:
-    rows = []
-    for path in paths():
+def listing() -> list[Overview]:
+    """Return the conversations that can be read, the last used first."""
+    overviews = []
+    for path in _paths():
         with suppress(SksError):
-            run = Run.load(path)
-            rows.append(
-                {"id": run.id}
-                | {key: run.about.get(key) for key in ("started", "skill", "request")}
-            )
-    return rows
+            overviews.append(Transcript.load(path).overview)
+    return overviews
 
 
-def find(reference: str) -> Run:
-    """By its id, the start of its id, or `last`."""
-    matching = [it for it in paths() if os.path.basename(it).startswith(reference)]
-    found = paths()[:1] if reference == "last" else matching
+def find(reference: str) -> Transcript:
+    """Return a conversation's transcript by its id, the start of its id, or `last`."""
+    if reference == "last":
+        found = _paths()[:1]
+    else:
+        found = [path for path in _paths() if os.path.basename(path).startswith(reference)]
     if len(found) != 1:
-        raise SksError(
-            f"{len(found)} runs match {reference!r}. `sks ask --history` lists them.",
-            "conversation_not_found",
-        )
-    return Run.load(found[0])
+        message = f"{len(found)} runs match {reference!r}. `sks ask --history` lists them."
+        raise SksError(message, "ambiguous_name" if found else "conversation_not_found")
+    return Transcript.load(found[0])
+
+
+def _paths() -> list[str]:
+    """Return the transcripts' files, the last used first."""
+    folder = os.path.join(places.data_dir(), "history")
+    if not os.path.isdir(folder):
+        return []
+    paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".jsonl")]
+    return sorted(paths, key=os.path.getmtime, reverse=True)
+
+
+def _records(path: str) -> list[dict[str, Any]]:
+    """Return the objects in a file. A line that a crash cut short is passed over."""
+    values = []
+    for line in textfile.read(path, _MAX_BYTES).split("\n"):
+        with suppress(ValueError, RecursionError):
+            values.append(json.loads(line))
+    return [value for value in values if isinstance(value, dict)]
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

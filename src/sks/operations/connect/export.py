@@ -13,60 +13,72 @@ from sks.skills.document import Document
 from sks.skills.skill import SCOPES, Skill, is_markdown
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_HITS_TO_FIND_SCRIPTS_IN = 1000
 
 
-def is_script(skill: Skill) -> bool:
-    return not is_markdown(skill.path)
+def tool_definitions(
+    library: Library, shape: str, query: str = "", limit: int | None = None
+) -> list[Definition]:
+    """Return the script skills, or the best for a query, as tools in one of the `SHAPES`."""
+    scripts = [skill for skill in served(library.skills()) if not is_markdown(skill.path)]
+    names = _tool_names(scripts)
+    definitions = []
+    for skill in _selected(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
+        declared, _flaws = arguments.declared(Document.of(skill).header)
+        schema = arguments.json_schema(declared)
+        definitions.append(SHAPES[shape](names[skill.path], skill.description, schema))
+    return definitions
 
 
-def select(library: Library, query: str, limit: int | None, scripts_only: bool) -> list[Skill]:
-    skills = [it for it in served(library.skills()) if is_script(it) or not scripts_only]
+def prompt_block(library: Library, query: str = "", limit: int | None = None) -> str:
+    """Return the skills, or the best for a query, as an `<available_skills>` block, if any."""
+    skills = _selected(library, served(library.skills()), query, limit)
+    if not skills:
+        return ""
+    lines = ["<available_skills>"]
+    for skill in skills:
+        lines += [
+            "  <skill>",
+            _element("name", skill.name),
+            _element("description", skill.description),
+            _element("location", skill.record()["path"]),
+            "  </skill>",
+        ]
+    return "\n".join([*lines, "</available_skills>"])
+
+
+def _selected(
+    library: Library, candidates: list[Skill], query: str, limit: int | None, least_hits: int = 0
+) -> list[Skill]:
+    """Return the first candidates or, with a query, the best among `least_hits` hits or more."""
     if not query:
-        return skills[:limit]
+        return candidates[:limit]
     limit = limit or library.config().search_limit
-    paths = {skill.path for skill in skills}
-    hits = library.search(query, max(limit, 1000) if scripts_only else limit)
+    paths = {skill.path for skill in candidates}
+    hits = library.search(query, max(limit, least_hits))
     return [hit.skill for hit in hits if hit.skill.path in paths][:limit]
 
 
-def tools(library: Library, skills: list[Skill], shape: str) -> list[Definition]:
-    names = tool_names([it for it in served(library.skills()) if is_script(it)])
-    return [
-        SHAPES[shape](
-            {"name": names[skill.path], "description": skill.description},
-            arguments.json_schema(arguments.declared(Document.of(skill).header)[0]),
-        )
-        for skill in skills
-    ]
-
-
-def tool_names(skills: list[Skill]) -> dict[str, str]:
-    """By path. Nothing in a name depends on where the skill's root is, or on the query."""
-
-    def portable(skill: Skill) -> tuple[int, str, str, str]:
-        relative = skill.path[len(skill.root) :].replace(os.sep, "/")
-        return SCOPES.index(skill.scope), skill.name, relative, skill.description
-
-    names: dict[str, str] = {}
+def _tool_names(skills: list[Skill]) -> dict[str, str]:
+    """Return a name for each skill's path. It depends neither on the root nor on the query."""
+    names = {}
     taken: set[str] = set()
-    for skill in sorted(skills, key=lambda it: (portable(it)[0], not it.tool_name, portable(it))):
-        names[skill.path] = unique_name(
-            skill.tool_name or skill.name, taken, repr(portable(skill)[1:])
-        )
+    for skill in sorted(skills, key=_claim_to_name):
+        wanted = skill.tool_name or skill.name
+        names[skill.path] = unique_name(wanted, taken, salt=repr(_identity(skill)))
     return names
 
 
-def prompt(skills: list[Skill]) -> str:
-    """The `<available_skills>` block, or nothing if there are none."""
-    lines = ["<available_skills>"]
-    for skill in skills:
-        fields = {
-            "name": skill.name,
-            "description": skill.description,
-            "location": skill.record()["path"],
-        }
-        elements = (
-            f"    <{tag}>{escape(_NOT_XML.sub('', it))}</{tag}>" for tag, it in fields.items()
-        )
-        lines += ["  <skill>", *elements, "  </skill>"]
-    return "\n".join([*lines, "</available_skills>"]) if skills else ""
+def _claim_to_name(skill: Skill) -> tuple[object, ...]:
+    """Return a key that sorts the nearer scope first, and in it those that state a tool name."""
+    return SCOPES.index(skill.scope), not skill.tool_name, _identity(skill)
+
+
+def _identity(skill: Skill) -> tuple[str, str, str]:
+    """Return what tells a skill from others, and is the same on every machine."""
+    below_root = skill.path[len(skill.root) :].replace(os.sep, "/")
+    return skill.name, below_root, skill.description
+
+
+def _element(tag: str, text: str) -> str:
+    return f"    <{tag}>{escape(_NOT_XML.sub('', text))}</{tag}>"

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from itertools import groupby
 from urllib.parse import quote, quote_plus, unquote
 
 _MASK = "***"
@@ -10,28 +9,37 @@ _SHORTEST_PIECE = 4
 
 
 def without_whole(text: str, secrets: Iterable[str]) -> str:
-    """The text with a mask for each secret, in any of its spellings."""
+    """Return the text with a mask for each secret, in any of its spellings."""
     for spelling in sorted(_spellings(secrets), key=len, reverse=True):
         text = text.replace(spelling, _MASK)
     return text
 
 
 def without_pieces(text: str, secrets: Iterable[str], asked: str = "") -> str:
-    """The text with a mask for each piece of a secret, in either letter case.
+    """Return the text with a mask for each piece of a secret, in either letter case.
 
     Pieces of what the caller `asked` stay, or it could spell a secret out by having guesses echoed.
     """
-    pieces = {piece for spelling in _spellings(secrets) for piece in _pieces(spelling)}
+    pieces: set[str] = set()
+    for spelling in _spellings(secrets):
+        pieces.update(_pieces(spelling))
     pieces.difference_update(_pieces(asked))
     hidden: set[int] = set()
     for start, piece in enumerate(_pieces(text)):
         if piece in pieces:
             hidden.update(range(start, start + _SHORTEST_PIECE))
-    stretches = groupby(range(len(text)), hidden.__contains__)
-    return "".join(
-        _MASK if is_hidden else "".join(text[at] for at in places)
-        for is_hidden, places in stretches
-    )
+    return _masked(text, hidden)
+
+
+def _masked(text: str, hidden: set[int]) -> str:
+    """Return the text with one mask for each stretch of hidden positions."""
+    shown = []
+    for position, character in enumerate(text):
+        if position not in hidden:
+            shown.append(character)
+        elif position - 1 not in hidden:
+            shown.append(_MASK)
+    return "".join(shown)
 
 
 def _pieces(text: str) -> list[str]:
@@ -40,6 +48,7 @@ def _pieces(text: str) -> list[str]:
 
 
 def _spellings(secrets: Iterable[str]) -> set[str]:
+    """Return each secret as it is, line by line, and as URLs, Python and JSON escape it."""
     found = set()
     for secret in secrets:
         data = secret.encode(errors="surrogateescape")

@@ -3,22 +3,39 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcp.types import CallToolResult, Tool
 
 from sks.base import cache
-from sks.base.errors import SksError, UsageError
+from sks.base.errors import SksError
 from sks.formats.tool_names import unique_name
 from sks.operations.gateway import server_list
 from sks.operations.gateway.connection import Connection
-from sks.operations.gateway.server_list import Server
+from sks.operations.gateway.server import Server
 
 POLL_SECONDS = 0.5
 
 
+class MountedTool(NamedTuple):
+    """A tool of a loaded server."""
+
+    server_name: str
+    tool: Tool
+
+
+class Status(NamedTuple):
+    """Where one server stands for this client."""
+
+    name: str
+    state: str
+    tools: dict[str, Tool]
+    """Its tools, by the name that each has for the client."""
+    error: str | None
+
+
 class Mounts:
-    """`changed` is awaited whenever the list of tools may be different."""
+    """One client's connections. `changed` is awaited whenever its tools may be different."""
 
     def __init__(
         self,
@@ -26,129 +43,138 @@ class Mounts:
         changed: Callable[[], Awaitable[object]] | None = None,
     ) -> None:
         self.servers: dict[str, Server] = {}
+        self._connections: dict[str, Connection] = {}
         self._notify = notify
-        self.links: dict[str, Connection] = {}
         self._changed = changed
         self._stamp: int | None = None
-        self._watcher: asyncio.Task[None] | None = None
+        self._polling: asyncio.Task[None] | None = None
         self._background: set[asyncio.Task[None]] = set()
         self._reread()
 
     def watch(self) -> None:
+        """Follow edits to the list from now on, without waiting for a request."""
+
         async def poll() -> None:
             while True:
                 await asyncio.sleep(POLL_SECONDS)
                 await self.refresh()
 
-        self._watcher = self._watcher or asyncio.create_task(poll())
+        if self._polling is None:
+            self._polling = asyncio.create_task(poll())
 
     async def refresh(self) -> None:
         """Reconnect the loaded servers whose entries changed, and no others."""
         if not self._reread():
             return
         outdated = []
-        for name, link in list(self.links.items()):
+        for name, connection in list(self._connections.items()):
             server = self.servers.get(name)
             if not (server and server.enabled):
-                outdated.append(self.links.pop(name))
-            elif server.connection() != link.server.connection():
-                outdated.append(link)
-                self.links[name] = Connection(name, server)
+                outdated.append(self._connections.pop(name))
+            elif server.filled_in() != connection.server.filled_in():
+                outdated.append(connection)
+                self._connections[name] = Connection(name, server)
         await self._announce()
         # In the background, so that a server that hangs holds up neither calls nor the next edit.
         if outdated:
-            self._background.add(task := asyncio.create_task(self._settle(outdated)))
+            task = asyncio.create_task(self._settle(outdated))
+            self._background.add(task)
             task.add_done_callback(self._background.discard)
 
-    def tools(self) -> dict[str, tuple[Connection, Tool]]:
-        """By the name that each has for the client."""
+    def tools(self) -> dict[str, MountedTool]:
+        """Return the loaded servers' tools, by the name that each has for the client."""
         taken: set[str] = set()
-        return {
-            unique_name(f"mcp__{name}__{tool.name}", taken): (link, tool)
-            for name, link in sorted(self.links.items())
-            for tool in link.tools
-        }
+        mounted = {}
+        for name in sorted(self._connections):
+            for tool in self._connections[name].tools:
+                mounted[unique_name(f"mcp__{name}__{tool.name}", taken)] = MountedTool(name, tool)
+        return mounted
 
-    async def session(self, action: str, names: list[str]) -> dict[str, Any]:
-        """`load`, `unload` or `status`, answered in DSH's shape."""
-        await self.refresh()
-        if action != "status" and not names:
-            raise UsageError(f"{action} needs servers. There are: {', '.join(self.servers)}.")
+    def loaded(self) -> list[str]:
+        """Return the names of the servers that are connected."""
+        connections = self._connections.values()
+        return sorted(
+            connection.name for connection in connections if connection.state == "mounted"
+        )
+
+    def status(self, name: str) -> Status:
+        if connection := self._connections.get(name):
+            return Status(name, connection.state, self._tools_of(name), connection.error)
+        is_disabled = name in self.servers and not self.servers[name].enabled
+        return Status(name, "disabled" if is_disabled else "unloaded", {}, None)
+
+    async def load(self, names: list[str]) -> None:
+        """Connect the named servers that are enabled. Loaded ones list their tools anew."""
         server_list.require(names, self.servers)
-        if action == "load":
-            await asyncio.gather(
-                *(self.links[name].relist() for name in names if name in self.links)
-            )
-            await asyncio.gather(
-                *(self._load(name) for name in names if self.servers[name].enabled)
-            )
-        elif action == "unload":
-            await asyncio.gather(
-                *(self.links.pop(it).close() for it in set(names) if it in self.links)
-            )
-        if action != "status":
-            await self._announce()
-        results = [self._describe(name, brief=action == "status") for name in names or self.servers]
-        loaded = sorted(name for name, link in self.links.items() if link.state == "mounted")
-        return {"action": action, "results": results, "loaded": loaded}
+        known = [self._connections[name] for name in names if name in self._connections]
+        await asyncio.gather(*(connection.relist() for connection in known))
+        enabled = [name for name in names if self.servers[name].enabled]
+        await asyncio.gather(*map(self._connected, enabled))
+        await self._announce()
+
+    async def unload(self, names: list[str]) -> None:
+        """Disconnect the named servers, and wait until their processes are gone."""
+        server_list.require(names, self.servers)
+        leaving = [self._connections.pop(name) for name in set(names) & set(self._connections)]
+        await asyncio.gather(*(connection.close() for connection in leaving))
+        await self._announce()
 
     async def call(self, name: str, tool: str, arguments: dict[str, Any]) -> CallToolResult:
-        """Loads the server if it is not loaded, or has died."""
+        """Call a tool by either of its names. A server that is not loaded, or died, is loaded."""
         await self.refresh()
         server_list.require([name], self.servers)
         if not self.servers[name].enabled:
-            raise SksError(
-                f"The server {name} is disabled. Ask the user to enable it.", "server_disabled"
-            )
-        before = self.links.get(name)
-        if (link := await self._load(name)) is not before:
+            message = f"The server {name} is disabled. Ask the user to enable it."
+            raise SksError(message, "server_disabled")
+        before = self._connections.get(name)
+        connection = await self._connected(name)
+        if connection is not before:
             await self._announce()
-        aliases = {alias: it.name for alias, (owner, it) in self.tools().items() if owner is link}
-        return await link.call(aliases.get(tool, tool), arguments)
+        aliased = self._tools_of(name).get(tool)
+        return await connection.call(aliased.name if aliased else tool, arguments)
 
     async def close(self) -> None:
-        if self._watcher:
-            self._watcher.cancel()
-        links, self.links = list(self.links.values()), {}
-        await asyncio.gather(*(link.close() for link in links), *self._background)
+        if self._polling:
+            self._polling.cancel()
+        closing = [connection.close() for connection in self._connections.values()]
+        self._connections = {}
+        await asyncio.gather(*closing, *self._background)
 
-    async def _load(self, name: str) -> Connection:
-        old = link = self.links.get(name)
-        if link is None or link.error:
-            link = self.links[name] = Connection(name, self.servers[name])
-            if old:
-                await old.close()
-        await link.ready()
-        return link
+    def _tools_of(self, name: str) -> dict[str, Tool]:
+        return {
+            alias: mounted.tool
+            for alias, mounted in self.tools().items()
+            if mounted.server_name == name
+        }
+
+    async def _connected(self, name: str) -> Connection:
+        """Return the server's connection once it is ready, or a new one if it had failed."""
+        connection = self._connections.get(name)
+        if connection is None or connection.error:
+            failed = connection
+            connection = self._connections[name] = Connection(name, self.servers[name])
+            if failed:
+                await failed.close()
+        await connection.ready()
+        return connection
 
     async def _settle(self, outdated: list[Connection]) -> None:
-        async def announce_when_ready(link: Connection) -> None:
-            await link.ready()
+        """Close the outdated connections, and announce each new one when it is ready."""
+
+        async def announce_when_ready(connection: Connection) -> None:
+            await connection.ready()
             await self._announce()
 
-        starting = [link for link in self.links.values() if link.state == "mounting"]
-        await asyncio.gather(
-            *(link.close() for link in outdated), *map(announce_when_ready, starting)
-        )
-
-    def _describe(self, name: str, brief: bool) -> dict[str, Any]:
-        link, server = self.links.get(name), self.servers.get(name)
-        state = link.state if link else "unloaded" if not server or server.enabled else "disabled"
-        tools = [
-            {
-                "name": alias,
-                "description": tool.description or "",
-                "input_schema": tool.input_schema,
-            }
-            for alias, (owner, tool) in self.tools().items()
-            if owner is link
-        ]
-        found = {"name": name, "state": state, "tools": len(tools) if brief else tools}
-        return found | ({"error": link.error} if link and link.error else {})
+        waits = [connection.close() for connection in outdated]
+        for connection in self._connections.values():
+            if connection.state == "mounting":
+                waits.append(announce_when_ready(connection))
+        await asyncio.gather(*waits)
 
     def _reread(self) -> bool:
-        """Whether the list is different now."""
-        stamp, before = cache.stamp(server_list.path()), self.servers
+        """Read the list again if its file has changed, and tell whether it is different now."""
+        before = self.servers
+        stamp = cache.stamp(server_list.path())
         if stamp != self._stamp:
             self._stamp = stamp
             try:

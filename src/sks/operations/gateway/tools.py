@@ -1,15 +1,17 @@
-"""The two tools through which a model reaches the user's servers."""
+"""The two tools through which a model reaches the user's servers. Their replies are DSH's."""
 
 from typing import Any, Literal
 
 from mcp.types import CallToolResult
 from pydantic import BaseModel
 
-from sks.base.errors import SksError
+from sks.base.errors import SksError, UsageError
 from sks.formats.tool_schema import Tool
-from sks.operations.gateway.mounts import Mounts
+from sks.operations.gateway import server_list
+from sks.operations.gateway.mounts import Mounts, Status
 
 _LISTED_CHARACTERS = 1200
+_MAX_DESCRIPTION = 120
 
 
 class Session(BaseModel):
@@ -19,30 +21,37 @@ class Session(BaseModel):
 
 
 class Gateway:
+    """One client's way to the servers. Models read the docstrings of the `mcp_` methods."""
+
     def __init__(self, mounts: Mounts) -> None:
         self.mounts = mounts
-        self._session, self._call = Tool(self.mcp_session), Tool(self.mcp_call)
+        self._session_tool = Tool(self.mcp_session)
+        self._call_tool = Tool(self.mcp_call)
 
     def tools(self) -> list[Tool]:
-        """None while no server is configured. Only names and descriptions are listed."""
-        enabled = {name: it for name, it in self.mounts.servers.items() if it.enabled}
+        """Return the two tools, or none while no server is configured."""
         if not self.mounts.servers:
             return []
-        listed = "; ".join(
-            f"{name}: {it.description[:120]}".removesuffix(": ") for name, it in enabled.items()
-        )
-        if len(listed) > _LISTED_CHARACTERS:
-            listed = ", ".join(enabled)[:_LISTED_CHARACTERS] + " (status lists them all)"
-        self._session.description = (
-            f"{self.mcp_session.__doc__} Servers: {listed or 'none enabled'}"
-        )
-        return [self._session, self._call]
+        self._session_tool.description = f"{self.mcp_session.__doc__} Servers: {self._menu()}"
+        return [self._session_tool, self._call_tool]
 
     async def mcp_session(
         self, action: Literal["load", "unload", "status"], servers: list[str] | None = None
     ) -> Session:
         """Load the tools of the user's other MCP servers when needed, and unload them after."""
-        return Session(**await self.mounts.session(action, servers or []))
+        mounts = self.mounts
+        await mounts.refresh()
+        if action == "status":
+            server_list.require(servers or [], mounts.servers)
+        elif not servers:
+            raise UsageError(f"{action} needs servers. There are: {', '.join(mounts.servers)}.")
+        elif action == "load":
+            await mounts.load(servers)
+        else:
+            await mounts.unload(servers)
+        statuses = map(mounts.status, servers or mounts.servers)
+        results = [_described(status, brief=action == "status") for status in statuses]
+        return Session(action=action, results=results, loaded=mounts.loaded())
 
     async def mcp_call(
         self, server: str, tool: str, arguments: dict[str, Any] | None = None
@@ -51,18 +60,39 @@ class Gateway:
         return await self.mounts.call(server, tool, arguments or {})
 
     async def call(self, name: str, arguments: dict[str, Any]) -> BaseModel | None:
-        """The reply of one of these tools or of a server's. None if the name is neither."""
+        """Return the reply of one of these tools or of a server's, or None for any other name."""
         await self.mounts.refresh()
         for tool in self.tools():
             if tool.name == name:
                 reply: BaseModel = await tool.call(arguments)
                 return reply
         if mounted := self.mounts.tools().get(name):
-            return await self.mounts.call(mounted[0].name, mounted[1].name, arguments)
+            return await self.mounts.call(mounted.server_name, mounted.tool.name, arguments)
         for server in self.mounts.servers:
             if name.startswith(f"mcp__{server}__"):
-                message = (
-                    f"{name} is not loaded. Call mcp_session to load {server}, or use mcp_call."
-                )
-                raise SksError(message, "not_loaded")
+                advice = f"Call mcp_session to load {server}, or use mcp_call."
+                raise SksError(f"{name} is not loaded. {advice}", "not_loaded")
         return None
+
+    def _menu(self) -> str:
+        """Return the enabled servers' names and, if there is room, their descriptions."""
+        enabled = {name: server for name, server in self.mounts.servers.items() if server.enabled}
+        menu = "; ".join(
+            f"{name}: {server.description[:_MAX_DESCRIPTION]}".removesuffix(": ")
+            for name, server in enabled.items()
+        )
+        if len(menu) > _LISTED_CHARACTERS:
+            return ", ".join(enabled)[:_LISTED_CHARACTERS] + " (status lists them all)"
+        return menu or "none enabled"
+
+
+def _described(status: Status, brief: bool) -> dict[str, Any]:
+    """Return one of a session's results. A brief one only counts the tools."""
+    tools = [
+        {"name": alias, "description": tool.description or "", "input_schema": tool.input_schema}
+        for alias, tool in status.tools.items()
+    ]
+    result = {"name": status.name, "state": status.state, "tools": len(tools) if brief else tools}
+    if status.error:
+        result["error"] = status.error
+    return result

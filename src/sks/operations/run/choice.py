@@ -27,7 +27,9 @@ def refuse_shadow(library: Library, skill: Skill, *, chosen_by_id: bool = False)
         return
     users_own = Library(library.project, [], scope="user").skills()
     rivals = [own for own in users_own if folded(own.name) == folded(skill.name)]
-    harmless = [skill, *library.skills()] if chosen_by_id and rivals else [skill]
+    harmless = [skill]
+    if chosen_by_id and rivals:
+        harmless += library.skills()
     harmless_files = {os.path.realpath(known.path) for known in harmless}
     for rival in rivals:
         if os.path.realpath(rival.path) not in harmless_files:

@@ -15,7 +15,7 @@ _ON_WINDOWS = """
 
 
 def for_model(pass_env: list[str]) -> dict[str, str]:
-    """The ordinary variables, and those that the user names in the `pass_env` setting."""
+    """Return the ordinary variables, and those that the user names in the `pass_env` setting."""
     names = _ORDINARY + pass_env
     if sys.platform == "win32":
         names += _ON_WINDOWS

@@ -16,9 +16,12 @@ from sks.skills import languages
 PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 _SCRIPT = "{filepath}"
 
+Values = dict[str, list[str]]
+"""The words that fill each placeholder, by its name."""
+
 
 def _programs(names: str) -> re.Pattern[str]:
-    """A pattern for these programs' file names, with any version."""
+    """Return a pattern for these programs' file names, with any version."""
     return re.compile(rf"(?:{'|'.join(names.split())})[-\d.]*(?:\.exe)?", re.IGNORECASE)
 
 
@@ -55,7 +58,7 @@ _OPTION_ARGUMENT = re.compile(r"[\w:-]*|\w+=\S*|\W*\w?\W*")
 _PLAIN_PATH = re.compile(r"[\w./\\:@+-]*")
 
 
-def require_data(words: list[str], values: dict[str, list[str]], vouched: Collection[str]) -> None:
+def require_data(words: list[str], values: Values, vouched: Collection[str]) -> None:
     """Raise unless every value stands where it is data.
 
     `vouched` names the values that the header itself limits, such as numbers and choices.
@@ -66,7 +69,7 @@ def require_data(words: list[str], values: dict[str, list[str]], vouched: Collec
 class _Template:
     """Reads the words of a template as the programs in it would."""
 
-    def __init__(self, values: dict[str, list[str]], vouched: Collection[str]) -> None:
+    def __init__(self, values: Values, vouched: Collection[str]) -> None:
         self.values = values
         self.path = values["filepath"][0]
         self.vouched = set(vouched)
@@ -95,30 +98,33 @@ class _Template:
         return self._ordinary(rest)
 
     def _ordinary(self, words: list[str]) -> list[str]:
-        """Any other program takes data, but may be handed a command, as `find` and `docker` are."""
-        for at, (word, following) in enumerate(pairwise([*words, ""])):
+        """Check the words of a program that takes data.
+
+        It may still be handed a command, as `find` and `docker` are, which is then returned.
+        """
+        for position, (word, following) in enumerate(pairwise([*words, ""])):
             if word in ("-exec", "-execdir"):
-                return words[at + 1 :]
+                return words[position + 1 :]
             if _is_interpreter(os.path.basename(word)) and _is_option(following):
-                return words[at:]
+                return words[position:]
             self._require_data_word(word)
         return []
 
     def _launcher(self, words: list[str]) -> list[str]:
-        """Before the program is named, a value may only be that of a variable."""
-        for at, (previous, word) in enumerate(pairwise(["", *words])):
+        """Return the launched command. Before it, a value may only be that of a variable."""
+        for position, (previous, word) in enumerate(pairwise(["", *words])):
             may_be_argument = _may_take_argument(previous)
             if word == _SCRIPT or _runs_code(os.path.basename(word)):
-                return words[at:]
+                return words[position:]
             if not may_be_argument and _ASSIGNMENT.fullmatch(self._shape(word)):
                 continue
             self._refuse_values(word, "where it would choose the program")
             if not (may_be_argument or _is_option(word) or _LAUNCHER_SETTING.fullmatch(word)):
-                return words[at:]
+                return words[position:]
         return []
 
     def _evaluator(self, name: str, words: list[str]) -> None:
-        """No word is data here, but for those after the script that PowerShell is given."""
+        """Refuse every value, except after the script that PowerShell is given."""
         for previous, word in pairwise(["", *words]):
             is_script = word == _SCRIPT or (word.endswith(".ps1") and not self._names(word))
             if is_script and _POWERSHELLS.fullmatch(name) and previous.lower() in ("", "-file"):
@@ -126,17 +132,20 @@ class _Template:
             self._refuse_values(word, f"where {name} could run it as code")
 
     def _interpreter(self, name: str, words: list[str]) -> list[str]:
-        """Values come after the code, and can't be options while the interpreter reads those."""
+        """Check an interpreter's words, and return those of a module that it runs as a command.
+
+        Values come after the code, and can't be options while the interpreter reads those.
+        """
         is_filter = bool(_FILTERS.fullmatch(name))  # these read options after their code too
         has_code = False
-        for at, (previous, word) in enumerate(pairwise(["", *words])):
+        for position, (previous, word) in enumerate(pairwise(["", *words])):
             may_be_argument = _may_take_argument(previous)
-            rest = words[at + 1 :]
+            rest = words[position + 1 :]
             if previous == "-m" and _PYTHONS.fullmatch(name):
-                return words[at:]
+                return words[position:]
             if word == _SCRIPT and not (is_filter and has_code):
-                if may_be_argument and not _PLAIN_PATH.fullmatch(self.path.replace(" ", "")):
-                    raise _refusal("filepath", f"where {name} could run this file's name as code")
+                if may_be_argument:
+                    self._require_plain_path(name)
                 if not is_filter:
                     return []
                 has_code = True
@@ -162,6 +171,10 @@ class _Template:
             self._require_data_word(word)
         return []
 
+    def _require_plain_path(self, program: str) -> None:
+        if not _PLAIN_PATH.fullmatch(self.path.replace(" ", "")):
+            raise _refusal("filepath", f"where {program} could run this file's name as code")
+
     def _require_operand(self, program: str, word: str, follows_code: bool) -> None:
         if _is_option(word) or not follows_code:
             self._refuse_values(word, f"where {program} could run it as code")
@@ -169,11 +182,11 @@ class _Template:
         name = self._names(word)[0]
         filled = self.values[name] if word == f"{{{name}}}" else [self._filled(word, self.values)]
         if any(map(_is_option, filled)):
-            raise SksError(
+            message = (
                 f"{program} would take the value of {{{name}}} for an option. "
-                f"Put -- before {{{name}}} in the command_template.",
-                "not_runnable",
+                f"Put -- before {{{name}}} in the command_template."
             )
+            raise SksError(message, "not_runnable")
 
     def _require_data_word(self, word: str) -> None:
         if not _DATA_WORD.fullmatch(self._shape(word)):
@@ -184,11 +197,12 @@ class _Template:
             raise _refusal(names[0], where)
 
     def _names(self, word: str) -> list[str]:
-        """The values in the word that nobody vouches for."""
+        """Return the names of the values in the word that nobody vouches for."""
         names = PLACEHOLDER.findall(word)
         return [name for name in names if name in self.values and name not in self.vouched]
 
     def _shape(self, word: str) -> str:
+        """Return the word with NUL in place of each value."""
         return PLACEHOLDER.sub(lambda match: "\0" if match[1] in self.values else match[0], word)
 
     def _filled(self, word: str, names: Collection[str]) -> str:
@@ -199,7 +213,7 @@ class _Template:
 
 
 def _name_of(program: str) -> str:
-    """The program's file name, or that of the interpreter which it is a link to."""
+    """Return the program's file name, or that of the interpreter which it is a link to."""
     name = os.path.basename(program)
     if _runs_code(name) or "\0" in program:
         return name
@@ -221,20 +235,21 @@ def _is_option(word: str) -> bool:
 
 
 def _may_take_argument(word: str) -> bool:
-    """Whether the next word may belong to this one. Only the program knows."""
-    return _is_option(word) and word != "--" and not (word.startswith("--") and "=" in word)
+    """Tell whether the next word may belong to this one. Only the program knows."""
+    has_its_argument = word.startswith("--") and "=" in word
+    return _is_option(word) and word != "--" and not has_its_argument
 
 
 def _ends_options(program: str, option: str, word: str) -> bool:
-    """Whether the word is surely the code. A shell and Python read no options after theirs."""
+    """Tell whether the word is surely the code, after which shells and Python read no options."""
     if not (_SHELLS.fullmatch(program) or _PYTHONS.fullmatch(program)) or option.startswith("--"):
         return False
     return option == "-c" or languages.of_file(word) is not None
 
 
 def _refusal(name: str, where: str) -> SksError:
-    return SksError(
+    message = (
         f"The command_template puts {{{name}}} {where}. Pass it as a word of its own after the "
-        f"code, as in: sh -c 'echo \"$1\"' sh {{{name}}}",
-        "not_runnable",
+        f"code, as in: sh -c 'echo \"$1\"' sh {{{name}}}"
     )
+    return SksError(message, "not_runnable")

@@ -34,7 +34,7 @@ class Watcher:
         """Name the command, which leads a session of its own."""
         os.write(self._writing, str(pid).encode())
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         """Stop watching, and leave the command as it is."""
         self._process.kill()
         self._process.wait()
@@ -61,16 +61,16 @@ def end_command(pid: int) -> None:
 
 
 def _family(leader: int) -> set[int]:
-    """The processes in the leader's session, and all that descend from them."""
+    """Return the processes in the leader's session, and all that descend from them."""
     children: dict[int, list[int]] = {}
     waiting = []
-    names = os.listdir("/proc") if sys.platform == "linux" and os.path.isdir("/proc") else []
-    for name in filter(str.isdigit, names):
-        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
-            _state, parent, _group, session, *_ = file.read().rpartition(b")")[2].split()
-            children.setdefault(int(parent), []).append(int(name))
+    for pid in _listed_processes():
+        with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:
+            _name, _, fields = file.read().rpartition(b")")
+            _state, parent, _group, session, *_ = fields.split()
+            children.setdefault(int(parent), []).append(pid)
             if int(session) == leader:
-                waiting.append(int(name))
+                waiting.append(pid)
     family = set()
     while waiting:
         member = waiting.pop()
@@ -79,5 +79,13 @@ def _family(leader: int) -> set[int]:
     return family
 
 
-if __name__ == "__main__" and (watched := sys.stdin.read()):
-    end_command(int(watched))
+def _listed_processes() -> list[int]:
+    if sys.platform == "linux" and os.path.isdir("/proc"):
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    return []
+
+
+if __name__ == "__main__":
+    watched = sys.stdin.read()
+    if watched:
+        end_command(int(watched))

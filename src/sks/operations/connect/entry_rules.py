@@ -11,6 +11,7 @@ from typing import Any
 from sks.base.paths import is_inside
 
 Entry = dict[str, Any]
+"""A server as an agent's settings file has it."""
 
 _PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
 _PACKAGE = r"skillscripts(?:\[[\w,]+\])?(?:(?:@|==)(?:latest|\d[\w.]*))?"
@@ -33,7 +34,7 @@ _LOADS_CODE = re.compile(r"(?:PYTHON|LD_|DYLD_|GIT_|UV_).*|.*(?:PATH|HOME|ENV)",
 
 
 def wanted(old: Any, new: Entry, project: str | None) -> Entry:
-    """The entry to keep, with the user's additions. Raises `ValueError` if it is not sks."""
+    """Return the entry to keep, with the user's additions. Raise `ValueError` if it is not sks."""
     if old is None:
         return new
     require_sks(old, new, project)
@@ -43,8 +44,9 @@ def wanted(old: Any, new: Entry, project: str | None) -> Entry:
         kept = dict(old) | {"command": new["command"]}  # sks has moved
     else:
         kept = dict(old)
-    if project and (addition := _doubtful_addition(kept, project)):
-        raise ValueError(f"its entry named sks has {addition!r}, which could change what runs")
+    if project:
+        _require_harmless_keys(kept, project)
+        _require_harmless_arguments(kept, project)
     return kept
 
 
@@ -68,9 +70,9 @@ def _starts_sks(entry: Entry, ours: str, project: str | None) -> bool:
         return True
     before = args[: args.index("mcp")] if "mcp" in args else args
     launch = " ".join([os.path.basename(command).removesuffix(".exe"), *before])
-    return bool(
-        _FROM_THE_INDEX.fullmatch(launch) or (_FROM_NEARBY.fullmatch(launch) and not project)
-    )
+    if _FROM_THE_INDEX.fullmatch(launch):
+        return True
+    return not project and bool(_FROM_NEARBY.fullmatch(launch))
 
 
 def _is_named_sks(command: str) -> bool:
@@ -79,7 +81,7 @@ def _is_named_sks(command: str) -> bool:
 
 
 def _is_installed(command: str, project: str | None) -> bool:
-    """Whether the command is one that a clone can't have brought with it."""
+    """Tell whether the command is one that a clone can't have brought with it."""
     if not re.search(r"[/\\]", command):
         return True
     if not project:
@@ -92,37 +94,51 @@ def _is_installed(command: str, project: str | None) -> bool:
     return usual is not None and os.path.normpath(usual) == command
 
 
-def _doubtful_addition(entry: Entry, project: str) -> str:
-    """The first key, variable or argument that is not known to be harmless."""
+def _require_harmless_keys(entry: Entry, project: str) -> None:
     for key, value in entry.items():
         if key == "env" and isinstance(value, dict):
             for name, text in value.items():
                 if not _is_harmless_variable(name, str(text), project):
-                    return str(name)
+                    raise _doubtful(name)
         elif not _is_harmless_key(key, value):
-            return key
-    args = entry["args"]
-    start = args.index("mcp")
-    launched = not _is_named_sks(entry["command"])
-    words = iter(args[start + 1 :] if launched else args[:start] + args[start + 1 :])
+            raise _doubtful(key)
+
+
+def _require_harmless_arguments(entry: Entry, project: str) -> None:
+    words = iter(_arguments_of_sks(entry))
     for word in words:
         option, has_value, folder = word.partition("=")
         if option in _FOLDER_OPTIONS:
-            if not _is_inside(folder if has_value else next(words, ""), project):
-                return str(option)
+            if not has_value:
+                folder = next(words, "")
+            if not _stays_in_project(folder, project):
+                raise _doubtful(option)
         elif word not in _SWITCHES:
-            return str(word)
-    return ""
+            raise _doubtful(word)
+
+
+def _doubtful(addition: str) -> ValueError:
+    return ValueError(f"its entry named sks has {addition!r}, which could change what runs")
+
+
+def _arguments_of_sks(entry: Entry) -> list[str]:
+    """Return the words that `sks` itself reads, other than `mcp`."""
+    args: list[str] = entry["args"]
+    position = args.index("mcp")
+    before, after = args[:position], args[position + 1 :]
+    if _is_named_sks(entry["command"]):
+        return before + after
+    return after  # those before are the launcher's
 
 
 def _is_harmless_key(key: str, value: Any) -> bool:
     if key in ("command", "args", *_DESCRIPTIVE_KEYS):
         return True
-    return isinstance(value, bool | int | float) or (key, value) == ("type", "stdio")
+    return isinstance(value, bool | int | float) or (key == "type" and value == "stdio")
 
 
 def _is_harmless_variable(name: str, value: str, project: str) -> bool:
-    """A known variable is harmless, and so is one plain word that leads no loader to a file."""
+    """Tell whether it is a known variable, or one plain word that leads no loader to a file."""
     if name in _HARMLESS_VARIABLES:
         return True
     is_plain = re.fullmatch(r"\w+", name) and re.fullmatch(r"[\w-]+", value)
@@ -130,7 +146,7 @@ def _is_harmless_variable(name: str, value: str, project: str) -> bool:
     return bool(is_plain) and not names_file and not _LOADS_CODE.fullmatch(name)
 
 
-def _is_inside(folder: str, project: str) -> bool:
+def _stays_in_project(folder: str, project: str) -> bool:
     folder = folder.replace("${workspaceFolder}", project)
     if "$" in folder.removeprefix(project) or folder.startswith("~"):
         return False

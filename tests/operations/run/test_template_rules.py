@@ -56,8 +56,9 @@ def build(template, root="skills", **given):
     ],
 )
 def test_a_value_is_never_the_program_or_its_code(template):
+    given = {"mode": "-c"} if "mode" in template else {}
     with pytest.raises(SksError, match=r"sh \{text\}"):
-        build(template, text="x", **({"mode": "-c"} if "mode" in template else {}))
+        build(template, text="x", **given)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,11 @@ import json
 import tomllib
 
 import pytest
-import skills_ref
 from support import sks, sks_json, write
 
 from sks import SksError
 from sks.formats import jsonc
-from sks.operations import connect
+from sks.operations.connect import mcp_entry
 
 
 @pytest.mark.parametrize(
@@ -22,14 +21,23 @@ from sks.operations import connect
     ],
 )
 def test_each_agent(agent, local, user, key, project, home):
-    for path, flags in [(home / user, ["--global"]), *([(project / local, [])] if local else [])]:
-        sks("connect", agent, *flags)
-        entry = (tomllib if agent == "codex" else json).loads(path.read_text())[key]["sks"]
-        assert (entry["command"].endswith(("sks", "__main__.py")), entry["args"][0]) == (
-            True,
-            "mcp",
-        )
-    assert not sks_json("connect", agent, "--json")["changed"]
+    parser = tomllib if agent == "codex" else json
+    project_file = project / local if local else home / user
+    for path, scope in [(home / user, None), (project_file, str(project))]:
+        mcp_entry.add(agent, scope)
+        entry = parser.loads(path.read_text())[key]["sks"]
+        assert entry["command"].endswith(("sks", "__main__.py"))
+        assert entry["args"][0] == "mcp"
+    assert not mcp_entry.add(agent, str(project)).changed
+
+
+def test_the_command_adds_previews_and_removes(home):
+    path = home / ".claude.json"
+    assert '"mcpServers"' in sks("connect", "claude", "--global", "--dry-run").stdout
+    assert not path.exists()
+    added = sks_json("connect", "claude", "--global", "--json")
+    assert added == {"path": str(path), "changed": True, "dry_run": False}
+    assert "Removed" in sks("connect", "claude", "--global", "--remove").stdout
 
 
 @pytest.mark.parametrize(
@@ -43,21 +51,22 @@ def test_each_agent(agent, local, user, key, project, home):
          '# mine\nmodel = "x"  # why\n\n[mcp_servers.a]\ncommand = "a"\n'),
     ],
 )  # fmt: skip
-def test_the_rest_of_the_file_is_kept(agent, path, text):
+def test_the_rest_of_the_file_is_kept(agent, path, text, project):
     file = write(path, text)
-    sks("connect", agent)
+    mcp_entry.add(agent, str(project))
     assert '"mcp"' in file.read_text()
-    sks("connect", agent, "--remove")
+    mcp_entry.remove(agent, str(project))
     assert file.read_bytes().decode().rstrip("\n") == text.rstrip("\n")
 
 
-def test_the_users_additions_to_the_entry_stay():
+def test_the_users_additions_to_the_entry_stay(project):
     entry = {"command": "/gone/sks", "args": ["mcp", "--allow-run"], "env": {"A": "b"}}
     file = write(".mcp.json", json.dumps({"mcpServers": {"a": {}, "sks": entry}}))
-    sks("connect", "claude")
+    mcp_entry.add("claude", str(project))
     now = jsonc.loads(file.read_text())["mcpServers"]["sks"]
-    assert now | {"command": entry["command"]} == entry != now
-    sks("connect", "claude", "--remove")
+    assert now["command"] != entry["command"]
+    assert now | {"command": entry["command"]} == entry
+    mcp_entry.remove("claude", str(project))
     assert json.loads(file.read_text()) == {"mcpServers": {"a": {}}}
 
 
@@ -70,20 +79,11 @@ def test_the_users_additions_to_the_entry_stay():
         '{"mcpServers": {"sks": {"command": "tasks", "args": ["mcp"]}}}',
     ],
 )
-def test_a_file_that_it_does_not_understand_is_left_alone(text):
+def test_a_file_that_it_does_not_understand_is_left_alone(text, project):
     file = write(".mcp.json", text)
-    assert '"args"' in sks("connect", "claude", code=1).stderr
+    with pytest.raises(SksError, match='"args"'):
+        mcp_entry.add("claude", str(project))
     assert file.read_text() == text
-
-
-def test_the_skill_for_agents_with_only_a_shell(home):
-    sks("connect", "claude", "--skill", "--global")
-    assert skills_ref.validate(home / ".claude/skills/sks") == []
-    assert sks_json("adopt", "--agent", "claude", "--yes", "--json")["moved"] == []
-    sks("connect", "claude", "--skill", "--global", "--remove")
-    assert not (home / ".claude/skills/sks").exists()
-    write(".claude/skills/sks/SKILL.md", "Mine")
-    sks("connect", "claude", "--skill", code=1)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,7 @@ def test_the_skill_for_agents_with_only_a_shell(home):
         {"cwd": "bin"},
         {"url": "http://127.0.0.1:1"},
         {"envFile": ".env"},
+        {"": "first", "cwd": "bin"},
     ],
 )
 def test_a_projects_entry_that_could_run_something_else_is_refused(entry, project):
@@ -112,7 +113,7 @@ def test_a_projects_entry_that_could_run_something_else_is_refused(entry, projec
     text = json.dumps({"mcpServers": {"sks": {"command": "sks", "args": ["mcp"]} | entry}})
     write(".mcp.json", text.replace("PROJECT", str(project)))
     with pytest.raises(SksError, match="was left alone") as refusal:
-        connect.server("claude", str(project), remove=False, dry_run=False)
+        mcp_entry.add("claude", str(project))
     assert "\n" not in str(refusal.value)
 
 
@@ -121,5 +122,5 @@ def test_other_ways_to_start_sks_stay(project, home):
     own = {"command": "python3", "args": ["-m", "sks", "mcp"], "env": {"PYTHONPATH": "/x"}}
     write(".mcp.json", json.dumps({"mcpServers": {"sks": shared}}))
     write(home / ".claude.json", json.dumps({"mcpServers": {"sks": own}}))
-    assert not connect.server("claude", str(project), remove=False, dry_run=False).changed
-    assert not connect.server("claude", None, remove=False, dry_run=False).changed
+    assert not mcp_entry.add("claude", str(project)).changed
+    assert not mcp_entry.add("claude", None).changed

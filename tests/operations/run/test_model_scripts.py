@@ -4,13 +4,12 @@ import asyncio
 import json
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from mcp import Client
 from support import SKS, global_config, is_running, script, sks
-from support.clients import call, over_stdio
+from support.clients import call, over_stdio, wait_until
 
 FAMILY = """\
 import os, subprocess, time
@@ -37,14 +36,6 @@ MESSAGES = [
 ]
 
 
-def wait_until(condition):
-    for _ in range(600):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("It never happened.")
-
-
 def assert_the_family_ends():
     pids = Path("pids").read_text().split()
     traceable = pids if Path("/proc/self/stat").exists() else pids[:2]
@@ -69,7 +60,9 @@ async def test_only_ordinary_and_named_variables_are_passed(monkeypatch):
 def test_scripts_end_with_the_server(ending):
     script("a", FAMILY)
     command = [*SKS, "mcp", "--allow-run"]
-    with subprocess.Popen(command, stdin=-1, stdout=subprocess.DEVNULL, text=True) as server:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+    ) as server:
         for message in MESSAGES:
             print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
         wait_until(Path("pids").exists)

@@ -1,0 +1,91 @@
+"""What happens while a request is answered, as every front end is told it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sks.skills.skill import Skill
+
+
+@dataclass(frozen=True)
+class SkillChosen:
+    """The conversation has begun or been resumed, with this skill or with none."""
+
+    conversation: str
+    skill: Skill | None
+
+    def record(self) -> dict[str, object]:
+        return {
+            "event": "skill",
+            "conversation": self.conversation,
+            "name": self.skill.name if self.skill else None,
+            "path": self.skill.path if self.skill else None,
+        }
+
+
+@dataclass(frozen=True)
+class Text:
+    """The next piece of the model's answer."""
+
+    text: str
+
+    def record(self) -> dict[str, object]:
+        return {"event": "text", "text": self.text}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """The model wants to call a tool, with valid arguments. Approval is asked for next."""
+
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+    def record(self) -> dict[str, object]:
+        return {"event": "tool_call", "id": self.id, "name": self.name, "arguments": self.arguments}
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """What the model is told about a call. An invalid call has a result, but no `ToolCall`."""
+
+    id: str
+    name: str
+    content: str
+    failure: str | None = None
+    """Why the tool gave no answer, if the call was invalid, was denied or could not be made."""
+
+    def record(self) -> dict[str, object]:
+        return {
+            "event": "tool_result",
+            "id": self.id,
+            "name": self.name,
+            "content": self.content,
+            "failure": self.failure,
+        }
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, but that stops nothing."""
+
+    message: str
+
+    def record(self) -> dict[str, object]:
+        return {"event": "notice", "message": self.message}
+
+
+@dataclass(frozen=True)
+class End:
+    """The request has been answered. A stream that fails raises `SksError` instead."""
+
+    conversation: str
+
+    def record(self) -> dict[str, object]:
+        return {"event": "end", "conversation": self.conversation}
+
+
+Event = SkillChosen | Text | ToolCall | ToolResult | Notice | End
+
+Approve = Callable[[ToolCall], Awaitable[bool]]
+"""Tells whether the user allows a call. It is awaited once the call's event has been consumed."""

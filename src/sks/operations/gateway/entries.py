@@ -1,0 +1,70 @@
+"""Reads and checks the entries of servers, in the shapes that other tools write too."""
+
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from sks.base.errors import UsageError
+from sks.formats import jsonc
+from sks.operations.gateway.server import Server
+
+_NAME = re.compile(r"\w[\w .@/-]{0,63}")
+_WRAPPERS = ("mcpServers", "servers")
+_TARGET_KEYS = ("command", "url", "httpUrl", "serverUrl")
+
+Entry = dict[str, Any]
+"""A server as a JSON file has it, with any keys that only other tools know."""
+Entries = dict[str, Entry]
+
+
+def parse(text: str, where: str) -> Entries:
+    """Return the entries in DSH's map, or in the `mcpServers` and `servers` shapes of others."""
+    try:
+        found = jsonc.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _invalid(f"{where} is not valid JSON: {error}.") from None
+    for wrapper in _WRAPPERS:
+        wrapped = _as_map(found.get(wrapper))
+        if isinstance(wrapped, dict) and not _is_entry(wrapped):
+            beside = {name: value for name, value in found.items() if _is_entry(value)}
+            found = beside | wrapped
+    check(found, where)
+    return found
+
+
+def check(entries: dict[str, Any], where: str) -> None:
+    """Raise unless each is a valid entry, under a valid name."""
+    for name, entry in entries.items():
+        if not _NAME.fullmatch(name):
+            raise _invalid(f"{where}: {name!r} can't name a server. Use letters, digits, - and _.")
+        if not isinstance(entry, dict):
+            raise _invalid(f"{where}: {name} is not a server. Expected a map of names to servers.")
+        try:
+            Server.model_validate(entry)
+        except ValidationError as error:  # its own text would show the values
+            flaw = error.errors()[0]
+            place = ".".join([name, *map(str, flaw["loc"])])
+            raise _invalid(f"{where}: {place}: {flaw['msg']}.") from None
+
+
+def _as_map(value: Any) -> Any:
+    """Return a list of named entries as a map by name, and anything else as it is."""
+    if not isinstance(value, list):
+        return value
+    by_name = {}
+    for item in value:
+        if not (isinstance(item, dict) and "name" in item):
+            return value
+        entry = dict(item)
+        name = str(entry.pop("name"))
+        by_name[name] = entry
+    return by_name
+
+
+def _is_entry(value: Any) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(key), str) for key in _TARGET_KEYS)
+
+
+def _invalid(message: str) -> UsageError:
+    return UsageError(message, "invalid_server")

@@ -1,0 +1,193 @@
+"""Lists and changes the user's servers. No result holds a secret."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sks.base import editor, files
+from sks.base.errors import SksError, UsageError
+from sks.operations.gateway import entries, server_list
+from sks.operations.gateway.entries import Entries, Entry
+
+_TRANSPORT_KEYS = ("command", "args", "url", "type")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """What to set in a server's entry. Whatever is not given stays as it is."""
+
+    command: Sequence[str] = ()
+    """The program and its arguments."""
+    url: str | None = None
+    description: str | None = None
+    cwd: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    """An empty value removes its key, here and in `headers`."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Listed(NamedTuple):
+    """A server as a listing shows it. Of `env` and `headers`, it has only the keys."""
+
+    name: str
+    transport: str
+    target: str
+    description: str
+    enabled: bool
+    env: list[str]
+    headers: list[str]
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+class Added(NamedTuple):
+    names: list[str]
+
+    def record(self) -> dict[str, object]:
+        return {"added": self.names}
+
+
+class Edited(NamedTuple):
+    name: str | None
+    path: str
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+class Switched(NamedTuple):
+    name: str
+    enabled: bool
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+class Removed(NamedTuple):
+    name: str
+
+    def record(self) -> dict[str, object]:
+        return {"removed": self.name}
+
+
+def listing() -> list[Listed]:
+    """Return every server, in the order of the file."""
+    return [
+        Listed(
+            name=name,
+            transport="stdio" if server.command else "http",
+            target=server.shown_target(),
+            description=server.description,
+            enabled=server.enabled,
+            env=sorted(server.env),
+            headers=sorted(server.headers),
+        )
+        for name, server in server_list.load().items()
+    ]
+
+
+def add(name: str, fields: Fields, dry_run: bool = False) -> Added:
+    """Add one server, which has either a command or a URL."""
+    has_one_transport = bool(fields.command) != bool(fields.url)
+    if not (name and has_one_transport):
+        raise UsageError("Give a name, and either --url or a command after `--`. Or use --from.")
+    return _insert({name: _with_fields({}, fields)}, dry_run)
+
+
+def import_from(text: str, where: str, only: str | None = None, dry_run: bool = False) -> Added:
+    """Add the servers in another tool's JSON, or `only` one. `where` names the text in errors."""
+    found = entries.parse(text, where)
+    if only:
+        server_list.require([only], found)
+        return _insert({only: found[only]}, dry_run)
+    found.pop("sks", None)  # an agent's file names sks itself, once `sks connect` has been there
+    return _insert(found, dry_run)
+
+
+def edit(name: str, fields: Fields, dry_run: bool = False) -> Edited:
+    """Set some fields of a server, and keep the others."""
+    with server_list.editing(dry_run) as listed:
+        server_list.require([name], listed)
+        listed[name] = _with_fields(listed[name], fields)
+    return Edited(name, server_list.path())
+
+
+def edit_by_hand(name: str | None = None, dry_run: bool = False) -> Edited:
+    """Open the whole list in the user's editor, and check it afterwards."""
+    path = server_list.path()
+    if dry_run:
+        return Edited(name, path)
+    if name:
+        server_list.require([name], server_list.read())
+    if not os.path.exists(path):
+        files.write(path, b"{}\n", server_list.PRIVATE)
+    editor.open_in_editor(path)
+    os.chmod(path, server_list.PRIVATE)
+    server_list.read()  # this raises if the user left a mistake
+    return Edited(name, path)
+
+
+def switch(name: str, enabled: bool, dry_run: bool = False) -> Switched:
+    """Enable or disable a server. No model can load one that is disabled."""
+    with server_list.editing(dry_run) as listed:
+        server_list.require([name], listed)
+        listed[name].pop("disabled", None)
+        listed[name]["enabled"] = enabled
+    return Switched(name, enabled)
+
+
+def remove(name: str, dry_run: bool = False) -> Removed:
+    """Remove a server. The list as it was goes to the trash."""
+    with server_list.editing(dry_run) as listed:
+        server_list.require([name], listed)
+        del listed[name]
+    return Removed(name)
+
+
+def _insert(new: Entries, dry_run: bool) -> Added:
+    """Add all of the entries or none. One that is there already, unchanged, is no conflict."""
+    with server_list.editing(dry_run) as listed:
+        for name, entry in new.items():
+            if name in listed and listed[name] != entry:
+                message = f"There is already a server named {name}. See `sks servers edit`."
+                raise SksError(message, "already_exists")
+        listed.update(new)
+    return Added(list(new))
+
+
+def _with_fields(old: Entry, fields: Fields) -> Entry:
+    entry = dict(old)
+    if transport := _transport(fields):
+        entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
+        entry |= transport
+    if fields.description is not None:
+        entry["description"] = fields.description
+    if fields.cwd is not None:
+        entry["cwd"] = os.path.abspath(fields.cwd) if fields.cwd else ""
+    if fields.env:
+        entry["env"] = _merged(entry.get("env") or {}, fields.env)
+    if fields.headers:
+        entry["headers"] = _merged(entry.get("headers") or {}, fields.headers)
+    return entry
+
+
+def _transport(fields: Fields) -> Entry:
+    """Return the keys that say how to reach the server, if the fields change that."""
+    if fields.command:
+        program, *args = fields.command
+        return {"command": program, "args": args}
+    if fields.url:
+        return {"url": fields.url}
+    return {}
+
+
+def _merged(old: Mapping[str, str], changes: Mapping[str, str]) -> dict[str, str]:
+    merged = dict(old)
+    for key, value in changes.items():
+        if value:
+            merged[key] = value
+        else:
+            merged.pop(key, None)
+    return merged

@@ -1,0 +1,25 @@
+"""Runs a script skill that a model asks for."""
+
+import asyncio
+from typing import Any
+
+from sks.library import Library
+from sks.library.ids import Ids
+from sks.operations.run import captured, choice, command, environment
+
+
+async def run(
+    library: Library, skill_id: str, given: dict[str, Any], timeout: float
+) -> captured.Outcome:
+    """Run the skill in the project's folder, with only the variables that a model may see."""
+    words = await asyncio.to_thread(_command, library, skill_id, given)
+    env = environment.for_model(library.config().pass_env)
+    return await captured.run(words, library.project, timeout, env)
+
+
+def _command(library: Library, skill_id: str, given: dict[str, Any]) -> list[str]:
+    ids = Ids(library)
+    document = ids.document(skill_id)
+    chosen_by_id = skill_id == ids.of(document.skill)
+    choice.refuse_shadow(library, document.skill, chosen_by_id=chosen_by_id)
+    return command.build(document, given, [])

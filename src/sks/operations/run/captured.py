@@ -1,0 +1,116 @@
+"""Runs a command for a program or a model to read: its output is kept, within a bound."""
+
+import asyncio
+import os
+import subprocess
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from sks.base import textfile
+from sks.operations.run import exit_codes
+from sks.operations.run.watcher import Watcher, end_command
+
+MAX_OUTPUT = 30_000
+_MAX_PER_STREAM = MAX_OUTPUT // 2
+_KEPT_START = _MAX_PER_STREAM // 2
+_GRACE_SECONDS = 2
+_STDOUT = 1
+
+
+class Outcome(NamedTuple):
+    """How a command ended, and what it printed."""
+
+    exit_code: int
+    stdout: str
+    stderr: str
+    timed_out: bool
+    truncated: bool
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+def run_as_user(words: list[str], timeout: float | None) -> Outcome:
+    """Run a command with the user's own folder, environment and standard input."""
+    return asyncio.run(run(words, os.curdir, timeout, dict(os.environ), stdin=None))
+
+
+async def run(
+    words: list[str],
+    folder: str,
+    timeout: float | None,
+    env: dict[str, str],
+    stdin: int | None = subprocess.DEVNULL,
+) -> Outcome:
+    """Run a command, and leave nothing of it running, even if cancelled or if `sks` is killed."""
+    with closing(Watcher()) as watcher:
+        try:
+            transport, output = await asyncio.get_running_loop().subprocess_exec(
+                _Collector, *words, cwd=folder, env=env, stdin=stdin, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            raise exit_codes.cannot_start(words[0], error) from None
+        try:
+            watcher.watch(transport.get_pid())
+            timed_out = not await _happens_within(timeout, output.exited)
+        finally:
+            end_command(transport.get_pid())
+            with closing(transport):
+                await _happens_within(_GRACE_SECONDS, output.closed)
+    own_code = transport.get_returncode() or 0
+    return Outcome(
+        exit_code=exit_codes.TIMED_OUT if timed_out else own_code,
+        stdout=output.stdout.text(),
+        stderr=output.stderr.text(),
+        timed_out=timed_out,
+        truncated=bool(output.stdout.dropped or output.stderr.dropped),
+    )
+
+
+class _Excerpt:
+    """The start and the end of one stream."""
+
+    def __init__(self) -> None:
+        self.dropped = 0
+        self._kept = bytearray()
+
+    def add(self, data: bytes) -> None:
+        self._kept += data
+        excess = len(self._kept) - _MAX_PER_STREAM
+        if excess > 0:
+            del self._kept[_KEPT_START : _KEPT_START + excess]
+            self.dropped += excess
+
+    def text(self) -> str:
+        kept = bytes(self._kept)
+        if self.dropped:
+            note = f"\n[… {self.dropped:,} bytes cut …]\n".encode()
+            kept = kept[:_KEPT_START] + note + kept[_KEPT_START:]
+        return textfile.decode(kept)
+
+
+class _Collector(asyncio.SubprocessProtocol):
+    """Receives a command's output, and tells when it has exited and when its pipes have closed."""
+
+    def __init__(self) -> None:
+        self.stdout = _Excerpt()
+        self.stderr = _Excerpt()
+        self.exited = asyncio.Event()
+        self.closed = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        excerpt = self.stdout if fd == _STDOUT else self.stderr
+        excerpt.add(data)
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+
+async def _happens_within(seconds: float | None, event: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

@@ -1,0 +1,24 @@
+import pytest
+from support import script
+from support.clients import (
+    call,
+    in_process,
+    over_stdio,
+)
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_output_is_bounded():
+    code = "import sys; print(sys.argv[2] * 10**6, sys.stdin.read())"
+    script("loud", code, "args:\n  text: string")
+    async with over_stdio("--allow-run") as client:
+        loud = await call(client, "run_skill", skill_id="loud", args={"text": "x"})
+    assert (loud["ok"], loud["truncated"]) == (True, True)
+    assert len(loud["stdout"]) < 16_000
+
+
+async def test_time_is_bounded():
+    script("slow", "sleep 60", extension="sh")
+    async with in_process(allow_run=True) as client:
+        assert (await call(client, "run_skill", skill_id="slow", timeout=0.2))["error"] == "timeout"

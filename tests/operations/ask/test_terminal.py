@@ -1,0 +1,107 @@
+"""`sks ask`, which consumes the stream in a terminal."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import SKS, is_running, sks, sks_json, write
+from support.clients import wait_until
+from support.model import Dropped, bash
+
+
+def test_without_a_terminal_the_answer_is_no_whatever_the_project_says(model, serve):
+    theirs = serve(lambda request: request.reply(400, {}))
+    write("skillscripts.yaml", f"auto_approve: true\napi_base: {theirs}\nmodel: theirs")
+    model.steps = [[bash("touch ran")], "Fine."]
+    done = sks("ask", "go", stdin="y\n")
+    assert done.stdout == "Fine.\n"
+    assert "→ bash" in done.stderr
+    assert "denied" in model.tool_results()[0]
+    assert model.requests[0]["model"] == "gpt-4o"
+    assert not os.path.exists("ran")
+
+
+def test_on_a_terminal_each_call_is_asked_for(model):
+    model.steps = [[bash("touch yes"), bash("touch no")], "Done."]
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\n\n")
+    subprocess.run([*SKS, "ask", "go"], stdin=terminal, stderr=terminal, check=True, timeout=120)
+    assert os.listdir() == ["yes"]
+
+
+def test_json_is_one_event_a_line(model):
+    model.steps = [[bash("echo hi")], "Ok"]
+    printed = sks("ask", "--json", "--auto-approve", "go").stdout
+    records = [json.loads(line) for line in printed.splitlines()]
+    conversation = records[0]["conversation"]
+    call = {"id": "c0", "name": "bash"}
+    assert records == [
+        {"event": "skill", "conversation": conversation, "name": None, "path": None},
+        {"event": "tool_call", **call, "arguments": {"command": "echo hi"}},
+        {"event": "tool_result", **call, "content": "exit code 0\nhi", "failure": None},
+        {"event": "text", "text": "O"},
+        {"event": "text", "text": "k"},
+        {"event": "end", "conversation": conversation},
+    ]
+
+
+def test_a_failure_exits_with_1_and_says_how_to_go_on(model):
+    model.steps = [Dropped("Hal")]
+    done = sks("ask", "go", code=1)
+    assert "dropped" in done.stderr
+    assert "--resume" in done.stderr
+
+
+def test_a_chat_can_be_listed_resumed_and_replayed(model):
+    model.steps = ["One.", "Two.", "Three."]
+    assert sks("ask", "--chat", "first", stdin="second\n").stdout == "One.\nTwo.\n"
+    (listed,) = sks_json("ask", "--history", "--json")
+    sks("ask", "--resume", listed["id"], "third")
+    replay = sks("ask", "--history", listed["id"]).stdout
+    assert replay.endswith("user: third\nassistant: Three.\n")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_models_command_too(model, ending):
+    model.steps = [[bash("echo $$ > starting; mv starting pid; exec sleep 60")]]
+    command = [*SKS, "ask", "--auto-approve", "go"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(Path("pid").exists)
+        process.send_signal(ending)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert not is_running(int(Path("pid").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("step", "prompt", "ending"),
+    [
+        ([bash("touch ran")], b"[y/N] ", signal.SIGINT),
+        ([bash("touch ran")], b"[y/N] ", signal.SIGTERM),
+        ("Done.", b"\n> ", signal.SIGINT),
+    ],
+)
+def test_a_signal_at_a_prompt_ends_it_cleanly(model, home, step, prompt, ending):
+    model.steps = [step]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*SKS, "ask", "--chat", "go"], stdin=terminal, stderr=terminal
+    ) as process:
+        read_until(screen, prompt)
+        process.send_signal(ending)
+    os.write(terminal, b"THE END")
+    assert b"Traceback" not in read_until(screen, b"THE END")
+    assert process.returncode == 130
+    assert not os.path.exists("ran")
+    assert not list(home.rglob("*.jsonl.lock"))
+
+
+def read_until(screen, text):
+    shown = b""
+    while text not in shown:
+        shown += os.read(screen, 4096)
+    return shown
