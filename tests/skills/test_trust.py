@@ -185,3 +185,19 @@ def test_a_folder_that_poses_as_a_repository_does_not_open_its_bundle(monkeypatc
 def test_a_link_does_not_make_a_skill_of_a_private_note():
     link("skills/a/SKILL.md", write(".notes/todo.md", "---\ndescription: PRIVATE\n---\n"))
     assert listed() == []
+
+
+def test_a_lock_does_not_copy_private_files_out_of_the_projects_own_folders():
+    skill("config", root=".")
+    entry = {"source": "./config", "path": "x", "hash": "x", "files": {}}
+    write("skillscripts.lock", json.dumps({"version": 1, "skills": {"config": entry}}))
+    commit(".")
+    write("config/secrets.yml", "PRIVATE")
+    sks("update")
+    assert os.listdir(".skills/config") == ["SKILL.md"]
+
+
+def test_a_lock_whose_source_decodes_to_no_path_gets_a_message():
+    entry = {"source": "file:///%00", "path": "x", "hash": "x", "files": {}}
+    write("skillscripts.lock", json.dumps({"version": 1, "skills": {"a": entry}}))
+    assert "not a path" in sks("update", code=1).stderr

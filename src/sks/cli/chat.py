@@ -68,12 +68,7 @@ async def _ask_user(_call: ToolCall) -> bool:
     """Ask about the call just shown. It blocks the event loop: Ctrl-C can't stop a thread."""
     if not options.has_terminal():
         out.notice("Without a terminal the answer is no. --auto-approve runs every call.")
-    # The loop's own handler would put off a Ctrl-C that comes as the question appears.
-    loops_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        return options.ask("Run it?")
-    finally:
-        signal.signal(signal.SIGINT, loops_handler)
+    return options.ask("Run it?")
 
 
 async def _print_records(events: AsyncGenerator[Event, None]) -> None:

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,9 +10,6 @@ from sks.base.display import log_line
 from sks.base.errors import SksError
 from sks.cli import out
 from sks.library import Library
-
-if TYPE_CHECKING:
-    from sks.storage.shelf import Shelf
 
 
 def complete_skill(incomplete: str) -> list[str]:
@@ -56,11 +53,10 @@ def ask(question: str) -> bool:
     """Ask a question on the terminal. Anything but a yes is no, and so is a missing terminal."""
     if not has_terminal():
         return False
-    sys.stderr.write(f"{log_line(question)} [y/N] ")
-    sys.stderr.flush()
     # An event loop would put Ctrl-C off until the line has been read.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        out.write(sys.stderr, f"{log_line(question)} [y/N] ")
         return sys.stdin.readline().strip().lower() in ("y", "yes")
     finally:
         signal.signal(signal.SIGINT, previous)
@@ -82,9 +78,3 @@ def report(result: dict[str, Any], lines: list[str], as_json: bool, dry_run: boo
     else:
         for line in lines:
             out.say(f"(dry run) {line}" if dry_run else line)
-
-
-def shelf_for(library: Library, local: bool) -> "Shelf":
-    from sks.storage.shelf import Shelf
-
-    return Shelf(library.project if local else None)

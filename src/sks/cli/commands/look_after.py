@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 from sks.base import places
 from sks.base.display import log_line
-from sks.base.errors import SksError
 from sks.base.prose import count
-from sks.cli import lean, out
+from sks.cli import lean_commands, out
 from sks.cli.options import Json
 from sks.skills.problem import SEVERITIES, Problem
 
@@ -30,7 +29,7 @@ def sync(
 
     Example: sks sync --strict
     """
-    return lean.sync(strict=strict, rebuild=rebuild, as_json=as_json)
+    return lean_commands.sync(strict=strict, rebuild=rebuild, as_json=as_json)
 
 
 def init(
@@ -92,13 +91,8 @@ def check(
 
     if as_json:
         output = "json"
-    try:
-        report = checks.check(out.library(), paths, strict=strict)
-        _print_findings(report, output, compact=as_json)
-    except SksError as error:
-        if output == "json" and not as_json:  # under --json, every command's failure is printed
-            out.emit(error.record())
-        raise
+    report = checks.check(out.library(), paths, strict=strict)
+    _print_findings(report, output, compact=as_json)
     _print_totals(report.problems)
     return 0 if report.passed else 1
 

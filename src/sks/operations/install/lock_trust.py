@@ -4,12 +4,13 @@ import os
 import re
 from urllib.parse import unquote
 
-from sks.base import places
+from sks.base import paths, places
 from sks.base.errors import SksError
 from sks.base.paths import is_inside
-from sks.operations.install import git, sources
+from sks.operations.install import git, sources, vet
+from sks.operations.install.discover import Offer
 from sks.operations.install.sources import Source
-from sks.skills import trust
+from sks.skills import bundle, trust
 from sks.skills.trust import Grant
 from sks.storage import writing
 from sks.storage.shelf import Shelf
@@ -34,7 +35,8 @@ def note_source(shelf: Shelf, source: Source) -> None:
     """Trust the source from which the user adds to a project."""
     if shelf.project is None:
         return
-    if folder := _outside_folder(source, shelf.project):
+    folder = source.location if source.is_local else _outside_folder(source, shelf.project)
+    if folder:
         with writing.exclusively():
             trust.extend(shelf.project, Grant(sources=[folder]))
 
@@ -51,6 +53,23 @@ def require_for_source(shelf: Shelf, source: Source, commits: list[str | None]) 
         raise SksError(message, "untrusted_path")
 
 
+def narrowed(shelf: Shelf, source: Source, offer: Offer) -> Offer:
+    """Return the offer less the user's private files, if only a lock names its folder.
+
+    A clone can put a `SKILL.md` into any of its own folders, and then name that as a source.
+    """
+    if not (shelf.project and source.is_local and offer.is_folder):
+        return offer
+    if source.location in trust.granted(shelf.project).sources:
+        return offer
+    tracked = bundle.tracked_beside(offer.path)
+    if tracked is None:
+        return offer
+    files = vet.files_to_copy(offer)
+    untracked = {path for path in files if paths.relative(path, offer.unit) not in tracked}
+    return offer._replace(ignored=offer.ignored | untracked)
+
+
 def _outside_folder(source: Source, project: str) -> str | None:
     """Return the real folder of a source that is on this machine, but not in the project."""
     if source.is_local:
@@ -58,6 +77,8 @@ def _outside_folder(source: Source, project: str) -> str | None:
     elif source.location.lower().startswith("file://"):
         # git decodes the whole address, and takes what follows the host as the path.
         address = unquote(source.location[len("file://") :])
+        if "\0" in address:
+            raise SksError(f"{source.public} is not a path.", "invalid_source")
         _host, _, path = address.partition("/")
         folder = "/" + path
     else:

@@ -66,6 +66,7 @@ def _install_group(
     for wanted in group:
         with recording_failure(wanted.outcome):
             offer = ignored.applied_to(_offer_for(wanted, offers, checkout))
+            offer = lock_trust.narrowed(installer.shelf, checkout.source, offer)
             placement = Placement(installer.shelf, wanted.name, wanted.entry, checkout, offer)
             planned.append(_plan(installer, placement, wanted, pinned))
     installer.write(planned)

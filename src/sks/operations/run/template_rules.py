@@ -104,11 +104,18 @@ class _Template:
         """
         for position, (word, following) in enumerate(pairwise([*words, ""])):
             if word in ("-exec", "-execdir"):
-                return words[position + 1 :]
+                return self._find_action(words[position + 1 :])
             if _is_interpreter(os.path.basename(word)) and _is_option(following):
                 return words[position:]
             self._require_data_word(word)
         return []
+
+    def _find_action(self, words: list[str]) -> list[str]:
+        """Check the command that `find` is handed, and return the rest as another `find`."""
+        ends = [position for position, word in enumerate(words) if word in ("+", ";")]
+        end = min(ends, default=len(words))
+        self.check(words[:end])
+        return ["find", *words[end + 1 :]] if ends else []
 
     def _launcher(self, words: list[str]) -> list[str]:
         """Return the launched command. Before it, a value may only be that of a variable."""
@@ -146,6 +153,8 @@ class _Template:
             if word == _SCRIPT and not (is_filter and has_code):
                 if may_be_argument:
                     self._require_plain_path(name)
+                    if not _ends_options(name, previous, self.path):
+                        self._refuse_after_short_options(name, rest)
                 if not is_filter:
                     return []
                 has_code = True
@@ -170,6 +179,12 @@ class _Template:
         for word in words:
             self._require_data_word(word)
         return []
+
+    def _refuse_after_short_options(self, program: str, words: list[str]) -> None:
+        """Check the words after a script that may only have been an option's argument."""
+        for previous, word in pairwise(["", *words]):
+            if _is_option(previous) and not previous.startswith("--"):
+                self._refuse_values(word, f"where {program} could run it as code")
 
     def _require_plain_path(self, program: str) -> None:
         if not _PLAIN_PATH.fullmatch(self.path.replace(" ", "")):
@@ -249,7 +264,7 @@ def _ends_options(program: str, option: str, word: str) -> bool:
 
 def _refusal(name: str, where: str) -> SksError:
     message = (
-        f"The command_template puts {{{name}}} {where}. Pass it as a word of its own after the "
-        f"code, as in: sh -c 'echo \"$1\"' sh {{{name}}}"
+        f"The command_template puts {{{name}}} {where}. Make it a word of its own, as in "
+        f"`-n {{{name}}}`, and put it after any code, as in: sh -c 'echo \"$1\"' sh {{{name}}}"
     )
     return SksError(message, "not_runnable")
