@@ -15,10 +15,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python tools/command_reference.py --check
+	$(BIN)/python tools/generated_docs.py --check
 
 docs: .venv/installed-dev
-	$(BIN)/python tools/command_reference.py
+	$(BIN)/python tools/generated_docs.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -103,7 +103,7 @@ def readable(*parts: str) -> list[str]:
 
 
 def writable(*parts: str) -> str | None:
-    """Return a cache folder that takes writes, made if need be, or None if nothing can be written."""
+    """Return a cache folder that takes writes, made if need be, or None if there is none."""
     return _writable(places.cache_dir(), parts) or scratch(*parts)
 
 

@@ -22,6 +22,9 @@ def build(template, root="skills", **given):
     [
         "sh -c {text}",
         "sh {mode} {text}",
+        "bash --rcfile {filepath} -c {text}",
+        "perl -I {filepath} -e {text}",
+        "find . -exec sh -c true {} + -exec sh -c {text} {} +",
         "bash -e -o pipefail -c {text}",
         "bash +o history {text}",
         "bash --rcfile x.sh -c {text}",

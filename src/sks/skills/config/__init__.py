@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sks.base import cache, places
-from sks.base.errors import SksError, UsageError
+from sks.base import places
 from sks.base.firsts import first_by
 from sks.base.paths import is_inside
 from sks.skills import agents, plugins
