@@ -4,9 +4,14 @@ import gc
 import os
 import sys
 
+from sks.base import direct_imports
+
 
 def main() -> None:
-    gc.disable()  # GC_NOTE
+    # Collecting garbage would add a seventh to the instructions of a search, which makes no cycles
+    # worth finding, and would make it miss its target.
+    gc.disable()
+    direct_imports.start()
     from sks.base.errors import SksError, explained
     from sks.cli import lean, out
 
@@ -24,10 +29,11 @@ def main() -> None:
     if call is None:
         sys.exit(code)
     sys.stderr.flush()
-    os._exit(code)  # EXIT_NOTE
+    os._exit(code)  # tearing the interpreter down would add a quarter
 
 
 def _run_with_typer() -> int:
+    direct_imports.stop()
     from sks.cli import app
 
     gc.enable()

@@ -11,13 +11,17 @@ PRIVATE_PREFIX = ".sks-"
 
 
 def home() -> str:
-    return os.path.expanduser("~")
+    # This is asked for dozens of times in a search, and mostly needs no more than the variable.
+    named = os.environ.get("HOME") if os.name == "posix" else None
+    return named if named and not named.endswith("/") else os.path.expanduser("~")
 
 
-def from_env(variable: str, *default: str) -> str:
-    """Return the folder that a variable names, else one below the home folder."""
-    value = os.path.expanduser(os.environ.get(variable, ""))
-    return os.path.normpath(value if os.path.isabs(value) else os.path.join(home(), *default))
+def from_env(variable: str, default: str) -> str:
+    """Return the folder that a variable names, or else this one below the home folder."""
+    value = os.environ.get(variable) if variable else None
+    if value and os.path.isabs(moved := os.path.expanduser(value)):
+        return os.path.normpath(moved)
+    return os.path.normpath(f"{home().rstrip(os.sep)}/{default}")
 
 
 def xdg_config() -> str:
@@ -49,6 +53,13 @@ def data_dir() -> str:
     from platformdirs import user_data_dir
 
     return user_data_dir("skillscripts", appauthor=False)
+
+
+def trigger_file(project: str | None) -> str:
+    """Return where a project keeps triggers for its own skills or, without one, the user does."""
+    if project:
+        return os.path.join(project, "skillscripts.triggers.json")
+    return os.path.join(data_dir(), "triggers.json")
 
 
 def git_root(start: str) -> str | None:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
 from sks import __version__
@@ -32,6 +32,7 @@ Command = Callable[..., int | None]
 COMMANDS: dict[str, dict[str, Command]] = {
     "Find and read": {
         "search": find_and_read.search,
+        "suggest": find_and_read.suggest,
         "pick": find_and_read.pick,
         "show": find_and_read.show,
         "list": find_and_read.list_skills,
@@ -82,8 +83,23 @@ sks check skills/deploy
 sks connect claude-code
 """
 
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> Any:
+        return _without_flag_types(super().get_params(ctx))
+
+
+def _without_flag_types(parameters: Any) -> Any:
+    """Keep the help from showing `<bool>` beside options that take no value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
 app = typer.Typer(
     name="sks",
+    cls=_Group,
     epilog=_EXAMPLES,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -107,6 +123,9 @@ def top(
 
 class _Command(TyperCommand):
     """A command that takes text such as "- fix a bug" for what it is, as the lean parser does."""
+
+    def get_params(self, ctx: Any) -> Any:
+        return _without_flag_types(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         # Typer would read it as short options, so it is marked with what no argument can hold.
@@ -155,8 +174,9 @@ def _register_commands() -> None:
             register(_wired(command, scans=name not in _SCAN_NOTHING))
     for subcommand in servers.app.registered_commands:
         if subcommand.callback:
+            subcommand.cls = _Command
             subcommand.callback = _wired(subcommand.callback, scans=False)
-    app.add_typer(servers.app, name="servers", rich_help_panel="Run")
+    app.add_typer(servers.app, name="servers", cls=_Group, rich_help_panel="Run")
 
 
 _register_commands()
@@ -164,18 +184,7 @@ _register_commands()
 
 def root_command() -> Any:
     """Return the whole command line as Typer parses it."""
-    root = get_command(app)
-    _hide_flag_types(root)
-    return root
-
-
-def _hide_flag_types(command: Any) -> None:
-    """Keep the help from showing `<bool>` beside options that take no value."""
-    for parameter in command.params:
-        if getattr(parameter, "is_flag", False):
-            parameter.metavar = ""
-    for subcommand in getattr(command, "commands", {}).values():
-        _hide_flag_types(subcommand)
+    return get_command(app)
 
 
 def main() -> int:

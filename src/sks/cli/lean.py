@@ -74,6 +74,11 @@ COMMANDS = {
         },
         words="words",
     ),
+    "suggest": LeanCommand(
+        lean_commands.suggest,
+        {"--explain": Option("explain"), **_SEMANTIC, **_JSON, **_PATH},
+        words="words",
+    ),
     "show": LeanCommand(
         lean_commands.show,
         {

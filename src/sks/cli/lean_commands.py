@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.operations.browse.show import SkillView
 
+_MAX_PROMPT_BYTES = 64 << 20
+
 
 def search(
     words: list[str],
@@ -25,7 +27,8 @@ def search(
     as_json: bool = False,
 ) -> int:
     hits = out.library().search(
-        _text_of(words),
+        # This is enough to be over the limit in any encoding, if the text is.
+        _text_of(words, 2 * MAX_QUERY_BYTES + 4),
         limit,
         tags=tags or (),
         disabled=disabled,
@@ -34,6 +37,15 @@ def search(
         semantic=semantic,
     )
     out.emit([hit.explained() if explain else hit.skill.record() for hit in hits], as_json)
+    return 0
+
+
+def suggest(
+    words: list[str], *, explain: bool = False, semantic: bool | None = None, as_json: bool = False
+) -> int:
+    prompt = _text_of(words, _MAX_PROMPT_BYTES)
+    hits = out.library().suggest(prompt, explain=explain, semantic=semantic)
+    out.emit([hit.explained() if explain else hit.rated() for hit in hits], as_json)
     return 0
 
 
@@ -97,7 +109,7 @@ def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) 
     return 0 if synced.passed else 1
 
 
-def _text_of(words: list[str]) -> str:
+def _text_of(words: list[str], max_bytes: int) -> str:
     """Return the words as one text or, for `-`, the text on standard input."""
     if words != ["-"]:
         return " ".join(words)
@@ -105,5 +117,4 @@ def _text_of(words: list[str]) -> str:
         raise UsageError("There is no standard input to read the text from.")
     from sks.base import textfile
 
-    # Enough to be over the limit in any encoding, if the text is.
-    return textfile.decode(sys.stdin.buffer.read(2 * MAX_QUERY_BYTES + 4))
+    return textfile.decode(sys.stdin.buffer.read(max_bytes))

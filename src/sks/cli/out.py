@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from sks.base import lean_json
 from sks.base.display import CONTROLS, log_line, printable
-from sks.formats import lean_json
 from sks.library import Library
 
 TYPE_CHECKING = False

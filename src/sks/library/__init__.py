@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from sks.base.progress import Progress
     from sks.search.hit import Hit
+    from sks.search.ranking.meaning import Meaning
     from sks.search.ranking.request import Request
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     AnyPath = str | os.PathLike[str]
 
 MAX_QUERY_BYTES = 64 * 1024
+MAX_SUGGESTIONS = 3
 
 
 class Library:
@@ -80,32 +82,34 @@ class Library:
         tags: Sequence[str] = (),
         disabled: bool = False,
         body: bool = False,
+        rated: bool = False,
         explain: bool = False,
         semantic: bool | None = None,
         thorough: bool = True,
     ) -> list[Hit]:
         """Return the best hits first.
 
-        `disabled` admits disabled skills, and `body` those that match in the body alone. Unless
-        `thorough`, "no match" may come before every file has been looked at.
+        `disabled` admits disabled skills, and `body` those that match in the body alone. `rated`
+        fills in each hit's confidence, and `explain` its terms too. Unless `thorough`, "no match"
+        may come before every file has been looked at.
         """
+        from sks.search import ranker
+        from sks.search.query import ParsedQuery
         from sks.search.ranking.request import Request
 
         if len(query.encode(errors="replace")) > MAX_QUERY_BYTES:
             raise UsageError(f"The query is over {MAX_QUERY_BYTES // 1024} KB. Shorten it.")
-        if limit is not None and limit < 1:
-            raise UsageError("The limit must be 1 or more.")
         config = self.config()
-        model = config.semantic_model if _chosen(semantic, config.semantic) else None
+        wanted = _checked(limit) or config.search_limit
+        meaning = self._meaning(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            request = Request(snapshot, query, list(tags), disabled, body)
-            hits = _existing(lambda most: self._rank(request, most, model), config, limit)
+            request = Request(ParsedQuery(snapshot, query), tags, disabled, body)
+            hits = _existing(lambda most: ranker.search(request, most, meaning), config, wanted)
+            if rated or explain:
+                ranker.rate(request, hits, meaning)
             if explain:
-                from sks.search.ranking.explain import explain as fill_in
-
-                for hit in hits:
-                    fill_in(request, hit)
+                ranker.explain_all(request, hits)
             return hits
 
         def holds(snapshot: Snapshot, hits: list[Hit]) -> bool:
@@ -114,6 +118,34 @@ class Library:
             return _are_unchanged(hits)
 
         return self._index.answer(config, ask, thorough=False, holds=holds)
+
+    def suggest(
+        self,
+        prompt: str,
+        limit: int = MAX_SUGGESTIONS,
+        *,
+        threshold: float | None = None,
+        explain: bool = False,
+        semantic: bool | None = None,
+    ) -> list[Hit]:
+        """Return the skills that a prompt needs, the surest first, or none.
+
+        A skill's confidence must reach the `threshold`, which is by default the configured one.
+        """
+        from sks.search import ranker
+
+        config = self.config()
+        least = config.suggest_threshold if threshold is None else threshold
+        meaning = self._meaning(config, semantic)
+
+        def ask(snapshot: Snapshot) -> list[Hit]:
+            hits = ranker.likeliest(snapshot, prompt, meaning, explain)
+            sure = [hit for hit in hits if (hit.confidence or 0) >= least]
+            return _existing(lambda most: sure[:most], config, _checked(limit) or MAX_SUGGESTIONS)
+
+        return self._index.answer(
+            config, ask, thorough=False, holds=lambda _, hits: _are_unchanged(hits)
+        )
 
     def skills(self, tags: Sequence[str] = (), *, thorough: bool = True) -> list[Skill]:
         """Return every skill with these tags, by name. Unless `thorough`, some may be outdated."""
@@ -180,24 +212,20 @@ class Library:
         """Look at every file now, and read those that changed, or with `rebuild` all."""
         config = self.config()
         snapshot = self._index.sync(config, rebuild)
-        if config.semantic:
-            from sks.search.semantic.model import load_model
-            from sks.search.semantic.vectors import vectors_of
-
-            vectors_of(snapshot, load_model(config.semantic_model, self.notify), self.progress)
+        meaning = self._meaning(config, None)
+        if meaning is not None:
+            meaning.prepare(snapshot)
         return snapshot
 
-    def _rank(self, request: Request, limit: int, model_name: str | None) -> list[Hit]:
-        from sks.search.ranking import rank
-
-        if model_name is None:
-            return rank(request, limit)
+    def _meaning(self, config: Config, semantic: bool | None) -> Meaning | None:
+        """Return the stage that ranks by meaning, if it is asked for or else configured."""
+        is_wanted = config.semantic if semantic is None else semantic
+        if not is_wanted:
+            return None
+        from sks.search.ranking.meaning import Meaning
         from sks.search.semantic.model import load_model
 
-        model = load_model(model_name, self.notify)
-        from sks.search.ranking.meaning import rank_with_meaning
-
-        return rank_with_meaning(request, limit, model, self.progress)
+        return Meaning(load_model(config.semantic_model, self.notify), self.progress)
 
     def _indexed_under(self, name: AnyPath) -> list[Skill]:
         """Return the distinct skills with just this name, without loading all the others."""
@@ -228,17 +256,18 @@ def _absolute(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
     return list(dict.fromkeys(absolute))
 
 
-def _chosen(given: bool | None, configured: bool) -> bool:
-    return configured if given is None else given
+def _checked(limit: int | None) -> int | None:
+    if limit is not None and limit < 1:
+        raise UsageError("The limit must be 1 or more.")
+    return limit
 
 
 def _are_unchanged(hits: list[Hit]) -> bool:
     return all(cache.stamp(hit.skill.path) == hit.skill.stamp for hit in hits)
 
 
-def _existing(top: Callable[[int], list[Hit]], config: Config, limit: int | None) -> list[Hit]:
+def _existing(top: Callable[[int], list[Hit]], config: Config, wanted: int) -> list[Hit]:
     """Return the best hits, less deleted files, which an index that never refreshes may list."""
-    wanted = limit or config.search_limit
     if config.cache_ttl_seconds:
         return top(wanted)
     asked = wanted

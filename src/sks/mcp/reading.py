@@ -33,17 +33,22 @@ class Reading:
         All tags must match.
         """
         ids = Ids(self.library)
-        if query.strip():
-            size = min(limit or ids.config.search_limit, PAGE_ITEMS)
-            hits = self.library.search(query, offset + size + 1, tags=tags or ())
-            skills = [hit.skill for hit in hits]
-        else:
+        if not query.strip():
             size = min(limit or PAGE_ITEMS, PAGE_ITEMS)
-            skills = served(self.library.skills(tags or ()))
-        skills, paging = replies.page(skills, offset, size)
-        if not skills and not offset:
+            skills, paging = replies.page(served(self.library.skills(tags or ())), offset, size)
+            return Results(count=len(skills), results=replies.summaries(ids, skills), **paging)
+
+        size = min(limit or ids.config.search_limit, PAGE_ITEMS)
+        found = self.library.search(query, offset + size + 1, tags=tags or (), rated=True)
+        hits, paging = replies.page(found, offset, size)
+        results = replies.summaries(ids, [hit.skill for hit in hits])
+        for result, hit in zip(results, hits, strict=True):
+            result.confidence = hit.confidence
+        if not found:
             paging["message"] = "No skill matches. Try other words, or go on without one."
-        return Results(count=len(skills), results=replies.summaries(ids, skills), **paging)
+        elif not any(hit.fits(ids.config.suggest_threshold) for hit in found):
+            paging = {"message": "No skill fits well. Unless one of these is right, go on without."}
+        return Results(count=len(results), results=results, **paging)
 
     def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:
         """Browse one level of categories, such as "ops/cloud". Prefer search_skills."""

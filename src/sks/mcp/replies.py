@@ -36,6 +36,7 @@ class Summary(BaseModel):
     tags: list[str]
     tag_issues: list[str]
     category_path: list[str]
+    confidence: float | None = None
 
 
 class Results(Paged):

@@ -18,7 +18,8 @@ MEANING = "meaning"
 class Hit:
     """A skill that a query found.
 
-    `match` names its tier, and `score` orders it within that tier. `terms` is filled on request.
+    `match` names its tier, and `score` orders it within that tier. `terms` and `confidence`, which
+    says from 0 to 1 how sure it is that the query needs this skill, are filled on request.
     """
 
     def __init__(self, skill: Skill, score: float, match: str, contested: bool = False) -> None:
@@ -27,11 +28,23 @@ class Hit:
         self.match = match
         self.contested = contested
         """Whether a different skill in another scope has the same name."""
+        self.confidence: float | None = None
         self.terms: list[dict[str, Any]] = []
 
     def __repr__(self) -> str:
         return f"<Hit {self.skill.name!r} {self.match} {self.score}>"
 
+    def fits(self, threshold: float) -> bool:
+        """Tell whether a rated hit answers a search well.
+
+        Keywords give too little evidence for a high confidence, so a hit that has them all fits.
+        """
+        return self.match in (NAME, EVERY_WORD, NEAR_NAME) or (self.confidence or 0) >= threshold
+
     def explained(self) -> dict[str, Any]:
         """Return the record that `search --explain` prints."""
-        return self.skill.record() | {"score": self.score, "match": self.match, "terms": self.terms}
+        return self.rated() | {"score": self.score, "match": self.match, "terms": self.terms}
+
+    def rated(self) -> dict[str, Any]:
+        """Return the record that `suggest` prints."""
+        return self.skill.record() | {"confidence": self.confidence}

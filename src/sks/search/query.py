@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from math import log
-
 from sks.search import text
 
 TYPE_CHECKING = False
@@ -17,6 +15,8 @@ SHORT = 5
 _CORRECT_UP_TO = 12  # in longer texts, a word that no skill has is rarely a slip
 _GUESSES_PER_WORD = 4
 _GUESSES_FOR_ONE_WORD = 24
+_MOST_CONTENT_IN_ENGLISH = 0.7  # a query with more English function words is in no other language
+_RARE_BELOW = 3
 _MIN_PREFIX = 4
 _MIN_TYPO_BESIDE_PREFIX = 6
 
@@ -31,43 +31,48 @@ class Word:
         self.known = known
         """Whether some header holds it."""
         self.guesses: dict[str, str] = {}
-        """Says of each term whether it was guessed as a `prefix` or as a `typo`."""
+        """Says of each term whether it was guessed as a `prefix`, a `typo` or a `compound`."""
+
+
+def _content_words(typed: list[str], chunks: list[str]) -> list[str]:
+    words = [word for word in typed if word not in text.STOP_WORDS]
+    is_english = len(words) <= _MOST_CONTENT_IN_ENGLISH * len(typed)
+    if is_english or len(words) <= 2:
+        return words
+    from sks.search import function_words
+
+    foreign = function_words.foreign(chunks)
+    return [word for word in words if word not in foreign] or words
 
 
 class ParsedQuery:
     """A query as one index understands it."""
 
-    def __init__(self, snapshot: Snapshot, query: str) -> None:
+    def __init__(self, snapshot: Snapshot, query: str, with_guesses: bool = True) -> None:
         self.snapshot = snapshot
         self.text = text.valid(query).strip()
-        groups = [group for chunk in text.chunks(query) for group in text.compounds(chunk)]
+        chunks = text.chunks(query)
+        groups = [group for chunk in chunks for group in text.compounds(chunk)]
         self.all_words = [word for group in groups for word in group]
         """Every word in the order in which it was typed, function words too."""
-        self.words = self._weighed([word for group in groups for word in self._as_known(group)])
+        typed = [word for group in groups for word in self._as_known(group)]
+        content_words = _content_words(typed, chunks)
+        self.has_content_words = bool(content_words)
+        self.words = self._weighed(content_words or typed)
         self.extras: list[Word] = []
         """Words that were not typed, but that joining or splitting typed ones gives."""
-        for word in self.words:
-            if not text.unspaced(word.term):
-                self._guess_completions(word)
-                self._guess_corrections(word)
-        if len(self.words) <= SHORT:
-            self._add_compounds()
+        if with_guesses:
+            self._guess()
 
     def lexicon(self, kind: str) -> Lexicon:
         from sks.search.spelling import Lexicon
 
         return Lexicon(self.snapshot.part(kind))
 
-    def idf(self, term: str) -> float:
-        """Return how rare the term is, as BM25 measures that."""
-        holders = self.snapshot.frequency("text", term)
-        return log(1 + (self.snapshot.document_count - holders + 0.5) / (holders + 0.5))
-
     def _weighed(self, typed: list[str]) -> list[Word]:
         """Return one word for each term. A repeated one weighs more, but less than twice."""
-        telling = [word for word in typed if word not in text.STOP_WORDS] or typed
         spellings: dict[str, list[str]] = {}
-        for word in sorted(telling):
+        for word in sorted(typed):
             term = text.STOP_MARK + word if word in text.STOP_WORDS else text.stem(word)
             spellings.setdefault(term, []).append(word)
         return [
@@ -90,6 +95,24 @@ class ParsedQuery:
     @property
     def _most_guesses(self) -> int:
         return _GUESSES_FOR_ONE_WORD if len(self.words) == 1 else _GUESSES_PER_WORD
+
+    def _guess(self) -> None:
+        for word in self.words:
+            if not text.unspaced(word.term):
+                self._guess_completions(word)
+                self._guess_corrections(word)
+                self._guess_compounds(word)
+        if len(self.words) <= SHORT:
+            self._add_compounds()
+
+    def _guess_compounds(self, word: Word) -> None:
+        """Guess the longer words of which a rare one is a later part, as in `Videokamera`."""
+        shortest = _MIN_PREFIX + 1 if word.known else _MIN_PREFIX
+        if len(word.typed) < shortest or len(self.words) > _CORRECT_UP_TO:
+            return
+        if self.snapshot.frequency("head", word.term) < _RARE_BELOW:
+            for compound in self.lexicon("words").compounds_with(word.typed)[:_GUESSES_PER_WORD]:
+                word.guesses.setdefault(text.stem(compound), "compound")
 
     def _guess_completions(self, word: Word) -> None:
         is_long = len(word.term) >= _MIN_PREFIX

@@ -9,6 +9,9 @@ _MIN_FOR_ONE_TYPO = 4
 _MIN_FOR_TWO_TYPOS = 8
 _MIN_MISSPELT_NAME = 5
 _MIN_PART = 3
+_MIN_FIRST_PART = 4
+_MIN_LONE_PART = 6
+_JOINING_LETTER = "s"  # as in Rechnungsprüfung
 _MIN_KEPT = 0.35
 """The share of its words' letters that an abbreviation keeps. Below it lies chance."""
 
@@ -84,16 +87,38 @@ class Lexicon:
         matches = re.finditer(pattern, words)
         return [words[words.rindex("\n", 0, match.start()) + 1 : match.end()] for match in matches]
 
-    def split(self, word: str, most_parts: int = 3) -> list[str]:
-        """Return the known words that were run together into this one, if there are such."""
+    def compounds_with(self, part: str) -> list[str]:
+        """Return the words in which the part follows another word's worth of letters."""
+        needle = part.encode()
+        compounds = []
+        position = self.data.find(needle)
+        while position >= 0:
+            start = self.data.rindex(b"\n", 0, position) + 1
+            end = self.data.index(b"\n", position)
+            if position - start >= _MIN_FIRST_PART:
+                compounds.append(self.data[start:end].decode())
+            position = self.data.find(needle, end)
+        return sorted(compounds, key=len)
+
+    def split(self, word: str) -> list[str]:
+        """Return the known words of which this one is made or, failing that, one long end of it."""
+        parts = self._parts_of(word, most=3)
+        if parts:
+            return parts
+        cuts = range(_MIN_FIRST_PART, len(word) - _MIN_LONE_PART + 1)
+        ends = [end for cut in cuts for end in (word[cut:], word[:-cut])]
+        return [end for end in ends if end in self][:1]
+
+    def _parts_of(self, word: str, most: int) -> list[str]:
         for cut in reversed(range(_MIN_PART, len(word) - _MIN_PART + 1)):
-            first, rest = word[:cut], word[cut:]
+            first = word[:cut]
             if first not in self:
                 continue
-            if rest in self:
-                return [first, rest]
-            if most_parts > 2 and (parts := self.split(rest, most_parts - 1)):
-                return [first, *parts]
+            for rest in (word[cut:], word[cut:].removeprefix(_JOINING_LETTER)):
+                if len(rest) >= _MIN_PART and rest in self:
+                    return [first, rest]
+                if most > 2 and (parts := self._parts_of(rest, most - 1)):
+                    return [first, *parts]
         return []
 
 

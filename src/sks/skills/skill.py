@@ -11,10 +11,14 @@ from sks.base.names import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
 MAX_FILE_SIZE = 1 << 30
 """The most that `max_file_size` may be set to."""
+
+MAX_TRIGGERS = 32
+MAX_TRIGGER_CHARACTERS = 300
 
 # Of skills that share a name, the one from the earliest scope wins.
 SCOPES = ("project", "user", "plugin")
@@ -28,6 +32,12 @@ def is_skill_md(path: str) -> bool:
 def is_markdown(path: str) -> bool:
     """Tell whether the file is prose. Any other skill is a script."""
     return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
+
+
+def bounded_triggers(triggers: Iterable[str]) -> list[str]:
+    """Return distinct triggers, each as one line, within the limits on their number and length."""
+    lines = (" ".join(trigger.split())[:MAX_TRIGGER_CHARACTERS] for trigger in triggers)
+    return list(dict.fromkeys(filter(None, lines)))[:MAX_TRIGGERS]
 
 
 class Root:
@@ -52,6 +62,7 @@ class Skill:
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled", "digest", "stamp",
+        "header_triggers", "stored_triggers",
     )  # fmt: skip
 
     def __init__(
@@ -67,6 +78,8 @@ class Skill:
         disabled: bool,
         digest: bytes,
         stamp: int,
+        header_triggers: Sequence[str] = (),
+        stored_triggers: Sequence[str] = (),
     ) -> None:
         self.name = name
         self.description = description
@@ -79,6 +92,8 @@ class Skill:
         self.disabled = disabled
         self.digest = digest
         self.stamp = stamp
+        self.header_triggers = tuple(header_triggers)
+        self.stored_triggers = tuple(stored_triggers)
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
@@ -87,6 +102,11 @@ class Skill:
     def folder(self) -> str | None:
         """The folder that a `SKILL.md` bundles. A script has none of its own."""
         return os.path.dirname(self.path) if is_skill_md(self.path) else None
+
+    @property
+    def triggers(self) -> list[str]:
+        """Example requests for the skill: its header's, then those that are stored for it."""
+        return list(dict.fromkeys(self.header_triggers + self.stored_triggers))
 
     @property
     def order(self) -> tuple[str, int, str]:
@@ -106,4 +126,5 @@ class Skill:
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled, self.digest, self.stamp,
+            self.header_triggers, self.stored_triggers,
         )  # fmt: skip

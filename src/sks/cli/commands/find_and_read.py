@@ -10,6 +10,9 @@ from sks.base.errors import UsageError
 from sks.cli import lean_commands, out
 from sks.cli.options import Json, SkillName, Tags
 
+Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
+Semantic = Annotated[bool | None, Option("--semantic/--no-semantic", help="Also go by meaning.")]
+
 
 def search(
     words: Annotated[list[str], Argument(help="Any text, or - to read it from standard input.")],
@@ -17,10 +20,8 @@ def search(
     tags: Tags = None,
     disabled: Annotated[bool, Option("--all", help="Include disabled skills.")] = False,
     body: Annotated[bool, Option("--body", help="Also admit matches in the body alone.")] = False,
-    explain: Annotated[bool, Option("--explain", help="Add scores and matched terms.")] = False,
-    semantic: Annotated[
-        bool | None, Option("--semantic/--no-semantic", help="Also rank by meaning.")
-    ] = None,
+    explain: Explain = False,
+    semantic: Semantic = None,
     as_json: Json = False,
 ) -> int:
     """Print the best skills for a query, as JSON.
@@ -37,6 +38,19 @@ def search(
         semantic=semantic,
         as_json=as_json,
     )
+
+
+def suggest(
+    words: Annotated[list[str], Argument(help="A prompt, or - to read it from standard input.")],
+    explain: Explain = False,
+    semantic: Semantic = None,
+    as_json: Json = False,
+) -> int:
+    """Print the skills that a prompt needs, at most three and often none, as JSON.
+
+    Example: sks suggest "the disk is full again, what is eating it?"
+    """
+    return lean_commands.suggest(words, explain=explain, semantic=semantic, as_json=as_json)
 
 
 def list_skills(

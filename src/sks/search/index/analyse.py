@@ -15,6 +15,7 @@ from sks.skills.skill import Root, Skill
 BODY_CHARACTERS = 1600
 """How much of a body is indexed. Four times as much ranks no better, and syncs far slower."""
 
+_OPENING_TERMS = 6
 _PARALLEL_FROM = 600
 _MAX_WORKERS = 8
 _MAX_REMEMBERED = 300_000
@@ -37,6 +38,8 @@ class Terms(NamedTuple):
     name: bytes
     head: bytes
     body: bytes
+    opening: bytes
+    """The first terms of the description, which mostly name the skill's subject."""
     stops: bytes
     grams: bytes
     words: bytes
@@ -101,19 +104,30 @@ def _terms_for(skill: Skill, body: str) -> Terms:
     header = " ".join([skill.name, skill.description, skill.keywords, *skill.tags, ""])
     chunks = text.raw_chunks(header)
     distinct_chunks = dict.fromkeys(chunks)
+    name = _terms.of(text.raw_chunks(skill.name))
     head = _terms.of(chunks)
+    head_terms = head.split()
     start_of_body = body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
     name_words = text.words(skill.name)
     return Terms(
-        name=_terms.of(text.raw_chunks(skill.name)),
+        name=name,
         head=head,
         body=_terms.of(text.raw_chunks(start_of_body)),
+        opening=b" ".join(head_terms[len(name.split()) :][:_OPENING_TERMS]),
         stops=b" ".join([_STOPS[chunk] for chunk in distinct_chunks if chunk in _STOPS]),
-        grams=_grams.of(head.split()),
+        grams=_grams.of(head_terms),
         words=_words.of(distinct_chunks),
         joined_name="".join(name_words),
         name_keys=[key(name_words) for key in (text.joined_key, text.stems_key, text.starts_key)],
     )
+
+
+def trigger_terms(skill: Skill) -> tuple[bytes, bytes]:
+    """Return the terms of the skill's triggers, and the pieces of those terms."""
+    if not skill.header_triggers and not skill.stored_triggers:
+        return b"", b""
+    terms = _terms.of(text.raw_chunks(" ".join([*skill.triggers, ""])))
+    return terms, _grams.of(terms.split())
 
 
 def analyse_all(files: list[FileToRead]) -> Iterator[Analysis]:

@@ -20,7 +20,7 @@ import tantivy
 from sks.base.firsts import first_by
 from sks.base.names import folded
 from sks.search import text
-from sks.search.index.analyse import Terms, TermsRow
+from sks.search.index.analyse import Terms, TermsRow, trigger_terms
 from sks.skills.skill import Skill
 
 SegmentEntry = dict[str, Any]
@@ -45,7 +45,8 @@ def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for field in ("name", "text", "grams"):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
-    builder.add_text_field("head", tokenizer_name="whitespace", index_option="basic")
+    for field in ("head", "opening", "triggers", "text_from_triggers", "grams_from_triggers"):
+        builder.add_text_field(field, tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("keys", tokenizer_name="raw", index_option="basic")
     builder.add_bytes_field("row", stored=True)
     return builder.build()
@@ -73,16 +74,28 @@ def write(engine: tantivy.Index, skills: list[Skill], terms: dict[str, TermsRow]
 
 
 def _document(skill: Skill, terms: Terms, contested: bool) -> tantivy.Document:
+    triggers, trigger_grams = trigger_terms(skill)
     document = tantivy.Document()
+    if triggers:
+        document.add_text("triggers", triggers.decode())
+        document.add_text("text_from_triggers", _added(triggers, terms.head + b" " + terms.body))
+        document.add_text("grams_from_triggers", _added(trigger_grams, terms.grams))
+        document.add_text("keys", "state:with triggers")
     document.add_text("name", terms.name.decode())
+    document.add_text("opening", terms.opening.decode())
     document.add_text("head", (terms.head + b" " + terms.stops).decode())
-    document.add_text("text", (terms.head + b" " + terms.body).decode())
-    document.add_text("grams", terms.grams.decode())
+    document.add_text("text", b" ".join([terms.head, terms.body, triggers]).decode())
+    document.add_text("grams", b" ".join([terms.grams, trigger_grams]).decode())
     for key in [*terms.name_keys, *_plain_keys(skill)]:
         document.add_text("keys", text.valid(key))
     # Later versions of marshal write equal values differently, by what refers to them.
     document.add_bytes("row", marshal.dumps((skill.row(), contested), 2))
     return document
+
+
+def _added(new: bytes, old: bytes) -> str:
+    """Return those of the new terms that are not among the old."""
+    return b" ".join(sorted(set(new.split()).difference(old.split()))).decode()
 
 
 def _plain_keys(skill: Skill) -> list[str]:

@@ -75,20 +75,20 @@ class Snapshot:
 
     def frequency(self, field: str, term: str) -> int:
         """Return how many skills have the term in this field."""
-        return _from_engine(lambda: self._searcher.doc_freq(field, term))
+        return _from_engine(self._searcher.doc_freq, field, term)
 
     def completions(self, prefix: str, limit: int) -> list[str]:
         """Return the commonest terms of headers that start with the prefix."""
-        found = _from_engine(lambda: self._searcher.terms_with_prefix("head", prefix, limit=limit))
+        found = _from_engine(self._searcher.terms_with_prefix, "head", prefix, None, limit)
         return [term for term, _ in found]
 
     def has_match(self, query: tantivy.Query) -> bool:
-        return bool(_from_engine(lambda: self._searcher.search(query, 1, count=False).hits))
+        return bool(_from_engine(self._searcher.search, query, 1, False).hits)
 
     def top(self, query: tantivy.Query, limit: int, tier: str) -> list[Hit]:
         """Return the best matches as hits of one tier. Equal scores are in `Skill.order`."""
         hits = []
-        for score, stored in _from_engine(lambda: self._stored_matches(query, limit)):
+        for score, stored in _from_engine(self._stored_matches, query, limit):
             row, contested = marshal.loads(stored)
             hits.append(Hit(Skill(*row), round(score, 3), tier, contested))
         return hits
@@ -116,10 +116,10 @@ class Snapshot:
         return list(map(cache.stamp, stamps)) == list(stamps.values())
 
 
-def _from_engine(read: Callable[[], Result]) -> Result:
+def _from_engine(read: Callable[..., Result], *arguments: object) -> Result:
     """Return what tantivy reads, and turn its two ways of meeting damage into `DamagedError`."""
     try:
-        return read()
+        return read(*arguments)
     except ValueError as error:
         raise cache.DamagedError(str(error)) from error
     except BaseException as error:

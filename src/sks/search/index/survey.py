@@ -2,10 +2,12 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from typing import Any
 
-from sks.base import cache
+from sks.base import cache, places
+from sks.base.errors import SksError
 from sks.base.progress import Progress
 from sks.search.index import segments, store, watch
 from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
@@ -31,6 +33,7 @@ class Survey:
         walk = Walk.of(config)
         changed = self._keep_unchanged(walk, config.max_file_size)
         self._read(changed, progress)
+        self._attach_triggers(walk, config)
         self.skills.sort(key=lambda skill: skill.order)
 
         self.manifest = self._manifest(walk)
@@ -87,6 +90,21 @@ class Survey:
             if problems:
                 self._flaws[file.path] = list(map(tuple, problems))
 
+    def _attach_triggers(self, walk: Walk, config: Config) -> None:
+        """Give each skill its stored triggers. A project's file speaks only for its own skills."""
+        users = _trigger_lookup(walk, None)
+        has_own_skills = any(root.scope == "project" for root in config.roots)
+        projects = (
+            _trigger_lookup(walk, config.project) if config.project and has_own_skills else None
+        )
+        for place, skill in enumerate(self.skills):
+            stored = projects(skill) if projects and skill.scope == "project" else []
+            if users and not stored:
+                stored = users(skill)
+            if tuple(stored) != skill.stored_triggers:
+                self.skills[place] = copy(skill)  # the old snapshot may still be answering
+                self.skills[place].stored_triggers = tuple(stored)
+
     def _manifest(self, walk: Walk) -> Manifest:
         problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]
         problems += map(tuple, _duplicate_tool_names(self.skills, walk))
@@ -100,6 +118,21 @@ class Survey:
             flaws=self._flaws,
             problems=sorted(problems),
         )
+
+
+def _trigger_lookup(walk: Walk, project: str | None) -> Callable[[Skill], list[str]] | None:
+    """Return the function that finds a skill's triggers in one of the two files, if it exists."""
+    path = places.trigger_file(project)
+    if not walk.watch_settings_file(path):
+        return None
+    from sks.skills import triggers
+
+    try:
+        return triggers.load(project).current
+    except SksError as error:
+        cause = f"Its triggers are not used. {error}"
+        walk.problems.append(Problem(path, 1, "unreadable", cause, "", foreign=project is None))
+        return None
 
 
 def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:

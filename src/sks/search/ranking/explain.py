@@ -10,13 +10,14 @@ def explain(request: Request, hit: Hit) -> None:
     query, snapshot, skill = request.query, request.snapshot, hit.skill
     this = all_of([snapshot.key("name", skill.name), snapshot.key("digest", skill.digest.hex())])
     if not hit.score:
-        for scored in snapshot.top(request.scored(this), 1, hit.match):
+        for scored in request.top([this], 1, hit.match):
             hit.score = scored.score
     header = {
         "name": _terms_in(skill.name),
         "tags": _terms_in(" ".join(skill.tags)),
         "description": _terms_in(skill.description),
         "keywords": _terms_in(skill.keywords),
+        "triggers": _terms_in(" ".join(skill.triggers)),
     }
     for word in query.words + query.extras:
         own_kind = "compound" if word in query.extras else "word"

@@ -1,43 +1,142 @@
-"""The stage that reorders hits by their meaning, and adds those that share no word."""
+"""The stage that reorders hits by their meaning, and adds those that share no word with a query."""
 
-import numpy as np
+from __future__ import annotations
 
-from sks.base.progress import Progress
+from math import log
+from typing import TYPE_CHECKING
+
 from sks.search.hit import MEANING, NAME, NEAR_NAME, Hit
 from sks.search.ranking import names, rank
-from sks.search.ranking.request import Request
-from sks.search.semantic.model import Model
-from sks.search.semantic.vectors import vectors_of
+from sks.search.semantic import matrix
+from sks.search.semantic.matrix import Scores
 
-LEXICAL = 0.3
-MIN_COSINE = 0.2
+if TYPE_CHECKING:
+    from tantivy import Query
+
+    from sks.base.progress import Progress
+    from sks.search.index.snapshot import Snapshot
+    from sks.search.ranking.request import Request
+    from sks.search.semantic.model import Model
+
+MIN_LIKENESS = 0.2
+"""What a skill that shares no word with the query needs to be a hit."""
+
+KEYWORDS, SENTENCE, TASK = 0.27, 0.18, 0.5
+"""What the best hit by words adds to its likeness, for three lengths of query.
+
+A model reads a sentence best. A few keywords give it little to go on, and of a whole task it reads
+only the start. Other hits add the square of their share of the best one's score.
+"""
+
+FEEDBACK = 0.3
+"""The weight of a skill's likeness to the best few hits, which say more than a short query does."""
+
+WORD_EVIDENCE = 0.25
+"""What an evidence of 1 in a prompt's words adds to its likeness."""
+
+ENOUGH = 0.49
+"""The sum of both that counts as an evidence of 1."""
+
+_MOST_KEYWORDS = 5
+_FEEDBACK_HITS = 5
+_LONGEST_SENTENCE = 20
+_SHORTEST_TASK = 80
 _POOL = 100
 
 
-def rank_with_meaning(request: Request, limit: int, model: Model, progress: Progress) -> list[Hit]:
-    query = request.query
-    lexical = rank(request, max(limit, _POOL))
-    skills = request.snapshot.skills()
-    is_language = lexical or model.knows_any([word.typed for word in query.words])
-    if not (skills and is_language and model.reads(query.text)):
-        return lexical[:limit]
-    named = [place for place, hit in enumerate(lexical, 1) if hit.match in (NAME, NEAR_NAME)]
-    hits = lexical[: max(named, default=0)]
-    rest = {hit.skill.path: hit for hit in lexical[len(hits) :]}
-    best = max((hit.score for hit in lexical), default=0.0) or 1.0
-    vectors = vectors_of(request.snapshot, model, progress)
-    scores = np.einsum("ij,j->i", vectors, model.embed(query.text)).astype(float)
-    for row, skill in enumerate(skills):
-        if skill.path in rest:
-            scores[row] += LEXICAL * (rest[skill.path].score / best) ** 2
-    seen = {(hit.skill.name, hit.skill.digest) for hit in hits}
-    for row in np.argsort(-scores.round(4), kind="stable"):
-        skill, known = skills[row], rest.get(skills[row].path)
-        if len(hits) >= limit:
+class Meaning:
+    """Compares queries with skills through one model."""
+
+    def __init__(self, model: Model, progress: Progress) -> None:
+        self.model = model
+        self.progress = progress
+        self._likeness: dict[Request, Scores] = {}
+
+    def prepare(self, snapshot: Snapshot) -> None:
+        """Embed the snapshot's skills now, so that no query has to wait for that."""
+        matrix.of(snapshot, self.model, self.progress)
+
+    def rank(self, request: Request, limit: int) -> list[Hit]:
+        """Return the best hits. Names that match keep their places at the top."""
+        by_words = rank(request, max(limit, _POOL))
+        if not self._understands(request, by_words):
+            return by_words[:limit]
+        named = [place for place, hit in enumerate(by_words, 1) if hit.match in (NAME, NEAR_NAME)]
+        pinned = by_words[: max(named, default=0)]
+        likeness = self._likeness_to(request)
+        scores = _fused(likeness, by_words, len(request.query.words))
+
+        others = by_words[len(pinned) :]
+        alike = _best_others(request, scores, limit + len(pinned), by_words)
+        others += [hit for hit in alike if likeness.of(hit.skill) >= MIN_LIKENESS]
+        for hit in others:
+            hit.score = scores.of(hit.skill)
+        return names.winners_first(request, [*pinned, *_best_first(others)][:limit])
+
+    def with_evidence(
+        self, request: Request, by_words: list[Hit], limit: int, among: Query | None = None
+    ) -> list[Hit]:
+        """Return the skills with the most evidence in a prompt's meaning and words together."""
+        from sks.search.ranking import confidence
+
+        if not self._understands(request, by_words):
+            return by_words
+        likeness = self._likeness_to(request)
+        if among is None:
+            alike = _best_others(request, likeness, limit, by_words)
+            among = request.one_of([hit.skill for hit in by_words + alike])
+            by_words = confidence.by_words(request, 4 * limit, among)
+        word_evidence = {hit.skill.path: hit.score for hit in by_words}
+        hits = request.snapshot.top(among, 4 * limit, MEANING)
+        for hit in hits:
+            from_words = WORD_EVIDENCE * word_evidence.get(hit.skill.path, 0.0)
+            hit.score = (likeness.of(hit.skill) + from_words) / ENOUGH
+        return _best_first(hits)
+
+    def _understands(self, request: Request, by_words: list[Hit]) -> bool:
+        """Tell whether the query is language, and in a script that the model was trained on."""
+        query = request.query
+        is_language = bool(by_words) or self.model.knows_any([word.typed for word in query.words])
+        return request.snapshot.document_count > 0 and is_language and self.model.reads(query.text)
+
+    def _likeness_to(self, request: Request) -> Scores:
+        if request not in self._likeness:
+            skills = matrix.of(request.snapshot, self.model, self.progress)
+            self._likeness[request] = skills.likeness_to(self.model.embed_query(request.query.text))
+        return self._likeness[request]
+
+
+def _fused(likeness: Scores, by_words: list[Hit], word_count: int) -> Scores:
+    best_score = max((hit.score for hit in by_words), default=0.0) or 1.0
+    weight = _weight_of_words(word_count)
+    bonuses = {hit.skill.digest: weight * (hit.score / best_score) ** 2 for hit in by_words}
+    scores = likeness.plus(bonuses)
+    if word_count > _LONGEST_SENTENCE:
+        return scores  # a whole task needs several skills, which are not like each other
+    return scores.with_feedback(_FEEDBACK_HITS, FEEDBACK)
+
+
+def _best_others(request: Request, scores: Scores, limit: int, known: list[Hit]) -> list[Hit]:
+    """Return those of the best-scoring allowed skills that are not among the known ones."""
+    taken = limit
+    while True:
+        candidates = request.with_digests(scores.best_digests(taken))
+        hits = request.snapshot.top(candidates, 2 * taken, MEANING)
+        if len(hits) >= limit or taken >= request.snapshot.document_count:
             break
-        if (known or scores[row] >= MIN_COSINE) and request.admits(skill):
-            if (skill.name, skill.digest) not in seen:
-                tier = known.match if known else MEANING
-                hits.append(Hit(skill, round(float(scores[row]), 4), tier, contested=True))
-            seen.add((skill.name, skill.digest))
-    return names.winners_first(request, hits[:limit])
+        taken *= 8  # the filters have refused too many
+    known_paths = {hit.skill.path for hit in known}
+    return [hit for hit in hits if hit.skill.path not in known_paths]
+
+
+def _weight_of_words(word_count: int) -> float:
+    if word_count <= _MOST_KEYWORDS:
+        return KEYWORDS
+    way_to_task = log(word_count / _LONGEST_SENTENCE) / log(_SHORTEST_TASK / _LONGEST_SENTENCE)
+    return SENTENCE + (TASK - SENTENCE) * min(1.0, max(0.0, way_to_task))
+
+
+def _best_first(hits: list[Hit]) -> list[Hit]:
+    for hit in hits:
+        hit.score = round(hit.score, 4)
+    return sorted(hits, key=lambda hit: (-hit.score, hit.skill.order))

@@ -68,8 +68,8 @@ def winners_first(request: Request, hits: list[Hit]) -> list[Hit]:
     """Give the places that a name has earned first to its skill in the earliest scope."""
     for name in {hit.skill.name for hit in hits if hit.contested}:
         places = [hit for hit in hits if hit.skill.name == name]
-        namesakes = request.scored(request.matching, request.snapshot.key("name", name))
-        others = request.snapshot.top(namesakes, _MAX_CANDIDATES, SOME_WORDS)
+        namesakes = [request.any_word(), request.snapshot.key("name", name)]
+        others = request.top(namesakes, _MAX_CANDIDATES, SOME_WORDS)
         rivals = first_by((hit.skill for hit in places + others), lambda skill: skill.path)
         in_order = sorted(rivals.values(), key=lambda skill: SCOPES.index(skill.scope))
         for place, skill in zip(places, in_order, strict=False):

@@ -21,11 +21,11 @@ def every_word(request: Request, limit: int) -> list[Hit]:
     has_all = all_of([request.holding("head", word.term) for word in words])
     if not request.snapshot.has_match(has_all):
         return []
-    return request.snapshot.top(request.scored(has_all), limit, EVERY_WORD)
+    return request.top([has_all], limit, EVERY_WORD)
 
 
 def some_words(request: Request, limit: int) -> list[Hit]:
     """Find the skills that have any of the words, or a guess at one."""
     if not request.query.words:
         return []
-    return request.snapshot.top(request.scored(request.matching), limit, SOME_WORDS)
+    return request.top([request.any_word()], limit, SOME_WORDS)

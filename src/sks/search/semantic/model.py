@@ -1,113 +1,134 @@
 """A sentence-embedding model on ONNX Runtime."""
 
+from __future__ import annotations
+
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from sks.base import cache
 from sks.base.errors import SksError
+from sks.search.semantic import traits
+from sks.search.semantic.traits import Traits
 
-Vectors = NDArray[np.float32]
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
-_WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENS_TO_READ_A_SCRIPT = 2000  # an English model knows some hundred Chinese characters
-_loaded: dict[str, "Model"] = {}
+_MAX_UNREAD_SHARE = 0.1
+_FIRST_NON_LATIN_LETTER = "\u0370"
+_INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
+_POOLED_OUTPUT = "sentence_embedding"
+_loaded: dict[str, Model] = {}
 
 
 class Model:
-    def __init__(self, weights: str, tokenizer: str) -> None:
-        info = os.stat(weights)
-        self.identity = [os.path.realpath(weights), info.st_size, info.st_mtime_ns]
-        self.tokenizer = Tokenizer.from_file(tokenizer).compile()
+    def __init__(self, own: Traits) -> None:
+        """Load the model. Raises `ValueError` for one that would give wrong vectors."""
+        self.traits = own
+        weights = os.path.realpath(own.weights)
+        self.identity = cache.name_for(cache.key_for(own, weights, os.path.getmtime(weights)))
+        self._tokenizer = Tokenizer.from_file(own.tokenizer).compile()
         # One text at a time, on one thread: a vector then depends on its text alone.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         onnxruntime.disable_telemetry_events()
-        self.session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(own.weights, options, ["CPUExecutionProvider"])
+        self._inputs = {each.name for each in self._session.get_inputs()}
+        if not self._inputs <= _INPUTS:
+            raise ValueError(f"it needs the input {min(self._inputs - _INPUTS)}")
+        self._output = self._choose_output()
+
+    def embed_query(self, query: str) -> Vectors:
+        return self.embed(self.traits.query_prefix + query)
 
     def embed(self, text: str) -> Vectors:
-        """The mean of the tokens' vectors, scaled to length one."""
+        """Return the text's vector, scaled to length one."""
         ids = np.array([self._ids(text)], dtype=np.int64)
-        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
-        inputs = {it.name: known[it.name] for it in self.session.get_inputs()}
-        output = self.session.run(None, inputs)[0][0]
-        vector = output.mean(axis=0) if output.ndim == 2 else output
+        possible_inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(ids.size, dtype=np.int64).reshape(ids.shape),
+        }
+        inputs = {name: possible_inputs[name] for name in self._inputs}
+        (batch,) = self._session.run([self._output], inputs)
+        vector = self._pooled(batch[0])
         return np.asarray(vector / np.linalg.norm(vector), dtype=np.float32)
 
     def knows_any(self, words: list[str]) -> bool:
-        """Whether some word is one token. The model would find a meaning even in gibberish."""
-        whole = len(self._ids("")) + 1
+        """Tell whether some word is one token. The model would find a meaning even in gibberish."""
+        one_token = len(self._ids("")) + 1
         return any(
-            (len(word) > 2 and len(self._ids(word)) == whole) or not word.isascii()
+            not word.isascii() or (len(word) > 2 and len(self._ids(word)) == one_token)
             for word in words
         )
 
     def reads(self, text: str) -> bool:
-        """Whether it was trained on the scripts in which most of the text is written."""
-        used = Counter(
-            _script(letter) for letter in text if letter.isalpha() and letter >= "\u0370"
-        )
-        unread = sum(n for it, n in used.items() if self._scripts[it] < _TOKENS_TO_READ_A_SCRIPT)
-        return unread * 10 <= len(text)
+        """Tell whether it was trained on the scripts in which most of the text is written."""
+        non_latin = [each for each in text if each >= _FIRST_NON_LATIN_LETTER and each.isalpha()]
+        unread = [each for each in non_latin if _script(each) not in self._known_scripts]
+        return len(unread) <= _MAX_UNREAD_SHARE * len(text)
 
     @cached_property
-    def _scripts(self) -> Counter[str]:
-        return Counter(_script(token[-1]) for token in self.tokenizer.get_vocab() if token)
+    def _known_scripts(self) -> set[str]:
+        counts = Counter(_script(token[-1]) for token in self._tokenizer.get_vocab() if token)
+        return {script for script, count in counts.items() if count >= _TOKENS_TO_READ_A_SCRIPT}
+
+    def _choose_output(self) -> str:
+        names = [output.name for output in self._session.get_outputs()]
+        if _POOLED_OUTPUT in names:
+            return _POOLED_OUTPUT
+        if self.traits.has_more_layers:
+            raise ValueError("it has layers after its pooling that its ONNX file leaves out")
+        if names[0] == "logits":
+            raise ValueError("it gives scores, not vectors")
+        return str(names[0])
+
+    def _pooled(self, output: Vectors) -> Vectors:
+        """Make one vector of the tokens' vectors, unless the model has done so itself."""
+        if output.ndim == 1:
+            return output
+        match self.traits.pooling:
+            case "cls":
+                return np.asarray(output[0])
+            case "lasttoken":
+                return np.asarray(output[-1])
+            case "max":
+                return np.asarray(output.max(axis=0))
+        return np.asarray(output.mean(axis=0))
 
     def _ids(self, text: str) -> list[int]:
         valid = text.encode(errors="replace").decode()
-        return list(
-            self.tokenizer.encode(valid, padding=None, truncation=Truncation(MAX_TOKENS)).ids
-        )
+        encoding = self._tokenizer.encode(valid, padding=None, truncation=Truncation(MAX_TOKENS))
+        return list(encoding.ids)
 
 
-def load_model(name: str, notify: Callable[[str], None]) -> Model:
-    """From a folder, or from the Hugging Face cache, into which it is downloaded once."""
+def load_model(name: str, notify: Callable[[str], None], may_download: bool = True) -> Model:
+    """Load a model from a folder, or from Hugging Face's cache, into which it is downloaded once."""
     if name not in _loaded:
         try:
-            _loaded[name] = Model(
-                *(_in_folder(name) if os.path.isabs(name) else _from_hub(name, notify))
-            )
+            _loaded[name] = Model(traits.of(name, notify, may_download))
         except Exception as error:  # three libraries, which share no base class for their errors
-            cause = str(error).strip().partition("\n")[0][:200]
-            raise SksError(
-                f"Can't load the model {name}: {cause}. "
-                f"Get it with `hf download {name}` when online, "
-                "or set semantic_model to a folder that holds tokenizer.json and model.onnx.",
-                "model_error",
-            ) from None
+            cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
+            message = (
+                f"Can't use the model {name}: {cause}. Set semantic_model to an embedding model "
+                "with tokenizer.json and model.onnx, and be online for its first use."
+            )
+            raise SksError(message, "model_error") from None
     return _loaded[name]
-
-
-def _in_folder(folder: str) -> tuple[str, str]:
-    paths = [os.path.join(folder, name) for name in _WEIGHTS]
-    return next(filter(os.path.isfile, paths), paths[-1]), os.path.join(folder, "tokenizer.json")
-
-
-def _from_hub(name: str, notify: Callable[[str], None]) -> tuple[str, str]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
-
-    def get(*choices: str) -> str:
-        for file in choices:
-            if isinstance(path := try_to_load_from_cache(name, file), str):
-                return path
-        notify(f"Downloading the model {name} from Hugging Face, once.")
-        try:
-            return hf_hub_download(name, choices[0])
-        except EntryNotFoundError:
-            return hf_hub_download(name, choices[-1])
-
-    tokenizer = get("tokenizer.json")
-    return get(*_WEIGHTS), tokenizer
 
 
 def _script(letter: str) -> str:

@@ -27,6 +27,7 @@ DEFAULTS: dict[str, Any] = {
     "disabled_rules": [],
     "semantic": False,
     "semantic_model": "Xenova/all-MiniLM-L6-v2",
+    "suggest_threshold": 0.5,
     "model": "",
     "api_base": "",
     "pass_env": [],
@@ -48,6 +49,7 @@ class Config:
     disabled_rules: list[str]
     semantic: bool
     semantic_model: str
+    suggest_threshold: float
     model: str
     api_base: str
     pass_env: list[str]

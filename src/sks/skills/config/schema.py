@@ -167,6 +167,14 @@ def _size(value: Any) -> int:
     return size
 
 
+def _share(value: Any) -> float:
+    share = float(_text(value))
+    is_in_range = share >= 0 and share <= 1
+    if not is_in_range:
+        raise ValueError
+    return share
+
+
 def _duration(value: Any) -> float:
     return _quantity(value, _SECONDS)
 
@@ -184,6 +192,7 @@ _KINDS: dict[str, _Kind] = {
     "disabled_rules": _Kind(_texts, "a rule id or a list of them"),
     "semantic": _FLAG,
     "semantic_model": _Kind(_text, "a Hugging Face model id or a folder"),
+    "suggest_threshold": _Kind(_share, "a number from 0 to 1"),
     "model": _Kind(_text, "the name of a chat model"),
     "api_base": _Kind(_text, "a URL"),
     "pass_env": _Kind(_with_commas, "the name of an environment variable, or a list of them"),

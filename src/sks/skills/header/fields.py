@@ -1,6 +1,7 @@
 """What a header says, once it has been read."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sks.formats.booleans import parse_boolean
@@ -33,6 +34,11 @@ class Header(NamedTuple):
         return _listed(self.values, "tags")
 
     @property
+    def triggers(self) -> list[str]:
+        """Return example requests for the skill: a list, lines of text, or text with commas."""
+        return _listed(self.values, "triggers", _lines_or_items)
+
+    @property
     def keywords(self) -> str:
         """Return the other words that say when the skill applies."""
         listed = _listed(self.values, "keywords") + _listed(self.values, "category")
@@ -49,16 +55,24 @@ def text_of(values: dict[str, Any], key: str) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
-def _listed(values: dict[str, Any], key: str) -> list[str]:
+def _listed(
+    values: dict[str, Any], key: str, split: Callable[[Any], list[str]] | None = None
+) -> list[str]:
     """Return the key's items from the top level, else from `metadata`, else from a map in that."""
     places = [values]
     metadata = values.get("metadata")
     if isinstance(metadata, dict):
         places += [metadata, *metadata.values()]
     for place in places:
-        if isinstance(place, dict) and key in place and (items := _items(place[key])):
+        if isinstance(place, dict) and key in place and (items := (split or _items)(place[key])):
             return items
     return []
+
+
+def _lines_or_items(value: Any) -> list[str]:
+    if isinstance(value, str) and "\n" in value.strip():
+        return _items([line.strip().removeprefix("- ") for line in value.split("\n")])
+    return _items(value)
 
 
 def _items(value: Any) -> list[str]:

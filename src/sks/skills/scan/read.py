@@ -9,7 +9,7 @@ from sks.skills import header
 from sks.skills.header import Header
 from sks.skills.problem import Problem
 from sks.skills.scan.ignore import is_leftover
-from sks.skills.skill import Root, Skill, is_skill_md
+from sks.skills.skill import Root, Skill, bounded_triggers, is_skill_md
 
 _PROBE_BYTES = 2 * header.locate.MAX_BYTES
 
@@ -28,6 +28,7 @@ class Reading(NamedTuple):
         return Skill(
             found.name, found.description, found.tags, path, root.path, root.scope,
             found.keywords, found.tool_name, found.disabled, self.digest, stamp,
+            bounded_triggers(found.triggers),
         )  # fmt: skip
 
 

@@ -124,6 +124,11 @@ class Walk:
     def of(cls, config: Config) -> Walk:
         return cls(config.roots, IgnoreSettings.of(config), Reach(config, config.only))
 
+    def watch_settings_file(self, path: str) -> bool:
+        """Make the result depend on one more file, and tell whether that exists."""
+        self.settings_files.append(path)
+        return self._stat(path) is not None
+
     def has(self, path: str) -> bool:
         """Tell whether the walk took in this file or folder, by whatever path."""
         try:

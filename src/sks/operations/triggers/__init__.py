@@ -1,0 +1,1 @@
+"""Writes, imports and lists triggers, which are example requests for a skill."""

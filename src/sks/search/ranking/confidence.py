@@ -1,0 +1,85 @@
+"""Says how sure it is that a prompt needs a skill, so that a suggestion can be withheld.
+
+A search score only orders the hits of one query. *Evidence* is made to be compared between prompts
+and between libraries: it is 1 where a right suggestion starts to be likelier than a chance match.
+docs/benchmarks.md says on which prompts the few numbers here were fitted.
+"""
+
+from __future__ import annotations
+
+from tantivy import Query
+
+from sks.search import text
+from sks.search.hit import SOME_WORDS
+from sks.search.ranking.request import any_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sks.search.hit import Hit
+    from sks.search.query import Word
+    from sks.search.ranking.rarity import Rarity
+    from sks.search.ranking.request import Request
+
+# A word's evidence is its BM25 in all of a skill's text, plus these shares of:
+HEADER = 0.5  # its IDF, if the header or a trigger has it
+GRAMS = 0.5  # the mean BM25 of its pieces there
+
+ENOUGH = 3.35
+"""The sum that counts as an evidence of 1, in units of the IDF of a word that one skill has."""
+
+SENTENCE = 16
+CHANCE = 0.75
+"""Past a sentence's worth of words, chance matches grow with this power of a prompt's length."""
+
+WITH_TRIGGERS = 1.35
+"""How much more a skill with triggers matches any prompt, just by having more words."""
+
+NAMED = 0.9
+"""The least confidence for a skill whose name is all that was typed."""
+
+
+def from_evidence(evidence: float) -> float:
+    """Map evidence to a confidence from 0 to 1, which is one half for an evidence of 1."""
+    odds = max(evidence, 0.0) ** 3
+    return round(odds / (1 + odds), 3)
+
+
+def by_words(request: Request, limit: int, among: Query | None = None) -> list[Hit]:
+    """Return the skills with the most evidence in the prompt's words, which is each hit's score.
+
+    They are taken from `among`, or else from those that have a word in their header or triggers.
+    """
+    query = request.query
+    words = [word for word in query.words if _can_be_evidence(word)]
+    if not words:
+        return []
+    if among is None:
+        among = any_of([request.holding("subject", word.term) for word in words])
+
+    def evidence(rarity: Rarity) -> Query:
+        sentences = max(1.0, sum(word.weight for word in words) / SENTENCE)
+        scale = ENOUGH * rarity.highest_idf * sentences**CHANCE
+        return Query.boost_query(_sum_of_evidence(request, words, rarity), 1 / scale)
+
+    return request.top([among], limit, SOME_WORDS, request.fair_score(evidence, WITH_TRIGGERS))
+
+
+def _can_be_evidence(word: Word) -> bool:
+    return not word.term.isdigit() and not word.term.startswith(text.STOP_MARK)
+
+
+def _sum_of_evidence(request: Request, words: list[Word], rarity: Rarity) -> Query:
+    """Return the sum over the words, in which a common word counts for less twice over.
+
+    BM25 weighs a word by its IDF once, which still lets a few everyday words add up to a match.
+    """
+    grams = request.gram_weights(words)
+    parts = [rarity.bm25("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
+    for word in words:
+        idf = rarity.idf(word.term)
+        if idf <= rarity.highest_idf:  # or else no skill has the word
+            weight = word.weight * idf / rarity.highest_idf
+            in_subject = request.holding("subject", word.term)
+            parts.append(rarity.bm25("text", word.term, weight))
+            parts.append(Query.const_score_query(in_subject, HEADER * weight * idf))
+    return any_of(parts)
