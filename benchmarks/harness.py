@@ -1,5 +1,6 @@
 """A scratch project and home folder, and ways to time whole processes in them."""
 
+import json
 import os
 import shutil
 import statistics
@@ -19,8 +20,9 @@ class Run(NamedTuple):
 
 
 @contextmanager
-def scratch_project(skills: Path) -> Iterator[None]:
+def scratch_project(skills: Path, sks: str, triggers: Path | None = None) -> Iterator[None]:
     """Work on a copy, so that nothing is added to the folder that was named."""
+    triggers = triggers.resolve() if triggers else None
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     for name in [name for name in os.environ if name.startswith(("XDG_", "SKS_"))]:
         del os.environ[name]
@@ -29,6 +31,8 @@ def scratch_project(skills: Path) -> Iterator[None]:
         os.environ["HOME"] = top
         os.chdir(f"{top}/project")
         time.sleep(2)  # lets file times settle
+        if triggers:
+            run(sks, "triggers", "import", str(triggers))
         yield
 
 
@@ -46,6 +50,21 @@ def run(*command: str, stdin: str = "") -> Run:
 
 def median_seconds(*command: str, times: int = 15) -> float:
     return statistics.median(run(*command).seconds for _ in range(times))
+
+
+def starts(sks: str, *arguments: str, stdin: str = "") -> float:
+    """Return a command's median time in bare Python starts, each run timed beside one."""
+    python = str(Path(sks).with_name("python"))
+    ratios = (
+        run(sks, *arguments, stdin=stdin).seconds / run(python, "-c", "pass").seconds
+        for _ in range(15)
+    )
+    return statistics.median(ratios)
+
+
+def read_lines(path: Path) -> list[dict]:
+    lines = path.read_text("utf-8-sig").split("\n")
+    return [json.loads(line) for line in lines if line.strip()]
 
 
 def peak_megabytes(*command: str, stdin: str = "") -> float:

@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--sks", help="the executable, in a virtual environment")
     options = parser.parse_args()
     sks = find_sks(options.sks)
-    with scratch_project(options.skills):
+    with scratch_project(options.skills, sks):
         run(sks, "sync")
         textual = median_seconds(
             str(Path(sks).with_name("python")), "-c", "import textual.app", times=5

@@ -11,9 +11,25 @@ import statistics
 import sys
 from pathlib import Path
 
-from harness import find_sks, median_seconds, peak_megabytes, run, scratch_project
+from harness import (
+    find_sks,
+    median_seconds,
+    peak_megabytes,
+    read_lines,
+    run,
+    scratch_project,
+    starts,
+)
 
 BM25S = [sys.executable, str(Path(__file__).resolve().with_name("bm25s_search.py"))]
+PROMPT = "please merge these three scanned contracts into one pdf and number the pages"
+QUICK_COMMANDS = [
+    ["search", "image"],
+    ["search", "extract tables from a pdf file"],
+    ["search", "kuberntes deploymnet"],
+    ["suggest", PROMPT],
+    ["list", "--json"],
+]
 
 
 def ndcg(names: list[str], relevant: set[str]) -> float:
@@ -38,6 +54,9 @@ def measure_index(sks: str) -> None:
         "first sync": run(sks, "sync").seconds,
         "unchanged sync": median_seconds(sks, "sync", times=3),
     }
+    name = json.loads(run(sks, "list", "--json").output)[0]["name"]
+    for command in (*QUICK_COMMANDS, ["show", name]):
+        print(f"{' '.join(command)[:50]}: {starts(sks, *command):.1f} starts")
     group = next(Path("skills").rglob("SKILL.md"), Path("skills/x/y")).parent.parent
     noticed = []
     for name in ("ankylosaur", "megalosaur", "stegosaur"):
@@ -62,7 +81,8 @@ def compare(sks: str, suites: dict[str, list[dict]], semantic: bool) -> None:
     lines = "".join(f"{name}\t{' '.join(' '.join(rest).split())}\n" for name, *rest in fields)
     rankers = {"sks": ([sks, "search", "-l", "10", "--"], "")}
     if semantic:
-        run(sks, "search", "--semantic", "help")
+        print(f"embedding: {run(sks, 'search', '--semantic', 'help').seconds:.0f} s")
+        print(f"semantic search: {starts(sks, 'search', '--semantic', PROMPT):.1f} starts")
         rankers["sks --semantic"] = ([sks, "search", "--semantic", "-l", "10", "--"], "")
     rankers["bm25s"] = ([*BM25S, "search"], "")
     if shutil.which("fzf"):
@@ -88,15 +108,11 @@ def main() -> None:
     parser.add_argument("queries", type=Path, nargs="*", help="query files")
     parser.add_argument("--sks", help="the executable, in a virtual environment")
     parser.add_argument("--semantic", action="store_true", help="also measure --semantic")
+    parser.add_argument("--triggers", type=Path, help="a file for `sks triggers import`")
     options = parser.parse_args()
     sks = find_sks(options.sks)
-    suites = {
-        path.stem: [
-            json.loads(line) for line in path.read_text("utf-8-sig").split("\n") if line.strip()
-        ]
-        for path in options.queries
-    }
-    with scratch_project(options.skills):
+    suites = {path.stem: read_lines(path) for path in options.queries}
+    with scratch_project(options.skills, sks, options.triggers):
         measure_index(sks)
         if suites:
             compare(sks, suites, options.semantic)

@@ -102,7 +102,13 @@ SLOW_STANDARD_MODULES = {"re", "json", "typing", "dataclasses", "pathlib", "cont
 
 @pytest.mark.parametrize(
     "arguments",
-    [["search", "image"], ["search", "kuberntes deploys"], ["show", "kubernetes"], ["list"]],
+    [
+        ["search", "image"],
+        ["search", "kuberntes deploys"],
+        ["suggest", "deploy kubernetes images"],
+        ["show", "kubernetes"],
+        ["list"],
+    ],
 )
 def test_the_lean_path_loads_nothing_slow(arguments):
     global_config("search_limit: 3")

@@ -94,3 +94,16 @@ async def test_lists_are_paged():
         )
         assert len({result["skill_id"] for result in first["results"] + rest["results"]}) == 60
         assert (first["truncated"], rest["truncated"]) == (True, False)
+
+
+async def test_search_carries_the_confidence_and_says_when_nothing_fits_well():
+    for number in range(20):
+        skill(f"filler-{number}", "Works ahead of time")
+    skill("kiln", "Fires pottery in a kiln")
+    async with over_stdio() as client:
+        sure = await call(client, "search_skills", query="fire my pottery in the kiln today")
+        assert sure["results"][0]["confidence"] > 0.5
+        assert "message" not in sure
+        unsure = await call(client, "search_skills", query="yes go ahead")
+        assert "No skill fits well" in unsure["message"]
+        assert (unsure["count"], unsure["truncated"]) == (5, False)

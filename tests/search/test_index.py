@@ -187,11 +187,11 @@ def test_a_full_disk_fails_sync_but_keeps_the_index_and_search_still_answers():
 
 # Imports come first, since the other user may not be able to read the interpreter's files.
 AS_NOBODY = """
-import os, sys, encodings.idna, concurrent.futures.thread
+import os, sys, encodings.idna, platformdirs, concurrent.futures.thread
 from sks import Library
 from sks.base import cache
 from sks.skills.config import schema
-from sks.search import spelling
+from sks.search import ranker, spelling
 from sks.search.index import refresh
 from sks.search.ranking import request
 if os.getuid() == 0:

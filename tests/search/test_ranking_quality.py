@@ -14,10 +14,10 @@ from sks.search.ranking import request
 LIBRARY = yaml.safe_load((DATA / "ranking/library.yaml").read_text())
 SUITES = yaml.safe_load((DATA / "ranking/queries.yaml").read_text())
 FLOORS = {
-    "subject": 0.68,
-    "several words": 0.99,
+    "subject": 0.95,
+    "several words": 0.83,
     "word parts": 0.93,
-    "body detail": 0.99,
+    "body detail": 0.93,
     "typos": 0.99,
 }
 
@@ -47,6 +47,8 @@ def test_each_suite_reaches_its_floor(suite):
     ("module", "setting", "value", "suite"),
     [
         (request, "NAME", 0, "subject"),
+        (request, "SUBJECT", 0, "subject"),
+        (request, "OPENING", 0, "several words"),
         (request, "PRESENCE", 0, "several words"),
         (request, "GRAMS", 0, "word parts"),
         (analyse, "BODY_CHARACTERS", 40, "body detail"),

@@ -161,3 +161,43 @@ def test_any_text_is_a_query(library):
 @given(st.text("abc", max_size=6), st.text("abc", max_size=6), st.integers(0, 2))
 def test_edit_distance_agrees_with_rapidfuzz(a, b, edits):
     assert spelling.is_within_edits(a, b, edits) == (OSA.distance(a, b) <= edits)
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("necesito la factura de un pedido para que la pague", "facturas"),
+        ("je veux une facture pour le client de la boutique", "factures"),
+        ("ich will die Rechnung für den Kunden mit der Post", "rechnung"),
+    ],
+)
+def test_function_words_of_other_languages_do_not_outrank_the_word_that_matters(query, first):
+    skill("facturas", "Genera facturas")
+    skill("factures", "Produit une facture")
+    skill("rechnung", "Schreibt Rechnungen")
+    skill("es", "Despliega la web de la empresa para que los usuarios de un piso la usen")
+    skill("fr", "Déploie le site de la société pour que je le voie sur une page")
+    skill("de", "Stellt die Seite für den Betrieb mit der Firma bereit, wenn ich will")
+    assert found(query)[0] == first
+
+
+def test_a_word_that_is_a_function_word_elsewhere_still_counts():
+    skill("models", "Writes AI agent prompts")
+    skill("estate", "Writes estate agent prompts")
+    assert found("ai agent prompts")[0] == "models"
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("kamera", ["film"]),
+        ("replikation", ["db"]),
+        ("Rechnungsprüfung", ["pruefer"]),
+        ("Eingangsrechnung", ["pruefer"]),
+    ],
+)
+def test_compounds_and_their_parts_find_each_other(query, names):
+    skill("db", "Richtet eine Datenbankreplikation ein")
+    skill("film", "Importiert Aufnahmen der Videokamera")
+    skill("pruefer", "Prüfung einer Rechnung")
+    assert found(query) == names

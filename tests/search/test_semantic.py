@@ -1,13 +1,16 @@
 """With the real model, which the first run downloads."""
 
+import json
 import os
 import subprocess
 import sys
 
 import pytest
-from support import found, global_config, skill, sks, sks_json
+from support import found, global_config, skill, sks, sks_json, write
 
-from sks import Library
+from sks import Library, SksError
+from sks.search.semantic import traits
+from sks.search.semantic.model import load_model
 
 pytestmark = pytest.mark.downloads_model
 
@@ -37,14 +40,14 @@ def test_names_other_scripts_and_gibberish_stay_lexical(query, names):
 
 def test_an_edit_embeds_one_skill_and_an_interrupted_run_resumes():
     global_config("semantic: true")
-    for number in range(40):
+    for number in range(70):
         skill(f"filler-{number}")
     totals = []
 
     def progress(items, total, label):
         totals.extend([total] * (label == "Embedding"))
         for done, item in enumerate(items):
-            if (label, total, done) == ("Embedding", 44, 3):
+            if (label, total, done) == ("Embedding", 74, 3):
                 raise InterruptedError
             yield item
 
@@ -53,7 +56,7 @@ def test_an_edit_embeds_one_skill_and_an_interrupted_run_resumes():
     Library(progress=progress).sync()
     skill("baker", "Bake pies")
     Library(progress=progress).search("dessert")
-    assert totals == [44, 12, 1]
+    assert totals == [74, 10, 1]
 
 
 def test_a_folder_can_hold_the_model_and_a_missing_one_is_explained():
@@ -75,3 +78,61 @@ def test_a_missing_extra_is_explained():
         [sys.executable, "-c", code, "search", "--semantic", "x"], capture_output=True, text=True
     )
     assert (done.returncode, "[semantic]" in done.stderr) == (1, True)
+
+
+def test_suggestions_go_by_meaning_and_by_triggers():
+    global_config("semantic: true")
+
+    def suggested(prompt):
+        return [hit.skill.name for hit in Library().suggest(prompt)]
+
+    assert suggested("my car's motor has broken down") == ["mechanic"]
+    assert suggested("yes go ahead") == suggested("plan a birthday party") == []
+    skill("baker", "Bake bread and cakes", "triggers: [organise a birthday celebration]\n")
+    assert suggested("plan a birthday party") == ["baker"]
+
+
+def test_a_damaged_matrix_is_made_again():
+    expected = found("pastry", semantic=True)
+    folder = Library().snapshot().folder
+    for name in os.listdir(folder):
+        if name.startswith("vectors.") and not name.endswith(".about"):
+            write(f"{folder}/{name}", "damaged")
+    assert [hit["name"] for hit in sks_json("search", "--semantic", "pastry")] == expected
+
+
+def model_folder(path, files):
+    """Lay the default model out in a folder, with these settings files beside it."""
+    default = traits.of("Xenova/all-MiniLM-L6-v2", print, may_download=True)
+    path.mkdir()
+    os.symlink(default.weights, path / "model.onnx")
+    os.symlink(default.tokenizer, path / "tokenizer.json")
+    for name, settings in files.items():
+        write(path / name, json.dumps(settings))
+    return str(path)
+
+
+def test_a_models_own_pooling_and_prefixes_are_used(tmp_path):
+    def model(name, files):
+        return load_model(model_folder(tmp_path / name, files), print)
+
+    plain = model("plain", {})
+    first_token = model("first", {"1_Pooling/config.json": {"pooling_mode_cls_token": True}})
+    prefixed = model(
+        "prefixed", {"config_sentence_transformers.json": {"prompts": {"query": "q: "}}}
+    )
+    assert plain.embed("bread") @ first_token.embed("bread") < 0.9
+    assert list(prefixed.embed_query("bread")) == list(plain.embed("q: bread"))
+    assert list(model("e5-small", {}).embed_query("bread")) == list(plain.embed("query: bread"))
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"1_Pooling/config.json": {"pooling_mode_weightedmean_tokens": True}}, "can't pool"),
+        ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, "layers"),
+    ],
+)
+def test_a_model_that_would_give_wrong_vectors_is_refused(tmp_path, files, cause):
+    with pytest.raises(SksError, match=cause):
+        load_model(model_folder(tmp_path / "model", files), print)

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from sks.base.progress import Progress
     from sks.search.hit import Hit
     from sks.search.ranking.meaning import Meaning
-    from sks.search.ranking.request import Request
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
 

@@ -11,7 +11,8 @@ from sks.base.names import composed
 from sks.search import text
 
 _LANGUAGES = """
-    danish dutch finnish french german hungarian italian norwegian portuguese russian spanish swedish
+    danish dutch finnish french german hungarian italian norwegian
+    portuguese russian spanish swedish
     """.split()
 _MIN_TO_SHOW_A_LANGUAGE = 2
 _filters: dict[str, TextAnalyzer] = {}

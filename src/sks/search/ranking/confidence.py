@@ -11,12 +11,12 @@ from tantivy import Query
 
 from sks.search import text
 from sks.search.hit import SOME_WORDS
+from sks.search.query import Word
 from sks.search.ranking.request import any_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.search.hit import Hit
-    from sks.search.query import Word
     from sks.search.ranking.rarity import Rarity
     from sks.search.ranking.request import Request
 
@@ -33,6 +33,8 @@ CHANCE = 0.75
 
 WITH_TRIGGERS = 1.35
 """How much more a skill with triggers matches any prompt, just by having more words."""
+
+_MOST_WEIGHT = 1.5  # what a pasted log repeats on every line is not what the prompt is about
 
 NAMED = 0.9
 """The least confidence for a skill whose name is all that was typed."""
@@ -73,6 +75,9 @@ def _sum_of_evidence(request: Request, words: list[Word], rarity: Rarity) -> Que
 
     BM25 weighs a word by its IDF once, which still lets a few everyday words add up to a match.
     """
+    words = [
+        Word(word.typed, word.term, min(word.weight, _MOST_WEIGHT), word.known) for word in words
+    ]
     grams = request.gram_weights(words)
     parts = [rarity.bm25("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
     for word in words:

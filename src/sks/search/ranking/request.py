@@ -37,7 +37,7 @@ NEEDLESS_GUESS = 0.2
 """What it is worth where some header has the word as it was typed."""
 
 WITH_TRIGGERS = 1.15
-"""What the score of a skill with triggers is divided by, so that those without keep their places."""
+"""What the score of a skill with triggers is divided by, so that the others keep their places."""
 
 _FEW_WITH_TRIGGERS = 0.05
 

@@ -117,7 +117,7 @@ class Model:
 
 
 def load_model(name: str, notify: Callable[[str], None], may_download: bool = True) -> Model:
-    """Load a model from a folder, or from Hugging Face's cache, into which it is downloaded once."""
+    """Load a model from a folder, or from Hugging Face's cache after one download."""
     if name not in _loaded:
         try:
             _loaded[name] = Model(traits.of(name, notify, may_download))
