@@ -191,7 +191,7 @@ import os, sys, encodings.idna, platformdirs, concurrent.futures.thread
 from sks import Library
 from sks.base import cache
 from sks.skills.config import schema
-from sks.search import ranker, spelling
+from sks.search import answers, spelling
 from sks.search.index import refresh
 from sks.search.ranking import request
 if os.getuid() == 0:

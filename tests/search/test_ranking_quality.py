@@ -9,7 +9,7 @@ from support import DATA, skill
 
 from sks import Library
 from sks.search.index import analyse
-from sks.search.ranking import request
+from sks.search.ranking import scoring
 
 LIBRARY = yaml.safe_load((DATA / "ranking/library.yaml").read_text())
 SUITES = yaml.safe_load((DATA / "ranking/queries.yaml").read_text())
@@ -46,11 +46,11 @@ def test_each_suite_reaches_its_floor(suite):
 @pytest.mark.parametrize(
     ("module", "setting", "value", "suite"),
     [
-        (request, "NAME", 0, "subject"),
-        (request, "SUBJECT", 0, "subject"),
-        (request, "OPENING", 0, "several words"),
-        (request, "PRESENCE", 0, "several words"),
-        (request, "GRAMS", 0, "word parts"),
+        (scoring, "NAME", 0, "subject"),
+        (scoring, "SUBJECT", 0, "subject"),
+        (scoring, "OPENING", 0, "several words"),
+        (scoring, "PRESENCE", 0, "several words"),
+        (scoring, "GRAMS", 0, "word parts"),
         (analyse, "BODY_CHARACTERS", 40, "body detail"),
     ],
 )

@@ -13,7 +13,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from sks.mcp.server import SkillServer
-from sks.operations.connect import serving
+from sks.operations.connect import server_policy
 from support import SKS, write
 
 UPSTREAM = {"command": sys.executable, "args": [str(Path(__file__).with_name("upstream.py"))]}
@@ -23,7 +23,7 @@ READING_TOOLS = ["search_skills", "list_skill_tree", "get_skill_details", "read_
 
 def in_process(mode="auto", **switches):
     """Return a client of a server in this process, which is much quicker to start."""
-    service = serving.plan(serving.Switches(**switches))
+    service = server_policy.plan(server_policy.Switches(**switches))
     return Client(SkillServer(service.library, service.permissions), mode=mode)
 
 

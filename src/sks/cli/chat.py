@@ -11,11 +11,13 @@ from contextlib import aclosing
 from sks.base import textfile
 from sks.base.display import printable
 from sks.cli import options, out
-from sks.operations.ask.conversation import MAX_REQUEST_BYTES, Conversation, Options
+from sks.operations.ask.conversation import MAX_REQUEST_BYTES, AskOptions, Conversation
 from sks.operations.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult
 
 
-def converse(requests: Iterable[str], chosen: Options, auto_approve: bool, as_json: bool) -> None:
+def converse(
+    requests: Iterable[str], chosen: AskOptions, auto_approve: bool, as_json: bool
+) -> None:
     """Answer each request. They are read outside the event loop, so Ctrl-C works at a prompt."""
     _treat_termination_as_ctrl_c()
     approve = _approve_all if auto_approve else _ask_user

@@ -36,7 +36,7 @@ def search(
         explain=explain,
         semantic=semantic,
     )
-    out.emit([hit.explained() if explain else hit.skill.record() for hit in hits], as_json)
+    out.emit([hit.explained() if explain else hit.skill.record() for hit in hits], compact=as_json)
     return 0
 
 
@@ -45,12 +45,12 @@ def suggest(
 ) -> int:
     prompt = _text_of(words, _MAX_PROMPT_BYTES)
     hits = out.library().suggest(prompt, explain=explain, semantic=semantic)
-    out.emit([hit.explained() if explain else hit.rated() for hit in hits], as_json)
+    out.emit([hit.explained() if explain else hit.rated() for hit in hits], compact=as_json)
     return 0
 
 
 def list_skills(*, tags: list[str] | None = None, as_json: bool = False) -> int:
-    out.emit([skill.record() for skill in out.library().skills(tags or ())], as_json)
+    out.emit([skill.record() for skill in out.library().skills(tags or ())], compact=as_json)
     return 0
 
 

@@ -92,7 +92,7 @@ class Library:
         fills in each hit's confidence, and `explain` its terms too. Unless `thorough`, "no match"
         may come before every file has been looked at.
         """
-        from sks.search import ranker
+        from sks.search import answers
         from sks.search.query import ParsedQuery
         from sks.search.ranking.request import Request
 
@@ -104,11 +104,11 @@ class Library:
 
         def ask(snapshot: Snapshot) -> list[Hit]:
             request = Request(ParsedQuery(snapshot, query), tags, disabled, body)
-            hits = _existing(lambda most: ranker.search(request, most, meaning), config, wanted)
+            hits = _existing(lambda most: answers.search(request, most, meaning), config, wanted)
             if rated or explain:
-                ranker.rate(request, hits, meaning)
+                answers.rate(request, hits, meaning)
             if explain:
-                ranker.explain_all(request, hits)
+                answers.explain_all(request, hits)
             return hits
 
         def holds(snapshot: Snapshot, hits: list[Hit]) -> bool:
@@ -131,14 +131,14 @@ class Library:
 
         A skill's confidence must reach the `threshold`, which is by default the configured one.
         """
-        from sks.search import ranker
+        from sks.search import answers
 
         config = self.config()
         least = config.suggest_threshold if threshold is None else threshold
         meaning = self._meaning(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            hits = ranker.likeliest(snapshot, prompt, meaning, explain)
+            hits = answers.likeliest(snapshot, prompt, meaning, explain)
             sure = [hit for hit in hits if (hit.confidence or 0) >= least]
             return _existing(lambda most: sure[:most], config, _checked(limit) or MAX_SUGGESTIONS)
 

@@ -17,6 +17,7 @@ from sks.base.errors import SksError
 from sks.library import Library, lookup
 from sks.library.catalog import served
 from sks.skills import bundle
+from sks.skills.header import DISABLED_KEY
 from sks.skills.skill import Skill
 
 _PAGE = 200
@@ -126,7 +127,7 @@ def _published(namesakes: list[Skill]) -> Iterator[_Published]:
         if catalog is None:
             continue
         listed = catalog.skills.get(f"skill://{prefix}/SKILL.md")
-        if listed and listed.frontmatter.get("disable-model-invocation") is not True:
+        if listed and listed.frontmatter.get(DISABLED_KEY) is not True:
             yield _Published(prefix, catalog)
 
 

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sks.base.errors import SksError
 from sks.mcp.server import SkillServer
-from sks.operations.connect.serving import Address, is_loopback
+from sks.operations.connect.server_policy import Address, is_loopback
 
 
 class Guard:

@@ -24,7 +24,7 @@ class Fetched(Paged):
     content: str
 
 
-class Online:
+class OnlineTools:
     """Each public method is a tool, and its docstring is what a model reads of it."""
 
     def __init__(self, any_url: bool) -> None:

@@ -18,7 +18,7 @@ Offset = Annotated[int, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
 
 
-class Reading:
+class ReadingTools:
     def __init__(self, library: Library) -> None:
         self.library = library
 

@@ -13,6 +13,7 @@ from sks.skills.skill import Skill
 
 PAGE_ITEMS = 50
 PAGE_CHARACTERS = 40_000
+_MAX_ISSUE = 2000
 _SNAPSHOT_WORDS = 30
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ class Paged(Reply):
     next_offset: int | None = None
 
 
-class Summary(BaseModel):
+class SkillSummary(BaseModel):
     skill_id: str
     title: str
     description_snapshot: str
@@ -41,13 +42,13 @@ class Summary(BaseModel):
 
 class Results(Paged):
     count: int
-    results: list[Summary]
+    results: list[SkillSummary]
 
 
 class CategoryListing(Paged):
     path: list[str]
     categories: list[str]
-    skills: list[Summary]
+    skills: list[SkillSummary]
 
 
 class Details(Paged):
@@ -79,29 +80,23 @@ def bounded(tags: list[str]) -> list[str]:
     return [tag[:80] for tag in tags[:30]]
 
 
-def summaries(ids: Ids, skills: list[Skill]) -> list[Summary]:
+def summaries(ids: Ids, skills: list[Skill]) -> list[SkillSummary]:
     try:
         allowed = allowed_tags.load(ids.config)
     except SksError as error:  # no reason to fail a search
         ids.library.notify(str(error))
         allowed = None
     return [
-        Summary(
+        SkillSummary(
             skill_id=ids.of(skill),
             title=skill.name[:200],
             description_snapshot=snapshot(skill.description),
             tags=bounded(skill.tags),
-            tag_issues=tag_issues(skill, allowed),
+            tag_issues=[issue[:_MAX_ISSUE] for issue in allowed_tags.issues(skill.tags, allowed)],
             category_path=catalog.folders_of(skill),
         )
         for skill in skills
     ]
-
-
-def tag_issues(skill: Skill, allowed: set[str] | None) -> list[str]:
-    if strangers := allowed_tags.outside(skill.tags, allowed):
-        return [f"invalid_tags:{','.join(bounded(strangers))}"]
-    return [] if skill.tags else ["missing_tags"]
 
 
 def page(items: list[T], offset: int, size: int = PAGE_ITEMS) -> tuple[list[T], dict[str, Any]]:

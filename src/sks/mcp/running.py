@@ -17,7 +17,7 @@ class Ran(Reply):
     truncated: bool
 
 
-class Running:
+class RunningTools:
     def __init__(self, library: Library) -> None:
         self.library = library
 
@@ -25,7 +25,7 @@ class Running:
         self,
         skill_id: str,
         args: dict[str, Any] | None = None,
-        timeout: Annotated[float, Field(gt=0, le=600)] = 60,
+        timeout: Annotated[float, Field(gt=0, le=by_model.MAX_SECONDS)] = by_model.DEFAULT_SECONDS,
     ) -> Ran:
         """Run a script skill in the project's folder, with the args that its header declares."""
         outcome = await by_model.run(self.library, skill_id, args or {}, timeout)

@@ -16,12 +16,12 @@ from sks.library import Library
 from sks.mcp.definitions import definition_of, result_of
 from sks.mcp.extension import Extension
 from sks.mcp.gateways import Context, Gateways
-from sks.mcp.online import Online
-from sks.mcp.reading import Reading
+from sks.mcp.online import OnlineTools
+from sks.mcp.reading import ReadingTools
 from sks.mcp.replies import Reply
-from sks.mcp.running import Running
-from sks.mcp.writing import Writing
-from sks.operations.connect.serving import Permissions
+from sks.mcp.running import RunningTools
+from sks.mcp.writing import WritingTools
+from sks.operations.connect.server_policy import Permissions
 
 INSTRUCTIONS = (
     "The user has a library of skills: instructions and scripts for particular tasks. Before you "
@@ -93,7 +93,7 @@ class SkillServer(Server[Any]):
 
 def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any]]:
     """Return the functions behind the server's own tools, in the order in which they are listed."""
-    reading = Reading(library)
+    reading = ReadingTools(library)
     functions: list[Callable[..., Any]] = [
         reading.search_skills,
         reading.list_skill_tree,
@@ -101,11 +101,11 @@ def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any
         reading.read_skill_file,
     ]
     if allowed.write:
-        writing = Writing(library)
+        writing = WritingTools(library)
         functions += [writing.create_new_skill, writing.update_tags, writing.delete_existing_skill]
     if allowed.online:
-        online = Online(any_url=not allowed.shared)
+        online = OnlineTools(any_url=not allowed.shared)
         functions += [online.search_skills_online, online.fetch_skill_content]
     if allowed.run:
-        functions.append(Running(library).run_skill)
+        functions.append(RunningTools(library).run_skill)
     return functions

@@ -11,7 +11,7 @@ from sks.library.catalog import served
 from sks.library.ids import Ids
 from sks.mcp import replies
 from sks.mcp.reading import Offset
-from sks.mcp.replies import Paged, Reply, Summary
+from sks.mcp.replies import Paged, Reply, SkillSummary
 from sks.operations.author import create, marks, remove
 from sks.operations.author.draft import Draft
 from sks.skills import allowed_tags
@@ -24,7 +24,7 @@ class Update(BaseModel):
 
 class Tagged(Paged):
     count: int | None = None
-    skills: list[Summary] | None = None
+    skills: list[SkillSummary] | None = None
     results: list[dict[str, Any]] | None = None
 
 
@@ -33,12 +33,12 @@ class Located(Reply):
     skill_dir: str
 
 
-class Created(Located):
+class CreatedReply(Located):
     skill_name: str
     category_path: list[str]
 
 
-class Writing:
+class WritingTools:
     """Each public method is a tool, and its docstring is what a model reads of it."""
 
     def __init__(self, library: Library) -> None:
@@ -55,7 +55,7 @@ class Writing:
         create_scripts_dir: bool = False,
         create_references_dir: bool = False,
         create_assets_dir: bool = False,
-    ) -> Created:
+    ) -> CreatedReply:
         """Save a new skill. path is "category/kebab-name"; description says what and when."""
         wanted = {
             "scripts": create_scripts_dir,
@@ -72,7 +72,7 @@ class Writing:
             folders=[folder for folder, is_wanted in wanted.items() if is_wanted],
         )
         made = create.create(self.library, draft, local=self.library.scope == "project")
-        return Created(
+        return CreatedReply(
             skill_path=made.path,
             skill_dir=os.path.dirname(made.path),
             skill_name=made.name,
@@ -110,7 +110,7 @@ class Writing:
     def _list_flawed(self, ids: Ids, offset: int) -> Tagged:
         allowed = allowed_tags.load(ids.config)
         skills = served(self.library.skills())
-        flawed = [skill for skill in skills if replies.tag_issues(skill, allowed)]
+        flawed = [skill for skill in skills if allowed_tags.issues(skill.tags, allowed)]
         shown, paging = replies.page(flawed, offset)
         return Tagged(count=len(flawed), skills=replies.summaries(ids, shown), **paging)
 

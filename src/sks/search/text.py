@@ -37,6 +37,15 @@ _PLAIN = dict.fromkeys(range(0x300, 0x370), "") | {
     ord(letter): plain
     for letter, plain in zip("øØłŁđĐıæÆœŒ", [*"oOlLdDi", "ae", "AE", "oe", "OE"], strict=True)
 }
+_FIRST_UNSPACED_LETTER = "\u0e00"
+_UNSPACED_SCRIPTS = (
+    range(0x3005, 0xD7B0),  # kana, Han, Hangul
+    range(0x0E00, 0x0F00),  # Thai, Lao
+    range(0x1000, 0x10A0),  # Myanmar
+    range(0x1780, 0x1800),  # Khmer
+    range(0x20000, 0x323B0),  # rare Han
+)
+_VARIATION_SELECTORS = range(0xFE00, 0xFE10)
 _STEMMERS_BY_SCRIPT = (
     ("\u024f", "english"),
     ("\u036f", None),
@@ -69,13 +78,9 @@ def valid(text: str) -> str:
 def unspaced(text: str) -> bool:
     """Tell whether text starts in a script that does not part its words with spaces."""
     first = text[:1]
-    return first >= "\u0e00" and (
-        first <= "\u0eff"  # Thai, Lao
-        or "\u1000" <= first <= "\u109f"  # Myanmar
-        or "\u1780" <= first <= "\u17ff"  # Khmer
-        or "\u3005" <= first <= "\ud7af"  # kana, Han, Hangul
-        or "\U00020000" <= first <= "\U000323af"  # rare Han
-    )
+    if first < _FIRST_UNSPACED_LETTER:
+        return False
+    return any(ord(first) in letters for letters in _UNSPACED_SCRIPTS)
 
 
 def compounds(chunk: str) -> list[list[str]]:
@@ -194,7 +199,7 @@ class _Marks(dict[int, str]):
         from unicodedata import category
 
         letter = chr(code)
-        is_mark = category(letter) in ("Mn", "Mc") and not "\ufe00" <= letter <= "\ufe0f"
+        is_mark = category(letter) in ("Mn", "Mc") and code not in _VARIATION_SELECTORS
         if not (letter.isalnum() or letter in "+#." or is_mark):
             letter = " "
         self[code] = f"\0{letter}\0" if unspaced(letter) else letter

@@ -28,6 +28,13 @@ def outside(tags: list[str], allowed: set[str] | None) -> list[str]:
     return [tag for tag in tags if folded(tag) not in allowed]
 
 
+def issues(tags: list[str], allowed: set[str] | None) -> list[str]:
+    """Return what is wrong with a skill's tags, in the words that MCP's replies use."""
+    if strangers := outside(tags, allowed):
+        return [f"invalid_tags:{','.join(strangers)}"]
+    return [] if tags else ["missing_tags"]
+
+
 def safe_to_name(config: Config, in_use: set[str]) -> list[str]:
     """Return the allowed tags that a message may list.
 

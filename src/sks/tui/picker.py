@@ -144,18 +144,18 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_edit(self) -> None:
-        from sks.base.editor import open_in_editor
+        from sks.operations.author import edit as editing
 
         def edit(skill: Skill) -> str:
             try:
                 with self.suspend():
                     try:
-                        open_in_editor(skill.path)
+                        problems = editing.edit(self.library, skill.path).problems
                     except SksError as error:  # raising it here would leave the picker suspended
                         return str(error)
             except SuspendNotSupported:
                 return "This terminal can't be lent to an editor."
-            return ""
+            return f"Line {problems[0].line}: {problems[0].cause}" if problems else ""
 
         await self._change(edit)
 

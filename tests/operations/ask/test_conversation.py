@@ -14,7 +14,7 @@ from support.model import KEY, Dropped, bash
 
 from sks import Library, SksError
 from sks.operations.ask import history
-from sks.operations.ask.conversation import Conversation, Options
+from sks.operations.ask.conversation import AskOptions, Conversation
 from sks.operations.ask.endpoint import Endpoint
 from sks.operations.ask.events import End, Notice, SkillChosen, Text, ToolCall, ToolResult
 
@@ -27,7 +27,7 @@ async def allow(_call):
 
 
 def conversation(approve=allow, folder=".", **options):
-    return Conversation(Library(), folder, approve, Options(**options))
+    return Conversation(Library(), folder, approve, AskOptions(**options))
 
 
 async def collect(stream):

@@ -81,16 +81,16 @@ def ask(
         else:
             _list_history(as_json)
         return
-    from sks.cli import chat as terminal
-    from sks.operations.ask.conversation import Options
+    from sks.cli import chat as chatting
+    from sks.operations.ask.conversation import AskOptions
 
     if text == "-":
-        text = terminal.piped_request()
+        text = chatting.piped_request()
     if not (text or chat or resume):
         raise UsageError('Say what you want done: sks ask "REQUEST".')
-    requests = terminal.typed_requests(text) if chat else [text]
-    chosen = Options(skill, resume, model, api_base, max_steps, seconds=timeout)
-    terminal.converse(requests, chosen, auto_approve, as_json)
+    requests = chatting.typed_requests(text) if chat else [text]
+    chosen = AskOptions(skill, resume, model, api_base, max_steps, seconds=timeout)
+    chatting.converse(requests, chosen, auto_approve, as_json)
 
 
 def _run_captured(words: list[str], timeout: float | None) -> int:

@@ -41,12 +41,12 @@ def mcp(
     import asyncio
 
     from sks.mcp.server import SkillServer
-    from sks.operations.connect import serving
+    from sks.operations.connect import server_policy
 
     os.environ.pop("SKS_MCP_TOKEN", None)  # the skills that it runs have no need of it
-    switches = serving.Switches(read_only, offline, allow_run, allow_write, allow_servers)
-    address = serving.Address(host, port, token, allow_host or []) if http else None
-    service = serving.plan(switches, address, project, out.only_paths or None, out.notice)
+    switches = server_policy.Switches(read_only, offline, allow_run, allow_write, allow_servers)
+    address = server_policy.Address(host, port, token, allow_host or []) if http else None
+    service = server_policy.plan(switches, address, project, out.only_paths or None, out.notice)
     server = SkillServer(service.library, service.permissions)
     if address:
         from sks.mcp import http as over_http
@@ -110,5 +110,9 @@ def export(
     words = " ".join(query or [])
     if shape != "prompt":
         out.emit(tool_definitions(out.library(), shape, words, limit), compact=as_json)
-    elif block := prompt_block(out.library(), words, limit):
+        return
+    block = prompt_block(out.library(), words, limit)
+    if as_json:
+        out.emit({"prompt": block}, compact=True)
+    elif block:
         out.document(block)

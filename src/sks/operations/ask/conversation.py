@@ -24,7 +24,7 @@ MAX_REQUEST_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class Options:
+class AskOptions:
     """What the user may settle about a conversation."""
 
     skill: str | None = None
@@ -43,7 +43,9 @@ class Conversation:
     `folder` is the user's working folder, and `approve` is asked before every tool call.
     """
 
-    def __init__(self, library: Library, folder: str, approve: Approve, options: Options) -> None:
+    def __init__(
+        self, library: Library, folder: str, approve: Approve, options: AskOptions
+    ) -> None:
         self._library = library
         self._folder = os.path.abspath(folder)
         self._approve = approve

@@ -11,7 +11,7 @@ import httpx2
 from sks.base.errors import SksError, UsageError
 from sks.formats.urls import is_web_address
 from sks.operations.ask.history import Message
-from sks.operations.ask.reply import Reply
+from sks.operations.ask.reply import StreamedReply
 from sks.skills.config import Config
 
 _NEEDS_EXTRA = (
@@ -83,10 +83,10 @@ class Endpoint:
 
     async def reply(
         self, messages: list[Message], tools: list[Any], on_text: Callable[[str], None]
-    ) -> Reply:
+    ) -> StreamedReply:
         """Return the model's next message once it is whole, and pass its text on as it arrives."""
         for attempt in range(1, _ATTEMPTS + 1):
-            reply = Reply(on_text)
+            reply = StreamedReply(on_text)
             try:
                 async with asyncio.timeout(REPLY_SECONDS):
                     await self._receive(reply, messages, tools)
@@ -105,7 +105,7 @@ class Endpoint:
         )
         raise SksError(message, "network")
 
-    async def _receive(self, reply: Reply, messages: list[Any], tools: list[Any]) -> None:
+    async def _receive(self, reply: StreamedReply, messages: list[Any], tools: list[Any]) -> None:
         """Stream one answer into `reply`. If the connection drops, it is left unfinished."""
         stream = await self.client.chat.completions.create(
             model=self.model, messages=messages, tools=tools, stream=True

@@ -9,7 +9,7 @@ from sks.base.errors import SksError, UsageError
 from sks.operations.ask.endpoint import Endpoint
 from sks.operations.ask.events import Approve, Text, ToolCall, ToolResult
 from sks.operations.ask.history import Message, Transcript
-from sks.operations.ask.reply import Reply
+from sks.operations.ask.reply import StreamedReply
 from sks.operations.ask.stream import EventStream
 from sks.operations.ask.toolbox import Toolbox
 
@@ -42,7 +42,7 @@ class Exchange:
         message = f"The model had not finished after {max_steps} steps. See --max-steps."
         raise SksError(message, "step_limit")
 
-    async def _next_reply(self) -> Reply:
+    async def _next_reply(self) -> StreamedReply:
         await self.toolbox.refresh()
         reply = await self.endpoint.reply(
             [_sendable(message) for message in self.transcript.messages],
@@ -79,7 +79,7 @@ class Exchange:
         return await tool.answer(call.arguments)
 
 
-def _require_normal_ending(reply: Reply) -> None:
+def _require_normal_ending(reply: StreamedReply) -> None:
     if reply.finish_reason in _CUT_SHORT:
         raise SksError(f"The endpoint cut the answer short ({reply.finish_reason}).", "model_error")
 

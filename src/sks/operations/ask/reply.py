@@ -11,7 +11,7 @@ from sks.skills.arguments import as_text
 MAX_REPLY_CHARACTERS = 1_000_000
 
 
-class Reply:
+class StreamedReply:
     """One message of the model. `on_text` is given each piece of its text as it arrives."""
 
     def __init__(self, on_text: Callable[[str], None]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from sks.base.paths import is_inside
 
-Entry = dict[str, Any]
+ServerJson = dict[str, Any]
 """A server as an agent's settings file has it."""
 
 _PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
@@ -33,7 +33,7 @@ _HARMLESS_VARIABLES = """
 _LOADS_CODE = re.compile(r"(?:PYTHON|LD_|DYLD_|GIT_|UV_).*|.*(?:PATH|HOME|ENV)", re.IGNORECASE)
 
 
-def wanted(old: Any, new: Entry, project: str | None) -> Entry:
+def wanted(old: Any, new: ServerJson, project: str | None) -> ServerJson:
     """Return the entry to keep, with the user's additions. Raise `ValueError` if it is not sks."""
     if old is None:
         return new
@@ -50,13 +50,13 @@ def wanted(old: Any, new: Entry, project: str | None) -> Entry:
     return kept
 
 
-def require_sks(entry: Any, new: Entry, project: str | None) -> None:
+def require_sks(entry: Any, new: ServerJson, project: str | None) -> None:
     """Raise `ValueError` unless the entry's command line starts `sks`."""
     if not (isinstance(entry, dict) and _starts_sks(entry, new["command"], project)):
         raise ValueError("it has another server named sks")
 
 
-def _starts_sks(entry: Entry, ours: str, project: str | None) -> bool:
+def _starts_sks(entry: ServerJson, ours: str, project: str | None) -> bool:
     command, args = entry.get("command"), entry.get("args", [])
     if not (isinstance(command, str) and isinstance(args, list)):
         return False
@@ -94,7 +94,7 @@ def _is_installed(command: str, project: str | None) -> bool:
     return usual is not None and os.path.normpath(usual) == command
 
 
-def _require_harmless_keys(entry: Entry, project: str) -> None:
+def _require_harmless_keys(entry: ServerJson, project: str) -> None:
     for key, value in entry.items():
         if key == "env" and isinstance(value, dict):
             for name, text in value.items():
@@ -104,7 +104,7 @@ def _require_harmless_keys(entry: Entry, project: str) -> None:
             raise _doubtful(key)
 
 
-def _require_harmless_arguments(entry: Entry, project: str) -> None:
+def _require_harmless_arguments(entry: ServerJson, project: str) -> None:
     words = iter(_arguments_of_sks(entry))
     for word in words:
         option, has_value, folder = word.partition("=")
@@ -121,7 +121,7 @@ def _doubtful(addition: str) -> ValueError:
     return ValueError(f"its entry named sks has {addition!r}, which could change what runs")
 
 
-def _arguments_of_sks(entry: Entry) -> list[str]:
+def _arguments_of_sks(entry: ServerJson) -> list[str]:
     """Return the words that `sks` itself reads, other than `mcp`."""
     args: list[str] = entry["args"]
     position = args.index("mcp")

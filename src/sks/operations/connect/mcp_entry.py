@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sks.base.errors import UsageError
 from sks.operations.connect import entry_rules
 from sks.operations.connect.change import Change
-from sks.operations.connect.entry_rules import Entry
+from sks.operations.connect.entry_rules import ServerJson
 from sks.operations.connect.settings_file import Setting
 from sks.skills import agents
 from sks.skills.agents import McpFile
@@ -26,7 +26,7 @@ class _Registration(NamedTuple):
     """Where an agent's entry goes, and what it says when it is new."""
 
     setting: Setting
-    entry: Entry
+    entry: ServerJson
     project: str | None
     """The project whose file it is, or None for the user's."""
 
@@ -74,7 +74,7 @@ def _registration(agent_name: str, project: str | None) -> _Registration:
     return _Registration(Setting(path, [file.key, NAME]), entry, project)
 
 
-def _new_entry(file: McpFile, in_project: bool) -> Entry:
+def _new_entry(file: McpFile, in_project: bool) -> ServerJson:
     args = ["mcp"]
     if in_project and file.project_variable:
         args += ["--project", file.project_variable]

@@ -13,9 +13,9 @@ _NAME = re.compile(r"\w[\w .@/-]{0,63}")
 _WRAPPERS = ("mcpServers", "servers")
 _TARGET_KEYS = ("command", "url", "httpUrl", "serverUrl")
 
-Entry = dict[str, Any]
+ServerJson = dict[str, Any]
 """A server as a JSON file has it, with any keys that only other tools know."""
-Entries = dict[str, Entry]
+Entries = dict[str, ServerJson]
 
 
 def parse(text: str, where: str) -> Entries:

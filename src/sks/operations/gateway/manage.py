@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sks.base import editor, files
 from sks.base.errors import SksError, UsageError
 from sks.operations.gateway import entries, server_list
-from sks.operations.gateway.entries import Entries, Entry
+from sks.operations.gateway.entries import Entries, ServerJson
 
 _TRANSPORT_KEYS = ("command", "args", "url", "type")
 
@@ -157,7 +157,7 @@ def _insert(new: Entries, dry_run: bool) -> Added:
     return Added(list(new))
 
 
-def _with_fields(old: Entry, fields: Fields) -> Entry:
+def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
     entry = dict(old)
     if transport := _transport(fields):
         entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
@@ -173,7 +173,7 @@ def _with_fields(old: Entry, fields: Fields) -> Entry:
     return entry
 
 
-def _transport(fields: Fields) -> Entry:
+def _transport(fields: Fields) -> ServerJson:
     """Return the keys that say how to reach the server, if the fields change that."""
     if fields.command:
         program, *args = fields.command

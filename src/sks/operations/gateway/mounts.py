@@ -24,7 +24,7 @@ class MountedTool(NamedTuple):
     tool: Tool
 
 
-class Status(NamedTuple):
+class MountStatus(NamedTuple):
     """Where one server stands for this client."""
 
     name: str
@@ -97,11 +97,11 @@ class Mounts:
             connection.name for connection in connections if connection.state == "mounted"
         )
 
-    def status(self, name: str) -> Status:
+    def status(self, name: str) -> MountStatus:
         if connection := self._connections.get(name):
-            return Status(name, connection.state, self._tools_of(name), connection.error)
+            return MountStatus(name, connection.state, self._tools_of(name), connection.error)
         is_disabled = name in self.servers and not self.servers[name].enabled
-        return Status(name, "disabled" if is_disabled else "unloaded", {}, None)
+        return MountStatus(name, "disabled" if is_disabled else "unloaded", {}, None)
 
     async def load(self, names: list[str]) -> None:
         """Connect the named servers that are enabled. Loaded ones list their tools anew."""

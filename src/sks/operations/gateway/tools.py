@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sks.base.errors import SksError, UsageError
 from sks.formats.tool_schema import Tool
 from sks.operations.gateway import server_list
-from sks.operations.gateway.mounts import Mounts, Status
+from sks.operations.gateway.mounts import Mounts, MountStatus
 
 _LISTED_CHARACTERS = 1200
 _MAX_DESCRIPTION = 120
@@ -86,7 +86,7 @@ class Gateway:
         return menu or "none enabled"
 
 
-def _described(status: Status, brief: bool) -> dict[str, Any]:
+def _described(status: MountStatus, brief: bool) -> dict[str, Any]:
     """Return one of a session's results. A brief one only counts the tools."""
     tools = [
         {"name": alias, "description": tool.description or "", "input_schema": tool.input_schema}

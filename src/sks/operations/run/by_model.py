@@ -7,10 +7,13 @@ from sks.library import Library
 from sks.library.ids import Ids
 from sks.operations.run import captured, choice, command, environment
 
+DEFAULT_SECONDS = 60
+MAX_SECONDS = 600
+
 
 async def run(
     library: Library, skill_id: str, given: dict[str, Any], timeout: float
-) -> captured.Outcome:
+) -> captured.Captured:
     """Run the skill in the project's folder, with only the variables that a model may see."""
     words = await asyncio.to_thread(_command, library, skill_id, given)
     env = environment.for_model(library.config().pass_env)

@@ -17,7 +17,7 @@ _GRACE_SECONDS = 2
 _STDOUT = 1
 
 
-class Outcome(NamedTuple):
+class Captured(NamedTuple):
     """How a command ended, and what it printed."""
 
     exit_code: int
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
         return self._asdict()
 
 
-def run_as_user(words: list[str], timeout: float | None) -> Outcome:
+def run_as_user(words: list[str], timeout: float | None) -> Captured:
     """Run a command with the user's own folder, environment and standard input."""
     return asyncio.run(run(words, os.curdir, timeout, dict(os.environ), stdin=None))
 
@@ -41,7 +41,7 @@ async def run(
     timeout: float | None,
     env: dict[str, str],
     stdin: int | None = subprocess.DEVNULL,
-) -> Outcome:
+) -> Captured:
     """Run a command, and leave nothing of it running, even if cancelled or if `sks` is killed."""
     with closing(Watcher()) as watcher:
         try:
@@ -58,7 +58,7 @@ async def run(
             with closing(transport):
                 await _happens_within(_GRACE_SECONDS, output.closed)
     own_code = transport.get_returncode() or 0
-    return Outcome(
+    return Captured(
         exit_code=exit_codes.TIMED_OUT if timed_out else own_code,
         stdout=output.stdout.text(),
         stderr=output.stderr.text(),

@@ -11,7 +11,7 @@ from sks.skills.trust import Grant
 from sks.storage import writing
 
 
-class Given(NamedTuple):
+class Trusted(NamedTuple):
     project: str
     grant: Grant
     """What the project may use now, and could not before."""
@@ -36,7 +36,7 @@ class TrustedProject(NamedTuple):
         return {"project": self.project, "paths": self.paths}
 
 
-def give(library: Library, consent: Callable[[Grant], None], *, dry_run: bool = False) -> Given:
+def give(library: Library, consent: Callable[[Grant], None], *, dry_run: bool = False) -> Trusted:
     """Let the project use all that it names outside itself.
 
     `consent` is shown what would be trusted, and raises to refuse. It is not called in a dry run,
@@ -48,7 +48,7 @@ def give(library: Library, consent: Callable[[Grant], None], *, dry_run: bool = 
         consent(wanted)
         with writing.exclusively():
             trust.extend(library.project, wanted)
-    return Given(library.project, wanted)
+    return Trusted(library.project, wanted)
 
 
 def revoke(library: Library, *, dry_run: bool = False) -> Revoked:

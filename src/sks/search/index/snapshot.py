@@ -37,6 +37,7 @@ class Snapshot:
         self._searcher = engine.searcher()
         self._parts = parts or {}
         self._skills: list[Skill] | None = None
+        self._count_with_triggers: int | None = None
 
     def part(self, name: str) -> Any:
         """Return the contents of one of the files that stand beside the engine's own."""
@@ -65,6 +66,12 @@ class Snapshot:
     def document_count(self) -> int:
         """The number of skills that can be found, which leaves out identical copies."""
         return self._searcher.num_docs
+
+    @property
+    def count_with_triggers(self) -> int:
+        if self._count_with_triggers is None:
+            self._count_with_triggers = self.frequency("keys", "state:with triggers")
+        return self._count_with_triggers
 
     def term(self, field: str, term: str) -> tantivy.Query:
         return tantivy.Query.term_query(self._schema, field, term, "freq")

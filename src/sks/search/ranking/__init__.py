@@ -5,6 +5,7 @@ Each stage finds the hits of one tier, and runs only if those before it have not
 
 from __future__ import annotations
 
+from sks.base.firsts import first_by
 from sks.search.ranking import names, words
 
 TYPE_CHECKING = False
@@ -17,10 +18,9 @@ STAGES = (names.exact_name, words.every_word, names.near_name, words.some_words)
 
 def rank(request: Request, limit: int) -> list[Hit]:
     """Return the best hits by their words and names."""
-    hits: dict[str, Hit] = {}
+    hits: list[Hit] = []
     for stage in STAGES:
-        for hit in stage(request, limit):
-            hits.setdefault(hit.skill.path, hit)
+        hits = list(first_by(hits + stage(request, limit), lambda hit: hit.skill.path).values())
         if len(hits) >= limit:
             break
-    return names.winners_first(request, list(hits.values())[:limit])
+    return names.winners_first(request, hits[:limit])

@@ -12,13 +12,14 @@ from tantivy import Query
 from sks.search import text
 from sks.search.hit import SOME_WORDS
 from sks.search.query import Word
-from sks.search.ranking.request import any_of
+from sks.search.ranking import scoring
+from sks.search.ranking.scoring import any_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.search.hit import Hit
-    from sks.search.ranking.rarity import Rarity
     from sks.search.ranking.request import Request
+    from sks.search.ranking.scoring import Rarity
 
 # A word's evidence is its BM25 in all of a skill's text, plus these shares of:
 HEADER = 0.5  # its IDF, if the header or a trigger has it
@@ -63,7 +64,9 @@ def by_words(request: Request, limit: int, among: Query | None = None) -> list[H
         scale = ENOUGH * rarity.highest_idf * sentences**CHANCE
         return Query.boost_query(_sum_of_evidence(request, words, rarity), 1 / scale)
 
-    return request.top([among], limit, SOME_WORDS, request.fair_score(evidence, WITH_TRIGGERS))
+    return request.top(
+        [among], limit, SOME_WORDS, scoring.fair(request.snapshot, evidence, WITH_TRIGGERS)
+    )
 
 
 def _can_be_evidence(word: Word) -> bool:
@@ -78,7 +81,7 @@ def _sum_of_evidence(request: Request, words: list[Word], rarity: Rarity) -> Que
     words = [
         Word(word.typed, word.term, min(word.weight, _MOST_WEIGHT), word.known) for word in words
     ]
-    grams = request.gram_weights(words)
+    grams = scoring.gram_weights(words)
     parts = [rarity.bm25("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
     for word in words:
         idf = rarity.idf(word.term)

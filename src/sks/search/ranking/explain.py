@@ -2,7 +2,8 @@
 
 from sks.search import text
 from sks.search.hit import Hit
-from sks.search.ranking.request import Request, all_of
+from sks.search.ranking.request import Request
+from sks.search.ranking.scoring import all_of
 
 
 def explain(request: Request, hit: Hit) -> None:

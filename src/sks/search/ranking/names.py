@@ -9,7 +9,7 @@ from sks.base.names import folded
 from sks.search import text
 from sks.search.hit import NAME, NEAR_NAME, SOME_WORDS
 from sks.search.query import SHORT
-from sks.search.ranking.request import all_of, any_of
+from sks.search.ranking.scoring import all_of, any_of
 from sks.skills.skill import SCOPES
 
 TYPE_CHECKING = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sks.search.hit import EVERY_WORD, SOME_WORDS
-from sks.search.ranking.request import all_of
+from sks.search.ranking.scoring import all_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

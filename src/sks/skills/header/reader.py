@@ -14,19 +14,19 @@ _MAX_GUESSED_DESCRIPTION = 500
 _YAML_REMEDY = "Put the value in double quotes, indent with spaces, and give each key once."
 
 
-class Outcome(NamedTuple):
+class HeaderReading(NamedTuple):
     header: Header | None
     """The header, or None if the file is no skill."""
     problems: list[Problem]
 
 
-def read(text: str, path: str) -> Outcome:
+def read(text: str, path: str) -> HeaderReading:
     """Return the file's header, and what is wrong with it.
 
     A `SKILL.md` is a skill even without a name or a description. Any other file needs both.
     """
     reader = _Reader(path)
-    return Outcome(reader.header(text), reader.problems)
+    return HeaderReading(reader.header(text), reader.problems)
 
 
 class _Reader:

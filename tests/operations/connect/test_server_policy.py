@@ -5,7 +5,7 @@ import pytest
 from support import skill
 
 from sks import SksError
-from sks.operations.connect.serving import Address, Switches, plan
+from sks.operations.connect.server_policy import Address, Switches, plan
 
 LOOPBACK = Address("127.0.0.1", 0)
 PUBLIC = Address("0.0.0.0", 0, token="sesame")
