@@ -21,7 +21,7 @@ def from_env(variable: str, default: str) -> str:
     value = os.environ.get(variable) if variable else None
     if value and os.path.isabs(moved := os.path.expanduser(value)):
         return os.path.normpath(moved)
-    return os.path.normpath(f"{home().rstrip(os.sep)}/{default}")
+    return os.path.normpath(f"{home().rstrip(os.sep)}/{default.lstrip('/')}")
 
 
 def xdg_config() -> str:
@@ -60,6 +60,10 @@ def trigger_file(project: str | None) -> str:
     if project:
         return os.path.join(project, "skillscripts.triggers.json")
     return os.path.join(data_dir(), "triggers.json")
+
+
+def additions_file() -> str:
+    return os.path.join(data_dir(), "additions.json")
 
 
 def git_root(start: str) -> str | None:

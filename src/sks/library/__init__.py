@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sks.base.progress import Progress
     from sks.search.hit import Hit
     from sks.search.ranking.meaning import Meaning
+    from sks.skills.locations import Locations
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
 
@@ -66,7 +67,7 @@ class Library:
 
     def config(self) -> Config:
         """Return the settings as they are now."""
-        config = Config(None if self.scope == "user" else self.project, self.paths)
+        config = Config(None if self.scope == "user" else self.project, self.paths, self.start)
         if self.scope == "project" and not self.paths:
             config.keep_to_project()
         for warning in config.warnings:
@@ -194,6 +195,12 @@ class Library:
         return self._index.answer(
             self.config(), lambda snapshot: list(snapshot.manifest.aliases), thorough=True
         )
+
+    def located(self) -> Locations:
+        """Return the skills in a form that finds them by folder, and by the agent that has them."""
+        from sks.skills.locations import Locations
+
+        return Locations(self.skills(), self.aliases())
 
     def problems(self) -> list[Problem]:
         """Return what is wrong with the files in scope, by path."""

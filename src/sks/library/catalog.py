@@ -1,16 +1,13 @@
 """Views of a whole library: by folder, by tag, and by where its skills can be reached."""
 
 import os
-from bisect import bisect_left
 from collections import Counter
 from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.base.firsts import first_by
 from sks.base.names import composed
-from sks.base.paths import is_inside
 from sks.base.prose import did_you_mean
-from sks.library import Library
 from sks.skills.skill import Skill
 
 
@@ -76,29 +73,6 @@ def tag_counts(skills: list[Skill]) -> dict[str, int]:
     for skill in skills:
         counts.update({composed(tag).lower() for tag in skill.tags})
     return {tag: counts[tag] for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
-
-
-class Places:
-    """Finds skills by any path that reaches them, links included."""
-
-    def __init__(self, library: Library) -> None:
-        self._skills = sorted(library.skills(), key=lambda skill: skill.path)
-        self._aliases = library.aliases()
-
-    def below(self, folder: str) -> dict[str, Skill]:
-        """Return the skills that can be reached below a folder, by their path there."""
-        reached = {skill.path: skill for skill in self._inside(folder)}
-        for alias, known in self._aliases:
-            if is_inside(alias, folder) and not is_inside(alias, known):
-                for skill in self._inside(known):
-                    reached[alias + skill.path.removeprefix(known)] = skill
-        return reached
-
-    def _inside(self, path: str) -> list[Skill]:
-        after_its_contents = path + chr(ord(os.sep) + 1)
-        start = bisect_left(self._skills, path, key=lambda skill: skill.path)
-        stop = bisect_left(self._skills, after_its_contents, key=lambda skill: skill.path)
-        return [skill for skill in self._skills[start:stop] if is_inside(skill.path, path)]
 
 
 def served(skills: list[Skill]) -> list[Skill]:

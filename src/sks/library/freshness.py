@@ -90,5 +90,7 @@ class FreshIndex:
             )
         if not snapshot.state.skill_count:
             paths = ", ".join(root.path for root in config.candidate_roots())
+            if config.discover_agents and not config.only:
+                paths += ", and agents' folders such as .claude/skills"
             self._notify(f"No skills found. Looked in: {paths}")
         return snapshot

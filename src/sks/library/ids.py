@@ -53,6 +53,7 @@ class Ids:
         # Clients that were written for other servers label a root with its folder's name.
         by_folder = [skill for skill in at_path if os.path.basename(skill.root) == label]
         found = by_label or by_folder or lookup.named(skills, reference)
+        found = found or lookup.of_plugin(self.library, skills, reference)
         return served([skill for skill in found if os.path.exists(skill.path)])
 
     def _unused(self, wanted: str) -> str:
@@ -66,7 +67,7 @@ class Ids:
     def _label(self, root: Root) -> str:
         project, home = self.library.project, places.home()
         if root.scope == "plugin":
-            return f"plugin/{root.path.split(os.sep)[-3]}"
+            return f"plugin/{root.plugin}"
         if root.path == places.own_skills():
             return "sks"
         if root.scope == "project" and root.path != project and is_inside(root.path, project):

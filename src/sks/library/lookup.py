@@ -26,12 +26,25 @@ def find(library: Library, reference: str) -> list[Skill]:
     skills = library.skills()
     if not starts_like_path(reference) and (found := named(skills, reference)):
         return found
+    if found := of_plugin(library, skills, reference):
+        return found
     if starts_like_path(reference) or has_separator(reference):
         return [at_path(library, reference)]
     hint = did_you_mean(reference, (skill.name for skill in skills)) or " Try `sks search`."
     if reference and os.path.lexists(reference):
         hint = f" For the file or folder of that name, write ./{reference}"
     raise SksError(f"No skill is named {reference!r}.{hint}", "skill_not_found")
+
+
+def of_plugin(library: Library, skills: list[Skill], reference: str) -> list[Skill]:
+    """Return the skills that Claude Code calls `plugin:skill`, by their name or their folder's."""
+    plugin, _, name = map(folded, reference.partition(":"))
+    if not name:
+        return []
+    roots = {root.path for root in library.config().roots if folded(root.plugin) == plugin}
+    own = [skill for skill in skills if skill.scope == "plugin" and skill.root in roots]
+    by_folder = [skill for skill in own if folded(os.path.basename(skill.folder or "")) == name]
+    return by_folder or named(own, name)
 
 
 def starts_like_path(text: str) -> bool:

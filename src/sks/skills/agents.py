@@ -1,154 +1,123 @@
-"""The agents that `sks` knows: where each keeps its skills, and where it lists its MCP servers."""
+"""The agents that `sks` knows, read from `data/agents.toml`.
 
-from __future__ import annotations
+A search does not load this module: `skills/agent_roots.py` caches what it needs of it.
+"""
 
 import os
+import re
+import shutil
 import sys
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
+import sks
 from sks.base import places
 from sks.base.errors import UsageError
+from sks.base.prose import did_you_mean
+
+_MOVABLE = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
+if sys.platform == "win32":
+    _APPLICATIONS = "${APPDATA:-~/AppData/Roaming}"
+elif sys.platform == "darwin":
+    _APPLICATIONS = "~/Library/Application Support"
+else:
+    _APPLICATIONS = "${XDG_CONFIG_HOME:-~/.config}"
 
 
-class UserFolder:
-    """A folder below the home folder, which an environment variable may move."""
-
-    def __init__(self, default: str, variable: str = "") -> None:
-        self.default = default
-        self.variable = variable
-
-    def path(self, *below: str) -> str:
-        return os.path.join(places.from_env(self.variable, self.default), *below)
-
-
-class McpFile:
+class McpFile(NamedTuple):
     """The files in which an agent lists its MCP servers."""
 
-    def __init__(
-        self,
-        project_file: str | None,
-        user_folder: UserFolder,
-        user_file: str,
-        key: str = "mcpServers",
-        project_variable: str | None = None,
-    ) -> None:
-        self.project_file = project_file
-        self.user_folder = user_folder
-        self.user_file = user_file
-        self.key = key
-        """The key under which the servers stand."""
-        self.project_variable = project_variable
-        """What the agent replaces with the project, if it starts servers somewhere else."""
+    user: str
+    project: str | None = None
+    key: str = "mcpServers"
+    """The key under which the servers stand."""
+    project_variable: str | None = None
+    """What the agent replaces with the project, if it starts servers somewhere else."""
 
 
-class Agent:
-    """One agent. Each of its folders holds a `skills` folder; `sks` links skills into the first."""
+class HookFile(NamedTuple):
+    """The files in which an agent lists the commands that it runs for each prompt."""
 
-    def __init__(
-        self,
-        name: str,
-        *,
-        project: tuple[str, ...],
-        user: tuple[UserFolder, ...],
-        borrowed: tuple[str | UserFolder, ...] = (),
-        mcp: McpFile | None = None,
-        aliases: tuple[str, ...] = (),
-    ) -> None:
-        self.name = name
-        self.project = project
-        self.user = user
-        self.borrowed = borrowed
-        """Those of its folders that it reads, but that belong to another agent."""
-        self.mcp = mcp
-        self.aliases = aliases
+    user: str
+    project: str
+    event: str
+
+
+class SwitchFiles(NamedTuple):
+    """The files in which an agent's skills are switched off. `switches.py` has the styles."""
+
+    user: str
+    project: list[str]
+    style: Literal["overrides", "config", "disabled"]
+
+
+class Agent(NamedTuple):
+    """One agent. Its paths are as the table writes them; `user_path` makes a user's path real."""
+
+    name: str
+    title: str
+    aliases: tuple[str, ...] = ()
+    program: str | None = None
+    project: tuple[str, ...] = ()
+    """Its folders in a project. `sks` links skills into the first."""
+    user: tuple[str, ...] = ()
+    borrowed: tuple[str, ...] = ()
+    """Those of its folders that it reads, but that belong to another agent."""
+    installed_if: tuple[str, ...] | None = None
+    """The folders of which one shows that it is installed. By default, its own user folders."""
+    loads_nested: bool = True
+    """Whether it also finds skills in the subfolders of a category."""
+    obeys_disabled_flag: bool = False
+    has_plugins: bool = False
+    mcp: McpFile | None = None
+    hook: HookFile | None = None
+    switches: SwitchFiles | None = None
 
     def project_folders(self, project: str) -> list[str]:
-        return [os.path.join(project, folder, "skills") for folder in self.project]
+        return [os.path.normpath(f"{project}/{folder}/skills") for folder in self.project]
 
     def user_folders(self) -> list[str]:
-        return [folder.path("skills") for folder in self.user]
+        return [user_path(f"{folder}/skills") for folder in self.user]
 
     def own_project_folders(self, project: str) -> list[str]:
-        own = [folder for folder in self.project if folder not in self.borrowed]
-        return [os.path.join(project, folder, "skills") for folder in own]
+        return self._without_borrowed().project_folders(project)
 
     def own_user_folders(self) -> list[str]:
-        return [folder.path("skills") for folder in self.user if folder not in self.borrowed]
+        return self._without_borrowed().user_folders()
+
+    def settings_files(self, project: str | None) -> list[str]:
+        """Return the files that may hold its switches: the user's, then those that override it."""
+        if self.switches is None:
+            return []
+        in_project = self.switches.project if project else []
+        paths = [os.path.normpath(f"{project}/{file}") for file in in_project]
+        return list(dict.fromkeys([user_path(self.switches.user), *paths]))
+
+    def markers(self) -> list[str]:
+        """Return the folders of which one shows that the agent is installed."""
+        own = self._without_borrowed().user if self.installed_if is None else self.installed_if
+        return list(map(user_path, own))
+
+    def is_installed(self) -> bool:
+        has_program = self.program is not None and shutil.which(self.program) is not None
+        return has_program or any(map(os.path.isdir, self.markers()))
+
+    def _without_borrowed(self) -> "Agent":
+        return self._replace(
+            project=tuple(folder for folder in self.project if folder not in self.borrowed),
+            user=tuple(folder for folder in self.user if folder not in self.borrowed),
+        )
 
 
-CLAUDE_HOME = UserFolder(".claude", "CLAUDE_CONFIG_DIR")
-CODEX_HOME = UserFolder(".codex", "CODEX_HOME")
-_SHARED_HOME = UserFolder(".agents")
-_GEMINI_HOME = UserFolder(".gemini")
-_CURSOR_HOME = UserFolder(".cursor")
-_WINDSURF_HOME = UserFolder(".codeium/windsurf")
-if sys.platform == "win32":
-    _APPLICATIONS = UserFolder("AppData/Roaming", "APPDATA")
-elif sys.platform == "darwin":
-    _APPLICATIONS = UserFolder("Library/Application Support")
-else:
-    _APPLICATIONS = UserFolder(".config", "XDG_CONFIG_HOME")
-
-AGENTS = (
-    Agent(
-        "claude-code",
-        aliases=("claude",),
-        project=(".claude",),
-        user=(CLAUDE_HOME,),
-        mcp=McpFile(".mcp.json", UserFolder("", "CLAUDE_CONFIG_DIR"), ".claude.json"),
-    ),
-    Agent(
-        "codex",
-        project=(".agents", ".codex"),
-        user=(_SHARED_HOME, CODEX_HOME),
-        mcp=McpFile(".codex/config.toml", CODEX_HOME, "config.toml", "mcp_servers"),
-    ),
-    Agent(
-        "gemini",
-        aliases=("gemini-cli",),
-        project=(".gemini", ".agents"),
-        user=(_GEMINI_HOME, _SHARED_HOME),
-        borrowed=(".agents", _SHARED_HOME),
-        mcp=McpFile(".gemini/settings.json", _GEMINI_HOME, "settings.json"),
-    ),
-    Agent(
-        "cursor",
-        project=(".agents", ".cursor", ".claude", ".codex"),
-        user=(_CURSOR_HOME, _SHARED_HOME, CLAUDE_HOME, CODEX_HOME),
-        borrowed=(".agents", ".claude", ".codex", _SHARED_HOME, CLAUDE_HOME, CODEX_HOME),
-        mcp=McpFile(
-            ".cursor/mcp.json", _CURSOR_HOME, "mcp.json", "mcpServers", "${workspaceFolder}"
-        ),
-    ),
-    Agent(
-        "copilot",
-        aliases=("vscode", "vs-code"),
-        project=(".github", ".claude", ".agents"),
-        user=(UserFolder(".copilot"), _SHARED_HOME),
-        borrowed=(".claude", ".agents", _SHARED_HOME),
-        mcp=McpFile(
-            ".vscode/mcp.json", _APPLICATIONS, "Code/User/mcp.json", "servers", "${workspaceFolder}"
-        ),
-    ),
-    Agent(
-        "opencode",
-        project=(".opencode", ".claude", ".agents"),
-        user=(UserFolder(".config/opencode"), CLAUDE_HOME, _SHARED_HOME),
-        borrowed=(".claude", ".agents", CLAUDE_HOME, _SHARED_HOME),
-    ),
-    Agent(
-        "windsurf",
-        project=(".windsurf", ".devin"),
-        user=(_WINDSURF_HOME,),
-        mcp=McpFile(None, _WINDSURF_HOME, "mcp_config.json"),
-    ),
-    Agent(
-        "dsh",
-        project=(".dsh", ".agents"),
-        user=(UserFolder(".dsh", "DSH_HOME"), _SHARED_HOME),
-        borrowed=(".agents", _SHARED_HOME),
-    ),
-    Agent("goskills", project=(), user=(UserFolder(".goskills"),)),
-)
+def user_path(written: str) -> str:
+    """Return the path that the table writes with `~` or a variable at its start."""
+    written = written.replace("$APPLICATIONS", _APPLICATIONS)
+    movable = _MOVABLE.match(written)
+    if movable is None:
+        return places.from_env("", written.removeprefix("~"))
+    start = places.from_env(movable["variable"], movable["default"].removeprefix("~"))
+    return os.path.normpath(start + written[movable.end() :])
 
 
 def named(name: str) -> Agent:
@@ -157,5 +126,27 @@ def named(name: str) -> Agent:
     for agent in AGENTS:
         if wanted == agent.name or wanted in agent.aliases:
             return agent
-    known = ", ".join(agent.name for agent in AGENTS)
-    raise UsageError(f"Unknown agent {name!r}. Choose one of {known}, vscode.", "unknown_agent")
+    hint = did_you_mean(name, (agent.name for agent in AGENTS))
+    message = f"Unknown agent {name!r}.{hint} The commonest are claude-code, codex and gemini."
+    raise UsageError(message, "unknown_agent")
+
+
+def installed() -> list[Agent]:
+    return [agent for agent in AGENTS if agent.is_installed()]
+
+
+def _agent(name: str, record: dict[str, Any]) -> Agent:
+    parts = {"mcp": McpFile, "hook": HookFile, "switches": SwitchFiles}
+    fields: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
+    }
+    for key, kind in parts.items():
+        if key in record:
+            fields[key] = kind(**record[key])
+    return Agent(name, **fields)
+
+
+_TABLE = (Path(sks.__file__).parent / "data" / "agents.toml").read_text("utf-8")
+AGENTS = tuple(_agent(name, record) for name, record in tomllib.loads(_TABLE).items())
+VARIABLES = sorted({match["variable"] for match in _MOVABLE.finditer(_APPLICATIONS + _TABLE)})
+"""The environment variables that move any agent's folders."""

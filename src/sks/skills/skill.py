@@ -43,12 +43,13 @@ def bounded_triggers(triggers: Iterable[str]) -> list[str]:
 class Root:
     """A folder that is scanned. Its owner is `config`, `sks` or the name of an agent."""
 
-    __slots__ = ("owner", "path", "scope")
+    __slots__ = ("owner", "path", "plugin", "scope")
 
-    def __init__(self, path: str, scope: str, owner: str) -> None:
+    def __init__(self, path: str, scope: str, owner: str, plugin: str = "") -> None:
         self.path = path
         self.scope = scope
         self.owner = owner
+        self.plugin = plugin
 
     @property
     def foreign(self) -> bool:
@@ -61,8 +62,8 @@ class Skill:
 
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
-        "keywords", "tool_name", "disabled", "digest", "stamp",
-        "header_triggers", "stored_triggers",
+        "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
+        "header_triggers", "stored_triggers", "switched_off",
     )  # fmt: skip
 
     def __init__(
@@ -75,11 +76,12 @@ class Skill:
         scope: str,
         keywords: str,
         tool_name: str,
-        disabled: bool,
+        disabled_by_header: bool,
         digest: bytes,
         stamp: int,
         header_triggers: Sequence[str] = (),
         stored_triggers: Sequence[str] = (),
+        switched_off: bool = False,
     ) -> None:
         self.name = name
         self.description = description
@@ -89,11 +91,13 @@ class Skill:
         self.scope = scope
         self.keywords = keywords
         self.tool_name = tool_name
-        self.disabled = disabled
+        self.disabled_by_header = disabled_by_header
         self.digest = digest
         self.stamp = stamp
         self.header_triggers = tuple(header_triggers)
         self.stored_triggers = tuple(stored_triggers)
+        self.switched_off = switched_off
+        """Whether the user has switched it off in every agent that has it."""
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
@@ -102,6 +106,10 @@ class Skill:
     def folder(self) -> str | None:
         """The folder that a `SKILL.md` bundles. A script has none of its own."""
         return os.path.dirname(self.path) if is_skill_md(self.path) else None
+
+    @property
+    def disabled(self) -> bool:
+        return self.disabled_by_header or self.switched_off
 
     @property
     def triggers(self) -> list[str]:
@@ -125,6 +133,6 @@ class Skill:
         """Return the arguments that make this skill again."""
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
-            self.keywords, self.tool_name, self.disabled, self.digest, self.stamp,
-            self.header_triggers, self.stored_triggers,
+            self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
+            self.header_triggers, self.stored_triggers, self.switched_off,
         )  # fmt: skip

@@ -47,5 +47,5 @@ def test_a_public_address_never_gets_the_home_folder(home):
 
 
 def test_deciding_loads_no_sdk():
-    code = "import sys, sks.operations.connect.serving; assert 'mcp' not in sys.modules"
+    code = "import sys, sks.operations.connect.server_policy; assert 'mcp' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sks.library import Library
-from sks.library.catalog import Places
-from sks.skills import agents, plugins
+from sks.skills import agents
 from sks.skills.cost import context_cost
+from sks.skills.locations import Locations
 from sks.skills.skill import Skill
 
 _HEAVIEST = 3
@@ -66,7 +66,7 @@ class Status(NamedTuple):
 
 def status(library: Library) -> Status:
     """Return the state of the library, its index and the agents' folders."""
-    places = Places(library)
+    places = library.located()
     snapshot = library.snapshot()
     return Status(
         project=library.project,
@@ -78,11 +78,11 @@ def status(library: Library) -> Status:
             age_seconds=int(time.time() - snapshot.state.checked_at),
             bytes=snapshot.state.size_in_bytes,
         ),
-        agents=_agent_costs(library.project, places),
+        agents=_agent_costs(library, places),
     )
 
 
-def _roots(library: Library, places: Places) -> list[RootStatus]:
+def _roots(library: Library, places: Locations) -> list[RootStatus]:
     config = library.config()
     existing = {root.path for root in config.roots}
     return [
@@ -97,17 +97,12 @@ def _roots(library: Library, places: Places) -> list[RootStatus]:
     ]
 
 
-def _agent_costs(project: str, places: Places) -> list[AgentCost]:
+def _agent_costs(library: Library, places: Locations) -> list[AgentCost]:
     """Return the cost for each agent that has one."""
     found = []
-    for agent in agents.AGENTS:
-        folders = agent.project_folders(project) + agent.user_folders()
-        if agent.name == "claude-code":
-            folders += plugins.skill_folders()
-        by_path: dict[str, Skill] = {}
-        for folder in folders:
-            by_path |= {skill.path: skill for skill in places.below(folder).values()}
-        if costs := _heaviest_first(by_path.values()):
+    for agent in agents.installed():
+        loaded = places.loaded_by(agent, library.config())
+        if costs := _heaviest_first(one.skill for one in loaded):
             tokens = sum(cost.tokens for cost in costs)
             found.append(AgentCost(agent.name, len(costs), tokens, costs[:_HEAVIEST]))
     return found

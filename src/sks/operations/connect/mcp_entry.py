@@ -64,11 +64,11 @@ def _registration(agent_name: str, project: str | None) -> _Registration:
     if file is None:
         message = f"sks can't register a server with {agent.name}. --skill works with any agent."
         raise UsageError(message)
-    if project and file.project_file:
-        path = os.path.join(project, file.project_file)
+    if project and file.project:
+        path = os.path.join(project, file.project)
     else:
         project = None
-        path = file.user_folder.path(file.user_file)
+        path = agents.user_path(file.user)
     path = os.path.normpath(Shelf(project).confined(path))
     entry = _new_entry(file, in_project=bool(project))
     return _Registration(Setting(path, [file.key, NAME]), entry, project)

@@ -29,7 +29,7 @@ def refuse_shadow(library: Library, skill: Skill, *, chosen_by_id: bool = False)
     rivals = [own for own in users_own if folded(own.name) == folded(skill.name)]
     harmless = [skill]
     if chosen_by_id and rivals:
-        harmless += library.skills()
+        harmless += [known for known in library.skills() if not known.switched_off]
     harmless_files = {os.path.realpath(known.path) for known in harmless}
     for rival in rivals:
         if os.path.realpath(rival.path) not in harmless_files:

@@ -34,6 +34,7 @@ class Survey:
         changed = self._keep_unchanged(walk, config.max_file_size)
         self._read(changed, progress)
         self._attach_triggers(walk, config)
+        self._attach_switches(walk, config)
         self.skills.sort(key=lambda skill: skill.order)
 
         self.manifest = self._manifest(walk)
@@ -104,6 +105,23 @@ class Survey:
             if tuple(stored) != skill.stored_triggers:
                 self.skills[place] = copy(skill)  # the old snapshot may still be answering
                 self.skills[place].stored_triggers = tuple(stored)
+
+    def _attach_switches(self, walk: Walk, config: Config) -> None:
+        """Mark the skills that the user has switched off in their agents."""
+        if all(root.owner in ("config", "sks") for root in config.roots):
+            return
+        from sks.skills import switches
+        from sks.skills.agent_settings import AgentSettings
+        from sks.skills.locations import Locations
+
+        settings = AgentSettings()
+        off = switches.switched_off(Locations(self.skills, walk.aliases), config, settings)
+        walk.stamps |= settings.stamps
+        walk.settings_files += settings.stamps
+        for place, skill in enumerate(self.skills):
+            if skill.switched_off != (skill.path in off):
+                self.skills[place] = copy(skill)
+                self.skills[place].switched_off = skill.path in off
 
     def _manifest(self, walk: Walk) -> Manifest:
         problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]

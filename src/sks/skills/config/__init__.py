@@ -7,7 +7,6 @@ import os
 from sks.base import places
 from sks.base.firsts import first_by
 from sks.base.paths import is_inside
-from sks.skills import agents, plugins
 from sks.skills.config import cached
 from sks.skills.skill import Root
 
@@ -55,9 +54,13 @@ class Config:
     pass_env: list[str]
     """Variables that a script gets, besides the ordinary ones, when a model starts it."""
 
-    def __init__(self, project: str | None, only: list[str]) -> None:
-        """Without a project only the user's settings count. `only` replaces every scan path."""
+    def __init__(self, project: str | None, only: list[str], start: str | None = None) -> None:
+        """Without a project only the user's settings count. `only` replaces every scan path.
+
+        `start` is the working folder, from which agents look upwards for a project's skills.
+        """
         self.project = project
+        self.start = start if project else None
         self.only = only
         self.sealed = False
         """Whether all that is outside the project stays out, even what the user has trusted."""
@@ -91,40 +94,38 @@ class Config:
         return max(holders, key=lambda root: len(root.path), default=None)
 
     def candidate_roots(self) -> list[Root]:
-        """Return every folder that is scanned if it exists, the project's first."""
+        """Return the folders to scan, the project's first. Only agents' are sure to exist."""
         if self.only:
             return [Root(path, "project", "config") for path in self.only]
-        user_roots = first_by(self._user_roots(), lambda root: root.path)
-        project_roots = first_by(self._project_roots(), lambda root: root.path)
+        of_agents = cached.agent_roots(self.start, self.project) if self.discover_agents else []
+        user_roots = first_by(self._user_roots(of_agents), lambda root: root.path)
+        project_roots = first_by(self._project_roots(of_agents), lambda root: root.path)
         # A folder that is both, as when the project is the home folder, is the user's.
         own = [root for path, root in project_roots.items() if path not in user_roots]
         return [*own, *user_roots.values()]
 
-    def _user_roots(self) -> list[Root]:
-        roots = [Root(places.own_skills(), "user", "sks")]
-        for agent in self._agents():
-            roots += [Root(path, "user", agent.name) for path in agent.own_user_folders()]
-        roots += [Root(path, "user", "config") for path in self.list_in("global", "scan_paths")]
-        if self.discover_agents:
-            roots += [Root(path, "plugin", "claude-code") for path in plugins.skill_folders()]
-        return roots
+    def _user_roots(self, of_agents: list[Root]) -> list[Root]:
+        return [
+            Root(places.own_skills(), "user", "sks"),
+            *(root for root in of_agents if root.scope == "user"),
+            *(Root(path, "user", "config") for path in self.list_in("global", "scan_paths")),
+            *(root for root in of_agents if root.scope == "plugin"),
+        ]
 
-    def _project_roots(self) -> list[Root]:
-        project = self.project
-        if project is None:
+    def _project_roots(self, of_agents: list[Root]) -> list[Root]:
+        if self.project is None:
             return []
-        roots = [Root(places.local_skills(project), "project", "sks")]
-        for agent in self._agents():
-            roots += [
-                Root(path, "project", agent.name) for path in agent.own_project_folders(project)
-            ]
         paths = self.list_in("local", "scan_paths")
+        plain = os.path.join(self.project, "skills")
         if self.layers["local"] is None:
-            paths = [os.path.join(project, "skills")]
-        return roots + [Root(path, "project", "config") for path in paths]
-
-    def _agents(self) -> tuple[agents.Agent, ...]:
-        return agents.AGENTS if self.discover_agents else ()
+            paths = [plain]
+        # One agent calls plain `skills` its own, which must not switch ignore files off there.
+        taken = plain if plain in paths else None
+        return [
+            Root(places.local_skills(self.project), "project", "sks"),
+            *(root for root in of_agents if root.scope == "project" and root.path != taken),
+            *(Root(path, "project", "config") for path in paths),
+        ]
 
     def _existing_roots(self) -> list[Root]:
         roots = []

@@ -1,4 +1,4 @@
-"""Reads a config file through a cache, so that a search need not import a YAML parser."""
+"""Caches what the settings come to, so that a search needs no parser and no table of agents."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 
 from sks.base import cache, places
 from sks.base.errors import SksError, UsageError
+from sks.skills.skill import Root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +35,40 @@ def read(path: str, is_global: bool) -> tuple[dict[str, Any], list[str]]:
     values, warnings = schema.parse(textfile.decode(data), path, trusted=is_global)
     cache.save_if_possible("configs", name, (key, data, values, warnings))
     return values, warnings
+
+
+def agent_roots(start: str | None, project: str | None) -> list[Root]:
+    """Return the agents' skill folders that exist."""
+    key = cache.key_for(start, project, places.home())
+    name = cache.name_for(key)
+    for cached in cache.readable("roots", name):
+        try:
+            cached_key, rows, conditions = cache.load(cached)
+        except cache.DamagedError:
+            continue
+        if cached_key == key and _still_hold(*conditions):
+            return [Root(*row) for row in rows]
+
+    from sks.skills.agent_roots import discover
+
+    found = discover(start, project)
+    variables = {variable: os.environ.get(variable) for variable in found.variables}
+    rows = [(root.path, root.scope, root.owner, root.plugin) for root in found.roots]
+    conditions = (variables, found.present, found.missing, found.stamps)
+    cache.save_if_possible("roots", name, (key, rows, conditions))
+    return found.roots
+
+
+def _still_hold(
+    variables: dict[str, str | None], present: list[str], missing: list[str], stamps: dict[str, int]
+) -> bool:
+    # os.access is several times as quick as os.path.exists, which raises for each missing path.
+    return (
+        all(os.environ.get(variable) == value for variable, value in variables.items())
+        and all(os.access(path, os.F_OK) for path in present)
+        and not any(os.access(path, os.F_OK) for path in missing)
+        and all(cache.stamp(path) == stamp for path, stamp in stamps.items())
+    )
 
 
 def _has_bytes(path: str, data: bytes) -> bool:

@@ -58,12 +58,16 @@ class Reach:
         place = self.needing_consent(path, is_root)
         return None if place is None or self.is_scanned_anyway(path) else place
 
-    def needing_consent(self, path: str, is_root: bool) -> str | None:
+    def needing_consent(self, path: str, is_root: bool, root: Root | None = None) -> str | None:
         """Return the untrusted place outside the project to which a root or a link leads."""
         if self.project is None:
             return None
         target = os.path.realpath(path)
-        if is_inside(target, self.project) or not self._is_projects_choice(path, is_root):
+        boundary = self.project
+        if root and root.owner != "config" and root.path not in self.typed and not self.sealed:
+            # Agents also look above the project, in folders whose names no project can choose.
+            boundary = self.project if is_inside(root.path, self.project) else self._repository
+        if is_inside(target, boundary) or not self._is_projects_choice(path, is_root, boundary):
             return None
         if is_skill_md(path) and is_skill_md(target):
             target = os.path.dirname(target)  # the files beside it come with it
@@ -72,11 +76,16 @@ class Reach:
     def is_scanned_anyway(self, path: str) -> bool:
         return not self.sealed and self._users_own.has(path)
 
-    def _is_projects_choice(self, path: str, is_root: bool) -> bool:
+    def _is_projects_choice(self, path: str, is_root: bool, boundary: str) -> bool:
         if is_root and path not in self.typed:
             return True
         steps = lineage(path)[1:] if is_root else [os.path.dirname(path)]
-        return any(is_inside(os.path.realpath(step), self.project or "") for step in steps)
+        return any(is_inside(os.path.realpath(step), boundary) for step in steps)
+
+    @cached_property
+    def _repository(self) -> str:
+        project = self.project or ""
+        return places.git_root(project) or project
 
     @cached_property
     def _grant(self) -> Grant:
@@ -155,7 +164,7 @@ class Walk:
         """Visit a root or a link, unless it would take the project out of its reach."""
         outside = None
         if visit.root.scope == "project" and os.path.exists(visit.path):
-            outside = self._reach.needing_consent(visit.path, is_root=visit.depth == 0)
+            outside = self._reach.needing_consent(visit.path, visit.depth == 0, visit.root)
         if outside is None:
             self._visit(visit)
         elif self._reach.is_scanned_anyway(visit.path):

@@ -1,0 +1,217 @@
+"""Adds values to agents' settings and takes them out again, keeping a record of each.
+
+When the last addition leaves a file that nobody else has changed meanwhile, the file gets back the
+very bytes that it had. Otherwise just the added values go.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import deepcopy
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from sks.base import files, places, records, textfile
+from sks.base.errors import SksError
+from sks.base.paths import lineage
+from sks.operations.connect.settings_file import MAX_BYTES, SettingsFile
+from sks.skills import additions
+from sks.skills.additions import Addition, AdditionsFile, TouchedFile
+from sks.skills.agent_settings import table_at
+
+
+class Applied(NamedTuple):
+    """What a change did, or would do."""
+
+    added: list[Addition]
+    removed: list[Addition]
+    left: list[Addition]
+    """What was to be added or removed, but where the file has another value of the user's."""
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(addition.path for addition in self.added + self.removed))
+
+
+def change(
+    add: Sequence[Addition] = (), drop: Sequence[Addition] = (), *, dry_run: bool = False
+) -> Applied:
+    """Make some additions and take others back. The caller holds `writing.exclusively`.
+
+    A value that a file has already stays the user's, and is not recorded. If any file can't be
+    edited, none is.
+    """
+    ledger = additions.load()
+    dropped = {(addition.place, addition.purpose) for addition in drop}
+    remaining = [old for old in ledger.additions if (old.place, old.purpose) not in dropped]
+    paths = dict.fromkeys(addition.path for addition in (*add, *drop))
+    edits = [_Edit(path, ledger, remaining, add) for path in paths]
+    if not dry_run:
+        for edit in edits:
+            edit.write()
+    return Applied(
+        added=[addition for edit in edits for addition in edit.added],
+        removed=[addition for edit in edits for addition in edit.removed],
+        left=[addition for edit in edits for addition in edit.left],
+    )
+
+
+def save(ledger: AdditionsFile) -> None:
+    """Write the record. The caller holds `writing.exclusively`."""
+    files.private_folder()
+    records.save(places.additions_file(), ledger)
+
+
+class _Edit:
+    """All that changes in one file. Making one only reads."""
+
+    def __init__(
+        self, path: str, ledger: AdditionsFile, remaining: list[Addition], add: Sequence[Addition]
+    ) -> None:
+        self.path = path
+        self.ledger = ledger
+        self.file = SettingsFile(path)
+        self.values = deepcopy(self.file.values)
+        self.touched = self._as_touched()
+        self.before = [addition for addition in ledger.additions if addition.path == path]
+        self.after = [addition for addition in remaining if addition.path == path]
+        self.added: list[Addition] = []
+        self.removed: list[Addition] = []
+        self.left: list[Addition] = []
+        new = [addition for addition in add if addition.path == path]
+        self._remove_unwanted({addition.place for addition in self.after + new})
+        self._add(new)
+        self._prune()
+        self.data = self._new_bytes()
+
+    def write(self) -> None:
+        """Change the file. Throughout, the record has every addition that the file may have."""
+        if self.data == self.file.data and self.after == self.before:
+            return
+        if self.path not in self.ledger.files and self.file.data is not None:
+            files.private_folder("originals")
+            files.write(self._original_path(), self.file.data, 0o600)
+        known = {(addition.place, addition.purpose) for addition in self.before}
+        fresh = [new for new in self.after if (new.place, new.purpose) not in known]
+        self._record(self.before + fresh, [self.file.data, self.data])
+        if self.data is None:
+            files.discard(self.path)
+            self._remove_made_folders()
+        elif self.data != self.file.data:
+            self.file.write(self.data)
+        self._record(self.after, [self.data])
+        if not self.after or not self.touched.hashes:
+            files.discard(self._original_path())
+
+    def _as_touched(self) -> TouchedFile:
+        known = self.ledger.files.get(self.path)
+        now = _hash(self.file.data)
+        if known is None:
+            parents = lineage(os.path.dirname(self.path))
+            absent = [folder for folder in parents if not os.path.lexists(folder)]
+            return TouchedFile(
+                existed=self.file.data is not None, made_folders=absent, hashes=[now]
+            )
+        return known.model_copy(deep=True, update={"hashes": [now] if now in known.hashes else []})
+
+    def _remove_unwanted(self, wanted: set[object]) -> None:
+        for addition in self.before:
+            if addition.place in wanted:
+                continue
+            *parents, last = addition.keys
+            holder = table_at(self.values, *parents)
+            current = holder.get(last)
+            if addition.is_item:
+                if isinstance(current, list) and addition.value in current:
+                    current.remove(addition.value)
+                    self.removed.append(addition)
+            elif current == addition.value:
+                del holder[last]
+                self.removed.append(addition)
+            elif current is not None:
+                self.left.append(addition)
+
+    def _add(self, new: list[Addition]) -> None:
+        ours = {addition.place for addition in self.before}
+        recorded = {(addition.place, addition.purpose) for addition in self.after}
+        for addition in new:
+            if self._put(addition):
+                self.added.append(addition)
+                ours.add(addition.place)
+            if addition.place in ours and (addition.place, addition.purpose) not in recorded:
+                self.after.append(addition)
+                recorded.add((addition.place, addition.purpose))
+
+    def _put(self, addition: Addition) -> bool:
+        """Put the value in its place, and tell whether that place was free."""
+        *parents, last = addition.keys
+        holder: Any = self.values
+        for depth in range(1, len(parents) + 1):
+            holder = self._container(holder, addition.keys[:depth], dict)
+        if addition.is_item:
+            items = self._container(holder, addition.keys, list)
+            if addition.value in items:
+                return False
+            items.append(deepcopy(addition.value))
+            return True
+        if last not in holder:
+            holder[last] = deepcopy(addition.value)
+            return True
+        if holder[last] != addition.value:
+            self.left.append(addition)
+        return False
+
+    def _container(self, holder: dict[str, Any], keys: list[str], kind: type) -> Any:
+        """Return the map or list at the last of the keys, and make it if need be."""
+        if keys[-1] not in holder:
+            holder[keys[-1]] = kind()
+            if keys not in self.touched.made_keys:
+                self.touched.made_keys.append(keys)
+        if not isinstance(holder[keys[-1]], kind):
+            expected = "a list" if kind is list else "a map"
+            message = f"{self.path} was left alone: its {'.'.join(keys)} is not {expected}."
+            raise SksError(message, "damaged_file")
+        return holder[keys[-1]]
+
+    def _prune(self) -> None:
+        """Remove the maps and lists that were made for additions, once they are empty."""
+        for *parents, last in sorted(self.touched.made_keys, key=len, reverse=True):
+            holder = table_at(self.values, *parents)
+            if holder.get(last) in ({}, []):
+                del holder[last]
+
+    def _new_bytes(self) -> bytes | None:
+        """Return what the file is to hold, or None if it is not to exist."""
+        if self.before and not self.after and self.touched.hashes:
+            if not self.touched.existed:
+                return None
+            with suppress(SksError):  # without the copy, the additions are removed one by one
+                return textfile.read_bytes(self._original_path(), MAX_BYTES)
+        return (
+            self.file.data
+            if self.values == self.file.values
+            else self.file.with_values(self.values)
+        )
+
+    def _record(self, of_this_file: list[Addition], versions: list[bytes | None]) -> None:
+        others = [addition for addition in self.ledger.additions if addition.path != self.path]
+        self.ledger.additions = others + of_this_file
+        if self.touched.hashes:
+            self.touched.hashes = list(map(_hash, versions))
+        if of_this_file:
+            self.ledger.files[self.path] = self.touched
+        else:
+            self.ledger.files.pop(self.path, None)
+        save(self.ledger)
+
+    def _remove_made_folders(self) -> None:
+        with suppress(OSError):  # a folder that holds anything else stays, and so do those above
+            for folder in self.touched.made_folders:
+                os.rmdir(folder)
+
+    def _original_path(self) -> str:
+        return os.path.join(places.data_dir(), "originals", _hash(os.fsencode(self.path)))
+
+
+def _hash(data: bytes | None) -> str:
+    return "absent" if data is None else sha256(data).hexdigest()

@@ -1,0 +1,55 @@
+"""`additions.json`: each value that `sks` added to an agent's settings, so that it can go again.
+
+`operations/connect/ledger.py` writes it, together with the settings themselves.
+"""
+
+import json
+from typing import Any, Literal
+
+from sks.base import places, records
+from sks.base.records import AbsolutePath, Record, Versioned
+
+Purpose = Literal["server", "hook", "adopt", "disable"]
+
+
+class Addition(Record):
+    agent: str
+    purpose: Purpose
+    path: AbsolutePath
+    """The settings file."""
+    keys: list[str]
+    """The way from the top of the file to the value or, for an item, to its list."""
+    value: Any
+    is_item: bool = False
+    skill: str | None = None
+    """The name of the skill that a switch is for."""
+    by_setup: bool = False
+
+    @property
+    def place(self) -> tuple[str, tuple[str, ...], str]:
+        """What is the same for two additions that put the same value in the same place."""
+        return self.path, tuple(self.keys), json.dumps(self.value, sort_keys=True)
+
+
+class TouchedFile(Record):
+    """How a settings file was before the first of the additions that it now has."""
+
+    existed: bool
+    made_folders: list[AbsolutePath] = []
+    made_keys: list[list[str]] = []
+    """The maps and lists that were made to hold additions."""
+    hashes: list[str] = []
+    """What the file may be if nobody else has changed it. Empty once somebody has."""
+
+
+class AdditionsFile(Versioned):
+    additions: list[Addition] = []
+    files: dict[str, TouchedFile] = {}
+    kept_listed: list[str] = []
+    """The names of the skills that the user has told `adopt` to leave alone."""
+    bridges: list[AbsolutePath] = []
+    """The bridge skills that `sks setup` installed."""
+
+
+def load() -> AdditionsFile:
+    return records.load(places.additions_file(), AdditionsFile)

@@ -1,0 +1,82 @@
+"""Works out which of all the agents' skill folders exist, and what that answer depends on.
+
+`skills/config/cached.py` keeps the answer, so that a search pays for none of this.
+"""
+
+import os
+from typing import NamedTuple
+
+from sks.base import places
+from sks.base.paths import is_inside, lineage
+from sks.skills import agents, plugins
+from sks.skills.agent_settings import AgentSettings
+from sks.skills.agents import Agent
+from sks.skills.skill import Root
+
+
+class Discovery(NamedTuple):
+    roots: list[Root]
+    variables: list[str]
+    present: list[str]
+    """Paths that must go on existing for the answer to hold."""
+    missing: list[str]
+    """Paths that must go on being absent."""
+    stamps: dict[str, int]
+
+
+def discover(start: str | None, project: str | None) -> Discovery:
+    """Return the agents' folders of the user, of plugins, and from `start` up to the git root."""
+    probe = _Probe()
+    settings = AgentSettings()
+    candidates = []
+    for agent in agents.AGENTS:
+        candidates += [Root(path, "user", agent.name) for path in agent.own_user_folders()]
+        for folder in project_levels(start, project):
+            paths = agent.own_project_folders(folder)
+            if paths and _counts_in_projects(agent, probe):
+                candidates += [Root(path, "project", agent.name) for path in paths]
+    for plugin, path in plugins.skill_folders(project, settings):
+        candidates.append(Root(path, "plugin", "claude-code", plugin))
+    return Discovery(
+        roots=[root for root in candidates if probe.exists(root.path)],
+        variables=[*agents.VARIABLES, plugins.CACHE_VARIABLE],
+        present=sorted(probe.present),
+        missing=sorted(probe.missing),
+        stamps=settings.stamps,
+    )
+
+
+def project_levels(start: str | None, project: str | None) -> list[str]:
+    """Return the folders in which agents look for a project's skills, the nearest first."""
+    if project is None:
+        return []
+    top = places.git_root(project) or project
+    if is_inside(os.path.realpath(places.home()), top):
+        top = project  # a repository of dotfiles is not the project
+    return [folder for folder in lineage(start or project) if is_inside(folder, top)]
+
+
+class _Probe:
+    """Tests paths, and notes the fewest paths by which a change in any answer would show."""
+
+    def __init__(self) -> None:
+        self.present: set[str] = set()
+        self.missing: set[str] = set()
+
+    def exists(self, path: str) -> bool:
+        if os.path.exists(path):
+            self.present.add(path)
+            return True
+        topmost = path
+        while not os.path.exists(parent := os.path.dirname(topmost)) and parent != topmost:
+            topmost = parent
+        self.missing.add(topmost)
+        return False
+
+
+def _counts_in_projects(agent: Agent, probe: _Probe) -> bool:
+    """Tell whether to scan its project folders. Plain `skills` is its only if it is installed."""
+    has_plain_names = not all(folder.startswith(".") and folder != "." for folder in agent.project)
+    if has_plain_names and agent.markers():
+        return any(map(probe.exists, agent.markers()))
+    return True
