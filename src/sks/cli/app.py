@@ -22,6 +22,7 @@ from sks.cli.commands import (
     run,
     serve_agents,
     servers,
+    triggers,
     trust,
     write_and_organise,
 )
@@ -172,11 +173,16 @@ def _register_commands() -> None:
                 name, cls=_Command, rich_help_panel=panel, context_settings=settings
             )
             register(_wired(command, scans=name not in _SCAN_NOTHING))
-    for subcommand in servers.app.registered_commands:
+    _register_group("servers", servers.app, "Run", scans=False)
+    _register_group("triggers", triggers.app, "Look after the library", scans=True)
+
+
+def _register_group(name: str, group: typer.Typer, panel: str, scans: bool) -> None:
+    for subcommand in group.registered_commands:
         if subcommand.callback:
             subcommand.cls = _Command
-            subcommand.callback = _wired(subcommand.callback, scans=False)
-    app.add_typer(servers.app, name="servers", cls=_Group, rich_help_panel="Run")
+            subcommand.callback = _wired(subcommand.callback, scans)
+    app.add_typer(group, name=name, cls=_Group, rich_help_panel=panel)
 
 
 _register_commands()

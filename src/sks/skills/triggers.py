@@ -5,11 +5,12 @@ under a skill's name and a hash of its description, so they count only for the s
 written for.
 """
 
+import json
 import os
 from collections.abc import Iterable
 from hashlib import sha256
 
-from sks.base import places, records
+from sks.base import files, places, records
 from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.records import Versioned
@@ -19,6 +20,12 @@ from sks.skills.skill import Skill, bounded_triggers
 class TriggerFile(Versioned):
     skills: dict[str, dict[str, list[str]]] = {}
     """The triggers by the skill's name, and then by the hash of its description."""
+    used_by: dict[str, dict[str, list[str]]] | None = None
+    """Under the same keys, the paths of the skills that the triggers belong to.
+
+    Only the user's file has this. It serves every project, and a name alone does not tell a skill
+    whose description changed from another project's skill of that name.
+    """
 
     def current(self, skill: Skill) -> list[str]:
         """Return the triggers that were written for the skill's description as it is now."""
@@ -27,15 +34,23 @@ class TriggerFile(Versioned):
             return []
         return bounded_triggers(by_description.get(description_hash(skill), []))
 
-    def stale(self, skill: Skill, namesakes: Iterable[Skill] = ()) -> list[str]:
-        """Return the triggers that were written for a description that no namesake has now."""
-        live = {description_hash(other) for other in (skill, *namesakes)}
-        by_description = self.skills.get(skill.name, {})
-        outdated = [triggers for key, triggers in by_description.items() if key not in live]
-        return bounded_triggers(trigger for triggers in outdated for trigger in triggers)
-
     def put(self, skill: Skill, triggers: Iterable[str]) -> None:
         self.skills.setdefault(skill.name, {})[description_hash(skill)] = bounded_triggers(triggers)
+
+    def drop(self, name: str, key: str) -> None:
+        """Remove the triggers that are kept under a name and the hash of a description."""
+        for table in (self.skills, self.used_by or {}):
+            table.get(name, {}).pop(key, None)
+            if not table.get(name):
+                table.pop(name, None)
+
+    def users(self, name: str, key: str) -> list[str]:
+        """Return the paths of the skills that these triggers are known to belong to."""
+        return (self.used_by or {}).get(name, {}).get(key, [])
+
+    def set_users(self, name: str, key: str, paths: Iterable[str]) -> None:
+        self.used_by = self.used_by or {}
+        self.used_by.setdefault(name, {})[key] = sorted(set(paths))
 
 
 def description_hash(skill: Skill) -> str:
@@ -50,3 +65,14 @@ def load(project: str | None) -> TriggerFile:
     if project and not is_inside(os.path.realpath(path), project):
         raise SksError(f"{path} leads out of the project.", "invalid_path")
     return records.load(path, TriggerFile)
+
+
+def save(project: str | None, triggers: TriggerFile) -> None:
+    """Write a file with sorted keys and unescaped letters, so that people can review its diffs."""
+    path = places.trigger_file(project)
+    content = triggers.model_dump(exclude_none=True)
+    text = json.dumps(content, indent=2, sort_keys=True, ensure_ascii=False)
+    data = f"{text}\n".encode(errors="backslashreplace")  # which is also JSON's escape
+    if len(data) > records.MAX_BYTES:
+        raise SksError(f"{path} would pass its limit of {records.MAX_BYTES:,} bytes.", "too_large")
+    files.write(path, data)

@@ -1,0 +1,131 @@
+"""Changes one of the two files of triggers, without touching what belongs to other skills."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sks.base import places
+from sks.base.errors import SksError
+from sks.library import Library
+from sks.skills import triggers
+from sks.skills.skill import Skill
+from sks.skills.triggers import description_hash
+from sks.storage import trash, writing
+
+
+class Store:
+    """The project's file if `local`, or else the user's, as one command sees it."""
+
+    def __init__(self, library: Library, local: bool) -> None:
+        self.project = library.project if local else None
+        self.path = places.trigger_file(self.project)
+        self.source = "project" if local else "user"
+        self.trash_id: str | None = None
+        """Names the copy of the file that was made before any triggers left it."""
+        self._file = triggers.load(self.project)
+        self._has_lost_triggers = False
+        self._live: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for skill in _skills_in_sight(library, local):
+            self._live[skill.name, description_hash(skill)].append(skill.path)
+
+    def current(self, skill: Skill) -> list[str]:
+        return self._file.current(skill) if self._speaks_for(skill) else []
+
+    def stale(self, skill: Skill) -> list[str]:
+        """Return the triggers that were written for the skill's earlier descriptions."""
+        by_description = self._file.skills.get(skill.name, {})
+        return [trigger for key in self._stale_keys(skill) for trigger in by_description[key]]
+
+    def require_writable(self) -> None:
+        """Refuse a project's file that is a link, through which any other file could be changed."""
+        if self.project and os.path.islink(self.path):
+            raise SksError(f"{self.path} is a link. Replace it with a file.", "invalid_path")
+
+    @contextmanager
+    def editing(self, dry_run: bool = False) -> Iterator[None]:
+        """Read the file anew under the write lock, and afterwards save it if it changed."""
+        with writing.exclusively(dry_run):
+            self.require_writable()
+            self._file = triggers.load(self.project)
+            before = self._file.model_dump()
+            yield
+            if not dry_run and self._file.model_dump() != before:
+                self._save()
+
+    def put(self, skill: Skill, new: list[str]) -> None:
+        """Give the skill these triggers in place of its current and its stale ones."""
+        if self.current(skill) not in ([], new):
+            self._has_lost_triggers = True
+        self._file.put(skill, new)
+        self.note_use(skill)
+        self._give_up_stale(skill)
+
+    def remove(self, skill: Skill) -> None:
+        """Remove the skill's triggers, both current and stale."""
+        if self.current(skill):
+            self._drop(skill.name, description_hash(skill))
+        self._give_up_stale(skill)
+
+    def note_use(self, skill: Skill) -> None:
+        """Record that the skill relies on its current triggers, so that no copy takes them away."""
+        if not self.project and self.current(skill):
+            key = description_hash(skill)
+            self._file.set_users(skill.name, key, [*self._file.users(skill.name, key), skill.path])
+
+    def _speaks_for(self, skill: Skill) -> bool:
+        return not self.project or skill.scope == "project"
+
+    def _stale_keys(self, skill: Skill) -> list[str]:
+        if not self._speaks_for(skill):
+            return []
+        own_key = description_hash(skill)
+        others = [key for key in self._file.skills.get(skill.name, {}) if key != own_key]
+        if self.project:
+            return [key for key in others if (skill.name, key) not in self._live]
+        return [key for key in others if skill.path in self._file.users(skill.name, key)]
+
+    def _give_up_stale(self, skill: Skill) -> None:
+        """Drop the skill's stale triggers, except those that another skill may still need."""
+        for key in self._stale_keys(skill):
+            users = {*self._file.users(skill.name, key), *self._live.get((skill.name, key), [])}
+            if others := users - {skill.path}:
+                self._file.set_users(skill.name, key, others)
+            else:
+                self._drop(skill.name, key)
+
+    def _drop(self, name: str, key: str) -> None:
+        self._file.drop(name, key)
+        self._has_lost_triggers = True
+
+    def _save(self) -> None:
+        if self._has_lost_triggers and not self.trash_id:
+            folder = trash.put(
+                os.path.basename(self.path), [os.path.realpath(self.path)], copy=True
+            )
+            self.trash_id = os.path.basename(folder)
+        triggers.save(self.project, self._file)
+
+
+def projects_if_readable(library: Library) -> Store | None:
+    """Return the project's file, unless it is unusable. Searches then do without it too."""
+    try:
+        return Store(library, local=True)
+    except SksError as error:
+        library.notify(f"The project's triggers are not used. {error}")
+        return None
+
+
+def stores_in_use(library: Library, local: bool) -> list[Store]:
+    """Return the project's file and then, unless `local`, the user's. The first hides the other."""
+    if local:
+        return [Store(library, local=True)]
+    return list(filter(None, [projects_if_readable(library), Store(library, local=False)]))
+
+
+def _skills_in_sight(library: Library, local: bool) -> list[Skill]:
+    """Return the skills that the file may speak for, also those that `--path` leaves out."""
+    skills = library.skills()
+    if library.paths and os.path.exists(places.trigger_file(library.project if local else None)):
+        skills += Library(library.start, paths=[]).skills()
+    return [skill for skill in skills if skill.scope == "project" or not local]

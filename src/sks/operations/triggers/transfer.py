@@ -1,0 +1,102 @@
+"""Imports and exports stored triggers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sks.base.names import folded
+from sks.base.prose import count
+from sks.library import Library
+from sks.operations.triggers import lines, selection
+from sks.operations.triggers.lines import BadLine, Line
+from sks.operations.triggers.store import Store, projects_if_readable, stores_in_use
+from sks.skills.skill import MAX_TRIGGER_CHARACTERS, MAX_TRIGGERS, Skill, bounded_triggers
+from sks.skills.triggers import description_hash
+
+MAX_IMPORT_BYTES = 32 << 20
+_LIMITS = f"{MAX_TRIGGERS} triggers of {MAX_TRIGGER_CHARACTERS} characters"
+
+
+class Imported(NamedTuple):
+    names: list[str]
+    unknown: list[str]
+    bad_lines: list[BadLine]
+    file: str
+    trash_id: str | None
+
+    def record(self) -> dict[str, object]:
+        return {
+            "imported": self.names,
+            "unknown": self.unknown,
+            "bad_lines": [line._asdict() for line in self.bad_lines],
+            "file": self.file,
+            "trashed": [self.trash_id] if self.trash_id else [],
+        }
+
+
+def import_triggers(
+    library: Library, text: str, *, local: bool = False, dry_run: bool = False
+) -> Imported:
+    """Give the library's skills the triggers in these JSON Lines, in place of their stored ones."""
+    good, bad = lines.parse(text)
+    by_skill, unknown = _match(good, selection.chosen(library, (), local))
+    store = Store(library, local)
+    with store.editing(dry_run):
+        for skill, triggers in by_skill.items():
+            kept = bounded_triggers(triggers)
+            if kept != list(dict.fromkeys(triggers)):
+                library.notify(f"The triggers of {skill.name} are cut to the limit of {_LIMITS}.")
+            store.put(skill, kept)
+    if not local:
+        _mention_hidden(library, list(by_skill))
+    names = sorted({skill.name for skill in by_skill})
+    return Imported(names, unknown, bad, store.path, store.trash_id)
+
+
+def export_triggers(
+    library: Library, references: Sequence[str] = (), local: bool = False
+) -> list[Line]:
+    """Return the current stored triggers of the named skills, or of all, as `import` reads them."""
+    stores = stores_in_use(library, local)
+    descriptions = Counter(group[0].name for group in selection.copies(library.skills()))
+    exported, stale = [], []
+    for skill, *_ in selection.copies(selection.chosen(library, references, local)):
+        if triggers := next(filter(None, (store.current(skill) for store in stores)), None):
+            key = description_hash(skill) if descriptions[skill.name] > 1 else None
+            exported.append(Line(skill.name, triggers, key))
+        elif any(store.stale(skill) for store in stores):
+            stale.append(skill)
+    if stale:
+        library.notify(f"The stale triggers of {count(len(stale), 'skill')} are left out.")
+    return exported
+
+
+def _match(given: list[Line], skills: list[Skill]) -> tuple[dict[Skill, list[str]], list[str]]:
+    """Return each skill's triggers from all of its lines, and the names that no skill has."""
+    by_name = defaultdict(list)
+    for skill in skills:
+        by_name[folded(skill.name)].append(skill)
+    by_skill: dict[Skill, list[str]] = defaultdict(list)
+    unknown = []
+    for line in given:
+        meant = _meant_by(line, by_name.get(folded(line.name), []))
+        for skill in meant:
+            by_skill[skill] += line.triggers
+        if not meant:
+            unknown.append(line.name)
+    return by_skill, list(dict.fromkeys(unknown))
+
+
+def _meant_by(line: Line, namesakes: list[Skill]) -> list[Skill]:
+    """Return the skills that a line is for. Letter case counts only where it tells them apart."""
+    named = [skill for skill in namesakes if skill.name == line.name] or namesakes
+    if line.description_hash is None:
+        return named
+    return [skill for skill in named if description_hash(skill) == line.description_hash]
+
+
+def _mention_hidden(library: Library, skills: list[Skill]) -> None:
+    """Name the skills for which the project's file, which comes first, has triggers too."""
+    if projects := projects_if_readable(library):
+        for skill in filter(projects.current, skills):
+            library.notify(f"{skill.name} still uses the triggers in {projects.path}. See --local.")
