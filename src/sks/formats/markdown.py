@@ -10,6 +10,9 @@ from markdown_it.token import Token
 
 _BLOCKS = MarkdownIt().disable(["inline", "reference"])  # references take quadratic time
 _MAX_BRACKETS = 2000  # in one paragraph
+_MAX_PARAGRAPH = 20_000  # characters
+_LEAD_IN = 200
+_CODE_ONLY = MarkdownIt("zero").enable(["backticks", "escape"])
 _INLINE = MarkdownIt()
 _MAY_LINK = re.compile(r"\]\((?!\s*https?:|#)")  # spares most texts the parser
 
@@ -27,6 +30,14 @@ class Link(NamedTuple):
     line: int
     """The number of its line, from 0."""
     target: str
+
+
+class CodeSpan(NamedTuple):
+    line: int
+    """The number of its line, from 0."""
+    code: str
+    lead_in: str
+    """The prose before it on that line, up to `_LEAD_IN` characters."""
 
 
 def sections(text: str) -> list[Section]:
@@ -88,3 +99,28 @@ def _local_target(token: Token) -> str:
         return ""
     is_absolute = url.scheme or url.netloc or url.path.startswith("/")
     return "" if is_absolute else unquote(url.path)
+
+
+def code_spans(text: str, holding: re.Pattern[str]) -> list[CodeSpan]:
+    """Return each piece of inline code in which the pattern is found. Code blocks have none."""
+    if "`" not in text or not holding.search(text):
+        return []
+    found = []
+    for block in _BLOCKS.parse(text):
+        is_prose = block.type == "inline" and len(block.content) <= _MAX_PARAGRAPH
+        if is_prose and holding.search(block.content):
+            found += [span for span in _code_spans_in(block) if holding.search(span.code)]
+    return found
+
+
+def _code_spans_in(block: Token) -> list[CodeSpan]:
+    found = []
+    line = block.map[0] if block.map else 0
+    lead_in = ""
+    for token in _CODE_ONLY.parseInline(block.content)[0].children or []:
+        if token.type == "code_inline":
+            found.append(CodeSpan(line, token.content, lead_in))
+        else:
+            line += token.content.count("\n")
+            lead_in = (lead_in + token.content).rpartition("\n")[2][-_LEAD_IN:]
+    return found

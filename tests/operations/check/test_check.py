@@ -1,9 +1,14 @@
 import pytest
 import skills_ref
-from support import global_config, script, skill, sks, sks_json, write
+import support
+from support import global_config, sks, sks_json, write
 
 from sks import Library
 from sks.operations.check import check
+
+
+def skill(name, description="Rotates the signing keys", **options):
+    return support.skill(name, description, **options)
 
 
 def rules(*paths):
@@ -53,9 +58,9 @@ def test_a_sound_skill_does_not_hide_a_path_without_one(narrow_config):
         ("a--b", {}, "name-format"),
         ("a" * 65, {}, "name-format"),
         ("a", {"folder": "b"}, "name-mismatch"),
-        ("a", {"description": "x" * 1025}, "description-length"),
+        ("a", {"description": "Rotates the signing keys " + "x" * 1000}, "description-length"),
         ("a", {"more": f"compatibility: {'x' * 501}\n"}, "compatibility"),
-        ("a", {"description": "图" * 1024}, None),
+        ("a", {"description": "调整图片的大小。" * 128}, None),
     ],
 )
 def test_errors_agree_with_the_reference_validator(name, options, rule):
@@ -70,8 +75,12 @@ def test_library_rules(own):
     skill(
         "a", more="tags: [ops, odd]\n", body="\n[x](gone.md) [y](SKILL.md#top)\n\n`[z](code.md)`\n"
     )
-    skill("a", "Mine", root=own)
-    script("s", more="args:\n  n: {type: integer, default: many}")
+    skill("a", "Renews my expired TLS certificates", root=own)
+    support.script(
+        "s",
+        description="Counts lines of source code",
+        more="args:\n  n: {type: integer, default: many}",
+    )
     found = rules()
     assert found.keys() == {
         "unknown-tag",
@@ -136,7 +145,7 @@ def test_a_project_can_not_hide_risks_in_an_agents_folder(config):
 
 def test_a_folder_outside_the_scan_paths_is_told_so_once_and_still_checked(project):
     for name in ("a", "b", "Bad_Name"):
-        skill(name, root="elsewhere")
+        skill(name, f"Rotates key number {len(name)}{name}", root="elsewhere")
     findings = sks_json("check", "elsewhere", "-j", code=1)
     assert [(finding["rule"], finding["file"]) for finding in findings] == [
         ("outside-scan-paths", f"{project}/elsewhere"),

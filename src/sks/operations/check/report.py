@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.library import Library, lookup
-from sks.operations.check import library_rules, named_paths, risk, rules
+from sks.operations.check import library_rules, lookalikes, named_paths, risk, rules
 from sks.skills import allowed_tags
 from sks.skills.config import Config
 from sks.skills.document import Document
@@ -17,7 +17,7 @@ class Report(NamedTuple):
     problems: list[Problem]
     strict: bool
     failure: SksError | None = None
-    """Set when a strict check of the whole library finds no skill. The problems may say why."""
+    """Set when there was nothing to judge, and that is a failure. The problems may say why."""
 
     @property
     def passed(self) -> bool:
@@ -37,24 +37,26 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
     config = library.config()
     if not config.cache_ttl_seconds:
         library.sync()
-    skills = library.skills()
+    skills = indexed = library.skills()
     allowed = allowed_tags.load(config)
     problems = [*library.problems(), *library_rules.shadowed(skills)]
     if paths:
         skills, problems = named_paths.select(config, paths, skills, problems)
     else:
         problems += library_rules.beyond_the_index(library, config)
+    if lookalikes.RULE not in config.disabled_rules:
+        problems += lookalikes.findings(skills, indexed)
     problems = _enabled(config, problems + _in_skills(library, skills, allowed))
 
     if paths:  # whoever names a file wants it judged, wherever it is
         return Report(sorted({problem._replace(foreign=False) for problem in problems}), strict)
-    marked = {problem._replace(foreign=_is_foreign(config, problem)) for problem in problems}
+    marked = {problem._replace(foreign=is_foreign(config, problem)) for problem in problems}
     failure = nothing_found(config) if strict and not skills else None
     return Report(sorted(marked), strict, failure)
 
 
 def about(library: Library, document: Document) -> list[Problem]:
-    """Return the findings for one skill, without a look at every other file."""
+    """Return the findings for one skill, but for those that take a look at every other."""
     config = library.config()
     skill = document.skill
     namesakes = lookup.named(library.skills(thorough=False), skill.name)
@@ -82,6 +84,7 @@ def _enabled(config: Config, problems: list[Problem]) -> list[Problem]:
     return [problem for problem in problems if problem.rule not in config.disabled_rules]
 
 
-def _is_foreign(config: Config, problem: Problem) -> bool:
+def is_foreign(config: Config, problem: Problem) -> bool:
+    """Tell whether the finding is in other people's files, and so fails nothing."""
     root = config.root_of(problem.path)
     return problem.foreign or (root is not None and root.foreign)

@@ -1,4 +1,4 @@
-"""Rules for one skill: the Agent Skills format, links to its files, its tags and its arguments."""
+"""Rules for one skill: the Agent Skills format, its wording, files, tags and arguments."""
 
 import os
 import re
@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sks.formats import markdown
 from sks.formats.booleans import parse_boolean
+from sks.operations.check import missing_files, wording
 from sks.skills import allowed_tags, arguments
 from sks.skills.cost import tokens
 from sks.skills.document import Document
@@ -23,7 +23,6 @@ _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "al
 _MAX_COMPATIBILITY = 500
 _ADVISED_LINES = 500
 _ADVISED_TOKENS = 5000
-_PLACEHOLDER = re.compile(r"[{}<>$*]|\.\.\.|…")
 _HASH_IN_DESCRIPTION = re.compile(r"""description:\s+[^\s"'|>].*?\s#[^\s#]""")
 
 
@@ -42,6 +41,7 @@ def findings(document: Document, allowed: set[str] | None) -> Iterator[Problem]:
     """Report each rule that the skill breaks. `allowed` holds the tags that it may have."""
     header, skill = document.header, document.skill
     flaws = list(_in_any_skill(header, allowed))
+    flaws += _in_wording(document)
     if skill.folder and header.block:
         flaws += _in_name(header.text("name"), os.path.basename(skill.folder))
         flaws += _in_lengths(header)
@@ -51,8 +51,7 @@ def findings(document: Document, allowed: set[str] | None) -> Iterator[Problem]:
     for flaw in flaws:
         line = header.line_of(flaw.key)
         yield Problem(skill.path, line, flaw.rule, flaw.cause, flaw.remedy, flaw.severity)
-    if skill.folder:
-        yield from _broken_links(document, skill.folder)
+    yield from missing_files.findings(document)
 
 
 def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
@@ -75,6 +74,18 @@ def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
             severity="warning",
             cause=cause,
             remedy="Mend it, so that the skill can be run.",
+        )
+
+
+def _in_wording(document: Document) -> Iterator[_Flaw]:
+    is_described = bool(document.header.text("description"))
+    if is_described and (cause := wording.vagueness(document.skill)):
+        yield _Flaw(
+            key="description",
+            rule="vague-description",
+            severity="warning",
+            cause=cause,
+            remedy="Say what it does and when to use it, or add triggers or keywords.",
         )
 
 
@@ -187,24 +198,3 @@ def _in_portability(document: Document) -> Iterator[_Flaw]:
         cause = f"The body is over the advised {_ADVISED_LINES} lines or {_ADVISED_TOKENS} tokens."
         remedy = "Move detail into references/."
         yield _Flaw(key="", rule="long-body", severity="note", cause=cause, remedy=remedy)
-
-
-def _broken_links(document: Document, folder: str) -> Iterator[Problem]:
-    body = document.body
-    first_line = document.text.count("\n") - body.count("\n") + 1
-    for link in markdown.local_links(body):
-        if _is_bundled(link.target) and not os.path.exists(os.path.join(folder, link.target)):
-            yield Problem(
-                document.skill.path,
-                line=first_line + link.line,
-                rule="broken-link",
-                cause=f"It links to {link.target}, which is missing.",
-                remedy="Add the file or mend the link.",
-                severity="warning",
-            )
-
-
-def _is_bundled(target: str) -> bool:
-    """Tell whether a link's target is meant to be one of the skill's own files."""
-    is_file = "." in target or "/" in target  # `[text](url)` is an example, not a link
-    return is_file and not target.startswith("..") and not _PLACEHOLDER.search(target)
