@@ -18,6 +18,7 @@ from sks.cli import lean, out
 from sks.cli.commands import (
     find_and_read,
     install,
+    judge,
     look_after,
     run,
     serve_agents,
@@ -41,7 +42,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "tags": find_and_read.tags,
     },
     "Look after the library": {
-        "check": look_after.check,
+        "check": judge.check,
+        "eval": judge.evaluate,
         "status": look_after.status,
         "sync": look_after.sync,
         "init": look_after.init,

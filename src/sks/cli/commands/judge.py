@@ -1,0 +1,50 @@
+"""Commands that judge skills, and fail on what they find."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from sks.base.prose import count
+from sks.cli import findings, out
+
+Targets = Annotated[
+    list[str] | None, Argument(help="Files or folders. Without any, the whole library.")
+]
+Format = Annotated[
+    Literal["text", "json", "github"], Option("--format", help="github prints annotations.")
+]
+JsonFormat = Annotated[bool, Option("--json", "-j", help="The same as --format json.")]
+
+
+def check(
+    paths: Targets = None,
+    strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    output: Format = "text",
+    as_json: JsonFormat = False,
+) -> int:
+    """Say why a skill doesn't load, and what else is wrong with it.
+
+    Example: sks check skills/deploy/SKILL.md
+    """
+    from sks.operations import check as checks
+
+    report = checks.check(out.library(), paths, strict=strict)
+    findings.print_findings(report, "json" if as_json else output, compact=as_json)
+    findings.print_totals(report.problems)
+    return 0 if report.passed else 1
+
+
+def evaluate(paths: Targets = None, output: Format = "text", as_json: JsonFormat = False) -> int:
+    """Test that skills are suggested for the requests in their evals/trigger-queries.json.
+
+    Example: sks eval skills/deploy
+    """
+    from sks.operations import check as checks
+
+    evaluation = checks.evaluate(out.library(), paths)
+    report = evaluation.report
+    findings.print_findings(report, "json" if as_json else output, compact=as_json)
+    queries = "1 query" if evaluation.queries == 1 else f"{evaluation.queries:,} queries"
+    out.notice(f"Ran {queries} of {count(evaluation.skills, 'skill')}.")
+    findings.print_totals(report.problems)
+    return 0 if report.passed else 1
