@@ -60,7 +60,7 @@ def describe(name: str, command: Any) -> Iterator[str]:
 def commands_page() -> str:
     commands = root_command().commands
     parts = [INTRODUCTION]
-    for group, names in (COMMANDS | {"MCP servers": ["servers"]}).items():
+    for group, names in (COMMANDS | {"Triggers": ["triggers"], "MCP servers": ["servers"]}).items():
         parts.append(f"## {group}\n")
         parts += [part for name in names for part in describe(name, commands[name])]
     return "\n".join(parts)

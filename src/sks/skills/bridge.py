@@ -1,0 +1,9 @@
+"""Names the skill that teaches an agent to search. It is never suggested, nor adopted."""
+
+NAME = "search-my-skills-before-any-task"
+"""It explains itself, as Codex may show only names."""
+
+FORMER_NAME = "sks"
+"""The name of the copies that version 2.0 installed."""
+
+NAMES = (NAME, FORMER_NAME)
