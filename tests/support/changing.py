@@ -5,7 +5,7 @@ import json
 from sks import Library
 from sks.operations.author.remove import remove_named
 from sks.operations.author.restore import restore as restore_named
-from sks.operations.connect.adopt import adopt as adopt_skills
+from sks.operations.connect.adopt.moving import adopt as adopt_skills
 from sks.operations.install.add import Selection
 from sks.operations.install.add import add as add_source
 from sks.operations.install.installer import Options

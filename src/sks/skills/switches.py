@@ -21,7 +21,7 @@ from sks.skills.config import Config
 from sks.skills.locations import Loaded, Locations
 
 if TYPE_CHECKING:
-    from sks.skills.additions import Addition
+    from sks.skills.additions import Addition, Purpose
 
 State = Literal["listed", "name only", "adopted", "off"]
 """`adopted` is hidden by a switch of sks's, which goes on serving it. `off` is by any other."""
@@ -51,14 +51,21 @@ class Switches:
         return "off" in self._states.values()
 
     def state_of(self, loaded: Loaded) -> State:
+        states = self._switches_of(loaded)
+        return "off" if "off" in states else next(iter(states), "listed")
+
+    def has_switch(self, loaded: Loaded) -> bool:
+        """Tell whether the settings say anything of the skill, if only that it is on."""
+        return bool(self._switches_of(loaded))
+
+    def _switches_of(self, loaded: Loaded) -> list[State]:
         if self._style == "overrides":
             keys = [] if loaded.scope == "plugin" else [loaded.folder_name]
         elif self._style == "config":
             keys = [os.path.realpath(loaded.path), loaded.skill.name]
         else:
             keys = [loaded.skill.name.lower()]
-        states = [self._states[key] for key in keys if key in self._states]
-        return "off" if "off" in states else next(iter(states), "listed")
+        return [self._states[key] for key in keys if key in self._states]
 
     def _states_in(self, values: dict[str, Any]) -> dict[str, State]:
         if self._style == "overrides":
@@ -93,6 +100,29 @@ class Switches:
             if states.get(key) == state:
                 adopted[key] = "adopted"
         return adopted
+
+
+def switch_for(agent: Agent, loaded: Loaded, purpose: Purpose) -> Addition:
+    """Return the value in the user's settings that takes the skill out of the agent's listing."""
+    from sks.skills.additions import Addition  # it loads pydantic
+
+    assert agent.switches is not None
+    value: Any
+    if agent.switches.style == "overrides":
+        keys, value = ["skillOverrides", loaded.folder_name], "name-only"
+    elif agent.switches.style == "config":
+        keys, value = ["skills", "config"], {"path": loaded.path, "enabled": False}
+    else:
+        keys, value = ["skills", "disabled"], loaded.skill.name
+    return Addition(
+        agent=agent.name,
+        purpose=purpose,
+        path=agents.user_path(agent.switches.user),
+        keys=keys,
+        value=value,
+        is_item=agent.switches.style != "overrides",
+        skill=loaded.skill.name,
+    )
 
 
 def _recorded_additions() -> list[Addition]:

@@ -10,7 +10,7 @@ from sks.cli import out
 from sks.cli.options import Agents, DryRun, Json, Local, SkillName, Yes, consent, report
 
 if TYPE_CHECKING:
-    from sks.operations.connect.adopt import Plan
+    from sks.operations.connect.adopt.moving import Plan
     from sks.storage.writing import Resumed
 
 
@@ -141,8 +141,8 @@ def adopt(
 
     Example: sks adopt --agent claude-code
     """
-    from sks.operations.connect.adopt import Plan
-    from sks.operations.connect.adopt import adopt as adopt_skills
+    from sks.operations.connect.adopt.moving import Plan
+    from sks.operations.connect.adopt.moving import adopt as adopt_skills
 
     def confirm(plan: Plan) -> None:
         consent(f"Move {count(len(plan.moves), 'skill')}? That {_effect(plan)}.", yes)

@@ -1,0 +1,107 @@
+"""Plans the switches by which an agent stops listing the skills that `sks` serves.
+
+Only the user's own skills get one. A project's skills are its team's choice, and Claude Code has no
+switch for a plugin's.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sks.base.names import folded
+from sks.library import Library
+from sks.operations.connect import ledger
+from sks.operations.connect.adopt import hazards
+from sks.skills import additions, bridge
+from sks.skills.additions import Addition
+from sks.skills.agent_settings import AgentSettings
+from sks.skills.agents import Agent
+from sks.skills.locations import Loaded
+from sks.skills.switches import Switches, switch_for
+
+
+class Survey(NamedTuple):
+    """What adopting would do to each of the user's skills in one agent."""
+
+    needed: list[tuple[Loaded, Addition]]
+    skipped: list[tuple[Loaded, str]]
+    """The skills that get no switch, each with the reason. Those that have one are in neither."""
+
+
+def planned(
+    library: Library, agent: Agent, *, keep: Iterable[str] = (), by_setup: bool = False
+) -> list[Addition]:
+    """Return the switches that adopting still needs in this agent. Nothing is written.
+
+    The skills named in `keep`, or earlier to `keep_listed`, get none.
+    """
+    needed = survey(library, agent, [*keep, *additions.load().kept_listed]).needed
+    by_place = {switch.place: switch for _, switch in needed}
+    return [switch.model_copy(update={"by_setup": by_setup}) for switch in by_place.values()]
+
+
+def survey(library: Library, agent: Agent, keep: Iterable[str]) -> Survey:
+    """Sort the agent's skills into those that need a switch, and those that must stay listed."""
+    found = Survey(needed=[], skipped=[])
+    if agent.switches is None:
+        return found
+    kept = set(map(folded, keep))
+    switches = Switches(agent, None, AgentSettings())
+    for loaded in library.located().loaded_by(agent, library.config()):
+        if loaded.scope != "user" or is_bridge(loaded) or switches.state_of(loaded) == "adopted":
+            continue
+        if names_of(loaded) & kept:
+            found.skipped.append((loaded, "it is kept listed by --except"))
+        elif switches.has_switch(loaded):
+            found.skipped.append((loaded, f"it has a switch already in {agent.title}'s settings"))
+        elif reason := hazards.of_switching(loaded, agent):
+            found.skipped.append((loaded, reason))
+        else:
+            found.needed.append((loaded, switch_for(agent, loaded, "adopt")))
+    return found
+
+
+def recorded(agent: Agent | None = None, names: Iterable[str] | None = None) -> list[Addition]:
+    """Return the switches that adopting has set, in one agent and for these skills if given."""
+    switches = [switch for switch in additions.load().additions if switch.purpose == "adopt"]
+    if agent is not None:
+        switches = [switch for switch in switches if switch.agent == agent.name]
+    if names is None:
+        return switches
+    wanted = set(map(folded, names))
+    return [switch for switch in switches if _names_of_switch(switch) & wanted]
+
+
+def keep_listed(names: Iterable[str]) -> None:
+    """Record that adopting is to leave these skills alone. The caller holds the write lock.
+
+    A switch that one has already stays, until `recorded(names=names)` is dropped from the ledger.
+    """
+    _set_kept([*additions.load().kept_listed, *names])
+
+
+def stop_keeping(names: Iterable[str]) -> None:
+    """Take back `keep_listed` for these skills. The caller holds the write lock."""
+    gone = set(map(folded, names))
+    _set_kept([name for name in additions.load().kept_listed if folded(name) not in gone])
+
+
+def names_of(loaded: Loaded) -> set[str]:
+    """Return the name in the header and that of the folder, both folded."""
+    return {folded(loaded.skill.name), folded(loaded.folder_name)}
+
+
+def is_bridge(loaded: Loaded) -> bool:
+    return not names_of(loaded).isdisjoint(map(folded, bridge.NAMES))
+
+
+def _names_of_switch(switch: Addition) -> set[str]:
+    folder_names = [] if switch.is_item else [switch.keys[-1]]
+    return set(map(folded, [switch.skill or "", *folder_names]))
+
+
+def _set_kept(names: list[str]) -> None:
+    stored = additions.load()
+    distinct = list({folded(name): name for name in names}.values())
+    if distinct != stored.kept_listed:
+        stored.kept_listed = distinct
+        ledger.save(stored)
