@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from sks.base.progress import Progress
     from sks.search.hit import Hit
     from sks.search.ranking.meaning import Meaning
+    from sks.skills.agents import Agent
+    from sks.skills.listing import Listing
     from sks.skills.locations import Locations
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
@@ -201,6 +203,16 @@ class Library:
         from sks.skills.locations import Locations
 
         return Locations(self.skills(), self.aliases())
+
+    def listing(self, agent: Agent, located: Locations | None = None) -> Listing:
+        """Return what an agent sends of its skills. With several agents, pass `located()` in."""
+        from sks.skills.agent_settings import AgentSettings
+        from sks.skills.listing import listing
+        from sks.skills.switches import Switches
+
+        config = self.config()
+        loaded = (located or self.located()).loaded_by(agent, config)
+        return listing(agent, loaded, Switches(agent, config.project, AgentSettings()))
 
     def problems(self) -> list[Problem]:
         """Return what is wrong with the files in scope, by path."""

@@ -2,7 +2,7 @@
 
 from sks.skills.skill import Skill
 
-_LISTED_CHARACTERS = 1536  # where Claude Code cuts a description
+LISTED_CHARACTERS = 1536  # where Claude Code cuts a description
 
 
 def tokens(text: str) -> int:
@@ -14,4 +14,4 @@ def context_cost(skill: Skill) -> int:
     """Estimate the tokens that an installed skill adds to every conversation."""
     if skill.disabled or skill.folder is None:
         return 0
-    return tokens(f"- {skill.name}: {skill.description[:_LISTED_CHARACTERS]}\n")
+    return tokens(f"- {skill.name}: {skill.description[:LISTED_CHARACTERS]}\n")
