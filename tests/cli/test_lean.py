@@ -37,7 +37,7 @@ ODD_WORDS = [
 
 def command_lines(name):
     options = [flag for option in TYPER_COMMANDS[name].params for flag in option.opts]
-    options = [flag for flag in [*options, *lean.COMMANDS[name].options] if flag.startswith("-")]
+    options = [flag for flag in ["-h", *options, *lean.COMMANDS[name].options] if flag.startswith("-")]
     word = st.sampled_from(ODD_WORDS)
     with_value = st.builds("{}={}".format, st.sampled_from(options), word)
     return st.lists(st.one_of(word, word, st.sampled_from(options), with_value), max_size=5)
@@ -108,6 +108,7 @@ SLOW_STANDARD_MODULES = {"re", "json", "typing", "dataclasses", "pathlib", "cont
         ["suggest", "deploy kubernetes images"],
         ["show", "kubernetes"],
         ["list"],
+        ["hook", "claude-code"],
     ],
 )
 def test_the_lean_path_loads_nothing_slow(arguments):
@@ -116,7 +117,7 @@ def test_the_lean_path_loads_nothing_slow(arguments):
     skill("kubernetes", "Deploys images")
     time.sleep(0.05)
     sks("sync")
-    loaded = modules_loaded_by(*arguments)
+    loaded = modules_loaded_by(*arguments, stdin='{"prompt": "kubernetes"}')
     assert not loaded & SLOW_STANDARD_MODULES
     others = {name for name in loaded if name.isidentifier()} - set(sys.stdlib_module_names)
     assert others - {"webencodings"} == {"sks", "tantivy"}

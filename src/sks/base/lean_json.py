@@ -1,6 +1,27 @@
 """JSON for the lean path, through the C half of `json`, since its Python half imports `re`."""
 
-from _json import encode_basestring
+from _json import encode_basestring, make_scanner
+
+
+class _Decoding:
+    """The settings that the scanner takes from a `json.JSONDecoder`."""
+
+    strict = False
+    object_hook = None
+    object_pairs_hook = None
+    parse_float = float
+    parse_int = int
+    parse_constant = float
+
+
+def loads(text: str) -> object:
+    """Return the JSON value that the text starts with, or raise `ValueError`."""
+    scan = make_scanner(_Decoding())  # type: ignore[arg-type]
+    try:
+        return scan(text.lstrip(), 0)[0]
+    except (StopIteration, SystemError, RecursionError) as error:
+        # The scanner's own error is defined in the Python half, and without that is a SystemError.
+        raise ValueError("not JSON") from error
 
 
 def dumps(value: object, compact: bool) -> str:

@@ -53,6 +53,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Serve agents": {
         "mcp": serve_agents.mcp,
         "connect": serve_agents.connect,
+        "hook": find_and_read.hook,
         "export": serve_agents.export,
     },
     "Write and organise": {
@@ -74,7 +75,18 @@ COMMANDS: dict[str, dict[str, Command]] = {
     },
     "Run": {"run": run.run, "ask": run.ask},
 }
-_SCAN_NOTHING = ("init", "connect", "find", "add", "install", "update", "restore", "new", "link")
+_SCAN_NOTHING = (
+    "init",
+    "connect",
+    "hook",
+    "find",
+    "add",
+    "install",
+    "update",
+    "restore",
+    "new",
+    "link",
+)
 _EXAMPLES = """Examples:
 
 sks search resize an image

@@ -90,6 +90,7 @@ COMMANDS = {
         },
         word="name",
     ),
+    "hook": LeanCommand(lean_commands.hook, {}, word="agent"),
     "list": LeanCommand(lean_commands.list_skills, _TAG | _JSON | _PATH),
     "sync": LeanCommand(
         lean_commands.sync,

@@ -71,6 +71,8 @@ def show(
         out.emit(view.record(file or section, excerpt, library.locations(view.skill)), compact=True)
     else:
         print_part(view, section, file, max_lines)
+        if view.skill.folder and file is None:
+            out.notice(f"Its folder, for relative paths and CLAUDE_SKILL_DIR: {view.skill.folder}")
     return 0
 
 
@@ -107,6 +109,13 @@ def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) 
     else:
         out.say(f"Scanned {synced.files_scanned} files, indexed {synced.skill_count} skills.")
     return 0 if synced.passed else 1
+
+
+def hook(agent: str) -> int:
+    from sks.cli.hook import reply_on_stdout
+
+    reply_on_stdout(agent)
+    return 0
 
 
 def _text_of(words: list[str], max_bytes: int) -> str:

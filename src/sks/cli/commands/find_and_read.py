@@ -53,6 +53,14 @@ def suggest(
     return lean_commands.suggest(words, explain=explain, semantic=semantic, as_json=as_json)
 
 
+def hook(agent: Annotated[str, Argument(help="claude-code, codex or gemini.")]) -> int:
+    """Add suggestions to an agent's prompt. The agent runs it, with its event on standard input.
+
+    Example: sks hook claude-code < event.json
+    """
+    return lean_commands.hook(agent)
+
+
 def list_skills(
     tags: Tags = None,
     table: Annotated[bool, Option("--table", help="Print a table for people.")] = False,

@@ -96,6 +96,7 @@ class SkillView:
 
         return self.skill.record() | {
             "header": self.document.header.values,
+            "folder": self.skill.folder,
             "locations": locations,
             "files": bundle.standard_files(self.skill),
             "section": part,

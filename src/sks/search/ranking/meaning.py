@@ -56,6 +56,9 @@ class Meaning:
         """Embed the snapshot's skills now, so that no query has to wait for that."""
         matrix.of(snapshot, self.model, self.progress)
 
+    def is_prepared(self, snapshot: Snapshot) -> bool:
+        return matrix.ready(snapshot, self.model) is not None
+
     def rank(self, request: Request, limit: int) -> list[Hit]:
         """Return the best hits. Names that match keep their places at the top."""
         by_words = rank(request, max(limit, _POOL))

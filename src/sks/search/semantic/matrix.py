@@ -82,17 +82,28 @@ class Scores:
 
 def of(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:
     """Return the snapshot's matrix, and make it first if this generation has none yet."""
-    if snapshot in _open and _open[snapshot][0] is model:
-        return _open[snapshot][1]
-    path = f"{snapshot.folder}/vectors.{model.identity}" if snapshot.folder else None
-    matrix = _load(path) if path else None
+    matrix = ready(snapshot, model)
     if matrix is None:
         matrix = _make(snapshot, model, progress)
-        if path:
+        _open[snapshot] = model, matrix
+        if snapshot.folder:
             with suppress(OSError):  # a read-only cache costs time, not the answer
-                _save(matrix, path)
-    _open[snapshot] = model, matrix
+                _save(matrix, _path(snapshot, model))
     return matrix
+
+
+def ready(snapshot: Snapshot, model: Model) -> Matrix | None:
+    """Return the snapshot's matrix if it has been made."""
+    if snapshot in _open and _open[snapshot][0] is model:
+        return _open[snapshot][1]
+    matrix = _load(_path(snapshot, model)) if snapshot.folder else None
+    if matrix is not None:
+        _open[snapshot] = model, matrix
+    return matrix
+
+
+def _path(snapshot: Snapshot, model: Model) -> str:
+    return f"{snapshot.folder}/vectors.{model.identity}"
 
 
 def _make(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:

@@ -1,0 +1,43 @@
+"""Syncs a library in a process of its own, which goes on after the one that started it."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+from sks.base import cache
+from sks.library import Library
+
+WAIT_SECONDS = 2.0
+
+
+def start_and_wait_briefly(folder: str) -> None:
+    """Sync the library that is seen from a folder. The process stays off the network."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, folder],  # -P: import nothing from the project
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+        start_new_session=True,
+    )
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(WAIT_SECONDS)
+
+
+def _sync_unless_under_way(folder: str) -> None:
+    from filelock import FileLock, Timeout
+
+    from sks.search.index import store
+
+    library = Library(folder)
+    name = cache.name_for(store.index_key(library.config()))
+    index_folder = cache.writable("indexes", name)
+    if index_folder is None:
+        return
+    with suppress(Timeout), FileLock(os.path.join(index_folder, "background.lock"), timeout=0):
+        library.sync()
+
+
+if __name__ == "__main__":
+    _sync_unless_under_way(sys.argv[1])

@@ -1,0 +1,53 @@
+"""Turns an agent's event into the reply that adds suggestions to its prompt."""
+
+from __future__ import annotations
+
+from sks.base.errors import SksError
+from sks.library import MAX_SUGGESTIONS
+from sks.library.impatient import ImpatientLibrary
+from sks.operations.hook.event import EVENT_NAMES, Event
+from sks.operations.hook.memory import Memory
+from sks.skills import bridge
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sks.library import Library
+    from sks.skills.skill import Skill
+
+
+def answer(agent: str, event_text: str) -> dict[str, object] | None:
+    """Return what the agent is to read on stdout, or None if there is nothing to suggest."""
+    if agent not in EVENT_NAMES:
+        message = f"There is no hook for {agent!r}, only for {', '.join(EVENT_NAMES)}."
+        raise SksError(message, "unknown_agent")
+    event = Event(event_text)
+    if not event.is_prompt_of(agent):
+        return None
+    memory = Memory(agent)
+    try:
+        context = _context(agent, event, memory)
+    finally:
+        memory.save()
+    if context is None:
+        return None
+    output = {"hookEventName": EVENT_NAMES[agent], "additionalContext": context}
+    return {"hookSpecificOutput": output}
+
+
+def _context(agent: str, event: Event, memory: Memory) -> str | None:
+    if not event.is_typed_by_person or event.is_slash_command:
+        return None
+    library = ImpatientLibrary(event.folder)
+    known = memory.suggested_lately(event.conversation)
+    skills = [skill for skill in _fitting(library, event.prompt) if skill.name not in known]
+    memory.note_prompt(event.conversation, [skill.name for skill in skills])
+    if not skills:
+        return None
+    from sks.operations.hook import context
+
+    return context.for_agent(agent, skills, library.config().roots)
+
+
+def _fitting(library: Library, prompt: str) -> list[Skill]:
+    hits = library.suggest(prompt, MAX_SUGGESTIONS + len(bridge.NAMES))
+    return [hit.skill for hit in hits if hit.skill.name not in bridge.NAMES][:MAX_SUGGESTIONS]
