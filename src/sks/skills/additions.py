@@ -21,6 +21,8 @@ class Addition(Record):
     """The way from the top of the file to the value or, for an item, to its list."""
     value: Any
     is_item: bool = False
+    replaces: Any = None
+    """The value that was in its place, and that comes back."""
     skill: str | None = None
     """The name of the skill that a switch is for."""
     by_setup: bool = False
@@ -35,7 +37,6 @@ class TouchedFile(Record):
     """How a settings file was before the first of the additions that it now has."""
 
     existed: bool
-    made_folders: list[AbsolutePath] = []
     made_keys: list[list[str]] = []
     """The maps and lists that were made to hold additions."""
     hashes: list[str] = []
@@ -45,6 +46,8 @@ class TouchedFile(Record):
 class AdditionsFile(Versioned):
     additions: list[Addition] = []
     files: dict[str, TouchedFile] = {}
+    made_folders: list[AbsolutePath] = []
+    """The folders that were made to hold those files, or bridge skills."""
     kept_listed: list[str] = []
     """The names of the skills that the user has told `adopt` to leave alone."""
     bridges: list[AbsolutePath] = []

@@ -1,5 +1,6 @@
 import json
 import tomllib
+from pathlib import Path
 
 import pytest
 from support import sks, sks_json, write
@@ -36,7 +37,7 @@ def test_the_command_adds_previews_and_removes(home):
     assert '"mcpServers"' in sks("connect", "claude", "--global", "--dry-run").stdout
     assert not path.exists()
     added = sks_json("connect", "claude", "--global", "--json")
-    assert added == {"path": str(path), "changed": True, "dry_run": False}
+    assert (added["path"], added["changed"], added["dry_run"]) == (str(path), True, False)
     assert "Removed" in sks("connect", "claude", "--global", "--remove").stdout
 
 
@@ -65,7 +66,7 @@ def test_the_users_additions_to_the_entry_stay(project):
     mcp_entry.add("claude", str(project))
     now = jsonc.loads(file.read_text())["mcpServers"]["sks"]
     assert now["command"] != entry["command"]
-    assert now | {"command": entry["command"]} == entry
+    assert now | {"command": entry["command"]} == entry | {"alwaysLoad": True}
     mcp_entry.remove("claude", str(project))
     assert json.loads(file.read_text()) == {"mcpServers": {"a": {}}}
 
@@ -122,5 +123,6 @@ def test_other_ways_to_start_sks_stay(project, home):
     own = {"command": "python3", "args": ["-m", "sks", "mcp"], "env": {"PYTHONPATH": "/x"}}
     write(".mcp.json", json.dumps({"mcpServers": {"sks": shared}}))
     write(home / ".claude.json", json.dumps({"mcpServers": {"sks": own}}))
-    assert not mcp_entry.add("claude", str(project)).changed
-    assert not mcp_entry.add("claude", None).changed
+    for scope, entry in ((str(project), shared), (None, own)):
+        path = Path(mcp_entry.add("claude", scope).path)
+        assert json.loads(path.read_text())["mcpServers"]["sks"] == entry | {"alwaysLoad": True}

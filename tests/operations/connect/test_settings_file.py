@@ -1,11 +1,12 @@
 import json
 import tomllib
+from copy import deepcopy
 
 import pytest
 from support import write
 
 from sks import SksError
-from sks.operations.connect.settings_file import Setting
+from sks.operations.connect.settings_file import SettingsFile, on_one_line
 
 FILES = [
     ("settings.json", '{\n  "model": "x"\n}\n', json),
@@ -14,8 +15,14 @@ FILES = [
 
 
 def assign(path, keys, value):
-    setting = Setting(str(path), keys)
-    return setting.edit(lambda _: value, advice="Do it by hand.", private=False, dry_run=False)
+    file = SettingsFile(str(path))
+    holder = values = deepcopy(file.values)
+    for key in keys[:-1]:
+        holder = holder.setdefault(key, {})
+    holder[keys[-1]] = value
+    data = file.with_values(values)
+    file.write(data)
+    return data != file.data
 
 
 @pytest.mark.parametrize(("name", "text", "parser"), FILES)
@@ -38,12 +45,12 @@ def test_a_table_is_replaced_as_a_whole(name, text, parser):
 @pytest.mark.parametrize("name", ["settings.json", "config.toml"])
 def test_a_broken_file_is_left_alone(name):
     path = write(name, "{broken")
-    with pytest.raises(SksError, match="by hand") as refusal:
+    with pytest.raises(SksError, match="left alone") as refusal:
         assign(path, ["a"], 1)
     assert refusal.value.code == "damaged_file"
     assert path.read_text() == "{broken"
 
 
 def test_a_toml_setting_fits_in_a_message():
-    line = Setting("config.toml", ["servers", "sks"]).on_one_line({"args": ["mcp"]})
+    line = on_one_line("config.toml", ["servers", "sks"], {"args": ["mcp"]})
     assert line == 'sks = {args = ["mcp"]}, under [servers]'

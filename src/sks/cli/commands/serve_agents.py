@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from sks.base.errors import UsageError
 from sks.cli import out
 from sks.cli.options import DryRun, Json, report
 
@@ -59,13 +60,18 @@ def mcp(
 
 
 def connect(
-    agent: Annotated[str, Argument(help="claude-code, codex, gemini, cursor, windsurf or vscode.")],
+    agent: Annotated[
+        str, Argument(help="Such as claude-code, codex, gemini, cursor, copilot or opencode.")
+    ],
     user: Annotated[
         bool, Option("--global", help="For all your projects, not just this one.")
     ] = False,
     remove: Annotated[bool, Option("--remove", help="Undo it.")] = False,
     skill: Annotated[
         bool, Option("--skill", help="Install a skill that teaches sks search instead.")
+    ] = False,
+    hook: Annotated[
+        bool, Option("--hook", help="Install the hook that suggests skills instead.")
     ] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -74,19 +80,20 @@ def connect(
 
     Example: sks connect claude-code --global
     """
-    from sks.operations.connect import bridge_skill, mcp_entry
+    from sks.operations.connect import bridge_skill, hook_entry, mcp_entry
 
-    project = None if user else out.library().project
-    if remove:
-        disconnect = bridge_skill.remove if skill else mcp_entry.remove
-        change = disconnect(agent, project, dry_run)
-        done = f"Removed sks from {change.path}"
+    if skill and hook:
+        raise UsageError("Pass either --skill or --hook. `sks setup` installs both.")
+    if skill:
+        operation = bridge_skill.remove if remove else bridge_skill.add
+    elif hook:
+        operation = hook_entry.remove if remove else hook_entry.add
     else:
-        register = bridge_skill.add if skill else mcp_entry.add
-        change = register(agent, project, dry_run)
-        done = f"Added sks to {change.path}"
-    line = done if change.changed else f"Nothing to change in {change.path}"
-    report(change.record(), [line], as_json, dry_run)
+        operation = mcp_entry.remove if remove else mcp_entry.add
+    change = operation(agent, None if user else out.library().project, dry_run)
+    done = "Removed sks from" if remove else "Added sks to"
+    lines = [f"{done} {path}" for path in change.paths] or [f"Nothing to change in {change.path}"]
+    report(change.record(), [*lines, *change.steps], as_json, dry_run)
     if dry_run and change.pasteable and not as_json:
         out.document(change.pasteable)
 

@@ -1,15 +1,27 @@
 """The result of connecting an agent, in whichever way."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
 class Change(NamedTuple):
-    """Which file it concerns, and whether that file is different now, or would be."""
+    """Which file it concerns, and which files are different now, or would be."""
 
     path: str
-    changed: bool
+    paths: Sequence[str]
     pasteable: str = ""
     """What is added to a settings file, as the user would paste it."""
+    steps: Sequence[str] = ()
+    """What is left for the user to do."""
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.paths)
 
     def record(self) -> dict[str, object]:
-        return {"path": self.path, "changed": self.changed}
+        return {
+            "path": self.path,
+            "changed": self.changed,
+            "paths": list(self.paths),
+            "steps": list(self.steps),
+        }

@@ -26,6 +26,7 @@ _SWITCHES = ("--read-only", "--offline", "--allow-run")
 _FOLDER_OPTIONS = ("--project", "--path")
 _DESCRIPTIVE_KEYS = """
     description tools includeTools excludeTools enabled_tools disabled_tools autoApprove alwaysAllow
+    env_vars
 """.split()
 _HARMLESS_VARIABLES = """
     LANG LC_ALL TZ TERM NO_COLOR SKS_MCP_TOKEN PYTHONUTF8 PYTHONUNBUFFERED PYTHONIOENCODING
@@ -33,21 +34,18 @@ _HARMLESS_VARIABLES = """
 _LOADS_CODE = re.compile(r"(?:PYTHON|LD_|DYLD_|GIT_|UV_).*|.*(?:PATH|HOME|ENV)", re.IGNORECASE)
 
 
-def wanted(old: Any, new: ServerJson, project: str | None) -> ServerJson:
-    """Return the entry to keep, with the user's additions. Raise `ValueError` if it is not sks."""
-    if old is None:
-        return new
+def corrections(old: Any, new: ServerJson, project: str | None) -> ServerJson:
+    """Return what of the command line must change. Raise `ValueError` if the entry is not sks."""
     require_sks(old, new, project)
+    changes = {}
     if "mcp" not in old.get("args", []):
-        kept = dict(old) | new
+        changes = {"command": new["command"], "args": new["args"]}
     elif _is_named_sks(old["command"]) and not shutil.which(old["command"]):
-        kept = dict(old) | {"command": new["command"]}  # sks has moved
-    else:
-        kept = dict(old)
+        changes = {"command": new["command"]}  # sks has moved
     if project:
-        _require_harmless_keys(kept, project)
-        _require_harmless_arguments(kept, project)
-    return kept
+        _require_harmless_keys(old, project)
+        _require_harmless_arguments(old | changes, project)
+    return changes
 
 
 def require_sks(entry: Any, new: ServerJson, project: str | None) -> None:
@@ -134,12 +132,13 @@ def _arguments_of_sks(entry: ServerJson) -> list[str]:
 def _is_harmless_key(key: str, value: Any) -> bool:
     if key in ("command", "args", *_DESCRIPTIVE_KEYS):
         return True
-    return isinstance(value, bool | int | float) or (key == "type" and value == "stdio")
+    return isinstance(value, bool | int | float) or (key == "type" and value in ("stdio", "local"))
 
 
 def _is_harmless_variable(name: str, value: str, project: str) -> bool:
     """Tell whether it is a known variable, or one plain word that leads no loader to a file."""
-    if name in _HARMLESS_VARIABLES:
+    is_passed_on = value == f"${{{name}}}"  # it keeps the value that the user gave it
+    if name in _HARMLESS_VARIABLES or (is_passed_on and not _LOADS_CODE.fullmatch(name)):
         return True
     is_plain = re.fullmatch(r"\w+", name) and re.fullmatch(r"[\w-]+", value)
     names_file = os.path.lexists(os.path.join(project, value))

@@ -5,19 +5,36 @@ very bytes that it had. Otherwise just the added values go.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from sks.base import files, places, records, textfile
+from sks.base import files, places, records
 from sks.base.errors import SksError
 from sks.base.paths import lineage
-from sks.operations.connect.settings_file import MAX_BYTES, SettingsFile
+from sks.operations.connect.settings_file import SettingsFile, without_empty
 from sks.skills import additions
 from sks.skills.additions import Addition, AdditionsFile, TouchedFile
 from sks.skills.agent_settings import table_at
+
+
+class Erasure(NamedTuple):
+    """The removal of a value that has no record, such as an entry that version 2.0 wrote."""
+
+    path: str
+    keys: list[str]
+    remainder: Callable[[Any], Any] = lambda _: None
+    """Makes of the value what is to stay of it. By default, nothing does."""
+
+
+class Edits(NamedTuple):
+    """The arguments of a `change` that is planned."""
+
+    add: Sequence[Addition] = ()
+    drop: Sequence[Addition] = ()
+    erase: Sequence[Erasure] = ()
 
 
 class Applied(NamedTuple):
@@ -27,14 +44,16 @@ class Applied(NamedTuple):
     removed: list[Addition]
     left: list[Addition]
     """What was to be added or removed, but where the file has another value of the user's."""
-
-    @property
-    def paths(self) -> list[str]:
-        return list(dict.fromkeys(addition.path for addition in self.added + self.removed))
+    paths: list[str]
+    """The files that are different."""
 
 
 def change(
-    add: Sequence[Addition] = (), drop: Sequence[Addition] = (), *, dry_run: bool = False
+    add: Sequence[Addition] = (),
+    drop: Sequence[Addition] = (),
+    erase: Sequence[Erasure] = (),
+    *,
+    dry_run: bool = False,
 ) -> Applied:
     """Make some additions and take others back. The caller holds `writing.exclusively`.
 
@@ -44,8 +63,8 @@ def change(
     ledger = additions.load()
     dropped = {(addition.place, addition.purpose) for addition in drop}
     remaining = [old for old in ledger.additions if (old.place, old.purpose) not in dropped]
-    paths = dict.fromkeys(addition.path for addition in (*add, *drop))
-    edits = [_Edit(path, ledger, remaining, add) for path in paths]
+    paths = dict.fromkeys([one.path for one in (*add, *drop)] + [one.path for one in erase])
+    edits = [_Edit(path, ledger, remaining, add, erase) for path in paths]
     if not dry_run:
         for edit in edits:
             edit.write()
@@ -53,6 +72,7 @@ def change(
         added=[addition for edit in edits for addition in edit.added],
         removed=[addition for edit in edits for addition in edit.removed],
         left=[addition for edit in edits for addition in edit.left],
+        paths=[edit.path for edit in edits if edit.data != edit.file.data],
     )
 
 
@@ -62,11 +82,32 @@ def save(ledger: AdditionsFile) -> None:
     records.save(places.additions_file(), ledger)
 
 
+def note_missing_folders(ledger: AdditionsFile, path: str) -> None:
+    """Enter the folders that writing this file will make."""
+    missing = [folder for folder in lineage(os.path.dirname(path)) if not os.path.lexists(folder)]
+    ledger.made_folders = sorted({*ledger.made_folders, *missing})
+
+
+def remove_made_folders(ledger: AdditionsFile, path: str) -> None:
+    """Remove the folders that were made for a file that is gone, unless they hold others."""
+    for folder in lineage(os.path.dirname(path)):
+        if folder in ledger.made_folders:
+            with suppress(OSError):
+                os.rmdir(folder)
+            if not os.path.lexists(folder):
+                ledger.made_folders.remove(folder)
+
+
 class _Edit:
     """All that changes in one file. Making one only reads."""
 
     def __init__(
-        self, path: str, ledger: AdditionsFile, remaining: list[Addition], add: Sequence[Addition]
+        self,
+        path: str,
+        ledger: AdditionsFile,
+        remaining: list[Addition],
+        add: Sequence[Addition],
+        erase: Sequence[Erasure],
     ) -> None:
         self.path = path
         self.ledger = ledger
@@ -80,6 +121,7 @@ class _Edit:
         self.left: list[Addition] = []
         new = [addition for addition in add if addition.path == path]
         self._remove_unwanted({addition.place for addition in self.after + new})
+        self._erase([erasure for erasure in erase if erasure.path == path])
         self._add(new)
         self._prune()
         self.data = self._new_bytes()
@@ -93,10 +135,12 @@ class _Edit:
             files.write(self._original_path(), self.file.data, 0o600)
         known = {(addition.place, addition.purpose) for addition in self.before}
         fresh = [new for new in self.after if (new.place, new.purpose) not in known]
+        if self.data is not None:
+            note_missing_folders(self.ledger, self.path)
         self._record(self.before + fresh, [self.file.data, self.data])
         if self.data is None:
             files.discard(self.path)
-            self._remove_made_folders()
+            remove_made_folders(self.ledger, self.path)
         elif self.data != self.file.data:
             self.file.write(self.data)
         self._record(self.after, [self.data])
@@ -107,17 +151,15 @@ class _Edit:
         known = self.ledger.files.get(self.path)
         now = _hash(self.file.data)
         if known is None:
-            parents = lineage(os.path.dirname(self.path))
-            absent = [folder for folder in parents if not os.path.lexists(folder)]
-            return TouchedFile(
-                existed=self.file.data is not None, made_folders=absent, hashes=[now]
-            )
+            return TouchedFile(existed=self.file.data is not None, hashes=[now])
         return known.model_copy(deep=True, update={"hashes": [now] if now in known.hashes else []})
 
     def _remove_unwanted(self, wanted: set[object]) -> None:
-        for addition in self.before:
+        for addition in reversed(self.before):  # a later one may lie inside an earlier one
             if addition.place in wanted:
                 continue
+            if isinstance(addition.value, dict) and not addition.is_item:
+                self._prune()  # later additions may have left empty maps inside it
             *parents, last = addition.keys
             holder = table_at(self.values, *parents)
             current = holder.get(last)
@@ -126,10 +168,17 @@ class _Edit:
                     current.remove(addition.value)
                     self.removed.append(addition)
             elif current == addition.value:
-                del holder[last]
+                _assign(holder, last, addition.replaces)
                 self.removed.append(addition)
             elif current is not None:
                 self.left.append(addition)
+
+    def _erase(self, erasures: list[Erasure]) -> None:
+        for erasure in erasures:
+            *parents, last = erasure.keys
+            holder = table_at(self.values, *parents)
+            if last in holder:
+                _assign(holder, last, erasure.remainder(holder[last]))
 
     def _add(self, new: list[Addition]) -> None:
         ours = {addition.place for addition in self.before}
@@ -154,7 +203,7 @@ class _Edit:
                 return False
             items.append(deepcopy(addition.value))
             return True
-        if last not in holder:
+        if holder.get(last) in (None, addition.replaces):
             holder[last] = deepcopy(addition.value)
             return True
         if holder[last] != addition.value:
@@ -183,15 +232,14 @@ class _Edit:
     def _new_bytes(self) -> bytes | None:
         """Return what the file is to hold, or None if it is not to exist."""
         if self.before and not self.after and self.touched.hashes:
-            if not self.touched.existed:
-                return None
             with suppress(SksError):  # without the copy, the additions are removed one by one
-                return textfile.read_bytes(self._original_path(), MAX_BYTES)
-        return (
-            self.file.data
-            if self.values == self.file.values
-            else self.file.with_values(self.values)
-        )
+                original = SettingsFile(self.path, copy=self._original_path())
+                is_known = self.touched.existed == (original.data is not None)
+                if is_known and without_empty(original.values) == without_empty(self.values):
+                    return original.data
+        if self.values == self.file.values:
+            return self.file.data
+        return self.file.with_values(self.values)
 
     def _record(self, of_this_file: list[Addition], versions: list[bytes | None]) -> None:
         others = [addition for addition in self.ledger.additions if addition.path != self.path]
@@ -204,13 +252,15 @@ class _Edit:
             self.ledger.files.pop(self.path, None)
         save(self.ledger)
 
-    def _remove_made_folders(self) -> None:
-        with suppress(OSError):  # a folder that holds anything else stays, and so do those above
-            for folder in self.touched.made_folders:
-                os.rmdir(folder)
-
     def _original_path(self) -> str:
         return os.path.join(places.data_dir(), "originals", _hash(os.fsencode(self.path)))
+
+
+def _assign(holder: dict[str, Any], key: str, value: Any) -> None:
+    if value is None:
+        del holder[key]
+    else:
+        holder[key] = deepcopy(value)
 
 
 def _hash(data: bytes | None) -> str:

@@ -62,6 +62,11 @@ class Server(BaseModel):
         needed = [use["name"] for use in self._variable_uses() if use["default"] is None]
         return [name for name in needed if name not in os.environ]
 
+    def variables(self) -> list[str]:
+        """Return the variables that it can't do without, and those others that are set."""
+        used = [use["name"] for use in self._variable_uses()]
+        return [name for name in used if name in os.environ] + self.unset_variables()
+
     def shown_target(self) -> str:
         """Return its command line or URL, without secrets. A `${VARIABLE}` stays as written."""
         target = " ".join([self.command, *self.args]) if self.command else self.url
