@@ -1,14 +1,19 @@
 """Estimates the list of skills that an agent sends to its model in every conversation.
 
 The forms and caps of Claude Code, Codex and Gemini CLI are those of their real requests, with each
-one's default model, and `make test-agents` compares them. Other agents get a plain list. The
-skills that are built into an agent are not counted.
+one's default model, and `make test-agents` compares them. Other agents get a plain list. Only
+skills that `sks` finds in the agent's folders are counted.
 """
 
+import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sks.base import textfile
+from sks.base.errors import SksError
 from sks.base.firsts import first_by
+from sks.formats import yamltext
+from sks.skills.agent_settings import table_at
 from sks.skills.agents import Agent
 from sks.skills.cost import LISTED_CHARACTERS, tokens
 from sks.skills.locations import Loaded
@@ -17,6 +22,7 @@ from sks.skills.switches import Switches
 _HEAVIEST = 3
 _CLAUDE_CODE_CAP = 23_500  # characters: 30,000, less what its own skills take
 _CODEX_CAP = 20_500  # characters
+_MAX_POLICY_BYTES = 1 << 20
 
 
 class SkillCost(NamedTuple):
@@ -79,7 +85,7 @@ def _claude_code_entries(loaded: list[Loaded], switches: Switches) -> list[_Entr
 
 def _codex_entries(loaded: list[Loaded], switches: Switches) -> list[_Entry]:
     """List as many names as fit, each with a short path and no description."""
-    listed = _listed(loaded, switches)
+    listed = [one for one in _listed(loaded, switches) if not _opts_out_of_codex(one)]
     lines = [f"- {one.skill.name}: (file: r0/{one.folder_name}/SKILL.md)\n" for one in listed]
     room = _CODEX_CAP
     is_over_cap = sum(map(len, lines)) + sum(len(one.skill.description) for one in listed) > room
@@ -88,6 +94,16 @@ def _codex_entries(loaded: list[Loaded], switches: Switches) -> list[_Entry]:
         room -= len(line)
         entries.append(_Entry(one.skill.name, line if room >= 0 else "", is_over_cap))
     return entries
+
+
+def _opts_out_of_codex(loaded: Loaded) -> bool:
+    """Tell whether the skill's `agents/openai.yaml` keeps it out of Codex's list."""
+    path = os.path.join(os.path.dirname(loaded.path), "agents", "openai.yaml")
+    try:
+        policy = table_at(yamltext.load(textfile.read(path, _MAX_POLICY_BYTES)), "policy")
+    except (SksError, yamltext.YamlError):
+        return False
+    return str(policy.get("allow_implicit_invocation")).lower() == "false"
 
 
 def _gemini_entries(loaded: list[Loaded], switches: Switches) -> list[_Entry]:

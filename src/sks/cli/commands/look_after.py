@@ -6,13 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from sks.base import places
-from sks.base.prose import count
 from sks.cli import lean_commands, out
-from sks.cli.findings import nearby
 from sks.cli.options import Json
 
 if TYPE_CHECKING:
-    from sks.operations.browse.status import AgentCost, RootStatus
     from sks.operations.settings.layers import Layer
 
 
@@ -72,45 +69,12 @@ def _print_layer(layer: "Layer") -> None:
 
 
 def status(as_json: Json = False) -> None:
-    """Show where sks looks, what it found, and what agents' skills cost in context."""
+    """Show where sks looks, how each agent is set up, and what its skills cost in context."""
+    from sks.cli import status_report
     from sks.operations.browse.status import status as status_of
 
     found = status_of(out.library())
     if as_json:
         out.emit(found.record(), compact=True)
-        return
-    index = found.search_index
-    megabytes = index.bytes / (1 << 20)
-    place = index.path or "memory"
-    out.say(f"Project   {found.project}")
-    out.say(f"Library   {count(found.skills, 'skill')}, {count(found.problems, 'problem')}")
-    out.say(f"Index     {megabytes:.1f} MB, checked {index.age_seconds:,} s ago, in {place}")
-    out.say("")
-    _print_roots(found.roots)
-    if found.agents:
-        out.say("")
-        _print_costs(found.agents)
-
-
-def _print_roots(roots: "list[RootStatus]") -> None:
-    from sks.cli import tables
-
-    present = [root for root in roots if root.exists]
-    rows = [(nearby(root.path), root.scope, root.owner, root.skills) for root in present]
-    tables.show(["Folder", "Scope", "Of", "#Skills"], rows)
-    absent = [nearby(root.path) for root in roots if not root.exists]
-    if absent:
-        tables.console().print(tables.plain(f"Not there: {', '.join(absent)}", "dim"))
-
-
-def _print_costs(costs: "list[AgentCost]") -> None:
-    from sks.cli import tables
-
-    rows = []
-    for cost in costs:
-        heaviest = ", ".join(f"{skill.name} ({skill.tokens})" for skill in cost.heaviest)
-        rows.append((cost.agent, cost.skills, cost.tokens, heaviest))
-    title = "What installed skills cost in every conversation (estimated)"
-    tables.show(["Agent", "#Skills", "#Tokens", "Heaviest"], rows, title)
-    out.say("")
-    out.say("`sks adopt --agent NAME` moves them to where they cost nothing.")
+    else:
+        status_report.show(found)

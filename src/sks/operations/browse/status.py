@@ -1,24 +1,28 @@
-"""Reports where `sks` looks, what it found, and what agents pay to know of their skills."""
+"""Reports where `sks` looks, what it found, and how each installed agent is set up."""
 
 import time
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sks.library import Library
+from sks.operations.check.report import check
+from sks.operations.connect import hook_entry, mcp_entry
+from sks.operations.hook.memory import last_fired
 from sks.skills import agents
-from sks.skills.cost import context_cost
+from sks.skills.agents import Agent
+from sks.skills.listing import Listing
 from sks.skills.locations import Locations
-from sks.skills.skill import Skill
 
-_HEAVIEST = 3
+HookState = Literal["installed", "switched_off", "missing"]
 
 
 class RootStatus(NamedTuple):
     path: str
     scope: str
     owner: str
-    exists: bool
     skills: int
+
+    def record(self) -> dict[str, object]:
+        return self._asdict() | {"exists": True}  # scripts for 2.0.0 filter by this key
 
 
 class IndexStatus(NamedTuple):
@@ -28,88 +32,90 @@ class IndexStatus(NamedTuple):
     bytes: int
 
 
-class SkillCost(NamedTuple):
-    name: str
-    tokens: int
-
-
-class AgentCost(NamedTuple):
-    """What the skills in an agent's folders add to each of its conversations."""
-
+class AgentStatus(NamedTuple):
     agent: str
-    skills: int
-    tokens: int
-    heaviest: list[SkillCost]
+    connected: bool | None
+    """Whether it has `sks` as an MCP server, or None if `sks` can't connect it."""
+    hook: HookState | None
+    """None if `sks` has no hook for it."""
+    hook_fired: float | None
+    """When it last ran the hook, in seconds since the epoch."""
+    listing: Listing
 
     def record(self) -> dict[str, object]:
-        return self._asdict() | {"heaviest": [cost._asdict() for cost in self.heaviest]}
+        return {
+            "agent": self.agent,
+            "connected": self.connected,
+            "hook": self.hook,
+            "hook_fired": self.hook_fired,
+            "skills": self.listing.skills,
+            "tokens": self.listing.tokens,
+            "dropped_descriptions": self.listing.dropped_descriptions,
+            "names_only": self.listing.names_only,
+            "heaviest": [cost._asdict() for cost in self.listing.heaviest],
+        }
 
 
 class Status(NamedTuple):
     project: str
     skills: int
-    problems: int
+    errors: int
+    warnings: int
     roots: list[RootStatus]
     search_index: IndexStatus
-    agents: list[AgentCost]
+    agents: list[AgentStatus]
+
+    @property
+    def problems(self) -> int:
+        return self.errors + self.warnings
 
     def record(self) -> dict[str, object]:
         return {
             "project": self.project,
             "skills": self.skills,
             "problems": self.problems,
-            "roots": [root._asdict() for root in self.roots],
+            "errors": self.errors,
+            "roots": [root.record() for root in self.roots],
             "index": self.search_index._asdict(),
-            "agents": [cost.record() for cost in self.agents],
+            "agents": [agent.record() for agent in self.agents],
         }
 
 
 def status(library: Library) -> Status:
-    """Return the state of the library, its index and the agents' folders."""
-    places = library.located()
+    """Return the state of the library, its index and the installed agents."""
+    severities = [problem.severity for problem in check(library).problems]
+    located = library.located()
     snapshot = library.snapshot()
     return Status(
         project=library.project,
         skills=snapshot.state.skill_count,
-        problems=len(library.problems()),
-        roots=_roots(library, places),
+        errors=severities.count("error"),
+        warnings=severities.count("warning"),
+        roots=[
+            RootStatus(root.path, root.scope, root.owner, len(located.below(root.path)))
+            for root in library.config().roots
+        ],
         search_index=IndexStatus(
             path=snapshot.folder,
             age_seconds=int(time.time() - snapshot.state.checked_at),
             bytes=snapshot.state.size_in_bytes,
         ),
-        agents=_agent_costs(library, places),
+        agents=[_agent_status(agent, library, located) for agent in agents.installed()],
     )
 
 
-def _roots(library: Library, places: Locations) -> list[RootStatus]:
-    config = library.config()
-    existing = {root.path for root in config.roots}
-    return [
-        RootStatus(
-            path=root.path,
-            scope=root.scope,
-            owner=root.owner,
-            exists=root.path in existing,
-            skills=len(places.below(root.path)),
-        )
-        for root in config.candidate_roots()
-    ]
+def _agent_status(agent: Agent, library: Library, located: Locations) -> AgentStatus:
+    project = library.config().project
+    return AgentStatus(
+        agent=agent.name,
+        connected=mcp_entry.is_present(agent, project) if agent.mcp else None,
+        hook=_hook_state(agent, project) if agent.hook else None,
+        hook_fired=last_fired(agent.name) if agent.hook else None,
+        listing=library.listing(agent, located),
+    )
 
 
-def _agent_costs(library: Library, places: Locations) -> list[AgentCost]:
-    """Return the cost for each agent that has one."""
-    found = []
-    for agent in agents.installed():
-        loaded = places.loaded_by(agent, library.config())
-        if costs := _heaviest_first(one.skill for one in loaded):
-            tokens = sum(cost.tokens for cost in costs)
-            found.append(AgentCost(agent.name, len(costs), tokens, costs[:_HEAVIEST]))
-    return found
-
-
-def _heaviest_first(skills: Iterable[Skill]) -> list[SkillCost]:
-    """Return the costs of the skills, leaving out those that cost nothing."""
-    costs = [SkillCost(skill.name, context_cost(skill)) for skill in skills]
-    paid = [cost for cost in costs if cost.tokens]
-    return sorted(paid, key=lambda cost: (-cost.tokens, cost.name))
+def _hook_state(agent: Agent, project: str | None) -> HookState:
+    if not hook_entry.is_present(agent, project):
+        return "missing"
+    return "switched_off" if hook_entry.is_switched_off(agent, project) else "installed"
