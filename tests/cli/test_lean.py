@@ -37,7 +37,9 @@ ODD_WORDS = [
 
 def command_lines(name):
     options = [flag for option in TYPER_COMMANDS[name].params for flag in option.opts]
-    options = [flag for flag in ["-h", *options, *lean.COMMANDS[name].options] if flag.startswith("-")]
+    options = [
+        flag for flag in ["-h", *options, *lean.COMMANDS[name].options] if flag.startswith("-")
+    ]
     word = st.sampled_from(ODD_WORDS)
     with_value = st.builds("{}={}".format, st.sampled_from(options), word)
     return st.lists(st.one_of(word, word, st.sampled_from(options), with_value), max_size=5)

@@ -28,10 +28,9 @@ def show(status: Status) -> None:
 
 
 def _problems(status: Status) -> str:
-    if not status.problems:
-        return "0 problems"
-    found = f"{count(status.errors, 'error')} and {count(status.warnings, 'warning')}"
-    return f"{found}, which `sks check` lists"
+    if status.errors:
+        return f"{count(status.errors, 'error')} (`sks check` lists errors and warnings)"
+    return "no errors (`sks check` also looks for warnings)"
 
 
 def _show_agents(agents: list[AgentStatus]) -> None:

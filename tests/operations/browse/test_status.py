@@ -35,7 +35,7 @@ def test_an_error_that_only_check_finds_is_counted():
     found = sks_json("check", "--json", code=1)
     errors = len([finding for finding in found if finding["severity"] == "error"])
     assert status(Library()).errors == errors > 0
-    assert "0 problems" not in sks("status").stdout
+    assert f"1 skill, {errors} error" in sks("status").stdout
 
 
 def test_the_connection_and_the_hook_are_followed_from_missing_to_switched_off(home):
@@ -43,7 +43,8 @@ def test_the_connection_and_the_hook_are_followed_from_missing_to_switched_off(h
     claude = agents_by_name()["claude-code"]
     assert (claude["connected"], claude["hook"], claude["hook_fired"]) == (False, "missing", None)
 
-    sks("setup", "claude-code", "--yes")
+    sks("connect", "claude-code", "--global")
+    sks("connect", "claude-code", "--global", "--hook")
     assert agents_by_name()["claude-code"]["connected"] is True
     assert "never fired" in sks("status").stdout
 

@@ -4,7 +4,7 @@ import time
 from typing import Literal, NamedTuple
 
 from sks.library import Library
-from sks.operations.check.report import check
+from sks.operations.check import report
 from sks.operations.connect import hook_entry, mcp_entry
 from sks.operations.hook.memory import last_fired
 from sks.skills import agents
@@ -59,15 +59,13 @@ class AgentStatus(NamedTuple):
 class Status(NamedTuple):
     project: str
     skills: int
+    problems: int
+    """The errors, and whatever else `sync` reports."""
     errors: int
-    warnings: int
+    """The errors that `check` finds."""
     roots: list[RootStatus]
     search_index: IndexStatus
     agents: list[AgentStatus]
-
-    @property
-    def problems(self) -> int:
-        return self.errors + self.warnings
 
     def record(self) -> dict[str, object]:
         return {
@@ -83,14 +81,14 @@ class Status(NamedTuple):
 
 def status(library: Library) -> Status:
     """Return the state of the library, its index and the installed agents."""
-    severities = [problem.severity for problem in check(library).problems]
+    errors = report.errors(library)
     located = library.located()
     snapshot = library.snapshot()
     return Status(
         project=library.project,
         skills=snapshot.state.skill_count,
-        errors=severities.count("error"),
-        warnings=severities.count("warning"),
+        problems=len({*errors, *library.problems()}),
+        errors=len(errors),
         roots=[
             RootStatus(root.path, root.scope, root.owner, len(located.below(root.path)))
             for root in library.config().roots

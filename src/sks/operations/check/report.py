@@ -55,6 +55,19 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
     return Report(sorted(marked), strict, failure)
 
 
+def errors(library: Library) -> list[Problem]:
+    """Return the errors that `check` finds in the library, without its slow search for warnings."""
+    skills = library.skills()
+    problems = [*library.problems(), *library_rules.shadowed(skills)]
+    for skill in library.progress(skills, len(skills), "Checking"):
+        try:
+            problems += rules.format_findings(Document.of(skill))
+        except SksError:
+            continue  # it went away meanwhile
+    enabled = _enabled(library.config(), problems)
+    return sorted({problem for problem in enabled if problem.severity == "error"})
+
+
 def about(library: Library, document: Document) -> list[Problem]:
     """Return the findings for one skill, but for those that take a look at every other."""
     config = library.config()

@@ -39,19 +39,29 @@ class _Flaw(NamedTuple):
 
 def findings(document: Document, allowed: set[str] | None) -> Iterator[Problem]:
     """Report each rule that the skill breaks. `allowed` holds the tags that it may have."""
+    flaws = [*_in_any_skill(document.header, allowed), *_in_wording(document)]
+    yield from _located(document, flaws)
+    yield from format_findings(document)
+    yield from missing_files.findings(document)
+
+
+def format_findings(document: Document) -> Iterator[Problem]:
+    """Report what breaks the Agent Skills format. No other rule of this module gives an error."""
     header, skill = document.header, document.skill
-    flaws = list(_in_any_skill(header, allowed))
-    flaws += _in_wording(document)
+    flaws: list[_Flaw] = []
     if skill.folder and header.block:
         flaws += _in_name(header.text("name"), os.path.basename(skill.folder))
         flaws += _in_lengths(header)
         flaws += _in_types(header)
         flaws += _in_spelling(header.block.lines)
         flaws += _in_portability(document)
+    return _located(document, flaws)
+
+
+def _located(document: Document, flaws: list[_Flaw]) -> Iterator[Problem]:
     for flaw in flaws:
-        line = header.line_of(flaw.key)
-        yield Problem(skill.path, line, flaw.rule, flaw.cause, flaw.remedy, flaw.severity)
-    yield from missing_files.findings(document)
+        line = document.header.line_of(flaw.key)
+        yield Problem(document.skill.path, line, flaw.rule, flaw.cause, flaw.remedy, flaw.severity)
 
 
 def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
