@@ -55,7 +55,12 @@ def library(home, tmp_path, monkeypatch):
     skill("b", root=home / ".claude/skills")
     (home / ".gemini/skills").mkdir(parents=True)
     (home / ".gemini/skills/b").symlink_to(home / ".claude/skills/b")
-    for command in ("add ../source --agent codex", "tag a --add t", "adopt b -y", "rm gone -y"):
+    for command in (
+        "add ../source --agent codex",
+        "tag a --add t",
+        "adopt b --move -y",
+        "rm gone -y",
+    ):
         run(command)
 
 

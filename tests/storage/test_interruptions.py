@@ -8,12 +8,14 @@ import pytest
 from support import REPOSITORY
 
 SCENARIOS = {
-    "adopt": ("", "adopt --agent claude-code --yes"),
-    "adopt by name": ("", "adopt b --yes"),
-    "adopt across disks": ("", "adopt --agent claude-code --yes"),
-    "undo": ("adopt --agent claude-code --yes", "adopt --undo --yes"),
+    "adopt": ("", "adopt --move --agent claude-code --yes"),
+    "adopt by name": ("", "adopt --move b --yes"),
+    "adopt across disks": ("", "adopt --move --agent claude-code --yes"),
+    "undo": ("adopt --move --agent claude-code --yes", "adopt --undo --yes"),
+    "adopt by switch": ("", "adopt --agent claude-code --yes"),
+    "undo switches": ("adopt --agent claude-code --yes", "adopt --undo --yes"),
     "rm": ("add ../source --agent codex", "rm a --yes"),
-    "rm adopted": ("adopt --agent claude-code --yes", "rm b --yes"),
+    "rm adopted": ("adopt --move --agent claude-code --yes", "rm b --yes"),
     "restore": ("add ../source --agent codex; rm a --yes", "restore a"),
     "restore --force": ("add ../source; CHANGE; update", "restore a --force"),
     "tag": ("add ../source", "tag a --add mine"),

@@ -5,7 +5,8 @@ import json
 from sks import Library
 from sks.operations.author.remove import remove_named
 from sks.operations.author.restore import restore as restore_named
-from sks.operations.connect.adopt.moving import adopt as adopt_skills
+from sks.operations.connect.adopt.request import Request
+from sks.operations.connect.adopt.request import adopt as adopt_skills
 from sks.operations.install.add import Selection
 from sks.operations.install.add import add as add_source
 from sks.operations.install.installer import Options
@@ -44,8 +45,9 @@ def restore(reference, force=False):
     return restore_named(reference, print, force)
 
 
-def adopt(*names, agent=None, undo=False):
-    return adopt_skills(Library(), list(names), agent, show=agree, confirm=agree, undo=undo)
+def adopt(*names, agent=None, undo=False, move=True, keep=()):
+    request = Request(names, agent, keep, move=move and not undo, undo=undo)
+    return adopt_skills(Library(), request, show=agree, confirm=agree)
 
 
 def lock_of(own):

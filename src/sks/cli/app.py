@@ -16,6 +16,7 @@ from sks import __version__
 from sks.base.errors import UsageError
 from sks.cli import lean, out
 from sks.cli.commands import (
+    adopt,
     find_and_read,
     install,
     judge,
@@ -54,6 +55,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "mcp": serve_agents.mcp,
         "connect": serve_agents.connect,
         "hook": find_and_read.hook,
+        "adopt": adopt.adopt,
         "export": serve_agents.export,
     },
     "Write and organise": {
@@ -63,7 +65,6 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "enable": write_and_organise.enable,
         "disable": write_and_organise.disable,
         "link": write_and_organise.link,
-        "adopt": write_and_organise.adopt,
         "rm": write_and_organise.remove,
         "restore": write_and_organise.restore,
     },

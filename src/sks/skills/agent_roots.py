@@ -56,6 +56,14 @@ def project_levels(start: str | None, project: str | None) -> list[str]:
     return [folder for folder in lineage(start or project) if is_inside(folder, top)]
 
 
+def project_folders(project: str) -> list[str]:
+    """Return each folder of the project from which some agent would load skills."""
+    probe = _Probe()
+    counting = [agent for agent in agents.AGENTS if _counts_in_projects(agent, probe)]
+    folders = [folder for agent in counting for folder in agent.project_folders(project)]
+    return list(dict.fromkeys(folders))
+
+
 class _Probe:
     """Tests paths, and notes the fewest paths by which a change in any answer would show."""
 

@@ -32,11 +32,11 @@ def skill_folders(project: str | None, settings: AgentSettings) -> list[PluginFo
     enabled = _enabled(claude, project, settings)
     register = settings.values(os.path.join(home, "installed_plugins.json"))
     plugins = _registered(register, project) if register else _in_cache(home, settings)
-    # Where no setting mentions any plugin, nothing says that one is off.
+    # A registered plugin is off until a setting turns it on. Without a register it is the reverse.
     return [
         PluginFolder(plugin.name, path)
         for plugin in plugins
-        if enabled.get(f"{plugin.name}@{plugin.market}", not (enabled and register))
+        if enabled.get(f"{plugin.name}@{plugin.market}", not register)
         for path in _declared_folders(plugin, home, settings)
     ]
 

@@ -10,7 +10,8 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.base import places
 from sks.base.errors import SksError
@@ -19,6 +20,7 @@ from sks.skills.agent_settings import AgentSettings, list_at, table_at
 from sks.skills.agents import Agent
 from sks.skills.config import Config
 from sks.skills.locations import Loaded, Locations
+from sks.skills.skill import Skill
 
 if TYPE_CHECKING:
     from sks.skills.additions import Addition, Purpose
@@ -33,46 +35,79 @@ _OVERRIDES: dict[str, State] = {
 }
 
 
+class _Switch(NamedTuple):
+    state: State
+    file: str
+    purpose: Purpose | None = None
+    """Why `sks` set it. None is for a switch of the user's."""
+
+    def state_of(self, skill: Skill) -> State:
+        """Return what it means for the skill. One that goes by name also hits namesakes."""
+        if self.purpose is None:
+            return self.state
+        return "off" if self.purpose == "disable" and skill.disabled_by_header else "adopted"
+
+
 class Switches:
     """One agent's switches, as they are for one project."""
 
     def __init__(self, agent: Agent, project: str | None, settings: AgentSettings) -> None:
         self._style = agent.switches.style if agent.switches else None
-        self._states: dict[str, State] = {}
-        files = agent.settings_files(project)
-        for path in files:
-            states = self._states_in(settings.values(path))
-            if states and path == files[0]:
-                states |= self._adopted_in(path, states, settings)
-            self._states |= states
+        self._switches: dict[str, _Switch] = {}
+        for path in agent.settings_files(project):
+            for key, switch in self._switches_in(path, settings):
+                if not (switch.purpose and self._is_off_by_user(key)):
+                    self._switches[key] = switch
 
     @property
     def any_off(self) -> bool:
-        return "off" in self._states.values()
+        return any(map(self._is_off_by_user, self._switches))
 
     def state_of(self, loaded: Loaded) -> State:
-        states = self._switches_of(loaded)
+        states = [self._switches[key].state_of(loaded.skill) for key in self._keys_of(loaded)]
         return "off" if "off" in states else next(iter(states), "listed")
 
     def has_switch(self, loaded: Loaded) -> bool:
         """Tell whether the settings say anything of the skill, if only that it is on."""
-        return bool(self._switches_of(loaded))
+        return bool(self._keys_of(loaded))
 
-    def _switches_of(self, loaded: Loaded) -> list[State]:
+    def off_by_user_in(self, loaded: Loaded) -> str | None:
+        """Return the file in which anyone but `sks` has switched the skill off, if there is one."""
+        keys = filter(self._is_off_by_user, self._keys_of(loaded))
+        return next((self._switches[key].file for key in keys), None)
+
+    def _is_off_by_user(self, key: str) -> bool:
+        switch = self._switches.get(key)
+        return switch is not None and switch.purpose is None and switch.state == "off"
+
+    def _keys_of(self, loaded: Loaded) -> list[str]:
         if self._style == "overrides":
             keys = [] if loaded.scope == "plugin" else [loaded.folder_name]
         elif self._style == "config":
             keys = [os.path.realpath(loaded.path), loaded.skill.name]
         else:
             keys = [loaded.skill.name.lower()]
-        return [self._states[key] for key in keys if key in self._states]
+        return [key for key in keys if key in self._switches]
 
-    def _states_in(self, values: dict[str, Any]) -> dict[str, State]:
+    def _switches_in(self, path: str, settings: AgentSettings) -> Iterator[tuple[str, _Switch]]:
+        """Yield a file's switches. Each record of sks's accounts for just one of them."""
+        entries = self._entries(settings.values(path))
+        ours = _purposes_in(path, settings) if entries else {}
+        for name, value in entries:
+            if self._style == "overrides":
+                meaning: tuple[str, State] | None = name, _OVERRIDES.get(str(value), "listed")
+            else:
+                meaning = self._switch_of(value)
+            if meaning:
+                key, state = meaning
+                yield key, _Switch(state, path, ours.pop(_identity(name, value), None))
+
+    def _entries(self, values: dict[str, Any]) -> list[tuple[str, Any]]:
+        """Return the value of each switch with its key, or with that of the list that it is in."""
         if self._style == "overrides":
-            overrides = table_at(values, "skillOverrides").items()
-            return {name: _OVERRIDES.get(str(value), "listed") for name, value in overrides}
-        items = list_at(values, "skills", "config" if self._style == "config" else "disabled")
-        return dict(filter(None, map(self._switch_of, items)))
+            return list(table_at(values, "skillOverrides").items())
+        name = "config" if self._style == "config" else "disabled"
+        return [(name, item) for item in list_at(values, "skills", name)]
 
     def _switch_of(self, item: Any) -> tuple[str, State] | None:
         """Return the key and the state that one item of a list sets."""
@@ -84,22 +119,21 @@ class Switches:
             return os.path.realpath(os.path.expanduser(path)), state
         return (name, state) if isinstance(name, str) else None
 
-    def _adopted_in(
-        self, path: str, states: dict[str, State], settings: AgentSettings
-    ) -> dict[str, State]:
-        """Return those of a file's switches that `sks` set in order to adopt a skill."""
-        settings.watch(places.additions_file())
-        adopted: dict[str, State] = {}
-        for addition in _recorded_additions():
-            if addition.purpose != "adopt" or addition.path != path:
-                continue
-            if self._style == "overrides":
-                key, state = addition.keys[-1], "name only"
-            else:
-                key, state = self._switch_of(addition.value) or ("", "off")
-            if states.get(key) == state:
-                adopted[key] = "adopted"
-        return adopted
+
+def _purposes_in(path: str, settings: AgentSettings) -> dict[tuple[str, str], Purpose]:
+    """Return why `sks` set each of its switches in a file. Disabling outweighs adopting."""
+    settings.watch(places.additions_file())
+    purposes: dict[tuple[str, str], Purpose] = {}
+    for addition in _recorded_additions():
+        if addition.path == path and addition.keys and addition.purpose in ("adopt", "disable"):
+            identity = _identity(addition.keys[-1], addition.value)
+            if purposes.get(identity) != "disable":
+                purposes[identity] = addition.purpose
+    return purposes
+
+
+def _identity(key: str, value: Any) -> tuple[str, str]:
+    return key, repr(sorted(value.items()) if isinstance(value, dict) else value)
 
 
 def switch_for(agent: Agent, loaded: Loaded, purpose: Purpose) -> Addition:

@@ -4,17 +4,19 @@ import os
 
 from sks.base import places
 from sks.base.firsts import first_by
-from sks.base.paths import link_text
-from sks.skills import agents
+from sks.base.paths import lineage, link_text
+from sks.skills import agent_roots, agents
 
 
 def points_to(link: str, target: str) -> bool:
     """Tell whether the link leads straight to the target, which may itself be a link."""
-    if not os.path.islink(link):
-        return False
+    return os.path.islink(link) and target_of(link) == real_place(target)
+
+
+def target_of(link: str) -> str:
+    """Return the real place to which the link leads in one step."""
     parent = os.path.realpath(os.path.dirname(link))
-    pointed_at = os.path.normpath(os.path.join(parent, link_text(link)))
-    return real_place(pointed_at) == real_place(target)
+    return real_place(os.path.normpath(os.path.join(parent, link_text(link))))
 
 
 def real_place(path: str) -> str:
@@ -26,10 +28,31 @@ def real_place(path: str) -> str:
 def links_in_skill_folders(project: str) -> list[str]:
     """Return the links that stand directly in `sks`'s folders and in those of agents."""
     folders = [places.own_skills(), places.local_skills(project)]
-    for agent in agents.AGENTS:
-        folders += agent.project_folders(project) + agent.user_folders()
+    folders += agent_roots.project_folders(project)
+    folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
     existing = [folder for folder in folders if os.path.isdir(folder)]
     links: list[str] = []
     for folder in first_by(existing, os.path.realpath).values():
         links += [child.path for child in os.scandir(folder) if child.is_symlink()]
     return sorted(links)
+
+
+class LinkIndex:
+    """Those of some paths that are links, by where they lead."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self._to: dict[str, list[str]] = {}
+        self._into: dict[str, list[str]] = {}
+        for link in first_by(filter(os.path.islink, paths), real_place).values():
+            target, *above = lineage(target_of(link))
+            self._to.setdefault(target, []).append(link)
+            for folder in above:
+                self._into.setdefault(folder, []).append(link)
+
+    def to(self, path: str) -> list[str]:
+        """Return the links that lead straight to the path."""
+        return self._to.get(real_place(path), [])
+
+    def into(self, folder: str) -> list[str]:
+        """Return the links that lead to something below the folder."""
+        return self._into.get(real_place(folder), [])

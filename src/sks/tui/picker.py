@@ -161,11 +161,12 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_switch(self) -> None:
-        from sks.operations.author import marks
+        from sks.operations import disabling
 
         def switch(skill: Skill) -> str:
-            marks.set_disabled(self.library, skill, not skill.disabled)
-            return f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
+            [result] = disabling.set_disabled(self.library, [skill], not skill.disabled)
+            done = f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
+            return " ".join(result.warnings) or done
 
         await self._change(switch)
 

@@ -44,10 +44,3 @@ def test_one_tag_changes_at_a_time():
     assert marks.parse_tags(", ".join([*own, "new"]), own) == [*own, "new"]
     assert sks_json("tag", "a", "--remove", "x, y", "--json")["tags"] == own[1:]
     assert marks.replace_tags(library, library.get("a"), ["twin", "p, q"]) == ["twin", "p, q"]
-
-
-def test_switching_says_whether_the_file_changed():
-    path = str(skill("a"))
-    expected = {"name": "a", "path": path, "disabled": True, "changed": True}
-    assert marks.switch(Library(), "a", disabled=True).record() == expected
-    assert not marks.switch(Library(), "a", disabled=True).changed

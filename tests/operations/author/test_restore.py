@@ -51,7 +51,7 @@ def test_restore_prefers_the_exact_name_then_its_twin(own):
 def test_restore_brings_back_every_record(home, tmp_path):
     skill("adopted", root=home / ".claude/skills")
     skill("installed", root=tmp_path / "source")
-    sks("adopt", "adopted", "--yes")
+    sks("adopt", "--move", "adopted", "--yes")
     sks("add", tmp_path / "source", "--agent", "codex")
     (home / ".local/share/skillscripts/trash").mkdir()
     before = tree_of(home)

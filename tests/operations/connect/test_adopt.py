@@ -34,13 +34,13 @@ def all_skill_files(home, own):
 
 
 def test_adopt_needs_consent(claude):
-    assert "--yes" in sks("adopt", "--agent", "claude-code", code=1).stderr
+    assert "--yes" in sks("adopt", "--move", "--agent", "claude-code", code=1).stderr
     assert (claude / "plain").exists()
 
 
 def test_adopt_saves_tokens_and_leaves_a_skill_whose_name_is_taken(claude):
     names = listed()
-    result = sks_json("adopt", "--agent", "claude-code", "--yes", "--json", code=1)
+    result = sks_json("adopt", "--move", "--agent", "claude-code", "--yes", "--json", code=1)
     assert [move["name"] for move in result["moved"]] == ["plain", "shared"]
     assert result["tokens_saved"] > 0
     assert (os.listdir(claude), listed()) == (["taken"], names)

@@ -22,7 +22,7 @@ def marked(repo):
     """`alpha` is installed, tagged and disabled, and its source has a newer version."""
     add("owner/repo")
     marks.retag(Library(), "alpha", ["mine"], [])
-    marks.switch(Library(), "alpha", disabled=True)
+    marks.set_disabled(Library(), Library().get("alpha"), disabled=True)
     change(repo)
 
 
@@ -105,7 +105,7 @@ def test_an_interrupted_update_leaves_the_skill_whole_and_can_be_run_again(repo,
 def test_update_works_from_the_config_folder_and_does_not_undo_an_adoption(repo, own, home):
     sks("init")
     sks("add", "owner/repo@alpha", "--agent", "claude")
-    sks("adopt", "alpha", "--yes")
+    sks("adopt", "--move", "alpha", "--yes")
     change(repo)
     sks("update", cwd=own / "alpha")
     assert (found("second"), os.listdir(home / ".claude/skills")) == (["alpha"], [])

@@ -5,13 +5,25 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import Agents, DryRun, Json, Local, SkillName, Yes, consent, report
+from sks.cli.options import (
+    Agents,
+    DryRun,
+    Json,
+    Local,
+    SkillName,
+    Yes,
+    complete_skill,
+    consent,
+    report,
+)
 
 if TYPE_CHECKING:
-    from sks.operations.connect.adopt.moving import Plan
     from sks.storage.writing import Resumed
+
+SkillNames = Annotated[
+    list[str], Argument(metavar="SKILL...", help="Names or paths.", autocompletion=complete_skill)
+]
 
 
 def new(
@@ -83,26 +95,35 @@ def tag(
 
 
 def enable(
-    name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
-) -> None:
-    """Let agents find a disabled skill again."""
-    _switch(name, disabled=False, dry_run=dry_run, as_json=as_json)
+    names: SkillNames, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+) -> int:
+    """Let agents find disabled skills again."""
+    return _switch(names, disabled=False, dry_run=dry_run, as_json=as_json)
 
 
 def disable(
-    name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
-) -> None:
-    """Hide a skill from agents, with disable-model-invocation."""
-    _switch(name, disabled=True, dry_run=dry_run, as_json=as_json)
+    names: SkillNames, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+) -> int:
+    """Hide skills from agents, with disable-model-invocation and the agents' own switches."""
+    return _switch(names, disabled=True, dry_run=dry_run, as_json=as_json)
 
 
-def _switch(name: str, disabled: bool, dry_run: bool, as_json: bool) -> None:
-    from sks.operations.author import marks
+def _switch(names: list[str], disabled: bool, dry_run: bool, as_json: bool) -> int:
+    from sks.operations import disabling
 
-    switched = marks.switch(out.library(), name, disabled, dry_run)
-    since = "now" if switched.changed else "already"
-    state = "disabled" if disabled else "enabled"
-    report(switched.record(), [f"{switched.name} is {since} {state}."], as_json, dry_run)
+    results = disabling.switch(out.library(), names, disabled, dry_run)
+    lines = []
+    for result in results:
+        for warning in result.warnings:
+            out.notice(warning)
+        since = "now" if result.changed else "already"
+        if result.disabled != disabled:
+            since = "still"
+        lines.append(f"{result.name} is {since} {'disabled' if result.disabled else 'enabled'}.")
+        lines += [f"  Changed {file}" for file in result.settings]
+    records = [result.record() for result in results]
+    report(records[0] if len(names) == 1 else {"skills": records}, lines, as_json, dry_run)
+    return 0 if all(result.disabled == disabled for result in results) else 1
 
 
 def link(
@@ -125,58 +146,6 @@ def link(
         label = "Linked" if skill.new else "Already linked:"
         lines.append(f"{label} {skill.link} -> {skill.target}")
     report(linked.record(), lines, as_json, dry_run)
-
-
-def adopt(
-    names: Annotated[
-        list[str] | None, Argument(metavar="[SKILL]...", help="Names or paths.")
-    ] = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="All of this agent's skills.")] = None,
-    undo: Annotated[bool, Option("--undo", help="Put adopted skills back.")] = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
-) -> int:
-    """Move skills out of an agent's user folder, to where they cost no context.
-
-    Example: sks adopt --agent claude-code
-    """
-    from sks.operations.connect.adopt.moving import Plan
-    from sks.operations.connect.adopt.moving import adopt as adopt_skills
-
-    def confirm(plan: Plan) -> None:
-        consent(f"Move {count(len(plan.moves), 'skill')}? That {_effect(plan)}.", yes)
-
-    result = adopt_skills(
-        out.library(),
-        names or [],
-        agent,
-        show=_print_moves,
-        confirm=confirm,
-        undo=undo,
-        dry_run=dry_run,
-    )
-    if not isinstance(result, Plan):
-        _report_resumed(result, as_json)
-        return 0
-    lines = [f"Moved {count(len(result.moves), 'skill')}, which {_effect(result)}."]
-    if result.moves and not undo:
-        hint = "`sks connect AGENT` lets the agent search them; `sks adopt --undo` puts them back."
-        lines.append(hint)
-    report(result.record(), lines, as_json, dry_run)
-    return 1 if result.skipped else 0
-
-
-def _print_moves(plan: "Plan") -> None:
-    for move in plan.moves:
-        out.notice(f"  {move.old_path} -> {move.new_path}")
-    for path, reason in plan.skipped.items():
-        out.notice(f"  {path} stays: {reason}")
-
-
-def _effect(plan: "Plan") -> str:
-    verb = "costs" if plan.is_undo else "saves"
-    return f"{verb} about {count(plan.tokens, 'token')} in every conversation"
 
 
 def remove(

@@ -25,25 +25,8 @@ class Retagged(NamedTuple):
         return self._asdict()
 
 
-class Switched(NamedTuple):
-    name: str
-    path: str
-    disabled: bool
-    changed: bool
-
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
-
-def switch(library: Library, reference: str, disabled: bool, dry_run: bool = False) -> Switched:
-    """Disable or enable the skill with this name or path."""
-    skill = library.only(reference)
-    changed = set_disabled(library, skill, disabled, dry_run)
-    return Switched(skill.name, skill.path, disabled, changed)
-
-
 def set_disabled(library: Library, skill: Skill, disabled: bool, dry_run: bool = False) -> bool:
-    """Disable or enable the skill, and tell whether its file changed."""
+    """Set or clear the flag in the skill's header, and tell whether its file changed."""
 
     def change(data: bytes) -> bytes:
         return edit.set_disabled(data, skill.path, disabled)

@@ -8,7 +8,7 @@ from sks.base import cache
 from sks.base.errors import UsageError
 from sks.library import Library
 from sks.operations.check import excluded, risk
-from sks.skills import agents
+from sks.skills import agent_roots
 from sks.skills.config import Config
 from sks.skills.problem import Problem
 from sks.skills.skill import Skill, is_skill_md
@@ -45,6 +45,5 @@ def beyond_the_index(library: Library, config: Config) -> Iterator[Problem]:
 
 
 def _risks_in_agents_folders(project: str) -> Iterator[Problem]:
-    folders = {folder for agent in agents.AGENTS for folder in agent.project_folders(project)}
-    for folder in sorted(folders):
+    for folder in sorted(agent_roots.project_folders(project)):
         yield from risk.in_folder(folder, project)

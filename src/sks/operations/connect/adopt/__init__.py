@@ -1,4 +1,5 @@
 """Takes skills out of agents' listings, where each costs context, and goes on serving them.
 
-`switching` does that by the agent's own switches, and `moving` by moving the skills' folders.
+`request` has the operation. `switching` plans the agents' own switches, and `moving` the moves of
+skills' folders. `hazards` and `citations` tell which skills either way would break.
 """

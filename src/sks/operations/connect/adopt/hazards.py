@@ -1,11 +1,52 @@
 """Tells why a skill would stop working if it were adopted."""
 
+import os
+
+from sks.operations.connect import mcp_entry
+from sks.skills import agents, bridge
+from sks.skills.agent_settings import AgentSettings, table_at
 from sks.skills.agents import Agent
 from sks.skills.locations import Loaded
 
-_SLASH_ONLY = "it has disable-model-invocation, so sks would not offer it"
+SLASH_ONLY = "it has disable-model-invocation, so sks would not offer it"
+EXPLICIT_ONLY = "it has allow_implicit_invocation: false, so it is only for calling by name"
 
 
 def of_switching(loaded: Loaded, agent: Agent) -> str | None:
     """Return why the agent must go on listing the skill, if it must."""
-    return _SLASH_ONLY if loaded.skill.disabled_by_header else None
+    if loaded.skill.disabled_by_header:
+        return SLASH_ONLY
+    if agent.name == "codex" and is_explicit_only(os.path.dirname(loaded.path)):
+        return EXPLICIT_ONLY
+    return None
+
+
+def is_explicit_only(folder: str) -> bool:
+    """Tell whether Codex uses the skill in this folder only when the user names it."""
+    path = os.path.join(folder, "agents", "openai.yaml")
+    if not os.path.isfile(path):
+        return False
+    policy = table_at(AgentSettings().values(path), "policy")
+    return policy.get("allow_implicit_invocation") is False
+
+
+def of_stranding(agent: Agent) -> str | None:
+    """Return a warning if the agent could not reach the skills that its switches hide."""
+    keeps_names = agent.switches is not None and agent.switches.style == "overrides"
+    if keeps_names or _can_search(agent):
+        return None
+    return (
+        f"{agent.title} is not connected to sks, so it can't use adopted skills until you run "
+        f"`sks setup {agent.name}`."
+    )
+
+
+def _can_search(agent: Agent) -> bool:
+    """Tell whether the agent has sks's server or its bridge skill in every project."""
+    if agent.mcp:
+        settings = AgentSettings().values(agents.user_path(agent.mcp.user))
+        entry = table_at(settings, agent.mcp.key, mcp_entry.NAME)
+        if entry and entry.get("enabled") is not False:
+            return True
+    bridges = [os.path.join(home, name) for home in agent.user_folders() for name in bridge.NAMES]
+    return any(map(os.path.isdir, bridges))

@@ -4,6 +4,7 @@ Only the user's own skills get one. A project's skills are its team's choice, an
 switch for a plugin's.
 """
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from sks.operations.connect import ledger
 from sks.operations.connect.adopt import hazards
 from sks.skills import additions, bridge
 from sks.skills.additions import Addition
-from sks.skills.agent_settings import AgentSettings
+from sks.skills.agent_settings import AgentSettings, table_at
 from sks.skills.agents import Agent
 from sks.skills.locations import Loaded
 from sks.skills.switches import Switches, switch_for
@@ -39,8 +40,13 @@ def planned(
     return [switch.model_copy(update={"by_setup": by_setup}) for switch in by_place.values()]
 
 
-def survey(library: Library, agent: Agent, keep: Iterable[str]) -> Survey:
-    """Sort the agent's skills into those that need a switch, and those that must stay listed."""
+def survey(
+    library: Library, agent: Agent, keep: Iterable[str], only: set[str] | None = None
+) -> Survey:
+    """Sort the agent's skills into those that need a switch, and those that must stay listed.
+
+    `only` narrows that to the skills with these paths.
+    """
     found = Survey(needed=[], skipped=[])
     if agent.switches is None:
         return found
@@ -48,6 +54,8 @@ def survey(library: Library, agent: Agent, keep: Iterable[str]) -> Survey:
     switches = Switches(agent, None, AgentSettings())
     for loaded in library.located().loaded_by(agent, library.config()):
         if loaded.scope != "user" or is_bridge(loaded) or switches.state_of(loaded) == "adopted":
+            continue
+        if only is not None and loaded.skill.path not in only:
             continue
         if names_of(loaded) & kept:
             found.skipped.append((loaded, "it is kept listed by --except"))
@@ -69,6 +77,11 @@ def recorded(agent: Agent | None = None, names: Iterable[str] | None = None) -> 
         return switches
     wanted = set(map(folded, names))
     return [switch for switch in switches if _names_of_switch(switch) & wanted]
+
+
+def switched_names() -> set[str]:
+    """Return the folded names of the skills that adopting has set a switch for."""
+    return {name for switch in recorded() for name in _names_of_switch(switch)}
 
 
 def keep_listed(names: Iterable[str]) -> None:
@@ -95,8 +108,12 @@ def is_bridge(loaded: Loaded) -> bool:
 
 
 def _names_of_switch(switch: Addition) -> set[str]:
-    folder_names = [] if switch.is_item else [switch.keys[-1]]
-    return set(map(folded, [switch.skill or "", *folder_names]))
+    names = [switch.skill or ""]
+    if not switch.is_item:
+        names.append(switch.keys[-1])
+    elif path := table_at(switch.value).get("path"):
+        names.append(os.path.basename(os.path.dirname(str(path))))
+    return set(map(folded, names))
 
 
 def _set_kept(names: list[str]) -> None:
