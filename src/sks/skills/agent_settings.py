@@ -23,24 +23,13 @@ class AgentSettings:
             self.stamps[path] = cache.MISSING
 
     def values(self, path: str) -> dict[str, Any]:
-        """Return what a JSON, TOML or YAML file says. One that its agent can't read says nothing."""
+        """Return what a JSON or TOML file says. A file that its agent can't read says nothing."""
         self.watch(path)
         try:
             text = textfile.read(path, _MAX_BYTES)
-            if path.endswith(".yaml"):
-                return _yaml_map(text)
             return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
         except (SksError, ValueError, RecursionError):
             return {}
-
-
-def _yaml_map(text: str) -> dict[str, Any]:
-    import yaml  # few runs need it, and it is slow to load
-
-    try:
-        return table_at(yaml.safe_load(text))
-    except yaml.YAMLError:
-        return {}
 
 
 def table_at(values: Any, *keys: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.base import places
@@ -76,6 +77,20 @@ class Switches:
         keys = filter(self._is_off_by_user, self._keys_of(loaded))
         return next((self._switches[key].file for key in keys), None)
 
+    def after(self, add: list[Addition], drop: list[Addition]) -> Switches:
+        """Return the switches as they would be once `sks` had added and dropped some of its own."""
+        changed = copy(self)
+        changed._switches = dict(self._switches)
+        for addition in drop:
+            key, _ = self._meaning(addition.keys[-1], addition.value) or ("", None)
+            if key in changed._switches and changed._switches[key].purpose == addition.purpose:
+                del changed._switches[key]
+        for addition in add:
+            if meaning := self._meaning(addition.keys[-1], addition.value):
+                key, state = meaning
+                changed._switches.setdefault(key, _Switch(state, addition.path, addition.purpose))
+        return changed
+
     def _is_off_by_user(self, key: str) -> bool:
         switch = self._switches.get(key)
         return switch is not None and switch.purpose is None and switch.state == "off"
@@ -94,11 +109,7 @@ class Switches:
         entries = self._entries(settings.values(path))
         ours = _purposes_in(path, settings) if entries else {}
         for name, value in entries:
-            if self._style == "overrides":
-                meaning: tuple[str, State] | None = name, _OVERRIDES.get(str(value), "listed")
-            else:
-                meaning = self._switch_of(value)
-            if meaning:
+            if meaning := self._meaning(name, value):
                 key, state = meaning
                 yield key, _Switch(state, path, ours.pop(_identity(name, value), None))
 
@@ -109,15 +120,17 @@ class Switches:
         name = "config" if self._style == "config" else "disabled"
         return [(name, item) for item in list_at(values, "skills", name)]
 
-    def _switch_of(self, item: Any) -> tuple[str, State] | None:
-        """Return the key and the state that one item of a list sets."""
+    def _meaning(self, name: str, item: Any) -> tuple[str, State] | None:
+        """Return what one of the `_entries` goes by, and the state that it sets."""
+        if self._style == "overrides":
+            return name, _OVERRIDES.get(str(item), "listed")
         if self._style == "disabled":
             return str(item).lower(), "off"
         state: State = "off" if table_at(item).get("enabled") is False else "listed"
-        path, name = table_at(item).get("path"), table_at(item).get("name")
+        path, skill_name = table_at(item).get("path"), table_at(item).get("name")
         if isinstance(path, str) and "\0" not in path:
             return os.path.realpath(os.path.expanduser(path)), state
-        return (name, state) if isinstance(name, str) else None
+        return (skill_name, state) if isinstance(skill_name, str) else None
 
 
 def _purposes_in(path: str, settings: AgentSettings) -> dict[tuple[str, str], Purpose]:

@@ -2,6 +2,10 @@
 
 import os
 
+from sks.base import textfile
+from sks.base.errors import SksError
+from sks.formats import yamltext
+from sks.formats.booleans import parse_boolean
 from sks.operations.connect import mcp_entry
 from sks.skills import agents, bridge
 from sks.skills.agent_settings import AgentSettings, table_at
@@ -24,10 +28,11 @@ def of_switching(loaded: Loaded, agent: Agent) -> str | None:
 def is_explicit_only(folder: str) -> bool:
     """Tell whether Codex uses the skill in this folder only when the user names it."""
     path = os.path.join(folder, "agents", "openai.yaml")
-    if not os.path.isfile(path):
+    try:
+        policy = table_at(yamltext.load(textfile.read(path)), "policy")
+    except (SksError, yamltext.YamlError):
         return False
-    policy = table_at(AgentSettings().values(path), "policy")
-    return policy.get("allow_implicit_invocation") is False
+    return parse_boolean(policy.get("allow_implicit_invocation")) is False
 
 
 def of_stranding(agent: Agent) -> str | None:

@@ -11,10 +11,7 @@ from sks.operations.connect import ledger
 from sks.operations.connect.adopt import hazards, moving, switching
 from sks.operations.connect.adopt.plan import Plan
 from sks.skills import additions, agents
-from sks.skills.agents import Agent
-from sks.skills.cost import context_cost
 from sks.skills.locations import Loaded
-from sks.skills.skill import Skill
 from sks.storage import jobs, writing
 from sks.storage.writing import Resumed
 
@@ -60,8 +57,8 @@ def adopt(
     if resumed := writing.resume(request.command(), dry_run):
         return resumed
     keep = _names_to_keep(library, request.keep)
-    plan = _plan_undo(library, request) if request.undo else _plan(library, request, keep)
-    ledger.change(plan.new_switches, plan.dropped_switches, dry_run=True)  # it may refuse a file
+    plan = _plan_undo(request) if request.undo else _plan(library, request, keep)
+    _rehearse_switches(plan, library)
     show(plan)
     has_changes = bool(plan.adopted or plan.relisted)
     if dry_run or not (has_changes or keep):
@@ -101,7 +98,7 @@ def _names_to_keep(library: Library, references: Sequence[str]) -> list[str]:
 def _plan(library: Library, request: Request, keep: list[str]) -> Plan:
     plan = Plan()
     if keep:
-        _plan_unswitching(plan, library, None, keep)
+        plan.dropped_switches = switching.recorded(names=keep)
         moving.plan_moves_back(plan, keep, None)
     if not (request.names or request.agent):
         return plan
@@ -114,7 +111,7 @@ def _plan(library: Library, request: Request, keep: list[str]) -> Plan:
     return plan
 
 
-def _plan_undo(library: Library, request: Request) -> Plan:
+def _plan_undo(request: Request) -> Plan:
     plan = Plan()
     names = request.names or None
     known = moving.moved_names() | switching.switched_names()
@@ -123,19 +120,9 @@ def _plan_undo(library: Library, request: Request) -> Plan:
             raise SksError(f"No adopted skill is named {name!r}.", "skill_not_found")
     if not request.move:
         agent = agents.named(request.agent) if request.agent else None
-        _plan_unswitching(plan, library, agent, names)
+        plan.dropped_switches = switching.recorded(agent, names)
     moving.plan_moves_back(plan, names, request.agent)
     return plan
-
-
-def _plan_unswitching(
-    plan: Plan, library: Library, agent: Agent | None, names: Sequence[str] | None
-) -> None:
-    plan.dropped_switches = switching.recorded(agent, names)
-    if plan.dropped_switches:
-        by_name = {skill.name: skill for skill in library.skills()}
-        relisted = plan.relisted & by_name.keys()
-        plan.tokens_saved -= sum(context_cost(by_name[name]) for name in relisted)
 
 
 def _plan_switching(plan: Plan, library: Library, request: Request, kept: list[str]) -> None:
@@ -149,18 +136,23 @@ def _plan_switching(plan: Plan, library: Library, request: Request, kept: list[s
     adoptable = [one for agent in switchable for one in loaded_in[agent.name]]
     wanted = _paths_named(library, request.names, adoptable)
     staying = plan.skipped if request.names else plan.left_listed
-    adopted: dict[str, Skill] = {}
     for agent in switchable:
         survey = switching.survey(library, agent, kept, only=wanted or None)
         staying |= {loaded.path: reason for loaded, reason in survey.skipped}
         plan.new_switches += {switch.place: switch for _, switch in survey.needed}.values()
-        adopted |= {loaded.skill.path: loaded.skill for loaded, _ in survey.needed}
         if survey.needed and (warning := hazards.of_stranding(agent)):
             plan.warnings.append(warning)
-    plan.tokens_saved += sum(map(context_cost, adopted.values()))
     for agent in chosen:
         if not agent.switches and any(one.skill.path in wanted for one in loaded_in[agent.name]):
             plan.warnings.append(f"sks knows no switch in {agent.title}, whose listing stays.")
+
+
+def _rehearse_switches(plan: Plan, library: Library) -> None:
+    """Add what the switches save to the plan. Raise now if a settings file can't be edited."""
+    rehearsal = ledger.change(plan.new_switches, plan.dropped_switches, dry_run=True)
+    for switch in rehearsal.left:
+        plan.warnings.append(f"Your own switch for {switch.skill} stays in {switch.path}.")
+    plan.tokens_saved += switching.tokens_saved(library, plan.new_switches, plan.dropped_switches)
 
 
 def _paths_named(library: Library, references: Sequence[str], adoptable: list[Loaded]) -> set[str]:

@@ -9,13 +9,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sks.base.names import folded
+from sks.base.paths import is_inside, relative
 from sks.library import Library
 from sks.operations.connect import ledger
 from sks.operations.connect.adopt import hazards
-from sks.skills import additions, bridge
+from sks.skills import additions, agents, bridge
 from sks.skills.additions import Addition
 from sks.skills.agent_settings import AgentSettings, table_at
 from sks.skills.agents import Agent
+from sks.skills.listing import listing
 from sks.skills.locations import Loaded
 from sks.skills.switches import Switches, switch_for
 
@@ -53,7 +55,7 @@ def survey(
     kept = set(map(folded, keep))
     switches = Switches(agent, None, AgentSettings())
     for loaded in library.located().loaded_by(agent, library.config()):
-        if loaded.scope != "user" or is_bridge(loaded) or switches.state_of(loaded) == "adopted":
+        if not _is_users_own(loaded, agent) or switches.state_of(loaded) == "adopted":
             continue
         if only is not None and loaded.skill.path not in only:
             continue
@@ -77,6 +79,22 @@ def recorded(agent: Agent | None = None, names: Iterable[str] | None = None) -> 
         return switches
     wanted = set(map(folded, names))
     return [switch for switch in switches if _names_of_switch(switch) & wanted]
+
+
+def tokens_saved(library: Library, add: list[Addition], drop: list[Addition]) -> int:
+    """Return what these changes save in one conversation, with the agent that they affect most."""
+    savings = [0]
+    for name in {switch.agent for switch in add + drop}:
+        agent = agents.named(name)
+        config = library.config()
+        loaded = library.located().loaded_by(agent, config)
+        before = Switches(agent, config.project, AgentSettings())
+        after = before.after(
+            add=[switch for switch in add if switch.agent == name],
+            drop=[switch for switch in drop if switch.agent == name],
+        )
+        savings.append(listing(agent, loaded, before).tokens - listing(agent, loaded, after).tokens)
+    return max(savings, key=abs)
 
 
 def switched_names() -> set[str]:
@@ -105,6 +123,14 @@ def names_of(loaded: Loaded) -> set[str]:
 
 def is_bridge(loaded: Loaded) -> bool:
     return not names_of(loaded).isdisjoint(map(folded, bridge.NAMES))
+
+
+def _is_users_own(loaded: Loaded, agent: Agent) -> bool:
+    """Tell whether the user put it there. Agents keep their built-in skills in hidden folders."""
+    homes = [home for home in agent.user_folders() if is_inside(loaded.path, home)]
+    if loaded.scope != "user" or not homes or is_bridge(loaded):
+        return False
+    return not relative(loaded.path, homes[0]).startswith(".")
 
 
 def _names_of_switch(switch: Addition) -> set[str]:

@@ -7,6 +7,7 @@ from support import (
     sks,
     sks_json,
     tree_of,
+    write,
 )
 from support.changing import adopt, remove
 
@@ -98,3 +99,75 @@ def test_undo_spares_a_new_skill_in_the_place_of_a_removed_one(home, own):
     create(Library(), Draft("a", "Unrelated"))
     assert not adopt(undo=True).skipped
     assert (own / "a").exists()
+
+
+@pytest.mark.parametrize("alias", ["alias", "second-name"])
+def test_a_link_to_a_sibling_goes_with_it_and_comes_back(home, own, alias):
+    folder = skill("real", root=home / ".claude/skills").parent.parent
+    (folder / alias).symlink_to("real")
+    before = tree_of(folder)
+    assert not adopt(agent="claude").skipped
+    assert (os.listdir(folder), os.listdir(own)) == ([], ["real"])
+    assert not adopt(undo=True).skipped
+    assert tree_of(folder) == before
+
+
+@pytest.mark.parametrize("links", [{"b": "real", "c": "b"}, {"inner": "real/inner"}])
+def test_no_link_is_left_dangling(home, own, links):
+    folder = skill("real", root=home / ".claude/skills").parent.parent
+    skill("inner", root=folder / "real")
+    for name, text in links.items():
+        (folder / name).symlink_to(text)
+    assert "would break" in adopt(agent="claude").skipped[str(folder / "real")]
+    assert all(path.exists() for path in [*folder.iterdir(), *own.glob("*")])
+
+
+@pytest.mark.parametrize(
+    ("text", "stays"),
+    [
+        ("Run `sh ~/.claude/skills/dbq/q.sh`.", True),
+        ('cd "$HOME/.claude/skills/dbq"', True),
+        ('"${CLAUDE_CONFIG_DIR}"/skills/dbq/q.sh', True),
+        (r"%USERPROFILE%\.claude\skills\dbq\q.cmd", True),
+        ('Path.home() / ".claude" / "skills" / "dbq"', True),
+        ("~/.claude/skills/dbq-two/q.sh", False),
+        ("https://example.com/someone/skills/dbq", False),
+        ("${CLAUDE_SKILL_DIR}/q.sh", False),
+    ],
+)
+@pytest.mark.parametrize("file", ["dbq/scripts/run", "other/notes.md"])
+def test_a_skill_whose_path_is_cited_stays(home, file, text, stays):
+    folder = home / ".claude/skills"
+    path = skill("dbq", root=folder)
+    skill("other", root=folder)
+    write(folder / file, text)
+    assert bool(adopt(agent="claude").skipped) == stays
+    assert path.exists() == stays
+
+
+def test_slash_only_switched_off_and_excepted_skills_stay(home):
+    folder = home / ".claude/skills"
+    skill("slash", more="disable-model-invocation: true\n", root=folder)
+    for name in ("off", "always", "plain"):
+        skill(name, root=folder)
+    write(home / ".claude/settings.json", '{"skillOverrides": {"off": "off"}}')
+    plan = adopt(agent="claude", keep=["always"])
+    assert sorted(os.listdir(folder)) == ["always", "off", "slash"]
+    assert list(plan.skipped) == [str(folder / "off"), str(folder / "slash")]
+
+
+def test_except_brings_a_moved_skill_back(home):
+    path = skill("always", root=home / ".claude/skills")
+    adopt(agent="claude")
+    adopt(keep=["always"], move=False)
+    adopt(agent="claude")
+    assert path.exists()
+
+
+def test_an_agent_without_switches_needs_move(home):
+    path = skill("a", root=home / ".cursor/skills")
+    assert "--move" in sks("adopt", "--agent", "cursor", "--yes", code=2).stderr
+    assert "--move" in sks("adopt", "a", "--yes", code=1).stderr
+    assert path.exists()
+    sks("adopt", "--agent", "cursor", "--move", "--yes")
+    assert not path.exists()
