@@ -24,6 +24,7 @@ from sks.cli.commands import (
     run,
     serve_agents,
     servers,
+    setup,
     triggers,
     trust,
     write_and_organise,
@@ -52,6 +53,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "trust": trust.trust,
     },
     "Serve agents": {
+        "setup": setup.setup,
         "mcp": serve_agents.mcp,
         "connect": serve_agents.connect,
         "hook": find_and_read.hook,
@@ -78,6 +80,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
 }
 _SCAN_NOTHING = (
     "init",
+    "setup",
     "connect",
     "hook",
     "find",
@@ -96,7 +99,7 @@ sks show image_resize --section summary
 
 sks check skills/deploy
 
-sks connect claude-code
+sks setup
 """
 
 

@@ -50,8 +50,8 @@ class AdditionsFile(Versioned):
     """The folders that were made to hold those files, or bridge skills."""
     kept_listed: list[str] = []
     """The names of the skills that the user has told `adopt` to leave alone."""
-    bridges: list[AbsolutePath] = []
-    """The bridge skills that `sks setup` installed."""
+    bridges: dict[AbsolutePath, str] = {}
+    """The bridge skills that `sks setup` installed, each with the name of its agent."""
 
 
 def load() -> AdditionsFile:

@@ -5,9 +5,12 @@ from pathlib import Path
 import pytest
 from support import sks, sks_json, write
 
-from sks import SksError
+from sks import Library, SksError
 from sks.formats import jsonc
-from sks.operations.connect import mcp_entry
+from sks.mcp.server import SkillServer
+from sks.operations.connect import launch, mcp_entry
+from sks.operations.connect.server_policy import Permissions
+from sks.skills import agents
 
 
 @pytest.mark.parametrize(
@@ -126,3 +129,67 @@ def test_other_ways_to_start_sks_stay(project, home):
     for scope, entry in ((str(project), shared), (None, own)):
         path = Path(mcp_entry.add("claude", scope).path)
         assert json.loads(path.read_text())["mcpServers"]["sks"] == entry | {"alwaysLoad": True}
+
+
+@pytest.mark.parametrize("name", ["opencode.json", "opencode.jsonc"])
+def test_opencode_has_its_own_shape_in_either_file(name, home):
+    entry = {"type": "local", "command": ["/gone/sks", "mcp", "--offline"], "environment": {}}
+    file = write(home / ".config/opencode" / name, json.dumps({"mcp": {"sks": entry}}))
+    assert mcp_entry.add("opencode", None).paths == [str(file)]
+    command = [launch.program(in_project=False), "mcp", "--offline"]
+    assert json.loads(file.read_text())["mcp"]["sks"] == entry | {"command": command}
+    assert mcp_entry.is_present(agents.named("opencode"), None)
+    mcp_entry.remove("opencode", None)
+    assert json.loads(file.read_text()) == {"mcp": {}}
+
+
+def test_copilot_is_the_command_line_program(home):
+    mcp_entry.add("copilot", None)
+    entry = json.loads((home / ".copilot/mcp-config.json").read_text())["mcpServers"]["sks"]
+    assert (entry["type"], entry["tools"]) == ("stdio", ["*"])
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"])
+@pytest.mark.parametrize("in_project", [False, True])
+def test_variables_are_passed_on_by_name_alone(agent, in_project, home, project, monkeypatch):
+    scope = str(project) if in_project else None
+    file = Path(mcp_entry.add(agent, scope).path)
+    monkeypatch.setenv("NOTES_TOKEN", "hunter22")
+    server = {"command": "notes", "env": {"TOKEN": "${NOTES_TOKEN}", "B": "${UNSET:-b}"}}
+    write(home / ".config/skillscripts/mcp.json", json.dumps({"notes": server}))
+    mcp_entry.add(agent, scope)
+    assert "NOTES_TOKEN" in file.read_text()
+    assert "hunter22" not in file.read_text()
+    assert "UNSET" not in file.read_text()
+    assert not mcp_entry.add(agent, scope).changed
+    mcp_entry.remove(agent, scope)
+    assert not file.parent.exists()
+
+
+def test_only_the_reading_tools_are_allowed(home):
+    mcp_entry.add("claude", None)
+    allowed = json.loads((home / ".claude/settings.json").read_text())["permissions"]["allow"]
+    nothing_more = Permissions(write=False, online=False, run=False, servers=False, shared=False)
+    tools = SkillServer(Library(), nothing_more)._own_tools
+    assert allowed == [f"mcp__sks__{name}" for name in tools]
+
+
+def test_an_sks_that_moves_to_and_fro_is_still_removed_to_the_byte(home, monkeypatch):
+    file = write(home / ".cursor/mcp.json", "{ }")
+    for program in ("/a/sks", "/b/sks", "/a/sks", "/b/sks", "/c/sks"):
+        monkeypatch.setattr(launch, "program", lambda in_project, program=program: program)
+        mcp_entry.add("cursor", None)
+        assert json.loads(file.read_text())["mcpServers"]["sks"]["command"] == program
+    mcp_entry.remove("cursor", None)
+    assert file.read_text() == "{ }"
+
+
+def test_an_entry_of_version_2_0_is_updated_and_removed(home):
+    entry = '[mcp_servers.sks]\ncommand = "/gone/sks"\nargs = ["mcp"]\n'
+    file = write(home / ".codex/config.toml", f"{entry}\n# my desktop\n[desktop]\nx = 1\n")
+    assert mcp_entry.is_present(agents.named("codex"), None)
+    mcp_entry.add("codex", None)
+    assert "XDG_CONFIG_HOME" in tomllib.loads(file.read_text())["mcp_servers"]["sks"]["env_vars"]
+    mcp_entry.remove("codex", None)
+    assert file.read_text().lstrip() == "# my desktop\n[desktop]\nx = 1\n"
+    assert not mcp_entry.is_present(agents.named("codex"), None)

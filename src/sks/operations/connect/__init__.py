@@ -1,6 +1,7 @@
 """Gives agents the library.
 
-`mcp_entry` registers the MCP server with an agent, and `serving` decides what that server offers.
-`bridge_skill` is for agents that have only a shell, `export` is for model APIs, and `adopt` takes
-over an agent's own skills.
+`mcp_entry` registers the MCP server with an agent, and `server_policy` decides what that server
+offers. `hook_entry` installs the hook, and `bridge_skill` the skill that teaches an agent to
+search. `adopt` takes over an agent's own skills, and `export` is for model APIs. Every edit of an
+agent's settings goes through `ledger`.
 """

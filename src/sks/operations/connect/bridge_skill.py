@@ -48,7 +48,7 @@ def install(agent: Agent, project: str | None, *, dry_run: bool, by_setup: bool 
         record = additions.load()
         ledger.note_missing_folders(record, path)
         if by_setup and not former:  # one that takes the place of the user's own is theirs too
-            record.bridges = sorted({*record.bridges, path})
+            record.bridges[path] = agent.name
         ledger.save(record)
         if installed is not None:
             trash.put(bridge.NAME, [path])
@@ -70,7 +70,7 @@ def uninstall(path: str) -> None:
         if not os.path.islink(folder) and not os.listdir(folder):
             os.rmdir(folder)
     ledger.remove_made_folders(record, path)
-    record.bridges = [other for other in record.bridges if other != path]
+    record.bridges.pop(path, None)
     ledger.save(record)
 
 

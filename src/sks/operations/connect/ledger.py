@@ -4,6 +4,7 @@ When the last addition leaves a file that nobody else has changed meanwhile, the
 very bytes that it had. Otherwise just the added values go.
 """
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -119,12 +120,15 @@ class _Edit:
         self.added: list[Addition] = []
         self.removed: list[Addition] = []
         self.left: list[Addition] = []
+        self._fingerprints: dict[tuple[str, ...], set[str]] = {}  # of each list's items
         new = [addition for addition in add if addition.path == path]
         self._remove_unwanted({addition.place for addition in self.after + new})
         self._erase([erasure for erasure in erase if erasure.path == path])
         self._add(new)
         self._prune()
         self.data = self._new_bytes()
+        if self.file.data not in (None, self.data) and not os.access(path, os.W_OK):
+            raise SksError(f"{path} was left alone: it is read-only.", "write_failed")
 
     def write(self) -> None:
         """Change the file. Throughout, the record has every addition that the file may have."""
@@ -155,23 +159,40 @@ class _Edit:
         return known.model_copy(deep=True, update={"hashes": [now] if now in known.hashes else []})
 
     def _remove_unwanted(self, wanted: set[object]) -> None:
-        for addition in reversed(self.before):  # a later one may lie inside an earlier one
-            if addition.place in wanted:
-                continue
-            if isinstance(addition.value, dict) and not addition.is_item:
-                self._prune()  # later additions may have left empty maps inside it
-            *parents, last = addition.keys
-            holder = table_at(self.values, *parents)
-            current = holder.get(last)
+        unwanted = [addition for addition in self.before if addition.place not in wanted]
+        items_by_list: dict[tuple[str, ...], list[Addition]] = {}
+        for addition in unwanted:
             if addition.is_item:
-                if isinstance(current, list) and addition.value in current:
-                    current.remove(addition.value)
-                    self.removed.append(addition)
-            elif current == addition.value:
-                _assign(holder, last, addition.replaces)
+                items_by_list.setdefault(tuple(addition.keys), []).append(addition)
+        for keys, items in items_by_list.items():
+            self._remove_items(keys, items)
+        for addition in reversed(unwanted):  # a later one may lie inside an earlier one
+            if not addition.is_item:
+                self._remove_member(addition)
+
+    def _remove_items(self, keys: tuple[str, ...], unwanted: list[Addition]) -> None:
+        items = table_at(self.values, *keys[:-1]).get(keys[-1])
+        if not isinstance(items, list):
+            return
+        by_fingerprint = {_fingerprint(addition.value): addition for addition in unwanted}
+        kept = []
+        for item in items:
+            if addition := by_fingerprint.pop(_fingerprint(item), None):
                 self.removed.append(addition)
-            elif current is not None:
-                self.left.append(addition)
+            else:
+                kept.append(item)
+        items[:] = kept
+
+    def _remove_member(self, addition: Addition) -> None:
+        if isinstance(addition.value, dict):
+            self._prune()  # later additions may have left empty maps inside it
+        *parents, last = addition.keys
+        holder = table_at(self.values, *parents)
+        if holder.get(last) == addition.value:
+            _assign(holder, last, addition.replaces)
+            self.removed.append(addition)
+        elif last in holder:
+            self.left.append(addition)
 
     def _erase(self, erasures: list[Erasure]) -> None:
         for erasure in erasures:
@@ -198,17 +219,23 @@ class _Edit:
         for depth in range(1, len(parents) + 1):
             holder = self._container(holder, addition.keys[:depth], dict)
         if addition.is_item:
-            items = self._container(holder, addition.keys, list)
-            if addition.value in items:
-                return False
-            items.append(deepcopy(addition.value))
-            return True
+            return self._put_item(self._container(holder, addition.keys, list), addition)
         if holder.get(last) in (None, addition.replaces):
             holder[last] = deepcopy(addition.value)
             return True
         if holder[last] != addition.value:
             self.left.append(addition)
         return False
+
+    def _put_item(self, items: list[Any], addition: Addition) -> bool:
+        keys, fingerprint = tuple(addition.keys), _fingerprint(addition.value)
+        if keys not in self._fingerprints:
+            self._fingerprints[keys] = set(map(_fingerprint, items))
+        if fingerprint in self._fingerprints[keys]:
+            return False
+        self._fingerprints[keys].add(fingerprint)
+        items.append(deepcopy(addition.value))
+        return True
 
     def _container(self, holder: dict[str, Any], keys: list[str], kind: type) -> Any:
         """Return the map or list at the last of the keys, and make it if need be."""
@@ -261,6 +288,10 @@ def _assign(holder: dict[str, Any], key: str, value: Any) -> None:
         del holder[key]
     else:
         holder[key] = deepcopy(value)
+
+
+def _fingerprint(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str)
 
 
 def _hash(data: bytes | None) -> str:

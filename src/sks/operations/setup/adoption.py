@@ -1,0 +1,64 @@
+"""Decides whether adopting an agent's skills pays, and works out what it saves."""
+
+import shutil
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sks.library import Library
+from sks.operations.connect import hook_entry, launch
+from sks.operations.connect.adopt import switching
+from sks.skills.additions import Addition
+from sks.skills.agent_settings import AgentSettings
+from sks.skills.agents import Agent
+from sks.skills.listing import listing
+from sks.skills.locations import Loaded
+from sks.skills.switches import State, Switches, switch_for
+
+WORTHWHILE_TOKENS = 2000
+
+
+class Adoption(NamedTuple):
+    switches: Sequence[Addition] = ()
+    tokens_saved: int = 0
+    keeps_listing: str | None = None
+    """Why there are no switches, if the agent is to keep its own listing."""
+
+
+def planned(library: Library, agent: Agent, keep: Sequence[str]) -> Adoption:
+    """Return the switches to set. An agent that was adopted before takes in every new skill."""
+    if reason := _why_no_suggestions(agent):
+        return Adoption(keeps_listing=reason)
+    everything = library.located().loaded_by(agent, library.config())
+    loaded = [one for one in everything if one.scope != "project"]  # the same from any folder
+    now = listing(agent, loaded, _SwitchesAfter(agent, []))
+    pays = now.tokens > WORTHWHILE_TOKENS or now.dropped_descriptions > 0
+    if not (pays or switching.recorded(agent)):
+        return Adoption(keeps_listing=f"it costs only about {now.tokens:,} tokens")
+    switches = switching.planned(library, agent, keep=keep, by_setup=True)
+    after = listing(agent, loaded, _SwitchesAfter(agent, switches))
+    return Adoption(switches, tokens_saved=max(0, now.tokens - after.tokens))
+
+
+def _why_no_suggestions(agent: Agent) -> str | None:
+    if agent.hook is None or agent.switches is None:
+        return "sks has no hook for it"
+    if hook_entry.is_switched_off(agent, None):
+        return "its settings switch the hook off"
+    if not shutil.which(launch.program(in_project=False)):
+        return "there is no sks program for the hook to run"
+    return None
+
+
+class _SwitchesAfter(Switches):
+    """The user's switches as they will be once some more are set."""
+
+    def __init__(self, agent: Agent, more: Sequence[Addition]) -> None:
+        super().__init__(agent, None, AgentSettings())
+        self._agent = agent
+        self._places = {switch.place for switch in more}
+
+    def state_of(self, loaded: Loaded) -> State:
+        may_be_new = self._places and loaded.scope == "user"
+        if may_be_new and switch_for(self._agent, loaded, "adopt").place in self._places:
+            return "adopted"
+        return super().state_of(loaded)

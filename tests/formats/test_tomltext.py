@@ -1,0 +1,40 @@
+import tomllib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sks.formats import tomltext
+
+PIECES = [
+    "# about a\n[a]\nx = 1\n",
+    '\n# about b\n[servers.b]  # why\nargs = [\n  ["nested"],\n]\n',
+    '[c]\ntext = """\n[servers.sks]\n"""\n',
+    '[[items]]\nname = "mine"\n',
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), unique=True), st.text(), st.sampled_from(["\n", "\r\n"]))
+def test_a_table_comes_and_goes_and_all_other_lines_stay(pieces, word, newline):
+    text = "".join(pieces).replace("\n", newline)
+    table = {"command": word, "env": {"A": "b"}}
+    added = tomltext.assign(text, ["servers", "sks"], table)
+    assert added.startswith(text)
+    assert tomllib.loads(added)["servers"]["sks"] == table
+    assert tomltext.assign(added, ["servers", "sks"], None).rstrip() == text.rstrip()
+
+
+def test_the_comment_above_the_next_table_stays():
+    text = '[servers.sks]\ncommand = "sks"\n\n# mine\n[desktop]\nx = 1\n'
+    assert tomltext.assign(text, ["servers", "sks"], None) == "# mine\n[desktop]\nx = 1\n"
+
+
+def test_only_the_items_that_differ_are_rewritten():
+    kept = "[[items]]\nname   = 'a'  # mine\n"
+    edited = tomltext.assign(f'{kept}[[items]]\nname = "b"\n', ["items"], [{"name": "a"}])
+    assert edited == kept
+
+
+def test_an_edit_that_would_lose_a_comment_is_refused():
+    with pytest.raises(ValueError, match="comment"):
+        tomltext.assign('args = [\n  # why\n  "a",\n]\n', ["args"], ["b"])

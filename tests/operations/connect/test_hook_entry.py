@@ -1,0 +1,128 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from support import sks, write
+
+from sks import SksError
+from sks.operations.connect import hook_command, hook_entry, launch
+from sks.skills import agents
+
+CLAUDE = agents.named("claude")
+THEIRS = {"type": "command", "command": "echo theirs"}
+
+
+def groups(path, event="UserPromptSubmit"):
+    return json.loads(path.read_text())["hooks"][event]
+
+
+def with_handlers(path, *handlers):
+    return write(path, json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": handlers}]}}))
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "event", "timeout"),
+    [
+        ("claude-code", ".claude/settings.json", "UserPromptSubmit", 5),
+        ("codex", ".codex/hooks.json", "UserPromptSubmit", 5),
+        ("gemini", ".gemini/settings.json", "BeforeAgent", 5000),
+    ],
+)
+def test_each_agent_in_both_scopes(name, file, event, timeout, home, project):
+    agent = agents.named(name)
+    for folder, scope in ((home, None), (project, str(project))):
+        assert not hook_entry.is_present(agent, str(project))
+        assert hook_entry.add(name, scope).changed
+        assert not hook_entry.add(name, scope).changed
+        assert groups(folder / file, event)[0]["hooks"][0]["timeout"] == timeout
+        assert hook_entry.is_present(agent, str(project))
+        assert hook_entry.remove(name, scope).changed
+        assert not (folder / file).parent.exists()
+
+
+def test_the_command_names_the_approval_and_refuses_what_it_cannot_do():
+    assert "/hooks" in sks("connect", "codex", "--hook", "--global").stdout
+    assert "no hook for cursor" in sks("connect", "cursor", "--hook", code=2).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
+@pytest.mark.parametrize(
+    ("script", "printed"),
+    [(None, ""), ("echo usage >&2; exit 2", ""), ('echo "$@"', "hook gemini\n")],
+)
+def test_the_entry_never_fails(script, printed, tmp_path):
+    program = tmp_path / "it's $HOME; a folder/sks"
+    if script:
+        write(program, f"#!/bin/sh\n{script}\n").chmod(0o755)
+    command = hook_command.handler("gemini", str(program))["command"]
+    done = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, printed, "")
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini"])
+@pytest.mark.parametrize("program", ["sks", "/it's here/sks", r"C:\O'Neil Smith\sks.exe"])
+def test_every_entry_that_it_writes_is_known_again(platform, agent, program):
+    assert hook_command.is_plain(agent, hook_command.handler(agent, program, platform))
+
+
+def test_an_sks_that_has_moved_replaces_its_entry(home, monkeypatch):
+    file = with_handlers(home / ".claude/settings.json", THEIRS)
+    before = file.read_bytes()
+    for program in ("/old/sks", "/new/sks"):
+        monkeypatch.setattr(launch, "program", lambda in_project, program=program: program)
+        hook_entry.add("claude", None)
+    ours = hook_command.handler("claude-code", "/new/sks")
+    assert groups(file) == [{"hooks": [THEIRS]}, {"hooks": [ours]}]
+    hook_entry.remove("claude", None)
+    assert file.read_bytes() == before
+
+
+def test_an_unrecorded_entry_is_replaced_and_its_neighbour_stays(home):
+    old = hook_command.handler("claude-code", "/old/sks")
+    file = with_handlers(home / ".claude/settings.json", old, THEIRS)
+    hook_entry.add("claude", None)
+    assert "/old/sks" not in file.read_text()
+    hook_entry.remove("claude", None)
+    assert groups(file) == [{"hooks": [THEIRS]}]
+
+
+def test_a_command_of_the_users_own_is_neither_doubled_nor_removed(home):
+    with_handlers(home / ".claude/settings.json", {"command": "A=1 sks hook claude-code"})
+    assert not hook_entry.add("claude", None).changed
+    assert "by hand" in hook_entry.remove("claude", None).steps[0]
+    assert hook_entry.is_present(CLAUDE, None)
+
+
+@pytest.mark.parametrize("text", ["{broken", '{"hooks": []}', '{"hooks": {"UserPromptSubmit": 1}}'])
+def test_a_file_that_it_does_not_understand_is_left_alone(text, home):
+    file = write(home / ".claude/settings.json", text)
+    with pytest.raises(SksError, match="by hand"):
+        hook_entry.add("claude", None)
+    assert file.read_text() == text
+    assert not hook_entry.is_present(CLAUDE, None)
+
+
+def test_a_project_cannot_steer_it_out_of_itself(project, tmp_path):
+    (project / ".claude").symlink_to(tmp_path / "tmp")
+    with pytest.raises(SksError, match="leads out of the project"):
+        hook_entry.add("claude", str(project))
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [
+        ("claude", ".claude/settings.json", '{"disableAllHooks": true}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["sks"]}}'),
+    ],
+)
+def test_settings_that_switch_it_off(name, file, text, home, project):
+    agent = agents.named(name)
+    write(project / file, text)
+    assert hook_entry.is_switched_off(agent, str(project))
+    assert not hook_entry.is_switched_off(agent, None)
+    write(home / file, text)
+    assert hook_entry.is_switched_off(agent, None)
