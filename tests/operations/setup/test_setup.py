@@ -1,11 +1,12 @@
 import json
 import os
 import shutil
+import subprocess
 import sysconfig
 import tomllib
 
 import pytest
-from support import skill, sks, sks_json, tree_of, write
+from support import SKS, skill, sks, sks_json, tree_of, write
 
 from sks import Library
 from sks.operations.connect import hook_entry, mcp_entry
@@ -156,6 +157,21 @@ def test_undo_copes_with_an_agent_that_was_removed(crowded, home):
     assert not undo().failed
     assert not (home / ".gemini").exists()
     assert undo().agents == []
+
+
+@pytest.mark.parametrize(("answer", "is_sent"), [("n", False), ("y", True)])
+def test_in_a_terminal_triggers_need_a_yes_of_their_own(answer, is_sent, home, monkeypatch):
+    pty = pytest.importorskip("pty")
+    skill("only", root=home / ".claude/skills")
+    write(home / "bin/claude", f"#!/bin/sh\n: > '{home}/was-run'\nexit 1\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, f"y\n{answer}\n".encode())
+    subprocess.run([*SKS, "setup"], stdin=terminal, stderr=terminal, timeout=120)
+    os.close(terminal)
+    os.close(keyboard)
+    assert hook_entry.is_present(agents.named("claude"), None)
+    assert (home / "was-run").exists() == is_sent
 
 
 def test_with_no_agent_it_says_how_to_name_one():

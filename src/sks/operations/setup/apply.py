@@ -12,6 +12,7 @@ from sks.operations.connect import bridge_skill, hook_entry, ledger, mcp_entry
 from sks.operations.connect.adopt import switching
 from sks.operations.connect.ledger import Applied, Edits
 from sks.operations.setup import adoption
+from sks.operations.setup.adoption import Adoption
 from sks.operations.setup.result import Outcome, Part, Setup
 from sks.operations.triggers.listing import count_lacking
 from sks.skills import additions, agents
@@ -36,14 +37,19 @@ def set_up(
     chosen = _chosen(names)
     _require_skills(library, keep)
     additions.load()  # damage to the record would stop every agent, so it is reported once
-    result = Setup([_attempt(library, agent, keep, dry_run=True) for agent in chosen])
+    adoptions = [(agent, adoption.planned(library, agent, keep)) for agent in chosen]
+
+    def attempt_all(dry_run: bool) -> Setup:
+        return Setup([_attempt(agent, adopting, keep, dry_run) for agent, adopting in adoptions])
+
+    result = attempt_all(dry_run=True)
     if not dry_run:
         if confirm and result.changed:
             confirm(result)
         with writing.exclusively():
             switching.keep_listed(keep)
             if result.changed:
-                result = Setup([_attempt(library, agent, keep, dry_run=False) for agent in chosen])
+                result = attempt_all(dry_run=False)
         library.sync()  # so that the first prompt's hook finds the index ready
     return result._replace(lacking_triggers=count_lacking(library))
 
@@ -89,18 +95,17 @@ def _require_skills(library: Library, names: Sequence[str]) -> None:
             raise SksError(message, "skill_not_found")
 
 
-def _attempt(library: Library, agent: Agent, keep: Sequence[str], dry_run: bool) -> Outcome:
+def _attempt(agent: Agent, adopting: Adoption, keep: Sequence[str], dry_run: bool) -> Outcome:
     try:
-        return _set_up_one(library, agent, keep, dry_run)
+        return _set_up_one(agent, adopting, keep, dry_run)
     except (SksError, OSError) as error:
         return Outcome(agent, error=explained(error))
 
 
-def _set_up_one(library: Library, agent: Agent, keep: Sequence[str], dry_run: bool) -> Outcome:
+def _set_up_one(agent: Agent, adopting: Adoption, keep: Sequence[str], dry_run: bool) -> Outcome:
     """Make the changes in an order that never leaves the agent without a way to its skills."""
     hook = hook_entry.planned(agent, by_setup=True) if agent.hook else Edits()
     server = mcp_entry.planned(agent, by_setup=True) if agent.mcp else Edits()
-    adopting = adoption.planned(library, agent, keep)
     edits = Edits(
         add=[*hook.add, *server.add, *adopting.switches],
         drop=[*hook.drop, *server.drop, *switching.recorded(agent, keep)],
