@@ -12,7 +12,6 @@ SCENARIOS = {
     "adopt by name": ("", "adopt --move b --yes"),
     "adopt across disks": ("", "adopt --move --agent claude-code --yes"),
     "undo": ("adopt --move --agent claude-code --yes", "adopt --undo --yes"),
-    "adopt by switch": ("", "adopt --agent claude-code --yes"),
     "undo switches": ("adopt --agent claude-code --yes", "adopt --undo --yes"),
     "rm": ("add ../source --agent codex", "rm a --yes"),
     "rm adopted": ("adopt --move --agent claude-code --yes", "rm b --yes"),

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from support import (
+    DATA,
     listed,
     skill,
     sks,
@@ -171,3 +172,12 @@ def test_an_agent_without_switches_needs_move(home):
     assert path.exists()
     sks("adopt", "--agent", "cursor", "--move", "--yes")
     assert not path.exists()
+
+
+def test_undo_restores_the_links_that_version_2_0_dropped(home, own):
+    sample = (DATA / "stored/linked-adoption/adopted.json").read_text()
+    write(home / ".local/share/skillscripts/adopted.json", sample.replace("@HOME@", str(home)))
+    skill("shared", root=own)
+    assert not adopt(undo=True).skipped
+    assert (home / ".claude/skills/shared").resolve() == home / ".agents/skills/shared"
+    assert os.listdir(own) == []

@@ -6,9 +6,9 @@ from sks.base import textfile
 from sks.base.errors import SksError
 from sks.formats import yamltext
 from sks.formats.booleans import parse_boolean
-from sks.operations.connect import mcp_shapes
-from sks.skills import agents, bridge
-from sks.skills.agent_settings import AgentSettings, table_at
+from sks.operations.connect import bridge_skill, mcp_entry
+from sks.skills import bridge
+from sks.skills.agent_settings import table_at
 from sks.skills.agents import Agent
 from sks.skills.locations import Loaded
 
@@ -48,10 +48,6 @@ def of_stranding(agent: Agent) -> str | None:
 
 def _can_search(agent: Agent) -> bool:
     """Tell whether the agent has sks's server or its bridge skill in every project."""
-    if agent.mcp:
-        settings = AgentSettings().values(agents.user_path(agent.mcp.user))
-        entry = table_at(settings, agent.mcp.key, mcp_shapes.NAME)
-        if entry and entry.get("enabled") is not False:
-            return True
     bridges = [os.path.join(home, name) for home in agent.user_folders() for name in bridge.NAMES]
-    return any(map(os.path.isdir, bridges))
+    has_bridge = any(map(bridge_skill.is_ours, (f"{folder}/SKILL.md" for folder in bridges)))
+    return has_bridge or mcp_entry.is_present(agent, None)
