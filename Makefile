@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-agents first-request lint docs
 
 demo: .venv/installed
 	$(BIN)/sks search image --path examples/skills
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto
+
+test-agents: .venv/installed-dev .venv/agents/installed
+	agent_tests/offline $(BIN)/pytest agent_tests
+
+first-request: .venv/installed .venv/agents/installed
+	agent_tests/offline $(BIN)/python agent_tests/first_request.py "$(or $(SKILLS),examples/skills)"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -28,4 +34,10 @@ docs: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(PIP) --editable '.[dev]'
+	touch $@
+
+.venv/agents/installed: agent_tests/package.json
+	mkdir -p .venv/agents
+	cp agent_tests/package.json .venv/agents/
+	npm install --prefix .venv/agents --no-package-lock --no-audit --no-fund --loglevel error
 	touch $@

@@ -1,0 +1,133 @@
+"""A scratch home folder with Claude Code, Codex and Gemini CLI, all talking to the stand-in."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import stand_in
+
+AGENTS = ("claude-code", "codex", "gemini")
+
+_PROGRAMS = Path(__file__).parent.parent / ".venv/agents/node_modules/.bin"
+_SECONDS_FOR_A_COMMAND = 180
+_COMMANDS = {
+    "claude-code": ["claude", "--print"],
+    # Codex skips a hook until a person approves it, and there is no person here.
+    "codex": ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"],
+    # With no model named, Gemini CLI first asks one model which other to use.
+    "gemini": ["gemini", "--model", "gemini-2.5-flash", "--prompt"],
+}
+_CODEX_CONFIG = """\
+model_provider = "stand-in"
+
+[model_providers.stand-in]
+name = "Stand-in"
+base_url = "{url}/v1"
+wire_api = "responses"
+"""
+
+
+class Request:
+    """What an agent sent to its model."""
+
+    def __init__(self, body: dict) -> None:
+        self.characters = len(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
+        self.text = "\n".join(_strings_in(body))
+        """Every string in the request, with none of JSON's escapes."""
+
+
+class Workstation:
+    def __init__(self, folder: Path, model: stand_in.StandIn) -> None:
+        self.home = folder / "home"
+        self.project = folder / "project"
+        self._model = model
+        self._temporary = folder / "tmp"
+        for made in (self.home, self.project, self._temporary):
+            made.mkdir()
+        self._sign_in()
+
+    def install_skills(self, source: Path) -> None:
+        """Install each skill below a folder as `npx skills` does: one copy, and a link to it."""
+        shared, claude = self.home / ".agents/skills", self.home / ".claude/skills"
+        claude.mkdir(parents=True)
+        folders = {file.parent.name: file.parent for file in sorted(source.rglob("SKILL.md"))}
+        for name, folder in folders.items():
+            shutil.copytree(folder, shared / name)
+            (claude / name).symlink_to(shared / name)
+
+    def sks(self, *arguments: str) -> str:
+        return self._run(["sks", *arguments])
+
+    def first_request(self, agent: str, prompt: str) -> Request:
+        """Start a conversation, and return the first request in which the model gets the prompt."""
+        program, *options = _COMMANDS[agent]
+        self._model.received.clear()
+        output = self._run([str(_PROGRAMS / program), *options, prompt])
+        if stand_in.ANSWER not in output:
+            raise RuntimeError(f"{agent} did not print the model's answer, but: {output}")
+        return Request(self._model.received[0])
+
+    def _sign_in(self) -> None:
+        files = {
+            ".codex/config.toml": _CODEX_CONFIG.format(url=self._model.url),
+            ".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
+            ".gemini/trustedFolders.json": json.dumps({str(self.project): "TRUST_FOLDER"}),
+        }
+        for name, text in files.items():
+            (self.home / name).parent.mkdir(exist_ok=True)
+            (self.home / name).write_text(text, "utf-8")
+
+    def _environment(self) -> dict[str, str]:
+        """Return all the variables that a program gets, so that none of the user's keys do."""
+        folders = [str(Path(sys.executable).parent), str(_PROGRAMS), os.environ["PATH"]]
+        return {
+            "HOME": str(self.home),
+            "TMPDIR": str(self._temporary),
+            "PATH": os.pathsep.join(folders),
+            "LANG": "C.UTF-8",
+            "ANTHROPIC_API_KEY": "unused",
+            "ANTHROPIC_BASE_URL": self._model.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "GEMINI_API_KEY": "unused",
+            "GOOGLE_GEMINI_BASE_URL": self._model.url,
+        }
+
+    def _run(self, command: list[str]) -> str:
+        done = subprocess.run(
+            command,
+            cwd=self.project,
+            env=self._environment(),
+            input="",
+            capture_output=True,
+            encoding="utf-8",
+            timeout=_SECONDS_FOR_A_COMMAND,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command} exited with {done.returncode}: {done.stderr}")
+        return done.stdout
+
+
+@contextmanager
+def workstation() -> Iterator[Workstation]:
+    """Make a workstation, unless an agent in it could reach a network."""
+    others = [name for _, name in socket.if_nameindex() if name != "lo"]
+    if others:
+        found = ", ".join(others)
+        raise RuntimeError(f"Agents must not reach a network ({found}). Use agent_tests/offline.")
+    with stand_in.running() as model, tempfile.TemporaryDirectory() as folder:
+        yield Workstation(Path(folder).resolve(), model)
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(part)
