@@ -63,7 +63,7 @@ class Skill:
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
-        "header_triggers", "stored_triggers", "switched_off",
+        "header_triggers", "stored_triggers", "switched_off", "off_in",
     )  # fmt: skip
 
     def __init__(
@@ -82,6 +82,7 @@ class Skill:
         header_triggers: Sequence[str] = (),
         stored_triggers: Sequence[str] = (),
         switched_off: bool = False,
+        off_in: tuple[str, ...] = (),
     ) -> None:
         self.name = name
         self.description = description
@@ -98,6 +99,8 @@ class Skill:
         self.stored_triggers = tuple(stored_triggers)
         self.switched_off = switched_off
         """Whether the user has switched it off in every agent that has it."""
+        self.off_in = off_in
+        """The names of the agents in which the user has switched it off."""
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
@@ -134,5 +137,5 @@ class Skill:
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
-            self.header_triggers, self.stored_triggers, self.switched_off,
+            self.header_triggers, self.stored_triggers, self.switched_off, self.off_in,
         )  # fmt: skip

@@ -12,7 +12,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NamedTuple
 
 from sks.base import places
 from sks.base.errors import SksError
@@ -184,17 +184,27 @@ def _recorded_additions() -> list[Addition]:
         return []
 
 
-def switched_off(locations: Locations, config: Config, settings: AgentSettings) -> set[str]:
-    """Return the paths of the skills that the user switched off in every agent that has them."""
+class Off(NamedTuple):
+    """Where the user has switched a skill off."""
+
+    agents: tuple[str, ...] = ()
+    everywhere: bool = False
+    """Whether no other agent still loads it."""
+
+
+def switched_off(locations: Locations, config: Config, settings: AgentSettings) -> dict[str, Off]:
+    """Return the skills that the user switched off in any agent, by path."""
     switchable = [agent for agent in agents.AGENTS if agent.switches]
     switches = {agent.name: Switches(agent, config.project, settings) for agent in switchable}
     with_any_off = [agent for agent in switchable if switches[agent.name].any_off]
     if not with_any_off:
-        return set()
-    off: set[str] = set()
+        return {}
+    off_in: dict[str, list[str]] = {}
     still_loaded: set[str] = set()
     for agent in {agent.name: agent for agent in with_any_off + agents.installed()}.values():
         for loaded in locations.loaded_by(agent, config):
-            is_off = agent.name in switches and switches[agent.name].state_of(loaded) == "off"
-            (off if is_off else still_loaded).add(loaded.skill.path)
-    return off - still_loaded
+            if agent.name in switches and switches[agent.name].state_of(loaded) == "off":
+                off_in.setdefault(loaded.skill.path, []).append(agent.name)
+            else:
+                still_loaded.add(loaded.skill.path)
+    return {path: Off(tuple(names), path not in still_loaded) for path, names in off_in.items()}

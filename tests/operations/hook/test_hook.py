@@ -123,6 +123,15 @@ def test_the_bridge_skill_is_never_suggested():
     assert context() is None
 
 
+def test_a_skill_is_not_suggested_to_the_agent_in_which_it_is_off(home):
+    skill("pdf", DESCRIPTION, root=home / ".agents/skills")
+    (home / ".codex").mkdir()
+    assert context(agent="gemini")
+    write(home / ".gemini/settings.json", '{"skills": {"disabled": ["pdf"]}}')
+    assert context(agent="gemini") is None
+    assert context(agent="codex")
+
+
 def test_the_events_folder_is_the_project(tmp_path):
     skill("pdf", DESCRIPTION, root=tmp_path / "other/skills")
     assert context() is None

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from sks.library import Library
     from sks.skills.skill import Skill
 
+_CANDIDATES = 2 * MAX_SUGGESTIONS
+
 
 def answer(agent: str, event_text: str) -> dict[str, object] | None:
     """Return what the agent is to read on stdout, or None if there is nothing to suggest."""
@@ -39,7 +41,8 @@ def _context(agent: str, event: Event, memory: Memory) -> str | None:
         return None
     library = ImpatientLibrary(event.folder)
     known = memory.suggested_lately(event.conversation)
-    skills = [skill for skill in _fitting(library, event.prompt) if skill.name not in known]
+    fitting = _fitting(library, event.prompt, agent)
+    skills = [skill for skill in fitting if skill.name not in known]
     memory.note_prompt(event.conversation, [skill.name for skill in skills])
     if not skills:
         return None
@@ -48,6 +51,7 @@ def _context(agent: str, event: Event, memory: Memory) -> str | None:
     return context.for_agent(agent, skills, library.config().roots)
 
 
-def _fitting(library: Library, prompt: str) -> list[Skill]:
-    hits = library.suggest(prompt, MAX_SUGGESTIONS + len(bridge.NAMES))
-    return [hit.skill for hit in hits if hit.skill.name not in bridge.NAMES][:MAX_SUGGESTIONS]
+def _fitting(library: Library, prompt: str, agent: str) -> list[Skill]:
+    skills = [hit.skill for hit in library.suggest(prompt, _CANDIDATES)]
+    wanted = [one for one in skills if one.name not in bridge.NAMES and agent not in one.off_in]
+    return wanted[:MAX_SUGGESTIONS]

@@ -35,7 +35,8 @@ def list_triggers(
 
 def count_lacking(library: Library) -> int:
     """Count the skills that `sks triggers generate` would send. Only the index is read."""
-    lacking = [skill for skill in library.skills() if not skill.disabled and not skill.triggers]
+    skills = selection.chosen(library, ())
+    lacking = [skill for skill in skills if not skill.disabled and not skill.triggers]
     return len(selection.copies(lacking))
 
 

@@ -7,6 +7,7 @@ from sks.base.errors import UsageError
 from sks.base.firsts import first_by
 from sks.base.paths import is_inside
 from sks.library import Library
+from sks.skills import bridge
 from sks.skills.config import Config
 from sks.skills.skill import Skill
 from sks.skills.triggers import description_hash
@@ -15,7 +16,8 @@ from sks.skills.triggers import description_hash
 def chosen(library: Library, references: Sequence[str], local: bool = False) -> list[Skill]:
     """Return the named skills or, without names, all. `local` keeps to the project's own."""
     if not references:
-        return projects_own(library, library.skills()) if local else library.skills()
+        skills = [skill for skill in library.skills() if skill.name not in bridge.NAMES]
+        return projects_own(library, skills) if local else skills
     skills = []
     for reference in references:
         found = library.find(reference)

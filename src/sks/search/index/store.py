@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.skills.config import Config
 
-FORMAT = 7
+FORMAT = 8
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
 
 _DAY = 86400

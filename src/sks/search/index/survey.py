@@ -119,9 +119,11 @@ class Survey:
         walk.stamps |= settings.stamps
         walk.settings_files += settings.stamps
         for place, skill in enumerate(self.skills):
-            if skill.switched_off != (skill.path in off):
+            now = off.get(skill.path, switches.Off())
+            if now != switches.Off(skill.off_in, skill.switched_off):
                 self.skills[place] = copy(skill)
-                self.skills[place].switched_off = skill.path in off
+                self.skills[place].off_in = now.agents
+                self.skills[place].switched_off = now.everywhere
 
     def _manifest(self, walk: Walk) -> Manifest:
         problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]

@@ -28,7 +28,7 @@ A model reads a sentence best. A few keywords give it little to go on, and of a 
 only the start. Other hits add the square of their share of the best one's score.
 """
 
-FEEDBACK = 0.3
+FEEDBACK = 0.25
 """The weight of a skill's likeness to the best few hits, which say more than a short query does."""
 
 WORD_EVIDENCE = 0.25
