@@ -12,7 +12,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.base import places
 from sks.base.errors import SksError
