@@ -117,3 +117,13 @@ def test_a_skill_without_triggers_is_no_harder_to_find_when_half_have_them():
         [(name_before, confidence_before)] = before[prompt]
         assert name == name_before == needing[prompt]
         assert confidence >= confidence_before
+
+
+def test_a_subject_that_dozens_of_a_large_librarys_skills_share_is_still_suggested():
+    for number in range(1500):
+        subject = "Merge scanned PDF contracts" if number % 60 == 0 else "Look after the account"
+        skill(f"s{number}", f"{subject} of customer{number}")
+    names = suggested("merge these scanned contracts into one pdf")
+    assert names
+    assert all(int(name[1:]) % 60 == 0 for name in names)
+    assert suggested("thanks, that looks good") == []

@@ -26,7 +26,18 @@ HEADER = 0.5  # its IDF, if the header or a trigger has it
 GRAMS = 0.5  # the mean BM25 of its pieces there
 
 ENOUGH = 3.35
-"""The sum that counts as an evidence of 1, in units of the IDF of a word that one skill has."""
+"""The sum that counts as an evidence of 1, in units of the IDF of a rare word."""
+
+RARE = 5.0
+"""The IDF from which a word is rare: one skill in 150 has it or, in a smaller library, just one.
+
+In a large library even the word that names a subject, such as `pdf`, is in dozens of skills.
+"""
+
+CROWDING = 0.67
+"""In a library with rarer words than that, chance matches grow with this power of their IDF."""
+
+_HIGHEST_IDF_MEASURED = 8.4  # that of 6,566 skills; nothing is known of growth past it
 
 SENTENCE = 16
 CHANCE = 0.75
@@ -61,12 +72,22 @@ def by_words(request: Request, limit: int, among: Query | None = None) -> list[H
 
     def evidence(rarity: Rarity) -> Query:
         sentences = max(1.0, sum(word.weight for word in words) / SENTENCE)
-        scale = ENOUGH * rarity.highest_idf * sentences**CHANCE
+        scale = ENOUGH * _rare_idf(rarity) * crowding(rarity) * sentences**CHANCE
         return Query.boost_query(_sum_of_evidence(request, words, rarity), 1 / scale)
 
     return request.top(
         [among], limit, SOME_WORDS, scoring.fair(request.snapshot, evidence, WITH_TRIGGERS)
     )
+
+
+def _rare_idf(rarity: Rarity) -> float:
+    return min(rarity.highest_idf, RARE)
+
+
+def crowding(rarity: Rarity) -> float:
+    """Return how much more chance gives in this library than in a small one."""
+    highest = min(rarity.highest_idf, _HIGHEST_IDF_MEASURED)
+    return float((highest / _rare_idf(rarity)) ** CROWDING)
 
 
 def _can_be_evidence(word: Word) -> bool:
@@ -86,7 +107,7 @@ def _sum_of_evidence(request: Request, words: list[Word], rarity: Rarity) -> Que
     for word in words:
         idf = rarity.idf(word.term)
         if idf <= rarity.highest_idf:  # or else no skill has the word
-            weight = word.weight * idf / rarity.highest_idf
+            weight = word.weight * min(1.0, idf / _rare_idf(rarity))
             in_subject = request.holding("subject", word.term)
             parts.append(rarity.bm25("text", word.term, weight))
             parts.append(Query.const_score_query(in_subject, HEADER * weight * idf))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sks.search.hit import MEANING, NAME, NEAR_NAME, Hit
 from sks.search.ranking import names, rank
+from sks.search.ranking.scoring import Rarity
 from sks.search.semantic import matrix
 from sks.search.semantic.matrix import Scores
 
@@ -36,6 +37,9 @@ WORD_EVIDENCE = 0.25
 
 ENOUGH = 0.49
 """The sum of both that counts as an evidence of 1."""
+
+CROWDING = 0.4
+"""Chance likeness grows with a library's size too, but only with this power of what words do."""
 
 _MOST_KEYWORDS = 5
 _FEEDBACK_HITS = 5
@@ -91,9 +95,11 @@ class Meaning:
             by_words = confidence.by_words(request, 4 * limit, among)
         word_evidence = {hit.skill.path: hit.score for hit in by_words}
         hits = request.snapshot.top(among, 4 * limit, MEANING)
+        rarity = Rarity(request.snapshot, without_triggers=False)
+        enough = ENOUGH * confidence.crowding(rarity) ** CROWDING
         for hit in hits:
             from_words = WORD_EVIDENCE * word_evidence.get(hit.skill.path, 0.0)
-            hit.score = (likeness.of(hit.skill) + from_words) / ENOUGH
+            hit.score = (likeness.of(hit.skill) + from_words) / enough
         return _best_first(hits)
 
     def _understands(self, request: Request, by_words: list[Hit]) -> bool:
