@@ -17,9 +17,9 @@ from sks.base.errors import UsageError
 from sks.cli import lean, out
 from sks.cli.commands import (
     adopt,
+    check,
     find_and_read,
     install,
-    judge,
     look_after,
     run,
     serve_agents,
@@ -44,8 +44,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "tags": find_and_read.tags,
     },
     "Look after the library": {
-        "check": judge.check,
-        "eval": judge.evaluate,
+        "check": check.check,
+        "eval": check.evaluate,
         "status": look_after.status,
         "sync": look_after.sync,
         "init": look_after.init,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from typing import Any, NamedTuple
 
 # A string or comment that is never closed takes the rest, so that no text is searched twice.
@@ -45,7 +46,9 @@ def assign(text: str, keys: list[str], value: Any) -> str:
         if depth < len(keys):
             opening = member.value_start
         elif document.has_comment_in(member):
-            raise ValueError("a comment inside the entry would be lost")
+            if isinstance(value, list) and document.strict[member.value_start] == "[":
+                return document.with_items(member, value, depth)
+            raise ValueError(f"a comment inside {'.'.join(keys)} would be lost")
         elif value is None:
             return document.without(member)
         else:
@@ -93,6 +96,23 @@ class _Document:
         written = self._written(value, depth)
         return self.text[: member.value_start] + written + self.text[member.end :]
 
+    def with_items(self, member: _Member, items: list[Any], depth: int) -> str:
+        """Return the text with other items in the member's list, and all its comments kept."""
+        wanted = deque(items)
+        position = member.value_start + 1
+        pieces = [self.text[:position]]
+        while self.strict[start := self._next_token(position)] != "]":
+            pieces.append(self._without_commas(position, start))
+            item, position = _DECODER.raw_decode(self.strict, start)
+            if wanted and wanted[0] == item:
+                wanted.popleft()
+                pieces.append(self.text[start:position] + ("," if wanted else ""))
+        closing = self._without_commas(position, start)
+        if wanted:
+            added = [self._new_line(depth + 1) + self._written(item, depth + 1) for item in wanted]
+            closing = closing.rstrip() + ",".join(added) + self._new_line(depth)
+        return "".join(pieces) + closing + self.text[start:]
+
     def without(self, member: _Member) -> str:
         """Return the text without the member, the white space before it, and one comma."""
         text, uncommented = self.text, self.uncommented
@@ -106,6 +126,11 @@ class _Document:
         if uncommented[preceding] == ",":
             return text[:preceding] + text[preceding + 1 : start] + text[member.end :]
         return text[:start] + text[member.end :]
+
+    def _without_commas(self, start: int, end: int) -> str:
+        """Return the text between two values, less its commas but not those in comments."""
+        offsets = range(start, end)
+        return "".join(self.text[offset] for offset in offsets if self.uncommented[offset] != ",")
 
     def _next_token(self, offset: int) -> int:
         space = _SPACE.match(self.strict, offset)

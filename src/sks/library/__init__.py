@@ -169,11 +169,25 @@ class Library:
 
     def get(self, reference: AnyPath) -> Skill:
         """Return the skill to read. Of several with one name it takes the winner, and says so."""
-        winner, *others = self._indexed_under(reference) or self.find(reference)
+        winner, *others = self.indexed_under(reference) or self.find(reference)
         different = [skill.path for skill in others if skill.digest != winner.digest]
         if different:
             self.notify(f"Using {winner.path}, which shadows {', '.join(different)}.")
         return winner
+
+    def indexed_under(self, name: AnyPath) -> list[Skill]:
+        """Return the distinct skills with just this name, without loading all the others."""
+        if not isinstance(name, str) or not name.isascii() or not name[:1].isalnum():
+            return []  # it may be a path, or have another spelling
+
+        def ask(snapshot: Snapshot) -> list[Hit]:
+            return snapshot.top(snapshot.key("name", name), snapshot.document_count + 1, NAME)
+
+        hits = self._index.answer(
+            self.config(), ask, thorough=False, holds=lambda _, hits: _are_unchanged(hits)
+        )
+        skills = [hit.skill for hit in hits if os.path.exists(hit.skill.path)]
+        return sorted(skills, key=lambda skill: skill.order)
 
     def only(self, reference: str) -> Skill:
         """Return the skill to change or run. A name that several share is refused."""
@@ -244,20 +258,6 @@ class Library:
         from sks.search.semantic.model import load_model
 
         return Meaning(load_model(config.semantic_model, self.notify), self.progress)
-
-    def _indexed_under(self, name: AnyPath) -> list[Skill]:
-        """Return the distinct skills with just this name, without loading all the others."""
-        if not isinstance(name, str) or not name.isascii() or not name[:1].isalnum():
-            return []  # it may be a path, or have another spelling
-
-        def ask(snapshot: Snapshot) -> list[Hit]:
-            return snapshot.top(snapshot.key("name", name), snapshot.document_count + 1, NAME)
-
-        hits = self._index.answer(
-            self.config(), ask, thorough=False, holds=lambda _, hits: _are_unchanged(hits)
-        )
-        skills = [hit.skill for hit in hits if os.path.exists(hit.skill.path)]
-        return sorted(skills, key=lambda skill: skill.order)
 
     def _mention_misnamed_configs(self) -> None:
         folders = [folder for folder in lineage(self.start) if is_inside(folder, self.project)]

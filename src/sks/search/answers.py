@@ -5,7 +5,7 @@ from __future__ import annotations
 from sks.base.firsts import first_by
 from sks.search.hit import NAME
 from sks.search.query import ParsedQuery
-from sks.search.ranking import names, rank
+from sks.search.ranking import name_stages, rank
 from sks.search.ranking.request import Request
 
 TYPE_CHECKING = False
@@ -64,9 +64,9 @@ def _likeliest_for(request: Request, meaning: Meaning | None) -> list[Hit]:
         hits = meaning.with_evidence(request, hits, _SUGGESTION_POOL)
     for hit in hits:
         hit.confidence = confidence.from_evidence(hit.score)
-    named = names.exact_name(request, 1) if request.query.has_content_words else []
+    named = name_stages.exact_name(request, 1) if request.query.has_content_words else []
     rate(request, named, meaning)
-    return names.winners_first(request, hits) + named
+    return name_stages.winners_first(request, hits) + named
 
 
 def rate(request: Request, hits: list[Hit], meaning: Meaning | None) -> None:

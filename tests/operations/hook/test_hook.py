@@ -69,6 +69,13 @@ def test_the_skill_tool_is_not_named_where_it_might_load_a_namesake(home):
     assert str(path) in added
 
 
+@pytest.mark.parametrize("agent", ["codex", "gemini"])
+def test_an_agent_is_sent_to_its_own_version_of_a_skill(home, agent):
+    for name in ("claude", "codex", "gemini"):
+        skill("pdf", DESCRIPTION, body=name, root=home / f".{name}/skills")
+    assert f".{agent}" in context("pdf", agent)
+
+
 def test_a_script_is_to_be_run():
     script("pdf", description=DESCRIPTION)
     assert "sks run" in context()

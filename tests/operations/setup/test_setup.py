@@ -9,6 +9,7 @@ import pytest
 from support import SKS, skill, sks, sks_json, tree_of, write
 
 from sks import Library
+from sks.formats import jsonc
 from sks.operations.connect import hook_entry, mcp_entry
 from sks.operations.setup.apply import set_up
 from sks.operations.setup.undo import undo
@@ -176,3 +177,41 @@ def test_in_a_terminal_triggers_need_a_yes_of_their_own(answer, is_sent, home, m
 
 def test_with_no_agent_it_says_how_to_name_one():
     assert "sks setup claude-code" in sks("setup", code=2).stderr
+
+
+def test_undo_keeps_a_link_that_has_taken_the_place_of_a_file_that_setup_made(home):
+    (home / ".claude").mkdir()
+    sks("setup", "claude-code", "--yes")
+    settings = home / ".claude/settings.json"
+    settings.symlink_to(settings.rename(home / "dotfile.json"))
+    sks("setup", "--undo", "--yes")
+    assert settings.is_symlink()
+    assert json.loads(settings.read_text()) == {}
+
+
+def test_an_agent_whose_hooks_were_switched_off_gets_its_listing_back(home, crowded):
+    sks("setup", "claude-code", "--yes")
+    settings = home / ".claude/settings.json"
+    write(settings, json.dumps(json.loads(settings.read_bytes()) | {"disableAllHooks": True}))
+    sks("setup", "claude-code", "--yes")
+    assert "name-only" not in settings.read_text()
+
+
+def test_comments_in_a_list_of_switches_stay(home, crowded):
+    text = '{"skills": {"disabled": [\n  // noisy, and slow\n  "other" // gone, soon\n]}}'
+    settings = write(home / ".gemini/settings.json", text)
+    sks("setup", "gemini", "--yes")
+    assert len(jsonc.loads(settings.read_text())["skills"]["disabled"]) == 26
+    write(settings, settings.read_text() + "// changed")
+    sks("setup", "--undo", "--yes")
+    assert jsonc.loads(settings.read_text()) == jsonc.loads(text)
+    assert "// noisy, and slow" in settings.read_text()
+    assert "// gone, soon" in settings.read_text()
+
+
+def test_removing_a_disabled_skill_removes_its_switch(home):
+    skill("pdf", root=home / ".gemini/skills")
+    sks("disable", "pdf")
+    assert "pdf" in (home / ".gemini/settings.json").read_text()
+    sks("rm", "pdf", "--yes")
+    assert not (home / ".gemini/settings.json").exists()

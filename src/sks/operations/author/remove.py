@@ -7,6 +7,9 @@ from typing import NamedTuple
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.operations.author import ownership
+from sks.operations.connect import ledger
+from sks.skills import additions
+from sks.skills.additions import Addition
 from sks.skills.skill import Skill
 from sks.storage import adoptions, jobs, shelf, steps, trash, writing
 from sks.storage.links import links_in_skill_folders, points_to
@@ -82,7 +85,21 @@ def remove(library: Library, planned: Removal, command: Sequence[str] = ()) -> N
         if not _still_holds(library, planned):
             message = f"{planned.path} changed meanwhile. Nothing was removed."
             raise SksError(message, "delete_failed")
+        switches = _switches_that_disable(library, planned)
         jobs.run(_steps(library, planned), command)
+        if switches:
+            ledger.change(drop=switches)
+
+
+def _switches_that_disable(library: Library, planned: Removal) -> list[Addition]:
+    """Return the switches that `disable` set for it, which would hide a later skill of its name."""
+    if planned.skill is None or not planned.skill.disabled_by_header:
+        return []
+    namesakes = [skill for skill in library.skills() if skill.name == planned.name]
+    if any(skill.disabled_by_header and skill.path != planned.skill.path for skill in namesakes):
+        return []
+    recorded = additions.load().additions
+    return [one for one in recorded if one.purpose == "disable" and one.skill == planned.name]
 
 
 def _plan_named(library: Library, reference: str) -> Removal:

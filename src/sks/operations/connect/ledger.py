@@ -156,7 +156,9 @@ class _Edit:
         now = _hash(self.file.data)
         if known is None:
             return TouchedFile(existed=self.file.data is not None, hashes=[now])
-        return known.model_copy(deep=True, update={"hashes": [now] if now in known.hashes else []})
+        is_linked_since = not known.existed and os.path.islink(self.path)
+        is_untouched = now in known.hashes and not is_linked_since
+        return known.model_copy(deep=True, update={"hashes": [now] if is_untouched else []})
 
     def _remove_unwanted(self, wanted: set[object]) -> None:
         unwanted = [addition for addition in self.before if addition.place not in wanted]

@@ -12,6 +12,7 @@ from sks.skills import bridge
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.library import Library
+    from sks.search.hit import Hit
     from sks.skills.skill import Skill
 
 _CANDIDATES = 2 * MAX_SUGGESTIONS
@@ -52,6 +53,18 @@ def _context(agent: str, event: Event, memory: Memory) -> str | None:
 
 
 def _fitting(library: Library, prompt: str, agent: str) -> list[Skill]:
-    skills = [hit.skill for hit in library.suggest(prompt, _CANDIDATES)]
+    skills = [_agents_own(library, hit, agent) for hit in library.suggest(prompt, _CANDIDATES)]
     wanted = [one for one in skills if one.name not in bridge.NAMES and agent not in one.off_in]
     return wanted[:MAX_SUGGESTIONS]
+
+
+def _agents_own(library: Library, hit: Hit, agent: str) -> Skill:
+    """Return the hit's skill or, if the agent has its own version in the same scope, that one."""
+    if not hit.contested:
+        return hit.skill
+    own_roots = [root.path for root in library.config().roots if root.owner == agent]
+    for namesake in [hit.skill, *library.indexed_under(hit.skill.name)]:
+        is_rival = namesake.scope == hit.skill.scope and not namesake.disabled
+        if is_rival and namesake.root in own_roots:
+            return namesake
+    return hit.skill

@@ -22,12 +22,15 @@ class Adoption(NamedTuple):
     tokens_saved: int = 0
     keeps_listing: str | None = None
     """Why there are no switches, if the agent is to keep its own listing."""
+    taken_back: Sequence[Addition] = ()
+    """The switches of an earlier setup, if the agent no longer gets suggestions."""
 
 
 def planned(library: Library, agent: Agent, keep: Sequence[str]) -> Adoption:
     """Return the switches to set. An agent that was adopted before takes in every new skill."""
     if reason := _why_no_suggestions(agent):
-        return Adoption(keeps_listing=reason)
+        earlier = [switch for switch in switching.recorded(agent) if switch.by_setup]
+        return Adoption(keeps_listing=reason, taken_back=earlier)
     everything = library.located().loaded_by(agent, library.config())
     loaded = [one for one in everything if one.scope != "project"]  # the same from any folder
     now = listing(agent, loaded, _SwitchesAfter(agent, []))

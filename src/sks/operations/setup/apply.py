@@ -108,7 +108,7 @@ def _set_up_one(agent: Agent, adopting: Adoption, keep: Sequence[str], dry_run: 
     server = mcp_entry.planned(agent, by_setup=True) if agent.mcp else Edits()
     edits = Edits(
         add=[*hook.add, *server.add, *adopting.switches],
-        drop=[*hook.drop, *server.drop, *switching.recorded(agent, keep)],
+        drop=[*hook.drop, *server.drop, *adopting.taken_back, *switching.recorded(agent, keep)],
         erase=hook.erase,
     )
     applied = ledger.change(*edits, dry_run=True)  # a file that can't be edited stops all of it

@@ -6,14 +6,19 @@ Each stage finds the hits of one tier, and runs only if those before it have not
 from __future__ import annotations
 
 from sks.base.firsts import first_by
-from sks.search.ranking import names, words
+from sks.search.ranking import name_stages, word_stages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.search.hit import Hit
     from sks.search.ranking.request import Request
 
-STAGES = (names.exact_name, words.every_word, names.near_name, words.some_words)
+STAGES = (
+    name_stages.exact_name,
+    word_stages.every_word,
+    name_stages.near_name,
+    word_stages.some_words,
+)
 
 
 def rank(request: Request, limit: int) -> list[Hit]:
@@ -23,4 +28,4 @@ def rank(request: Request, limit: int) -> list[Hit]:
         hits = list(first_by(hits + stage(request, limit), lambda hit: hit.skill.path).values())
         if len(hits) >= limit:
             break
-    return names.winners_first(request, hits[:limit])
+    return name_stages.winners_first(request, hits[:limit])

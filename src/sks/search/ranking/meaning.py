@@ -6,7 +6,7 @@ from math import log
 from typing import TYPE_CHECKING
 
 from sks.search.hit import MEANING, NAME, NEAR_NAME, Hit
-from sks.search.ranking import names, rank
+from sks.search.ranking import name_stages, rank
 from sks.search.ranking.scoring import Rarity
 from sks.search.semantic import matrix
 from sks.search.semantic.matrix import Scores
@@ -78,7 +78,7 @@ class Meaning:
         others += [hit for hit in alike if likeness.of(hit.skill) >= MIN_LIKENESS]
         for hit in others:
             hit.score = scores.of(hit.skill)
-        return names.winners_first(request, [*pinned, *_best_first(others)][:limit])
+        return name_stages.winners_first(request, [*pinned, *_best_first(others)][:limit])
 
     def with_evidence(
         self, request: Request, by_words: list[Hit], limit: int, among: Query | None = None

@@ -1,4 +1,4 @@
-"""Commands that judge skills, and fail on what they find."""
+"""Commands that check skills, and fail on what they find."""
 
 from typing import Annotated, Literal
 
