@@ -12,7 +12,6 @@ from sks.skills import bridge
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.library import Library
-    from sks.search.hit import Hit
     from sks.skills.skill import Skill
 
 _CANDIDATES = 2 * MAX_SUGGESTIONS
@@ -53,18 +52,18 @@ def _context(agent: str, event: Event, memory: Memory) -> str | None:
 
 
 def _fitting(library: Library, prompt: str, agent: str) -> list[Skill]:
-    skills = [_agents_own(library, hit, agent) for hit in library.suggest(prompt, _CANDIDATES)]
+    skills = [hit.skill for hit in library.suggest(prompt, _CANDIDATES)]
+    skills = [_agents_own(library, skill, agent) for skill in skills]
     wanted = [one for one in skills if one.name not in bridge.NAMES and agent not in one.off_in]
     return wanted[:MAX_SUGGESTIONS]
 
 
-def _agents_own(library: Library, hit: Hit, agent: str) -> Skill:
-    """Return the hit's skill or, if the agent has its own version in the same scope, that one."""
-    if not hit.contested:
-        return hit.skill
+def _agents_own(library: Library, skill: Skill, agent: str) -> Skill:
+    """Return the skill or, if the agent has its own version in the same scope, that one."""
     own_roots = [root.path for root in library.config().roots if root.owner == agent]
-    for namesake in [hit.skill, *library.indexed_under(hit.skill.name)]:
-        is_rival = namesake.scope == hit.skill.scope and not namesake.disabled
-        if is_rival and namesake.root in own_roots:
+    if not own_roots or skill.root in own_roots:
+        return skill
+    for namesake in library.indexed_under(skill.name):
+        if namesake.root in own_roots and namesake.scope == skill.scope and not namesake.disabled:
             return namesake
-    return hit.skill
+    return skill
