@@ -79,8 +79,9 @@ def add(
 
     Example: sks add anthropics/skills --skill pdf
     """
-    from sks.operations.install.add import Selection, add_from_list, offered
+    from sks.operations.install.add import Selection, add_from_list
     from sks.operations.install.add import add as add_source
+    from sks.operations.install.choice import offered
 
     selection = Selection(names or [], agents or [], local)
     options = _options(yes, dry_run, force)

@@ -4,12 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sks.base.display import one_line
 from sks.base.errors import SksError
 from sks.library import Library
-from sks.operations.install import discover, git, lock_trust, repository_list, sources
-from sks.operations.install.discover import Offer
-from sks.operations.install.git import Checkout
+from sks.operations.install import choice, git, lock_trust, repository_list, sources
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Outcome, Summary, recording_failure
@@ -29,15 +26,6 @@ class Selection(NamedTuple):
     """The agents into whose folders the skills are linked as well."""
     local: bool = False
     """Whether they go into the project, not the user's own folder."""
-
-
-def offered(library: Library, source_text: str) -> list[Offer]:
-    """Return the skills that a source offers, one for each name."""
-    source = sources.parse(source_text)
-    with git.fetched(source) as checkout:
-        offers = discover.offers(checkout.start, library.config().max_file_size)
-    names = [source.skill] if source.skill else [offer.name for offer in offers]
-    return discover.choose(offers, names)
 
 
 def add(library: Library, source_text: str, selection: Selection, options: Options) -> Summary:
@@ -94,7 +82,7 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
         offers = installer.offers(checkout.start)
         ignored = Ignored(checkout, offers)
         entries = installer.shelf.lock().skills
-        for offer in _choose(installer.library, checkout, offers, ignored, names):
+        for offer in choice.to_install(installer.library, checkout, offers, ignored, names):
             outcome = Outcome(offer.name)
             outcomes.append(outcome)
             with recording_failure(outcome):
@@ -107,22 +95,6 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
             lock_trust.note_source(installer.shelf, source)
         installer.write(planned)
     return outcomes
-
-
-def _choose(
-    library: Library, checkout: Checkout, offers: list[Offer], ignored: Ignored, names: list[str]
-) -> list[Offer]:
-    """Return the skills to install. One that git ignores comes only if it was asked for."""
-    chosen = []
-    # Of two skills with one name, the one that git does not ignore is taken.
-    for offer in discover.choose(sorted(offers, key=ignored.has), names):
-        was_asked_for = bool(names) or offer.unit == checkout.start
-        if was_asked_for or not ignored.has(offer):
-            chosen.append(offer)
-        else:
-            message = f"Git ignores {offer.path}, so it stays. --skill {offer.name} adds it."
-            library.notify(one_line(message))
-    return chosen
 
 
 def _require_same_source(placement: Placement) -> None:
