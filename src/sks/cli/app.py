@@ -20,6 +20,7 @@ from sks.cli.commands import (
     check,
     find_and_read,
     install,
+    locked,
     look_after,
     run,
     serve_agents,
@@ -73,8 +74,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Install": {
         "find": install.find,
         "add": install.add,
-        "install": install.install,
-        "update": install.update,
+        "install": locked.install,
+        "update": locked.update,
     },
     "Run": {"run": run.run, "ask": run.ask},
 }

@@ -6,19 +6,13 @@ from typer import Argument, Option
 
 from sks.base.display import one_line
 from sks.base.errors import UsageError
-from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import Agents, DryRun, Json, Local, Yes, consent, report
-from sks.skills.problem import Problem
+from sks.cli.installing import Force, install_options, report_summary
+from sks.cli.options import Agents, DryRun, Json, Local, Yes
 
 if TYPE_CHECKING:
     from sks.operations.install.discover import Offer
-    from sks.operations.install.installer import Options
-    from sks.operations.install.outcome import Outcome, Summary
 
-Force = Annotated[bool, Option("--force", help="Replace local edits, keeping them in the trash.")]
-_SIGNS = {"added": "+", "changed": "~", "removed": "-"}
-_COMMIT_LENGTH = 10
 _DESCRIPTION_LENGTH = 200
 
 
@@ -84,7 +78,7 @@ def add(
     from sks.operations.install.choice import offered
 
     selection = Selection(names or [], agents or [], local)
-    options = _options(yes, dry_run, force)
+    options = install_options(yes, dry_run, force)
     if source and not origin and not repositories:
         if only_list:
             _print_offers(offered(out.library(), source), as_json)
@@ -97,59 +91,7 @@ def add(
         )
     else:
         raise UsageError("Give a SOURCE, perhaps with --list; or --from FILE, perhaps with --only.")
-    return _report_summary(summary, as_json, dry_run)
-
-
-def install(
-    user: Annotated[
-        bool, Option("--global", help="Use your own lock file, not the project's.")
-    ] = False,
-    force: Force = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
-) -> int:
-    """Install exactly what the project's skillscripts.lock records."""
-    from sks.operations.install.reproduce import reproduce
-
-    summary = reproduce(out.library(), _options(yes, dry_run, force), local=not user)
-    return _report_summary(summary, as_json, dry_run)
-
-
-def update(
-    names: Annotated[
-        list[str] | None, Argument(metavar="[SKILL]...", help="Without any, all.")
-    ] = None,
-    check: Annotated[bool, Option("--check", help="Only show what would change.")] = False,
-    local: Annotated[bool, Option("--local", help="Only the project's skills.")] = False,
-    user: Annotated[bool, Option("--global", help="Only your own skills.")] = False,
-    force: Force = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
-) -> int:
-    """Update installed skills from their sources.
-
-    Example: sks update --check
-    """
-    from sks.operations.install.update import update as update_skills
-
-    dry_run = dry_run or check
-    wants_both = local == user
-    options = _options(yes, dry_run, force)
-    summary = update_skills(out.library(), names or [], options, None if wants_both else local)
-    return _report_summary(summary, as_json, dry_run)
-
-
-def _options(yes: bool, dry_run: bool, force: bool) -> "Options":
-    from sks.operations.install.installer import Options
-
-    def approve(name: str, risks: list[Problem]) -> None:
-        for risk in risks:
-            out.notice(str(risk))
-        consent(f"Install {name} despite {count(len(risks), 'risk finding')}?", yes)
-
-    return Options(approve, dry_run, force)
+    return report_summary(summary, as_json, dry_run)
 
 
 def _print_offers(offers: list["Offer"], as_json: bool) -> None:
@@ -164,30 +106,3 @@ def _print_offers(offers: list["Offer"], as_json: bool) -> None:
 
 def _print_progress(number: int, total: int, name: str) -> None:
     out.notice(f"[{number}/{total}] {name}")
-
-
-def _report_summary(summary: "Summary", as_json: bool, dry_run: bool) -> int:
-    """Print what happened, and return the exit code."""
-    lines = []
-    for outcome in summary.outcomes:
-        if outcome.error:
-            out.notice(f"sks: {outcome.name}: {outcome.error}")
-        lines += _outcome_lines(outcome)
-    lines.append(_totals_line(summary))
-    report(summary.record(), lines, as_json, dry_run)
-    return 1 if summary.failures else 0
-
-
-def _outcome_lines(outcome: "Outcome") -> list[str]:
-    heading = f"{outcome.status.capitalize()} {outcome.name}"
-    if outcome.commit:
-        heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
-    files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
-    return [heading, *files]
-
-
-def _totals_line(summary: "Summary") -> str:
-    totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
-    for at_fault, number in sorted(summary.failures.items()):
-        totals.append(count(number, f"{at_fault} error"))
-    return f"{', '.join(totals)}." if totals else "Nothing to do."

@@ -1,0 +1,57 @@
+"""What the commands that install skills share: their options and how they print."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from sks.base.prose import count
+from sks.cli import out
+from sks.cli.options import consent, report
+from sks.skills.problem import Problem
+
+if TYPE_CHECKING:
+    from sks.operations.install.installer import Options
+    from sks.operations.install.outcome import Outcome, Summary
+
+Force = Annotated[bool, Option("--force", help="Replace local edits, keeping them in the trash.")]
+_SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+_COMMIT_LENGTH = 10
+
+
+def install_options(yes: bool, dry_run: bool, force: bool) -> "Options":
+    """Return options that show a skill's risks and ask before installing it."""
+    from sks.operations.install.installer import Options
+
+    def approve(name: str, risks: list[Problem]) -> None:
+        for risk in risks:
+            out.notice(str(risk))
+        consent(f"Install {name} despite {count(len(risks), 'risk finding')}?", yes)
+
+    return Options(approve, dry_run, force)
+
+
+def report_summary(summary: "Summary", as_json: bool, dry_run: bool) -> int:
+    """Print what happened, and return the exit code."""
+    lines = []
+    for outcome in summary.outcomes:
+        if outcome.error:
+            out.notice(f"sks: {outcome.name}: {outcome.error}")
+        lines += _outcome_lines(outcome)
+    lines.append(_totals_line(summary))
+    report(summary.record(), lines, as_json, dry_run)
+    return 1 if summary.failures else 0
+
+
+def _outcome_lines(outcome: "Outcome") -> list[str]:
+    heading = f"{outcome.status.capitalize()} {outcome.name}"
+    if outcome.commit:
+        heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
+    files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
+    return [heading, *files]
+
+
+def _totals_line(summary: "Summary") -> str:
+    totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
+    for at_fault, number in sorted(summary.failures.items()):
+        totals.append(count(number, f"{at_fault} error"))
+    return f"{', '.join(totals)}." if totals else "Nothing to do."
