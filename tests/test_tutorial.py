@@ -35,4 +35,4 @@ def test_the_tutorial_does_what_it_says():
         )
         assert done.returncode == 0, done.stderr
         pattern = ".*".join(map(re.escape, shown.split("…")))
-        assert re.fullmatch(pattern, done.stdout), f"{command}\n{done.stdout}"
+        assert re.fullmatch(pattern, done.stdout, re.DOTALL), f"{command}\n{done.stdout}"
