@@ -44,6 +44,8 @@ class LockEntry(Record):
     files: Hashes
     agents: list[str] = []
     changes: Marks | None = None
+    stands_in: SystemText | None = None
+    """The agent's folder that holds an imported skill, from the project or the home folder."""
 
     @property
     def main(self) -> str:

@@ -1,6 +1,7 @@
 """The two folders that `sks` puts skills in, each with its lock file."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from sks.base import places, records
@@ -87,6 +88,16 @@ class Shelf(NamedTuple):
                 raise SksError(message, "invalid_path")
         return os.path.join(path, name)
 
+    def place_of(self, name: str, entry: LockEntry | None) -> str:
+        """Return the folder of an installed skill: here, unless it was imported where it stood."""
+        if entry is None or entry.stands_in is None:
+            return self.place(name)
+        folder = os.path.normpath(os.path.join(self.project or places.home(), entry.stands_in))
+        if self.project and not _is_for_skills(self.confined(folder), self.project):
+            message = f"The lock puts {name} in {entry.stands_in!r}, which is no agent's folder."
+            raise SksError(message, "invalid_path")
+        return os.path.join(folder, name)
+
     def place_for_new(self, *parts: str) -> str:
         """Return the path for a new skill.
 
@@ -111,6 +122,8 @@ class Shelf(NamedTuple):
             if os.path.realpath(self.confined(folders[0])) == os.path.realpath(self.folder):
                 continue
             link = os.path.join(folders[0], os.path.basename(target))
+            if real_place(link) == real_place(target):
+                continue
             if not os.path.lexists(link):
                 links.append(link)
             elif not points_to(link, target):
@@ -137,7 +150,7 @@ class Installed(NamedTuple):
 
     @property
     def folder(self) -> str:
-        return self.shelf.place(self.name)
+        return self.shelf.place_of(self.name, self.entry)
 
 
 def installed(project: str, path: str) -> Installed | None:
@@ -146,9 +159,33 @@ def installed(project: str, path: str) -> Installed | None:
     for shelf in (Shelf(project), Shelf()):
         if parent == os.path.realpath(shelf.folder):
             entry = shelf.entry(name)
-            if entry and entry.main == os.path.basename(path):
+            if entry and entry.stands_in is None and entry.main == os.path.basename(path):
+                return Installed(shelf, name, entry)
+    return _imported(project, path)
+
+
+def _imported(project: str, path: str) -> Installed | None:
+    """Return the imported skill whose main file this is. A lock that can't be used has none."""
+    folder = os.path.dirname(os.path.realpath(path))
+    name = os.path.basename(folder)
+    for shelf in (Shelf(project), Shelf()):
+        with suppress(SksError):
+            entry = shelf.entry(name)
+            is_main_file = entry is not None and entry.main == os.path.basename(path)
+            if entry and is_main_file and real_place(shelf.place_of(name, entry)) == folder:
                 return Installed(shelf, name, entry)
     return None
+
+
+def _is_for_skills(folder: str, project: str) -> bool:
+    """Tell whether this is a `skills` folder of the project, as every agent's is.
+
+    A cloned project's lock must not steer a write to any other place, such as git's hooks.
+    """
+    ways = [relative(path, project) for path in (folder, os.path.realpath(folder))]
+    if any(part in ("..", ".git") for way in ways for part in way.lower().split("/")):
+        return False
+    return os.path.basename(folder) == "skills"
 
 
 def holding(path: str) -> Shelf | None:

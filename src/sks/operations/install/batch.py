@@ -24,7 +24,8 @@ def write(shelf: Shelf, batch: list[Pending], force: bool) -> None:
     """Write the skills. The lock file is read once and written twice, however many there are."""
     outcomes = [pending.outcome for pending in batch]
     with recording_failure(*outcomes), writing.exclusively():
-        swap.recover(shelf.folder)
+        for folder in {os.path.dirname(pending.placement.target) for pending in batch}:
+            swap.recover(folder)
         lock = shelf.lock()
         # New skills are recorded first: a folder without an entry would look like the user's.
         new = _new_entries(batch, lock)

@@ -9,6 +9,7 @@ from sks.operations.install import staging, vet
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.storage import lockfile, receipts, swap, trash
+from sks.storage.links import real_place
 from sks.storage.lockfile import LockEntry
 from sks.storage.saved_marks import carry_over
 from sks.storage.shelf import Installed, Shelf
@@ -27,7 +28,7 @@ class Placement:
         self.name = name
         self.old = old
         self.offer = offer
-        self.target = shelf.place(name)
+        self.target = shelf.place_of(name, old)
         self.is_from_folder = checkout.source.is_local
         self._require_apart()
         vet.require_safe(offer)
@@ -88,12 +89,14 @@ class Placement:
         original = self.offer.unit
         is_on_shelf = is_inside(original, os.path.realpath(self.shelf.folder))
         holds_target = is_inside(os.path.realpath(self.target), original)
-        if is_on_shelf or holds_target:
+        is_in_target = is_inside(original, real_place(self.target))
+        if is_on_shelf or holds_target or is_in_target:
             raise SksError(f"{original} overlaps {self.target}, so it can't go there.", "overlap")
 
     def _inherit_from(self, old: LockEntry) -> None:
         """Keep the agents and the marks that the user gave the installed version."""
         self.entry.agents = list(old.agents)
+        self.entry.stands_in = old.stands_in
         if not self.differences and old.ref == self.entry.ref:
             self.entry.commit = old.commit  # the lock stays still while the skill does
         if old.changes:

@@ -44,7 +44,7 @@ def _installed_on(shelves: list[Shelf]) -> dict[str, Installed]:
     installed = {}
     for shelf in shelves:
         for name, entry in shelf.lock().skills.items():
-            installed[shelf.place(name)] = Installed(shelf, name, entry)
+            installed[shelf.place_of(name, entry)] = Installed(shelf, name, entry)
     return installed
 
 
