@@ -65,6 +65,9 @@ class Workstation:
     def sks(self, *arguments: str) -> str:
         return self._run(["sks", *arguments])
 
+    def npx_skills(self, *arguments: str) -> str:
+        return self._run([str(_PROGRAMS / "skills"), *arguments])
+
     def first_request(self, agent: str, prompt: str) -> Request:
         """Start a conversation, and return the first request in which the model gets the prompt."""
         program, *options = _COMMANDS[agent]
@@ -92,6 +95,8 @@ class Workstation:
             "TMPDIR": str(self._temporary),
             "PATH": os.pathsep.join(folders),
             "LANG": "C.UTF-8",
+            "DISABLE_TELEMETRY": "1",
+            "DO_NOT_TRACK": "1",
             "ANTHROPIC_API_KEY": "unused",
             "ANTHROPIC_BASE_URL": self._model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

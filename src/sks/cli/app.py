@@ -19,6 +19,7 @@ from sks.cli.commands import (
     adopt,
     check,
     find_and_read,
+    importing,
     install,
     locked,
     look_after,
@@ -76,6 +77,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "add": install.add,
         "install": locked.install,
         "update": locked.update,
+        "import": importing.import_skills,
     },
     "Run": {"run": run.run, "ask": run.ask},
 }
@@ -88,6 +90,7 @@ _SCAN_NOTHING = (
     "add",
     "install",
     "update",
+    "import",
     "restore",
     "new",
     "link",

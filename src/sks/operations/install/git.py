@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from sks.base.codes import Code
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, relative
 from sks.operations.install import git_program
 from sks.operations.install.sources import Source, checked
 
 MAX_BYTES = 2 << 30
 MAX_FILES = 200_000
+_HISTORY_DEPTH = 2_000
 # Outranks the repository's own attributes, so that no filter runs and no byte is converted.
 _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
 _SHALLOW = ("--depth=1", "--no-tags", "--no-recurse-submodules")
@@ -155,3 +156,37 @@ class _Scratch:
         without_url = said.replace(self.source.public, "")
         code: Code = "network" if _NETWORK.search(without_url) else "git"
         return SksError(f"Can't fetch {self.source.public} ({code} error): {said}", code)
+
+
+class History:
+    """The earlier commits of a fetched repository, which are fetched when first needed."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._newest = checkout
+        self._repository = _Scratch(checkout.folder, checkout.source)
+        self._is_fetched = False
+
+    def versions(self, folder: str, limit: int) -> Iterator[Checkout]:
+        """Check out in turn the commits that changed a folder, the newest first."""
+        repository = self._repository
+        if not self._is_fetched:
+            source = self._newest.source
+            depth = f"--depth={_HISTORY_DEPTH}"
+            wanted = source.ref or "HEAD"
+            if _COMMIT.fullmatch(wanted):
+                wanted = str(self._newest.commit)
+            repository.run("fetch", "--quiet", *_SHALLOW, depth, "--", source.location, wanted)
+            self._is_fetched = True
+        listing = ("--literal-pathspecs", "rev-list", f"--max-count={limit}")
+        for commit in repository.run(*listing, str(self._newest.commit), "--", folder).split():
+            repository.require_modest(commit)
+            repository.run("checkout", "--quiet", "--detach", commit)
+            yield self._newest._replace(commit=commit)
+
+    def return_to_newest(self) -> None:
+        self._repository.run("checkout", "--quiet", "--detach", str(self._newest.commit))
+
+    def tree_id(self, commit: str, folder: str) -> str:
+        """Return git's own hash of a folder in a commit."""
+        way = relative(os.path.realpath(folder), self._newest.folder)
+        return self._repository.run("rev-parse", f"{commit}:{'' if way == '.' else way}").strip()

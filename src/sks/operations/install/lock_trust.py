@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from urllib.parse import unquote
 
 from sks.base import paths, places
@@ -9,6 +10,7 @@ from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.operations.install import git, sources, vet
 from sks.operations.install.discover import Offer
+from sks.operations.install.importing import npx_lock
 from sks.operations.install.sources import Source
 from sks.skills import bundle, trust
 from sks.skills.trust import Grant
@@ -19,7 +21,7 @@ _FULL_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def untrusted_sources(project: str) -> list[str]:
-    """Return the outside folders that the project's lock names, and may not use yet."""
+    """Return the outside folders that the project's locks name, and may not use yet."""
     locked = set()
     for entry in Shelf(project).lock().skills.values():
         try:
@@ -28,6 +30,9 @@ def untrusted_sources(project: str) -> list[str]:
             continue  # `install` reports a source that makes no sense
         if folder:
             locked.add(folder)
+    for source in npx_lock.project_sources(project):
+        with suppress(SksError):
+            locked.update(filter(None, [_outside_folder(source, project)]))
     return sorted(locked.difference(trust.granted(project).sources))
 
 
