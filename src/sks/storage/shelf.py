@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sks.base import places, records
 from sks.base.errors import SksError, UsageError
+from sks.base.firsts import first_by
 from sks.base.paths import is_inside, relative
 from sks.skills import agents
 from sks.skills.scan import read
@@ -128,11 +129,11 @@ class Shelf(NamedTuple):
                 links.append(link)
             elif not points_to(link, target):
                 raise SksError(f"{link} already exists, and is not a link to it.", "skill_exists")
-        return list(dict.fromkeys(links))
+        return list(first_by(links, real_place).values())  # agents' folders may link to each other
 
     def link(self, link: str, target: str) -> None:
         """Make a link. Within a project it is relative, so that it works in every clone."""
-        os.makedirs(os.path.dirname(link), exist_ok=True)
+        os.makedirs(os.path.dirname(real_place(link)), exist_ok=True)
         text = target
         if self.project and is_inside(target, self.project):
             way = relative(real_place(target), os.path.dirname(real_place(link)))

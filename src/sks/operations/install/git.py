@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,8 @@ _HISTORY_DEPTH = 2_000
 _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
 _SHALLOW = ("--depth=1", "--no-tags", "--no-recurse-submodules")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_OTHER_HASH = re.compile(r"mismatched algorithms|object format|hash algorithm")
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 _NETWORK = re.compile(
     r"could not resolve|couldn't connect|failed to connect|unable to connect|timed out|unreachable"
     r"|connection (refused|reset|closed)|unable to look up"
@@ -57,8 +60,9 @@ def fetched(source: Source, commit: str | None = None) -> Iterator[Checkout]:
         return
     with tempfile.TemporaryDirectory(prefix="sks-git-", ignore_cleanup_errors=True) as scratch:
         repository = _Scratch(os.path.realpath(scratch), source)
-        repository.run("init", "--quiet", "--template=")
-        git_program.write_info(scratch, "attributes", _ATTRIBUTES)
+        repository.create("sha1")
+        if source.may_be_subgroup:
+            source = repository.source = _split_subgroups(repository.folder, source)
         if source.ref_in_path:
             source = repository.split_ref()
         wanted = checked(source._replace(ref=commit or source.ref))
@@ -68,17 +72,47 @@ def fetched(source: Source, commit: str | None = None) -> Iterator[Checkout]:
         yield Checkout(repository.folder, source, found)
 
 
+def _split_subgroups(folder: str, source: Source) -> Source:
+    """Return the source with as much of its path moved into its URL as names a repository.
+
+    If no such repository answers, the source stays as it is, and fetching it says why.
+    """
+    candidate = source
+    while True:
+        try:
+            _Scratch(folder, candidate, quiet=True).run("ls-remote", "--", candidate.location, "HEAD")
+        except SksError as error:
+            if error.code == "network":
+                raise
+        else:
+            return candidate
+        if not candidate.path:
+            return source
+        name, _, rest = candidate.path.partition("/")
+        group = candidate.location.removesuffix(".git")
+        location = f"{group}/{name.removesuffix('.git')}.git"
+        candidate = candidate._replace(location=location, path=rest)
+
+
 class _Scratch:
     """A temporary repository into which one source is fetched."""
 
-    def __init__(self, folder: str, source: Source) -> None:
+    def __init__(self, folder: str, source: Source, quiet: bool = False) -> None:
+        """If `quiet`, git asks for no password even at a terminal."""
         self.folder = folder
         self.source = source
         self.environment = git_program.environment()
         self.environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "LC_ALL": "C"}
-        self.may_prompt = bool(sys.stdin and sys.stdin.isatty())
+        self.may_prompt = not quiet and bool(sys.stdin and sys.stdin.isatty())
         if not self.may_prompt:
-            self.environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+            self.environment |= _NO_PROMPTS
+
+    def create(self, object_format: str) -> None:
+        """Start the repository anew, for objects that are named by this hash function."""
+        shutil.rmtree(os.path.join(self.folder, ".git"), ignore_errors=True)
+        self.environment["GIT_DEFAULT_HASH"] = object_format
+        self.run("init", "--quiet", "--template=")
+        git_program.write_info(self.folder, "attributes", _ATTRIBUTES)
 
     def run(self, *arguments: str) -> str:
         """Run a git command here, and return what it prints."""
@@ -106,6 +140,15 @@ class _Scratch:
 
     def fetch(self, ref: str) -> str:
         """Fetch a branch, tag or commit, and return the commit's full hash."""
+        try:
+            return self._fetch(ref)
+        except SksError as error:
+            if not _OTHER_HASH.search(str(error)):
+                raise
+        self.create("sha256")
+        return self._fetch(ref)
+
+    def _fetch(self, ref: str) -> str:
         url = self.source.location
         try:
             self.run("fetch", "--quiet", *_SHALLOW, "--", url, ref)

@@ -52,7 +52,7 @@ def read_for_model(source_text: str, skill_name: str, any_url: bool) -> Preview:
     A shared server must not allow any URL, or its clients could make it reach any address.
     """
     is_allowed_url = any_url and "://" in source_text
-    if not is_allowed_url and not sources.SHORTHAND.fullmatch(source_text):
+    if not is_allowed_url and not _is_on_github(source_text):
         message = "source must be owner/repo, as search_skills_online gives it."
         raise UsageError(message, "invalid_source")
     source = sources.checked(sources.remote(source_text))._replace(skill=skill_name)
@@ -60,6 +60,12 @@ def read_for_model(source_text: str, skill_name: str, any_url: bool) -> Preview:
         text = Document.of(skill).text
     name = "".join(char for char in skill.name if char.isalnum() or char in "-_.")
     return Preview(name[:_MAX_NAME], source.public, text, risks)
+
+
+def _is_on_github(source_text: str) -> bool:
+    if not sources.SHORTHAND.fullmatch(source_text):
+        return False
+    return sources.remote(source_text).location.startswith("https://github.com/")
 
 
 def _only_offer(offers: list[Offer], name: str | None) -> Offer:

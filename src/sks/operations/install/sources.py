@@ -1,9 +1,10 @@
 """Reads the many ways of naming where skills come from."""
 
 import os
+import posixpath
 import re
 from typing import NamedTuple
-from urllib.parse import SplitResult, unquote, urlsplit, urlunsplit
+from urllib.parse import SplitResult, parse_qs, unquote, urlsplit, urlunsplit
 
 from sks.base.errors import UsageError
 
@@ -13,8 +14,16 @@ SHORTHAND = re.compile(
     r"(?:@(?P<skill>.+))?",
     re.ASCII,
 )
-_GITHUB_TREE = re.compile(r"(?P<repository>/[^/]+/[^/]+)/(?:tree|blob)/(?P<path>.+)")
-_GITLAB_TREE = re.compile(r"(?P<repository>/.+?)/-/(?:tree|blob)/(?P<path>.+)")
+_GITHUB_TREE = re.compile(r"(?P<repository>/[^/]+/[^/]+)/(?:tree|blob|raw)/(?P<path>.+)")
+_GITHUB_RAW = re.compile(r"(?P<repository>/[^/]+/[^/]+)/(?P<path>.+)")
+_GITLAB_TREE = re.compile(r"(?P<repository>/.+?)/-/(?:tree|blob|raw)/(?P<path>.+)")
+_TREES = {"github.com": _GITHUB_TREE, "raw.githubusercontent.com": _GITHUB_RAW}
+_WITHOUT_SCHEME = re.compile(
+    r"(www\.)?gitlab\.com/|raw\.githubusercontent\.com/|www\.github\.com/"
+    r"|github\.com/[^/]+/[^/]+(/(tree|blob|raw)/|/?\?)"
+)
+_FULL_REF = re.compile(r"^refs/(heads|tags)/")
+_README_TAB = re.compile(r"[?&]tab=")
 _WITH_SKILL = re.compile(r"(?P<repository>.+/[^/@]+)@(?P<skill>[\w.-]+)")
 _REF = re.compile(r"\w[^\s:^~?*\[\\]*")
 _SCP = re.compile(r"(?:\w[\w.-]*@)?[A-Za-z0-9][\w.-]+:(?!//|:)[^-\s].*")
@@ -33,6 +42,8 @@ class Source(NamedTuple):
     skill: str | None = None
     ref_in_path: bool = False
     """Whether the path still starts with the ref. A tree URL does not say where its ref ends."""
+    may_be_subgroup: bool = False
+    """Whether the repository's name may go on in the path, as in `gitlab:group/subgroup/repo`."""
 
     @property
     def is_local(self) -> bool:
@@ -73,11 +84,24 @@ def parse(text: str, base: str = ".") -> Source:
     text, _, fragment = text.partition("#")
     ref, _, skill = fragment.partition("@")
     source = remote(text)
-    return checked(source._replace(ref=ref or None, skill=skill or source.skill))
+    if source.ref_in_path or _README_TAB.search(text):
+        ref = ""  # in a browser's address, it is a line or a heading of the page
+    return checked(source._replace(ref=ref or source.ref, skill=skill or source.skill))
+
+
+def within(source: Source, subdir: str) -> Source:
+    """Return the source, narrowed to a folder below the part that it names."""
+    if not subdir:
+        return source
+    folder = checked(Source(source.location, path=subdir.replace("\\", "/"))).path
+    path = posixpath.normpath(posixpath.join(source.path, folder))
+    return source._replace(path="" if path == "." else path)
 
 
 def remote(text: str) -> Source:
     """Read a source that is a repository, given without a `#ref`."""
+    if _WITHOUT_SCHEME.match(text):
+        return _from_url(f"https://{text}")
     if source := _from_shorthand(text):
         return source
     if "://" in text:
@@ -94,21 +118,43 @@ def _from_shorthand(text: str) -> Source | None:
     if match is None:
         return None
     url = f"https://{_HOSTS[prefix]}/{match['repository']}.git"
-    path = match["path"] or ""
-    return Source(url, path=path.strip("/"), skill=match["skill"])
+    path = (match["path"] or "").strip("/")
+    may_be_subgroup = prefix == "gitlab:" and bool(path)
+    return Source(url, path=path, skill=match["skill"], may_be_subgroup=may_be_subgroup)
 
 
 def _from_url(text: str) -> Source:
     url = _checked_url(text)
-    tree_pattern = _GITHUB_TREE if url.hostname == "github.com" else _GITLAB_TREE
-    if tree := tree_pattern.fullmatch(url.path):
+    if url.scheme in ("https", "http"):
+        if "/_git/" in url.path:
+            return _from_azure_page(url)
+        url = _without_page_details(url)
+        text = urlunsplit(url)
+    if tree := _TREES.get(url.hostname or "", _GITLAB_TREE).fullmatch(url.path):
         repository = tree["repository"].removesuffix(".git")
-        location = f"{url.scheme}://{url.netloc}{repository}.git"
-        return Source(location, path=unquote(tree["path"]).strip("/"), ref_in_path=True)
+        host = url.netloc.replace("raw.githubusercontent.com", "github.com")
+        path = _FULL_REF.sub("", unquote(tree["path"]).strip("/"))
+        return Source(f"{url.scheme}://{host}{repository}.git", path=path, ref_in_path=True)
     named = _WITH_SKILL.fullmatch(url.path)
     if named and url.scheme != "file":
         return Source(urlunsplit(url._replace(path=named["repository"])), skill=named["skill"])
     return Source(text)
+
+
+def _without_page_details(url: SplitResult) -> SplitResult:
+    """Return a browser's address without its query, and without `www.` before a known host."""
+    if url.netloc.removeprefix("www.") in _HOSTS.values():
+        url = url._replace(netloc=url.netloc.removeprefix("www."))
+    return url._replace(query="")
+
+
+def _from_azure_page(url: SplitResult) -> Source:
+    """Read an Azure Repos address, whose query holds the path and the ref."""
+    query = {key: values[0] for key, values in parse_qs(url.query).items()}
+    ref = re.sub(r"^G[BTC]", "", query.get("version", ""))  # a branch, a tag or a commit
+    repository, _, skill = url.path.partition("@")
+    location = urlunsplit(url._replace(path=repository, query=""))
+    return Source(location, ref or None, query.get("path", "").strip("/"), skill or None)
 
 
 def _checked_url(text: str) -> SplitResult:
