@@ -34,16 +34,19 @@ def report_summary(summary: "Summary", as_json: bool, dry_run: bool) -> int:
     """Print what happened, and return the exit code."""
     lines = []
     for outcome in summary.outcomes:
-        if outcome.error:
+        if outcome.status == "needs_consent":
+            out.notice(f"{outcome.name} waits for your consent. Read its risks, then pass --yes.")
+        elif outcome.error:
             out.notice(f"sks: {outcome.name}: {outcome.error}")
         lines += _outcome_lines(outcome)
     lines.append(_totals_line(summary))
     report(summary.record(), lines, as_json, dry_run)
-    return 1 if summary.failures else 0
+    return 1 if summary.failures or summary.waiting else 0
 
 
 def _outcome_lines(outcome: "Outcome") -> list[str]:
-    heading = f"{outcome.status.capitalize()} {outcome.name}"
+    status = "Waiting:" if outcome.status == "needs_consent" else outcome.status.capitalize()
+    heading = f"{status} {outcome.name}"
     if outcome.commit:
         heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
     files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
@@ -52,6 +55,8 @@ def _outcome_lines(outcome: "Outcome") -> list[str]:
 
 def _totals_line(summary: "Summary") -> str:
     totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
+    if summary.waiting:
+        totals.append(f"{len(summary.waiting)} waiting for consent")
     for at_fault, number in sorted(summary.failures.items()):
         totals.append(count(number, f"{at_fault} error"))
     return f"{', '.join(totals)}." if totals else "Nothing to do."

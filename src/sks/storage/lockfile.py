@@ -1,7 +1,7 @@
 """`skillscripts.lock`: where each installed skill came from, and what it held."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from hashlib import sha256
 from typing import Literal
 
@@ -40,6 +40,8 @@ class LockEntry(Record):
     commit: SystemText | None = None
     path: SystemText
     """The path of the skill's main file within the source."""
+    original_name: str | None = None
+    """The skill's name in the source, if it was installed under another. `files` has the new."""
     hash: str
     files: Hashes
     agents: list[str] = []
@@ -107,13 +109,13 @@ def hash_of(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
-def hashes_of(paths: Iterable[str], folder: str) -> Hashes:
-    """Hash these files of a folder. A link counts as the text of its target, as git stores it."""
+def hashes_of(paths: Iterable[str], folder: str, followed: Container[str] = ()) -> Hashes:
+    """Hash these files of a folder. A link not `followed` counts as its text, as git stores it."""
     hashes = {}
     for path in paths:
         if os.path.basename(path) in _DEBRIS:
             continue
-        if os.path.islink(path):
+        if os.path.islink(path) and path not in followed:
             hashes[relative(path, folder)] = hash_of(os.fsencode(link_text(path)))
         elif os.path.isfile(path):
             with open(path, "rb") as file:

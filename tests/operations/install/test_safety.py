@@ -32,8 +32,8 @@ def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo,
     assert b"\r\n" in main.read_bytes()
 
 
-@pytest.mark.parametrize("target", ["/etc/hostname", "../beta", "../other-folder/SKILL.md"])
-def test_links_that_leave_the_skill_are_refused(repo, target):
+@pytest.mark.parametrize("target", ["/etc/hostname", "../../..", "../../../missing"])
+def test_links_that_leave_the_repository_are_refused(repo, target):
     os.symlink(target, repo / "skills/other-folder/link")
     os.symlink("SKILL.md", repo / "skills/beta/README.md")
     commit(repo)

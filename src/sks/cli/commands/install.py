@@ -54,6 +54,12 @@ def add(
     names: Annotated[
         list[str] | None, Option("--skill", metavar="NAME", help="Only this skill. Repeatable.")
     ] = None,
+    subdir: Annotated[
+        str, Option("--subdir", metavar="PATH", help="Only this folder of the source.")
+    ] = "",
+    as_name: Annotated[
+        str | None, Option("--as", metavar="NAME", help="Install one skill under this name.")
+    ] = None,
     only_list: Annotated[bool, Option("--list", help="Print what the source offers.")] = False,
     origin: Annotated[
         str | None,
@@ -77,11 +83,13 @@ def add(
     from sks.operations.install.add import add as add_source
     from sks.operations.install.choice import offered
 
-    selection = Selection(names or [], agents or [], local)
+    selection = Selection(names or [], agents or [], local, subdir, as_name)
     options = install_options(yes, dry_run, force)
+    if as_name is not None and (origin or only_list):
+        raise UsageError("--as names one skill, so it goes with neither --from nor --list.")
     if source and not origin and not repositories:
         if only_list:
-            _print_offers(offered(out.library(), source), as_json)
+            _print_offers(offered(out.library(), source, subdir), as_json)
             return 0
         summary = add_source(out.library(), source, selection, options)
     elif origin and not source and not only_list:

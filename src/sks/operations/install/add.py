@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sks.base.errors import SksError
+from sks.base.errors import UsageError
 from sks.library import Library
-from sks.operations.install import choice, git, lock_trust, repository_list, sources
+from sks.operations.install import choice, git, lock_trust, renaming, repository_list, sources
+from sks.operations.install.discover import Offer
+from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Outcome, Summary, recording_failure
@@ -26,6 +28,10 @@ class Selection(NamedTuple):
     """The agents into whose folders the skills are linked as well."""
     local: bool = False
     """Whether they go into the project, not the user's own folder."""
+    subdir: str = ""
+    """The folder of the source that they are taken from."""
+    as_name: str | None = None
+    """Another name for the one skill that is chosen."""
 
 
 def add(library: Library, source_text: str, selection: Selection, options: Options) -> Summary:
@@ -70,6 +76,10 @@ def _with_agents_named(selection: Selection) -> Selection:
 
 
 def _add(installer: Installer, source: Source, selection: Selection) -> list[Outcome]:
+    source = sources.within(source, selection.subdir)
+    as_name = selection.as_name
+    if as_name is not None:
+        renaming.require_usable(as_name)
     options = installer.options
     agents = list(selection.agents)
     names = list(selection.names)
@@ -82,14 +92,24 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
         offers = installer.offers(checkout.start)
         ignored = Ignored(checkout, offers)
         entries = installer.shelf.lock().skills
-        for offer in choice.to_install(installer.library, checkout, offers, ignored, names):
-            outcome = Outcome(offer.name)
+        chosen = choice.to_install(installer.library, checkout, offers, ignored, names)
+        if as_name:
+            _require_one(chosen)
+        for offer in chosen:
+            outcome = Outcome(as_name or offer.name)
             outcomes.append(outcome)
             with recording_failure(outcome):
-                name = offer.folder_name
+                name = as_name or offer.folder_name
                 to_copy = ignored.applied_to(offer)
-                placement = Placement(installer.shelf, name, entries.get(name), checkout, to_copy)
-                _require_same_source(placement)
+                placement = Placement(
+                    installer.shelf,
+                    name,
+                    entries.get(name),
+                    checkout,
+                    to_copy,
+                    rename=bool(as_name),
+                )
+                _require_name_free(placement, checkout, options.force)
                 planned.append(installer.plan(placement, outcome, agents, exactly=options.force))
         if planned and not options.dry_run:
             lock_trust.note_source(installer.shelf, source)
@@ -97,14 +117,14 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
     return outcomes
 
 
-def _require_same_source(placement: Placement) -> None:
-    """Raise if a skill from another source has this name."""
-    old = placement.old
-    if old and _bare(old.source) != _bare(placement.entry.source):
-        message = f"{placement.offer.name} came from {old.source}. Remove it first."
-        raise SksError(message, "skill_exists")
+def _require_name_free(placement: Placement, checkout: Checkout, force: bool) -> None:
+    """Raise if another skill has this name. `force` replaces one from the same source."""
+    if old := placement.old:
+        has_moved = force or not os.path.exists(os.path.join(checkout.folder, old.path))
+        renaming.require_same_skill(placement.name, old, placement.entry, has_moved)
 
 
-def _bare(location: str) -> str:
-    """Return a source's location without the endings that make no difference."""
-    return location.rstrip("/").removesuffix(".git")
+def _require_one(chosen: list[Offer]) -> None:
+    if len(chosen) > 1:
+        message = f"--as names one skill, not {len(chosen):,}. Choose it with --skill or --subdir."
+        raise UsageError(message)

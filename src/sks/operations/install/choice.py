@@ -8,9 +8,9 @@ from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 
 
-def offered(library: Library, source_text: str) -> list[Offer]:
+def offered(library: Library, source_text: str, subdir: str = "") -> list[Offer]:
     """Return the skills that a source offers, one for each name."""
-    source = sources.parse(source_text)
+    source = sources.within(sources.parse(source_text), subdir)
     with git.fetched(source) as checkout:
         offers = discover.offers(checkout.start, library.config().max_file_size)
     names = [source.skill] if source.skill else [offer.name for offer in offers]

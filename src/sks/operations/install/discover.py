@@ -24,6 +24,8 @@ class Offer(NamedTuple):
     """False for one inside another skill, and for Markdown that is no `SKILL.md`."""
     ignored: frozenset[str] = frozenset()
     """The paths in its folder that git ignores, which are not copied."""
+    linked: frozenset[str] = frozenset()
+    """The paths in its folder that are, or lead through, links that are installed as copies."""
 
     @property
     def is_folder(self) -> bool:

@@ -80,7 +80,9 @@ def _split_subgroups(folder: str, source: Source) -> Source:
     candidate = source
     while True:
         try:
-            _Scratch(folder, candidate, quiet=True).run("ls-remote", "--", candidate.location, "HEAD")
+            _Scratch(folder, candidate, quiet=True).run(
+                "ls-remote", "--", candidate.location, "HEAD"
+            )
         except SksError as error:
             if error.code == "network":
                 raise

@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sks.base.errors import SksError
+from sks.base.names import composed
+from sks.base.paths import lineage
 from sks.operations.install import git_program
 
 _LIST_FILES = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -29,6 +31,20 @@ def unignored(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> l
         elif path != folder and os.path.lexists(os.path.join(path, ".git")):
             paths += unignored(path, path)
     return paths
+
+
+def tracked(top: str) -> set[str]:
+    """Return the files that a repository tracks and the folders above them, as composed paths."""
+    if not shutil.which("git") or not _has_repository(top):
+        return set()
+    listed = _ask(top, f"--git-dir={top}/.git", f"--work-tree={top}", "ls-files", "-z")
+    names = filter(None, listed.split("\0"))
+    return with_folders(composed(os.path.normpath(os.path.join(top, name))) for name in names)
+
+
+def with_folders(paths: Iterable[str]) -> set[str]:
+    """Return the paths, and every folder above them."""
+    return {above for path in paths for above in lineage(path)}
 
 
 def _listed_names(folder: str, top: str | None, patterns: Sequence[bytes]) -> list[str]:

@@ -9,6 +9,8 @@ from sks.base.paths import is_inside, lineage
 from sks.operations.install import git_listing, vet
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
+from sks.operations.install.linked_files import LinkedFiles
+from sks.storage.links import real_place
 
 
 class Ignored:
@@ -17,21 +19,30 @@ class Ignored:
     def __init__(self, checkout: Checkout, offers: Iterable[Offer]) -> None:
         self._wanted: set[str] | None = None
         if checkout.source.is_local:
-            self._wanted = _wanted_in(checkout.start, [offer.path for offer in offers])
+            files = _wanted_in(checkout.folder, [real_place(offer.path) for offer in offers])
+            self._wanted = git_listing.with_folders(files)
+        self._linked_files = LinkedFiles(checkout, self._is_wanted)
 
     def has(self, offer: Offer) -> bool:
         """Tell whether git ignores the skill itself."""
-        return self._wanted is not None and composed(offer.path) not in self._wanted
+        return not self._is_wanted(real_place(offer.path))
 
     def applied_to(self, offer: Offer) -> Offer:
-        """Return the offer with the files that stay behind noted. Its main file always comes."""
+        """Return the offer with the files that stay behind, and those that links bring, noted."""
+        return self._linked_files.applied_to(self._less_ignored(offer))
+
+    def _is_wanted(self, path: str) -> bool:
+        return self._wanted is None or composed(path) in self._wanted
+
+    def _less_ignored(self, offer: Offer) -> Offer:
+        """Return the offer with the files that git ignores noted. Its main file always comes."""
         if self._wanted is None or not offer.is_folder:
             return offer
         wanted = _wanted_in(offer.unit, [offer.path]) if self.has(offer) else self._wanted
         ignored = frozenset(
             path
             for path in vet.files_to_copy(offer)
-            if path != offer.path and composed(path) not in wanted
+            if path != offer.path and composed(real_place(path)) not in wanted
         )
         return offer._replace(ignored=ignored)
 

@@ -74,7 +74,7 @@ class Installer:
             for risk in outcome.risks:
                 self.library.notify(str(risk))
         elif outcome.risks:
-            self.options.approve(offer.name, outcome.risks)
+            self.options.approve(outcome.name, outcome.risks)
 
     def _mention_left_behind(self, offer: Offer, outcome: Outcome) -> None:
         outcome.left_behind = vet.left_behind(offer)
@@ -83,5 +83,7 @@ class Installer:
         named = ", ".join(outcome.left_behind[:_MOST_FILES_NAMED])
         if len(outcome.left_behind) > _MOST_FILES_NAMED:
             named += f" and {len(outcome.left_behind) - _MOST_FILES_NAMED:,} more"
-        message = f"{offer.name}: left behind as git-ignored or .env files: {named}"
+        message = (
+            f"{offer.name}: left behind as git-ignored, .env, or a dead or circular link: {named}"
+        )
         self.library.notify(one_line(message))

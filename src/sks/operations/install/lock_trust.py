@@ -7,8 +7,9 @@ from urllib.parse import unquote
 
 from sks.base import paths, places
 from sks.base.errors import SksError
+from sks.base.names import composed
 from sks.base.paths import is_inside
-from sks.operations.install import git, sources, vet
+from sks.operations.install import git, git_listing, sources, vet
 from sks.operations.install.discover import Offer
 from sks.operations.install.importing import npx_lock
 from sks.operations.install.sources import Source
@@ -63,16 +64,30 @@ def narrowed(shelf: Shelf, source: Source, offer: Offer) -> Offer:
 
     A clone can put a `SKILL.md` into any of its own folders, and then name that as a source.
     """
-    if not (shelf.project and source.is_local and offer.is_folder):
+    if not (shelf.project and source.is_local):
         return offer
     if source.location in trust.granted(shelf.project).sources:
         return offer
-    tracked = bundle.tracked_beside(offer.path)
+    _require_links_tracked(shelf.project, offer)
+    tracked = bundle.tracked_beside(offer.path) if offer.is_folder else None
     if tracked is None:
         return offer
-    files = vet.files_to_copy(offer)
+    files = set(vet.files_to_copy(offer)) - offer.linked
     untracked = {path for path in files if paths.relative(path, offer.unit) not in tracked}
     return offer._replace(ignored=offer.ignored | untracked)
+
+
+def _require_links_tracked(project: str, offer: Offer) -> None:
+    """Raise unless all that the skill's links bring came with the clone."""
+    is_link_itself = os.path.realpath(offer.unit) != offer.unit
+    followed = list(vet.files_to_copy(offer)) if is_link_itself else offer.linked
+    if not followed:
+        return
+    tracked = git_listing.tracked(places.git_root(project) or project)
+    for target in map(os.path.realpath, followed):
+        if not is_inside(target, project) or composed(target) not in tracked:
+            message = f"{offer.name} links to {target}, which is not tracked in the project."
+            raise SksError(f"{message} `sks add --local` copies it.", "untrusted_path")
 
 
 def _outside_folder(source: Source, project: str) -> str | None:

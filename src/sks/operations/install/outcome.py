@@ -10,7 +10,7 @@ from sks.base.errors import SksError, explained
 from sks.skills.problem import Problem
 from sks.storage.lockfile import Difference
 
-Status = Literal["unchanged", "installed", "updated", "failed"]
+Status = Literal["unchanged", "installed", "updated", "needs_consent", "failed"]
 _FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
 
 
@@ -27,7 +27,7 @@ class Outcome:
     risks: list[Problem] = field(default_factory=list)
     error: SksError | None = None
     left_behind: list[str] = field(default_factory=list)
-    """The files that are not copied, because git ignores them or they are `.env` files."""
+    """The files that are not copied: git-ignored, `.env`, or dead or circular links."""
 
     def record(self) -> dict[str, object]:
         return {
@@ -50,13 +50,22 @@ class Summary(NamedTuple):
 
     @property
     def successes(self) -> Counter[Status]:
-        """The number of skills that did not fail, by status."""
+        """The number of skills that are in place, by status."""
         return Counter(outcome.status for outcome in self.outcomes if not outcome.error)
 
     @property
     def failures(self) -> Counter[str]:
         """The number of skills that failed, by what was at fault."""
-        return Counter(_at_fault(outcome.error) for outcome in self.outcomes if outcome.error)
+        return Counter(
+            _at_fault(outcome.error)
+            for outcome in self.outcomes
+            if outcome.error and outcome.status != "needs_consent"
+        )
+
+    @property
+    def waiting(self) -> list[Outcome]:
+        """The skills that were not written, because their risks have no consent."""
+        return [outcome for outcome in self.outcomes if outcome.status == "needs_consent"]
 
     def record(self) -> dict[str, object]:
         skills = [outcome.record() for outcome in self.outcomes]
@@ -70,8 +79,9 @@ def recording_failure(*outcomes: Outcome) -> Iterator[None]:
         yield
     except (SksError, OSError) as error:
         for outcome in outcomes:
-            outcome.status = "failed"
             outcome.error = explained(error)
+            is_waiting = outcome.error.code == "confirmation_required"
+            outcome.status = "needs_consent" if is_waiting else "failed"
 
 
 def by_name(outcomes: list[Outcome]) -> list[Outcome]:

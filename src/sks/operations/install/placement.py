@@ -5,7 +5,7 @@ import os
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
-from sks.operations.install import staging, vet
+from sks.operations.install import renaming, staging, vet
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.storage import lockfile, receipts, swap, trash
@@ -21,9 +21,21 @@ class Placement:
     """One skill on its way to the folder `name` of a shelf. Nothing but `put` writes."""
 
     def __init__(
-        self, shelf: Shelf, name: str, old: LockEntry | None, checkout: Checkout, offer: Offer
+        self,
+        shelf: Shelf,
+        name: str,
+        old: LockEntry | None,
+        checkout: Checkout,
+        offer: Offer,
+        rename: bool = False,
     ) -> None:
-        """`old` is the entry that the lock has under this name."""
+        """`old` is the entry that the lock has under this name.
+
+        With `rename`, or if `old` was renamed, the skill's header gets that name too.
+        """
+        rename = rename or bool(old and old.original_name)
+        if rename and os.path.islink(offer.path):
+            offer = offer._replace(linked=offer.linked | {offer.path})
         self.shelf = shelf
         self.name = name
         self.old = old
@@ -34,6 +46,8 @@ class Placement:
         vet.require_safe(offer)
         self.entry = _entry_for(shelf, checkout, offer)
         self.main_data = textfile.read_bytes(offer.path, vet.MAX_BYTES)
+        if rename:
+            self._rename()
         self.differences: dict[str, lockfile.Difference] = {}
         if old:
             self.differences = lockfile.differences(old.files, self.entry.files)
@@ -56,7 +70,8 @@ class Placement:
         if not os.path.lexists(self.target):
             return []
         if self.old is None or not self._was_installed():
-            raise SksError(f"{self.target} exists, and sks did not install it.", "skill_exists")
+            message = f"{self.target} exists, and sks did not install it. {renaming.HINT}."
+            raise SksError(message, "skill_exists")
         if receipts.is_as_left(self.target):
             return []
         edited = self.old.edited_files(self.target)
@@ -74,10 +89,19 @@ class Placement:
         # A repository keeps its old versions; a folder does not.
         if self.old and os.path.lexists(self.target) and (edited or not self.old.commit):
             installed = Installed(self.shelf, self.name, self.old)
-            trash.put(self.offer.name, [self.target], installed=installed, copy=True)
+            name = self.name if self.entry.original_name else self.offer.name
+            trash.put(name, [self.target], installed=installed, copy=True)
         staged = staging.stage(self.offer, self.main_data, self.target, self.is_from_folder)
         swap.replace(staged, self.target)
         receipts.keep(self.target, lockfile.hashes_in(self.target))
+
+    def _rename(self) -> None:
+        """Put the folder's name into the header. The entry's hashes are of the result."""
+        installed_path = os.path.join(self.target, self.entry.main)
+        self.main_data = renaming.renamed(self.main_data, installed_path, self.name)
+        self.entry.original_name = self.offer.name
+        self.entry.files[self.entry.main] = lockfile.hash_of(self.main_data)
+        self.entry.hash = lockfile.content_hash(self.entry.files)
 
     def _was_installed(self) -> bool:
         """Tell whether the target is a real folder that the lock has an entry for."""
@@ -86,7 +110,7 @@ class Placement:
 
     def _require_apart(self) -> None:
         """Raise if the skill would be copied from the shelf, or into itself."""
-        original = self.offer.unit
+        original = os.path.realpath(self.offer.unit)
         is_on_shelf = is_inside(original, os.path.realpath(self.shelf.folder))
         holds_target = is_inside(os.path.realpath(self.target), original)
         is_in_target = is_inside(original, real_place(self.target))
@@ -107,7 +131,7 @@ class Placement:
 
 def _entry_for(shelf: Shelf, checkout: Checkout, offer: Offer) -> LockEntry:
     source = checkout.source
-    hashes = lockfile.hashes_of(vet.files_to_copy(offer), os.path.dirname(offer.path))
+    hashes = lockfile.hashes_of(vet.files_to_copy(offer), os.path.dirname(offer.path), offer.linked)
     return LockEntry(
         source=shelf.spelling_of(checkout.folder) if source.is_local else source.public,
         ref=source.ref,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sks.base.errors import SksError, UsageError
 from sks.operations.install import discover, git, sources, vet
 from sks.operations.install.discover import Offer
+from sks.operations.install.ignored import Ignored
 from sks.operations.install.sources import Source
 from sks.skills.config import DEFAULTS
 from sks.skills.document import Document
@@ -38,6 +39,7 @@ def fetched(source: Source) -> Iterator[FetchedSkill]:
     max_size = DEFAULTS["max_file_size"]
     with git.fetched(source) as checkout:
         offer = _only_offer(discover.offers(checkout.start, max_size), source.skill)
+        offer = Ignored(checkout, [offer]).applied_to(offer)
         vet.require_safe(offer)
         root = Root(os.path.dirname(offer.unit), "user", "config")
         skill = read.read(offer.path, max_size).skill(offer.path, root, 0)

@@ -87,7 +87,7 @@ def _offer_for(wanted: _Wanted, offers: dict[str, Offer], checkout: Checkout) ->
     if old_path in offers:
         return offers[old_path]
     for offer in offers.values():
-        if discover.slug(offer.name) == wanted.name:
+        if discover.slug(offer.name) == discover.slug(wanted.entry.original_name or wanted.name):
             return offer
     message = f"{wanted.entry.source} no longer has it. `sks rm` removes it."
     raise SksError(message, "skill_not_found")

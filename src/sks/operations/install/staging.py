@@ -25,9 +25,9 @@ def stage(offer: Offer, main_data: bytes, target: str, is_from_folder: bool) -> 
     copier = _Copier(original, staged, target, is_from_folder)
     try:
         for path in vet.files_to_copy(offer):
-            copier.copy(os.path.relpath(path, original))
+            copier.copy(os.path.relpath(path, original), as_link=vet.stays_link(offer, path))
         staged_main = os.path.join(staged, main_name)
-        vet.require_safe(offer._replace(path=staged_main))
+        vet.require_safe(offer._replace(path=staged_main, linked=frozenset()))
         _set_bytes(os.path.realpath(staged_main), main_data)
     except BaseException:
         files.discard(staged)
@@ -43,11 +43,11 @@ class _Copier(NamedTuple):
     installed: str
     is_from_folder: bool
 
-    def copy(self, path: str) -> None:
+    def copy(self, path: str, as_link: bool) -> None:
         self._make_folder(os.path.dirname(path))
         original = os.path.join(self.original, path)
         copy = os.path.join(self.staged, path)
-        if os.path.islink(original):
+        if as_link:
             os.symlink(link_text(original), copy)
             return
         mode = self._mode(path) & 0o755
