@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from workstation import workstation
 
+# A `file://` source would not be entered in the global lock.
+ADDRESS = "https://127.0.0.1/owner/source.git"
 # The names are in another order by bytes than by JavaScript's `localeCompare`.
 BUNDLED = ("LICENSE.txt", "a_b.md", "a-b.md", "assets/a.txt", "metadata.json", "notes.md")
 
@@ -30,15 +32,16 @@ def test_imported_skills_are_updated_and_edits_are_kept(options):
         repository = station.home.parent / "source.git"
         top = station.home if "--global" in options else station.project
         publish(repository, "First")
+        redirection = f'[url "{repository.as_uri()}"]\ninsteadOf = {ADDRESS}\n'
+        (station.home / ".gitconfig").write_text(redirection)
         agents = ["--agent", "claude-code", "codex"]
-        station.npx_skills("add", repository.as_uri(), "--yes", *options, *agents)
+        station.npx_skills("add", ADDRESS, "--yes", *options, *agents)
         [their_lock] = [*top.glob("skills-lock.json"), *top.glob(".agents/.skill-lock.json")]
         written = their_lock.read_bytes()
         for folder in (".agents", ".claude"):
             (top / folder / "skills/edited/notes.md").write_text("Mine")
         publish(repository, "Second")
 
-        station.sks("trust", "--yes")
         skills = json.loads(station.sks("import", "--yes", "--json"))["skills"]
         station.sks("update", "untouched")
 

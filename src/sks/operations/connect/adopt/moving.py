@@ -19,7 +19,7 @@ from sks.skills.skill import Root, Skill
 from sks.storage import steps
 from sks.storage.adoptions import Adoption, journal
 from sks.storage.links import LinkIndex, links_in_skill_folders, points_to, real_place, target_of
-from sks.storage.shelf import Shelf
+from sks.storage.shelf import Shelf, installed
 
 # Claude Code manages `synced` itself. The bridge tells an agent where the other skills went.
 _NEVER_MOVED = ("synced", "node_modules", *bridge.NAMES)
@@ -107,6 +107,7 @@ class _Mover:
     ) -> None:
         origins = [candidate.adoption.origin for candidate in candidates]
         self.targets: set[str] = set()
+        self._project = library.project
         self._homes = homes
         self._homes_to_leave = homes_to_leave
         self._chosen = {real_place(candidate.adoption.origin) for candidate in chosen}
@@ -137,6 +138,8 @@ class _Mover:
             return hazards.EXPLICIT_ONLY
         if os.path.realpath(skill.path) in self._switched_off:
             return "it is switched off in the agent, and moving it would switch it on"
+        if adoption.link is None and installed(self._project, skill.path):
+            return "it was imported, and sks updates it where it stands"
         for path in [adoption.origin, *adoption.dropped]:
             home = _home_of(path, self._homes)
             if home and (file := self._citations.file_citing(path, home)):
