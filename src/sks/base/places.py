@@ -5,6 +5,7 @@ import os
 from sks.base.paths import lineage
 
 CONFIG_NAME = "skillscripts.yaml"
+LOCK_NAME = "skillscripts.lock"
 _NEAR_CONFIG_NAMES = (CONFIG_NAME, "skillscripts.yml")
 PRIVATE_PREFIX = ".sks-"
 """Starts the name of whatever `sks` is still writing or has put aside. Scans skip it."""

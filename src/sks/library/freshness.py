@@ -88,6 +88,9 @@ class FreshIndex:
             self._notify(
                 f"Skipped what the project names outside itself: {paths}. See `sks trust`."
             )
+        if missing := snapshot.state.not_installed:
+            skills = "1 skill that is" if missing == 1 else f"{missing:,} skills that are"
+            self._notify(f"The project's lock has {skills} not installed. Run `sks install`.")
         if not snapshot.state.skill_count:
             paths = ", ".join(root.path for root in config.candidate_roots())
             if config.discover_agents and not config.only:

@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from sks.base import records
+from sks.base import places, records
 from sks.base.paths import link_text, relative
 from sks.base.records import Record, SystemText, Versioned
 
-NAME = "skillscripts.lock"
+NAME = places.LOCK_NAME
 _DEBRIS = ("__pycache__", ".DS_Store")
 
 _MAX_NAME_BYTES = 200
@@ -44,6 +44,8 @@ class LockEntry(Record):
     """The skill's name in the source, if it was installed under another. `files` has the new."""
     hash: str
     files: Hashes
+    executable: list[SystemText] | None = None
+    """The files that the source has as executable, or None if that was not recorded."""
     agents: list[str] = []
     changes: Marks | None = None
     stands_in: SystemText | None = None
@@ -72,9 +74,42 @@ class LockEntry(Record):
         return list(differences(self.files, now))
 
 
+class Seen(Record):
+    """The skills that a source has offered, whether or not they were installed."""
+
+    source: SystemText
+    ref: SystemText | None = None
+    path: SystemText = "."
+    """The part of the source that was added from."""
+    skills: list[str] = []
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """What tells it from the lock's other records."""
+        return self.source, self.ref or "", self.path
+
+
 class Lock(Versioned):
     skills: dict[str, LockEntry] = {}
     """The entries, by the name of each skill's folder."""
+    seen: list[Seen] | None = None
+
+    def seen_with(self, entry: LockEntry) -> list[Seen]:
+        """Return what was seen in the source that this entry came from."""
+        origin = (entry.source, entry.ref)
+        return [seen for seen in self.seen or [] if (seen.source, seen.ref) == origin]
+
+    def having_seen(self, records: list[Seen]) -> "Lock":
+        """Return the lock with these records, in place of any for the same places."""
+        by_place = {seen.place: seen for seen in [*(self.seen or []), *records]}
+        ordered = [by_place[place] for place in sorted(by_place)]
+        return self.model_copy(update={"seen": ordered}).tidied()
+
+    def tidied(self) -> "Lock":
+        """Return the lock less what was seen in sources that no entry names."""
+        in_use = {(entry.source, entry.ref) for entry in self.skills.values()}
+        kept = [seen for seen in self.seen or [] if (seen.source, seen.ref) in in_use]
+        return self.model_copy(update={"seen": kept or None})
 
     @field_validator("skills")
     @classmethod

@@ -23,20 +23,26 @@ _MAX_CACHED_BYTES = 64 << 20
 class Receipt(Versioned):
     folder: str = ""
     files: Hashes = {}
+    executable: list[str] | None = None
+    """The files that the source had as executable, or None if that was not recorded."""
 
 
 def of(folder: str) -> Hashes | None:
     """Return the hashes of what was left in the folder. A damaged receipt counts as none."""
-    with suppress(SksError):
-        receipt = records.load(_path(folder), Receipt)
-        if receipt.folder == folder:
-            return receipt.files
+    if receipt := _stored(folder):
+        return receipt.files
     cached_name = f"{crc32(ascii(folder).encode()):08x}"
     for home in _cache_folders():
         cached = _read_cached(os.path.join(home, cached_name))
         if cached and cached.folder == folder:
             return cached.files
     return None
+
+
+def executable_in(folder: str) -> list[str] | None:
+    """Return the files that the source had as executable when the folder was last written."""
+    receipt = _stored(folder)
+    return receipt.executable if receipt else None
 
 
 def is_as_left(folder: str) -> bool:
@@ -50,7 +56,14 @@ def keep(folder: str, hashes: Hashes | None) -> None:
     if hashes is None:
         files.discard(_path(folder))
     elif hashes != of(folder):
-        _save(Receipt(folder=folder, files=hashes))
+        _save(Receipt(folder=folder, files=hashes, executable=executable_in(folder)))
+
+
+def keep_executable(folder: str, names: list[str] | None) -> None:
+    """Note in the folder's receipt, if it has one, which files the source has as executable."""
+    receipt = _stored(folder)
+    if receipt and names is not None and receipt.executable != names:
+        _save(receipt.model_copy(update={"executable": names}))
 
 
 def take_over_from_cache() -> None:
@@ -69,6 +82,14 @@ def _take_over(cached_path: str) -> None:
         if not os.path.exists(path) or os.path.getmtime(path) < os.path.getmtime(cached_path):
             _save(receipt)
     os.remove(cached_path)
+
+
+def _stored(folder: str) -> Receipt | None:
+    with suppress(SksError):
+        receipt = records.load(_path(folder), Receipt)
+        if receipt.folder == folder:
+            return receipt
+    return None
 
 
 def _save(receipt: Receipt) -> None:

@@ -38,6 +38,13 @@ class Shelf(NamedTuple):
     def lock(self) -> Lock:
         return lockfile.load(self.lock_path)
 
+    def existing_lock(self) -> Lock:
+        """Return the lock, or raise if it has no file. A missing lock is not an empty one."""
+        if not os.path.exists(self.lock_path):
+            message = f"There is no {self.lock_path}. `sks add --local SOURCE` starts one."
+            raise SksError(message, "file_not_found")
+        return self.lock()
+
     def entry(self, name: str) -> LockEntry | None:
         """Return the lock's entry for a folder here.
 
@@ -53,7 +60,7 @@ class Shelf(NamedTuple):
             return None
 
     def save(self, lock: Lock) -> None:
-        records.save(self.lock_path, lock)
+        records.save(self.lock_path, lock.tidied())
 
     def spelling_of(self, folder: str) -> str:
         """Return how the lock names a folder: from the project, so that it holds in every clone."""

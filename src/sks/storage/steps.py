@@ -12,7 +12,7 @@ from sks.skills.config.schema import MAX_FILE_SIZE
 from sks.storage import adoptions, lockfile, receipts, trash
 from sks.storage.adoptions import Adoption
 from sks.storage.links import points_to
-from sks.storage.lockfile import Hashes, LockEntry
+from sks.storage.lockfile import Hashes, LockEntry, Seen
 from sks.storage.shelf import Shelf
 from sks.storage.trash import Trashed
 
@@ -80,6 +80,8 @@ class SetEntry(_Step):
     name: str
     old: LockEntry | None = None
     new: LockEntry | None = None
+    seen: list[Seen] | None = None
+    """What was seen in the new entry's source, in case the lock has dropped that."""
 
     def take(self) -> None:
         shelf = Shelf(self.project)
@@ -88,6 +90,8 @@ class SetEntry(_Step):
             return
         if self.new:
             lock.skills[self.name] = self.new
+            if not lock.seen_with(self.new):
+                lock = lock.having_seen(self.seen or [])
         else:
             lock.skills.pop(self.name, None)
         shelf.save(lock)

@@ -23,6 +23,7 @@ class Trashed(Versioned):
     paths: list[AbsolutePath] = []
     """Where the items were: the skill first, then links to it."""
     lock_entry: lockfile.LockEntry | None = None
+    lock_seen: list[lockfile.Seen] | None = None
     lock_project: AbsolutePath | None = None
     receipt: lockfile.Hashes | None = None
     adoptions: list[Adoption] | None = None

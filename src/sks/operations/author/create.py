@@ -12,7 +12,7 @@ from sks.library import Library, lookup
 from sks.operations.author import marks, new_markdown, new_script
 from sks.operations.author.draft import Draft, MainFile
 from sks.skills import header
-from sks.storage import writing
+from sks.storage import receipts, writing
 from sks.storage.shelf import Shelf
 
 
@@ -54,6 +54,7 @@ def create(
         created = Created(main.skill_name, path, draft.categories, links)
         if dry_run:
             return created
+        receipts.keep(target, None)  # one from a skill deleted by hand would claim the new one
         if draft.is_script:
             files.write(path, main.data, _mode(draft.origin, 0o755))
         else:

@@ -11,7 +11,7 @@ from sks.operations.connect import ledger
 from sks.skills import additions
 from sks.skills.additions import Addition
 from sks.skills.skill import Skill
-from sks.storage import adoptions, jobs, shelf, steps, trash, writing
+from sks.storage import adoptions, jobs, receipts, shelf, steps, trash, writing
 from sks.storage.links import links_in_skill_folders, points_to
 from sks.storage.writing import Resumed
 
@@ -138,8 +138,10 @@ def _steps(library: Library, planned: Removal) -> list[steps.Step]:
         installed = shelf.installed(library.project, planned.skill.path)
     if installed:
         record.note_installed(installed)
+        record.lock_seen = installed.shelf.lock().seen_with(installed.entry) or None
         project = installed.shelf.project
         forgetting.append(steps.SetEntry(project=project, name=installed.name, old=installed.entry))
+    if installed or receipts.of(planned.path) is not None:
         forgetting.append(steps.SetReceipt(folder=planned.path))
     if adopted := adoptions.at(planned.path):
         record.adoptions = adopted

@@ -86,7 +86,15 @@ def _steps(folder: str, record: Trashed) -> list[steps.Step]:
     plan.append(steps.Untrash(folder=folder, record=record))
     if home and (record.lock_entry or displaced.lock_entry):
         old = current.entry if current else None
-        plan.append(steps.SetEntry(project=home.project, name=name, old=old, new=record.lock_entry))
+        plan.append(
+            steps.SetEntry(
+                project=home.project,
+                name=name,
+                old=old,
+                new=record.lock_entry,
+                seen=record.lock_seen,
+            )
+        )
     if record.receipt != receipts.of(record.path):
         plan.append(steps.SetReceipt(folder=record.path, hashes=record.receipt))
     plan.append(steps.SetAdoptions(add=record.adoptions or [], drop=displaced.adoptions or []))

@@ -1,7 +1,7 @@
 """Brings in skills from git repositories, other folders and the skills.sh registry.
 
-The operations are in `add`, `reproduce`, `update`, `preview`, `registry` and `importing`. A skill
-that is installed passes through these modules in turn:
+The operations are in `add`, `reproduce`, `drift`, `update`, `preview`, `registry` and `importing`.
+A skill that is installed passes through these modules in turn:
 
 1. `sources` reads how its source was named, and `git` fetches that.
 2. `discover` says which skills the source offers, and `ignored` which files stay behind.

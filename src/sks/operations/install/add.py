@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from sks.base.errors import UsageError
 from sks.library import Library
-from sks.operations.install import choice, git, lock_trust, renaming, repository_list, sources
+from sks.operations.install import (
+    choice,
+    git,
+    lock_trust,
+    renaming,
+    repository_list,
+    sources,
+    upstream,
+)
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
@@ -114,6 +122,8 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
         if planned and not options.dry_run:
             lock_trust.note_source(installer.shelf, source)
         installer.write(planned)
+        if planned and not options.dry_run:
+            upstream.note(installer.shelf, checkout, offers)
     return outcomes
 
 

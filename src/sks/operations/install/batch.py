@@ -64,6 +64,7 @@ def _write_one(pending: Pending, lock: Lock, force: bool) -> None:
         placement.put(force)
     elif placement.entry.is_whole(placement.target):
         receipts.keep(placement.target, placement.entry.expected)
+    placement.modes.apply()
     lock.skills[placement.name] = placement.entry
     for link in pending.links:
         placement.shelf.link(link, placement.target)

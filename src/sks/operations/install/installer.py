@@ -49,10 +49,10 @@ class Installer:
         """
         outcome.path = placement.target
         outcome.commit = placement.entry.commit
-        outcome.differences = placement.differences
+        outcome.differences = placement.modes.as_differences() | placement.differences
         self._mention_left_behind(placement.offer, outcome)
         with_files = placement.needs_files(exactly)
-        if with_files or placement.differences:
+        if with_files or outcome.differences:
             outcome.status = "updated" if os.path.lexists(placement.target) else "installed"
         if with_files:
             placement.local_edits(self.options.force)

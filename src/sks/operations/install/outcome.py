@@ -10,7 +10,7 @@ from sks.base.errors import SksError, explained
 from sks.skills.problem import Problem
 from sks.storage.lockfile import Difference
 
-Status = Literal["unchanged", "installed", "updated", "needs_consent", "failed"]
+Status = Literal["unchanged", "installed", "updated", "removed", "kept", "needs_consent", "failed"]
 _FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
 
 
@@ -28,9 +28,12 @@ class Outcome:
     error: SksError | None = None
     left_behind: list[str] = field(default_factory=list)
     """The files that are not copied: git-ignored, `.env`, or dead or circular links."""
+    diff: list[str] | None = None
+    """The lines of text that would change, if they were asked for."""
 
     def record(self) -> dict[str, object]:
-        return {
+        asked_for = {} if self.diff is None else {"diff": self.diff}
+        return asked_for | {
             "name": self.name,
             "status": self.status,
             "path": self.path,
@@ -43,10 +46,21 @@ class Outcome:
         }
 
 
+class Newcomer(NamedTuple):
+    """A skill that a source has gained since it was last looked at."""
+
+    name: str
+    source: str
+    add: str
+    """The command that installs it."""
+
+
 class Summary(NamedTuple):
     """What happened to all the skills of one command."""
 
     outcomes: list[Outcome]
+    newcomers: list[Newcomer] | None = None
+    """None unless the command looks for them."""
 
     @property
     def successes(self) -> Counter[Status]:
@@ -69,7 +83,10 @@ class Summary(NamedTuple):
 
     def record(self) -> dict[str, object]:
         skills = [outcome.record() for outcome in self.outcomes]
-        return {"skills": skills, "errors": dict(self.failures)}
+        record: dict[str, object] = {"skills": skills, "errors": dict(self.failures)}
+        if self.newcomers is not None:
+            record["new"] = [newcomer._asdict() for newcomer in self.newcomers]
+        return record
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from sks.base.paths import is_inside, relative
 from sks.operations.install import renaming, staging, vet
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
+from sks.operations.install.modes import Modes, executable_among
 from sks.storage import lockfile, receipts, swap, trash
 from sks.storage.links import real_place
 from sks.storage.lockfile import LockEntry
@@ -48,6 +49,7 @@ class Placement:
         self.main_data = textfile.read_bytes(offer.path, vet.MAX_BYTES)
         if rename:
             self._rename()
+        self.modes = Modes.of(self.target, self.entry, old)
         self.differences: dict[str, lockfile.Difference] = {}
         if old:
             self.differences = lockfile.differences(old.files, self.entry.files)
@@ -92,6 +94,7 @@ class Placement:
             name = self.name if self.entry.original_name else self.offer.name
             trash.put(name, [self.target], installed=installed, copy=True)
         staged = staging.stage(self.offer, self.main_data, self.target, self.is_from_folder)
+        self.modes.carry_to(staged, self.entry.files)
         swap.replace(staged, self.target)
         receipts.keep(self.target, lockfile.hashes_in(self.target))
 
@@ -121,7 +124,11 @@ class Placement:
         """Keep the agents and the marks that the user gave the installed version."""
         self.entry.agents = list(old.agents)
         self.entry.stands_in = old.stands_in
-        if not self.differences and old.ref == self.entry.ref:
+        if self.entry.executable is None:
+            self.entry.executable = old.executable
+        has_same_modes = old.executable in (None, self.entry.executable)
+        is_same = has_same_modes and not self.differences and not self.modes.pending()
+        if is_same and old.ref == self.entry.ref:
             self.entry.commit = old.commit  # the lock stays still while the skill does
         if old.changes:
             self.main_data = carry_over(old.changes, self.main_data, self.offer.path)
@@ -139,4 +146,5 @@ def _entry_for(shelf: Shelf, checkout: Checkout, offer: Offer) -> LockEntry:
         path=relative(offer.path, checkout.folder),
         hash=lockfile.content_hash(hashes),
         files=hashes,
+        executable=executable_among(hashes, os.path.dirname(offer.path)),
     )

@@ -4,13 +4,14 @@ import os
 from typing import NamedTuple
 
 from sks.base.errors import SksError
-from sks.operations.install import discover, git, lock_trust, sources
+from sks.operations.install import discover, git, lock_trust, sources, text_diff, upstream
 from sks.operations.install.batch import Pending
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer
-from sks.operations.install.outcome import Outcome, recording_failure
+from sks.operations.install.modes import Modes
+from sks.operations.install.outcome import Newcomer, Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
 from sks.operations.install.sources import Source
 from sks.storage.lockfile import LockEntry
@@ -31,24 +32,36 @@ class _Wanted(NamedTuple):
     outcome: Outcome
 
 
-def refetch(installer: Installer, entries: dict[str, LockEntry], pinned: bool) -> list[Outcome]:
-    """Install the skills again: if `pinned` just as the lock has them, and otherwise the newest.
+class Aim(NamedTuple):
+    """What the skills are fetched for."""
+
+    pinned: bool
+    """Whether they are wanted just as the lock has them. Otherwise the newest are."""
+    with_diff: bool = False
+
+
+def refetch(installer: Installer, entries: dict[str, LockEntry], aim: Aim) -> Summary:
+    """Install the skills again and, unless they are pinned, find what is new in their sources.
 
     Each source is fetched once for all the skills that came from it.
     """
     outcomes = []
+    newcomers: list[Newcomer] = []
     groups: dict[_Version, list[_Wanted]] = {}
     for name, entry in entries.items():
         outcome = Outcome(name)
         outcomes.append(outcome)
-        version = _Version(entry.source, entry.ref, entry.commit if pinned else None)
+        version = _Version(entry.source, entry.ref, entry.commit if aim.pinned else None)
         groups.setdefault(version, []).append(_Wanted(name, entry, outcome))
     for version, group in groups.items():
         with recording_failure(*(wanted.outcome for wanted in group)):
             source = _trusted_source(installer.shelf, version, group)
             with git.fetched(source, version.commit) as checkout:
-                _install_group(installer, checkout, group, pinned)
-    return outcomes
+                offers = installer.offers(checkout.folder)
+                _install_group(installer, checkout, offers, group, aim)
+                if not aim.pinned:
+                    newcomers += upstream.newcomers(installer, checkout, group[0].entry, offers)
+    return Summary(outcomes, newcomers)
 
 
 def _trusted_source(shelf: Shelf, version: _Version, group: list[_Wanted]) -> Source:
@@ -58,9 +71,9 @@ def _trusted_source(shelf: Shelf, version: _Version, group: list[_Wanted]) -> So
 
 
 def _install_group(
-    installer: Installer, checkout: Checkout, group: list[_Wanted], pinned: bool
+    installer: Installer, checkout: Checkout, found: list[Offer], group: list[_Wanted], aim: Aim
 ) -> None:
-    offers = {offer.path: offer for offer in installer.offers(checkout.folder)}
+    offers = {offer.path: offer for offer in found}
     ignored = Ignored(checkout, offers.values())
     planned = []
     for wanted in group:
@@ -68,16 +81,21 @@ def _install_group(
             offer = ignored.applied_to(_offer_for(wanted, offers, checkout))
             offer = lock_trust.narrowed(installer.shelf, checkout.source, offer)
             placement = Placement(installer.shelf, wanted.name, wanted.entry, checkout, offer)
-            planned.append(_plan(installer, placement, wanted, pinned))
+            planned.append(_plan(installer, placement, wanted, aim))
     installer.write(planned)
 
 
-def _plan(installer: Installer, placement: Placement, wanted: _Wanted, pinned: bool) -> Pending:
-    if not pinned:
+def _plan(installer: Installer, placement: Placement, wanted: _Wanted, aim: Aim) -> Pending:
+    if aim.with_diff:
+        wanted.outcome.diff = text_diff.lines(placement, exactly=installer.options.force)
+    if not aim.pinned:
         return installer.plan(placement, wanted.outcome, [], exactly=installer.options.force)
     if placement.entry.hash != wanted.entry.hash:
         message = f"{wanted.name} does not match the hash in {installer.shelf.lock_path}."
         raise SksError(message, "hash_mismatch")
+    if wanted.entry.executable is not None:
+        placement.modes = Modes.of(placement.target, wanted.entry)
+    placement.entry.executable = wanted.entry.executable  # `install` leaves the lock as it is
     return installer.plan(placement, wanted.outcome, wanted.entry.agents, exactly=True)
 
 

@@ -9,19 +9,28 @@ from sks.base.prose import did_you_mean
 from sks.library import Library
 from sks.operations.install import discover
 from sks.operations.install.installer import Installer, Options
-from sks.operations.install.outcome import Summary, by_name
-from sks.operations.install.refetch import refetch
+from sks.operations.install.outcome import Newcomer, Summary, by_name
+from sks.operations.install.refetch import Aim, refetch
 from sks.storage import writing
 from sks.storage.shelf import Installed, Shelf
 
 
 def update(
-    library: Library, references: Sequence[str], options: Options, local: bool | None = None
+    library: Library,
+    references: Sequence[str],
+    options: Options,
+    local: bool | None = None,
+    *,
+    with_diff: bool = False,
 ) -> Summary:
     """Update the skills with these names or paths or, without any, all that are installed.
 
     `local` narrows that to the project's skills if true, and to the user's own if false.
+    `with_diff` makes it a dry run, whose outcomes have the text that would change.
     """
+    if with_diff:
+        options = options._replace(dry_run=True)
+    aim = Aim(pinned=False, with_diff=with_diff)
     if local is None:
         shelves = [Shelf(library.project), Shelf()]
     else:
@@ -33,10 +42,13 @@ def update(
     else:
         chosen = list(installed.values())
     outcomes = []
+    newcomers: list[Newcomer] = []
     for shelf in shelves:
         entries = {skill.name: skill.entry for skill in chosen if skill.shelf == shelf}
-        outcomes += by_name(refetch(Installer(library, shelf, options), entries, pinned=False))
-    return Summary(outcomes)
+        fetched = refetch(Installer(library, shelf, options), entries, aim)
+        outcomes += by_name(fetched.outcomes)
+        newcomers += fetched.newcomers or []
+    return Summary(outcomes, newcomers)
 
 
 def _installed_on(shelves: list[Shelf]) -> dict[str, Installed]:

@@ -29,6 +29,7 @@ class IndexState:
         watched: dict[str, int],
         watches_all: bool,
         untrusted: list[str],
+        not_installed: int,
         files_scanned: int,
         files_read: int,
         skill_count: int,
@@ -45,6 +46,8 @@ class IndexState:
         self.watches_all = watches_all
         self.untrusted = untrusted
         """What the project names outside itself, and was therefore left out."""
+        self.not_installed = not_installed
+        """How many of the skills in the project's lock have no folder."""
         self.files_scanned = files_scanned
         self.files_read = files_read
         """How many files the last refresh had to read, because they had changed."""

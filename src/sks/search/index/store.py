@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.skills.config import Config
 
-FORMAT = 8
+FORMAT = 9
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
 
 _DAY = 86400
@@ -30,7 +30,8 @@ def index_key(config: Config) -> list[object]:
     # What a project's folders may reach depends on the project.
     has_own_roots = any(root.scope == "project" for root in config.roots)
     reach = (config.project, config.only, config.sealed) if has_own_roots else None
-    return cache.key_for(FORMAT, roots, ignored, config.max_file_size, reach)
+    locked = config.project if config.has_lock else None
+    return cache.key_for(FORMAT, roots, ignored, config.max_file_size, reach, locked)
 
 
 def fingerprint(path: str) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from sks.search.index import segments, store, watch
 from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
 from sks.search.index.snapshot import Snapshot
 from sks.search.index.state import IndexState, Manifest
+from sks.skills import locked
 from sks.skills.config import Config
 from sks.skills.problem import Problem
 from sks.skills.scan.walk import Walk
@@ -36,6 +37,7 @@ class Survey:
         self._attach_triggers(walk, config)
         self._attach_switches(walk, config)
         self.skills.sort(key=lambda skill: skill.order)
+        not_installed = locked.count_missing(config, walk)
 
         self.manifest = self._manifest(walk)
         watched = watch.choose(walk, config.roots, self.skills, list(self._flaws))
@@ -46,6 +48,7 @@ class Survey:
             watched=watched,
             watches_all=watched is walk.stamps,
             untrusted=sorted(set(walk.untrusted.values())),
+            not_installed=not_installed,
             files_scanned=len(walk.files),
             files_read=len(changed),
             skill_count=len(self.skills),

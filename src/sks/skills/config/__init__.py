@@ -75,6 +75,13 @@ class Config:
             setattr(self, key, self._merged(key, default))
         self.roots = self._existing_roots()
 
+    @property
+    def has_lock(self) -> bool:
+        """Whether the project has a lock file, and its skills are among those that are scanned."""
+        if self.project is None or self.only:
+            return False
+        return os.access(f"{self.project}/{places.LOCK_NAME}", os.F_OK)
+
     def keep_to_project(self) -> None:
         """Leave out all that is not really in the project, whatever its config and links say."""
         self.sealed = True

@@ -1,0 +1,82 @@
+"""Finds the skills that `sks` installed and that have since left the lock, and trashes them."""
+
+import os
+from typing import NamedTuple
+
+from sks.base import places
+from sks.base.errors import SksError
+from sks.base.names import composed
+from sks.operations.install import git_listing
+from sks.storage import adoptions, jobs, lockfile, receipts, steps, trash
+from sks.storage.links import LinkIndex, links_in_skill_folders, real_place, target_of
+from sks.storage.lockfile import Lock
+from sks.storage.shelf import Shelf
+
+
+class Orphan(NamedTuple):
+    """A skill that has a receipt, but no entry in the lock."""
+
+    name: str
+    folder: str
+    """Where it was installed. If git has removed the folder, only the links are left."""
+    links: list[str]
+    edited: list[str]
+    """The files that were changed, added or removed since `sks` left them."""
+
+
+def find(shelf: Shelf, lock: Lock, project: str) -> list[Orphan]:
+    """Return a shelf's orphans. A skill that git tracks is none, since a team has taken it over."""
+    home = shelf.confined(shelf.folder)
+    links = links_in_skill_folders(project)
+    names = _names_in_use(home, links).difference(lock.skills)
+    folders = [os.path.join(home, name) for name in sorted(names)]
+    left = {folder: receipts.of(folder) for folder in folders if _is_folder_or_gone(folder)}
+    installed = {folder: hashes for folder, hashes in left.items() if hashes is not None}
+    if not installed:
+        return []
+    if "skills" not in lock.model_fields_set:
+        message = f"{shelf.lock_path} is damaged (it has no `skills`). Mend it, or move it away."
+        raise SksError(message, "damaged_file")
+    top = places.git_root(os.path.realpath(home))
+    tracked = git_listing.tracked(top) if top else set()
+    index = LinkIndex(links)
+    return [
+        Orphan(os.path.basename(folder), folder, index.to(folder), _edited(folder, hashes))
+        for folder, hashes in installed.items()
+        if composed(real_place(folder)) not in tracked
+    ]
+
+
+def put_in_trash(orphan: Orphan) -> None:
+    """Trash the skill and the links to it. The caller holds the lock.
+
+    Its receipt is dropped, so a skill that the user restores is theirs, and stays.
+    """
+    paths = [path for path in (orphan.folder, *orphan.links) if os.path.lexists(path)]
+    record = trash.Trashed(name=orphan.name, paths=paths)
+    forgetting: list[steps.Step] = [steps.SetReceipt(folder=orphan.folder)]
+    if adopted := adoptions.at(orphan.folder):
+        record.adoptions = adopted
+        forgetting.append(steps.SetAdoptions(drop=adopted))
+    jobs.run([steps.Trash(folder=trash.new_place(record), record=record), *forgetting])
+
+
+def _names_in_use(home: str, links: list[str]) -> set[str]:
+    """Return the names of what stands in the shelf's folder, and of what links expect there."""
+    names = set(os.listdir(home)) if os.path.isdir(home) else set()
+    real_home = os.path.realpath(home)
+    for link in links:
+        parent, name = os.path.split(target_of(link))
+        if parent == real_home:
+            names.add(name)
+    return names
+
+
+def _is_folder_or_gone(path: str) -> bool:
+    return not os.path.islink(path) and not os.path.isfile(path)
+
+
+def _edited(folder: str, as_left: lockfile.Hashes) -> list[str]:
+    """Return the files that differ from the receipt. A folder without files has nothing to keep."""
+    now = lockfile.hashes_in(folder)
+    return list(lockfile.differences(as_left, now)) if now else []

@@ -1,0 +1,53 @@
+"""Tells which of the skills in a project's lock file are not there, as in a fresh clone."""
+
+import json
+import os
+
+from sks.base import places, textfile
+from sks.base.errors import SksError
+from sks.base.paths import is_inside
+from sks.skills.config import Config
+from sks.skills.scan.walk import Walk
+
+_MAX_BYTES = 64 << 20
+
+
+def count_missing(config: Config, walk: Walk) -> int:
+    """Return how many locked skills have no folder, and make the walk depend on what that takes."""
+    if config.project is None or not config.has_lock:
+        return 0
+    walk.watch_settings_file(os.path.join(config.project, places.LOCK_NAME))
+    folders = _folders(config.project)
+    for parent in sorted({os.path.dirname(folder) for folder in folders}.difference(walk.stamps)):
+        walk.watch_settings_file(parent)
+    return len([folder for folder in folders if not os.path.isdir(folder)])
+
+
+def _folders(project: str) -> list[str]:
+    """Return the folders that the project's lock says should hold skills.
+
+    A damaged lock names none. The commands that need the lock report the damage.
+    """
+    path = os.path.join(project, places.LOCK_NAME)
+    if not is_inside(os.path.realpath(path), project):
+        return []
+    try:
+        lock = json.loads(textfile.read(path, _MAX_BYTES))
+    except (SksError, ValueError, RecursionError):
+        return []
+    entries = lock.get("skills") if isinstance(lock, dict) else None
+    if not isinstance(entries, dict):
+        return []
+    named = [_folder(project, name, entry) for name, entry in entries.items()]
+    return [folder for folder in named if _is_plain_way(folder, project)]
+
+
+def _folder(project: str, name: str, entry: object) -> str:
+    """Return a skill's folder, which is in `.skills` unless the skill was imported."""
+    stands_in = entry.get("stands_in") if isinstance(entry, dict) else None
+    parent = stands_in if isinstance(stands_in, str) else places.local_skills(project)
+    return os.path.normpath(os.path.join(project, parent, name))
+
+
+def _is_plain_way(folder: str, project: str) -> bool:
+    return is_inside(folder, project) and folder.removeprefix(project).isprintable()
