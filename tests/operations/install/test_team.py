@@ -100,7 +100,7 @@ def test_a_lock_that_says_nothing_removes_nothing(added, project, text):
     if text is not None:
         LOCK.write_text(text)
     before = tree_of(project)
-    with pytest.raises(SksError, match="skillscripts.lock"):
+    with pytest.raises(SksError, match=r"skillscripts\.lock"):
         install()
     assert tree_of(project) == before
 
