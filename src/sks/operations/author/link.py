@@ -7,9 +7,10 @@ from typing import NamedTuple
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside
 from sks.library import Library
-from sks.operations.install import discover
+from sks.operations.install import choice
 from sks.operations.install.discover import Offer
 from sks.skills import trust
+from sks.skills.source.contents import Contents
 from sks.skills.trust import Grant
 from sks.storage import trash, writing
 from sks.storage.links import points_to
@@ -71,8 +72,8 @@ def _offers(library: Library, shelf: Shelf, folder: str) -> list[Offer]:
         raise UsageError(f"{folder} is not a folder.", "path_not_found")
     if is_inside(folder, shelf_folder):
         raise SksError(f"{folder} is already inside {shelf.folder}.", "overlap")
-    found = discover.offers(folder, library.config().max_file_size)
-    chosen = discover.choose(found, [])
+    contents = Contents(folder, folder, library.config().max_file_size)
+    chosen = choice.announced(library, contents, contents.offers, [])
     return [offer for offer in chosen if not is_inside(offer.unit, shelf_folder)]
 
 

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sks.base import places
 from sks.base.paths import is_inside, lineage, link_text
 from sks.skills.config import Config
+from sks.skills.header import Header
 from sks.skills.header.locate import OPENS_WITHIN
 from sks.skills.problem import Problem, Severity
-from sks.skills.scan import ignore
+from sks.skills.scan import ignore, rule
 from sks.skills.scan.walk import leads_up
 from sks.skills.skill import Root, is_markdown
 
@@ -27,6 +29,31 @@ def reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
         yield _without_header(path)
     if scanned := as_scanned(config, path):
         yield from _left_out(config, scanned.root, scanned.path)
+
+
+def objection(config: Config, path: str, header: Header | None, named: str) -> Problem | None:
+    """Report that the rule for skills passes over a file at or below the named path, if it does."""
+    scanned = as_scanned(config, path)
+    if scanned:
+        top, seen_as = scanned.root.path, scanned.path
+    else:
+        top, seen_as = places.git_root(os.path.dirname(path)) or _top_without_git(named), path
+    if header and rule.has_agent_header(path, header.values):
+        found: rule.Objection | None = rule.AGENT_FILE
+    else:
+        found = rule.objection(seen_as, header.name if header else "", top, _has_skill_md)
+    return _ignored(path, found.cause, found.remedy) if found else None
+
+
+def _top_without_git(named: str) -> str:
+    """Return the folder from which a path is judged: the working folder, or else its own."""
+    if is_inside(named, os.getcwd()):
+        return os.getcwd()
+    return named if os.path.isdir(named) else os.path.dirname(named)
+
+
+def _has_skill_md(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in ("SKILL.md", "skill.md"))
 
 
 def as_scanned(config: Config, path: str) -> Scanned | None:

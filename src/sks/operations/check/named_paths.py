@@ -29,11 +29,11 @@ def select(
     by_real_path = {os.path.realpath(skill.path): skill for skill in indexed}
     skills = []
     unscanned = []
-    for file, is_named in files.items():
+    for file, named in files.items():
         if skill := by_real_path.get(os.path.realpath(file)):
             skills.append(skill)
             continue
-        found = _read_unindexed(config, file, is_named)
+        found = _read_unindexed(config, file, named)
         skills += found.skills
         problems += found.problems
         if (found.skills or found.problems) and not excluded.as_scanned(config, file):
@@ -48,9 +48,9 @@ def select(
     return Selection(skills, problems)
 
 
-def _walk(config: Config, paths: list[str]) -> tuple[dict[str, bool], list[Problem]]:
-    """Return each file with whether it was named itself, and the problems met on the way."""
-    files: dict[str, bool] = {}
+def _walk(config: Config, paths: list[str]) -> tuple[dict[str, str], list[Problem]]:
+    """Return each file with the path that led to it, and the problems met on the way."""
+    files: dict[str, str] = {}
     problems: list[Problem] = []
     for path in paths:
         if not os.path.lexists(path):
@@ -58,16 +58,20 @@ def _walk(config: Config, paths: list[str]) -> tuple[dict[str, bool], list[Probl
         walk = Walk([Root(path, "project", "sks")], IgnoreSettings(), Reach(config, paths))
         problems += walk.problems
         problems += [excluded.untrusted(link, target) for link, target in walk.untrusted.items()]
-        files |= {file: file == path for file in walk.files}
+        files |= {file: path for file in walk.files if files.get(file) != file}
     return files, problems
 
 
-def _read_unindexed(config: Config, file: str, is_named: bool) -> Selection:
+def _read_unindexed(config: Config, file: str, named: str) -> Selection:
     """Read a file that the index lacks, and say why it does if the file was meant as a skill."""
     reading = read.read(file, config.max_file_size)
     skill = reading.skill(file, Root(os.path.dirname(file), "project", "config"), 0)
     problems = list(reading.problems)
-    has_header = bool(skill or problems)
+    has_header = bool(reading.header or problems)
+    is_named = file == named
+    if has_header and (objection := excluded.objection(config, file, reading.header, named)):
+        is_meant = is_named or file == read.skill_file(named)
+        return Selection([], [objection] if is_meant else [])
     if has_header or is_named:
         problems += excluded.reasons(config, file, has_header)
     return Selection([skill] if skill else [], problems)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.library import Library, lookup
-from sks.operations.check import library_rules, lookalikes, named_paths, risk, rules
+from sks.operations.check import as_source, library_rules, lookalikes, named_paths, risk, rules
 from sks.skills import allowed_tags
 from sks.skills.config import Config
 from sks.skills.document import Document
@@ -42,6 +42,8 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
     problems = [*library.problems(), *library_rules.shadowed(skills)]
     if paths:
         skills, problems = named_paths.select(config, paths, skills, problems)
+        for line in as_source.explained(paths, config.max_file_size):
+            library.notify(line)
     else:
         problems += library_rules.beyond_the_index(library, config)
     if lookalikes.RULE not in config.disabled_rules:

@@ -16,6 +16,7 @@ from sks.search.index.state import IndexState, Manifest
 from sks.skills import locked
 from sks.skills.config import Config
 from sks.skills.problem import Problem
+from sks.skills.scan.judge import Judge
 from sks.skills.scan.walk import Walk
 from sks.skills.skill import Skill
 
@@ -34,6 +35,7 @@ class Survey:
         walk = Walk.of(config)
         changed = self._keep_unchanged(walk, config.max_file_size)
         self._read(changed, progress)
+        self._passed_over = self._apply_rule(walk, config)
         self._attach_triggers(walk, config)
         self._attach_switches(walk, config)
         self.skills.sort(key=lambda skill: skill.order)
@@ -94,6 +96,16 @@ class Survey:
             if problems:
                 self._flaws[file.path] = list(map(tuple, problems))
 
+    def _apply_rule(self, walk: Walk, config: Config) -> set[str]:
+        """Drop the files whose place makes them no skills, with their flaws, and return them."""
+        judge = Judge(walk, config.roots)
+        names = dict.fromkeys(self._flaws, "") | {skill.path: skill.name for skill in self.skills}
+        dropped = {path for path, name in names.items() if judge.objection(path, name)}
+        self.skills = [skill for skill in self.skills if skill.path not in dropped]
+        for path in dropped:
+            self._flaws.pop(path, None)
+        return dropped
+
     def _attach_triggers(self, walk: Walk, config: Config) -> None:
         """Give each skill its stored triggers. A project's file speaks only for its own skills."""
         users = _trigger_lookup(walk, None)
@@ -133,9 +145,11 @@ class Survey:
         problems += map(tuple, _duplicate_tool_names(self.skills, walk))
         for flaws in self._flaws.values():
             problems += flaws
+        # What was passed over is read again next time, since the skill around it may have gone.
+        settled = (path for path in walk.files if path not in self._passed_over)
         return Manifest(
             stamps=walk.stamps,
-            file_stamps={path: walk.stamps[path] for path in walk.files},
+            file_stamps={path: walk.stamps[path] for path in settled},
             aliases=walk.aliases,
             untrusted=walk.untrusted,
             flaws=self._flaws,

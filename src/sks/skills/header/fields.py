@@ -30,6 +30,14 @@ class Header(NamedTuple):
         return bool(parse_boolean(self.values.get(DISABLED_KEY)))
 
     @property
+    def internal(self) -> bool:
+        """Whether its authors keep it for themselves, so that it is installed only by name."""
+        metadata = self.values.get("metadata")
+        if not isinstance(metadata, dict):
+            return False
+        return any(key.lower() == "internal" and parse_boolean(metadata[key]) for key in metadata)
+
+    @property
     def tags(self) -> list[str]:
         return _listed(self.values, "tags")
 

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sks.formats.exact_text import LINE
+from sks.skills.header import strings
 from sks.skills.skill import is_markdown, is_skill_md
 
 OPENS_WITHIN = 50
@@ -25,9 +26,6 @@ _CODE_FENCE = re.compile(r"[^\w`~]{0,8}(`{3,}|~{3,})")
 _HEADING = re.compile(r"#+ ")
 _SYMBOLS = re.compile(r"\W*")
 _OPENER = re.compile(r"""(?:<\?php|[rRuU](?=["']))?\W*""")
-_OPENS_STRING = re.compile(
-    r"""\s*(?!__doc__)\w[^#]*?(?:<<-?\s?["']?([A-Z_]+)\b|[=(,]\s*[a-z]{0,2}("{3}|'{3}|`)\\?\s*$)"""
-)
 _STRAY_SPACE = re.compile(r"[ \t](?=(?:name|description):)")
 _SKILL_KEYS = ("tags", "args", "tool_name", "command_template", "version")
 _DOCUMENTS = (".yaml", ".yml", ".txt", ".rst")
@@ -152,22 +150,23 @@ def _openings(text: str, path: str) -> Iterator[_Opening]:
     is_data = path.endswith((".yaml", ".yml"))  # there a bare `---` parts documents
     code_fence = ""
     string_end = ""
+    previous = ""
     at_top = True
     for number, match in enumerate(islice(LINE.finditer(text), OPENS_WITHIN), 1):
         line = match[1]
         quoted = may_quote and not at_top and line.startswith(("  ", "\t", ">"))
         if string_end:
-            if string_end in line:
+            if strings.closes(line, string_end):
                 string_end = ""
         elif (code := _CODE_FENCE.match(line)) and (markdown or code[1].startswith("`")):
             code_fence = _code_fence_after(code, code_fence)
+        elif not is_prose and (opened := strings.opened_by(line, previous)):
+            string_end = opened
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
             if fence["marker"].strip() or not is_data:
                 closer = fence["closer"].strip()
                 yield _Opening(fence["marker"], closer, number, at_top, match.end())
-        elif not is_prose and (string := _OPENS_STRING.match(line[:200])):
-            here_document_end, quotes = string.groups()
-            string_end = here_document_end or quotes
+        previous = line
         at_top = at_top and not line.strip()
 
 

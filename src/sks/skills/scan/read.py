@@ -8,6 +8,7 @@ from sks.base import textfile
 from sks.skills import header
 from sks.skills.header import Header
 from sks.skills.problem import Problem
+from sks.skills.scan import rule
 from sks.skills.scan.ignore import is_leftover
 from sks.skills.skill import Root, Skill, bounded_triggers, is_skill_md
 
@@ -23,7 +24,7 @@ class Reading(NamedTuple):
     def skill(self, path: str, root: Root, stamp: int) -> Skill | None:
         """Return the skill that the file is, if it is one."""
         found = self.header
-        if found is None:
+        if found is None or rule.has_agent_header(path, found.values):
             return None
         return Skill(
             found.name, found.description, found.tags, path, root.path, root.scope,
@@ -33,8 +34,8 @@ class Reading(NamedTuple):
 
 
 def read(path: str, max_size: int) -> Reading:
-    def refused(rule: str, cause: str, remedy: str) -> Reading:
-        return Reading(None, [Problem(path, 1, rule, cause, remedy)])
+    def refused(rule_name: str, cause: str, remedy: str) -> Reading:
+        return Reading(None, [Problem(path, 1, rule_name, cause, remedy)])
 
     if is_leftover(path):
         return Reading(None, [])

@@ -1,0 +1,229 @@
+"""Walks a source, and gives each file with a header its standing. No link out of it is followed."""
+
+import os
+import shlex
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sks.base.paths import is_inside, link_text, relative
+from sks.skills.header import Header
+from sks.skills.scan import ignore, read, rule
+from sks.skills.scan.walk import leads_up
+from sks.skills.skill import is_markdown, is_skill_md
+from sks.skills.source.claims import Claims
+from sks.skills.source.offer import Offer, Standing, name_key
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_MAX_POINTER_BYTES = 1024
+
+
+class Gap(NamedTuple):
+    """Something in a source that does not come."""
+
+    path: str
+    kind: str
+    """What such things are called, in the plural."""
+    message: str
+    """What follows the path in a sentence that gives the cause, and the way to get it."""
+    bundle: str | None = None
+    """The folder of the skill that it belongs to."""
+
+
+class _Place(NamedTuple):
+    path: str
+    seen_as: str
+    """The path by way of the link that led here."""
+    bundle: str | None
+
+    def child(self, name: str) -> "_Place":
+        return _Place(os.path.join(self.path, name), os.path.join(self.seen_as, name), self.bundle)
+
+
+class Contents:
+    """What lies at or below `start`, in the source whose folder is `top`."""
+
+    def __init__(
+        self, start: str, top: str, max_size: int, wanted: Callable[[str], bool] | None = None
+    ) -> None:
+        """With `wanted`, only the files that it accepts are read."""
+        self.start = start
+        self.top = os.path.realpath(top)
+        self.gaps: list[Gap] = []
+        self._max_size = max_size
+        self._wanted = wanted
+        self._claims = Claims(start, self.top)
+        self._ranked: list[tuple[tuple[object, ...], Offer]] = []
+        self._bundles: set[str] = set()
+        self._bundle_around: dict[str, str | None] = {}
+        """Each folder that was entered, with the skill's folder that it is or lies in."""
+        self._links: deque[_Place] = deque()
+
+        if os.path.isfile(start):
+            self._read(_Place(start, start, None))
+        else:
+            self._walk(_Place(start, start, None))
+        while self._links:
+            self._follow(self._links.popleft())
+        self._note_claims()
+        self.offers = [offer for _, offer in sorted(self._ranked, key=lambda pair: pair[0])]
+        """By name, and within a name the likeliest to be the original first."""
+
+    def _walk(self, first: _Place) -> None:
+        waiting = [first]
+        while waiting:
+            folder = waiting.pop()
+            if folder.path not in self._bundle_around:
+                waiting += self._enter(folder)
+
+    def _enter(self, folder: _Place) -> list[_Place]:
+        """Read a folder's files, and return its subfolders."""
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder.path)}
+        except OSError as error:
+            self._note(folder, "unreadable files", f"can't be read: {error.strerror}.")
+            return []
+        if folder.path != self.start and ignore.pruned_by_content(folder.path, entries):
+            return []
+        around = folder.bundle
+        if any(map(is_skill_md, entries)):
+            self._bundles.add(folder.seen_as)
+            folder = folder._replace(bundle=folder.path)
+        self._bundle_around[folder.path] = folder.bundle
+        subfolders = []
+        for name in sorted(entries):
+            if ignore.pruned_by_name(name):
+                continue
+            place = folder.child(name)
+            if is_skill_md(name):
+                place = place._replace(bundle=around)
+            if entries[name].is_symlink():
+                self._links.append(place)
+            elif entries[name].is_dir():
+                subfolders.append(place)
+            elif entries[name].is_file():
+                self._read(place)
+        return subfolders
+
+    def _follow(self, link: _Place) -> None:
+        target = os.path.realpath(link.path)
+        if not os.path.exists(link.path):
+            message = f"is a dead link to {link_text(link.path)}. Mend it in the source."
+            self._note(link, "dead links", message)
+        elif not is_inside(target, self.top) or ".git" in relative(target, self.top).split("/"):
+            self._refuse(link)
+        elif os.path.isfile(target):
+            if is_skill_md(link.path):
+                self._read(link)
+            elif not link.bundle and not is_inside(target, self.start):
+                self._read(link._replace(path=target))
+        elif os.path.isdir(target) and not link.bundle and not leads_up(link.path):
+            self._follow_folder(link._replace(path=target))
+
+    def _follow_folder(self, folder: _Place) -> None:
+        """Walk a linked folder. One that is known already only gains a second place."""
+        if folder.path not in self._bundle_around:
+            self._walk(folder)
+        elif self._bundle_around[folder.path] == folder.path:
+            main = read.skill_file(folder.path)
+            if main and os.path.isfile(main) and not os.path.islink(main):
+                self._read(folder.child(os.path.basename(main)))
+
+    def _refuse(self, link: _Place) -> None:
+        if is_skill_md(link.path):
+            # The file is not read, so its folder names it. Installing it is refused, with a reason.
+            self._add(link, Header(os.path.basename(os.path.dirname(link.path)), "", {}, None, ""))
+        elif not link.bundle and os.path.isdir(link.path):
+            message = f"links out of the source. Add {link_text(link.path)} by itself."
+            self._note(link, "links out of the source", message)
+
+    def _read(self, file: _Place) -> None:
+        if self._wanted and not self._wanted(file.path):
+            return
+        if (file.bundle or is_skill_md(file.path)) and _is_lfs_pointer(file.path):
+            message = (
+                "is only a Git LFS pointer. Clone the source, run `git lfs pull`, add the clone."
+            )
+            self._note(file, "Git LFS pointers", message)
+            return
+        reading = read.read(file.path, self._max_size)
+        if reading.header:
+            self._add(file, reading.header)
+        elif reading.problems and not self._objection(file, name=""):
+            problem = reading.problems[0]
+            message = f"is left out. {problem.cause} {problem.remedy}"
+            self._note(file, "oversized or unreadable files", message)
+
+    def _add(self, file: _Place, header: Header) -> None:
+        offer = Offer(header.name, header.description, file.path, self._standing(file, header))
+        key = name_key(offer.name)
+        rank = (
+            key,
+            offer.standing,
+            not offer.is_folder,
+            not self._claims.is_in_plugin(file.seen_as),
+            os.path.islink(file.path),
+            rule.distance(file.seen_as, self.start),
+            name_key(os.path.basename(offer.unit)) != key,
+            file.seen_as,
+        )
+        self._ranked.append((rank, offer))
+
+    def _standing(self, file: _Place, header: Header) -> Standing:
+        if file.path == self.start:
+            return Standing.ORDINARY
+        is_main = is_skill_md(file.path)
+        is_declared = is_main and self._claims.declares(file.seen_as)
+        is_published = is_declared or (is_main and self._claims.is_in_plugin(file.seen_as))
+        objection = None if is_published else self._objection(file, header.name)
+        if objection == rule.AGENT_FILE or rule.has_agent_header(file.path, header.values):
+            return Standing.AGENT_FILE
+        if objection:
+            return Standing.BUNDLED
+        if header.internal and not self._is_named_folder(os.path.dirname(file.path)):
+            return Standing.INTERNAL
+        if is_declared:
+            return Standing.DECLARED
+        is_locked = name_key(header.name) in self._claims.borrowed
+        if is_locked and rule.is_in_agents_folder(file.path, self.start):
+            return Standing.BORROWED
+        if not is_main and is_markdown(file.path):
+            return Standing.LOOSE
+        if not is_published and rule.is_sample(file.seen_as, header.name, self.start):
+            return Standing.SAMPLE
+        return Standing.ORDINARY
+
+    def _is_named_folder(self, folder: str) -> bool:
+        """Tell whether the user named this very folder, as opposed to a whole repository."""
+        return folder == self.start and not os.path.exists(os.path.join(folder, ".git"))
+
+    def _objection(self, file: _Place, name: str) -> rule.Objection | None:
+        return rule.objection(file.seen_as, name, self.start, self._bundles.__contains__)
+
+    def _note_claims(self) -> None:
+        for folder, url in self._claims.submodules():
+            is_walked = folder in self._bundle_around
+            if is_walked and not os.listdir(folder):
+                way = f"`sks add {shlex.quote(url)}` gets its skills"
+                if url.startswith("."):
+                    way = f"It is at {url}, from the source's URL"
+                message = f"is a submodule, which is not fetched. {way}."
+                self.gaps.append(Gap(folder, "submodules", message, self._bundle_around[folder]))
+        for name, url in self._claims.remote_plugins.items():
+            message = f"lists the plugin {name}, which is elsewhere: `sks add {shlex.quote(url)}`."
+            self.gaps.append(Gap(self.start, "plugins elsewhere", message))
+        for path in self._claims.unreadable:
+            self.gaps.append(Gap(path, "unreadable files", "can't be read, so it is not honoured."))
+
+    def _note(self, place: _Place, kind: str, message: str) -> None:
+        self.gaps.append(Gap(place.path, kind, message, place.bundle))
+
+
+def _is_lfs_pointer(path: str) -> bool:
+    try:
+        if os.path.getsize(path) > _MAX_POINTER_BYTES:
+            return False
+        with open(path, "rb") as file:
+            return file.read(len(_LFS_POINTER)) == _LFS_POINTER
+    except OSError:
+        return False

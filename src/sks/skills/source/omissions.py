@@ -1,0 +1,95 @@
+"""Words what a source holds but does not give, with the way to get each."""
+
+import filecmp
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from sks.base.display import one_line
+from sks.base.paths import lineage, relative
+from sks.skills.scan.ignore import pruned_by_name
+from sks.skills.source import choosing
+from sks.skills.source.contents import Contents, Gap
+from sks.skills.source.offer import Offer, Standing, name_key, slug
+
+MOST_OF_A_KIND = 20
+_HELD_BACK = {
+    Standing.INTERNAL: ("internal skills", "is marked internal"),
+    Standing.BORROWED: ("borrowed skills", "is someone else's, by the source's lock"),
+    Standing.SAMPLE: ("tests and examples", "is among tests or examples"),
+    Standing.LOOSE: ("loose Markdown files", "is Markdown, but no SKILL.md"),
+}
+
+
+def gaps(contents: Contents, chosen: list[Offer], whole: bool) -> Iterator[Gap]:
+    """Yield what the chosen skills lack and, if the `whole` source was asked for, all else."""
+    units = {offer.unit for offer in chosen}
+    for gap in contents.gaps:
+        is_in_chosen = not units.isdisjoint(lineage(gap.path))
+        if is_in_chosen or (whole and gap.bundle is None):
+            yield gap
+    winners = {name_key(offer.name): offer for offer in chosen}
+    for offer in dict.fromkeys(contents.offers):
+        if offer.standing >= Standing.BUNDLED or choosing.holder(offer, units):
+            continue
+        if winner := winners.get(name_key(offer.name)):
+            if not _is_copy(offer, winner):
+                yield _duplicate(offer, winner, contents.top)
+        elif whole and offer.standing in _HELD_BACK:
+            kind, cause = _HELD_BACK[offer.standing]
+            way = f"--skill {shlex.quote(offer.name)} adds it"
+            yield Gap(offer.unit, kind, f"{cause}, so it is left out. {way}.")
+
+
+def lines(found: Iterable[Gap], top: str) -> Iterator[str]:
+    """Yield a line for each gap, up to a limit for each kind, and then a count of the rest."""
+    by_kind: dict[str, list[Gap]] = defaultdict(list)
+    for gap in dict.fromkeys(found):
+        by_kind[gap.kind].append(gap)
+    for kind, of_kind in by_kind.items():
+        for gap in sorted(of_kind, key=lambda gap: gap.path)[:MOST_OF_A_KIND]:
+            yield one_line(f"{_shown(gap.path, top)} {gap.message}")
+        if len(of_kind) > MOST_OF_A_KIND:
+            rest = len(of_kind) - MOST_OF_A_KIND
+            yield f"And {rest:,} more {kind}. `sks check` on a part of the source names its own."
+
+
+def _shown(path: str, top: str) -> str:
+    return "The source" if path == top else relative(path, top)
+
+
+def _duplicate(offer: Offer, winner: Offer, top: str) -> Gap:
+    other_name = slug(os.path.basename(offer.unit))
+    if name_key(other_name) == name_key(offer.name) or not offer.is_folder:
+        other_name = "NAME"
+    way = f"--subdir {shlex.quote(relative(offer.unit, top))} --as {other_name}"
+    cause = f"{relative(winner.path, top)} is also named {offer.name}"
+    return Gap(offer.unit, "duplicate names", f"is left out, since {cause}. `{way}` adds it.")
+
+
+def _is_copy(offer: Offer, original: Offer) -> bool:
+    """Tell whether the original has each of the skill's files, with the same bytes."""
+    if offer.path == original.path:
+        return True
+    if offer.is_folder != original.is_folder:
+        return False
+    if not offer.is_folder:
+        return _is_same_file(offer.path, original.path)
+    for folder, subfolders, names in os.walk(offer.unit):
+        subfolders[:] = [name for name in subfolders if not pruned_by_name(name)]
+        for name in names:
+            path = os.path.join(folder, name)
+            if not _is_same_file(path, original.unit + path.removeprefix(offer.unit)):
+                return False
+    return True
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    """Compare two files. A link is not read through, since it may lead out of the source."""
+    if os.path.islink(one) or os.path.islink(other):
+        return os.path.realpath(one) == os.path.realpath(other)
+    try:
+        return filecmp.cmp(one, other, shallow=False)
+    except OSError:
+        return False
