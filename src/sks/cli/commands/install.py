@@ -89,7 +89,7 @@ def add(
         raise UsageError("--as names one skill, so it goes with neither --from nor --list.")
     if source and not origin and not repositories:
         if only_list:
-            _print_offers(offered(out.library(), source, subdir), as_json)
+            _print_offers(offered(out.library(), source, subdir, selection.names), as_json)
             return 0
         summary = add_source(out.library(), source, selection, options)
     elif origin and not source and not only_list:

@@ -42,8 +42,7 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
     problems = [*library.problems(), *library_rules.shadowed(skills)]
     if paths:
         skills, problems = named_paths.select(config, paths, skills, problems)
-        for line in as_source.explained(paths, config.max_file_size):
-            library.notify(line)
+        problems += as_source.notes(paths, config.max_file_size, problems)
     else:
         problems += library_rules.beyond_the_index(library, config)
     if lookalikes.RULE not in config.disabled_rules:

@@ -17,7 +17,6 @@ from sks.operations.install import (
 )
 from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
-from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
@@ -97,10 +96,8 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
     planned = []
     writing.resume(dry_run=options.dry_run)
     with git.fetched(source) as checkout:
-        offers = installer.offers(checkout.start)
-        ignored = Ignored(checkout, offers)
         entries = installer.shelf.lock().skills
-        chosen = choice.to_install(installer.library, checkout, offers, ignored, names)
+        chosen, _, ignored = choice.to_install(installer.library, checkout, names)
         if as_name:
             _require_one(chosen)
         for offer in chosen:

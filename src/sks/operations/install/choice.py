@@ -1,33 +1,76 @@
 """Chooses which of a source's skills are installed, and tells the user what is left out."""
 
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
 from sks.base.display import one_line
+from sks.base.errors import SksError
 from sks.library import Library
-from sks.operations.install import discover, git, sources
-from sks.operations.install.discover import Offer
+from sks.operations.install import git, sources
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
+from sks.skills.source import choosing, omissions
+from sks.skills.source.contents import Contents, Gap
+from sks.skills.source.offer import Offer, Standing
 
 
-def offered(library: Library, source_text: str, subdir: str = "") -> list[Offer]:
-    """Return the skills that a source offers, one for each name."""
+class Choice(NamedTuple):
+    chosen: list[Offer]
+    nested: list[Offer]
+    """The skills that come inside the chosen ones."""
+    ignored: Ignored
+
+
+def offered(
+    library: Library, source_text: str, subdir: str = "", names: Sequence[str] = ()
+) -> list[Offer]:
+    """Return the skills that `add` would install, with those that come inside them."""
     source = sources.within(sources.parse(source_text), subdir)
     with git.fetched(source) as checkout:
-        offers = discover.offers(checkout.start, library.config().max_file_size)
-    names = [source.skill] if source.skill else [offer.name for offer in offers]
-    return discover.choose(offers, names)
+        choice = to_install(library, checkout, [*names, source.skill] if source.skill else [*names])
+    for offer in choice.nested[: omissions.MOST_OF_A_KIND]:
+        message = f"{offer.name} comes inside another skill. --skill adds it alone."
+        library.notify(one_line(message))
+    return sorted(choice.chosen + choice.nested, key=lambda offer: offer.name)
 
 
-def to_install(
-    library: Library, checkout: Checkout, offers: list[Offer], ignored: Ignored, names: list[str]
-) -> list[Offer]:
+def to_install(library: Library, checkout: Checkout, names: list[str]) -> Choice:
     """Return the skills to install. One that git ignores comes only if it was asked for."""
+    contents = Contents(checkout.start, checkout.folder, library.config().max_file_size)
+    ignored = Ignored(checkout, contents.offers)
+
+    def preference(offer: Offer) -> tuple[bool, bool]:
+        return offer.standing >= Standing.BUNDLED, ignored.has(offer)
+
     chosen = []
-    # Of two skills with one name, the one that git does not ignore is taken.
-    for offer in discover.choose(sorted(offers, key=ignored.has), names):
-        was_asked_for = bool(names) or offer.unit == checkout.start
+    staying = []
+    for offer in announced(library, contents, sorted(contents.offers, key=preference), names):
+        was_asked_for = bool(names) or offer.unit == contents.start
         if was_asked_for or not ignored.has(offer):
             chosen.append(offer)
         else:
-            message = f"Git ignores {offer.path}, so it stays. --skill {offer.name} adds it."
-            library.notify(one_line(message))
+            message = f"stays, since Git ignores it. --skill {offer.name} adds it."
+            staying.append(Gap(offer.path, "skills that git ignores", message))
+    _tell(library, contents, staying)
+    unignored = [offer for offer in contents.offers if not ignored.has(offer)]
+    return Choice(chosen, choosing.nested(unignored, chosen), ignored)
+
+
+def announced(
+    library: Library, contents: Contents, offers: list[Offer], names: list[str]
+) -> list[Offer]:
+    """Choose among the offers, the preferred first, and tell the user what is left out."""
+    try:
+        chosen = choosing.choose(offers, names)
+    except SksError:
+        # What was wanted may be in a submodule, or too large.
+        gaps = contents.gaps if names else omissions.gaps(contents, [], whole=True)
+        _tell(library, contents, gaps)
+        raise
+    _tell(library, contents, omissions.gaps(contents, chosen, whole=not names))
     return chosen
+
+
+def _tell(library: Library, contents: Contents, gaps: Iterable[Gap]) -> None:
+    for line in omissions.lines(gaps, contents.top):
+        library.notify(line)

@@ -38,7 +38,8 @@ def fetched(source: Source) -> Iterator[FetchedSkill]:
     """Yield the source's one skill and its risk findings. Its files last as long as the context."""
     max_size = DEFAULTS["max_file_size"]
     with git.fetched(source) as checkout:
-        offer = _only_offer(discover.offers(checkout.start, max_size), source.skill)
+        offers = discover.offers(checkout.start, max_size, checkout.folder)
+        offer = _only_offer(offers, source.skill)
         offer = Ignored(checkout, [offer]).applied_to(offer)
         vet.require_safe(offer)
         root = Root(os.path.dirname(offer.unit), "user", "config")

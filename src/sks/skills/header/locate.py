@@ -163,8 +163,8 @@ def _openings(text: str, path: str) -> Iterator[_Opening]:
         elif not is_prose and (opened := strings.opened_by(line, previous)):
             string_end = opened
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
+            closer = fence["closer"].strip()
             if fence["marker"].strip() or not is_data:
-                closer = fence["closer"].strip()
                 yield _Opening(fence["marker"], closer, number, at_top, match.end())
         previous = line
         at_top = at_top and not line.strip()

@@ -45,7 +45,9 @@ AGENT_FILE = Objection(
 )
 
 
-def objection(path: str, name: str, top: str, has_skill_md: Callable[[str], bool]) -> Objection | None:
+def objection(
+    path: str, name: str, top: str, has_skill_md: Callable[[str], bool]
+) -> Objection | None:
     """Say why the place of a file below `top` makes it no skill, if it does.
 
     `name` is the name in its header, and `has_skill_md` tells whether a folder is a skill's.

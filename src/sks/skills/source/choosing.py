@@ -34,8 +34,11 @@ def by_default(found: list[Offer]) -> list[Offer]:
     """Return the skills that come unasked, less those that come inside one of the others."""
     # A sample does not stand in for a skill of its name that is held back.
     winners = first_by(found, lambda offer: name_key(offer.name)).values()
+    bundles = {offer.unit for offer in found if offer.standing < Standing.BUNDLED}
     for standings in _BY_DEFAULT:
-        if group := [offer for offer in winners if offer.standing in standings]:
+        group = [offer for offer in winners if offer.standing in standings]
+        group = [offer for offer in group if _can_stand_alone(offer) or not holder(offer, bundles)]
+        if group:
             units = {offer.unit for offer in group}
             outermost = [offer for offer in group if not holder(offer, units)]
             return sorted(outermost, key=lambda offer: offer.name)
@@ -46,7 +49,9 @@ def nested(found: list[Offer], chosen: list[Offer]) -> list[Offer]:
     """Return the other skills that come inside the chosen ones, one for each name."""
     units = {offer.unit for offer in chosen}
     taken = {name_key(offer.name) for offer in chosen}
-    inside = [offer for offer in found if offer.standing < Standing.BUNDLED and holder(offer, units)]
+    inside = [
+        offer for offer in found if offer.standing < Standing.BUNDLED and holder(offer, units)
+    ]
     firsts = first_by(inside, lambda offer: name_key(offer.name))
     return [offer for key, offer in firsts.items() if key not in taken]
 
@@ -55,6 +60,11 @@ def holder(offer: Offer, units: Collection[str]) -> str | None:
     """Return the one of these folders that the skill lies inside, if there is one."""
     folders = lineage(os.path.dirname(offer.unit))
     return next((folder for folder in folders if folder in units), None)
+
+
+def _can_stand_alone(offer: Offer) -> bool:
+    """Tell whether it comes even if a skill around it does not."""
+    return offer.is_folder and os.path.basename(os.path.dirname(offer.unit)) == "skills"
 
 
 def _named(skills: list[Offer], names: list[str]) -> list[Offer]:

@@ -39,6 +39,13 @@ class Offer(NamedTuple):
     standing: Standing = Standing.ORDINARY
     ignored: frozenset[str] = frozenset()
     """The paths in its folder that git ignores, which are not copied."""
+    linked: frozenset[str] = frozenset()
+    """The paths in its folder that are, or lead through, links that are installed as copies."""
+
+    @property
+    def by_default(self) -> bool:
+        """Whether nothing about it keeps it from coming unasked."""
+        return self.standing <= Standing.ORDINARY
 
     @property
     def is_folder(self) -> bool:

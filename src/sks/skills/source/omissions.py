@@ -29,7 +29,8 @@ def gaps(contents: Contents, chosen: list[Offer], whole: bool) -> Iterator[Gap]:
         is_in_chosen = not units.isdisjoint(lineage(gap.path))
         if is_in_chosen or (whole and gap.bundle is None):
             yield gap
-    winners = {name_key(offer.name): offer for offer in chosen}
+    coming = chosen + choosing.nested(contents.offers, chosen) if whole else chosen
+    winners = {name_key(offer.name): offer for offer in coming}
     for offer in dict.fromkeys(contents.offers):
         if offer.standing >= Standing.BUNDLED or choosing.holder(offer, units):
             continue
@@ -52,7 +53,7 @@ def lines(found: Iterable[Gap], top: str) -> Iterator[str]:
             yield one_line(f"{_shown(gap.path, top)} {gap.message}")
         if len(of_kind) > MOST_OF_A_KIND:
             rest = len(of_kind) - MOST_OF_A_KIND
-            yield f"And {rest:,} more {kind}. `sks check` on a part of the source names its own."
+            yield f"And {rest:,} more {kind}. `sks check` on the source's folder names all."
 
 
 def _shown(path: str, top: str) -> str:
@@ -70,7 +71,7 @@ def _duplicate(offer: Offer, winner: Offer, top: str) -> Gap:
 
 def _is_copy(offer: Offer, original: Offer) -> bool:
     """Tell whether the original has each of the skill's files, with the same bytes."""
-    if offer.path == original.path:
+    if os.path.realpath(offer.path) == os.path.realpath(original.path):
         return True
     if offer.is_folder != original.is_folder:
         return False
