@@ -97,15 +97,15 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
     writing.resume(dry_run=options.dry_run)
     with git.fetched(source) as checkout:
         entries = installer.shelf.lock().skills
-        chosen, _, ignored = choice.to_install(installer.library, checkout, names)
+        found = choice.to_install(installer.library, checkout, names)
         if as_name:
-            _require_one(chosen)
-        for offer in chosen:
+            _require_one(found.chosen)
+        for offer in found.chosen:
             outcome = Outcome(as_name or offer.name)
             outcomes.append(outcome)
             with recording_failure(outcome):
                 name = as_name or offer.folder_name
-                to_copy = ignored.applied_to(offer)
+                to_copy = found.ignored.applied_to(offer)
                 placement = Placement(
                     installer.shelf,
                     name,
@@ -120,7 +120,7 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
             lock_trust.note_source(installer.shelf, source)
         installer.write(planned)
         if planned and not options.dry_run:
-            upstream.note(installer.shelf, checkout, offers)
+            upstream.note(installer.shelf, checkout, found.offers)
     return outcomes
 
 

@@ -15,6 +15,8 @@ from sks.skills.source.offer import Offer, Standing
 
 
 class Choice(NamedTuple):
+    offers: list[Offer]
+    """All that the source holds."""
     chosen: list[Offer]
     nested: list[Offer]
     """The skills that come inside the chosen ones."""
@@ -53,7 +55,7 @@ def to_install(library: Library, checkout: Checkout, names: list[str]) -> Choice
             staying.append(Gap(offer.path, "skills that git ignores", message))
     _tell(library, contents, staying)
     unignored = [offer for offer in contents.offers if not ignored.has(offer)]
-    return Choice(chosen, choosing.nested(unignored, chosen), ignored)
+    return Choice(contents.offers, chosen, choosing.nested(unignored, chosen), ignored)
 
 
 def announced(
