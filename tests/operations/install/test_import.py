@@ -10,6 +10,7 @@ from support.changing import UNASKED, add, adopt, agree, change, remove, restore
 
 from sks import Library
 from sks.base.errors import SksError
+from sks.operations.install.drift import drift
 from sks.operations.install.importing import npx_hash
 from sks.operations.install.importing.take_over import take_over
 from sks.operations.install.reproduce import reproduce
@@ -229,3 +230,33 @@ def test_adopting_does_not_move_a_skill_away_from_its_entry(repo, home):
     change(repo)
     assert statuses(update()) == ["updated"]
     assert listed() == ["alpha"]
+
+
+def states():
+    return [standing.state for standing in drift(Library()).skills]
+
+
+def test_install_and_its_check_follow_an_imported_skill(alpha, project):
+    theirs = skill("theirs", root=alpha.parent)
+    imported()
+    assert states() == ["ok"]
+    mine = write(alpha / "notes.md", "Mine")
+    assert states() == ["edited"]
+    mine.unlink()
+    write(project / "skillscripts.lock", '{"version": 1, "skills": {}}')
+    assert states() == ["orphaned"]
+    assert statuses(reproduce(Library(), UNASKED)) == ["removed"]
+    assert not (project / ".claude/skills/alpha").is_symlink()
+    assert theirs.exists()
+
+
+@pytest.mark.parametrize("target", ["SKILL.md", "../beta/SKILL.md"])
+def test_a_link_that_npx_copied_as_a_file_is_no_edit(repo, project, target):
+    (repo / IN_SOURCE / "linked.txt").symlink_to(target)
+    commit(repo)
+    write_lock(project, alpha=npx_add(repo, project))
+    change(repo)
+    [result] = imported()
+    assert (result.status, result.edits) == ("imported", [])
+    assert statuses(update()) == ["updated"]
+    assert states() == ["ok"]

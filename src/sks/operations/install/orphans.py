@@ -6,7 +6,9 @@ from typing import NamedTuple
 from sks.base import places
 from sks.base.errors import SksError
 from sks.base.names import composed
+from sks.base.paths import is_inside
 from sks.operations.install import git_listing
+from sks.skills import agent_roots, agents
 from sks.storage import adoptions, jobs, lockfile, receipts, steps, trash
 from sks.storage.links import LinkIndex, links_in_skill_folders, real_place, target_of
 from sks.storage.lockfile import Lock
@@ -28,8 +30,11 @@ def find(shelf: Shelf, lock: Lock, project: str) -> list[Orphan]:
     """Return a shelf's orphans. A skill that git tracks is none, since a team has taken it over."""
     home = shelf.confined(shelf.folder)
     links = links_in_skill_folders(project)
-    names = _names_in_use(home, links).difference(lock.skills)
-    folders = [os.path.join(home, name) for name in sorted(names)]
+    folders = [
+        os.path.join(parent, name)
+        for parent in [home, *_agent_folders(shelf)]
+        for name in sorted(_names_in_use(parent, links).difference(lock.skills))
+    ]
     left = {folder: receipts.of(folder) for folder in folders if _is_folder_or_gone(folder)}
     installed = {folder: hashes for folder, hashes in left.items() if hashes is not None}
     if not installed:
@@ -59,6 +64,16 @@ def put_in_trash(orphan: Orphan) -> None:
         record.adoptions = adopted
         forgetting.append(steps.SetAdoptions(drop=adopted))
     jobs.run([steps.Trash(folder=trash.new_place(record), record=record), *forgetting])
+
+
+def _agent_folders(shelf: Shelf) -> list[str]:
+    """Return the agents' folders in which a skill of this shelf may have been imported."""
+    users = dict.fromkeys(folder for agent in agents.AGENTS for folder in agent.user_folders())
+    if shelf.project is None:
+        return list(filter(os.path.isdir, users))
+    folders = filter(os.path.isdir, agent_roots.project_folders(shelf.project))
+    inside = [folder for folder in folders if is_inside(os.path.realpath(folder), shelf.project)]
+    return [folder for folder in inside if folder not in users]
 
 
 def _names_in_use(home: str, links: list[str]) -> set[str]:

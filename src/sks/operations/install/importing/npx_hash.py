@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from sks.base import textfile
-from sks.base.paths import relative
+from sks.base.paths import is_inside, relative
 from sks.operations.install import vet
 from sks.storage import lockfile
 from sks.storage.lockfile import Hashes
@@ -37,10 +37,16 @@ def hashed_files(folder: str) -> list[str]:
 
 
 def copy_of(folder: str) -> Hashes:
-    """Return the hashes of the files that it would copy from a folder. No link is followed."""
+    """Return the hashes of the files that it would copy from a folder.
+
+    It copies what a link leads to. Here, a link is followed only if it stays in the folder.
+    """
     paths = _files(folder, (".git", "__pycache__", "__pypackages__"))
     copied = [path for path in paths if os.path.basename(path) != NOT_COPIED]
-    return lockfile.hashes_of(copied, folder)
+    real_folder = os.path.realpath(folder)
+    links = filter(os.path.islink, copied)
+    followed = frozenset(link for link in links if is_inside(os.path.realpath(link), real_folder))
+    return lockfile.hashes_of(copied, folder, followed)
 
 
 def _files(folder: str, skipped: tuple[str, ...]) -> Iterator[str]:

@@ -137,7 +137,8 @@ def _as_it_stands(wanted: Wanted, newest: LockEntry) -> Origin:
     That hash passes over some files, such as links, so those count as edits.
     """
     files = lockfile.hashes_of(npx_hash.hashed_files(wanted.folder), wanted.folder)
-    changes = {"commit": None, "files": files, "hash": lockfile.content_hash(files)}
+    content_hash = lockfile.content_hash(files)
+    changes = {"commit": None, "executable": None, "files": files, "hash": content_hash}
     edits = list(lockfile.differences(files, wanted.hashes))
     return Origin(newest.model_copy(update=changes), edits, missing={}, doubt=_OUTDATED)
 

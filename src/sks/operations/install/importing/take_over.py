@@ -15,6 +15,7 @@ from sks.operations.install.importing.standing import AgentFolders
 from sks.operations.install.importing.writing import Planned
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.sources import Source
+from sks.skills.agents import AGENTS
 from sks.storage import lockfile
 from sks.storage.lockfile import LockEntry
 from sks.storage.shelf import Shelf
@@ -69,6 +70,7 @@ class _Importer:
         self._installer = Installer(library, lock.shelf, Options(lambda *_: None, dry_run=True))
         self._folders = AgentFolders(lock)
         self._ours = lock.shelf.lock().skills
+        self._users_folders = {folder for agent in AGENTS for folder in agent.user_folders()}
         self._names_met: set[str] = set()
 
     def run(self) -> list[Imported]:
@@ -107,6 +109,8 @@ class _Importer:
             result.skip(f"sks has a skill named {name} already: {self._shelf.place_of(name, ours)}")
         elif standing is None:
             result.skip(f"No agent's folder holds {name}. `sks add` installs it from its source.")
+        elif self._shelf.project and os.path.dirname(standing.folder) in self._users_folders:
+            result.skip("Its folder is one of your own, which a project's lock can't look after.")
         else:
             self._names_met.add(name)
             stands_in = self._folders.spelling_of(standing.folder)
@@ -158,10 +162,14 @@ def _is_spare(copy: str, candidate: _Candidate, origin: Origin) -> bool:
 
 def _notes(shelf: Shelf, wanted: Wanted, origin: Origin) -> list[str]:
     """Return what the user should know of how the skill relates to its entry."""
-    entry = origin.entry
+    copied = {
+        way: hashed for way, hashed in origin.entry.files.items() if way not in origin.missing
+    }
     scope = "" if shelf.project else " --global"
     if origin.doubt:
         return [origin.doubt]
-    if not origin.edits and entry.files.keys() != wanted.hashes.keys() | origin.missing.keys():
-        return [f"sks copies other files of it than `npx skills` did. Run `sks install{scope}`."]
+    if not origin.edits and copied != wanted.hashes:
+        return [
+            f"sks would copy it a little differently, such as its links. Run `sks install{scope}`."
+        ]
     return []

@@ -48,6 +48,7 @@ def _prepare(shelf: Shelf, planned: Planned) -> None:
     # A receipt lets an update replace the files unasked, so it must never cover an edit.
     is_edited = bool(planned.origin.edits)
     receipts.keep(folder, planned.origin.entry.files if is_edited else lockfile.hashes_in(folder))
+    receipts.keep_executable(folder, planned.origin.entry.executable)
 
 
 def _replace_with_link(shelf: Shelf, copy: str, folder: str) -> None:
