@@ -22,6 +22,7 @@ SCENARIOS = {
     "enable a hard link": ("add ../source; disable a; HARDLINK", "enable a"),
     "add": ("", "add ../source --agent codex"),
     "install": ("add ../source --local --agent codex; CLONE", "install"),
+    "install removes": ("add ../source --local --agent codex; UNLOCK", "install"),
     "update": ("add ../source; tag a --add mine; CHANGE", "update"),
     "link": ("", "link ../source --agent codex"),
     "new": ("", "new c -d Text"),

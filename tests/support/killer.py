@@ -79,6 +79,8 @@ def prepare(commands):
         elif command == "CLONE":
             for folder in ("project/.skills", "project/.agents", "home/.local"):
                 shutil.rmtree(ROOT / folder)
+        elif command == "UNLOCK":
+            (ROOT / "project/skillscripts.lock").write_text('{"version": 1, "skills": {}}')
         elif command == "HARDLINK":
             os.link(HOME / ".config/skillscripts/skills/a/SKILL.md", HOME / "backup")
         else:
