@@ -103,9 +103,11 @@ class SetReceipt(_Step):
     kind: Literal["receipt"] = "receipt"
     folder: AbsolutePath
     hashes: Hashes | None = None
+    executable: list[str] | None = None
 
     def take(self) -> None:
         receipts.keep(self.folder, self.hashes)
+        receipts.keep_executable(self.folder, self.executable)
 
 
 class SetAdoptions(_Step):

@@ -26,6 +26,7 @@ class Trashed(Versioned):
     lock_seen: list[lockfile.Seen] | None = None
     lock_project: AbsolutePath | None = None
     receipt: lockfile.Hashes | None = None
+    receipt_executable: list[str] | None = None
     adoptions: list[Adoption] | None = None
 
     @property
@@ -43,6 +44,7 @@ class Trashed(Versioned):
         self.lock_project = installed.shelf.project
         self.lock_entry = installed.entry
         self.receipt = receipts.of(self.path)
+        self.receipt_executable = receipts.executable_in(self.path)
 
 
 def put(

@@ -95,8 +95,11 @@ def _steps(folder: str, record: Trashed) -> list[steps.Step]:
                 seen=record.lock_seen,
             )
         )
-    if record.receipt != receipts.of(record.path):
-        plan.append(steps.SetReceipt(folder=record.path, hashes=record.receipt))
+    if record.receipt or receipts.of(record.path) is not None:
+        executable = record.receipt_executable
+        plan.append(
+            steps.SetReceipt(folder=record.path, hashes=record.receipt, executable=executable)
+        )
     plan.append(steps.SetAdoptions(add=record.adoptions or [], drop=displaced.adoptions or []))
     return plan
 

@@ -42,8 +42,9 @@ def find(shelf: Shelf, lock: Lock, project: str) -> list[Orphan]:
     if "skills" not in lock.model_fields_set:
         message = f"{shelf.lock_path} is damaged (it has no `skills`). Mend it, or move it away."
         raise SksError(message, "damaged_file")
-    top = places.git_root(os.path.realpath(home))
-    tracked = git_listing.tracked(top) if top else set()
+    parents = {os.path.realpath(os.path.dirname(folder)) for folder in installed}
+    tops = {top for top in map(places.git_root, parents) if top}
+    tracked = {path for top in tops for path in git_listing.tracked(top)}
     index = LinkIndex(links)
     return [
         Orphan(os.path.basename(folder), folder, index.to(folder), _edited(folder, hashes))
