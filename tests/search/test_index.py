@@ -188,6 +188,7 @@ def test_a_full_disk_fails_sync_but_keeps_the_index_and_search_still_answers():
 # Imports come first, since the other user may not be able to read the interpreter's files.
 AS_NOBODY = """
 import os, sys, encodings.idna, platformdirs, concurrent.futures.thread
+from sks.skills import agent_roots
 from sks import Library
 from sks.base import cache
 from sks.skills.config import schema
