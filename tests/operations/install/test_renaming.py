@@ -60,3 +60,15 @@ def test_headers_as_people_save_them(tmp_path, text):
 def test_it_takes_one_skill_and_a_plain_name(repo, source, name):
     assert "--as" in sks("add", source, "--as", name, code=2).stderr
     assert listed() == []
+
+
+@pytest.mark.parametrize(
+    ("source", "narrowing"), [("owner/repo/more", []), ("owner/repo", ["--subdir", "more"])]
+)
+def test_the_hint_for_a_duplicate_works_with_the_source_as_it_was_typed(repo, source, narrowing):
+    skill("twin", "One", root=repo / "more", folder="twin")
+    skill("twin", "Another", root=repo / "more", folder="other")
+    commit(repo)
+    hint = sks("add", source, *narrowing).stderr.split("`")[1]
+    sks("add", source, *hint.split())
+    assert len(listed()) == 2

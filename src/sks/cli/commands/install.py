@@ -11,7 +11,7 @@ from sks.cli.installing import Force, install_options, report_summary
 from sks.cli.options import Agents, DryRun, Json, Local, Yes
 
 if TYPE_CHECKING:
-    from sks.operations.install.discover import Offer
+    from sks.skills.source.offer import Offer
 
 _DESCRIPTION_LENGTH = 200
 

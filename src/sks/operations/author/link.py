@@ -8,9 +8,9 @@ from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside
 from sks.library import Library
 from sks.operations.install import choice
-from sks.operations.install.discover import Offer
 from sks.skills import trust
 from sks.skills.source.contents import Contents
+from sks.skills.source.offer import Offer
 from sks.skills.trust import Grant
 from sks.storage import trash, writing
 from sks.storage.links import points_to

@@ -15,13 +15,13 @@ from sks.operations.install import (
     sources,
     upstream,
 )
-from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
 from sks.operations.install.sources import Source
 from sks.skills import agents as known_agents
+from sks.skills.source.offer import Offer
 from sks.storage import writing
 from sks.storage.shelf import Shelf
 

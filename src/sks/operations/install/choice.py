@@ -46,7 +46,8 @@ def to_install(library: Library, checkout: Checkout, names: list[str]) -> Choice
 
     chosen = []
     staying = []
-    for offer in announced(library, contents, sorted(contents.offers, key=preference), names):
+    preferred_first = sorted(contents.offers, key=preference)
+    for offer in announced(library, contents, preferred_first, names, checkout.source.subdir):
         was_asked_for = bool(names) or offer.unit == contents.start
         if was_asked_for or not ignored.has(offer):
             chosen.append(offer)
@@ -59,7 +60,7 @@ def to_install(library: Library, checkout: Checkout, names: list[str]) -> Choice
 
 
 def announced(
-    library: Library, contents: Contents, offers: list[Offer], names: list[str]
+    library: Library, contents: Contents, offers: list[Offer], names: list[str], subdir: str = ""
 ) -> list[Offer]:
     """Choose among the offers, the preferred first, and tell the user what is left out."""
     try:
@@ -69,7 +70,7 @@ def announced(
         gaps = contents.gaps if names else omissions.gaps(contents, [], whole=True)
         _tell(library, contents, gaps)
         raise
-    _tell(library, contents, omissions.gaps(contents, chosen, whole=not names))
+    _tell(library, contents, omissions.gaps(contents, chosen, whole=not names, subdir=subdir))
     return chosen
 
 

@@ -7,9 +7,9 @@ from sks.base import places, textfile
 from sks.base.names import composed
 from sks.base.paths import is_inside, lineage
 from sks.operations.install import git_listing, vet
-from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.linked_files import LinkedFiles
+from sks.skills.source.offer import Offer
 from sks.storage.links import real_place
 
 

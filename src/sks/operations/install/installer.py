@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from sks.base.display import one_line
 from sks.library import Library
-from sks.operations.install import batch, discover, vet
+from sks.operations.install import batch, vet
 from sks.operations.install.batch import Pending
-from sks.operations.install.discover import Offer
 from sks.operations.install.outcome import Outcome
 from sks.operations.install.placement import Placement
 from sks.skills.problem import Problem
+from sks.skills.source.contents import Contents
+from sks.skills.source.offer import Offer
 from sks.storage.shelf import Shelf
 
 _MOST_FILES_NAMED = 10
@@ -38,7 +39,7 @@ class Installer:
 
     def offers(self, start: str) -> list[Offer]:
         """Return the skills that a file or folder offers."""
-        return discover.offers(start, self.library.config().max_file_size)
+        return Contents(start, start, self.library.config().max_file_size).offers
 
     def plan(
         self, placement: Placement, outcome: Outcome, agents: list[str], exactly: bool

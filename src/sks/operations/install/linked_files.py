@@ -13,8 +13,8 @@ from sks.base.errors import SksError
 from sks.base.names import composed
 from sks.base.paths import is_inside, relative
 from sks.operations.install import git, git_listing, vet
-from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
+from sks.skills.source.offer import Offer
 from sks.storage.links import real_place
 
 

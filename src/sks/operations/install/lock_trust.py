@@ -10,10 +10,10 @@ from sks.base.errors import SksError
 from sks.base.names import composed
 from sks.base.paths import is_inside
 from sks.operations.install import git, git_listing, sources, vet
-from sks.operations.install.discover import Offer
 from sks.operations.install.importing import npx_lock
 from sks.operations.install.sources import Source
 from sks.skills import bundle, trust
+from sks.skills.source.offer import Offer
 from sks.skills.trust import Grant
 from sks.storage import writing
 from sks.storage.shelf import Shelf

@@ -6,9 +6,9 @@ from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
 from sks.operations.install import renaming, staging, vet
-from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.modes import Modes, executable_among
+from sks.skills.source.offer import Offer
 from sks.storage import lockfile, receipts, swap, trash
 from sks.storage.links import real_place
 from sks.storage.lockfile import LockEntry

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
-from sks.operations.install import discover, git, sources, vet
-from sks.operations.install.discover import Offer
+from sks.operations.install import git, sources, vet
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.sources import Source
 from sks.skills.config import DEFAULTS
@@ -15,6 +14,9 @@ from sks.skills.document import Document
 from sks.skills.problem import Problem
 from sks.skills.scan import read
 from sks.skills.skill import Root, Skill
+from sks.skills.source import choosing
+from sks.skills.source.contents import Contents
+from sks.skills.source.offer import Offer
 
 _MOST_SKILLS_NAMED = 20
 _MAX_NAME = 64
@@ -38,7 +40,7 @@ def fetched(source: Source) -> Iterator[FetchedSkill]:
     """Yield the source's one skill and its risk findings. Its files last as long as the context."""
     max_size = DEFAULTS["max_file_size"]
     with git.fetched(source) as checkout:
-        offers = discover.offers(checkout.start, max_size, checkout.folder)
+        offers = Contents(checkout.start, checkout.folder, max_size).offers
         offer = _only_offer(offers, source.skill)
         offer = Ignored(checkout, [offer]).applied_to(offer)
         vet.require_safe(offer)
@@ -72,7 +74,7 @@ def _is_on_github(source_text: str) -> bool:
 
 
 def _only_offer(offers: list[Offer], name: str | None) -> Offer:
-    chosen = discover.choose(offers, [name] if name else [])
+    chosen = choosing.choose(offers, [name] if name else [])
     if len(chosen) > 1:
         names = ", ".join(offer.name for offer in chosen[:_MOST_SKILLS_NAMED])
         raise SksError(f"The source has several skills. Name one with @: {names}", "ambiguous_name")

@@ -4,9 +4,8 @@ import os
 from typing import NamedTuple
 
 from sks.base.errors import SksError
-from sks.operations.install import discover, git, lock_trust, sources, text_diff, upstream
+from sks.operations.install import git, lock_trust, sources, text_diff, upstream
 from sks.operations.install.batch import Pending
-from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer
@@ -14,6 +13,7 @@ from sks.operations.install.modes import Modes
 from sks.operations.install.outcome import Newcomer, Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
 from sks.operations.install.sources import Source
+from sks.skills.source.offer import Offer, slug
 from sks.storage.lockfile import LockEntry
 from sks.storage.shelf import Shelf
 
@@ -105,7 +105,7 @@ def _offer_for(wanted: _Wanted, offers: dict[str, Offer], checkout: Checkout) ->
     if old_path in offers:
         return offers[old_path]
     for offer in offers.values():
-        if discover.slug(offer.name) == discover.slug(wanted.entry.original_name or wanted.name):
+        if slug(offer.name) == slug(wanted.entry.original_name or wanted.name):
             return offer
     message = f"{wanted.entry.source} no longer has it. `sks rm` removes it."
     raise SksError(message, "skill_not_found")

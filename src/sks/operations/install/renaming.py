@@ -2,10 +2,10 @@
 
 from sks.base import textfile
 from sks.base.errors import SksError, UsageError
-from sks.operations.install import discover
 from sks.skills import header
 from sks.skills.header import edit
 from sks.skills.scan.ignore import pruned_by_name
+from sks.skills.source.offer import slug
 from sks.storage import lockfile
 from sks.storage.lockfile import LockEntry
 
@@ -14,7 +14,7 @@ HINT = "--as NAME keeps both"
 
 def require_usable(name: str) -> None:
     """Raise unless the name can stand, as it is, in a header and as a folder's name."""
-    if name != discover.slug(name) or not lockfile.is_plain_name(name) or pruned_by_name(name):
+    if name != slug(name) or not lockfile.is_plain_name(name) or pruned_by_name(name):
         raise UsageError(f"{name!r} can't name a skill. Give --as a name like team-pdf.")
 
 

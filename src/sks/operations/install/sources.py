@@ -42,6 +42,8 @@ class Source(NamedTuple):
     skill: str | None = None
     ref_in_path: bool = False
     """Whether the path still starts with the ref. A tree URL does not say where its ref ends."""
+    subdir: str = ""
+    """The end of the path that was given apart from the source, with `--subdir`."""
     may_be_subgroup: bool = False
     """Whether the repository's name may go on in the path, as in `gitlab:group/subgroup/repo`."""
 
@@ -95,7 +97,7 @@ def within(source: Source, subdir: str) -> Source:
         return source
     folder = checked(Source(source.location, path=subdir.replace("\\", "/"))).path
     path = posixpath.normpath(posixpath.join(source.path, folder))
-    return source._replace(path="" if path == "." else path)
+    return source._replace(path="" if path == "." else path, subdir=folder)
 
 
 def remote(text: str) -> Source:

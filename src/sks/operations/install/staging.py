@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sks.base import files
 from sks.base.paths import link_text
 from sks.operations.install import vet
-from sks.operations.install.discover import Offer
+from sks.skills.source.offer import Offer
 
 
 def stage(offer: Offer, main_data: bytes, target: str, is_from_folder: bool) -> str:

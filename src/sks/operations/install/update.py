@@ -7,10 +7,10 @@ from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.prose import did_you_mean
 from sks.library import Library
-from sks.operations.install import discover
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Newcomer, Summary, by_name
 from sks.operations.install.refetch import Aim, refetch
+from sks.skills.source.offer import slug
 from sks.storage import writing
 from sks.storage.shelf import Installed, Shelf
 
@@ -66,7 +66,7 @@ def _named(installed: dict[str, Installed], reference: str) -> Installed:
         path = os.path.abspath(reference)
         folders = [folder for folder in installed if is_inside(path, folder)]
     else:
-        name = discover.slug(reference)
+        name = slug(reference)
         folders = [folder for folder, skill in installed.items() if skill.name == name]
     if not folders:
         near = did_you_mean(reference, (skill.name for skill in installed.values()))

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
-from sks.operations.install import discover, git
-from sks.operations.install.discover import Offer
+from sks.operations.install import git
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer
 from sks.operations.install.outcome import Newcomer
+from sks.skills.source.offer import Offer, slug
 from sks.storage import writing
 from sks.storage.lockfile import LockEntry, Seen
 from sks.storage.shelf import Shelf
@@ -62,7 +62,7 @@ def newcomers(
 
 
 def _names(offers: list[Offer]) -> set[str]:
-    return {discover.slug(offer.name) for offer in offers if offer.by_default} - {""}
+    return {slug(offer.name) for offer in offers if offer.by_default} - {""}
 
 
 def _offered_at(

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, link_text, relative
 from sks.operations.check import risk
-from sks.operations.install.discover import Offer
 from sks.skills.problem import Problem
+from sks.skills.source.offer import Offer
 
 MAX_BYTES = 256 << 20
 MAX_FILES = 20_000

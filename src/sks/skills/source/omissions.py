@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import posixpath
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,8 +23,11 @@ _HELD_BACK = {
 }
 
 
-def gaps(contents: Contents, chosen: list[Offer], whole: bool) -> Iterator[Gap]:
-    """Yield what the chosen skills lack and, if the `whole` source was asked for, all else."""
+def gaps(contents: Contents, chosen: list[Offer], whole: bool, subdir: str = "") -> Iterator[Gap]:
+    """Yield what the chosen skills lack and, if the `whole` source was asked for, all else.
+
+    `subdir` is the `--subdir` that led to these contents, which a hint has to continue.
+    """
     units = {offer.unit for offer in chosen}
     for gap in contents.gaps:
         is_in_chosen = not units.isdisjoint(lineage(gap.path))
@@ -36,7 +40,7 @@ def gaps(contents: Contents, chosen: list[Offer], whole: bool) -> Iterator[Gap]:
             continue
         if winner := winners.get(name_key(offer.name)):
             if not _is_copy(offer, winner):
-                yield _duplicate(offer, winner, contents.top)
+                yield _duplicate(offer, winner, contents, subdir)
         elif whole and offer.standing in _HELD_BACK:
             kind, cause = _HELD_BACK[offer.standing]
             way = f"--skill {shlex.quote(offer.name)} adds it"
@@ -60,12 +64,13 @@ def _shown(path: str, top: str) -> str:
     return "The source" if path == top else relative(path, top)
 
 
-def _duplicate(offer: Offer, winner: Offer, top: str) -> Gap:
+def _duplicate(offer: Offer, winner: Offer, contents: Contents, subdir: str) -> Gap:
     other_name = slug(os.path.basename(offer.unit))
     if name_key(other_name) == name_key(offer.name) or not offer.is_folder:
         other_name = "NAME"
-    way = f"--subdir {shlex.quote(relative(offer.unit, top))} --as {other_name}"
-    cause = f"{relative(winner.path, top)} is also named {offer.name}"
+    folder = posixpath.normpath(posixpath.join(subdir, relative(offer.unit, contents.start)))
+    way = f"--subdir {shlex.quote(folder)} --as {other_name}"
+    cause = f"{relative(winner.path, contents.top)} is also named {offer.name}"
     return Gap(offer.unit, "duplicate names", f"is left out, since {cause}. `{way}` adds it.")
 
 

@@ -13,13 +13,13 @@ from sks.base.firsts import first_by
 from sks.base.paths import is_inside, relative
 from sks.operations.check import risk
 from sks.operations.install import git, lock_trust, vet
-from sks.operations.install.discover import Offer
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.importing import npx_hash, npx_lock
 from sks.operations.install.importing.npx_lock import NpxEntry
 from sks.operations.install.installer import Installer
 from sks.operations.install.placement import Placement
+from sks.skills.source.offer import Offer
 from sks.storage import lockfile
 from sks.storage.lockfile import Hashes, LockEntry
 
