@@ -164,3 +164,42 @@ def test_in_a_real_terminal_only_the_path_reaches_stdout(tmp_path):
     finally:
         tmux("kill-server")
     assert (tmp_path / "project/picked").read_text() == Library().get("image-crop").path + "\n"
+
+
+async def test_ctrl_r_asks_until_the_required_arguments_fit():
+    script("count", more="args:\n  upto: {type: integer, required: true}\n  step: integer")
+    app = Picker(query="count")
+    async with app.run_test() as pilot:
+        await settle(pilot, "ctrl+r")
+        await settle(pilot, "escape")
+        assert app.to_run is None
+        await settle(pilot, "ctrl+r")
+        await settle(pilot, "x", "enter")
+        assert "must be an integer" in screen(app)
+        await pilot.press("backspace", "3", "enter")
+    assert app.to_run.words[2:] == ["--upto", "3"]
+
+
+async def test_ctrl_r_refuses_a_shadow_and_its_row_shows_whose_it_is(own):
+    script("image_resize", root=own)
+    app = Picker(query="image_resize")
+    async with app.run_test() as pilot:
+        await settle(pilot, "ctrl+r")
+        assert "shadows yours" in screen(app)
+        assert "[project]" in screen(app)
+        assert "[user]" in screen(app)
+    assert app.to_run is None
+
+
+async def test_long_and_wide_names_keep_the_columns_and_stay_distinct():
+    for name in ("画像" * 15, *(f"a-very-long-name-for-{part}-deployments" for part in "xy")):
+        skill(name, "Text")
+    skill("twin", "Text", root="skills/red")
+    skill("twin", "Text", root="skills/blue")
+    app = Picker()
+    async with app.run_test(size=(120, 30)) as pilot:
+        await settle(pilot)
+        after_names = [app.results.render_line(row).crop(26).text for row in range(8)]
+    starts = {text.split()[0] for text in after_names}
+    assert {"[x-deployments]", "[y-deployments]", "[red]", "[blue]", "Text"} <= starts
+    assert all(text.startswith(" ") for text in after_names)

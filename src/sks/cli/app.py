@@ -14,7 +14,7 @@ from typer.main import get_command
 
 from sks import __version__
 from sks.base.errors import UsageError
-from sks.cli import lean, out
+from sks.cli import completion, lean, out
 from sks.cli.commands import (
     adopt,
     check,
@@ -156,6 +156,11 @@ class _Command(TyperCommand):
         rest = super().parse_args(ctx, marked)
         ctx.params = {name: _unmarked(value) for name, value in ctx.params.items()}
         return rest
+
+    def shell_complete(self, ctx: Any, incomplete: str) -> Any:
+        if self.name == "run" and ctx.params.get("name"):
+            return completion.skill_options(ctx, incomplete)
+        return super().shell_complete(ctx, incomplete)
 
 
 def _unmarked(value: Any) -> Any:

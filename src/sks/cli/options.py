@@ -8,22 +8,9 @@ from typer import Argument, Option
 
 from sks.base.display import log_line
 from sks.base.errors import SksError
-from sks.cli import out
-from sks.library import Library
+from sks.cli import completion, out
 
-
-def complete_skill(incomplete: str) -> list[str]:
-    try:
-        names = {skill.name for skill in Library().skills(thorough=False)}
-    except SksError:
-        return []
-    # Shells expand what a completion offers, so a name that could be code is not offered.
-    return sorted(name for name in names if name.startswith(incomplete) and _is_plain(name))
-
-
-def _is_plain(name: str) -> bool:
-    return all(letter.isalnum() or letter in "-_.+" for letter in name)
-
+complete_skill = completion.skills
 
 SkillName = Annotated[
     str, Argument(metavar="SKILL", help="A skill's name or path.", autocompletion=complete_skill)
@@ -33,7 +20,13 @@ Paths = Annotated[
     Option("--path", metavar="DIR", help="Scan just this folder. Repeatable; or set SKS_PATHS."),
 ]
 Tags = Annotated[
-    list[str] | None, Option("--tag", metavar="TAG", help="Only skills with this tag. Repeatable.")
+    list[str] | None,
+    Option(
+        "--tag",
+        metavar="TAG",
+        help="Only skills with this tag. Repeatable.",
+        autocompletion=completion.tags,
+    ),
 ]
 Json = Annotated[bool, Option("--json", "-j", help="Print compact JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Consent without being asked.")]
@@ -41,7 +34,12 @@ DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and wr
 Local = Annotated[bool, Option("--local", help="Use the project's .skills, not your own folder.")]
 Agents = Annotated[
     list[str] | None,
-    Option("--agent", metavar="NAME", help="Also link it into this agent's folder. Repeatable."),
+    Option(
+        "--agent",
+        metavar="NAME",
+        help="Also link it into this agent's folder. Repeatable.",
+        autocompletion=completion.agents,
+    ),
 ]
 
 

@@ -1,7 +1,6 @@
 """What `sks` knows of script languages: how to comment, how to start, and how to run them."""
 
 import os
-import sys
 from typing import NamedTuple
 
 
@@ -15,18 +14,14 @@ class Language(NamedTuple):
     """Whether a line comment can end early or late, as at `?>` or after a backslash."""
 
 
-def _python() -> str:
-    return "python" if sys.platform == "win32" else "python3"
-
-
 LANGUAGES = {
-    "python": Language((".py",), "#", (_python(),), "#!/usr/bin/env python3"),
+    "python": Language((".py",), "#", ("python3",), "#!/usr/bin/env python3"),
     "sh": Language((".sh",), "#", ("sh",), "#!/bin/sh"),
     "bash": Language((".bash",), "#", ("bash",), "#!/usr/bin/env bash"),
     "zsh": Language((".zsh",), "#", ("zsh",), "#!/usr/bin/env zsh"),
     "fish": Language((".fish",), "#", ("fish",), "#!/usr/bin/env fish"),
     "javascript": Language((".js", ".mjs", ".cjs"), "//", ("node",), "#!/usr/bin/env node"),
-    "typescript": Language((".ts", ".mts"), "//", ("node",), "#!/usr/bin/env node"),
+    "typescript": Language((".ts", ".mts", ".cts"), "//", ("node",), "#!/usr/bin/env node"),
     "ruby": Language((".rb",), "#", ("ruby",), "#!/usr/bin/env ruby"),
     "perl": Language((".pl",), "#", ("perl",), "#!/usr/bin/env perl"),
     "lua": Language((".lua",), "--", ("lua",), "#!/usr/bin/env lua"),

@@ -21,6 +21,7 @@ KEYS = {
     "#tag": "keep skills with this tag",
     "shift+↑ ↓": "scroll the preview",
     "^/": "hide or show the preview",
+    "^r": "run the script",
     "^o": "open in the editor",
     "^y": "copy the path",
     "^t": "edit the tags",
@@ -58,14 +59,17 @@ class Confirm(ModalScreen[bool]):
 
 
 class Prompt(ModalScreen[str | None]):
-    def __init__(self, question: str, value: str) -> None:
+    def __init__(self, question: str, value: str, hint: str = "") -> None:
         super().__init__()
+        self.hint = hint
         self.question = question
         self.value = value
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
             yield Static(plain(self.question, "bold"))
+            if self.hint:
+                yield Static(plain(self.hint))
             yield Line(actions={"escape,ctrl+c,ctrl+g": "screen.dismiss(None)"})
 
     def on_mount(self) -> None:

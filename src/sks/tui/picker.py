@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import work
@@ -21,6 +22,9 @@ from sks.tui.line import Line
 from sks.tui.pane import Pane
 from sks.tui.results import Results
 
+if TYPE_CHECKING:
+    from sks.operations.run.prepare import Prepared
+
 # The exit codes are those of fzf.
 NO_MATCH = 1
 FAILED = 2
@@ -30,6 +34,7 @@ _PAUSE = 0.06  # previews wait for a pause, so that they never slow typing
 _HINTS = {
     "enter": "pick",
     "F1": "keys",
+    "^r": "run",
     "^o": "edit",
     "^y": "copy",
     "^t": "tag",
@@ -49,6 +54,7 @@ _ACTIONS = {
     "shift+up": "app.scroll_preview(-3)",
     "shift+down": "app.scroll_preview(3)",
     "ctrl+underscore,ctrl+slash": "app.toggle_preview",
+    "ctrl+r": "app.run_script",
     "ctrl+o": "app.edit",
     "ctrl+y": "app.copy",
     "ctrl+t": "app.tag",
@@ -70,6 +76,8 @@ class Picker(App[Skill]):
         """The caller prints these once the screen is back."""
         self.library = Library(paths=paths, notify=self.notices.append)
         self.failure: SksError | None = None
+        self.to_run: Prepared | None = None
+        """The caller starts this once the screen is back."""
         self.results = Results()
         self.input = Line("Search, or #tag", _ACTIONS)
         self._first_query = query
@@ -141,6 +149,25 @@ class Picker(App[Skill]):
                 self._say("Sent the path to the terminal's clipboard.")
             else:
                 self._say("Copied the path.")
+
+    @work(group="change")
+    async def action_run_script(self) -> None:
+        from sks.operations.run import prepare
+        from sks.tui.questions import ask_for
+
+        await self._catch_up()
+        skill = self.results.current
+        if not skill:
+            return
+        try:
+            values = await ask_for(self, skill, prepare.required_arguments(self.library, skill))
+            if values is not None:
+                self.to_run = prepare.with_values(self.library, skill, values)
+                self.exit()
+        except SksError as error:
+            is_shadow = error.code == "ambiguous_name"
+            shadow = f"The project's {skill.name} shadows yours. Give `sks run` its path."
+            self._say(shadow if is_shadow else str(error))
 
     @work(group="change")
     async def action_edit(self) -> None:

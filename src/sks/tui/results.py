@@ -11,6 +11,9 @@ from textual.strip import Strip
 
 from sks.skills.skill import Skill
 from sks.tui.highlight import Highlighter, plain
+from sks.tui.labels import Labels, shortened
+
+_NAME_CELLS = 24
 
 
 class Results(ScrollView, can_focus=False):
@@ -28,6 +31,7 @@ class Results(ScrollView, can_focus=False):
         self.cursor = 0
         self.highlighter = Highlighter("")
         self._strips: dict[tuple[int, bool, int], Strip] = {}
+        self._labels: Labels | None = None
 
     @property
     def current(self) -> Skill | None:
@@ -37,6 +41,7 @@ class Results(ScrollView, can_focus=False):
         self.skills = skills
         self.highlighter = Highlighter(query)
         self._strips.clear()
+        self._labels = None
         self.virtual_size = Size(0, len(skills))
         self.move_to(cursor)
 
@@ -74,15 +79,20 @@ class Results(ScrollView, can_focus=False):
         return Strip(segments).apply_style(self.rich_style)
 
     def _row(self, skill: Skill, is_current: bool, width: int) -> Text:
-        name = plain(skill.name, "bold" if is_current else "")
+        column = max(1, min(_NAME_CELLS, width // 2))
+        if self._labels is None or self._labels.cells != column:
+            self._labels = Labels(self.skills, column)
+        name = plain(shortened(skill.name, column), "bold" if is_current else "")
         room = max(0, width - name.cell_len)
         description = plain(skill.description[:room], "" if is_current else "dim")
         self.highlighter.mark(name, is_name=True)
         self.highlighter.mark(description)
-        name.pad_right(max(0, min(24, width // 2) - name.cell_len))
+        name.pad_right(max(0, column - name.cell_len))
         pointer = Text("▌ " if is_current else "  ", "bold magenta")
         state = "(disabled) " if skill.disabled else ""
-        line = Text.assemble(pointer, name, " ", state, description)
+        difference = shortened(self._labels.difference(skill), max(1, width - column - 6))
+        aside = plain(f"[{difference}]", "cyan") + " " if difference else ""
+        line = Text.assemble(pointer, name, " ", aside, state, description)
         if skill.disabled:
             line.stylize("dim italic", 2)
         return line

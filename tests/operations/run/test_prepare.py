@@ -97,3 +97,18 @@ def test_instructions_do_not_run():
     skill("prose")
     with pytest.raises(SksError, match="not a script"):
         prepare(Library(), "prose", [])
+
+
+def test_a_script_that_declares_no_arguments_takes_any():
+    script("a")
+    words = ["one", "--json", "-x", "--", "--help", ""]
+    assert passed(*words) == passed("--", *words) == words
+    assert prepare(Library(), "a", ["--help"]).arguments == []
+
+
+def test_dry_run_reaches_only_a_script_that_knows_it():
+    script("a")
+    with pytest.raises(SksError, match="goes before the skill"):
+        passed("--dry-run")
+    script("a", "parser.add_argument('--dry-run')")
+    assert passed("--dry-run") == ["--dry-run"]

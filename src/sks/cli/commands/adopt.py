@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sks.base.prose import count
-from sks.cli import out
+from sks.cli import completion, out
 from sks.cli.options import DryRun, Json, Yes, complete_skill, consent, report
 
 if TYPE_CHECKING:
@@ -19,10 +19,20 @@ def adopt(
         list[str] | None,
         Argument(metavar="[SKILL]...", help="Names or paths.", autocompletion=complete_skill),
     ] = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="All of this agent's skills.")] = None,
+    agent: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="All of this agent's skills.", autocompletion=completion.agents
+        ),
+    ] = None,
     keep: Annotated[
         list[str] | None,
-        Option("--except", metavar="SKILL", help="Keep it listed, from now on. Repeatable."),
+        Option(
+            "--except",
+            metavar="SKILL",
+            help="Keep it listed, from now on. Repeatable.",
+            autocompletion=complete_skill,
+        ),
     ] = None,
     move: Annotated[
         bool, Option("--move", help="Move the folders, as for an agent without switches.")

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import lean_commands, out
+from sks.cli import completion, lean_commands, out
+from sks.cli.commands import run
 from sks.cli.options import Json, SkillName, Tags
 
 Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
@@ -53,7 +54,12 @@ def suggest(
     return lean_commands.suggest(words, explain=explain, semantic=semantic, as_json=as_json)
 
 
-def hook(agent: Annotated[str, Argument(help="claude-code, codex or gemini.")]) -> int:
+def hook(
+    agent: Annotated[
+        str,
+        Argument(help="claude-code, codex or gemini.", autocompletion=completion.agents_with_hook),
+    ],
+) -> int:
     """Add suggestions to an agent's prompt. The agent runs it, with its event on standard input.
 
     Example: sks hook claude-code < event.json
@@ -86,7 +92,7 @@ def pick(
         bool, Option("--json", "-j", help="Print the record, not the path.")
     ] = False,
 ) -> int:
-    """Choose a skill interactively, and print its path.
+    """Choose a skill interactively, and print its path or run it.
 
     Example: cat "$(sks pick)"
     """
@@ -103,6 +109,8 @@ def pick(
         out.notice(notice)
     if picker.failure:
         raise picker.failure
+    if picker.to_run:
+        return run.start(picker.to_run.words, None, as_json)
     if skill and as_json:
         out.emit(skill.record(), compact=True)
     elif skill and sys.stdout.isatty():
@@ -115,7 +123,13 @@ def pick(
 def show(
     name: SkillName,
     section: Annotated[
-        str, Option("--section", "-s", help="full, summary, instructions, examples, or a heading.")
+        str,
+        Option(
+            "--section",
+            "-s",
+            help="full, summary, instructions, examples, or a heading.",
+            autocompletion=completion.sections,
+        ),
     ] = "full",
     max_lines: Annotated[int | None, Option(min=1, help="Print at most so many lines.")] = None,
     file: Annotated[str | None, Option(metavar="REL", help="Print this bundled file.")] = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import options, out
+from sks.cli import completion, options, out
 from sks.cli.options import Json, SkillName
 
 if TYPE_CHECKING:
@@ -17,7 +17,11 @@ def run(
     name: SkillName,
     words: Annotated[
         list[str] | None,
-        Argument(metavar="[--ARG VALUE]... [-- MORE]", help="`--help` here lists the skill's own."),
+        Argument(
+            metavar="[--ARG VALUE]... [-- MORE]",
+            help="`--help` here lists the skill's own. One that declares none takes any.",
+            autocompletion=completion.skill_values,
+        ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the argument list as JSON.")] = False,
     timeout: Annotated[
@@ -30,7 +34,7 @@ def run(
 
     Example: sks run git_log --count 3
     """
-    from sks.operations.run import attached, prepare
+    from sks.operations.run import prepare
 
     prepared = prepare.prepare(out.library(), name, words or [])
     if isinstance(prepared, prepare.Help):
@@ -39,9 +43,14 @@ def run(
     if dry_run:
         out.emit(prepared.words, compact=True)
         return 0
-    if as_json:
-        return _run_captured(prepared.words, timeout)
-    return attached.run(prepared.words, timeout)
+    return start(prepared.words, timeout, as_json)
+
+
+def start(words: list[str], timeout: float | None, as_json: bool) -> int:
+    """Run a prepared command, and return its exit code."""
+    from sks.operations.run import attached
+
+    return _run_captured(words, timeout) if as_json else attached.run(words, timeout)
 
 
 def ask(
@@ -107,12 +116,13 @@ def _print_help(skill: "Help", as_json: bool) -> None:
         return
     from sks.cli import tables
 
-    out.document(f"Usage: sks run {skill.name} [--ARG VALUE]... [-- MORE]\n")
+    usage = "[--ARG VALUE]... [-- MORE]" if skill.arguments else "[WORD]..."
+    out.document(f"Usage: sks run {skill.name} {usage}\n")
     out.document(f"{skill.description}\n")
     if skill.arguments:
         tables.show(["Argument", "Type", "Default", "Description"], map(_help_row, skill.arguments))
     else:
-        out.say("It declares no arguments.")
+        out.say("It declares no arguments, so it takes any. `-- --help` asks the script itself.")
 
 
 def _help_row(argument: "arguments.Argument") -> list[str]:

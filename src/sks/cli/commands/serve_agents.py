@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import out
+from sks.cli import completion, out
 from sks.cli.options import DryRun, Json, report
 
 
@@ -61,7 +61,11 @@ def mcp(
 
 def connect(
     agent: Annotated[
-        str, Argument(help="Such as claude-code, codex, gemini, cursor, copilot or opencode.")
+        str,
+        Argument(
+            help="Such as claude-code, codex, gemini, cursor, copilot or opencode.",
+            autocompletion=completion.agents,
+        ),
     ],
     user: Annotated[
         bool, Option("--global", help="For all your projects, not just this one.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from sks.base.errors import UsageError
 from sks.base.prose import count
-from sks.cli import out
+from sks.cli import completion, out
 from sks.cli.commands import triggers
 from sks.cli.options import DryRun, Json, Yes, ask, complete_skill, consent, report
 
@@ -25,7 +25,11 @@ _PARTS = {
 def setup(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[AGENT]...", help="Without any, every agent that is installed."),
+        Argument(
+            metavar="[AGENT]...",
+            help="Without any, every agent that is installed.",
+            autocompletion=completion.agents,
+        ),
     ] = None,
     keep: Annotated[
         list[str] | None,

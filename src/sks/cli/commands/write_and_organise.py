@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sks.cli import out
+from sks.cli import completion, out
 from sks.cli.options import (
     Agents,
     DryRun,
@@ -33,7 +33,10 @@ def new(
     description: Annotated[
         str, Option("--description", "-d", help="What it does, and when to use it.")
     ] = "",
-    tags: Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Repeatable.")] = None,
+    tags: Annotated[
+        list[str] | None,
+        Option("--tag", metavar="TAG", help="Repeatable.", autocompletion=completion.tags),
+    ] = None,
     language: Annotated[
         str | None, Option("--lang", help="Make a script: python, sh, javascript, lua…")
     ] = None,
@@ -77,8 +80,13 @@ def edit(name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Js
 
 def tag(
     name: SkillName,
-    add: Annotated[list[str] | None, Option(metavar="TAG", help="Repeatable.")] = None,
-    remove: Annotated[list[str] | None, Option(metavar="TAG", help="Repeatable.")] = None,
+    add: Annotated[
+        list[str] | None, Option(metavar="TAG", help="Repeatable.", autocompletion=completion.tags)
+    ] = None,
+    remove: Annotated[
+        list[str] | None,
+        Option(metavar="TAG", help="Repeatable.", autocompletion=completion.own_tags),
+    ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,

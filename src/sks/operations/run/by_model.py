@@ -25,4 +25,4 @@ def _command(library: Library, skill_id: str, given: dict[str, Any]) -> list[str
     document = ids.document(skill_id)
     chosen_by_id = skill_id == ids.of(document.skill)
     choice.refuse_shadow(library, document.skill, chosen_by_id=chosen_by_id)
-    return command.build(document, given, [])
+    return command.build(document, given, [], library.project)

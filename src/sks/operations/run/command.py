@@ -4,6 +4,7 @@ from typing import Any
 
 from sks.base.errors import SksError, UsageError
 from sks.operations.run import interpreter, template, template_rules
+from sks.operations.run.script import Script, owning_project
 from sks.operations.run.template_rules import PLACEHOLDER, Values
 from sks.skills import arguments
 from sks.skills.arguments import Argument, as_text
@@ -12,23 +13,36 @@ from sks.skills.document import Document
 _SELF_LIMITING_TYPES = ("integer", "number", "boolean")
 
 
-def build(document: Document, given: dict[str, Any], more: list[str]) -> list[str]:
-    """Return the words that run the skill with the given arguments, followed by `more`."""
+def build(
+    document: Document, given: dict[str, Any], more: list[str], project: str | None = None
+) -> list[str]:
+    """Return the words that run the skill with the given arguments, followed by `more`.
+
+    The current `project` supplies the interpreter only if the skill is its own.
+    """
     skill = document.skill
+    owner = owning_project(skill, project) if project else None
+    require_script(document)
     declared, flaws = arguments.declared(document.header)
     if flaws:
         raise SksError(f"{skill.path}: {' '.join(flaws)}", "invalid_args")
     values = _values(declared, given)
     if document.header.text("command_template"):
         words = _from_template(document, declared, values, given)
-    elif document.is_markdown:
-        message = f"{skill.name} is instructions, not a script. Try `sks show` or `sks ask`."
-        raise SksError(message, "not_runnable")
+        words = interpreter.fitted(words, Script(skill.path, document.text, owner))
     else:
-        words = interpreter.command_for(skill.path, document.text) + _as_options(values)
+        words = interpreter.command_for(skill.path, document.text, owner) + _as_options(values)
     if any("\0" in word for word in words + more):
         raise UsageError("An argument holds a NUL character.")
     return words + more
+
+
+def require_script(document: Document) -> None:
+    """Raise if the skill has nothing to run."""
+    if document.is_markdown and not document.header.text("command_template"):
+        name = document.skill.name
+        message = f"{name} is instructions, not a script. Try `sks show` or `sks ask`."
+        raise SksError(message, "not_runnable")
 
 
 def _values(declared: list[Argument], given: dict[str, Any]) -> Values:
