@@ -25,6 +25,8 @@ class Receipt(Versioned):
     files: Hashes = {}
     executable: list[str] | None = None
     """The files that the source had as executable, or None if that was not recorded."""
+    agents: list[str] | None = None
+    """The agents that the lock had it linked into."""
 
 
 def of(folder: str) -> Hashes | None:
@@ -56,7 +58,8 @@ def keep(folder: str, hashes: Hashes | None) -> None:
     if hashes is None:
         files.discard(_path(folder))
     elif hashes != of(folder):
-        _save(Receipt(folder=folder, files=hashes, executable=executable_in(folder)))
+        earlier = _stored(folder) or Receipt(folder=folder)
+        _save(earlier.model_copy(update={"files": hashes}))
 
 
 def keep_executable(folder: str, names: list[str] | None) -> None:
@@ -64,6 +67,19 @@ def keep_executable(folder: str, names: list[str] | None) -> None:
     receipt = _stored(folder)
     if receipt and names is not None and receipt.executable != names:
         _save(receipt.model_copy(update={"executable": names}))
+
+
+def agents_of(folder: str) -> list[str]:
+    """Return the agents that the lock named when the folder was last linked."""
+    receipt = _stored(folder)
+    return (receipt.agents if receipt else None) or []
+
+
+def keep_agents(folder: str, names: list[str]) -> None:
+    """Note in the folder's receipt, if it has one, which agents it is linked into."""
+    receipt = _stored(folder)
+    if receipt and (receipt.agents or []) != names:
+        _save(receipt.model_copy(update={"agents": names}))
 
 
 def take_over_from_cache() -> None:

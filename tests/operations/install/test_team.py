@@ -167,3 +167,18 @@ def test_a_stored_lock_with_modes_and_offers_opens_whole(project):
     assert os.access(".skills/taken/go.sh", os.X_OK)
     assert update().newcomers == []
     assert LOCK.read_text() == before
+
+
+def test_a_link_goes_when_its_agent_leaves_the_lock(repo, project):
+    sks("add", "owner/repo@beta", "--local")
+    without_agents = LOCK.read_text()
+    sks("add", "owner/repo@beta", "--local", "--agent", "claude-code")
+    by_hand = project / ".gemini/skills/beta"
+    by_hand.parent.mkdir(parents=True)
+    by_hand.symlink_to(project / ".skills/beta")
+    LOCK.write_text(without_agents)
+    sks("install", "--check", code=1)
+    sks("install")
+    sks("install", "--check")
+    assert not os.path.lexists(project / ".claude/skills/beta")
+    assert by_hand.is_symlink()

@@ -10,6 +10,9 @@ from sks.skills.skill import is_skill_md
 from sks.skills.source import choosing, omissions
 from sks.skills.source.contents import Contents, Gap
 
+_WITHOUT_A_CAUSE = ("outside-scan-paths", "no-header")
+"""The rules that don't tell a Git LFS pointer or a submodule from any other file or folder."""
+
 
 def notes(paths: list[str], max_size: int, known: list[Problem]) -> list[Problem]:
     """Return a note for each verdict, but for those on files that have a `known` problem."""
@@ -21,7 +24,7 @@ def notes(paths: list[str], max_size: int, known: list[Problem]) -> list[Problem
             named = os.path.dirname(named)
         if source := _source_of(named):
             by_source.setdefault(source, set()).add(named)
-    explained = {problem.path for problem in known if problem.rule != "outside-scan-paths"}
+    explained = {problem.path for problem in known if problem.rule not in _WITHOUT_A_CAUSE}
     return [
         Problem(gap.path, 1, "not-offered", f"For `sks add`, this {gap.message}", "", "note")
         for source, named_paths in by_source.items()

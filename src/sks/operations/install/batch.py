@@ -4,11 +4,12 @@ import os
 from typing import NamedTuple
 
 from sks.base.errors import SksError
+from sks.operations.install import agent_links
 from sks.operations.install.outcome import Outcome, recording_failure
 from sks.operations.install.placement import Placement
 from sks.storage import receipts, swap, writing
 from sks.storage.lockfile import Lock, LockEntry
-from sks.storage.shelf import Shelf
+from sks.storage.shelf import Installed, Shelf
 
 
 class Pending(NamedTuple):
@@ -66,5 +67,5 @@ def _write_one(pending: Pending, lock: Lock, force: bool) -> None:
         receipts.keep(placement.target, placement.entry.expected)
     placement.modes.apply()
     lock.skills[placement.name] = placement.entry
-    for link in pending.links:
-        placement.shelf.link(link, placement.target)
+    installed = Installed(placement.shelf, placement.name, placement.entry)
+    agent_links.bring_in_step(installed, pending.links)

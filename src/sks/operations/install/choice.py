@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sks.base.display import one_line
 from sks.base.errors import SksError
 from sks.library import Library
-from sks.operations.install import git, sources
+from sks.operations.install import git, sources, vet
 from sks.operations.install.git import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.skills.source import choosing, omissions
@@ -30,10 +30,22 @@ def offered(
     source = sources.within(sources.parse(source_text), subdir)
     with git.fetched(source) as checkout:
         choice = to_install(library, checkout, [*names, source.skill] if source.skill else [*names])
-    for offer in choice.nested[: omissions.MOST_OF_A_KIND]:
+        installable = [offer for offer in choice.chosen if _passes(library, choice.ignored, offer)]
+    nested = choosing.nested(choice.nested, installable)
+    for offer in nested[: omissions.MOST_OF_A_KIND]:
         message = f"{offer.name} comes inside another skill. --skill adds it alone."
         library.notify(one_line(message))
-    return sorted(choice.chosen + choice.nested, key=lambda offer: offer.name)
+    return sorted(installable + nested, key=lambda offer: offer.name)
+
+
+def _passes(library: Library, ignored: Ignored, offer: Offer) -> bool:
+    """Tell whether the skill's files could be installed, and if not say why."""
+    try:
+        vet.require_safe(ignored.applied_to(offer))
+    except SksError as error:
+        library.notify(one_line(f"{error} It can't be installed."))
+        return False
+    return True
 
 
 def to_install(library: Library, checkout: Checkout, names: list[str]) -> Choice:

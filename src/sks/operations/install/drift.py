@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sks.base.errors import SksError
 from sks.base.paths import relative
 from sks.library import Library
-from sks.operations.install import orphans
+from sks.operations.install import agent_links, orphans
 from sks.operations.install.modes import Modes
 from sks.storage import lockfile, receipts
 from sks.storage.shelf import Installed, Shelf
@@ -22,7 +22,7 @@ class Standing(NamedTuple):
     state: State
     path: str
     files: Sequence[str] = ()
-    """The files that differ, or the links that are missing."""
+    """The files that differ, or the links that are missing or stale."""
 
     def record(self) -> dict[str, object]:
         return self._asdict() | {"files": list(self.files)}
@@ -71,6 +71,8 @@ def _standing(installed: Installed) -> Standing:
         return Standing(name, "outdated", folder, list(with_old_mode))
     if links := _missing_links(installed):
         return Standing(name, "missing", folder, links)
+    if links := agent_links.stale(installed):
+        return Standing(name, "outdated", folder, links)
     return Standing(name, "ok", folder)
 
 

@@ -39,7 +39,10 @@ class Installer:
 
     def offers(self, start: str) -> list[Offer]:
         """Return the skills that a file or folder offers."""
-        return Contents(start, start, self.library.config().max_file_size).offers
+        return self.contents(start).offers
+
+    def contents(self, start: str) -> Contents:
+        return Contents(start, start, self.library.config().max_file_size)
 
     def plan(
         self, placement: Placement, outcome: Outcome, agents: list[str], exactly: bool

@@ -4,7 +4,7 @@ import os
 
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, relative
+from sks.base.paths import is_inside, link_text, relative
 from sks.operations.install import renaming, staging, vet
 from sks.operations.install.git import Checkout
 from sks.operations.install.modes import Modes, executable_among
@@ -35,7 +35,8 @@ class Placement:
         With `rename`, or if `old` was renamed, the skill's header gets that name too.
         """
         rename = rename or bool(old and old.original_name)
-        if rename and os.path.islink(offer.path):
+        if os.path.islink(offer.path) and (rename or not _has_as_link(old, offer.path)):
+            # Tags and names are written into the main file, and must change no other.
             offer = offer._replace(linked=offer.linked | {offer.path})
         self.shelf = shelf
         self.name = name
@@ -134,6 +135,12 @@ class Placement:
             self.main_data = carry_over(old.changes, self.main_data, self.offer.path)
             marked_hash = lockfile.hash_of(self.main_data)
             self.entry.changes = old.changes.model_copy(update={"hash": marked_hash})
+
+
+def _has_as_link(entry: LockEntry | None, link: str) -> bool:
+    """Tell whether the lock has the main file as this very link, as version 2.0 recorded it."""
+    as_link = lockfile.hash_of(os.fsencode(link_text(link)))
+    return entry is not None and entry.files.get(entry.main) == as_link
 
 
 def _entry_for(shelf: Shelf, checkout: Checkout, offer: Offer) -> LockEntry:

@@ -13,7 +13,10 @@ from sks.operations.install.modes import Modes
 from sks.operations.install.outcome import Newcomer, Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
 from sks.operations.install.sources import Source
+from sks.skills.source import omissions
+from sks.skills.source.contents import Contents
 from sks.skills.source.offer import Offer, slug
+from sks.storage import lockfile
 from sks.storage.lockfile import LockEntry
 from sks.storage.shelf import Shelf
 
@@ -57,8 +60,9 @@ def refetch(installer: Installer, entries: dict[str, LockEntry], aim: Aim) -> Su
         with recording_failure(*(wanted.outcome for wanted in group)):
             source = _trusted_source(installer.shelf, version, group)
             with git.fetched(source, version.commit) as checkout:
-                offers = installer.offers(checkout.folder)
-                _install_group(installer, checkout, offers, group, aim)
+                contents = installer.contents(checkout.folder)
+                offers = contents.offers
+                _install_group(installer, checkout, contents, group, aim)
                 if not aim.pinned:
                     newcomers += upstream.newcomers(installer, checkout, group[0].entry, offers)
     return Summary(outcomes, newcomers)
@@ -71,9 +75,9 @@ def _trusted_source(shelf: Shelf, version: _Version, group: list[_Wanted]) -> So
 
 
 def _install_group(
-    installer: Installer, checkout: Checkout, found: list[Offer], group: list[_Wanted], aim: Aim
+    installer: Installer, checkout: Checkout, contents: Contents, group: list[_Wanted], aim: Aim
 ) -> None:
-    offers = {offer.path: offer for offer in found}
+    offers = {offer.path: offer for offer in contents.offers}
     ignored = Ignored(checkout, offers.values())
     planned = []
     for wanted in group:
@@ -82,6 +86,9 @@ def _install_group(
             offer = lock_trust.narrowed(installer.shelf, checkout.source, offer)
             placement = Placement(installer.shelf, wanted.name, wanted.entry, checkout, offer)
             planned.append(_plan(installer, placement, wanted, aim))
+    written = [pending.placement.offer for pending in planned if pending.with_files]
+    for line in omissions.lines(omissions.lacking(contents, written), contents.top):
+        installer.library.notify(line)
     installer.write(planned)
 
 
@@ -96,7 +103,11 @@ def _plan(installer: Installer, placement: Placement, wanted: _Wanted, aim: Aim)
     if wanted.entry.executable is not None:
         placement.modes = Modes.of(placement.target, wanted.entry)
     placement.entry.executable = wanted.entry.executable  # `install` leaves the lock as it is
-    return installer.plan(placement, wanted.outcome, wanted.entry.agents, exactly=True)
+    pending = installer.plan(placement, wanted.outcome, wanted.entry.agents, exactly=True)
+    if wanted.outcome.status == "updated":
+        present = lockfile.hashes_in(placement.target)
+        wanted.outcome.differences |= lockfile.differences(present, placement.entry.expected)
+    return pending
 
 
 def _offer_for(wanted: _Wanted, offers: dict[str, Offer], checkout: Checkout) -> Offer:

@@ -1,7 +1,7 @@
 """Makes a shelf hold what its lock file says, which is what `sks install` does."""
 
 from sks.library import Library
-from sks.operations.install import orphans
+from sks.operations.install import agent_links, orphans
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.modes import Modes
 from sks.operations.install.orphans import Orphan
@@ -62,11 +62,10 @@ def _complete(installed: Installed, dry_run: bool) -> Outcome:
         links = installed.shelf.agent_links(installed.entry.agents, folder)
         modes = Modes.of(folder, installed.entry)
         outcome.differences = modes.as_differences()
-        if outcome.differences:
+        if outcome.differences or agent_links.stale(installed):
             outcome.status = "updated"
         if not dry_run:
             receipts.keep(folder, installed.entry.expected)
             modes.apply()
-            for link in links:
-                installed.shelf.link(link, folder)
+            agent_links.bring_in_step(installed, links)
     return outcome

@@ -23,16 +23,22 @@ _HELD_BACK = {
 }
 
 
+def lacking(contents: Contents, chosen: list[Offer]) -> list[Gap]:
+    """Return what does not come of the chosen skills' own folders."""
+    units = {offer.unit for offer in chosen}
+    return [gap for gap in contents.gaps if not units.isdisjoint(lineage(gap.path))]
+
+
 def gaps(contents: Contents, chosen: list[Offer], whole: bool, subdir: str = "") -> Iterator[Gap]:
     """Yield what the chosen skills lack and, if the `whole` source was asked for, all else.
 
     `subdir` is the `--subdir` that led to these contents, which a hint has to continue.
     """
     units = {offer.unit for offer in chosen}
-    for gap in contents.gaps:
-        is_in_chosen = not units.isdisjoint(lineage(gap.path))
-        if is_in_chosen or (whole and gap.bundle is None):
-            yield gap
+    yield from lacking(contents, chosen)
+    if whole:
+        outside = (gap for gap in contents.gaps if units.isdisjoint(lineage(gap.path)))
+        yield from (gap for gap in outside if gap.bundle is None)
     coming = chosen + choosing.nested(contents.offers, chosen) if whole else chosen
     winners = {name_key(offer.name): offer for offer in coming}
     for offer in dict.fromkeys(contents.offers):

@@ -1,0 +1,45 @@
+"""What `add` says of a source's odd files, the other commands say too."""
+
+import shutil
+
+from support import commit, skill, sks, sks_json, write
+
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{0:064d}\nsize 1\n"
+
+
+def test_update_install_and_check_name_a_pointer(repo):
+    sks("add", "owner/repo@beta", "--local")
+    pointer = write(repo / "skills/beta/model.bin", POINTER)
+    commit(repo)
+    assert "Git LFS pointer" in sks("update").stderr
+    shutil.rmtree(".skills")
+    assert "Git LFS pointer" in sks("install").stderr
+    assert "Git LFS pointer" in sks("check", pointer, code=1).stdout
+
+
+def test_a_skill_that_would_be_refused_is_not_listed(repo):
+    (skill("out", root=repo / "skills").parent / "link").symlink_to("../../../elsewhere")
+    commit(repo)
+    listing = sks("add", "owner/repo", "--list")
+    assert "out" not in listing.stdout.split()
+    assert "leaves the skill and its repository" in listing.stderr
+
+
+def test_marks_on_a_linked_main_file_are_no_local_edits(repo):
+    main = skill("linked", root=repo / "skills")
+    main.symlink_to(main.rename(main.with_name("README.md")).name)
+    commit(repo)
+    sks("add", "owner/repo@linked", "--local")
+    sks("disable", "linked")
+    assert sks_json("install", "--check", "--json")["ok"]
+
+
+def test_install_names_the_files_that_a_pulled_lock_changes(repo, project):
+    sks("add", "owner/repo@beta", "--local")
+    lock = project / "skillscripts.lock"
+    earlier = lock.read_text()
+    write(repo / "skills/beta/notes.md", "More")
+    commit(repo)
+    sks("update")
+    write(lock, earlier)
+    assert sks_json("install", "--json")["skills"][0]["changes"] == {"notes.md": "removed"}
