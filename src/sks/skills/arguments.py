@@ -19,6 +19,8 @@ _TYPES = {
     "object": ("object", "dict", "map", "json"),
 }
 _SPELLINGS = {spelling: name for name, spellings in _TYPES.items() for spelling in spellings}
+_ARRAY_OF = re.compile(r"(?:array|list)(?:\[(.+)\]|<(.+)>| of (.+?)s?)|(.+)\[\]")
+_MAX_NESTING = 8
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
@@ -30,14 +32,25 @@ class Argument(NamedTuple):
     choices: list[str]
     default: Any
     """The default as the header wrote it, or None."""
+    item_types: tuple[str, ...] = ("string",)
+    """For an array, the type of its items. If those are arrays, their items' type follows."""
+
+    @property
+    def full_type(self) -> str:
+        """The type in words, such as "array of integer". Items are text unless it says so."""
+        if self.type != "array" or self.item_types == ("string",):
+            return self.type
+        return " of ".join((self.type, *self.item_types))
 
     def convert(self, value: Any) -> Any:
         """Return the value in this argument's type, from text or from JSON."""
         try:
-            converted = _convert(self.type, value)
+            converted = _convert(self.type, value, self.item_types)
         except (ValueError, RecursionError):
             article = "an" if self.type[0] in "aeiou" else "a"
-            raise UsageError(f"{self.name} must be {article} {self.type}, not {value!r}.") from None
+            raise UsageError(
+                f"{self.name} must be {article} {self.full_type}, not {value!r}."
+            ) from None
         given = converted if isinstance(converted, list) else [converted]
         if self.choices and not all(as_text(item) in self.choices for item in given):
             choices = ", ".join(self.choices)
@@ -49,9 +62,7 @@ class Argument(NamedTuple):
         if self.description:
             found["description"] = self.description
         if self.type == "array":
-            found["items"] = {"type": "string"}
-            if self.choices:
-                found["items"]["enum"] = self.choices
+            found["items"] = _item_schema(self.item_types, self.choices)
         elif self.choices:
             found["enum"] = [_convert(self.type, choice) for choice in self.choices]
         if self.default is not None:
@@ -96,21 +107,24 @@ def _as_map(spec: Any) -> dict[str, Any]:
 def _read_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[str]]:
     """Return one argument, and the flaws of its declaration."""
     flaws = []
-    kind = _SPELLINGS.get(str(spec.get("type", "")).lower())
-    if kind is None:
-        flaws.append(f"The type of {name} must be one of {', '.join(_TYPES)}.")
+    types = _types_of(spec)
+    if None in types:
+        subject = name if types[0] is None else f"the items of {name}"
+        flaws.append(f"The type of {subject} must be one of {', '.join(_TYPES)}.")
+    kind, *item_types = (found or "string" for found in types)
     required = parse_boolean(spec.get("required", "false"))
     if required is None:
         flaws.append(f"required must be true or false for {name}.")
-    choices = spec.get("enum") or spec.get("choices")
+    choices = spec.get("enum") or spec.get("choices") or _choices_of_items(spec)
     default = spec.get("default")
     argument = Argument(
         name=name,
-        type=kind or "string",
+        type=kind,
         description=str(spec.get("description", "")).strip(),
         required=bool(required),
         choices=list(dict.fromkeys(map(str, choices))) if isinstance(choices, list) else [],
         default=None if default in ("", "~", "null") else default,
+        item_types=tuple(item_types) or ("string",),
     )
     try:
         argument.schema()
@@ -118,6 +132,36 @@ def _read_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[str]
         flaws.append(f"The default or the choices of {name} don't fit its type.")
         argument = argument._replace(default=None, choices=[])
     return argument, flaws
+
+
+def _types_of(spec: dict[str, Any]) -> list[str | None]:
+    """Return the declared type and, for an array, those of its items. An unknown one is None."""
+    types: list[str | None] = []
+    while len(types) < _MAX_NESTING:
+        spelling = str(spec.get("type", "")).lower()
+        items: Any = spec.get("items") or {}
+        if short := _ARRAY_OF.fullmatch(spelling):
+            spelling, items = "array", "".join(short.groups(""))
+        types.append(_SPELLINGS.get(spelling))
+        if types[-1] != "array":
+            return types
+        spec = _as_map(items) if isinstance(items, dict) else {"type": items}
+    return [*types, None]
+
+
+def _choices_of_items(spec: dict[str, Any]) -> Any:
+    items = _as_map(spec.get("items"))
+    return items.get("enum") or items.get("choices")
+
+
+def _item_schema(types: tuple[str, ...], choices: list[str]) -> dict[str, Any]:
+    kind = types[0]
+    found: dict[str, Any] = {"type": kind}
+    if kind == "array":
+        found["items"] = _item_schema(types[1:], [])
+    elif choices:
+        found["enum"] = [_convert(kind, choice) for choice in choices]
+    return found
 
 
 def json_schema(arguments: list[Argument]) -> dict[str, Any]:
@@ -153,11 +197,13 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _convert(kind: str, value: Any) -> Any:
+def _convert(kind: str, value: Any, item_types: tuple[str, ...] = ()) -> Any:
     """Return the value in the named JSON type, or raise `ValueError`."""
     if kind == "array":
         items = value if isinstance(value, list) else [value]
-        return [_convert("string", item) for item in items]
+        if item_types[0] == "array":  # an option gives an inner array as JSON
+            items = [json.loads(item) if isinstance(item, str) else item for item in items]
+        return [_convert(item_types[0], item, item_types[1:]) for item in items]
     text = as_text(value)
     converted: Any = None
     if kind == "string" and not isinstance(value, list | dict) and "\0" not in text:

@@ -135,10 +135,10 @@ async def test_a_skills_scripts_are_tools(model):
     assert model.tool_results() == ["exit code 0\nhello you"]
 
 
-async def test_commands_start_in_the_skills_folder_without_secrets(model, monkeypatch):
+async def test_commands_are_told_the_skills_folder_and_no_secrets(model, monkeypatch):
     skill("greet")
     monkeypatch.setenv("COPY", KEY)
-    model.steps = [[bash("env; ls")], "Done."]
+    model.steps = [[bash('env; ls "$SKILL_DIR"')], "Done."]
     await ask(skill="greet")
     (printed,) = model.tool_results()
     assert "SKILL.md" in printed

@@ -1,12 +1,14 @@
+import json
 import re
 import shutil
 from xml.etree import ElementTree
 
+import pytest
 from jsonschema import Draft202012Validator
 from support import script, skill, sks, sks_json
 
 from sks import Library
-from sks.operations.connect.export import tool_definitions
+from sks.operations.connect.export import export_tools
 
 
 def test_shapes_and_schemas():
@@ -30,7 +32,8 @@ def test_names_are_legal_unique_and_independent_of_place_and_query(tmp_path):
         script(name, description=f"word{number}")
 
     def names(query="", paths=None):
-        return [tool["name"] for tool in tool_definitions(Library(paths=paths), "mcp", query)]
+        tools = export_tools(Library(paths=paths), "mcp", query)
+        return [tool["name"] for tool in tools.definitions]
 
     everything = names()
     assert len(set(everything)) == 6
@@ -49,3 +52,45 @@ def test_the_prompt_block_is_escaped():
     path = skill("a", '"</description> & \\e"')
     block = ElementTree.fromstring(sks("export", "--format", "prompt").stdout)
     assert [element.text for element in block[0]] == ["a", "</description> & ", str(path)]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "items"),
+    [
+        ("{type: array}", {"type": "string"}),
+        ("{type: array, items: int}", {"type": "integer"}),
+        ("{type: array, items: {type: int, enum: [1, 2]}}", {"type": "integer", "enum": [1, 2]}),
+        ("{type: 'list[float]'}", {"type": "number"}),
+        ("{type: 'bool[]'}", {"type": "boolean"}),
+        ("{type: array, items: {type: object}}", {"type": "object"}),
+        ("{type: 'int[][]'}", {"type": "array", "items": {"type": "integer"}}),
+    ],
+)
+def test_an_array_keeps_its_item_type(declaration, items):
+    script("a", more=f"args:\n  n: {declaration}")
+    (tool,) = export_tools(Library(), "mcp").definitions
+    assert tool["inputSchema"]["properties"]["n"]["items"] == items
+
+
+def test_items_are_checked_and_reach_the_script():
+    args = "args:\n  n: {type: array, items: int}\n  x: {type: array, items: number}"
+    script("a", "import sys; print(*sys.argv[1:])", args)
+    assert sks("run", "a", "--n", "1", "--n", "2", "--x", "1.10").stdout == "--n 1 --n 2 --x 1.10\n"
+    assert "an array of integer" in sks("run", "a", "--n", "x", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["größe", "x" * 65, "two words"])
+def test_an_argument_name_that_an_api_refuses_is_named(name):
+    script("a", more=f"args:\n  {name}: string")
+    assert name in sks("export", "--format", "anthropic").stderr
+    assert name in sks("check", "--strict", code=1).stdout
+
+
+def test_too_many_tools_are_named():
+    for number in range(129):
+        script(f"s{number}")
+    exported = sks("export", "--format", "openai")
+    assert len(json.loads(exported.stdout)) == 129
+    assert "more than 128" in exported.stderr
+    assert "more than 128" in sks("check").stdout
+    assert "128" not in sks("export", "--format", "openai", "--limit", "128").stderr

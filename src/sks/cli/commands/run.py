@@ -132,7 +132,7 @@ def _help_row(argument: "arguments.Argument") -> list[str]:
         default = as_text(argument.default)
     else:
         default = "required" if argument.required else ""
-    kind = "|".join(argument.choices) or argument.type
+    kind = "|".join(argument.choices) or argument.full_type
     return [f"--{argument.name}", kind, default, argument.description]
 
 

@@ -116,11 +116,14 @@ def export(
 
     Example: sks export --format openai image
     """
-    from sks.operations.connect.export import prompt_block, tool_definitions
+    from sks.operations.connect.export import export_tools, prompt_block
 
     words = " ".join(query or [])
     if shape != "prompt":
-        out.emit(tool_definitions(out.library(), shape, words, limit), compact=as_json)
+        tools = export_tools(out.library(), shape, words, limit)
+        out.emit(tools.definitions, compact=as_json)
+        for warning in tools.warnings:
+            out.notice(warning)
         return
     block = prompt_block(out.library(), words, limit)
     if as_json:

@@ -8,8 +8,7 @@ from typing import Self
 
 from sks.base.errors import SksError, UsageError
 from sks.library import Library
-from sks.operations.ask import history, shortlist
-from sks.operations.ask.briefing import briefing
+from sks.operations.ask import briefing, history, shortlist
 from sks.operations.ask.endpoint import Endpoint
 from sks.operations.ask.events import Approve, End, Event, Notice, SkillChosen
 from sks.operations.ask.exchange import Exchange
@@ -116,10 +115,16 @@ class Conversation:
         document = Document.of(skill) if skill else None
         toolbox = Toolbox(document, self._folder, self._library.config().pass_env, self._notify)
         transcript = self._claim_transcript(skill, request)
-        if not transcript.messages:
-            transcript.add({"role": "system", "content": briefing(document, self._folder)})
+        self._brief(transcript, document)
         self._events.send(SkillChosen(transcript.id, skill))
         return Exchange(self._endpoint, toolbox, transcript, self._events, self._approve)
+
+    def _brief(self, transcript: Transcript, document: Document | None) -> None:
+        """Start the transcript. A resumed one learns today's folders, and its file stays as is."""
+        if not transcript.messages:
+            transcript.add({"role": "system", "content": briefing.briefing(document, self._folder)})
+        elif (first := transcript.messages[0]).get("role") == "system":
+            first["content"] = briefing.updated(first["content"], document, self._folder)
 
     def _claim_transcript(self, skill: Skill | None, request: str) -> Transcript:
         if self._resumed:

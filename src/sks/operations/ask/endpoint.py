@@ -2,15 +2,17 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from typing import Any
 
 import httpx2
 
 from sks.base.errors import SksError, UsageError
 from sks.formats.urls import is_web_address
-from sks.operations.ask.history import Message
+from sks.operations.ask.history import Message, Origin
 from sks.operations.ask.reply import StreamedReply
 from sks.skills.config import Config
 
@@ -31,6 +33,16 @@ _ATTEMPTS = 3
 _SHORTEST_REAL_KEY = 8
 # The client checks no reply, so a malformed one fails only where it is read.
 _FAILURES = (openai.APIError, AttributeError, LookupError, TypeError, ValueError)
+_NO_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|exceeded_current_quota|billing_hard_limit"
+    r"|credit balance is too low|PerDay",
+    re.IGNORECASE,
+)
+_MAX_CAUSE = 500
+
+
+class RejectedError(SksError):
+    """The endpoint found fault with what a request holds."""
 
 
 class Endpoint:
@@ -54,8 +66,15 @@ class Endpoint:
         if not (self.key.isascii() and self.key.isprintable()):
             raise UsageError("OPENAI_API_KEY holds characters that no key has.")
         self.client = openai.AsyncOpenAI(
-            api_key=self.key or "none", base_url=base or None, timeout=_SILENCE_SECONDS
+            api_key=self.key or "none",
+            base_url=base or None,
+            timeout=_SILENCE_SECONDS,
+            http_client=openai.DefaultAsyncHttpxClient(
+                event_hooks={"response": [_forbid_retry_without_quota]}
+            ),
         )
+        address = sha256(str(self.client.base_url).encode()).hexdigest()[:16]
+        self.origin = Origin(address, self.model)
 
     async def close(self) -> None:
         await self.client.close()
@@ -68,6 +87,10 @@ class Endpoint:
         if len(self.key) < _SHORTEST_REAL_KEY:
             return text
         return text.replace(self.key, "***")
+
+    def failed(self, failure: str) -> SksError:
+        """Return the error for a reply that went wrong, which may quote the endpoint."""
+        return SksError(self._quotable(failure), "model_error")
 
     async def decide(self, messages: list[Any]) -> str:
         """Return one short answer, as repeatable as the model allows."""
@@ -95,7 +118,7 @@ class Endpoint:
                 raise SksError(message, "timeout") from None
             except _FAILURES as error:
                 raise self._explained(error) from None
-            if reply.finish_reason:
+            if reply.finish_reason or reply.failure:
                 return reply
             if reply.has_text:  # asking again would show the start of the answer twice
                 break
@@ -113,15 +136,36 @@ class Endpoint:
         with suppress(httpx2.TransportError, openai.APIConnectionError):
             async with stream:
                 async for chunk in stream:
-                    reply.add(chunk)
+                    reply.add(chunk.to_dict(warnings=False))
+
+    def _quotable(self, text: str) -> str:
+        return " ".join(self.scrub(text).split())[:_MAX_CAUSE]
 
     def _explained(self, error: Exception) -> SksError:
         if isinstance(error, openai.APIConnectionError):
             return SksError(f"Can't reach {self.client.base_url.host}: {error}", "network")
+        cause = self._quotable(str(error))
+        if isinstance(error, openai.APIError) and _is_out_of_quota(error):
+            message = f"The quota or credit is used up; see your plan and billing. {cause}"
+            return SksError(message, "model_error")
         if isinstance(error, openai.RateLimitError):
             message = "The endpoint's rate limit was reached (HTTP 429). Try again later."
             return SksError(message, "rate_limited")
-        cause = self.scrub(str(error))[:500]
+        if isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
+            return RejectedError(f"The endpoint refused: {cause}", "model_error")
         if isinstance(error, openai.APIError):
             return SksError(f"The endpoint refused: {cause}", "model_error")
         return SksError(f"The endpoint's reply is malformed: {cause}", "malformed_reply")
+
+
+def _is_out_of_quota(error: openai.APIError) -> bool:
+    needs_payment = isinstance(error, openai.APIStatusError) and error.status_code == 402
+    return needs_payment or bool(_NO_QUOTA.search(str(error.body)))
+
+
+async def _forbid_retry_without_quota(response: httpx2.Response) -> None:
+    """Keep the client from asking again, as it does after any HTTP 429, when that can't help."""
+    if response.status_code == 429:
+        await response.aread()
+        if _NO_QUOTA.search(response.text):
+            response.headers["x-should-retry"] = "false"

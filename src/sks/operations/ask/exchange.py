@@ -1,20 +1,19 @@
 """Goes back and forth between the model and its tools until a request is answered."""
 
-import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from sks.base.errors import SksError, UsageError
-from sks.operations.ask.endpoint import Endpoint
-from sks.operations.ask.events import Approve, Text, ToolCall, ToolResult
+from sks.operations.ask import outgoing
+from sks.operations.ask.endpoint import Endpoint, RejectedError
+from sks.operations.ask.events import Approve, Notice, Text, ToolCall, ToolResult
 from sks.operations.ask.history import Message, Transcript
 from sks.operations.ask.reply import StreamedReply
 from sks.operations.ask.stream import EventStream
 from sks.operations.ask.toolbox import Toolbox
 
 _MAX_CALLS_AT_ONCE = 20
-_CUT_SHORT = ("length", "content_filter")
+_RETOLD = "The endpoint refused the earlier replies as they were, so it gets them as plain text."
 _DENIED = "The user denied this call. Do without it, or say what you need."
 
 
@@ -27,6 +26,7 @@ class Exchange:
     transcript: Transcript
     events: EventStream
     approve: Approve
+    _retells: bool = False
 
     async def answer(self, request: str, max_steps: int) -> None:
         """Answer one request. Without one, go on from where the transcript stops."""
@@ -35,22 +35,38 @@ class Exchange:
             self.transcript.add({"role": "user", "content": request})
         for _ in range(max_steps):
             reply = await self._next_reply()
-            if "tool_calls" not in reply.message:
-                _require_normal_ending(reply)
+            self.transcript.add_reply(reply.message, self.endpoint.origin)
+            if reply.failure:
+                raise self.endpoint.failed(reply.failure)
+            calls = reply.message.get("tool_calls")
+            if not calls:
+                if not reply.has_text:
+                    self.events.send(Notice("The model ended without an answer."))
                 return
-            await self._answer_calls(reply.message["tool_calls"])
+            await self._answer_calls(calls)
         message = f"The model had not finished after {max_steps} steps. See --max-steps."
         raise SksError(message, "step_limit")
 
     async def _next_reply(self) -> StreamedReply:
         await self.toolbox.refresh()
-        reply = await self.endpoint.reply(
-            [_sendable(message) for message in self.transcript.messages],
+        messages = outgoing.messages(self.transcript, self.endpoint.origin, self._retells)
+        try:
+            return await self._reply_to(messages)
+        except RejectedError:
+            retold = outgoing.messages(self.transcript, self.endpoint.origin, retell=True)
+            if retold == messages:
+                raise
+        reply = await self._reply_to(retold)
+        self._retells = True
+        self.events.send(Notice(_RETOLD))
+        return reply
+
+    async def _reply_to(self, messages: list[Message]) -> StreamedReply:
+        return await self.endpoint.reply(
+            messages,
             self.toolbox.definitions(),
             on_text=lambda text: self.events.send(Text(text)),
         )
-        self.transcript.add(reply.message)
-        return reply
 
     async def _answer_calls(self, calls: list[dict[str, Any]]) -> None:
         """Give each call a result. A failure is one too, so that the model can recover."""
@@ -70,43 +86,10 @@ class Exchange:
     async def _perform(self, call_id: str, name: str, arguments: str) -> str:
         """Check a call, have it approved, make it, and return the tool's answer."""
         tool = self.toolbox.named(name)
-        call = ToolCall(call_id, name, _parsed(arguments))
+        call = ToolCall(call_id, name, outgoing.parsed_arguments(arguments))
         tool.check(call.arguments)
         self.events.send(call)
         await self.events.consumed()
         if not await self.approve(call):
             raise SksError(_DENIED, "confirmation_required")
         return await tool.answer(call.arguments)
-
-
-def _require_normal_ending(reply: StreamedReply) -> None:
-    if reply.finish_reason in _CUT_SHORT:
-        raise SksError(f"The endpoint cut the answer short ({reply.finish_reason}).", "model_error")
-
-
-def _sendable(message: Message) -> Message:
-    """Return the message with valid JSON in its calls, as some endpoints parse earlier calls."""
-    if "tool_calls" not in message:
-        return message
-    return message | {"tool_calls": [_with_valid_json(call) for call in message["tool_calls"]]}
-
-
-def _with_valid_json(call: dict[str, Any]) -> dict[str, Any]:
-    try:
-        arguments = json.dumps(_parsed(call["function"]["arguments"]), ensure_ascii=False)
-    except UsageError:
-        arguments = "{}"
-    return call | {"function": call["function"] | {"arguments": arguments}}
-
-
-def _parsed(arguments: str) -> dict[str, Any]:
-    """Return a call's arguments, which some models put in a code fence."""
-    bare = re.sub(r"\A```\w*|```\Z", "", arguments.strip()).strip()
-    try:
-        given = json.loads(bare or "{}")
-    except (ValueError, RecursionError) as error:
-        message = f"The arguments are invalid JSON ({error}): {bare[:200]}"
-        raise UsageError(message, "invalid_arguments") from None
-    if not isinstance(given, dict):
-        raise UsageError("The arguments must be a JSON object.", "invalid_arguments")
-    return given

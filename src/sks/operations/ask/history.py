@@ -18,6 +18,17 @@ Message = dict[str, Any]
 """A message in the shape of OpenAI's chat API."""
 
 
+class Origin(NamedTuple):
+    """Who wrote a reply."""
+
+    address: str
+    """A hash of the endpoint's address, which may hold a secret."""
+    model: str
+
+    def is_related_to(self, other: "Origin") -> bool:
+        return self.address == other.address or self.model == other.model
+
+
 class Overview(NamedTuple):
     """One conversation, as the history lists it."""
 
@@ -42,6 +53,8 @@ class Transcript:
             self.id, about.get("started"), self.skill_path, about.get("request")
         )
         self.messages = messages
+        self.origins: dict[int, Origin] = {}
+        """Who wrote each reply, by its position in `messages`, where that is known."""
         self._lock = FileLock(f"{path}.lock", mode=0o600)
 
     @classmethod
@@ -66,8 +79,13 @@ class Transcript:
         about, *rest = _records(path) or [{}]
         if about.get("version") != VERSION:
             raise SksError(f"{path} is damaged, or needs a newer sks.", "damaged_file")
-        messages = [record["message"] for record in rest if isinstance(record.get("message"), dict)]
-        return cls(path, about, messages)
+        records = [record for record in rest if isinstance(record.get("message"), dict)]
+        transcript = cls(path, about, [record["message"] for record in records])
+        for position, record in enumerate(records):
+            match record.get("origin"):
+                case {"address": str(address), "model": str(model)}:
+                    transcript.origins[position] = Origin(address, model)
+        return transcript
 
     def claim(self) -> None:
         """Keep others from adding to the file, as two conversations in it would garble both."""
@@ -86,6 +104,11 @@ class Transcript:
     def add(self, message: Message) -> None:
         self.messages.append(message)
         self._append({"message": message})
+
+    def add_reply(self, message: Message, origin: Origin) -> None:
+        self.origins[len(self.messages)] = origin
+        self.messages.append(message)
+        self._append({"message": message, "origin": origin._asdict()})
 
     def add_result(self, call_id: str, content: str) -> None:
         self.add({"role": "tool", "tool_call_id": call_id, "content": content})

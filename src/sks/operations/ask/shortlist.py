@@ -15,9 +15,7 @@ SHORTLIST = 8
 _MAX_QUERY = 16_000
 _MAX_NAME = 100
 _MAX_DESCRIPTION = 400
-_TASK = (
-    "Choose the one skill that suits the request. StreamedReply with just its name, or with none."
-)
+_TASK = "Choose the one skill that suits the request. Reply with just its name, or with none."
 
 
 async def choose(library: Library, endpoint: Endpoint, request: str) -> Skill | None:

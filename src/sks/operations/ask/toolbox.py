@@ -10,9 +10,11 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from sks.base.errors import SksError, UsageError
+from sks.formats.tool_limits import MAX_TOOLS
 from sks.formats.tool_names import unique_name
 from sks.formats.tool_schema import Tool
 from sks.formats.tool_shapes import SHAPES, Definition
+from sks.operations.ask import skill_paths
 from sks.operations.gateway.mounts import Mounts
 from sks.operations.gateway.tools import Gateway
 from sks.operations.run import captured, command, environment, interpreter
@@ -22,6 +24,7 @@ from sks.skills.skill import Skill
 
 COMMAND_SECONDS = 120
 _MAX_SCRIPTS = 40
+_MAX_NAMED = 10
 _MAX_DESCRIPTION = 1024
 _MAX_ANSWER = captured.MAX_OUTPUT + 200  # a command's output, and the lines that label it
 
@@ -58,8 +61,13 @@ class Toolbox:
         pass_env: list[str],
         notify: Callable[[str], None],
     ) -> None:
-        self._start_folder = _start_folder(document, folder)
+        self._folder = folder
+        self._skill = document.skill if document else None
+        self._notify = notify
+        self._left_out: list[str] = []
         self._env = environment.for_model(pass_env)
+        if self._skill:
+            self._env |= environment.about_skill(self._skill)
         self._gateway = Gateway(Mounts(notify))
         self._commands = {"bash": OfferedTool.of(Tool(self.bash))}
         self._taken_names = {"bash", "mcp_session", "mcp_call"}
@@ -83,17 +91,34 @@ class Toolbox:
         return offered[name]
 
     def definitions(self) -> list[Definition]:
-        """Return the tools as the endpoint is told of them."""
+        """Return the tools as the endpoint is told of them, which are no more than it takes."""
+        offered = self._offered()
+        names = list(offered)
+        self._report_left_out(names[MAX_TOOLS:])
+        descriptions = {name: tool.description for name, tool in offered.items()}
+        if self._left_out:
+            descriptions["mcp_call"] += f" Those are now: {', '.join(self._left_out)}"
         define = SHAPES["openai"]
         return [
-            define(name, tool.description[:_MAX_DESCRIPTION], tool.schema)
-            for name, tool in self._offered().items()
+            define(name, descriptions[name][:_MAX_DESCRIPTION], offered[name].schema)
+            for name in names[:MAX_TOOLS]
         ]
 
     async def bash(self, command: str) -> str:
         """Run a shell command, and return its exit code and output. It gets no input."""
         shell = shutil.which("bash") or shutil.which("sh")
-        return await self._run([shell, "-c", command] if shell else ["cmd", "/c", command])
+        report = await self._run([shell, "-c", command] if shell else ["cmd", "/c", command])
+        if self._skill and "no such file" in report.lower():
+            report += "\n" + skill_paths.advice(command, self._skill, self._folder)
+        return report.strip()
+
+    def _report_left_out(self, names: list[str]) -> None:
+        if names and names != self._left_out:
+            self._notify(
+                f"Endpoints take {MAX_TOOLS} tools, so the model reaches {len(names)} more "
+                f"through mcp_call only: {_some_of(names)}."
+            )
+        self._left_out = names
 
     def _offered(self) -> dict[str, OfferedTool]:
         """Return the tools by name, as they are now. Loading a server adds its tools."""
@@ -110,7 +135,7 @@ class Toolbox:
         return offered
 
     async def _run(self, words: list[str]) -> str:
-        outcome = await captured.run(words, self._start_folder, COMMAND_SECONDS, self._env)
+        outcome = await captured.run(words, self._folder, COMMAND_SECONDS, self._env)
         if outcome.timed_out:
             status = f"Error: timed out after {COMMAND_SECONDS} s"
         else:
@@ -124,7 +149,7 @@ class Toolbox:
         """Offer a skill that is itself a script, with the arguments that it declares."""
 
         def build(given: dict[str, Any]) -> list[str]:
-            return command.build(document, given, [])
+            return skill_paths.anchored(command.build(document, given, []), document)
 
         skill = document.skill
         declared, _flaws = arguments.declared(document.header)
@@ -138,6 +163,11 @@ class Toolbox:
 
     def _add_bundled_scripts(self, skill: Skill) -> None:
         scripts = [path for path in bundle.listing(skill) if path.startswith("scripts/")]
+        if left_out := scripts[_MAX_SCRIPTS:]:
+            self._notify(
+                f"The first {_MAX_SCRIPTS} scripts are tools, so the model reaches "
+                f"{len(left_out)} more through bash only: {_some_of(left_out)}."
+            )
         for script in scripts[:_MAX_SCRIPTS]:
             try:
                 words = interpreter.command_for(bundle.resolve(skill, script))
@@ -154,11 +184,9 @@ class Toolbox:
         return run
 
 
-def _start_folder(document: Document | None, working_folder: str) -> str:
-    """Return where the model's commands start: in the skill's folder, if it has one."""
-    if document and document.skill.folder:
-        return document.skill.folder
-    return working_folder
+def _some_of(names: list[str]) -> str:
+    shown = ", ".join(names[:_MAX_NAMED])
+    return f"{shown}, …" if len(names) > _MAX_NAMED else shown
 
 
 def _as_text(result: str | BaseModel) -> str:

@@ -6,12 +6,14 @@ from itertools import groupby
 
 from sks.base import cache
 from sks.base.errors import UsageError
+from sks.formats import tool_limits
 from sks.library import Library
+from sks.library.catalog import served
 from sks.operations.check import excluded, risk
 from sks.skills import agent_roots
 from sks.skills.config import Config
 from sks.skills.problem import Problem
-from sks.skills.skill import Skill, is_skill_md
+from sks.skills.skill import Skill, is_markdown, is_skill_md
 
 
 def shadowed(skills: list[Skill]) -> Iterator[Problem]:
@@ -27,6 +29,20 @@ def shadowed(skills: list[Skill]) -> Iterator[Problem]:
                     remedy="Rename one.",
                     severity="warning",
                 )
+
+
+def too_many_tools(skills: list[Skill]) -> Iterator[Problem]:
+    """Report, at the first script past the limit, that an API would refuse them all as tools."""
+    scripts = [skill for skill in served(skills) if not is_markdown(skill.path)]
+    if cause := tool_limits.too_many(len(scripts)):
+        yield Problem(
+            scripts[tool_limits.MAX_TOOLS].path,
+            line=1,
+            rule="too-many-tools",
+            cause=cause,
+            remedy="Give `sks export` a query or --limit.",
+            severity="note",
+        )
 
 
 def beyond_the_index(library: Library, config: Config) -> Iterator[Problem]:

@@ -45,6 +45,7 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
         problems += as_source.notes(paths, config.max_file_size, problems)
     else:
         problems += library_rules.beyond_the_index(library, config)
+    problems += library_rules.too_many_tools(skills)
     if lookalikes.RULE not in config.disabled_rules:
         problems += lookalikes.findings(skills, indexed)
     problems = _enabled(config, problems + _in_skills(library, skills, allowed))

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sks.formats import tool_limits
 from sks.formats.booleans import parse_boolean
 from sks.operations.check import missing_files, wording
 from sks.skills import allowed_tags, arguments
@@ -77,7 +78,19 @@ def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
     if parse_boolean(header.values.get(DISABLED_KEY) or "no") is None:
         cause = f"{DISABLED_KEY} is neither true nor false, so it counts as false."
         yield _wrong_type(DISABLED_KEY, cause, remedy="Write true or false.")
-    for cause in arguments.declared(header).flaws:
+    yield from _in_arguments(arguments.declared(header))
+
+
+def _in_arguments(declared: arguments.Declared) -> Iterator[_Flaw]:
+    for cause in tool_limits.refused_arguments(argument.name for argument in declared.arguments):
+        yield _Flaw(
+            key="args",
+            rule="argument-name",
+            severity="warning",
+            cause=cause,
+            remedy="Rename it, so that the skill can be a tool.",
+        )
+    for cause in declared.flaws:
         yield _Flaw(
             key="args",
             rule="invalid-args",

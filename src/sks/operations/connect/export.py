@@ -2,8 +2,10 @@
 
 import os
 import re
+from typing import NamedTuple
 from xml.sax.saxutils import escape
 
+from sks.formats import tool_limits
 from sks.formats.tool_names import unique_name
 from sks.formats.tool_shapes import SHAPES, Definition
 from sks.library import Library
@@ -16,18 +18,29 @@ _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _HITS_TO_FIND_SCRIPTS_IN = 1000
 
 
-def tool_definitions(
+class ExportedTools(NamedTuple):
+    definitions: list[Definition]
+    warnings: list[str]
+    """A sentence for each thing that was left out, or that an API would refuse."""
+
+
+def export_tools(
     library: Library, shape: str, query: str = "", limit: int | None = None
-) -> list[Definition]:
+) -> ExportedTools:
     """Return the script skills, or the best for a query, as tools in one of the `SHAPES`."""
     scripts = [skill for skill in served(library.skills()) if not is_markdown(skill.path)]
     names = _tool_names(scripts)
     definitions = []
+    warnings = []
     for skill in _selected(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
-        declared, _flaws = arguments.declared(Document.of(skill).header)
+        declared, flaws = arguments.declared(Document.of(skill).header)
         schema = arguments.json_schema(declared)
         definitions.append(SHAPES[shape](names[skill.path], skill.description, schema))
-    return definitions
+        refused = tool_limits.refused_arguments(schema["properties"])
+        warnings += [f"{skill.path}: {cause}" for cause in flaws + refused]
+    if excess := tool_limits.too_many(len(definitions)):
+        warnings.append(f"{excess} Give a query or --limit.")
+    return ExportedTools(definitions, warnings)
 
 
 def prompt_block(library: Library, query: str = "", limit: int | None = None) -> str:

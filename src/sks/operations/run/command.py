@@ -53,8 +53,11 @@ def _values(declared: list[Argument], given: dict[str, Any]) -> Values:
         name = argument.name
         if name not in bound:
             continue
-        if argument.type == "array":
-            values[name] = bound[name]
+        if argument.full_type == "array of number":
+            typed = argument.default if given.get(name) is None else given[name]
+            values[name] = list(map(as_text, typed if isinstance(typed, list) else [typed]))
+        elif argument.type == "array":
+            values[name] = [as_text(item) for item in bound[name]]
         elif argument.type == "number":
             # A number is passed as it was typed: 1.10 is not 1.1 to every script.
             typed = argument.default if given.get(name) is None else given[name]

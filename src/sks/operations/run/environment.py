@@ -3,6 +3,8 @@
 import os
 import sys
 
+from sks.skills.skill import Skill
+
 _ORDINARY = """
     PATH HOME USER LOGNAME SHELL TERM COLORTERM NO_COLOR TZ TMPDIR TEMP TMP
     LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
@@ -20,3 +22,9 @@ def for_model(pass_env: list[str]) -> dict[str, str]:
     if sys.platform == "win32":
         names += _ON_WINDOWS
     return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def about_skill(skill: Skill) -> dict[str, str]:
+    """Return the variables that name a skill's folder. Skills for Claude Code use the second."""
+    folder = skill.folder or os.path.dirname(skill.path)
+    return {"SKILL_DIR": folder, "CLAUDE_SKILL_DIR": folder}
