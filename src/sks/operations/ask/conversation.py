@@ -113,7 +113,8 @@ class Conversation:
 
     def _begin(self, skill: Skill | None, request: str) -> Exchange:
         document = Document.of(skill) if skill else None
-        toolbox = Toolbox(document, self._folder, self._library.config().pass_env, self._notify)
+        pass_env = self._library.config().pass_env
+        toolbox = Toolbox(document, self._folder, self._library.project, pass_env, self._notify)
         transcript = self._claim_transcript(skill, request)
         self._brief(transcript, document)
         self._events.send(SkillChosen(transcript.id, skill))

@@ -18,6 +18,7 @@ from sks.operations.ask import skill_paths
 from sks.operations.gateway.mounts import Mounts
 from sks.operations.gateway.tools import Gateway
 from sks.operations.run import captured, command, environment, interpreter
+from sks.operations.run.script import owning_project
 from sks.skills import arguments, bundle
 from sks.skills.document import Document
 from sks.skills.skill import Skill
@@ -58,10 +59,12 @@ class Toolbox:
         self,
         document: Document | None,
         folder: str,
+        project: str,
         pass_env: list[str],
         notify: Callable[[str], None],
     ) -> None:
         self._folder = folder
+        self._project = project
         self._skill = document.skill if document else None
         self._notify = notify
         self._left_out: list[str] = []
@@ -149,7 +152,8 @@ class Toolbox:
         """Offer a skill that is itself a script, with the arguments that it declares."""
 
         def build(given: dict[str, Any]) -> list[str]:
-            return skill_paths.anchored(command.build(document, given, []), document)
+            words = command.build(document, given, [], self._project)
+            return skill_paths.anchored(words, document)
 
         skill = document.skill
         declared, _flaws = arguments.declared(document.header)
@@ -168,9 +172,10 @@ class Toolbox:
                 f"The first {_MAX_SCRIPTS} scripts are tools, so the model reaches "
                 f"{len(left_out)} more through bash only: {_some_of(left_out)}."
             )
+        owner = owning_project(skill, self._project)
         for script in scripts[:_MAX_SCRIPTS]:
             try:
-                words = interpreter.command_for(bundle.resolve(skill, script))
+                words = interpreter.command_for(bundle.resolve(skill, script), project=owner)
             except (SksError, OSError):
                 continue  # it is data, not a program
             name = unique_name("run_" + script.replace("-", "_"), self._taken_names)

@@ -6,6 +6,7 @@ from typing import Any
 from sks.library import Library
 from sks.library.ids import Ids
 from sks.operations.run import captured, choice, command, environment
+from sks.skills.document import Document
 
 DEFAULT_SECONDS = 60
 MAX_SECONDS = 600
@@ -15,14 +16,15 @@ async def run(
     library: Library, skill_id: str, given: dict[str, Any], timeout: float
 ) -> captured.Captured:
     """Run the skill in the project's folder, with only the variables that a model may see."""
-    words = await asyncio.to_thread(_command, library, skill_id, given)
-    env = environment.for_model(library.config().pass_env)
+    document = await asyncio.to_thread(_chosen, library, skill_id)
+    words = await asyncio.to_thread(command.build, document, given, [], library.project)
+    env = environment.for_model(library.config().pass_env) | environment.about_skill(document.skill)
     return await captured.run(words, library.project, timeout, env)
 
 
-def _command(library: Library, skill_id: str, given: dict[str, Any]) -> list[str]:
+def _chosen(library: Library, skill_id: str) -> Document:
     ids = Ids(library)
     document = ids.document(skill_id)
     chosen_by_id = skill_id == ids.of(document.skill)
     choice.refuse_shadow(library, document.skill, chosen_by_id=chosen_by_id)
-    return command.build(document, given, [], library.project)
+    return document
