@@ -67,7 +67,6 @@ async def test_failures_have_codes(mode, project):
         ("read_skill_file", outside, "file_not_found"),
         ("list_skill_tree", {"path": "nope"}, "path_not_found"),
         ("search_skills", {"limit": "many"}, "invalid_arguments"),
-        ("run_skill", {}, "unknown_tool"),
     ]
     async with in_process(mode) as client:
         for tool, arguments, error in failures:
@@ -107,3 +106,12 @@ async def test_search_carries_the_confidence_and_says_when_nothing_fits_well():
         unsure = await call(client, "search_skills", query="yes go ahead")
         assert "No skill fits well" in unsure["message"]
         assert (unsure["count"], unsure["truncated"]) == (5, False)
+
+
+@pytest.mark.parametrize(("config", "issues"), [("", []), ("allowed_tags: [a]", ["missing_tags"])])
+async def test_having_no_tags_is_an_issue_only_with_allowed_tags(config, issues):
+    write("skillscripts.yaml", config)
+    skill("bare", "Walrus", root=".skills")
+    async with in_process() as client:
+        found = await call(client, "search_skills", query="walrus")
+    assert found["results"][0]["tag_issues"] == issues

@@ -80,7 +80,7 @@ def bounded(tags: list[str]) -> list[str]:
     return [tag[:80] for tag in tags[:30]]
 
 
-def summaries(ids: Ids, skills: list[Skill]) -> list[SkillSummary]:
+def summaries(ids: Ids, skills: list[Skill], wants_tags: bool = False) -> list[SkillSummary]:
     try:
         allowed = allowed_tags.load(ids.config)
     except SksError as error:  # no reason to fail a search
@@ -92,7 +92,9 @@ def summaries(ids: Ids, skills: list[Skill]) -> list[SkillSummary]:
             title=skill.name[:200],
             description_snapshot=snapshot(skill.description),
             tags=bounded(skill.tags),
-            tag_issues=[issue[:_MAX_ISSUE] for issue in allowed_tags.issues(skill.tags, allowed)],
+            tag_issues=[
+                issue[:_MAX_ISSUE] for issue in allowed_tags.issues(skill.tags, allowed, wants_tags)
+            ],
             category_path=catalog.folders_of(skill),
         )
         for skill in skills

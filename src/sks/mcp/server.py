@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import ListenHandler
@@ -85,9 +85,10 @@ class SkillServer(Server[Any]):
             reply = await self._own_tools[name].call(arguments)
         elif self._allowed.servers:
             async with self._gateways.for_request(context) as gateway:
-                reply = await gateway.call(name, arguments)
+                reply = await gateway.call(name, arguments, context.session.report_progress)
         if reply is None:
-            raise SksError(f"There is no tool {name!r}. List the tools again.", "unknown_tool")
+            message = f"There is no tool {name[:_MAX_MESSAGE]!r}. List the tools again."
+            raise MCPError(types.INVALID_PARAMS, message, data={"error": "unknown_tool"})
         return reply
 
 

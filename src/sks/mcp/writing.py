@@ -110,9 +110,12 @@ class WritingTools:
     def _list_flawed(self, ids: Ids, offset: int) -> Tagged:
         allowed = allowed_tags.load(ids.config)
         skills = served(self.library.skills())
-        flawed = [skill for skill in skills if allowed_tags.issues(skill.tags, allowed)]
+        flawed = [
+            skill for skill in skills if allowed_tags.issues(skill.tags, allowed, wants_tags=True)
+        ]
         shown, paging = replies.page(flawed, offset)
-        return Tagged(count=len(flawed), skills=replies.summaries(ids, shown), **paging)
+        summaries = replies.summaries(ids, shown, wants_tags=True)
+        return Tagged(count=len(flawed), skills=summaries, **paging)
 
     def _apply(self, ids: Ids, update: Update) -> dict[str, Any]:
         """Replace one skill's tags, and return its part of the reply, which may be a failure."""

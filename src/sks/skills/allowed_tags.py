@@ -28,11 +28,15 @@ def outside(tags: list[str], allowed: set[str] | None) -> list[str]:
     return [tag for tag in tags if folded(tag) not in allowed]
 
 
-def issues(tags: list[str], allowed: set[str] | None) -> list[str]:
-    """Return what is wrong with a skill's tags, in the words that MCP's replies use."""
+def issues(tags: list[str], allowed: set[str] | None, wants_tags: bool = False) -> list[str]:
+    """Return what is wrong with a skill's tags, in the words that MCP's replies use.
+
+    To have none is wrong only if there is a list of allowed tags, or the caller `wants_tags`.
+    """
     if strangers := outside(tags, allowed):
         return [f"invalid_tags:{','.join(strangers)}"]
-    return [] if tags else ["missing_tags"]
+    needs_tags = wants_tags or allowed is not None
+    return ["missing_tags"] if needs_tags and not tags else []
 
 
 def safe_to_name(config: Config, in_use: set[str]) -> list[str]:

@@ -22,7 +22,7 @@ app = typer.Typer(help="Keep the MCP servers that are loaded on demand.", no_arg
 
 Name = Annotated[str, Argument(help="The server's name.")]
 Command = Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="What starts it.")]
-Url = Annotated[str | None, Option(help="Its streamable HTTP address.")]
+Url = Annotated[str | None, Option(help="Its address, for streamable HTTP or SSE.")]
 Description = Annotated[
     str | None, Option("--description", "-d", help="Tells a model when to load it.")
 ]
@@ -44,12 +44,12 @@ def add(
     cwd: Folder = None,
     origin: Annotated[
         str | None,
-        Option("--from", metavar="FILE", help="Import another tool's JSON; - is standard input."),
+        Option("--from", metavar="FILE", help="Import another tool's settings; - is stdin."),
     ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
-) -> None:
+) -> int:
     """Add a server.
 
     Example: sks servers add files -d "Reads my notes" -- npx notes-server
@@ -62,6 +62,10 @@ def add(
         fields = _fields(command, url, description, env, headers, cwd)
         added = manage.add(name or "", fields, dry_run)
     report(added.record(), [f"Added {server}." for server in added.names], as_json, dry_run)
+    if not as_json:
+        for reason in added.refused.values():
+            out.notice(f"Not added: {reason}")
+    return 1 if added.refused else 0
 
 
 @app.command("list")

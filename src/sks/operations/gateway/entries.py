@@ -20,35 +20,48 @@ Entries = dict[str, ServerJson]
 
 def parse(text: str, where: str) -> Entries:
     """Return the entries in DSH's map, or in the `mcpServers` and `servers` shapes of others."""
-    try:
-        found = jsonc.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _invalid(f"{where} is not valid JSON: {error}.") from None
+    found = json_in(text, where)
     for wrapper in _WRAPPERS:
-        wrapped = _as_map(found.get(wrapper))
-        if isinstance(wrapped, dict) and not _is_entry(wrapped):
-            beside = {name: value for name, value in found.items() if _is_entry(value)}
+        wrapped = as_map(found.get(wrapper))
+        if isinstance(wrapped, dict) and not is_entry(wrapped):
+            beside = {name: value for name, value in found.items() if is_entry(value)}
             found = beside | wrapped
     check(found, where)
     return found
 
 
+def json_in(text: str, where: str) -> dict[str, Any]:
+    """Return the object in a JSON text, which may have comments."""
+    try:
+        return jsonc.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _invalid(f"{where} is not valid JSON: {error}.") from None
+
+
 def check(entries: dict[str, Any], where: str) -> None:
     """Raise unless each is a valid entry, under a valid name."""
     for name, entry in entries.items():
-        if not _NAME.fullmatch(name):
-            raise _invalid(f"{where}: {name!r} can't name a server. Use letters, digits, - and _.")
-        if not isinstance(entry, dict):
-            raise _invalid(f"{where}: {name} is not a server. Expected a map of names to servers.")
         try:
-            Server.model_validate(entry)
-        except ValidationError as error:  # its own text would show the values
-            flaw = error.errors()[0]
-            place = ".".join([name, *map(str, flaw["loc"])])
-            raise _invalid(f"{where}: {place}: {flaw['msg']}.") from None
+            check_one(name, entry)
+        except UsageError as error:
+            raise _invalid(f"{where}: {error}") from None
 
 
-def _as_map(value: Any) -> Any:
+def check_one(name: str, entry: Any) -> None:
+    """Raise unless this is a valid entry, under a valid name."""
+    if not _NAME.fullmatch(name):
+        raise _invalid(f"{name!r} can't name a server. Use letters, digits, - and _.")
+    if not isinstance(entry, dict):
+        raise _invalid(f"{name} is not a server. Expected a map of names to servers.")
+    try:
+        Server.model_validate(entry)
+    except ValidationError as error:  # its own text would show the values
+        flaw = error.errors()[0]
+        place = ".".join([name, *map(str, flaw["loc"])])
+        raise _invalid(f"{place}: {flaw['msg']}.") from None
+
+
+def as_map(value: Any) -> Any:
     """Return a list of named entries as a map by name, and anything else as it is."""
     if not isinstance(value, list):
         return value
@@ -62,7 +75,7 @@ def _as_map(value: Any) -> Any:
     return by_name
 
 
-def _is_entry(value: Any) -> bool:
+def is_entry(value: Any) -> bool:
     return isinstance(value, dict) and any(isinstance(value.get(key), str) for key in _TARGET_KEYS)
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from sks.base import editor, files
 from sks.base.errors import SksError, UsageError
-from sks.operations.gateway import entries, server_list
+from sks.operations.gateway import importing, server_list
 from sks.operations.gateway.entries import Entries, ServerJson
+from sks.operations.gateway.server import Server
 
-_TRANSPORT_KEYS = ("command", "args", "url", "type")
+_TRANSPORT_KEYS = ("command", "args", "url", "type", "transport", "transportType")
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,12 @@ class Listed(NamedTuple):
 
 class Added(NamedTuple):
     names: list[str]
+    refused: dict[str, str]
+    """Why each of the others can't work, by name."""
 
     def record(self) -> dict[str, object]:
-        return {"added": self.names}
+        refused = [{"name": name, "reason": reason} for name, reason in self.refused.items()]
+        return {"added": self.names, "refused": refused}
 
 
 class Edited(NamedTuple):
@@ -77,7 +81,7 @@ def listing() -> list[Listed]:
     return [
         Listed(
             name=name,
-            transport="stdio" if server.command else "http",
+            transport=_transport_name(server),
             target=server.shown_target(),
             description=server.description,
             enabled=server.enabled,
@@ -93,17 +97,36 @@ def add(name: str, fields: Fields, dry_run: bool = False) -> Added:
     has_one_transport = bool(fields.command) != bool(fields.url)
     if not (name and has_one_transport):
         raise UsageError("Give a name, and either --url or a command after `--`. Or use --from.")
-    return _insert({name: _with_fields({}, fields)}, dry_run)
+    entry = _with_fields({}, fields)
+    importing.require_workable(name, entry)
+    _insert({name: entry}, dry_run)
+    return Added([name], {})
 
 
 def import_from(text: str, where: str, only: str | None = None, dry_run: bool = False) -> Added:
-    """Add the servers in another tool's JSON, or `only` one. `where` names the text in errors."""
-    found = entries.parse(text, where)
+    """Add the servers in another tool's settings that can work, or `only` one.
+
+    `where` is the file that the text is from. If it is no file, the text is the current project's.
+    """
+    found = importing.servers_in(text, where)
     if only:
         server_list.require([only], found)
-        return _insert({only: found[only]}, dry_run)
-    found.pop("sks", None)  # an agent's file names sks itself, once `sks connect` has been there
-    return _insert(found, dry_run)
+        found = {only: found[only]}
+    elif not found:
+        raise UsageError(f"{where} lists no servers.", "invalid_server")
+    else:
+        found.pop("sks", None)  # an agent's file names sks itself after `sks connect`
+    project = importing.project_of(where)
+    accepted, refused = {}, {}
+    for name, foreign in found.items():
+        try:
+            accepted[name] = importing.converted(name, foreign, project)
+        except UsageError as error:
+            refused[name] = str(error)
+    if refused and not accepted:
+        raise UsageError(f"{where}: {' '.join(refused.values())}", "invalid_server")
+    _insert(accepted, dry_run)
+    return Added(list(accepted), refused)
 
 
 def edit(name: str, fields: Fields, dry_run: bool = False) -> Edited:
@@ -146,7 +169,13 @@ def remove(name: str, dry_run: bool = False) -> Removed:
     return Removed(name)
 
 
-def _insert(new: Entries, dry_run: bool) -> Added:
+def _transport_name(server: Server) -> str:
+    if server.command:
+        return "stdio"
+    return "sse" if server.type == "sse" else "http"
+
+
+def _insert(new: Entries, dry_run: bool) -> None:
     """Add all of the entries or none. One that is there already, unchanged, is no conflict."""
     with server_list.editing(dry_run) as listed:
         for name, entry in new.items():
@@ -154,7 +183,6 @@ def _insert(new: Entries, dry_run: bool) -> Added:
                 message = f"There is already a server named {name}. See `sks servers edit`."
                 raise SksError(message, "already_exists")
         listed.update(new)
-    return Added(list(new))
 
 
 def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:

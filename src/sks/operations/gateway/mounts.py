@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from mcp.shared.dispatcher import ProgressFnT
 from mcp.types import CallToolResult, Tool
 
 from sks.base import cache
@@ -73,7 +74,7 @@ class Mounts:
                 outdated.append(self._connections.pop(name))
             elif server.filled_in() != connection.server.filled_in():
                 outdated.append(connection)
-                self._connections[name] = Connection(name, server)
+                self._connections[name] = Connection(name, server, self._announce)
         await self._announce()
         # In the background, so that a server that hangs holds up neither calls nor the next edit.
         if outdated:
@@ -119,7 +120,9 @@ class Mounts:
         await asyncio.gather(*(connection.close() for connection in leaving))
         await self._announce()
 
-    async def call(self, name: str, tool: str, arguments: dict[str, Any]) -> CallToolResult:
+    async def call(
+        self, name: str, tool: str, arguments: dict[str, Any], progress: ProgressFnT | None = None
+    ) -> CallToolResult:
         """Call a tool by either of its names. A server that is not loaded, or died, is loaded."""
         await self.refresh()
         server_list.require([name], self.servers)
@@ -131,7 +134,7 @@ class Mounts:
         if connection is not before:
             await self._announce()
         aliased = self._tools_of(name).get(tool)
-        return await connection.call(aliased.name if aliased else tool, arguments)
+        return await connection.call(aliased.name if aliased else tool, arguments, progress)
 
     async def close(self) -> None:
         if self._polling:
@@ -152,7 +155,8 @@ class Mounts:
         connection = self._connections.get(name)
         if connection is None or connection.error:
             failed = connection
-            connection = self._connections[name] = Connection(name, self.servers[name])
+            connection = Connection(name, self.servers[name], self._announce)
+            self._connections[name] = connection
             if failed:
                 await failed.close()
         await connection.ready()

@@ -1,7 +1,9 @@
 """The two tools through which a model reaches the user's servers. Their replies are DSH's."""
 
+from contextvars import ContextVar
 from typing import Any, Literal
 
+from mcp.shared.dispatcher import ProgressFnT
 from mcp.types import CallToolResult
 from pydantic import BaseModel
 
@@ -12,6 +14,8 @@ from sks.operations.gateway.mounts import Mounts, MountStatus
 
 _LISTED_CHARACTERS = 1200
 _MAX_DESCRIPTION = 120
+# It is no parameter of `mcp_call`, as those are what a model sees and sends.
+_progress: ContextVar[ProgressFnT | None] = ContextVar("progress", default=None)
 
 
 class Session(BaseModel):
@@ -57,19 +61,25 @@ class Gateway:
         self, server: str, tool: str, arguments: dict[str, Any] | None = None
     ) -> CallToolResult:
         """Call a tool that mcp_session listed, if it has not appeared among your own tools."""
-        return await self.mounts.call(server, tool, arguments or {})
+        return await self.mounts.call(server, tool, arguments or {}, _progress.get())
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> BaseModel | None:
+    async def call(
+        self, name: str, arguments: dict[str, Any], progress: ProgressFnT | None = None
+    ) -> BaseModel | None:
         """Return the reply of one of these tools or of a server's, or None for any other name."""
         await self.mounts.refresh()
         for tool in self.tools():
             if tool.name == name:
+                _progress.set(progress)
                 reply: BaseModel = await tool.call(arguments)
                 return reply
         if mounted := self.mounts.tools().get(name):
-            return await self.mounts.call(mounted.server_name, mounted.tool.name, arguments)
+            return await self.mounts.call(
+                mounted.server_name, mounted.tool.name, arguments, progress
+            )
+        loaded = self.mounts.loaded()
         for server in self.mounts.servers:
-            if name.startswith(f"mcp__{server}__"):
+            if name.startswith(f"mcp__{server}__") and server not in loaded:
                 advice = f"Call mcp_session to load {server}, or use mcp_call."
                 raise SksError(f"{name} is not loaded. {advice}", "not_loaded")
         return None

@@ -1,19 +1,26 @@
-"""Opens an MCP client to a server: by starting its command, or over streamable HTTP."""
+"""Opens an MCP client to a server: by starting its command, over streamable HTTP, or over SSE."""
 
+import asyncio
 import logging
 import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import TextIO
 
 import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.session import MessageHandlerFnT
+from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from sks.base import places
 from sks.base.errors import SksError
 from sks.operations.gateway.server import Server
+
+_SECOND_TRY_SECONDS = 5
+_SSE_SILENCE_SECONDS = 7 * 24 * 3600
 
 # The SDK's client would log URLs and a server's raw output, secrets and all, to stderr.
 for _logger in map(logging.getLogger, ("mcp.client", "mcp.shared", "client")):
@@ -22,21 +29,44 @@ for _logger in map(logging.getLogger, ("mcp.client", "mcp.shared", "client")):
 
 
 @asynccontextmanager
-async def client_of(server: Server, log: TextIO, seconds: float) -> AsyncIterator[Client]:
+async def client_of(
+    server: Server, log: TextIO, seconds: float, on_message: MessageHandlerFnT
+) -> AsyncIterator[Client]:
     """Yield a connected client. `log` takes a command's stderr, and `seconds` bounds a connect."""
     if unset := server.unset_variables():
         raise SksError(f"the variable {unset[0]} is not set", "server_error")
     filled = server.filled_in()
+    new_client = partial(
+        Client, validate_tool_results=False, cache=None, message_handler=on_message
+    )
     async with AsyncExitStack() as stack:
         if filled.command:
-            transport = stdio_client(_parameters(filled), log)
-        else:
-            timeout = httpx2.Timeout(seconds, read=None)
-            http = httpx2.AsyncClient(headers=filled.headers, timeout=timeout)
-            await stack.enter_async_context(http)
-            transport = streamable_http_client(filled.url, http_client=http)
-        client = Client(transport, validate_tool_results=False, cache=None)
-        yield await stack.enter_async_context(client)
+            client = new_client(stdio_client(_parameters(filled), log))
+            yield await stack.enter_async_context(client)
+            return
+        http = httpx2.AsyncClient(
+            headers=filled.headers, timeout=httpx2.Timeout(seconds, read=None)
+        )
+        await stack.enter_async_context(http)
+        events = sse_client(filled.url, filled.headers, seconds, _SSE_SILENCE_SECONDS)
+        clients = [
+            new_client(streamable_http_client(filled.url, http_client=http)),
+            new_client(events, mode="legacy"),
+        ]
+        if filled.type == "sse":
+            clients.reverse()
+        yield await _enter_either(stack, *clients)
+
+
+async def _enter_either(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
+    """Connect one of two clients, as many entries don't say which transport their URL has."""
+    try:
+        return await stack.enter_async_context(likely)
+    except Exception:
+        with suppress(Exception):  # the first failure is the one to report
+            async with asyncio.timeout(_SECOND_TRY_SECONDS):
+                return await stack.enter_async_context(other)
+        raise
 
 
 def _parameters(server: Server) -> StdioServerParameters:
@@ -46,9 +76,6 @@ def _parameters(server: Server) -> StdioServerParameters:
     """
     folder, env = server.cwd, server.env
     if not folder:
-        if os.path.dirname(server.command) and not os.path.isabs(server.command):
-            cause = "its command is a relative path. Make it absolute, or give it a cwd"
-            raise SksError(cause, "server_error")
         folder = _private_folder()
         absolute = filter(os.path.isabs, os.get_exec_path())
         env = {"PATH": os.pathsep.join(absolute)} | env
