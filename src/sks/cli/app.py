@@ -17,6 +17,7 @@ from sks.base.errors import UsageError
 from sks.cli import completion, lean, out
 from sks.cli.commands import (
     adopt,
+    annotate,
     check,
     find_and_read,
     importing,
@@ -64,6 +65,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     },
     "Write and organise": {
         "new": write_and_organise.new,
+        "annotate": annotate.annotate,
         "edit": write_and_organise.edit,
         "tag": write_and_organise.tag,
         "enable": write_and_organise.enable,
@@ -93,6 +95,7 @@ _SCAN_NOTHING = (
     "import",
     "restore",
     "new",
+    "annotate",
     "link",
 )
 _EXAMPLES = """Examples:

@@ -28,6 +28,8 @@ class Trashed(Versioned):
     receipt: lockfile.Hashes | None = None
     receipt_executable: list[str] | None = None
     adoptions: list[Adoption] | None = None
+    replaced_by: str | None = None
+    """For a script that `annotate` changed in place, the hash of what it wrote there."""
 
     @property
     def path(self) -> str:
@@ -86,6 +88,11 @@ def fill(folder: str, record: Trashed, transfer: Callable[[str, str], None] = fi
 def is_filled(folder: str, record: Trashed) -> bool:
     """Tell whether the folder holds the skill itself."""
     return bool(record.paths) and os.path.lexists(_item(folder, 0, record.path))
+
+
+def kept_at(folder: str, record: Trashed) -> str:
+    """Return where in the folder the skill itself is."""
+    return _item(folder, 0, record.path)
 
 
 def empty(folder: str, record: Trashed) -> None:

@@ -9,6 +9,7 @@ from sks.base.paths import is_inside
 from sks.library import Library
 from sks.operations.install import choice
 from sks.skills import trust
+from sks.skills.scan import survey
 from sks.skills.source.contents import Contents
 from sks.skills.source.offer import Offer
 from sks.skills.trust import Grant
@@ -72,6 +73,8 @@ def _offers(library: Library, shelf: Shelf, folder: str) -> list[Offer]:
         raise UsageError(f"{folder} is not a folder.", "path_not_found")
     if is_inside(folder, shelf_folder):
         raise SksError(f"{folder} is already inside {shelf.folder}.", "overlap")
+    if hint := survey.hint(library.config(), [folder]):
+        library.notify(hint)
     contents = Contents(folder, folder, library.config().max_file_size)
     chosen = choice.announced(library, contents, contents.offers, [])
     return [offer for offer in chosen if not is_inside(offer.unit, shelf_folder)]

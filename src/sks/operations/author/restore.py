@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sks.base.errors import SksError
 from sks.base.names import composed, folded
 from sks.base.prose import did_you_mean
+from sks.operations.author.annotate import originals
 from sks.storage import adoptions, jobs, receipts, shelf, steps, trash, writing
 from sks.storage.links import points_to
 from sks.storage.shelf import Installed, Shelf
@@ -53,8 +54,12 @@ def restore(
         return resumed
     with writing.exclusively(dry_run):
         contents = trash.contents(notify)
+        if scripts := originals.chosen(reference, contents, notify):
+            return _without_headers(reference, scripts, dry_run)
         folder = _find(reference, contents)
         record = contents[folder]
+        if originals.can_go_back(record):
+            return _without_headers(record.name, {folder: record}, dry_run)
         if os.path.lexists(record.path) and not force:
             message = f"{record.path} exists again. --force puts that in the trash instead."
             raise SksError(message, "skill_exists")
@@ -65,6 +70,13 @@ def restore(
         if not dry_run:
             jobs.run(plan, command)
     return Restored(record.name, record.path, record.links)
+
+
+def _without_headers(name: str, scripts: dict[str, Trashed], dry_run: bool) -> Restored:
+    """Undo `annotate`. The result of several scripts has the folder that holds them."""
+    if not dry_run:
+        originals.put_back(scripts)
+    return Restored(name, os.path.commonpath([record.path for record in scripts.values()]), [])
 
 
 def _steps(folder: str, record: Trashed) -> list[steps.Step]:

@@ -9,6 +9,7 @@ from sks.skills import allowed_tags
 from sks.skills.config import Config
 from sks.skills.document import Document
 from sks.skills.problem import Problem
+from sks.skills.scan import survey
 from sks.skills.scan.elsewhere import nothing_found
 from sks.skills.skill import Skill
 
@@ -46,6 +47,9 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
     else:
         problems += library_rules.beyond_the_index(library, config)
     problems += library_rules.too_many_tools(skills)
+    own_folders = [root.path for root in config.roots if root.owner in ("config", "sks")]
+    if hint := survey.hint(config, paths or own_folders):
+        library.notify(hint)
     if lookalikes.RULE not in config.disabled_rules:
         problems += lookalikes.findings(skills, indexed)
     problems = _enabled(config, problems + _in_skills(library, skills, allowed))

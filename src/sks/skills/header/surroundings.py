@@ -72,10 +72,10 @@ _PLAIN_CODE = r"<\?php|[\w.,;:=*@-]|\s|\([\w\s.,=\"'-]{0,80}\)"
 _ENCODING = re.compile(r"coding[:=][ \t]*([-\w.]+)")
 
 
-def of_header(above: str, marker: str, path: str) -> Surroundings:
+def of_header(above: str, marker: str, path: str, known: Language | None = None) -> Surroundings:
     """Return what encloses a header, going by its marker and the text up to its first key."""
     first_line, _, _ = above.partition("\n")
-    language = languages.of_shebang(first_line) or languages.of_file(path)
+    language = known or languages.of_shebang(first_line) or languages.of_file(path)
     marker = marker.strip()
     if language and language.comment != "::":  # a batch file expands and splits its comments
         unfinished = _unfinished(above, language)

@@ -7,6 +7,7 @@ import yaml
 
 from sks.base.errors import SksError
 from sks.skills.header import surroundings
+from sks.skills.languages import Language
 from sks.skills.skill import is_markdown
 
 _PLAIN = re.compile(r"[^\W_][\w ./()+'-]*(?<! )")
@@ -30,11 +31,13 @@ def scalar(text: str) -> str:
 class Writer:
     """Writes for one header. `above` is the file's text up to the header's first key."""
 
-    def __init__(self, path: str, above: str, marker: str, closer: str = "") -> None:
+    def __init__(
+        self, path: str, above: str, marker: str, closer: str = "", language: Language | None = None
+    ) -> None:
         self.path = path
         self.is_script = not is_markdown(path)
         self.is_comment = surroundings.is_comment(marker, closer)
-        self.surroundings = surroundings.of_header(above, marker, path)
+        self.surroundings = surroundings.of_header(above, marker, path, language)
 
     def scalar(self, text: str) -> str:
         """Return the usual YAML for the text, or single quotes where its escapes would do harm."""
