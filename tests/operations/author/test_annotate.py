@@ -136,7 +136,9 @@ def test_a_description_fits_the_declared_encoding():
         MIT + "# The above copyright notice and this permission notice shall be\n# included.\n",
         "# SPDX-License-Identifier: MIT\n# vim: set ts=4:\n# pylint: disable=all\n",
         "# Licensed under the Apache License, Version 2.0;\n# you may not use this file.\n",
-        "# Author: A\n# ==========\n# a.py\n",
+        "# A is distributed in the hope that it will be useful, but\n# WITHOUT ANY WARRANTY.\n",
+        "# This Source Code Form is subject to the terms of the Mozilla Public\n# License.\n",
+        "# Author : B\n# Author: A\n# ==========\n# a.py\n",
     ],
 )
 def test_a_script_without_a_description_is_listed_or_asked_about(comment):

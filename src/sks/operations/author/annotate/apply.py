@@ -58,7 +58,8 @@ def annotate(
     survey = Survey(config, paths)
     if description and (len(paths) > 1 or os.path.isdir(paths[0])):
         raise UsageError("--description is for one script. Name its file alone.")
-    names = Names([*survey.names, *(skill.name for skill in library.skills())])
+    quiet = Library(library.start, library.paths)  # an empty library is no news here
+    names = Names([*survey.names, *(skill.name for skill in quiet.skills())])
     planner = Planner(names, config.max_file_size, description, questions.describe, force)
     outcomes = [planner.change(path) for path in survey.plain]
     changes = [outcome for outcome in outcomes if isinstance(outcome, Change)]

@@ -31,16 +31,19 @@ _LICENCE = re.compile(
     r"|permission (?:is hereby|to use)|free software|warrant(?:y|ies)|redistribution|/licenses/"
     r"|public domain|this (?:source code|file) is (?:part of|subject)|use of this source"
     r"|(?:released|distributed) under|licen[sc]e file|copyright (?:notice|holder)"
-    r"|neither the name|endorse or promote",
+    r"|neither the name|endorse or promote|distributed in the hope|subject to the terms"
+    r"|should have received a copy|provided .as is",
     re.IGNORECASE,
 )
 _NOT_PROSE = re.compile(
     r"-\*-|coding[:=]|\b(?:vim?|ex):|^!|^@|^<reference|^[.]\w+$|^\w+_\w+: |^(?-i:SBATCH|PBS|TODO)\b"
     r"|^(?:shellcheck|eslint|jshint|jslint|prettier-|biome-|deno-|tslint|istanbul|noqa|nolint)"
-    r"|^(?:pylint|flake8|ruff|mypy|pyright|type|fmt|isort|yapf|pragma|rubocop|typed|go|phpcs"
+    r"|^(?:pylint|flake8|ruff|mypy|pyright|type|fmt|isort|yapf|pragma|rubocop|typed|phpcs"
     r"|luacheck|standard|cspell|mode|fixme) ?:|^\+build|^requires -|^no critic|^(?-i:globals? )"
     r"|^(?:authors?|maintainer|date|created|updated|modified|version|e-?mail|file(?:name)?|name"
-    r"|script|usage|examples?|args|arguments|options|requires) ?:|^(?:created|written) (?:by|on)\b",
+    r"|script|usage|examples?|args|arguments|options|requires) ?:"
+    r"|^(?:created|written|contributed|modified|adapted) (?:by|on|from)\b"
+    r"|^go:\w|^\$Id\b|^<[\w/-]+>$|do not edit",
     re.IGNORECASE,
 )
 _LABEL = re.compile(
@@ -104,7 +107,7 @@ def _undecorated(line: str) -> str:
 
 def _prose(lines: list[str], file_name: str) -> str:
     """Return the describing lines of one paragraph, joined."""
-    lines = [line for line in lines if line and line not in _TITLES]
+    lines = [" ".join(line.split()) for line in lines if line and line not in _TITLES]
     for number, line in enumerate(lines):
         if label := _LABEL.match(line):
             lines = [line[label.end() :], *lines[number + 1 :]]
