@@ -17,8 +17,8 @@ Generated from `sks --help` by `make docs`.
 
 Commands exit 0 on success, 1 on failure and 2 on a bad command line or config. `pick` and `run`
 have [their own](picker.md) [codes](running.md). `sks --version` prints the version, and
-`sks --install-completion` sets up shell completion, which covers skills, agents, sections, tags and a
-skill's own options.
+`sks --install-completion` sets up shell completion, which covers skills, agents, sections, tags
+and a skill's own options.
 """
 FOLDERS_INTRODUCTION = """\
 # Agents' skill folders

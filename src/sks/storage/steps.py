@@ -104,10 +104,12 @@ class SetReceipt(_Step):
     folder: AbsolutePath
     hashes: Hashes | None = None
     executable: list[str] | None = None
+    agents: list[str] = []
 
     def take(self) -> None:
         receipts.keep(self.folder, self.hashes)
         receipts.keep_executable(self.folder, self.executable)
+        receipts.keep_agents(self.folder, self.agents)
 
 
 class SetAdoptions(_Step):

@@ -19,7 +19,7 @@ from sks.operations.gateway.mounts import Mounts
 from sks.operations.gateway.tools import Gateway
 from sks.operations.run import captured, command, environment, interpreter
 from sks.operations.run.script import owning_project
-from sks.skills import arguments, bundle
+from sks.skills import arguments, bundle, languages
 from sks.skills.document import Document
 from sks.skills.skill import Skill
 
@@ -176,8 +176,11 @@ class Toolbox:
         for script in scripts[:_MAX_SCRIPTS]:
             try:
                 words = interpreter.command_for(bundle.resolve(skill, script), project=owner)
-            except (SksError, OSError):
-                continue  # it is data, not a program
+            except (SksError, OSError) as error:
+                language = languages.of_file(script)
+                if language and language.interpreter:  # or else it is data, not a program
+                    self._notify(f"{script} is no tool. {error}")
+                continue
             name = unique_name("run_" + script.replace("-", "_"), self._taken_names)
             tool = Tool(self._runner(words), name, f"Run the skill's {script}.")
             self._commands[name] = OfferedTool.of(tool)

@@ -108,10 +108,13 @@ def _steps(folder: str, record: Trashed) -> list[steps.Step]:
             )
         )
     if record.receipt or receipts.of(record.path) is not None:
-        executable = record.receipt_executable
-        plan.append(
-            steps.SetReceipt(folder=record.path, hashes=record.receipt, executable=executable)
+        receipt = steps.SetReceipt(
+            folder=record.path,
+            hashes=record.receipt,
+            executable=record.receipt_executable,
+            agents=record.lock_entry.agents if record.lock_entry else [],
         )
+        plan.append(receipt)
     plan.append(steps.SetAdoptions(add=record.adoptions or [], drop=displaced.adoptions or []))
     return plan
 

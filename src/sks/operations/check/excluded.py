@@ -110,7 +110,7 @@ def _without_header(path: str) -> Problem:
     if is_markdown(path):
         remedy = "Name it SKILL.md, or give it a header with a name and a description."
     else:
-        remedy = "Add one between two `---` comment lines, or run `sks new NAME --from FILE`."
+        remedy = "Add one between two `---` comment lines, or run `sks annotate FILE`."
     return Problem(path, line=1, rule="no-header", cause=cause, remedy=remedy)
 
 
