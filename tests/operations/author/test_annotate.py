@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -67,8 +66,6 @@ def output(program, path):
     ],
 )
 def test_a_script_behaves_as_before(program, name, code):
-    if program in ("lua", "ruby", "php") and not shutil.which(program):
-        pytest.skip(f"needs {program}")
     require_program(program)
     path = write(f"bin/{name}", code)
     original, before = path.read_bytes(), output(program, path)
@@ -234,3 +231,27 @@ def test_link_and_check_count_the_scripts_without_a_header():
     write(skill("kit").parent / "scripts/c.sh", PLAIN)
     for command in (["link", "skills", "--dry-run"], ["check"], ["check", "skills"]):
         assert "2 scripts had no header. `sks annotate" in sks(*command).stderr
+
+
+@pytest.mark.parametrize(
+    ("program", "name", "code"),
+    [
+        ("sh", "a.sh", '# Show help\ncd "$(dirname "$0")"; sed -n 1p "$(basename "$0")"\n'),
+        ("sh", "b.sh", "# Show help\r\necho hi\r\n"),
+        ("perl", "c.pl", "# Show help\nseek DATA,0,0; print scalar <DATA>;\n__DATA__\n"),
+    ],
+)
+def test_the_first_comment_keeps_its_lines_and_a_shell_gets_no_stray_command(program, name, code):
+    require_program(program)
+    path = write(name, code)
+    before = subprocess.run([program, path], capture_output=True)
+    sks("annotate", path, "--yes", "--no-scan")
+    assert "description: Show help" in path.read_text()
+    after = subprocess.run([program, path], capture_output=True)
+    assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
+
+
+@pytest.mark.parametrize("words", ["Check the license of each one", "Fix the encoding: use UTF-8"])
+def test_a_description_may_speak_of_licences_and_encodings(words):
+    path = write("a.sh", f"# {words}\ntrue\n")
+    assert sks_json("annotate", path, "--dry-run", "--json")["annotated"][0]["description"] == words

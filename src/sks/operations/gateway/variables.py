@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sks.base import places
 
 _BRACED = re.compile(r"\$\{(?:env:)?(?P<name>\w+|/)(?::-(?P<default>[^{}]*))?\}")
-# Only a word of its own in capitals counts, since a password may hold a dollar sign.
-_BARE = re.compile(r"(?<![^\s=:/])\$(?P<name>[A-Z_][A-Z0-9_]+)(?![^\s:/@&])")
+# Only a word of its own in capitals or snake_case counts, since a password may hold a dollar sign.
+_BARE = re.compile(r"(?<![^\s=:/])\$(?P<name>[A-Z_][A-Z0-9_]+|[a-z]+(?:_[a-z0-9]+)+)(?![^\s:/@&])")
 _OF_A_CLIENT = re.compile(
     r"\$\{(?!env:)\w+[:.][A-Za-z_][^{}]*\}|\$\{\{[^{}]*\}\}|(?<!\$)\{file:[^{}]*\}"
 )

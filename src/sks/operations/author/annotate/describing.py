@@ -27,7 +27,8 @@ _OPENING_CODE = re.compile(
 _METADATA_BLOCK = re.compile(r"^# /// [\w-]+\n(?:#.*\n)*?# ///$", re.MULTILINE)
 _LICENCE = re.compile(
     r"copyright\b.{0,20}(?:\d{4}|\(c\)|©)|^copyright|©|^\(c\)|spdx-|all rights reserved"
-    r"|\blicen[sc]ed? (?:under|to)|^licen[sc]e\b|\b(?:mit|bsd|apache|gpl|public|the) licen[sc]e\b"
+    r"|\blicen[sc]ed? (?:under|to)|^licen[sc]e\b|\b(?:mit|bsd|apache|gpl|public) licen[sc]e\b"
+    r"|\bthe (?-i:L)icen[sc]e\b"
     r"|permission (?:is hereby|to use)|free software|warrant(?:y|ies)|redistribution|/licenses/"
     r"|public domain|this (?:source code|file) is (?:part of|subject)|use of this source"
     r"|(?:released|distributed) under|licen[sc]e file|copyright (?:notice|holder)"
@@ -36,7 +37,8 @@ _LICENCE = re.compile(
     re.IGNORECASE,
 )
 _NOT_PROSE = re.compile(
-    r"-\*-|coding[:=]|\b(?:vim?|ex):|^!|^@|^<reference|^[.]\w+$|^\w+_\w+: |^(?-i:SBATCH|PBS|TODO)\b"
+    r"-\*-|coding[:=]\s*[\w.-]+$|\b(?:vim?|ex):"
+    r"|^!|^@|^<reference|^[.]\w+$|^\w+_\w+: |^(?-i:SBATCH|PBS|TODO)\b"
     r"|^(?:shellcheck|eslint|jshint|jslint|prettier-|biome-|deno-|tslint|istanbul|noqa|nolint)"
     r"|^(?:pylint|flake8|ruff|mypy|pyright|type|fmt|isort|yapf|pragma|rubocop|typed|phpcs"
     r"|luacheck|standard|cspell|mode|fixme) ?:|^\+build|^requires -|^no critic|^(?-i:globals? )"

@@ -20,6 +20,7 @@ _DIRECTIVE = re.compile(
     r"|# *(?:frozen_string_literal|warn_indent|shareable_constant_value|typed):",
     re.IGNORECASE,
 )
+_SHELLS = [LANGUAGES[name] for name in ("sh", "bash", "zsh", "fish")]
 _OPENS_PHP = re.compile(r"<\?php\s*(?:declare\(\w+ ?= ?\d\);\s*)?", re.IGNORECASE)
 _DOCSTRING = re.compile(r"""[rRuU]?("{3}|'{3})[^\\]*?\1[ \t]*\r?\n""")
 
@@ -70,6 +71,7 @@ class Insertion:
     def _at(self, position: int, name: str, description: str) -> Inserted:
         text = ExactText(self._data, self._path)
         end = text.line_end()
+        blank = "\n" if self._language in _SHELLS else end  # a shell runs a lone CR as a command
         marker = self._language.comment
         writer = Writer(
             self._path, "".join(self._lines[:position]), marker, language=self._language
@@ -86,7 +88,7 @@ class Insertion:
             added.append("")
         if position and not text.lines[position - 1].endswith(("\n", "\r")):
             text.lines[position - 1] += end
-        text.lines[position:position] = [line + end for line in added]
+        text.lines[position:position] = [line + end if line else blank for line in added]
         writer.require_harmless(values, self._lines, text.lines)
         data = text.encoded()
         found, problems = header.read(textfile.decode(data), self._path)

@@ -63,7 +63,8 @@ class Planner(NamedTuple):
         if not description.strip():
             return Skipped(path, "no_description", "It has no description.")
         name = self.names.take(path)
-        insertion = Insertion(path, data, language, below_comment=bool(objection))
+        below_comment = bool(objection) or self_reading.mentions_itself(text)
+        insertion = Insertion(path, data, language, below_comment)
         new = insertion.result(name, one_line(" ".join(description.split())))
         if len(new.data) > self.max_size:
             return Skipped(path, "refused", "With a header it would be over max_file_size.")

@@ -15,14 +15,25 @@ _READS_ITSELF = re.compile(
     r"|__file__\)(?:\.resolve\(\))?\.(?:read_|open)|inspect\.getcomments"
     r"|\b(?:findstr|more|type|for /f)\b.*%~(?:f|dpnx)0"
 )
+_OWN_FILE = re.compile(
+    rf"{_OWN_PATH}|\$\{{0|__file(?:name)?|argv?\[[01]\]|import\.meta|__DATA__|__END__|%~\w*0|%0"
+    r"|\$PSCommandPath|\$MyInvocation|PROGRAM_NAME|FindBin|\binspect\b",
+    re.IGNORECASE,
+)
 _LINE_NUMBERS = re.compile(r"\$\{?(?:BASH_)?LINENO\b|\b__LINE__\b|\.f_lineno\b|\.currentline\b")
+
+
+def mentions_itself(text: str) -> bool:
+    """Tell whether the script knows its own file, without which it can't read its comments."""
+    return bool(_OWN_FILE.search(text))
 
 
 def objection(text: str) -> str | None:
     """Say why a header could change what the script does, if it could."""
     if "# SIG # Begin signature block" in text:
         return "It is signed, and a header would break the signature."
-    lines = [line[:_LONGEST_LINE] for line in text.split("\n") if not line.lstrip().startswith("#")]
+    joined = text.replace("\\\n", " ").split("\n")
+    lines = [line[:_LONGEST_LINE] for line in joined if not line.lstrip().startswith("#")]
     if any(map(_READS_ITSELF.search, lines)) or _shell_reads_itself(lines):
         return "It reads its own text, perhaps to print it as help."
     if any(map(_LINE_NUMBERS.search, lines)):
