@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-agents first-request lint docs
+.PHONY: demo test test-agents test-browser first-request lint docs
 
 demo: .venv/installed
 	$(BIN)/sks search image --path examples/skills
@@ -12,6 +12,9 @@ test: .venv/installed-dev
 
 test-agents: .venv/installed-dev .venv/agents/installed
 	agent_tests/offline $(BIN)/pytest agent_tests
+
+test-browser: .venv/installed-dev .venv/browser/installed
+	$(BIN)/pytest browser_tests
 
 first-request: .venv/installed .venv/agents/installed
 	agent_tests/offline $(BIN)/python agent_tests/first_request.py "$(or $(SKILLS),examples/skills)"
@@ -40,4 +43,10 @@ docs: .venv/installed-dev
 	mkdir -p .venv/agents
 	cp agent_tests/package.json .venv/agents/
 	npm install --prefix .venv/agents --no-package-lock --no-audit --no-fund --loglevel error
+	touch $@
+
+.venv/browser/installed: browser_tests/package.json
+	mkdir -p .venv/browser
+	cp browser_tests/package.json .venv/browser/
+	npm install --prefix .venv/browser --no-package-lock --no-audit --no-fund --loglevel error
 	touch $@

@@ -49,7 +49,7 @@ def leaf_commands(group):
 def test_every_command_that_prints_a_result_has_json():
     commands = leaf_commands(app.root_command())
     without = [it.name for it in commands if "as_json" not in [p.name for p in it.params]]
-    assert without == ["mcp", "hook"]  # each speaks a protocol of its own
+    assert without == ["ui", "mcp", "hook"]  # each speaks a protocol of its own
 
 
 def test_the_help_shows_no_type_beside_a_flag():

@@ -30,6 +30,7 @@ from sks.cli.commands import (
     setup,
     triggers,
     trust,
+    ui,
     write_and_organise,
 )
 from sks.cli.options import Paths
@@ -41,6 +42,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "search": find_and_read.search,
         "suggest": find_and_read.suggest,
         "pick": find_and_read.pick,
+        "ui": ui.ui,
         "show": find_and_read.show,
         "list": find_and_read.list_skills,
         "tree": find_and_read.tree,

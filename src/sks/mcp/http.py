@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sks.base.errors import SksError
+from sks.base import sockets
 from sks.mcp.server import SkillServer
 from sks.operations.connect.server_policy import Address, is_loopback
 
@@ -63,7 +63,7 @@ class Guard:
 async def serve(server: SkillServer, address: Address, say: Callable[[str], None]) -> None:
     """Serve until a signal comes. `say` is told the URL once clients can connect."""
     host = address.host.strip("[]")
-    listener = _listen(host, address.port)
+    listener = sockets.listen(host, address.port)
     names = {host, *address.other_names}
     if not is_loopback(host):
         names.add(socket.gethostname())
@@ -77,17 +77,6 @@ async def serve(server: SkillServer, address: Address, say: Callable[[str], None
         await uvicorn.Server(config).serve([listener])
     finally:
         await server.close()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=512)
-    except OSError as error:
-        message = f"Can't listen on {host}, port {port}: {error.strerror}."
-        raise SksError(message, "network") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _url(host: str, listener: socket.socket) -> str:

@@ -1,0 +1,69 @@
+"""Fills templates. Every value is escaped, and Markdown can neither run nor load anything."""
+
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from sks.web import language
+from sks.web.language import Language
+
+
+class _SafeMarkdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Admit only web and mail addresses. A relative link would lead nowhere."""
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            return False
+        return parts.scheme == "mailto" or (
+            parts.scheme in ("http", "https") and parts.netloc != ""
+        )
+
+
+_MARKDOWN = _SafeMarkdown("js-default", {"html": False}).disable("image")
+
+
+def markdown(text: str) -> Markup:
+    """Return someone else's Markdown as HTML. Its own HTML stays text, and an image is a link."""
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"  # the page has its own first heading
+        token.attrs.pop("style", None)  # a table's alignment, which the page's policy would refuse
+    html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return Markup(html.replace("<pre>", '<pre tabindex="0">'))
+
+
+def html(request: Request, template: str, **values: Any) -> str:
+    chosen = language.of(request)
+    page = _environment(chosen).get_template(template)
+    return page.render(request=request, language=chosen, **values)
+
+
+def render(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
+    text = html(request, template, **values)
+    return HTMLResponse(text.encode(errors="replace"), status)  # a file's name may not be text
+
+
+@cache
+def _environment(chosen: Language) -> Environment:
+    def translate(text: str, **values: object) -> str:
+        return language.translated(text, chosen).format(**values)
+
+    environment = Environment(
+        loader=PackageLoader("sks.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["_"] = translate
+    environment.filters["markdown"] = markdown
+    environment.filters["number"] = "{:,}".format
+    return environment

@@ -1,0 +1,34 @@
+"""Runs the real `sks ui` for a test."""
+
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx2
+
+from support import SKS
+
+
+@contextmanager
+def running_ui():
+    """Yield the address that it prints, with its token. It must end without a traceback."""
+    pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*SKS, "ui", "--no-open"], text=True, **pipes) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+            _, errors = process.communicate()
+    assert "Traceback" not in errors, errors
+
+
+def origin_of(address):
+    return f"http://{urlsplit(address).netloc}"
+
+
+def admitted_client(address):
+    """Return an HTTP client that has the cookie, and sends the app's own Origin."""
+    origin = origin_of(address)
+    client = httpx2.Client(base_url=origin, headers={"Origin": origin}, trust_env=False, timeout=60)
+    client.get(address)
+    return client
