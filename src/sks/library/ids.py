@@ -1,4 +1,4 @@
-"""Skill ids, `ROOT:PATH`, and the lookup that accepts nothing but a served skill's id or name."""
+"""Skill ids, `ROOT:PATH`, and the lookups that accept an id or a name, but never a path."""
 
 import os
 
@@ -28,6 +28,15 @@ class Ids:
     def of(self, skill: Skill) -> str:
         label = self.labels.get(skill.root) or os.path.basename(skill.root)
         return f"{label}:{_path_in_root(skill)}"
+
+    def skill(self, skill_id: str) -> Skill:
+        """Return the skill with just this id, for a person: it may be disabled, or a copy."""
+        _, _, path = skill_id.partition(":")
+        for skill in _at_path_in_root(self.library.skills(), path):
+            if self.of(skill) == skill_id:
+                return skill
+        message = f"No skill is {skill_id!r}. It may have been moved or removed."
+        raise SksError(message, "skill_not_found")
 
     def document(self, reference: str) -> Document:
         """Read the skill afresh. Every file is looked at only if the id is not found at once."""
