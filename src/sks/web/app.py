@@ -10,11 +10,14 @@ from starlette.staticfiles import StaticFiles
 
 from sks.base.errors import SksError, UsageError, explained
 from sks.library import Library
+from sks.web.pages import skill, skills
 from sks.web.rendering import render
 
 
 def create(library: Library) -> Starlette:
     routes = [
+        *skills.ROUTES,
+        *skill.ROUTES,
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     handlers = {SksError: _failure, OSError: _failure, 404: _not_found}
