@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sks.base.display import one_line
+from sks.base.errors import SksError
 from sks.library import Library
 from sks.operations.install import batch, vet
 from sks.operations.install.batch import Pending
@@ -27,6 +28,8 @@ class Options(NamedTuple):
     dry_run: bool = False
     force: bool = False
     """Whether local edits are replaced. They are then kept in the trash."""
+    only_version: str | None = None
+    """The `version` of an earlier outcome, which the user has read. Any other is refused."""
 
 
 @dataclass
@@ -53,6 +56,10 @@ class Installer:
         """
         outcome.path = placement.target
         outcome.commit = placement.entry.commit
+        outcome.version = placement.entry.hash
+        if self.options.only_version not in (None, outcome.version):
+            message = f"{outcome.name} has changed at its source since you read it. Check again."
+            raise SksError(message, "hash_mismatch")
         outcome.differences = placement.modes.as_differences() | placement.differences
         self._mention_left_behind(placement.offer, outcome)
         with_files = placement.needs_files(exactly)

@@ -30,6 +30,8 @@ class Outcome:
     """The files that are not copied: git-ignored, `.env`, or dead or circular links."""
     diff: list[str] | None = None
     """The lines of text that would change, if they were asked for."""
+    version: str = ""
+    """The hash of the files that the source has for it."""
 
     def record(self) -> dict[str, object]:
         asked_for = {} if self.diff is None else {"diff": self.diff}

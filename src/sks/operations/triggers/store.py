@@ -61,6 +61,11 @@ class Store:
         self.note_use(skill)
         self._give_up_stale(skill)
 
+    def add(self, skill: Skill, trigger: str) -> None:
+        """Give the skill one more trigger. Its current and its stale ones stay."""
+        self._file.put(skill, [*self.current(skill), trigger])
+        self.note_use(skill)
+
     def remove(self, skill: Skill) -> None:
         """Remove the skill's triggers, both current and stale."""
         if self.current(skill):

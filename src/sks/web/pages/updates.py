@@ -1,0 +1,62 @@
+"""Shows what the sources of installed skills have changed, and applies it."""
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from sks.operations.install import consent
+from sks.operations.install.installer import Options
+from sks.operations.install.update import update
+from sks.web.actions import action
+from sks.web.notices import noting
+from sks.web.rendering import html, render
+
+
+class Check(BaseModel):
+    """It has no fields."""
+
+
+class Reviewed(BaseModel):
+    path: str
+    version: str
+    consents: list[str] = []
+    force: bool = False
+    target: str
+    """The id of the element that shows this skill."""
+
+
+def _page(request: Request) -> Response:
+    return render(request, "updates.html")
+
+
+def _check(request: Request, form: Check) -> dict[str, str]:
+    with noting(request) as (library, notices):
+        summary = update(library, [], Options(consent.approving([])), with_diff=True)
+    beside_skills = {str(risk) for outcome in summary.outcomes for risk in outcome.risks}
+    others = [notice for notice in notices if notice not in beside_skills]
+    text = html(request, "updates_found.html", summary=summary, key=consent.key, notices=others)
+    return {"html": text}
+
+
+def _apply(request: Request, form: Reviewed) -> dict[str, str]:
+    options = Options(consent.approving(form.consents), force=form.force, only_version=form.version)
+    with noting(request) as (library, notices):
+        [outcome] = update(library, [form.path], options).outcomes
+        library.sync()
+    text = html(
+        request,
+        "updates_applied.html",
+        form=form,
+        outcome=outcome,
+        key=consent.key,
+        notices=notices,
+    )
+    return {"html": text}
+
+
+ROUTES = [
+    Route("/updates", _page),
+    action("/updates/check", Check, _check),
+    action("/updates/apply", Reviewed, _apply),
+]
