@@ -6,7 +6,7 @@ import sys
 from html import unescape
 
 import pytest
-from support import found, skill, sks, write
+from support import found, script, skill, sks, write
 from support.web import admitted_client, running_ui
 
 from sks.base import editor
@@ -78,3 +78,14 @@ def test_the_editor_gets_the_file_and_is_not_waited_for(monkeypatch, tmp_path):
     path = str(skill("pdf"))
     editor.open_in_window(path)
     assert pipe.read_text().strip() == path
+
+
+def test_a_disabled_script_has_a_page_in_chinese_too():
+    script("tidy up & go", "print(1 < 2)\n", "disable-model-invocation: true\n")
+    with running_ui() as address:
+        client = admitted_client(address)
+        client.headers["Accept-Language"] = "zh-CN"
+        [link] = links_in(client.get("/?state=disabled"))
+        text = client.get(link).text
+    assert "print(1 &lt; 2)" in text
+    assert "已停用" in text
