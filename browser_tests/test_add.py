@@ -48,7 +48,7 @@ def test_creating_importing_and_linking(page, look, own, tmp_path):
     page.get_by_label("What it does").fill("Does fresh things")
     look("add-create")
     press(page, "Create the skill")
-    expect(page.get_by_text("Added fresh.")).to_be_visible()
+    expect(page.get_by_role("heading", name="fresh", level=1)).to_be_visible()
 
     page.goto("/add?way=import")
     data = "\ufeff# Notes\r\n\r\nTakes café notes.\r\n".encode()
@@ -56,7 +56,7 @@ def test_creating_importing_and_linking(page, look, own, tmp_path):
     page.get_by_label("Markdown file").set_input_files(chosen)
     expect(page.locator("[type=file]:valid")).to_be_visible()
     press(page, "Import the file")
-    expect(page.get_by_text("Added my-notes.")).to_be_visible()
+    expect(page.get_by_role("heading", name="my-notes", level=1)).to_be_visible()
     assert (own / "my-notes/SKILL.md").read_bytes().endswith("café notes.\r\n".encode())
 
     skill("linked", root=tmp_path / "mine")

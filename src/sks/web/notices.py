@@ -9,6 +9,9 @@ from sks.base.errors import SksError
 from sks.library import Library
 from sks.web.actions import library_of
 
+_ROUTINE = ("Refreshed the index", "No skills found")
+"""How those notices start that a page replaces with its own progress and empty states."""
+
 
 @contextmanager
 def noting(request: Request) -> Iterator[tuple[Library, list[str]]]:
@@ -18,7 +21,12 @@ def noting(request: Request) -> Iterator[tuple[Library, list[str]]]:
     """
     shared = library_of(request)
     notices: list[str] = []
-    library = Library(shared.start, shared.paths, scope=shared.scope, notify=notices.append)
+
+    def note(message: str) -> None:
+        if not message.startswith(_ROUTINE):
+            notices.append(message)
+
+    library = Library(shared.start, shared.paths, scope=shared.scope, notify=note)
     try:
         yield library, notices
     except SksError as error:
