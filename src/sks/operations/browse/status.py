@@ -98,11 +98,11 @@ def status(library: Library) -> Status:
             age_seconds=int(time.time() - snapshot.state.checked_at),
             bytes=snapshot.state.size_in_bytes,
         ),
-        agents=[_agent_status(agent, library, located) for agent in agents.installed()],
+        agents=[agent_status(agent, library, located) for agent in agents.installed()],
     )
 
 
-def _agent_status(agent: Agent, library: Library, located: Locations) -> AgentStatus:
+def agent_status(agent: Agent, library: Library, located: Locations) -> AgentStatus:
     project = library.config().project
     return AgentStatus(
         agent=agent.name,

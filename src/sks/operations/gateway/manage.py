@@ -137,6 +137,21 @@ def edit(name: str, fields: Fields, dry_run: bool = False) -> Edited:
     return Edited(name, server_list.path())
 
 
+def edit_keeping_masks(name: str, fields: Fields) -> Edited:
+    """Edit a server, unless its listing would then show a secret that it masks now.
+
+    A secret in the command or the URL may be known as one only because `env` or a header has it.
+    """
+    with server_list.editing(dry_run=False) as listed:
+        server_list.require([name], listed)
+        before = Server.model_validate(listed[name])
+        listed[name] = _with_fields(listed[name], fields)
+        keeps_target = not _transport(fields)
+        if keeps_target and before.has_a_secret_in(_shown_target(listed[name])):
+            raise UsageError("The old value is in its command or URL too. Give that anew as well.")
+    return Edited(name, server_list.path())
+
+
 def edit_by_hand(name: str | None = None, dry_run: bool = False) -> Edited:
     """Open the whole list in the user's editor, and check it afterwards."""
     path = server_list.path()
@@ -167,6 +182,10 @@ def remove(name: str, dry_run: bool = False) -> Removed:
         server_list.require([name], listed)
         del listed[name]
     return Removed(name)
+
+
+def _shown_target(entry: ServerJson) -> str:
+    return Server.model_validate(entry).shown_target()
 
 
 def _transport_name(server: Server) -> str:

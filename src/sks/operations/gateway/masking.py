@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from urllib.parse import quote, quote_plus, unquote
 
-_MASK = "***"
+MASK = "***"
 _SHORTEST_PIECE = 4
 
 
 def without_whole(text: str, secrets: Iterable[str]) -> str:
     """Return the text with a mask for each secret, in any of its spellings."""
     for spelling in sorted(_spellings(secrets), key=len, reverse=True):
-        text = text.replace(spelling, _MASK)
+        text = text.replace(spelling, MASK)
     return text
 
 
@@ -38,7 +38,7 @@ def _masked(text: str, hidden: set[int]) -> str:
         if position not in hidden:
             shown.append(character)
         elif position - 1 not in hidden:
-            shown.append(_MASK)
+            shown.append(MASK)
     return "".join(shown)
 
 

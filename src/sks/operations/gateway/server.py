@@ -130,6 +130,9 @@ class Server(BaseModel):
         target = " ".join([self.command, *self.args]) if self.command else self.url
         return masking.without_whole(target, self._secrets())
 
+    def has_a_secret_in(self, text: str) -> bool:
+        return masking.without_whole(text, self._secrets()) != text
+
     def scrub(self, text: str, asked: str = "") -> str:
         """Return an error's text without this server's secrets. `asked` is what a caller sent."""
         filled = [os.environ.get(use.name, "") for use in self._variable_uses()]

@@ -1,0 +1,31 @@
+"""The overview."""
+
+from playwright.sync_api import expect
+from support import skill, write
+
+from sks.operations.browse.overview import MOST_PROBLEMS
+
+
+def test_it_shows_costs_setup_and_problems_that_lead_to_their_skills(page, look, home, own):
+    skill("heavy", "Reads long reports. " * 20, root=home / ".claude/skills")
+    skill("light", root=home / ".claude/skills")
+    skill("other", root=home / ".codex/skills")
+    skill("Bad_Name", root=own)
+    page.goto("/overview")
+    expect(page.locator(".costs li").first).to_contain_text("Claude Code")
+    expect(page.get_by_text("sks setup claude-code")).to_be_visible()
+    assert "heavy" in page.get_by_role("link", name="heavy").first.get_attribute("href")
+    page.get_by_role("link", name="Look for warnings too").click()
+    link = page.locator(".problem").get_by_role("link", name="Bad_Name").first
+    assert link.get_attribute("href") == "/skill?id=sks%3ABad_Name%2FSKILL.md"
+    look("overview")
+
+
+def test_the_problems_are_bounded(page, own):
+    page.goto("/overview")
+    expect(page.get_by_text("No errors.")).to_be_visible()
+    for number in range(MOST_PROBLEMS + 1):
+        write(own / f"broken-{number}/SKILL.md", "---\nname: [\n---\n")
+    page.reload()
+    expect(page.locator(".problem")).to_have_count(MOST_PROBLEMS)
+    expect(page.get_by_text("To see them all")).to_be_visible()
