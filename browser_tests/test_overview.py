@@ -1,7 +1,7 @@
 """The overview."""
 
 from playwright.sync_api import expect
-from support import skill, write
+from support import skill, sks, write
 
 from sks.operations.browse.overview import MOST_PROBLEMS
 
@@ -19,6 +19,12 @@ def test_it_shows_costs_setup_and_problems_that_lead_to_their_skills(page, look,
     link = page.locator(".problem").get_by_role("link", name="Bad_Name").first
     assert link.get_attribute("href") == "/skill?id=sks%3ABad_Name%2FSKILL.md"
     look("overview")
+    link.click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Bad_Name")
+
+    sks("setup", "claude-code", "--yes")
+    page.goto("/overview")
+    expect(page.locator(".agents .card", has_text="Claude Code")).to_contain_text("Ready")
 
 
 def test_the_problems_are_bounded(page, own):

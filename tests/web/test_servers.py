@@ -59,3 +59,9 @@ def test_one_secret_is_replaced_or_removed_and_the_others_stay(client, home):
     form = {"name": "notes", "transport": "stdio", "env": "A=x=y\r\n\r\n", "removed_env": ["B"]}
     client.post("/servers/edit", json=form)
     assert json.loads(path.read_text())["notes"]["env"] == {"A": "x=y", "C": "third"}
+
+
+def test_a_urls_secrets_are_masked_however_it_spells_them(client):
+    url = "http://token123:x-oauth-basic@127.0.0.1:1/?a=Qk1x+Zm9v/YmFy==&b=Qk1x%2fYmFy"
+    client.post("/servers/add", json={"name": "notes", "transport": "http", "url": url})
+    assert "http://***:***@127.0.0.1:1/?a=***&amp;b=***<" in client.get("/servers").text

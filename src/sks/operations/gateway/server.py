@@ -188,4 +188,5 @@ def _credentials_in(url: str) -> list[str]:
         return []
     parts = urlsplit(url)
     query_values = [value for _, value in parse_qsl(parts.query)]
-    return [parts.password or parts.username or "", *query_values]
+    as_written = [pair.partition("=")[2] for pair in parts.query.split("&")]
+    return [parts.username or "", parts.password or "", *query_values, *as_written]
