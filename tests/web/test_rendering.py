@@ -28,6 +28,10 @@ def test_markdown_neither_runs_nor_loads_anything(text):
     assert all(link.startswith("https://") for link in re.findall(r'href="([^"]*)', html))
 
 
+def test_a_relative_link_leaves_its_words():
+    assert markdown("See [the notes](notes.md).") == "<p>See the notes.</p>\n"
+
+
 def test_every_text_of_a_template_has_a_chinese_twin_with_the_same_fields():
     templates = Path(sks.web.__file__).with_name("templates").rglob("*.html")
     matches = [

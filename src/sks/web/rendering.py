@@ -2,10 +2,10 @@
 
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
@@ -14,19 +14,8 @@ from sks.web import language
 from sks.web.language import Language
 
 
-class _SafeMarkdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """Admit only web and mail addresses. A relative link would lead nowhere."""
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            return False
-        return parts.scheme == "mailto" or (
-            parts.scheme in ("http", "https") and parts.netloc != ""
-        )
-
-
-_MARKDOWN = _SafeMarkdown("js-default", {"html": False}).disable("image")
+_MARKDOWN = MarkdownIt("js-default", {"html": False}).disable("image")
+_OUTSIDE = ("https://", "http://", "mailto:")
 
 
 def markdown(text: str) -> Markup:
@@ -36,8 +25,19 @@ def markdown(text: str) -> Markup:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"  # the page has its own first heading
         token.attrs.pop("style", None)  # a table's alignment, which the page's policy would refuse
+        _keep_only_outside_links(token.children or [])
     html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
     return Markup(html.replace("<pre>", '<pre tabindex="0">'))
+
+
+def _keep_only_outside_links(inline_tokens: list[Token]) -> None:
+    """Leave just the words of any other link, which would lead nowhere or into this app."""
+    is_kept = True
+    for token in inline_tokens:
+        if token.type == "link_open":
+            is_kept = str(token.attrs["href"]).lower().startswith(_OUTSIDE)
+        if token.type in ("link_open", "link_close") and not is_kept:
+            token.hidden = True
 
 
 def html(request: Request, template: str, **values: Any) -> str:
