@@ -10,7 +10,7 @@ from starlette.staticfiles import StaticFiles
 
 from sks.base.errors import SksError, UsageError, explained
 from sks.library import Library
-from sks.web.pages import add, overview, servers, skill, skills, trash, try_prompt, updates
+from sks.web.pages import add, chat, overview, servers, skill, skills, trash, try_prompt, updates
 from sks.web.rendering import render
 
 
@@ -24,10 +24,11 @@ def create(library: Library) -> Starlette:
         *try_prompt.ROUTES,
         *overview.ROUTES,
         *servers.ROUTES,
+        *chat.ROUTES,
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     handlers = {SksError: _failure, OSError: _failure, 404: _not_found}
-    app = Starlette(routes=routes, exception_handlers=handlers)
+    app = Starlette(routes=routes, exception_handlers=handlers, lifespan=chat.lifespan)
     app.state.library = library
     return app
 

@@ -1,5 +1,6 @@
 """Serves the app on loopback."""
 
+import signal
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -28,4 +29,8 @@ def serve(library: Library, port: int, opens_browser: bool, say: Callable[[str],
     config = uvicorn.Config(
         guarded, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2
     )
-    uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        # A closed terminal must end the chat's commands too.
+        signal.signal(signal.SIGHUP, lambda *_: server.handle_exit(signal.SIGTERM, None))
+    server.run([listener])

@@ -15,6 +15,7 @@ from sks.operations.ask.exchange import Exchange
 from sks.operations.ask.history import Transcript
 from sks.operations.ask.stream import EventStream
 from sks.operations.ask.toolbox import Toolbox
+from sks.operations.ask.workspace import Workspace
 from sks.operations.run import choice
 from sks.skills.document import Document
 from sks.skills.skill import Skill
@@ -34,12 +35,15 @@ class AskOptions:
     """The most replies of the model to one request."""
     seconds: float = 1800
     """The time limit for one request."""
+    workspace: Workspace | None = None
+    """The private folder to work in. A new conversation takes its id."""
 
 
 class Conversation:
     """One conversation. Use it with `async with`, or `close` it.
 
     `folder` is the user's working folder, and `approve` is asked before every tool call.
+    A conversation that began in a private folder goes on there.
     """
 
     def __init__(
@@ -52,6 +56,10 @@ class Conversation:
         self._resumed = history.find(options.resume) if options.resume else None
         if self._resumed and options.skill:
             raise UsageError("A resumed run keeps its skill. Leave out --skill.")
+        if options.workspace:
+            self._folder = options.workspace.make()
+        elif self._resumed and self._resumed.has_own_folder:
+            self._folder = Workspace(self._resumed.id).make()
         earlier_model = self._resumed.model if self._resumed else None
         self._endpoint = Endpoint(library.config(), options.model, options.api_base, earlier_model)
         self._events = EventStream()
@@ -131,7 +139,9 @@ class Conversation:
         if self._resumed:
             self._resumed.claim()
             return self._resumed
-        return Transcript.start(request, self._endpoint.model, skill.path if skill else None)
+        own_id = self._options.workspace.id if self._options.workspace else None
+        skill_path = skill.path if skill else None
+        return Transcript.start(request, self._endpoint.model, skill_path, own_id)
 
     def _notify(self, message: str) -> None:
         self._events.send(Notice(message))

@@ -45,6 +45,16 @@ class RejectedError(SksError):
     """The endpoint found fault with what a request holds."""
 
 
+def is_set(config: Config) -> bool:
+    """Tell whether the user has given a key or an address."""
+    return bool(os.environ.get("OPENAI_API_KEY", "").strip() or _configured_base(config))
+
+
+def _configured_base(config: Config) -> str | None:
+    variable = os.environ.get
+    return variable("OPENAI_BASE_URL") or variable("OPENAI_API_BASE") or config.api_base
+
+
 class Endpoint:
     """One model at one address.
 
@@ -56,7 +66,7 @@ class Endpoint:
         self, config: Config, model: str | None, base: str | None, earlier: str | None
     ) -> None:
         variable = os.environ.get
-        base = base or variable("OPENAI_BASE_URL") or variable("OPENAI_API_BASE") or config.api_base
+        base = base or _configured_base(config)
         self.model = model or variable("OPENAI_MODEL") or earlier or config.model or DEFAULT_MODEL
         self.key = variable("OPENAI_API_KEY", "").strip()
         if not (self.key or base):

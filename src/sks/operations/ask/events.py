@@ -6,6 +6,8 @@ from typing import Any
 
 from sks.skills.skill import Skill
 
+DENIED = "The user denied this call. Do without it, or say what you need."
+
 
 @dataclass(frozen=True)
 class SkillChosen:

@@ -6,7 +6,7 @@ from typing import Any
 from sks.base.errors import SksError, UsageError
 from sks.operations.ask import outgoing
 from sks.operations.ask.endpoint import Endpoint, RejectedError
-from sks.operations.ask.events import Approve, Notice, Text, ToolCall, ToolResult
+from sks.operations.ask.events import DENIED, Approve, Notice, Text, ToolCall, ToolResult
 from sks.operations.ask.history import Message, Transcript
 from sks.operations.ask.reply import StreamedReply
 from sks.operations.ask.stream import EventStream
@@ -14,7 +14,6 @@ from sks.operations.ask.toolbox import Toolbox
 
 _MAX_CALLS_AT_ONCE = 20
 _RETOLD = "The endpoint refused the earlier replies as they were, so it gets them as plain text."
-_DENIED = "The user denied this call. Do without it, or say what you need."
 
 
 @dataclass
@@ -91,5 +90,5 @@ class Exchange:
         self.events.send(call)
         await self.events.consumed()
         if not await self.approve(call):
-            raise SksError(_DENIED, "confirmation_required")
+            raise SksError(DENIED, "confirmation_required")
         return await tool.answer(call.arguments)

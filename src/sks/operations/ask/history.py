@@ -49,6 +49,8 @@ class Transcript:
         self.id = os.path.basename(path).removesuffix(".jsonl")
         self.model: str | None = about.get("model")
         self.skill_path: str | None = about.get("skill")
+        self.has_own_folder = about.get("own_folder") is True
+        """Whether it began in a private working folder, and not in one of the user's."""
         self.overview = Overview(
             self.id, about.get("started"), self.skill_path, about.get("request")
         )
@@ -58,17 +60,21 @@ class Transcript:
         self._lock = FileLock(f"{path}.lock", mode=0o600)
 
     @classmethod
-    def start(cls, request: str, model: str, skill_path: str | None) -> Self:
-        """Make a new transcript, and claim it."""
+    def start(
+        cls, request: str, model: str, skill_path: str | None, own_id: str | None = None
+    ) -> Self:
+        """Make a new transcript, and claim it. `own_id` is that of its private working folder."""
         now = datetime.now(UTC)
-        name = f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}.jsonl"
-        about = {
+        name = f"{own_id or new_id()}.jsonl"
+        about: dict[str, Any] = {
             "version": VERSION,
             "started": now.isoformat(timespec="seconds"),
             "model": model,
             "skill": skill_path,
             "request": request[:200],
         }
+        if own_id:
+            about["own_folder"] = True
         transcript = cls(os.path.join(files.private_folder("history"), name), about, [])
         transcript.claim()
         transcript._append(about)
@@ -130,6 +136,16 @@ class Transcript:
                 if file.read(1) != b"\n":  # a crash cut the last line short
                     file.write(b"\n")
             file.write(json.dumps(record).encode() + b"\n")
+
+
+def new_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+
+
+def size_of(conversation: str) -> int:
+    """Return the bytes in a conversation's transcript, which are 0 until it has begun."""
+    path = os.path.join(places.data_dir(), "history", f"{conversation}.jsonl")
+    return os.path.getsize(path) if os.path.exists(path) else 0
 
 
 def listing() -> list[Overview]:
