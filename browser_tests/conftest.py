@@ -39,11 +39,12 @@ def page(browser, address):
     origin = origin_of(address)
     context = browser.new_context(base_url=origin, viewport={"width": 1200, "height": 800})
     context.set_default_timeout(30_000)
+    local = (origin, "chrome://", "chrome-extension://")  # the last two are the PDF viewer
     faults = []
 
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(error.message))
-    context.route(lambda url: not url.startswith(origin), lambda route: refuse(route, faults))
+    context.route(lambda url: not url.startswith(local), lambda route: refuse(route, faults))
     page.goto(address)
     yield page
     context.close()
