@@ -130,6 +130,9 @@ class Server(BaseModel):
         target = " ".join([self.command, *self.args]) if self.command else self.url
         return masking.without_whole(target, self._secrets())
 
+    def has_a_secret_in(self, text: str) -> bool:
+        return masking.without_whole(text, self._secrets()) != text
+
     def scrub(self, text: str, asked: str = "") -> str:
         """Return an error's text without this server's secrets. `asked` is what a caller sent."""
         filled = [os.environ.get(use.name, "") for use in self._variable_uses()]
@@ -185,4 +188,5 @@ def _credentials_in(url: str) -> list[str]:
         return []
     parts = urlsplit(url)
     query_values = [value for _, value in parse_qsl(parts.query)]
-    return [parts.password or parts.username or "", *query_values]
+    as_written = [pair.partition("=")[2] for pair in parts.query.split("&")]
+    return [parts.username or "", parts.password or "", *query_values, *as_written]
