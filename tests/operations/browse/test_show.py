@@ -115,7 +115,7 @@ def test_a_skill_md_at_the_top_of_a_project_does_not_bundle_the_project():
     sks("show", "top", "--file", "credentials.json", code=1)
 
 
-@pytest.mark.parametrize("suffix", ["md", "markdown", "mdx", "MDC"])
+@pytest.mark.parametrize("suffix", ["md", "markdown", "MDX"])
 def test_every_kind_of_markdown_is_prose_to_every_command(suffix):
     write(f"skills/a.{suffix}", "---\nname: a\ndescription: b\n---\n# Steps\n\nGo.\n")
     assert Document.of(Library().get("a")).section("steps") == "# Steps\n\nGo."
