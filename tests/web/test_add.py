@@ -72,3 +72,15 @@ def test_a_new_trigger_joins_the_others(own, client):
         assert client.post("/try/trigger", json=form).status_code == status
     assert Library().get("disk").triggers == ["first one", "second one"]
     assert "slash command" in client.post("/try/suggest", json={"prompt": "/disk"}).text
+
+
+@pytest.mark.parametrize(("data", "cause"), [("用于测试".encode("gbk"), "UTF-8"), (b"", "empty")])
+def test_an_import_that_would_be_unreadable_is_refused(client, data, cause):
+    fields = {"file_name": "notes.md", "content": base64.b64encode(data).decode()}
+    assert cause in client.post("/add/import", json=fields).json()["message"]
+    assert Library().skills() == []
+
+
+def test_a_nul_in_a_subfolder_is_refused(client):
+    answer = client.post("/add/list", json={"source": ".", "subdir": "\0"})
+    assert answer.json()["error"] == "invalid_source"

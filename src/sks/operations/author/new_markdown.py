@@ -28,7 +28,10 @@ def compose(draft: Draft, original: bytes | None) -> MainFile:
 
 
 def _imported(draft: Draft, origin: str, original: bytes) -> MainFile:
-    old, _ = header.read(textfile.decode(original), _FILE_NAME)
+    text = textfile.decode(original)
+    if "\ufffd" in text and "\ufffd".encode() not in original:
+        raise UsageError(f"{os.path.basename(origin)} is not UTF-8. Save it as that.", "not_text")
+    old, _ = header.read(text, _FILE_NAME)
     name_from_path = _name_from_path(origin)
     name_in_header = old.text("name") if old else ""
     name = _checked_name(_kebab(draft.name or name_in_header or name_from_path))
@@ -58,7 +61,7 @@ def _guessed_description(old: Header | None) -> str:
 def _checked_name(name: str) -> str:
     if not NAME_PATTERN.fullmatch(name) or len(name) > MAX_NAME:
         example = _kebab(name) or "my-skill"
-        message = f"A name has up to {MAX_NAME} of a-z, 0-9 and single hyphens, like {example}."
+        message = f"Give a name of up to {MAX_NAME} of a-z, 0-9 and single hyphens, like {example}."
         raise UsageError(message, "invalid_path")
     return name
 

@@ -22,6 +22,8 @@ def import_markdown(
     limit = library.config().max_file_size
     if len(data) > limit:
         raise SksError(f"{file_name} is over max_file_size, {limit:,} bytes.", "too_large")
+    if not data.strip():
+        raise UsageError(f"{file_name} is empty. Choose another file.", "invalid_description")
     with tempfile.TemporaryDirectory() as scratch:
         # A SKILL.md whose header has no name is named after its folder.
         origin = Path(scratch, _FALLBACK_NAME, file_name)

@@ -176,6 +176,8 @@ def checked(source: Source) -> Source:
     """Return the source, or raise if its ref is none or its path leaves the repository."""
     if source.ref and not _REF.fullmatch(source.ref):
         raise UsageError(f"{source.ref!r} is not a branch, tag or commit.", "invalid_source")
+    if "\0" in source.path:
+        raise UsageError(f"{source.path!r} is not a path.", "invalid_source")
     if source.path.startswith("/") or ".." in re.split(r"[/\\]", source.path):
         raise UsageError(f"The path {source.path!r} leaves the repository.", "invalid_source")
     return source
