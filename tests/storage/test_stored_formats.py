@@ -72,3 +72,12 @@ def test_version_1_of_the_trust_file_opens_whole(home, project):
     skill("shared", root=home / "team")
     assert listed() == ["shared"]
     assert sks_json("trust", "--list", "--json")[0]["paths"] == [f"{home}/source", f"{home}/team"]
+
+
+def test_version_1_of_an_unfinished_job_is_finished(home, own):
+    skill("a", root=own)
+    sample = (DATA / "stored/job/unfinished-job").read_text()
+    write(home / ".local/share/skillscripts/unfinished-job", sample.replace("@HOME@", str(home)))
+    sks("rm", "a", "--yes")
+    assert listed() == []
+    assert [item["id"] for item in sks_json("restore", "--json")] == ["20260101-000000-000000"]

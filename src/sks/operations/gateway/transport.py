@@ -20,6 +20,7 @@ from sks.base.errors import SksError
 from sks.operations.gateway.server import Server
 
 _SECOND_TRY_SECONDS = 5
+_REFUSALS = {401, 403}
 _SSE_SILENCE_SECONDS = 7 * 24 * 3600
 
 # The SDK's client would log URLs and a server's raw output, secrets and all, to stderr.
@@ -44,8 +45,15 @@ async def client_of(
             client = new_client(stdio_client(_parameters(filled), log))
             yield await stack.enter_async_context(client)
             return
+        statuses: set[int] = set()
+
+        async def note_status(response: httpx2.Response) -> None:
+            statuses.add(response.status_code)
+
         http = httpx2.AsyncClient(
-            headers=filled.headers, timeout=httpx2.Timeout(seconds, read=None)
+            headers=filled.headers,
+            timeout=httpx2.Timeout(seconds, read=None),
+            event_hooks={"response": [note_status]},
         )
         await stack.enter_async_context(http)
         events = sse_client(filled.url, filled.headers, seconds, _SSE_SILENCE_SECONDS)
@@ -55,7 +63,14 @@ async def client_of(
         ]
         if filled.type == "sse":
             clients.reverse()
-        yield await _enter_either(stack, *clients)
+        try:
+            connected = await _enter_either(stack, *clients)
+        except Exception:
+            if refusals := statuses & _REFUSALS:  # the SDK's own message leaves the status out
+                message = f"it refused the credentials (HTTP {min(refusals)}); check its headers"
+                raise SksError(message, "server_error") from None
+            raise
+        yield connected
 
 
 async def _enter_either(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
