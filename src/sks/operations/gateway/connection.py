@@ -113,7 +113,9 @@ class Connection:
         """List the server's tools again, as they can change while it runs."""
         if self._client:
             with suppress(Exception):  # its next call reports the failure
-                self.tools = await asyncio.wait_for(self._offered(self._client), CONNECT_SECONDS)
+                # Not `wait_for`, which in Python 3.11 loses a cancellation that meets a failure.
+                async with asyncio.timeout(CONNECT_SECONDS):
+                    self.tools = await self._offered(self._client)
 
     async def _live(self) -> None:
         if flaw := self.server.flaw():
@@ -148,7 +150,7 @@ class Connection:
                 task.cancel()
 
     async def _follow(self) -> None:
-        while True:
+        while not self._closing.is_set():
             await self._outdated.wait()
             self._outdated.clear()
             before = self.tools
@@ -164,7 +166,7 @@ class Connection:
             client.protocol_version in MODERN_PROTOCOL_VERSIONS and tools and tools.list_changed
         ):
             return
-        while True:
+        while not self._closing.is_set():
             with suppress(Exception):  # the stream was lost, and is opened again
                 async with client.listen(tools_list_changed=True) as events:
                     self._outdated.set()  # it may have changed while nothing listened
