@@ -83,3 +83,18 @@ async def test_a_server_that_hangs_fails_only_its_own_calls(monkeypatch):
         finally:
             await mounts.close()
             web.kill()
+
+
+async def test_a_cancelled_listing_stays_cancelled_when_the_server_dies_just_then(mounts):
+    await mounts.load(["a"])
+    connected = mounts._connections["a"]
+
+    async def die_as_it_is_cancelled(client):
+        asyncio.get_running_loop().call_soon(listing.cancel)
+        await asyncio.sleep(0)
+        raise ConnectionError
+
+    connected._offered = die_as_it_is_cancelled
+    listing = asyncio.create_task(connected.relist())
+    await asyncio.wait([listing])
+    assert listing.cancelled()
