@@ -54,7 +54,7 @@ def measure_index(sks: str) -> None:
         "first sync": run(sks, "sync").seconds,
         "unchanged sync": median_seconds(sks, "sync", times=3),
     }
-    name = json.loads(run(sks, "list", "--json").output)[0]["name"]
+    name = json.loads(run(sks, "search", "image").output)[0]["name"]
     for command in (*QUICK_COMMANDS, ["show", name]):
         print(f"{' '.join(command)[:50]}: {starts(sks, *command):.1f} starts")
     group = next(Path("skills").rglob("SKILL.md"), Path("skills/x/y")).parent.parent
