@@ -11,8 +11,7 @@ from sks.skills.additions import Addition
 from sks.skills.agent_settings import AgentSettings
 from sks.skills.agents import Agent
 from sks.skills.listing import listing
-from sks.skills.locations import Loaded
-from sks.skills.switches import State, Switches, switch_for
+from sks.skills.switches import Switches
 
 WORTHWHILE_TOKENS = 2000
 
@@ -33,12 +32,13 @@ def planned(library: Library, agent: Agent, keep: Sequence[str]) -> Adoption:
         return Adoption(keeps_listing=reason, taken_back=earlier)
     everything = library.located().loaded_by(agent, library.config())
     loaded = [one for one in everything if one.scope != "project"]  # the same from any folder
-    now = listing(agent, loaded, _SwitchesAfter(agent, []))
+    users_switches = Switches(agent, None, AgentSettings())
+    now = listing(agent, loaded, users_switches)
     pays = now.tokens > WORTHWHILE_TOKENS or now.dropped_descriptions > 0
     if not (pays or switching.recorded(agent)):
         return Adoption(keeps_listing=f"it costs only about {now.tokens:,} tokens")
     switches = switching.planned(library, agent, keep=keep, by_setup=True)
-    after = listing(agent, loaded, _SwitchesAfter(agent, switches))
+    after = listing(agent, loaded, users_switches.after(add=switches, drop=[]))
     return Adoption(switches, tokens_saved=max(0, now.tokens - after.tokens))
 
 
@@ -50,18 +50,3 @@ def _why_no_suggestions(agent: Agent) -> str | None:
     if not shutil.which(launch.program(in_project=False)):
         return "there is no sks program for the hook to run"
     return None
-
-
-class _SwitchesAfter(Switches):
-    """The user's switches as they will be once some more are set."""
-
-    def __init__(self, agent: Agent, more: Sequence[Addition]) -> None:
-        super().__init__(agent, None, AgentSettings())
-        self._agent = agent
-        self._places = {switch.place for switch in more}
-
-    def state_of(self, loaded: Loaded) -> State:
-        may_be_new = self._places and loaded.scope == "user"
-        if may_be_new and switch_for(self._agent, loaded, "adopt").place in self._places:
-            return "adopted"
-        return super().state_of(loaded)
