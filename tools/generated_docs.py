@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sks.agents import AGENTS, Agent
 from sks.cli.app import COMMANDS, root_command
-from sks.skills.agents import AGENTS, Agent
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 INTRODUCTION = """\

@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from sks import SksError
-from sks.skills import agents
+from sks import SksError, agents
 
 
 def test_no_two_agents_share_a_name():

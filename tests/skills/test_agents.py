@@ -3,8 +3,8 @@ import os
 import pytest
 from support import git, listed, skill
 
-from sks import Library, SksError
-from sks.skills import agent_roots, agents
+from sks import Library, SksError, agents
+from sks.skills import agent_roots
 from sks.storage.links import links_in_skill_folders
 
 

@@ -3,8 +3,7 @@ import json
 import pytest
 from support import skill, write
 
-from sks import Library
-from sks.skills import agents
+from sks import Library, agents
 
 LONG = "word " * 199 + "word"
 

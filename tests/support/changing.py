@@ -2,11 +2,12 @@
 
 import json
 
+from sks.operations.connect.adopt.request import Request
+from sks.operations.connect.adopt.request import adopt as adopt_skills
+
 from sks import Library
 from sks.operations.author.remove import remove_named
 from sks.operations.author.restore import restore as restore_named
-from sks.operations.connect.adopt.request import Request
-from sks.operations.connect.adopt.request import adopt as adopt_skills
 from sks.operations.install.add import Selection
 from sks.operations.install.add import add as add_source
 from sks.operations.install.installer import Options

@@ -13,6 +13,7 @@ from sks.base import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 MISSING = 0
@@ -94,6 +95,22 @@ def save_if_possible(kind: str, name: str, value: Any) -> None:
             save(os.path.join(folder, name), value)
         except OSError:
             pass
+
+
+def saved(kind: str, name: str) -> Iterator[Any]:
+    """Yield what `save_if_possible` saved under this name, from each place that has it whole."""
+    for path in readable(kind, name):
+        try:
+            yield load(path)
+        except DamagedError:
+            pass
+
+
+def still_hold(variables: dict[str, str | None], stamps: dict[str, int]) -> bool:
+    """Tell whether the environment variables and files behind a cached answer are unchanged."""
+    if any(os.environ.get(variable) != value for variable, value in variables.items()):
+        return False
+    return list(map(stamp, stamps)) == list(stamps.values())
 
 
 def readable(*parts: str) -> list[str]:

@@ -1,4 +1,6 @@
-"""Makes a skill's text safe to show."""
+"""Makes a skill's text safe to show, to a person or to a model."""
+
+from sks.base import lean_json
 
 CONTROLS = [
     *range(9),
@@ -9,6 +11,8 @@ CONTROLS = [
 ]
 _VISIBLE = dict.fromkeys(CONTROLS, "\ufffd")
 _LINE_ENDS = {10: "\\n", 13: "\\r", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+# An angle bracket could close the tag around a hook's text, and agents attach the file at an `@`.
+_AGENTS_SIGNS = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>@"}
 
 
 def printable(text: str) -> str:
@@ -18,6 +22,13 @@ def printable(text: str) -> str:
 
 def one_line(value: object) -> str:
     return " ".join(printable(str(value)).split())
+
+
+def quoted(text: str, limit: int | None = None) -> str:
+    """Return the start of a text for a model: one JSON string, with nothing that can't be seen."""
+    line = text if text.isprintable() else " ".join(text.split())
+    visible = "".join(filter(str.isprintable, line[:limit]))
+    return lean_json.dumps(visible, compact=True).translate(_AGENTS_SIGNS)
 
 
 def log_line(text: str) -> str:

@@ -32,13 +32,13 @@ def own_tags(context: Context) -> list[str]:
 
 
 def agents() -> list[str]:
-    from sks.skills.agents import AGENTS
+    from sks.agents import AGENTS
 
     return _plain(agent.name for agent in AGENTS)
 
 
 def agents_with_hook() -> list[str]:
-    from sks.skills.agents import AGENTS
+    from sks.agents import AGENTS
 
     return _plain(agent.name for agent in AGENTS if agent.hook)
 

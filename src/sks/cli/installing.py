@@ -50,7 +50,8 @@ def _outcome_lines(outcome: "Outcome") -> list[str]:
     if outcome.commit:
         heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
     files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
-    return [heading, *files]
+    links = [] if outcome.error else [f"  Linked {link}" for link in outcome.links]
+    return [heading, *files, *links]
 
 
 def _totals_line(summary: "Summary") -> str:

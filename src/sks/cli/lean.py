@@ -57,6 +57,7 @@ def _positive(text: str) -> int | None:
 _JSON = dict.fromkeys(["--json", "-j"], Option("as_json"))
 _PATH = {"--path": Option("only", convert=str, repeatable=True)}
 _TAG = {"--tag": Option("tags", convert=str, repeatable=True)}
+_AGENT = {"--agent": Option("agent", convert=str)}
 _SEMANTIC = {"--semantic": Option("semantic"), "--no-semantic": Option("semantic", sets=False)}
 
 COMMANDS = {
@@ -68,6 +69,7 @@ COMMANDS = {
             "--body": Option("body"),
             "--explain": Option("explain"),
             **_SEMANTIC,
+            **_AGENT,
             **_TAG,
             **_JSON,
             **_PATH,
@@ -76,7 +78,7 @@ COMMANDS = {
     ),
     "suggest": LeanCommand(
         lean_commands.suggest,
-        {"--explain": Option("explain"), **_SEMANTIC, **_JSON, **_PATH},
+        {"--explain": Option("explain"), **_SEMANTIC, **_AGENT, **_JSON, **_PATH},
         words="words",
     ),
     "show": LeanCommand(
@@ -85,6 +87,7 @@ COMMANDS = {
             **dict.fromkeys(["--section", "-s"], Option("section", convert=str)),
             "--max-lines": Option("max_lines", convert=_positive),
             "--file": Option("file", convert=str),
+            **_AGENT,
             **_JSON,
             **_PATH,
         },

@@ -24,9 +24,10 @@ def search(
     body: bool = False,
     explain: bool = False,
     semantic: bool | None = None,
+    agent: str | None = None,
     as_json: bool = False,
 ) -> int:
-    hits = out.library().search(
+    hits = out.library(agent).search(
         # This is enough to be over the limit in any encoding, if the text is.
         _text_of(words, 2 * MAX_QUERY_BYTES + 4),
         limit,
@@ -41,11 +42,27 @@ def search(
 
 
 def suggest(
-    words: list[str], *, explain: bool = False, semantic: bool | None = None, as_json: bool = False
+    words: list[str],
+    *,
+    explain: bool = False,
+    semantic: bool | None = None,
+    agent: str | None = None,
+    as_json: bool = False,
 ) -> int:
     prompt = _text_of(words, _MAX_PROMPT_BYTES)
-    hits = out.library().suggest(prompt, explain=explain, semantic=semantic)
-    out.emit([hit.explained() if explain else hit.rated() for hit in hits], compact=as_json)
+    library = out.library(agent)
+    if not explain:
+        out.emit([hit.rated() for hit in library.suggest(prompt, semantic=semantic)], as_json)
+        return 0
+    from sks.operations.hook.trial import Trial
+
+    trial = Trial(library, prompt, semantic)
+    out.emit([hit.explained() for hit in trial.suggested], compact=as_json)
+    for hit in trial.near_misses:
+        lack = "Only three are suggested" if hit.is_sure_enough else f"It needs {hit.threshold:g}"
+        out.notice(f"Near miss: {hit.skill.name}, with {hit.grounds()}. {lack}.")
+    if not trial.suggested and not trial.near_misses:
+        out.notice("No skill shares a word with the request. `sks triggers add` teaches one.")
     return 0
 
 
@@ -60,11 +77,12 @@ def show(
     section: str = "full",
     max_lines: int | None = None,
     file: str | None = None,
+    agent: str | None = None,
     as_json: bool = False,
 ) -> int:
     from sks.operations.browse.show import Excerpt, for_person
 
-    library = out.library()
+    library = out.library(agent)
     view = for_person(library, name)
     if as_json:
         excerpt = Excerpt(part_of(view, section, file), max_lines)

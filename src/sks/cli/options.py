@@ -41,6 +41,18 @@ Agents = Annotated[
         autocompletion=completion.agents,
     ),
 ]
+NoAgents = Annotated[
+    bool, Option("--no-agents", help="Don't link it into the agents that you have set up.")
+]
+ForAgent = Annotated[
+    str | None,
+    Option(
+        "--agent",
+        metavar="NAME",
+        help="Only what this agent may be offered.",
+        autocompletion=completion.agents,
+    ),
+]
 
 
 def has_terminal() -> bool:

@@ -88,9 +88,9 @@ def emit(value: Any, compact: bool = False) -> None:
     write(sys.stdout, text + "\n")
 
 
-def library() -> Library:
+def library(agent: str | None = None) -> Library:
     """Return a library that reports to this terminal."""
-    return Library(paths=only_paths or None, notify=notice, progress=progress)
+    return Library(paths=only_paths or None, agent=agent, notify=notice, progress=progress)
 
 
 def progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:

@@ -1,73 +1,91 @@
-"""Prints `sks status` for people."""
+"""Prints `sks status` for people, within 80 columns."""
 
+import textwrap
 import time
+from collections.abc import Iterator
 
+from sks.base import places
+from sks.base.display import one_line
+from sks.base.paths import is_inside
 from sks.base.prose import count
-from sks.cli import out, tables
+from sks.cli import out
 from sks.cli.findings import nearby
-from sks.operations.browse.status import AgentStatus, Status
+from sks.operations.browse.agent_status import AgentStatus
+from sks.operations.browse.status import Status
 
+_WIDTH = 80
+_LABEL_WIDTH = 12
 _SECONDS_IN = {"day": 24 * 60 * 60, "hour": 60 * 60, "minute": 60}
-_CONNECTED = {True: "yes", False: "no", None: "-"}
 
 
 def show(status: Status) -> None:
     index = status.search_index
+    place = _short(index.path) if index.path else "memory"
     megabytes = index.bytes / (1 << 20)
-    place = index.path or "memory"
-    out.say(f"Project   {status.project}")
-    out.say(f"Library   {count(status.skills, 'skill')}, {_problems(status)}")
-    out.say(f"Index     {megabytes:.1f} MB, checked {_ago(index.age_seconds)}, in {place}")
+    _row("Project", _short(status.project))
+    _row("Library", f"{count(status.skills, 'skill')}, {_problems(status)}")
+    _row("Index", f"{megabytes:.1f} MB, checked {_ago(index.age_seconds)}, in {place}")
     if status.roots:
         out.say("")
-        rows = [(nearby(root.path), root.scope, root.owner, root.skills) for root in status.roots]
-        tables.show(["Folder", "Scope", "Of", "#Skills"], rows)
+        out.say("Skills in each folder")
+    for root in status.roots:
+        _row(f"{root.skills:>10,}", f"{_short(nearby(root.path))} ({root.scope}, {root.owner})")
+    for agent in status.agents:
+        out.say("")
+        out.say(agent.agent.title)
+        for label, text in _rows_of(agent):
+            _row(f"  {label}", text)
     if status.agents:
         out.say("")
-        _show_agents(status.agents)
+        out.say("Tokens are estimates of what is added to every conversation.")
+
+
+def _rows_of(agent: AgentStatus) -> Iterator[tuple[str, str]]:
+    listing = agent.listing
+    summary = f"{count(listing.skills, 'skill')}, {count(listing.tokens, 'token')}"
+    if listing.names_only and listing.skills:
+        summary += ", by name alone"
+    elif listing.dropped_descriptions:
+        summary += f", {listing.dropped_descriptions:,} without a description"
+    yield "Listing", summary
+    if listing.heaviest and not listing.names_only:
+        yield "Heaviest", ", ".join(f"{name} ({tokens})" for name, tokens in listing.heaviest)
+    for name, skills, tokens in listing.plugins:
+        yield "Plugin", f"{name}: {count(skills, 'skill')}, {count(tokens, 'token')}"
+    if agent.cost.menu_tokens:
+        yield "Menu", count(agent.cost.menu_tokens, "token")
+    if agent.server == "installed":
+        yield "Server", f"connected, {count(agent.cost.server_tokens, 'token')}"
+    if agent.hook == "installed":
+        fired = agent.hook_fired
+        yield "Hook", f"fired {_ago(time.time() - fired)}" if fired else "installed, never fired"
+    for remedy in dict.fromkeys(fault.remedy for fault in agent.faults):
+        yield from (("Fault", fault.cause) for fault in agent.faults if fault.remedy == remedy)
+        yield "To fix", remedy
+
+
+def _row(label: str, text: str) -> None:
+    indent = " " * _LABEL_WIDTH
+    lines = textwrap.wrap(
+        one_line(text),
+        _WIDTH,
+        initial_indent=label.ljust(_LABEL_WIDTH),
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
+    for line in lines:
+        out.say(line)
+
+
+def _short(path: str) -> str:
+    home = places.home()
+    return "~" + path.removeprefix(home) if is_inside(path, home) else path
 
 
 def _problems(status: Status) -> str:
     if status.errors:
         return f"{count(status.errors, 'error')} (`sks check` lists errors and warnings)"
     return "no errors (`sks check` also looks for warnings)"
-
-
-def _show_agents(agents: list[AgentStatus]) -> None:
-    columns = ["Agent", "Connected", "Hook", "#Skills", "#Tokens", "#Dropped", "Heaviest"]
-    tables.show(columns, map(_row, agents))
-    out.say("")
-    out.say("Tokens estimates what the agent's list of skills costs in every conversation.")
-    if any(agent.listing.dropped_descriptions for agent in agents):
-        out.say("Dropped counts the descriptions that don't fit under the agent's cap.")
-    for agent in agents:
-        if agent.listing.names_only and agent.listing.skills:
-            out.say(f"{agent.agent} lists skills by name, with no description.")
-    if any(agent.hook == "missing" or agent.connected is False for agent in agents):
-        out.say("`sks setup` connects agents, installs the hook, and shortens long lists.")
-
-
-def _row(agent: AgentStatus) -> list[object]:
-    listing = agent.listing
-    return [
-        agent.agent,
-        _CONNECTED[agent.connected],
-        _hook(agent),
-        listing.skills,
-        listing.tokens,
-        listing.dropped_descriptions,
-        ", ".join(f"{skill.name} ({skill.tokens})" for skill in listing.heaviest),
-    ]
-
-
-def _hook(agent: AgentStatus) -> str:
-    if agent.hook is None:
-        return "-"
-    if agent.hook != "installed":
-        return agent.hook.replace("_", " ")
-    if agent.hook_fired is None:
-        return "never fired"
-    return f"fired {_ago(time.time() - agent.hook_fired)}"
 
 
 def _ago(seconds: float) -> str:

@@ -18,10 +18,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from sks.base.progress import Progress
+    from sks.library.sight import Sight
     from sks.search.hit import Hit
     from sks.search.ranking.meaning import Meaning
-    from sks.skills.agents import Agent
-    from sks.skills.listing import Listing
     from sks.skills.locations import Locations
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
@@ -30,13 +29,17 @@ if TYPE_CHECKING:
 
 MAX_QUERY_BYTES = 64 * 1024
 MAX_SUGGESTIONS = 3
+THRESHOLD_IN_SIGHT = 0.8
+"""The confidence that a suggestion needs if the model has the skill's name before it anyway."""
 
 
 class Library:
     """The skills that can be seen from one folder. It may be kept, and shared between threads.
 
     `paths` replaces every scan path, and defaults to `SKS_PATHS`. `scope` narrows the library to
-    the `project`'s folders or the `user`'s. `notify` gets each notice once.
+    the `project`'s folders or the `user`'s. `notify` gets each notice once. With an `agent`, it
+    searches, suggests and gets only what that agent may be offered, and the project's config
+    governs only the project's folders.
     """
 
     def __init__(
@@ -45,6 +48,7 @@ class Library:
         paths: AnyPath | Sequence[AnyPath] | None = None,
         *,
         scope: str | None = None,
+        agent: str | None = None,
         notify: Callable[[str], object] | None = None,
         progress: Progress | None = None,
     ) -> None:
@@ -55,6 +59,7 @@ class Library:
         self.project = places.find_project(self.start)
         self.paths = _absolute(paths)
         self.scope = scope
+        self.agent = agent
         self.progress = progress or _no_progress
         self._notify = notify
         self._said: set[str] = set()
@@ -69,7 +74,9 @@ class Library:
 
     def config(self) -> Config:
         """Return the settings as they are now."""
-        config = Config(None if self.scope == "user" else self.project, self.paths, self.start)
+        project = None if self.scope == "user" else self.project
+        for_agent = self.agent is not None and self.scope is None
+        config = Config(project, self.paths, self.start, for_agent=for_agent)
         if self.scope == "project" and not self.paths:
             config.keep_to_project()
         for warning in config.warnings:
@@ -106,7 +113,8 @@ class Library:
         meaning = self._meaning(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            request = Request(ParsedQuery(snapshot, query), tags, disabled, body)
+            withheld = () if self.agent is None else self._sight(config, snapshot).withheld
+            request = Request(ParsedQuery(snapshot, query), tags, disabled, body, withheld)
             hits = _existing(lambda most: answers.search(request, most, meaning), config, wanted)
             if rated or explain:
                 answers.rate(request, hits, meaning)
@@ -132,17 +140,22 @@ class Library:
     ) -> list[Hit]:
         """Return the skills that a prompt needs, the surest first, or none.
 
-        A skill's confidence must reach the `threshold`, which is by default the configured one.
+        A skill's confidence must reach the `threshold`, which is by default the hit's own.
         """
         from sks.search import answers
 
         config = self.config()
-        least = config.suggest_threshold if threshold is None else threshold
         meaning = self._meaning(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            hits = answers.likeliest(snapshot, prompt, meaning, explain)
-            sure = [hit for hit in hits if (hit.confidence or 0) >= least]
+            sight = None if self.agent is None else self._sight(config, snapshot)
+            withheld = sight.withheld if sight else ()
+            sure = []
+            for hit in answers.likeliest(snapshot, prompt, meaning, explain, withheld):
+                hit.skill = sight.version_of(hit.skill) if sight else hit.skill
+                hit.threshold = _threshold_for(hit.skill, config, sight)
+                if hit.is_sure_enough if threshold is None else (hit.confidence or 0) >= threshold:
+                    sure.append(hit)
             return _existing(lambda most: sure[:most], config, _checked(limit) or MAX_SUGGESTIONS)
 
         return self._index.answer(
@@ -169,7 +182,12 @@ class Library:
 
     def get(self, reference: AnyPath) -> Skill:
         """Return the skill to read. Of several with one name it takes the winner, and says so."""
-        winner, *others = self.indexed_under(reference) or self.find(reference)
+        skills = self.indexed_under(reference) or self.find(reference)
+        if self.agent is not None:
+            skills = list(filter(self.sight().offers, skills))
+        if not skills:
+            raise SksError(f"{reference} is not for a model to load here.", "skill_not_found")
+        winner, *others = skills
         different = [skill.path for skill in others if skill.digest != winner.digest]
         if different:
             self.notify(f"Using {winner.path}, which shadows {', '.join(different)}.")
@@ -218,15 +236,16 @@ class Library:
 
         return Locations(self.skills(), self.aliases())
 
-    def listing(self, agent: Agent, located: Locations | None = None) -> Listing:
-        """Return what an agent sends of its skills. With several agents, pass `located()` in."""
-        from sks.skills.agent_settings import AgentSettings
-        from sks.skills.listing import listing
-        from sks.skills.switches import Switches
-
+    def sight(self) -> Sight:
+        """Return what the library's agent has before it, and may be offered."""
         config = self.config()
-        loaded = (located or self.located()).loaded_by(agent, config)
-        return listing(agent, loaded, Switches(agent, config.project, AgentSettings()))
+        return self._index.answer(config, lambda index: self._sight(config, index), thorough=False)
+
+    def offered(self, skills: list[Skill]) -> list[Skill]:
+        """Return those that the agent may be offered, and of identical copies the first."""
+        from sks.library.catalog import served
+
+        return list(filter(self.sight().offers, served(skills)))
 
     def problems(self) -> list[Problem]:
         """Return what is wrong with the files in scope, by path."""
@@ -248,6 +267,11 @@ class Library:
         if meaning is not None:
             meaning.prepare(snapshot)
         return snapshot
+
+    def _sight(self, config: Config, snapshot: Snapshot) -> Sight:
+        from sks.library import sight
+
+        return sight.of(self.agent or sight.ANY_AGENT, config, snapshot)
 
     def _meaning(self, config: Config, semantic: bool | None) -> Meaning | None:
         """Return the stage that ranks by meaning, if it is asked for or else configured."""
@@ -272,6 +296,13 @@ def _absolute(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
         paths = [paths]
     absolute = (os.path.abspath(os.path.expanduser(path)) for path in paths if path)
     return list(dict.fromkeys(absolute))
+
+
+def _threshold_for(skill: Skill, config: Config, sight: Sight | None) -> float:
+    """Return the confidence that a suggestion needs. A model chooses better than a guess does."""
+    if sight and sight.shows(skill) and not config.is_set("suggest_threshold"):
+        return THRESHOLD_IN_SIGHT
+    return config.suggest_threshold
 
 
 def _checked(limit: int | None) -> int | None:

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from sks.base import cache
 from sks.library import Library
+from sks.library.sight import ANY_AGENT
 
 WAIT_SECONDS = 2.0
 
 
 def start_and_wait_briefly(folder: str) -> None:
-    """Sync the library that is seen from a folder. The process stays off the network."""
+    """Sync the library that agents see from a folder. The process stays off the network."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, folder],  # -P: import nothing from the project
         stdin=subprocess.DEVNULL,
@@ -30,7 +31,7 @@ def _sync_unless_under_way(folder: str) -> None:
 
     from sks.search.index import store
 
-    library = Library(folder)
+    library = Library(folder, agent=ANY_AGENT)
     name = cache.name_for(store.index_key(library.config()))
     index_folder = cache.writable("indexes", name)
     if index_folder is None:

@@ -40,9 +40,9 @@ class FreshIndex:
         `thorough` looks at every file first. `holds` checks an answer against the disk afterwards.
         """
         ttl = config.cache_ttl_seconds
-        snapshot = store.open_newest(store.index_key(config), self._open)
+        snapshot = self._newest(config)
         try:
-            if snapshot and snapshot.is_fresh(ttl, thorough):
+            if snapshot and self._is_fresh(snapshot, ttl, thorough):
                 answer = ask(snapshot)
                 if holds is None or not ttl or holds(snapshot, answer):
                     self._keep(config, snapshot)
@@ -62,6 +62,12 @@ class FreshIndex:
             config, self._progress, self._open, lambda _: False, rebuild=rebuild, must_save=True
         )
         return self._keep(config, refreshed.snapshot)
+
+    def _newest(self, config: Config) -> Snapshot | None:
+        return store.open_newest(store.index_key(config), self._open)
+
+    def _is_fresh(self, snapshot: Snapshot, ttl: float, thorough: bool) -> bool:
+        return snapshot.is_fresh(ttl, thorough)
 
     def _refreshed(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
         from sks.base.prose import count

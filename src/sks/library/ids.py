@@ -7,7 +7,6 @@ from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.prose import did_you_mean
 from sks.library import Library, lookup
-from sks.library.catalog import served
 from sks.skills.document import Document
 from sks.skills.skill import Root, Skill
 
@@ -49,7 +48,11 @@ class Ids:
             document = Document.of(skills[0])
             if not document.header.disabled:
                 return document
-        others = [skill.name for skill in served(self.library.skills()) if skill not in skills]
+        others = [
+            skill.name
+            for skill in self.library.offered(self.library.skills())
+            if skill not in skills
+        ]
         hint = did_you_mean(reference, others)
         message = f"No skill is {reference!r}.{hint} Call search_skills for an id."
         raise SksError(message, "skill_not_found")
@@ -63,7 +66,7 @@ class Ids:
         by_folder = [skill for skill in at_path if os.path.basename(skill.root) == label]
         found = by_label or by_folder or lookup.named(skills, reference)
         found = found or lookup.of_plugin(self.library, skills, reference)
-        return served([skill for skill in found if os.path.exists(skill.path)])
+        return self.library.offered([skill for skill in found if os.path.exists(skill.path)])
 
     def _unused(self, wanted: str) -> str:
         label = wanted

@@ -1,7 +1,8 @@
 """A library for a caller that can't wait: it builds nothing itself, and downloads nothing.
 
 When the index is out of date, another process renews it. If that takes long, the answer comes from
-the index as it is, and by words alone while the vectors are missing.
+the index as it is, and by words alone while the vectors are missing. It lives for one
+event, so it looks at the settings and the index only once.
 """
 
 from __future__ import annotations
@@ -15,16 +16,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from sks.library.sight import Sight
     from sks.search.index.snapshot import Snapshot
     from sks.search.ranking.meaning import Meaning
     from sks.skills.config import Config
 
 
 class ImpatientLibrary(Library):
-    def __init__(self, start: str | None) -> None:
-        super().__init__(start)
+    def __init__(self, start: str | None, agent: str) -> None:
+        super().__init__(start, agent=agent)
         self._has_started_sync = False
         self._index = _IndexBuiltElsewhere(self, self._sync_once)
+        self._config = super().config()
+        self._sights: dict[Snapshot, Sight] = {}
+
+    def config(self) -> Config:
+        return self._config
+
+    def _sight(self, config: Config, snapshot: Snapshot) -> Sight:
+        if snapshot not in self._sights:
+            self._sights[snapshot] = super()._sight(config, snapshot)
+        return self._sights[snapshot]
 
     def _meaning(self, config: Config, semantic: bool | None) -> Meaning | None:
         if not config.semantic:
@@ -53,6 +65,12 @@ class _IndexBuiltElsewhere(FreshIndex):
     def __init__(self, library: Library, sync: Callable[[], None]) -> None:
         super().__init__(library.notify, library.progress)
         self._sync_elsewhere = sync
+
+    def _newest(self, config: Config) -> Snapshot | None:
+        return self._open or super()._newest(config)
+
+    def _is_fresh(self, snapshot: Snapshot, ttl: float, thorough: bool) -> bool:
+        return snapshot is self._open or super()._is_fresh(snapshot, ttl, thorough)
 
     def _refreshed(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
         self._sync_elsewhere()

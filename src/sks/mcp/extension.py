@@ -15,7 +15,6 @@ from mcp.server import Server
 
 from sks.base.errors import SksError
 from sks.library import Library, lookup
-from sks.library.catalog import served
 from sks.skills import bundle
 from sks.skills.header import DISABLED_KEY
 from sks.skills.skill import Skill
@@ -92,7 +91,7 @@ class Extension:
 
     def _page(self, cursor: str | None) -> wire.ListSkillsResult:
         """Return one page. The cursor is the last name given out, so a change skips nothing."""
-        skills = served(self.library.skills(thorough=not cursor))
+        skills = self.library.offered(self.library.skills(thorough=not cursor))
         last_given = cursor or ""
         names = sorted({skill.name for skill in skills if skill.folder and skill.name > last_given})
         listed = []
@@ -106,7 +105,7 @@ class Extension:
         """Return the catalog of the skill that a URI leads into."""
         for thorough in (False, True):
             namesakes = lookup.named(self.library.skills(thorough=thorough), _name_in(uri))
-            for published in _published(served(namesakes)):
+            for published in _published(self.library.offered(namesakes)):
                 if f"{uri}/".startswith(f"skill://{published.prefix}/"):
                     return published.catalog
         raise _unknown(uri)

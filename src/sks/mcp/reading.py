@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from sks.library import Library, catalog
-from sks.library.catalog import served
 from sks.library.ids import Ids
 from sks.mcp import replies
 from sks.mcp.replies import PAGE_ITEMS, CategoryListing, Details, File, Results
@@ -35,7 +34,9 @@ class ReadingTools:
         ids = Ids(self.library)
         if not query.strip():
             size = min(limit or PAGE_ITEMS, PAGE_ITEMS)
-            skills, paging = replies.page(served(self.library.skills(tags or ())), offset, size)
+            skills, paging = replies.page(
+                self.library.offered(self.library.skills(tags or ())), offset, size
+            )
             return Results(count=len(skills), results=replies.summaries(ids, skills), **paging)
 
         size = min(limit or ids.config.search_limit, PAGE_ITEMS)
@@ -52,7 +53,7 @@ class ReadingTools:
 
     def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:
         """Browse one level of categories, such as "ops/cloud". Prefer search_skills."""
-        level = catalog.level(served(self.library.skills()), path)
+        level = catalog.level(self.library.offered(self.library.skills()), path)
         items, paging = replies.page([*level.categories, *level.skills], offset)
         skills = [item for item in items if isinstance(item, Skill)]
         return CategoryListing(

@@ -1,18 +1,22 @@
 """Assembles the server: which tools it has, and which of them answers a call."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import ListenHandler
 from pydantic import BaseModel
 
-from sks import __version__
+from sks import __version__, agents
+from sks.agents.settings import table_at
 from sks.base.errors import SksError, explained
 from sks.formats.tool_schema import Tool
 from sks.library import Library
+from sks.library.sight import ANY_AGENT
 from sks.mcp.definitions import definition_of, result_of
 from sks.mcp.extension import Extension
 from sks.mcp.gateways import Context, Gateways
@@ -21,14 +25,15 @@ from sks.mcp.reading import ReadingTools
 from sks.mcp.replies import Reply
 from sks.mcp.running import RunningTools
 from sks.mcp.writing import WritingTools
+from sks.operations.connect import server_policy
 from sks.operations.connect.server_policy import Permissions
 
 INSTRUCTIONS = (
-    "The user has a library of skills: instructions and scripts for particular tasks. Before you "
-    "start a task, call search_skills with a few words about it. If a result fits, read it with "
-    'get_skill_details (section="full") and follow it.'
+    "Finds and reads the user's skills. If none that you were shown fits a task, try search_skills."
 )
 
+_GREETINGS = ("initialize", "server/discover")
+_CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 _MAX_MESSAGE = 4000
 
 
@@ -36,6 +41,7 @@ class SkillServer(Server[Any]):
     """The MCP server, over whichever transport."""
 
     def __init__(self, library: Library, allowed: Permissions) -> None:
+        self._library = library
         self._allowed = allowed
         self._gateways = Gateways(allowed.shared, library.notify)
         super().__init__(
@@ -47,6 +53,7 @@ class SkillServer(Server[Any]):
             on_subscriptions_listen=ListenHandler(self._gateways.bus),
             get_tool_input_schema=lambda _: None,
         )
+        self.middleware.append(self._with_menu)
         Extension(library).install(self)
         self._own_tools = {tool.name: tool for tool in map(Tool, _functions(library, allowed))}
         self._own_definitions = [definition_of(tool) for tool in self._own_tools.values()]
@@ -58,6 +65,17 @@ class SkillServer(Server[Any]):
     async def close(self) -> None:
         """Unload the servers that clients have loaded."""
         await self._gateways.close()
+
+    async def _with_menu(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Learn which agent the client is, and add the menu to the instructions that it gets."""
+        if not self._library.agent and not self._allowed.shared:
+            agent = agents.calling_itself(_client_name(ctx.params))
+            self._library.agent = agent.name if agent else ANY_AGENT
+        result = await call_next(ctx)
+        is_greeting = ctx.method in _GREETINGS and isinstance(result, dict)
+        if is_greeting and (menu := await asyncio.to_thread(server_policy.menu, self._library)):
+            return dict(result or {}, instructions=f"{INSTRUCTIONS}\n{menu}")
+        return result
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         tools = list(self._own_definitions)
@@ -90,6 +108,12 @@ class SkillServer(Server[Any]):
             message = f"There is no tool {name[:_MAX_MESSAGE]!r}. List the tools again."
             raise MCPError(types.INVALID_PARAMS, message, data={"error": "unknown_tool"})
         return reply
+
+
+def _client_name(params: Any) -> str:
+    """Return what a client calls itself, in the older or the newer protocol."""
+    info = table_at(params, "clientInfo") or table_at(params, "_meta", _CLIENT_INFO)
+    return str(info.get("name"))
 
 
 def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any]]:

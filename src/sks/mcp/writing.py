@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from sks.base.errors import SksError, UsageError, explained
 from sks.library import Library
-from sks.library.catalog import served
 from sks.library.ids import Ids
 from sks.mcp import replies
 from sks.mcp.reading import Offset
@@ -71,7 +70,8 @@ class WritingTools:
             metadata=metadata or {},
             folders=[folder for folder, is_wanted in wanted.items() if is_wanted],
         )
-        made = create.create(self.library, draft, local=self.library.scope == "project")
+        is_local = self.library.scope == "project"
+        made = create.create(self.library, draft, local=is_local, no_agents=True)
         return CreatedReply(
             skill_path=made.path,
             skill_dir=os.path.dirname(made.path),
@@ -109,7 +109,7 @@ class WritingTools:
 
     def _list_flawed(self, ids: Ids, offset: int) -> Tagged:
         allowed = allowed_tags.load(ids.config)
-        skills = served(self.library.skills())
+        skills = self.library.offered(self.library.skills())
         flawed = [
             skill for skill in skills if allowed_tags.issues(skill.tags, allowed, wants_tags=True)
         ]

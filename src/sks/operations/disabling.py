@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sks import agents
+from sks.agents.agent import Agent, Loaded
+from sks.agents.settings import AgentSettings
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.operations.author import marks
 from sks.operations.connect import ledger
-from sks.skills import additions, agents
+from sks.skills import additions
 from sks.skills.additions import Addition
-from sks.skills.agent_settings import AgentSettings
-from sks.skills.agents import Agent
-from sks.skills.locations import Loaded
 from sks.skills.skill import Skill
-from sks.skills.switches import Switches, switch_for
+from sks.skills.switches import Switches
 from sks.storage import writing
 from sks.storage.shelf import Shelf
 
@@ -73,25 +73,30 @@ class _View:
         self, agent: Agent, project: str, loaded: list[Loaded], results: dict[str, Switched]
     ) -> None:
         self.agent = agent
-        self.switches = Switches(agent, project, AgentSettings())
+        self._settings = AgentSettings(project)
+        self.switches = Switches(agent, self._settings)
         self.chosen: list[tuple[Loaded, Switched]] = []
         self.off_by_user: dict[str, str | None] = {}
         """For each chosen skill's path, the file in which the user has switched it off, if any."""
         self._project = project
-        self._other_names: set[str] = set()
+        self._keys_of_others: set[str] = set()
         for one in loaded:
             if result := results.get(os.path.realpath(one.path)):
                 self.chosen.append((one, result))
                 self.off_by_user[result.path] = self.switches.off_by_user_in(one)
             elif not one.skill.disabled_by_header:
-                self._other_names.add(one.skill.name.lower())
+                self._keys_of_others.update(agent.switch_keys(one))
 
     def hide(self, dry_run: bool) -> None:
-        if self.agent.obeys_disabled_flag:
-            return
         wanted = []
         for loaded, result in self.chosen:
-            if reason := self._why_not_hidden(loaded):
+            if self.agent.obeys_disabled_flag:
+                if loaded.plugin:
+                    result.warnings.append(
+                        f"{result.name} is in the plugin {loaded.plugin}, whose next version will "
+                        f"be enabled again. You can disable the plugin in {self.agent.title}."
+                    )
+            elif reason := self._why_not_hidden(loaded):
                 result.warnings.append(f"{self.agent.title} may still list {result.name}: {reason}")
             elif not self.switches.off_by_user_in(loaded):
                 wanted.append((loaded, result))
@@ -104,37 +109,35 @@ class _View:
                 result.warnings.append(
                     f"{result.name} is switched off in {where}. Change it there."
                 )
-        if self.agent.switches and not self.agent.obeys_disabled_flag:
-            self._change(self.chosen, is_hiding=False, dry_run=dry_run)
+        self._change(self.chosen, is_hiding=False, dry_run=dry_run)
 
     def _why_not_hidden(self, loaded: Loaded) -> str | None:
-        if self.agent.switches is None:
+        switch = self.agent.switch_that_hides(loaded, self._settings)
+        if switch is None:
             return "sks knows no switch there."
         if self.switches.off_by_user_in(loaded):
             return None
         if self.switches.has_switch(loaded) and self.switches.state_of(loaded) == "listed":
             return "a switch in its settings turns it on."
-        if self._goes_by_name() and loaded.skill.name.lower() in self._other_names:
+        if switch.key in self._keys_of_others:
             return "its switch would also hide another skill of that name."
         return None
 
-    def _goes_by_name(self) -> bool:
-        return self.agent.switches is not None and self.agent.switches.style == "disabled"
-
-    def _switch(self, loaded: Loaded) -> Addition:
-        """Return the skill's switch. One by name stays in the project whose skill it is for."""
-        switch = switch_for(self.agent, loaded, "disable")
-        if self._goes_by_name() and loaded.scope == "project":
-            switch.path = Shelf(self._project).confined(
-                self.agent.settings_files(self._project)[-1]
-            )
-        return switch
+    def _switches_of(
+        self, chosen: list[tuple[Loaded, Switched]]
+    ) -> Iterator[tuple[Addition, Switched]]:
+        for loaded, result in chosen:
+            if switch := self.agent.switch_that_hides(loaded, self._settings):
+                if switch.setting.path != self.agent.settings_files(self._settings)[0]:
+                    Shelf(self._project).confined(switch.setting.path)
+                name = loaded.skill.name
+                yield Addition.of(switch.setting, self.agent.name, "disable", skill=name), result
 
     def _change(
         self, chosen: list[tuple[Loaded, Switched]], is_hiding: bool, dry_run: bool
     ) -> None:
         try:
-            switches = [(self._switch(loaded), result) for loaded, result in chosen]
+            switches = list(self._switches_of(chosen))
             changed = _apply([switch for switch, _ in switches], is_hiding, dry_run)
         except SksError as error:
             verb = "list" if is_hiding else "hide"

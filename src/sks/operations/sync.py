@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from sks.library import Library
+from sks.library.sight import ANY_AGENT
+from sks.search.index.store import index_key
 from sks.skills.problem import Problem
 
 
@@ -25,6 +27,11 @@ class Synced(NamedTuple):
 def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Synced:
     """Look at every file now. A strict run raises if there is neither a skill nor a problem."""
     snapshot = library.sync(rebuild)
+    for_agents = Library(library.start, library.paths, agent=ANY_AGENT)
+    if index_key(for_agents.config()) != snapshot.state.key:
+        for_agents.sync(
+            rebuild
+        )  # the project's config does not limit what agents get of the user's
     state, problems = snapshot.state, snapshot.problems()
     has_own_problems = not all(problem.foreign for problem in problems)
     if strict and not state.skill_count and not has_own_problems:

@@ -10,12 +10,13 @@ from sks.search.ranking.request import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from sks.search.hit import Hit
     from sks.search.index.snapshot import Snapshot
     from sks.search.ranking.meaning import Meaning
 
 _SUGGESTION_POOL = 12
-_END_CHARACTERS = 1000
 
 
 def search(request: Request, limit: int, meaning: Meaning | None) -> list[Hit]:
@@ -25,17 +26,36 @@ def search(request: Request, limit: int, meaning: Meaning | None) -> list[Hit]:
     return meaning.rank(request, limit)
 
 
-def likeliest(snapshot: Snapshot, prompt: str, meaning: Meaning | None, explain: bool) -> list[Hit]:
-    """Return the skills that a prompt most likely needs, with their confidence, one to a name."""
-    hits = []
-    for passage in _passages(prompt):
-        request = Request(ParsedQuery(snapshot, passage, with_guesses=False))
-        found = _likeliest_for(request, meaning)
-        if explain:
-            explain_all(request, found)
-        hits += found
-    hits.sort(key=lambda hit: -(hit.confidence or 0))
-    return list(first_by(hits, lambda hit: hit.skill.name).values())
+def likeliest(
+    snapshot: Snapshot,
+    text: str,
+    meaning: Meaning | None,
+    explain: bool,
+    withheld: Collection[bytes] = (),
+) -> list[Hit]:
+    """Return the skills that a prompt most likely needs, with their confidence, one to a name.
+
+    Those that it plainly asks for come first, and then the guesses.
+    """
+    from sks.search.prompt import Prompt
+    from sks.search.ranking import confidence, mentions
+
+    prompt = Prompt(text)
+    requests = [
+        Request(ParsedQuery(snapshot, passage, with_guesses=False), withheld=withheld)
+        for passage in prompt.passages()
+    ]
+    guesses = [hit for request in requests for hit in _guesses(request, meaning, explain)]
+    guesses.sort(key=lambda hit: -(hit.confidence or 0))
+    asked_for = mentions.asked_for(requests[0], prompt, guesses)
+    best_guesses = first_by(guesses, lambda hit: hit.skill.path)
+    for hit in asked_for:
+        guess = best_guesses.get(hit.skill.path)
+        hit.score = guess.score if guess else 0.0
+        hit.confidence = max(confidence.SURE, confidence.from_evidence(hit.score))
+    if explain:
+        explain_all(requests[0], asked_for)
+    return list(first_by(asked_for + guesses, lambda hit: hit.skill.name).values())
 
 
 def explain_all(request: Request, hits: list[Hit]) -> None:
@@ -45,18 +65,7 @@ def explain_all(request: Request, hits: list[Hit]) -> None:
         explain(request, hit)
 
 
-def _passages(prompt: str) -> list[str]:
-    """Return the prompt's start and end as one text, and its first and last lines by themselves.
-
-    A person's own words stand before or after what they paste, and would drown in it.
-    """
-    prompt = prompt.strip()
-    start, end = prompt[:_END_CHARACTERS], prompt[-_END_CHARACTERS:]
-    whole = prompt if len(prompt) <= 2 * _END_CHARACTERS else f"{start}\n{end}"
-    return list(dict.fromkeys([whole, start.partition("\n")[0], end.rpartition("\n")[2]]))
-
-
-def _likeliest_for(request: Request, meaning: Meaning | None) -> list[Hit]:
+def _guesses(request: Request, meaning: Meaning | None, explain: bool) -> list[Hit]:
     from sks.search.ranking import confidence
 
     hits = confidence.by_words(request, _SUGGESTION_POOL)
@@ -64,9 +73,10 @@ def _likeliest_for(request: Request, meaning: Meaning | None) -> list[Hit]:
         hits = meaning.with_evidence(request, hits, _SUGGESTION_POOL)
     for hit in hits:
         hit.confidence = confidence.from_evidence(hit.score)
-    named = name_stages.exact_name(request, 1) if request.query.has_content_words else []
-    rate(request, named, meaning)
-    return name_stages.winners_first(request, hits) + named
+    hits = name_stages.winners_first(request, hits)
+    if explain:
+        explain_all(request, hits)
+    return hits
 
 
 def rate(request: Request, hits: list[Hit], meaning: Meaning | None) -> None:
@@ -81,5 +91,5 @@ def rate(request: Request, hits: list[Hit], meaning: Meaning | None) -> None:
         rated = meaning.with_evidence(request, rated, 2 * len(hits), among)
     evidence = {hit.skill.path: hit.score for hit in rated}
     for hit in hits:
-        least = confidence.NAMED if hit.match == NAME else 0.0
+        least = confidence.SURE if hit.match == NAME else 0.0
         hit.confidence = max(least, confidence.from_evidence(evidence.get(hit.skill.path, 0.0)))

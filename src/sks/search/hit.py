@@ -13,6 +13,11 @@ EVERY_WORD = "every word"
 NEAR_NAME = "near name"
 SOME_WORDS = "some words"
 MEANING = "meaning"
+# Only a suggestion has one of these.
+TRIGGER = "trigger"
+FILE_TYPE = "file type"
+
+_WORDS_NAMED = 8
 
 
 class Hit:
@@ -29,10 +34,16 @@ class Hit:
         self.contested = contested
         """Whether a different skill in another scope has the same name."""
         self.confidence: float | None = None
+        self.threshold = 0.0
+        """For a suggestion, the confidence that it needs."""
         self.terms: list[dict[str, Any]] = []
 
     def __repr__(self) -> str:
         return f"<Hit {self.skill.name!r} {self.match} {self.score}>"
+
+    @property
+    def is_sure_enough(self) -> bool:
+        return (self.confidence or 0) >= self.threshold
 
     def fits(self, threshold: float) -> bool:
         """Tell whether a rated hit answers a search well.
@@ -40,6 +51,16 @@ class Hit:
         Keywords give too little evidence for a high confidence, so a hit that has them all fits.
         """
         return self.match in (NAME, EVERY_WORD, NEAR_NAME) or (self.confidence or 0) >= threshold
+
+    def grounds(self) -> str:
+        """Return a phrase that gives an explained hit's confidence, and what that rests on."""
+        words = list(dict.fromkeys(term["word"] for term in self.terms))
+        reason = ", ".join(f'"{word}"' for word in words[:_WORDS_NAMED]) or "likeness alone"
+        if len(words) > _WORDS_NAMED:
+            reason += f" and {len(words) - _WORDS_NAMED} more"
+        if self.match in (NAME, TRIGGER, FILE_TYPE):
+            reason = f"its {self.match}"
+        return f"confidence {self.confidence:g}, by {reason}"
 
     def explained(self) -> dict[str, Any]:
         """Return the record that `search --explain` prints."""

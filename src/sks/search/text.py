@@ -160,6 +160,11 @@ def starts_key(name_words: list[str]) -> str:
     return "starts:" + " ".join(sorted(word[:2] for word in name_words))
 
 
+def trigger_key(request: str) -> str:
+    """Return a key that a request has whatever its letter case and punctuation."""
+    return "trigger:" + (" ".join(words(request)) or request)
+
+
 def _humps(part: str) -> list[str]:
     """Split camelCase. `PDFReader` has two words; `PDFs` and `iOS` have one."""
     if part[1:].islower() or part.isupper() or part.isdigit():

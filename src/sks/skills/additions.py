@@ -6,10 +6,11 @@
 import json
 from typing import Any, Literal
 
+from sks.agents.settings import Setting
 from sks.base import places, records
 from sks.base.records import AbsolutePath, Record, Versioned
 
-Purpose = Literal["server", "hook", "adopt", "disable"]
+Purpose = Literal["server", "hook", "budget", "adopt", "disable"]
 
 
 class Addition(Record):
@@ -26,6 +27,15 @@ class Addition(Record):
     skill: str | None = None
     """The name of the skill that a switch is for."""
     by_setup: bool = False
+
+    @classmethod
+    def of(cls, setting: Setting, agent: str, purpose: Purpose, **more: Any) -> "Addition":
+        return cls(agent=agent, purpose=purpose, **setting._asdict(), **more)
+
+    @property
+    def hides_skill(self) -> bool:
+        """Whether it is a switch by which the agent loses the whole skill."""
+        return self.skill is not None and self.value != "name-only"
 
     @property
     def place(self) -> tuple[str, tuple[str, ...], str]:
@@ -49,9 +59,13 @@ class AdditionsFile(Versioned):
     made_folders: list[AbsolutePath] = []
     """The folders that were made to hold those files, or bridge skills."""
     kept_listed: list[str] = []
-    """The names of the skills that the user has told `adopt` to leave alone."""
+    """The names of the skills that were given to `--except`, and so keep their descriptions."""
     bridges: dict[AbsolutePath, str] = {}
     """The bridge skills that `sks setup` installed, each with the name of its agent."""
+
+    def agents_set_up(self) -> set[str]:
+        """Return the names of the agents to which `sks setup` added something."""
+        return {one.agent for one in self.additions if one.by_setup} | set(self.bridges.values())
 
 
 def load() -> AdditionsFile:

@@ -6,11 +6,11 @@
 import os
 from typing import NamedTuple
 
+from sks import agents
+from sks.agents.agent import Agent
+from sks.agents.settings import AgentSettings
 from sks.base import places
 from sks.base.paths import is_inside, lineage
-from sks.skills import agents, plugins
-from sks.skills.agent_settings import AgentSettings
-from sks.skills.agents import Agent
 from sks.skills.skill import Root
 
 
@@ -27,7 +27,7 @@ class Discovery(NamedTuple):
 def discover(start: str | None, project: str | None) -> Discovery:
     """Return the agents' folders of the user, of plugins, and from `start` up to the git root."""
     probe = _Probe()
-    settings = AgentSettings()
+    settings = AgentSettings(project)
     candidates = []
     for agent in agents.AGENTS:
         candidates += [Root(path, "user", agent.name) for path in agent.own_user_folders()]
@@ -35,11 +35,11 @@ def discover(start: str | None, project: str | None) -> Discovery:
             paths = agent.own_project_folders(folder)
             if paths and _counts_in_projects(agent, probe):
                 candidates += [Root(path, "project", agent.name) for path in paths]
-    for plugin, path in plugins.skill_folders(project, settings):
-        candidates.append(Root(path, "plugin", "claude-code", plugin))
+        for plugin, path in agent.plugin_folders(settings):
+            candidates.append(Root(path, "plugin", agent.name, plugin))
     return Discovery(
         roots=[root for root in candidates if probe.exists(root.path)],
-        variables=[*agents.VARIABLES, plugins.CACHE_VARIABLE],
+        variables=agents.VARIABLES,
         present=sorted(probe.present),
         missing=sorted(probe.missing),
         stamps=settings.stamps,

@@ -63,7 +63,7 @@ class Skill:
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
-        "header_triggers", "stored_triggers", "switched_off", "off_in",
+        "header_triggers", "waits_for_paths", "stored_triggers", "switched_off",
     )  # fmt: skip
 
     def __init__(
@@ -80,9 +80,9 @@ class Skill:
         digest: bytes,
         stamp: int,
         header_triggers: Sequence[str] = (),
+        waits_for_paths: bool = False,
         stored_triggers: Sequence[str] = (),
         switched_off: bool = False,
-        off_in: tuple[str, ...] = (),
     ) -> None:
         self.name = name
         self.description = description
@@ -96,11 +96,11 @@ class Skill:
         self.digest = digest
         self.stamp = stamp
         self.header_triggers = tuple(header_triggers)
+        self.waits_for_paths = waits_for_paths
+        """Whether its header has `paths`, so that it is listed only once such a file is touched."""
         self.stored_triggers = tuple(stored_triggers)
         self.switched_off = switched_off
         """Whether the user has switched it off in every agent that has it."""
-        self.off_in = off_in
-        """The names of the agents in which the user has switched it off."""
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
@@ -137,5 +137,5 @@ class Skill:
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
-            self.header_triggers, self.stored_triggers, self.switched_off, self.off_in,
+            self.header_triggers, self.waits_for_paths, self.stored_triggers, self.switched_off,
         )  # fmt: skip

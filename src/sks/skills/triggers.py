@@ -2,7 +2,7 @@
 
 The user's file is in the data folder, and a project's is beside its config. Each keeps triggers
 under a skill's name and a hash of its description, so they count only for the skill that they were
-written for.
+written for. Those that the user taught one by one hold whatever the description.
 """
 
 import json
@@ -26,6 +26,8 @@ class TriggerFile(Versioned):
     Only the user's file has this. It serves every project, and a name alone does not tell a skill
     whose description changed from another project's skill of that name.
     """
+    taught: dict[str, dict[str, list[str]]] | None = None
+    """The triggers from `sks triggers add`, by the skill's name and then by whose skill it is."""
 
     def current(self, skill: Skill) -> list[str]:
         """Return the triggers that were written for the skill's description as it is now."""
@@ -33,6 +35,17 @@ class TriggerFile(Versioned):
         if not by_description:
             return []
         return bounded_triggers(by_description.get(description_hash(skill), []))
+
+    def taught_to(self, skill: Skill, in_projects_file: bool) -> list[str]:
+        owner = _owner_of(skill, in_projects_file)
+        return bounded_triggers((self.taught or {}).get(skill.name, {}).get(owner, []))
+
+    def set_taught(self, skill: Skill, in_projects_file: bool, triggers: list[str]) -> None:
+        taught = self.taught or {}
+        by_owner = taught.pop(skill.name, {}) | {_owner_of(skill, in_projects_file): triggers}
+        if kept := {key: own for key, own in by_owner.items() if own}:
+            taught[skill.name] = kept
+        self.taught = taught or None
 
     def put(self, skill: Skill, triggers: Iterable[str]) -> None:
         self.skills.setdefault(skill.name, {})[description_hash(skill)] = bounded_triggers(triggers)
@@ -51,6 +64,16 @@ class TriggerFile(Versioned):
     def set_users(self, name: str, key: str, paths: Iterable[str]) -> None:
         self.used_by = self.used_by or {}
         self.used_by.setdefault(name, {})[key] = sorted(set(paths))
+
+
+def _owner_of(skill: Skill, in_projects_file: bool) -> str:
+    """Return what tells a skill from its namesakes, and stays when it is edited or updated.
+
+    The user's file serves every project, so there a project's skill is known by its path.
+    """
+    if skill.scope != "project":
+        return "user"
+    return "project" if in_projects_file else skill.path
 
 
 def description_hash(skill: Skill) -> str:

@@ -2,10 +2,11 @@
 
 import os
 
+from sks import agents
 from sks.base import places
 from sks.base.firsts import first_by
-from sks.base.paths import lineage, link_text
-from sks.skills import agent_roots, agents
+from sks.base.paths import link_text
+from sks.skills import agent_roots
 
 
 def points_to(link: str, target: str) -> bool:
@@ -42,17 +43,9 @@ class LinkIndex:
 
     def __init__(self, paths: list[str]) -> None:
         self._to: dict[str, list[str]] = {}
-        self._into: dict[str, list[str]] = {}
         for link in first_by(filter(os.path.islink, paths), real_place).values():
-            target, *above = lineage(target_of(link))
-            self._to.setdefault(target, []).append(link)
-            for folder in above:
-                self._into.setdefault(folder, []).append(link)
+            self._to.setdefault(target_of(link), []).append(link)
 
     def to(self, path: str) -> list[str]:
         """Return the links that lead straight to the path."""
         return self._to.get(real_place(path), [])
-
-    def into(self, folder: str) -> list[str]:
-        """Return the links that lead to something below the folder."""
-        return self._into.get(real_place(folder), [])

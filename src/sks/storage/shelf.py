@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from sks import agents
 from sks.base import places, records
 from sks.base.errors import SksError, UsageError
 from sks.base.firsts import first_by
 from sks.base.paths import is_inside, relative
-from sks.skills import agents
 from sks.skills.scan import read
 from sks.skills.scan.ignore import pruned_by_name
 from sks.storage import lockfile, receipts

@@ -124,7 +124,10 @@ class SetAdoptions(_Step):
 
 
 class Adopt(_Step):
-    """Moves a skill out of an agent's folder, and points the links to it at the new place."""
+    """Moves a skill out of an agent's folder, and points the links to it at the new place.
+
+    No command plans this step. An unfinished job from an earlier release may hold it.
+    """
 
     kind: Literal["adopt"] = "adopt"
     move: Adoption

@@ -5,9 +5,9 @@ import pytest
 from support import found, skill, sks, sks_json, tree_of, write
 from support.changing import adopt
 
-from sks import Library, SksError
+from sks import Library, SksError, agents
 from sks.operations.connect.adopt import switching
-from sks.skills import agents, bridge
+from sks.skills import bridge
 
 FOLDERS = {"claude-code": ".claude", "codex": ".codex", "gemini": ".gemini"}
 

@@ -5,9 +5,8 @@ import sys
 import pytest
 from support import sks, write
 
-from sks import SksError
+from sks import SksError, agents
 from sks.operations.connect import hook_command, hook_entry, launch
-from sks.skills import agents
 
 CLAUDE = agents.named("claude")
 THEIRS = {"type": "command", "command": "echo theirs"}

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 from support import sks, sks_json, write
 
-from sks import Library, SksError
+from sks import Library, SksError, agents
 from sks.formats import jsonc
 from sks.mcp.server import SkillServer
 from sks.operations.connect import launch, mcp_entry
 from sks.operations.connect.server_policy import Permissions
-from sks.skills import agents
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SKS, global_config, script, skill, sks, write
 
-from sks import Library
+from sks import Library, agents
 from sks.base import lean_json
 from sks.operations.hook import event, memory
-from sks.skills import agents
 
 PROMPT = "extract the tables from this pdf"
 DESCRIPTION = "Extract text and tables from PDF files"

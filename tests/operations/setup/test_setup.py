@@ -8,12 +8,12 @@ import tomllib
 import pytest
 from support import SKS, skill, sks, sks_json, tree_of, write
 
-from sks import Library
+from sks import Library, agents
 from sks.formats import jsonc
 from sks.operations.connect import hook_entry, mcp_entry
 from sks.operations.setup.apply import set_up
 from sks.operations.setup.undo import undo
-from sks.skills import agents, bridge
+from sks.skills import bridge
 
 THREE = ["claude-code", "codex", "gemini"]
 LONG = "Does one particular thing, and says so at some length. " * 18

@@ -1,4 +1,4 @@
-"""The command that takes skills out of agents' listings."""
+"""The command that takes single skills' descriptions out of a listing."""
 
 import shlex
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +10,7 @@ from sks.cli import completion, out
 from sks.cli.options import DryRun, Json, Yes, complete_skill, consent, report
 
 if TYPE_CHECKING:
-    from sks.operations.connect.adopt.plan import Plan
+    from sks.operations.connect.adopt import Plan
     from sks.skills.additions import Addition
 
 
@@ -30,30 +30,27 @@ def adopt(
         Option(
             "--except",
             metavar="SKILL",
-            help="Keep it listed, from now on. Repeatable.",
+            help="Keep its description, from now on. Repeatable.",
             autocompletion=complete_skill,
         ),
     ] = None,
-    move: Annotated[
-        bool, Option("--move", help="Move the folders, as for an agent without switches.")
-    ] = False,
-    undo: Annotated[bool, Option("--undo", help="List adopted skills again.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Put adopted skills back as they were.")] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> int:
-    """Take skills out of an agent's listing, where they cost context, and serve them from sks.
+    """Have Claude Code list some skills by name alone. `sks setup` shortens the whole listing.
 
-    Example: sks adopt --agent claude-code --except commit-style
+    Example: sks adopt pdf xlsx
     """
-    from sks.operations.connect.adopt import request
-    from sks.operations.connect.adopt.plan import Plan
+    from sks.operations.connect import adopt as adopting
+    from sks.operations.connect.adopt import Plan
 
     def confirm(plan: Plan) -> None:
         consent(f"{_changes(plan, 'Adopt', 'Relist')}? That {_effect(plan)}.", yes)
 
-    asked = request.Request(names or [], agent, keep or [], move, undo)
-    result = request.adopt(out.library(), asked, show=_preview, confirm=confirm, dry_run=dry_run)
+    asked = adopting.Request(names or [], agent, keep or [], undo)
+    result = adopting.adopt(out.library(), asked, show=_preview, confirm=confirm, dry_run=dry_run)
     if not isinstance(result, Plan):
         line = f"Finished the interrupted `sks {shlex.join(result.command)}`."
         report(result.record(), [line], as_json, dry_run=False)
@@ -68,8 +65,8 @@ def adopt(
 def _preview(plan: "Plan") -> None:
     _print_switches("loses the switches of", plan.dropped_switches)
     _print_switches("gets switches for", plan.new_switches)
-    for move in plan.moves:
-        out.notice(f"  {move.old_path} -> {move.new_path}")
+    for move in plan.moving_back:
+        out.notice(f"  {move.target} -> {move.origin}")
     for path, reason in (plan.left_listed | plan.skipped).items():
         out.notice(f"  {path} stays: {reason}")
     for warning in plan.warnings:
@@ -89,7 +86,7 @@ def _outcome(plan: "Plan") -> list[str]:
         return ["No listing changed."]
     lines = [f"{_changes(plan, 'Adopted', 'Relisted')}, which {_effect(plan)}."]
     if plan.adopted:
-        lines.append("`sks setup` lets the agent find them; `sks adopt --undo` lists them again.")
+        lines.append("Their names stay listed. `sks adopt --undo` brings the descriptions back.")
     return lines
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from sks.base.errors import UsageError
 from sks.cli import completion, lean_commands, out
 from sks.cli.commands import run
-from sks.cli.options import Json, SkillName, Tags
+from sks.cli.options import ForAgent, Json, SkillName, Tags
 
 Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
 Semantic = Annotated[bool | None, Option("--semantic/--no-semantic", help="Also go by meaning.")]
@@ -23,6 +23,7 @@ def search(
     body: Annotated[bool, Option("--body", help="Also admit matches in the body alone.")] = False,
     explain: Explain = False,
     semantic: Semantic = None,
+    agent: ForAgent = None,
     as_json: Json = False,
 ) -> int:
     """Print the best skills for a query, as JSON.
@@ -37,6 +38,7 @@ def search(
         body=body,
         explain=explain,
         semantic=semantic,
+        agent=agent,
         as_json=as_json,
     )
 
@@ -45,13 +47,16 @@ def suggest(
     words: Annotated[list[str], Argument(help="A prompt, or - to read it from standard input.")],
     explain: Explain = False,
     semantic: Semantic = None,
+    agent: ForAgent = None,
     as_json: Json = False,
 ) -> int:
     """Print the skills that a prompt needs, at most three and often none, as JSON.
 
     Example: sks suggest "the disk is full again, what is eating it?"
     """
-    return lean_commands.suggest(words, explain=explain, semantic=semantic, as_json=as_json)
+    return lean_commands.suggest(
+        words, explain=explain, semantic=semantic, agent=agent, as_json=as_json
+    )
 
 
 def hook(
@@ -60,7 +65,7 @@ def hook(
         Argument(help="claude-code, codex or gemini.", autocompletion=completion.agents_with_hook),
     ],
 ) -> int:
-    """Add suggestions to an agent's prompt. The agent runs it, with its event on standard input.
+    """Give an agent the menu, or suggestions. The agent runs it, with its event on stdin.
 
     Example: sks hook claude-code < event.json
     """
@@ -136,6 +141,7 @@ def show(
     remote: Annotated[
         bool, Option("--remote", help="SKILL is a source, such as owner/repo@skill.")
     ] = False,
+    agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
     """Print a skill, a section of it, or one of its files.
@@ -143,8 +149,12 @@ def show(
     Example: sks show git_log --section summary
     """
     if not remote:
-        lean_commands.show(name, section=section, max_lines=max_lines, file=file, as_json=as_json)
+        lean_commands.show(
+            name, section=section, max_lines=max_lines, file=file, agent=agent, as_json=as_json
+        )
         return
+    if agent:
+        raise UsageError("--agent is for your own skills, so it can't go with --remote.")
     from sks.operations.browse.show import Excerpt, SkillView
     from sks.operations.install import preview, sources
 

@@ -8,7 +8,7 @@ from sks.base.display import one_line
 from sks.base.errors import UsageError
 from sks.cli import out
 from sks.cli.installing import Force, install_options, report_summary
-from sks.cli.options import Agents, DryRun, Json, Local, Yes
+from sks.cli.options import Agents, DryRun, Json, Local, NoAgents, Yes
 
 if TYPE_CHECKING:
     from sks.skills.source.offer import Offer
@@ -70,6 +70,7 @@ def add(
     ] = None,
     local: Local = False,
     agents: Agents = None,
+    no_agents: NoAgents = False,
     force: Force = False,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -83,7 +84,7 @@ def add(
     from sks.operations.install.add import add as add_source
     from sks.operations.install.choice import offered
 
-    selection = Selection(names or [], agents or [], local, subdir, as_name)
+    selection = Selection(names or [], agents or [], local, subdir, as_name, no_agents)
     options = install_options(yes, dry_run, force)
     if as_name is not None and (origin or only_list):
         raise UsageError("--as names one skill, so it goes with neither --from nor --list.")

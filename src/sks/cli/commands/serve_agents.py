@@ -7,13 +7,14 @@ from typer import Argument, Option
 
 from sks.base.errors import UsageError
 from sks.cli import completion, out
-from sks.cli.options import DryRun, Json, report
+from sks.cli.options import DryRun, ForAgent, Json, report
 
 
 def mcp(
     project: Annotated[
         str | None, Option(metavar="DIR", help="The project, if started elsewhere.")
     ] = None,
+    agent: ForAgent = None,
     read_only: Annotated[
         bool, Option("--read-only", help="Leave out the tools that write.")
     ] = False,
@@ -47,7 +48,8 @@ def mcp(
     os.environ.pop("SKS_MCP_TOKEN", None)  # the skills that it runs have no need of it
     switches = server_policy.Switches(read_only, offline, allow_run, allow_write, allow_servers)
     address = server_policy.Address(host, port, token, allow_host or []) if http else None
-    service = server_policy.plan(switches, address, project, out.only_paths or None, out.notice)
+    paths = out.only_paths or None
+    service = server_policy.plan(switches, address, project, paths, out.notice, agent)
     server = SkillServer(service.library, service.permissions)
     if address:
         from sks.mcp import http as over_http
@@ -74,9 +76,7 @@ def connect(
     skill: Annotated[
         bool, Option("--skill", help="Install a skill that teaches sks search instead.")
     ] = False,
-    hook: Annotated[
-        bool, Option("--hook", help="Install the hook that suggests skills instead.")
-    ] = False,
+    hook: Annotated[bool, Option("--hook", help="Install the hook instead.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -87,7 +87,7 @@ def connect(
     from sks.operations.connect import bridge_skill, hook_entry, mcp_entry
 
     if skill and hook:
-        raise UsageError("Pass either --skill or --hook. `sks setup` installs both.")
+        raise UsageError("Pass either --skill or --hook.")
     if skill:
         operation = bridge_skill.remove if remove else bridge_skill.add
     elif hook:
@@ -104,29 +104,39 @@ def connect(
 
 def export(
     shape: Annotated[
-        Literal["openai", "anthropic", "mcp", "prompt"], Option("--format", help="For which API.")
+        Literal["openai", "anthropic", "mcp", "prompt", "menu"],
+        Option("--format", help="openai, anthropic or mcp for tools; prompt; or menu."),
     ],
     query: Annotated[list[str] | None, Argument(help="Only the best matches for this.")] = None,
     limit: Annotated[
         int | None, Option("--limit", "-l", min=1, help="Most skills to print.")
     ] = None,
+    agent: ForAgent = None,
     as_json: Json = False,
 ) -> None:
-    """Print script skills as tool definitions, or all skills as a prompt block.
+    """Print script skills as tool definitions, all skills as a prompt block, or the menu.
 
     Example: sks export --format openai image
     """
+    from sks.library.sight import ANY_AGENT
     from sks.operations.connect.export import export_tools, prompt_block
 
     words = " ".join(query or [])
-    if shape != "prompt":
-        tools = export_tools(out.library(), shape, words, limit)
+    if shape == "menu":
+        if words or limit:
+            raise UsageError("The menu takes no query and no --limit. menu_tokens sets its size.")
+        _print_text("menu", out.library(agent or ANY_AGENT).sight().menu, as_json)
+    elif shape == "prompt":
+        _print_text("prompt", prompt_block(out.library(agent), words, limit), as_json)
+    else:
+        tools = export_tools(out.library(agent), shape, words, limit)
         out.emit(tools.definitions, compact=as_json)
         for warning in tools.warnings:
             out.notice(warning)
-        return
-    block = prompt_block(out.library(), words, limit)
+
+
+def _print_text(key: str, text: str, as_json: bool) -> None:
     if as_json:
-        out.emit({"prompt": block}, compact=True)
-    elif block:
-        out.document(block)
+        out.emit({key: text}, compact=True)
+    elif text:
+        out.document(text)

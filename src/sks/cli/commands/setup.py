@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 _PARTS = {
     "server": "the MCP server",
-    "hook": "the hook that suggests skills",
+    "hook": "the hook",
     "skill": "a skill that teaches it to search",
+    "budget": "a budget for its listing, which keeps every name",
 }
 
 
@@ -36,7 +37,7 @@ def setup(
         Option(
             "--except",
             metavar="NAME",
-            help="Keep this skill in the agents' listings. Repeatable.",
+            help="Always give the model this skill's description. Repeatable.",
             autocompletion=complete_skill,
         ),
     ] = None,
@@ -45,7 +46,7 @@ def setup(
     yes: Yes = False,
     as_json: Json = False,
 ) -> int:
-    """Make your agents find the right skill, and free the context that their listings take.
+    """Show your agents every skill's name, at the least cost in context.
 
     Example: sks setup --dry-run
     """
@@ -54,7 +55,7 @@ def setup(
 
     def confirm(plan: "Setup") -> None:
         if not yes:
-            for line in _lines(plan, undo, is_done=False):
+            for line in _lines(plan, is_done=False):
                 out.notice(line)
         consent("Make these changes?", yes)
 
@@ -66,42 +67,42 @@ def setup(
         result = apply.set_up(
             out.library(), names or [], keep=keep or [], confirm=confirm, dry_run=dry_run
         )
-    lines = [*_lines(result, undo, is_done=not dry_run), *_closing(result)]
+    lines = [*_lines(result, is_done=not dry_run), *_closing(result)]
     report(result.record(), lines, as_json, dry_run)
     if result.changed and not (yes or as_json or dry_run):
         _offer_triggers(result.lacking_triggers)
     return 1 if result.failed else 0
 
 
-def _lines(result: "Setup", undo: bool, is_done: bool) -> Iterator[str]:
+def _lines(result: "Setup", is_done: bool) -> Iterator[str]:
     if not result.agents:
         yield "Nothing to undo."
     for outcome in result.agents:
         yield outcome.agent.title
-        for line in _changes(outcome, undo, is_done):
+        for line in _changes(outcome, is_done):
             yield f"  {line}"
 
 
-def _changes(outcome: "Outcome", undo: bool, is_done: bool) -> Iterator[str]:
+def _changes(outcome: "Outcome", is_done: bool) -> Iterator[str]:
     def verb(planned: str, done: str) -> str:
         return done if is_done else planned
 
     if outcome.error:
         yield f"Failed: {outcome.error}"
         return
-    action = verb("Remove", "Removed") if undo else verb("Add", "Added")
-    for part in outcome.parts:
-        yield f"{action} {_PARTS[part]}"
-    if outcome.adopted:
-        skills = count(len(outcome.adopted), "skill")
-        saving = f"about {outcome.tokens_saved:,} tokens in each conversation"
-        yield f"{verb('Adopt', 'Adopted')} {skills}, which saves {saving}"
+    for part in outcome.added:
+        yield f"{verb('Add', 'Added')} {_PARTS[part]}"
+    for part in outcome.removed:
+        yield f"{verb('Remove', 'Removed')} {_PARTS[part]}"
     if outcome.listed_again:
         yield f"Put {count(len(outcome.listed_again), 'skill')} back in its listing"
     if not outcome.paths:
         yield "Nothing to change"
     if outcome.keeps_listing:
         yield f"It keeps its own listing, as {outcome.keeps_listing}"
+    if outcome.paths and outcome.tokens_saved:
+        change = "fewer" if outcome.tokens_saved > 0 else "more"
+        yield f"In all, about {abs(outcome.tokens_saved):,} {change} tokens in each conversation"
     for path in outcome.paths:
         yield f"File: {path}"
 

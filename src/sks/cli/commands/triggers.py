@@ -9,7 +9,7 @@ from typer import Argument, Option
 from sks.base.errors import SksError
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import DryRun, Json, Yes, complete_skill, consent, report
+from sks.cli.options import DryRun, Json, SkillName, Yes, complete_skill, consent, report
 
 if TYPE_CHECKING:
     from sks.operations.triggers.clear import Cleared
@@ -30,6 +30,47 @@ Skills = Annotated[
 Local = Annotated[
     bool, Option("--local", help="Use the project's own skills and its skillscripts.triggers.json.")
 ]
+Text = Annotated[list[str], Argument(metavar="TEXT", help="The request, as you would type it.")]
+
+
+@app.command()
+def add(
+    name: SkillName,
+    words: Text,
+    local: Local = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Teach a skill one request. It holds however the description changes.
+
+    Example: sks triggers add disk_check "my disk is full"
+    """
+    from sks.operations.triggers import teach
+
+    library = out.library()
+    result = teach.add(library, library.only(name), " ".join(words), local=local, dry_run=dry_run)
+    line = f"Added it to {result.files[0]}" if result.files else f"{result.name} has it already."
+    report(result.record(), [line], as_json, dry_run)
+
+
+@app.command()
+def remove(
+    name: SkillName,
+    words: Text,
+    local: Local = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Take one stored trigger from a skill."""
+    from sks.operations.triggers import teach
+
+    library = out.library()
+    result = teach.remove(
+        library, library.only(name), " ".join(words), local=local, dry_run=dry_run
+    )
+    report(result.record(), [f"Removed it from {file}" for file in result.files], as_json, dry_run)
 
 
 @app.command()

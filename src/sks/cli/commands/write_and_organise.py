@@ -11,6 +11,7 @@ from sks.cli.options import (
     DryRun,
     Json,
     Local,
+    NoAgents,
     SkillName,
     Yes,
     complete_skill,
@@ -48,6 +49,7 @@ def new(
     assets: Annotated[bool, Option("--assets", help="Also make assets/.")] = False,
     local: Local = False,
     agents: Agents = None,
+    no_agents: NoAgents = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
@@ -63,7 +65,9 @@ def new(
     wanted = {"scripts": scripts, "references": references, "assets": assets}
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
     draft = Draft(name, description, split_tags(tags or []), language, origin, folders=folders)
-    created = create(out.library(), draft, local=local, agents=agents or [], dry_run=dry_run)
+    created = create(
+        out.library(), draft, local=local, agents=agents or [], no_agents=no_agents, dry_run=dry_run
+    )
     lines = [f"Created {created.path}", *(f"Linked {link}" for link in created.links)]
     report(created.record(), lines, as_json, dry_run)
 
@@ -138,6 +142,7 @@ def link(
     folder: Annotated[str, Argument(help="A skill's folder, or a folder of skills.")],
     local: Local = False,
     agents: Agents = None,
+    no_agents: NoAgents = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
@@ -148,11 +153,19 @@ def link(
     """
     from sks.operations.author.link import link as link_folder
 
-    linked = link_folder(out.library(), folder, local=local, agents=agents or [], dry_run=dry_run)
+    linked = link_folder(
+        out.library(),
+        folder,
+        local=local,
+        agents=agents or [],
+        no_agents=no_agents,
+        dry_run=dry_run,
+    )
     lines = []
     for skill in linked.skills:
         label = "Linked" if skill.new else "Already linked:"
         lines.append(f"{label} {skill.link} -> {skill.target}")
+    lines += [f"Linked {link}" for link in linked.in_agents]
     report(linked.record(), lines, as_json, dry_run)
 
 

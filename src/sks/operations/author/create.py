@@ -13,6 +13,7 @@ from sks.operations.author import marks, new_markdown, new_script
 from sks.operations.author.draft import Draft, MainFile
 from sks.skills import header
 from sks.storage import receipts, writing
+from sks.storage.set_up_agents import SetUpAgents
 from sks.storage.shelf import Shelf
 
 
@@ -33,9 +34,13 @@ def create(
     *,
     local: bool = False,
     agents: Sequence[str] = (),
+    no_agents: bool = False,
     dry_run: bool = False,
 ) -> Created:
-    """Make a skill in the user's own folder or, if `local`, in the project's."""
+    """Make a skill in the user's own folder or, if `local`, in the project's.
+
+    It is linked into the `agents` and, unless `no_agents`, into those that have been set up.
+    """
     shelf = Shelf.of(library.project, local)
     if draft.is_script and (agents or draft.folders):
         raise UsageError("Only a SKILL.md can have folders of its own, or be given to an agent.")
@@ -46,11 +51,12 @@ def create(
     else:
         target = shelf.place_for_new(*draft.categories, main.skill_name)
         path = os.path.join(target, main.file_name)
-    _require_indexable(library, main.data, path)
+    found = _indexable_header(library, main.data, path)
+    set_up = SetUpAgents(shelf, library.notify, no_agents or draft.is_script)
 
     with writing.exclusively(dry_run):
         _require_free(library, shelf, main.skill_name, target)
-        links = shelf.agent_links(list(agents), target)
+        links = shelf.agent_links(set_up.for_skill(target, list(agents), found.disabled), target)
         created = Created(main.skill_name, path, draft.categories, links)
         if dry_run:
             return created
@@ -72,11 +78,12 @@ def _compose(library: Library, draft: Draft) -> MainFile:
     return new_markdown.compose(draft, original)
 
 
-def _require_indexable(library: Library, data: bytes, path: str) -> None:
+def _indexable_header(library: Library, data: bytes, path: str) -> header.Header:
     found, _ = header.read(textfile.decode(data), path)
     if found is None or len(data) > library.config().max_file_size:
         message = "The skill would be too large to index, or is not text."
         raise UsageError(message, "invalid_description")
+    return found
 
 
 def _require_free(library: Library, shelf: Shelf, name: str, target: str) -> None:

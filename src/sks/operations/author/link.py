@@ -15,6 +15,7 @@ from sks.skills.source.offer import Offer
 from sks.skills.trust import Grant
 from sks.storage import trash, writing
 from sks.storage.links import points_to
+from sks.storage.set_up_agents import SetUpAgents
 from sks.storage.shelf import Shelf
 
 
@@ -27,6 +28,8 @@ class LinkedSkill(NamedTuple):
 
 class Linked(NamedTuple):
     skills: list[LinkedSkill]
+    in_agents: list[str]
+    """The new links in agents' folders."""
 
     def record(self) -> dict[str, object]:
         return {"skills": [skill._asdict() for skill in self.skills]}
@@ -43,26 +46,31 @@ def link(
     *,
     local: bool = False,
     agents: Sequence[str] = (),
+    no_agents: bool = False,
     dry_run: bool = False,
 ) -> Linked:
     """Link all of the folder's skills or, if any name is taken, none."""
     shelf = Shelf.of(library.project, local)
     offers = _offers(library, shelf, folder)
+    set_up = SetUpAgents(shelf, library.notify, no_agents)
     with writing.exclusively(dry_run):
         skills: dict[str, LinkedSkill] = {}
         missing: list[_MissingLink] = []
+        in_agents: list[str] = []
         for offer in offers:
             skill = _plan(shelf, offer, skills)
             skills[skill.link] = skill
             if skill.new:
                 missing.append(_MissingLink(skill.link, skill.target))
             if offer.is_folder:
-                agent_links = shelf.agent_links(list(agents), skill.link)
-                missing += [_MissingLink(path, skill.link) for path in agent_links]
+                wanted = set_up.for_skill(skill.link, list(agents), offer.disabled)
+                for path in shelf.agent_links(wanted, skill.link):
+                    missing.append(_MissingLink(path, skill.link))
+                    in_agents.append(path)
         if not dry_run:
             _trust(shelf, [offer.unit for offer in offers])
             _make_links(shelf, missing)
-    return Linked(list(skills.values()))
+    return Linked(list(skills.values()), in_agents)
 
 
 def _offers(library: Library, shelf: Shelf, folder: str) -> list[Offer]:

@@ -3,12 +3,12 @@
 from pathlib import PurePath
 from typing import NamedTuple
 
+from sks import agents
+from sks.agents.agent import Agent
 from sks.base.firsts import first_by
 from sks.library import Library
-from sks.operations.browse.status import AgentStatus, agent_status
+from sks.operations.browse.agent_status import AgentStatus, agent_status
 from sks.operations.check import report
-from sks.skills import agents
-from sks.skills.agents import Agent
 from sks.skills.locations import Locations
 from sks.skills.problem import Problem
 from sks.skills.skill import Skill
@@ -23,13 +23,8 @@ class Weight(NamedTuple):
 
 
 class AgentOverview(NamedTuple):
-    title: str
     status: AgentStatus
     heaviest: list[Weight]
-
-    @property
-    def needs_setup(self) -> bool:
-        return self.status.connected is False or self.status.hook == "missing"
 
 
 class SkillProblem(NamedTuple):
@@ -67,13 +62,13 @@ def overview(library: Library, with_warnings: bool = False) -> Overview:
 
 
 def _of_agent(agent: Agent, library: Library, located: Locations) -> AgentOverview:
-    status = agent_status(agent, library, located)
+    status = agent_status(agent, library.config(), located)
     loaded = first_by(located.loaded_by(agent, library.config()), lambda one: one.skill.name)
     heaviest = [
         Weight(name, tokens, loaded[name].skill if name in loaded else None)
         for name, tokens in status.listing.heaviest
     ]
-    return AgentOverview(agent.title, status, heaviest)
+    return AgentOverview(status, heaviest)
 
 
 def _owner(path: str, by_path: dict[str, Skill]) -> Skill | None:

@@ -10,7 +10,6 @@ from sks.skills.skill import Skill
 
 _CANDIDATES = 50
 _QUOTED_CHARACTERS = 80
-_WORDS_NAMED = 8
 
 
 def findings(library: Library, skill: Skill, file: QueryFile) -> Iterator[Problem]:
@@ -45,7 +44,7 @@ def _outcome(skill: Skill, hits: list[Hit], threshold: float) -> str:
     """Say which skill won, and how far the expected one got."""
     if not hits or (hits[0].confidence or 0) < threshold:
         return f"No skill reached {threshold:g}. {_standing(skill, hits)}"
-    victory = f"{hits[0].skill.name} won with {_evidence(hits[0])}."
+    victory = f"{hits[0].skill.name} won with {hits[0].grounds()}."
     return victory if _place_of(skill, hits) == 0 else f"{victory} {_standing(skill, hits)}"
 
 
@@ -58,7 +57,7 @@ def _standing(skill: Skill, hits: list[Hit]) -> str:
     if place is None:
         return f"{skill.name} was not among the candidates."
     limit = f" Only {MAX_SUGGESTIONS} are suggested." if place >= MAX_SUGGESTIONS else ""
-    return f"{skill.name} came in place {place + 1} with {_evidence(hits[place])}.{limit}"
+    return f"{skill.name} came in place {place + 1} with {hits[place].grounds()}.{limit}"
 
 
 def _remedy(skill: Skill, hits: list[Hit]) -> str:
@@ -73,14 +72,6 @@ def _namesake(skill: Skill, hits: list[Hit]) -> Skill | None:
     """Return the different skill that was found under this one's name, if there is one."""
     namesakes = (hit.skill for hit in hits if hit.skill.name == skill.name)
     return next((other for other in namesakes if other.digest != skill.digest), None)
-
-
-def _evidence(hit: Hit) -> str:
-    words = list(dict.fromkeys(term["word"] for term in hit.terms))
-    reason = ", ".join(map(_quoted, words[:_WORDS_NAMED])) or "likeness alone"
-    if len(words) > _WORDS_NAMED:
-        reason += f" and {len(words) - _WORDS_NAMED} more"
-    return f"confidence {hit.confidence:g}, by {reason}"
 
 
 def _quoted(text: str) -> str:

@@ -6,16 +6,20 @@ It goes into the agent's folder in the `project` or, without one, into the user'
 import os
 from importlib import resources
 
+from sks import agents
+from sks.agents.agent import Agent
+from sks.agents.settings import user_path
 from sks.base import files, textfile
 from sks.base.errors import SksError, UsageError
 from sks.operations.connect import ledger
 from sks.operations.connect.change import Change
-from sks.skills import additions, agents, bridge
-from sks.skills.agents import Agent
+from sks.skills import additions, bridge
 from sks.storage import trash, writing
 from sks.storage.shelf import Shelf
 
 _MARK = b"installed-by: sks connect"
+LISTED_TOKENS = 60
+"""About what the skill adds to an agent's listing."""
 
 
 def add(agent: str, project: str | None, dry_run: bool = False) -> Change:
@@ -74,6 +78,16 @@ def uninstall(path: str) -> None:
     ledger.save(record)
 
 
+def remove_those_of_setup(agent: Agent, dry_run: bool) -> list[str]:
+    """Remove the agent's copies that `setup` installed, and return those that were still there."""
+    paths = [path for path, owner in additions.load().bridges.items() if owner == agent.name]
+    present = list(filter(is_ours, paths))
+    if not dry_run:
+        for path in paths:
+            uninstall(path)
+    return present
+
+
 def path_for(agent: Agent, project: str | None) -> str:
     """Return where the agent's copy goes. Of the user's folders, an unshared one is preferred."""
     folders = agent.project_folders(project) if project else unshared_folders(agent)
@@ -87,7 +101,7 @@ def path_for(agent: Agent, project: str | None) -> str:
 
 def unshared_folders(agent: Agent) -> list[str]:
     """Return the agent's own user folders, less the one that many agents read."""
-    shared = agents.user_path("~/.agents/skills")
+    shared = user_path("~/.agents/skills")
     return [folder for folder in agent.own_user_folders() if folder != shared]
 
 

@@ -8,10 +8,8 @@ import re
 import shutil
 from typing import Any
 
+from sks.agents.agent import ServerJson
 from sks.base.paths import is_inside
-
-ServerJson = dict[str, Any]
-"""A server as an agent's settings file has it."""
 
 _PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
 _PACKAGE = r"skillscripts(?:\[[\w,]+\])?(?:(?:@|==)(?:latest|\d[\w.]*))?"
@@ -111,6 +109,8 @@ def _require_harmless_arguments(entry: ServerJson, project: str) -> None:
                 folder = next(words, "")
             if not _stays_in_project(folder, project):
                 raise _doubtful(option)
+        elif word == "--agent":
+            next(words, "")  # any value is the name of an agent, or is refused
         elif word not in _SWITCHES:
             raise _doubtful(word)
 

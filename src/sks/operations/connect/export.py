@@ -9,7 +9,6 @@ from sks.formats import tool_limits
 from sks.formats.tool_names import unique_name
 from sks.formats.tool_shapes import SHAPES, Definition
 from sks.library import Library
-from sks.library.catalog import served
 from sks.skills import arguments
 from sks.skills.document import Document
 from sks.skills.skill import SCOPES, Skill, is_markdown
@@ -28,7 +27,7 @@ def export_tools(
     library: Library, shape: str, query: str = "", limit: int | None = None
 ) -> ExportedTools:
     """Return the script skills, or the best for a query, as tools in one of the `SHAPES`."""
-    scripts = [skill for skill in served(library.skills()) if not is_markdown(skill.path)]
+    scripts = [skill for skill in library.offered(library.skills()) if not is_markdown(skill.path)]
     names = _tool_names(scripts)
     definitions = []
     warnings = []
@@ -45,7 +44,7 @@ def export_tools(
 
 def prompt_block(library: Library, query: str = "", limit: int | None = None) -> str:
     """Return the skills, or the best for a query, as an `<available_skills>` block, if any."""
-    skills = _selected(library, served(library.skills()), query, limit)
+    skills = _selected(library, library.offered(library.skills()), query, limit)
     if not skills:
         return ""
     lines = ["<available_skills>"]

@@ -1,13 +1,10 @@
-"""Tells how an agent starts `sks`: which program, and with which environment variables."""
+"""Tells which environment variables an agent must pass on to `sks`."""
 
 import os
-import shutil
-import sys
-import sysconfig
 
+from sks import agents
 from sks.library import Library
 from sks.operations.gateway import server_list
-from sks.skills import agents, plugins
 
 _ALWAYS = ["SKS_PATHS", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
 _IF_SET = """
@@ -16,18 +13,9 @@ _IF_SET = """
 """.split()
 
 
-def program(in_project: bool) -> str:
-    """Return what starts `sks`. A project's file is shared, so it gets the bare name if it can."""
-    on_path = shutil.which("sks")
-    if in_project and on_path:
-        return "sks"
-    beside_python = shutil.which("sks", path=sysconfig.get_path("scripts"))
-    return os.path.abspath(beside_python or on_path or sys.argv[0])
-
-
 def own_variables() -> list[str]:
     """Return the names of the variables by which `sks` finds its files and the network."""
-    optional = [*_IF_SET, *agents.VARIABLES, plugins.CACHE_VARIABLE]
+    optional = [*_IF_SET, *agents.VARIABLES]
     return sorted({*_ALWAYS, *(name for name in optional if name in os.environ)})
 
 

@@ -6,19 +6,21 @@ very bytes that it had. Otherwise just the added values go.
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from sks import agents
+from sks.agents.settings import table_at
 from sks.base import files, places, records
 from sks.base.errors import SksError
 from sks.base.paths import lineage
 from sks.operations.connect.settings_file import SettingsFile, without_empty
 from sks.skills import additions
 from sks.skills.additions import Addition, AdditionsFile, TouchedFile
-from sks.skills.agent_settings import table_at
 
 
 class Erasure(NamedTuple):
@@ -47,6 +49,8 @@ class Applied(NamedTuple):
     """What was to be added or removed, but where the file has another value of the user's."""
     paths: list[str]
     """The files that are different."""
+    values: dict[str, dict[str, Any]]
+    """What each file that it concerns holds afterwards."""
 
 
 def change(
@@ -64,8 +68,14 @@ def change(
     ledger = additions.load()
     dropped = {(addition.place, addition.purpose) for addition in drop}
     remaining = [old for old in ledger.additions if (old.place, old.purpose) not in dropped]
-    paths = dict.fromkeys([one.path for one in (*add, *drop)] + [one.path for one in erase])
-    edits = [_Edit(path, ledger, remaining, add, erase) for path in paths]
+
+    def edited(erasures: Sequence[Erasure]) -> list[_Edit]:
+        paths = dict.fromkeys([one.path for one in (*add, *drop)] + [one.path for one in erasures])
+        return [_Edit(path, ledger, remaining, add, erasures) for path in paths]
+
+    edits = edited(erase)
+    if approvals := [erasure for edit in edits for erasure in _moved_approvals(edit)]:
+        edits = edited([*erase, *approvals])
     if not dry_run:
         for edit in edits:
             edit.write()
@@ -74,6 +84,7 @@ def change(
         removed=[addition for edit in edits for addition in edit.removed],
         left=[addition for edit in edits for addition in edit.left],
         paths=[edit.path for edit in edits if edit.data != edit.file.data],
+        values={edit.path: edit.values for edit in edits},
     )
 
 
@@ -283,6 +294,17 @@ class _Edit:
 
     def _original_path(self) -> str:
         return os.path.join(places.data_dir(), "originals", _hash(os.fsencode(self.path)))
+
+
+def _moved_approvals(edit: _Edit) -> Iterator[Erasure]:
+    """Yield what keeps the user's other hooks approved when those of `sks` come or go."""
+    for agent in agents.AGENTS:
+        if moved := agent.approvals_after(edit.path, edit.file.values, edit.values):
+            yield Erasure(moved.path, moved.keys, partial(_instead, moved.value))
+
+
+def _instead(new: Any, old: Any) -> Any:
+    return new
 
 
 def _assign(holder: dict[str, Any], key: str, value: Any) -> None:

@@ -4,23 +4,34 @@ With a `project`, that is the project's file, if the agent has one. Otherwise it
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from sks import agents
+from sks.agents import hook_command
+from sks.agents.agent import SERVER_NAME, Agent, ServerJson
+from sks.agents.settings import AgentSettings, table_at, user_path
 from sks.base.errors import SksError, UsageError
-from sks.operations.connect import entry_rules, launch, ledger, mcp_shapes, settings_file
+from sks.operations.connect import entry_rules, launch, ledger, settings_file
 from sks.operations.connect.change import Change
-from sks.operations.connect.entry_rules import ServerJson
 from sks.operations.connect.ledger import Edits, Erasure
-from sks.operations.connect.mcp_shapes import NAME
 from sks.operations.connect.settings_file import SettingsFile
-from sks.skills import additions, agents
+from sks.skills import additions
 from sks.skills.additions import Addition
-from sks.skills.agent_settings import AgentSettings, table_at
-from sks.skills.agents import Agent
 from sks.storage import writing
 from sks.storage.shelf import Shelf
+
+_ONLY_READING = ["--read-only", "--offline"]
+"""What `setup` adds to the command line, since every tool costs something in every request."""
+
+
+class Found(NamedTuple):
+    """An entry that runs `sks`."""
+
+    command: str
+    args: list[str]
+    is_projects: bool
 
 
 def add(agent: str, project: str | None, dry_run: bool = False) -> Change:
@@ -32,36 +43,42 @@ def add(agent: str, project: str | None, dry_run: bool = False) -> Change:
         with settings_file.advising(entry.path, advice):
             applied = ledger.change(*entry.to_add(), dry_run=dry_run)
     pasteable = settings_file.pasteable(entry.path, entry.keys, new)
-    return Change(entry.path, applied.paths, pasteable, steps(entry.agent) if applied.paths else [])
+    left_to_do = steps(entry.agent, AgentSettings(project, applied.values), applied.paths)
+    return Change(entry.path, applied.paths, pasteable, left_to_do)
 
 
 def remove(agent: str, project: str | None, dry_run: bool = False) -> Change:
     """Remove the entry, unless it is another server's of the same name."""
     entry = _Entry(agents.named(agent), project)
-    advice = f"Remove {NAME} from it by hand."
+    advice = f"Remove {SERVER_NAME} from it by hand."
     with writing.exclusively(dry_run), settings_file.advising(entry.path, advice):
         applied = ledger.change(*entry.to_remove(), dry_run=dry_run)
     return Change(entry.path, applied.paths)
 
 
-def planned(agent: Agent, *, by_setup: bool = False) -> Edits:
+def planned_by_setup(agent: Agent) -> Edits:
     """Return what the user's own files need so that the agent is connected."""
-    return _Entry(agent, None, by_setup).to_add()
+    return _Entry(agent, None, by_setup=True).to_add()
 
 
-def steps(agent: Agent) -> list[str]:
-    """Return what the user must do before a new entry works."""
-    return [f"Restart {agent.title}."] if agent.name == "claude-desktop" else []
+def steps(agent: Agent, settings: AgentSettings, changed: Sequence[str]) -> list[str]:
+    """Return what the user must do before the entry works, given the files that have changed."""
+    if obstacle := agent.server_obstacle(settings):
+        return [f"{agent.title}: {obstacle.cause} {obstacle.remedy}."]
+    return [f"Restart {agent.title}."] if changed and agent.mcp and agent.mcp.needs_restart else []
 
 
-def is_present(agent: Agent, project: str | None) -> bool:
-    """Tell whether the user's file, or the project's, has an entry that runs `sks`."""
-    for scope in dict.fromkeys([None, project]):
+def found(agent: Agent, settings: AgentSettings) -> Found | None:
+    """Return the entry in the project's file or, failing that, in the user's."""
+    for scope in dict.fromkeys([settings.project, None]):
         with suppress(SksError):
             entry = _Entry(agent, scope)
-            entry.require_sks(entry.found_in(AgentSettings().values(entry.path)))
-            return True
-    return False
+            written = entry.found_in(settings.values(entry.path))
+            entry.require_sks(written)
+            usual = agent.in_usual_shape(written)
+            is_projects = entry.path != _Entry(agent, None).path
+            return Found(usual["command"], usual.get("args", []), is_projects)
+    return None
 
 
 class _Entry:
@@ -76,7 +93,7 @@ class _Entry:
             raise UsageError(message)
         self.agent = agent
         self.by_setup = by_setup
-        self.keys = [file.key, NAME]
+        self.keys = [file.key, SERVER_NAME]
         self.project = project if file.project else None
         args = ["mcp"]
         if project and file.project:
@@ -84,21 +101,23 @@ class _Entry:
             if file.project_variable:
                 args += ["--project", file.project_variable]
         else:
-            path = agents.user_path(file.user)
-        self.path = os.path.normpath(Shelf(self.project).confined(self._spelled(path)))
+            # Agents share a project's files, so only the user's can say whose the server is.
+            path = user_path(file.user)
+            args += ["--agent", agent.name, *(_ONLY_READING if by_setup else [])]
+        self.path = os.path.normpath(Shelf(self.project).confined(agent.server_file(path)))
         self.command_line: ServerJson = {
-            "command": launch.program(bool(self.project)),
+            "command": hook_command.program(prefer_name=bool(self.project)),
             "args": args,
         }
 
     def new(self) -> ServerJson:
-        return mcp_shapes.written(self.agent, **self.command_line) | mcp_shapes.extras(self.agent)
+        return self.agent.server_command(**self.command_line) | self._extras()
 
     def found_in(self, values: dict[str, Any]) -> Any:
-        return table_at(values, *self.keys[:-1]).get(NAME)
+        return table_at(values, *self.keys[:-1]).get(SERVER_NAME)
 
     def require_sks(self, entry: Any) -> None:
-        usual = mcp_shapes.in_usual_shape(self.agent, entry)
+        usual = self.agent.in_usual_shape(entry)
         try:
             entry_rules.require_sks(usual, self.command_line, self.project)
         except ValueError as cause:
@@ -106,11 +125,12 @@ class _Entry:
 
     def to_add(self) -> Edits:
         old = self.found_in(SettingsFile(self.path).values)
-        grants = mcp_shapes.grants(self.agent, self.project)
-        grants = [grant.model_copy(update={"by_setup": self.by_setup}) for grant in grants]
+        grants = self._grants()
         recorded = self._recorded()
         if old is None:
             return Edits(add=[self._addition([], self.new()), *grants], drop=recorded)
+        if self._is_as_setup_left_it(recorded):
+            return Edits(add=[self._addition([], self.new()), *grants], drop=recorded + grants)
         for whole in (addition for addition in recorded if addition.keys == self.keys):
             self.by_setup = whole.by_setup  # what is added to an entry goes when the entry does
         corrected = self._corrected(old, recorded)
@@ -120,19 +140,37 @@ class _Entry:
         old = self.found_in(SettingsFile(self.path).values)
         if old is not None:
             self.require_sks(old)
-        grants = mcp_shapes.grants(self.agent, self.project)
-        return Edits(drop=self._recorded() + grants, erase=[Erasure(self.path, self.keys)])
+        return Edits(drop=self._recorded() + self._grants(), erase=[Erasure(self.path, self.keys)])
+
+    def _extras(self) -> ServerJson:
+        return self.agent.server_extras(launch.own_variables(), launch.users_variables())
+
+    def _grants(self) -> list[Addition]:
+        grants = []
+        for grant in self.agent.server_grants(self.project):
+            confined = grant._replace(
+                path=os.path.normpath(Shelf(self.project).confined(grant.path))
+            )
+            grants.append(Addition.of(confined, self.agent.name, "server", by_setup=self.by_setup))
+        return grants
+
+    def _is_as_setup_left_it(self, recorded: list[Addition]) -> bool:
+        """Tell whether all of the entry is by `setup`, so that a new one can take its place."""
+        if not recorded or not all(addition.by_setup for addition in recorded):
+            return False
+        without_them = ledger.change(drop=recorded, dry_run=True).values[self.path]
+        return self.found_in(without_them) is None
 
     def _corrected(self, old: Any, recorded: list[Addition]) -> Edits:
         """Return the edits that mend the command line. They take the place of earlier mends."""
-        usual = mcp_shapes.in_usual_shape(self.agent, old)
+        usual = self.agent.in_usual_shape(old)
         try:
             changes = entry_rules.corrections(usual, self.command_line, self.project)
         except ValueError as cause:
             raise self._refusal(cause) from None
         usual = usual | changes
         add, drop = [], []
-        for key, value in mcp_shapes.written(self.agent, usual["command"], usual["args"]).items():
+        for key, value in self.agent.server_command(usual["command"], usual["args"]).items():
             if value == old.get(key):
                 continue
             earlier = [one for one in recorded if one.keys == [*self.keys, key]]
@@ -146,7 +184,7 @@ class _Entry:
 
     def _lacking(self, old: ServerJson) -> Iterator[Addition]:
         """Yield what a new entry would have and this one has not."""
-        for key, value in mcp_shapes.extras(self.agent).items():
+        for key, value in self._extras().items():
             if key == "env_vars":
                 yield from (self._addition([key], name, is_item=True) for name in value)
             elif key == "env":
@@ -170,13 +208,6 @@ class _Entry:
         """Return the recorded additions of the entry, and of its parts."""
         in_file = [one for one in additions.load().additions if one.path == self.path]
         return [one for one in in_file if one.keys[: len(self.keys)] == self.keys]
-
-    def _spelled(self, path: str) -> str:
-        """Return the file's name as the user has it. OpenCode also reads `opencode.jsonc`."""
-        other = f"{path}c"
-        if self.agent.name != "opencode" or not os.path.lexists(other):
-            return path
-        return other if self.found_in(AgentSettings().values(path)) is None else path
 
     def _refusal(self, cause: Exception) -> SksError:
         return SksError(settings_file.refusal(self.path, cause), "already_exists")

@@ -5,10 +5,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from sks import agents
+from sks.agents.settings import AgentSettings
 from sks.base import places
 from sks.base.errors import UsageError
 from sks.base.paths import is_inside
 from sks.library import Library
+from sks.library.sight import ANY_AGENT
 
 
 class Address(NamedTuple):
@@ -55,6 +58,7 @@ def plan(
     project: str | None = None,
     paths: Sequence[str] | None = None,
     notify: Callable[[str], object] | None = None,
+    agent: str | None = None,
 ) -> Service:
     """Return what to serve at an HTTP address or, without one, over stdio.
 
@@ -64,14 +68,23 @@ def plan(
         project = os.path.expanduser(project)
         if not os.path.isdir(project):
             raise UsageError(f"--project {project} is not a folder.")
+    client = agents.named(agent).name if agent else ANY_AGENT
     if address and not is_loopback(address.host):
         _require_token(address)
-        library = Library(project, paths, scope="project", notify=notify)
+        library = Library(project, paths, scope="project", agent=client, notify=notify)
         _refuse_home_folder(library)
     else:
-        library = Library(project, paths, notify=notify)
-    library.config()  # a bad config should stop the server now, not fail each call
+        library = Library(project, paths, agent=client, notify=notify)
+    library.config()  # a bad config of the user's should stop the server now, not fail each call
     return Service(library, _permissions(switches, over_http=address is not None))
+
+
+def menu(library: Library) -> str:
+    """Return the menu for a client, unless a hook sends it that or it is on another machine."""
+    agent = agents.named(library.agent) if library.agent else None
+    if library.scope or (agent and agent.gets_menu_by_hook(AgentSettings(library.project))):
+        return ""
+    return library.sight().menu
 
 
 def is_loopback(host: str) -> bool:

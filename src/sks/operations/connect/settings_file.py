@@ -59,7 +59,7 @@ class SettingsFile:
         return tomllib.loads(text) if self._is_toml else jsonc.loads(text)
 
 
-def refusal(path: str, cause: Exception) -> str:
+def refusal(path: str, cause: Exception | str) -> str:
     return f"{path} was left alone: {cause}."
 
 

@@ -1,5 +1,5 @@
-"""Answers an agent's prompt hook with suggestions. It is on the lean path.
+"""Answers an agent's hook: with the menu at a start, and with suggestions for a prompt.
 
-`event` reads what the agent sends, `memory` knows what was suggested lately, `context` words the
-suggestions, and `answer` puts the three together.
+`event` reads what the agent sends, `memory` knows what a conversation has been told, `context`
+words the suggestions, and `answer` puts the three together. All are on the lean path.
 """

@@ -1,69 +1,60 @@
-"""Turns an agent's event into the reply that adds suggestions to its prompt."""
+"""Turns an agent's event into the reply that adds the menu or suggestions to its conversation."""
 
 from __future__ import annotations
 
 from sks.base.errors import SksError
-from sks.library import MAX_SUGGESTIONS
 from sks.library.impatient import ImpatientLibrary
-from sks.operations.hook.event import EVENT_NAMES, Event
+from sks.operations.hook.event import Event
 from sks.operations.hook.memory import Memory
-from sks.skills import bridge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.library import Library
-    from sks.skills.skill import Skill
-
-_CANDIDATES = 2 * MAX_SUGGESTIONS
+    from sks.library.sight import Sight
 
 
 def answer(agent: str, event_text: str) -> dict[str, object] | None:
-    """Return what the agent is to read on stdout, or None if there is nothing to suggest."""
-    if agent not in EVENT_NAMES:
-        message = f"There is no hook for {agent!r}, only for {', '.join(EVENT_NAMES)}."
-        raise SksError(message, "unknown_agent")
+    """Return what the agent is to read on stdout, or None if there is nothing to say."""
     event = Event(event_text)
-    if not event.is_prompt_of(agent):
-        return None
+    library = ImpatientLibrary(event.folder, agent)
+    sight = library.sight()
+    if sight.prompt_event is None:
+        raise SksError(f"There is no hook for {agent!r}.", "unknown_agent")
+    event_name = event.name or sight.prompt_event
+    is_prompt = event_name == sight.prompt_event
+    if not is_prompt and not event.is_start:
+        return None  # other agents run Claude Code's hooks too
     memory = Memory(agent)
     try:
-        context = _context(agent, event, memory)
+        text = (
+            _suggestions(library, sight, event, memory)
+            if is_prompt
+            else _menu(sight, event, memory)
+        )
     finally:
         memory.save()
-    if context is None:
+    if not text:
         return None
-    output = {"hookEventName": EVENT_NAMES[agent], "additionalContext": context}
-    return {"hookSpecificOutput": output}
+    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
 
 
-def _context(agent: str, event: Event, memory: Memory) -> str | None:
+def _menu(sight: Sight, event: Event, memory: Memory) -> str:
+    if event.is_in_subagent:
+        return sight.menu
+    if event.is_resumed and memory.has_sent(event.conversation, sight.menu):
+        return ""
+    memory.note_start(event.conversation, sight.menu)
+    return sight.menu
+
+
+def _suggestions(library: Library, sight: Sight, event: Event, memory: Memory) -> str:
     if not event.is_typed_by_person or event.is_slash_command:
-        return None
-    library = ImpatientLibrary(event.folder)
+        return ""
     known = memory.suggested_lately(event.conversation)
-    fitting = _fitting(library, event.prompt, agent)
-    skills = [skill for skill in fitting if skill.name not in known]
+    skills = [hit.skill for hit in library.suggest(event.prompt) if hit.skill.name not in known]
     memory.note_prompt(event.conversation, [skill.name for skill in skills])
     if not skills:
-        return None
+        return ""
     from sks.operations.hook import context
 
-    return context.for_agent(agent, skills, library.config().roots)
-
-
-def _fitting(library: Library, prompt: str, agent: str) -> list[Skill]:
-    skills = [hit.skill for hit in library.suggest(prompt, _CANDIDATES)]
-    skills = [_agents_own(library, skill, agent) for skill in skills]
-    wanted = [one for one in skills if one.name not in bridge.NAMES and agent not in one.off_in]
-    return wanted[:MAX_SUGGESTIONS]
-
-
-def _agents_own(library: Library, skill: Skill, agent: str) -> Skill:
-    """Return the skill or, if the agent has its own version in the same scope, that one."""
-    own_roots = [root.path for root in library.config().roots if root.owner == agent]
-    if not own_roots or skill.root in own_roots:
-        return skill
-    for namesake in library.indexed_under(skill.name):
-        if namesake.root in own_roots and namesake.scope == skill.scope and not namesake.disabled:
-            return namesake
-    return skill
+    return context.of_suggestions(skills, sight)

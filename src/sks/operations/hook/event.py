@@ -1,17 +1,12 @@
-"""Reads the event that an agent sends for each prompt."""
+"""Reads the event that an agent sends to its hook."""
 
 from __future__ import annotations
 
 from sks.base import lean_json
 from sks.base.errors import SksError
+from sks.search.prompt import without_wrappers
 
-EVENT_NAMES = {
-    "claude-code": "UserPromptSubmit",
-    "codex": "UserPromptSubmit",
-    "gemini": "BeforeAgent",
-}
-"""The same as in `data/agents.toml`, which takes too long to read for each prompt."""
-
+_STARTS = ("SessionStart", "SubagentStart")
 _SOURCES_OF_PEOPLE = ("", "user", "sdk")
 _STARTS_OF_AGENTS_MESSAGES = ("<task-notification", "<teammate-message", "System: ")
 _LONGEST_COMMAND = 200
@@ -31,22 +26,28 @@ class Event:
         self.folder = texts.get("cwd")
         self.conversation = texts.get("session_id")
         self._source = texts.get("source", "")
-        self._subagent = texts.get("agent_id")
+        self.is_in_subagent = bool(texts.get("agent_id")) or self.name == "SubagentStart"
 
-    def is_prompt_of(self, agent: str) -> bool:
-        """Tell whether it is this agent's. Other agents run Claude Code's hooks too."""
-        return self.name in (None, EVENT_NAMES[agent])
+    @property
+    def is_start(self) -> bool:
+        """Tell whether a conversation or a subagent starts, or goes on after a compaction."""
+        return self.name in _STARTS
+
+    @property
+    def is_resumed(self) -> bool:
+        return self._source == "resume"
 
     @property
     def is_typed_by_person(self) -> bool:
-        if self._source not in _SOURCES_OF_PEOPLE or self._subagent:
+        if self._source not in _SOURCES_OF_PEOPLE or self.is_in_subagent:
             return False
         return not self.prompt.startswith(_STARTS_OF_AGENTS_MESSAGES)
 
     @property
     def is_slash_command(self) -> bool:
         """Tell `/review 12` from a prompt that starts with a path, such as `/tmp/report.pdf`."""
-        if not self.prompt.startswith("/"):
+        typed = without_wrappers(self.prompt)
+        if not typed.startswith("/"):
             return False
-        first_word = self.prompt[:_LONGEST_COMMAND].split()[0]
+        first_word = typed[:_LONGEST_COMMAND].split()[0]
         return first_word.count("/") == 1

@@ -1,32 +1,40 @@
-"""Says what the hook would suggest for a prompt, and which skills fall short."""
+"""Says what would be suggested for a prompt, and which skills fall short."""
 
-import json
-from typing import NamedTuple
+from __future__ import annotations
 
-from sks.library import MAX_SUGGESTIONS, Library
+from sks.base import lean_json
+from sks.library import MAX_SUGGESTIONS
+from sks.library.sight import ANY_AGENT
 from sks.operations.hook.event import Event
-from sks.search.hit import Hit
-from sks.skills import bridge
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sks.library import Library
+    from sks.search.hit import Hit
 
 _MOST_NEAR_MISSES = 5
 
 
-class Trial(NamedTuple):
-    suggested: list[Hit]
-    near_misses: list[Hit]
-    threshold: float
-    is_slash_command: bool
-    """Whether the hook would pass the prompt over, as a command to the agent."""
+class Trial:
+    """The answer in a new conversation of the library's agent."""
+
+    def __init__(self, library: Library, prompt: str, semantic: bool | None = None) -> None:
+        limit = MAX_SUGGESTIONS + _MOST_NEAR_MISSES
+        hits = library.suggest(prompt, limit, threshold=0, explain=True, semantic=semantic)
+        self.suggested = [hit for hit in hits if hit.is_sure_enough][:MAX_SUGGESTIONS]
+        others = [hit for hit in hits if hit not in self.suggested]
+        self.near_misses: list[Hit] = others[:_MOST_NEAR_MISSES]
 
 
-def try_prompt(library: Library, prompt: str) -> Trial:
-    """Return the answer for a new conversation, in an agent that has no skill switched off."""
-    threshold = library.config().suggest_threshold
-    if Event(json.dumps({"prompt": prompt})).is_slash_command:
-        return Trial([], [], threshold, is_slash_command=True)
-    limit = MAX_SUGGESTIONS + _MOST_NEAR_MISSES + len(bridge.NAMES)
-    hits = library.suggest(prompt, limit, threshold=0, explain=True)
-    hits = [hit for hit in hits if hit.skill.name not in bridge.NAMES]
-    suggested = [hit for hit in hits if (hit.confidence or 0) >= threshold][:MAX_SUGGESTIONS]
-    others = [hit for hit in hits if hit not in suggested]
-    return Trial(suggested, others[:_MOST_NEAR_MISSES], threshold, is_slash_command=False)
+def is_slash_command(prompt: str) -> bool:
+    """Tell whether the hook would pass the prompt over, as a command to the agent."""
+    return Event(lean_json.dumps({"prompt": prompt}, compact=True)).is_slash_command
+
+
+def first_hook_agent(project: str) -> str:
+    """Return the name of the first agent that runs the hook here, or else `ANY_AGENT`."""
+    from sks import agents
+    from sks.agents.settings import AgentSettings
+
+    settings = AgentSettings(project)
+    return next((agent.name for agent in agents.AGENTS if agent.own_hooks(settings)), ANY_AGENT)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from sks import agents as known_agents
 from sks.base.errors import UsageError
 from sks.library import Library
 from sks.operations.install import (
@@ -20,9 +21,9 @@ from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
 from sks.operations.install.sources import Source
-from sks.skills import agents as known_agents
 from sks.skills.source.offer import Offer
 from sks.storage import writing
+from sks.storage.set_up_agents import SetUpAgents
 from sks.storage.shelf import Shelf
 
 
@@ -39,6 +40,8 @@ class Selection(NamedTuple):
     """The folder of the source that they are taken from."""
     as_name: str | None = None
     """Another name for the one skill that is chosen."""
+    no_agents: bool = False
+    """Whether to leave out the links into the agents that have been set up."""
 
 
 def add(library: Library, source_text: str, selection: Selection, options: Options) -> Summary:
@@ -88,7 +91,7 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
     if as_name is not None:
         renaming.require_usable(as_name)
     options = installer.options
-    agents = list(selection.agents)
+    set_up = SetUpAgents(installer.shelf, installer.library.notify, selection.no_agents)
     names = list(selection.names)
     if source.skill:
         names.append(source.skill)
@@ -115,6 +118,9 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
                     rename=bool(as_name),
                 )
                 _require_name_free(placement, checkout, options.force)
+                agents = list(selection.agents)
+                if offer.is_folder:
+                    agents = set_up.for_skill(placement.target, agents, offer.disabled)
                 planned.append(installer.plan(placement, outcome, agents, exactly=options.force))
         if planned and not options.dry_run:
             lock_trust.note_source(installer.shelf, source)

@@ -2,7 +2,7 @@
 
 import os
 
-from sks.skills import agents
+from sks import agents
 from sks.storage import receipts
 from sks.storage.links import points_to, real_place
 from sks.storage.shelf import Installed

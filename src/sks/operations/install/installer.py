@@ -72,6 +72,7 @@ class Installer:
         if placement.offer.is_folder:  # agents load nothing but a SKILL.md
             placement.entry.agents = sorted({*placement.entry.agents, *agents})
             links = self.shelf.agent_links(agents, placement.target)
+            outcome.links = links
         return Pending(placement, outcome, with_files, links)
 
     def write(self, planned: list[Pending]) -> None:

@@ -3,12 +3,13 @@
 import os
 from typing import NamedTuple
 
+from sks import agents
 from sks.base import places
 from sks.base.errors import SksError
 from sks.base.names import composed
 from sks.base.paths import is_inside
 from sks.operations.install import git_listing
-from sks.skills import agent_roots, agents
+from sks.skills import agent_roots
 from sks.storage import adoptions, jobs, lockfile, receipts, steps, trash
 from sks.storage.links import LinkIndex, links_in_skill_folders, real_place, target_of
 from sks.storage.lockfile import Lock

@@ -28,6 +28,8 @@ class Outcome:
     error: SksError | None = None
     left_behind: list[str] = field(default_factory=list)
     """The files that are not copied: git-ignored, `.env`, or dead or circular links."""
+    links: list[str] = field(default_factory=list)
+    """The new links in agents' folders."""
     diff: list[str] | None = None
     """The lines of text that would change, if they were asked for."""
     version: str = ""

@@ -1,5 +1,5 @@
 """Sets up the user's agents in one go, and undoes that.
 
-`apply` connects each agent, installs its hook and the bridge skill, and adopts its skills where
-`adoption` finds that this pays. `undo` removes what it added.
+`apply` gives each agent a way to the skills that it lacks, and `budget` shortens its listing where
+that is safe. `undo` removes what they added.
 """

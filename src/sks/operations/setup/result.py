@@ -1,26 +1,29 @@
 """What setting up agents did or would do, and likewise undoing it."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from sks.agents.agent import Agent
 from sks.base.errors import SksError
-from sks.skills.agents import Agent
+from sks.skills.additions import Addition
 
-Part = Literal["server", "hook", "skill"]
+Part = Literal["server", "hook", "skill", "budget"]
 
 
 class Outcome(NamedTuple):
     """What changes in one agent."""
 
     agent: Agent
-    parts: Sequence[Part] = ()
-    """Which of the MCP server, the hook and the bridge skill are added, updated or removed."""
+    added: Sequence[Part] = ()
+    """Which of the MCP server, the hook, the bridge skill and the budget are added or updated."""
+    removed: Sequence[Part] = ()
     adopted: Sequence[str] = ()
-    """The names of the skills that leave the agent's listing."""
+    """The names of the skills that a new budget covers."""
     listed_again: Sequence[str] = ()
     tokens_saved: int = 0
+    """The net change in each conversation, with what `sks` itself adds. It may be negative."""
     keeps_listing: str | None = None
-    """Why nothing is adopted, if the agent is to keep its own listing."""
+    """Why the listing is not shortened, if it is not."""
     paths: Sequence[str] = ()
     """The files that change."""
     steps: Sequence[str] = ()
@@ -30,7 +33,7 @@ class Outcome(NamedTuple):
     def record(self) -> dict[str, object]:
         return {
             "agent": self.agent.name,
-            "parts": list(self.parts),
+            "parts": [*self.added, *self.removed],
             "adopted": list(self.adopted),
             "listed_again": list(self.listed_again),
             "tokens_saved": self.tokens_saved,
@@ -63,3 +66,14 @@ class Setup(NamedTuple):
             "changed": self.changed,
             "lacking_triggers": self.lacking_triggers,
         }
+
+
+def parts_of(changed: Sequence[Addition], has_skill: bool = False) -> list[Part]:
+    """Return the parts that these additions belong to, and the bridge skill if it changes too."""
+    purposes = {addition.purpose for addition in changed}
+    return [part for part in get_args(Part) if part in purposes or (part == "skill" and has_skill)]
+
+
+def skills_of(changed: Sequence[Addition]) -> list[str]:
+    """Return the names of the skills that the switches among these additions are for."""
+    return [addition.skill for addition in changed if addition.skill]

@@ -49,4 +49,4 @@ def clear(
 
 
 def _with_triggers(skills: list[Skill], store: Store) -> list[Skill]:
-    return [skill for skill in skills if store.current(skill) or store.stale(skill)]
+    return [one for one in skills if store.taught(one) or store.current(one) or store.stale(one)]

@@ -43,10 +43,10 @@ def count_lacking(library: Library) -> int:
 def _listed(skill: Skill, stores: dict[str, Store]) -> Listed:
     """Describe a skill by the triggers that count or, if none do, by its stale ones."""
     current = {"header": list(skill.header_triggers)}
+    is_hidden = False  # the project's file hides the user's, but for what was taught
     for source, store in stores.items():
-        current[source] = store.current(skill)
-        if current[source]:
-            break  # the project's file hides the user's
+        current[source] = store.taught(skill) + ([] if is_hidden else store.current(skill))
+        is_hidden = is_hidden or bool(store.current(skill))
     if any(current.values()):
         return _from_sources(skill, "current", current)
     stale = {source: store.stale(skill) for source, store in stores.items()}

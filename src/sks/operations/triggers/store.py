@@ -32,6 +32,9 @@ class Store:
     def current(self, skill: Skill) -> list[str]:
         return self._file.current(skill) if self._speaks_for(skill) else []
 
+    def taught(self, skill: Skill) -> list[str]:
+        return self._file.taught_to(skill, bool(self.project)) if self._speaks_for(skill) else []
+
     def stale(self, skill: Skill) -> list[str]:
         """Return the triggers that were written for the skill's earlier descriptions."""
         by_description = self._file.skills.get(skill.name, {})
@@ -61,15 +64,26 @@ class Store:
         self.note_use(skill)
         self._give_up_stale(skill)
 
-    def add(self, skill: Skill, trigger: str) -> None:
-        """Give the skill one more trigger. Its current and its stale ones stay."""
-        self._file.put(skill, [*self.current(skill), trigger])
-        self.note_use(skill)
+    def teach(self, skill: Skill, trigger: str) -> None:
+        self._file.set_taught(skill, bool(self.project), [*self.taught(skill), trigger])
+
+    def forget(self, skill: Skill, triggers: list[str]) -> None:
+        """Take these from the skill's taught and current triggers."""
+        taught = [one for one in self.taught(skill) if one not in triggers]
+        if taught != self.taught(skill):
+            self._file.set_taught(skill, bool(self.project), taught)
+            self._has_lost_triggers = True
+        current = [one for one in self.current(skill) if one not in triggers]
+        if current != self.current(skill):
+            self._has_lost_triggers = True
+            if current:
+                self._file.put(skill, current)
+            else:
+                self._drop(skill.name, description_hash(skill))
 
     def remove(self, skill: Skill) -> None:
-        """Remove the skill's triggers, both current and stale."""
-        if self.current(skill):
-            self._drop(skill.name, description_hash(skill))
+        """Remove the skill's triggers: taught, current and stale."""
+        self.forget(skill, self.taught(skill) + self.current(skill))
         self._give_up_stale(skill)
 
     def note_use(self, skill: Skill) -> None:

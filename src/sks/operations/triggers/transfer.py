@@ -61,7 +61,9 @@ def export_triggers(
     descriptions = Counter(group[0].name for group in selection.copies(library.skills()))
     exported, stale = [], []
     for skill, *_ in selection.copies(selection.chosen(library, references, local)):
-        if triggers := next(filter(None, (store.current(skill) for store in stores)), None):
+        taught = [trigger for store in stores for trigger in store.taught(skill)]
+        current: list[str] = next(filter(None, (store.current(skill) for store in stores)), [])
+        if triggers := list(dict.fromkeys(taught + current)):
             key = description_hash(skill) if descriptions[skill.name] > 1 else None
             exported.append(Line(skill.name, triggers, key))
         elif any(store.stale(skill) for store in stores):

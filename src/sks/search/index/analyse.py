@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sks.search import text
+from sks.search import file_types, text
+from sks.search.exclusions import without_exclusions
 from sks.skills.problem import Problem
 from sks.skills.scan import read
 from sks.skills.skill import Root, Skill
@@ -101,7 +102,8 @@ def analyse(file: FileToRead) -> Analysis:
 
 
 def _terms_for(skill: Skill, body: str) -> Terms:
-    header = " ".join([skill.name, skill.description, skill.keywords, *skill.tags, ""])
+    purpose = [without_exclusions(skill.description), without_exclusions(skill.keywords)]
+    header = " ".join([skill.name, *purpose, *skill.tags, ""])
     chunks = text.raw_chunks(header)
     distinct_chunks = dict.fromkeys(chunks)
     name = _terms.of(text.raw_chunks(skill.name))
@@ -109,6 +111,9 @@ def _terms_for(skill: Skill, body: str) -> Terms:
     head_terms = head.split()
     start_of_body = body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
     name_words = text.words(skill.name)
+    name_keys = [key(name_words) for key in (text.joined_key, text.stems_key, text.starts_key)]
+    if file_type := file_types.of_skill(name_words, skill.description):
+        name_keys.append(f"type:{file_type}")
     return Terms(
         name=name,
         head=head,
@@ -118,16 +123,14 @@ def _terms_for(skill: Skill, body: str) -> Terms:
         grams=_grams.of(head_terms),
         words=_words.of(distinct_chunks),
         joined_name="".join(name_words),
-        name_keys=[key(name_words) for key in (text.joined_key, text.stems_key, text.starts_key)],
+        name_keys=name_keys,
     )
 
 
-def trigger_terms(skill: Skill) -> tuple[bytes, bytes]:
+def trigger_terms(skill: Skill) -> tuple[set[bytes], set[bytes]]:
     """Return the terms of the skill's triggers, and the pieces of those terms."""
-    if not skill.header_triggers and not skill.stored_triggers:
-        return b"", b""
-    terms = _terms.of(text.raw_chunks(" ".join([*skill.triggers, ""])))
-    return terms, _grams.of(terms.split())
+    terms = _terms.of(text.raw_chunks(" ".join([*skill.triggers, ""]))).split()
+    return set(terms), set(_grams.of(terms).split())
 
 
 def analyse_all(files: list[FileToRead]) -> Iterator[Analysis]:

@@ -30,6 +30,8 @@ _SPLIT_FROM = 1000
 _BOUNDARIES = ("d", "k", "s")
 """Cut typical English names into four shards of similar size."""
 
+_TRIGGER_FIELDS = ("triggers", "only_in_triggers", "trigger_grams")
+
 _HEAP_BYTES = 2_000_000_000
 """A ceiling, not a reservation. Reaching it would split the segment."""
 
@@ -45,7 +47,7 @@ def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for field in ("name", "text", "grams"):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
-    for field in ("head", "opening", "triggers", "text_from_triggers", "grams_from_triggers"):
+    for field in ("head", "opening", *_TRIGGER_FIELDS):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("keys", tokenizer_name="raw", index_option="basic")
     builder.add_bytes_field("row", stored=True)
@@ -74,18 +76,14 @@ def write(engine: tantivy.Index, skills: list[Skill], terms: dict[str, TermsRow]
 
 
 def _document(skill: Skill, terms: Terms, contested: bool) -> tantivy.Document:
-    triggers, trigger_grams = trigger_terms(skill)
     document = tantivy.Document()
-    if triggers:
-        document.add_text("triggers", triggers.decode())
-        document.add_text("text_from_triggers", _added(triggers, terms.head + b" " + terms.body))
-        document.add_text("grams_from_triggers", _added(trigger_grams, terms.grams))
-        document.add_text("keys", "state:with triggers")
+    if skill.header_triggers or skill.stored_triggers:
+        _add_triggers(document, skill, terms)
     document.add_text("name", terms.name.decode())
     document.add_text("opening", terms.opening.decode())
     document.add_text("head", (terms.head + b" " + terms.stops).decode())
-    document.add_text("text", b" ".join([terms.head, terms.body, triggers]).decode())
-    document.add_text("grams", b" ".join([terms.grams, trigger_grams]).decode())
+    document.add_text("text", (terms.head + b" " + terms.body).decode())
+    document.add_text("grams", terms.grams.decode())
     for key in [*terms.name_keys, *_plain_keys(skill)]:
         document.add_text("keys", text.valid(key))
     # Later versions of marshal write equal values differently, by what refers to them.
@@ -93,9 +91,14 @@ def _document(skill: Skill, terms: Terms, contested: bool) -> tantivy.Document:
     return document
 
 
-def _added(new: bytes, old: bytes) -> str:
-    """Return those of the new terms that are not among the old."""
-    return b" ".join(sorted(set(new.split()).difference(old.split()))).decode()
+def _add_triggers(document: tantivy.Document, skill: Skill, own: Terms) -> None:
+    """Put triggers in fields of their own, so that they take nothing from the skill's own words."""
+    terms, grams = trigger_terms(skill)
+    only_here = terms.difference(own.head.split(), own.body.split())
+    for field, items in zip(_TRIGGER_FIELDS, (terms, only_here, grams), strict=True):
+        document.add_text(field, b" ".join(sorted(items)).decode())
+    for key in ["state:with triggers", *map(text.trigger_key, skill.triggers)]:
+        document.add_text("keys", text.valid(key))
 
 
 def _plain_keys(skill: Skill) -> list[str]:

@@ -76,6 +76,14 @@ class Snapshot:
     def term(self, field: str, term: str) -> tantivy.Query:
         return tantivy.Query.term_query(self._schema, field, term, "freq")
 
+    def weighed(self, field: str, term: str, weight: float) -> tantivy.Query:
+        """Return a query that scores the term's BM25, times the weight."""
+        return tantivy.Query.boost_query(self.term(field, term), weight)
+
+    def counted(self, field: str, term: str, score: float = 1.0) -> tantivy.Query:
+        """Return a query that gives each skill with the term the same score."""
+        return tantivy.Query.const_score_query(self.term(field, term), score)
+
     def key(self, kind: str, value: str) -> tantivy.Query:
         """Return a query for the skills with this exact name, tag or other key."""
         return self.term("keys", f"{kind}:{value}".encode(errors="replace").decode())

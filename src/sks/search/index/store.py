@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.skills.config import Config
 
-FORMAT = 9
+FORMAT = 10
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
 
 _DAY = 86400
@@ -31,7 +31,8 @@ def index_key(config: Config) -> list[object]:
     has_own_roots = any(root.scope == "project" for root in config.roots)
     reach = (config.project, config.only, config.sealed) if has_own_roots else None
     locked = config.project if config.has_lock else None
-    return cache.key_for(FORMAT, roots, ignored, config.max_file_size, reach, locked)
+    limits = (ignored, config.max_file_size, config.spares_users_folders)
+    return cache.key_for(FORMAT, roots, limits, reach, locked)
 
 
 def fingerprint(path: str) -> tuple[int, int]:

@@ -1,10 +1,12 @@
 """Finds out what the skills are now, reading only the files that changed."""
 
+from __future__ import annotations
+
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sks.base import cache, places
 from sks.base.errors import SksError
@@ -20,6 +22,9 @@ from sks.skills.scan.judge import Judge
 from sks.skills.scan.walk import Walk
 from sks.skills.skill import Skill
 
+if TYPE_CHECKING:
+    from sks.skills.triggers import TriggerFile
+
 
 class Survey:
     """The skills as they are on disk. `old` supplies those whose files did not change."""
@@ -33,7 +38,7 @@ class Survey:
         self._flaws: dict[str, list[tuple[Any, ...]]] = {}
 
         walk = Walk.of(config)
-        changed = self._keep_unchanged(walk, config.max_file_size)
+        changed = self._keep_unchanged(walk, config)
         self._read(changed, progress)
         self._passed_over = self._apply_rule(walk, config)
         self._attach_triggers(walk, config)
@@ -70,7 +75,7 @@ class Survey:
                     terms[path] = self.old.part(f"terms.{number}")[path]
         return terms
 
-    def _keep_unchanged(self, walk: Walk, max_size: int) -> list[FileToRead]:
+    def _keep_unchanged(self, walk: Walk, config: Config) -> list[FileToRead]:
         """Take over what the old index knows of unchanged files, and return the other files."""
         old_stamps = self.old.manifest.file_stamps if self.old else {}
         old_flaws = self.old.manifest.flaws if self.old else {}
@@ -79,7 +84,7 @@ class Survey:
         for path, root in walk.files.items():
             stamp = walk.stamps[path]
             if stamp == cache.UNSETTLED or stamp != old_stamps.get(path):
-                changed.append(FileToRead(path, root, stamp, max_size))
+                changed.append(FileToRead(path, root, stamp, config.max_file_size_in(root)))
                 continue
             if path in old_skills:
                 self.skills.append(old_skills[path])
@@ -108,15 +113,13 @@ class Survey:
 
     def _attach_triggers(self, walk: Walk, config: Config) -> None:
         """Give each skill its stored triggers. A project's file speaks only for its own skills."""
-        users = _trigger_lookup(walk, None)
+        users = _trigger_file(walk, None)
         has_own_skills = any(root.scope == "project" for root in config.roots)
         projects = (
-            _trigger_lookup(walk, config.project) if config.project and has_own_skills else None
+            _trigger_file(walk, config.project) if config.project and has_own_skills else None
         )
         for place, skill in enumerate(self.skills):
-            stored = projects(skill) if projects and skill.scope == "project" else []
-            if users and not stored:
-                stored = users(skill)
+            stored = _stored_triggers(skill, projects if skill.scope == "project" else None, users)
             if tuple(stored) != skill.stored_triggers:
                 self.skills[place] = copy(skill)  # the old snapshot may still be answering
                 self.skills[place].stored_triggers = tuple(stored)
@@ -125,20 +128,18 @@ class Survey:
         """Mark the skills that the user has switched off in their agents."""
         if all(root.owner in ("config", "sks") for root in config.roots):
             return
+        from sks.agents.settings import AgentSettings
         from sks.skills import switches
-        from sks.skills.agent_settings import AgentSettings
         from sks.skills.locations import Locations
 
-        settings = AgentSettings()
+        settings = AgentSettings(config.project)
         off = switches.switched_off(Locations(self.skills, walk.aliases), config, settings)
         walk.stamps |= settings.stamps
         walk.settings_files += settings.stamps
         for place, skill in enumerate(self.skills):
-            now = off.get(skill.path, switches.Off())
-            if now != switches.Off(skill.off_in, skill.switched_off):
+            if skill.switched_off != (skill.path in off):
                 self.skills[place] = copy(skill)
-                self.skills[place].off_in = now.agents
-                self.skills[place].switched_off = now.everywhere
+                self.skills[place].switched_off = skill.path in off
 
     def _manifest(self, walk: Walk) -> Manifest:
         problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]
@@ -157,15 +158,27 @@ class Survey:
         )
 
 
-def _trigger_lookup(walk: Walk, project: str | None) -> Callable[[Skill], list[str]] | None:
-    """Return the function that finds a skill's triggers in one of the two files, if it exists."""
+def _stored_triggers(
+    skill: Skill, projects: TriggerFile | None, users: TriggerFile | None
+) -> list[str]:
+    """Return the taught triggers of both files, and the others of the first that has any."""
+    taught: list[str] = []
+    others: list[str] = []
+    for file in filter(None, (projects, users)):
+        taught += file.taught_to(skill, in_projects_file=file is projects)
+        others = others or file.current(skill)
+    return taught + others
+
+
+def _trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
+    """Return one of the two files of triggers, if it exists."""
     path = places.trigger_file(project)
     if not walk.watch_settings_file(path):
         return None
     from sks.skills import triggers
 
     try:
-        return triggers.load(project).current
+        return triggers.load(project)
     except SksError as error:
         cause = f"Its triggers are not used. {error}"
         walk.problems.append(Problem(path, 1, "unreadable", cause, "", foreign=project is None))

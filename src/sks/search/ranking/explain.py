@@ -1,6 +1,7 @@
 """Says which words of a query a hit matched, and where."""
 
 from sks.search import text
+from sks.search.exclusions import without_exclusions
 from sks.search.hit import Hit
 from sks.search.ranking.request import Request
 from sks.search.ranking.scoring import all_of
@@ -16,7 +17,7 @@ def explain(request: Request, hit: Hit) -> None:
     header = {
         "name": _terms_in(skill.name),
         "tags": _terms_in(" ".join(skill.tags)),
-        "description": _terms_in(skill.description),
+        "description": _terms_in(without_exclusions(skill.description)),
         "keywords": _terms_in(skill.keywords),
         "triggers": _terms_in(" ".join(skill.triggers)),
     }

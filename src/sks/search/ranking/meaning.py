@@ -9,7 +9,7 @@ from sks.search.hit import MEANING, NAME, NEAR_NAME, Hit
 from sks.search.ranking import name_stages, rank
 from sks.search.ranking.scoring import Rarity
 from sks.search.semantic import matrix
-from sks.search.semantic.matrix import Scores
+from sks.search.semantic.matrix import Matrix, Scores
 
 if TYPE_CHECKING:
     from tantivy import Query
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sks.base.progress import Progress
     from sks.search.index.snapshot import Snapshot
     from sks.search.ranking.request import Request
-    from sks.search.semantic.model import Model
+    from sks.search.semantic.model import Model, Vectors
 
 MIN_LIKENESS = 0.2
 """What a skill that shares no word with the query needs to be a hit."""
@@ -54,7 +54,7 @@ class Meaning:
     def __init__(self, model: Model, progress: Progress) -> None:
         self.model = model
         self.progress = progress
-        self._likeness: dict[Request, Scores] = {}
+        self._vectors: dict[Request, Vectors] = {}
 
     def prepare(self, snapshot: Snapshot) -> None:
         """Embed the snapshot's skills now, so that no query has to wait for that."""
@@ -70,7 +70,7 @@ class Meaning:
             return by_words[:limit]
         named = [place for place, hit in enumerate(by_words, 1) if hit.match in (NAME, NEAR_NAME)]
         pinned = by_words[: max(named, default=0)]
-        likeness = self._likeness_to(request)
+        likeness = self._matrix(request).likeness_to(self._vector(request))
         scores = _fused(likeness, by_words, len(request.query.words))
 
         others = by_words[len(pinned) :]
@@ -88,14 +88,18 @@ class Meaning:
 
         if not self._understands(request, by_words):
             return by_words
-        likeness = self._likeness_to(request)
+        likeness = self._matrix(request).best_likeness_to(
+            self._vector(request),
+            confidence.worth_of_own_words(request.snapshot, has_triggers=False),
+            confidence.worth_of_own_words(request.snapshot, has_triggers=True),
+        )
         if among is None:
             alike = _best_others(request, likeness, limit, by_words)
             among = request.one_of([hit.skill for hit in by_words + alike])
             by_words = confidence.by_words(request, 4 * limit, among)
         word_evidence = {hit.skill.path: hit.score for hit in by_words}
         hits = request.snapshot.top(among, 4 * limit, MEANING)
-        rarity = Rarity(request.snapshot, without_triggers=False)
+        rarity = Rarity(request.snapshot)
         enough = ENOUGH * confidence.crowding(rarity) ** CROWDING
         for hit in hits:
             from_words = WORD_EVIDENCE * word_evidence.get(hit.skill.path, 0.0)
@@ -108,11 +112,13 @@ class Meaning:
         is_language = bool(by_words) or self.model.knows_any([word.typed for word in query.words])
         return request.snapshot.document_count > 0 and is_language and self.model.reads(query.text)
 
-    def _likeness_to(self, request: Request) -> Scores:
-        if request not in self._likeness:
-            skills = matrix.of(request.snapshot, self.model, self.progress)
-            self._likeness[request] = skills.likeness_to(self.model.embed_query(request.query.text))
-        return self._likeness[request]
+    def _matrix(self, request: Request) -> Matrix:
+        return matrix.of(request.snapshot, self.model, self.progress)
+
+    def _vector(self, request: Request) -> Vectors:
+        if request not in self._vectors:
+            self._vectors[request] = self.model.embed_query(request.query.text)
+        return self._vectors[request]
 
 
 def _fused(likeness: Scores, by_words: list[Hit], word_count: int) -> Scores:

@@ -31,7 +31,7 @@ def exact_name(request: Request, limit: int) -> list[Hit]:
     keys = [f"name:{query.text}", f"folded:{folded(query.text)}"]
     if query.all_words:
         keys += [text.joined_key(query.all_words), text.stems_key(query.all_words)]
-    spellings = _key_queries(request, keys)
+    spellings = key_queries(request, keys)
     if not spellings:
         return []
     preferences = [
@@ -50,7 +50,7 @@ def near_name(request: Request, limit: int) -> list[Hit]:
     joined = "".join(typed)
     if not typed or len(typed) > 2 * SHORT or len(joined) > _MAX_NAME or text.unspaced(joined):
         return []
-    candidates = _key_queries(request, [text.starts_key(typed), *_similar_names(request)])
+    candidates = key_queries(request, [text.starts_key(typed), *_similar_names(request)])
     if not candidates:
         return []
     from sks.search.spelling import closeness
@@ -77,6 +77,12 @@ def winners_first(request: Request, hits: list[Hit]) -> list[Hit]:
     return hits
 
 
+def key_queries(request: Request, keys: list[str]) -> list[Query]:
+    """Return a query for each of the keys that some skill has."""
+    snapshot = request.snapshot
+    return [snapshot.term("keys", key) for key in keys if snapshot.frequency("keys", key)]
+
+
 def _similar_names(request: Request) -> list[str]:
     """Return the keys of the names that a query with an unknown word may be meant as."""
     query = request.query
@@ -90,12 +96,6 @@ def _similar_names(request: Request) -> list[str]:
         abbreviated.sort(key=lambda name: (name[0] != joined[0], len(name)))
         similar += abbreviated[:_MAX_ABBREVIATED]
     return [text.joined_key([name]) for name in similar]
-
-
-def _key_queries(request: Request, keys: list[str]) -> list[Query]:
-    """Return a query for each of the keys that some skill has."""
-    snapshot = request.snapshot
-    return [snapshot.term("keys", key) for key in keys if snapshot.frequency("keys", key)]
 
 
 def _without_scores(hits: list[Hit]) -> list[Hit]:

@@ -14,7 +14,7 @@ from sks.search.ranking.scoring import all_of, any_of, unscored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
     from sks.search.hit import Hit
     from sks.search.query import ParsedQuery
@@ -30,13 +30,18 @@ class Request:
         tags: Sequence[str] = (),
         disabled: bool = False,
         body: bool = False,
+        withheld: Collection[bytes] = (),
     ) -> None:
-        """`disabled` admits disabled skills, and `body` those that match in the body alone."""
+        """`disabled` admits disabled skills, and `body` those that match in the body alone.
+
+        `withheld` has the digests of skills that are never hits.
+        """
         self.snapshot = query.snapshot
         self.query = query
         self.tags = tags
         self.with_disabled = disabled
         self.with_body = body
+        self.withheld = withheld
         self.allowed = self._filters()
         self._usual_score: Query | None = None
 
@@ -86,4 +91,6 @@ class Request:
         clauses = [(Occur.Must, query) for query in required or [Query.all_query()]]
         if not self.with_disabled:
             clauses.append((Occur.MustNot, self.snapshot.key("state", "disabled")))
+        for digest in self.withheld:
+            clauses.append((Occur.MustNot, self.snapshot.key("digest", digest.hex())))
         return unscored(Query.boolean_query(clauses))

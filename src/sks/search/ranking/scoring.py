@@ -10,12 +10,10 @@ from sks.search import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from sks.search.index.snapshot import Snapshot
     from sks.search.query import ParsedQuery, Word
 
-# A term's score is its BM25 in the header, body and triggers together, plus these shares of:
+# A term's score is its BM25 in the header and body together, plus these shares of:
 NAME = 0.5  # its BM25 in the name
 PRESENCE = 0.5  # its IDF, so that matching many words beats repeating one
 GRAMS = 1.0  # the mean BM25 of its pieces in the header
@@ -32,10 +30,20 @@ GUESS = 0.5
 NEEDLESS_GUESS = 0.2
 """What it is worth where some header has the word as it was typed."""
 
-WITH_TRIGGERS = 1.15
-"""What the score of a skill with triggers is divided by, so that the others keep their places."""
 
-_FEW_WITH_TRIGGERS = 0.05
+class TriggerShares:
+    """What a score with triggers is made of. That counts only where it beats the one without."""
+
+    def __init__(self, own: float, words: float, grams: float) -> None:
+        self.own = own
+        """The share of the score without triggers. Below 1, it keeps chance matches from adding."""
+        self.words = words
+        """The share of its IDF for each word that the triggers have."""
+        self.grams = grams
+        """The same for each of the words' pieces."""
+
+
+TRIGGERS = TriggerShares(own=0.85, words=0.6, grams=1.5)
 
 
 def any_of(queries: list[Query]) -> Query:
@@ -51,62 +59,60 @@ def unscored(query: Query) -> Query:
 
 
 class Rarity:
-    """Weighs terms by how rare they are, with the library's triggers counted or left out."""
+    """Weighs terms by how rare they are."""
 
-    def __init__(self, snapshot: Snapshot, without_triggers: bool) -> None:
-        self._snapshot = snapshot
-        self._without_triggers = without_triggers
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
         self._skill_count = snapshot.document_count
         self._idfs: dict[str, float] = {}
-        self.highest_idf = self._idf_at(min(1, self._skill_count))
+        self.highest_idf = self.idf_at(min(1, self._skill_count))
         """The IDF of a term that only one skill has."""
 
     def idf(self, term: str) -> float:
+        """Return the term's IDF among the skills' own words."""
         if term not in self._idfs:
-            holders = self._snapshot.frequency("text", term)
-            self._idfs[term] = self._idf_at(holders - self._only_by_triggers("text", term))
+            self._idfs[term] = self.idf_at(self.snapshot.frequency("text", term))
         return self._idfs[term]
 
-    def bm25(self, field: str, term: str, weight: float) -> Query:
-        """Return a query that scores the term in `text` or `grams`, times the weight."""
-        if left_out := self._only_by_triggers(field, term):
-            # The engine weighs the term by an IDF that counts triggers, so that one is undone.
-            holders = self._snapshot.frequency(field, term)
-            weight *= self._idf_at(holders - left_out) / self._idf_at(holders)
-        return Query.boost_query(self._snapshot.term(field, term), weight)
+    def idf_with_triggers(self, term: str) -> float:
+        frequency = self.snapshot.frequency
+        return self.idf_at(frequency("text", term) + frequency("only_in_triggers", term))
 
-    def _only_by_triggers(self, field: str, term: str) -> int:
-        """Count the skills that are not to count as holders of the term."""
-        if not self._without_triggers:
-            return 0
-        return self._snapshot.frequency(f"{field}_from_triggers", term)
-
-    def _idf_at(self, holders: int) -> float:
+    def idf_at(self, holders: int) -> float:
         return log(1 + (self._skill_count - holders + 0.5) / (holders + 0.5))
 
 
 def for_search(query: ParsedQuery) -> Query:
-    """Return the score of a search. A fair one takes twice as long, so it must be needed."""
-    snapshot = query.snapshot
-    if snapshot.count_with_triggers < _FEW_WITH_TRIGGERS * snapshot.document_count:
-        return _sum_for_search(query, Rarity(snapshot, without_triggers=False))
-    return fair(snapshot, lambda rarity: _sum_for_search(query, rarity), WITH_TRIGGERS)
+    rarity = Rarity(query.snapshot)
+    weights = _term_weights(query, rarity)
+    own = _sum_for_search(query, weights, rarity)
+    if not query.snapshot.count_with_triggers:
+        return own
+    raised = with_triggers(own, weights, gram_weights(query.words), rarity, TRIGGERS)
+    return Query.disjunction_max_query([own, raised])
 
 
-def fair(snapshot: Snapshot, score: Callable[[Rarity], Query], with_triggers: float) -> Query:
-    """Return a score under which a skill is no harder to find because others have triggers.
+def with_triggers(
+    own: Query,
+    terms: dict[str, float],
+    grams: dict[str, float],
+    rarity: Rarity,
+    shares: TriggerShares,
+) -> Query:
+    """Return the score with triggers, for terms and their pieces that have these weights.
 
-    Triggers give a skill more words, so its score is divided by `with_triggers`. They also make
-    many words commoner, so the other skills are scored as if no skill had any.
+    It goes by whether the triggers have a term, and not by their length, so one more never harms.
     """
-    with_all = score(Rarity(snapshot, without_triggers=False))
-    if not snapshot.count_with_triggers:
-        return with_all
-    has_triggers = unscored(snapshot.key("state", "with triggers"))
-    triggered = Query.boolean_query([(Occur.Must, has_triggers), (Occur.Should, with_all)])
-    without = score(Rarity(snapshot, without_triggers=True))
-    plain = Query.boolean_query([(Occur.Must, without), (Occur.MustNot, has_triggers)])
-    return any_of([plain, Query.boost_query(triggered, 1 / with_triggers)])
+    snapshot = rarity.snapshot
+    parts = [Query.boost_query(own, shares.own)]
+    for term, weight in terms.items():
+        worth = shares.words * weight * rarity.idf_with_triggers(term)
+        parts.append(snapshot.counted("triggers", term, worth))
+    for gram, weight in grams.items():
+        if in_triggers := snapshot.frequency("trigger_grams", gram):
+            idf = rarity.idf_at(max(in_triggers, snapshot.frequency("grams", gram)))
+            parts.append(snapshot.counted("trigger_grams", gram, shares.grams * weight * idf))
+    return any_of(parts)
 
 
 def gram_weights(words: list[Word]) -> dict[str, float]:
@@ -119,23 +125,23 @@ def gram_weights(words: list[Word]) -> dict[str, float]:
     return weights
 
 
-def _sum_for_search(query: ParsedQuery, rarity: Rarity) -> Query:
+def _sum_for_search(query: ParsedQuery, weights: dict[str, float], rarity: Rarity) -> Query:
     """Return the score as one flat sum, which tantivy evaluates twice as fast as a tree."""
-    term_query = query.snapshot.term
+    snapshot = query.snapshot
     grams = gram_weights(query.words)
-    parts = [rarity.bm25("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
-    for term, weight in _term_weights(query, rarity).items():
+    parts = [snapshot.weighed("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
+    for term, weight in weights.items():
         presence = PRESENCE * weight * rarity.idf(term)
         parts += [
-            rarity.bm25("text", term, weight),
-            Query.boost_query(term_query("name", term), NAME * weight),
-            Query.const_score_query(term_query("text", term), presence),
+            snapshot.weighed("text", term, weight),
+            snapshot.weighed("name", term, NAME * weight),
+            snapshot.counted("text", term, presence),
         ]
     if len(query.words) <= _MOST_KEYWORDS:
         for word in query.words:
             opening = OPENING * rarity.idf(word.term)
-            parts.append(Query.boost_query(term_query("name", word.term), SUBJECT))
-            parts.append(Query.const_score_query(term_query("opening", word.term), opening))
+            parts.append(snapshot.weighed("name", word.term, SUBJECT))
+            parts.append(snapshot.counted("opening", word.term, opening))
     return any_of(parts)
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from sks.base import cache
 from sks.base.progress import Progress
 from sks.search import text
+from sks.search.exclusions import without_exclusions
 from sks.skills.skill import Skill
 
 if TYPE_CHECKING:
@@ -41,20 +42,22 @@ _UNRELATED_TEXTS = (
 
 
 def vectors_of(skills: list[Skill], model: Model, progress: Progress) -> Vectors:
-    """Return one row for each skill: its header's vector, pulled towards those of its triggers."""
+    """Return the rows of a `Matrix`, in its three parts."""
     headers = [model.traits.document_prefix + _header_text(skill) for skill in skills]
     triggers = [[model.traits.query_prefix + each for each in skill.triggers] for skill in skills]
     known = _vectors_by_text(
         [*headers, *(each for own in triggers for each in own)], model, progress
     )
-    rows = []
+    for_search, headers_alone, with_one_trigger = [], [], []
     for header, own_triggers in zip(headers, triggers, strict=True):
         row = known[header]
         if own_triggers:
-            row = row + TRIGGERS * np.mean([known[trigger] for trigger in own_triggers], axis=0)
-            row /= np.linalg.norm(row)
-        rows.append(row)
-    return np.array(rows, dtype=np.float32)
+            pulls = [known[trigger] for trigger in own_triggers]
+            headers_alone.append(row)
+            with_one_trigger += [_of_unit_length(row + pull) for pull in pulls]
+            row = _of_unit_length(row + TRIGGERS * np.mean(pulls, axis=0))
+        for_search.append(row)
+    return np.array([*for_search, *headers_alone, *with_one_trigger], dtype=np.float32)
 
 
 def unrelated_cosine(model: Model) -> float:
@@ -66,9 +69,15 @@ def unrelated_cosine(model: Model) -> float:
     return round(float(cosines[of_different_texts].mean()), 3)
 
 
+def _of_unit_length(vector: Vectors) -> Vectors:
+    scaled: Vectors = vector / np.linalg.norm(vector)
+    return scaled
+
+
 def _header_text(skill: Skill) -> str:
     name = " ".join(text.words(skill.name))
-    header = " ".join([f"{name}: {skill.description}", *skill.tags, skill.keywords])
+    description = without_exclusions(skill.description)
+    header = " ".join([f"{name}: {description}", *skill.tags, without_exclusions(skill.keywords)])
     return header.strip()[:_MAX_HEADER_CHARACTERS]
 
 

@@ -21,33 +21,60 @@ if TYPE_CHECKING:
 WITH_TRIGGERS = 0.12
 """How much more like any query a skill with triggers is, just because they are queries too."""
 
+WITH_ONE_TRIGGER = 0.17
+"""The same for the one of its triggers that is most like the query."""
+
 _open: WeakKeyDictionary[Snapshot, tuple[Model, Matrix]] = WeakKeyDictionary()
 
 
 class Matrix:
-    """One row for each distinct skill file."""
+    """The rows of each distinct skill file, in three parts.
+
+    For a search, each skill has its header pulled towards all its triggers. For a suggestion, those
+    with triggers also have the header alone, and last the header pulled towards each trigger.
+    """
 
     def __init__(
-        self, vectors: Vectors, digests: list[bytes], has_triggers: bytes, unrelated: float
+        self, vectors: Vectors, digests: list[bytes], trigger_counts: bytes, unrelated: float
     ) -> None:
         self.vectors = vectors
         self.digests = digests
-        self.has_triggers = has_triggers
-        """One byte for each row, which is 1 or 0."""
+        self.trigger_counts = trigger_counts
+        """One byte for each skill."""
         self.unrelated = unrelated
         """The cosine that the model gives to texts which have nothing in common."""
         self.rows = {digest: row for row, digest in enumerate(digests)}
+        self._counts = np.frombuffer(trigger_counts, dtype=np.uint8)
 
     def likeness_to(self, query: Vectors) -> Scores:
         """Score how like the query each skill is: about 0 if they are unrelated, and at most 1."""
         values = self.cosines_with(query)
-        values[np.frombuffer(self.has_triggers, dtype=bool)] -= WITH_TRIGGERS
+        values[self._counts > 0] -= WITH_TRIGGERS
+        return Scores(self, values)
+
+    def best_likeness_to(self, query: Vectors, worth: float, worth_if_triggers: float) -> Scores:
+        """Score each skill by its header or its best trigger, so that one more never harms.
+
+        A header counts with the one or the other `worth`.
+        """
+        triggered = np.flatnonzero(self._counts)
+        cosines = self._cosines(self.vectors, query)
+        starts = [len(self.digests), len(self.digests) + len(triggered)]
+        for_search, of_headers, of_triggers = np.split(cosines, starts)
+        values = for_search * worth
+        values[triggered] = of_headers * worth_if_triggers
+        owners = np.repeat(triggered, self._counts[triggered])
+        np.maximum.at(values, owners, of_triggers - WITH_ONE_TRIGGER)
         return Scores(self, values)
 
     def cosines_with(self, vector: Vectors) -> Vectors:
+        """Return the cosine of each skill's row for a search."""
+        return self._cosines(self.vectors[: len(self.digests)], vector)
+
+    def _cosines(self, rows: Vectors, vector: Vectors) -> Vectors:
         """Return each row's cosine with the vector, stretched so that unrelated texts get 0."""
         # Not a matrix product, whose rounding depends on how many threads share the work.
-        cosines: Vectors = np.einsum("ij,j->i", self.vectors, vector)
+        cosines: Vectors = np.einsum("ij,j->i", rows, vector)
         return (cosines - self.unrelated) / (1 - self.unrelated)
 
 
@@ -115,7 +142,7 @@ def _make(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:
     return Matrix(
         embedding.vectors_of(skills, model, progress),
         list(by_digest),
-        bytes(1 if skill.triggers else 0 for skill in skills),
+        bytes(len(skill.triggers) for skill in skills),
         embedding.unrelated_cosine(model),
     )
 
@@ -125,18 +152,20 @@ def _save(matrix: Matrix, path: str) -> None:
     staged = f"{path}.{os.urandom(4).hex()}"
     matrix.vectors.tofile(staged)
     os.replace(staged, path)
-    about = (cache.stamp(path), matrix.digests, matrix.has_triggers, matrix.unrelated)
+    about = (cache.stamp(path), matrix.digests, matrix.trigger_counts, matrix.unrelated)
     cache.save(f"{path}.about", about)
 
 
 def _load(path: str) -> Matrix | None:
     try:
-        stamp, digests, has_triggers, unrelated = cache.load(f"{path}.about")
+        stamp, digests, trigger_counts, unrelated = cache.load(f"{path}.about")
         if stamp != cache.stamp(path) or not digests:
             return None
         with open(path, "rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except (cache.DamagedError, OSError):
         return None
-    vectors = np.frombuffer(data, dtype=np.float32).reshape(len(digests), -1)
-    return Matrix(vectors, digests, has_triggers, unrelated)
+    with_triggers = len(trigger_counts) - trigger_counts.count(0)
+    rows = len(digests) + with_triggers + sum(trigger_counts)
+    vectors = np.frombuffer(data, dtype=np.float32).reshape(rows, -1)
+    return Matrix(vectors, digests, trigger_counts, unrelated)

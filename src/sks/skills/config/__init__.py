@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sks.base import places
+from sks.base.errors import UsageError
 from sks.base.firsts import first_by
 from sks.base.paths import is_inside
 from sks.skills.config import cached
@@ -27,6 +28,7 @@ DEFAULTS: dict[str, Any] = {
     "semantic": False,
     "semantic_model": "Xenova/all-MiniLM-L6-v2",
     "suggest_threshold": 0.5,
+    "menu_tokens": 2000,
     "model": "",
     "api_base": "",
     "pass_env": [],
@@ -49,17 +51,29 @@ class Config:
     semantic: bool
     semantic_model: str
     suggest_threshold: float
+    menu_tokens: int
     model: str
     api_base: str
     pass_env: list[str]
     """Variables that a script gets, besides the ordinary ones, when a model starts it."""
 
-    def __init__(self, project: str | None, only: list[str], start: str | None = None) -> None:
+    def __init__(
+        self,
+        project: str | None,
+        only: list[str],
+        start: str | None = None,
+        *,
+        for_agent: bool = False,
+    ) -> None:
         """Without a project only the user's settings count. `only` replaces every scan path.
 
         `start` is the working folder, from which agents look upwards for a project's skills.
+        `for_agent` keeps the project's file to the project's folders, so that the user's skills
+        are served however narrow or bad that file is.
         """
         self.project = project
+        self._for_agent = for_agent
+        self._has_bad_project_file = False
         self.start = start if project else None
         self.only = only
         self.sealed = False
@@ -73,7 +87,23 @@ class Config:
         self.layers = {name: self._read(name) for name in self.files}
         for key, default in DEFAULTS.items():
             setattr(self, key, self._merged(key, default))
+        if for_agent:
+            self.cache_ttl_seconds = self._users_own("cache_ttl_seconds")
         self.roots = self._existing_roots()
+
+    @property
+    def spares_users_folders(self) -> bool:
+        """Whether the project's file limits what is scanned, and that holds in the project only."""
+        limits = {"ignore_patterns", "max_file_size"}
+        return self._for_agent and not limits.isdisjoint(self.layers.get("local") or {})
+
+    def max_file_size_in(self, root: Root) -> int:
+        is_spared = self._for_agent and root.scope != "project"
+        return int(self._users_own("max_file_size")) if is_spared else self.max_file_size
+
+    def is_set(self, key: str) -> bool:
+        """Tell whether a file gives the setting."""
+        return any(key in layer for layer in self.layers.values() if layer)
 
     @property
     def has_lock(self) -> bool:
@@ -104,12 +134,20 @@ class Config:
         """Return the folders to scan, the project's first. Only agents' are sure to exist."""
         if self.only:
             return [Root(path, "project", "config") for path in self.only]
-        of_agents = cached.agent_roots(self.start, self.project) if self.discover_agents else []
+        of_agents = self._agents_roots()
         user_roots = first_by(self._user_roots(of_agents), lambda root: root.path)
         project_roots = first_by(self._project_roots(of_agents), lambda root: root.path)
         # A folder that is both, as when the project is the home folder, is the user's.
         own = [root for path, root in project_roots.items() if path not in user_roots]
         return [*own, *user_roots.values()]
+
+    def _agents_roots(self) -> list[Root]:
+        in_project = self.discover_agents
+        elsewhere = self._users_own("discover_agents") if self._for_agent else in_project
+        if not in_project and not elsewhere:
+            return []
+        roots = cached.agent_roots(self.start, self.project)
+        return [root for root in roots if (in_project if root.scope == "project" else elsewhere)]
 
     def _user_roots(self, of_agents: list[Root]) -> list[Root]:
         return [
@@ -122,6 +160,8 @@ class Config:
     def _project_roots(self, of_agents: list[Root]) -> list[Root]:
         if self.project is None:
             return []
+        if self._has_bad_project_file:  # nobody can tell what it was meant to hide
+            return [root for root in of_agents if root.scope == "project"]
         paths = self.list_in("local", "scan_paths")
         plain = os.path.join(self.project, "skills")
         if self.layers["local"] is None:
@@ -150,6 +190,10 @@ class Config:
             return list(dict.fromkeys(item for items in given for item in items))
         return given[-1] if given else default
 
+    def _users_own(self, key: str) -> Any:
+        """Return a setting's value as it is outside any project."""
+        return (self.layers["global"] or {}).get(key, DEFAULTS[key])
+
     def _read(self, layer: str) -> dict[str, Any] | None:
         path = self.files[layer]
         if not os.path.exists(path):
@@ -157,7 +201,13 @@ class Config:
         if layer == "local" and os.path.islink(path) and not _may_follow(path):
             self.untrusted.append(os.path.realpath(path))
             return None
-        values, warnings = cached.read(path, is_global=layer == "global")
+        try:
+            values, warnings = cached.read(path, is_global=layer == "global")
+        except UsageError as error:
+            if layer == "global" or not self._for_agent:
+                raise
+            self._has_bad_project_file = True
+            values, warnings = {}, [f"The project's own folders are left out. {error}"]
         self.warnings += warnings
         return values
 

@@ -17,11 +17,7 @@ def read(path: str, is_global: bool) -> tuple[dict[str, Any], list[str]]:
     """Return the values that the file sets, and the warnings about it."""
     key = cache.key_for(is_global, path, places.home())
     name = cache.name_for(key)
-    for cached in cache.readable("configs", name):
-        try:
-            cached_key, data, values, warnings = cache.load(cached)
-        except cache.DamagedError:
-            continue
+    for cached_key, data, values, warnings in cache.saved("configs", name):
         if cached_key == key and _has_bytes(path, data):
             return values, warnings
 
@@ -41,11 +37,7 @@ def agent_roots(start: str | None, project: str | None) -> list[Root]:
     """Return the agents' skill folders that exist."""
     key = cache.key_for(start, project, places.home())
     name = cache.name_for(key)
-    for cached in cache.readable("roots", name):
-        try:
-            cached_key, rows, conditions = cache.load(cached)
-        except cache.DamagedError:
-            continue
+    for cached_key, rows, conditions in cache.saved("roots", name):
         if cached_key == key and _still_hold(*conditions):
             return [Root(*row) for row in rows]
 
@@ -64,10 +56,9 @@ def _still_hold(
 ) -> bool:
     # os.access is several times as quick as os.path.exists, which raises for each missing path.
     return (
-        all(os.environ.get(variable) == value for variable, value in variables.items())
-        and all(os.access(path, os.F_OK) for path in present)
+        all(os.access(path, os.F_OK) for path in present)
         and not any(os.access(path, os.F_OK) for path in missing)
-        and all(cache.stamp(path) == stamp for path, stamp in stamps.items())
+        and cache.still_hold(variables, stamps)
     )
 
 

@@ -36,6 +36,7 @@ _BYTES = {
 }
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _QUOTES = "Indent with spaces, and put values such as *.md in quotes."
+_SMALLEST_MENU = 200
 _NULLS = ("", "~", "null")
 
 
@@ -152,6 +153,12 @@ def _count(value: Any) -> int:
     return count
 
 
+def _menu_size(value: Any) -> int:
+    if _count(value) < _SMALLEST_MENU:
+        raise ValueError
+    return _count(value)
+
+
 def _quantity(value: Any, units: dict[str, Any]) -> float:
     match = _QUANTITY.fullmatch(_text(value).lower())
     if not match or match["unit"] not in units:
@@ -193,6 +200,7 @@ _KINDS: dict[str, _Kind] = {
     "semantic": _FLAG,
     "semantic_model": _Kind(_text, "a Hugging Face model id or a folder"),
     "suggest_threshold": _Kind(_share, "a number from 0 to 1"),
+    "menu_tokens": _Kind(_menu_size, f"a whole number, {_SMALLEST_MENU} or more"),
     "model": _Kind(_text, "the name of a chat model"),
     "api_base": _Kind(_text, "a URL"),
     "pass_env": _Kind(_with_commas, "the name of an environment variable, or a list of them"),

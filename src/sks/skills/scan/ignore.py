@@ -85,17 +85,20 @@ class IgnoreSettings(NamedTuple):
 
     user: tuple[str, ...] = ()
     project: tuple[str, ...] = ()
+    spares_users_folders: bool = False
 
     @classmethod
     def of(cls, config: Config) -> IgnoreSettings:
         user = config.list_in("global", "ignore_patterns")
         project = config.list_in("local", "ignore_patterns")
-        return cls(tuple(user), tuple(project))
+        return cls(tuple(user), tuple(project), config.spares_users_folders)
 
     def for_root(self, root: Root) -> list[Patterns]:
         """Return them strongest first. A project may hide the user's files, but uncover none."""
         user = Patterns.parse(root.path, "ignore_patterns", list(self.user))
-        project = Patterns.parse(root.path, "ignore_patterns", list(self.project))
+        is_spared = self.spares_users_folders and root.scope != "project"
+        lines = [] if is_spared else list(self.project)
+        project = Patterns.parse(root.path, "ignore_patterns", lines)
         project = project._replace(only_hides=root.scope != "project")
         return [patterns for patterns in (project, user) if patterns.patterns]
 

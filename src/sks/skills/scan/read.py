@@ -29,7 +29,7 @@ class Reading(NamedTuple):
         return Skill(
             found.name, found.description, found.tags, path, root.path, root.scope,
             found.keywords, found.tool_name, found.disabled, self.digest, stamp,
-            bounded_triggers(found.triggers),
+            bounded_triggers(found.triggers), bool(found.values.get("paths")),
         )  # fmt: skip
 
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from sks.agents.settings import list_at, table_at
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.formats import jsonc
-from sks.skills.agent_settings import list_at, table_at
 from sks.skills.source.offer import name_key
 
 _MAX_BYTES = 16 << 20

@@ -155,7 +155,8 @@ class Contents:
             self._note(file, "oversized or unreadable files", message)
 
     def _add(self, file: _Place, header: Header) -> None:
-        offer = Offer(header.name, header.description, file.path, self._standing(file, header))
+        standing = self._standing(file, header)
+        offer = Offer(header.name, header.description, file.path, standing, header.disabled)
         key = name_key(offer.name)
         rank = (
             key,

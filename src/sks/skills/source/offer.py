@@ -37,6 +37,8 @@ class Offer(NamedTuple):
     path: str
     """The path of its main file."""
     standing: Standing = Standing.ORDINARY
+    disabled: bool = False
+    """Whether its header keeps a model from choosing it."""
     ignored: frozenset[str] = frozenset()
     """The paths in its folder that git ignores, which are not copied."""
     linked: frozenset[str] = frozenset()

@@ -8,8 +8,8 @@ from starlette.routing import Route
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.library.ids import Ids
-from sks.operations.hook.trial import try_prompt
-from sks.operations.triggers.add import add_trigger
+from sks.operations.hook.trial import Trial, first_hook_agent, is_slash_command
+from sks.operations.triggers import teach
 from sks.web import addresses, language
 from sks.web.actions import action, library_of
 from sks.web.notices import noting
@@ -60,18 +60,20 @@ def _add_trigger(request: Request, form: Trigger) -> dict[str, str]:
         skill = next((skill for skill in library.skills() if ids.of(skill) == form.skill), None)
         if skill is None:
             raise SksError("That skill is gone. Try the prompt again.", "skill_not_found")
-        add_trigger(library, skill, form.prompt)
+        teach.add(library, skill, form.prompt)
         text = _trial_html(request, library, form.prompt, notices)
     message = language.translated("The prompt is now a trigger of {name}.", language.of(request))
     return {"html": text, "message": message.format(name=skill.name)}
 
 
 def _trial_html(request: Request, library: Library, prompt: str, notices: list[str]) -> str:
+    as_the_hook = Library(library.start, library.paths, agent=first_hook_agent(library.project))
     return html(
         request,
         "try_result.html",
         prompt=prompt,
-        trial=try_prompt(library, prompt),
+        is_slash_command=is_slash_command(prompt),
+        trial=Trial(as_the_hook, prompt),
         ids=Ids(library),
         address=addresses.of_skill,
         notices=notices,

@@ -3,11 +3,12 @@
 import os
 from typing import NamedTuple
 
+from sks import agents
 from sks.base import places
 from sks.base.firsts import first_by
 from sks.base.paths import is_inside, relative
 from sks.operations.install.importing.npx_lock import NpxLock
-from sks.skills import agent_roots, agents
+from sks.skills import agent_roots
 from sks.skills.scan import read
 from sks.storage.links import points_to, real_place
 

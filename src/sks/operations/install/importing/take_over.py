@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sks.agents import AGENTS
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.operations.install import git, lock_trust
@@ -15,7 +16,6 @@ from sks.operations.install.importing.standing import AgentFolders
 from sks.operations.install.importing.writing import Planned
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.sources import Source
-from sks.skills.agents import AGENTS
 from sks.storage import lockfile
 from sks.storage.lockfile import LockEntry
 from sks.storage.shelf import Shelf

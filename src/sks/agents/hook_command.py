@@ -1,0 +1,74 @@
+"""The command by which an agent runs `sks hook`.
+
+It exits with 0 and prints no error even if `sks` is missing or too old to know the command, because
+agents block the prompt on some other codes.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from typing import Any
+
+TIMEOUT_SECONDS = 5
+
+_PROGRAM = r"(?:sks|skillscripts|__main__\.py)(?:\.exe)?"
+_WRAPPER = 'powershell -NoProfile -Command "'
+
+
+def program(prefer_name: bool) -> str:
+    """Return what starts `sks`: its path or, if that is preferred and works, its bare name."""
+    on_path = shutil.which("sks")
+    if prefer_name and on_path:
+        return "sks"
+    beside_python = shutil.which("sks", path=sysconfig.get_path("scripts"))
+    return os.path.abspath(beside_python or on_path or sys.argv[0])
+
+
+def for_sh(agent: str, program: str) -> str:
+    return f"{shlex.quote(program)} hook {agent} 2>/dev/null || true"
+
+
+def for_powershell(agent: str, program: str) -> str:
+    return f"try {{ {_call(agent, program)} 2>$null }} catch {{}}; exit 0"
+
+
+def for_any_windows_shell(agent: str, program: str) -> str:
+    """Return a command that cmd and PowerShell read alike."""
+    return f'{_WRAPPER}try {{ {_call(agent, program)} }} catch {{}}; exit 0"'
+
+
+def runs_hook(agent: str, handler: Any) -> bool:
+    """Tell whether a handler runs `sks hook` for this agent, in whatever way."""
+    pattern = rf"""(?<![\w.-]){_PROGRAM}['"]? hook {re.escape(agent)}(?![\w-])"""
+    return bool(re.search(pattern, command_of(handler)))
+
+
+def plain_program(agent: str, handler: Any) -> str | None:
+    """Return the `sks` of a handler that does nothing but run the hook, and so can be replaced."""
+    if not runs_hook(agent, handler):
+        return None
+    command = command_of(handler)
+    start = command.rpartition(f" hook {agent}")[0]
+    on_windows = start.removeprefix(_WRAPPER).removeprefix("try { & ")[1:-1].replace("''", "'")
+    if command in (for_powershell(agent, on_windows), for_any_windows_shell(agent, on_windows)):
+        return on_windows
+    try:
+        (word,) = shlex.split(start)
+    except ValueError:
+        return None
+    return word if command in (for_sh(agent, word), f"{shlex.quote(word)} hook {agent}") else None
+
+
+def command_of(handler: Any) -> str:
+    if not isinstance(handler, dict):
+        return ""
+    args = handler.get("args")
+    words = [handler.get("command"), *(args if isinstance(args, list) else [])]
+    return " ".join(map(str, words))
+
+
+def _call(agent: str, program: str) -> str:
+    return "& '{}' hook {}".format(program.replace("'", "''"), agent)

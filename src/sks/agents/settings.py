@@ -1,0 +1,119 @@
+"""Finds and reads agents' own settings files, and remembers which ones an answer depends on."""
+
+import os
+import re
+import sys
+import tomllib
+from typing import Any, NamedTuple
+
+from sks.base import cache, places, textfile
+from sks.base.errors import SksError
+from sks.formats import jsonc
+
+_MAX_BYTES = 16 << 20
+_MOVABLE = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
+if sys.platform == "win32":
+    _APPLICATIONS = "${APPDATA:-~/AppData/Roaming}"
+elif sys.platform == "darwin":
+    _APPLICATIONS = "~/Library/Application Support"
+else:
+    _APPLICATIONS = "${XDG_CONFIG_HOME:-~/.config}"
+
+
+class Setting(NamedTuple):
+    """A value at its place in a settings file."""
+
+    path: str
+    keys: list[str]
+    """The way from the top of the file to the value or, for an item, to its list."""
+    value: Any
+    is_item: bool = False
+
+
+class AgentSettings:
+    """The settings files as they are for one project or, without one, for the user alone."""
+
+    def __init__(
+        self, project: str | None = None, planned: dict[str, dict[str, Any]] | None = None
+    ) -> None:
+        """`planned` has what some files are to hold, so that a change can be judged beforehand."""
+        self.project = project
+        self.stamps: dict[str, int] = {}
+        """The stamp of each file or folder that was asked for, missing ones too."""
+        self.variables: dict[str, str | None] = {}
+        """The value of each environment variable that was asked for."""
+        self._values = dict(planned or {})
+
+    def watch(self, path: str) -> None:
+        try:
+            self.stamps[path] = cache.settled_stamp(os.stat(path))
+        except OSError:
+            self.stamps[path] = cache.MISSING
+
+    def variable(self, name: str) -> str | None:
+        self.variables[name] = os.environ.get(name)
+        return self.variables[name]
+
+    def values(self, path: str) -> dict[str, Any]:
+        """Return what a JSON or TOML file says. A file that its agent can't read says nothing."""
+        if path not in self._values:
+            self.watch(path)
+            self._values[path] = _read(path)
+        return self._values[path]
+
+    def files(self, user: str, *in_project: str) -> list[str]:
+        """Return the user's file, and then those of the project, which override it."""
+        of_project = [os.path.normpath(f"{self.project}/{file}") for file in in_project]
+        return list(dict.fromkeys([user_path(user), *(of_project if self.project else [])]))
+
+    def last(self, paths: list[str], *keys: str) -> Setting | None:
+        """Return a setting from the last of these files that has it."""
+        for path in reversed(paths):
+            value = table_at(self.values(path), *keys[:-1]).get(keys[-1])
+            if value is not None:
+                return Setting(path, list(keys), value)
+        return None
+
+
+def _read(path: str) -> dict[str, Any]:
+    try:
+        text = textfile.read(path, _MAX_BYTES)
+        return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
+    except (SksError, ValueError, RecursionError):
+        return {}
+
+
+def user_path(written: str) -> str:
+    """Return the path that is written with `~` or a variable at its start, as a shell writes it.
+
+    `$APPLICATIONS` is where the system keeps the settings of desktop programs.
+    """
+    written = written.replace("$APPLICATIONS", _APPLICATIONS)
+    movable = _MOVABLE.match(written)
+    if movable is None:
+        return places.from_env("", written.removeprefix("~"))
+    start = places.from_env(movable["variable"], movable["default"].removeprefix("~"))
+    return os.path.normpath(start + written[movable.end() :])
+
+
+def variable_in(written: str) -> str | None:
+    """Return the environment variable that moves a path, if there is one."""
+    movable = _MOVABLE.match(written.replace("$APPLICATIONS", _APPLICATIONS))
+    return movable["variable"] if movable else None
+
+
+def table_at(values: Any, *keys: str) -> dict[str, Any]:
+    """Return the map at these keys, or an empty one if something else is there."""
+    for key in keys:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values if isinstance(values, dict) else {}
+
+
+def list_at(values: Any, *keys: str) -> list[Any]:
+    """Return the list at these keys. A single value counts as a list of one."""
+    found = table_at(values, *keys[:-1]).get(keys[-1], [])
+    return found if isinstance(found, list) else [found]
+
+
+def is_absolute_path(value: Any) -> bool:
+    return isinstance(value, str) and os.path.isabs(value) and "\0" not in value

@@ -1,0 +1,276 @@
+"""Has an agent list single skills by name alone, and undoes what any release of `adopt` did.
+
+No skill is switched off or moved. Only the user's own skills get a switch: a project's are its
+team's choice, and Claude Code has none for a plugin's.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sks import agents
+from sks.agents.agent import Agent, Loaded
+from sks.agents.settings import AgentSettings, table_at
+from sks.base.errors import SksError, UsageError
+from sks.base.names import folded
+from sks.base.paths import is_inside
+from sks.library import Library
+from sks.operations.connect import kept, ledger
+from sks.skills import additions, bridge
+from sks.skills.additions import Addition
+from sks.skills.listing import Listing
+from sks.skills.switches import Switches
+from sks.storage import adoptions, jobs, steps, writing
+from sks.storage.adoptions import Adoption
+from sks.storage.writing import Resumed
+
+
+class Request(NamedTuple):
+    names: Sequence[str] = ()
+    """The names or paths of skills. Without any, the request is for all of the agent's."""
+    agent: str | None = None
+    keep: Sequence[str] = ()
+    """The skills that are to keep their descriptions, now and in later runs."""
+    undo: bool = False
+
+    def command(self) -> list[str]:
+        """Return the words by which the same request is known after an interruption."""
+        words = ["adopt", *self.names]
+        if self.agent:
+            words += ["--agent", self.agent]
+        for name in self.keep:
+            words += ["--except", name]
+        if self.undo:
+            words.append("--undo")
+        return words
+
+
+@dataclass
+class Plan:
+    new_switches: list[Addition] = field(default_factory=list)
+    dropped_switches: list[Addition] = field(default_factory=list)
+    moving_back: list[Adoption] = field(default_factory=list)
+    tokens_saved: int = 0
+    """The most that a conversation gains. It is negative when skills are listed again."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The paths of the skills that were asked for but can't be dealt with, and why."""
+    left_listed: dict[str, str] = field(default_factory=dict)
+    """The paths of the skills that are meant to stay as they are, and why."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def adopted(self) -> set[str]:
+        return {switch.skill or "" for switch in self.new_switches}
+
+    @property
+    def relisted(self) -> set[str]:
+        switched = {switch.skill or "" for switch in self.dropped_switches}
+        return switched | {move.name for move in self.moving_back}
+
+    def record(self) -> dict[str, object]:
+        moved = [
+            {"name": one.name, "from": one.target, "to": one.origin} for one in self.moving_back
+        ]
+        return {
+            "switches_added": list(map(_switch_record, self.new_switches)),
+            "switches_removed": list(map(_switch_record, self.dropped_switches)),
+            "moved": moved,
+            "skipped": self.skipped,
+            "left_listed": self.left_listed,
+            "warnings": self.warnings,
+            "tokens_saved": self.tokens_saved,
+        }
+
+
+def adopt(
+    library: Library,
+    request: Request,
+    *,
+    show: Callable[[Plan], None],
+    confirm: Callable[[Plan], None],
+    dry_run: bool = False,
+) -> Plan | Resumed:
+    """Take descriptions out of agents' listings, or put skills back as they were.
+
+    `show` always gets the plan. If a listing is to change, `confirm` gets it next, and raises to
+    refuse it.
+    """
+    _check(request)
+    if resumed := writing.resume(request.command(), dry_run):
+        return resumed
+    keep = kept.names_of(library, request.keep)
+    plan = _plan(library, request, keep)
+    show(plan)
+    has_changes = bool(plan.adopted or plan.relisted)
+    if dry_run or not (has_changes or keep):
+        return plan
+    if has_changes:
+        confirm(plan)
+    with writing.exclusively():
+        named = [*request.names, *plan.adopted] if request.names and not request.undo else []
+        kept.change(add=keep, drop=named)
+        ledger.change(plan.new_switches, plan.dropped_switches)
+        if plan.moving_back:
+            undoing: list[steps.Step] = [steps.UndoAdoption(move=one) for one in plan.moving_back]
+            jobs.run([*undoing, steps.SetAdoptions(drop=plan.moving_back)], request.command())
+    return plan
+
+
+def recorded_switches(agent: Agent | None = None, names: Iterable[str] = ()) -> list[Addition]:
+    """Return the switches that adopting has set, in one agent and for these skills if given."""
+    wanted = set(map(folded, names))
+    switches = [switch for switch in additions.load().additions if switch.purpose == "adopt"]
+    if agent is not None:
+        switches = [switch for switch in switches if switch.agent == agent.name]
+    return [switch for switch in switches if not wanted or _names_of_switch(switch) & wanted]
+
+
+def _check(request: Request) -> None:
+    if not (request.names or request.agent or request.keep or request.undo):
+        raise UsageError("Name some skills, or an agent with --agent.")
+    if request.keep and request.undo:
+        raise UsageError("--except can't go with --undo. Name the skills to undo instead.")
+    if both := set(map(folded, request.names)) & set(map(folded, request.keep)):
+        raise UsageError(f"{min(both)} is both named and excepted.")
+
+
+def _plan(library: Library, request: Request, keep: list[str]) -> Plan:
+    plan = Plan()
+    agent = agents.named(request.agent) if request.agent else None
+    if request.undo:
+        _require_adopted(request.names)
+        _plan_undoing(plan, request.names, agent)
+    elif keep:
+        _plan_undoing(plan, keep, None)
+    if not request.undo and (request.names or agent):
+        # To name a skill is to overrule an earlier --except.
+        staying = keep if request.names else [*keep, *additions.load().kept_listed]
+        _plan_switches(plan, library, request.names, agent, set(map(folded, staying)))
+
+    rehearsal = ledger.change(plan.new_switches, plan.dropped_switches, dry_run=True)
+    for switch in rehearsal.left:
+        plan.warnings.append(f"Your own switch for {switch.skill} stays in {switch.path}.")
+    changed = {switch.agent for switch in plan.new_switches + plan.dropped_switches}
+    savings = [_tokens_saved(library, agents.named(name), rehearsal) for name in changed]
+    plan.tokens_saved += max(savings, key=abs, default=0)
+    return plan
+
+
+def _require_adopted(names: Sequence[str]) -> None:
+    known = {name for move in adoptions.journal().adoptions for name in _names_of_move(move)}
+    known |= {name for switch in recorded_switches() for name in _names_of_switch(switch)}
+    for name in names:
+        if folded(name) not in known:
+            raise SksError(f"No adopted skill is named {name!r}.", "skill_not_found")
+
+
+def _plan_undoing(plan: Plan, names: Sequence[str], agent: Agent | None) -> None:
+    """Add the way back of each switch and each move, narrowed to the names and agent if given."""
+    plan.dropped_switches = recorded_switches(agent, names)
+    wanted = set(map(folded, names))
+    for move in reversed(adoptions.journal().adoptions):
+        if wanted and wanted.isdisjoint(_names_of_move(move)):
+            continue
+        if agent and not any(is_inside(move.origin, home) for home in agent.own_user_folders()):
+            continue
+        has_origin, has_target = os.path.lexists(move.origin), os.path.lexists(move.target)
+        if has_origin and has_target and not move.is_one_folder():
+            plan.skipped[move.target] = f"{move.origin} exists again"
+        elif not has_origin and not has_target:
+            plan.skipped[move.target] = "it is gone; `sks restore` may have it"
+        else:
+            plan.moving_back.append(move)
+            plan.tokens_saved -= move.tokens
+
+
+def _plan_switches(
+    plan: Plan, library: Library, names: Sequence[str], only: Agent | None, staying: set[str]
+) -> None:
+    located, config = library.located(), library.config()
+    users_own = {
+        agent: [one for one in located.loaded_by(agent, config) if _is_users_own(one)]
+        for agent in ([only] if only else agents.installed())
+    }
+    if names:
+        wanted = _paths_named(library, names, [one for own in users_own.values() for one in own])
+        for own in users_own.values():
+            own[:] = [one for one in own if one.skill.path in wanted]
+    reasons: dict[Loaded, str] = {}
+    for agent, own in users_own.items():
+        switches = Switches(agent, AgentSettings())
+        for loaded in own:
+            setting = agent.switch_to_name_only(loaded)
+            if setting is None:
+                plan.warnings.append(
+                    f"{agent.title}'s listing stays, as {agent.why_listing_stays}."
+                )
+                break
+            switch = Addition.of(setting, agent.name, "adopt", skill=loaded.skill.name)
+            if switches.is_adopted(loaded):
+                continue
+            if reason := _why_it_stays(loaded, switches, staying):
+                reasons[loaded] = reason
+            else:
+                plan.new_switches.append(switch)
+    (plan.skipped if names else plan.left_listed).update(
+        {loaded.path: reason for loaded, reason in reasons.items()}
+    )
+
+
+def _why_it_stays(loaded: Loaded, switches: Switches, staying: set[str]) -> str | None:
+    if loaded.names & staying:
+        return "it is kept listed by --except"
+    if switches.has_switch(loaded):
+        return "it has a switch already in the agent's settings"
+    if loaded.skill.disabled_by_header:
+        return "it has disable-model-invocation, so it is not listed anyway"
+    return None
+
+
+def _is_users_own(loaded: Loaded) -> bool:
+    return loaded.scope == "user" and loaded.skill.name not in bridge.NAMES
+
+
+def _paths_named(library: Library, references: Sequence[str], adoptable: list[Loaded]) -> set[str]:
+    """Return the paths of the skills that the references stand for. Each must be adoptable."""
+    by_name: dict[str, set[str]] = {}
+    for loaded in adoptable:
+        for name in loaded.names:
+            by_name.setdefault(name, set()).add(loaded.skill.path)
+    by_real_path = {os.path.realpath(one.path): {one.skill.path} for one in adoptable}
+    paths: set[str] = set()
+    for reference in references:
+        matches = by_name.get(folded(reference))
+        if matches is None:
+            where = library.find(reference)[0].path
+            matches = by_real_path.get(os.path.realpath(where))
+        if matches is None:
+            raise SksError(f"{where} stays: it is in no agent's user folder.", "not_adoptable")
+        paths |= matches
+    return paths
+
+
+def _tokens_saved(library: Library, agent: Agent, rehearsal: ledger.Applied) -> int:
+    config = library.config()
+    loaded = library.located().loaded_by(agent, config)
+    before = Listing(agent, loaded, AgentSettings(config.project))
+    after = Listing(agent, loaded, AgentSettings(config.project, rehearsal.values))
+    return before.tokens - after.tokens
+
+
+def _names_of_switch(switch: Addition) -> set[str]:
+    names = [switch.skill or ""]
+    if not switch.is_item:
+        names.append(switch.keys[-1])
+    elif path := table_at(switch.value).get("path"):
+        names.append(os.path.basename(os.path.dirname(str(path))))
+    return set(map(folded, names))
+
+
+def _names_of_move(move: Adoption) -> set[str]:
+    return {folded(move.name), folded(os.path.basename(move.origin))}
+
+
+def _switch_record(switch: Addition) -> dict[str, object]:
+    return {"name": switch.skill, "agent": switch.agent, "file": switch.path}

@@ -1,0 +1,64 @@
+"""Decides whether to shorten an agent's listing, which is done through its budget alone.
+
+A budget keeps every name, so the agent has all its skills with or without `sks`.
+"""
+
+import shutil
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sks.agents import hook_command
+from sks.agents.agent import Agent, Loaded
+from sks.agents.settings import AgentSettings
+from sks.operations.connect import adopt, ledger
+from sks.operations.connect.ledger import Edits
+from sks.skills import additions
+from sks.skills.additions import Addition
+from sks.skills.listing import Listing
+
+WORTHWHILE_TOKENS = 2000
+
+
+class Shortening(NamedTuple):
+    edits: Edits
+    covered: Sequence[str] = ()
+    """The names of the skills whose descriptions the budget may leave out."""
+    keeps_listing: str | None = None
+    """Why there is no budget, if there is none."""
+
+
+def planned(agent: Agent, loaded: list[Loaded], keep: Sequence[str]) -> Shortening:
+    """Return the budget that fits the user's skills now, in place of what earlier runs set."""
+    earlier = [one for one in additions.load().additions if one.agent == agent.name]
+    edits = Edits(drop=[one for one in earlier if one.purpose == "budget" or _is_taken_back(one)])
+    if keep:
+        edits = edits._replace(drop=[*edits.drop, *adopt.recorded_switches(agent, keep)])
+    settings = AgentSettings(planned=ledger.change(*edits, dry_run=True).values)
+    users_own = [one for one in loaded if one.scope != "project"]  # the same from any folder
+    listing = Listing(agent, users_own, settings)
+    budget = agent.budget_for(listing.entries)
+    if budget is None:
+        return Shortening(edits, keeps_listing=agent.why_listing_stays)
+    if reason := _why_no_budget(agent, listing, settings):
+        return Shortening(edits, keeps_listing=reason)
+    addition = Addition.of(budget, agent.name, "budget", by_setup=True)
+    covered = [entry.loaded.skill.name for entry in listing.entries]
+    return Shortening(edits._replace(add=[addition]), covered)
+
+
+def _is_taken_back(addition: Addition) -> bool:
+    """Tell whether it is an adopting switch that `setup` set, or one that hides a whole skill."""
+    return addition.purpose == "adopt" and (addition.by_setup or addition.hides_skill)
+
+
+def _why_no_budget(agent: Agent, listing: Listing, settings: AgentSettings) -> str | None:
+    if own := agent.budget(settings):
+        return f"you have set {own.keys[-1]} yourself"
+    if listing.tokens <= WORTHWHILE_TOKENS:
+        return f"it costs only about {listing.tokens:,} tokens"
+    # Only the hook can bring the descriptions of a project's skills back.
+    if agent.has_hooks_off(settings):
+        return "its settings switch the hook off"
+    if not shutil.which(hook_command.program(prefer_name=False)):
+        return "there is no sks program for the hook to run"
+    return None

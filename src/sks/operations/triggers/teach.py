@@ -1,0 +1,76 @@
+"""Adds one trigger to a skill, or removes one."""
+
+from typing import NamedTuple
+
+from sks.base.errors import SksError, UsageError
+from sks.library import Library
+from sks.operations.triggers import selection
+from sks.operations.triggers.plain_text import is_plain
+from sks.operations.triggers.store import Store, stores_in_use
+from sks.search.text import trigger_key
+from sks.skills.skill import MAX_TRIGGER_CHARACTERS, MAX_TRIGGERS, Skill
+
+
+class Taught(NamedTuple):
+    name: str
+    trigger: str
+    files: list[str]
+    """The files that change."""
+
+    def record(self) -> dict[str, object]:
+        return self._asdict()
+
+
+def add(
+    library: Library, skill: Skill, text: str, *, local: bool = False, dry_run: bool = False
+) -> Taught:
+    """Store the text beside the skill's other triggers: in the user's file, unless `local`."""
+    trigger = _checked(text)
+    if local:
+        selection.chosen(library, [skill.path], local)  # it refuses another's skill
+    store = Store(library, local)
+    with store.editing(dry_run):
+        if _like(trigger, store.taught(skill)):
+            return Taught(skill.name, trigger, [])
+        if len(store.taught(skill)) >= MAX_TRIGGERS:
+            message = f"{skill.name} has been taught {MAX_TRIGGERS} triggers, which is the limit."
+            raise SksError(f"{message} Remove one first.", "too_large")
+        store.teach(skill, trigger)
+    return Taught(skill.name, trigger, [store.path])
+
+
+def remove(
+    library: Library, skill: Skill, text: str, *, local: bool = False, dry_run: bool = False
+) -> Taught:
+    """Remove the trigger from both files or, if `local`, from the project's."""
+    trigger = _checked(text)
+    files = []
+    for store in stores_in_use(library, local):
+        if stored := _like(trigger, store.taught(skill) + store.current(skill)):
+            with store.editing(dry_run):
+                store.forget(skill, stored)
+            files.append(store.path)
+    if _like(trigger, list(skill.header_triggers)):
+        message = f"{skill.name} has that trigger in its header. `sks edit` can remove it there."
+        if not files:
+            raise SksError(message, "not_deletable")
+        library.notify(message)
+    elif not files:
+        message = f"{skill.name} has no such trigger. `sks triggers list` shows a skill's triggers."
+        raise UsageError(message)
+    return Taught(skill.name, trigger, files)
+
+
+def _like(trigger: str, others: list[str]) -> list[str]:
+    """Return those that differ from it in letter case and punctuation at most."""
+    return [other for other in others if trigger_key(other) == trigger_key(trigger)]
+
+
+def _checked(text: str) -> str:
+    trigger = " ".join(text.split())
+    if not trigger or len(trigger) > MAX_TRIGGER_CHARACTERS:
+        limit = f"A trigger has 1 to {MAX_TRIGGER_CHARACTERS} characters"
+        raise UsageError(f"{limit}, and this has {len(trigger):,}. Try a prompt of that length.")
+    if not is_plain(trigger):
+        raise UsageError("A trigger can't hold a control character. Remove it from the prompt.")
+    return trigger

@@ -1,0 +1,23 @@
+"""Cuts out what a description says that its skill is not for, so that this attracts no query."""
+
+import re
+
+_EXCLUSION = re.compile(
+    r"""
+    (?: \b(?:not|never) \s+ (?:(?:intended|suitable|meant|designed|(?:to\s+)?be\s+used)\s+)? for\b
+      | \b(?:do\s+not|don['’]t|never|should\s+not) \s+ (?:use|trigger|invoke|activate|load)\b
+      | \bdoes(?:\s+not|n['’]t) \s+ (?:handle|cover|support|apply)\b
+      | \bskip \s+ (?:only\s+)? (?:when|if|for)\b
+      | 不适用 | 不适合 | 不要?用于
+    )
+    (?: [^.;)。；）] | \.(?!\s) )*    # the rest of its sentence, or of its parentheses
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_SIGNS = ("not", "n't", "n’t", "never", "skip", "不")
+
+
+def without_exclusions(description: str) -> str:
+    lower = description.lower()
+    may_have_one = any(sign in lower for sign in _SIGNS)  # which is far quicker than the pattern
+    return _EXCLUSION.sub("", description) if may_have_one else description

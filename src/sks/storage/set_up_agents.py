@@ -1,0 +1,43 @@
+"""Chooses the agents into which a new skill is linked unasked: those that have been set up."""
+
+import os
+from collections.abc import Callable
+
+from sks import agents
+from sks.agents.agent import Agent
+from sks.skills import additions
+from sks.storage.links import points_to, real_place
+from sks.storage.shelf import Shelf
+
+
+class SetUpAgents:
+    """A project's shelf has none, as its agents' folders are the team's."""
+
+    def __init__(self, shelf: Shelf, notify: Callable[[str], object], declined: bool) -> None:
+        names = set() if declined or shelf.project else additions.load().agents_set_up()
+        self._agents = [agent for agent in agents.AGENTS if agent.name in names and agent.user]
+        self._notify = notify
+
+    def for_skill(self, folder: str, named: list[str], is_disabled: bool = False) -> list[str]:
+        """Return the `named` agents, and then each other that would lack the skill in this folder.
+
+        Agents read each other's folders, so one link may serve several.
+        """
+        chosen = list(map(agents.named, named))
+        for agent in self._agents:
+            if is_disabled and not agent.obeys_disabled_flag:
+                continue  # its model would be offered what is only for calling by name
+            served = {other.user_folders()[0] for other in chosen if other.user}
+            if served.isdisjoint(agent.user_folders()) and self._is_free_in(agent, folder):
+                chosen.append(agent)
+        return [agent.name for agent in chosen]
+
+    def _is_free_in(self, agent: Agent, folder: str) -> bool:
+        for place in (
+            os.path.join(home, os.path.basename(folder)) for home in agent.user_folders()
+        ):
+            is_this_skill = points_to(place, folder) or real_place(place) == real_place(folder)
+            if os.path.lexists(place) and not is_this_skill:
+                self._notify(f"{agent.title} keeps its own {place}, and gets no link.")
+                return False
+        return True
