@@ -9,6 +9,7 @@ from pathlib import Path
 from workstation import AGENTS, workstation
 
 _PROMPT = "Hello"
+_UNLISTED = "unlisted-skill"
 
 
 def main() -> None:
@@ -19,14 +20,17 @@ def main() -> None:
         parser.error(f"there is no SKILL.md below {skills}")
     with workstation() as station:
         station.install_skills(skills)
-        before = {agent: station.first_request(agent, _PROMPT).characters for agent in AGENTS}
-        station.sks("setup", "--yes")
-        after = {agent: station.first_request(agent, _PROMPT).characters for agent in AGENTS}
-    print("| Agent | Characters before | After | Change |")
-    print("|---|---|---|---|")
+        names = [folder.name for folder in (station.home / ".agents/skills").iterdir()]
+        before = {agent: station.first_request(agent, _PROMPT) for agent in AGENTS}
+        station.sks("new", _UNLISTED, "--description", "No agent lists it", "--no-agents")
+        station.set_up()
+        after = {agent: station.first_request(agent, _PROMPT) for agent in AGENTS}
+    print("| Agent | Characters before | After | Change | Names missing after |")
+    print("|---|---|---|---|---|")
     for agent in AGENTS:
-        change = after[agent] / before[agent] - 1
-        print(f"| {agent} | {before[agent]:,} | {after[agent]:,} | {change:+.0%} |")
+        old, new = before[agent].characters, after[agent].characters
+        missing = len(after[agent].lacks([*names, _UNLISTED]))
+        print(f"| {agent} | {old:,} | {new:,} | {new - old:+,} | {missing} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the real agents send before `sks setup`, after it, and after `--undo`.
+"""What the real agents send before `sks setup`, after it, with `sks` gone, and after `--undo`.
 
 The model is a stand-in, so these tests show what a model is told and not what it would choose.
 Starting an agent is slow, so one fixture holds every conversation and the tests read the requests.
@@ -14,7 +14,9 @@ import pytest
 from made_up_skills import DESCRIPTIONS, FITTING_PROMPT, WANTED
 from workstation import AGENTS, Request, Workstation, workstation
 
-BRIDGE_SKILL = "search-my-skills-before-any-task"
+UNLISTED = "tide-tables"
+ADDED_LATER = "knot-guide"
+TEAMS_DESCRIPTION = "Says how this team names its branches"
 SMALL_TALK = "Good morning, how are you today?"
 BYTES_IN_A_TOKEN = 4
 FOLDERS = {
@@ -44,8 +46,10 @@ class Observed(NamedTuple):
     before: Stage
     after: Stage
     undone: Stage
+    gone: dict[str, Request]
     fitting: dict[str, Request]
-    slash_command: Request
+    called: dict[tuple[str, str], Request]
+    """The request after a skill was called by its name, for each agent and skill."""
     home: Path
 
 
@@ -55,13 +59,24 @@ def observed(tmp_path_factory):
     made_up_skills.write_to(skills)
     with workstation() as station:
         station.install_skills(skills)
+        station.sks("new", UNLISTED, "--description", "Looks up the tide")
         before = stage_of(station)
-        station.sks("setup", "--yes")
+        station.set_up()
+        note = station.home / "knots.md"
+        note.write_text("Pull it tight.")
+        station.sks("new", ADDED_LATER, "--description", "Ties a knot", "--from", str(note))
+        station.sks("new", "branches", "-d", TEAMS_DESCRIPTION, "--local", "--agent", "claude-code")
         after = stage_of(station)
         fitting = {agent: station.first_request(agent, FITTING_PROMPT) for agent in AGENTS}
-        slash_command = station.first_request("claude-code", f"/{WANTED} the north row")
+        called = {
+            (agent, name): station.first_request(agent, f"{sign}{name} the north row")
+            for agent, sign in (("claude-code", "/"), ("codex", "$"))
+            for name in (WANTED, ADDED_LATER)
+        }
+        with station.without_sks():
+            gone = {agent: station.first_request(agent, SMALL_TALK) for agent in AGENTS}
         station.sks("setup", "--undo", "--yes")
-        return Observed(before, after, stage_of(station), fitting, slash_command, station.home)
+        return Observed(before, after, stage_of(station), gone, fitting, called, station.home)
 
 
 def stage_of(station: Workstation) -> Stage:
@@ -95,35 +110,61 @@ def test_most_descriptions_are_sent_before_setup(observed, agent):
 
 
 @each_agent
-def test_small_talk_gets_no_description_and_no_suggestion(observed, agent):
-    assert described_in(observed.after.requests[agent]) == set()
-
-
-@pytest.mark.parametrize("agent", ["codex", "gemini"])
-def test_the_names_go_too_where_the_switch_hides_a_whole_skill(observed, agent):
-    assert [name for name in DESCRIPTIONS if name in observed.after.requests[agent].text] == []
+def test_every_name_is_in_the_first_request(observed, agent):
+    names = [*DESCRIPTIONS, UNLISTED, ADDED_LATER]
+    assert observed.before.requests[agent].lacks(names) == {UNLISTED, ADDED_LATER}
+    assert observed.after.requests[agent].lacks(names) == set()
 
 
 @each_agent
-def test_a_fitting_prompt_gets_the_suggestion(observed, agent):
-    assert described_in(observed.fitting[agent]) == {WANTED}
+def test_the_menu_comes_once(observed, agent):
+    assert observed.after.requests[agent].text.count(UNLISTED) == 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "most_growth"), [("claude-code", -15_000), ("codex", 5000), ("gemini", 5000)]
+)
+def test_the_request_shrinks_or_hardly_grows(observed, agent, most_growth):
+    before, after = observed.before.requests[agent], observed.after.requests[agent]
+    assert after.characters - before.characters <= most_growth
+
+
+def test_the_description_of_a_projects_skill_gets_past_the_budget(observed):
+    assert TEAMS_DESCRIPTION in observed.after.requests["claude-code"].text
 
 
 @each_agent
-def test_the_agent_still_sees_a_way_to_search(observed, agent):
-    assert BRIDGE_SKILL in entries_in(observed.after.requests[agent])
+def test_a_fitting_prompt_gets_a_suggestion_and_small_talk_gets_none(observed, agent):
+    assert f'- "{WANTED}": "Records' in observed.fitting[agent].text
+    assert "may fit this request" not in observed.after.requests[agent].text
 
 
 def test_a_slash_command_still_gets_its_arguments_and_its_folder(observed):
     folder = observed.home / ".claude/skills" / WANTED
-    assert f"Work on <the north row> with the forms in <{folder}>." in observed.slash_command.text
+    expanded = f"Work on <the north row> with the forms in <{folder}>."
+    assert expanded in observed.called["claude-code", WANTED].text
+
+
+def test_codex_still_loads_a_skill_by_its_name(observed):
+    assert "with the forms in" in observed.called["codex", WANTED].text
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_skill_that_was_added_later_can_be_called_by_its_name(observed, agent):
+    assert "Pull it tight." in observed.called[agent, ADDED_LATER].text
+
+
+@each_agent
+def test_with_sks_gone_the_agent_still_lists_its_skills(observed, agent):
+    assert entries_in(observed.gone[agent]).keys() >= {*DESCRIPTIONS, ADDED_LATER}
+    assert UNLISTED not in observed.gone[agent].text
 
 
 @each_agent
 def test_undo_brings_the_listing_back(observed, agent):
     before, undone = observed.before.requests[agent], observed.undone.requests[agent]
-    assert entries_in(undone).keys() == entries_in(before).keys()
-    assert len(described_in(undone)) >= len(described_in(before))
+    assert entries_in(undone).keys() >= entries_in(before).keys()
+    assert len(described_in(undone)) >= len(described_in(before)) - 1  # two skills are new
 
 
 @each_agent
@@ -137,6 +178,12 @@ def test_status_is_within_a_quarter_of_the_cost(observed, agent, when):
 
 
 @each_agent
+def test_status_knows_which_agent_lists_names_alone(observed, agent):
+    has_none = not described_in(observed.before.requests[agent])
+    assert observed.before.status[agent]["names_only"] == has_none
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "gemini"])
 def test_status_is_within_a_quarter_of_the_dropped_descriptions(observed, agent):
     dropped = DESCRIPTIONS.keys() - described_in(observed.before.requests[agent])
     reported = observed.before.status[agent]["dropped_descriptions"]
@@ -147,5 +194,5 @@ def test_status_is_within_a_quarter_of_the_dropped_descriptions(observed, agent)
 def test_status_knows_of_the_connection_and_the_hook(observed, agent):
     before, after = observed.before.status[agent], observed.after.status[agent]
     assert (before["connected"], before["hook"], before["hook_fired"]) == (False, "missing", None)
-    assert (after["connected"], after["hook"]) == (True, "installed")
+    assert (after["connected"], after["hook"], after["faults"]) == (True, "installed", [])
     assert after["hook_fired"] is not None

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 import stand_in
@@ -19,11 +21,17 @@ _PROGRAMS = Path(__file__).parent.parent / ".venv/agents/node_modules/.bin"
 _SECONDS_FOR_A_COMMAND = 180
 _COMMANDS = {
     "claude-code": ["claude", "--print"],
-    # Codex skips a hook until a person approves it, and there is no person here.
-    "codex": ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"],
+    "codex": ["codex", "exec", "--skip-git-repo-check"],
     # With no model named, Gemini CLI first asks one model which other to use.
     "gemini": ["gemini", "--model", "gemini-2.5-flash", "--prompt"],
 }
+_NAMING_SKS = (
+    ".claude.json",
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+)
 _CODEX_CONFIG = """\
 model_provider = "stand-in"
 
@@ -41,6 +49,9 @@ class Request:
         self.characters = len(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
         self.text = "\n".join(_strings_in(body))
         """Every string in the request, with none of JSON's escapes."""
+
+    def lacks(self, names: Iterable[str]) -> set[str]:
+        return set(names) - set(re.findall(r"[\w-]+", self.text))
 
 
 class Workstation:
@@ -61,6 +72,31 @@ class Workstation:
         for name, folder in folders.items():
             shutil.copytree(folder, shared / name)
             (claude / name).symlink_to(shared / name)
+
+    def set_up(self) -> None:
+        """Run `sks setup`, and approve its hooks as a person does with `/hooks` in Codex."""
+        self.sks("setup", "--yes")
+        file = self.home / ".codex/hooks.json"
+        with (self.home / ".codex/config.toml").open("a") as config:
+            for event, (group,) in json.loads(file.read_text())["hooks"].items():
+                label = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+                hook = {"event_name": label, "hooks": [group["hooks"][0] | {"async": False}]}
+                text = json.dumps(hook, sort_keys=True, separators=(",", ":"))
+                config.write(f'\n[hooks.state."{file}:{label}:0:0"]\n')
+                config.write(f'trusted_hash = "sha256:{sha256(text.encode()).hexdigest()}"\n')
+
+    @contextmanager
+    def without_sks(self) -> Iterator[None]:
+        """Leave the agents' settings as uninstalling does: they name a program that is gone."""
+        program = str(Path(sys.executable).with_name("sks"))
+        texts = {self.home / name: (self.home / name).read_text() for name in _NAMING_SKS}
+        for path, text in texts.items():
+            path.write_text(text.replace(program, "/gone/sks"))
+        try:
+            yield
+        finally:
+            for path, text in texts.items():
+                path.write_text(text)
 
     def sks(self, *arguments: str) -> str:
         return self._run(["sks", *arguments])

@@ -12,10 +12,10 @@ from pathlib import Path
 from harness import find_sks, read_lines, run, scratch_project
 
 
-def measure(sks: str, prompts: list[dict], mode: str) -> None:
+def measure(sks: str, prompts: list[dict], mode: str, agent: list[str]) -> None:
     found, silent = [], []
     for prompt in prompts:
-        hits = json.loads(run(sks, "suggest", mode, "-", stdin=prompt["query"]).output)
+        hits = json.loads(run(sks, "suggest", mode, *agent, "-", stdin=prompt["query"]).output)
         names = {hit["name"] for hit in hits}
         if prompt["relevant"]:
             found.append(not names.isdisjoint(prompt["relevant"]))
@@ -33,13 +33,17 @@ def main() -> None:
     parser.add_argument("--sks", help="the executable, in a virtual environment")
     parser.add_argument("--semantic", action="store_true", help="also measure --semantic")
     parser.add_argument("--triggers", type=Path, help="a file for `sks triggers import`")
+    parser.add_argument("--agent", help="set this agent up, and measure what its hook says")
     options = parser.parse_args()
     sks = find_sks(options.sks)
     prompts = read_lines(options.prompts)
     with scratch_project(options.skills, sks, options.triggers):
-        measure(sks, prompts, "--no-semantic")
+        agent = ["--agent", options.agent] if options.agent else []
+        if options.agent:
+            run(sks, "setup", options.agent, "--yes")
+        measure(sks, prompts, "--no-semantic", agent)
         if options.semantic:
-            measure(sks, prompts, "--semantic")
+            measure(sks, prompts, "--semantic", agent)
 
 
 if __name__ == "__main__":

@@ -103,23 +103,26 @@ SLOW_STANDARD_MODULES = {"re", "json", "typing", "dataclasses", "pathlib", "cont
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "event"),
     [
-        ["search", "image"],
-        ["search", "kuberntes deploys"],
-        ["suggest", "deploy kubernetes images"],
-        ["show", "kubernetes"],
-        ["list"],
-        ["hook", "claude-code"],
+        (["search", "image"], ""),
+        (["search", "kuberntes deploys"], ""),
+        (["suggest", "deploy kubernetes images"], ""),
+        (["show", "kubernetes"], ""),
+        (["show", "kubernetes", "--agent", "codex"], ""),
+        (["list"], ""),
+        (["hook", "claude-code"], '{"prompt": "kubernetes"}'),
+        (["hook", "claude-code"], '{"hook_event_name": "SessionStart"}'),
     ],
 )
-def test_the_lean_path_loads_nothing_slow(arguments):
+def test_the_lean_path_loads_nothing_slow(arguments, event):
     global_config("search_limit: 3")
     write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: ['*.tmp']")
     skill("kubernetes", "Deploys images")
     time.sleep(0.05)
     sks("sync")
-    loaded = modules_loaded_by(*arguments, stdin='{"prompt": "kubernetes"}')
+    sks(*arguments, stdin=event)
+    loaded = modules_loaded_by(*arguments, stdin=event)
     assert not loaded & SLOW_STANDARD_MODULES
     others = {name for name in loaded if name.isidentifier()} - set(sys.stdlib_module_names)
     assert others - {"webencodings"} == {"sks", "tantivy"}

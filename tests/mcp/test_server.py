@@ -1,7 +1,10 @@
 import json
 
 import pytest
+from mcp.types import Implementation
+from support import skill, sks
 from support.clients import (
+    GENERATIONS,
     READING_TOOLS,
     UPSTREAM,
     in_process,
@@ -11,6 +14,7 @@ from support.clients import (
 )
 
 from sks.mcp.server import INSTRUCTIONS
+from sks.operations.connect.context_cost import TOOL_TOKENS
 from sks.skills.cost import tokens
 
 pytestmark = pytest.mark.anyio
@@ -33,3 +37,46 @@ async def test_flags_leave_tools_out():
     set_servers({"a": UPSTREAM})
     async with over_stdio("--read-only", "--offline") as client:
         assert await tool_names(client) == [*READING_TOOLS, "mcp_session", "mcp_call"]
+
+
+async def test_the_costs_that_status_gives_are_those_of_the_tools():
+    async def cost(**switches):
+        async with in_process(**{"read_only": True, "offline": True} | switches) as client:
+            tools = (await client.list_tools()).tools
+        sent = [
+            {
+                "name": f"mcp__sks__{tool.name}",
+                "description": tool.description,
+                "input_schema": tool.input_schema,
+            }
+            for tool in tools
+        ]
+        return tokens(json.dumps(sent))
+
+    measured = {"reading": await cost()}
+    measured["writing"] = await cost(read_only=False) - measured["reading"]
+    measured["online"] = await cost(offline=False) - measured["reading"]
+    set_servers({"a": UPSTREAM})
+    measured["gateway"] = await cost() - measured["reading"]
+    assert measured == pytest.approx(TOOL_TOKENS, rel=0.1)
+
+
+@pytest.mark.parametrize("mode", GENERATIONS)
+async def test_a_client_that_names_itself_gets_its_own_menu(mode, home, own):
+    skill("listed-thing", root=home / ".gemini/skills")
+    skill("other-thing", root=own)
+    gemini = Implementation(name="gemini-cli-mcp-client", version="1")
+    async with over_stdio(mode=mode, client_info=gemini) as client:
+        assert "other-thing" in client.instructions
+        assert "listed-thing" not in client.instructions
+    async with in_process(mode) as unknown:
+        assert "listed-thing" in unknown.instructions
+
+
+async def test_an_agent_whose_hook_sends_the_menu_does_not_get_it_twice(own):
+    skill("other-thing", root=own)
+    async with in_process(agent="claude-code") as client:
+        assert "other-thing" in client.instructions
+    sks("connect", "claude-code", "--hook", "--global")
+    async with in_process(agent="claude-code") as client:
+        assert client.instructions == INSTRUCTIONS

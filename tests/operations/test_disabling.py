@@ -3,8 +3,10 @@ import json
 import pytest
 from support import found, skill, sks, sks_json, tree_of, write
 from support.changing import adopt
+from support.earlier import set_up_by_2_1_0
 
 from sks import Library
+from sks.formats import jsonc
 from sks.operations import disabling
 
 
@@ -46,14 +48,15 @@ def test_several_skills_are_hidden_from_both_agents_and_come_back(shared, home):
     assert list(map(tree_of, folders)) == before
 
 
-def test_disabling_and_adopting_share_a_switch(shared, home):
-    adopt("a", move=False)
-    switch("a")
-    switch("a", disabled=False)
-    assert (disabled_in_gemini(home), found("a")[0]) == (["a"], "a")
-    switch("a")
+def test_disabling_shares_a_switch_that_an_earlier_release_set(home):
+    set_up_by_2_1_0()
+    paths = [home / folder / "skills/pdf" for folder in (".claude", ".agents")]
+    switch(*paths)
+    switch(*paths, disabled=False)
+    assert (disabled_in_gemini(home), found("pdf")[0]) == (["pdf"], "pdf")
+    switch(*paths)
     adopt(undo=True)
-    assert disabled_in_gemini(home) == ["a"]
+    assert disabled_in_gemini(home) == ["pdf"]
 
 
 def test_a_projects_skill_is_switched_in_the_project(shared, home, project):
@@ -101,3 +104,20 @@ def test_enable_says_where_the_user_switched_a_skill_off(shared, home):
     switch("a")
     assert "still disabled" in sks("enable", "a", code=1).stdout
     assert disabled_in_gemini(home) == ["A"]
+
+
+def test_comments_in_a_list_of_switches_stay(shared, home):
+    text = '{"skills": {"disabled": [\n  // noisy, and slow\n  "other" // gone, soon\n]}}'
+    settings = write(home / ".gemini/settings.json", text)
+    switch("a", "b")
+    assert jsonc.loads(settings.read_text())["skills"]["disabled"] == ["other", "a", "b"]
+    write(settings, settings.read_text() + "// changed")
+    switch("a", "b", disabled=False)
+    assert jsonc.loads(settings.read_text()) == jsonc.loads(text)
+    assert "// noisy, and slow" in settings.read_text()
+    assert "// gone, soon" in settings.read_text()
+
+
+def test_it_says_that_a_plugins_next_version_undoes_it(home):
+    skill("plugged", root=home / ".claude/plugins/cache/market/kit/1.0/skills")
+    assert "disable the plugin in Claude Code" in sks("disable", "plugged").stderr

@@ -3,17 +3,9 @@ import os
 import pytest
 from support import git, listed, skill
 
-from sks import Library, SksError, agents
+from sks import Library, agents
 from sks.skills import agent_roots
 from sks.storage.links import links_in_skill_folders
-
-
-def test_no_two_agents_share_a_name():
-    names = [name for agent in agents.AGENTS for name in (agent.name, *agent.aliases)]
-    assert len(names) == len(set(names))
-    assert agents.named("Claude Code") == agents.named("claude")
-    with pytest.raises(SksError, match="Did you mean codex"):
-        agents.named("codx")
 
 
 def test_every_folder_of_every_agent_is_scanned(home, project):

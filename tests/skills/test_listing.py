@@ -4,12 +4,16 @@ import pytest
 from support import skill, write
 
 from sks import Library, agents
+from sks.agents.settings import AgentSettings
+from sks.skills.listing import Listing
 
 LONG = "word " * 199 + "word"
 
 
 def listing_of(agent):
-    return Library().listing(agents.named(agent))
+    library, agent = Library(), agents.named(agent)
+    loaded = library.located().loaded_by(agent, library.config())
+    return Listing(agent, loaded, AgentSettings(library.project))
 
 
 def install(count, folder, description=LONG):
@@ -19,8 +23,26 @@ def install(count, folder, description=LONG):
 def test_claude_code_keeps_every_name_and_drops_descriptions_past_its_cap(home):
     install(40, home / ".claude/skills")
     listing = listing_of("claude-code")
-    assert (listing.skills, listing.dropped_descriptions) == (40, 18)
+    assert (listing.skills, listing.dropped_descriptions) == (40, 17)
     assert 5500 < listing.tokens < 5900
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"skillListingBudgetFraction": 0.003}, {"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "9000"}}],
+)
+def test_claude_code_follows_its_budget(home, settings):
+    install(40, home / ".claude/skills")
+    write(home / ".claude/settings.json", json.dumps(settings))
+    listing = listing_of("claude-code")
+    assert (listing.skills, listing.dropped_descriptions) == (40, 38)
+
+
+def test_codex_pays_for_descriptions_where_the_user_wants_them(home):
+    install(2, home / ".agents/skills")
+    write(home / ".codex/config.toml", "[features]\nomit_skill_descriptions = false\n")
+    listing = listing_of("codex")
+    assert (listing.tokens, listing.names_only) == (522, False)
 
 
 def test_claude_code_cuts_a_long_description(home):
@@ -45,7 +67,7 @@ def test_codex_pays_for_names_and_paths_alone(home):
 def test_codex_leaves_out_the_skills_past_its_cap(home):
     install(500, home / ".agents/skills", "Short")
     listing = listing_of("codex")
-    assert listing.skills < listing.dropped_descriptions == 500
+    assert 400 < listing.skills < 500
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@ import json
 
 import pytest
 from support import skill, write
-from support.changing import adopt
+from support.earlier import set_up_by_2_1_0
 
 from sks import Library
+from sks.operations.browse.details import details
 
 
 def disabled():
@@ -55,20 +56,29 @@ def test_a_skill_that_another_agent_loads_stays_enabled(home):
     assert disabled() == []
 
 
+def test_a_skills_details_name_the_agents_in_which_it_is_off(home):
+    skill("pdf", root=home / ".agents/skills")
+    write(home / ".gemini/settings.json", '{"skills": {"disabled": ["pdf"]}}')
+    assert details(Library(), Library().get("pdf")).origin.off_in == ["gemini"]
+
+
+def off_in_gemini():
+    library = Library(agent="gemini")
+    return "pdf" not in [one.name for one in library.offered(library.skills())]
+
+
 @pytest.mark.parametrize("names", [["pdf", "PDF"], ["PDF", "pdf"], ["pdf", "pdf"]])
 def test_a_users_switch_beside_that_of_sks_is_the_users(home, names):
-    skill("pdf", root=home / ".gemini/skills")
-    adopt("pdf", move=False)
-    assert disabled() == []
+    set_up_by_2_1_0()
+    assert not off_in_gemini()
     write(home / ".gemini/settings.json", json.dumps({"skills": {"disabled": names}}))
-    assert disabled() == ["pdf"]
+    assert off_in_gemini()
 
 
 def test_a_projects_switch_is_not_taken_for_that_of_sks(home):
-    skill("pdf", root=home / ".gemini/skills")
-    adopt("pdf", move=False)
+    set_up_by_2_1_0()
     write(".gemini/settings.json", '{"skills": {"disabled": ["pdf"]}}')
-    assert disabled() == ["pdf"]
+    assert off_in_gemini()
 
 
 @pytest.mark.parametrize("text", ["[", "skills = 3", "[skills]\nconfig = [1, {path = 2}]"])

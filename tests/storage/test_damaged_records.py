@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 from support import skill, sks, write
+from support.earlier import moved
 from typer.main import get_command
 
 from sks import SksError
@@ -55,12 +56,8 @@ def library(home, tmp_path, monkeypatch):
     skill("b", root=home / ".claude/skills")
     (home / ".gemini/skills").mkdir(parents=True)
     (home / ".gemini/skills/b").symlink_to(home / ".claude/skills/b")
-    for command in (
-        "add ../source --agent codex",
-        "tag a --add t",
-        "adopt b --move -y",
-        "rm gone -y",
-    ):
+    moved(home / ".claude/skills/b", [home / ".gemini/skills/b"])
+    for command in ("add ../source --agent codex", "tag a --add t", "rm gone -y"):
         run(command)
 
 

@@ -8,13 +8,11 @@ import pytest
 from support import REPOSITORY
 
 SCENARIOS = {
-    "adopt": ("", "adopt --move --agent claude-code --yes"),
-    "adopt by name": ("", "adopt --move b --yes"),
-    "adopt across disks": ("", "adopt --move --agent claude-code --yes"),
-    "undo": ("adopt --move --agent claude-code --yes", "adopt --undo --yes"),
+    "undo a move": ("MOVED", "adopt --undo --yes"),
+    "undo a move across disks": ("MOVED", "adopt --undo --yes"),
     "undo switches": ("adopt --agent claude-code --yes", "adopt --undo --yes"),
     "rm": ("add ../source --agent codex", "rm a --yes"),
-    "rm adopted": ("adopt --move --agent claude-code --yes", "rm b --yes"),
+    "rm adopted": ("MOVED", "rm b --yes"),
     "restore": ("add ../source --agent codex; rm a --yes", "restore a"),
     "restore --force": ("add ../source; CHANGE; update", "restore a --force"),
     "tag": ("add ../source", "tag a --add mine"),
@@ -34,11 +32,9 @@ SCENARIOS = {
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_repeating_a_killed_command_finishes_the_job(name, tmp_path):
     before, command = SCENARIOS[name]
-    killer = REPOSITORY / "tests/support/killer.py"
     disks = "two" if "across disks" in name else "one"
-    done = subprocess.run(
-        [sys.executable, killer, tmp_path, disks, before, command], capture_output=True, text=True
-    )
+    killer = [sys.executable, "-m", "support.killer", tmp_path, disks, before, command]
+    done = subprocess.run(killer, cwd=REPOSITORY / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert result["differences"] == {}

@@ -2,12 +2,10 @@
 
 import json
 
-from sks.operations.connect.adopt.request import Request
-from sks.operations.connect.adopt.request import adopt as adopt_skills
-
 from sks import Library
 from sks.operations.author.remove import remove_named
 from sks.operations.author.restore import restore as restore_named
+from sks.operations.connect import adopt as adopting
 from sks.operations.install.add import Selection
 from sks.operations.install.add import add as add_source
 from sks.operations.install.installer import Options
@@ -46,9 +44,9 @@ def restore(reference, force=False):
     return restore_named(reference, print, force)
 
 
-def adopt(*names, agent=None, undo=False, move=True, keep=()):
-    request = Request(names, agent, keep, move=move and not undo, undo=undo)
-    return adopt_skills(Library(), request, show=agree, confirm=agree)
+def adopt(*names, agent=None, undo=False, keep=()):
+    request = adopting.Request(names, agent, keep, undo)
+    return adopting.adopt(Library(), request, show=agree, confirm=agree)
 
 
 def lock_of(own):

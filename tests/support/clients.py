@@ -21,9 +21,9 @@ GENERATIONS = ["legacy", "auto"]
 READING_TOOLS = ["search_skills", "list_skill_tree", "get_skill_details", "read_skill_file"]
 
 
-def in_process(mode="auto", **switches):
+def in_process(mode="auto", agent=None, **switches):
     """Return a client of a server in this process, which is much quicker to start."""
-    service = server_policy.plan(server_policy.Switches(**switches))
+    service = server_policy.plan(server_policy.Switches(**switches), agent=agent)
     return Client(SkillServer(service.library, service.permissions), mode=mode)
 
 

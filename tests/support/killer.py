@@ -17,6 +17,7 @@ from pathlib import Path
 
 from sks import SksError
 from sks.cli import app
+from support.earlier import moved
 
 KILLED = 9
 CHANGES = ("os.rename", "os.symlink", "os.remove", "os.rmdir", "os.mkdir", "os.truncate")
@@ -76,6 +77,8 @@ def prepare(commands):
     for command in filter(None, commands.split("; ")):
         if command == "CHANGE":
             write_skill(ROOT / "source/a", "Second")
+        elif command == "MOVED":
+            moved(HOME / ".claude/skills/b", [HOME / ".gemini/skills/b"])
         elif command == "CLONE":
             for folder in ("project/.skills", "project/.agents", "home/.local"):
                 shutil.rmtree(ROOT / folder)

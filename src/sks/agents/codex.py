@@ -145,9 +145,9 @@ class Codex(Agent):
         hooks = self.own_hooks(settings)
         remedy = "Start Codex, and enter /hooks"
         if any(table_at(approvals, _key_of(hook)).get("enabled") is False for hook in hooks):
-            return Obstacle("switched_off", "The hook is switched off in Codex.", remedy)
+            return Obstacle("switched_off", "The hook is switched off.", remedy)
         if not all(_is_approved(hook, table_at(approvals, _key_of(hook))) for hook in hooks):
-            return Obstacle("unapproved", "Codex skips the hook until you approve it.", remedy)
+            return Obstacle("unapproved", "It skips the hook until you approve it.", remedy)
         return None
 
     def approvals_after(self, path: str, old: Any, new: Any) -> Setting | None:

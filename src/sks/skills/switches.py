@@ -90,6 +90,18 @@ def switched_off(locations: Locations, config: Config, settings: AgentSettings) 
     return off - still_loaded
 
 
+def off_in(skill: Skill, locations: Locations, config: Config) -> list[str]:
+    """Return the names of the agents in which the user has switched the skill off."""
+    settings = AgentSettings(config.project)
+    names = []
+    for agent in agents.AGENTS:
+        switches = Switches(agent, settings)
+        loaded = locations.loaded_by(agent, config) if switches.any_off else []
+        if any(switches.off_by_user_in(one) for one in loaded if one.skill.path == skill.path):
+            names.append(agent.name)
+    return names
+
+
 def recorded_additions(settings: AgentSettings) -> AdditionsFile | None:
     """Return what `sks` added. A damaged record is reported by the commands that would write it."""
     settings.watch(places.additions_file())

@@ -9,7 +9,7 @@ from support import (
     sks_json,
     write,
 )
-from support.changing import adopt
+from support.earlier import moved
 
 from sks import Library, SksError
 from sks.operations.author.remove import remove_for_model
@@ -70,7 +70,6 @@ def test_a_model_removes_an_authored_skill_only_once_that_is_confirmed(own):
 
 
 def test_a_model_can_not_remove_an_adopted_skill(home):
-    skill("a", root=home / ".claude/skills")
-    adopt("a")
+    moved(skill("a", root=home / ".claude/skills").parent)
     with pytest.raises(SksError, match="not authored here"):
         remove_for_model(Library(), Library().get("a"), confirmed=True)

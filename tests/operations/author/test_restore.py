@@ -9,6 +9,7 @@ from support import (
     write,
 )
 from support.changing import remove, restore
+from support.earlier import moved
 
 from sks import Library
 
@@ -49,9 +50,8 @@ def test_restore_prefers_the_exact_name_then_its_twin(own):
 
 
 def test_restore_brings_back_every_record(home, tmp_path):
-    skill("adopted", root=home / ".claude/skills")
+    moved(skill("adopted", root=home / ".claude/skills").parent)
     skill("installed", root=tmp_path / "source")
-    sks("adopt", "--move", "adopted", "--yes")
     sks("add", tmp_path / "source", "--agent", "codex")
     (home / ".local/share/skillscripts/trash").mkdir()
     before = tree_of(home)

@@ -1,9 +1,12 @@
 import json
 
+import pytest
 from support import skill, sks, sks_json, write
 
 from sks import Library
+from sks.agents import hook_command
 from sks.operations.browse.status import status
+from sks.operations.setup.apply import set_up
 
 
 def test_an_agents_heaviest_skills_come_first(home):
@@ -59,3 +62,59 @@ def test_what_sks_cannot_set_up_in_an_agent_is_null(home):
     (home / ".cursor").mkdir()
     cursor = agents_by_name()["cursor"]
     assert (cursor["connected"], cursor["hook"], cursor["hook_fired"]) == (False, None, None)
+
+
+def faults(agent):
+    return [(fault["cause"], fault["remedy"]) for fault in agents_by_name()[agent]["faults"]]
+
+
+def test_a_program_that_is_gone_is_named_with_the_command_that_mends_it(home, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(hook_command, "program", lambda prefer_name: "/gone/sks")
+        set_up(Library(), ["claude"])
+    claude = agents_by_name()["claude-code"]
+    assert (claude["connected"], claude["hook"]) == (False, "broken")
+    assert faults("claude-code") == [
+        ("The server's program is missing: /gone/sks", "sks setup claude-code"),
+        ("The hook's program is missing: /gone/sks", "sks setup claude-code"),
+    ]
+    sks("setup", "claude-code", "--yes")
+    assert faults("claude-code") == []
+
+
+@pytest.mark.parametrize(
+    ("approval", "state"),
+    [
+        ("", "unapproved"),
+        (f'trusted_hash = "sha256:{"0" * 64}"', "unapproved"),
+        ('trusted_hash = "of a kind that a later Codex writes"', "installed"),
+        ("enabled = false", "switched_off"),
+    ],
+)
+def test_codex_runs_only_an_approved_hook(home, approval, state):
+    sks("connect", "codex", "--hook", "--global")
+    events = ("user_prompt_submit", "session_start", "subagent_start")
+    tables = [f'[hooks.state."{home}/.codex/hooks.json:{event}:0:0"]' for event in events]
+    write(home / ".codex/config.toml", "".join(f"{table}\n{approval}\n" for table in tables))
+    assert agents_by_name()["codex"]["hook"] == state
+
+
+def test_a_setting_that_overrules_the_hook_is_named(home, project):
+    set_up(Library(), ["claude"])
+    file = write(project / ".claude/settings.local.json", '{"disableAllHooks": true}')
+    assert faults("claude-code") == [
+        ("The hook is switched off by disableAllHooks.", f"Change that in {file}")
+    ]
+
+
+def test_plugins_have_their_own_costs_and_all_fits_80_columns(home):
+    for plugin, skills in (("small", 1), ("a-plugin-with-a-long-name" * 3, 4)):
+        for number in range(skills):
+            root = home / f".claude/plugins/cache/market/{plugin}/1.0/skills"
+            skill(f"{plugin[:40]}-{number}", root=root)
+    claude = agents_by_name()["claude-code"]
+    assert [plugin["skills"] for plugin in claude["plugins"]] == [4, 1]
+    assert sum(plugin["tokens"] for plugin in claude["plugins"]) - claude["tokens"] in (0, 1)
+    printed = sks("status").stdout
+    assert "small: 1 skill" in printed
+    assert max(map(len, printed.splitlines())) <= 80

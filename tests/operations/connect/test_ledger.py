@@ -77,7 +77,7 @@ def test_dropping_in_any_order_gives_the_file_back(home, name, text, shapes, is_
 def test_the_users_own_values_are_neither_replaced_nor_removed(home):
     path = write(home / "a.json", '{"map": {"a": "on", "b": "off"}}')
     same, other = addition(path), addition(path, ["map", "b"])
-    assert ledger.change([same, other]) == ([], [], [other], [])
+    assert ledger.change([same, other])[:4] == ([], [], [other], [])
     assert ledger.change(drop=[same, other]).paths == []
 
 
@@ -137,3 +137,11 @@ def test_version_1_of_the_record_opens(home):
     }
     assert not skill.parent.parent.exists()
     assert additions.load().kept_listed == ["style"]
+
+
+def test_the_frozen_sample_of_a_budget_opens(home):
+    sample = (DATA / "stored/budget/additions.json").read_text()
+    write(places.additions_file(), sample.replace("@HOME@", home.as_posix()))
+    path = write(home / ".claude/settings.json", '{"a": 1, "skillListingBudgetFraction": 0.0037}')
+    assert undo().agents[0].removed == ["budget"]
+    assert values_of(path) == {"a": 1}

@@ -6,9 +6,11 @@ import pytest
 from support import sks, sks_json, write
 
 from sks import Library, SksError, agents
+from sks.agents import hook_command
+from sks.agents.settings import AgentSettings
 from sks.formats import jsonc
 from sks.mcp.server import SkillServer
-from sks.operations.connect import launch, mcp_entry
+from sks.operations.connect import mcp_entry
 from sks.operations.connect.server_policy import Permissions
 
 
@@ -135,9 +137,9 @@ def test_opencode_has_its_own_shape_in_either_file(name, home):
     entry = {"type": "local", "command": ["/gone/sks", "mcp", "--offline"], "environment": {}}
     file = write(home / ".config/opencode" / name, json.dumps({"mcp": {"sks": entry}}))
     assert mcp_entry.add("opencode", None).paths == [str(file)]
-    command = [launch.program(in_project=False), "mcp", "--offline"]
+    command = [hook_command.program(prefer_name=False), "mcp", "--offline"]
     assert json.loads(file.read_text())["mcp"]["sks"] == entry | {"command": command}
-    assert mcp_entry.is_present(agents.named("opencode"), None)
+    assert mcp_entry.found(agents.named("opencode"), AgentSettings())
     mcp_entry.remove("opencode", None)
     assert json.loads(file.read_text()) == {"mcp": {}}
 
@@ -176,7 +178,7 @@ def test_only_the_reading_tools_are_allowed(home):
 def test_an_sks_that_moves_to_and_fro_is_still_removed_to_the_byte(home, monkeypatch):
     file = write(home / ".cursor/mcp.json", "{ }")
     for program in ("/a/sks", "/b/sks", "/a/sks", "/b/sks", "/c/sks"):
-        monkeypatch.setattr(launch, "program", lambda in_project, program=program: program)
+        monkeypatch.setattr(hook_command, "program", lambda prefer_name, program=program: program)
         mcp_entry.add("cursor", None)
         assert json.loads(file.read_text())["mcpServers"]["sks"]["command"] == program
     mcp_entry.remove("cursor", None)
@@ -186,9 +188,9 @@ def test_an_sks_that_moves_to_and_fro_is_still_removed_to_the_byte(home, monkeyp
 def test_an_entry_of_version_2_0_is_updated_and_removed(home):
     entry = '[mcp_servers.sks]\ncommand = "/gone/sks"\nargs = ["mcp"]\n'
     file = write(home / ".codex/config.toml", f"{entry}\n# my desktop\n[desktop]\nx = 1\n")
-    assert mcp_entry.is_present(agents.named("codex"), None)
+    assert mcp_entry.found(agents.named("codex"), AgentSettings())
     mcp_entry.add("codex", None)
     assert "XDG_CONFIG_HOME" in tomllib.loads(file.read_text())["mcp_servers"]["sks"]["env_vars"]
     mcp_entry.remove("codex", None)
     assert file.read_text().lstrip() == "# my desktop\n[desktop]\nx = 1\n"
-    assert not mcp_entry.is_present(agents.named("codex"), None)
+    assert not mcp_entry.found(agents.named("codex"), AgentSettings())

@@ -14,7 +14,7 @@ from support import SKS, global_config, script, skill, sks, write
 
 from sks import Library, agents
 from sks.base import lean_json
-from sks.operations.hook import event, memory
+from sks.operations.hook import memory
 
 PROMPT = "extract the tables from this pdf"
 DESCRIPTION = "Extract text and tables from PDF files"
@@ -34,21 +34,17 @@ def context(prompt=PROMPT, agent="claude-code", **fields):
         return None
     output = json.loads(done.stdout)["hookSpecificOutput"]
     assert output.keys() == {"hookEventName", "additionalContext"}
-    assert output["hookEventName"] == agents.named(agent).hook.event
+    expected = fields.get("hook_event_name", agents.named(agent).hook.prompt_event)
+    assert output["hookEventName"] == expected
     return output["additionalContext"]
 
 
-def test_the_hook_knows_each_agent_that_the_table_gives_one():
-    in_table = {agent.name: agent.hook.event for agent in agents.AGENTS if agent.hook}
-    assert in_table == event.EVENT_NAMES
-
-
-@pytest.mark.parametrize("agent", event.EVENT_NAMES)
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini"])
 def test_a_fitting_prompt_gets_the_skill_and_small_talk_gets_nothing(agent):
     path = skill("pdf", DESCRIPTION)
     added = context(agent=agent)
     assert DESCRIPTION in added
-    assert str(path) in added
+    assert (str(path) in added) == (agent != "gemini")  # it may not read outside its workspace
     assert context("ok thanks, go ahead", agent) is None
 
 
@@ -68,11 +64,11 @@ def test_the_skill_tool_is_not_named_where_it_might_load_a_namesake(home):
     assert str(path) in added
 
 
-@pytest.mark.parametrize("agent", ["codex", "gemini"])
-def test_an_agent_is_sent_to_its_own_version_of_a_skill(home, agent):
+@pytest.mark.parametrize(("agent", "way"), [("codex", ".codex"), ("gemini", "activate_skill")])
+def test_an_agent_is_sent_to_its_own_version_of_a_skill(home, agent, way):
     for name in ("claude", "codex", "gemini"):
         skill("pdf", DESCRIPTION, body=name, root=home / f".{name}/skills")
-    assert f".{agent}" in context("pdf", agent)
+    assert way in context("pdf", agent)
 
 
 def test_a_script_is_to_be_run():
@@ -122,6 +118,53 @@ def test_a_skill_is_not_suggested_again_at_once_in_the_same_conversation():
     for _ in range(memory.PROMPTS_REMEMBERED):
         context("thanks", session_id="one")
     assert context(session_id="one")
+
+
+def start(source, agent="claude-code", **fields):
+    return context("", agent, hook_event_name="SessionStart", source=source, **fields)
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_the_menu_comes_at_a_start_after_a_compaction_and_to_subagents(agent):
+    menu = sks("export", "--format", "menu", "--agent", agent).stdout.strip()
+    assert "kubernetes" in menu
+    assert start("startup", agent, session_id="one") == menu
+    assert start("compact", agent, session_id="one") == menu
+    assert context("", agent, hook_event_name="SubagentStart", session_id="one") == menu
+
+
+def test_a_resumed_conversation_gets_the_menu_only_if_that_has_changed():
+    assert start("startup", session_id="one")
+    assert start("resume", session_id="one") is None
+    skill("newcomer")
+    sks("sync")
+    assert "newcomer" in start("resume", session_id="one")
+
+
+def test_a_skill_is_suggested_again_after_a_compaction():
+    skill("pdf", DESCRIPTION)
+    assert context(session_id="one")
+    start("compact", session_id="one")
+    assert context(session_id="one")
+
+
+def test_a_guess_must_be_surer_for_a_skill_that_the_model_has_in_sight(home):
+    skill("automobile", "Repair a car engine and change its tyres", root=home / ".agents/skills")
+    prompt = "the engine of my car needs a repair"
+    assert 0.5 <= Library().suggest(prompt)[0].confidence < 0.8
+    assert context(prompt, "codex") is None
+    assert context(prompt, "claude-code")
+    sks("connect", "claude-code", "--hook", "--global")  # from now on it gets the menu
+    assert context(prompt, "claude-code") is None
+    global_config("suggest_threshold: 0.5")
+    assert context(prompt, "codex")
+
+
+def test_a_clones_skill_is_not_called_the_users(own):
+    skill("pdf", DESCRIPTION)
+    skill("xlsx", "Edit spreadsheets", root=own)
+    assert "from this project's files" in context("use the pdf skill")
+    assert "It is the user's" in context("use the xlsx skill")
 
 
 def test_the_bridge_skill_is_never_suggested():

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pytest
 from support import commit, git, listed, skill, sks, sks_json, tree_of, write
-from support.changing import UNASKED, add, adopt, agree, change, remove, restore, statuses, update
+from support.changing import UNASKED, add, agree, change, remove, restore, statuses, update
 
 from sks import Library
 from sks.base.errors import SksError
@@ -220,16 +220,6 @@ def test_a_lock_that_cannot_be_read_is_named(project, text):
     [result] = imported()
     assert result.status == "failed"
     assert "skills-lock.json" in result.reason
-
-
-def test_adopting_does_not_move_a_skill_away_from_its_entry(repo, home):
-    skills = {"alpha": npx_add(repo, home)}
-    write(home / ".agents/.skill-lock.json", json.dumps({"version": 3, "skills": skills}))
-    imported()
-    assert "imported" in str(adopt("alpha").record())
-    change(repo)
-    assert statuses(update()) == ["updated"]
-    assert listed() == ["alpha"]
 
 
 def states():

@@ -102,10 +102,10 @@ def test_an_interrupted_update_leaves_the_skill_whole_and_can_be_run_again(repo,
     assert step > 3
 
 
-def test_update_works_from_the_config_folder_and_does_not_undo_an_adoption(repo, own, home):
+def test_update_works_from_the_config_folder_and_makes_no_link_that_the_lock_lacks(repo, own, home):
     sks("init")
-    sks("add", "owner/repo@alpha", "--agent", "claude")
-    sks("adopt", "--move", "alpha", "--yes")
+    (home / ".claude/skills").mkdir(parents=True)
+    sks("add", "owner/repo@alpha")
     change(repo)
     sks("update", cwd=own / "alpha")
     assert (found("second"), os.listdir(home / ".claude/skills")) == (["alpha"], [])

@@ -7,10 +7,10 @@ import tomllib
 
 import pytest
 from support import SKS, skill, sks, sks_json, tree_of, write
+from support.earlier import set_up_by_2_1_0
 
-from sks import Library, agents
-from sks.formats import jsonc
-from sks.operations.connect import hook_entry, mcp_entry
+from sks import Library
+from sks.operations.connect import hook_entry
 from sks.operations.setup.apply import set_up
 from sks.operations.setup.undo import undo
 from sks.skills import bridge
@@ -26,7 +26,7 @@ def no_agents_on_the_path(monkeypatch):
 
 @pytest.fixture
 def crowded(home):
-    """Give three agents so many skills that adopting pays, and settings of their users' own."""
+    """Give three agents so many skills that a budget pays, and settings of their users' own."""
     for number in range(25):
         for folder in (".claude", ".agents"):
             skill(f"task-{number}", f"{LONG}{number}", root=home / folder / "skills")
@@ -40,27 +40,67 @@ def agents_files(home):
     return {path: data for path, data in files.items() if not path.startswith(str(home / ".local"))}
 
 
-def overrides(home):
-    return json.loads((home / ".claude/settings.json").read_bytes()).get("skillOverrides", {})
+def claudes_settings(home):
+    return json.loads((home / ".claude/settings.json").read_bytes())
+
+
+def budget(home):
+    return claudes_settings(home).get("skillListingBudgetFraction")
+
+
+def statuses():
+    return {one["agent"]: one for one in sks_json("status", "--json")["agents"]}
+
+
+def whole_cost(status):
+    return status["tokens"] + status["menu_tokens"] + status["server_tokens"]
+
+
+def menu(agent):
+    return Library(agent=agent).sight().menu
 
 
 def test_it_sets_up_each_installed_agent_and_undoes_that_to_the_byte(crowded, home):
     before = agents_files(home)
-    costs = [Library().listing(agents.named(name)).tokens for name in THREE]
     result = sks_json("setup", "--yes", "--json")
-    assert [one["agent"] for one in result["agents"]] == THREE
-    for one, cost in zip(result["agents"], costs, strict=True):
-        agent = agents.named(one["agent"])
-        assert (one["parts"], len(one["adopted"])) == (["server", "hook", "skill"], 25)
-        assert mcp_entry.is_present(agent, None)
-        assert hook_entry.is_present(agent, None)
-        now = Library().listing(agent)
-        assert bridge.NAME in [heavy.name for heavy in now.heaviest]
-        assert cost - now.tokens == pytest.approx(one["tokens_saved"], abs=150)
+    assert {one["agent"]: one["parts"] for one in result["agents"]} == {
+        "claude-code": ["server", "hook", "budget"],
+        "codex": ["server", "hook"],
+        "gemini": ["server", "hook"],
+    }
     assert "/hooks" in result["agents"][1]["steps"][0]
-    assert "25 skills back" in sks("setup", "--undo", "--yes").stdout
+    assert "Removed a budget" in sks("setup", "--undo", "--yes").stdout
     assert agents_files(home) == before
     assert "Nothing to undo" in sks("setup", "--undo").stdout
+
+
+def test_every_agent_keeps_every_name_and_the_preview_gives_the_net_change(crowded, own):
+    skill("only-here", root=own)
+    before = statuses()
+    preview = sks_json("setup", "--dry-run", "--json")["agents"]
+    sks("setup", "--yes")
+    after = statuses()
+    saved = {name: whole_cost(before[name]) - whole_cost(after[name]) for name in THREE}
+    assert saved == {one["agent"]: one["tokens_saved"] for one in preview}
+    assert saved["claude-code"] > 3000
+    assert -600 < saved["gemini"] < saved["codex"] < 0
+    assert [after[name]["skills"] for name in THREE] == [25, 25, 25]
+
+
+def test_its_server_has_only_the_reading_tools_until_connect_gives_all(home):
+    def arguments():
+        return json.loads((home / ".claude.json").read_text())["mcpServers"]["sks"]["args"]
+
+    set_up(Library(), ["claude"])
+    assert arguments() == ["mcp", "--agent", "claude-code", "--read-only", "--offline"]
+    sks("connect", "claude", "--global")
+    set_up(Library(), ["claude"])
+    assert arguments() == ["mcp", "--agent", "claude-code"]
+
+
+def test_only_an_agent_without_a_server_gets_the_bridge_skill(home):
+    set_up(Library(), [*THREE, "cursor", "adal"])
+    assert list(home.rglob(bridge.NAME)) == [home / ".adal/skills" / bridge.NAME]
 
 
 def test_undoing_leaves_no_folder_that_setup_made(home):
@@ -74,45 +114,86 @@ def test_undoing_leaves_no_folder_that_setup_made(home):
 
 def test_it_previews_and_writes_nothing_without_consent(crowded, home):
     before = tree_of(home)
-    assert "Adopt 25 skills, which saves about" in sks("setup", "--dry-run").stdout
+    assert "which keeps every name" in sks("setup", "--dry-run").stdout
     refused = sks("setup", code=1).stderr
     assert "tokens in each conversation" in refused
     assert "pass --yes" in refused
     assert tree_of(home) == before
 
 
-def test_a_rerun_takes_in_new_skills_and_changes_nothing_else(crowded, home):
+def test_a_rerun_changes_only_the_budget_and_only_for_more_names(crowded, home):
     set_up(Library())
-    before = tree_of(home)
+    before, first_budget = tree_of(home), budget(home)
     assert "Nothing to change" in sks("setup").stdout
     assert tree_of(home) == before
-    skill("newcomer", root=home / ".claude/skills")
+    for number in range(40):
+        skill(f"newcomer-{number}", root=home / ".claude/skills")
     claude, *others = set_up(Library()).agents
-    assert (claude.parts, claude.adopted) == ([], ["newcomer"])
+    assert claude.added == ["budget"]
+    assert budget(home) > first_budget
     assert [other.paths for other in others] == [[], []]
 
 
 def test_a_cheap_listing_stays(home):
     skill("only", root=home / ".claude/skills")
     printed = sks("setup", "--yes").stdout
-    assert "keeps its own listing, as it costs only" in printed
+    assert "keeps its own listing, as it costs under 2,000" in printed
     assert "sks triggers generate" in printed
-    assert overrides(home) == {}
+    assert budget(home) is None
+
+
+@pytest.mark.parametrize(
+    "own_budget",
+    [{"skillListingBudgetFraction": 0.02}, {"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "50000"}}],
+)
+def test_a_budget_of_the_users_stays(crowded, home, own_budget):
+    write(home / ".claude/settings.json", json.dumps(own_budget))
+    assert "yourself" in set_up(Library(), ["claude"]).agents[0].keeps_listing
+    assert budget(home) == own_budget.get("skillListingBudgetFraction")
+    undo()
+    assert claudes_settings(home) == own_budget
+
+
+def test_a_budget_that_the_user_changed_stays(crowded, home):
+    set_up(Library(), ["claude"])
+    changed = claudes_settings(home) | {"skillListingBudgetFraction": 0.005}
+    write(home / ".claude/settings.json", json.dumps(changed))
+    set_up(Library(), ["claude"])
+    undo()
+    assert budget(home) == 0.005
 
 
 def test_an_agent_without_a_working_hook_keeps_its_listing(crowded, home):
     write(home / ".claude/settings.json", '{"disableAllHooks": true}')
     claude, cursor = set_up(Library(), ["claude", "cursor"]).agents
-    assert (claude.adopted, cursor.adopted, cursor.parts) == ([], [], ["server"])
+    assert (budget(home), cursor.added) == (None, ["server"])
     assert "disableAllHooks" in claude.steps[0]
 
 
-def test_an_excepted_skill_stays_listed_from_then_on(crowded, home):
+def test_the_descriptions_of_excepted_skills_and_of_a_projects_reach_the_model(crowded, home):
+    skill("teams", "The rules of this team", root=".claude/skills")
+    assert "The rules of this team" not in menu("claude-code")
     set_up(Library(), ["claude"], keep=["task-1"])
-    assert set_up(Library(), ["claude"], keep=["Task-2"]).agents[0].listed_again == ["task-2"]
-    assert not set_up(Library(), ["claude"]).changed
-    assert {"task-0", "task-1", "task-2"} & set(overrides(home)) == {"task-0"}
+    set_up(Library(), ["claude"], keep=["Task-2"])
+    described = [line.split(":")[0] for line in menu("claude-code").splitlines()[2:]]
+    assert sorted(described) == ["- task-1", "- task-2", "- teams (this project's)"]
     assert "'tusk-1'" in sks("setup", "--except", "tusk-1", "--yes", code=1).stderr
+
+
+def test_what_2_1_0_hid_is_served_until_the_next_setup_takes_the_switches_back(home):
+    set_up_by_2_1_0()
+    for name in ("codex", "gemini"):
+        assert "pdf" in menu(name)
+        assert statuses()[name]["faults"][-1] == {
+            "cause": "An earlier sks took 1 skill out of its listing.",
+            "remedy": f"sks setup {name}",
+        }
+    assert [one.listed_again for one in set_up(Library()).agents] == [["pdf"]] * 3
+    assert [menu(name) for name in THREE] == ["", "", ""]
+    assert [(one["skills"], one["connected"]) for one in statuses().values()] == [(1, True)] * 3
+    assert "/old/sks" not in str(agents_files(home).values())
+    undo()
+    assert not [data for data in agents_files(home).values() if data and b"sks" in data]
 
 
 def test_a_damaged_file_stops_only_its_own_agent(crowded, home):
@@ -124,7 +205,7 @@ def test_a_damaged_file_stops_only_its_own_agent(crowded, home):
     assert tree_of(home / ".codex") == before
     write(home / ".gemini/settings.json", "{broken")
     assert undo().failed
-    assert overrides(home) == {}
+    assert budget(home) is None
 
 
 def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
@@ -139,7 +220,7 @@ def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
     write(config, config.read_bytes() + b"\r\n# later\r\n[later]\r\nx = 1\r\n")
     undo()
     assert (home / ".claude.json").read_bytes() == old
-    assert hook_entry.is_present(agents.named("codex"), None)
+    assert "hook codex" in (home / ".codex/hooks.json").read_text()
     assert tomllib.loads(config.read_text()) == {"model": "x", "later": {"x": 1}}
     assert "# later" in config.read_text()
 
@@ -147,9 +228,9 @@ def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
 def test_undo_names_an_entry_that_the_user_changed(home):
     set_up(Library(), ["cursor"])
     file = home / ".cursor/mcp.json"
-    write(file, file.read_text().replace('"mcp"', '"mcp", "--offline"'))
+    write(file, file.read_text().replace('"mcp"', '"mcp", "--allow-run"'))
     assert "mcpServers.sks" in undo().agents[0].steps[0]
-    assert "--offline" in file.read_text()
+    assert "--allow-run" in file.read_text()
 
 
 def test_undo_copes_with_an_agent_that_was_removed(crowded, home):
@@ -171,7 +252,7 @@ def test_in_a_terminal_triggers_need_a_yes_of_their_own(answer, is_sent, home, m
     subprocess.run([*SKS, "setup"], stdin=terminal, stderr=terminal, timeout=120)
     os.close(terminal)
     os.close(keyboard)
-    assert hook_entry.is_present(agents.named("claude"), None)
+    assert "hooks" in claudes_settings(home)
     assert (home / "was-run").exists() == is_sent
 
 
@@ -194,19 +275,7 @@ def test_an_agent_whose_hooks_were_switched_off_gets_its_listing_back(home, crow
     settings = home / ".claude/settings.json"
     write(settings, json.dumps(json.loads(settings.read_bytes()) | {"disableAllHooks": True}))
     sks("setup", "claude-code", "--yes")
-    assert "name-only" not in settings.read_text()
-
-
-def test_comments_in_a_list_of_switches_stay(home, crowded):
-    text = '{"skills": {"disabled": [\n  // noisy, and slow\n  "other" // gone, soon\n]}}'
-    settings = write(home / ".gemini/settings.json", text)
-    sks("setup", "gemini", "--yes")
-    assert len(jsonc.loads(settings.read_text())["skills"]["disabled"]) == 26
-    write(settings, settings.read_text() + "// changed")
-    sks("setup", "--undo", "--yes")
-    assert jsonc.loads(settings.read_text()) == jsonc.loads(text)
-    assert "// noisy, and slow" in settings.read_text()
-    assert "// gone, soon" in settings.read_text()
+    assert budget(home) is None
 
 
 def test_removing_a_disabled_skill_removes_its_switch(home):

@@ -84,16 +84,13 @@ def _lines(result: "Setup", is_done: bool) -> Iterator[str]:
 
 
 def _changes(outcome: "Outcome", is_done: bool) -> Iterator[str]:
-    def verb(planned: str, done: str) -> str:
-        return done if is_done else planned
-
     if outcome.error:
         yield f"Failed: {outcome.error}"
         return
     for part in outcome.added:
-        yield f"{verb('Add', 'Added')} {_PARTS[part]}"
+        yield f"Set up {_PARTS[part]}"
     for part in outcome.removed:
-        yield f"{verb('Remove', 'Removed')} {_PARTS[part]}"
+        yield f"{'Removed' if is_done else 'Remove'} {_PARTS[part]}"
     if outcome.listed_again:
         yield f"Put {count(len(outcome.listed_again), 'skill')} back in its listing"
     if not outcome.paths:

@@ -7,6 +7,7 @@ from sks.base import textfile
 from sks.library import Library
 from sks.operations.browse.show import Excerpt, SkillView
 from sks.operations.check import report
+from sks.skills import switches
 from sks.skills.problem import Problem
 from sks.skills.skill import Skill, is_markdown
 from sks.storage import adoptions, shelf
@@ -29,6 +30,8 @@ class Origin(NamedTuple):
     links_to: str | None
     """The real file, if a link leads to it."""
     other_paths: list[str]
+    off_in: list[str]
+    """The agents in which the user has switched it off."""
 
 
 class Details(NamedTuple):
@@ -68,4 +71,5 @@ def _origin(library: Library, skill: Skill) -> Origin:
         adopted_from=[move.origin for move in adoptions.at(skill.folder or skill.path)],
         links_to=real_path if real_path != skill.path else None,
         other_paths=other_paths,
+        off_in=switches.off_in(skill, library.located(), library.config()),
     )

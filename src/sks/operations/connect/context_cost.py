@@ -13,7 +13,7 @@ from sks.skills.cost import tokens
 from sks.skills.listing import Listing
 from sks.skills.locations import Locations
 
-TOOL_TOKENS = {"reading": 370, "writing": 390, "online": 160, "gateway": 300}
+TOOL_TOKENS = {"reading": 350, "writing": 330, "online": 150, "gateway": 170}
 """What the server's groups of tools cost. A test compares this with the server itself."""
 
 _INSTRUCTION_TOKENS = 30

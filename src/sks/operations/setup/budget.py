@@ -55,7 +55,7 @@ def _why_no_budget(agent: Agent, listing: Listing, settings: AgentSettings) -> s
     if own := agent.budget(settings):
         return f"you have set {own.keys[-1]} yourself"
     if listing.tokens <= WORTHWHILE_TOKENS:
-        return f"it costs only about {listing.tokens:,} tokens"
+        return f"it costs under {WORTHWHILE_TOKENS:,} tokens"
     # Only the hook can bring the descriptions of a project's skills back.
     if agent.has_hooks_off(settings):
         return "its settings switch the hook off"

@@ -74,3 +74,30 @@ def test_without_a_register_the_newest_live_version_counts(home):
         skill(name, root=plugin / version / "skills")
     write(plugin / "2.0.0/.orphaned_at", "1")
     assert listed() == ["new"]
+
+
+def test_a_plugin_of_codex_counts_while_its_config_has_it_enabled(home):
+    folder = home / ".codex/plugins/cache/market/kit/1.0.0"
+    skill("usual", root=folder / "skills")
+    skill("declared", root=folder / "more")
+    assert listed() == []
+    write(home / ".codex/config.toml", '[plugins."kit@market"]\nenabled = true\n')
+    assert listed() == ["usual"]
+    write(folder / ".codex-plugin/plugin.json", '{"skills": "./more"}')
+    assert listed() == ["declared"]
+    write(home / ".codex/config.toml", '[plugins."kit@market"]\nenabled = false\n')
+    assert listed() == []
+
+
+def test_an_extension_of_gemini_counts_where_it_is_enabled(home, project, tmp_path):
+    extensions = home / ".gemini/extensions"
+    write(extensions / "kit/gemini-extension.json", '{"name": "kit"}')
+    skill("copied", root=extensions / "kit/skills")
+    install = {"type": "link", "source": str(tmp_path / "work")}
+    write(extensions / "linked/.gemini-extension-install.json", json.dumps(install))
+    write(tmp_path / "work/gemini-extension.json", '{"name": "linked"}')
+    skill("elsewhere", root=tmp_path / "work/skills")
+    assert listed() == ["copied", "elsewhere"]
+    rules = {"kit": {"overrides": [f"{tmp_path}/*", f"!{project}/*"]}}
+    write(extensions / "extension-enablement.json", json.dumps(rules))
+    assert listed() == ["elsewhere"]

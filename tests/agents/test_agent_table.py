@@ -3,6 +3,7 @@ import os
 import pytest
 
 from sks import SksError, agents
+from sks.agents.settings import user_path
 
 
 def test_no_two_agents_share_a_name():
@@ -20,8 +21,8 @@ def test_every_users_path_is_below_the_home_folder(home, monkeypatch):
     for variable in set(agents.VARIABLES) - {"APPDATA"}:
         monkeypatch.delenv(variable, raising=False)
     for agent in agents.AGENTS:
-        files = [part.user for part in (agent.mcp, agent.hook, agent.switches) if part]
-        for path in [*agent.user_folders(), *agent.markers(), *map(agents.user_path, files)]:
+        files = [part.user for part in (agent.mcp, agent.hook) if part]
+        for path in [*agent.user_folders(), *agent.markers(), *map(user_path, files)]:
             assert path.startswith(f"{home}{os.sep}")
             assert "$" not in path
 
@@ -30,7 +31,7 @@ def test_a_variable_moves_an_agents_files_unless_it_is_relative(home, tmp_path, 
     claude = agents.named("claude")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     assert claude.user_folders() == [str(tmp_path / "skills")]
-    assert agents.user_path(claude.mcp.user) == str(tmp_path / ".claude.json")
+    assert user_path(claude.mcp.user) == str(tmp_path / ".claude.json")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", "relative")
     assert claude.user_folders() == [str(home / ".claude/skills")]
 

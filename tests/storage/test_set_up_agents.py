@@ -1,0 +1,64 @@
+"""After `setup`, a new skill is linked into the agents, so that it has its slash command."""
+
+import pytest
+from support import script, skill, sks, sks_json
+from support.clients import call, in_process
+
+from sks import Library
+from sks.operations.setup.apply import set_up
+
+COMMANDS = [["add", "../source"], ["link", "../source"], ["new", "a", "-d", "Text"]]
+
+
+@pytest.fixture(autouse=True)
+def source(tmp_path):
+    skill("a", root=tmp_path / "source")
+    script("tool", root=tmp_path / "source")
+    set_up(Library(), ["claude", "codex", "gemini"])
+
+
+def links(home):
+    return sorted(str(link.relative_to(home)) for link in home.glob(".*/skills/*"))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_agent_gets_the_skill_once_and_rm_takes_the_links(command, home):
+    assert ".claude/skills/a" in sks(*command).stdout
+    assert links(home) == [".agents/skills/a", ".claude/skills/a"]
+    assert [one["skills"] for one in sks_json("status", "--json")["agents"]] == [1, 1, 1]
+    sks("rm", "a", "--yes")
+    assert links(home) == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("option", ["--no-agents", "--local", "--dry-run"])
+def test_some_options_make_no_link(command, option, home):
+    sks(*command, option)
+    assert links(home) == []
+
+
+def test_an_agents_own_skill_of_that_name_stays(home):
+    theirs = skill("other-name", root=home / ".claude/skills", folder="a")
+    assert "keeps its own" in sks("add", "../source").stderr
+    assert "other-name" in theirs.read_text()
+    assert (home / ".agents/skills/a").is_symlink()
+
+
+def test_an_agent_that_would_offer_a_slash_only_skill_gets_no_link(home, tmp_path):
+    skill("a", more="disable-model-invocation: true\n", root=tmp_path / "source")
+    sks("add", "../source")
+    assert links(home) == [".claude/skills/a"]
+
+
+def test_an_agent_whose_setup_was_undone_gets_no_link(home):
+    sks("setup", "--undo", "claude", "--yes")
+    sks("new", "a", "-d", "Text")
+    assert links(home) == [".agents/skills/a"]
+
+
+@pytest.mark.anyio
+async def test_what_a_model_writes_gets_no_link(home):
+    async with in_process() as client:
+        made = await call(client, "create_new_skill", path="a", description="Text")
+    assert made["ok"]
+    assert links(home) == []
