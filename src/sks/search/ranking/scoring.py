@@ -45,6 +45,10 @@ class TriggerShares:
 
 TRIGGERS = TriggerShares(own=0.85, words=0.6, grams=1.5)
 
+_FEW_WITH_TRIGGERS = 0.05
+_FEW_TRIGGERS = TriggerShares(own=1.0, words=1.5, grams=0.0)
+"""For a library in which so small a share has triggers. This score takes one pass, and not two."""
+
 
 def any_of(queries: list[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
@@ -83,11 +87,14 @@ class Rarity:
 
 
 def for_search(query: ParsedQuery) -> Query:
-    rarity = Rarity(query.snapshot)
+    snapshot = query.snapshot
+    rarity = Rarity(snapshot)
     weights = _term_weights(query, rarity)
     own = _sum_for_search(query, weights, rarity)
-    if not query.snapshot.count_with_triggers:
+    if not snapshot.count_with_triggers:
         return own
+    if snapshot.count_with_triggers < _FEW_WITH_TRIGGERS * snapshot.document_count:
+        return with_triggers(own, weights, {}, rarity, _FEW_TRIGGERS)
     raised = with_triggers(own, weights, gram_weights(query.words), rarity, TRIGGERS)
     return Query.disjunction_max_query([own, raised])
 
