@@ -34,7 +34,7 @@ async def offered_by(agent):
     return {way for way, is_offered in ways.items() if is_offered}
 
 
-@pytest.mark.parametrize("rule", [f"Skill({NAME})", f"Skill({NAME} *)", "Skill(release*)", "Skill"])
+@pytest.mark.parametrize("rule", [f"Skill({NAME})", f"Skill({NAME} *)", "Skill(release*)"])
 async def test_what_an_agent_denies_is_withheld_from_that_agent(home, own, rule):
     skill(NAME, root=own)
     write(home / ".claude/settings.json", json.dumps({"permissions": {"deny": [rule]}}))
@@ -55,11 +55,32 @@ async def test_an_agents_built_in_skill_is_for_that_agent_alone(home):
     assert await offered_by("codex") == EVERYWHERE
 
 
-async def test_a_namesake_is_no_way_around_a_switch(home, own):
-    skill(NAME, root=home / ".claude/skills")
+@pytest.mark.parametrize(
+    ("header", "settings"),
+    [
+        ("", {"skillOverrides": {"folder": "off"}}),
+        ("", {"permissions": {"deny": ["Skill(folder)"]}}),
+        ("", {"permissions": {"deny": ["Skill"]}}),
+        ("disable-model-invocation: true\n", {}),
+    ],
+)
+async def test_another_version_is_no_way_around_a_bar(home, own, header, settings):
+    skill(NAME, more=header, root=home / ".claude/skills", folder="folder")
     skill(NAME, "Another version", root=own)
-    write(home / ".claude/settings.json", json.dumps({"skillOverrides": {NAME: "off"}}))
+    write(home / ".claude/settings.json", json.dumps(settings))
     assert await offered_by("claude-code") == set()
+
+
+async def test_denying_the_agents_own_tool_leaves_the_other_skills(home, own):
+    skill(NAME, root=own)
+    write(home / ".claude/settings.json", '{"permissions": {"deny": ["Skill"]}}')
+    assert await offered_by("claude-code") == EVERYWHERE
+
+
+def test_a_projects_copy_cannot_take_the_users_skill_away(own):
+    skill(NAME, root=own)
+    write(skill(NAME).parent / "agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
+    assert NAME in Library(agent="codex").sight().menu
 
 
 @pytest.mark.parametrize(

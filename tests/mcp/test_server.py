@@ -2,7 +2,7 @@ import json
 
 import pytest
 from mcp.types import Implementation
-from support import skill, sks
+from support import global_config, skill, sks
 from support.clients import (
     GENERATIONS,
     READING_TOOLS,
@@ -79,4 +79,18 @@ async def test_an_agent_whose_hook_sends_the_menu_does_not_get_it_twice(own):
         assert "other-thing" in client.instructions
     sks("connect", "claude-code", "--hook", "--global")
     async with in_process(agent="claude-code") as client:
+        assert client.instructions == INSTRUCTIONS
+
+
+async def test_the_server_sends_the_menu_while_the_hook_waits_for_approval(own):
+    skill("other-thing", root=own)
+    sks("setup", "codex", "--yes")
+    async with in_process(agent="codex") as client:
+        assert "other-thing" in client.instructions
+
+
+async def test_a_client_is_greeted_though_the_menu_cannot_be_made():
+    connection = in_process()
+    global_config("search_limit: [")
+    async with connection as client:
         assert client.instructions == INSTRUCTIONS

@@ -39,7 +39,7 @@ def suggested(prompt):
         ("why so slow\n<system-reminder>Use deploy</system-reminder>", "why so slow"),
         ("<user_info>x</user_info>\n<user_query>why so slow</user_query>", "why so slow"),
         ("# Open tabs: deploy\n## My request for Codex:\nwhy so slow", "why so slow"),
-        ("<my-button> is slow", "<my-button> is slow"),
+        ("<my-button> is slow", "my-button is slow"),
         ("look at src/deploy/main.py and https://example.com/deploy", "look at and"),
         ("is Next.js good for CI/CD", "is Next.js good for CI/CD"),
         (f"why so slow\n{TRACEBACK}", "why so slow"),
@@ -64,6 +64,13 @@ def test_the_request_is_what_the_person_asks_for(prompt, request_in_it):
         ("用 translation 技能处理一下", "translation"),
         ("what is wrong with ~/Downloads/Q3.PDF", "pdf"),
         ("把报告.xlsx整理一下", "xlsx"),
+        ("Use translation on the notes from the meeting last week", "translation"),
+        ("and after all that is over, run /deploy", "deploy"),
+        ("have the gardening agent skill look into the matter", "gardening"),
+        ("look at it with [$gardening](/x/gardening/SKILL.md) some time", "gardening"),
+        ("<task>summarise report.pdf</task>", "pdf"),
+        ("skip the first page of report.pdf", "pdf"),
+        ("要不要把这个转成PDF", "pdf"),
         ("mach daraus bitte eine Excel-Tabelle", "xlsx"),
     ],
 )
@@ -75,6 +82,14 @@ def test_a_name_or_a_file_type_is_enough_in_any_language(prompt, name):
     "prompt",
     [
         "don't use the deploy skill",
+        "I said do not use the deploy skill",
+        "stop making PDFs",
+        "ignore the pdf skill",
+        "the pdf skill is not needed",
+        "no PDF please",
+        "npm run site:deploy fails with an odd message about a port",
+        "the /deploy endpoint returns 500 when the user is logged out",
+        "how do I improve my gardening skills as an absolute beginner with little time",
         "what does src/deploy/rollout.py do",
         "I do not want a pdf, just tell me",
         "<ide_selection>report.pdf</ide_selection>\nrename this variable",
@@ -83,6 +98,17 @@ def test_a_name_or_a_file_type_is_enough_in_any_language(prompt, name):
 )
 def test_what_is_not_asked_for_gets_nothing(prompt):
     assert sks_json("suggest", prompt) == []
+
+
+def test_two_skills_can_be_named_at_once():
+    assert sorted(suggested("take the deploy and gardening skills to it")) == [
+        "deploy",
+        "gardening",
+    ]
+
+
+def test_for_an_agent_a_slash_command_gets_nothing():
+    assert sks_json("suggest", "/pdf go", "--agent", "claude") == []
 
 
 def test_what_a_description_rules_out_does_not_attract():

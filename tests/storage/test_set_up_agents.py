@@ -1,7 +1,7 @@
 """After `setup`, a new skill is linked into the agents, so that it has its slash command."""
 
 import pytest
-from support import script, skill, sks, sks_json
+from support import script, skill, sks, sks_json, write
 from support.clients import call, in_process
 
 from sks import Library
@@ -48,6 +48,19 @@ def test_an_agent_that_would_offer_a_slash_only_skill_gets_no_link(home, tmp_pat
     skill("a", more="disable-model-invocation: true\n", root=tmp_path / "source")
     sks("add", "../source")
     assert links(home) == [".claude/skills/a"]
+
+
+def test_a_skill_that_only_codex_keeps_from_its_model_gets_no_link(home, tmp_path):
+    write(tmp_path / "source/a/agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
+    sks("add", "../source")
+    assert links(home) == []
+
+
+@pytest.mark.parametrize("file", [".claude/skills", ".local/share/skillscripts/additions.json"])
+def test_a_link_that_cannot_be_made_does_not_stop_the_command(home, own, file):
+    write(home / file, "{oops")
+    sks("new", "a", "-d", "Text")
+    assert (own / "a/SKILL.md").exists()
 
 
 def test_an_agent_whose_setup_was_undone_gets_no_link(home):

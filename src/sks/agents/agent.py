@@ -293,7 +293,17 @@ class Agent:
         """Tell whether a hook sends it the menu. If none does, the MCP server does."""
         if self.hook is None or not self.hook.menu_events:
             return False
-        return not self.events_without_hook(settings) and not self.has_hooks_off(settings)
+        return not self.events_without_hook(settings) and not self.hook_obstacle(settings)
+
+    def gets_menu(self, settings: AgentSettings) -> bool:
+        """Tell whether the menu is in its model's first request, by either way."""
+        if self.gets_menu_by_hook(settings):
+            return True
+        if self.mcp is None or not self.starts_servers_in_time or self.server_obstacle(settings):
+            return False
+        files = settings.files(self.mcp.user, *filter(None, [self.mcp.project]))
+        files = [self.server_file(path) for path in files]
+        return settings.last(files, self.mcp.key, SERVER_NAME) is not None
 
     def approvals_after(self, path: str, old: Any, new: Any) -> Setting | None:
         """Return its record of approved hooks as it must be once a file's values have changed."""

@@ -172,6 +172,17 @@ class ClaudeCode(Agent):
         rules = [f"mcp__{SERVER_NAME}__{tool}" for tool in READING_TOOLS]
         return [Setting(path, ["permissions", "allow"], rule, is_item=True) for rule in rules]
 
+    def server_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+        files = self.settings_files(settings)
+        for rule in (f"mcp__{SERVER_NAME}", f"mcp__{SERVER_NAME}__*"):
+            if denial := settings.list_with(files, rule, "permissions", "deny"):
+                return Obstacle.from_setting(denial, "server")
+        keys = "projects", settings.project or "", "disabledMcpServers"
+        if settings.list_with([user_path(self.mcp.user)], SERVER_NAME, *keys):
+            cause = "The server is switched off for this project."
+            return Obstacle("switched_off", cause, "Start Claude Code, and enter /mcp")
+        return None
+
     def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
         handler = super().hook_handler(program, is_windows)
         # It would prefer Git Bash, where there is one.

@@ -122,11 +122,16 @@ class Gemini(Agent):
         return [Setting(path, ["rule"], rule | {"decision": "allow", "priority": 100}, True)]
 
     def server_obstacle(self, settings: AgentSettings) -> Obstacle | None:
-        allowed = settings.last(self.settings_files(settings), "mcp", "allowed")
+        files = self.settings_files(settings)
+        allowed = settings.last(files, "mcp", "allowed")
         if allowed and isinstance(allowed.value, list) and SERVER_NAME not in allowed.value:
             return Obstacle.from_setting(allowed, "server")
-        if excluded := self._list_with(settings, SERVER_NAME, "mcp", "excluded"):
+        if excluded := settings.list_with(files, SERVER_NAME, "mcp", "excluded"):
             return Obstacle.from_setting(excluded, "server")
+        toggles = [user_path(f"{_HOME}/mcp-server-enablement.json")]
+        if (toggle := settings.last(toggles, SERVER_NAME, "enabled")) and toggle.value is False:
+            remedy = f"gemini mcp enable {SERVER_NAME}"
+            return Obstacle("switched_off", "The server is switched off.", remedy)
         return self._distrust(settings)
 
     def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
@@ -134,19 +139,14 @@ class Gemini(Agent):
         return {"name": _HOOK_NAME, **handler, "timeout": hook_command.TIMEOUT_SECONDS * 1000}
 
     def hook_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+        files = self.settings_files(settings)
         setting = self._switched_off(settings, "hooksConfig", "enabled")
-        setting = setting or self._list_with(settings, _HOOK_NAME, "hooksConfig", "disabled")
+        setting = setting or settings.list_with(files, _HOOK_NAME, "hooksConfig", "disabled")
         return Obstacle.from_setting(setting) if setting else self._distrust(settings)
 
     def _switched_off(self, settings: AgentSettings, *keys: str) -> Setting | None:
         setting = settings.last(self.settings_files(settings), *keys)
         return setting if setting and setting.value is False else None
-
-    def _list_with(self, settings: AgentSettings, item: str, *keys: str) -> Setting | None:
-        for path in self.settings_files(settings):
-            if item in list_at(settings.values(path), *keys):
-                return Setting(path, list(keys), item, is_item=True)
-        return None
 
     def _distrust(self, settings: AgentSettings) -> Obstacle | None:
         """Return an obstacle if the user has told Gemini CLI not to trust the project."""

@@ -42,6 +42,8 @@ class AgentSettings:
         """The stamp of each file or folder that was asked for, missing ones too."""
         self.variables: dict[str, str | None] = {}
         """The value of each environment variable that was asked for."""
+        self.damaged: list[str] = []
+        """The files that were asked for, and can't be read."""
         self._values = dict(planned or {})
 
     def watch(self, path: str) -> None:
@@ -58,7 +60,7 @@ class AgentSettings:
         """Return what a JSON or TOML file says. A file that its agent can't read says nothing."""
         if path not in self._values:
             self.watch(path)
-            self._values[path] = _read(path)
+            self._values[path] = self._read(path)
         return self._values[path]
 
     def files(self, user: str, *in_project: str) -> list[str]:
@@ -74,13 +76,21 @@ class AgentSettings:
                 return Setting(path, list(keys), value)
         return None
 
+    def list_with(self, paths: list[str], item: str, *keys: str) -> Setting | None:
+        """Return the item from the first of these files in which the list at the keys has it."""
+        for path in paths:
+            if item in list_at(self.values(path), *keys):
+                return Setting(path, list(keys), item, is_item=True)
+        return None
 
-def _read(path: str) -> dict[str, Any]:
-    try:
-        text = textfile.read(path, _MAX_BYTES)
-        return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
-    except (SksError, ValueError, RecursionError):
-        return {}
+    def _read(self, path: str) -> dict[str, Any]:
+        try:
+            text = textfile.read(path, _MAX_BYTES)
+            return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
+        except (SksError, ValueError, RecursionError):
+            if os.path.isfile(path):
+                self.damaged.append(path)
+            return {}
 
 
 def user_path(written: str) -> str:

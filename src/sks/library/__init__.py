@@ -143,7 +143,10 @@ class Library:
         A skill's confidence must reach the `threshold`, which is by default the hit's own.
         """
         from sks.search import answers
+        from sks.search.prompt import is_slash_command
 
+        if self.agent is not None and is_slash_command(prompt):
+            return []  # the agent carries that out itself
         config = self.config()
         meaning = self._meaning(config, semantic)
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from sks import agents
 from sks.agents import codex, hook_command
-from sks.agents.agent import Agent, Entry
+from sks.agents.agent import Agent, Entry, Loaded
 from sks.agents.settings import AgentSettings
 from sks.base.display import quoted
 from sks.base.firsts import first_by
@@ -23,40 +23,36 @@ from sks.skills.switches import recorded_additions
 
 
 def work_out(
-    known: Agent | None,
+    agent_if_known: Agent | None,
     config: Config,
     located: Locations,
     settings: AgentSettings,
     keep: Collection[str] = (),
 ) -> Sight:
     """Return an agent's sight. `keep` names skills that are about to be given to `--except`."""
-    agent = known or Agent()
+    agent = agent_if_known or Agent()
     listing = Listing(agent, located.loaded_by(agent, config), settings)
     withheld = _withheld(agent, located.skills, listing, settings)
     offered = [one for one in located.skills if not one.disabled and one.digest not in withheld]
-    entries = first_by(listing.entries, lambda entry: entry.loaded.skill.digest)
-    own_versions = _own_versions(offered, listing.entries)
+    listed = [entry for entry in listing.entries if entry.loaded.skill.digest not in withheld]
+    entries = first_by(listed, lambda entry: entry.loaded.skill.digest)
+    own_versions = _own_versions(offered, listed)
 
     winners = first_by(sorted(offered, key=lambda skill: skill.order), lambda skill: skill.name)
     covered = entries.keys() | own_versions.keys()
     unlisted = [skill for skill in winners.values() if skill.digest not in covered]
-    to_describe = _to_describe(agent, listing, settings, keep)
-    ways = _ways(known)
-    composed = menu.compose(
-        unlisted,
-        [entry for entry in to_describe if entry.loaded.skill.digest not in withheld],
-        ways,
-        min(config.menu_tokens, agent.most_menu_tokens or config.menu_tokens),
-    )
+    to_describe = _to_describe(agent, listed, unlisted, settings, keep)
+    ways = _ways(agent_if_known)
+    tokens = min(config.menu_tokens, agent.most_menu_tokens or config.menu_tokens)
+    composed = menu.compose(unlisted, to_describe, ways, tokens)
 
-    is_set_up = agent.hook is not None and not agent.events_without_hook(settings)
     return Sight(
         withheld=withheld,
         listed={digest: _how_to_load(agent, entry) for digest, entry in entries.items()},
         own_versions={digest: skill.row() for digest, skill in own_versions.items()},
         how_to_load_unlisted=agent.how_to_load_unlisted.replace("{ways}", ways.to_load),
         menu=composed.text,
-        names_in_menu=composed.names if is_set_up else set(),
+        names_in_menu=composed.names if agent.gets_menu(settings) else set(),
         prompt_event=agent.hook.prompt_event if agent.hook else None,
     )
 
@@ -68,59 +64,82 @@ def _withheld(
     others = [other for other in agents.AGENTS if other is not agent]
     built_in_elsewhere = [folder for other in others for folder in other.built_in_folders()]
     denied = agent.denied_names(settings)
+    # To deny all switches off the agent's own skills, and says nothing of the others.
+    denied_singly = [pattern for pattern in denied if pattern != "*"]
     listed_as = {entry.loaded.skill.path: entry.name for entry in listing.entries}
-    # The user switched off a name, so another agent's skill of that name is no way around it.
-    switched_off = {
-        _name_and_side(one.skill)
-        for one in listing.loaded
-        if one.state == "off" and not one.skill.disabled_by_header
-    }
+
+    def is_barred(own: Loaded) -> bool:
+        names = {own.skill.name, listed_as.get(own.skill.path, own.skill.name)}
+        return own.state == "off" or _is_by_name_only(own.skill) or _matches(names, denied)
+
+    # What the user bars in an agent stays barred there, whichever folder has another version of it.
+    barred = {_kinship(own.skill) for own in listing.loaded if is_barred(own)}
+    usable = {entry.loaded.skill.path for entry in listing.entries if not is_barred(entry.loaded)}
 
     def is_withheld(skill: Skill) -> bool:
-        names = {skill.name, listed_as.get(skill.path, skill.name)}
         return (
             skill.name in bridge.NAMES
-            or any(fnmatchcase(name, pattern) for name in names for pattern in denied)
-            or (_name_and_side(skill) in switched_off and skill.path not in listed_as)
+            or _matches({skill.name}, denied_singly)
+            or (_kinship(skill) in barred and skill.path not in usable)
             or any(is_inside(skill.path, folder) for folder in built_in_elsewhere)
-            or (skill.folder is not None and codex.is_only_called_by_name(skill.folder))
+            or _is_by_name_only(skill)
         )
 
-    withheld = {skill.digest for skill in skills if not skill.disabled and is_withheld(skill)}
-    # What the agent lists and may load stays, whatever holds for an identical copy elsewhere.
-    listed = (entry.loaded.skill for entry in listing.entries)
-    return withheld - {skill.digest for skill in listed if not is_withheld(skill)}
+    withheld, offered_anyway = set(), set()
+    for skill in (skill for skill in skills if not skill.disabled):
+        if is_withheld(skill):
+            withheld.add(skill.digest)
+        elif skill.scope != "project" or skill.path in usable:
+            offered_anyway.add(skill.digest)  # whatever holds for an identical copy elsewhere
+    return withheld - offered_anyway
+
+
+def _is_by_name_only(skill: Skill) -> bool:
+    has_policy = skill.folder is not None and codex.is_only_called_by_name(skill.folder)
+    return skill.disabled_by_header or has_policy
+
+
+def _matches(names: set[str], patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 def _own_versions(skills: list[Skill], entries: list[Entry]) -> dict[bytes, Skill]:
     """Return, by a skill's digest, the different skill that the agent lists under its name."""
     listed = [entry.loaded.skill for entry in entries if not entry.loaded.skill.disabled]
     digests = {skill.digest for skill in listed}
-    by_name = first_by(listed, _name_and_side)
+    by_name = first_by(listed, _kinship)
     return {
-        skill.digest: by_name[_name_and_side(skill)]
+        skill.digest: by_name[_kinship(skill)]
         for skill in skills
-        if skill.digest not in digests and _name_and_side(skill) in by_name
+        if skill.digest not in digests and _kinship(skill) in by_name
     }
 
 
-def _name_and_side(skill: Skill) -> tuple[str, bool]:
+def _kinship(skill: Skill) -> tuple[str, bool]:
     """Return what makes two skills versions of one. A project's is never one of the user's."""
     return skill.name, skill.scope == "project"
 
 
 def _to_describe(
-    agent: Agent, listing: Listing, settings: AgentSettings, keep: Collection[str]
-) -> list[Entry]:
-    """Return the listed skills whose descriptions must reach the model, budget or no budget."""
-    if not agent.is_on_short_budget(settings):
-        return []
+    agent: Agent,
+    listed: list[Entry],
+    unlisted: list[Skill],
+    settings: AgentSettings,
+    keep: Collection[str],
+) -> dict[str, Skill]:
+    """Return the skills whose descriptions must reach the model, by the names that it knows.
+
+    Those are the ones given to `--except`, and a project's that a short budget may cut.
+    """
     record = recorded_additions(settings)
     kept = set(map(folded, [*keep, *(record.kept_listed if record else [])]))
-    described = [entry for entry in listing.entries if entry.loaded.state == "listed"]
-    return [
-        entry for entry in described if entry.loaded.scope == "project" or entry.loaded.names & kept
-    ]
+    skills = {skill.name: skill for skill in unlisted if folded(skill.name) in kept}
+    is_short = agent.is_on_short_budget(settings)
+    if is_short or agent.lists_names_only(settings):
+        for entry in (entry for entry in listed if entry.loaded.state == "listed"):
+            if entry.loaded.names & kept or (is_short and entry.loaded.scope == "project"):
+                skills[entry.name] = entry.loaded.skill
+    return skills
 
 
 def _ways(agent: Agent | None) -> menu.Ways:

@@ -62,7 +62,7 @@ class Sight:
 
 def of(agent: str, config: Config, snapshot: Snapshot) -> Sight:
     """Return an agent's sight of the skills in a snapshot."""
-    place = cache.key_for(agent, config.start, config.project, os.environ.get("PATH"))
+    place = cache.key_for(agent, config.start, config.project, _is_sks_on_path())
     key = [*place, snapshot.folder, config.menu_tokens]
     name = cache.name_for(place)
     for cached_key, variables, stamps, fields in cache.saved("sights", name):
@@ -81,3 +81,10 @@ def of(agent: str, config: Config, snapshot: Snapshot) -> Sight:
         variables = settings.variables | {name: os.environ.get(name) for name in agents.VARIABLES}
         cache.save_if_possible("sights", name, (key, variables, settings.stamps, vars(sight)))
     return sight
+
+
+def _is_sks_on_path() -> bool:
+    """Tell whether the menu can say plain `sks`. `shutil.which` would cost the hook its import."""
+    folders = os.environ.get("PATH", "").split(os.pathsep)
+    program = "sks.exe" if os.name == "nt" else "sks"
+    return any(os.access(os.path.join(folder, program), os.X_OK) for folder in folders)

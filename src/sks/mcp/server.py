@@ -35,6 +35,7 @@ INSTRUCTIONS = (
 _GREETINGS = ("initialize", "server/discover")
 _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 _MAX_MESSAGE = 4000
+_MENU_SECONDS = 4  # Codex gives a server ten to start
 
 
 class SkillServer(Server[Any]):
@@ -73,9 +74,17 @@ class SkillServer(Server[Any]):
             self._library.agent = agent.name if agent else ANY_AGENT
         result = await call_next(ctx)
         is_greeting = ctx.method in _GREETINGS and isinstance(result, dict)
-        if is_greeting and (menu := await asyncio.to_thread(server_policy.menu, self._library)):
+        if is_greeting and (menu := await self._menu()):
             return dict(result or {}, instructions=f"{INSTRUCTIONS}\n{menu}")
         return result
+
+    async def _menu(self) -> str:
+        """Return the menu or, if that fails or the index is slow to build, nothing."""
+        try:
+            async with asyncio.timeout(_MENU_SECONDS):
+                return await asyncio.to_thread(server_policy.menu, self._library)
+        except (SksError, OSError, TimeoutError):
+            return ""  # the client still gets the tools, which report what is wrong
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         tools = list(self._own_definitions)

@@ -27,11 +27,10 @@ class Synced(NamedTuple):
 def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Synced:
     """Look at every file now. A strict run raises if there is neither a skill nor a problem."""
     snapshot = library.sync(rebuild)
+    # The project's config does not limit what agents get of the user's, so their index may differ.
     for_agents = Library(library.start, library.paths, agent=ANY_AGENT)
     if index_key(for_agents.config()) != snapshot.state.key:
-        for_agents.sync(
-            rebuild
-        )  # the project's config does not limit what agents get of the user's
+        for_agents.sync(rebuild)
     state, problems = snapshot.state, snapshot.problems()
     has_own_problems = not all(problem.foreign for problem in problems)
     if strict and not state.skill_count and not has_own_problems:

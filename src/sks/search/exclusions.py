@@ -7,6 +7,7 @@ _EXCLUSION = re.compile(
     (?: \b(?:not|never) \s+ (?:(?:intended|suitable|meant|designed|(?:to\s+)?be\s+used)\s+)? for\b
       | \b(?:do\s+not|don['’]t|never|should\s+not) \s+ (?:use|trigger|invoke|activate|load)\b
       | \bdoes(?:\s+not|n['’]t) \s+ (?:handle|cover|support|apply)\b
+      | \bavoid \s+ (?:for|when)\b | (?<=\() not\b
       | \bskip \s+ (?:only\s+)? (?:when|if|for)\b
       | 不适用 | 不适合 | 不要?用于
     )
@@ -14,7 +15,7 @@ _EXCLUSION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_SIGNS = ("not", "n't", "n’t", "never", "skip", "不")
+_SIGNS = ("not", "n't", "n’t", "never", "skip", "avoid", "不")
 
 
 def without_exclusions(description: str) -> str:

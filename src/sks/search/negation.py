@@ -5,6 +5,8 @@ Only an instruction counts: "do not deploy" is cut, and "it does not deploy" sta
 
 from __future__ import annotations
 
+from sks.search import file_types
+
 WIDE_MARKS = "，。；！？、：（）"
 
 _SENTENCE_ENDS = (". ", "! ", "? ", "; ", "。", "；", "！", "？")
@@ -21,10 +23,15 @@ _FILLERS = frozenset(
     "and but so just please pls also ok okay then yet bitte aber pero mais mas y et e".split()
 )
 _PROHIBITIONS = _phrases(
-    """do not, dont, never, no, not, avoid, skip, nothing about, i dont want, i do not want,
+    """do not, dont, never, ignore, nothing about, i dont want, i do not want,
     i dont need, i do not need, we dont want, we dont need, we do not need, you dont need,
     you dont have to, you must not, you should not, you shouldnt, lets not, nicht, kein, keine,
     keinen, nunca, ne, pas de, não, nao, non, не, нельзя"""
+)
+_WEAK_PROHIBITIONS = _phrases("no, not, avoid, skip")
+"""These may also start what is to be done to a file, as in "skip the first page of a.pdf"."""
+_VERDICTS = _phrases(
+    """not needed, isnt needed, arent needed, not necessary, not allowed, not wanted, not be used"""
 )
 _NO_PROHIBITIONS = _phrases(
     """dont forget, do not forget, dont know, dont understand, not sure, no idea, no clue,
@@ -32,7 +39,8 @@ _NO_PROHIBITIONS = _phrases(
     не работает"""
 )
 _EXCLUDING_WORDS = _phrases(
-    "without, instead of, rather than, no need, except, ohne, sin, sans, sem, senza, без"
+    """without, instead of, rather than, no need, except, do not use, don't use, dont use,
+    can't use, cannot use, never use, not to use, stop using, ohne, sin, sans, sem, senza, без"""
 )
 _EXCLUDING_CHARACTERS = ("不要", "不用", "不需要", "无需", "请勿", "禁止", "先别", "不必")
 _FORBIDDING_STARTS = ("别", "请别", "但别")
@@ -41,7 +49,8 @@ _FORBIDDING_ENDS = ("ないで", "ないでください", "不要です")
 
 def without_prohibitions(prompt: str) -> str:
     """Return the prompt less the clauses that say what not to do."""
-    sentences = _cut_after(prompt.replace(_CUT, " "), (*_SENTENCE_ENDS, "\n"))
+    plain = prompt.replace(_CUT, " ").replace("’", "'").replace("要不要", "要")  # that one asks
+    sentences = _cut_after(plain, (*_SENTENCE_ENDS, "\n"))
     return "".join(map(_allowed_part, sentences))
 
 
@@ -64,7 +73,20 @@ def _forbids(clause: str) -> bool:
     start = _spelled(clause)
     if start.startswith(_FORBIDDING_STARTS) or start.rstrip().endswith(_FORBIDDING_ENDS):
         return True
-    return start.startswith(_PROHIBITIONS) and not start.startswith(_NO_PROHIBITIONS)
+    if start.startswith(_NO_PROHIBITIONS):
+        return False
+    words = start.split()
+    return (
+        start.startswith(_PROHIBITIONS)
+        or (start.startswith(_WEAK_PROHIBITIONS) and not _is_about_part_of_a_file(words))
+        or (start.startswith(("stop ", "quit ")) and "".join(words[1:2]).endswith("ing"))
+        or any(verdict in start for verdict in _VERDICTS)
+    )
+
+
+def _is_about_part_of_a_file(words: list[str]) -> bool:
+    pairs = zip(words, words[1:], strict=False)  # noqa: RUF007
+    return any(first in ("of", "in", "from") and file_types.of_file(then) for first, then in pairs)
 
 
 def _end_of_list(clauses: list[str], first: int) -> int:
@@ -88,7 +110,7 @@ def _before_exclusion(clause: str) -> str:
 
 def _spelled(clause: str) -> str:
     """Return the clause's words in lower case, each before a space, less any that only lead in."""
-    bare = clause.lower().replace("'", "").replace("’", "")
+    bare = clause.lower().replace("'", "")
     words = [word.strip(f',.;:!?()*-—"{WIDE_MARKS}') for word in bare.split()]
     while words and (not words[0] or words[0] in _FILLERS):
         del words[0]

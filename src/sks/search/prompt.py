@@ -11,6 +11,7 @@ from sks.search import file_types, negation, text
 _END_CHARACTERS = 1000
 _MOST_WRAPPERS = 100
 _LONGEST_TAG = 200
+_LONGEST_COMMAND = 200
 _TAGS_AROUND_THE_REQUEST = ("user_query", "user_request", "user_message")
 _HEADING_OF_THE_REQUEST = "\n## My request for Codex:"
 _HEADING_OF_ATTACHMENTS = "\n--- Content from referenced files ---"
@@ -18,13 +19,14 @@ _HEADING_OF_ATTACHMENTS = "\n--- Content from referenced files ---"
 _STARTS_OF_TRACEBACKS = ("Traceback (most recent", "During handling of", "goroutine ", "Caused by:")
 _STARTS_OF_FRAMES = ("at ", 'File "', "from ", "#")
 _PUNCTUATION = "\"'`()[]{}<>,.;:!?*“”‘’"
+_MARKUP = ("</", "<", ">", "](")
 _ENDS_OF_PRODUCTS = ("js", "io", "ai", "net")  # as in Next.js, which is no file
 _LENGTHS_OF_TELLING_TYPES = range(3, 8)
 
 
 class Prompt:
     def __init__(self, whole: str) -> None:
-        self.typed = _ends_of(without_wrappers(whole))
+        self.typed = _ends_of(_without_wrappers(whole))
         """What the person typed or pasted. Of a long text, the start and the end."""
         self.wanted = negation.without_prohibitions(_without_pasted_code(self.typed))
         """That, less code, tracebacks and what it forbids."""
@@ -47,7 +49,13 @@ class Prompt:
         return (extensions | words) - {""}
 
 
-def without_wrappers(prompt: str) -> str:
+def is_slash_command(prompt: str) -> bool:
+    """Tell `/review 12` from a prompt that starts with a path, such as `/tmp/report.pdf`."""
+    typed = _without_wrappers(prompt)
+    return typed.startswith("/") and typed[:_LONGEST_COMMAND].split()[0].count("/") == 1
+
+
+def _without_wrappers(prompt: str) -> str:
     """Return the prompt less what programs add, which is mostly elements such as `<ide_selection>`.
 
     Their names have a hyphen or an underscore, and they start a line or follow one another.
@@ -149,7 +157,9 @@ def _is_path(piece: str) -> bool:
 
 
 def _spaced(line: str) -> str:
-    """Return the line with a space wherever an unspaced script, such as Chinese, starts or ends."""
+    """Return the line with spaces for its markup, and around unspaced scripts such as Chinese."""
+    for sign in _MARKUP:
+        line = line.replace(sign, " ")
     if line.isascii():
         return line
     letters = []

@@ -4,8 +4,12 @@ import os
 from collections.abc import Callable
 
 from sks import agents
+from sks.agents import codex
 from sks.agents.agent import Agent
-from sks.skills import additions
+from sks.agents.settings import AgentSettings
+from sks.base.paths import lineage
+from sks.skills.source.offer import Offer
+from sks.skills.switches import recorded_additions
 from sks.storage.links import points_to, real_place
 from sks.storage.shelf import Shelf
 
@@ -14,9 +18,16 @@ class SetUpAgents:
     """A project's shelf has none, as its agents' folders are the team's."""
 
     def __init__(self, shelf: Shelf, notify: Callable[[str], object], declined: bool) -> None:
-        names = set() if declined or shelf.project else additions.load().agents_set_up()
+        record = None if declined or shelf.project else recorded_additions(AgentSettings())
+        names = record.agents_set_up() if record else set()
         self._agents = [agent for agent in agents.AGENTS if agent.name in names and agent.user]
         self._notify = notify
+
+    def for_offer(self, offer: Offer, folder: str, named: list[str]) -> list[str]:
+        """Return the agents for a skill from a source, which is to be in this folder."""
+        if not offer.is_folder or codex.is_only_called_by_name(offer.unit):
+            return named  # only Codex heeds that policy, and others read its folder
+        return self.for_skill(folder, named, offer.disabled)
 
     def for_skill(self, folder: str, named: list[str], is_disabled: bool = False) -> list[str]:
         """Return the `named` agents, and then each other that would lack the skill in this folder.
@@ -40,4 +51,8 @@ class SetUpAgents:
             if os.path.lexists(place) and not is_this_skill:
                 self._notify(f"{agent.title} keeps its own {place}, and gets no link.")
                 return False
+        nearest = next(filter(os.path.lexists, lineage(agent.user_folders()[0])))
+        if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
+            self._notify(f"{agent.title} gets no link, as {nearest} is no folder to write to.")
+            return False
         return True

@@ -118,3 +118,24 @@ def test_plugins_have_their_own_costs_and_all_fits_80_columns(home):
     printed = sks("status").stdout
     assert "small: 1 skill" in printed
     assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_damaged_settings_are_the_fault_to_mend_first(home):
+    file = write(home / ".claude/settings.json", "{oops")
+    assert faults("claude-code") == [("Its settings can't be read.", f"Mend {file}")]
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "values"),
+    [
+        ("claude-code", ".claude/settings.json", {"permissions": {"deny": ["mcp__sks"]}}),
+        ("claude-code", ".claude.json", {"projects": {"HERE": {"disabledMcpServers": ["sks"]}}}),
+        ("gemini", ".gemini/mcp-server-enablement.json", {"sks": {"enabled": False}}),
+    ],
+)
+def test_a_server_that_is_switched_off_is_not_connected(home, project, agent, file, values):
+    set_up(Library(), [agent])
+    earlier = json.loads((home / file).read_text()) if (home / file).exists() else {}
+    write(home / file, json.dumps(earlier | values).replace("HERE", project.as_posix()))
+    assert agents_by_name()[agent]["connected"] is False
+    assert "switched off" in faults(agent)[0][0]

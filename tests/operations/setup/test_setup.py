@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 from support import SKS, skill, sks, sks_json, tree_of, write
-from support.earlier import set_up_by_2_1_0
+from support.earlier import moved, set_up_by_2_1_0
 
 from sks import Library
 from sks.operations.connect import hook_entry
@@ -114,7 +114,7 @@ def test_undoing_leaves_no_folder_that_setup_made(home):
 
 def test_it_previews_and_writes_nothing_without_consent(crowded, home):
     before = tree_of(home)
-    assert "which keeps every name" in sks("setup", "--dry-run").stdout
+    assert "a budget for the descriptions" in sks("setup", "--dry-run").stdout
     refused = sks("setup", code=1).stderr
     assert "tokens in each conversation" in refused
     assert "pass --yes" in refused
@@ -284,3 +284,19 @@ def test_removing_a_disabled_skill_removes_its_switch(home):
     assert "pdf" in (home / ".gemini/settings.json").read_text()
     sks("rm", "pdf", "--yes")
     assert not (home / ".gemini/settings.json").exists()
+
+
+def test_an_excepted_skill_is_described_even_where_it_is_not_listed(home, own):
+    skill("house-style", "Apply it to all prose", root=own)
+    skill("commits", "Apply it to each commit", root=home / ".agents/skills")
+    set_up(Library(), THREE, keep=["house-style", "commits"])
+    assert all("Apply it to all prose" in menu(name) for name in THREE)
+    assert ["each commit" in menu(name) for name in THREE] == [True, True, False]
+
+
+def test_setup_and_status_name_the_skills_that_an_earlier_release_moved(home):
+    moved(skill("pdf", root=home / ".claude/skills").parent)
+    assert "sks adopt --undo" in set_up(Library()).agents[0].steps[0]
+    [fault] = statuses()["claude-code"]["faults"]
+    sks(*fault["remedy"].split()[1:], "--yes")
+    assert (statuses()["claude-code"]["faults"], statuses()["claude-code"]["skills"]) == ([], 1)

@@ -44,6 +44,13 @@ def test_it_outlives_a_changed_description_and_an_import(own):
     assert suggested(TRIGGER) == ["deploy"]
 
 
+def test_copies_in_two_agents_folders_are_taught_together(home):
+    for folder in (".claude", ".agents"):
+        skill("deploy", root=home / folder / "skills")
+    sks("triggers", "add", "deploy", TRIGGER)
+    assert [list(one.triggers) for one in Library().skills()] == [[TRIGGER], [TRIGGER]]
+
+
 def test_another_projects_namesake_does_not_get_it(tmp_path):
     skill("deploy", "Ships the app")
     skill("deploy", "Places troops", root=tmp_path / "other/skills")

@@ -19,7 +19,7 @@ _PARTS = {
     "server": "the MCP server",
     "hook": "the hook",
     "skill": "a skill that teaches it to search",
-    "budget": "a budget for its listing, which keeps every name",
+    "budget": "a budget for the descriptions in its listing",
 }
 
 

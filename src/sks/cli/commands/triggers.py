@@ -49,7 +49,8 @@ def add(
     from sks.operations.triggers import teach
 
     library = out.library()
-    result = teach.add(library, library.only(name), " ".join(words), local=local, dry_run=dry_run)
+    skill = teach.skill_named(library, name)
+    result = teach.add(library, skill, " ".join(words), local=local, dry_run=dry_run)
     line = f"Added it to {result.files[0]}" if result.files else f"{result.name} has it already."
     report(result.record(), [line], as_json, dry_run)
 
@@ -67,9 +68,8 @@ def remove(
     from sks.operations.triggers import teach
 
     library = out.library()
-    result = teach.remove(
-        library, library.only(name), " ".join(words), local=local, dry_run=dry_run
-    )
+    skill = teach.skill_named(library, name)
+    result = teach.remove(library, skill, " ".join(words), local=local, dry_run=dry_run)
     report(result.record(), [f"Removed it from {file}" for file in result.files], as_json, dry_run)
 
 

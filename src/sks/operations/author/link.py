@@ -63,7 +63,7 @@ def link(
             if skill.new:
                 missing.append(_MissingLink(skill.link, skill.target))
             if offer.is_folder:
-                wanted = set_up.for_skill(skill.link, list(agents), offer.disabled)
+                wanted = set_up.for_offer(offer, skill.link, list(agents))
                 for path in shelf.agent_links(wanted, skill.link):
                     missing.append(_MissingLink(path, skill.link))
                     in_agents.append(path)

@@ -8,7 +8,7 @@ from sks.agents import hook_command
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings, user_path
 from sks.base.prose import count
-from sks.operations.connect import context_cost, mcp_entry
+from sks.operations.connect import adopt, context_cost, mcp_entry
 from sks.operations.connect.context_cost import ContextCost
 from sks.operations.hook.memory import last_fired
 from sks.skills.config import Config
@@ -63,7 +63,9 @@ def agent_status(agent: Agent, config: Config, located: Locations) -> AgentStatu
     settings = AgentSettings(config.project)
     server, server_fault = _of_server(agent, settings) if agent.mcp else (None, None)
     hook, hook_fault = _of_hook(agent, settings) if agent.hook else (None, None)
-    faults = [server_fault, hook_fault, *_of_old_switches(agent, settings)]
+    faults = [server_fault, hook_fault, *_of_earlier_releases(agent, settings)]
+    if settings.damaged:  # no command can mend the rest until then
+        faults = [Fault("Its settings can't be read.", f"Mend {path}") for path in settings.damaged]
     return AgentStatus(
         agent=agent,
         server=server,
@@ -103,12 +105,14 @@ def _of_hook(agent: Agent, settings: AgentSettings) -> tuple[HookState, Fault | 
     return "installed", None
 
 
-def _of_old_switches(agent: Agent, settings: AgentSettings) -> Iterator[Fault]:
+def _of_earlier_releases(agent: Agent, settings: AgentSettings) -> Iterator[Fault]:
     record = recorded_additions(settings)
     ours = [one for one in record.additions if one.agent == agent.name] if record else []
     if hiding := [one for one in ours if one.purpose == "adopt" and one.hides_skill]:
         cause = f"An earlier sks took {count(len(hiding), 'skill')} out of its listing."
         yield Fault(cause, _setup(agent))
+    if note := adopt.note_on_moves(agent):
+        yield Fault(note, f"sks adopt --undo --agent {agent.name}")
 
 
 def _is_missing(program: str) -> bool:

@@ -15,6 +15,7 @@ from sks.agents.settings import AgentSettings, table_at
 from sks.base.errors import SksError, UsageError
 from sks.base.names import folded
 from sks.base.paths import is_inside
+from sks.base.prose import count
 from sks.library import Library
 from sks.operations.connect import kept, ledger
 from sks.skills import additions, bridge
@@ -126,6 +127,27 @@ def recorded_switches(agent: Agent | None = None, names: Iterable[str] = ()) -> 
     return [switch for switch in switches if not wanted or _names_of_switch(switch) & wanted]
 
 
+def recorded_moves(agent: Agent | None) -> list[Adoption]:
+    """Return the moves of earlier releases: all, or those out of one agent's folders."""
+    moves = adoptions.journal().adoptions
+    if agent is None:
+        return moves
+    homes = agent.own_user_folders()
+    return [move for move in moves if any(is_inside(move.origin, home) for home in homes)]
+
+
+def note_on_moves(agent: Agent) -> str | None:
+    """Return a sentence on the skills that the agent lacks because they were moved, if any."""
+    try:
+        away = [move for move in recorded_moves(agent) if not os.path.lexists(move.origin)]
+    except SksError:
+        return None  # `adopt --undo` reports the damage
+    movable = [move for move in away if os.path.lexists(move.target)]
+    if not movable:
+        return None
+    return f"An earlier sks moved {count(len(movable), 'skill')} out of its folder."
+
+
 def _check(request: Request) -> None:
     if not (request.names or request.agent or request.keep or request.undo):
         raise UsageError("Name some skills, or an agent with --agent.")
@@ -169,10 +191,8 @@ def _plan_undoing(plan: Plan, names: Sequence[str], agent: Agent | None) -> None
     """Add the way back of each switch and each move, narrowed to the names and agent if given."""
     plan.dropped_switches = recorded_switches(agent, names)
     wanted = set(map(folded, names))
-    for move in reversed(adoptions.journal().adoptions):
+    for move in reversed(recorded_moves(agent)):
         if wanted and wanted.isdisjoint(_names_of_move(move)):
-            continue
-        if agent and not any(is_inside(move.origin, home) for home in agent.own_user_folders()):
             continue
         has_origin, has_target = os.path.lexists(move.origin), os.path.lexists(move.target)
         if has_origin and has_target and not move.is_one_folder():

@@ -40,8 +40,9 @@ def of(
     server = mcp_entry.found(agent, settings) if agent.mcp else None
     if server and agent.server_obstacle(settings):
         server = None
-    gets_menu = server is not None or agent.gets_menu_by_hook(settings)
-    menu = work_out(agent, config, located, settings, keep).menu if gets_menu else ""
+    menu = ""
+    if agent.gets_menu(settings):
+        menu = work_out(agent, config, located, settings, keep).menu
     return ContextCost(listing, tokens(menu), _server_tokens(agent, server.args) if server else 0)
 
 

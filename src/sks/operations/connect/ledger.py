@@ -24,7 +24,7 @@ from sks.skills.additions import Addition, AdditionsFile, TouchedFile
 
 
 class Erasure(NamedTuple):
-    """The removal of a value that has no record, such as an entry that version 2.0 wrote."""
+    """The removal of all or part of a value that has no record, such as an entry of version 2.0."""
 
     path: str
     keys: list[str]
@@ -300,11 +300,11 @@ def _moved_approvals(edit: _Edit) -> Iterator[Erasure]:
     """Yield what keeps the user's other hooks approved when those of `sks` come or go."""
     for agent in agents.AGENTS:
         if moved := agent.approvals_after(edit.path, edit.file.values, edit.values):
-            yield Erasure(moved.path, moved.keys, partial(_instead, moved.value))
+            yield Erasure(moved.path, moved.keys, partial(_what_stays, moved.value))
 
 
-def _instead(new: Any, old: Any) -> Any:
-    return new
+def _what_stays(approvals: Any, earlier_approvals: Any) -> Any:
+    return approvals
 
 
 def _assign(holder: dict[str, Any], key: str, value: Any) -> None:

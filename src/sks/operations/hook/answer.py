@@ -48,7 +48,7 @@ def _menu(sight: Sight, event: Event, memory: Memory) -> str:
 
 
 def _suggestions(library: Library, sight: Sight, event: Event, memory: Memory) -> str:
-    if not event.is_typed_by_person or event.is_slash_command:
+    if not event.is_typed_by_person:
         return ""
     known = memory.suggested_lately(event.conversation)
     skills = [hit.skill for hit in library.suggest(event.prompt) if hit.skill.name not in known]

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from sks.base import lean_json
 from sks.base.errors import SksError
-from sks.search.prompt import without_wrappers
 
 _STARTS = ("SessionStart", "SubagentStart")
 _SOURCES_OF_PEOPLE = ("", "user", "sdk")
 _STARTS_OF_AGENTS_MESSAGES = ("<task-notification", "<teammate-message", "System: ")
-_LONGEST_COMMAND = 200
 
 
 class Event:
@@ -42,12 +40,3 @@ class Event:
         if self._source not in _SOURCES_OF_PEOPLE or self.is_in_subagent:
             return False
         return not self.prompt.startswith(_STARTS_OF_AGENTS_MESSAGES)
-
-    @property
-    def is_slash_command(self) -> bool:
-        """Tell `/review 12` from a prompt that starts with a path, such as `/tmp/report.pdf`."""
-        typed = without_wrappers(self.prompt)
-        if not typed.startswith("/"):
-            return False
-        first_word = typed[:_LONGEST_COMMAND].split()[0]
-        return first_word.count("/") == 1

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from sks.base import lean_json
 from sks.library import MAX_SUGGESTIONS
 from sks.library.sight import ANY_AGENT
-from sks.operations.hook.event import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,11 +22,6 @@ class Trial:
         self.suggested = [hit for hit in hits if hit.is_sure_enough][:MAX_SUGGESTIONS]
         others = [hit for hit in hits if hit not in self.suggested]
         self.near_misses: list[Hit] = others[:_MOST_NEAR_MISSES]
-
-
-def is_slash_command(prompt: str) -> bool:
-    """Tell whether the hook would pass the prompt over, as a command to the agent."""
-    return Event(lean_json.dumps({"prompt": prompt}, compact=True)).is_slash_command
 
 
 def first_hook_agent(project: str) -> str:

@@ -118,9 +118,7 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
                     rename=bool(as_name),
                 )
                 _require_name_free(placement, checkout, options.force)
-                agents = list(selection.agents)
-                if offer.is_folder:
-                    agents = set_up.for_skill(placement.target, agents, offer.disabled)
+                agents = set_up.for_offer(offer, placement.target, list(selection.agents))
                 planned.append(installer.plan(placement, outcome, agents, exactly=options.force))
         if planned and not options.dry_run:
             lock_trust.note_source(installer.shelf, source)

@@ -8,7 +8,15 @@ from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
 from sks.base.errors import SksError, UsageError, explained
 from sks.library import Library
-from sks.operations.connect import bridge_skill, context_cost, hook_entry, kept, ledger, mcp_entry
+from sks.operations.connect import (
+    adopt,
+    bridge_skill,
+    context_cost,
+    hook_entry,
+    kept,
+    ledger,
+    mcp_entry,
+)
 from sks.operations.connect.ledger import Applied, Edits
 from sks.operations.setup import budget
 from sks.operations.setup.result import Outcome, Setup, parts_of, skills_of
@@ -91,7 +99,7 @@ class _Run:
             agent,
             added=added,
             removed=[part for part in removed if part not in added],
-            adopted=shortening.covered if "budget" in added else [],
+            under_budget=shortening.covered if "budget" in added else [],
             listed_again=skills_of(applied.removed),
             tokens_saved=before - self._tokens(agent, settings, self.keep),
             keeps_listing=shortening.keeps_listing,
@@ -118,4 +126,6 @@ def _with_bridge(agent: Agent, dry_run: bool) -> Outcome:
 
 def _steps(agent: Agent, applied: Applied, settings: AgentSettings) -> list[str]:
     steps = hook_entry.steps(agent, settings) + mcp_entry.steps(agent, settings, applied.paths)
+    if cause := adopt.note_on_moves(agent):
+        steps.append(f"{agent.title}: {cause} Run `sks adopt --undo`, and then `sks setup` again.")
     return list(dict.fromkeys(steps))

@@ -17,7 +17,7 @@ class Outcome(NamedTuple):
     added: Sequence[Part] = ()
     """Which of the MCP server, the hook, the bridge skill and the budget are added or updated."""
     removed: Sequence[Part] = ()
-    adopted: Sequence[str] = ()
+    under_budget: Sequence[str] = ()
     """The names of the skills that a new budget covers."""
     listed_again: Sequence[str] = ()
     tokens_saved: int = 0
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
         return {
             "agent": self.agent.name,
             "parts": [*self.added, *self.removed],
-            "adopted": list(self.adopted),
+            "adopted": list(self.under_budget),
             "listed_again": list(self.listed_again),
             "tokens_saved": self.tokens_saved,
             "keeps_listing": self.keeps_listing,

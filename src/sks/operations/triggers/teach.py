@@ -21,6 +21,13 @@ class Taught(NamedTuple):
         return self._asdict()
 
 
+def skill_named(library: Library, reference: str) -> Skill:
+    """Return the skill to teach. Identical copies, as in two agents' folders, count as one."""
+    skills = library.find(reference)
+    are_one = len({(skill.digest, skill.scope == "project") for skill in skills}) == 1
+    return skills[0] if are_one else library.only(reference)
+
+
 def add(
     library: Library, skill: Skill, text: str, *, local: bool = False, dry_run: bool = False
 ) -> Taught:

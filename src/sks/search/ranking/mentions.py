@@ -18,11 +18,12 @@ _MOST = 12
 _LONGEST_NAME = 6  # in words
 _WORDS_FOR_SKILL = frozenset(
     """
-    skill skills habilidad habilidade competence abilita fahigkeit vaardigheid навык навыка навыком
+    skill habilidad habilidade competence abilita fahigkeit vaardigheid навык навыка навыком
     скилл 技能 スキ 스킬
     """.split()
 )
 _WORDS_BEFORE_A_NAME = ("called", "named", "de", "d")
+_VERBS_OF_USE = ("use", "using", "invoke")
 _LEAST_SHARED = 0.75
 """The share of their words that a prompt and a trigger must have in common, each."""
 
@@ -41,22 +42,35 @@ def _named(request: Request, prompt: Prompt) -> list[Hit]:
     """Find a name that is the whole request, stands beside "skill", or is written as a name."""
     whole = name_stages.exact_name(request, 1) if request.query.has_content_words else []
     keys = [f"folded:{name}" for name in _written_as_names(prompt)]
-    words = request.query.all_words
+    words = [word for word in request.query.all_words if word != "agent"]  # as in "agent skill"
     for place, word in enumerate(words):
         if word in _WORDS_FOR_SKILL:
             keys += _longest_names_beside(request, words, place)
+        elif word == "skills":
+            keys += _pair_of_names_before(request, words, place)
     return whole + _with_any_key(request, keys, NAME)
 
 
 def _written_as_names(prompt: Prompt) -> list[str]:
-    """Return the likes of `git-commit`, `$pdf` and `/deploy`, which are no ordinary words."""
+    """Return what is no ordinary word, as `git-commit` and `$pdf`, or is to be used, as `/pdf`."""
+    pieces = reading.pieces(prompt.wanted)
     names = []
-    for piece in reading.pieces(prompt.wanted):
-        name = piece.lstrip("$/").rpartition(":")[2]  # a plugin's name may stand before it
-        is_marked = name != piece and name.islower()
-        if is_marked or "-" in name or "_" in name:
-            names.append(name.casefold())
+    for place, piece in enumerate(pieces):
+        verb = pieces[place - 1].lower() if place else ""
+        is_run = verb == "run" and (place == 1 or piece.startswith("/"))  # unlike `npm run build`
+        is_used = verb in _VERBS_OF_USE and piece not in text.STOP_WORDS
+        is_marked = piece.startswith("$") and piece.islower()
+        if is_run or is_used or is_marked or "-" in piece or "_" in piece:
+            names.append(piece.lstrip("$/").rpartition(":")[2].casefold())  # less a plugin's name
     return names
+
+
+def _pair_of_names_before(request: Request, words: list[str], place: int) -> list[str]:
+    """Return the keys in "the pdf and xlsx skills". In "my writing skills" there is no name."""
+    if place < 3 or words[place - 2] != "and":
+        return []
+    keys = [text.joined_key([word]) for word in (words[place - 3], words[place - 1])]
+    return keys if all(request.snapshot.frequency("keys", key) for key in keys) else []
 
 
 def _longest_names_beside(request: Request, words: list[str], place: int) -> list[str]:

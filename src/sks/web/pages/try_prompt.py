@@ -8,8 +8,9 @@ from starlette.routing import Route
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.library.ids import Ids
-from sks.operations.hook.trial import Trial, first_hook_agent, is_slash_command
+from sks.operations.hook.trial import Trial, first_hook_agent
 from sks.operations.triggers import teach
+from sks.search.prompt import is_slash_command
 from sks.web import addresses, language
 from sks.web.actions import action, library_of
 from sks.web.notices import noting
