@@ -87,6 +87,7 @@ def test_a_name_or_a_file_type_is_enough_in_any_language(prompt, name):
         "ignore the pdf skill",
         "the pdf skill is not needed",
         "no PDF please",
+        "upgrade pdf.js and every other dependency that the lock file pins",
         "npm run site:deploy fails with an odd message about a port",
         "the /deploy endpoint returns 500 when the user is logged out",
         "how do I improve my gardening skills as an absolute beginner with little time",

@@ -44,7 +44,8 @@ class Prompt:
     def file_types(self) -> set[str]:
         """Return the types of the files that it names, and those that it speaks of."""
         extensions = {file_types.of_file(piece) for piece in pieces(self.wanted)}
-        spoken = self.request.lower().replace("excel at ", "")  # there it is a verb
+        prose = [piece for piece in pieces(self.request) if "." not in piece]  # unlike pdf.js
+        spoken = " ".join(prose).lower().replace("excel at ", "")  # there it is a verb
         words = {file_types.of_word(word) for word in text.words(spoken)}
         return (extensions | words) - {""}
 
