@@ -57,6 +57,13 @@ def measure_index(sks: str) -> None:
     name = json.loads(run(sks, "search", "image").output)[0]["name"]
     for command in (*QUICK_COMMANDS, ["show", name]):
         print(f"{' '.join(command)[:50]}: {starts(sks, *command):.1f} starts")
+    events = {
+        "hook, with a suggestion": {"prompt": f"use the {name} skill"},
+        "hook, silent": {"prompt": "thanks, go ahead"},
+        "hook, with the menu": {"hook_event_name": "SessionStart"},
+    }
+    for label, event in events.items():
+        print(f"{label}: {starts(sks, 'hook', 'claude-code', stdin=json.dumps(event)):.1f} starts")
     group = next(Path("skills").rglob("SKILL.md"), Path("skills/x/y")).parent.parent
     noticed = []
     for name in ("ankylosaur", "megalosaur", "stegosaur"):
