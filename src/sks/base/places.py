@@ -2,7 +2,7 @@
 
 import os
 
-from sks.base.paths import lineage
+from sks.base.paths import is_inside, lineage
 
 CONFIG_NAME = "skillscripts.yaml"
 LOCK_NAME = "skillscripts.lock"
@@ -15,6 +15,11 @@ def home() -> str:
     # This is asked for dozens of times in a search, and mostly needs no more than the variable.
     named = os.environ.get("HOME") if os.name == "posix" else None
     return named if named and not named.endswith("/") else os.path.expanduser("~")
+
+
+def with_tilde(path: str) -> str:
+    """Return the path as a person writes it, with `~` for the home folder."""
+    return "~" + path.removeprefix(home()) if is_inside(path, home()) else path
 
 
 def from_env(variable: str, default: str) -> str:

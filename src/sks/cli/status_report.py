@@ -4,9 +4,8 @@ import textwrap
 import time
 from collections.abc import Iterator
 
-from sks.base import places
 from sks.base.display import one_line
-from sks.base.paths import is_inside
+from sks.base.places import with_tilde
 from sks.base.prose import count
 from sks.cli import out
 from sks.cli.findings import nearby
@@ -20,16 +19,16 @@ _SECONDS_IN = {"day": 24 * 60 * 60, "hour": 60 * 60, "minute": 60}
 
 def show(status: Status) -> None:
     index = status.search_index
-    place = _short(index.path) if index.path else "memory"
+    place = with_tilde(index.path) if index.path else "memory"
     megabytes = index.bytes / (1 << 20)
-    _row("Project", _short(status.project))
+    _row("Project", with_tilde(status.project))
     _row("Library", f"{count(status.skills, 'skill')}, {_problems(status)}")
     _row("Index", f"{megabytes:.1f} MB, checked {_ago(index.age_seconds)}, in {place}")
     if status.roots:
         out.say("")
         out.say("Skills in each folder")
     for root in status.roots:
-        _row(f"{root.skills:>10,}", f"{_short(nearby(root.path))} ({root.scope}, {root.owner})")
+        _row(f"{root.skills:>10,}", f"{with_tilde(nearby(root.path))} ({root.scope}, {root.owner})")
     for agent in status.agents:
         out.say("")
         out.say(agent.agent.title)
@@ -75,11 +74,6 @@ def _row(label: str, text: str) -> None:
     )
     for line in lines:
         out.say(line)
-
-
-def _short(path: str) -> str:
-    home = places.home()
-    return "~" + path.removeprefix(home) if is_inside(path, home) else path
 
 
 def _problems(status: Status) -> str:

@@ -157,7 +157,8 @@ class Library:
             for hit in answers.likeliest(snapshot, prompt, meaning, explain, withheld):
                 hit.skill = sight.version_of(hit.skill) if sight else hit.skill
                 hit.threshold = _threshold_for(hit.skill, config, sight)
-                if hit.is_sure_enough if threshold is None else (hit.confidence or 0) >= threshold:
+                least = hit.threshold if threshold is None else threshold
+                if (hit.confidence or 0) >= least:
                     sure.append(hit)
             return _existing(lambda most: sure[:most], config, _checked(limit) or MAX_SUGGESTIONS)
 
@@ -244,10 +245,11 @@ class Library:
         config = self.config()
         return self._index.answer(config, lambda index: self._sight(config, index), thorough=False)
 
-    def offered(self, skills: list[Skill]) -> list[Skill]:
-        """Return those that the agent may be offered, and of identical copies the first."""
+    def offered(self, among: list[Skill] | None = None) -> list[Skill]:
+        """Return the skills that the agent may be offered, and of identical copies the first."""
         from sks.library.catalog import served
 
+        skills = self.skills() if among is None else among
         return list(filter(self.sight().offers, served(skills)))
 
     def problems(self) -> list[Problem]:

@@ -48,11 +48,7 @@ class Ids:
             document = Document.of(skills[0])
             if not document.header.disabled:
                 return document
-        others = [
-            skill.name
-            for skill in self.library.offered(self.library.skills())
-            if skill not in skills
-        ]
+        others = [skill.name for skill in self.library.offered() if skill not in skills]
         hint = did_you_mean(reference, others)
         message = f"No skill is {reference!r}.{hint} Call search_skills for an id."
         raise SksError(message, "skill_not_found")

@@ -1,8 +1,8 @@
 """A library for a caller that can't wait: it builds nothing itself, and downloads nothing.
 
 When the index is out of date, another process renews it. If that takes long, the answer comes from
-the index as it is, and by words alone while the vectors are missing. It lives for one
-event, so it looks at the settings and the index only once.
+the index as it is, and by words alone while the vectors are missing. It lives for one event, so it
+looks at the settings and the index only once.
 """
 
 from __future__ import annotations

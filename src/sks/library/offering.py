@@ -72,21 +72,23 @@ def _withheld(
         names = {own.skill.name, listed_as.get(own.skill.path, own.skill.name)}
         return own.state == "off" or _is_by_name_only(own.skill) or _matches(names, denied)
 
+    barred = [own.skill for own in listing.loaded if is_barred(own)]
+    usable = listed_as.keys() - {skill.path for skill in barred}
     # What the user bars in an agent stays barred there, whichever folder has another version of it.
-    barred = {_kinship(own.skill) for own in listing.loaded if is_barred(own)}
-    usable = {entry.loaded.skill.path for entry in listing.entries if not is_barred(entry.loaded)}
+    barred_kin = set(map(_kinship, barred))
 
     def is_withheld(skill: Skill) -> bool:
         return (
             skill.name in bridge.NAMES
             or _matches({skill.name}, denied_singly)
-            or (_kinship(skill) in barred and skill.path not in usable)
+            or (_kinship(skill) in barred_kin and skill.path not in usable)
             or any(is_inside(skill.path, folder) for folder in built_in_elsewhere)
             or _is_by_name_only(skill)
         )
 
+    enabled = [skill for skill in skills if not skill.disabled]
     withheld, offered_anyway = set(), set()
-    for skill in (skill for skill in skills if not skill.disabled):
+    for skill in enabled:
         if is_withheld(skill):
             withheld.add(skill.digest)
         elif skill.scope != "project" or skill.path in usable:
@@ -135,10 +137,13 @@ def _to_describe(
     kept = set(map(folded, [*keep, *(record.kept_listed if record else [])]))
     skills = {skill.name: skill for skill in unlisted if folded(skill.name) in kept}
     is_short = agent.is_on_short_budget(settings)
-    if is_short or agent.lists_names_only(settings):
-        for entry in (entry for entry in listed if entry.loaded.state == "listed"):
-            if entry.loaded.names & kept or (is_short and entry.loaded.scope == "project"):
-                skills[entry.name] = entry.loaded.skill
+    if not is_short and not agent.lists_names_only(settings):
+        return skills
+    for entry in listed:
+        loaded = entry.loaded
+        is_wanted = bool(loaded.names & kept) or (is_short and loaded.scope == "project")
+        if is_wanted and loaded.state == "listed":
+            skills[entry.name] = loaded.skill
     return skills
 
 

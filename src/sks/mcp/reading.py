@@ -34,9 +34,8 @@ class ReadingTools:
         ids = Ids(self.library)
         if not query.strip():
             size = min(limit or PAGE_ITEMS, PAGE_ITEMS)
-            skills, paging = replies.page(
-                self.library.offered(self.library.skills(tags or ())), offset, size
-            )
+            offered = self.library.offered(self.library.skills(tags or ()))
+            skills, paging = replies.page(offered, offset, size)
             return Results(count=len(skills), results=replies.summaries(ids, skills), **paging)
 
         size = min(limit or ids.config.search_limit, PAGE_ITEMS)
@@ -53,7 +52,7 @@ class ReadingTools:
 
     def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:
         """Browse one level of categories, such as "ops/cloud". Prefer search_skills."""
-        level = catalog.level(self.library.offered(self.library.skills()), path)
+        level = catalog.level(self.library.offered(), path)
         items, paging = replies.page([*level.categories, *level.skills], offset)
         skills = [item for item in items if isinstance(item, Skill)]
         return CategoryListing(

@@ -109,7 +109,7 @@ class WritingTools:
 
     def _list_flawed(self, ids: Ids, offset: int) -> Tagged:
         allowed = allowed_tags.load(ids.config)
-        skills = self.library.offered(self.library.skills())
+        skills = self.library.offered()
         flawed = [
             skill for skill in skills if allowed_tags.issues(skill.tags, allowed, wants_tags=True)
         ]

@@ -88,15 +88,12 @@ class _View:
                 self._keys_of_others.update(agent.switch_keys(one))
 
     def hide(self, dry_run: bool) -> None:
+        if self.agent.obeys_disabled_flag:
+            self._warn_of_plugins()
+            return
         wanted = []
         for loaded, result in self.chosen:
-            if self.agent.obeys_disabled_flag:
-                if loaded.plugin:
-                    result.warnings.append(
-                        f"{result.name} is in the plugin {loaded.plugin}, whose next version will "
-                        f"be enabled again. You can disable the plugin in {self.agent.title}."
-                    )
-            elif reason := self._why_not_hidden(loaded):
+            if reason := self._why_not_hidden(loaded):
                 result.warnings.append(f"{self.agent.title} may still list {result.name}: {reason}")
             elif not self.switches.off_by_user_in(loaded):
                 wanted.append((loaded, result))
@@ -110,6 +107,14 @@ class _View:
                     f"{result.name} is switched off in {where}. Change it there."
                 )
         self._change(self.chosen, is_hiding=False, dry_run=dry_run)
+
+    def _warn_of_plugins(self) -> None:
+        for loaded, result in self.chosen:
+            if loaded.plugin:
+                result.warnings.append(
+                    f"{result.name} is in the plugin {loaded.plugin}, whose next version will "
+                    f"be enabled again. You can disable the plugin in {self.agent.title}."
+                )
 
     def _why_not_hidden(self, loaded: Loaded) -> str | None:
         switch = self.agent.switch_that_hides(loaded, self._settings)
@@ -128,8 +133,9 @@ class _View:
     ) -> Iterator[tuple[Addition, Switched]]:
         for loaded, result in chosen:
             if switch := self.agent.switch_that_hides(loaded, self._settings):
-                if switch.setting.path != self.agent.settings_files(self._settings)[0]:
-                    Shelf(self._project).confined(switch.setting.path)
+                users_file, *_ = self.agent.settings_files(self._settings)
+                if switch.setting.path != users_file:
+                    Shelf(self._project).confined(switch.setting.path)  # it raises for a link out
                 name = loaded.skill.name
                 yield Addition.of(switch.setting, self.agent.name, "disable", skill=name), result
 

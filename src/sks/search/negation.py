@@ -5,6 +5,8 @@ Only an instruction counts: "do not deploy" is cut, and "it does not deploy" sta
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from sks.search import file_types
 
 WIDE_MARKS = "，。；！？、：（）"
@@ -79,13 +81,18 @@ def _forbids(clause: str) -> bool:
     return (
         start.startswith(_PROHIBITIONS)
         or (start.startswith(_WEAK_PROHIBITIONS) and not _is_about_part_of_a_file(words))
-        or (start.startswith(("stop ", "quit ")) and "".join(words[1:2]).endswith("ing"))
+        or _says_to_stop(words)
         or any(verdict in start for verdict in _VERDICTS)
     )
 
 
+def _says_to_stop(words: list[str]) -> bool:
+    """Tell "stop making slides" from "stop the server"."""
+    return len(words) > 1 and words[0] in ("stop", "quit") and words[1].endswith("ing")
+
+
 def _is_about_part_of_a_file(words: list[str]) -> bool:
-    pairs = zip(words, words[1:], strict=False)  # noqa: RUF007
+    pairs = pairwise(words)
     return any(first in ("of", "in", "from") and file_types.of_file(then) for first, then in pairs)
 
 

@@ -44,9 +44,8 @@ class SetUpAgents:
         return [agent.name for agent in chosen]
 
     def _is_free_in(self, agent: Agent, folder: str) -> bool:
-        for place in (
-            os.path.join(home, os.path.basename(folder)) for home in agent.user_folders()
-        ):
+        for home in agent.user_folders():
+            place = os.path.join(home, os.path.basename(folder))
             is_this_skill = points_to(place, folder) or real_place(place) == real_place(folder)
             if os.path.lexists(place) and not is_this_skill:
                 self._notify(f"{agent.title} keeps its own {place}, and gets no link.")

@@ -86,9 +86,7 @@ def _argument_line(argument: arguments.Argument) -> Text:
 
 def _short_path(path: str, project: str) -> str:
     """Return the path from the project or from the home folder, if it is in either."""
-    path = path.removeprefix(os.path.join(project, ""))
-    home = os.path.join(places.home(), "")
-    return "~/" + path.removeprefix(home) if path.startswith(home) else path
+    return places.with_tilde(path.removeprefix(os.path.join(project, "")))
 
 
 def _body(document: Document) -> list[RenderableType]:

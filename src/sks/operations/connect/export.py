@@ -27,7 +27,7 @@ def export_tools(
     library: Library, shape: str, query: str = "", limit: int | None = None
 ) -> ExportedTools:
     """Return the script skills, or the best for a query, as tools in one of the `SHAPES`."""
-    scripts = [skill for skill in library.offered(library.skills()) if not is_markdown(skill.path)]
+    scripts = [skill for skill in library.offered() if not is_markdown(skill.path)]
     names = _tool_names(scripts)
     definitions = []
     warnings = []
@@ -44,7 +44,7 @@ def export_tools(
 
 def prompt_block(library: Library, query: str = "", limit: int | None = None) -> str:
     """Return the skills, or the best for a query, as an `<available_skills>` block, if any."""
-    skills = _selected(library, library.offered(library.skills()), query, limit)
+    skills = _selected(library, library.offered(), query, limit)
     if not skills:
         return ""
     lines = ["<available_skills>"]

@@ -48,11 +48,7 @@ def of(name: str, notify: Callable[[str], None], may_download: bool) -> Traits:
         return _read(name, lambda file: _existing(os.path.join(name, file)))
     # What the hub said is remembered, because importing its client takes longer than a search.
     key = cache.key_for(name, places.home(), *map(os.environ.get, _HUB_VARIABLES))
-    for path in cache.readable("models", cache.name_for(key)):
-        try:
-            cached_key, fields = cache.load(path)
-        except cache.DamagedError:
-            continue
+    for cached_key, fields in cache.saved("models", cache.name_for(key)):
         traits = Traits(*fields)
         if cached_key == key and _existing(traits.weights) and _existing(traits.tokenizer):
             return traits
