@@ -101,6 +101,11 @@ def test_what_is_not_asked_for_gets_nothing(prompt):
     assert sks_json("suggest", prompt) == []
 
 
+def test_the_word_agent_may_be_part_of_a_name():
+    skill("gardening-agent", "Waters the beds by itself")
+    assert suggested("have the gardening agent skill look into the matter") == ["gardening-agent"]
+
+
 def test_two_skills_can_be_named_at_once():
     assert sorted(suggested("take the deploy and gardening skills to it")) == [
         "deploy",

@@ -18,7 +18,7 @@ def explain(request: Request, hit: Hit) -> None:
         "name": _terms_in(skill.name),
         "tags": _terms_in(" ".join(skill.tags)),
         "description": _terms_in(without_exclusions(skill.description)),
-        "keywords": _terms_in(skill.keywords),
+        "keywords": _terms_in(without_exclusions(skill.keywords)),
         "triggers": _terms_in(" ".join(skill.triggers)),
     }
     for word in query.words + query.extras:

@@ -42,7 +42,7 @@ def _named(request: Request, prompt: Prompt) -> list[Hit]:
     """Find a name that is the whole request, stands beside "skill", or is written as a name."""
     whole = name_stages.exact_name(request, 1) if request.query.has_content_words else []
     keys = [f"folded:{name}" for name in _written_as_names(prompt)]
-    words = [word for word in request.query.all_words if word != "agent"]  # as in "agent skill"
+    words = request.query.all_words
     for place, word in enumerate(words):
         if word in _WORDS_FOR_SKILL:
             keys += _longest_names_beside(request, words, place)
@@ -79,7 +79,10 @@ def _longest_names_beside(request: Request, words: list[str], place: int) -> lis
     if words[start : start + 1] and words[start] in _WORDS_BEFORE_A_NAME:
         start += 1
     lengths = range(_LONGEST_NAME, 0, -1)
-    before = [words[place - length : place] for length in lengths if length <= place]
+    ends = [place]
+    if place and words[place - 1] == "agent":  # as in "the pdf agent skill"
+        ends.append(place - 1)
+    before = [words[end - length : end] for end in ends for length in lengths if length <= end]
     after = [words[start : start + length] for length in lengths]
     for name in before + after:
         key = text.joined_key(name)
