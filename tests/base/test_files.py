@@ -2,6 +2,7 @@ import errno
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from support import (
@@ -9,8 +10,7 @@ from support import (
     write,
 )
 
-from sks.base import leftovers
-from sks.storage import writing
+from sks.storage.steps import ChangedError, Write
 
 
 @pytest.mark.parametrize(("old_size", "new_size"), [(100, 300), (300, 250), (300, 400)])
@@ -34,6 +34,7 @@ def test_a_hard_linked_file_that_has_no_room_stays_old(tmp_path, old_size, new_s
 @pytest.mark.parametrize(("left", "expected"), [(b"newold", b"new"), (b"edited", b"edited")])
 def test_a_torn_overwrite_is_completed_unless_the_file_was_edited(tmp_path, left, expected):
     path = write(tmp_path / "file", left)
-    with writing.exclusively():
-        leftovers.note_overwrite(str(path), b"oldold", b"new")
+    os.link(path, tmp_path / "twin")
+    with suppress(ChangedError):
+        Write(path=str(path), old=b"oldold", new=b"new").take()
     assert path.read_bytes() == expected

@@ -1,4 +1,4 @@
-"""Ignore patterns mean what they mean to git."""
+"""Ignore patterns mean what they mean to git, but for the odd ones that the docs name."""
 
 import os
 import random
@@ -9,18 +9,19 @@ from support import git, listed, skill, write
 from sks.skills.config import Config
 from sks.skills.scan.walk import Walk
 
-NAMES = ["a", "b", "ab", "aab", "1", "é", "a b", "a ", "]", "-", "!a", "#a", "A", "[a", "a\\"]
+NAMES = ["a", "b", "ab", "aab", "1", "a b", "a ", "]", "-", "!a", "#a", "A", "[a", "a\\"]
 PIECES = [
-    *"aaabb1é ?-!#A]",
-    *["*"] * 6,
+    *"aaabb1?-!#A]",
+    *["*a", "a*", "b*b"] * 2,
     *["/"] * 5,
-    *["/**/", "/**", "/***/", "\\ ", "\\!", "\\#", "\\", "\t"],
-    *["[", "[ab]", "[!a]", "[^b]", "[a-Z]", "[]]", "[\\]]", "[a-]", "[/]", "[b-a]"],
-    *["[[:digit:]]", "[[:upper:][:space:]]", "[[:nope:]]"],
+    *["/*/", "/**/a", "\\!", "\\#", "[ab]", "[a-b]"],
 ]
+WHOLE = ["*", "!*/", "**", "a/**", "!a/**", "/*", "a\\ ", "a  ", "[a", "a\\", ""]
 
 
 def random_pattern(generator):
+    if generator.random() < 0.15:
+        return generator.choice(WHOLE)
     start = generator.choice(["", "", "", "!", "/", "**/"])
     return start + "".join(generator.choices(PIECES, k=generator.randint(1, 4)))
 
@@ -45,6 +46,13 @@ def test_the_scan_keeps_the_files_that_git_keeps(project):
         assert {os.path.relpath(path) for path in scanned} == kept, patterns
         outcomes.add(frozenset(kept))
     assert len(outcomes) > 80
+
+
+def test_an_exception_for_a_folder_uncovers_nothing_inside_it():
+    write("skills/.gitignore", "private/\n!docs/\nkept/**\n!kept/b/\n!kept/b/*\n")
+    for name, root in (("secret", "docs/private"), ("a", "docs"), ("b", "kept"), ("c", "kept")):
+        skill(name, root=f"skills/{root}")
+    assert listed() == ["a", "b"]
 
 
 def test_any_number_of_wildcards_is_matched_without_backtracking():

@@ -35,6 +35,19 @@ def test_only_the_items_that_differ_are_rewritten():
     assert edited == kept
 
 
-def test_an_edit_that_would_lose_a_comment_is_refused():
-    with pytest.raises(ValueError, match="comment"):
-        tomltext.assign('args = [\n  # why\n  "a",\n]\n', ["args"], ["b"])
+@pytest.mark.parametrize("value", [None, ["b"], [{"path": "x"}], {"key": 1}, "text"])
+@pytest.mark.parametrize(
+    "old",
+    [
+        'args = [  # one\n  # two\n  "a", # three\n]  # four\n',
+        'args = [{path = "#v"}]  # one\n',
+        '[[args]]  # one\nname = "#a" # two\n',
+        "[args]  # one\n# two\ntext = '''\n# no comment\n'''  # three\n",
+    ],
+)
+def test_every_comment_survives(old, value):
+    edited = tomltext.assign(old, ["args"], value)
+    assert tomllib.loads(edited).get("args") == value
+    comments = [f"# {word}" for word in ("one", "two", "three", "four", "no comment")]
+    kept = [comment for comment in comments if comment in edited]
+    assert kept == [comment for comment in comments[:4] if comment in old]

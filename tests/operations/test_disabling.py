@@ -2,16 +2,16 @@ import json
 
 import pytest
 from support import found, skill, sks, sks_json, tree_of, write
-from support.changing import adopt
+from support.changing import adopt, do
 from support.earlier import set_up_by_2_1_0
 
 from sks import Library
 from sks.formats import jsonc
-from sks.operations import disabling
+from sks.operations.author import disabling
 
 
 def switch(*names, disabled=True):
-    return disabling.switch(Library(), list(map(str, names)), disabled)
+    return do(disabling.set_disabled, Library(), list(map(str, names)), disabled)
 
 
 def disabled_in_gemini(folder):

@@ -2,6 +2,7 @@
 
 import pytest
 from support import script, skill, sks, sks_json, write
+from support.changing import AGREED
 from support.clients import call, in_process
 
 from sks import Library
@@ -14,7 +15,7 @@ COMMANDS = [["add", "../source"], ["link", "../source"], ["new", "a", "-d", "Tex
 def source(tmp_path):
     skill("a", root=tmp_path / "source")
     script("tool", root=tmp_path / "source")
-    set_up(Library(), ["claude", "codex", "gemini"])
+    set_up(Library(), AGREED, ["claude", "codex", "gemini"])
 
 
 def links(home):

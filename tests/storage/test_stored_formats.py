@@ -57,7 +57,7 @@ def test_any_write_takes_over_the_receipts_that_2_0_0_cached(home, project, tmp_
     write(cached / f"{crc32(ascii(str(folder)).encode()):08x}", crc32(body).to_bytes(4) + body)
     write(cached / "damaged", "x")
 
-    assert "1 updated" in sks("install", "--dry-run").stdout
+    sks("install", "--check", code=1)
     assert not (home / ".local/share/skillscripts/receipts").exists()
     sks("new", "unrelated", "-d", "x")
     shutil.rmtree(home / ".cache")

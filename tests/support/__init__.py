@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forked
 import pytest
 
 from sks import Library
@@ -49,10 +50,12 @@ def global_config(text):
 
 def sks(*arguments, code=0, stdin="", **options):
     """Run the real command. No run may end in a traceback."""
-    command = [*SKS, *map(str, arguments)]
-    done = subprocess.run(
-        command, input=stdin, capture_output=True, encoding="utf-8", timeout=300, **options
-    )
+    words = list(map(str, arguments))
+    if forked.can_run(**options):
+        done = forked.run(words, stdin, **options)
+    else:
+        streams = {"input": stdin, "capture_output": True, "encoding": "utf-8"}
+        done = subprocess.run([*SKS, *words], timeout=300, **streams, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stderr + done.stdout
     return done

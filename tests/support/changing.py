@@ -2,7 +2,7 @@
 
 import json
 
-from sks import Library
+from sks import Library, agents
 from sks.operations.author.remove import remove_named
 from sks.operations.author.restore import restore as restore_named
 from sks.operations.connect import adopt as adopting
@@ -10,14 +10,21 @@ from sks.operations.install.add import Selection
 from sks.operations.install.add import add as add_source
 from sks.operations.install.installer import Options
 from sks.operations.install.update import update as update_skills
+from sks.storage.plan import Consent, carry_out
 from support import commit, skill
 
+AGREED = Consent(approve=lambda question: None)
+DRY_RUN = Consent(dry_run=True)
+UNASKED = Options(AGREED)
 
-def agree(*_):
-    pass
+
+def do(operation, *arguments, dry_run=False, **options):
+    """Carry an operation out, with consent to whatever it asks."""
+    return carry_out(DRY_RUN if dry_run else AGREED, operation, *arguments, **options)
 
 
-UNASKED = Options(approve=agree)
+def connect(way, agent, project):
+    return do(way, agents.named(agent), project)
 
 
 def add(source, *, agents=(), local=False, options=UNASKED, may_fail=False):
@@ -37,16 +44,15 @@ def statuses(summary):
 
 
 def remove(reference):
-    return remove_named(Library(), str(reference), agree)
+    return do(remove_named, Library(), str(reference))
 
 
 def restore(reference, force=False):
-    return restore_named(reference, print, force)
+    return do(restore_named, Library(notify=print), reference, force)
 
 
 def adopt(*names, agent=None, undo=False, keep=()):
-    request = adopting.Request(names, agent, keep, undo)
-    return adopting.adopt(Library(), request, show=agree, confirm=agree)
+    return do(adopting.adopt, Library(), adopting.Request(names, agent, keep, undo))
 
 
 def lock_of(own):

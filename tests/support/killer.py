@@ -1,30 +1,37 @@
-"""Kills a command before each of its steps in turn, repeats it, and prints what then differs.
+"""Stops each job of a command before every one of its steps, and prints what is then wrong.
 
-Each run is a fork of this process, which has the imports loaded and has started no thread.
+A step that fails must leave all as it was. After a kill, the next `sks` must leave all as it was,
+or as an undisturbed run does. Most kills are simulated, by refusing every later change to a file.
 """
 
 import errno
 import gc
 import importlib
-import itertools
 import json
 import os
-import pkgutil
 import re
+import shlex
 import shutil
 import sys
+import traceback
 from pathlib import Path
 
-from sks import SksError
+from sks.base import files
 from sks.cli import app
+from sks.storage import jobs
 from support.earlier import moved
 
-KILLED = 9
-CHANGES = ("os.rename", "os.symlink", "os.remove", "os.rmdir", "os.mkdir", "os.truncate")
+KILLED, OUTSIDE_A_JOB = 9, 8
+CHANGES = (
+    *("os.rename", "os.symlink", "os.remove", "os.rmdir"),
+    *("os.mkdir", "os.truncate", "os.chmod"),
+)
 ROOT = Path(sys.argv[1])
-DISKS, BEFORE, KILLED_COMMAND = sys.argv[2:]
+DISKS, BEFORE, COMMAND_LINE = sys.argv[2:]
 HOME = ROOT / "home"
+DATA = HOME / ".local/share/skillscripts"
 FOLDERS = ("home", "project", "source")
+WITHOUT_CACHE = shutil.ignore_patterns(".cache")
 TIMES = re.compile(r"\d{8}-\d{6}-\d{6}|\d{4}-\d\d-\d\dT[\d:+]+")
 
 
@@ -36,32 +43,101 @@ def is_step(event, arguments):
     if path.startswith(str(ROOT / "tmp")) or (event == "os.mkdir" and os.path.isdir(path)):
         return False
     if event == "open":
-        return bool(arguments[2] & os.O_WRONLY) and not path.endswith("leftovers.jsonl")
+        return bool(arguments[2] & os.O_WRONLY)
     return event in CHANGES
 
 
-def run(command, killed_at=0):
-    """Run a command in a fork, which dies before step `killed_at`, and return its exit code."""
-    if child := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    steps = itertools.count(1)
+def is_outside_a_job(path):
+    is_for_the_job = DATA.is_relative_to(path) or Path(path).parent == DATA or "/.cache" in path
+    return os.path.isabs(path) and not is_for_the_job and not (DATA / "unfinished-job").exists()
 
-    def watch(event, arguments):
+
+class Watcher:
+    """Counts the changes to files, and does something to the process at one of them."""
+
+    def __init__(self):
+        self.arm(None, 0)
+
+    def arm(self, action, at):
+        self.action, self.at, self.count = action, at, 0
+
+    def __call__(self, event, arguments):
+        if self.action is None:
+            return
         if event == "os.rename" and DISKS == "two":
             source, target = arguments[:2]
             if ("/.claude/" in source) != ("/.claude/" in target):
                 raise OSError(errno.EXDEV, "Invalid cross-device link")
-        if is_step(event, arguments) and next(steps) == killed_at:
+        if not is_step(event, arguments):
+            return
+        if is_outside_a_job(str(arguments[0])):
+            os._exit(OUTSIDE_A_JOB)
+        self.count += 1
+        if self.action == "simulate a kill" and self.count >= self.at:
+            raise KeyboardInterrupt
+        if self.action == "kill" and self.count == self.at:
             os._exit(KILLED)
+        if self.action == "fail" and self.count == self.at and not is_tidying(event, arguments):
+            raise OSError(errno.ENOSPC, "No space left on device")
 
+
+def is_tidying(event, arguments):
+    path = str(arguments[0])
+    is_staged = not os.path.isabs(path) or os.path.basename(path).startswith(".sks-")
+    return event in ("os.remove", "os.rmdir") and (is_staged or path.endswith("unfinished-job"))
+
+
+def explore(steps, command):
+    """Stand in for `jobs.run`: stop the job at each step in turn, and then let it run."""
+    WATCHER.arm(None, 0)
+    before = state()
+    copy(ROOT, ROOT / "job")
+
+    def attempt(action, at):
+        """Return whether the job ran to its end."""
+        if state() != before:
+            copy(ROOT / "job", ROOT)
+        WATCHER.arm(action, at)
+        try:
+            RUN_JOB(steps, command)
+        except (OSError, KeyboardInterrupt):
+            return False
+        finally:
+            WATCHER.action = None
+        return True
+
+    assert attempt("count", 0)
+    after, total = state(), WATCHER.count
+    for at in range(1, total + 1):
+        note(f"failed at {at}", after if attempt("fail", at) else before)
+        attempt("simulate a kill", at)
+        WATCHER.arm("count", 0)
+        finished = jobs.finish_interrupted()
+        WATCHER.action = None
+        files.discard(files.staging_name(jobs.path()))  # the next job's own file replaces it
+        note(f"killed at {at}", after if finished else before)
+    attempt("count", 0)
+    print(json.dumps({"steps": total}), file=sys.__stdout__, flush=True)
+
+
+def note(what, wanted):
+    if (now := state()) != wanted:
+        print(json.dumps({what: sorted(set(now) ^ set(wanted))}), file=sys.__stdout__, flush=True)
+
+
+def run(command, killed_at=0, explores=False):
+    """Run a command in a fork, which may die at one step, and return its exit code."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     os.chdir(ROOT / "project")
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
-    sys.addaudithook(watch)
+    jobs.run = explore if explores else RUN_JOB
+    WATCHER.arm("kill", killed_at)
     try:
-        COMMAND.main(command.split(), standalone_mode=False)
-    except SksError:
+        os._exit(COMMAND.main(shlex.split(command), standalone_mode=False) or 0)
+    except BaseException:
+        traceback.print_exc(file=sys.__stderr__)
         os._exit(1)
-    os._exit(0)
 
 
 def write_skill(folder, description):
@@ -69,33 +145,60 @@ def write_skill(folder, description):
     (folder / "SKILL.md").write_text(f"---\nname: {folder.name}\ndescription: {description}\n---\n")
 
 
+def as_npx_skills_leaves_it():
+    for folder in (".agents", ".claude"):
+        write_skill(ROOT / "project" / folder / "skills/a", "First")
+    entry = {"source": "./vendor", "sourceType": "local"}
+    write_skill(ROOT / "project/vendor/a", "First")
+    (ROOT / "project/skills-lock.json").write_text(
+        json.dumps({"version": 1, "skills": {"a": entry}})
+    )
+
+
+def clone():
+    for folder in ("project/.skills", "project/.agents", DATA / "receipts"):
+        shutil.rmtree(ROOT / folder)
+
+
+def in_codex():
+    write_skill(HOME / ".codex/skills/c", "Theirs")
+    (HOME / ".codex/config.toml").write_text("# mine\n")
+
+
+PREPARATIONS = {
+    "CHANGE": lambda: write_skill(ROOT / "source/a", "Second"),
+    "CLONE": clone,
+    "CODEX": in_codex,
+    "HARDLINK": lambda: os.link(HOME / ".config/skillscripts/skills/a/SKILL.md", HOME / "backup"),
+    "LINES": lambda: (ROOT / "project/lines").write_text('{"name": "b", "triggers": ["two"]}'),
+    "MOVED": lambda: moved(HOME / ".claude/skills/b", [HOME / ".gemini/skills/b"]),
+    "NPX": as_npx_skills_leaves_it,
+    "OUTSIDE": lambda: (ROOT / "project/skillscripts.yaml").write_text("scan_paths: [../source]"),
+    "SCRIPT": lambda: (ROOT / "source/tidy.sh").write_text("#!/bin/sh\n# Tidies the logs\n"),
+    "UNLOCK": lambda: (ROOT / "project/skillscripts.lock").write_text('{"skills": {}}'),
+}
+
+
 def prepare(commands):
     write_skill(ROOT / "source/a", "First")
     write_skill(HOME / ".claude/skills/b", "Theirs")
     (HOME / ".gemini/skills").mkdir(parents=True)
     (HOME / ".gemini/skills/b").symlink_to(HOME / ".claude/skills/b")
+    DATA.mkdir(parents=True)
     for command in filter(None, commands.split("; ")):
-        if command == "CHANGE":
-            write_skill(ROOT / "source/a", "Second")
-        elif command == "MOVED":
-            moved(HOME / ".claude/skills/b", [HOME / ".gemini/skills/b"])
-        elif command == "CLONE":
-            for folder in ("project/.skills", "project/.agents", "home/.local"):
-                shutil.rmtree(ROOT / folder)
-        elif command == "UNLOCK":
-            (ROOT / "project/skillscripts.lock").write_text('{"version": 1, "skills": {}}')
-        elif command == "HARDLINK":
-            os.link(HOME / ".config/skillscripts/skills/a/SKILL.md", HOME / "backup")
+        if command in PREPARATIONS:
+            PREPARATIONS[command]()
         else:
             assert run(command) == 0, command
-    shutil.rmtree(HOME / ".cache", ignore_errors=True)
+    DATA.mkdir(parents=True, exist_ok=True)
     copy(ROOT, ROOT / "start")
 
 
 def copy(source, target):
     for name in FOLDERS:
         shutil.rmtree(target / name, ignore_errors=True)
-        shutil.copytree(source / name, target / name, symlinks=True)
+        shutil.copytree(source / name, target / name, symlinks=True, ignore=WITHOUT_CACHE)
+    os.chdir(ROOT / "project")
     if (target / "home/backup").exists():
         (target / "home/backup").unlink()
         os.link(target / "home/.config/skillscripts/skills/a/SKILL.md", target / "home/backup")
@@ -104,48 +207,41 @@ def copy(source, target):
 def state():
     """Return every path and what it holds, without the cache and the times in the trash."""
     lines = []
-    for name in FOLDERS:
-        for path in (ROOT / name).rglob("*"):
-            if ".cache" not in path.parts and path.name != "write.lock":
-                lines.append(TIMES.sub("", f"{path} {content_of(path)}"))
+    for top in FOLDERS:
+        for folder, subfolders, names in os.walk(ROOT / top):
+            subfolders[:] = [name for name in subfolders if name != ".cache"]
+            for name in {*subfolders, *names} - {"write.lock"}:
+                path = os.path.join(folder, name)
+                lines.append(TIMES.sub("", f"{path} {os.lstat(path).st_mode:o} {content_of(path)}"))
     return sorted(lines)
 
 
 def content_of(path):
-    if path.is_symlink():
+    if os.path.islink(path):
         return os.readlink(path)
-    return path.read_text() if path.is_file() else None
+    return Path(path).read_text() if os.path.isfile(path) else None
 
 
 def main(before, command):
     prepare(before)
-    assert run(command) == 0
+    start = state()
+    assert run(f"{command} --dry-run") == 0
+    note("a dry run", start)
+    assert run(command, explores=True) == 0
     expected = state()
-    differences = {}
-    for step in itertools.count(1):
+    for at in (6, 12, 24):
         copy(ROOT / "start", ROOT)
-        if run(command, killed_at=step) != KILLED:
-            break
-        run(command)
-        now = state()
-        if now != expected:
-            differences[step] = sorted(set(now) ^ set(expected))
-    print(json.dumps({"steps": step, "differences": differences}))
+        if run(command, killed_at=at) == KILLED:
+            run(command)
+        note(f"really killed at {at}, and repeated", expected)
 
 
 if __name__ == "__main__":
-    from typer.main import get_command
-
     # Each run is a fork of this process, so whatever is imported here is imported only once.
-    for package in (
-        "operations.author",
-        "operations.connect",
-        "operations.install",
-        "search.index",
-    ):
-        for module in pkgutil.iter_modules(importlib.import_module(f"sks.{package}").__path__):
-            importlib.import_module(f"sks.{package}.{module.name}")
-    importlib.import_module("platformdirs")
-    COMMAND = get_command(app.app)
+    for module in ("platformdirs", "sks.search.index.refresh", "sks.storage.migrations"):
+        importlib.import_module(module)
+    os.fsync = lambda descriptor: None  # nothing here has to outlast the system
+    COMMAND, RUN_JOB, WATCHER = app.root_command(), jobs.run, Watcher()
+    sys.addaudithook(WATCHER)
     gc.freeze()
-    main(BEFORE, KILLED_COMMAND)
+    main(BEFORE, COMMAND_LINE)

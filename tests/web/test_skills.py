@@ -46,7 +46,7 @@ def test_a_request_reaches_only_skills_and_their_bundled_files(project):
         for query in ("page=x", "scope=x", "state=x"):
             assert client.get(f"/?{query}").status_code == 400
         assert client.get("/?q=pdf&page=999999").status_code == 200
-        removal = client.post("/skill/remove", json={"id": skill_id, "path": str(path)})
+        removal = client.post("/skill/remove", json={"id": skill_id, "consent": "stale"})
         assert removal.status_code == 409
     assert path.exists()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sks.agents.settings import AgentSettings
-from sks.base.paths import is_inside
+from sks.base.paths import leads_into
 
 
 class Plugin(NamedTuple):
@@ -51,7 +51,7 @@ def folders_of(plugin: Plugin, declared: list[Any]) -> list[PluginFolder]:
     texts = [text for text in declared if isinstance(text, str) and "\0" not in text]
     folders = [os.path.normpath(os.path.join(plugin.folder, text)) for text in texts]
     real_top = os.path.realpath(plugin.folder)
-    inside = [folder for folder in folders if is_inside(os.path.realpath(folder), real_top)]
+    inside = [folder for folder in folders if leads_into(folder, real_top)]
     return [PluginFolder(plugin.name, folder) for folder in dict.fromkeys(inside)]
 
 

@@ -1,25 +1,34 @@
-"""Changes users' files so that a crash or a second `sks` can't damage them."""
+"""Changes a file or folder so that a crash leaves the old one or the new, and never a part.
 
+Only the steps in `storage/steps.py` use this on users' files, and they hold the write lock.
+"""
+
+import ctypes
 import errno
+import filecmp
 import os
 import shutil
+import sys
+from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from io import FileIO
 from typing import BinaryIO
 
-from sks.base import leftovers, places
-from sks.base.errors import SksError
-from sks.base.leftovers import discard as discard
+from sks.base import places
+from sks.base.paths import link_text
+
+_AT_FDCWD = -100
+_EXCHANGE = 2
 
 
-def sibling(path: str) -> str:
-    """Return a fresh name beside the path, which scans skip and from which a rename is atomic.
+def staging_name(path: str) -> str:
+    """Return the hidden name beside a path under which its new version is made.
 
-    Under the write lock, whatever a kill leaves at that name is deleted by the next writer.
+    It is always the same, so that what a killed process left there can be found.
     """
-    staged = os.path.join(os.path.dirname(path), places.PRIVATE_PREFIX + os.urandom(6).hex())
-    leftovers.note_staged(staged)
-    return staged
+    digest = sha256(os.fsencode(path)).hexdigest()[:12]
+    return os.path.join(os.path.dirname(path), places.PRIVATE_PREFIX + digest)
 
 
 def create(path: str, mode: int) -> BinaryIO:
@@ -27,27 +36,31 @@ def create(path: str, mode: int) -> BinaryIO:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
 
-def write(path: str, data: bytes, mode: int | None = None) -> None:
-    """Replace a file's bytes at once. Links to it, its owner and, by default, its mode stay."""
-    real = os.path.realpath(path)
-    os.makedirs(os.path.dirname(real), exist_ok=True)
-    old = os.stat(real) if os.path.exists(real) else None
-    if old and not os.access(real, os.W_OK):
-        raise SksError(f"{path} is read-only.", "write_failed")
+def discard(path: str) -> None:
+    """Delete what `sks` itself made, if it is there. What a link points to is never touched."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        os.remove(path)
+
+
+def write(
+    path: str, data: bytes, mode: int | None = None, last_check: Callable[[], None] = lambda: None
+) -> None:
+    """Replace a file's bytes at once. Its hard links, its owner and, by default, its mode stay.
+
+    `last_check` runs after the slow part, just before the file is replaced, and may raise.
+    """
+    old = os.stat(path) if os.path.exists(path) else None
     if old and old.st_nlink > 1:
         if mode is not None:
-            os.chmod(real, mode)
-        _overwrite(real, data)
-    else:
-        _replace(real, data, mode, old)
-
-
-def _replace(path: str, data: bytes, mode: int | None, old: os.stat_result | None) -> None:
-    """Write a file beside the path, and rename it to the path. `old` describes what is there."""
-    staged = sibling(path)
-    first_mode = 0o666 if old is None and mode is None else 0o600
+            os.chmod(path, mode)
+        _overwrite(path, data)
+        return
+    staged = staging_name(path)
+    discard(staged)
     try:
-        with create(staged, first_mode) as file:
+        with create(staged, 0o666 if old is None and mode is None else 0o600) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -58,19 +71,19 @@ def _replace(path: str, data: bytes, mode: int | None, old: os.stat_result | Non
             os.chmod(staged, mode)
         elif old:
             shutil.copymode(path, staged)
+        last_check()
         os.replace(staged, path)
     finally:
         discard(staged)
 
 
 def _overwrite(path: str, data: bytes) -> None:
-    """Change a file in place, because a rename would part its hard links.
+    """Change a file in place, because a rename would separate it from its hard links.
 
     If that fails, the old bytes go back into the blocks that held them, which takes no new room.
     """
     with open(path, "r+b", buffering=0) as file:
         old = file.readall()
-        leftovers.note_overwrite(path, old, data)
         file.seek(0)
         try:
             _write_all(file, data)
@@ -91,28 +104,35 @@ def _write_all(file: FileIO, data: bytes) -> None:
         data = data[written:]
 
 
-def move(source: str, target: str) -> None:
-    """Move a file, folder or link to a free name. A whole copy exists at every moment."""
-    if os.path.lexists(target):
-        raise SksError(f"{target} already exists.", "skill_exists")
-    os.makedirs(os.path.dirname(target), exist_ok=True)
+def link(path: str, text: str) -> None:
+    """Make a link with this text, or replace the one that is there at once."""
+    leads_to_file = os.path.isfile(os.path.join(os.path.dirname(path), text))
+    staged = staging_name(path)
+    discard(staged)
     try:
-        os.rename(source, target)
-        return
-    except OSError as error:
-        if error.errno != errno.EXDEV:
-            raise
-    leftovers.note_copy(source, target, holder=target)
-    copy(source, target)
-    leaving = sibling(source)
-    os.rename(source, leaving)
-    discard(leaving)
+        os.symlink(text, staged, target_is_directory=not leads_to_file)
+        os.replace(staged, path)
+    finally:
+        discard(staged)
+
+
+def move(source: str, target: str) -> None:
+    """Move a file, folder or link. The target is either free or a whole copy of it already."""
+    if not os.path.lexists(target):
+        try:
+            os.rename(source, target)
+            return
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+        copy(source, target)
+    delete(source)
 
 
 def copy(source: str, target: str) -> None:
     """Copy a file, folder or link, which appears whole or not at all, and is private till then."""
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    staged = sibling(target)
+    staged = staging_name(target)
+    discard(staged)
     try:
         if os.path.islink(source):
             shutil.copy2(source, staged, follow_symlinks=False)
@@ -125,6 +145,59 @@ def copy(source: str, target: str) -> None:
         os.rename(staged, target)
     finally:
         discard(staged)
+
+
+def delete(path: str) -> None:
+    """Delete one of two copies. Its name goes first, so that no part of it passes for the whole."""
+    leaving = staging_name(path)
+    discard(leaving)
+    os.rename(path, leaving)
+    discard(leaving)
+
+
+def are_same(first: str, second: str) -> bool:
+    """Tell whether two files, folders or links hold the same."""
+    if os.path.islink(first) and os.path.islink(second):
+        return link_text(first) == link_text(second)
+    if os.path.islink(first) or os.path.islink(second):
+        return False
+    if not (os.path.isdir(first) and os.path.isdir(second)):
+        return filecmp.cmp(first, second, shallow=False)
+    names = sorted(os.listdir(first))
+    if names != sorted(os.listdir(second)):
+        return False
+    return all(are_same(os.path.join(first, name), os.path.join(second, name)) for name in names)
+
+
+def exchange(staged: str, path: str) -> None:
+    """Swap two names, of which one may be free. Where the system can, it takes one step."""
+    if not os.path.lexists(path):
+        os.rename(staged, path)
+    elif not os.path.lexists(staged):
+        os.rename(path, staged)
+    elif not _exchange_at_once(os.fsencode(staged), os.fsencode(path)):
+        os.rename(path, f"{staged}-aside")
+        finish_exchange(staged, path)
+
+
+def finish_exchange(staged: str, path: str) -> None:
+    """Complete an exchange that takes three renames, if one has begun."""
+    if os.path.lexists(f"{staged}-aside"):
+        if not os.path.lexists(path):
+            os.rename(staged, path)
+        os.rename(f"{staged}-aside", staged)
+
+
+def _exchange_at_once(first: bytes, second: bytes) -> bool:
+    """Swap two names in one step, and tell whether the system and the file system could."""
+    if sys.platform == "win32":
+        return False
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "renameat2"):
+        return bool(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0)
+    if hasattr(libc, "renamex_np"):
+        return bool(libc.renamex_np(first, second, _EXCHANGE) == 0)
+    return False
 
 
 def private_folder(*parts: str) -> str:

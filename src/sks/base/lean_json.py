@@ -1,6 +1,12 @@
 """JSON for the lean path, through the C half of `json`, since its Python half imports `re`."""
 
+from __future__ import annotations
+
 from _json import encode_basestring, make_scanner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class _Decoding:
@@ -25,8 +31,17 @@ def loads(text: str) -> object:
 
 
 def dumps(value: object, compact: bool) -> str:
-    """Return strings, numbers, lists and dicts as JSON: on one line, or indented by two spaces."""
+    """Return plain values and results as JSON: on one line, or indented by two spaces."""
     return _encoded(value, "" if compact else "\n")
+
+
+def fields(result: Any) -> dict[str, Any]:
+    """Return the JSON keys of a result. They are its fields, unless it has a `record` method."""
+    if isinstance(result, dict):
+        return result
+    if hasattr(result, "record"):
+        return dict(result.record())
+    return dict(result._asdict() if hasattr(result, "_asdict") else vars(result))
 
 
 def _encoded(value: object, line_start: str) -> str:
@@ -41,11 +56,13 @@ def _encoded(value: object, line_start: str) -> str:
             encode_basestring(key) + colon + _encoded(member, inner_start)
             for key, member in value.items()
         ]
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
         opening, closing = "[", "]"
         items = [_encoded(item, inner_start) for item in value]
-    else:
+    elif value is None or isinstance(value, int | float):
         return "null" if value is None else repr(value).lower()
+    else:
+        return _encoded(fields(value), line_start)
     if not items:
         return opening + closing
     return opening + inner_start + f",{inner_start}".join(items) + line_start + closing

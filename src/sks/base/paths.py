@@ -1,11 +1,27 @@
-"""Compares and relates paths by their text, in the same way on every system."""
+"""Compares and relates paths, in the same way on every system."""
 
 import os
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Tell whether a path is the folder or lies below it."""
+    """Tell whether a path, as it is spelt, is the folder or lies below it."""
     return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def leads_into(path: str, folder: str) -> bool:
+    """Tell whether a path is inside the folder once the links in both are followed."""
+    return is_inside(os.path.realpath(path), os.path.realpath(folder))
+
+
+def absolute(typed: str) -> str:
+    """Return the full path that a person means, who may start it with `~`."""
+    return os.path.abspath(os.path.expanduser(typed))
+
+
+def real_place(path: str) -> str:
+    """Return the path with the links above it followed. If it is a link itself, it stays one."""
+    parent, name = os.path.split(path)
+    return os.path.join(os.path.realpath(parent), name)
 
 
 def relative(path: str, start: str) -> str:

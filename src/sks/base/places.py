@@ -22,6 +22,11 @@ def with_tilde(path: str) -> str:
     return "~" + path.removeprefix(home()) if is_inside(path, home()) else path
 
 
+def nearby(path: str) -> str:
+    """Return the path from the working directory, if it is below it."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
 def from_env(variable: str, default: str) -> str:
     """Return the folder that a variable names, or else this one below the home folder."""
     value = os.environ.get(variable) if variable else None

@@ -1,6 +1,10 @@
 """Phrases that messages share."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
 
 _LEAST_LIKENESS = 60
 _LIKENESS_OF_A_PART = 70
@@ -8,6 +12,12 @@ _LIKENESS_OF_A_PART = 70
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    """Return the first names with commas between, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def did_you_mean(word: str, choices: Iterable[str], limit: int = 3) -> str:

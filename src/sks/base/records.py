@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from sks.base import files, textfile
+from sks.base import textfile
 from sks.base.display import one_line
 from sks.base.errors import SksError
 
@@ -76,18 +76,23 @@ def parse(text: str, path: str, kind: type[Stored]) -> Stored:
     raise SksError(f"{path} is damaged ({cause}). Mend it, or move it away.", "damaged_file")
 
 
-def may_concern(error: SksError, path: str, name: str) -> bool:
-    """Tell whether a file that failed to load might hold a record of the skill with this name."""
-    if os.path.isdir(path):
-        return False
-    if error.code != "damaged_file":
-        return True
-    text = textfile.read(path, MAX_BYTES)
-    spellings = {name, json.dumps(name).strip('"')}
-    return any(re.search(rf'["/\\]{re.escape(word)}(?![\w-])', text) for word in spellings)
+def load_about(name: str, path: str, kind: type[Stored]) -> Stored:
+    """Read a record to look up one skill. A damaged file that does not name it counts as empty."""
+    try:
+        return load(path, kind)
+    except SksError as error:
+        if os.path.isdir(path):
+            return kind()
+        if error.code != "damaged_file":
+            raise
+        text = textfile.read(path, MAX_BYTES)
+        spellings = {name, json.dumps(name).strip('"')}
+        if any(re.search(rf'["/\\]{re.escape(word)}(?![\w-])', text) for word in spellings):
+            raise
+        return kind()
 
 
-def save(path: str, record: Versioned) -> None:
-    """Write a record to its file, with sorted keys so that its diffs stay small."""
+def encoded(record: Versioned) -> bytes:
+    """Return the bytes of a record's file, with sorted keys so that its diffs stay small."""
     text = json.dumps(record.model_dump(exclude_none=True), indent=2, sort_keys=True)
-    files.write(path, f"{text}\n".encode())
+    return f"{text}\n".encode()

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -33,40 +34,28 @@ from sks.cli.commands import (
     ui,
     write_and_organise,
 )
-from sks.cli.options import Paths
+from sks.cli.options import Paths, Writing, refuse_unused
 
 Command = Callable[..., int | None]
 
 COMMANDS: dict[str, dict[str, Command]] = {
-    "Find and read": {
+    "Start here": {
+        "setup": setup.setup,
         "search": find_and_read.search,
-        "suggest": find_and_read.suggest,
         "pick": find_and_read.pick,
-        "ui": ui.ui,
         "show": find_and_read.show,
+        "add": install.add,
+        "new": write_and_organise.new,
+        "status": look_after.status,
+    },
+    "Browse": {
         "list": find_and_read.list_skills,
         "tree": find_and_read.tree,
         "tags": find_and_read.tags,
-    },
-    "Look after the library": {
-        "check": check.check,
-        "eval": check.evaluate,
-        "status": look_after.status,
-        "sync": look_after.sync,
-        "init": look_after.init,
-        "config": look_after.config,
-        "trust": trust.trust,
-    },
-    "Serve agents": {
-        "setup": setup.setup,
-        "mcp": serve_agents.mcp,
-        "connect": serve_agents.connect,
-        "hook": find_and_read.hook,
-        "adopt": adopt.adopt,
-        "export": serve_agents.export,
+        "suggest": find_and_read.suggest,
+        "ui": ui.ui,
     },
     "Write and organise": {
-        "new": write_and_organise.new,
         "annotate": annotate.annotate,
         "edit": write_and_organise.edit,
         "tag": write_and_organise.tag,
@@ -76,43 +65,58 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "rm": write_and_organise.remove,
         "restore": write_and_organise.restore,
     },
-    "Install": {
+    "Install and update": {
         "find": install.find,
-        "add": install.add,
-        "install": locked.install,
         "update": locked.update,
+        "install": locked.install,
         "import": importing.import_skills,
     },
     "Run": {"run": run.run, "ask": run.ask},
+    "Check and configure": {
+        "check": check.check,
+        "eval": check.evaluate,
+        "sync": look_after.sync,
+        "init": look_after.init,
+        "config": look_after.config,
+        "trust": trust.trust,
+    },
+    "Connect agents by hand": {
+        "connect": serve_agents.connect,
+        "mcp": serve_agents.mcp,
+        "hook": find_and_read.hook,
+        "adopt": adopt.adopt,
+        "export": serve_agents.export,
+    },
 }
-_SCAN_NOTHING = (
-    "init",
-    "setup",
-    "connect",
-    "hook",
-    "find",
-    "add",
-    "install",
-    "update",
-    "import",
-    "restore",
-    "new",
-    "annotate",
-    "link",
-)
+"""The commands by name, under the headings of `sks --help`."""
+
+_WITHOUT_PATH_OPTION = """
+    init setup connect hook find add install update import restore new annotate link
+""".split()
+_POINTERS = {
+    "ls": "`sks list` prints every skill.",
+    "remove": "`sks rm SKILL` moves a skill to the trash.",
+    "uninstall": "`sks rm SKILL` removes a skill, and `sks setup --undo` takes sks out of agents.",
+    "doctor": "`sks status` checks your agents, and `sks check` your skills.",
+}
 _EXAMPLES = """Examples:
+
+sks setup
 
 sks search resize an image
 
 sks show image_resize --section summary
 
-sks check skills/deploy
-
-sks setup
+sks add anthropics/skills --skill pdf
 """
 
 
 class _Group(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if ctx.parent is None and args[0] in _POINTERS and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command {args[0]!r}. {_POINTERS[args[0]]}")
+        return super().resolve_command(ctx, args)
+
     def get_params(self, ctx: Any) -> Any:
         return _without_flag_types(super().get_params(ctx))
 
@@ -174,26 +178,45 @@ def _unmarked(value: Any) -> Any:
     return value.removeprefix("\0") if isinstance(value, str) else value
 
 
-def _wired(command: Command, scans: bool) -> Command:
-    """Return the command as Typer calls it: with `--path` if it scans, and with an exit code."""
+def _wired(command: Command, name: str, takes_path: bool) -> Command:
+    """Return the command as Typer calls it: with the options that many share, and an exit code."""
+    parameters = dict(inspect.signature(command).parameters)
+    writes = parameters.pop("writing", None) is not None
+    if writes:
+        parameters |= inspect.signature(Writing).parameters
+    if takes_path:
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters["only"] = inspect.Parameter("only", keyword, default=None, annotation=Paths)
+
+    def call(**arguments: Any) -> int | None:
+        if not takes_path:
+            refuse_unused(f"with `sks {name}`", {"--path": out.only_paths})
+        if not writes:
+            return command(**arguments)
+        return _call_writing(command, Writing(*map(arguments.pop, Writing._fields)), arguments)
 
     @wraps(command)
     def wrapper(**arguments: Any) -> None:
         try:
-            code = out.run(command, arguments)
+            code = out.run(call, arguments)
             sys.stdout.flush()
         except BrokenPipeError:
             os._exit(0)
         raise typer.Exit(code)
 
-    if scans:
-        signature = inspect.signature(command)
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        only = inspect.Parameter("only", keyword, default=None, annotation=Paths)
-        parameters = [*signature.parameters.values(), only]
-        wrapper.__dict__["__signature__"] = signature.replace(parameters=parameters)
-        wrapper.__annotations__ = command.__annotations__ | {"only": Paths}
+    wrapper.__dict__["__signature__"] = inspect.Signature(list(parameters.values()))
+    wrapper.__annotations__ = {key: one.annotation for key, one in parameters.items()}
     return wrapper
+
+
+def _call_writing(command: Command, writing: Writing, arguments: dict[str, Any]) -> int | None:
+    from sks.storage.plan import Resumed
+
+    try:
+        return command(writing=writing, **arguments)
+    except Resumed as resumed:
+        writing.report(resumed, [f"Finished the interrupted `sks {shlex.join(resumed.resumed)}`."])
+        return 0
 
 
 def _register_commands() -> None:
@@ -204,16 +227,16 @@ def _register_commands() -> None:
             register = app.command(
                 name, cls=_Command, rich_help_panel=panel, context_settings=settings
             )
-            register(_wired(command, scans=name not in _SCAN_NOTHING))
-    _register_group("servers", servers.app, "Run", scans=False)
-    _register_group("triggers", triggers.app, "Look after the library", scans=True)
+            register(_wired(command, name, takes_path=name not in _WITHOUT_PATH_OPTION))
+    _register_group("servers", servers.app, "Run", takes_path=False)
+    _register_group("triggers", triggers.app, "Check and configure", takes_path=True)
 
 
-def _register_group(name: str, group: typer.Typer, panel: str, scans: bool) -> None:
+def _register_group(name: str, group: typer.Typer, panel: str, takes_path: bool) -> None:
     for subcommand in group.registered_commands:
         if subcommand.callback:
             subcommand.cls = _Command
-            subcommand.callback = _wired(subcommand.callback, scans)
+            subcommand.callback = _wired(subcommand.callback, name, takes_path)
     app.add_typer(group, name=name, cls=_Group, rich_help_panel=panel)
 
 
@@ -244,4 +267,4 @@ def _report_bad_command_line(error: Any) -> None:
     rich_format_error(error)
     options = takewhile(lambda argument: argument != "--", sys.argv[1:])
     if not {"--json", "-j"}.isdisjoint(options):
-        out.emit(UsageError(error.format_message()).record(), compact=True)
+        out.emit(UsageError(error.format_message()), compact=True)

@@ -8,10 +8,9 @@ import sys
 from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import aclosing
 
-from sks.base import textfile
 from sks.base.display import printable
 from sks.cli import options, out
-from sks.operations.ask.conversation import MAX_REQUEST_BYTES, AskOptions, Conversation
+from sks.operations.ask.conversation import AskOptions, Conversation
 from sks.operations.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult
 
 
@@ -33,11 +32,6 @@ def converse(
             runner.run(conversation.close())
             if conversation.id:
                 out.notice(f"To go on: sks ask --resume {conversation.id} REQUEST")
-
-
-def piped_request() -> str:
-    """Return standard input as one request. Of one that is too long, enough is read to tell."""
-    return textfile.decode(sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)).strip()
 
 
 def typed_requests(first: str) -> Iterator[str]:
@@ -76,7 +70,7 @@ async def _ask_user(_call: ToolCall) -> bool:
 async def _print_records(events: AsyncGenerator[Event, None]) -> None:
     async with aclosing(events):
         async for event in events:
-            out.emit(event.record(), compact=True)
+            out.emit(event, compact=True)
             if isinstance(event, ToolCall):  # stdout may be a pipe that the approver can't see
                 _report(event)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sks.base import places
 from sks.base.display import log_line
+from sks.base.places import nearby
 from sks.base.prose import count
 from sks.cli import out
 from sks.skills.problem import SEVERITIES, Problem
@@ -27,7 +28,7 @@ def print_findings(report: "Report", output: str, compact: bool) -> None:
         for problem in report.problems:
             out.notice(str(problem))
     else:
-        out.emit(report.record(), compact=compact)
+        out.emit(report.problems, compact=compact)
     if report.failure:
         raise report.failure
 
@@ -54,8 +55,3 @@ def _annotation(problem: Problem) -> str:
 
 def _percent_encoded(text: str, characters: str) -> str:
     return text.translate({ord(character): f"%{ord(character):02X}" for character in characters})
-
-
-def nearby(path: str) -> str:
-    """Return the path from the working directory, if it is below it."""
-    return path.removeprefix(os.path.join(os.getcwd(), ""))

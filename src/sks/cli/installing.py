@@ -6,11 +6,9 @@ from typer import Option
 
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import consent, report
-from sks.skills.problem import Problem
+from sks.cli.options import Writing
 
 if TYPE_CHECKING:
-    from sks.operations.install.installer import Options
     from sks.operations.install.outcome import Outcome, Summary
 
 Force = Annotated[bool, Option("--force", help="Replace local edits, keeping them in the trash.")]
@@ -18,19 +16,7 @@ _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 _COMMIT_LENGTH = 10
 
 
-def install_options(yes: bool, dry_run: bool, force: bool) -> "Options":
-    """Return options that show a skill's risks and ask before installing it."""
-    from sks.operations.install.installer import Options
-
-    def approve(name: str, risks: list[Problem]) -> None:
-        for risk in risks:
-            out.notice(str(risk))
-        consent(f"Install {name} despite {count(len(risks), 'risk finding')}?", yes)
-
-    return Options(approve, dry_run, force)
-
-
-def report_summary(summary: "Summary", as_json: bool, dry_run: bool) -> int:
+def report_summary(writing: Writing, summary: "Summary") -> int:
     """Print what happened, and return the exit code."""
     lines = []
     for outcome in summary.outcomes:
@@ -40,7 +26,7 @@ def report_summary(summary: "Summary", as_json: bool, dry_run: bool) -> int:
             out.notice(f"sks: {outcome.name}: {outcome.error}")
         lines += _outcome_lines(outcome)
     lines.append(_totals_line(summary))
-    report(summary.record(), lines, as_json, dry_run)
+    writing.report(summary, lines)
     return 1 if summary.failures or summary.waiting else 0
 
 

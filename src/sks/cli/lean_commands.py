@@ -5,14 +5,12 @@ from __future__ import annotations
 import sys
 
 from sks.base.errors import UsageError
+from sks.base.prose import count
 from sks.cli import out
-from sks.library import MAX_QUERY_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.operations.browse.show import SkillView
-
-_MAX_PROMPT_BYTES = 64 << 20
 
 
 def search(
@@ -28,8 +26,7 @@ def search(
     as_json: bool = False,
 ) -> int:
     hits = out.library(agent).search(
-        # This is enough to be over the limit in any encoding, if the text is.
-        _text_of(words, 2 * MAX_QUERY_BYTES + 4),
+        _text_of(words),
         limit,
         tags=tags or (),
         disabled=disabled,
@@ -49,7 +46,7 @@ def suggest(
     agent: str | None = None,
     as_json: bool = False,
 ) -> int:
-    prompt = _text_of(words, _MAX_PROMPT_BYTES)
+    prompt = _text_of(words)
     library = out.library(agent)
     if not explain:
         out.emit([hit.rated() for hit in library.suggest(prompt, semantic=semantic)], as_json)
@@ -67,7 +64,7 @@ def suggest(
 
 
 def list_skills(*, tags: list[str] | None = None, as_json: bool = False) -> int:
-    out.emit([skill.record() for skill in out.library().skills(tags or ())], compact=as_json)
+    out.emit(out.library().skills(tags or ()), compact=as_json)
     return 0
 
 
@@ -82,6 +79,7 @@ def show(
 ) -> int:
     from sks.operations.browse.show import Excerpt, for_person
 
+    require_one_part(section, file)
     library = out.library(agent)
     view = for_person(library, name)
     if as_json:
@@ -92,6 +90,11 @@ def show(
         if view.skill.folder and file is None:
             out.notice(f"Its folder, for relative paths and CLAUDE_SKILL_DIR: {view.skill.folder}")
     return 0
+
+
+def require_one_part(section: str, file: str | None) -> None:
+    if file is not None and section != "full":
+        raise UsageError("--section is for the skill's own text, so it can't go with --file.")
 
 
 def part_of(view: SkillView, section: str, file: str | None) -> str:
@@ -112,7 +115,6 @@ def print_part(view: SkillView, section: str, file: str | None, max_lines: int |
 
 
 def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) -> int:
-    from sks.base.prose import count
     from sks.operations import sync as syncing
 
     synced = syncing.sync(out.library(), strict=strict, rebuild=rebuild)
@@ -123,10 +125,12 @@ def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) 
     elif synced.problems:
         out.notice(f"{count(len(synced.problems), 'problem')}; `sks sync --strict` lists them.")
     if as_json:
-        out.emit(synced.record(), compact=True)
+        out.emit(synced, compact=True)
     else:
-        out.say(f"Scanned {synced.files_scanned} files, indexed {synced.skill_count} skills.")
-    return 0 if synced.passed else 1
+        out.say(
+            f"Scanned {count(synced.scanned, 'file')}, indexed {count(synced.skills, 'skill')}."
+        )
+    return 0 if synced.ok else 1
 
 
 def hook(agent: str) -> int:
@@ -136,12 +140,5 @@ def hook(agent: str) -> int:
     return 0
 
 
-def _text_of(words: list[str], max_bytes: int) -> str:
-    """Return the words as one text or, for `-`, the text on standard input."""
-    if words != ["-"]:
-        return " ".join(words)
-    if sys.stdin is None:
-        raise UsageError("There is no standard input to read the text from.")
-    from sks.base import textfile
-
-    return textfile.decode(sys.stdin.buffer.read(max_bytes))
+def _text_of(words: list[str]) -> str:
+    return out.read_input("-") if words == ["-"] else " ".join(words)

@@ -2,13 +2,18 @@
 
 import signal
 import sys
-from typing import Annotated, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Concatenate, NamedTuple
 
 from typer import Argument, Option
 
+from sks.base import lean_json
 from sks.base.display import log_line
-from sks.base.errors import SksError
+from sks.base.errors import SksError, UsageError
 from sks.cli import completion, out
+
+if TYPE_CHECKING:
+    from sks.storage.plan import Arguments, Consent, Plan, Question, Result
 
 complete_skill = completion.skills
 
@@ -72,19 +77,49 @@ def ask(question: str) -> bool:
         signal.signal(signal.SIGINT, previous)
 
 
-def consent(question: str, yes: bool) -> None:
-    """Raise unless the user agrees, now or with `--yes`."""
-    if yes or ask(question):
-        return
-    if has_terminal():
-        raise SksError("Nothing was changed.", "confirmation_required")
-    raise SksError(f"{question} This needs your consent: pass --yes.", "confirmation_required")
+def refuse_unused(reason: str, options: dict[str, object]) -> None:
+    """Raise if any of these options was given, since it would have no effect."""
+    if given := [name for name, value in options.items() if value]:
+        raise UsageError(f"{' and '.join(given)} can't be used {reason}.")
 
 
-def report(result: dict[str, Any], lines: list[str], as_json: bool, dry_run: bool) -> None:
-    """Print the outcome of a command that writes, for programs or for people."""
-    if as_json:
-        out.emit(result | {"dry_run": dry_run}, compact=True)
-    else:
-        for line in lines:
-            out.say(f"(dry run) {line}" if dry_run else line)
+class Writing(NamedTuple):
+    """How a command that writes was called. A command that takes one gets these three options."""
+
+    dry_run: DryRun = False
+    yes: Yes = False
+    as_json: Json = False
+
+    def consent(self, command: Sequence[str] = ()) -> "Consent":
+        from sks.storage.plan import Consent
+
+        return Consent(self._approve, self.dry_run, out.notice, command)
+
+    def carry_out(
+        self,
+        operation: "Callable[Concatenate[Plan, Arguments], Result]",
+        *arguments: "Arguments.args",
+        **options: "Arguments.kwargs",
+    ) -> "Result":
+        from sks.storage.plan import carry_out
+
+        return carry_out(self.consent(), operation, *arguments, **options)
+
+    def report(self, result: object, lines: list[str]) -> None:
+        """Print the outcome, for programs or for people."""
+        if self.as_json:
+            out.emit(lean_json.fields(result) | {"dry_run": self.dry_run}, compact=True)
+        else:
+            for line in lines:
+                out.say(f"(dry run) {line}" if self.dry_run else line)
+
+    def _approve(self, question: "Question") -> None:
+        if self.yes:
+            return
+        for line in question.details:
+            out.notice(line)
+        if not has_terminal():
+            message = f"{question.text} This needs your consent: pass --yes."
+            raise SksError(message, "confirmation_required")
+        if not ask(question.text):
+            raise SksError("Nothing was changed.", "confirmation_required")

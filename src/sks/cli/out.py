@@ -7,6 +7,7 @@ import sys
 
 from sks.base import lean_json
 from sks.base.display import CONTROLS, log_line, printable
+from sks.base.errors import SksError, UsageError
 from sks.library import Library
 
 TYPE_CHECKING = False
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import IO, Any, TextIO
 
-    from sks.base.errors import SksError
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROLS if code > 31}
+_MAX_INPUT_BYTES = 64 << 20
 _PROGRESS_FROM = 1500
 _EMBEDDING_PROGRESS_FROM = 50
 
@@ -31,6 +32,20 @@ def use_utf8() -> None:
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def read_input(file: str) -> str:
+    """Return the whole text of a file or, for `-`, of standard input. Both have the same limit."""
+    from sks.base import textfile
+
+    if file != "-":
+        return textfile.read(file, _MAX_INPUT_BYTES)
+    if sys.stdin is None:
+        raise UsageError("There is no standard input to read from.")
+    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
+    if len(data) > _MAX_INPUT_BYTES:
+        raise SksError(f"Standard input can be at most {_MAX_INPUT_BYTES >> 20} MB.", "too_large")
+    return textfile.decode(data)
 
 
 def write(stream: TextIO, text: str) -> None:
@@ -67,7 +82,7 @@ def failure(error: SksError) -> int:
     for line in (f"sks: {message}", *details):
         notice(line)
     if _wants_json:
-        emit(error.record(), compact=True)
+        emit(error, compact=True)
     return error.exit_code
 
 
@@ -81,7 +96,7 @@ def run(command: Callable[..., int | None], arguments: dict[str, Any]) -> int:
 
 
 def emit(value: Any, compact: bool = False) -> None:
-    """Print strings, numbers, lists and dicts as JSON, with no control character left raw."""
+    """Print a result as JSON, with no control character left raw."""
     text = lean_json.dumps(value, compact)
     if not text.replace("\n", "").isprintable():
         text = text.translate(_JSON_ESCAPES)

@@ -5,10 +5,9 @@ import time
 from collections.abc import Iterator
 
 from sks.base.display import one_line
-from sks.base.places import with_tilde
+from sks.base.places import nearby, with_tilde
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.findings import nearby
 from sks.operations.browse.agent_status import AgentStatus
 from sks.operations.browse.status import Status
 
@@ -18,7 +17,7 @@ _SECONDS_IN = {"day": 24 * 60 * 60, "hour": 60 * 60, "minute": 60}
 
 
 def show(status: Status) -> None:
-    index = status.search_index
+    index = status.index
     place = with_tilde(index.path) if index.path else "memory"
     megabytes = index.bytes / (1 << 20)
     _row("Project", with_tilde(status.project))

@@ -42,13 +42,13 @@ def assign(text: str, keys: list[str], value: Any) -> str:
         if member is None:
             for inner in reversed(keys[depth:]):
                 value = {inner: value}
-            return document.inserted(opening, key, value, depth, is_alone=not members)
+            return document.appended(opening, members, key, value, depth)
         if depth < len(keys):
             opening = member.value_start
         elif document.has_comment_in(member):
             if isinstance(value, list) and document.strict[member.value_start] == "[":
                 return document.with_items(member, value, depth)
-            raise ValueError(f"a comment inside {'.'.join(keys)} would be lost")
+            return assign(document.with_comments_before(member, depth), keys, value)
         elif value is None:
             return document.without(member)
         else:
@@ -82,14 +82,27 @@ class _Document:
     def has_comment_in(self, member: _Member) -> bool:
         return self.text[member.start : member.end] != self.uncommented[member.start : member.end]
 
-    def inserted(self, opening: int, key: str, value: Any, depth: int, is_alone: bool) -> str:
-        """Return the text with a new first member in the object that opens at this offset."""
-        member = f"{self._new_line(depth)}{json.dumps(key)}: {self._written(value, depth)}"
-        if not is_alone:
-            member += ","
-        elif "\n" not in self.strict[opening : self.strict.index("}", opening)]:
-            member += self._new_line(depth - 1)
-        return self.text[: opening + 1] + member + self.text[opening + 1 :]
+    def with_comments_before(self, member: _Member, depth: int) -> str:
+        """Return the text with the comments that are inside the member moved above it."""
+        inside = _COMMENTS.finditer(self.text[member.start : member.end])
+        comments = "".join(match[1] + self._new_line(depth) for match in inside if match[1])
+        bare = self.uncommented[member.start : member.end]
+        return self.text[: member.start] + comments + bare + self.text[member.end :]
+
+    def appended(
+        self, opening: int, members: list[_Member], key: str, value: Any, depth: int
+    ) -> str:
+        """Return the text with a new last member in the object that opens at this offset."""
+        after_last = members[-1].end if members else opening + 1
+        closing = self.strict.index("}", after_last)
+        end = len(self.text[:closing].rstrip())
+        added = f"{self._new_line(depth)}{json.dumps(key)}: {self._written(value, depth)}"
+        comma = "," if members else ""
+        if "," in self.uncommented[after_last:closing]:  # the object ends its members with one
+            comma, added = "", f"{added},"
+        if not members and "\n" not in self.text[end:closing]:
+            added += self._new_line(depth - 1)
+        return self.text[:after_last] + comma + self.text[after_last:end] + added + self.text[end:]
 
     def replaced(self, member: _Member, value: Any, depth: int) -> str:
         """Return the text with another value for the member."""
@@ -117,7 +130,8 @@ class _Document:
         """Return the text without the member, the white space before it, and one comma."""
         text, uncommented = self.text, self.uncommented
         start = len(text[: member.start].rstrip())
-        if text[start - 1] != uncommented[start - 1]:  # a line comment needs its line end
+        ends_its_line = text[member.end :].lstrip(", ")[:1] in ("\r", "\n")
+        if text[start - 1] != uncommented[start - 1] and not ends_its_line:  # a comment needs one
             start = member.start
         following = len(uncommented) - len(uncommented[member.end :].lstrip())
         if uncommented[following] == ",":

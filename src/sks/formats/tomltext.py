@@ -5,8 +5,10 @@ though they mostly belong to the next one.
 """
 
 import json
+import os
 import re
 import tomllib
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,19 +16,21 @@ from typing import Any
 import tomlkit
 
 _BEFORE_HEADER = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(
+    r""" "{3} (?:[^\\]|\\.)*? "{3,5} | '{3} .*? '{3,5} | " (?:[^"\\]|\\.)*+ " | '[^']*+'
+       | (?P<comment> \#[^\r\n]*+ ) """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def assign(text: str, keys: list[str], value: Any) -> str:
-    """Set the value at this path, or with None remove it. Losing a comment is a `ValueError`."""
+    """Set the value at this path, or with None remove it."""
     old = _at(tomllib.loads(text), keys)
     with suppress(ValueError):
         edited = _by_tables(text, keys, old, value)
         if (_at(tomllib.loads(edited), keys) or None) == (value or None) and edited != text:
             return edited
-    edited = _with_tomlkit(text, keys, value)
-    if _comment_lines(text) - _comment_lines(edited):
-        raise ValueError("a comment would be lost")
-    return edited
+    return _with_comments_of(text, _with_tomlkit(text, keys, value))
 
 
 def _by_tables(text: str, keys: list[str], old: Any, new: Any) -> str:
@@ -65,17 +69,16 @@ def _appended(text: str, keys: list[str], value: Any) -> str:
     added = tomlkit.dumps(value)
     if text:
         added = ("\n" if text.endswith("\n") else "\n\n") + added
-    return text + (added.replace("\n", "\r\n") if "\r\n" in text else added)
+    return text + added.replace("\n", _newline_of(text))
 
 
 def _without_tables(text: str, is_unwanted: Callable[[dict[str, Any]], bool]) -> str:
-    """Remove each table that is unwanted, but keep its comment lines."""
+    """Remove each table that is unwanted, but keep its comments."""
     top, *sections = _BEFORE_HEADER.split(text)
     kept = [top]
     for section in sections:
         if _is_whole_table(section) and is_unwanted(tomllib.loads(section)):
-            lines = section.splitlines(keepends=True)
-            kept += [line for line in lines if line.lstrip().startswith("#")]
+            kept += [comment + _newline_of(text) for comment in _comments(section)]
         else:
             kept.append(section)
     return "".join(kept)
@@ -98,6 +101,8 @@ def _with_tomlkit(text: str, keys: list[str], value: Any) -> str:
         holder = holder.setdefault(key, {})
     if value is None:
         holder.pop(last, None)
+    elif isinstance(holder.get(last), tomlkit.items.Array) and isinstance(value, list):
+        _change_items(holder[last], value)
     else:
         holder[last] = value
     return tomlkit.dumps(document)
@@ -109,5 +114,30 @@ def _at(values: Any, keys: list[str]) -> Any:
     return values
 
 
-def _comment_lines(text: str) -> set[str]:
-    return {line.strip() for line in text.splitlines() if line.lstrip().startswith("#")}
+def _change_items(array: Any, items: list[Any]) -> None:
+    """Change a list that is written in brackets, and leave the items that stay as they are."""
+    wanted = deque(items)
+    position = 0
+    for item in array.unwrap():
+        if wanted and wanted[0] == item:
+            wanted.popleft()
+            position += 1
+        else:
+            del array[position]
+    array.extend(wanted)
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """Return the new text with each comment that it lost, above the first line that changed."""
+    lost = Counter(_comments(old)) - Counter(_comments(new))
+    start = new.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
+    comments = "".join(comment + _newline_of(old) for comment in lost.elements())
+    return new[:start] + comments + new[start:]
+
+
+def _comments(text: str) -> list[str]:
+    return [match["comment"] for match in _STRING_OR_COMMENT.finditer(text) if match["comment"]]
+
+
+def _newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

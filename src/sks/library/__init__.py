@@ -72,6 +72,10 @@ class Library:
             self._said.add(message)
             self._notify(message)
 
+    def with_usual_paths(self) -> Library:
+        """Return the library as it is without `paths`. Agents load their own folders regardless."""
+        return Library(self.start, paths=[]) if self.paths else self
+
     def config(self) -> Config:
         """Return the settings as they are now."""
         project = None if self.scope == "user" else self.project

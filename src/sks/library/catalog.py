@@ -30,7 +30,7 @@ class Level(NamedTuple):
             "categories": [
                 {"name": name, "count": count} for name, count in self.categories.items()
             ],
-            "skills": [skill.record() for skill in self.skills],
+            "skills": self.skills,
         }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sks.base import cache
+from sks.base.prose import count, some_of
 from sks.search.index import store
 
 TYPE_CHECKING = False
@@ -70,7 +71,6 @@ class FreshIndex:
         return snapshot.is_fresh(ttl, thorough)
 
     def _refreshed(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
-        from sks.base.prose import count
         from sks.search.index.refresh import refresh
 
         def is_good_enough(other: Snapshot) -> bool:
@@ -88,9 +88,7 @@ class FreshIndex:
         self._open = snapshot
         skipped = [*config.untrusted, *snapshot.state.untrusted]
         if skipped and not config.sealed:
-            paths = ", ".join(skipped[:_MOST_PATHS_NAMED])
-            if len(skipped) > _MOST_PATHS_NAMED:
-                paths += f" and {len(skipped) - _MOST_PATHS_NAMED:,} more"
+            paths = some_of(skipped, _MOST_PATHS_NAMED)
             self._notify(
                 f"Skipped what the project names outside itself: {paths}. See `sks trust`."
             )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sks.base.errors import SksError
 from sks.base.names import composed, folded
+from sks.base.paths import absolute
 from sks.base.prose import did_you_mean
 from sks.skills.scan import read
 from sks.skills.scan.walk import Reach
@@ -74,7 +75,7 @@ def named(skills: list[Skill], name: str) -> list[Skill]:
 
 def at_path(library: Library, reference: str) -> Skill:
     """Return the skill in a file or folder, whether or not the library scans it."""
-    path = os.path.abspath(os.path.expanduser(reference))
+    path = absolute(reference)
     if not os.path.exists(path):
         raise SksError(
             f"There is no skill named {reference!r}, nor such a path.", "skill_not_found"

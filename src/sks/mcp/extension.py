@@ -16,7 +16,7 @@ from mcp.server import Server
 from sks.base.errors import SksError
 from sks.library import Library, lookup
 from sks.skills import bundle
-from sks.skills.header import DISABLED_KEY
+from sks.skills.document import Document
 from sks.skills.skill import Skill
 
 _PAGE = 200
@@ -126,8 +126,16 @@ def _published(namesakes: list[Skill]) -> Iterator[_Published]:
         if catalog is None:
             continue
         listed = catalog.skills.get(f"skill://{prefix}/SKILL.md")
-        if listed and listed.frontmatter.get(DISABLED_KEY) is not True:
+        if listed and not _is_disabled_now(skill):
             yield _Published(prefix, catalog)
+
+
+def _is_disabled_now(skill: Skill) -> bool:
+    """Ask the skill's own file, which may be newer than the index."""
+    try:
+        return Document.of(skill).header.disabled
+    except SksError:
+        return True
 
 
 def _catalog(skill: Skill, prefix: str) -> SkillCatalog | None:

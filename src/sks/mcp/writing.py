@@ -11,9 +11,11 @@ from sks.library.ids import Ids
 from sks.mcp import replies
 from sks.mcp.reading import Offset
 from sks.mcp.replies import Paged, Reply, SkillSummary
-from sks.operations.author import create, marks, remove
+from sks.operations.author import create, remove
 from sks.operations.author.draft import Draft
+from sks.operations.author.tags import replace_tags
 from sks.skills import allowed_tags
+from sks.storage.plan import Consent, carry_out
 
 
 class Update(BaseModel):
@@ -71,7 +73,9 @@ class WritingTools:
             folders=[folder for folder, is_wanted in wanted.items() if is_wanted],
         )
         is_local = self.library.scope == "project"
-        made = create.create(self.library, draft, local=is_local, no_agents=True)
+        made = carry_out(
+            Consent(), create.create, self.library, draft, local=is_local, no_agents=True
+        )
         return CreatedReply(
             skill_path=made.path,
             skill_dir=os.path.dirname(made.path),
@@ -97,7 +101,8 @@ class WritingTools:
     def delete_existing_skill(self, skill_id: str, confirm: bool = False) -> Located:
         """Trash a skill authored here. Without confirm, only a preview for the user."""
         skill = Ids(self.library).document(skill_id).skill
-        what = remove.remove_for_model(self.library, skill, confirm).describe()
+        consent = Consent(approve=lambda question: None, dry_run=not confirm)
+        what = carry_out(consent, remove.remove_for_model, self.library, skill).describe()
         reply = Located(skill_path=skill.path, skill_dir=os.path.dirname(skill.path))
         if confirm:
             reply.message = f"Trashed {what}. `sks restore {skill.name}` brings it back."
@@ -125,7 +130,7 @@ class WritingTools:
             if update.tags is None:
                 raise UsageError("Give tags; an empty list removes them all.", "missing_tags")
             skill = ids.document(update.skill_id).skill
-            tags = marks.replace_tags(self.library, skill, update.tags)
+            tags = carry_out(Consent(), replace_tags, self.library, skill, update.tags)
         except (SksError, OSError) as error:
             return explained(error, "write_failed").record() | {"skill_id": update.skill_id}
         return {"ok": True, "skill_id": update.skill_id, "tags": tags}

@@ -9,19 +9,12 @@ from sks.skills.problem import Problem
 
 
 class Synced(NamedTuple):
-    files_scanned: int
-    skill_count: int
-    problems: list[Problem]
-    passed: bool
+    ok: bool
     """False only for a strict run that found a problem outside agents' user folders."""
-
-    def record(self) -> dict[str, object]:
-        return {
-            "ok": self.passed,
-            "scanned": self.files_scanned,
-            "skills": self.skill_count,
-            "problems": [problem.record() for problem in self.problems],
-        }
+    scanned: int
+    """The number of files."""
+    skills: int
+    problems: list[Problem]
 
 
 def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Synced:
@@ -38,4 +31,4 @@ def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Sy
 
         raise nothing_found(library.config())
     passed = not (strict and has_own_problems)
-    return Synced(state.files_scanned, state.skill_count, problems, passed)
+    return Synced(passed, state.files_scanned, state.skill_count, problems)

@@ -1,6 +1,6 @@
 """`additions.json`: each value that `sks` added to an agent's settings, so that it can go again.
 
-`operations/connect/ledger.py` writes it, together with the settings themselves.
+`storage/agent_settings.py` writes it, together with the settings themselves.
 """
 
 import json

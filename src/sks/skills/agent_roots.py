@@ -10,7 +10,7 @@ from sks import agents
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
 from sks.base import places
-from sks.base.paths import is_inside, lineage
+from sks.base.paths import is_inside, leads_into, lineage
 from sks.skills.skill import Root
 
 
@@ -51,7 +51,7 @@ def project_levels(start: str | None, project: str | None) -> list[str]:
     if project is None:
         return []
     top = places.git_root(project) or project
-    if is_inside(os.path.realpath(places.home()), top):
+    if leads_into(places.home(), top):
         top = project  # a repository of dotfiles is not the project
     return [folder for folder in lineage(start or project) if is_inside(folder, top)]
 

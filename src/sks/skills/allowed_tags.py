@@ -5,7 +5,7 @@ import os
 from sks.base import textfile
 from sks.base.errors import UsageError
 from sks.base.names import folded
-from sks.base.paths import is_inside
+from sks.base.paths import leads_into
 from sks.skills.config import Config
 
 
@@ -16,7 +16,7 @@ def load(config: Config) -> set[str] | None:
     users_own = config.list_in("global", "allowed_tags")
     for entry in config.allowed_tags:
         is_projects_file = os.path.isabs(entry) and entry not in users_own
-        if is_projects_file and not is_inside(os.path.realpath(entry), config.project or ""):
+        if is_projects_file and not leads_into(entry, config.project or ""):
             raise UsageError(f"{config.files['local']}: allowed_tags must stay inside the project.")
     return _read(config.allowed_tags)
 

@@ -1,14 +1,13 @@
 """The files that come with a skill. Every reader of them goes through here, and stays inside."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from itertools import islice
 
 from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.names import composed
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, leads_into
 from sks.skills.scan import ignore
 from sks.skills.skill import Skill, is_skill_md
 
@@ -124,7 +123,7 @@ class _Home:
     def __init__(self, skill: Skill, main_file: str) -> None:
         self.folder = os.path.dirname(main_file)
         marks = [os.path.join(self.folder, name) for name in (".git", places.CONFIG_NAME)]
-        holds_root = is_inside(os.path.realpath(skill.root), self.folder)
+        holds_root = leads_into(skill.root, self.folder)
         self.is_project = holds_root and any(map(os.path.exists, marks))
         self._tracked = tracked_beside(main_file) if skill.scope == "project" else None
 
@@ -138,15 +137,12 @@ def tracked_beside(main_file: str) -> set[str] | None:
     repository = places.git_root(folder)
     if repository is None or _is_in_skill_folder(folder):
         return None
-    # Left to itself, git could take the clone's own files for a repository, or obey GIT_DIR.
-    command = ["git", f"--git-dir={repository}/.git", f"--work-tree={repository}"]
-    command += ["-c", "core.fsmonitor=false", "ls-files", "-z"]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    from sks.base import git  # most skills lie in a folder for skills, and need no subprocess
+
     try:
-        listed = subprocess.run(command, cwd=folder, env=env, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+        tracked = set(git.tracked_below(folder, repository))
+    except (SksError, OSError):
         return {main_name}
-    tracked = set(os.fsdecode(listed.stdout).split("\0"))
     return tracked if main_name in tracked else None
 
 

@@ -5,7 +5,7 @@ import os
 
 from sks.base import places, textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, leads_into
 from sks.skills.config import Config
 from sks.skills.scan.walk import Walk
 
@@ -29,7 +29,7 @@ def _folders(project: str) -> list[str]:
     A damaged lock names none. The commands that need the lock report the damage.
     """
     path = os.path.join(project, places.LOCK_NAME)
-    if not is_inside(os.path.realpath(path), project):
+    if not leads_into(path, project):
         return []
     try:
         lock = json.loads(textfile.read(path, _MAX_BYTES))

@@ -6,13 +6,12 @@ written for. Those that the user taught one by one hold whatever the description
 """
 
 import json
-import os
 from collections.abc import Iterable
 from hashlib import sha256
 
-from sks.base import files, places, records
+from sks.base import places, records
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import leads_into
 from sks.base.records import Versioned
 from sks.skills.skill import Skill, bounded_triggers
 
@@ -85,17 +84,16 @@ def description_hash(skill: Skill) -> str:
 def load(project: str | None) -> TriggerFile:
     """Read a project's file or, without a project, the user's. A missing file is empty."""
     path = places.trigger_file(project)
-    if project and not is_inside(os.path.realpath(path), project):
+    if project and not leads_into(path, project):
         raise SksError(f"{path} leads out of the project.", "invalid_path")
     return records.load(path, TriggerFile)
 
 
-def save(project: str | None, triggers: TriggerFile) -> None:
-    """Write a file with sorted keys and unescaped letters, so that people can review its diffs."""
-    path = places.trigger_file(project)
+def encoded(triggers: TriggerFile, path: str) -> bytes:
+    """Return a file with sorted keys and unescaped letters, so that people can review its diffs."""
     content = triggers.model_dump(exclude_none=True)
     text = json.dumps(content, indent=2, sort_keys=True, ensure_ascii=False)
     data = f"{text}\n".encode(errors="backslashreplace")  # which is also JSON's escape
     if len(data) > records.MAX_BYTES:
         raise SksError(f"{path} would pass its limit of {records.MAX_BYTES:,} bytes.", "too_large")
-    files.write(path, data)
+    return data

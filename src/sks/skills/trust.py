@@ -1,10 +1,14 @@
 """`trust.json`: what the user has let each project reach outside itself."""
 
 import os
+from typing import TYPE_CHECKING
 
 from sks.base import places, records
 from sks.base.paths import is_inside
 from sks.base.records import Record, Versioned
+
+if TYPE_CHECKING:
+    from sks.storage.plan import Plan
 
 
 class Grant(Record):
@@ -38,13 +42,11 @@ def granted(project: str) -> Grant:
     return projects().get(project, Grant())
 
 
-def extend(project: str, more: Grant) -> None:
-    """Add to what the project may use. The caller holds the lock."""
-    stored = records.load(path(), TrustFile)
-    old = stored.projects.get(project, Grant())
-    new = old.model_copy()
-    new.paths = sorted({*old.paths, *more.paths})
-    new.sources = sorted({*old.sources, *more.sources})
-    if new != old:
-        stored.projects[project] = new
-        records.save(path(), stored)
+def extend(plan: "Plan", project: str, more: Grant) -> None:
+    """Add to what the project may use."""
+    if more.everything():
+        stored = plan.load(path(), TrustFile)
+        grant = stored.projects.setdefault(project, Grant())
+        grant.paths = sorted({*grant.paths, *more.paths})
+        grant.sources = sorted({*grant.sources, *more.sources})
+        plan.save(path(), stored)

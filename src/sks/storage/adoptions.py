@@ -1,11 +1,13 @@
 """`adopted.json`: which skills were moved out of agents' folders, and how to put each back."""
 
 import os
+from collections.abc import Sequence
 
 from sks.base import places, records
-from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, link_text
 from sks.base.records import AbsolutePath, Record, SystemText, Versioned
+from sks.storage.links import points_to
+from sks.storage.plan import Plan
 
 
 class Adoption(Record):
@@ -40,26 +42,38 @@ def journal() -> Journal:
 
 
 def at(target: str) -> list[Adoption]:
-    """Return the adoptions whose target is this path.
-
-    Damage to the journal that can't concern the path is passed over.
-    """
+    """Return the adoptions whose target is this path."""
     if not is_inside(os.path.dirname(target), places.own_skills()):
         return []
-    try:
-        return [move for move in journal().adoptions if move.target == target]
-    except SksError as error:
-        if records.may_concern(error, journal_path(), os.path.basename(target)):
-            raise
-        return []
+    stored = records.load_about(os.path.basename(target), journal_path(), Journal)
+    return [move for move in stored.adoptions if move.target == target]
 
 
-def change(add: list[Adoption], drop: list[Adoption]) -> None:
-    """Rewrite the journal, which has one adoption for each origin. The caller holds the lock."""
-    if not add and not drop:
-        return
-    stored = journal()
-    origins = {move.origin for move in add + drop}
-    kept = [move for move in stored.adoptions if move.origin not in origins]
-    stored.adoptions = kept + add
-    records.save(journal_path(), stored)
+def change(plan: Plan, add: Sequence[Adoption] = (), drop: Sequence[Adoption] = ()) -> None:
+    """Change the journal, which has one adoption for each origin."""
+    if add or drop:
+        stored = plan.load(journal_path(), Journal)
+        origins = {move.origin for move in (*add, *drop)}
+        kept = [move for move in stored.adoptions if move.origin not in origins]
+        stored.adoptions = [*kept, *add]
+        plan.save(journal_path(), stored)
+
+
+def move_back(plan: Plan, move: Adoption) -> None:
+    """Put a moved skill, and the links to it, back as they were."""
+    is_origin_free = not plan.exists(move.origin)
+    if is_origin_free and move.link is None:
+        plan.move(move.target, move.origin)
+    elif is_origin_free and move.link is not None:
+        plan.link(move.origin, move.link)
+    for link, text in move.repointed.items():
+        if link in move.dropped and not plan.exists(link):
+            plan.link(link, text)
+        elif points_to(link, move.target):
+            plan.link(link, text, replacing=link_text(link))
+    if move.link is not None and os.path.islink(move.target):
+        restored = os.path.join(os.path.dirname(move.origin), move.link)
+        origin = restored if is_origin_free else move.origin
+        is_spare = os.path.realpath(origin) == os.path.realpath(move.target)
+        if is_spare and not points_to(move.origin, move.target):
+            plan.delete(move.target)

@@ -1,107 +1,145 @@
-"""Makes a change of several steps so that, once it has begun, a kill only puts it off.
+"""Takes a plan's steps as one job: all of them or, if one fails, none.
 
-The steps are written down before the first is taken, and the next `sks` that takes the write
-lock takes those that remain. The file is one line of JSON, and then a dot for each step taken.
+The steps are written down before the first is taken, so that the next `sks` can finish a job whose
+process was killed. The file is one line of JSON, and then one byte for each step that is done.
 """
 
 import errno
 import json
 import os
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from sks.base import files, places, records, textfile
-from sks.base.errors import SksError
+from filelock import FileLock, Timeout
+
+from sks.base import cache, files, places, records, textfile
+from sks.base.errors import SksError, explained
 from sks.base.records import Versioned
-from sks.storage.steps import Step
+from sks.storage.steps import AnyStep, ChangedError
 
+_LOCK_SECONDS = 60
+_MAX_BYTES = 4 << 30
 # After one of these the job stays written down, because a later attempt may succeed.
 _TEMPORARY_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
 
 class Job(Versioned):
+    version: int = 2
     command: list[str] = []
     """The words by which the same command is known when it is repeated."""
-    steps: list[Step] = []
+    folder: str | None = None
+    """The working folder of that command."""
+    steps: list[AnyStep] = []
 
 
-class _Progress(NamedTuple):
-    job: Job
-    taken: int
+@contextmanager
+def write_lock() -> Iterator[None]:
+    """Keep every other `sks` from writing meanwhile."""
+    lock = FileLock(os.path.join(files.private_folder(), "write.lock"), timeout=_LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SksError("Another sks is still writing. Try again when it is done.", "busy") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
-    def is_over(self) -> bool:
-        return self.taken >= len(self.job.steps)
+
+def path() -> str:
+    return os.path.join(places.data_dir(), "unfinished-job")
+
+
+def run(steps: list[AnyStep], command: Sequence[str] = ()) -> None:
+    """Write the steps down, and take them. The caller holds the write lock."""
+    job = Job(command=list(command), folder=os.getcwd() if command else None, steps=steps)
+    line = (json.dumps(job.model_dump(exclude_none=True)) + "\n").encode()
+    files.write(path(), line, 0o600)
+    progress = _Progress(job, len(line), taken=0)
+    try:
+        for step in steps:
+            step.prepare()
+        progress.go_forward()
+    except BaseException:
+        progress.go_back()
+        raise
+    progress.end()
+
+
+def read() -> tuple[str, int]:
+    """Return the JSON of the job that is written down, and how many of its steps are done."""
+    line, _, marks = textfile.read(path(), _MAX_BYTES).partition("\n")
+    return line, len(marks)
+
+
+def finish_interrupted() -> Job | None:
+    """Finish the job that a killed process left, and return it. The caller holds the write lock.
+
+    It is undone instead if it had changed nothing that the user could see, or if a file has changed
+    since. A job that a later release wrote is refused, and stays.
+    """
+    if not os.path.lexists(path()):
+        return None
+    line, taken = read()
+    job = records.parse(line, path(), Job)
+    progress = _Progress(job, len(line) + 1, min(taken, len(job.steps)))
+    for step in progress.current():
+        step.clear_staging()
+    with suppress(SksError, OSError):
+        if progress.has_begun():
+            progress.go_forward()
+            progress.end()
+            return job
+    progress.go_back()
+    return None
+
+
+class _Progress:
+    """How far a job has got. The step after those that are `taken` may be done, or half done."""
+
+    def __init__(self, job: Job, line_size: int, taken: int) -> None:
+        self._steps = job.steps
+        self._line_size = line_size
+        self._taken = taken
+
+    def current(self) -> list[AnyStep]:
+        """Return the step that is under way, if there is one."""
+        return self._steps[self._taken : self._taken + 1]
 
     def has_begun(self) -> bool:
-        if self.taken > 0:
-            return True
-        return bool(self.job.steps) and self.job.steps[0].has_begun()
+        done = self._steps[: self._taken] + [step for step in self.current() if step.is_done()]
+        return len(done) == len(self._steps) or any(step.describe() for step in done)
 
+    def go_forward(self) -> None:
+        for step in self._steps[self._taken :]:
+            step.take()
+            self._note(self._taken + 1)
 
-def run(steps: list[Step], command: Sequence[str] = ()) -> None:
-    """Write the steps down, and take them. The caller holds the lock."""
-    job = Job(command=list(command), steps=steps)
-    line = json.dumps(job.model_dump(exclude_none=True)) + "\n"
-    files.write(_path(), line.encode(), 0o600)
-    try:
-        _take(steps)
-    except (SksError, OSError) as error:
-        is_temporary = isinstance(error, OSError) and error.errno in _TEMPORARY_ERRORS
-        if not is_temporary:
-            files.discard(_path())
-        raise
+    def go_back(self) -> None:
+        """Undo the steps, the last first. One that can't be undone keeps those before it."""
+        try:
+            for step in self.current():
+                with suppress(ChangedError):  # then it was never taken
+                    step.undo()
+            for step in reversed(self._steps[: self._taken]):
+                self._note(self._taken - 1)
+                step.undo()
+        except (SksError, OSError) as error:
+            if not (isinstance(error, OSError) and error.errno in _TEMPORARY_ERRORS):
+                self.end()
+            done = filter(None, (step.describe() for step in self._steps[: self._taken + 1]))
+            message = f"A change could be neither finished nor undone. {explained(error)}"
+            raise SksError(message, "write_failed", [f"Done: {line}" for line in done]) from None
+        self.end()
 
+    def end(self) -> None:
+        for step in self._steps:
+            step.finish()
+        with suppress(OSError):
+            cache.announce_write()
+        with suppress(OSError):  # the next sks finds nothing left to do, and deletes it
+            os.remove(path())
 
-def is_recorded() -> bool:
-    """Tell whether a job is written down."""
-    return os.path.lexists(_path())
-
-
-def recorded_command() -> list[str] | None:
-    """Return the command of the job that is written down, if there is one."""
-    progress = _load()
-    return progress.job.command if progress else None
-
-
-def finish_interrupted() -> None:
-    """Take the steps that remain of a job that had begun. The caller holds the lock.
-
-    A job that fails again is given up, so that it can't block every later command.
-    """
-    try:
-        progress = _load()
-        if progress and progress.has_begun():
-            _take(progress.job.steps[progress.taken :])
-        elif progress:
-            files.discard(_path())
-    except (SksError, OSError) as error:
-        files.discard(_path())
-        message = f"An interrupted change could not be finished, and was given up: {error}"
-        raise SksError(message, "write_failed") from None
-
-
-def forget_finished() -> None:
-    """Delete the file of a job that is over, or never began. The caller holds the lock."""
-    with suppress(SksError, OSError):
-        progress = _load()
-        if progress and (progress.is_over() or not progress.has_begun()):
-            files.discard(_path())
-
-
-def _take(steps: list[Step]) -> None:
-    for step in steps:
-        step.take()
-        with open(_path(), "ab") as file:
-            file.write(b".")
-
-
-def _load() -> _Progress | None:
-    if not os.path.lexists(_path()):
-        return None
-    text, _, dots = textfile.read(_path(), records.MAX_BYTES).partition("\n")
-    return _Progress(records.parse(text, _path(), Job), len(dots))
-
-
-def _path() -> str:
-    return os.path.join(places.data_dir(), "unfinished-job")
+    def _note(self, taken: int) -> None:
+        os.truncate(path(), self._line_size + taken)  # which works on a full disk too
+        self._taken = taken

@@ -5,7 +5,7 @@ import os
 from sks import agents
 from sks.base import places
 from sks.base.firsts import first_by
-from sks.base.paths import link_text
+from sks.base.paths import link_text, real_place
 from sks.skills import agent_roots
 
 
@@ -18,12 +18,6 @@ def target_of(link: str) -> str:
     """Return the real place to which the link leads in one step."""
     parent = os.path.realpath(os.path.dirname(link))
     return real_place(os.path.normpath(os.path.join(parent, link_text(link))))
-
-
-def real_place(path: str) -> str:
-    """Return the path with the links above it resolved. If it is a link itself, it stays one."""
-    parent, name = os.path.split(path)
-    return os.path.join(os.path.realpath(parent), name)
 
 
 def links_in_skill_folders(project: str) -> list[str]:

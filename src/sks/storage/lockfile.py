@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from sks.base import places, records
+from sks.base import places
 from sks.base.paths import link_text, relative
 from sks.base.records import Record, SystemText, Versioned
 
@@ -127,10 +127,6 @@ def is_plain_name(name: str) -> bool:
     if name.startswith((".", "-", " ")) or name.endswith((".", " ")):
         return False
     return len(name.encode()) <= _MAX_NAME_BYTES
-
-
-def load(path: str) -> Lock:
-    return records.load(path, Lock)
 
 
 def hash_of(data: bytes) -> str:

@@ -7,10 +7,10 @@ from sks import agents
 from sks.agents import codex
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
-from sks.base.paths import lineage
+from sks.base.paths import lineage, real_place
 from sks.skills.source.offer import Offer
 from sks.skills.switches import recorded_additions
-from sks.storage.links import points_to, real_place
+from sks.storage.links import points_to
 from sks.storage.shelf import Shelf
 
 
@@ -25,7 +25,11 @@ class SetUpAgents:
 
     def for_offer(self, offer: Offer, folder: str, named: list[str]) -> list[str]:
         """Return the agents for a skill from a source, which is to be in this folder."""
-        if not offer.is_folder or codex.is_only_called_by_name(offer.unit):
+        if not offer.is_folder:
+            if named:
+                self._notify(f"{offer.name} is a script, which no agent loads, so it gets no link.")
+            return []
+        if codex.is_only_called_by_name(offer.unit):
             return named  # only Codex heeds that policy, and others read its folder
         return self.for_skill(folder, named, offer.disabled)
 

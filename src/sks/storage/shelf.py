@@ -5,15 +5,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sks import agents
+from sks.agents.agent import Agent
 from sks.base import places, records
 from sks.base.errors import SksError, UsageError
 from sks.base.firsts import first_by
-from sks.base.paths import is_inside, relative
+from sks.base.paths import is_inside, real_place, relative
 from sks.skills.scan import read
 from sks.skills.scan.ignore import pruned_by_name
 from sks.storage import lockfile, receipts
-from sks.storage.links import points_to, real_place
-from sks.storage.lockfile import Lock, LockEntry
+from sks.storage.links import points_to
+from sks.storage.lockfile import Lock, LockEntry, Seen
+from sks.storage.plan import Plan
 
 
 class Shelf(NamedTuple):
@@ -35,8 +37,9 @@ class Shelf(NamedTuple):
         folder = self.project or places.config_dir()
         return self.confined(os.path.join(folder, lockfile.NAME))
 
-    def lock(self) -> Lock:
-        return lockfile.load(self.lock_path)
+    def lock(self, plan: Plan | None = None) -> Lock:
+        """Return the lock as it is, or as a plan will leave it."""
+        return plan.load(self.lock_path, Lock) if plan else records.load(self.lock_path, Lock)
 
     def existing_lock(self) -> Lock:
         """Return the lock, or raise if it has no file. A missing lock is not an empty one."""
@@ -46,21 +49,26 @@ class Shelf(NamedTuple):
         return self.lock()
 
     def entry(self, name: str) -> LockEntry | None:
-        """Return the lock's entry for a folder here.
+        """Return the lock's entry for a folder here, even if the lock is damaged elsewhere."""
+        if receipts.of(os.path.join(self.folder, name)):
+            return self.lock().skills.get(name)
+        return records.load_about(name, self.lock_path, Lock).skills.get(name)
 
-        Damage to the lock that can't concern that folder is passed over.
-        """
-        path = self.lock_path
-        try:
-            return lockfile.load(path).skills.get(name)
-        except SksError as error:
-            has_receipt = receipts.of(os.path.join(self.folder, name)) is not None
-            if has_receipt or records.may_concern(error, path, name):
-                raise
-            return None
+    def save(self, plan: Plan, lock: Lock) -> None:
+        plan.save(self.lock_path, lock.tidied())
 
-    def save(self, lock: Lock) -> None:
-        records.save(self.lock_path, lock.tidied())
+    def set_entry(
+        self, plan: Plan, name: str, entry: LockEntry | None, seen: list[Seen] | None = None
+    ) -> None:
+        """Set a skill's entry, or with None drop it. `seen` counts if the lock has forgotten it."""
+        lock = self.lock(plan)
+        if entry is None:
+            lock.skills.pop(name, None)
+        else:
+            lock.skills[name] = entry
+            if not lock.seen_with(entry):
+                lock = lock.having_seen(seen or [])
+        self.save(plan, lock)
 
     def spelling_of(self, folder: str) -> str:
         """Return how the lock names a folder: from the project, so that it holds in every clone."""
@@ -120,17 +128,24 @@ class Shelf(NamedTuple):
                 raise UsageError(f"{folder} is a skill, so it can't be a category.", "invalid_path")
         return path
 
-    def agent_links(self, names: list[str], target: str) -> list[str]:
+    def link_place(self, agent: Agent, target: str) -> str | None:
+        """Return where the agent's link to a skill goes, if the agent has a folder for it."""
+        folders = agent.project_folders(self.project) if self.project else agent.user_folders()
+        if not folders:
+            return None
+        return os.path.join(self.confined(folders[0]), os.path.basename(target))
+
+    def missing_links(self, agent_names: list[str], target: str) -> list[str]:
         """Return the links that would give these agents the skill, less those that exist."""
         links = []
-        for agent in map(agents.named, names):
-            folders = agent.project_folders(self.project) if self.project else agent.user_folders()
-            if not folders:
+        for agent in map(agents.named, agent_names):
+            link = self.link_place(agent, target)
+            if link is None:
                 raise UsageError(f"{agent.name} has no project folder. Leave out --local.")
-            if os.path.realpath(self.confined(folders[0])) == os.path.realpath(self.folder):
-                continue
-            link = os.path.join(folders[0], os.path.basename(target))
-            if real_place(link) == real_place(target):
+            is_same_folder = os.path.realpath(os.path.dirname(link)) == os.path.realpath(
+                self.folder
+            )
+            if is_same_folder or real_place(link) == real_place(target):
                 continue
             if not os.path.lexists(link):
                 links.append(link)
@@ -138,14 +153,13 @@ class Shelf(NamedTuple):
                 raise SksError(f"{link} already exists, and is not a link to it.", "skill_exists")
         return list(first_by(links, real_place).values())  # agents' folders may link to each other
 
-    def link(self, link: str, target: str) -> None:
+    def link(self, plan: Plan, link: str, target: str) -> None:
         """Make a link. Within a project it is relative, so that it works in every clone."""
-        os.makedirs(os.path.dirname(real_place(link)), exist_ok=True)
         text = target
         if self.project and is_inside(target, self.project):
             way = relative(real_place(target), os.path.dirname(real_place(link)))
             text = os.path.normpath(way)  # Windows follows no link that has forward slashes
-        os.symlink(text, link, target_is_directory=not os.path.isfile(target))
+        plan.link(link, text)
 
 
 class Installed(NamedTuple):

@@ -1,187 +1,333 @@
-"""The steps that jobs are made of. Each may be taken a second time, and none overwrites."""
+"""The steps that every change to a file is made of.
+
+A step knows what it expects to find and what it leaves. So it never overwrites what it has not
+seen, taking it twice does no harm, and it can be undone.
+"""
 
 import os
+import stat
+from base64 import b64decode, b64encode
+from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
 
-from sks.base import files, textfile
+from sks.base import files, places
 from sks.base.errors import SksError
-from sks.base.records import AbsolutePath, Record
-from sks.skills.config.schema import MAX_FILE_SIZE
-from sks.storage import adoptions, lockfile, receipts, trash
-from sks.storage.adoptions import Adoption
-from sks.storage.links import points_to
-from sks.storage.lockfile import Hashes, LockEntry, Seen
-from sks.storage.shelf import Shelf
-from sks.storage.trash import Trashed
+from sks.base.paths import is_inside, link_text
+from sks.base.records import AbsolutePath, SystemText
+from sks.storage import lockfile
+
+_Bytes = Annotated[
+    bytes,
+    BeforeValidator(lambda value: b64decode(value) if isinstance(value, str) else value),
+    PlainSerializer(lambda data: b64encode(data).decode()),
+]
 
 
-class _Step(Record):
-    def take(self) -> None:
-        raise NotImplementedError
+class ChangedError(SksError):
+    """A file is no longer as it was when the plan was made."""
 
-    def has_begun(self) -> bool:
-        """Tell whether the step may have changed anything. A job asks this of its first step."""
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} was changed by something else meanwhile.", "busy")
+
+
+class Step(BaseModel):
+    """One change to one path, in which the links above the last name have been followed."""
+
+    path: AbsolutePath
+
+    def describe(self) -> str | None:
+        """Return what the step does, or None if the user would not notice it."""
+        return None
+
+    def is_ready(self) -> bool:
+        """Tell whether the disk is as the step expects to find it."""
         return True
 
+    def is_done(self) -> bool:
+        """Tell whether the disk is as the step leaves it."""
+        raise NotImplementedError
 
-class Trash(_Step):
-    """Moves a skill, and the links to it, to a place in the trash."""
+    def apply(self) -> None:
+        raise NotImplementedError
 
-    kind: Literal["trash"] = "trash"
-    folder: AbsolutePath
-    record: Trashed
+    def undo(self) -> None:
+        """Put back what was there before, if the step has been taken."""
+        raise NotImplementedError
 
-    def take(self) -> None:
-        trash.fill(self.folder, self.record)
-
-    def has_begun(self) -> bool:
-        return trash.is_filled(self.folder, self.record)
-
-
-class Untrash(_Step):
-    """Moves a skill, and the links to it, back from the trash."""
-
-    kind: Literal["untrash"] = "untrash"
-    folder: AbsolutePath
-    record: Trashed
+    def check(self) -> None:
+        if not self.is_ready():
+            raise ChangedError(self.path)
 
     def take(self) -> None:
-        trash.empty(self.folder, self.record)
+        if not self.is_done():
+            self.check()
+            self.apply()
 
-    def has_begun(self) -> bool:
-        return not trash.is_filled(self.folder, self.record)
+    def prepare(self) -> None:
+        """Do slow work that changes nothing yet. It comes before the first step of the job."""
 
+    def finish(self) -> None:
+        """Drop what was kept for undoing. It comes after the last step of the job."""
 
-class Rewrite(_Step):
-    """Replaces a file's bytes. Only their hash is stored, so this must be a job's first step."""
-
-    kind: Literal["rewrite"] = "rewrite"
-    path: AbsolutePath
-    hash: str
-    data: bytes | None = Field(default=None, exclude=True)
-
-    def take(self) -> None:
-        if self.data is not None:
-            files.write(self.path, self.data)
-
-    def has_begun(self) -> bool:
-        if not os.path.isfile(self.path):
-            return False
-        return lockfile.hash_of(textfile.read_bytes(self.path, MAX_FILE_SIZE)) == self.hash
+    def clear_staging(self) -> None:
+        """Delete what a process that was killed in this step left half made."""
+        files.discard(files.staging_name(self.path))
 
 
-class SetEntry(_Step):
-    """Sets or drops a skill's entry in a lock, unless someone else has changed that entry."""
+class Write(Step):
+    """Makes, changes or deletes a file. None stands for no file."""
 
-    kind: Literal["entry"] = "entry"
-    project: AbsolutePath | None = None
-    name: str
-    old: LockEntry | None = None
-    new: LockEntry | None = None
-    seen: list[Seen] | None = None
-    """What was seen in the new entry's source, in case the lock has dropped that."""
+    kind: Literal["write"] = "write"
+    old: _Bytes | None = None
+    new: _Bytes | None = None
+    old_mode: int | None = None
+    mode: int | None = None
+    """None keeps the old mode, or gives a new file the usual one."""
 
-    def take(self) -> None:
-        shelf = Shelf(self.project)
-        lock = shelf.lock()
-        if lock.skills.get(self.name) != self.old:
-            return
-        if self.new:
-            lock.skills[self.name] = self.new
-            if not lock.seen_with(self.new):
-                lock = lock.having_seen(self.seen or [])
+    def describe(self) -> str | None:
+        return _unless_own(self.path, f"{'Delete' if self.new is None else 'Write'} {self.path}")
+
+    def is_ready(self) -> bool:
+        return self._holds(self.old) or self._is_half_overwritten()
+
+    def is_done(self) -> bool:
+        return self._holds(self.new)
+
+    def apply(self) -> None:
+        if self.new is None:
+            os.remove(self.path)
         else:
-            lock.skills.pop(self.name, None)
-        shelf.save(lock)
+            files.write(self.path, self.new, self.mode, last_check=self.check)
+
+    def undo(self) -> None:
+        Write(path=self.path, old=self.new, new=self.old, mode=self.old_mode).take()
+
+    def _holds(self, data: bytes | None) -> bool:
+        if data is None:
+            return not os.path.lexists(self.path)
+        return os.path.isfile(self.path) and self._content() == data
+
+    def _is_half_overwritten(self) -> bool:
+        """Tell whether a kill left a hard-linked file with one version's start over the other."""
+        if self.old is None or self.new is None or not os.path.isfile(self.path):
+            return False
+        if os.stat(self.path).st_nlink == 1:
+            return False
+        now = self._content()
+        return _is_splice(now, self.new, self.old) or _is_splice(now, self.old, self.new)
+
+    def _content(self) -> bytes:
+        with open(self.path, "rb") as file:
+            return file.read()
 
 
-class SetReceipt(_Step):
-    """Sets or drops the receipt for a folder."""
+class Link(Step):
+    """Makes, changes or deletes a symbolic link, by its text. None stands for no link."""
 
-    kind: Literal["receipt"] = "receipt"
-    folder: AbsolutePath
-    hashes: Hashes | None = None
-    executable: list[str] | None = None
-    agents: list[str] = []
+    kind: Literal["link"] = "link"
+    old: SystemText | None = None
+    new: SystemText | None = None
+
+    def describe(self) -> str | None:
+        if self.new is None:
+            return _unless_own(self.path, f"Delete the link {self.path}")
+        return f"Link {self.path} to {self.new}"
+
+    def is_ready(self) -> bool:
+        return self._holds(self.old)
+
+    def is_done(self) -> bool:
+        return self._holds(self.new)
+
+    def apply(self) -> None:
+        if self.new is None:
+            os.remove(self.path)
+        else:
+            files.link(self.path, self.new)
+
+    def undo(self) -> None:
+        Link(path=self.path, old=self.new, new=self.old).take()
+
+    def _holds(self, text: str | None) -> bool:
+        if text is None:
+            return not os.path.lexists(self.path)
+        return os.path.islink(self.path) and link_text(self.path) == text
+
+
+class Move(Step):
+    """Moves a file, folder or link from `source` to the free name `path`."""
+
+    kind: Literal["move"] = "move"
+    source: AbsolutePath
+
+    def describe(self) -> str:
+        if _is_own(self.path):
+            return f"Move {self.source} to the trash"
+        return (
+            f"Move {'what is in the trash' if _is_own(self.source) else self.source} to {self.path}"
+        )
+
+    def is_ready(self) -> bool:
+        if not os.path.lexists(self.source):
+            return False
+        # A move to another disk that was interrupted leaves a whole copy on each.
+        return not os.path.lexists(self.path) or files.are_same(self.source, self.path)
+
+    def is_done(self) -> bool:
+        return os.path.lexists(self.path) and not os.path.lexists(self.source)
+
+    def apply(self) -> None:
+        files.move(self.source, self.path)
+
+    def undo(self) -> None:
+        Move(source=self.path, path=self.source).take()
+
+    def clear_staging(self) -> None:
+        super().clear_staging()
+        files.discard(files.staging_name(self.source))
+
+
+class KeepCopy(Step):
+    """Copies `source` into the trash, before a later step replaces it."""
+
+    kind: Literal["copy"] = "copy"
+    source: AbsolutePath
+
+    def is_ready(self) -> bool:
+        return os.path.lexists(self.source)
+
+    def is_done(self) -> bool:
+        return os.path.lexists(self.path)
+
+    def apply(self) -> None:
+        files.copy(self.source, self.path)
+
+    def undo(self) -> None:
+        if self.is_done():
+            files.delete(self.path)
+
+
+class PutFolder(Step):
+    """Swaps a skill's whole folder for a new one. `old` and `new` are hashes of their files."""
+
+    kind: Literal["folder"] = "folder"
+    old: str | None = None
+    new: str | None = None
+    staged: AbsolutePath
+    """Where the new folder waits, and afterwards the old one."""
+    build: Callable[[str], None] | None = Field(default=None, exclude=True)
+    """Makes the new folder at the path that it is given."""
+
+    def describe(self) -> str:
+        return f"{'Replace' if self.old else 'Make'} the folder {self.path}"
+
+    def is_ready(self) -> bool:
+        return folder_hash(self.path) == self.old
+
+    def is_done(self) -> bool:
+        return folder_hash(self.path) == self.new
+
+    def apply(self) -> None:
+        files.exchange(self.staged, self.path)
 
     def take(self) -> None:
-        receipts.keep(self.folder, self.hashes)
-        receipts.keep_executable(self.folder, self.executable)
-        receipts.keep_agents(self.folder, self.agents)
+        files.finish_exchange(self.staged, self.path)
+        super().take()
+
+    def undo(self) -> None:
+        PutFolder(path=self.path, old=self.new, new=self.old, staged=self.staged).take()
+
+    def prepare(self) -> None:
+        assert self.build
+        files.discard(self.staged)
+        self.build(self.staged)
+
+    def finish(self) -> None:
+        files.discard(self.staged)
 
 
-class SetAdoptions(_Step):
-    """Adds adoptions to the journal, and drops others."""
+class SetMode(Step):
+    """Changes a file's permissions."""
 
-    kind: Literal["adoptions"] = "adoptions"
-    add: list[Adoption] = []
-    drop: list[Adoption] = []
+    kind: Literal["mode"] = "mode"
+    old: int
+    new: int
 
-    def take(self) -> None:
-        adoptions.change(self.add, self.drop)
+    def describe(self) -> str:
+        return f"Give {self.path} the mode {self.new:o}"
 
+    def is_ready(self) -> bool:
+        return mode_of(self.path) == self.old
 
-class Adopt(_Step):
-    """Moves a skill out of an agent's folder, and points the links to it at the new place.
+    def is_done(self) -> bool:
+        return mode_of(self.path) == self.new
 
-    No command plans this step. An unfinished job from an earlier release may hold it.
-    """
+    def apply(self) -> None:
+        os.chmod(self.path, self.new)
 
-    kind: Literal["adopt"] = "adopt"
-    move: Adoption
-
-    def take(self) -> None:
-        move = self.move
-        for link in move.dropped:
-            if points_to(link, move.origin):
-                os.remove(link)
-        if move.link is None:
-            if os.path.lexists(move.origin):
-                files.move(move.origin, move.target)
-        elif not os.path.lexists(move.target):
-            Shelf().link(move.target, os.path.realpath(move.origin))
-        if not os.path.lexists(move.target):
-            raise SksError(f"{move.origin} is gone.", "skill_not_found")
-        for link in move.repointed:
-            if points_to(link, move.origin):
-                _relink(link, move.target)
-        if move.link is not None and os.path.islink(move.origin):
-            os.remove(move.origin)
+    def undo(self) -> None:
+        SetMode(path=self.path, old=self.new, new=self.old).take()
 
 
-class UndoAdoption(_Step):
-    """Puts an adopted skill, and the links to it, back as they were."""
+class MakeFolder(Step):
+    kind: Literal["mkdir"] = "mkdir"
 
-    kind: Literal["undo"] = "undo"
-    move: Adoption
+    def is_done(self) -> bool:
+        return os.path.isdir(self.path)
 
-    def take(self) -> None:
-        move = self.move
-        if not os.path.lexists(move.origin):
-            if move.link is None:
-                files.move(move.target, move.origin)
-            else:
-                _relink(move.origin, move.link)
-        for link, text in move.repointed.items():
-            was_dropped = link in move.dropped and not os.path.lexists(link)
-            if was_dropped or points_to(link, move.target):
-                _relink(link, text)
-        is_copy_of_link = move.link and os.path.islink(move.target) and move.is_one_folder()
-        if is_copy_of_link and not points_to(move.origin, move.target):
-            os.remove(move.target)
+    def apply(self) -> None:
+        os.mkdir(self.path, 0o700 if _is_own(self.path) else 0o777)
+
+    def undo(self) -> None:
+        RemoveEmptyFolder(path=self.path).take()
 
 
-Step = Annotated[
-    Trash | Untrash | Rewrite | SetEntry | SetReceipt | SetAdoptions | Adopt | UndoAdoption,
+class RemoveEmptyFolder(Step):
+    """Removes a folder, unless something is in it."""
+
+    kind: Literal["rmdir"] = "rmdir"
+
+    def is_done(self) -> bool:
+        return not os.path.isdir(self.path) or bool(os.listdir(self.path))
+
+    def apply(self) -> None:
+        os.rmdir(self.path)
+
+    def undo(self) -> None:
+        MakeFolder(path=self.path).take()
+
+
+AnyStep = Annotated[
+    Write | Link | Move | KeepCopy | PutFolder | SetMode | MakeFolder | RemoveEmptyFolder,
     Field(discriminator="kind"),
 ]
 
 
-def _relink(link: str, text: str) -> None:
-    """Make a link with this text, or replace the one that is there at once."""
-    os.makedirs(os.path.dirname(link), exist_ok=True)
-    staged = files.sibling(link)
-    os.symlink(text, staged, target_is_directory=True)
-    os.replace(staged, link)
+def folder_hash(path: str) -> str | None:
+    """Return one hash for all that a folder holds, or None if nothing has that name."""
+    if not os.path.lexists(path):
+        return None
+    if os.path.islink(path) or not os.path.isdir(path):
+        return "no folder"
+    return lockfile.content_hash(lockfile.hashes_in(path))
+
+
+def mode_of(path: str) -> int | None:
+    return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
+
+
+def _is_own(path: str) -> bool:
+    """Tell whether the path is in the data folder, which holds the trash and `sks`'s records."""
+    return is_inside(path, os.path.realpath(places.data_dir()))
+
+
+def _unless_own(path: str, description: str) -> str | None:
+    return None if _is_own(path) else description
+
+
+def _is_splice(data: bytes, start: bytes, end: bytes) -> bool:
+    """Tell whether the data is the first part of one text, and then the rest of another."""
+    shared = len(os.path.commonprefix([data, start]))
+    return data[shared:] == end[shared:]

@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from sks.base import files, leftovers, places, records
+from sks.base import places, records
 from sks.base.display import one_line
 from sks.base.errors import SksError
 from sks.base.records import AbsolutePath, Versioned
-from sks.storage import lockfile, receipts
+from sks.library import Library
+from sks.skills.additions import Addition
+from sks.storage import adoptions, agent_settings, lockfile, receipts
 from sks.storage.adoptions import Adoption
+from sks.storage.agent_settings import Edits
+from sks.storage.plan import Plan
 from sks.storage.shelf import Installed
 
 _ITEMS = places.PRIVATE_PREFIX + "items"  # a name that no scan enters
@@ -28,6 +32,8 @@ class Trashed(Versioned):
     receipt: lockfile.Hashes | None = None
     receipt_executable: list[str] | None = None
     adoptions: list[Adoption] | None = None
+    switches: list[Addition] | None = None
+    """The switches by which `disable` hid the skill in agents."""
     replaced_by: str | None = None
     """For a script that `annotate` changed in place, the hash of what it wrote there."""
 
@@ -45,44 +51,49 @@ class Trashed(Versioned):
         """Record what `sks` knows of the installed skill, so that it comes back with the files."""
         self.lock_project = installed.shelf.project
         self.lock_entry = installed.entry
-        self.receipt = receipts.of(self.path)
-        self.receipt_executable = receipts.executable_in(self.path)
+        if receipt := receipts.of(self.path):
+            self.receipt = receipt.files
+            self.receipt_executable = receipt.executable
 
 
-def put(
-    name: str, paths: list[str], *, installed: Installed | None = None, copy: bool = False
-) -> str:
-    """Move the paths, or copy them, to a new place in the trash. The caller holds the lock.
-
-    A copy is kept only if the caller goes on to change the original.
-    """
-    record = Trashed(name=name, paths=[os.path.abspath(path) for path in paths])
+def put_skill(
+    plan: Plan, library: Library, name: str, paths: list[str], installed: Installed | None = None
+) -> None:
+    """Trash a skill and the links to it, and move all that `sks` knows of it into the trash too."""
+    record = Trashed(name=name, paths=paths)
+    record.adoptions = adoptions.at(record.path) or None
+    record.switches = agent_settings.switches_of(library, name, paths) or None
     if installed:
         record.note_installed(installed)
-    folder = new_place(record)
-    fill(folder, record, files.copy if copy else files.move)
-    return folder
+        record.lock_seen = installed.shelf.lock().seen_with(installed.entry) or None
+    put(plan, record)
+    if installed:
+        installed.shelf.set_entry(plan, installed.name, None)
+    receipts.drop(plan, record.path)
+    adoptions.change(plan, drop=record.adoptions or ())
+    if record.switches:
+        agent_settings.change(plan, Edits(drop=record.switches))
 
 
-def new_place(record: Trashed) -> str:
-    """Date the record, and name a folder for it."""
-    now = datetime.now(UTC)
-    record.removed = now.isoformat(timespec="seconds")
-    return os.path.join(_home(), now.strftime("%Y%m%d-%H%M%S-%f"))
+def put(plan: Plan, record: Trashed) -> None:
+    """Move the record's paths to a new place in the trash."""
+    fill(plan, _new_place(plan, record), record)
 
 
-def fill(folder: str, record: Trashed, transfer: Callable[[str, str], None] = files.move) -> None:
-    """Bring into the folder those of the record's items that are not there yet."""
-    if not is_filled(folder, record):
-        item = _item(folder, 0, record.path)
-        leftovers.note_copy(record.path, item, holder=folder)
-        files.private_folder("trash", os.path.basename(folder))
-        records.save(os.path.join(folder, "entry.json"), record)
-        transfer(record.path, item)
-    for number, link in enumerate(record.links, 1):
-        item = _item(folder, number, link)
-        if os.path.islink(link) and not os.path.lexists(item):
-            transfer(link, item)
+def keep_copy(plan: Plan, record: Trashed) -> str:
+    """Copy what a later step will replace to the trash, and return the id of that entry."""
+    folder = _new_place(plan, record)
+    plan.write(_record_path(folder), records.encoded(record))
+    plan.keep_copy(record.path, kept_at(folder, record))
+    return os.path.basename(folder)
+
+
+def fill(plan: Plan, folder: str, record: Trashed) -> None:
+    """Move into the folder those of the record's items that are not there yet."""
+    plan.write(_record_path(folder), records.encoded(record))
+    for number, path in enumerate(record.paths):
+        if plan.exists(path) and not plan.exists(_item(folder, number, path)):
+            plan.move(path, _item(folder, number, path))
 
 
 def is_filled(folder: str, record: Trashed) -> bool:
@@ -95,15 +106,22 @@ def kept_at(folder: str, record: Trashed) -> str:
     return _item(folder, 0, record.path)
 
 
-def empty(folder: str, record: Trashed) -> None:
-    """Move the items back, and delete the folder. A link whose place is taken is given up."""
-    if is_filled(folder, record):
-        files.move(_item(folder, 0, record.path), record.path)
-    for number, link in enumerate(record.links, 1):
-        item = _item(folder, number, link)
-        if os.path.lexists(item) and not os.path.lexists(link):
-            files.move(item, link)
-    files.discard(folder)
+def take_out(plan: Plan, folder: str, record: Trashed) -> None:
+    """Move the items back, and delete the entry. A link whose place is taken is given up."""
+    for number, path in enumerate(record.paths):
+        item = _item(folder, number, path)
+        if plan.exists(item) and (number == 0 or not plan.exists(path)):
+            plan.move(item, path)
+    delete(plan, folder, record)
+
+
+def delete(plan: Plan, folder: str, record: Trashed) -> None:
+    """Delete what is left of an entry that has been restored."""
+    for number, path in enumerate(record.paths):
+        plan.delete(_item(folder, number, path))
+    plan.delete(_record_path(folder))
+    plan.remove_if_empty(os.path.join(folder, _ITEMS))
+    plan.remove_if_empty(folder)
 
 
 def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
@@ -118,7 +136,7 @@ def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
         folder = os.path.join(_home(), name)
         items = os.path.join(folder, _ITEMS)
         try:
-            record = records.load(os.path.join(folder, "entry.json"), Trashed)
+            record = records.load(_record_path(folder), Trashed)
             if is_filled(folder, record):
                 found[folder] = record
             elif os.path.isdir(items) and os.listdir(items):
@@ -127,6 +145,20 @@ def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
         except SksError as error:
             notify(one_line(f"{error} Its files are in {items}."))
     return found
+
+
+def _new_place(plan: Plan, record: Trashed) -> str:
+    """Date the record, and name a folder for it."""
+    while True:
+        now = datetime.now(UTC)
+        record.removed = now.isoformat(timespec="seconds")
+        folder = os.path.join(_home(), now.strftime("%Y%m%d-%H%M%S-%f"))
+        if not plan.exists(folder):
+            return folder
+
+
+def _record_path(folder: str) -> str:
+    return os.path.join(folder, "entry.json")
 
 
 def _home() -> str:

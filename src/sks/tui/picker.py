@@ -188,10 +188,13 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_switch(self) -> None:
-        from sks.operations import disabling
+        from sks.operations.author.disabling import set_disabled
+        from sks.storage.plan import Consent, carry_out
 
         def switch(skill: Skill) -> str:
-            [result] = disabling.set_disabled(self.library, [skill], not skill.disabled)
+            [result] = carry_out(
+                Consent(), set_disabled, self.library, [skill.path], not skill.disabled
+            )
             done = f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
             return " ".join(result.warnings) or done
 
@@ -199,7 +202,8 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_tag(self) -> None:
-        from sks.operations.author import marks
+        from sks.operations.author.tags import parse_tags, replace_tags
+        from sks.storage.plan import Consent, carry_out
 
         await self._catch_up()
         skill = self.results.current
@@ -211,31 +215,31 @@ class Picker(App[Skill]):
             return
 
         def retag(_: Skill) -> str:
-            marks.replace_tags(self.library, skill, marks.parse_tags(answer, skill.tags))
+            carry_out(Consent(), replace_tags, self.library, skill, parse_tags(answer, skill.tags))
             return f"Tagged {skill.name}."
 
         await self._change(retag)
 
     @work(group="change")
     async def action_remove(self) -> None:
-        from sks.operations.author import remove
+        from sks.operations.author.remove import remove
+        from sks.storage.plan import Consent, approving, carry_out, question_of
 
         await self._catch_up()
         skill = self.results.current
         if not skill:
             return
         try:
-            planned = remove.plan(self.library, skill)
+            question = question_of(remove, self.library, skill)
         except SksError as error:
             self._say(str(error))
             return
 
         def trash(_: Skill) -> str:
-            remove.remove(self.library, planned)
+            carry_out(Consent(approving([question.key])), remove, self.library, skill)
             return f"Removed. `sks restore {skill.name}` brings it back."
 
-        question = f"Move {planned.describe()} to the trash?"
-        if await self.push_screen_wait(dialogs.Confirm(question)):
+        if await self.push_screen_wait(dialogs.Confirm(question.text)):
             await self._change(trash)
 
     async def _change(self, change: Callable[[Skill], str]) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 from support import global_config, listed, require_program, skill, sks, sks_json, tree_of, write
+from support.changing import AGREED
 
 from sks.library import Library
-from sks.operations.author.annotate.apply import Questions, annotate
-from sks.operations.author.restore import restore
+from sks.operations.author.annotate.apply import Request, annotate
 
 PYTHON = sys.executable
 SAYS = "Say hello."
@@ -23,8 +23,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and link
 
 
 def annotated(*paths, describe=None, **options):
-    questions = Questions(lambda changes: None, lambda paths: True, describe)
-    return annotate(Library(), [str(path) for path in paths], questions, **options)
+    request = Request([str(path) for path in paths], describe=describe, **options)
+    return annotate(Library(), request, AGREED)
 
 
 def output(program, path):
@@ -73,7 +73,7 @@ def test_a_script_behaves_as_before(program, name, code):
     assert (change.name, change.new.description) == ("a", SAYS)
     assert output(program, path) == before
     assert listed() == ["a"]
-    restore("a", print)
+    sks("restore", "a")
     assert path.read_bytes() == original
 
 

@@ -8,6 +8,7 @@ from support import (
     sks_json,
     write,
 )
+from support.changing import do
 
 from sks import Library, SksError
 from sks.operations.author.create import create
@@ -28,7 +29,7 @@ def test_new_makes_a_skill_that_passes_the_reference_validator(own, home):
 @pytest.mark.parametrize("name", ["../out", "/abs", "Bad Name", ".hidden/a", "node_modules/a", ""])
 def test_new_refuses_bad_names(tmp_path, name):
     with pytest.raises(SksError) as refusal:
-        create(Library(), Draft(name, "x"))
+        do(create, Library(), Draft(name, "x"))
     assert refusal.value.exit_code == 2
     assert not list(tmp_path.rglob("SKILL.md"))
 
@@ -48,7 +49,7 @@ def test_importing_markdown_keeps_the_text(own):
 
 def test_importing_a_script_keeps_its_bytes(own):
     code = b"#!/usr/bin/env python3\n# coding: latin-1\nprint('caf\xe9')\n"
-    create(Library(), Draft("cafe", "Prints", origin=str(write("old.py", code))))
+    do(create, Library(), Draft("cafe", "Prints", origin=str(write("old.py", code))))
     lines = (own / "cafe.py").read_bytes().splitlines(keepends=True)
     assert b"".join(lines[:2] + lines[6:]) == code
     assert sks("run", "cafe").stdout == "café\n"
@@ -63,7 +64,7 @@ def test_a_project_can_not_steer_writes_outside_itself(tmp_path):
 @pytest.mark.parametrize("language", [None, "sh"])
 @pytest.mark.parametrize("tags", [["x", "y"], ["x, y", "z"], ["[x]"], ["null"]])
 def test_each_item_of_a_draft_is_one_tag(tags, language):
-    create(Library(), Draft("a", "Text", tags, language))
+    do(create, Library(), Draft("a", "Text", tags, language))
     assert Library().get("a").tags == tags
 
 

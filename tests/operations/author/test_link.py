@@ -9,7 +9,7 @@ from support import (
     sks,
     sks_json,
 )
-from support.changing import remove, restore
+from support.changing import do, remove, restore
 
 from sks import Library
 from sks.operations.author.link import link
@@ -20,7 +20,7 @@ def work(tmp_path):
     """A folder with a skill and a script, which is linked into the library and given to Codex."""
     skill("a", root=tmp_path / "work/deep")
     script("b", root=tmp_path / "work")
-    link(Library(), str(tmp_path / "work"), agents=["codex"])
+    do(link, Library(), str(tmp_path / "work"), agents=["codex"])
     return tmp_path / "work"
 
 

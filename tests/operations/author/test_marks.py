@@ -7,9 +7,10 @@ from support import (
     sks_json,
     write,
 )
+from support.changing import do
 
 from sks import Library
-from sks.operations.author import marks
+from sks.operations.author.tags import parse_tags, replace_tags
 
 ODD_TAGS = '["x, y", x, y, "two  spaces", Twin, twin, "a,b"]'
 
@@ -31,8 +32,8 @@ def test_setting_a_skills_own_tags_again_changes_nothing():
     before = path.read_bytes()
     library = Library()
     found = library.get("a")
-    marks.replace_tags(library, found, found.tags[::-1])
-    marks.replace_tags(library, found, marks.parse_tags(", ".join(found.tags), found.tags))
+    do(replace_tags, library, found, found.tags[::-1])
+    do(replace_tags, library, found, parse_tags(", ".join(found.tags), found.tags))
     sks("tag", "a", *(f"--add={tag}" for tag in found.tags))
     assert path.read_bytes() == before
 
@@ -41,6 +42,6 @@ def test_one_tag_changes_at_a_time():
     skill("a", more=f"tags: {ODD_TAGS}\n")
     library = Library()
     own = library.get("a").tags
-    assert marks.parse_tags(", ".join([*own, "new"]), own) == [*own, "new"]
+    assert parse_tags(", ".join([*own, "new"]), own) == [*own, "new"]
     assert sks_json("tag", "a", "--remove", "x, y", "--json")["tags"] == own[1:]
-    assert marks.replace_tags(library, library.get("a"), ["twin", "p, q"]) == ["twin", "p, q"]
+    assert do(replace_tags, library, library.get("a"), ["twin", "p, q"]) == ["twin", "p, q"]

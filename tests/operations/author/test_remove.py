@@ -9,6 +9,7 @@ from support import (
     sks_json,
     write,
 )
+from support.changing import do
 from support.earlier import moved
 
 from sks import Library, SksError
@@ -63,13 +64,13 @@ def test_rm_of_a_stray_skill_md_takes_only_the_file(home):
 def test_a_model_removes_an_authored_skill_only_once_that_is_confirmed(own):
     path = skill("a", root=own)
     library = Library()
-    assert remove_for_model(library, library.get("a"), confirmed=False).path == str(path.parent)
+    assert do(remove_for_model, library, library.get("a"), dry_run=True).path == str(path.parent)
     assert path.exists()
-    remove_for_model(library, library.get("a"), confirmed=True)
+    do(remove_for_model, library, library.get("a"))
     assert not path.exists()
 
 
 def test_a_model_can_not_remove_an_adopted_skill(home):
     moved(skill("a", root=home / ".claude/skills").parent)
     with pytest.raises(SksError, match="not authored here"):
-        remove_for_model(Library(), Library().get("a"), confirmed=True)
+        do(remove_for_model, Library(), Library().get("a"))

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from support import skill, sks, sks_json, write
+from support.changing import AGREED
 
 from sks import Library
 from sks.agents import hook_command
@@ -12,7 +13,7 @@ from sks.operations.setup.apply import set_up
 def test_an_agents_heaviest_skills_come_first(home):
     for name, words in (("light", 1), ("heavy", 50)):
         skill(name, "Word " * words, root=home / ".claude/skills")
-    record = status(Library()).record()
+    record = sks_json("status", "--json")
     costs = {cost["agent"]: cost for cost in record["agents"]}
     assert [cost["name"] for cost in costs["claude-code"]["heaviest"]] == ["heavy", "light"]
     assert record["skills"] == 2
@@ -21,7 +22,7 @@ def test_an_agents_heaviest_skills_come_first(home):
 
 
 def agents_by_name():
-    return {agent["agent"]: agent for agent in status(Library()).record()["agents"]}
+    return {agent["agent"]: agent for agent in sks_json("status", "--json")["agents"]}
 
 
 def test_only_installed_agents_and_existing_folders_are_shown(home, monkeypatch):
@@ -71,7 +72,7 @@ def faults(agent):
 def test_a_program_that_is_gone_is_named_with_the_command_that_mends_it(home, monkeypatch):
     with monkeypatch.context() as elsewhere:
         elsewhere.setattr(hook_command, "program", lambda prefer_name: "/gone/sks")
-        set_up(Library(), ["claude"])
+        set_up(Library(), AGREED, ["claude"])
     claude = agents_by_name()["claude-code"]
     assert (claude["connected"], claude["hook"]) == (False, "broken")
     assert faults("claude-code") == [
@@ -100,7 +101,7 @@ def test_codex_runs_only_an_approved_hook(home, approval, state):
 
 
 def test_a_setting_that_overrules_the_hook_is_named(home, project):
-    set_up(Library(), ["claude"])
+    set_up(Library(), AGREED, ["claude"])
     file = write(project / ".claude/settings.local.json", '{"disableAllHooks": true}')
     assert faults("claude-code") == [
         ("The hook is switched off by disableAllHooks.", f"Change that in {file}")
@@ -134,7 +135,7 @@ def test_damaged_settings_are_the_fault_to_mend_first(home):
     ],
 )
 def test_a_server_that_is_switched_off_is_not_connected(home, project, agent, file, values):
-    set_up(Library(), [agent])
+    set_up(Library(), AGREED, [agent])
     earlier = json.loads((home / file).read_text()) if (home / file).exists() else {}
     write(home / file, json.dumps(earlier | values).replace("HERE", project.as_posix()))
     assert agents_by_name()[agent]["connected"] is False

@@ -3,7 +3,7 @@ import os
 
 import pytest
 from support import DATA, found, skill, sks, sks_json, tree_of, write
-from support.changing import adopt, remove
+from support.changing import adopt, do, remove
 from support.earlier import moved, set_up_by_2_1_0
 
 from sks import Library, SksError
@@ -150,7 +150,7 @@ def test_undo_overwrites_nothing_that_has_taken_a_moved_skills_place(home, own):
 def test_undo_spares_a_new_skill_in_the_place_of_a_removed_one(home, own):
     moved(skill("a", root=home / ".claude/skills").parent)
     remove("a")
-    create(Library(), Draft("a", "Unrelated"))
+    do(create, Library(), Draft("a", "Unrelated"))
     assert not adopt(undo=True).skipped
     assert (own / "a").exists()
 

@@ -1,6 +1,7 @@
 import pytest
 import skills_ref
 from support import sks, write
+from support.changing import connect
 
 from sks import SksError
 from sks.operations.connect import bridge_skill
@@ -16,7 +17,7 @@ def test_it_is_a_valid_skill(home):
 
 def test_removing_it_removes_the_folders_that_were_made_for_it(home):
     (home / ".claude").mkdir()
-    bridge_skill.add("claude", None)
+    connect(bridge_skill.add, "claude", None)
     sks("connect", "claude", "--skill", "--global", "--remove")
     assert list((home / ".claude").iterdir()) == []
 
@@ -24,18 +25,18 @@ def test_removing_it_removes_the_folders_that_were_made_for_it(home):
 def test_another_skill_of_that_name_is_left_alone(project):
     write(f".claude/skills/{NAME}/SKILL.md", "Mine")
     with pytest.raises(SksError, match="did not put it there"):
-        bridge_skill.add("claude", str(project))
+        connect(bridge_skill.add, "claude", str(project))
 
 
 @pytest.mark.parametrize("operation", [bridge_skill.add, bridge_skill.remove])
 def test_the_copy_of_version_2_0_goes(operation, home):
     former = write(home / ".agents/skills/sks/SKILL.md", FORMER)
-    assert operation("codex", None).changed
+    assert connect(operation, "codex", None).changed
     assert not former.parent.exists()
     assert (home / ".codex/skills" / NAME).exists() == (operation is bridge_skill.add)
 
 
 def test_the_users_own_skill_named_sks_stays(home):
     mine = write(home / ".claude/skills/sks/SKILL.md", "Mine")
-    bridge_skill.add("claude", None)
+    connect(bridge_skill.add, "claude", None)
     assert mine.read_text() == "Mine"

@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 from support import sks, write
+from support.changing import connect
 
 from sks import SksError, agents
 from sks.agents import hook_command
@@ -39,11 +40,11 @@ def test_each_agent_in_both_scopes(name, file, event, timeout, home, project):
     agent = agents.named(name)
     for folder, scope in ((home, None), (project, str(project))):
         assert not is_present(agent, project)
-        assert hook_entry.add(name, scope).changed
-        assert not hook_entry.add(name, scope).changed
+        assert connect(hook_entry.add, name, scope).changed
+        assert not connect(hook_entry.add, name, scope).changed
         assert groups(folder / file, event)[0]["hooks"][0]["timeout"] == timeout
         assert is_present(agent, project)
-        assert hook_entry.remove(name, scope).changed
+        assert connect(hook_entry.remove, name, scope).changed
         assert not (folder / file).parent.exists()
 
 
@@ -79,28 +80,28 @@ def test_an_sks_that_has_moved_replaces_its_entry(home, monkeypatch):
     before = file.read_bytes()
     for program in ("/old/sks", "/new/sks"):
         monkeypatch.setattr(hook_command, "program", lambda prefer_name, program=program: program)
-        hook_entry.add("claude", None)
+        connect(hook_entry.add, "claude", None)
     ours = CLAUDE.hook_handler("/new/sks", is_windows=False)
     assert groups(file) == [{"hooks": [THEIRS]}, {"hooks": [ours]}]
-    hook_entry.remove("claude", None)
+    connect(hook_entry.remove, "claude", None)
     assert file.read_bytes() == before
 
 
 def test_an_unrecorded_entry_is_replaced_and_its_neighbour_stays(home):
     old = CLAUDE.hook_handler("/old/sks", is_windows=False)
     file = with_handlers(home / ".claude/settings.json", old, THEIRS)
-    hook_entry.add("claude", None)
+    connect(hook_entry.add, "claude", None)
     assert "/old/sks" not in file.read_text()
-    hook_entry.remove("claude", None)
+    connect(hook_entry.remove, "claude", None)
     assert groups(file) == [{"hooks": [THEIRS]}]
 
 
 def test_a_command_of_the_users_own_is_neither_doubled_nor_removed(home):
     own = {"command": "A=1 sks hook claude-code"}
     file = with_handlers(home / ".claude/settings.json", own)
-    hook_entry.add("claude", None)
+    connect(hook_entry.add, "claude", None)
     assert groups(file) == [{"hooks": [own]}]
-    assert "by hand" in hook_entry.remove("claude", None).steps[0]
+    assert "by hand" in connect(hook_entry.remove, "claude", None).steps[0]
     assert groups(file) == [{"hooks": [own]}]
 
 
@@ -114,7 +115,7 @@ def test_a_clones_command_that_only_looks_like_the_hook_is_refused(project):
 
 
 def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
-    hook_entry.add("codex", None)
+    connect(hook_entry.add, "codex", None)
     file = home / ".codex/hooks.json"
     hooks = json.loads(file.read_text())
     hooks["hooks"]["SessionStart"].append({"hooks": [THEIRS]})
@@ -124,7 +125,7 @@ def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
         for number, owner in enumerate(["ours", "theirs"])
     )
     config = write(home / ".codex/config.toml", f"# mine\nmodel = 'm'\n{approvals}")
-    hook_entry.remove("codex", None)
+    connect(hook_entry.remove, "codex", None)
     assert config.read_text().startswith("# mine\nmodel = 'm'\n")
     assert tomllib.loads(config.read_text())["hooks"]["state"] == {
         f"{file}:session_start:0:0": {"trusted_hash": "theirs"}
@@ -135,7 +136,7 @@ def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
 def test_a_file_that_it_does_not_understand_is_left_alone(text, home):
     file = write(home / ".claude/settings.json", text)
     with pytest.raises(SksError, match="by hand"):
-        hook_entry.add("claude", None)
+        connect(hook_entry.add, "claude", None)
     assert file.read_text() == text
     assert not is_present(CLAUDE)
 
@@ -143,7 +144,7 @@ def test_a_file_that_it_does_not_understand_is_left_alone(text, home):
 def test_a_project_cannot_steer_it_out_of_itself(project, tmp_path):
     (project / ".claude").symlink_to(tmp_path / "tmp")
     with pytest.raises(SksError, match="leads out of the project"):
-        hook_entry.add("claude", str(project))
+        connect(hook_entry.add, "claude", str(project))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from support import sks, sks_json, write
+from support.changing import connect
 
 from sks import Library, SksError, agents
 from sks.agents import hook_command
@@ -29,11 +30,11 @@ def test_each_agent(agent, local, user, key, project, home):
     parser = tomllib if agent == "codex" else json
     project_file = project / local if local else home / user
     for path, scope in [(home / user, None), (project_file, str(project))]:
-        mcp_entry.add(agent, scope)
+        connect(mcp_entry.add, agent, scope)
         entry = parser.loads(path.read_text())[key]["sks"]
         assert entry["command"].endswith(("sks", "__main__.py"))
         assert entry["args"][0] == "mcp"
-    assert not mcp_entry.add(agent, str(project)).changed
+    assert not connect(mcp_entry.add, agent, str(project)).changed
 
 
 def test_the_command_adds_previews_and_removes(home):
@@ -58,20 +59,20 @@ def test_the_command_adds_previews_and_removes(home):
 )  # fmt: skip
 def test_the_rest_of_the_file_is_kept(agent, path, text, project):
     file = write(path, text)
-    mcp_entry.add(agent, str(project))
+    connect(mcp_entry.add, agent, str(project))
     assert '"mcp"' in file.read_text()
-    mcp_entry.remove(agent, str(project))
+    connect(mcp_entry.remove, agent, str(project))
     assert file.read_bytes().decode().rstrip("\n") == text.rstrip("\n")
 
 
 def test_the_users_additions_to_the_entry_stay(project):
     entry = {"command": "/gone/sks", "args": ["mcp", "--allow-run"], "env": {"A": "b"}}
     file = write(".mcp.json", json.dumps({"mcpServers": {"a": {}, "sks": entry}}))
-    mcp_entry.add("claude", str(project))
+    connect(mcp_entry.add, "claude", str(project))
     now = jsonc.loads(file.read_text())["mcpServers"]["sks"]
     assert now["command"] != entry["command"]
     assert now | {"command": entry["command"]} == entry | {"alwaysLoad": True}
-    mcp_entry.remove("claude", str(project))
+    connect(mcp_entry.remove, "claude", str(project))
     assert json.loads(file.read_text()) == {"mcpServers": {"a": {}}}
 
 
@@ -87,7 +88,7 @@ def test_the_users_additions_to_the_entry_stay(project):
 def test_a_file_that_it_does_not_understand_is_left_alone(text, project):
     file = write(".mcp.json", text)
     with pytest.raises(SksError, match='"args"'):
-        mcp_entry.add("claude", str(project))
+        connect(mcp_entry.add, "claude", str(project))
     assert file.read_text() == text
 
 
@@ -118,7 +119,7 @@ def test_a_projects_entry_that_could_run_something_else_is_refused(entry, projec
     text = json.dumps({"mcpServers": {"sks": {"command": "sks", "args": ["mcp"]} | entry}})
     write(".mcp.json", text.replace("PROJECT", str(project)))
     with pytest.raises(SksError, match="was left alone") as refusal:
-        mcp_entry.add("claude", str(project))
+        connect(mcp_entry.add, "claude", str(project))
     assert "\n" not in str(refusal.value)
 
 
@@ -128,7 +129,7 @@ def test_other_ways_to_start_sks_stay(project, home):
     write(".mcp.json", json.dumps({"mcpServers": {"sks": shared}}))
     write(home / ".claude.json", json.dumps({"mcpServers": {"sks": own}}))
     for scope, entry in ((str(project), shared), (None, own)):
-        path = Path(mcp_entry.add("claude", scope).path)
+        path = Path(connect(mcp_entry.add, "claude", scope).path)
         assert json.loads(path.read_text())["mcpServers"]["sks"] == entry | {"alwaysLoad": True}
 
 
@@ -136,16 +137,16 @@ def test_other_ways_to_start_sks_stay(project, home):
 def test_opencode_has_its_own_shape_in_either_file(name, home):
     entry = {"type": "local", "command": ["/gone/sks", "mcp", "--offline"], "environment": {}}
     file = write(home / ".config/opencode" / name, json.dumps({"mcp": {"sks": entry}}))
-    assert mcp_entry.add("opencode", None).paths == [str(file)]
+    assert connect(mcp_entry.add, "opencode", None).paths == [str(file)]
     command = [hook_command.program(prefer_name=False), "mcp", "--offline"]
     assert json.loads(file.read_text())["mcp"]["sks"] == entry | {"command": command}
     assert mcp_entry.found(agents.named("opencode"), AgentSettings())
-    mcp_entry.remove("opencode", None)
+    connect(mcp_entry.remove, "opencode", None)
     assert json.loads(file.read_text()) == {"mcp": {}}
 
 
 def test_copilot_is_the_command_line_program(home):
-    mcp_entry.add("copilot", None)
+    connect(mcp_entry.add, "copilot", None)
     entry = json.loads((home / ".copilot/mcp-config.json").read_text())["mcpServers"]["sks"]
     assert (entry["type"], entry["tools"]) == ("stdio", ["*"])
 
@@ -154,21 +155,21 @@ def test_copilot_is_the_command_line_program(home):
 @pytest.mark.parametrize("in_project", [False, True])
 def test_variables_are_passed_on_by_name_alone(agent, in_project, home, project, monkeypatch):
     scope = str(project) if in_project else None
-    file = Path(mcp_entry.add(agent, scope).path)
+    file = Path(connect(mcp_entry.add, agent, scope).path)
     monkeypatch.setenv("NOTES_TOKEN", "hunter22")
     server = {"command": "notes", "env": {"TOKEN": "${NOTES_TOKEN}", "B": "${UNSET:-b}"}}
     write(home / ".config/skillscripts/mcp.json", json.dumps({"notes": server}))
-    mcp_entry.add(agent, scope)
+    connect(mcp_entry.add, agent, scope)
     assert "NOTES_TOKEN" in file.read_text()
     assert "hunter22" not in file.read_text()
     assert "UNSET" not in file.read_text()
-    assert not mcp_entry.add(agent, scope).changed
-    mcp_entry.remove(agent, scope)
+    assert not connect(mcp_entry.add, agent, scope).changed
+    connect(mcp_entry.remove, agent, scope)
     assert not file.parent.exists()
 
 
 def test_only_the_reading_tools_are_allowed(home):
-    mcp_entry.add("claude", None)
+    connect(mcp_entry.add, "claude", None)
     allowed = json.loads((home / ".claude/settings.json").read_text())["permissions"]["allow"]
     nothing_more = Permissions(write=False, online=False, run=False, servers=False, shared=False)
     tools = SkillServer(Library(), nothing_more)._own_tools
@@ -179,9 +180,9 @@ def test_an_sks_that_moves_to_and_fro_is_still_removed_to_the_byte(home, monkeyp
     file = write(home / ".cursor/mcp.json", "{ }")
     for program in ("/a/sks", "/b/sks", "/a/sks", "/b/sks", "/c/sks"):
         monkeypatch.setattr(hook_command, "program", lambda prefer_name, program=program: program)
-        mcp_entry.add("cursor", None)
+        connect(mcp_entry.add, "cursor", None)
         assert json.loads(file.read_text())["mcpServers"]["sks"]["command"] == program
-    mcp_entry.remove("cursor", None)
+    connect(mcp_entry.remove, "cursor", None)
     assert file.read_text() == "{ }"
 
 
@@ -189,8 +190,8 @@ def test_an_entry_of_version_2_0_is_updated_and_removed(home):
     entry = '[mcp_servers.sks]\ncommand = "/gone/sks"\nargs = ["mcp"]\n'
     file = write(home / ".codex/config.toml", f"{entry}\n# my desktop\n[desktop]\nx = 1\n")
     assert mcp_entry.found(agents.named("codex"), AgentSettings())
-    mcp_entry.add("codex", None)
+    connect(mcp_entry.add, "codex", None)
     assert "XDG_CONFIG_HOME" in tomllib.loads(file.read_text())["mcp_servers"]["sks"]["env_vars"]
-    mcp_entry.remove("codex", None)
+    connect(mcp_entry.remove, "codex", None)
     assert file.read_text().lstrip() == "# my desktop\n[desktop]\nx = 1\n"
     assert not mcp_entry.found(agents.named("codex"), AgentSettings())

@@ -6,7 +6,7 @@ import pytest
 from support import write
 
 from sks import SksError
-from sks.operations.connect.settings_file import SettingsFile, on_one_line
+from sks.formats.settings_file import SettingsFile, on_one_line
 
 FILES = [
     ("settings.json", '{\n  "model": "x"\n}\n', json),
@@ -15,13 +15,13 @@ FILES = [
 
 
 def assign(path, keys, value):
-    file = SettingsFile(str(path))
+    file = SettingsFile(str(path), path.read_bytes())
     holder = values = deepcopy(file.values)
     for key in keys[:-1]:
         holder = holder.setdefault(key, {})
     holder[keys[-1]] = value
     data = file.with_values(values)
-    file.write(data)
+    path.write_bytes(data)
     return data != file.data
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from support import sks, write
+from support.changing import do
 
 from sks import SksError
 from sks.operations.gateway import manage, server_list
@@ -11,7 +12,7 @@ from sks.operations.gateway.server import Server
 
 def imported(path, settings):
     text = settings if isinstance(settings, str) else json.dumps(settings)
-    manage.import_from(text, str(write(path, text)))
+    do(manage.import_from, text, str(write(path, text)))
     return server_list.load()
 
 
@@ -67,7 +68,7 @@ def test_entries_that_cannot_work_are_named_and_the_others_added():
 def test_adding_what_cannot_start_is_refused(command):
     write("server.js", "")
     with pytest.raises(SksError) as refusal:
-        manage.add("a", Fields(command=command))
+        do(manage.add, "a", Fields(command=command))
     assert refusal.value.code == "invalid_server"
 
 

@@ -3,7 +3,8 @@ import os
 import stat
 
 import pytest
-from support import sks, sks_json
+from support import sks, sks_json, write
+from support.changing import do
 from support.clients import (
     UPSTREAM,
     set_servers,
@@ -47,13 +48,13 @@ def test_disabling_and_removing_report_as_json():
 
 
 def test_the_list_is_private():
-    manage.add("a", Fields(command=["x"]))
+    do(manage.add, "a", Fields(command=["x"]))
     assert stat.S_IMODE(os.stat(server_list.path()).st_mode) == 0o600
 
 
 def test_an_edit_keeps_other_fields_and_an_empty_value_removes_a_key():
-    manage.add("a", Fields(command=["x", "y"], env={"KEPT": "1", "GONE": "2"}))
-    manage.edit("a", Fields(description="New", env={"GONE": ""}))
+    do(manage.add, "a", Fields(command=["x", "y"], env={"KEPT": "1", "GONE": "2"}))
+    do(manage.edit, "a", Fields(description="New", env={"GONE": ""}))
     assert saved()["a"] == {
         "command": "x",
         "args": ["y"],
@@ -63,26 +64,26 @@ def test_an_edit_keeps_other_fields_and_an_empty_value_removes_a_key():
 
 
 def test_a_dry_run_writes_nothing():
-    assert manage.add("a", Fields(command=["x"]), dry_run=True).names == ["a"]
+    assert do(manage.add, "a", Fields(command=["x"]), dry_run=True).names == ["a"]
     assert manage.listing() == []
 
 
 def test_an_import_leaves_sks_itself_out():
     text = json.dumps({"mcpServers": {"a": UPSTREAM, "sks": UPSTREAM}})
-    assert manage.import_from(text, "pasted").names == ["a"]
+    assert do(manage.import_from, text, "pasted").names == ["a"]
 
 
 def test_an_import_with_a_conflict_adds_nothing():
     set_servers({"b": {"command": "mine"}})
     with pytest.raises(SksError) as refusal:
-        manage.import_from(json.dumps({"a": UPSTREAM, "b": UPSTREAM}), "pasted")
+        do(manage.import_from, json.dumps({"a": UPSTREAM, "b": UPSTREAM}), "pasted")
     assert refusal.value.code == "already_exists"
     assert list(saved()) == ["b"]
 
 
 def test_an_invalid_entry_is_refused():
     with pytest.raises(SksError) as refusal:
-        manage.add("a", Fields(url="no address"))
+        do(manage.add, "a", Fields(url="no address"))
     assert refusal.value.code == "invalid_server"
 
 
@@ -93,5 +94,15 @@ def test_an_invalid_entry_is_refused():
 def test_pasted_shapes(shape):
     path = set_servers(shape)
     assert [server.name for server in manage.listing()] == ["a"]
-    manage.switch("a", enabled=False)
-    assert json.loads(path.read_text()) == {"a": UPSTREAM | {"enabled": False}}
+    do(manage.switch, "a", enabled=False)
+    assert server_list.read() == {"a": UPSTREAM | {"enabled": False}}
+    assert list(json.loads(path.read_text())) == list(shape)
+
+
+def test_every_comment_in_the_list_survives():
+    text = '{\n  // one\n  "a": {"command": "x" /* two */, "args": ["y"]}, // three\n}\n'
+    path = write(server_list.path(), text)
+    for command in ("add b -- z", "edit a -- w", "disable a", "rm a", "rm b"):
+        sks("servers", *command.split())
+        assert all(word in path.read_text() for word in ("// one", "/* two */", "// three"))
+    assert sks_json("servers", "list", "--json") == []

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pytest
 from support import commit, git, listed, skill, sks, sks_json, tree_of, write
-from support.changing import UNASKED, add, agree, change, remove, restore, statuses, update
+from support.changing import AGREED, UNASKED, add, change, remove, restore, statuses, update
 
 from sks import Library
 from sks.base.errors import SksError
@@ -14,7 +14,6 @@ from sks.operations.install.drift import drift
 from sks.operations.install.importing import npx_hash
 from sks.operations.install.importing.take_over import take_over
 from sks.operations.install.reproduce import reproduce
-from sks.operations.settings import trusting
 
 IN_SOURCE = "skills/other-folder"
 
@@ -41,7 +40,7 @@ def write_lock(project, **skills):
 
 
 def imported():
-    return take_over(Library(), agree).skills
+    return take_over(Library(), AGREED).skills
 
 
 @pytest.fixture
@@ -106,8 +105,9 @@ def test_a_file_that_npx_left_out_is_no_edit(repo, project):
     commit(repo)
     write_lock(project, alpha=npx_add(repo, project))
     [result] = imported()
-    assert (result.edits, result.added) == ([], ["metadata.json"])
-    assert statuses(reproduce(Library(), UNASKED)) == ["unchanged"]
+    assert result.edits == [] and "sks install" in result.notes[0]
+    assert statuses(reproduce(Library(), UNASKED)) == ["updated"]
+    assert (project / ".agents/skills/alpha/metadata.json").read_text() == "{}"
 
 
 def test_the_global_lock_has_gits_hash(repo, home):
@@ -165,7 +165,7 @@ def test_an_outside_folder_needs_trust_and_its_own_hash_shows_it_untouched(repo,
     write_lock(project, alpha=npx_add(repo, project, source=str(repo), sourceType="local"))
     change(repo)
     assert imported()[0].kind == "untrusted_path"
-    trusting.give(Library(), agree)
+    sks("trust", "--yes")
     assert imported()[0].edits == []
     assert statuses(update()) == ["updated"]
 

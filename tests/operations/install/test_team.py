@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import DATA, commit, git, skill, sks, sks_json, tree_of, write
-from support.changing import UNASKED, add, change, remove, restore, update
+from support.changing import DRY_RUN, UNASKED, add, change, remove, restore, update
 
 from sks import Library
 from sks.base.errors import SksError
@@ -48,7 +48,7 @@ def test_what_left_the_lock_is_trashed_with_its_links_and_can_be_kept(added, tmp
     drop("beta")
     before = tree_of(tmp_path)
     assert states() == {"beta": "orphaned"}
-    assert install(dry_run=True)["beta"] == "removed"
+    assert install(consent=DRY_RUN)["beta"] == "removed"
     assert tree_of(tmp_path) == before
     assert install() == {"alpha": "unchanged", "beta": "removed"}
     assert sorted(os.listdir(".skills")) == ["alpha", "mine"]

@@ -11,18 +11,18 @@ from support import (
     tree_of,
     write,
 )
-from support.changing import add, change, restore, statuses, update
+from support.changing import add, change, do, restore, statuses, update
 
 from sks import Library
-from sks.operations.author import marks
+from sks.operations.author import tags
 
 
 @pytest.fixture
 def marked(repo):
     """`alpha` is installed, tagged and disabled, and its source has a newer version."""
     add("owner/repo")
-    marks.retag(Library(), "alpha", ["mine"], [])
-    marks.set_disabled(Library(), Library().get("alpha"), disabled=True)
+    do(tags.retag, Library(), "alpha", ["mine"], [])
+    sks("disable", "alpha")
     change(repo)
 
 
@@ -33,7 +33,7 @@ def edited(repo, own):
     write(own / "alpha/scripts/run.sh", "echo mine\n")
     with open(own / "alpha/SKILL.md", "a") as file:
         file.write("Mine\n")
-    marks.retag(Library(), "alpha", ["x"], [])
+    do(tags.retag, Library(), "alpha", ["x"], [])
     return tree_of(own)
 
 

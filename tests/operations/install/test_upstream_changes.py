@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import commit, skill, sks, tree_of, write
-from support.changing import UNASKED, add, change, remove, statuses, update
+from support.changing import DRY_RUN, UNASKED, add, change, remove, statuses, update
 
 from sks import Library
 from sks.operations.install.drift import drift
@@ -46,7 +46,7 @@ def test_only_a_skill_that_is_new_upstream_is_named_and_only_once(repo, home, is
         as_2_0_0_wrote_it(home)
     skill("gamma", root=repo / "skills")
     commit(repo)
-    assert new_names(dry_run=True) == ["gamma"]
+    assert new_names(consent=DRY_RUN) == ["gamma"]
     assert new_names() == ["gamma"]
     assert new_names() == []
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from support import commit, git, listed, script, skill, sks, write
-from support.changing import add
+from support.changing import add, do
 
 from sks.library import Library
 from sks.operations.author.link import link
@@ -76,7 +76,7 @@ def test_a_skill_may_have_the_name_of_such_a_folder(source, name, place):
     assert listed() == list(listing(source)[0]) == sorted(["main", name])
 
 
-@pytest.mark.parametrize("take", [add, lambda source: link(Library(), str(source))])
+@pytest.mark.parametrize("take", [add, lambda source: do(link, Library(), str(source))])
 def test_the_list_is_what_the_library_gains(source, take):
     skill("inner", root=source / "skills/main")
     script("helper", root=source / "skills/main/scripts")
@@ -89,8 +89,8 @@ def test_the_list_is_what_the_library_gains(source, take):
 
 def test_a_bundled_example_counts_once_it_is_linked_or_alone(source, own):
     demo = skill("zeta", root=source / "skills/main/examples")
-    link(Library(), str(source))
-    link(Library(), str(demo.parent))
+    do(link, Library(), str(source))
+    do(link, Library(), str(demo.parent))
     assert listed() == ["main", "zeta"]
     (own / "zeta").unlink()
     assert [found.name for found in Library().skills()] == ["main"]

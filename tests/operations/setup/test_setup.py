@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 from support import SKS, skill, sks, sks_json, tree_of, write
+from support.changing import AGREED, connect, do
 from support.earlier import moved, set_up_by_2_1_0
 
 from sks import Library
@@ -91,24 +92,24 @@ def test_its_server_has_only_the_reading_tools_until_connect_gives_all(home):
     def arguments():
         return json.loads((home / ".claude.json").read_text())["mcpServers"]["sks"]["args"]
 
-    set_up(Library(), ["claude"])
+    set_up(Library(), AGREED, ["claude"])
     assert arguments() == ["mcp", "--agent", "claude-code", "--read-only", "--offline"]
     sks("connect", "claude", "--global")
-    set_up(Library(), ["claude"])
+    set_up(Library(), AGREED, ["claude"])
     assert arguments() == ["mcp", "--agent", "claude-code"]
 
 
 def test_only_an_agent_without_a_server_gets_the_bridge_skill(home):
-    set_up(Library(), [*THREE, "cursor", "adal"])
+    set_up(Library(), AGREED, [*THREE, "cursor", "adal"])
     assert list(home.rglob(bridge.NAME)) == [home / ".adal/skills" / bridge.NAME]
 
 
 def test_undoing_leaves_no_folder_that_setup_made(home):
-    assert not set_up(Library(), [*THREE, "opencode", "claude-desktop", "adal"]).failed
-    undo(["codex"])
+    assert not set_up(Library(), AGREED, [*THREE, "opencode", "claude-desktop", "adal"]).failed
+    do(undo, ["codex"])
     assert not (home / ".codex").exists()
     assert (home / ".gemini").exists()
-    undo()
+    do(undo)
     assert agents_files(home) == {}
 
 
@@ -122,13 +123,13 @@ def test_it_previews_and_writes_nothing_without_consent(crowded, home):
 
 
 def test_a_rerun_changes_only_the_budget_and_only_for_more_names(crowded, home):
-    set_up(Library())
+    set_up(Library(), AGREED)
     before, first_budget = tree_of(home), budget(home)
     assert "Nothing to change" in sks("setup").stdout
     assert tree_of(home) == before
     for number in range(40):
         skill(f"newcomer-{number}", root=home / ".claude/skills")
-    claude, *others = set_up(Library()).agents
+    claude, *others = set_up(Library(), AGREED).agents
     assert claude.added == ["budget"]
     assert budget(home) > first_budget
     assert [other.paths for other in others] == [[], []]
@@ -148,24 +149,24 @@ def test_a_cheap_listing_stays(home):
 )
 def test_a_budget_of_the_users_stays(crowded, home, own_budget):
     write(home / ".claude/settings.json", json.dumps(own_budget))
-    assert "yourself" in set_up(Library(), ["claude"]).agents[0].keeps_listing
+    assert "yourself" in set_up(Library(), AGREED, ["claude"]).agents[0].keeps_listing
     assert budget(home) == own_budget.get("skillListingBudgetFraction")
-    undo()
+    do(undo)
     assert claudes_settings(home) == own_budget
 
 
 def test_a_budget_that_the_user_changed_stays(crowded, home):
-    set_up(Library(), ["claude"])
+    set_up(Library(), AGREED, ["claude"])
     changed = claudes_settings(home) | {"skillListingBudgetFraction": 0.005}
     write(home / ".claude/settings.json", json.dumps(changed))
-    set_up(Library(), ["claude"])
-    undo()
+    set_up(Library(), AGREED, ["claude"])
+    do(undo)
     assert budget(home) == 0.005
 
 
 def test_an_agent_without_a_working_hook_keeps_its_listing(crowded, home):
     write(home / ".claude/settings.json", '{"disableAllHooks": true}')
-    claude, cursor = set_up(Library(), ["claude", "cursor"]).agents
+    claude, cursor = set_up(Library(), AGREED, ["claude", "cursor"]).agents
     assert (budget(home), cursor.added) == (None, ["server"])
     assert "disableAllHooks" in claude.steps[0]
 
@@ -173,8 +174,8 @@ def test_an_agent_without_a_working_hook_keeps_its_listing(crowded, home):
 def test_the_descriptions_of_excepted_skills_and_of_a_projects_reach_the_model(crowded, home):
     skill("teams", "The rules of this team", root=".claude/skills")
     assert "The rules of this team" not in menu("claude-code")
-    set_up(Library(), ["claude"], keep=["task-1"])
-    set_up(Library(), ["claude"], keep=["Task-2"])
+    set_up(Library(), AGREED, ["claude"], keep=["task-1"])
+    set_up(Library(), AGREED, ["claude"], keep=["Task-2"])
     described = [line.split(":")[0] for line in menu("claude-code").splitlines()[2:]]
     assert sorted(described) == ["- task-1", "- task-2", "- teams (this project's)"]
     assert "'tusk-1'" in sks("setup", "--except", "tusk-1", "--yes", code=1).stderr
@@ -188,11 +189,11 @@ def test_what_2_1_0_hid_is_served_until_the_next_setup_takes_the_switches_back(h
             "cause": "An earlier sks took 1 skill out of its listing.",
             "remedy": f"sks setup {name}",
         }
-    assert [one.listed_again for one in set_up(Library()).agents] == [["pdf"]] * 3
+    assert [one.listed_again for one in set_up(Library(), AGREED).agents] == [["pdf"]] * 3
     assert [menu(name) for name in THREE] == ["", "", ""]
     assert [(one["skills"], one["connected"]) for one in statuses().values()] == [(1, True)] * 3
     assert "/old/sks" not in str(agents_files(home).values())
-    undo()
+    do(undo)
     assert not [data for data in agents_files(home).values() if data and b"sks" in data]
 
 
@@ -204,21 +205,21 @@ def test_a_damaged_file_stops_only_its_own_agent(crowded, home):
     assert "hooks.json" in codex["error"]
     assert tree_of(home / ".codex") == before
     write(home / ".gemini/settings.json", "{broken")
-    assert undo().failed
+    assert do(undo).failed
     assert budget(home) is None
 
 
 def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
     entry = {"command": "/gone/sks", "args": ["mcp"]}
     old = write(home / ".claude.json", json.dumps({"mcpServers": {"sks": entry}})).read_bytes()
-    hook_entry.add("codex", None)
-    set_up(Library())
+    connect(hook_entry.add, "codex", None)
+    set_up(Library(), AGREED)
     assert os.path.exists(
         json.loads((home / ".claude.json").read_text())["mcpServers"]["sks"]["command"]
     )
     config = home / ".codex/config.toml"
     write(config, config.read_bytes() + b"\r\n# later\r\n[later]\r\nx = 1\r\n")
-    undo()
+    do(undo)
     assert (home / ".claude.json").read_bytes() == old
     assert "hook codex" in (home / ".codex/hooks.json").read_text()
     assert tomllib.loads(config.read_text()) == {"model": "x", "later": {"x": 1}}
@@ -226,19 +227,19 @@ def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
 
 
 def test_undo_names_an_entry_that_the_user_changed(home):
-    set_up(Library(), ["cursor"])
+    set_up(Library(), AGREED, ["cursor"])
     file = home / ".cursor/mcp.json"
     write(file, file.read_text().replace('"mcp"', '"mcp", "--allow-run"'))
-    assert "mcpServers.sks" in undo().agents[0].steps[0]
+    assert "mcpServers.sks" in do(undo).agents[0].steps[0]
     assert "--allow-run" in file.read_text()
 
 
 def test_undo_copes_with_an_agent_that_was_removed(crowded, home):
-    set_up(Library(), ["gemini"])
+    set_up(Library(), AGREED, ["gemini"])
     shutil.rmtree(home / ".gemini")
-    assert not undo().failed
+    assert not do(undo).failed
     assert not (home / ".gemini").exists()
-    assert undo().agents == []
+    assert do(undo).agents == []
 
 
 @pytest.mark.parametrize(("answer", "is_sent"), [("n", False), ("y", True)])
@@ -289,14 +290,14 @@ def test_removing_a_disabled_skill_removes_its_switch(home):
 def test_an_excepted_skill_is_described_even_where_it_is_not_listed(home, own):
     skill("house-style", "Apply it to all prose", root=own)
     skill("commits", "Apply it to each commit", root=home / ".agents/skills")
-    set_up(Library(), THREE, keep=["house-style", "commits"])
+    set_up(Library(), AGREED, THREE, keep=["house-style", "commits"])
     assert all("Apply it to all prose" in menu(name) for name in THREE)
     assert ["each commit" in menu(name) for name in THREE] == [True, True, False]
 
 
 def test_setup_and_status_name_the_skills_that_an_earlier_release_moved(home):
     moved(skill("pdf", root=home / ".claude/skills").parent)
-    assert "sks adopt --undo" in set_up(Library()).agents[0].steps[0]
+    assert "sks adopt --undo" in set_up(Library(), AGREED).agents[0].steps[0]
     [fault] = statuses()["claude-code"]["faults"]
     sks(*fault["remedy"].split()[1:], "--yes")
     assert (statuses()["claude-code"]["faults"], statuses()["claude-code"]["skills"]) == ([], 1)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import DATA, found, skill, sks, sks_json, tree_of, write
+from support.changing import do
 
 from sks import Library
 from sks.base.errors import SksError
@@ -19,7 +20,7 @@ def line(name, *triggers):
 
 
 def store(name, *triggers, start=None, paths=None, local=False):
-    return import_triggers(Library(start, paths), line(name, *triggers), local=local)
+    return do(import_triggers, Library(start, paths), line(name, *triggers), local=local)
 
 
 def states(start=None):
@@ -105,7 +106,7 @@ def test_new_triggers_replace_stale_ones(local):
     skill("deploy", "Second wording")
     result = store("deploy", "fresh", local=local)
     assert "outdated" not in Path(result.file).read_text()
-    sks("restore", result.trash_id, "--force")
+    sks("restore", *result.trashed, "--force")
     assert "outdated" in Path(result.file).read_text()
 
 
@@ -136,7 +137,7 @@ def test_the_projects_file_is_readable_and_never_names_the_users_skills(own, pro
     skill("deploy", "Ships the app")
     skill("private", root=own)
     text = line("private", "secret") + line("deploy", "veröffentliche die Änderung")
-    assert import_triggers(Library(), text, local=True).unknown == ["private"]
+    assert do(import_triggers, Library(), text, local=True).unknown == ["private"]
     assert store("private", "secret", paths=[own], local=True).unknown == ["private"]
     assert store("private", "x", start=Path.home(), paths=[own], local=True).unknown == ["private"]
     assert PROJECTS_FILE.read_bytes() == (DATA / "stored/triggers" / PROJECTS_FILE).read_bytes()

@@ -1,20 +1,15 @@
 """The command that takes single skills' descriptions out of a listing."""
 
-import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from sks.base.prose import count
 from sks.cli import completion, out
-from sks.cli.options import DryRun, Json, Yes, complete_skill, consent, report
-
-if TYPE_CHECKING:
-    from sks.operations.connect.adopt import Plan
-    from sks.skills.additions import Addition
+from sks.cli.options import Writing, complete_skill
 
 
 def adopt(
+    writing: Writing,
     names: Annotated[
         list[str] | None,
         Argument(metavar="[SKILL]...", help="Names or paths.", autocompletion=complete_skill),
@@ -35,69 +30,26 @@ def adopt(
         ),
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Put adopted skills back as they were.")] = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
     """Have Claude Code list some skills by name alone. `sks setup` shortens the whole listing.
 
     Example: sks adopt pdf xlsx
     """
     from sks.operations.connect import adopt as adopting
-    from sks.operations.connect.adopt import Plan
-
-    def confirm(plan: Plan) -> None:
-        consent(f"{_changes(plan, 'Adopt', 'Relist')}? That {_effect(plan)}.", yes)
+    from sks.storage.plan import carry_out
 
     asked = adopting.Request(names or [], agent, keep or [], undo)
-    result = adopting.adopt(out.library(), asked, show=_preview, confirm=confirm, dry_run=dry_run)
-    if not isinstance(result, Plan):
-        line = f"Finished the interrupted `sks {shlex.join(result.command)}`."
-        report(result.record(), [line], as_json, dry_run=False)
-        return 0
-    lines = _outcome(result)
+    result = carry_out(writing.consent(asked.command()), adopting.adopt, out.library(), asked)
+    for path, reason in (result.left_listed | result.skipped).items():
+        out.notice(f"  {path} stays: {reason}")
+    for warning in result.warnings:
+        out.notice(warning)
+    lines = ["No listing changed."]
+    if result.adopted or result.relisted:
+        lines = [f"{result.summary('Adopted', 'Relisted')}, which {result.effect}."]
+    if result.adopted:
+        lines.append("Their names stay listed. `sks adopt --undo` brings the descriptions back.")
     if keep:
         lines.append(f"Later runs leave {', '.join(keep)} listed too.")
-    report(result.record(), lines, as_json, dry_run)
+    writing.report(result, lines)
     return 1 if result.skipped else 0
-
-
-def _preview(plan: "Plan") -> None:
-    _print_switches("loses the switches of", plan.dropped_switches)
-    _print_switches("gets switches for", plan.new_switches)
-    for move in plan.moving_back:
-        out.notice(f"  {move.target} -> {move.origin}")
-    for path, reason in (plan.left_listed | plan.skipped).items():
-        out.notice(f"  {path} stays: {reason}")
-    for warning in plan.warnings:
-        out.notice(warning)
-
-
-def _print_switches(verb: str, switches: "list[Addition]") -> None:
-    names_by_file: dict[str, list[str]] = {}
-    for switch in switches:
-        names_by_file.setdefault(switch.path, []).append(switch.skill or "")
-    for file, names in names_by_file.items():
-        out.notice(f"  {file} {verb} {', '.join(names)}")
-
-
-def _outcome(plan: "Plan") -> list[str]:
-    if not (plan.adopted or plan.relisted):
-        return ["No listing changed."]
-    lines = [f"{_changes(plan, 'Adopted', 'Relisted')}, which {_effect(plan)}."]
-    if plan.adopted:
-        lines.append("Their names stay listed. `sks adopt --undo` brings the descriptions back.")
-    return lines
-
-
-def _changes(plan: "Plan", adopt_verb: str, relist_verb: str) -> str:
-    adopting = f"{adopt_verb} {count(len(plan.adopted), 'skill')}"
-    relisting = f"{relist_verb} {count(len(plan.relisted), 'skill')}"
-    if plan.adopted and plan.relisted:
-        return f"{adopting} and {relisting.lower()}"
-    return adopting if plan.adopted else relisting
-
-
-def _effect(plan: "Plan") -> str:
-    verb = "costs" if plan.tokens_saved < 0 else "saves"
-    return f"{verb} up to {count(abs(plan.tokens_saved), 'token')} in every conversation"

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sks.base.display import log_line
+from sks.base.places import nearby
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.findings import nearby
-from sks.cli.options import DryRun, Json, Yes, ask, consent, has_terminal, report
+from sks.cli.options import Writing, has_terminal
 
 if TYPE_CHECKING:
     from sks.operations.author.annotate import apply
-    from sks.operations.author.annotate.plan import Change
 
 _ONLY_COUNTED = {
     "has_header": "with a header",
@@ -27,6 +26,7 @@ _ONLY_COUNTED = {
 
 
 def annotate(
+    writing: Writing,
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Scripts, or folders of them.")],
     description: Annotated[
         str, Option("--description", "-d", help="For one script: what it does.")
@@ -35,9 +35,6 @@ def annotate(
         bool, Option("--force", help="Also change scripts that read their own text or are signed.")
     ] = False,
     no_scan: Annotated[bool, Option("--no-scan", help="Leave scan_paths as it is.")] = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
     """Give plain scripts a header where they lie, so that they become skills.
 
@@ -45,24 +42,14 @@ def annotate(
     """
     from sks.operations.author.annotate import apply
 
-    def confirm(changes: list["Change"]) -> None:
-        show = out.notice if as_json else out.say
-        if not (as_json and (yes or dry_run)):
-            for change in changes:
-                for line in change.diff(nearby(change.path)):
-                    show(line)
-        consent(f"Add a header to {count(len(changes), 'script')}?", yes or dry_run)
-
-    def should_scan(unscanned: list[str]) -> bool:
-        question = f"Add {', '.join(map(nearby, unscanned))} to your scan_paths?"
-        return not no_scan and (yes or dry_run or ask(question))
-
-    describe = _ask_description if has_terminal() and not dry_run else None
-    questions = apply.Questions(confirm, should_scan, describe)
-    result = apply.annotate(
-        out.library(), paths, questions, description=description, force=force, dry_run=dry_run
-    )
-    report(result.record(), _summary(result), as_json, dry_run)
+    describe = _ask_description if has_terminal() and not writing.dry_run else None
+    request = apply.Request(paths, description, force, describe, scan=not no_scan)
+    result = apply.annotate(out.library(), request, writing.consent())
+    if (writing.yes or writing.dry_run) and not writing.as_json:  # or else the question had them
+        for change in result.changes:
+            for line in change.diff(nearby(change.path)):
+                out.say(line)
+    writing.report(result, _annotated_lines(result))
     return 1 if any(skipped.kind == "failed" for skipped in result.skipped) else 0
 
 
@@ -71,7 +58,7 @@ def _ask_description(path: str) -> str:
     return sys.stdin.readline().strip()
 
 
-def _summary(result: "apply.Annotated") -> list[str]:
+def _annotated_lines(result: "apply.Annotated") -> list[str]:
     lines = [f"Annotated {count(len(result.changes), 'script')}."]
     if result.changes:
         changed = os.path.commonpath([os.path.realpath(change.path) for change in result.changes])

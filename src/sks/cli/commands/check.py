@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from sks.base.prose import count
 from sks.cli import findings, out
+from sks.cli.options import refuse_unused
 
 Targets = Annotated[
     list[str] | None, Argument(help="Files or folders. Without any, the whole library.")
@@ -28,6 +29,7 @@ def check(
     """
     from sks.operations import check as checks
 
+    _require_one_format(output, as_json)
     report = checks.check(out.library(), paths, strict=strict)
     findings.print_findings(report, "json" if as_json else output, compact=as_json)
     findings.print_totals(report.problems)
@@ -41,6 +43,7 @@ def evaluate(paths: Targets = None, output: Format = "text", as_json: JsonFormat
     """
     from sks.operations import check as checks
 
+    _require_one_format(output, as_json)
     evaluation = checks.evaluate(out.library(), paths)
     report = evaluation.report
     findings.print_findings(report, "json" if as_json else output, compact=as_json)
@@ -48,3 +51,8 @@ def evaluate(paths: Targets = None, output: Format = "text", as_json: JsonFormat
     out.notice(f"Ran {queries} of {count(evaluation.skills, 'skill')}.")
     findings.print_totals(report.problems)
     return 0 if report.passed else 1
+
+
+def _require_one_format(output: str, as_json: bool) -> None:
+    if output == "github":
+        refuse_unused("with --format github", {"--json": as_json})

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from sks.base.errors import UsageError
 from sks.cli import completion, lean_commands, out
 from sks.cli.commands import run
-from sks.cli.options import ForAgent, Json, SkillName, Tags
+from sks.cli.options import ForAgent, Json, SkillName, Tags, refuse_unused
 
 Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
 Semantic = Annotated[bool | None, Option("--semantic/--no-semantic", help="Also go by meaning.")]
@@ -26,7 +26,7 @@ def search(
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> int:
-    """Print the best skills for a query, as JSON.
+    """Search the skills that you have, and print the best as JSON.
 
     Example: sks search extract tables from a pdf
     """
@@ -81,7 +81,9 @@ def list_skills(
 
     Example: sks list --tag git --table
     """
-    if as_json or not table:
+    if as_json:
+        refuse_unused("with --json", {"--table": table})
+    if not table:
         lean_commands.list_skills(tags=tags, as_json=as_json)
         return
     from sks.cli import tables
@@ -117,7 +119,7 @@ def pick(
     if picker.to_run:
         return run.start(picker.to_run.words, None, as_json)
     if skill and as_json:
-        out.emit(skill.record(), compact=True)
+        out.emit(skill, compact=True)
     elif skill and sys.stdout.isatty():
         out.document(skill.record()["path"])
     elif skill:
@@ -153,8 +155,8 @@ def show(
             name, section=section, max_lines=max_lines, file=file, agent=agent, as_json=as_json
         )
         return
-    if agent:
-        raise UsageError("--agent is for your own skills, so it can't go with --remote.")
+    refuse_unused("with --remote", {"--agent": agent, "--path": out.only_paths})
+    lean_commands.require_one_part(section, file)
     from sks.operations.browse.show import Excerpt, SkillView
     from sks.operations.install import preview, sources
 
@@ -181,7 +183,7 @@ def tree(
 
     level = catalog.level(out.library().skills(), path)
     if as_json:
-        out.emit(level.record(), compact=True)
+        out.emit(level, compact=True)
         return
     from rich.tree import Tree
 

@@ -7,8 +7,8 @@ from typer import Argument, Option
 from sks.base.display import one_line
 from sks.base.errors import UsageError
 from sks.cli import out
-from sks.cli.installing import Force, install_options, report_summary
-from sks.cli.options import Agents, DryRun, Json, Local, NoAgents, Yes
+from sks.cli.installing import Force, report_summary
+from sks.cli.options import Agents, Json, Local, NoAgents, Writing, Yes, refuse_unused
 
 if TYPE_CHECKING:
     from sks.skills.source.offer import Offer
@@ -22,7 +22,7 @@ def find(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Search the skills.sh registry, and print the most installed.
+    """Search the public skills.sh registry for skills to add.
 
     Example: sks find react testing
     """
@@ -34,7 +34,7 @@ def find(
     for failure in found.failures:
         out.notice(failure)
     if as_json:
-        out.emit([listing.record() for listing in found.listings], compact=True)
+        out.emit(found.listings, compact=True)
         return
     for listing in found.listings:
         out.say(f"{one_line(listing.title)}  ({listing.installs:,} installs)")
@@ -47,6 +47,7 @@ def find(
 
 
 def add(
+    writing: Writing,
     source: Annotated[
         str | None,
         Argument(help="owner/repo, with /path, @skill or #ref if you like; a git URL; a folder."),
@@ -72,25 +73,25 @@ def add(
     agents: Agents = None,
     no_agents: NoAgents = False,
     force: Force = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
-    """Install skills from a git repository or a folder.
+    """Install new skills from a git repository or a folder.
 
     Example: sks add anthropics/skills --skill pdf
     """
     from sks.operations.install.add import Selection, add_from_list
     from sks.operations.install.add import add as add_source
     from sks.operations.install.choice import offered
+    from sks.operations.install.installer import Options
 
     selection = Selection(names or [], agents or [], local, subdir, as_name, no_agents)
-    options = install_options(yes, dry_run, force)
+    options = Options(writing.consent(), force)
     if as_name is not None and (origin or only_list):
         raise UsageError("--as names one skill, so it goes with neither --from nor --list.")
     if source and not origin and not repositories:
         if only_list:
-            _print_offers(offered(out.library(), source, subdir, selection.names), as_json)
+            unused = {"--local": local, "--agent": agents, "--no-agents": no_agents}
+            refuse_unused("with --list", unused | {"--force": force})
+            _print_offers(offered(out.library(), source, subdir, selection.names), writing.as_json)
             return 0
         summary = add_source(out.library(), source, selection, options)
     elif origin and not source and not only_list:
@@ -100,12 +101,12 @@ def add(
         )
     else:
         raise UsageError("Give a SOURCE, perhaps with --list; or --from FILE, perhaps with --only.")
-    return report_summary(summary, as_json, dry_run)
+    return report_summary(writing, summary)
 
 
 def _print_offers(offers: list["Offer"], as_json: bool) -> None:
     if as_json:
-        out.emit([offer.record() for offer in offers], compact=True)
+        out.emit(offers, compact=True)
         return
     from sks.cli import tables
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from sks.base import places
 from sks.cli import lean_commands, out
-from sks.cli.options import Json
+from sks.cli.options import Json, Writing
 
 if TYPE_CHECKING:
     from sks.operations.settings.layers import Layer
@@ -20,7 +20,7 @@ def sync(
     rebuild: Annotated[bool, Option("--rebuild", help="Read unchanged files too.")] = False,
     as_json: Json = False,
 ) -> int:
-    """Bring the index up to date now.
+    """Update the search index now. A search does that by itself when it must.
 
     Example: sks sync --strict
     """
@@ -28,20 +28,17 @@ def sync(
 
 
 def init(
+    writing: Writing,
     local: Annotated[bool, Option("--local", help="Write it in the working directory.")] = False,
     force: Annotated[bool, Option("--force", "-f", help="Replace an existing file.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Write a config file to start from."""
     from sks.operations.settings import starting
 
-    created = starting.init(os.curdir if local else None, force=force)
-    if created.trashed:
+    created = writing.carry_out(starting.init, os.curdir if local else None, force=force)
+    if created.trashed and not writing.dry_run:
         out.notice(f"The old file is in the trash: `sks restore --force {places.CONFIG_NAME}`.")
-    if as_json:
-        out.emit(created.record(), compact=True)
-    else:
-        out.say(f"Created {created.path}")
+    writing.report(created, [f"Created {created.path}"])
 
 
 def config(as_json: Json = False) -> None:
@@ -50,7 +47,7 @@ def config(as_json: Json = False) -> None:
 
     settings = layers.settings(out.library())
     if as_json:
-        out.emit(settings.record(), compact=True)
+        out.emit(settings, compact=True)
         return
     for layer in settings.layers:
         _print_layer(layer)
@@ -75,6 +72,6 @@ def status(as_json: Json = False) -> None:
 
     found = status_of(out.library())
     if as_json:
-        out.emit(found.record(), compact=True)
+        out.emit(found, compact=True)
     else:
         status_report.show(found)

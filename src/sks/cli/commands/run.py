@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from sks.base.errors import UsageError
 from sks.cli import completion, options, out
-from sks.cli.options import Json, SkillName
+from sks.cli.options import Json, SkillName, refuse_unused
 
 if TYPE_CHECKING:
     from sks.operations.run.prepare import Help
@@ -85,6 +85,8 @@ def ask(
     """
     text = " ".join(request or []).strip()
     if show_history:
+        unused = {"--skill": skill, "--model": model, "--api-base": api_base, "--resume": resume}
+        refuse_unused("with --history", unused | {"--chat": chat, "--auto-approve": auto_approve})
         if text:
             _replay(text, as_json)
         else:
@@ -94,7 +96,7 @@ def ask(
     from sks.operations.ask.conversation import AskOptions
 
     if text == "-":
-        text = chatting.piped_request()
+        text = out.read_input("-").strip()
     if not (text or chat or resume):
         raise UsageError('Say what you want done: sks ask "REQUEST".')
     requests = chatting.typed_requests(text) if chat else [text]
@@ -106,13 +108,13 @@ def _run_captured(words: list[str], timeout: float | None) -> int:
     from sks.operations.run import captured, exit_codes
 
     outcome = captured.run_as_user(words, timeout)
-    out.emit(outcome.record(), compact=True)
+    out.emit(outcome, compact=True)
     return exit_codes.as_a_shell_reports(outcome.exit_code)
 
 
 def _print_help(skill: "Help", as_json: bool) -> None:
     if as_json:
-        out.emit(skill.record(), compact=True)
+        out.emit(skill, compact=True)
         return
     from sks.cli import tables
 
@@ -141,7 +143,7 @@ def _list_history(as_json: bool) -> None:
 
     overviews = history.listing()
     if as_json:
-        out.emit([overview.record() for overview in overviews], compact=True)
+        out.emit(overviews, compact=True)
         return
     from sks.cli import tables
 

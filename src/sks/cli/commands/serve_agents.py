@@ -7,7 +7,10 @@ from typer import Argument, Option
 
 from sks.base.errors import UsageError
 from sks.cli import completion, out
-from sks.cli.options import DryRun, ForAgent, Json, report
+from sks.cli.options import ForAgent, Json, Writing, refuse_unused
+
+_HOST = "127.0.0.1"
+_PORT = 8765
 
 
 def mcp(
@@ -21,8 +24,8 @@ def mcp(
     offline: Annotated[bool, Option("--offline", help="Leave out the registry tools.")] = False,
     allow_run: Annotated[bool, Option("--allow-run", help="Add run_skill.")] = False,
     http: Annotated[bool, Option("--http", help="Serve streamable HTTP, not stdio.")] = False,
-    host: Annotated[str, Option(help="Any but loopback needs a token.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
+    host: Annotated[str, Option(help="Any but loopback needs a token.")] = _HOST,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = _PORT,
     token: Annotated[
         str | None, Option(envvar="SKS_MCP_TOKEN", help="The bearer token that clients must send.")
     ] = None,
@@ -45,7 +48,12 @@ def mcp(
     from sks.mcp.server import SkillServer
     from sks.operations.connect import server_policy
 
-    os.environ.pop("SKS_MCP_TOKEN", None)  # the skills that it runs have no need of it
+    inherited = os.environ.pop("SKS_MCP_TOKEN", None)  # the skills that it runs have no need of it
+    if not http:
+        unused = {"--host": host != _HOST, "--port": port != _PORT, "--allow-host": allow_host}
+        refuse_unused("without --http", unused | {"--token": token and token != inherited})
+    if read_only:
+        refuse_unused("with --read-only", {"--allow-write": allow_write})
     switches = server_policy.Switches(read_only, offline, allow_run, allow_write, allow_servers)
     address = server_policy.Address(host, port, token, allow_host or []) if http else None
     paths = out.only_paths or None
@@ -62,6 +70,7 @@ def mcp(
 
 
 def connect(
+    writing: Writing,
     agent: Annotated[
         str,
         Argument(
@@ -77,28 +86,25 @@ def connect(
         bool, Option("--skill", help="Install a skill that teaches sks search instead.")
     ] = False,
     hook: Annotated[bool, Option("--hook", help="Install the hook instead.")] = False,
-    dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Register the MCP server with an agent.
 
     Example: sks connect claude-code --global
     """
+    from sks import agents
     from sks.operations.connect import bridge_skill, hook_entry, mcp_entry
 
     if skill and hook:
         raise UsageError("Pass either --skill or --hook.")
+    way = hook_entry if hook else mcp_entry
     if skill:
-        operation = bridge_skill.remove if remove else bridge_skill.add
-    elif hook:
-        operation = hook_entry.remove if remove else hook_entry.add
-    else:
-        operation = mcp_entry.remove if remove else mcp_entry.add
-    change = operation(agent, None if user else out.library().project, dry_run)
+        way = bridge_skill
+    project = None if user else out.library().project
+    change = writing.carry_out(way.remove if remove else way.add, agents.named(agent), project)
     done = "Removed sks from" if remove else "Added sks to"
     lines = [f"{done} {path}" for path in change.paths] or [f"Nothing to change in {change.path}"]
-    report(change.record(), [*lines, *change.steps], as_json, dry_run)
-    if dry_run and change.pasteable and not as_json:
+    writing.report(change, [*lines, *change.steps])
+    if writing.dry_run and change.pasteable and not writing.as_json:
         out.document(change.pasteable)
 
 

@@ -1,7 +1,6 @@
 """`sks servers`: the list of the user's other MCP servers."""
 
 import re
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,14 +8,12 @@ from typer import Argument, Option
 
 from sks.base.errors import UsageError
 from sks.cli import out
-from sks.cli.options import DryRun, Json, Yes, report
+from sks.cli.options import Json, Writing
 
 if TYPE_CHECKING:
     from sks.operations.gateway.manage import Fields, Listed
     from sks.operations.gateway.probe import Probed
 
-_MAX_PIPED_BYTES = 1 << 20
-_MAX_FILE_BYTES = 64 << 20  # an agent's settings may also hold its history
 
 app = typer.Typer(help="Keep the MCP servers that are loaded on demand.", no_args_is_help=True)
 
@@ -35,6 +32,7 @@ Folder = Annotated[str | None, Option("--cwd", metavar="DIR", help="Where to sta
 
 @app.command()
 def add(
+    writing: Writing,
     name: Annotated[str | None, Argument(help="The server's name.")] = None,
     command: Command = None,
     url: Url = None,
@@ -46,9 +44,6 @@ def add(
         str | None,
         Option("--from", metavar="FILE", help="Import another tool's settings; - is stdin."),
     ] = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
     """Add a server.
 
@@ -56,13 +51,17 @@ def add(
     """
     from sks.operations.gateway import manage
 
+    fields = _fields(command, url, description, env, headers, cwd)
+    if origin and fields != manage.Fields():
+        raise UsageError(
+            "--from takes each server as the file has it. Give it no more than a name."
+        )
     if origin:
-        added = manage.import_from(_text_at(origin), origin, name, dry_run)
+        added = writing.carry_out(manage.import_from, out.read_input(origin), origin, name)
     else:
-        fields = _fields(command, url, description, env, headers, cwd)
-        added = manage.add(name or "", fields, dry_run)
-    report(added.record(), [f"Added {server}." for server in added.names], as_json, dry_run)
-    if not as_json:
+        added = writing.carry_out(manage.add, name or "", fields)
+    writing.report(added, [f"Added {server}." for server in added.names])
+    if not writing.as_json:
         for reason in added.refused.values():
             out.notice(f"Not added: {reason}")
     return 1 if added.refused else 0
@@ -75,7 +74,7 @@ def list_servers(as_json: Json = False) -> None:
 
     servers = manage.listing()
     if as_json:
-        out.emit([server.record() for server in servers], compact=True)
+        out.emit(servers, compact=True)
         return
     from sks.cli import tables
 
@@ -84,6 +83,7 @@ def list_servers(as_json: Json = False) -> None:
 
 @app.command()
 def edit(
+    writing: Writing,
     name: Annotated[str | None, Argument(help="The server's name.")] = None,
     command: Command = None,
     url: Url = None,
@@ -91,40 +91,48 @@ def edit(
     env: Env = None,
     headers: Headers = None,
     cwd: Folder = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Change a server or, with no options, open the file. An empty value removes a key."""
     from sks.operations.gateway import manage
 
     fields = _fields(command, url, description, env, headers, cwd)
-    if name and fields != manage.Fields():
-        edited = manage.edit(name, fields, dry_run)
+    if fields == manage.Fields():
+        edited = manage.edit_by_hand(writing.consent(), name)
+    elif name:
+        edited = writing.carry_out(manage.edit, name, fields)
     else:
-        edited = manage.edit_by_hand(name, dry_run)
-    report(edited.record(), [f"Edited {edited.name or edited.path}"], as_json, dry_run)
+        raise UsageError("Name the server that these options are for.")
+    writing.report(edited, [f"Edited {edited.name or edited.path}"])
 
 
 @app.command()
-def enable(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
+def enable(
+    writing: Writing,
+    name: Name,
+) -> None:
     """Let models load a server again."""
-    _switch(name, True, dry_run, as_json)
+    _switch(writing, name, enabled=True)
 
 
 @app.command()
-def disable(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
+def disable(
+    writing: Writing,
+    name: Name,
+) -> None:
     """Keep a server in the list, but let no model load it."""
-    _switch(name, False, dry_run, as_json)
+    _switch(writing, name, enabled=False)
 
 
 @app.command("rm")
-def remove(name: Name, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
+def remove(
+    writing: Writing,
+    name: Name,
+) -> None:
     """Remove a server. The list as it was goes to the trash."""
     from sks.operations.gateway import manage
 
-    removed = manage.remove(name, dry_run)
-    report(removed.record(), [f"Removed {name}."], as_json, dry_run)
+    removed = writing.carry_out(manage.remove, name)
+    writing.report(removed, [f"Removed {name}."])
 
 
 @app.command()
@@ -139,19 +147,19 @@ def test(
 
     results = asyncio.run(probe(names or []))
     if as_json:
-        out.emit([result.record() for result in results], compact=True)
+        out.emit(results, compact=True)
     else:
         for result in results:
             out.say(_verdict(result))
     return 0 if all(result.ok for result in results) else 1
 
 
-def _switch(name: str, enabled: bool, dry_run: bool, as_json: bool) -> None:
+def _switch(writing: Writing, name: str, enabled: bool) -> None:
     from sks.operations.gateway import manage
 
-    switched = manage.switch(name, enabled, dry_run)
+    switched = writing.carry_out(manage.switch, name, enabled)
     state = "enabled" if switched.enabled else "disabled"
-    report(switched.record(), [f"{name} is {state}."], as_json, dry_run)
+    writing.report(switched, [f"{name} is {state}."])
 
 
 def _row(server: "Listed") -> list[str]:
@@ -163,15 +171,6 @@ def _verdict(result: "Probed") -> str:
         return f"{result.name}: failed: {result.error}"
     tools = ", ".join(result.tools) or "no tools"
     return f"{result.name}: ok, with {tools}"
-
-
-def _text_at(origin: str) -> str:
-    """Return the text of a file or, for `-`, of standard input."""
-    from sks.base import textfile
-
-    if origin == "-":
-        return textfile.decode(sys.stdin.buffer.read(_MAX_PIPED_BYTES))
-    return textfile.read(origin, _MAX_FILE_BYTES)
 
 
 def _fields(

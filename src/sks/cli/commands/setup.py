@@ -6,24 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sks.base.errors import UsageError
 from sks.base.prose import count
 from sks.cli import completion, out
 from sks.cli.commands import triggers
-from sks.cli.options import DryRun, Json, Yes, ask, complete_skill, consent, report
+from sks.cli.options import (
+    Writing,
+    ask,
+    complete_skill,
+    refuse_unused,
+)
 
 if TYPE_CHECKING:
-    from sks.operations.setup.result import Outcome, Setup
-
-_PARTS = {
-    "server": "the MCP server",
-    "hook": "the hook",
-    "skill": "a skill that teaches it to search",
-    "budget": "a budget for the descriptions in its listing",
-}
+    from sks.operations.setup.result import Setup
 
 
 def setup(
+    writing: Writing,
     names: Annotated[
         list[str] | None,
         Argument(
@@ -42,9 +40,6 @@ def setup(
         ),
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Remove what setup added.")] = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
     """Show your agents every skill's name, at the least cost in context.
 
@@ -53,55 +48,16 @@ def setup(
     from sks.operations.setup import apply
     from sks.operations.setup import undo as undoing
 
-    def confirm(plan: "Setup") -> None:
-        if not yes:
-            for line in _lines(plan, is_done=False):
-                out.notice(line)
-        consent("Make these changes?", yes)
-
-    if undo and keep:
-        raise UsageError("--except can't be used with --undo.")
     if undo:
-        result = undoing.undo(names or [], confirm=confirm, dry_run=dry_run)
+        refuse_unused("with --undo", {"--except": keep})
+        result = writing.carry_out(undoing.undo, names or [])
     else:
-        result = apply.set_up(
-            out.library(), names or [], keep=keep or [], confirm=confirm, dry_run=dry_run
-        )
-    lines = [*_lines(result, is_done=not dry_run), *_closing(result)]
-    report(result.record(), lines, as_json, dry_run)
-    if result.changed and not (yes or as_json or dry_run):
+        result = apply.set_up(out.library(), writing.consent(), names or [], keep or [])
+    lines = list(result.describe(is_done=not writing.dry_run)) or ["Nothing to undo."]
+    writing.report(result, [*lines, *_closing(result)])
+    if result.changed and writing == Writing():  # a person has just been asked
         _offer_triggers(result.lacking_triggers)
     return 1 if result.failed else 0
-
-
-def _lines(result: "Setup", is_done: bool) -> Iterator[str]:
-    if not result.agents:
-        yield "Nothing to undo."
-    for outcome in result.agents:
-        yield outcome.agent.title
-        for line in _changes(outcome, is_done):
-            yield f"  {line}"
-
-
-def _changes(outcome: "Outcome", is_done: bool) -> Iterator[str]:
-    if outcome.error:
-        yield f"Failed: {outcome.error}"
-        return
-    for part in outcome.added:
-        yield f"Set up {_PARTS[part]}"
-    for part in outcome.removed:
-        yield f"{'Removed' if is_done else 'Remove'} {_PARTS[part]}"
-    if outcome.listed_again:
-        yield f"Put {count(len(outcome.listed_again), 'skill')} back in its listing"
-    if not outcome.paths:
-        yield "Nothing to change"
-    if outcome.keeps_listing:
-        yield f"It keeps its own listing, as {outcome.keeps_listing}"
-    if outcome.paths and outcome.tokens_saved:
-        change = "fewer" if outcome.tokens_saved > 0 else "more"
-        yield f"In all, about {abs(outcome.tokens_saved):,} {change} tokens in each conversation"
-    for path in outcome.paths:
-        yield f"File: {path}"
 
 
 def _closing(result: "Setup") -> Iterator[str]:
@@ -118,7 +74,7 @@ def _closing(result: "Setup") -> Iterator[str]:
 def _offer_triggers(lacking: int) -> None:
     what = f"the name, description and start of the body of {count(lacking, 'skill')}"
     if lacking and _has_claude_code() and ask(f"Run it now, and send {what} to Claude Code?"):
-        triggers.generate(agent="claude-code", yes=True)
+        triggers.generate(Writing(yes=True), agent="claude-code")
 
 
 def _has_claude_code() -> bool:

@@ -1,18 +1,16 @@
 """`sks triggers`: the example requests by which skills are found."""
 
-import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from sks.base.errors import SksError
 from sks.base.prose import count
 from sks.cli import out
-from sks.cli.options import DryRun, Json, SkillName, Yes, complete_skill, consent, report
+from sks.cli.options import Json, SkillName, Writing, complete_skill
 
 if TYPE_CHECKING:
-    from sks.operations.triggers.clear import Cleared
     from sks.operations.triggers.generate import Generated
 
 app = typer.Typer(
@@ -35,12 +33,10 @@ Text = Annotated[list[str], Argument(metavar="TEXT", help="The request, as you w
 
 @app.command()
 def add(
+    writing: Writing,
     name: SkillName,
     words: Text,
     local: Local = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Teach a skill one request. It holds however the description changes.
 
@@ -50,31 +46,30 @@ def add(
 
     library = out.library()
     skill = teach.skill_named(library, name)
-    result = teach.add(library, skill, " ".join(words), local=local, dry_run=dry_run)
+    result = writing.carry_out(teach.add, library, skill, " ".join(words), local=local)
     line = f"Added it to {result.files[0]}" if result.files else f"{result.name} has it already."
-    report(result.record(), [line], as_json, dry_run)
+    writing.report(result, [line])
 
 
 @app.command()
 def remove(
+    writing: Writing,
     name: SkillName,
     words: Text,
     local: Local = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Take one stored trigger from a skill."""
     from sks.operations.triggers import teach
 
     library = out.library()
     skill = teach.skill_named(library, name)
-    result = teach.remove(library, skill, " ".join(words), local=local, dry_run=dry_run)
-    report(result.record(), [f"Removed it from {file}" for file in result.files], as_json, dry_run)
+    result = writing.carry_out(teach.remove, library, skill, " ".join(words), local=local)
+    writing.report(result, [f"Removed it from {file}" for file in result.files])
 
 
 @app.command()
 def generate(
+    writing: Writing,
     names: Skills = None,
     agent: Annotated[
         str | None,
@@ -84,9 +79,6 @@ def generate(
     api_base: Annotated[str | None, Option(metavar="URL", help="Or set OPENAI_BASE_URL.")] = None,
     force: Annotated[bool, Option("--force", help="Also for skills that have triggers.")] = False,
     local: Local = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
     """Have a model write triggers for the enabled skills that have none.
 
@@ -94,35 +86,22 @@ def generate(
     """
     from sks.operations.triggers import generate as operation
 
-    def confirm(plan: "Generated") -> None:
-        if yes:
-            out.notice(f"Sending {_what_goes_where(plan)}.")
-        consent(f"Send {_what_goes_where(plan)}?", yes)
-
-    result = operation.generate(
-        out.library(),
-        names or [],
-        operation.Options(local=local, force=force, agent=agent, model=model, api_base=api_base),
-        confirm=confirm,
-        progress=lambda done, total: out.notice(f"Saved {done:,} of {total:,}."),
-        dry_run=dry_run,
-    )
+    options = operation.Options(local, force, agent, model, api_base)
+    result = operation.generate(out.library(), names or [], options, writing.consent())
     for skill in result.skipped:
         out.notice(f"Skipped {skill.name}: {skill.reason}")
     for skill in result.failed:
         out.notice(f"No triggers for {skill.name}: {skill.reason}")
-    lines = [_outcome(result, dry_run), *_way_back(result.trash_id)]
-    report(result.record(), lines, as_json, dry_run)
+    lines = [_outcome(result, writing.dry_run), *_way_back(result.trashed)]
+    writing.report(result, lines)
     return 1 if result.failed else 0
 
 
 @app.command("import")
 def import_triggers(
+    writing: Writing,
     file: Annotated[str, Argument(metavar="FILE", help="JSON Lines; - is standard input.")],
     local: Local = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> int:
     """Store triggers from lines of JSON, each with a name and a list of triggers.
 
@@ -130,15 +109,15 @@ def import_triggers(
     """
     from sks.operations.triggers import transfer
 
-    text = _text_at(file, transfer.MAX_IMPORT_BYTES)
-    result = transfer.import_triggers(out.library(), text, local=local, dry_run=dry_run)
+    text = out.read_input(file)
+    result = writing.carry_out(transfer.import_triggers, out.library(), text, local=local)
     for bad in result.bad_lines:
         out.notice(f"Skipped line {bad.line}: {bad.cause}")
     place = "among the project's own skills" if local else "in the library"
     for name in result.unknown:
         out.notice(f"Skipped {name[:200]!r}: There is no such skill {place}.")
-    outcome = f"Imported triggers for {count(len(result.names), 'skill')} into {result.file}"
-    report(result.record(), [outcome, *_way_back(result.trash_id)], as_json, dry_run)
+    outcome = f"Imported triggers for {count(len(result.imported), 'skill')} into {result.file}"
+    writing.report(result, [outcome, *_way_back(result.trashed)])
     return 1 if result.bad_lines else 0
 
 
@@ -149,10 +128,10 @@ def export(names: Skills = None, local: Local = False, as_json: Json = False) ->
 
     lines = transfer.export_triggers(out.library(), names or [], local)
     if as_json:
-        out.emit([line.record() for line in lines], compact=True)
+        out.emit(lines, compact=True)
         return
     for line in lines:
-        out.emit(line.record(), compact=True)
+        out.emit(line, compact=True)
 
 
 @app.command("list")
@@ -165,7 +144,7 @@ def list_triggers(names: Skills = None, local: Local = False, as_json: Json = Fa
 
     skills = listing.list_triggers(out.library(), names or [], local)
     if as_json:
-        out.emit([skill.record() for skill in skills], compact=True)
+        out.emit(skills, compact=True)
         return
     from sks.cli import tables
 
@@ -181,58 +160,25 @@ def list_triggers(names: Skills = None, local: Local = False, as_json: Json = Fa
 
 @app.command()
 def clear(
+    writing: Writing,
     names: Skills = None,
     local: Local = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Remove stored triggers. The file as it was goes to the trash."""
     from sks.operations.triggers import clear as operation
 
-    result = operation.clear(
-        out.library(),
-        names or [],
-        confirm=lambda plan: consent(f"Remove {_what_is_cleared(plan)}?", yes),
-        local=local,
-        dry_run=dry_run,
-    )
-    lines = [f"Removed {_what_is_cleared(result)}" if result.names else "Nothing to remove."]
-    report(result.record(), [*lines, *_way_back(*result.trash_ids)], as_json, dry_run)
-
-
-def _what_goes_where(plan: "Generated") -> str:
-    skills = count(len(plan.names), "skill")
-    return f"the name, description and start of the body of {skills} to {plan.destination}"
+    result = writing.carry_out(operation.clear, out.library(), names or [], local=local)
+    lines = [f"Removed {result.describe()}" if result.cleared else "Nothing to remove."]
+    writing.report(result, [*lines, *_way_back(result.trashed)])
 
 
 def _outcome(result: "Generated", dry_run: bool) -> str:
     if result.destination is None:
         return "No skill needs triggers."
     if dry_run:
-        return f"Would send {_what_goes_where(result)}."
-    return f"Wrote triggers for {count(len(result.names), 'skill')} into {result.file}"
+        return f"Would send {result.describe()}."
+    return f"Wrote triggers for {count(len(result.generated), 'skill')} into {result.file}"
 
 
-def _what_is_cleared(plan: "Cleared") -> str:
-    return f"the triggers of {count(len(plan.names), 'skill')} from {' and '.join(plan.files)}"
-
-
-def _way_back(*trash_ids: str | None) -> list[str]:
-    return [
-        f"`sks restore {trash_id} --force` brings back the file as it was."
-        for trash_id in trash_ids
-        if trash_id
-    ]
-
-
-def _text_at(file: str, limit: int) -> str:
-    """Return the text of a file or, for `-`, of standard input."""
-    from sks.base import textfile
-
-    if file != "-":
-        return textfile.read(file, limit)
-    data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
-    if len(data) > limit:
-        raise SksError(f"Standard input has over {limit:,} bytes, which is the limit.", "too_large")
-    return textfile.decode(data)
+def _way_back(trash_ids: Sequence[str]) -> list[str]:
+    return [f"`sks restore {id_} --force` brings back the file as it was." for id_ in trash_ids]

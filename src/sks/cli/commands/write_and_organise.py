@@ -1,26 +1,20 @@
 """Commands that write and organise the user's own skills."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from sks.cli import completion, out
 from sks.cli.options import (
     Agents,
-    DryRun,
-    Json,
     Local,
     NoAgents,
     SkillName,
-    Yes,
+    Writing,
     complete_skill,
-    consent,
-    report,
+    refuse_unused,
 )
-
-if TYPE_CHECKING:
-    from sks.storage.writing import Resumed
 
 SkillNames = Annotated[
     list[str], Argument(metavar="SKILL...", help="Names or paths.", autocompletion=complete_skill)
@@ -28,6 +22,7 @@ SkillNames = Annotated[
 
 
 def new(
+    writing: Writing,
     name: Annotated[
         str, Argument(metavar="[CATEGORY/]NAME", help="With --from it may be left out.")
     ] = "",
@@ -50,9 +45,6 @@ def new(
     local: Local = False,
     agents: Agents = None,
     no_agents: NoAgents = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Make a SKILL.md, or a script with a header.
 
@@ -60,29 +52,40 @@ def new(
     """
     from sks.operations.author.create import create
     from sks.operations.author.draft import Draft
-    from sks.operations.author.marks import split_tags
+    from sks.operations.author.tags import split_tags
+    from sks.storage.plan import carry_out
 
     wanted = {"scripts": scripts, "references": references, "assets": assets}
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
     draft = Draft(name, description, split_tags(tags or []), language, origin, folders=folders)
-    created = create(
-        out.library(), draft, local=local, agents=agents or [], no_agents=no_agents, dry_run=dry_run
+    created = carry_out(
+        writing.consent(["new", name or str(origin)]),
+        create,
+        out.library(),
+        draft,
+        local=local,
+        agents=agents or [],
+        no_agents=no_agents,
     )
     lines = [f"Created {created.path}", *(f"Linked {link}" for link in created.links)]
-    report(created.record(), lines, as_json, dry_run)
+    writing.report(created, lines)
 
 
-def edit(name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
+def edit(
+    writing: Writing,
+    name: SkillName,
+) -> None:
     """Open a skill in $VISUAL or $EDITOR, then check its header."""
     from sks.operations.author.edit import edit as edit_skill
 
-    edited = edit_skill(out.library(), name, dry_run)
+    edited = edit_skill(out.library(), name, writing.dry_run)
     for problem in edited.problems:
         out.notice(str(problem))
-    report(edited.record(), [f"Edited {edited.path}"], as_json, dry_run)
+    writing.report(edited, [f"Edited {edited.path}"])
 
 
 def tag(
+    writing: Writing,
     name: SkillName,
     add: Annotated[
         list[str] | None, Option(metavar="TAG", help="Repeatable.", autocompletion=completion.tags)
@@ -91,39 +94,38 @@ def tag(
         list[str] | None,
         Option(metavar="TAG", help="Repeatable.", autocompletion=completion.own_tags),
     ] = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Add or remove a skill's tags.
 
     Example: sks tag git_log --add history --remove vcs
     """
-    from sks.operations.author import marks
+    from sks.operations.author.tags import retag
 
-    retagged = marks.retag(out.library(), name, add or [], remove or [], dry_run)
+    retagged = writing.carry_out(retag, out.library(), name, add or [], remove or [])
     tags = ", ".join(retagged.tags) or "no tags"
-    report(retagged.record(), [f"{retagged.name}: {tags}"], as_json, dry_run)
+    writing.report(retagged, [f"{retagged.name}: {tags}"])
 
 
 def enable(
-    names: SkillNames, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+    writing: Writing,
+    names: SkillNames,
 ) -> int:
     """Let agents find disabled skills again."""
-    return _switch(names, disabled=False, dry_run=dry_run, as_json=as_json)
+    return _switch(writing, names, disabled=False)
 
 
 def disable(
-    names: SkillNames, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+    writing: Writing,
+    names: SkillNames,
 ) -> int:
     """Hide skills from agents, with disable-model-invocation and the agents' own switches."""
-    return _switch(names, disabled=True, dry_run=dry_run, as_json=as_json)
+    return _switch(writing, names, disabled=True)
 
 
-def _switch(names: list[str], disabled: bool, dry_run: bool, as_json: bool) -> int:
-    from sks.operations import disabling
+def _switch(writing: Writing, names: list[str], disabled: bool) -> int:
+    from sks.operations.author.disabling import set_disabled
 
-    results = disabling.switch(out.library(), names, disabled, dry_run)
+    results = writing.carry_out(set_disabled, out.library(), names, disabled)
     lines = []
     for result in results:
         for warning in result.warnings:
@@ -133,19 +135,16 @@ def _switch(names: list[str], disabled: bool, dry_run: bool, as_json: bool) -> i
             since = "still"
         lines.append(f"{result.name} is {since} {'disabled' if result.disabled else 'enabled'}.")
         lines += [f"  Changed {file}" for file in result.settings]
-    records = [result.record() for result in results]
-    report(records[0] if len(names) == 1 else {"skills": records}, lines, as_json, dry_run)
+    writing.report(results[0] if len(names) == 1 else {"skills": results}, lines)
     return 0 if all(result.disabled == disabled for result in results) else 1
 
 
 def link(
+    writing: Writing,
     folder: Annotated[str, Argument(help="A skill's folder, or a folder of skills.")],
     local: Local = False,
     agents: Agents = None,
     no_agents: NoAgents = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Link each skill in a folder, so that edits there show at once.
 
@@ -153,43 +152,35 @@ def link(
     """
     from sks.operations.author.link import link as link_folder
 
-    linked = link_folder(
-        out.library(),
-        folder,
-        local=local,
-        agents=agents or [],
-        no_agents=no_agents,
-        dry_run=dry_run,
+    linked = writing.carry_out(
+        link_folder, out.library(), folder, local=local, agents=agents or [], no_agents=no_agents
     )
     lines = []
     for skill in linked.skills:
         label = "Linked" if skill.new else "Already linked:"
         lines.append(f"{label} {skill.link} -> {skill.target}")
     lines += [f"Linked {link}" for link in linked.in_agents]
-    report(linked.record(), lines, as_json, dry_run)
+    writing.report(linked, lines)
 
 
 def remove(
-    name: SkillName, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+    writing: Writing,
+    name: SkillName,
 ) -> None:
     """Move a skill to the trash. Of a link, only the link."""
-    from sks.operations.author.remove import Removal, remove_named
+    from sks.operations.author.remove import remove_named
+    from sks.storage.plan import carry_out
 
-    def confirm(planned: Removal) -> None:
-        consent(f"Move {planned.describe()} to the trash?", yes)
-
-    result = remove_named(out.library(), name, confirm, dry_run)
-    if not isinstance(result, Removal):
-        _report_resumed(result, as_json)
-        return
+    result = carry_out(writing.consent(["rm", name]), remove_named, out.library(), name)
     lines = [
         f"Trashed {result.describe()}.",
         f"`sks restore {shlex.quote(result.name)}` brings it back.",
     ]
-    report(result.record(), lines, as_json, dry_run)
+    writing.report(result, lines)
 
 
 def restore(
+    writing: Writing,
     name: Annotated[
         str | None,
         Argument(
@@ -197,22 +188,19 @@ def restore(
         ),
     ] = None,
     force: Annotated[bool, Option("--force", help="Trash what has taken its place.")] = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    as_json: Json = False,
 ) -> None:
     """Bring a skill back from the trash."""
-    from sks.operations.author.restore import Restored
     from sks.operations.author.restore import restore as restore_skill
+    from sks.storage.plan import carry_out
 
     if not name:
-        _print_trash(as_json)
+        refuse_unused("without a skill to restore", {"--force": force})
+        _print_trash(writing.as_json)
         return
-    result = restore_skill(name, out.notice, force, dry_run)
-    if isinstance(result, Restored):
-        report(result.record(), [f"Restored {result.path}"], as_json, dry_run)
-    else:
-        _report_resumed(result, as_json)
+    result = carry_out(
+        writing.consent(["restore", name]), restore_skill, out.library(), name, force
+    )
+    writing.report(result, [f"Restored {result.paths[0]}"])
 
 
 def _print_trash(as_json: bool) -> None:
@@ -220,14 +208,9 @@ def _print_trash(as_json: bool) -> None:
 
     skills = list_trash(out.notice)
     if as_json:
-        out.emit([skill.record() for skill in skills], compact=True)
+        out.emit(skills, compact=True)
         return
     from sks.cli import tables
 
     rows = [(skill.name, skill.removed, skill.path, skill.id) for skill in skills]
     tables.show(["Name", "Removed", "Was at", "Id"], rows)
-
-
-def _report_resumed(resumed: "Resumed", as_json: bool) -> None:
-    line = f"Finished the interrupted `sks {shlex.join(resumed.command)}`."
-    report(resumed.record(), [line], as_json, dry_run=False)

@@ -30,9 +30,7 @@ class Text:
     """The next piece of the model's answer."""
 
     text: str
-
-    def record(self) -> dict[str, object]:
-        return {"event": "text", "text": self.text}
+    event: str = "text"
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,7 @@ class ToolCall:
     id: str
     name: str
     arguments: dict[str, Any]
-
-    def record(self) -> dict[str, object]:
-        return {"event": "tool_call", "id": self.id, "name": self.name, "arguments": self.arguments}
+    event: str = "tool_call"
 
 
 @dataclass(frozen=True)
@@ -56,15 +52,7 @@ class ToolResult:
     content: str
     failure: str | None = None
     """Why the tool gave no answer, if the call was invalid, was denied or could not be made."""
-
-    def record(self) -> dict[str, object]:
-        return {
-            "event": "tool_result",
-            "id": self.id,
-            "name": self.name,
-            "content": self.content,
-            "failure": self.failure,
-        }
+    event: str = "tool_result"
 
 
 @dataclass(frozen=True)
@@ -72,9 +60,7 @@ class Notice:
     """Something that the user should know, but that stops nothing."""
 
     message: str
-
-    def record(self) -> dict[str, object]:
-        return {"event": "notice", "message": self.message}
+    event: str = "notice"
 
 
 @dataclass(frozen=True)
@@ -82,9 +68,7 @@ class End:
     """The request has been answered. A stream that fails raises `SksError` instead."""
 
     conversation: str
-
-    def record(self) -> dict[str, object]:
-        return {"event": "end", "conversation": self.conversation}
+    event: str = "end"
 
 
 Event = SkillChosen | Text | ToolCall | ToolResult | Notice | End

@@ -37,9 +37,6 @@ class Overview(NamedTuple):
     skill: str | None
     request: str | None
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 class Transcript:
     """The messages of one conversation, which are saved as they are added."""

@@ -10,6 +10,7 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from sks.base.errors import SksError, UsageError
+from sks.base.prose import some_of
 from sks.formats.tool_limits import MAX_TOOLS
 from sks.formats.tool_names import unique_name
 from sks.formats.tool_schema import Tool
@@ -119,7 +120,7 @@ class Toolbox:
         if names and names != self._left_out:
             self._notify(
                 f"Endpoints take {MAX_TOOLS} tools, so the model reaches {len(names)} more "
-                f"through mcp_call only: {_some_of(names)}."
+                f"through mcp_call only: {some_of(names, _MAX_NAMED)}."
             )
         self._left_out = names
 
@@ -170,7 +171,7 @@ class Toolbox:
         if left_out := scripts[_MAX_SCRIPTS:]:
             self._notify(
                 f"The first {_MAX_SCRIPTS} scripts are tools, so the model reaches "
-                f"{len(left_out)} more through bash only: {_some_of(left_out)}."
+                f"{len(left_out)} more through bash only: {some_of(left_out, _MAX_NAMED)}."
             )
         owner = owning_project(skill, self._project)
         for script in scripts[:_MAX_SCRIPTS]:
@@ -190,11 +191,6 @@ class Toolbox:
             return await self._run(words + (args or []))
 
         return run
-
-
-def _some_of(names: list[str]) -> str:
-    shown = ", ".join(names[:_MAX_NAMED])
-    return f"{shown}, …" if len(names) > _MAX_NAMED else shown
 
 
 def _as_text(result: str | BaseModel) -> str:

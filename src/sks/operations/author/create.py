@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sks.base import files, textfile
+from sks.base import textfile
 from sks.base.errors import SksError, UsageError
 from sks.library import Library, lookup
-from sks.operations.author import marks, new_markdown, new_script
+from sks.operations.author import new_markdown, new_script, tags
 from sks.operations.author.draft import Draft, MainFile
 from sks.skills import header
-from sks.storage import receipts, writing
+from sks.skills.skill import is_markdown
+from sks.storage import receipts
+from sks.storage.plan import Plan
 from sks.storage.set_up_agents import SetUpAgents
 from sks.storage.shelf import Shelf
 
@@ -24,18 +26,15 @@ class Created(NamedTuple):
     categories: list[str]
     links: list[str]
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 def create(
+    plan: Plan,
     library: Library,
     draft: Draft,
     *,
     local: bool = False,
     agents: Sequence[str] = (),
     no_agents: bool = False,
-    dry_run: bool = False,
 ) -> Created:
     """Make a skill in the user's own folder or, if `local`, in the project's.
 
@@ -44,32 +43,30 @@ def create(
     shelf = Shelf.of(library.project, local)
     if draft.is_script and (agents or draft.folders):
         raise UsageError("Only a SKILL.md can have folders of its own, or be given to an agent.")
+    if draft.language and draft.origin and is_markdown(draft.origin):
+        raise UsageError("--lang makes a script, so it can't go with a Markdown file.")
     main = _compose(library, draft)
     if draft.is_script:
-        target = shelf.place_for_new(*draft.categories, main.file_name)
-        path = target
+        path = target = shelf.place_for_new(*draft.categories, main.file_name)
     else:
         target = shelf.place_for_new(*draft.categories, main.skill_name)
         path = os.path.join(target, main.file_name)
     found = _indexable_header(library, main.data, path)
+    _require_free(library, shelf, main.skill_name, target)
     set_up = SetUpAgents(shelf, library.notify, no_agents or draft.is_script)
+    links = shelf.missing_links(set_up.for_skill(target, list(agents), found.disabled), target)
 
-    with writing.exclusively(dry_run):
-        _require_free(library, shelf, main.skill_name, target)
-        links = shelf.agent_links(set_up.for_skill(target, list(agents), found.disabled), target)
-        created = Created(main.skill_name, path, draft.categories, links)
-        if dry_run:
-            return created
-        receipts.keep(target, None)  # one from a skill deleted by hand would claim the new one
-        if draft.is_script:
-            files.write(path, main.data, _mode(draft.origin, 0o755))
-        else:
-            _write_folder(shelf, created, main, draft)
-    return created
+    receipts.drop(plan, target)  # one from a skill that was deleted by hand would claim the new one
+    plan.create(path, main.data, _mode(draft.origin, 0o755 if draft.is_script else None))
+    for folder in draft.folders:
+        plan.make_folder(os.path.join(target, folder))
+    for link in links:
+        shelf.link(plan, link, target)
+    return Created(main.skill_name, path, draft.categories, links)
 
 
 def _compose(library: Library, draft: Draft) -> MainFile:
-    draft = replace(draft, tags=marks.new_tags(library, own=[], wanted=draft.tags))
+    draft = replace(draft, tags=tags.new_tags(library, own=[], wanted=draft.tags))
     original = None
     if draft.origin:
         original = textfile.read_bytes(draft.origin, library.config().max_file_size)
@@ -94,28 +91,6 @@ def _require_free(library: Library, shelf: Shelf, name: str, target: str) -> Non
         taken = [target]
     if taken:
         raise SksError(f"{taken[0]} already exists. Choose another name.", "skill_exists")
-
-
-def _write_folder(shelf: Shelf, created: Created, main: MainFile, draft: Draft) -> None:
-    """Write the skill's folder and the links to it.
-
-    The folder comes last, so that after a kill the same command can still be given.
-    """
-    target = os.path.dirname(created.path)
-    staged = files.sibling(target)
-    try:
-        files.write(os.path.join(staged, main.file_name), main.data, _mode(draft.origin, None))
-        for folder in draft.folders:
-            os.mkdir(os.path.join(staged, folder))
-        for link in created.links:
-            shelf.link(link, target)
-        files.move(staged, target)
-    except (OSError, SksError):
-        for link in filter(os.path.islink, created.links):
-            os.remove(link)
-        raise
-    finally:
-        files.discard(staged)
 
 
 def _mode(origin: str | None, default: int | None) -> int | None:

@@ -14,10 +14,6 @@ class Edited(NamedTuple):
     path: str
     problems: list[Problem]
 
-    def record(self) -> dict[str, object]:
-        problems = [problem.record() for problem in self.problems]
-        return {"name": self.name, "path": self.path, "problems": problems}
-
 
 def edit(library: Library, reference: str, dry_run: bool = False) -> Edited:
     """Open the skill with this name or path in the user's editor, and wait for that to end."""

@@ -13,10 +13,12 @@ from sks.skills.scan import survey
 from sks.skills.source.contents import Contents
 from sks.skills.source.offer import Offer
 from sks.skills.trust import Grant
-from sks.storage import trash, writing
+from sks.storage import trash
 from sks.storage.links import points_to
+from sks.storage.plan import Plan
 from sks.storage.set_up_agents import SetUpAgents
 from sks.storage.shelf import Shelf
+from sks.storage.trash import Trashed
 
 
 class LinkedSkill(NamedTuple):
@@ -32,44 +34,38 @@ class Linked(NamedTuple):
     """The new links in agents' folders."""
 
     def record(self) -> dict[str, object]:
-        return {"skills": [skill._asdict() for skill in self.skills]}
-
-
-class _MissingLink(NamedTuple):
-    path: str
-    target: str
+        return {"skills": self.skills}
 
 
 def link(
+    plan: Plan,
     library: Library,
     folder: str,
     *,
     local: bool = False,
     agents: Sequence[str] = (),
     no_agents: bool = False,
-    dry_run: bool = False,
 ) -> Linked:
-    """Link all of the folder's skills or, if any name is taken, none."""
+    """Link each of the folder's skills. What the user links into a project is trusted there."""
     shelf = Shelf.of(library.project, local)
     offers = _offers(library, shelf, folder)
     set_up = SetUpAgents(shelf, library.notify, no_agents)
-    with writing.exclusively(dry_run):
-        skills: dict[str, LinkedSkill] = {}
-        missing: list[_MissingLink] = []
-        in_agents: list[str] = []
-        for offer in offers:
-            skill = _plan(shelf, offer, skills)
-            skills[skill.link] = skill
-            if skill.new:
-                missing.append(_MissingLink(skill.link, skill.target))
-            if offer.is_folder:
-                wanted = set_up.for_offer(offer, skill.link, list(agents))
-                for path in shelf.agent_links(wanted, skill.link):
-                    missing.append(_MissingLink(path, skill.link))
-                    in_agents.append(path)
-        if not dry_run:
-            _trust(shelf, [offer.unit for offer in offers])
-            _make_links(shelf, missing)
+    if project := shelf.project:
+        outside = [offer.unit for offer in offers if not is_inside(offer.unit, project)]
+        trust.extend(plan, project, Grant(paths=outside))
+    skills: dict[str, LinkedSkill] = {}
+    in_agents = []
+    for offer in offers:
+        skill = _linked(shelf, offer, skills)
+        skills[skill.link] = skill
+        if skill.new:
+            if os.path.islink(skill.link):  # its target is gone
+                trash.put(plan, Trashed(name=os.path.basename(skill.link), paths=[skill.link]))
+            shelf.link(plan, skill.link, skill.target)
+        wanted = set_up.for_offer(offer, skill.link, list(agents))
+        for path in shelf.missing_links(wanted, skill.link):
+            shelf.link(plan, path, skill.link)
+            in_agents.append(path)
     return Linked(list(skills.values()), in_agents)
 
 
@@ -88,7 +84,7 @@ def _offers(library: Library, shelf: Shelf, folder: str) -> list[Offer]:
     return [offer for offer in chosen if not is_inside(offer.unit, shelf_folder)]
 
 
-def _plan(shelf: Shelf, offer: Offer, planned: dict[str, LinkedSkill]) -> LinkedSkill:
+def _linked(shelf: Shelf, offer: Offer, planned: dict[str, LinkedSkill]) -> LinkedSkill:
     """Return the link for one skill, or raise if its path is taken or already `planned`."""
     name = offer.folder_name
     if not offer.is_folder:
@@ -99,17 +95,3 @@ def _plan(shelf: Shelf, offer: Offer, planned: dict[str, LinkedSkill]) -> Linked
     if path in planned or (is_new and os.path.exists(path)):
         raise SksError(f"{path} is taken, so nothing was linked.", "skill_exists")
     return LinkedSkill(offer.name, path, offer.unit, is_new)
-
-
-def _make_links(shelf: Shelf, missing: list[_MissingLink]) -> None:
-    for path, target in missing:
-        if os.path.islink(path):  # its target is gone
-            trash.put(os.path.basename(path), [path])
-        shelf.link(path, target)
-
-
-def _trust(shelf: Shelf, targets: list[str]) -> None:
-    """Trust what the user links into a project. The caller holds the lock."""
-    if project := shelf.project:
-        outside = [target for target in targets if not is_inside(target, project)]
-        trust.extend(project, Grant(paths=outside))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sks.base import places
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, lineage, relative
+from sks.base.paths import is_inside, leads_into, lineage, relative
 from sks.library import Library
 from sks.skills.config import Config
 from sks.skills.scan import read
@@ -107,7 +107,7 @@ def _owns_folder(config: Config, skill: Skill) -> bool:
     real = os.path.realpath(skill.folder)
     shared = [root.path for root in config.candidate_roots()]
     shared += [config.project or places.home(), places.home(), places.data_dir()]
-    if any(is_inside(os.path.realpath(path), real) for path in shared):
+    if any(leads_into(path, real) for path in shared):
         return False
     # Outside the library, a SKILL.md may just lie in some folder, such as Downloads.
     if not config.root_of(skill.path) and os.path.basename(skill.folder) != skill.name:

@@ -4,15 +4,27 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.names import composed, folded
+from sks.base.paths import absolute, is_inside, leads_into
 from sks.base.prose import did_you_mean
-from sks.operations.author.annotate import originals
-from sks.storage import adoptions, jobs, receipts, shelf, steps, trash, writing
+from sks.library import Library
+from sks.skills.additions import Addition
+from sks.skills.skill import MAX_FILE_SIZE
+from sks.storage import (
+    adoptions,
+    agent_settings,
+    lockfile,
+    receipts,
+    shelf,
+    trash,
+)
+from sks.storage.agent_settings import Edits
 from sks.storage.links import points_to
+from sks.storage.plan import Plan
 from sks.storage.shelf import Installed, Shelf
 from sks.storage.trash import Trashed
-from sks.storage.writing import Resumed
 
 
 class Restorable(NamedTuple):
@@ -24,17 +36,11 @@ class Restorable(NamedTuple):
     path: str
     id: str
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 class Restored(NamedTuple):
     name: str
-    path: str
-    links: list[str]
-
-    def record(self) -> dict[str, object]:
-        return {"name": self.name, "paths": [self.path, *self.links]}
+    paths: list[str]
+    """The skill, and then the links to it."""
 
 
 def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
@@ -45,93 +51,110 @@ def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
     ]
 
 
-def restore(
-    reference: str, notify: Callable[[str], object], force: bool = False, dry_run: bool = False
-) -> Restored | Resumed:
-    """Put back the newest skill in the trash with this name, former path or id."""
-    command = ["restore", reference]
-    if resumed := writing.resume(command, dry_run):
-        return resumed
-    with writing.exclusively(dry_run):
-        contents = trash.contents(notify)
-        if scripts := originals.chosen(reference, contents, notify):
-            return _without_headers(reference, scripts, dry_run)
-        folder = _find(reference, contents)
-        record = contents[folder]
-        if originals.can_go_back(record):
-            return _without_headers(record.name, {folder: record}, dry_run)
-        if os.path.lexists(record.path) and not force:
+def restore(plan: Plan, library: Library, reference: str, force: bool = False) -> Restored:
+    """Put back the newest skill in the trash with this name, former path or id.
+
+    With `force`, what has taken its place goes to the trash instead.
+    """
+    contents = trash.contents(library.notify)
+    if scripts := _originals_below(reference, contents, library.notify):
+        return _undo_annotate(plan, reference, scripts)
+    folder = _find(reference, contents)
+    record = contents[folder]
+    if _is_as_annotated(record):
+        return _undo_annotate(plan, record.name, {folder: record})
+    returning_adoptions = list(record.adoptions or [])
+    if os.path.lexists(record.path):
+        if not force:
             message = f"{record.path} exists again. --force puts that in the trash instead."
             raise SksError(message, "skill_exists")
-        plan = _steps(folder, record)
-        for link in record.links:
-            if os.path.lexists(link) and not points_to(link, record.path):
-                notify(f"{link} is taken, so that link does not come back.")
-        if not dry_run:
-            jobs.run(plan, command)
-    return Restored(record.name, record.path, record.links)
+        installed = _installed_in_place_of(record)
+        if installed and record.lock_entry:  # an adoption holds for every version of one skill
+            returning_adoptions += adoptions.at(record.path)
+        trash.put_skill(plan, library, record.name, [record.path], installed)
+    for link in record.links:
+        if os.path.lexists(link) and not points_to(link, record.path):
+            library.notify(f"{link} is taken, so that link does not come back.")
+
+    trash.take_out(plan, folder, record)
+    if record.lock_entry:
+        name = os.path.basename(record.path)
+        Shelf(record.lock_project).set_entry(plan, name, record.lock_entry, record.lock_seen)
+    _restore_receipt(plan, record)
+    adoptions.change(plan, add=returning_adoptions)
+    if switches := _switches_to_restore(library, record):
+        agent_settings.change(plan, Edits(add=switches))
+    return Restored(record.name, record.paths)
 
 
-def _without_headers(name: str, scripts: dict[str, Trashed], dry_run: bool) -> Restored:
-    """Undo `annotate`. The result of several scripts has the folder that holds them."""
-    if not dry_run:
-        originals.put_back(scripts)
-    return Restored(name, os.path.commonpath([record.path for record in scripts.values()]), [])
-
-
-def _steps(folder: str, record: Trashed) -> list[steps.Step]:
-    """Return the steps that put the skill in place. What stands there goes, with its records."""
-    name = os.path.basename(record.path)
+def _installed_in_place_of(record: Trashed) -> Installed | None:
     home = Shelf(record.lock_project) if record.lock_entry else shelf.holding(record.path)
-    current = _installed_now(home, record) if home else None
-    if record.adoptions:
-        adoptions.journal()  # refuses a damaged one before anything moves
-    plan: list[steps.Step] = []
-    displaced = Trashed(name=record.name, paths=[record.path])
-    if os.path.lexists(record.path):
-        if current:
-            displaced.note_installed(current)
-        # An adoption holds for every version of one installed skill.
-        if not (current and record.lock_entry):
-            displaced.adoptions = adoptions.at(record.path) or None
-        plan.append(steps.Trash(folder=trash.new_place(displaced), record=displaced))
-    plan.append(steps.Untrash(folder=folder, record=record))
-    if home and (record.lock_entry or displaced.lock_entry):
-        old = current.entry if current else None
-        plan.append(
-            steps.SetEntry(
-                project=home.project,
-                name=name,
-                old=old,
-                new=record.lock_entry,
-                seen=record.lock_seen,
-            )
-        )
-    if record.receipt or receipts.of(record.path) is not None:
-        receipt = steps.SetReceipt(
-            folder=record.path,
-            hashes=record.receipt,
-            executable=record.receipt_executable,
-            agents=record.lock_entry.agents if record.lock_entry else [],
-        )
-        plan.append(receipt)
-    plan.append(steps.SetAdoptions(add=record.adoptions or [], drop=displaced.adoptions or []))
-    return plan
-
-
-def _installed_now(home: Shelf, record: Trashed) -> Installed | None:
-    """Return what the lock now has in the trashed skill's place.
-
-    If the skill brings an entry of its own, the lock must be written, so any damage is refused.
-    """
     name = os.path.basename(record.path)
-    entry = home.lock().skills.get(name) if record.lock_entry else home.entry(name)
-    return Installed(home, name, entry) if entry else None
+    entry = home.entry(name) if home else None
+    return Installed(home, name, entry) if home and entry else None
+
+
+def _restore_receipt(plan: Plan, record: Trashed) -> None:
+    receipts.drop(plan, record.path)
+    if record.receipt:
+        agents = record.lock_entry.agents if record.lock_entry else None
+        receipts.keep(plan, record.path, record.receipt, record.receipt_executable, agents)
+
+
+def _switches_to_restore(library: Library, record: Trashed) -> list[Addition]:
+    """Return the skill's switches, less any that would now hide an enabled namesake."""
+    if not record.switches:
+        return []
+    of_others = [
+        switch.value
+        for loaded, switch in agent_settings.hiding_switches(library)
+        if not loaded.skill.disabled_by_header and not leads_into(loaded.path, record.path)
+    ]
+    for switch in record.switches:
+        if switch.value in of_others:
+            reason = "its switch would also hide another skill of that name."
+            library.notify(f"{switch.path} may list {record.name} again: {reason}")
+    return [switch for switch in record.switches if switch.value not in of_others]
+
+
+def _is_as_annotated(record: Trashed) -> bool:
+    """Tell whether it is the original of a script that has not been edited since `annotate`."""
+    if not (record.replaced_by and os.path.isfile(record.path)):
+        return False
+    return lockfile.hash_of(textfile.read_bytes(record.path, MAX_FILE_SIZE)) == record.replaced_by
+
+
+def _originals_below(
+    reference: str, contents: dict[str, Trashed], notify: Callable[[str], object]
+) -> dict[str, Trashed]:
+    """Return the originals that can go back into a folder, unless the reference names a skill."""
+    folder = os.path.realpath(os.path.expanduser(reference))
+    if any(reference == record.name or folder == record.path for record in contents.values()):
+        return {}
+    newest: dict[str, str] = {}
+    for place, record in contents.items():
+        if record.replaced_by and is_inside(record.path, folder):
+            newest.setdefault(record.path, place)
+    found = {}
+    for path, place in newest.items():
+        if _is_as_annotated(contents[place]):
+            found[place] = contents[place]
+        else:
+            notify(f"{path} has changed since, so it stays. Restore it by itself, with --force.")
+    return found
+
+
+def _undo_annotate(plan: Plan, name: str, originals: dict[str, Trashed]) -> Restored:
+    """Write each original into its script, whose links and mode so stay as they are."""
+    for place, record in originals.items():
+        plan.write(record.path, textfile.read_bytes(trash.kept_at(place, record), MAX_FILE_SIZE))
+        trash.delete(plan, place, record)
+    return Restored(name, [os.path.commonpath([record.path for record in originals.values()])])
 
 
 def _find(reference: str, contents: dict[str, Trashed]) -> str:
     """Return the folder of the newest skill among those that match most exactly."""
-    path = os.path.abspath(os.path.expanduser(reference))
+    path = absolute(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
     for spell in (str, composed, folded):
         for folder, record in contents.items():

@@ -1,51 +1,51 @@
-"""Changes a skill's main file and, if the skill was installed, notes that in its lock."""
+"""Changes skills' main files and, for those that were installed, notes that in their lock."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from sks.base import files, textfile
+from sks.base.errors import SksError
 from sks.library import Library
-from sks.skills.config.schema import MAX_FILE_SIZE
-from sks.skills.skill import Skill
-from sks.storage import jobs, lockfile, receipts, shelf, steps, writing
-from sks.storage.lockfile import Marks
-from sks.storage.shelf import Installed
+from sks.skills.skill import MAX_FILE_SIZE, Skill
+from sks.storage import lockfile, receipts, shelf
+from sks.storage.lockfile import Lock, LockEntry, Marks
+from sks.storage.plan import Plan
+from sks.storage.shelf import Shelf
 
 
-class Rewritten(NamedTuple):
-    data: bytes
-    changed: bool
+def read(plan: Plan, skill: Skill) -> bytes:
+    data = plan.read(skill.path, MAX_FILE_SIZE)
+    if data is None:
+        raise SksError(f"{skill.path} is gone.", "skill_not_found")
+    return data
 
 
-def rewrite(
-    library: Library,
-    skill: Skill,
-    change: Callable[[bytes], bytes],
-    note: Callable[[Marks], None],
-    dry_run: bool,
-) -> Rewritten:
-    """Replace the file's bytes with what `change` makes of them.
+def save(
+    plan: Plan, library: Library, contents: dict[Skill, bytes], note: Callable[[Marks], None]
+) -> None:
+    """Give each skill's file its new bytes, in a way that does not look like a local edit.
 
-    For an installed skill, `note` then makes the same change to the marks that its lock saves.
+    `note` makes the same change to what the lock saves of an installed skill's header.
     """
-    with writing.exclusively(dry_run):
-        old = textfile.read_bytes(skill.path, MAX_FILE_SIZE)
-        new = change(old)
-        if new == old or dry_run:
-            return Rewritten(new, changed=new != old)
-        if installed := shelf.installed(library.project, skill.path):
-            first = steps.Rewrite(path=skill.path, hash=lockfile.hash_of(new), data=new)
-            jobs.run([first, *_recording(installed, lockfile.hash_of(old), first.hash, note)])
-        else:
-            files.write(skill.path, new)
-    return Rewritten(new, changed=True)
+    locks: dict[Shelf, Lock] = {}
+    for skill, new in contents.items():
+        old = read(plan, skill)
+        if new == old:
+            continue
+        plan.write(skill.path, new)
+        installed = shelf.installed(library.project, skill.path)
+        if installed is None:
+            continue
+        if installed.shelf not in locks:
+            locks[installed.shelf] = installed.shelf.lock(plan)
+        old_hash, new_hash = lockfile.hash_of(old), lockfile.hash_of(new)
+        _note_in(locks[installed.shelf].skills[installed.name], old_hash, new_hash, note)
+        receipt = receipts.of(installed.folder)
+        if receipt and receipt.files.get(installed.entry.main) == old_hash:
+            receipts.keep(plan, installed.folder, receipt.files | {installed.entry.main: new_hash})
+    for home, lock in locks.items():
+        home.save(plan, lock)
 
 
-def _recording(
-    installed: Installed, old_hash: str, new_hash: str, note: Callable[[Marks], None]
-) -> list[steps.Step]:
-    """Return the steps that keep a change to an installed skill from looking like a local edit."""
-    entry = installed.entry.model_copy(deep=True)
+def _note_in(entry: LockEntry, old_hash: str, new_hash: str, note: Callable[[Marks], None]) -> None:
     source_hash = entry.files.get(entry.main)
     marks = entry.changes or Marks()
     note(marks)
@@ -53,12 +53,3 @@ def _recording(
     if old_hash in (source_hash, marks.hash):
         marks.hash = new_hash
     entry.changes = None if new_hash == source_hash else marks
-    project = installed.shelf.project
-    recording: list[steps.Step] = [
-        steps.SetEntry(project=project, name=installed.name, old=installed.entry, new=entry)
-    ]
-    receipt = receipts.of(installed.folder)
-    if receipt and receipt.get(entry.main) == old_hash:
-        hashes = receipt | {entry.main: new_hash}
-        recording.append(steps.SetReceipt(folder=installed.folder, hashes=hashes))
-    return recording

@@ -9,12 +9,19 @@ from sks.library import Library
 from sks.operations.author.create import Created, create
 from sks.operations.author.draft import Draft
 from sks.skills.skill import is_markdown
+from sks.storage.plan import Plan
 
 _FALLBACK_NAME = "imported-skill"
 
 
 def import_markdown(
-    library: Library, file_name: str, data: bytes, *, name: str = "", local: bool = False
+    plan: Plan,
+    library: Library,
+    file_name: str,
+    data: bytes,
+    *,
+    name: str = "",
+    local: bool = False,
 ) -> Created:
     """Import the file. Without a `name`, the skill has that of its header or else of the file."""
     if not is_markdown(file_name) or os.path.basename(file_name) != file_name or "\0" in file_name:
@@ -29,4 +36,4 @@ def import_markdown(
         origin = Path(scratch, _FALLBACK_NAME, file_name)
         origin.parent.mkdir()
         origin.write_bytes(data)
-        return create(library, Draft(name, origin=str(origin)), local=local)
+        return create(plan, library, Draft(name, origin=str(origin)), local=local)

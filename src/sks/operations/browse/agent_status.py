@@ -51,11 +51,11 @@ class AgentStatus(NamedTuple):
             "tokens": self.listing.tokens,
             "dropped_descriptions": self.listing.dropped_descriptions,
             "names_only": self.listing.names_only,
-            "heaviest": [cost._asdict() for cost in self.listing.heaviest],
-            "plugins": [cost._asdict() for cost in self.listing.plugins],
+            "heaviest": self.listing.heaviest,
+            "plugins": self.listing.plugins,
             "menu_tokens": self.cost.menu_tokens,
             "server_tokens": self.cost.server_tokens,
-            "faults": [fault._asdict() for fault in self.faults],
+            "faults": self.faults,
         }
 
 

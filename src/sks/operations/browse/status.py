@@ -1,6 +1,7 @@
 """Reports where `sks` looks, what it found, and how each installed agent is set up."""
 
 import time
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sks import agents
@@ -14,9 +15,7 @@ class RootStatus(NamedTuple):
     scope: str
     owner: str
     skills: int
-
-    def record(self) -> dict[str, object]:
-        return self._asdict() | {"exists": True}  # scripts for 2.0.0 filter by this key
+    exists: bool = True
 
 
 class IndexStatus(NamedTuple):
@@ -26,7 +25,8 @@ class IndexStatus(NamedTuple):
     bytes: int
 
 
-class Status(NamedTuple):
+@dataclass
+class Status:
     project: str
     skills: int
     problems: int
@@ -34,19 +34,8 @@ class Status(NamedTuple):
     errors: int
     """The errors that `check` finds."""
     roots: list[RootStatus]
-    search_index: IndexStatus
+    index: IndexStatus
     agents: list[AgentStatus]
-
-    def record(self) -> dict[str, object]:
-        return {
-            "project": self.project,
-            "skills": self.skills,
-            "problems": self.problems,
-            "errors": self.errors,
-            "roots": [root.record() for root in self.roots],
-            "index": self.search_index._asdict(),
-            "agents": [agent.record() for agent in self.agents],
-        }
 
 
 def status(library: Library) -> Status:
@@ -63,7 +52,7 @@ def status(library: Library) -> Status:
             RootStatus(root.path, root.scope, root.owner, len(located.below(root.path)))
             for root in config.roots
         ],
-        search_index=IndexStatus(
+        index=IndexStatus(
             path=snapshot.folder,
             age_seconds=int(time.time() - snapshot.state.checked_at),
             bytes=snapshot.state.size_in_bytes,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from sks.base import places
-from sks.base.paths import is_inside, lineage
+from sks.base.paths import absolute, is_inside, lineage
 from sks.skills.problem import Problem
 from sks.skills.skill import is_skill_md
 from sks.skills.source import choosing, omissions
@@ -18,7 +18,7 @@ def notes(paths: list[str], max_size: int, known: list[Problem]) -> list[Problem
     """Return a note for each verdict, but for those on files that have a `known` problem."""
     by_source: dict[str, set[str]] = {}
     for path in paths:
-        folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
+        folder, name = os.path.split(absolute(path))
         named = os.path.join(os.path.realpath(folder), name)
         if is_skill_md(named):
             named = os.path.dirname(named)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.base.firsts import first_by
+from sks.base.paths import absolute
 from sks.library import Library
 from sks.operations.check import misses, named_paths, query_file
 from sks.operations.check.query_file import QueryFile
@@ -20,9 +21,6 @@ class Evaluation(NamedTuple):
     """How many skills have a file of queries."""
     queries: int
     """How many queries were run."""
-
-    def record(self) -> list[dict[str, object]]:
-        return self.report.record()
 
 
 class _Suite(NamedTuple):
@@ -79,7 +77,7 @@ def _indexed(library: Library) -> list[Skill]:
 
 def _with_its_bundle(path: str) -> str:
     """Return the skill's folder for its `SKILL.md` or its queries, and any other path as it is."""
-    path = os.path.abspath(os.path.expanduser(path))
+    path = absolute(path)
     if not os.path.exists(path):
         return path
     if is_skill_md(path):

@@ -29,9 +29,6 @@ class Report(NamedTuple):
         own = [problem for problem in self.problems if not problem.foreign]
         return not any(problem.severity in fatal for problem in own)
 
-    def record(self) -> list[dict[str, object]]:
-        return [problem.record() for problem in self.problems]
-
 
 def check(library: Library, paths: list[str] | None = None, *, strict: bool = False) -> Report:
     """Check these files and folders or, without any, the whole library."""

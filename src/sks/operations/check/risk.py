@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, leads_into
 from sks.operations.check import invisible
 from sks.operations.check.risky_commands import RULES, CommandRule
 from sks.skills import bundle
@@ -90,7 +90,7 @@ def in_folder(folder: str, project: str) -> Iterator[Problem]:
             yield from in_file(path, path)
         elif real in visited or not os.path.isdir(path):
             continue
-        elif is_inside(os.path.realpath(os.path.dirname(path)), real):
+        elif leads_into(os.path.dirname(path), real):
             yield _unchecked(path, "It is a link to a folder above itself.")
         elif name == "node_modules":
             yield _unchecked(path, "Dependencies are not checked.")

@@ -5,7 +5,7 @@ team's choice, and Claude Code has none for a plugin's.
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,14 +17,15 @@ from sks.base.names import folded
 from sks.base.paths import is_inside
 from sks.base.prose import count
 from sks.library import Library
-from sks.operations.connect import kept, ledger
+from sks.operations.connect import kept
 from sks.skills import additions, bridge
 from sks.skills.additions import Addition
 from sks.skills.listing import Listing
 from sks.skills.switches import Switches
-from sks.storage import adoptions, jobs, steps, writing
+from sks.storage import adoptions, agent_settings
 from sks.storage.adoptions import Adoption
-from sks.storage.writing import Resumed
+from sks.storage.agent_settings import Applied, Edits
+from sks.storage.plan import Plan, Question
 
 
 class Request(NamedTuple):
@@ -48,7 +49,7 @@ class Request(NamedTuple):
 
 
 @dataclass
-class Plan:
+class Adopted:
     new_switches: list[Addition] = field(default_factory=list)
     dropped_switches: list[Addition] = field(default_factory=list)
     moving_back: list[Adoption] = field(default_factory=list)
@@ -69,6 +70,19 @@ class Plan:
         switched = {switch.skill or "" for switch in self.dropped_switches}
         return switched | {move.name for move in self.moving_back}
 
+    def summary(self, adopt_verb: str, relist_verb: str) -> str:
+        """Return a phrase such as "Adopt 2 skills and relist 1 skill"."""
+        adopting = f"{adopt_verb} {count(len(self.adopted), 'skill')}"
+        relisting = f"{relist_verb} {count(len(self.relisted), 'skill')}"
+        if self.adopted and self.relisted:
+            return f"{adopting} and {relisting.lower()}"
+        return adopting if self.adopted else relisting
+
+    @property
+    def effect(self) -> str:
+        verb = "costs" if self.tokens_saved < 0 else "saves"
+        return f"{verb} up to {count(abs(self.tokens_saved), 'token')} in every conversation"
+
     def record(self) -> dict[str, object]:
         moved = [
             {"name": one.name, "from": one.target, "to": one.origin} for one in self.moving_back
@@ -84,38 +98,51 @@ class Plan:
         }
 
 
-def adopt(
-    library: Library,
-    request: Request,
-    *,
-    show: Callable[[Plan], None],
-    confirm: Callable[[Plan], None],
-    dry_run: bool = False,
-) -> Plan | Resumed:
-    """Take descriptions out of agents' listings, or put skills back as they were.
-
-    `show` always gets the plan. If a listing is to change, `confirm` gets it next, and raises to
-    refuse it.
-    """
+def adopt(plan: Plan, library: Library, request: Request) -> Adopted:
+    """Take descriptions out of agents' listings, or put skills back as they were."""
     _check(request)
-    if resumed := writing.resume(request.command(), dry_run):
-        return resumed
     keep = kept.names_of(library, request.keep)
-    plan = _plan(library, request, keep)
-    show(plan)
-    has_changes = bool(plan.adopted or plan.relisted)
-    if dry_run or not (has_changes or keep):
-        return plan
-    if has_changes:
-        confirm(plan)
-    with writing.exclusively():
-        named = [*request.names, *plan.adopted] if request.names and not request.undo else []
-        kept.change(add=keep, drop=named)
-        ledger.change(plan.new_switches, plan.dropped_switches)
-        if plan.moving_back:
-            undoing: list[steps.Step] = [steps.UndoAdoption(move=one) for one in plan.moving_back]
-            jobs.run([*undoing, steps.SetAdoptions(drop=plan.moving_back)], request.command())
-    return plan
+    agent = agents.named(request.agent) if request.agent else None
+    result = Adopted()
+    if request.undo:
+        _require_adopted(request.names)
+        _choose_undoing(result, request.names, agent)
+    elif keep:
+        _choose_undoing(result, keep, None)
+    if not request.undo and (request.names or agent):
+        # To name a skill is to overrule an earlier --except.
+        staying = keep if request.names else [*keep, *additions.load().kept_listed]
+        _choose_switches(result, library, request.names, agent, set(map(folded, staying)))
+
+    named = [*request.names, *result.adopted] if request.names and result.adopted else []
+    kept.change(plan, add=keep, drop=named)
+    applied = agent_settings.change(plan, Edits(result.new_switches, result.dropped_switches))
+    for move in result.moving_back:
+        adoptions.move_back(plan, move)
+    adoptions.change(plan, drop=result.moving_back)
+
+    for switch in applied.left:
+        result.warnings.append(f"Your own switch for {switch.skill} stays in {switch.path}.")
+    changed = {switch.agent for switch in result.new_switches + result.dropped_switches}
+    savings = [_tokens_saved(library, agents.named(name), applied) for name in changed]
+    result.tokens_saved += max(savings, key=abs, default=0)
+    if result.adopted or result.relisted:
+        question = f"{result.summary('Adopt', 'Relist')}? That {result.effect}."
+        plan.ask(Question(question, warnings=list(_changes(result))))
+    return result
+
+
+def _changes(result: Adopted) -> Iterator[str]:
+    """Yield a line for each settings file that changes, with the skills that it is for."""
+    for verb, switches in (
+        ("loses the switches of", result.dropped_switches),
+        ("gets switches for", result.new_switches),
+    ):
+        for path in dict.fromkeys(switch.path for switch in switches):
+            names = [switch.skill or "" for switch in switches if switch.path == path]
+            yield f"  {path} {verb} {', '.join(names)}"
+    for move in result.moving_back:
+        yield f"  {move.target} -> {move.origin}"
 
 
 def recorded_switches(agent: Agent | None = None, names: Iterable[str] = ()) -> list[Addition]:
@@ -157,28 +184,6 @@ def _check(request: Request) -> None:
         raise UsageError(f"{min(both)} is both named and excepted.")
 
 
-def _plan(library: Library, request: Request, keep: list[str]) -> Plan:
-    plan = Plan()
-    agent = agents.named(request.agent) if request.agent else None
-    if request.undo:
-        _require_adopted(request.names)
-        _plan_undoing(plan, request.names, agent)
-    elif keep:
-        _plan_undoing(plan, keep, None)
-    if not request.undo and (request.names or agent):
-        # To name a skill is to overrule an earlier --except.
-        staying = keep if request.names else [*keep, *additions.load().kept_listed]
-        _plan_switches(plan, library, request.names, agent, set(map(folded, staying)))
-
-    rehearsal = ledger.change(plan.new_switches, plan.dropped_switches, dry_run=True)
-    for switch in rehearsal.left:
-        plan.warnings.append(f"Your own switch for {switch.skill} stays in {switch.path}.")
-    changed = {switch.agent for switch in plan.new_switches + plan.dropped_switches}
-    savings = [_tokens_saved(library, agents.named(name), rehearsal) for name in changed]
-    plan.tokens_saved += max(savings, key=abs, default=0)
-    return plan
-
-
 def _require_adopted(names: Sequence[str]) -> None:
     known = {name for move in adoptions.journal().adoptions for name in _names_of_move(move)}
     known |= {name for switch in recorded_switches() for name in _names_of_switch(switch)}
@@ -187,25 +192,25 @@ def _require_adopted(names: Sequence[str]) -> None:
             raise SksError(f"No adopted skill is named {name!r}.", "skill_not_found")
 
 
-def _plan_undoing(plan: Plan, names: Sequence[str], agent: Agent | None) -> None:
+def _choose_undoing(result: Adopted, names: Sequence[str], agent: Agent | None) -> None:
     """Add the way back of each switch and each move, narrowed to the names and agent if given."""
-    plan.dropped_switches = recorded_switches(agent, names)
+    result.dropped_switches = recorded_switches(agent, names)
     wanted = set(map(folded, names))
     for move in reversed(recorded_moves(agent)):
         if wanted and wanted.isdisjoint(_names_of_move(move)):
             continue
         has_origin, has_target = os.path.lexists(move.origin), os.path.lexists(move.target)
         if has_origin and has_target and not move.is_one_folder():
-            plan.skipped[move.target] = f"{move.origin} exists again"
+            result.skipped[move.target] = f"{move.origin} exists again"
         elif not has_origin and not has_target:
-            plan.skipped[move.target] = "it is gone; `sks restore` may have it"
+            result.skipped[move.target] = "it is gone; `sks restore` may have it"
         else:
-            plan.moving_back.append(move)
-            plan.tokens_saved -= move.tokens
+            result.moving_back.append(move)
+            result.tokens_saved -= move.tokens
 
 
-def _plan_switches(
-    plan: Plan, library: Library, names: Sequence[str], only: Agent | None, staying: set[str]
+def _choose_switches(
+    result: Adopted, library: Library, names: Sequence[str], only: Agent | None, staying: set[str]
 ) -> None:
     located, config = library.located(), library.config()
     users_own = {
@@ -222,7 +227,7 @@ def _plan_switches(
         for loaded in own:
             setting = agent.switch_to_name_only(loaded)
             if setting is None:
-                plan.warnings.append(
+                result.warnings.append(
                     f"{agent.title}'s listing stays, as {agent.why_listing_stays}."
                 )
                 break
@@ -232,8 +237,8 @@ def _plan_switches(
             if reason := _why_it_stays(loaded, switches, staying):
                 reasons[loaded] = reason
             else:
-                plan.new_switches.append(switch)
-    (plan.skipped if names else plan.left_listed).update(
+                result.new_switches.append(switch)
+    (result.skipped if names else result.left_listed).update(
         {loaded.path: reason for loaded, reason in reasons.items()}
     )
 
@@ -271,11 +276,11 @@ def _paths_named(library: Library, references: Sequence[str], adoptable: list[Lo
     return paths
 
 
-def _tokens_saved(library: Library, agent: Agent, rehearsal: ledger.Applied) -> int:
+def _tokens_saved(library: Library, agent: Agent, applied: Applied) -> int:
     config = library.config()
     loaded = library.located().loaded_by(agent, config)
     before = Listing(agent, loaded, AgentSettings(config.project))
-    after = Listing(agent, loaded, AgentSettings(config.project, rehearsal.values))
+    after = Listing(agent, loaded, AgentSettings(config.project, applied.values))
     return before.tokens - after.tokens
 
 

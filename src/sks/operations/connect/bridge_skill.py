@@ -6,86 +6,73 @@ It goes into the agent's folder in the `project` or, without one, into the user'
 import os
 from importlib import resources
 
-from sks import agents
 from sks.agents.agent import Agent
 from sks.agents.settings import user_path
-from sks.base import files, textfile
+from sks.base import textfile
 from sks.base.errors import SksError, UsageError
-from sks.operations.connect import ledger
 from sks.operations.connect.change import Change
 from sks.skills import additions, bridge
-from sks.storage import trash, writing
+from sks.storage import agent_settings, trash
+from sks.storage.plan import Plan
 from sks.storage.shelf import Shelf
+from sks.storage.trash import Trashed
 
 _MARK = b"installed-by: sks connect"
 LISTED_TOKENS = 60
 """About what the skill adds to an agent's listing."""
 
 
-def add(agent: str, project: str | None, dry_run: bool = False) -> Change:
-    """Install the skill. A copy that was edited, or is outdated, goes to the trash."""
-    with writing.exclusively(dry_run):
-        return install(agents.named(agent), project, dry_run=dry_run)
-
-
-def remove(agent: str, project: str | None, dry_run: bool = False) -> Change:
-    """Remove the skill. A copy that was edited, or is outdated, goes to the trash."""
-    named = agents.named(agent)
-    path = path_for(named, project)
-    with writing.exclusively(dry_run):
-        copies = _former_copies(named, project)
-        if _installed(path) is not None:
-            copies.append(path)
-        if not dry_run:
-            for copy in copies:
-                uninstall(copy)
-    return Change(path, copies)
-
-
-def install(agent: Agent, project: str | None, *, dry_run: bool, by_setup: bool = False) -> Change:
-    """Do the work of `add`, except that setup leaves an edited copy. The caller holds the lock."""
+def add(plan: Plan, agent: Agent, project: str | None, by_setup: bool = False) -> Change:
+    """Install the skill. A copy that differs goes to the trash, except that setup leaves it."""
     path = path_for(agent, project)
     installed = _installed(path)
     former = _former_copies(agent, project)
     is_wanted = installed is None or (installed != _shipped() and not by_setup)
-    if is_wanted and not dry_run:
-        record = additions.load()
-        ledger.note_missing_folders(record, path)
+    if is_wanted:
+        record = agent_settings.load_record(plan)
+        agent_settings.note_missing_folders(plan, record, path)
         if by_setup and not former:  # one that takes the place of the user's own is theirs too
             record.bridges[path] = agent.name
-        ledger.save(record)
+        agent_settings.save_record(plan, record)
         if installed is not None:
-            trash.put(bridge.NAME, [path])
-        files.write(path, _shipped())
-    if not dry_run:
-        for copy in former:
-            uninstall(copy)
+            trash.put(plan, Trashed(name=bridge.NAME, paths=[path]))
+        plan.create(path, _shipped())
+    for copy in former:
+        _uninstall(plan, copy)
     return Change(path, [path] if is_wanted or former else [])
 
 
-def uninstall(path: str) -> None:
-    """Remove one copy, with the folders that were made for it. The caller holds the lock."""
-    record = additions.load()
+def remove(plan: Plan, agent: Agent, project: str | None) -> Change:
+    """Remove the skill. A copy that was edited, or is outdated, goes to the trash."""
+    path = path_for(agent, project)
+    copies = _former_copies(agent, project)
+    if _installed(path) is not None:
+        copies.append(path)
+    for copy in copies:
+        _uninstall(plan, copy)
+    return Change(path, copies)
+
+
+def remove_those_of_setup(plan: Plan, agent: Agent) -> list[str]:
+    """Remove the agent's copies that `setup` installed, and return those that were still there."""
+    paths = [path for path, owner in additions.load().bridges.items() if owner == agent.name]
+    for path in paths:
+        _uninstall(plan, path)
+    return list(filter(is_ours, paths))
+
+
+def _uninstall(plan: Plan, path: str) -> None:
+    """Remove one copy, with the folders that were made for it."""
     folder = os.path.dirname(path)
     if is_ours(path):
         if _installed(path) != _shipped():
-            trash.put(os.path.basename(folder), [path])
-        files.discard(path)
-        if not os.path.islink(folder) and not os.listdir(folder):
-            os.rmdir(folder)
-    ledger.remove_made_folders(record, path)
+            trash.put(plan, Trashed(name=os.path.basename(folder), paths=[path]))
+        plan.delete(path)
+        plan.remove_if_empty(folder)
+    record = agent_settings.load_record(plan)
+    agent_settings.remove_made_folders(plan, record, path)
     record.bridges.pop(path, None)
-    ledger.save(record)
-
-
-def remove_those_of_setup(agent: Agent, dry_run: bool) -> list[str]:
-    """Remove the agent's copies that `setup` installed, and return those that were still there."""
-    paths = [path for path, owner in additions.load().bridges.items() if owner == agent.name]
-    present = list(filter(is_ours, paths))
-    if not dry_run:
-        for path in paths:
-            uninstall(path)
-    return present
+    agent_settings.save_record(plan, record)
 
 
 def path_for(agent: Agent, project: str | None) -> str:

@@ -22,6 +22,6 @@ class Change(NamedTuple):
         return {
             "path": self.path,
             "changed": self.changed,
-            "paths": list(self.paths),
-            "steps": list(self.steps),
+            "paths": self.paths,
+            "steps": self.steps,
         }

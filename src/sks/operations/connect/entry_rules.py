@@ -9,7 +9,7 @@ import shutil
 from typing import Any
 
 from sks.agents.agent import ServerJson
-from sks.base.paths import is_inside
+from sks.base.paths import leads_into
 
 _PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
 _PACKAGE = r"skillscripts(?:\[[\w,]+\])?(?:(?:@|==)(?:latest|\d[\w.]*))?"
@@ -149,4 +149,4 @@ def _stays_in_project(folder: str, project: str) -> bool:
     folder = folder.replace("${workspaceFolder}", project)
     if "$" in folder.removeprefix(project) or folder.startswith("~"):
         return False
-    return is_inside(os.path.realpath(os.path.join(project, folder)), os.path.realpath(project))
+    return leads_into(os.path.join(project, folder), project)

@@ -10,46 +10,46 @@ from typing import Any
 from sks import agents
 from sks.agents import hook_command
 from sks.agents.agent import Agent, Hook, hooks_in
-from sks.agents.settings import AgentSettings, Setting, list_at, user_path
+from sks.agents.settings import AgentSettings, Setting, list_at, table_at, user_path
 from sks.base.errors import SksError, UsageError
-from sks.operations.connect import ledger, settings_file
+from sks.formats import settings_file
 from sks.operations.connect.change import Change
-from sks.operations.connect.ledger import Edits, Erasure
-from sks.operations.connect.settings_file import SettingsFile
 from sks.skills import additions
 from sks.skills.additions import Addition
-from sks.storage import writing
+from sks.storage import agent_settings
+from sks.storage.agent_settings import Edits
+from sks.storage.plan import Plan
 from sks.storage.shelf import Shelf
 
 
-def add(agent: str, project: str | None, dry_run: bool = False) -> Change:
+def add(plan: Plan, agent: Agent, project: str | None) -> Change:
     """Add the entries, in place of any that run an `sks` somewhere else."""
-    entry = _Entry(agents.named(agent), project)
+    entry = _Entry(plan, agent, project)
     new = {event: [entry.group] for event in entry.events}
     advice = f"Put this in it by hand: {settings_file.on_one_line(entry.path, ['hooks'], new)}"
-    with writing.exclusively(dry_run), settings_file.advising(entry.path, advice):
-        applied = ledger.change(*entry.to_add(), dry_run=dry_run)
+    with settings_file.advising(entry.path, advice):
+        applied = agent_settings.change(plan, entry.to_add())
     pasteable = settings_file.pasteable(entry.path, ["hooks"], new)
     left_to_do = steps(entry.agent, AgentSettings(project, applied.values))
     return Change(entry.path, applied.paths, pasteable, left_to_do)
 
 
-def remove(agent: str, project: str | None, dry_run: bool = False) -> Change:
+def remove(plan: Plan, agent: Agent, project: str | None) -> Change:
     """Remove the entries. One in which the user has put more than the hook stays."""
-    entry = _Entry(agents.named(agent), project)
+    entry = _Entry(plan, agent, project)
     advice = "Remove `sks hook` from it by hand."
-    with writing.exclusively(dry_run), settings_file.advising(entry.path, advice):
+    with settings_file.advising(entry.path, advice):
         hooks = entry.found()
-        applied = ledger.change(*entry.to_remove(entry.events), dry_run=dry_run)
+        applied = agent_settings.change(plan, entry.to_remove(entry.events))
     if all(entry.is_plain(hook.handler) for hook in hooks):
         return Change(entry.path, applied.paths)
     step = f"{entry.path} has a command of your own that runs the hook. {advice}"
     return Change(entry.path, applied.paths, steps=[step])
 
 
-def planned_by_setup(agent: Agent) -> Edits:
+def planned_by_setup(plan: Plan, agent: Agent) -> Edits:
     """Return what the user's own file needs so that the agent runs the hook."""
-    return _Entry(agent, None).to_add(by_setup=True)
+    return _Entry(plan, agent, None).to_add(by_setup=True)
 
 
 def steps(agent: Agent, settings: AgentSettings) -> list[str]:
@@ -61,11 +61,12 @@ def steps(agent: Agent, settings: AgentSettings) -> list[str]:
 class _Entry:
     """The place of one agent's entries, and the edits that put them there or take them away."""
 
-    def __init__(self, agent: Agent, project: str | None) -> None:
+    def __init__(self, plan: Plan, agent: Agent, project: str | None) -> None:
         if agent.hook is None:
             able = ", ".join(other.name for other in agents.AGENTS if other.hook)
             raise UsageError(f"sks has no hook for {agent.name}, only for {able}.")
         path = os.path.join(project, agent.hook.project) if project else user_path(agent.hook.user)
+        self.plan = plan
         self.agent = agent
         self.project = project
         self.path = os.path.normpath(Shelf(project).confined(path))
@@ -76,7 +77,7 @@ class _Entry:
 
     def found(self) -> list[Hook]:
         """Return the handlers that run the hook."""
-        hooks = hooks_in(self.path, SettingsFile(self.path).values)
+        hooks = hooks_in(self.path, agent_settings.read(self.plan, self.path).values)
         return [hook for hook in hooks if hook_command.runs_hook(self.agent.name, hook.handler)]
 
     def is_plain(self, handler: Any) -> bool:
@@ -94,8 +95,13 @@ class _Entry:
         )
 
     def to_remove(self, events: list[str]) -> Edits:
-        erase = [Erasure(self.path, ["hooks", event], self._without_ours) for event in events]
-        return Edits(drop=self._recorded(events), erase=erase)
+        """Remove the handlers whether or not there is a record of them."""
+        groups = table_at(agent_settings.read(self.plan, self.path).values, "hooks")
+        without_ours = [
+            Setting(self.path, ["hooks", event], self._without_ours(groups.get(event)))
+            for event in events
+        ]
+        return Edits(drop=self._recorded(events), unrecorded=without_ours)
 
     def _recorded(self, events: list[str]) -> list[Addition]:
         in_file = [one for one in additions.load().additions if one.path == self.path]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sks.base.names import folded
 from sks.library import Library
-from sks.operations.connect import ledger
-from sks.skills import additions
+from sks.storage import agent_settings
+from sks.storage.plan import Plan
 
 
 def names_of(library: Library, references: Sequence[str]) -> list[str]:
@@ -21,12 +21,11 @@ def names_of(library: Library, references: Sequence[str]) -> list[str]:
     return [names.get(folded(text)) or library.find(text)[0].name for text in references]
 
 
-def change(add: Sequence[str] = (), drop: Sequence[str] = ()) -> None:
-    """Record some names, and forget others. The caller holds the write lock."""
-    stored = additions.load()
+def change(plan: Plan, add: Sequence[str] = (), drop: Sequence[str] = ()) -> None:
+    """Record some names, and forget others."""
+    stored = agent_settings.load_record(plan)
     names = {folded(name): name for name in [*stored.kept_listed, *add]}
     for name in drop:
         names.pop(folded(name), None)
-    if list(names.values()) != stored.kept_listed:
-        stored.kept_listed = list(names.values())
-        ledger.save(stored)
+    stored.kept_listed = list(names.values())
+    agent_settings.save_record(plan, stored)

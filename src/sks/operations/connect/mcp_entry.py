@@ -8,18 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sks import agents
 from sks.agents import hook_command
 from sks.agents.agent import SERVER_NAME, Agent, ServerJson
-from sks.agents.settings import AgentSettings, table_at, user_path
+from sks.agents.settings import AgentSettings, Setting, table_at, user_path
 from sks.base.errors import SksError, UsageError
-from sks.operations.connect import entry_rules, launch, ledger, settings_file
+from sks.formats import settings_file
+from sks.operations.connect import entry_rules, launch
 from sks.operations.connect.change import Change
-from sks.operations.connect.ledger import Edits, Erasure
-from sks.operations.connect.settings_file import SettingsFile
 from sks.skills import additions
 from sks.skills.additions import Addition
-from sks.storage import writing
+from sks.storage import agent_settings
+from sks.storage.agent_settings import Edits
+from sks.storage.plan import Plan
 from sks.storage.shelf import Shelf
 
 _ONLY_READING = ["--read-only", "--offline"]
@@ -34,31 +34,30 @@ class Found(NamedTuple):
     is_projects: bool
 
 
-def add(agent: str, project: str | None, dry_run: bool = False) -> Change:
+def add(plan: Plan, agent: Agent, project: str | None) -> Change:
     """Add the entry. If there is one already, what the user added to it stays."""
-    entry = _Entry(agents.named(agent), project)
+    entry = _Entry(agent, project)
     new = entry.new()
-    with writing.exclusively(dry_run):
-        advice = f"Put this in it by hand: {settings_file.on_one_line(entry.path, entry.keys, new)}"
-        with settings_file.advising(entry.path, advice):
-            applied = ledger.change(*entry.to_add(), dry_run=dry_run)
+    advice = f"Put this in it by hand: {settings_file.on_one_line(entry.path, entry.keys, new)}"
+    with settings_file.advising(entry.path, advice):
+        applied = agent_settings.change(plan, entry.to_add(plan))
     pasteable = settings_file.pasteable(entry.path, entry.keys, new)
     left_to_do = steps(entry.agent, AgentSettings(project, applied.values), applied.paths)
     return Change(entry.path, applied.paths, pasteable, left_to_do)
 
 
-def remove(agent: str, project: str | None, dry_run: bool = False) -> Change:
+def remove(plan: Plan, agent: Agent, project: str | None) -> Change:
     """Remove the entry, unless it is another server's of the same name."""
-    entry = _Entry(agents.named(agent), project)
+    entry = _Entry(agent, project)
     advice = f"Remove {SERVER_NAME} from it by hand."
-    with writing.exclusively(dry_run), settings_file.advising(entry.path, advice):
-        applied = ledger.change(*entry.to_remove(), dry_run=dry_run)
+    with settings_file.advising(entry.path, advice):
+        applied = agent_settings.change(plan, entry.to_remove(plan))
     return Change(entry.path, applied.paths)
 
 
-def planned_by_setup(agent: Agent) -> Edits:
+def planned_by_setup(plan: Plan, agent: Agent) -> Edits:
     """Return what the user's own files need so that the agent is connected."""
-    return _Entry(agent, None, by_setup=True).to_add()
+    return _Entry(agent, None, by_setup=True).to_add(plan)
 
 
 def steps(agent: Agent, settings: AgentSettings, changed: Sequence[str]) -> list[str]:
@@ -123,8 +122,8 @@ class _Entry:
         except ValueError as cause:
             raise self._refusal(cause) from None
 
-    def to_add(self) -> Edits:
-        old = self.found_in(SettingsFile(self.path).values)
+    def to_add(self, plan: Plan) -> Edits:
+        old = self.found_in(agent_settings.read(plan, self.path).values)
         grants = self._grants()
         recorded = self._recorded()
         if old is None:
@@ -136,11 +135,12 @@ class _Entry:
         corrected = self._corrected(old, recorded)
         return Edits(add=[*corrected.add, *self._lacking(old), *grants], drop=corrected.drop)
 
-    def to_remove(self) -> Edits:
-        old = self.found_in(SettingsFile(self.path).values)
+    def to_remove(self, plan: Plan) -> Edits:
+        old = self.found_in(agent_settings.read(plan, self.path).values)
         if old is not None:
             self.require_sks(old)
-        return Edits(drop=self._recorded() + self._grants(), erase=[Erasure(self.path, self.keys)])
+        gone = Setting(self.path, self.keys, None)
+        return Edits(drop=self._recorded() + self._grants(), unrecorded=[gone])
 
     def _extras(self) -> ServerJson:
         return self.agent.server_extras(launch.own_variables(), launch.users_variables())
@@ -158,7 +158,7 @@ class _Entry:
         """Tell whether all of the entry is by `setup`, so that a new one can take its place."""
         if not recorded or not all(addition.by_setup for addition in recorded):
             return False
-        without_them = ledger.change(drop=recorded, dry_run=True).values[self.path]
+        without_them = agent_settings.change(Plan(), Edits(drop=recorded)).values[self.path]
         return self.found_in(without_them) is None
 
     def _corrected(self, old: Any, recorded: list[Addition]) -> Edits:

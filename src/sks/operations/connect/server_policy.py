@@ -9,7 +9,7 @@ from sks import agents
 from sks.agents.settings import AgentSettings
 from sks.base import places
 from sks.base.errors import UsageError
-from sks.base.paths import is_inside
+from sks.base.paths import leads_into
 from sks.library import Library
 from sks.library.sight import ANY_AGENT
 
@@ -102,7 +102,7 @@ def _require_token(address: Address) -> None:
 
 
 def _refuse_home_folder(library: Library) -> None:
-    if not library.paths and is_inside(os.path.realpath(places.home()), library.project):
+    if not library.paths and leads_into(places.home(), library.project):
         message = "This would serve your home folder. Name a project with --project, or use --path."
         raise UsageError(message)
 

@@ -22,12 +22,29 @@ def parse(text: str, where: str) -> Entries:
     """Return the entries in DSH's map, or in the `mcpServers` and `servers` shapes of others."""
     found = json_in(text, where)
     for wrapper in _WRAPPERS:
-        wrapped = as_map(found.get(wrapper))
-        if isinstance(wrapped, dict) and not is_entry(wrapped):
+        if _is_wrapper(found.get(wrapper)):
             beside = {name: value for name, value in found.items() if is_entry(value)}
-            found = beside | wrapped
+            found = beside | as_map(found[wrapper])
     check(found, where)
     return found
+
+
+def in_shape_of(document: dict[str, Any], new: Entries) -> dict[str, Any]:
+    """Return the document with these entries in place of its own. All else in it stays."""
+    shaped = dict(document)
+    wrappers = [key for key in _WRAPPERS if _is_wrapper(document.get(key))]
+    if not wrappers:
+        return new
+    for key in wrappers:
+        shaped[key] = dict(as_map(document[key]))
+    holders = [shaped, *(shaped[key] for key in wrappers)]
+    for holder in holders:
+        for name in [name for name in holder if is_entry(holder[name]) and name not in new]:
+            del holder[name]
+    for name, entry in new.items():
+        holding = [holder for holder in holders if is_entry(holder.get(name))]
+        (holding or holders[1:2])[-1][name] = entry
+    return shaped
 
 
 def json_in(text: str, where: str) -> dict[str, Any]:
@@ -77,6 +94,10 @@ def as_map(value: Any) -> Any:
 
 def is_entry(value: Any) -> bool:
     return isinstance(value, dict) and any(isinstance(value.get(key), str) for key in _TARGET_KEYS)
+
+
+def _is_wrapper(value: Any) -> bool:
+    return isinstance(as_map(value), dict) and not is_entry(value)
 
 
 def _invalid(message: str) -> UsageError:

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sks.base import editor, files
+from sks.base import editor
 from sks.base.errors import SksError, UsageError
 from sks.operations.gateway import importing, server_list
 from sks.operations.gateway.entries import Entries, ServerJson
+from sks.operations.gateway.masking import MASK
 from sks.operations.gateway.server import Server
+from sks.storage.plan import Consent, Plan, carry_out
 
 _TRANSPORT_KEYS = ("command", "args", "url", "type", "transport", "transportType")
 
@@ -39,9 +41,6 @@ class Listed(NamedTuple):
     env: list[str]
     headers: list[str]
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 class Added(NamedTuple):
     names: list[str]
@@ -57,23 +56,14 @@ class Edited(NamedTuple):
     name: str | None
     path: str
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 class Switched(NamedTuple):
     name: str
     enabled: bool
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 class Removed(NamedTuple):
-    name: str
-
-    def record(self) -> dict[str, object]:
-        return {"removed": self.name}
+    removed: str
 
 
 def listing() -> list[Listed]:
@@ -92,18 +82,18 @@ def listing() -> list[Listed]:
     ]
 
 
-def add(name: str, fields: Fields, dry_run: bool = False) -> Added:
+def add(plan: Plan, name: str, fields: Fields) -> Added:
     """Add one server, which has either a command or a URL."""
     has_one_transport = bool(fields.command) != bool(fields.url)
     if not (name and has_one_transport):
         raise UsageError("Give a name, and either --url or a command after `--`. Or use --from.")
     entry = _with_fields({}, fields)
     importing.require_workable(name, entry)
-    _insert({name: entry}, dry_run)
+    _insert(plan, {name: entry})
     return Added([name], {})
 
 
-def import_from(text: str, where: str, only: str | None = None, dry_run: bool = False) -> Added:
+def import_from(plan: Plan, text: str, where: str, only: str | None = None) -> Added:
     """Add the servers in another tool's settings that can work, or `only` one.
 
     `where` is the file that the text is from. If it is no file, the text is the current project's.
@@ -125,60 +115,51 @@ def import_from(text: str, where: str, only: str | None = None, dry_run: bool = 
             refused[name] = str(error)
     if refused and not accepted:
         raise UsageError(f"{where}: {' '.join(refused.values())}", "invalid_server")
-    _insert(accepted, dry_run)
+    _insert(plan, accepted)
     return Added(list(accepted), refused)
 
 
-def edit(name: str, fields: Fields, dry_run: bool = False) -> Edited:
-    """Set some fields of a server, and keep the others."""
-    with server_list.editing(dry_run) as listed:
-        server_list.require([name], listed)
-        listed[name] = _with_fields(listed[name], fields)
-    return Edited(name, server_list.path())
-
-
-def edit_keeping_masks(name: str, fields: Fields) -> Edited:
-    """Edit a server, unless its listing would then show a secret that it masks now.
+def edit(plan: Plan, name: str, fields: Fields) -> Edited:
+    """Set some fields of a server, unless its listing would then show a secret that it masks now.
 
     A secret in the command or the URL may be known as one only because `env` or a header has it.
     """
-    with server_list.editing(dry_run=False) as listed:
+    with server_list.editing(plan) as listed:
         server_list.require([name], listed)
         before = Server.model_validate(listed[name])
         listed[name] = _with_fields(listed[name], fields)
-        keeps_target = not _transport(fields)
-        if keeps_target and before.has_a_secret_in(_shown_target(listed[name])):
-            raise UsageError("The old value is in its command or URL too. Give that anew as well.")
+        if not _transport(fields) and before.has_a_secret_in(_shown_target(listed[name])):
+            raise UsageError("The command or URL still contains the old secret. Change it too.")
     return Edited(name, server_list.path())
 
 
-def edit_by_hand(name: str | None = None, dry_run: bool = False) -> Edited:
+def edit_by_hand(consent: Consent, name: str | None = None) -> Edited:
     """Open the whole list in the user's editor, and check it afterwards."""
     path = server_list.path()
-    if dry_run:
+    if consent.dry_run:
         return Edited(name, path)
     if name:
         server_list.require([name], server_list.read())
     if not os.path.exists(path):
-        files.write(path, b"{}\n", server_list.PRIVATE)
+        carry_out(consent, Plan.create, path, b"{}\n", server_list.PRIVATE)
     editor.open_in_editor(path)
     os.chmod(path, server_list.PRIVATE)
     server_list.read()  # this raises if the user left a mistake
     return Edited(name, path)
 
 
-def switch(name: str, enabled: bool, dry_run: bool = False) -> Switched:
+def switch(plan: Plan, name: str, enabled: bool) -> Switched:
     """Enable or disable a server. No model can load one that is disabled."""
-    with server_list.editing(dry_run) as listed:
+    with server_list.editing(plan) as listed:
         server_list.require([name], listed)
         listed[name].pop("disabled", None)
         listed[name]["enabled"] = enabled
     return Switched(name, enabled)
 
 
-def remove(name: str, dry_run: bool = False) -> Removed:
+def remove(plan: Plan, name: str) -> Removed:
     """Remove a server. The list as it was goes to the trash."""
-    with server_list.editing(dry_run) as listed:
+    with server_list.editing(plan) as listed:
         server_list.require([name], listed)
         del listed[name]
     return Removed(name)
@@ -194,9 +175,9 @@ def _transport_name(server: Server) -> str:
     return "sse" if server.type == "sse" else "http"
 
 
-def _insert(new: Entries, dry_run: bool) -> None:
+def _insert(plan: Plan, new: Entries) -> None:
     """Add all of the entries or none. One that is there already, unchanged, is no conflict."""
-    with server_list.editing(dry_run) as listed:
+    with server_list.editing(plan) as listed:
         for name, entry in new.items():
             if name in listed and listed[name] != entry:
                 message = f"There is already a server named {name}. See `sks servers edit`."
@@ -205,6 +186,10 @@ def _insert(new: Entries, dry_run: bool) -> None:
 
 
 def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
+    if any(MASK in word for word in (*fields.command, fields.url or "")):  # copied from a listing
+        raise UsageError(f"{MASK} stands for a hidden value. Type the value itself in its place.")
+    if fields.command and fields.url:
+        raise UsageError("A server has either a command or a URL.")
     entry = dict(old)
     if transport := _transport(fields):
         entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
@@ -217,6 +202,10 @@ def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
         entry["env"] = _merged(entry.get("env") or {}, fields.env)
     if fields.headers:
         entry["headers"] = _merged(entry.get("headers") or {}, fields.headers)
+    if entry.get("command") and any(fields.headers.values()):
+        raise UsageError("Headers are for a server with a URL. This one has a command.")
+    if not entry.get("command") and (fields.cwd or any(fields.env.values())):
+        raise UsageError("Variables and a folder are for a server with a command, not a URL.")
     return entry
 
 

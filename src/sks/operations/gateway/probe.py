@@ -13,15 +13,9 @@ class Probed(NamedTuple):
     """What a server offers, or why it failed."""
 
     name: str
+    ok: bool
     tools: list[str]
     error: str | None
-
-    @property
-    def ok(self) -> bool:
-        return not self.error
-
-    def record(self) -> dict[str, object]:
-        return {"name": self.name, "ok": self.ok, "tools": self.tools, "error": self.error}
 
 
 async def probe(names: Sequence[str] = ()) -> list[Probed]:
@@ -39,6 +33,7 @@ async def _probe_one(name: str, server: Server) -> Probed:
     connection = Connection(name, server)
     try:
         await connection.ready()
-        return Probed(name, [tool.name for tool in connection.tools], connection.error)
+        tools = [tool.name for tool in connection.tools]
+        return Probed(name, not connection.error, tools, connection.error)
     finally:
         await connection.close()

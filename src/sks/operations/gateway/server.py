@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from sks.formats.urls import is_web_address
-from sks.operations.gateway import env_file, masking, variables
+from sks.operations.gateway import masking, variables
+from sks.operations.gateway.env_file import read_env_file
 from sks.operations.gateway.variables import Use
 
 _SHORTEST_SECRET = 4
@@ -81,7 +82,7 @@ class Server(BaseModel):
         """Return the server with the variables of its `envFile` beneath those of its `env`."""
         if not (self.command and self.env_file) or self.unset_variables():
             return self
-        from_file = env_file.read(self.filled_in().env_file)
+        from_file = read_env_file(self.filled_in().env_file)
         return self.model_copy(update={"env": from_file | self.env})
 
     def flaw(self) -> str | None:

@@ -1,19 +1,21 @@
 """Loads and saves `mcp.json`, the list of servers, which only the user may read."""
 
-import json
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any
 
-from sks.base import files, places, textfile
+from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.prose import did_you_mean
+from sks.formats.settings_file import SettingsFile
 from sks.operations.gateway import entries
 from sks.operations.gateway.entries import Entries
 from sks.operations.gateway.server import Server
-from sks.storage import trash, writing
+from sks.storage import trash
+from sks.storage.plan import Plan
+from sks.storage.trash import Trashed
 
 PRIVATE = 0o600
 
@@ -46,21 +48,22 @@ def require(names: Iterable[str], known: Collection[str]) -> None:
 
 
 @contextmanager
-def editing(dry_run: bool) -> Iterator[Entries]:
-    """Yield the entries to be changed, and then check them and save them in DSH's shape.
+def editing(plan: Plan) -> Iterator[Entries]:
+    """Yield the entries to be changed, and then check them and save just what differs.
 
-    If saving loses anything, the trash gets a copy of the file as it was.
+    If that removes any text, the trash gets a copy of the file as it was.
     """
-    with writing.exclusively(dry_run):
-        before = read()
-        edited = deepcopy(before)
-        yield edited
-        entries.check(edited, path())
-        if dry_run or edited == before:
-            return
-        if os.path.exists(path()) and (_loses(before, edited) or _holds_more_than(before)):
-            trash.put("mcp.json", [os.path.realpath(path())], copy=True)
-        files.write(path(), (json.dumps(edited, indent=2) + "\n").encode(), PRIVATE)
+    data = plan.read(path(), textfile.MAX_SETTINGS_BYTES)
+    before = entries.parse(textfile.decode(data or b""), path())
+    edited = deepcopy(before)
+    yield edited
+    entries.check(edited, path())
+    if edited == before:
+        return
+    if _loses(before, edited):
+        trash.keep_copy(plan, Trashed(name="mcp.json", paths=[os.path.realpath(path())]))
+    file = SettingsFile(path(), data)
+    plan.write(path(), file.with_values(entries.in_shape_of(file.values, edited)), PRIVATE)
 
 
 def _loses(old: Any, new: Any) -> bool:
@@ -68,11 +71,3 @@ def _loses(old: Any, new: Any) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
         return any(_loses(value, new.get(key)) for key, value in old.items())
     return old != new and not isinstance(old, bool)
-
-
-def _holds_more_than(known: Entries) -> bool:
-    """Tell whether the file has anything besides these entries."""
-    try:
-        return bool(json.loads(textfile.read(path()) or "{}") != known)
-    except ValueError:  # it has comments
-        return True

@@ -5,7 +5,6 @@ import re
 import shlex
 
 from sks.base.errors import UsageError
-from sks.operations.gateway.masking import MASK
 
 _PAIR = re.compile(r"(?P<key>[\w.-]+)\s*[=:]\s*(?P<value>.+)")
 
@@ -13,13 +12,13 @@ _PAIR = re.compile(r"(?P<key>[\w.-]+)\s*[=:]\s*(?P<value>.+)")
 def command(line: str) -> list[str]:
     """Return the words of a command line, which is quoted as in a POSIX shell."""
     try:
-        return shlex.split(_unmasked(line))
+        return shlex.split(line)
     except ValueError:
         raise UsageError("The command has an open quote, or ends in a backslash.") from None
 
 
 def url(text: str) -> str | None:
-    return _unmasked(text).strip() or None
+    return text.strip() or None
 
 
 def folder(text: str) -> str | None:
@@ -35,10 +34,3 @@ def pairs(text: str, what: str) -> dict[str, str]:
         elif line.strip():
             raise UsageError(f"Line {number} of the {what} needs a name, then = or :, and a value.")
     return found
-
-
-def _unmasked(text: str) -> str:
-    """Refuse a copy of what a listing shows, which would replace a secret with its mask."""
-    if MASK in text:
-        raise UsageError(f"{MASK} stands for a hidden value. Type the value itself in its place.")
-    return text

@@ -9,20 +9,20 @@ from sks.base.errors import UsageError
 from sks.library import Library
 from sks.operations.install import (
     choice,
-    git,
+    fetch,
     lock_trust,
     renaming,
     repository_list,
     sources,
     upstream,
 )
-from sks.operations.install.git import Checkout
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
 from sks.operations.install.sources import Source
 from sks.skills.source.offer import Offer
-from sks.storage import writing
+from sks.storage.plan import Plan, carry_out, catch_up
 from sks.storage.set_up_agents import SetUpAgents
 from sks.storage.shelf import Shelf
 
@@ -97,8 +97,8 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
         names.append(source.skill)
     outcomes = []
     planned = []
-    writing.resume(dry_run=options.dry_run)
-    with git.fetched(source) as checkout:
+    catch_up(options.consent)
+    with fetch.fetched(source) as checkout:
         entries = installer.shelf.lock().skills
         found = choice.to_install(installer.library, checkout, names)
         if as_name:
@@ -119,12 +119,18 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
                 )
                 _require_name_free(placement, checkout, options.force)
                 agents = set_up.for_offer(offer, placement.target, list(selection.agents))
-                planned.append(installer.plan(placement, outcome, agents, exactly=options.force))
-        if planned and not options.dry_run:
-            lock_trust.note_source(installer.shelf, source)
-        installer.write(planned)
-        if planned and not options.dry_run:
-            upstream.note(installer.shelf, checkout, found.offers)
+                planned.append(installer.check(placement, outcome, agents, exactly=options.force))
+
+        def write(plan: Plan) -> None:
+            installer.write(
+                plan, planned, [upstream.seen_in(installer.shelf, checkout, found.offers)]
+            )
+            if not all(pending.outcome.error for pending in planned):
+                lock_trust.note_source(plan, installer.shelf, source)
+
+        if planned:
+            with recording_failure(*(pending.outcome for pending in planned)):
+                carry_out(options.consent, write)
     return outcomes
 
 

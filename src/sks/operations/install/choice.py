@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sks.base.display import one_line
 from sks.base.errors import SksError
 from sks.library import Library
-from sks.operations.install import git, sources, vet
-from sks.operations.install.git import Checkout
+from sks.operations.install import fetch, sources, vet
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.skills.source import choosing, omissions
 from sks.skills.source.contents import Contents, Gap
@@ -28,7 +28,7 @@ def offered(
 ) -> list[Offer]:
     """Return the skills that `add` would install, with those that come inside them."""
     source = sources.within(sources.parse(source_text), subdir)
-    with git.fetched(source) as checkout:
+    with fetch.fetched(source) as checkout:
         choice = to_install(library, checkout, [*names, source.skill] if source.skill else [*names])
         installable = [offer for offer in choice.chosen if _passes(library, choice.ignored, offer)]
     nested = choosing.nested(choice.nested, installable)

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from sks.base.errors import SksError
 from sks.base.paths import relative
 from sks.library import Library
-from sks.operations.install import agent_links, orphans
+from sks.operations.install import orphans
+from sks.operations.install.installer import stale_links
 from sks.operations.install.modes import Modes
 from sks.storage import lockfile, receipts
 from sks.storage.shelf import Installed, Shelf
@@ -24,9 +25,6 @@ class Standing(NamedTuple):
     files: Sequence[str] = ()
     """The files that differ, or the links that are missing or stale."""
 
-    def record(self) -> dict[str, object]:
-        return self._asdict() | {"files": list(self.files)}
-
 
 class Drift(NamedTuple):
     """How all the skills of a shelf stand against its lock."""
@@ -38,7 +36,7 @@ class Drift(NamedTuple):
         return [skill for skill in self.skills if skill.state != "ok"]
 
     def record(self) -> dict[str, object]:
-        return {"ok": not self.out_of_step, "skills": [skill.record() for skill in self.skills]}
+        return {"ok": not self.out_of_step, "skills": self.skills}
 
 
 def drift(library: Library, local: bool = True) -> Drift:
@@ -62,7 +60,8 @@ def _standing(installed: Installed) -> Standing:
     now = lockfile.hashes_in(folder)
     expected = installed.entry.expected
     if now != expected:
-        as_left = receipts.of(folder)
+        receipt = receipts.of(folder)
+        as_left = receipt.files if receipt else None
         if now == as_left:
             return Standing(name, "outdated", folder, list(lockfile.differences(now, expected)))
         edited = lockfile.differences(as_left or expected, now)
@@ -71,7 +70,7 @@ def _standing(installed: Installed) -> Standing:
         return Standing(name, "outdated", folder, list(with_old_mode))
     if links := _missing_links(installed):
         return Standing(name, "missing", folder, links)
-    if links := agent_links.stale(installed):
+    if links := stale_links(installed):
         return Standing(name, "outdated", folder, links)
     return Standing(name, "ok", folder)
 
@@ -80,7 +79,7 @@ def _missing_links(installed: Installed) -> list[str]:
     """Return the links that the lock asks for and that are not there, or what is in their way."""
     shelf = installed.shelf
     try:
-        links = shelf.agent_links(installed.entry.agents, installed.folder)
+        links = shelf.missing_links(installed.entry.agents, installed.folder)
     except SksError as error:
         return [str(error)]
     return [relative(link, shelf.project) if shelf.project else link for link in links]

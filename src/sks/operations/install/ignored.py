@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterable
 
-from sks.base import places, textfile
+from sks.base import git, places, textfile
 from sks.base.names import composed
-from sks.base.paths import is_inside, lineage
-from sks.operations.install import git_listing, vet
-from sks.operations.install.git import Checkout
+from sks.base.paths import is_inside, lineage, real_place
+from sks.operations.install import vet
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.linked_files import LinkedFiles
 from sks.skills.source.offer import Offer
-from sks.storage.links import real_place
 
 
 class Ignored:
@@ -20,7 +19,7 @@ class Ignored:
         self._wanted: set[str] | None = None
         if checkout.source.is_local:
             files = _wanted_in(checkout.folder, [real_place(offer.path) for offer in offers])
-            self._wanted = git_listing.with_folders(files)
+            self._wanted = git.with_folders(files)
         self._linked_files = LinkedFiles(checkout, self._is_wanted)
 
     def has(self, offer: Offer) -> bool:
@@ -56,10 +55,10 @@ def _wanted_in(folder: str, skills: list[str]) -> set[str]:
     as a folder of its own, which inherits that repository's patterns for names.
     """
     top = places.git_root(folder)
-    wanted = set(map(composed, git_listing.unignored(folder, top)))
+    wanted = set(map(composed, git.unignored(folder, top)))
     if top is None or top == folder or any(composed(skill) in wanted for skill in skills):
         return wanted
-    return set(map(composed, git_listing.unignored(folder, None, _name_patterns(folder, top))))
+    return set(map(composed, git.unignored(folder, None, _name_patterns(folder, top))))
 
 
 def _name_patterns(folder: str, top: str) -> list[bytes]:

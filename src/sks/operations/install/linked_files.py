@@ -8,14 +8,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from sks.base import places
+from sks.base import git, places
 from sks.base.errors import SksError
 from sks.base.names import composed
-from sks.base.paths import is_inside, relative
-from sks.operations.install import git, git_listing, vet
-from sks.operations.install.git import Checkout
+from sks.base.paths import is_inside, real_place, relative
+from sks.operations.install import fetch, vet
+from sks.operations.install.fetch import Checkout
 from sks.skills.source.offer import Offer
-from sks.storage.links import real_place
 
 
 class _Step(NamedTuple):
@@ -33,7 +32,7 @@ class LinkedFiles:
         """`is_wanted` tells whether git does not ignore a real path in the source."""
         self._checkout = checkout
         self._is_wanted = is_wanted
-        self._tracked = cache(git_listing.tracked)
+        self._tracked = cache(git.tracked)
         self._paths_seen = 0
         self._bytes_seen = 0
 
@@ -121,8 +120,8 @@ class LinkedFiles:
         self._bytes_seen += os.stat(path).st_size
         if in_this_skill > vet.MAX_FILES:
             raise SksError(f"{offer.name}: its links lead to over {vet.MAX_FILES:,} files.", "file")
-        if self._paths_seen > git.MAX_FILES or self._bytes_seen > git.MAX_BYTES:
-            limits = f"{git.MAX_FILES:,} files or {git.MAX_BYTES >> 30} GB"
+        if self._paths_seen > fetch.MAX_FILES or self._bytes_seen > fetch.MAX_BYTES:
+            limits = f"{fetch.MAX_FILES:,} files or {fetch.MAX_BYTES >> 30} GB"
             raise SksError(f"The source's links lead to over {limits}. Use --skill.", "file")
 
 

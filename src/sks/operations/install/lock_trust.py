@@ -5,17 +5,17 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote
 
-from sks.base import paths, places
+from sks.base import git, paths, places
 from sks.base.errors import SksError
 from sks.base.names import composed
 from sks.base.paths import is_inside
-from sks.operations.install import git, git_listing, sources, vet
+from sks.operations.install import fetch, sources, vet
 from sks.operations.install.importing import npx_lock
 from sks.operations.install.sources import Source
 from sks.skills import bundle, trust
 from sks.skills.source.offer import Offer
 from sks.skills.trust import Grant
-from sks.storage import writing
+from sks.storage.plan import Plan
 from sks.storage.shelf import Shelf
 
 _FULL_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -37,14 +37,13 @@ def untrusted_sources(project: str) -> list[str]:
     return sorted(locked.difference(trust.granted(project).sources))
 
 
-def note_source(shelf: Shelf, source: Source) -> None:
+def note_source(plan: Plan, shelf: Shelf, source: Source) -> None:
     """Trust the source from which the user adds to a project."""
     if shelf.project is None:
         return
     folder = source.location if source.is_local else _outside_folder(source, shelf.project)
     if folder:
-        with writing.exclusively():
-            trust.extend(shelf.project, Grant(sources=[folder]))
+        trust.extend(plan, shelf.project, Grant(sources=[folder]))
 
 
 def require_for_source(shelf: Shelf, source: Source, commits: list[str | None]) -> None:
@@ -83,7 +82,7 @@ def _require_links_tracked(project: str, offer: Offer) -> None:
     followed = list(vet.files_to_copy(offer)) if is_link_itself else offer.linked
     if not followed:
         return
-    tracked = git_listing.tracked(places.git_root(project) or project)
+    tracked = git.tracked(places.git_root(project) or project)
     for target in map(os.path.realpath, followed):
         if not is_inside(target, project) or composed(target) not in tracked:
             message = f"{offer.name} links to {target}, which is not tracked in the project."
@@ -120,7 +119,7 @@ def _is_shared_repository(source: Source, folder: str, commits: list[str | None]
     if not _FULL_COMMIT.fullmatch(commit):
         return False
     try:
-        with git.fetched(source, commit) as checkout:
+        with fetch.fetched(source, commit) as checkout:
             return checkout.commit == commit
     except SksError:
         return False

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sks.storage import receipts
 from sks.storage.lockfile import Difference, LockEntry
+from sks.storage.plan import Plan
 
 _HAS_MODES = os.name != "nt"
 
@@ -25,7 +26,8 @@ class Modes(NamedTuple):
     @classmethod
     def of(cls, folder: str, entry: LockEntry, old: LockEntry | None = None) -> "Modes":
         """Return the modes for a folder that is to hold `entry`, in place of `old` if any."""
-        before = receipts.executable_in(folder)
+        receipt = receipts.of(folder)
+        before = receipt.executable if receipt else None
         if before is None and old:
             before = old.executable
         return cls(folder, before, entry.executable)
@@ -47,12 +49,12 @@ class Modes(NamedTuple):
         """Return the files whose bit must change, in the form in which outcomes list files."""
         return dict.fromkeys(self.pending(), "changed")
 
-    def apply(self) -> None:
-        """Change the bits of the installed files. The caller holds the lock."""
+    def apply(self, plan: Plan) -> None:
+        """Change the bits of the installed files."""
         for name, should_run in self.pending().items():
             path = os.path.join(self.folder, name)
-            os.chmod(path, _with_bit(stat.S_IMODE(os.stat(path).st_mode), should_run))
-        receipts.keep_executable(self.folder, self.now)
+            mode = stat.S_IMODE(os.stat(path).st_mode)
+            plan.set_mode(path, mode, _with_bit(mode, should_run))
 
     def carry_to(self, staged: str, names: Iterable[str]) -> None:
         """Give these files of a staged copy the modes of the installed files that they replace."""

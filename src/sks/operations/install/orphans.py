@@ -1,17 +1,16 @@
-"""Finds the skills that `sks` installed and that have since left the lock, and trashes them."""
+"""Finds the skills that `sks` installed and that have since left the lock."""
 
 import os
 from typing import NamedTuple
 
 from sks import agents
-from sks.base import places
+from sks.base import git, places
 from sks.base.errors import SksError
 from sks.base.names import composed
-from sks.base.paths import is_inside
-from sks.operations.install import git_listing
+from sks.base.paths import leads_into, real_place
 from sks.skills import agent_roots
-from sks.storage import adoptions, jobs, lockfile, receipts, steps, trash
-from sks.storage.links import LinkIndex, links_in_skill_folders, real_place, target_of
+from sks.storage import lockfile, receipts
+from sks.storage.links import LinkIndex, links_in_skill_folders, target_of
 from sks.storage.lockfile import Lock
 from sks.storage.shelf import Shelf
 
@@ -37,7 +36,7 @@ def find(shelf: Shelf, lock: Lock, project: str) -> list[Orphan]:
         for name in sorted(_names_in_use(parent, links).difference(lock.skills))
     ]
     left = {folder: receipts.of(folder) for folder in folders if _is_folder_or_gone(folder)}
-    installed = {folder: hashes for folder, hashes in left.items() if hashes is not None}
+    installed = {folder: receipt.files for folder, receipt in left.items() if receipt}
     if not installed:
         return []
     if "skills" not in lock.model_fields_set:
@@ -45,7 +44,7 @@ def find(shelf: Shelf, lock: Lock, project: str) -> list[Orphan]:
         raise SksError(message, "damaged_file")
     parents = {os.path.realpath(os.path.dirname(folder)) for folder in installed}
     tops = {top for top in map(places.git_root, parents) if top}
-    tracked = {path for top in tops for path in git_listing.tracked(top)}
+    tracked = {path for top in tops for path in git.tracked(top)}
     index = LinkIndex(links)
     return [
         Orphan(os.path.basename(folder), folder, index.to(folder), _edited(folder, hashes))
@@ -54,27 +53,13 @@ def find(shelf: Shelf, lock: Lock, project: str) -> list[Orphan]:
     ]
 
 
-def put_in_trash(orphan: Orphan) -> None:
-    """Trash the skill and the links to it. The caller holds the lock.
-
-    Its receipt is dropped, so a skill that the user restores is theirs, and stays.
-    """
-    paths = [path for path in (orphan.folder, *orphan.links) if os.path.lexists(path)]
-    record = trash.Trashed(name=orphan.name, paths=paths)
-    forgetting: list[steps.Step] = [steps.SetReceipt(folder=orphan.folder)]
-    if adopted := adoptions.at(orphan.folder):
-        record.adoptions = adopted
-        forgetting.append(steps.SetAdoptions(drop=adopted))
-    jobs.run([steps.Trash(folder=trash.new_place(record), record=record), *forgetting])
-
-
 def _agent_folders(shelf: Shelf) -> list[str]:
     """Return the agents' folders in which a skill of this shelf may have been imported."""
     users = dict.fromkeys(folder for agent in agents.AGENTS for folder in agent.user_folders())
     if shelf.project is None:
         return list(filter(os.path.isdir, users))
     folders = filter(os.path.isdir, agent_roots.project_folders(shelf.project))
-    inside = [folder for folder in folders if is_inside(os.path.realpath(folder), shelf.project)]
+    inside = [folder for folder in folders if leads_into(folder, shelf.project)]
     return [folder for folder in inside if folder not in users]
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from sks.base.errors import SksError, explained
+from sks.base.prose import count
 from sks.skills.problem import Problem
 from sks.storage.lockfile import Difference
+from sks.storage.plan import Question
 
 Status = Literal["unchanged", "installed", "updated", "removed", "kept", "needs_consent", "failed"]
 _FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
@@ -35,6 +37,12 @@ class Outcome:
     version: str = ""
     """The hash of the files that the source has for it."""
 
+    @property
+    def question(self) -> Question:
+        """What must be agreed to before a skill with risk findings is installed."""
+        text = f"Install {self.name} despite {count(len(self.risks), 'risk finding')}?"
+        return Question(text, warnings=[str(risk) for risk in self.risks])
+
     def record(self) -> dict[str, object]:
         asked_for = {} if self.diff is None else {"diff": self.diff}
         return asked_for | {
@@ -43,7 +51,7 @@ class Outcome:
             "path": self.path,
             "commit": self.commit,
             "changes": self.differences,
-            "risks": [risk.record() for risk in self.risks],
+            "risks": self.risks,
             "error": str(self.error) if self.error else None,
             "kind": self.error.code if self.error else None,
             "left_behind": self.left_behind,
@@ -86,10 +94,9 @@ class Summary(NamedTuple):
         return [outcome for outcome in self.outcomes if outcome.status == "needs_consent"]
 
     def record(self) -> dict[str, object]:
-        skills = [outcome.record() for outcome in self.outcomes]
-        record: dict[str, object] = {"skills": skills, "errors": dict(self.failures)}
+        record: dict[str, object] = {"skills": self.outcomes, "errors": self.failures}
         if self.newcomers is not None:
-            record["new"] = [newcomer._asdict() for newcomer in self.newcomers]
+            record["new"] = self.newcomers
         return record
 
 

@@ -4,22 +4,23 @@ import os
 
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, link_text, relative
+from sks.base.paths import is_inside, leads_into, link_text, real_place, relative
+from sks.base.prose import some_of
 from sks.operations.install import renaming, staging, vet
-from sks.operations.install.git import Checkout
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.modes import Modes, executable_among
 from sks.skills.source.offer import Offer
-from sks.storage import lockfile, receipts, swap, trash
-from sks.storage.links import real_place
+from sks.storage import lockfile, receipts, trash
 from sks.storage.lockfile import LockEntry
+from sks.storage.plan import Plan
 from sks.storage.saved_marks import carry_over
 from sks.storage.shelf import Installed, Shelf
-
-_MOST_EDITS_NAMED = 20
+from sks.storage.steps import folder_hash
+from sks.storage.trash import Trashed
 
 
 class Placement:
-    """One skill on its way to the folder `name` of a shelf. Nothing but `put` writes."""
+    """One skill on its way to the folder `name` of a shelf."""
 
     def __init__(
         self,
@@ -63,7 +64,6 @@ class Placement:
         """
         if not self._was_installed():
             return True
-        # An interrupted run can leave the new files in place, but the old entry.
         if self.entry.is_whole(self.target):
             return False
         return exactly or bool(self.differences)
@@ -75,29 +75,34 @@ class Placement:
         if self.old is None or not self._was_installed():
             message = f"{self.target} exists, and sks did not install it. {renaming.HINT}."
             raise SksError(message, "skill_exists")
-        if receipts.is_as_left(self.target):
+        receipt = receipts.of(self.target)
+        if receipt and receipt.files == lockfile.hashes_in(self.target):
             return []
         edited = self.old.edited_files(self.target)
         if edited and not force:
             message = (
-                f"{self.name} has local edits: {', '.join(edited[:_MOST_EDITS_NAMED])}. "
+                f"{self.name} has local edits: {some_of(edited)}. "
                 "--force replaces it, and keeps yours in the trash."
             )
             raise SksError(message, "local_edits")
         return edited
 
-    def put(self, force: bool) -> None:
-        """Write the files. The caller holds the lock."""
+    def put(self, plan: Plan, force: bool) -> None:
+        """Have the skill's folder replaced as a whole."""
+        old_hash = folder_hash(self.target)
         edited = self.local_edits(force)
         # A repository keeps its old versions; a folder does not.
-        if self.old and os.path.lexists(self.target) and (edited or not self.old.commit):
-            installed = Installed(self.shelf, self.name, self.old)
+        if self.old and old_hash and (edited or not self.old.commit):
             name = self.name if self.entry.original_name else self.offer.name
-            trash.put(name, [self.target], installed=installed, copy=True)
-        staged = staging.stage(self.offer, self.main_data, self.target, self.is_from_folder)
+            record = Trashed(name=name, paths=[self.target])
+            record.note_installed(Installed(self.shelf, self.name, self.old))
+            trash.keep_copy(plan, record)
+        new_hash = lockfile.content_hash(self.entry.expected)
+        plan.put_folder(self.target, self._build, old_hash, new_hash)
+
+    def _build(self, staged: str) -> None:
+        staging.copy_skill(self.offer, self.main_data, staged, self.target, self.is_from_folder)
         self.modes.carry_to(staged, self.entry.files)
-        swap.replace(staged, self.target)
-        receipts.keep(self.target, lockfile.hashes_in(self.target))
 
     def _rename(self) -> None:
         """Put the folder's name into the header. The entry's hashes are of the result."""
@@ -116,7 +121,7 @@ class Placement:
         """Raise if the skill would be copied from the shelf, or into itself."""
         original = os.path.realpath(self.offer.unit)
         is_on_shelf = is_inside(original, os.path.realpath(self.shelf.folder))
-        holds_target = is_inside(os.path.realpath(self.target), original)
+        holds_target = leads_into(self.target, original)
         is_in_target = is_inside(original, real_place(self.target))
         if is_on_shelf or holds_target or is_in_target:
             raise SksError(f"{original} overlaps {self.target}, so it can't go there.", "overlap")

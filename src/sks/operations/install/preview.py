@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
-from sks.operations.install import git, sources, vet
+from sks.operations.install import fetch, sources, vet
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.sources import Source
 from sks.skills.config import DEFAULTS
@@ -39,7 +39,7 @@ class Preview(NamedTuple):
 def fetched(source: Source) -> Iterator[FetchedSkill]:
     """Yield the source's one skill and its risk findings. Its files last as long as the context."""
     max_size = DEFAULTS["max_file_size"]
-    with git.fetched(source) as checkout:
+    with fetch.fetched(source) as checkout:
         offers = Contents(checkout.start, checkout.folder, max_size).offers
         offer = _only_offer(offers, source.skill)
         offer = Ignored(checkout, [offer]).applied_to(offer)

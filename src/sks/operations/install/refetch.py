@@ -4,11 +4,10 @@ import os
 from typing import NamedTuple
 
 from sks.base.errors import SksError
-from sks.operations.install import git, lock_trust, sources, text_diff, upstream
-from sks.operations.install.batch import Pending
-from sks.operations.install.git import Checkout
+from sks.operations.install import fetch, lock_trust, sources, text_diff, upstream
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.ignored import Ignored
-from sks.operations.install.installer import Installer
+from sks.operations.install.installer import Installer, Pending
 from sks.operations.install.modes import Modes
 from sks.operations.install.outcome import Newcomer, Outcome, Summary, recording_failure
 from sks.operations.install.placement import Placement
@@ -17,7 +16,8 @@ from sks.skills.source import omissions
 from sks.skills.source.contents import Contents
 from sks.skills.source.offer import Offer, slug
 from sks.storage import lockfile
-from sks.storage.lockfile import LockEntry
+from sks.storage.lockfile import LockEntry, Seen
+from sks.storage.plan import carry_out
 from sks.storage.shelf import Shelf
 
 
@@ -35,16 +35,10 @@ class _Wanted(NamedTuple):
     outcome: Outcome
 
 
-class Aim(NamedTuple):
-    """What the skills are fetched for."""
-
-    pinned: bool
-    """Whether they are wanted just as the lock has them. Otherwise the newest are."""
-    with_diff: bool = False
-
-
-def refetch(installer: Installer, entries: dict[str, LockEntry], aim: Aim) -> Summary:
-    """Install the skills again and, unless they are pinned, find what is new in their sources.
+def refetch(
+    installer: Installer, entries: dict[str, LockEntry], *, pinned: bool, with_diff: bool = False
+) -> Summary:
+    """Install the skills as the lock has them if `pinned`, and otherwise their newest versions.
 
     Each source is fetched once for all the skills that came from it.
     """
@@ -54,17 +48,21 @@ def refetch(installer: Installer, entries: dict[str, LockEntry], aim: Aim) -> Su
     for name, entry in entries.items():
         outcome = Outcome(name)
         outcomes.append(outcome)
-        version = _Version(entry.source, entry.ref, entry.commit if aim.pinned else None)
+        version = _Version(entry.source, entry.ref, entry.commit if pinned else None)
         groups.setdefault(version, []).append(_Wanted(name, entry, outcome))
     for version, group in groups.items():
         with recording_failure(*(wanted.outcome for wanted in group)):
             source = _trusted_source(installer.shelf, version, group)
-            with git.fetched(source, version.commit) as checkout:
+            with fetch.fetched(source, version.commit) as checkout:
                 contents = installer.contents(checkout.folder)
-                offers = contents.offers
-                _install_group(installer, checkout, contents, group, aim)
-                if not aim.pinned:
-                    newcomers += upstream.newcomers(installer, checkout, group[0].entry, offers)
+                batch = _checked(installer, checkout, contents, group, pinned, with_diff)
+                seen: list[Seen] = []
+                if not pinned:
+                    new, seen = upstream.newcomers(
+                        installer, checkout, group[0].entry, contents.offers
+                    )
+                    newcomers += new
+                carry_out(installer.options.consent, installer.write, batch, seen)
     return Summary(outcomes, newcomers)
 
 
@@ -74,9 +72,16 @@ def _trusted_source(shelf: Shelf, version: _Version, group: list[_Wanted]) -> So
     return sources.checked(source._replace(ref=version.ref))
 
 
-def _install_group(
-    installer: Installer, checkout: Checkout, contents: Contents, group: list[_Wanted], aim: Aim
-) -> None:
+def _checked(
+    installer: Installer,
+    checkout: Checkout,
+    contents: Contents,
+    group: list[_Wanted],
+    pinned: bool,
+    with_diff: bool,
+) -> list[Pending]:
+    """Return those of one source's skills that can be installed."""
+    force = installer.options.force
     offers = {offer.path: offer for offer in contents.offers}
     ignored = Ignored(checkout, offers.values())
     planned = []
@@ -85,25 +90,26 @@ def _install_group(
             offer = ignored.applied_to(_offer_for(wanted, offers, checkout))
             offer = lock_trust.narrowed(installer.shelf, checkout.source, offer)
             placement = Placement(installer.shelf, wanted.name, wanted.entry, checkout, offer)
-            planned.append(_plan(installer, placement, wanted, aim))
+            if with_diff:
+                wanted.outcome.diff = text_diff.lines(placement, exactly=force)
+            if pinned:
+                planned.append(_as_locked(installer, placement, wanted))
+            else:
+                planned.append(installer.check(placement, wanted.outcome, [], exactly=force))
     written = [pending.placement.offer for pending in planned if pending.with_files]
     for line in omissions.lines(omissions.lacking(contents, written), contents.top):
         installer.library.notify(line)
-    installer.write(planned)
+    return planned
 
 
-def _plan(installer: Installer, placement: Placement, wanted: _Wanted, aim: Aim) -> Pending:
-    if aim.with_diff:
-        wanted.outcome.diff = text_diff.lines(placement, exactly=installer.options.force)
-    if not aim.pinned:
-        return installer.plan(placement, wanted.outcome, [], exactly=installer.options.force)
+def _as_locked(installer: Installer, placement: Placement, wanted: _Wanted) -> Pending:
     if placement.entry.hash != wanted.entry.hash:
         message = f"{wanted.name} does not match the hash in {installer.shelf.lock_path}."
         raise SksError(message, "hash_mismatch")
     if wanted.entry.executable is not None:
         placement.modes = Modes.of(placement.target, wanted.entry)
     placement.entry.executable = wanted.entry.executable  # `install` leaves the lock as it is
-    pending = installer.plan(placement, wanted.outcome, wanted.entry.agents, exactly=True)
+    pending = installer.check(placement, wanted.outcome, wanted.entry.agents, exactly=True)
     if wanted.outcome.status == "updated":
         present = lockfile.hashes_in(placement.target)
         wanted.outcome.differences |= lockfile.differences(present, placement.entry.expected)

@@ -1,16 +1,19 @@
 """Makes a shelf hold what its lock file says, which is what `sks install` does."""
 
+import os
+
+from sks.base.prose import some_of
 from sks.library import Library
-from sks.operations.install import agent_links, orphans
-from sks.operations.install.installer import Installer, Options
+from sks.operations.install import orphans
+from sks.operations.install.installer import Installer, Options, stale_links, update_links
 from sks.operations.install.modes import Modes
 from sks.operations.install.orphans import Orphan
 from sks.operations.install.outcome import Outcome, Summary, by_name, recording_failure
-from sks.operations.install.refetch import Aim, refetch
-from sks.storage import receipts, swap, writing
+from sks.operations.install.refetch import refetch
+from sks.storage import receipts, trash
+from sks.storage.lockfile import LockEntry
+from sks.storage.plan import Plan, carry_out
 from sks.storage.shelf import Installed, Shelf
-
-_MOST_EDITS_NAMED = 20
 
 
 def reproduce(library: Library, options: Options, local: bool = True) -> Summary:
@@ -19,53 +22,57 @@ def reproduce(library: Library, options: Options, local: bool = True) -> Summary
     What has left the lock goes to the trash. A skill that is already whole needs no network.
     """
     shelf = Shelf.of(library.project, local)
-    shelf.existing_lock()  # a missing or damaged one stops all, before anything is written
-    outcomes = []
-    to_fetch = {}
-    with writing.exclusively(options.dry_run):
-        lock = shelf.existing_lock()
-        entries = lock.skills
-        if entries and not options.dry_run:
-            swap.recover(shelf.confined(shelf.folder))
-        for orphan in orphans.find(shelf, lock, library.project):
-            outcomes.append(_retire(library, orphan, options.dry_run))
-        for name, entry in entries.items():
-            installed = Installed(shelf, name, entry)
-            if entry.is_whole(installed.folder):
-                outcomes.append(_complete(installed, options.dry_run))
-            else:
-                to_fetch[name] = entry
-    outcomes += refetch(Installer(library, shelf, options), to_fetch, Aim(pinned=True)).outcomes
+    outcomes, to_fetch = carry_out(options.consent, _without_fetching, library, shelf)
+    outcomes += refetch(Installer(library, shelf, options), to_fetch, pinned=True).outcomes
     return Summary(by_name(outcomes))
 
 
-def _retire(library: Library, orphan: Orphan, dry_run: bool) -> Outcome:
-    """Trash a skill that has left the lock, unless it is edited. The caller holds the lock."""
+def _without_fetching(
+    plan: Plan, library: Library, shelf: Shelf
+) -> tuple[list[Outcome], dict[str, LockEntry]]:
+    """Do what needs no source. Return the outcomes, and the entries that are left to fetch."""
+    lock = shelf.existing_lock()
+    left_lock = orphans.find(shelf, lock, library.project)
+    outcomes = [_retire(plan, library, orphan) for orphan in left_lock]
+    to_fetch = {}
+    for name, entry in lock.skills.items():
+        installed = Installed(shelf, name, entry)
+        if entry.is_whole(installed.folder):
+            outcomes.append(_complete(plan, installed))
+        else:
+            to_fetch[name] = entry
+    return outcomes, to_fetch
+
+
+def _retire(plan: Plan, library: Library, orphan: Orphan) -> Outcome:
+    """Trash a skill that has left the lock, unless it is edited.
+
+    Its receipt does not go with it, so a skill that the user restores is theirs, and stays.
+    """
     if orphan.edited:
         library.notify(
             f"{orphan.name} has left the lock, and stays because it has local edits: "
-            f"{', '.join(orphan.edited[:_MOST_EDITS_NAMED])}. `sks rm` removes it."
+            f"{some_of(orphan.edited)}. `sks rm` removes it."
         )
         return Outcome(orphan.name, "kept", orphan.folder)
     outcome = Outcome(orphan.name, "removed", orphan.folder)
-    if not dry_run:
-        with recording_failure(outcome):
-            orphans.put_in_trash(orphan)
+    with recording_failure(outcome), plan.all_or_nothing():
+        paths = [path for path in (orphan.folder, *orphan.links) if os.path.lexists(path)]
+        trash.put_skill(plan, library, orphan.name, paths)
+        receipts.drop(plan, orphan.folder)  # git may have removed the folder, and left the links
     return outcome
 
 
-def _complete(installed: Installed, dry_run: bool) -> Outcome:
-    """Give a skill whose files are whole its receipt, modes and links, under the caller's lock."""
-    folder = installed.folder
-    outcome = Outcome(installed.name, path=folder, commit=installed.entry.commit)
-    with recording_failure(outcome):
-        links = installed.shelf.agent_links(installed.entry.agents, folder)
-        modes = Modes.of(folder, installed.entry)
+def _complete(plan: Plan, installed: Installed) -> Outcome:
+    """Give a skill whose files are whole its receipt, modes and links."""
+    folder, entry = installed.folder, installed.entry
+    outcome = Outcome(installed.name, path=folder, commit=entry.commit)
+    with recording_failure(outcome), plan.all_or_nothing():
+        modes = Modes.of(folder, entry)
         outcome.differences = modes.as_differences()
-        if outcome.differences or agent_links.stale(installed):
+        if outcome.differences or stale_links(installed):
             outcome.status = "updated"
-        if not dry_run:
-            receipts.keep(folder, installed.entry.expected)
-            modes.apply()
-            agent_links.bring_in_step(installed, links)
+        modes.apply(plan)
+        update_links(plan, installed, entry.agents)
+        receipts.keep(plan, folder, entry.expected, entry.executable, entry.agents)
     return outcome

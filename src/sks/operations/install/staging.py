@@ -12,27 +12,20 @@ from sks.operations.install import vet
 from sks.skills.source.offer import Offer
 
 
-def stage(offer: Offer, main_data: bytes, target: str, is_from_folder: bool) -> str:
-    """Copy the skill, with `main_data` in its main file, and return the copy's folder.
+def copy_skill(
+    offer: Offer, main_data: bytes, staged: str, target: str, is_from_folder: bool
+) -> None:
+    """Copy the skill to the `staged` folder, with `main_data` in its main file.
 
     Each file and folder is made with its final mode, so that none is ever open to more people.
     """
-    parent, name = os.path.split(target)
-    parent = os.path.realpath(parent)
-    os.makedirs(parent, exist_ok=True)
-    staged = files.sibling(os.path.join(parent, name))
     original, main_name = os.path.split(offer.path)
     copier = _Copier(original, staged, target, is_from_folder)
-    try:
-        for path in vet.files_to_copy(offer):
-            copier.copy(os.path.relpath(path, original), as_link=vet.stays_link(offer, path))
-        staged_main = os.path.join(staged, main_name)
-        vet.require_safe(offer._replace(path=staged_main, linked=frozenset()))
-        _set_bytes(os.path.realpath(staged_main), main_data)
-    except BaseException:
-        files.discard(staged)
-        raise
-    return staged
+    for path in vet.files_to_copy(offer):
+        copier.copy(os.path.relpath(path, original), as_link=vet.stays_link(offer, path))
+    staged_main = os.path.join(staged, main_name)
+    vet.require_safe(offer._replace(path=staged_main, linked=frozenset()))
+    _set_bytes(os.path.realpath(staged_main), main_data)
 
 
 class _Copier(NamedTuple):

@@ -9,9 +9,9 @@ from sks.base.prose import did_you_mean
 from sks.library import Library
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.outcome import Newcomer, Summary, by_name
-from sks.operations.install.refetch import Aim, refetch
+from sks.operations.install.refetch import refetch
 from sks.skills.source.offer import slug
-from sks.storage import writing
+from sks.storage.plan import catch_up
 from sks.storage.shelf import Installed, Shelf
 
 
@@ -29,13 +29,12 @@ def update(
     `with_diff` makes it a dry run, whose outcomes have the text that would change.
     """
     if with_diff:
-        options = options._replace(dry_run=True)
-    aim = Aim(pinned=False, with_diff=with_diff)
+        options = options._replace(consent=options.consent._replace(dry_run=True))
     if local is None:
         shelves = [Shelf(library.project), Shelf()]
     else:
         shelves = [Shelf.of(library.project, local)]
-    writing.resume(dry_run=options.dry_run)
+    catch_up(options.consent)
     installed = _installed_on(shelves)
     if references:
         chosen = [_named(installed, reference) for reference in references]
@@ -45,7 +44,9 @@ def update(
     newcomers: list[Newcomer] = []
     for shelf in shelves:
         entries = {skill.name: skill.entry for skill in chosen if skill.shelf == shelf}
-        fetched = refetch(Installer(library, shelf, options), entries, aim)
+        fetched = refetch(
+            Installer(library, shelf, options), entries, pinned=False, with_diff=with_diff
+        )
         outcomes += by_name(fetched.outcomes)
         newcomers += fetched.newcomers or []
     return Summary(outcomes, newcomers)

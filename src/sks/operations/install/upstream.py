@@ -6,37 +6,35 @@ from contextlib import suppress
 
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
-from sks.operations.install import git
-from sks.operations.install.git import Checkout
+from sks.operations.install import fetch
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.installer import Installer
 from sks.operations.install.outcome import Newcomer
 from sks.skills.source.offer import Offer, slug
-from sks.storage import writing
 from sks.storage.lockfile import LockEntry, Seen
 from sks.storage.shelf import Shelf
 
 _WHOLE_SOURCE = "."
 
 
-def note(shelf: Shelf, checkout: Checkout, offers: list[Offer]) -> None:
-    """Record what the user could choose from when adding, so that none of it is called new."""
+def seen_in(shelf: Shelf, checkout: Checkout, offers: list[Offer]) -> Seen:
+    """Return what the user could choose from when adding, so that none of it is called new."""
     source = checkout.source
-    seen = Seen(
+    return Seen(
         source=shelf.spelling_of(checkout.folder) if source.is_local else source.public,
         ref=source.ref,
         path=relative(checkout.start, checkout.folder) or _WHOLE_SOURCE,
         skills=sorted(_names(offers)),
     )
-    _record(shelf, [seen])
 
 
 def newcomers(
     installer: Installer, checkout: Checkout, entry: LockEntry, offers: list[Offer]
-) -> list[Newcomer]:
+) -> tuple[list[Newcomer], list[Seen]]:
     """Return what is new in the source of this entry, whose whole checkout has these offers.
 
-    Unless this is a dry run they are recorded as seen, so that each is named once.
+    With it come the records for the lock, by which each is named only once.
     """
     lock = installer.shelf.lock()
     origin = (entry.source, entry.ref)
@@ -56,9 +54,7 @@ def newcomers(
         for name in now - known:
             found.setdefault(name, _newcomer(installer.shelf, checkout, seen, name))
         current.append(seen.model_copy(update={"skills": sorted(now.union(seen.skills))}))
-    if not installer.options.dry_run:
-        _record(installer.shelf, current)
-    return sorted(found.values())
+    return sorted(found.values()), current
 
 
 def _names(offers: list[Offer]) -> set[str]:
@@ -92,7 +88,7 @@ def _gained(
     for commit in sorted(commits):
         if not names:
             break
-        with suppress(SksError), git.fetched(checkout.source, commit) as earlier:
+        with suppress(SksError), fetch.fetched(checkout.source, commit) as earlier:
             names = names - _names(installer.offers(earlier.folder))
             gained = names
     return gained or set()
@@ -107,11 +103,3 @@ def _newcomer(shelf: Shelf, checkout: Checkout, seen: Seen, name: str) -> Newcom
     if shelf.project:
         words.append("--local")
     return Newcomer(name, seen.source, shlex.join(words))
-
-
-def _record(shelf: Shelf, records: list[Seen]) -> None:
-    with writing.exclusively():
-        lock = shelf.lock()
-        merged = lock.having_seen(records)
-        if merged.seen != lock.seen:
-            shelf.save(merged)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, link_text, relative
+from sks.base.paths import leads_into, link_text, relative
 from sks.operations.check import risk
 from sks.skills.problem import Problem
 from sks.skills.source.offer import Offer
@@ -94,4 +94,4 @@ def leaves(link: str, folder: str) -> bool:
     as_written = os.path.normpath(os.path.join(parent, link_text(link)))
     if os.path.isabs(as_written) or as_written.split(os.sep)[0] == "..":
         return True
-    return not is_inside(os.path.realpath(link), os.path.realpath(folder))
+    return not leads_into(link, folder)

@@ -26,9 +26,6 @@ class Captured(NamedTuple):
     timed_out: bool
     truncated: bool
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 def run_as_user(words: list[str], timeout: float | None) -> Captured:
     """Run a command with the user's own folder, environment and standard input."""

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sks.base.paths import is_inside, lineage
+from sks.base.paths import is_inside, leads_into, lineage
 from sks.skills.skill import Skill
 
 
@@ -26,5 +26,5 @@ class Script(NamedTuple):
 
 def owning_project(skill: Skill, project: str) -> str | None:
     """Return the project if the skill is its own, and no link to a file elsewhere."""
-    is_own = skill.scope == "project" and is_inside(os.path.realpath(skill.path), project)
+    is_own = skill.scope == "project" and leads_into(skill.path, project)
     return project if is_own else None

@@ -1,7 +1,7 @@
 """Ends a command and all that it started, even if `sks` is killed first.
 
 Run as a program, this file reads a process id from a pipe that only `sks` holds. The system closes
-that pipe however `sks` ends. The file imports nothing from `sks`, so that it starts at once.
+that pipe however `sks` ends. The file imports nothing from `sks`, so that it starts quickly.
 """
 
 import os
@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+
+import psutil
 
 
 class Watcher:
@@ -18,7 +20,7 @@ class Watcher:
         reading, self._writing = os.pipe()
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", __file__],
+                [sys.executable, "-P", __file__],
                 stdin=reading,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -42,47 +44,31 @@ class Watcher:
 
 
 def end_command(pid: int) -> None:
-    """Kill the process group and, where `/proc` lists them, its session and their descendants."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
-        return
+    """Kill a command, the processes in its session, and all that descend from them."""
     # A stopped process starts no other, and its children can still be traced to it.
-    stopped: set[int] = set()
+    stopped: set[psutil.Process] = set()
     while running := _family(pid) - stopped:
         for member in running:
-            with suppress(ProcessLookupError, PermissionError):
-                os.kill(member, signal.SIGSTOP)
+            with suppress(psutil.Error):
+                member.suspend()
         stopped |= running
     for member in stopped:
+        with suppress(psutil.Error):
+            member.kill()
+    if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
-            os.kill(member, signal.SIGKILL)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)
+            os.killpg(pid, signal.SIGKILL)
 
 
-def _family(leader: int) -> set[int]:
-    """Return the processes in the leader's session, and all that descend from them."""
-    children: dict[int, list[int]] = {}
-    waiting = []
-    for pid in _listed_processes():
-        with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:
-            _name, _, fields = file.read().rpartition(b")")
-            _state, parent, _group, session, *_ = fields.split()
-            children.setdefault(int(parent), []).append(pid)
-            if int(session) == leader:
-                waiting.append(pid)
+def _family(leader: int) -> set[psutil.Process]:
     family = set()
-    while waiting:
-        member = waiting.pop()
-        family.add(member)
-        waiting += children.pop(member, [])
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if pid == leader or (sys.platform != "win32" and os.getsid(pid) == leader):
+                member = psutil.Process(pid)
+                if member not in family:
+                    family |= {member, *member.children(recursive=True)}
     return family
-
-
-def _listed_processes() -> list[int]:
-    if sys.platform == "linux" and os.path.isdir("/proc"):
-        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    return []
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Gives agents the MCP server and the hook, or else the bridge skill, in the user's settings."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from sks import agents
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
-from sks.base.errors import SksError, UsageError, explained
+from sks.base.errors import UsageError
 from sks.library import Library
 from sks.operations.connect import (
     adopt,
@@ -14,43 +14,33 @@ from sks.operations.connect import (
     context_cost,
     hook_entry,
     kept,
-    ledger,
     mcp_entry,
 )
-from sks.operations.connect.ledger import Applied, Edits
 from sks.operations.setup import budget
-from sks.operations.setup.result import Outcome, Setup, parts_of, skills_of
+from sks.operations.setup.result import Outcome, Setup, for_each_agent, parts_of, skills_of
 from sks.operations.triggers.listing import count_lacking
-from sks.skills import additions
-from sks.storage import writing
+from sks.storage import agent_settings
+from sks.storage.agent_settings import Applied, Edits
+from sks.storage.plan import Consent, Plan, carry_out
 
 
 def set_up(
-    library: Library,
-    names: Sequence[str] = (),
-    *,
-    keep: Sequence[str] = (),
-    confirm: Callable[[Setup], object] | None = None,
-    dry_run: bool = False,
+    library: Library, consent: Consent, names: Sequence[str] = (), keep: Sequence[str] = ()
 ) -> Setup:
     """Set up the named agents, or all that are installed. One that fails doesn't stop the others.
 
-    The skills in `keep` keep their descriptions, now and later. If anything would change, `confirm`
-    gets the plan first, and raises to stop it.
+    The skills in `keep` keep their descriptions, now and later.
     """
-    chosen = _chosen(names)
-    additions.load()  # damage to the record would stop every agent, so it is reported once
-    run = _Run(library, kept.names_of(library, keep))
-    result = Setup([run.attempt(agent, dry_run=True) for agent in chosen])
-    if not dry_run:
-        if confirm and result.changed:
-            confirm(result)
-        with writing.exclusively():
-            kept.change(add=run.keep)
-            if result.changed:
-                result = Setup([run.attempt(agent, dry_run=False) for agent in chosen])
+    result = carry_out(consent, _plan_setup, library, _chosen(names), keep)
+    if not consent.dry_run:
         library.sync()  # so that the first hook finds the index ready
     return result._replace(lacking_triggers=count_lacking(library))
+
+
+def _plan_setup(plan: Plan, library: Library, chosen: list[Agent], keep: Sequence[str]) -> Setup:
+    run = _Run(library, kept.names_of(library, keep))
+    kept.change(plan, add=run.keep)
+    return for_each_agent(plan, chosen, run.set_up)
 
 
 def _chosen(names: Sequence[str]) -> list[Agent]:
@@ -72,27 +62,22 @@ class _Run:
         self._config = library.config()
         self._located = library.located()
 
-    def attempt(self, agent: Agent, dry_run: bool) -> Outcome:
-        try:
-            if agent.mcp is None:
-                return _with_bridge(agent, dry_run)
-            return self._with_server(agent, dry_run)
-        except (SksError, OSError) as error:
-            return Outcome(agent, error=explained(error))
+    def set_up(self, plan: Plan, agent: Agent) -> Outcome:
+        return self._with_server(plan, agent) if agent.mcp else _with_bridge(plan, agent)
 
-    def _with_server(self, agent: Agent, dry_run: bool) -> Outcome:
-        hook = hook_entry.planned_by_setup(agent) if agent.hook else Edits()
-        server = mcp_entry.planned_by_setup(agent)
+    def _with_server(self, plan: Plan, agent: Agent) -> Outcome:
+        hook = hook_entry.planned_by_setup(plan, agent) if agent.hook else Edits()
+        server = mcp_entry.planned_by_setup(plan, agent)
         shortening = budget.planned(agent, self._located.loaded_by(agent, self._config), self.keep)
         edits = Edits(
             add=[*hook.add, *server.add, *shortening.edits.add],
             drop=[*hook.drop, *server.drop, *shortening.edits.drop],
-            erase=hook.erase,
+            unrecorded=hook.unrecorded,
         )
         before = self._tokens(agent, AgentSettings(self._config.project), keep=())
-        applied = ledger.change(*edits, dry_run=dry_run)
+        applied = agent_settings.change(plan, edits)
         settings = AgentSettings(self._config.project, applied.values)
-        bridges = bridge_skill.remove_those_of_setup(agent, dry_run)
+        bridges = bridge_skill.remove_those_of_setup(plan, agent)
         added = parts_of(applied.added)
         removed = parts_of(applied.removed, has_skill=bool(bridges))
         return Outcome(
@@ -111,8 +96,8 @@ class _Run:
         return context_cost.of(agent, self._config, self._located, settings, keep).tokens
 
 
-def _with_bridge(agent: Agent, dry_run: bool) -> Outcome:
-    paths = bridge_skill.install(agent, None, dry_run=dry_run, by_setup=True).paths
+def _with_bridge(plan: Plan, agent: Agent) -> Outcome:
+    paths = bridge_skill.add(plan, agent, None, by_setup=True).paths
     on_path = f"Put sks on your PATH, where {agent.title} looks for it."
     return Outcome(
         agent,

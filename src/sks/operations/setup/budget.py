@@ -10,11 +10,13 @@ from typing import NamedTuple
 from sks.agents import hook_command
 from sks.agents.agent import Agent, Loaded
 from sks.agents.settings import AgentSettings
-from sks.operations.connect import adopt, ledger
-from sks.operations.connect.ledger import Edits
+from sks.operations.connect import adopt
 from sks.skills import additions
 from sks.skills.additions import Addition
 from sks.skills.listing import Listing
+from sks.storage import agent_settings
+from sks.storage.agent_settings import Edits
+from sks.storage.plan import Plan
 
 WORTHWHILE_TOKENS = 2000
 
@@ -33,7 +35,7 @@ def planned(agent: Agent, loaded: list[Loaded], keep: Sequence[str]) -> Shorteni
     edits = Edits(drop=[one for one in earlier if one.purpose == "budget" or _is_taken_back(one)])
     if keep:
         edits = edits._replace(drop=[*edits.drop, *adopt.recorded_switches(agent, keep)])
-    settings = AgentSettings(planned=ledger.change(*edits, dry_run=True).values)
+    settings = AgentSettings(planned=agent_settings.change(Plan(), edits).values)
     users_own = [one for one in loaded if one.scope != "project"]  # the same from any folder
     listing = Listing(agent, users_own, settings)
     budget = agent.budget_for(listing.entries)

@@ -1,13 +1,21 @@
 """What setting up agents did or would do, and likewise undoing it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from sks.agents.agent import Agent
-from sks.base.errors import SksError
+from sks.base.errors import SksError, explained
+from sks.base.prose import count
 from sks.skills.additions import Addition
+from sks.storage.plan import Plan, Question
 
 Part = Literal["server", "hook", "skill", "budget"]
+_PARTS = {
+    "server": "the MCP server",
+    "hook": "the hook",
+    "skill": "a skill that teaches it to search",
+    "budget": "a budget for the descriptions in its listing",
+}
 
 
 class Outcome(NamedTuple):
@@ -30,16 +38,36 @@ class Outcome(NamedTuple):
     """What is left for the user to do."""
     error: SksError | None = None
 
+    def describe(self, is_done: bool) -> Iterator[str]:
+        if self.error:
+            yield f"Failed: {self.error}"
+            return
+        for part in self.added:
+            yield f"Set up {_PARTS[part]}"
+        for part in self.removed:
+            yield f"{'Removed' if is_done else 'Remove'} {_PARTS[part]}"
+        if self.listed_again:
+            yield f"Put {count(len(self.listed_again), 'skill')} back in its listing"
+        if not self.paths:
+            yield "Nothing to change"
+        if self.keeps_listing:
+            yield f"It keeps its own listing, as {self.keeps_listing}"
+        if self.paths and self.tokens_saved:
+            change = "fewer" if self.tokens_saved > 0 else "more"
+            yield f"In all, about {abs(self.tokens_saved):,} {change} tokens in each conversation"
+        for path in self.paths:
+            yield f"File: {path}"
+
     def record(self) -> dict[str, object]:
         return {
             "agent": self.agent.name,
             "parts": [*self.added, *self.removed],
-            "adopted": list(self.under_budget),
-            "listed_again": list(self.listed_again),
+            "adopted": self.under_budget,
+            "listed_again": self.listed_again,
             "tokens_saved": self.tokens_saved,
             "keeps_listing": self.keeps_listing,
-            "paths": list(self.paths),
-            "steps": list(self.steps),
+            "paths": self.paths,
+            "steps": self.steps,
             "error": str(self.error) if self.error else None,
             "kind": self.error.code if self.error else None,
         }
@@ -60,12 +88,34 @@ class Setup(NamedTuple):
     def failed(self) -> bool:
         return any(outcome.error for outcome in self.agents)
 
+    def describe(self, is_done: bool) -> Iterator[str]:
+        for outcome in self.agents:
+            yield outcome.agent.title
+            yield from (f"  {line}" for line in outcome.describe(is_done))
+
     def record(self) -> dict[str, object]:
         return {
-            "agents": [outcome.record() for outcome in self.agents],
+            "agents": self.agents,
             "changed": self.changed,
             "lacking_triggers": self.lacking_triggers,
         }
+
+
+def for_each_agent(
+    plan: Plan, chosen: list[Agent], change: Callable[[Plan, Agent], Outcome]
+) -> Setup:
+    """Plan a change in each agent that allows it, and ask for consent to all at once."""
+    outcomes = []
+    for agent in chosen:
+        try:
+            with plan.all_or_nothing():
+                outcomes.append(change(plan, agent))
+        except (SksError, OSError) as error:
+            outcomes.append(Outcome(agent, error=explained(error)))
+    result = Setup(outcomes)
+    if result.changed:
+        plan.ask(Question("Make these changes?", list(result.describe(is_done=False))))
+    return result
 
 
 def parts_of(changed: Sequence[Addition], has_skill: bool = False) -> list[Part]:

@@ -9,6 +9,7 @@ from sks.operations.triggers.models import Model
 from sks.operations.triggers.prompt import Excerpt
 from sks.operations.triggers.store import Store
 from sks.skills.skill import Skill
+from sks.storage.plan import Consent, Plan, carry_out
 
 _BATCH_SIZE = 10
 _MAX_FAILURES_IN_A_ROW = 3
@@ -26,6 +27,7 @@ class Batches:
         self.written: list[Skill] = []
         self.failed: dict[Skill, str] = {}
         """Why each of the other skills got no triggers."""
+        self.trash_id: str | None = None
         self._model = model
         self._store = store
         self._progress = progress
@@ -80,10 +82,14 @@ class Batches:
             raise SksError(str(error), error.code, [outcome])
 
     def _save(self, answers: list[tuple[Copies, list[str]]]) -> None:
-        with self._store.editing():
-            for copies, triggers in answers:
-                for skill in copies:
-                    self._store.put(skill, triggers)
+        def put_all(plan: Plan) -> None:
+            with self._store.editing(plan, has_copy=self.trash_id is not None):
+                for copies, triggers in answers:
+                    for skill in copies:
+                        self._store.put(skill, triggers)
+
+        carry_out(Consent(), put_all)
+        self.trash_id = self.trash_id or self._store.trash_id
         for (sent, *_), _triggers in answers:
             self.written.append(sent)
             self.failed.pop(sent, None)

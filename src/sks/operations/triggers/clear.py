@@ -1,51 +1,45 @@
 """Removes stored triggers. Those in a skill's header stay."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from sks.base.prose import count
 from sks.library import Library
 from sks.operations.triggers import selection
 from sks.operations.triggers.store import Store, stores_in_use
 from sks.skills.skill import Skill
+from sks.storage.plan import Plan, Question
 
 
 class Cleared(NamedTuple):
-    names: list[str]
+    cleared: list[str]
+    """The names of the skills."""
     files: list[str]
-    trash_ids: list[str]
-    """Name the copies of the files as they were."""
+    trashed: list[str]
+    """The ids of the copies of the files as they were."""
 
-    def record(self) -> dict[str, object]:
-        return {"cleared": self.names, "files": self.files, "trashed": self.trash_ids}
+    def describe(self) -> str:
+        skills = count(len(self.cleared), "skill")
+        return f"the triggers of {skills} from {' and '.join(self.files)}"
 
 
 def clear(
-    library: Library,
-    references: Sequence[str] = (),
-    *,
-    confirm: Callable[[Cleared], None],
-    local: bool = False,
-    dry_run: bool = False,
+    plan: Plan, library: Library, references: Sequence[str] = (), *, local: bool = False
 ) -> Cleared:
-    """Remove the triggers of the named skills, or of all, from both files.
-
-    `local` keeps to the project's file. `confirm` gets the plan, and raises to refuse it.
-    """
+    """Remove the triggers of the named skills, or of all. `local` keeps to the project's file."""
     skills = selection.chosen(library, references)
     stores = stores_in_use(library, local)
     holdings = {store: held for store in stores if (held := _with_triggers(skills, store))}
-    for store in holdings:
-        store.require_writable()
-    names = sorted({skill.name for held in holdings.values() for skill in held})
-    plan = Cleared(names, [store.path for store in holdings], trash_ids=[])
-    if dry_run or not names:
-        return plan
-    confirm(plan)
     for store, held in holdings.items():
-        with store.editing():
+        with store.editing(plan):
             for skill in held:
                 store.remove(skill)
-    return plan._replace(trash_ids=[store.trash_id for store in holdings if store.trash_id])
+    names = sorted({skill.name for held in holdings.values() for skill in held})
+    trashed = [store.trash_id for store in holdings if store.trash_id]
+    result = Cleared(names, [store.path for store in holdings], trashed)
+    if names:
+        plan.ask(Question(f"Remove {result.describe()}?"))
+    return result
 
 
 def _with_triggers(skills: list[Skill], store: Store) -> list[Skill]:

@@ -1,14 +1,16 @@
 """Has a model write triggers for the skills that have none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from sks.base.prose import count
 from sks.library import Library
 from sks.operations.triggers import models, selection
 from sks.operations.triggers.batches import Batches
 from sks.operations.triggers.store import Store, projects_if_readable
 from sks.skills.skill import Skill
+from sks.storage.plan import Consent, Plan, Question, carry_out, catch_up
 
 
 class Options(NamedTuple):
@@ -31,40 +33,29 @@ class Left(NamedTuple):
 class Generated(NamedTuple):
     """What a run did or, before it and in a dry run, would do."""
 
-    names: list[str]
+    generated: list[str]
+    """The names of the skills."""
     destination: str | None
     """Where the skills are sent, if there are any."""
     file: str
     skipped: list[Left]
     """The skills that were asked for, but are not sent."""
     failed: Sequence[Left] = ()
-    trash_id: str | None = None
+    trashed: Sequence[str] = ()
 
-    def record(self) -> dict[str, object]:
-        return {
-            "generated": self.names,
-            "destination": self.destination,
-            "file": self.file,
-            "skipped": [skill._asdict() for skill in self.skipped],
-            "failed": [skill._asdict() for skill in self.failed],
-            "trashed": [self.trash_id] if self.trash_id else [],
-        }
+    def describe(self) -> str:
+        skills = count(len(self.generated), "skill")
+        return f"the name, description and start of the body of {skills} to {self.destination}"
 
 
 def generate(
-    library: Library,
-    references: Sequence[str],
-    options: Options,
-    *,
-    confirm: Callable[[Generated], None],
-    progress: Callable[[int, int], object],
-    dry_run: bool = False,
+    library: Library, references: Sequence[str], options: Options, consent: Consent
 ) -> Generated:
     """Write triggers for the named skills, or for all that are enabled and have none.
 
-    `confirm` gets the plan before anything is sent, and raises to refuse it. `progress` gets the
-    number of skills that are done and the number of all, each time that some have been saved.
+    Each batch is saved as it arrives, so a run that stops keeps what has been paid for.
     """
+    catch_up(consent)
     store = Store(library, options.local)
     store.require_writable()
     skills = selection.chosen(library, references, options.local)
@@ -76,23 +67,26 @@ def generate(
         for skill, reason in reasons.items()
         if reason and (references or (options.force and not skill.disabled))
     ]
-    plan = Generated([copies[0].name for copies in wanted], None, store.path, skipped)
+    result = Generated([copies[0].name for copies in wanted], None, store.path, skipped)
     if not wanted:
-        _note_uses(store, skills, dry_run)
-        return plan
+        carry_out(consent, _note_uses, store, skills)
+        return result
     model = models.choose(library.config(), options.agent, options.model, options.api_base)
     with closing(model):
-        plan = plan._replace(destination=model.destination)
-        if dry_run:
-            return plan
-        confirm(plan)
-        _note_uses(store, skills, dry_run)
-        batches = Batches(model, store, lambda done: progress(done, len(wanted)))
+        result = result._replace(destination=model.destination)
+        if consent.dry_run:
+            return result
+        consent.ask(Question(f"Send {result.describe()}?"))
+        consent.show(f"Sending {result.describe()}.")
+        carry_out(consent, _note_uses, store, skills)
+        batches = Batches(
+            model, store, lambda done: consent.show(f"Saved {done:,} of {len(wanted):,}.")
+        )
         batches.send_all(wanted)
-    return plan._replace(
-        names=sorted(skill.name for skill in batches.written),
+    return result._replace(
+        generated=sorted(skill.name for skill in batches.written),
         failed=[Left(skill.name, reason) for skill, reason in batches.failed.items()],
-        trash_id=store.trash_id,
+        trashed=[batches.trash_id] if batches.trash_id else [],
     )
 
 
@@ -112,8 +106,8 @@ def _reason_to_skip(
     return None
 
 
-def _note_uses(store: Store, skills: list[Skill], dry_run: bool) -> None:
+def _note_uses(plan: Plan, store: Store, skills: list[Skill]) -> None:
     """Record the skills that are passed over because they share the triggers of a copy."""
-    with store.editing(dry_run):
+    with store.editing(plan):
         for skill in skills:
             store.note_use(skill)

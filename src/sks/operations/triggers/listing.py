@@ -21,9 +21,6 @@ class Listed(NamedTuple):
     """Which of the `header`, the `project`'s file and the `user`'s file the triggers are in."""
     triggers: list[str]
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
 
 def list_triggers(
     library: Library, references: Sequence[str] = (), local: bool = False

@@ -11,7 +11,9 @@ from sks.library import Library
 from sks.skills import triggers
 from sks.skills.skill import Skill
 from sks.skills.triggers import description_hash
-from sks.storage import trash, writing
+from sks.storage import trash
+from sks.storage.plan import Plan
+from sks.storage.trash import Trashed
 
 
 class Store:
@@ -46,15 +48,23 @@ class Store:
             raise SksError(f"{self.path} is a link. Replace it with a file.", "invalid_path")
 
     @contextmanager
-    def editing(self, dry_run: bool = False) -> Iterator[None]:
-        """Read the file anew under the write lock, and afterwards save it if it changed."""
-        with writing.exclusively(dry_run):
-            self.require_writable()
-            self._file = triggers.load(self.project)
-            before = self._file.model_dump()
-            yield
-            if not dry_run and self._file.model_dump() != before:
-                self._save()
+    def editing(self, plan: Plan, has_copy: bool = False) -> Iterator[None]:
+        """Read the file anew, and afterwards save it if it changed.
+
+        If triggers leave it, the trash gets a copy first, unless this command `has_copy` already.
+        """
+        self.require_writable()
+        self._file = plan.load(self.path, triggers.TriggerFile)
+        self._has_lost_triggers = False
+        self.trash_id = None
+        before = self._file.model_dump()
+        yield
+        if self._file.model_dump() == before:
+            return
+        if self._has_lost_triggers and not has_copy:
+            copy = Trashed(name=os.path.basename(self.path), paths=[os.path.realpath(self.path)])
+            self.trash_id = trash.keep_copy(plan, copy)
+        plan.write(self.path, triggers.encoded(self._file, self.path))
 
     def put(self, skill: Skill, new: list[str]) -> None:
         """Give the skill these triggers in place of its current and its stale ones."""
@@ -117,14 +127,6 @@ class Store:
         self._file.drop(name, key)
         self._has_lost_triggers = True
 
-    def _save(self) -> None:
-        if self._has_lost_triggers and not self.trash_id:
-            folder = trash.put(
-                os.path.basename(self.path), [os.path.realpath(self.path)], copy=True
-            )
-            self.trash_id = os.path.basename(folder)
-        triggers.save(self.project, self._file)
-
 
 def projects_if_readable(library: Library) -> Store | None:
     """Return the project's file, unless it is unusable. Searches then do without it too."""
@@ -146,5 +148,5 @@ def _skills_in_sight(library: Library, local: bool) -> list[Skill]:
     """Return the skills that the file may speak for, also those that `--path` leaves out."""
     skills = library.skills()
     if library.paths and os.path.exists(places.trigger_file(library.project if local else None)):
-        skills += Library(library.start, paths=[]).skills()
+        skills += library.with_usual_paths().skills()
     return [skill for skill in skills if skill.scope == "project" or not local]

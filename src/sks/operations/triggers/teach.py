@@ -9,6 +9,7 @@ from sks.operations.triggers.plain_text import is_plain
 from sks.operations.triggers.store import Store, stores_in_use
 from sks.search.text import trigger_key
 from sks.skills.skill import MAX_TRIGGER_CHARACTERS, MAX_TRIGGERS, Skill
+from sks.storage.plan import Plan
 
 
 class Taught(NamedTuple):
@@ -16,9 +17,6 @@ class Taught(NamedTuple):
     trigger: str
     files: list[str]
     """The files that change."""
-
-    def record(self) -> dict[str, object]:
-        return self._asdict()
 
 
 def skill_named(library: Library, reference: str) -> Skill:
@@ -28,15 +26,13 @@ def skill_named(library: Library, reference: str) -> Skill:
     return skills[0] if are_one else library.only(reference)
 
 
-def add(
-    library: Library, skill: Skill, text: str, *, local: bool = False, dry_run: bool = False
-) -> Taught:
+def add(plan: Plan, library: Library, skill: Skill, text: str, *, local: bool = False) -> Taught:
     """Store the text beside the skill's other triggers: in the user's file, unless `local`."""
     trigger = _checked(text)
     if local:
         selection.chosen(library, [skill.path], local)  # it refuses another's skill
     store = Store(library, local)
-    with store.editing(dry_run):
+    with store.editing(plan):
         if _like(trigger, store.taught(skill)):
             return Taught(skill.name, trigger, [])
         if len(store.taught(skill)) >= MAX_TRIGGERS:
@@ -46,15 +42,13 @@ def add(
     return Taught(skill.name, trigger, [store.path])
 
 
-def remove(
-    library: Library, skill: Skill, text: str, *, local: bool = False, dry_run: bool = False
-) -> Taught:
+def remove(plan: Plan, library: Library, skill: Skill, text: str, *, local: bool = False) -> Taught:
     """Remove the trigger from both files or, if `local`, from the project's."""
     trigger = _checked(text)
     files = []
     for store in stores_in_use(library, local):
         if stored := _like(trigger, store.taught(skill) + store.current(skill)):
-            with store.editing(dry_run):
+            with store.editing(plan):
                 store.forget(skill, stored)
             files.append(store.path)
     if _like(trigger, list(skill.header_triggers)):

@@ -12,36 +12,26 @@ from sks.operations.triggers.lines import BadLine, Line
 from sks.operations.triggers.store import Store, projects_if_readable, stores_in_use
 from sks.skills.skill import MAX_TRIGGER_CHARACTERS, MAX_TRIGGERS, Skill, bounded_triggers
 from sks.skills.triggers import description_hash
+from sks.storage.plan import Plan
 
-MAX_IMPORT_BYTES = 32 << 20
 _LIMITS = f"{MAX_TRIGGERS} triggers of {MAX_TRIGGER_CHARACTERS} characters"
 
 
 class Imported(NamedTuple):
-    names: list[str]
+    imported: list[str]
+    """The names of the skills."""
     unknown: list[str]
     bad_lines: list[BadLine]
     file: str
-    trash_id: str | None
-
-    def record(self) -> dict[str, object]:
-        return {
-            "imported": self.names,
-            "unknown": self.unknown,
-            "bad_lines": [line._asdict() for line in self.bad_lines],
-            "file": self.file,
-            "trashed": [self.trash_id] if self.trash_id else [],
-        }
+    trashed: list[str]
 
 
-def import_triggers(
-    library: Library, text: str, *, local: bool = False, dry_run: bool = False
-) -> Imported:
+def import_triggers(plan: Plan, library: Library, text: str, *, local: bool = False) -> Imported:
     """Give the library's skills the triggers in these JSON Lines, in place of their stored ones."""
     good, bad = lines.parse(text)
     by_skill, unknown = _match(good, selection.chosen(library, (), local))
     store = Store(library, local)
-    with store.editing(dry_run):
+    with store.editing(plan):
         for skill, triggers in by_skill.items():
             kept = bounded_triggers(triggers)
             if kept != list(dict.fromkeys(triggers)):
@@ -50,7 +40,7 @@ def import_triggers(
     if not local:
         _mention_hidden(library, list(by_skill))
     names = sorted({skill.name for skill in by_skill})
-    return Imported(names, unknown, bad, store.path, store.trash_id)
+    return Imported(names, unknown, bad, store.path, [store.trash_id] if store.trash_id else [])
 
 
 def export_triggers(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sks.base.errors import UsageError
 from sks.base.prose import did_you_mean
-from sks.formats import gitignore, yamltext
+from sks.formats import yamltext
 from sks.formats.booleans import parse_boolean
 from sks.skills.config import DEFAULTS
 
@@ -129,9 +129,11 @@ def _texts(value: Any) -> list[str]:
 
 
 def _patterns(value: Any) -> list[str]:
+    from sks.skills.scan.ignore import is_pattern  # it builds on the config
+
     patterns = _texts(value)
-    for pattern in patterns:
-        gitignore.parse(pattern)
+    if not all(is_pattern(pattern) or pattern.startswith("#") for pattern in patterns):
+        raise ValueError
     return patterns
 
 

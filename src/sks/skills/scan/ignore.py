@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from sks.base import places, textfile
+from sks.base.errors import SksError
 from sks.base.paths import is_inside, lineage
-from sks.formats import gitignore
 from sks.skills.config import Config
 from sks.skills.skill import Root
 
 IGNORE_FILES = (".gitignore", ".ignore")
+_MAX_MATCHER_BYTES = 256 << 20
 _PRUNED = frozenset(
     """
     .git .hg .svn .jj node_modules bower_components site-packages __pycache__ .venv .tox .nox
@@ -42,42 +42,91 @@ def pruned_by_content(folder: str, names: Collection[str]) -> bool:
     return not telltales.isdisjoint(names)
 
 
-class Patterns(NamedTuple):
+class Match(NamedTuple):
+    pattern: str
+    ignores: bool
+    """False for an exception, which starts with `!`."""
+
+
+class Patterns:
     """The gitignore patterns of one file or setting, which apply below one folder."""
 
-    folder: str
-    origin: str
-    patterns: list[gitignore.Pattern]
-    only_hides: bool = False
-    """Whether its exceptions hold against its own patterns alone, and against no other's."""
+    def __init__(self, folder: str, origin: str, lines: Sequence[str], only_hides: bool = False):
+        """With `only_hides`, its exceptions hold against its own patterns and no other's."""
+        self.folder = folder
+        self.origin = origin
+        self.only_hides = only_hides
+        self.lines = list(filter(is_pattern, lines))
+        self._matcher = _matcher_for(self.lines, origin) if self.lines else None
 
-    @classmethod
-    def parse(cls, folder: str, origin: str, lines: list[str]) -> Patterns:
-        patterns = []
-        for line in lines:
-            with suppress(gitignore.MalformedError):
-                if pattern := gitignore.parse(line):
-                    patterns.append(pattern)
-        return cls(folder, origin, patterns)
-
-    def match(self, path: str, is_folder: bool) -> gitignore.Pattern | None:
-        relative = path.removeprefix(os.path.join(self.folder, ""))
-        return gitignore.last_match(self.patterns, relative, is_folder)
+    def match(self, path: str, is_folder: bool) -> Match | None:
+        """Return the pattern that decides about a path whose folder is not ignored."""
+        way = _as_text(path.removeprefix(os.path.join(self.folder, "")).replace(os.sep, "/"))
+        numbers = self._matcher and self._matcher.Match(f"{way}/" if is_folder else way)
+        if not numbers:
+            return None
+        last = self.lines[max(numbers)]
+        return Match(last.rstrip(), ignores=not last.startswith("!"))
 
     def sparing(self, root: str) -> Patterns:
         """Leave out the patterns that would ignore all that is in the root, as `skills/*` does."""
         any_entry = os.path.join(root, "\x01\x02\x03")
 
-        def hides_all(patterns: list[gitignore.Pattern]) -> bool:
-            match = self._replace(patterns=patterns).match(any_entry, is_folder=True)
+        def hides_all(patterns: Patterns) -> bool:
+            match = patterns.match(any_entry, is_folder=True)
             return match is not None and match.ignores
 
         # In the root's own file, `*` with exceptions is a list of what to keep.
-        has_exceptions = not all(pattern.ignores for pattern in self.patterns)
-        if (self.folder == root and has_exceptions) or not hides_all(self.patterns):
+        has_exceptions = any(line.startswith("!") for line in self.lines)
+        if (self.folder == root and has_exceptions) or not hides_all(self):
             return self
-        kept = [pattern for pattern in self.patterns if not hides_all([pattern])]
-        return self._replace(patterns=kept)
+        kept = [line for line in self.lines if not hides_all(Patterns(self.folder, "", [line]))]
+        return Patterns(self.folder, self.origin, kept)
+
+
+def is_pattern(line: str) -> bool:
+    """Tell a pattern from a comment, a blank line and a line that git would match nothing with."""
+    try:
+        return bool(line.strip("!/ ")) and _matcher_for([line], "") is not None
+    except (ValueError, SksError):
+        return False
+
+
+def _matcher_for(lines: list[str], origin: str) -> Any:
+    """Compile what pathspec makes of the patterns, or raise if one of them is none.
+
+    RE2 takes linear time, where Python's own engine would hang on a cloned `*a*a*a*a*a*b`.
+    """
+    import re2  # these two take as long to import as a small library takes to scan
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    options = re2.Options()
+    options.log_errors, options.dot_nl, options.max_mem = False, True, _MAX_MATCHER_BYTES
+    matcher = re2.Set.SearchSet(options)
+    try:
+        for line in lines:
+            expression, _ = GitIgnoreSpecPattern.pattern_to_regex(_as_text(line))
+            if expression is None:
+                raise ValueError(line)
+            matcher.Add(_for_the_entry_itself(expression))
+        matcher.Compile()
+    except re2.error:
+        raise SksError(f"{origin} has too many patterns.", "too_large") from None
+    return matcher
+
+
+def _for_the_entry_itself(expression: str) -> str:
+    """Keep an expression from also matching all that is below a folder that it matches.
+
+    Otherwise `!docs/` would uncover `docs/private/`, which an earlier `private/` hides.
+    """
+    if expression.endswith("/"):  # `a/**` is what is in the folder, and not the folder
+        return f"{expression}."
+    return expression if expression == "." else f"{expression}$"
+
+
+def _as_text(name: str) -> str:
+    return name.encode(errors="replace").decode()
 
 
 class IgnoreSettings(NamedTuple):
@@ -95,12 +144,11 @@ class IgnoreSettings(NamedTuple):
 
     def for_root(self, root: Root) -> list[Patterns]:
         """Return them strongest first. A project may hide the user's files, but uncover none."""
-        user = Patterns.parse(root.path, "ignore_patterns", list(self.user))
+        user = Patterns(root.path, "ignore_patterns", self.user)
         is_spared = self.spares_users_folders and root.scope != "project"
-        lines = [] if is_spared else list(self.project)
-        project = Patterns.parse(root.path, "ignore_patterns", lines)
-        project = project._replace(only_hides=root.scope != "project")
-        return [patterns for patterns in (project, user) if patterns.patterns]
+        lines = () if is_spared else self.project
+        project = Patterns(root.path, "ignore_patterns", lines, only_hides=root.scope != "project")
+        return [patterns for patterns in (project, user) if patterns.lines]
 
 
 class Rules(NamedTuple):
@@ -134,7 +182,7 @@ class Rules(NamedTuple):
         for patterns in self.configured + self.from_files:
             match = patterns.match(path, is_folder)
             if match and match.ignores:
-                return f"the pattern `{match.text}` in {patterns.origin}"
+                return f"the pattern `{match.pattern}` in {patterns.origin}"
             if match and not patterns.only_hides:
                 return None
         return None
@@ -154,4 +202,4 @@ def _read(path: str) -> Patterns:
     lines = []
     if os.path.isfile(path) and not os.path.islink(path):
         lines = textfile.read(path).replace("\r\n", "\n").split("\n")
-    return Patterns.parse(os.path.dirname(path), path, lines)
+    return Patterns(os.path.dirname(path), path, lines)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.base import places, textfile
 from sks.base.errors import UsageError
-from sks.base.paths import is_inside, relative
+from sks.base.paths import leads_into, relative
 from sks.base.prose import count
 from sks.skills.config import Config
 from sks.skills.scan import read, script_kinds
@@ -66,7 +66,7 @@ class Survey:
             self._skip(file, "has_header", "It has a header.")
         elif file == named:
             self.plain[file] = named
-        elif not is_inside(os.path.realpath(file), os.path.realpath(named)):
+        elif not leads_into(file, named):
             self._skip(file, "refused", f"It links out of the folder, to {os.path.realpath(file)}.")
         elif not _VENDORED.isdisjoint(relative(file, named).lower().split("/")[:-1]):
             self._skip(file, "ignored", "It is vendored.")

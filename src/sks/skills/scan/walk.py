@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sks.base import cache, places
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, lineage
+from sks.base.paths import is_inside, leads_into, lineage
 from sks.skills.config import Config
 from sks.skills.problem import Problem
 from sks.skills.scan import ignore
@@ -35,7 +35,7 @@ class Visit(NamedTuple):
 
 def leads_up(link: str) -> bool:
     """Tell whether a link leads to a folder above it. That would pull in all that is beside it."""
-    return is_inside(os.path.realpath(os.path.dirname(link)), os.path.realpath(link))
+    return leads_into(os.path.dirname(link), link)
 
 
 class Reach:
@@ -80,7 +80,7 @@ class Reach:
         if is_root and path not in self.typed:
             return True
         steps = lineage(path)[1:] if is_root else [os.path.dirname(path)]
-        return any(is_inside(os.path.realpath(step), boundary) for step in steps)
+        return any(leads_into(step, boundary) for step in steps)
 
     @cached_property
     def _repository(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from sks.agents.settings import list_at, table_at
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import leads_into
 from sks.formats import jsonc
 from sks.skills.source.offer import name_key
 
@@ -96,7 +96,7 @@ class Claims:
             return {}
 
     def _text(self, path: str) -> str:
-        if not os.path.isfile(path) or not is_inside(os.path.realpath(path), self._top):
+        if not os.path.isfile(path) or not leads_into(path, self._top):
             return ""
         try:
             return textfile.read(path, _MAX_BYTES)

@@ -12,11 +12,11 @@ from sks.operations.author.create import create
 from sks.operations.author.draft import Draft
 from sks.operations.author.link import link
 from sks.operations.author.upload import import_markdown
-from sks.operations.install import consent
 from sks.operations.install.add import Selection, add
 from sks.operations.install.choice import offered
 from sks.operations.install.installer import Options
 from sks.skills.source import choosing
+from sks.storage.plan import Consent, approving, carry_out
 from sks.web import addresses, language
 from sks.web.actions import action
 from sks.web.notices import noting
@@ -68,14 +68,20 @@ def _page(request: Request) -> Response:
 def _create(request: Request, form: NewSkill) -> dict[str, str]:
     draft = Draft(form.name.strip(), form.description, instructions=form.instructions)
     with noting(request) as (library, notices):
-        created = create(library, draft, local=form.local)
+        created = carry_out(Consent(), create, library, draft, local=form.local)
         return _made(request, library, created.path, created.name, notices)
 
 
 def _import(request: Request, form: Upload) -> dict[str, str]:
     with noting(request) as (library, notices):
-        created = import_markdown(
-            library, form.file_name, form.content, name=form.name.strip(), local=form.local
+        created = carry_out(
+            Consent(),
+            import_markdown,
+            library,
+            form.file_name,
+            form.content,
+            name=form.name.strip(),
+            local=form.local,
         )
         return _made(request, library, created.path, created.name, notices)
 
@@ -94,7 +100,7 @@ def _made(
 
 def _link(request: Request, form: Folder) -> dict[str, str]:
     with noting(request) as (library, notices):
-        linked = link(library, form.folder, local=form.local)
+        linked = carry_out(Consent(), link, library, form.folder, local=form.local)
         library.sync()
     names = [skill.name for skill in linked.skills]
     return {"html": html(request, "add_done.html", names=names, notices=notices)}
@@ -118,11 +124,9 @@ def _install(request: Request, form: Chosen) -> dict[str, str]:
         form.names, local=form.local, subdir=form.subdir, as_name=form.as_name or None
     )
     with noting(request) as (library, notices):
-        summary = add(library, form.source, selection, Options(consent.approving(form.consents)))
+        summary = add(library, form.source, selection, Options(Consent(approving(form.consents))))
         library.sync()
-    text = html(
-        request, "add_outcomes.html", form=form, summary=summary, key=consent.key, notices=notices
-    )
+    text = html(request, "add_outcomes.html", form=form, summary=summary, notices=notices)
     return {"html": text}
 
 

@@ -11,6 +11,7 @@ from sks.base.errors import UsageError
 from sks.operations.gateway import manage, typed
 from sks.operations.gateway.manage import Fields, Listed
 from sks.operations.gateway.probe import Probed, probe
+from sks.storage.plan import Consent, carry_out
 from sks.web import language
 from sks.web.actions import action
 from sks.web.rendering import html, render
@@ -78,11 +79,11 @@ def _add(request: Request, form: _Entry) -> None:
     fields = form.fields()
     if not (form.name.strip() and (fields.command or fields.url)):
         raise UsageError(_said(request, "Give a name, and a command or a URL."))
-    manage.add(form.name.strip(), fields)
+    carry_out(Consent(), manage.add, form.name.strip(), fields)
 
 
 def _paste(request: Request, form: _Pasted) -> dict[str, str] | None:
-    added = manage.import_from(form.text, "The pasted text")
+    added = carry_out(Consent(), manage.import_from, form.text, "The pasted text")
     if added.refused or not added.names:
         return {"html": html(request, "servers_pasted.html", added=added), "message": ""}
     return None
@@ -94,16 +95,16 @@ def _edit(request: Request, form: _Entry) -> None:
     changes_transport = server and (server.transport == "stdio") != (form.transport == "stdio")
     if changes_transport and not (fields.command or fields.url):
         raise UsageError(_said(request, "To change how it is reached, give the command or URL."))
-    manage.edit_keeping_masks(form.name, fields)
+    carry_out(Consent(), manage.edit, form.name, fields)
     _last_tests.pop(form.name, None)
 
 
 def _switch(request: Request, form: _Switch) -> None:
-    manage.switch(form.name, form.enabled)
+    carry_out(Consent(), manage.switch, form.name, form.enabled)
 
 
 def _remove(request: Request, form: _Named) -> None:
-    manage.remove(form.name)
+    carry_out(Consent(), manage.remove, form.name)
     _last_tests.pop(form.name, None)
 
 

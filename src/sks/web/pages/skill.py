@@ -7,10 +7,12 @@ from starlette.routing import Route
 
 from sks.base.errors import SksError
 from sks.library.ids import Ids
-from sks.operations import disabling
-from sks.operations.author import edit, marks, remove
+from sks.operations.author import edit, remove
+from sks.operations.author.disabling import set_disabled
+from sks.operations.author.tags import retag
 from sks.operations.browse import details
 from sks.skills.skill import Skill
+from sks.storage.plan import Consent, Plan, approving, carry_out
 from sks.web.actions import action, library_of
 from sks.web.rendering import render
 
@@ -29,8 +31,8 @@ class _Tags(_Chosen):
 
 
 class _Removal(_Chosen):
-    path: str
-    """What the user agreed to remove."""
+    consent: str
+    """The key of the question that the user agreed to."""
 
 
 def _skill(request: Request, skill_id: str) -> Skill:
@@ -41,12 +43,21 @@ def _page(request: Request) -> Response:
     library = library_of(request)
     skill_id = request.query_params.get("id", "")
     skill = _skill(request, skill_id)
+    plan = Plan()
     try:
-        removal = remove.plan(library, skill)
+        removal = remove.remove(plan, library, skill)
     except SksError:
         removal = None  # the action says why
     about = details.details(library, skill)
-    return render(request, "skill.html", id=skill_id, skill=skill, about=about, removal=removal)
+    return render(
+        request,
+        "skill.html",
+        id=skill_id,
+        skill=skill,
+        about=about,
+        removal=removal,
+        consent=plan.question,
+    )
 
 
 def _file(request: Request) -> Response:
@@ -59,12 +70,15 @@ def _file(request: Request) -> Response:
 
 def _toggle(request: Request, form: _Toggle) -> dict[str, str] | None:
     skill = _skill(request, form.id)
-    [switched] = disabling.set_disabled(library_of(request), [skill], form.disabled)
+    [switched] = carry_out(
+        Consent(), set_disabled, library_of(request), [skill.path], form.disabled
+    )
     return {"message": "\n".join(switched.warnings)} if switched.warnings else None
 
 
 def _tag(request: Request, form: _Tags) -> None:
-    marks.retag(library_of(request), _skill(request, form.id).path, [form.add], [form.remove])
+    skill = _skill(request, form.id)
+    carry_out(Consent(), retag, library_of(request), skill.path, [form.add], [form.remove])
 
 
 def _edit(request: Request, form: _Chosen) -> None:
@@ -72,12 +86,8 @@ def _edit(request: Request, form: _Chosen) -> None:
 
 
 def _remove(request: Request, form: _Removal) -> dict[str, str]:
-    library = library_of(request)
-    planned = remove.plan(library, _skill(request, form.id))
-    if planned.path != form.path:
-        message = f"{planned.path} changed meanwhile. Nothing was removed. Reload the page."
-        raise SksError(message, "delete_failed")
-    remove.remove(library, planned)
+    consent = Consent(approving([form.consent]))
+    carry_out(consent, remove.remove, library_of(request), _skill(request, form.id))
     return {"go": "/"}
 
 

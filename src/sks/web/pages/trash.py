@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from sks.base.errors import SksError
 from sks.operations.author.restore import list_trash, restore
+from sks.storage.plan import Consent, carry_out
 from sks.web import language
 from sks.web.actions import action
 from sks.web.notices import noting
@@ -34,7 +35,7 @@ def _restore(request: Request, form: Entry) -> dict[str, str]:
     blocked = None
     with noting(request) as (library, notices):
         try:
-            restore(form.id, library.notify, form.force)
+            carry_out(Consent(), restore, library, form.id, form.force)
             answer["message"] = language.translated("Restored.", language.of(request))
         except SksError as error:
             if error.code != "skill_exists" or form.force:

@@ -11,6 +11,7 @@ from sks.library.ids import Ids
 from sks.operations.hook.trial import Trial, first_hook_agent
 from sks.operations.triggers import teach
 from sks.search.prompt import is_slash_command
+from sks.storage.plan import Consent, carry_out
 from sks.web import addresses, language
 from sks.web.actions import action, library_of
 from sks.web.notices import noting
@@ -61,7 +62,7 @@ def _add_trigger(request: Request, form: Trigger) -> dict[str, str]:
         skill = next((skill for skill in library.skills() if ids.of(skill) == form.skill), None)
         if skill is None:
             raise SksError("That skill is gone. Try the prompt again.", "skill_not_found")
-        teach.add(library, skill, form.prompt)
+        carry_out(Consent(), teach.add, library, skill, form.prompt)
         text = _trial_html(request, library, form.prompt, notices)
     message = language.translated("The prompt is now a trigger of {name}.", language.of(request))
     return {"html": text, "message": message.format(name=skill.name)}

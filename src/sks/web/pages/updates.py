@@ -5,9 +5,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.operations.install import consent
 from sks.operations.install.installer import Options
 from sks.operations.install.update import update
+from sks.storage.plan import Consent, approving
 from sks.web.actions import action
 from sks.web.notices import noting
 from sks.web.rendering import html, render
@@ -32,15 +32,15 @@ def _page(request: Request) -> Response:
 
 def _check(request: Request, form: Check) -> dict[str, str]:
     with noting(request) as (library, notices):
-        summary = update(library, [], Options(consent.approving([])), with_diff=True)
-    beside_skills = {str(risk) for outcome in summary.outcomes for risk in outcome.risks}
-    others = [notice for notice in notices if notice not in beside_skills]
-    text = html(request, "updates_found.html", summary=summary, key=consent.key, notices=others)
+        summary = update(library, [], Options(Consent()), with_diff=True)
+    text = html(request, "updates_found.html", summary=summary, notices=notices)
     return {"html": text}
 
 
 def _apply(request: Request, form: Reviewed) -> dict[str, str]:
-    options = Options(consent.approving(form.consents), force=form.force, only_version=form.version)
+    options = Options(
+        Consent(approving(form.consents)), force=form.force, only_version=form.version
+    )
     with noting(request) as (library, notices):
         [outcome] = update(library, [form.path], options).outcomes
         library.sync()
@@ -49,7 +49,6 @@ def _apply(request: Request, form: Reviewed) -> dict[str, str]:
         "updates_applied.html",
         form=form,
         outcome=outcome,
-        key=consent.key,
         notices=notices,
     )
     return {"html": text}

@@ -1,8 +1,7 @@
 """Works out the header of each script, and writes nothing."""
 
 import os
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sks.base import textfile
 from sks.base.display import one_line
@@ -12,6 +11,9 @@ from sks.operations.author.annotate.inserting import Inserted, Insertion
 from sks.operations.author.annotate.naming import Names
 from sks.skills.scan import script_kinds
 from sks.skills.scan.survey import Skipped
+
+if TYPE_CHECKING:
+    from sks.operations.author.annotate.apply import Request
 
 
 class Change(NamedTuple):
@@ -34,10 +36,7 @@ class Change(NamedTuple):
 class Planner(NamedTuple):
     names: Names
     max_size: int
-    description: str
-    """What the user gave in place of the script's own description."""
-    describe: Callable[[str], str] | None
-    force: bool
+    request: "Request"
 
     def change(self, path: str) -> Change | Skipped:
         """Return the change to one script, or why there is none."""
@@ -55,11 +54,11 @@ class Planner(NamedTuple):
         if not os.access(path, os.W_OK):
             return Skipped(path, "refused", "It is read-only.")
         objection = self_reading.objection(text)
-        if objection and not self.force:
+        if objection and not self.request.force:
             return Skipped(path, "refused", f"{objection} --force adds one anyway.")
-        description = self.description or describing.description_in(text, path, language)
-        if not description and self.describe:
-            description = self.describe(path)
+        description = self.request.description or describing.description_in(text, path, language)
+        if not description and self.request.describe:
+            description = self.request.describe(path)
         if not description.strip():
             return Skipped(path, "no_description", "It has no description.")
         name = self.names.take(path)

@@ -1,22 +1,22 @@
 """Adds to the `scan_paths` of the user's config file, and changes nothing else in it."""
 
-import os
 from contextlib import suppress
 
 import yaml
 
-from sks.base import files, places, textfile
+from sks.base import places
 from sks.base.errors import SksError
 from sks.formats.exact_text import ExactText
 from sks.skills.header.writer import scalar
+from sks.storage.plan import Plan
 
 _KEY = "scan_paths"
 
 
-def add(paths: list[str]) -> None:
-    """Have these absolute paths scanned. The caller holds the lock."""
+def add(plan: Plan, paths: list[str]) -> None:
+    """Have these absolute paths scanned."""
     file = places.global_config()
-    source = ExactText(textfile.read_bytes(file) if os.path.exists(file) else b"", file)
+    source = ExactText(plan.read(file) or b"", file)
     with suppress(yaml.YAMLError):
         edited = _with_items(source.text, [scalar(path) for path in paths], source.line_end())
         old = yaml.safe_load(source.text) or {}
@@ -24,7 +24,7 @@ def add(paths: list[str]) -> None:
         expected = [*listed, *paths] if isinstance(listed, list) else [listed, *paths]
         if yaml.safe_load(edited) == old | {_KEY: expected}:
             source.lines = [edited]
-            files.write(file, source.encoded())
+            plan.write(file, source.encoded())
             return
     raise SksError(f"Can't change {file} without harm. Add {paths[0]} to {_KEY}.", "write_failed")
 

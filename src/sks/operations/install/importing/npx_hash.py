@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from sks.base import textfile
-from sks.base.paths import is_inside, relative
+from sks.base.paths import leads_into, relative
 from sks.operations.install import vet
 from sks.storage import lockfile
 from sks.storage.lockfile import Hashes
@@ -45,7 +45,7 @@ def copy_of(folder: str) -> Hashes:
     copied = [path for path in paths if os.path.basename(path) != NOT_COPIED]
     real_folder = os.path.realpath(folder)
     links = filter(os.path.islink, copied)
-    followed = frozenset(link for link in links if is_inside(os.path.realpath(link), real_folder))
+    followed = frozenset(link for link in links if leads_into(link, real_folder))
     return lockfile.hashes_of(copied, folder, followed)
 
 

@@ -4,16 +4,13 @@ A difference counts as the source's only if a hash proves it. Any other is a loc
 """
 
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.firsts import first_by
-from sks.base.paths import is_inside, relative
-from sks.operations.check import risk
-from sks.operations.install import git, lock_trust, vet
-from sks.operations.install.git import Checkout
+from sks.base.paths import leads_into
+from sks.operations.install import fetch, lock_trust
+from sks.operations.install.fetch import Checkout
 from sks.operations.install.ignored import Ignored
 from sks.operations.install.importing import npx_hash, npx_lock
 from sks.operations.install.importing.npx_lock import NpxEntry
@@ -47,8 +44,6 @@ class Origin(NamedTuple):
 
     entry: LockEntry
     edits: list[str]
-    missing: dict[str, bytes]
-    """The files that `npx skills` left out of its copy, by their paths from the skill's folder."""
     doubt: str | None = None
     """What it means for the user that the version was not found, if it was not."""
 
@@ -64,7 +59,7 @@ class Finder:
         in_folders = [offer for offer in offers if offer.is_folder]
         self._by_path = {offer.path: offer for offer in in_folders}
         self._by_name = first_by(in_folders, lambda offer: npx_lock.folder_name(offer.name))
-        self._history = git.History(checkout)
+        self._history = fetch.History(checkout)
 
     def origin_of(self, wanted: Wanted) -> Origin:
         """Return the version that matches the skill or, failing that, the safest stand-in."""
@@ -79,7 +74,7 @@ class Finder:
         origin = self._origin(wanted, self._checkout, newest)
         if npx_hash.hash_of(wanted.folder) == wanted.theirs.hash:
             return _as_it_stands(wanted, origin.entry)
-        return origin._replace(doubt=_UNKNOWN, missing={})
+        return origin._replace(doubt=_UNKNOWN)
 
     def _path_in_source(self, wanted: Wanted) -> str:
         """Return the path that the skill's main file had in the source."""
@@ -108,7 +103,7 @@ class Finder:
     def _matches(self, wanted: Wanted, checkout: Checkout, main: str) -> bool:
         """Tell whether the checkout has the skill as it was installed, or as it is now."""
         folder = os.path.dirname(main)
-        if not is_inside(os.path.realpath(main), checkout.folder) or not os.path.isfile(main):
+        if not leads_into(main, checkout.folder) or not os.path.isfile(main):
             return False
         if _is_plain_copy(wanted, folder) or wanted.theirs.hash == npx_hash.hash_of(folder):
             return True
@@ -120,10 +115,15 @@ class Finder:
         offer = lock_trust.narrowed(shelf, checkout.source, self._ignored.applied_to(offer))
         blank = LockEntry(source="", path="", hash="", files={}, stands_in=wanted.stands_in)
         entry = Placement(shelf, wanted.name, blank, checkout, offer).entry
-        missing = dict(_left_out(wanted, offer))
-        expected = {way: digest for way, digest in entry.files.items() if way not in missing}
-        edits = list(lockfile.differences(expected, wanted.hashes))
-        return Origin(entry, [] if _is_plain_copy(wanted, offer.unit) else edits, missing)
+        if _is_plain_copy(wanted, offer.unit):
+            return Origin(entry, [])
+        differences = lockfile.differences(entry.files, wanted.hashes)
+        edits = [
+            way
+            for way, difference in differences.items()
+            if (os.path.basename(way), difference) != (npx_hash.NOT_COPIED, "removed")
+        ]
+        return Origin(entry, edits)
 
 
 def _is_plain_copy(wanted: Wanted, original: str) -> bool:
@@ -140,16 +140,4 @@ def _as_it_stands(wanted: Wanted, newest: LockEntry) -> Origin:
     content_hash = lockfile.content_hash(files)
     changes = {"commit": None, "executable": None, "files": files, "hash": content_hash}
     edits = list(lockfile.differences(files, wanted.hashes))
-    return Origin(newest.model_copy(update=changes), edits, missing={}, doubt=_OUTDATED)
-
-
-def _left_out(wanted: Wanted, offer: Offer) -> Iterator[tuple[str, bytes]]:
-    """Yield the files that `npx skills` did not copy, if they can be added without a question."""
-    for path in vet.files_to_copy(offer):
-        if os.path.basename(path) != npx_hash.NOT_COPIED or os.path.islink(path):
-            continue
-        way = relative(path, offer.unit)
-        place = os.path.normpath(os.path.join(os.path.realpath(wanted.folder), way))
-        has_folder = os.path.isdir(os.path.dirname(place)) and os.path.realpath(place) == place
-        if has_folder and not os.path.lexists(place) and not list(risk.in_file(path, way)):
-            yield way, textfile.read_bytes(path, vet.MAX_BYTES)
+    return Origin(newest.model_copy(update=changes), edits, doubt=_OUTDATED)

@@ -1,8 +1,8 @@
 """Reports what `sks import` did with each skill."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from sks.base.codes import Code
@@ -20,8 +20,8 @@ class Imported:
     path: str | None = None
     commit: str | None = None
     edits: list[str] = field(default_factory=list)
-    added: list[str] = field(default_factory=list)
-    """The files that `npx skills` had left out of its copy."""
+    added: Sequence[str] = ()
+    """It is empty: `sks install` adds the files that `npx skills` left out of its copy."""
     linked: list[str] = field(default_factory=list)
     """The identical copies that became links."""
     notes: list[str] = field(default_factory=list)
@@ -42,9 +42,6 @@ class Import(NamedTuple):
     @property
     def has_failures(self) -> bool:
         return any(skill.status == "failed" for skill in self.skills)
-
-    def record(self) -> dict[str, object]:
-        return {"skills": list(map(asdict, self.skills))}
 
 
 @contextmanager

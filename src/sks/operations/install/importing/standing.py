@@ -6,11 +6,11 @@ from typing import NamedTuple
 from sks import agents
 from sks.base import places
 from sks.base.firsts import first_by
-from sks.base.paths import is_inside, relative
+from sks.base.paths import is_inside, leads_into, real_place, relative
 from sks.operations.install.importing.npx_lock import NpxLock
 from sks.skills import agent_roots
 from sks.skills.scan import read
-from sks.storage.links import points_to, real_place
+from sks.storage.links import points_to
 
 
 class Standing(NamedTuple):
@@ -74,7 +74,7 @@ class AgentFolders:
         return relative(path, self._top).startswith(".")
 
     def _is_usable(self, folder: str) -> bool:
-        stays_inside = not self._project or is_inside(os.path.realpath(folder), self._project)
+        stays_inside = not self._project or leads_into(folder, self._project)
         return os.path.isdir(folder) and stays_inside
 
 

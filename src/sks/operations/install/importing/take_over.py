@@ -1,28 +1,30 @@
 """Takes the skills in the locks of `npx skills` into `sks`'s own, where they stand."""
 
 import os
-from collections.abc import Callable
 from typing import NamedTuple
 
 from sks.agents import AGENTS
 from sks.base.errors import SksError
 from sks.library import Library
-from sks.operations.install import git, lock_trust
-from sks.operations.install.importing import npx_lock, writing
+from sks.operations.install import fetch, lock_trust
+from sks.operations.install.importing import npx_lock
 from sks.operations.install.importing.npx_lock import NpxLock
 from sks.operations.install.importing.origin import Finder, Origin, Wanted
 from sks.operations.install.importing.result import Import, Imported, recording_failure
 from sks.operations.install.importing.standing import AgentFolders
-from sks.operations.install.importing.writing import Planned
 from sks.operations.install.installer import Installer, Options
 from sks.operations.install.sources import Source
-from sks.storage import lockfile
+from sks.storage import lockfile, receipts, trash
 from sks.storage.lockfile import LockEntry
+from sks.storage.plan import Consent, Plan, Question, carry_out, catch_up
 from sks.storage.shelf import Shelf
-from sks.storage.writing import resume
+from sks.storage.trash import Trashed
 
-Confirm = Callable[[str, list[str]], None]
-"""Gets a skill's folder and its identical copies, and raises unless those may become links."""
+
+class _Planned(NamedTuple):
+    wanted: Wanted
+    origin: Origin
+    result: Imported
 
 
 class _Candidate(NamedTuple):
@@ -32,9 +34,7 @@ class _Candidate(NamedTuple):
     result: Imported
 
 
-def take_over(
-    library: Library, confirm: Confirm, local: bool | None = None, dry_run: bool = False
-) -> Import:
+def take_over(library: Library, consent: Consent, local: bool | None = None) -> Import:
     """Import the project's skills if `local`, the user's if it is false, and both if it is None.
 
     Each source is fetched once, even in a dry run, to learn which versions are installed.
@@ -47,12 +47,12 @@ def take_over(
     if not locks:
         message = "There is no lock file of `npx skills` to import: no skills-lock.json"
         raise SksError(f"{message} or .skill-lock.json.", "file_not_found")
-    resume(dry_run=dry_run)
+    catch_up(consent)
     results = []
     for lock in locks:
         as_a_whole = Imported(os.path.basename(lock.path), lock.path)
         with recording_failure(as_a_whole):
-            results += _Importer(library, lock, confirm, dry_run).run()
+            results += _Importer(library, lock, consent).run()
         if as_a_whole.reason:
             results.append(as_a_whole)
     return Import(results)
@@ -61,13 +61,11 @@ def take_over(
 class _Importer:
     """Imports the skills of one lock."""
 
-    def __init__(self, library: Library, lock: NpxLock, confirm: Confirm, dry_run: bool) -> None:
+    def __init__(self, library: Library, lock: NpxLock, consent: Consent) -> None:
         self._lock = lock
         self._shelf = lock.shelf
-        self._confirm = confirm
-        self._dry_run = dry_run
-        # The installer only reads sources here, so there is never a risk to approve.
-        self._installer = Installer(library, lock.shelf, Options(lambda *_: None, dry_run=True))
+        self._consent = consent
+        self._installer = Installer(library, lock.shelf, Options(consent))
         self._folders = AgentFolders(lock)
         self._ours = lock.shelf.lock().skills
         self._users_folders = {folder for agent in AGENTS for folder in agent.user_folders()}
@@ -86,9 +84,27 @@ class _Importer:
         for source, group in by_source.items():
             with recording_failure(*(candidate.result for candidate in group)):
                 planned += self._plan_group(source, group)
-        if planned and not self._dry_run:
-            writing.write(self._shelf, planned)
+        with recording_failure(*(one.result for one in planned)):
+            carry_out(self._consent, self._write, planned)
         return results
+
+    def _write(self, plan: Plan, batch: list[_Planned]) -> None:
+        lock = self._shelf.lock(plan)
+        for wanted, origin, result in batch:
+            with recording_failure(result), plan.all_or_nothing():
+                if wanted.name in lock.skills:
+                    raise SksError(f"Another sks installed {wanted.name} meanwhile.", "busy")
+                for path in (wanted.folder, *result.linked):
+                    if os.path.islink(path) or lockfile.hashes_in(path) != wanted.hashes:
+                        raise SksError(f"{path} changed meanwhile. Try again.", "busy")
+                for copy in result.linked:
+                    trash.put(plan, Trashed(name=f"{wanted.name} (a copy)", paths=[copy]))
+                    self._shelf.link(plan, copy, wanted.folder)
+                # A receipt lets an update replace the files unasked, so it must cover no edit.
+                files = origin.entry.files if origin.edits else wanted.hashes
+                receipts.keep(plan, wanted.folder, files, origin.entry.executable)
+                lock.skills[wanted.name] = origin.entry
+        self._shelf.save(plan, lock)
 
     def _candidate(self, raw: object, result: Imported) -> _Candidate | None:
         """Return the skill of an entry, or say in the result why there is nothing to take."""
@@ -125,31 +141,32 @@ class _Importer:
         standing = self._folders.find(name)
         return standing is None or self._shelf.place_of(name, ours) in standing.every
 
-    def _plan_group(self, source: Source, group: list[_Candidate]) -> list[Planned]:
+    def _plan_group(self, source: Source, group: list[_Candidate]) -> list[_Planned]:
         lock_trust.require_for_source(self._shelf, source, [])
         planned = []
-        with git.fetched(source) as checkout:
+        with fetch.fetched(source) as checkout:
             finder = Finder(self._installer, checkout)
             for candidate in group:
                 with recording_failure(candidate.result):
                     planned.append(self._plan(candidate, finder.origin_of(candidate.wanted)))
         return planned
 
-    def _plan(self, candidate: _Candidate, origin: Origin) -> Planned:
+    def _plan(self, candidate: _Candidate, origin: Origin) -> _Planned:
         wanted, result = candidate.wanted, candidate.result
         identical = [copy for copy in candidate.copies if _is_spare(copy, candidate, origin)]
-        if identical and not self._dry_run:
-            self._confirm(wanted.folder, identical)
+        if identical:
+            copies = ", ".join(identical)
+            question = f"Replace {copies} with a link to the identical {wanted.folder}?"
+            self._consent.ask(Question(question))
         origin.entry.agents = self._folders.agents_reaching(wanted.folder, identical)
         result.commit = origin.entry.commit
         result.edits = origin.edits
-        result.added = sorted(origin.missing)
         result.linked = identical
         result.notes = _notes(self._shelf, wanted, origin)
         for copy in candidate.copies:
             if copy not in identical:
                 result.notes.append(f"{copy} is another version. It stays, and is not updated.")
-        return Planned(wanted, origin, result)
+        return _Planned(wanted, origin, result)
 
 
 def _is_spare(copy: str, candidate: _Candidate, origin: Origin) -> bool:
@@ -162,14 +179,9 @@ def _is_spare(copy: str, candidate: _Candidate, origin: Origin) -> bool:
 
 def _notes(shelf: Shelf, wanted: Wanted, origin: Origin) -> list[str]:
     """Return what the user should know of how the skill relates to its entry."""
-    copied = {
-        way: hashed for way, hashed in origin.entry.files.items() if way not in origin.missing
-    }
     scope = "" if shelf.project else " --global"
     if origin.doubt:
         return [origin.doubt]
-    if not origin.edits and copied != wanted.hashes:
-        return [
-            f"sks would copy it a little differently, such as its links. Run `sks install{scope}`."
-        ]
+    if not origin.edits and origin.entry.files != wanted.hashes:
+        return [f"`npx skills` did not copy it exactly. `sks install{scope}` completes it."]
     return []

@@ -1,7 +1,6 @@
-"""Changes values in an agent's JSON or TOML settings, and leaves all other text as it is."""
+"""Changes values in a JSON or TOML file of settings, and leaves all other text as it is."""
 
 import json
-import os
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from sks.base import files, places, textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
 from sks.formats import jsonc, tomltext
 from sks.formats.exact_text import ExactText
 
@@ -22,13 +19,11 @@ _MOST_SINGLE_EDITS = 20  # each reads the whole text, so a map with more changes
 
 
 class SettingsFile:
-    """One settings file as it is now. A missing one has no `data` and no `values`."""
+    """The content of one settings file. A missing one has no `data` and no `values`."""
 
-    def __init__(self, path: str, copy: str | None = None) -> None:
-        """Read the file or, in its place, a `copy` of it."""
+    def __init__(self, path: str, data: bytes | None) -> None:
         self.path = path
-        source = copy or path
-        self.data = textfile.read_bytes(source, MAX_BYTES) if os.path.lexists(source) else None
+        self.data = data
         self._is_toml = path.endswith(".toml")
         self._source = ExactText(self.data or b"", path)
         try:
@@ -50,11 +45,6 @@ class SettingsFile:
         self._source.lines = [text]
         return self._source.encoded()
 
-    def write(self, data: bytes) -> None:
-        """Write the file. A new one among the user's own settings is for their eyes only."""
-        is_users_own = is_inside(self.path, places.home()) and not _is_in_repository(self.path)
-        files.write(self.path, data, 0o600 if is_users_own and self.data is None else None)
-
     def _parsed(self, text: str) -> dict[str, Any]:
         return tomllib.loads(text) if self._is_toml else jsonc.loads(text)
 
@@ -72,10 +62,6 @@ def advising(path: str, advice: str) -> Iterator[None]:
         if not str(error).startswith(f"{path} was left alone"):
             raise
         raise SksError(f"{error} {advice}", error.code) from None
-
-
-def _is_in_repository(path: str) -> bool:
-    return places.git_root(os.path.dirname(path)) not in (None, places.home())
 
 
 def _differences(keys: list[str], old: Any, new: Any) -> Iterator[tuple[list[str], Any]]:

@@ -6,38 +6,32 @@ very bytes that it had. Otherwise just the added values go.
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
 from sks import agents
-from sks.agents.settings import table_at
-from sks.base import files, places, records
+from sks.agents.agent import Loaded
+from sks.agents.settings import AgentSettings, Setting, table_at
+from sks.base import places, records
 from sks.base.errors import SksError
-from sks.base.paths import lineage
-from sks.operations.connect.settings_file import SettingsFile, without_empty
-from sks.skills import additions
+from sks.base.paths import is_inside, lineage, real_place
+from sks.formats import settings_file
+from sks.formats.settings_file import SettingsFile, without_empty
+from sks.library import Library
 from sks.skills.additions import Addition, AdditionsFile, TouchedFile
-
-
-class Erasure(NamedTuple):
-    """The removal of all or part of a value that has no record, such as an entry of version 2.0."""
-
-    path: str
-    keys: list[str]
-    remainder: Callable[[Any], Any] = lambda _: None
-    """Makes of the value what is to stay of it. By default, nothing does."""
+from sks.storage.plan import Plan
 
 
 class Edits(NamedTuple):
-    """The arguments of a `change` that is planned."""
+    """What is to change in agents' settings."""
 
     add: Sequence[Addition] = ()
     drop: Sequence[Addition] = ()
-    erase: Sequence[Erasure] = ()
+    unrecorded: Sequence[Setting] = ()
+    """New values for keys that are there, of which no record is kept. None removes the key."""
 
 
 class Applied(NamedTuple):
@@ -53,32 +47,29 @@ class Applied(NamedTuple):
     """What each file that it concerns holds afterwards."""
 
 
-def change(
-    add: Sequence[Addition] = (),
-    drop: Sequence[Addition] = (),
-    erase: Sequence[Erasure] = (),
-    *,
-    dry_run: bool = False,
-) -> Applied:
-    """Make some additions and take others back. The caller holds `writing.exclusively`.
+def read(plan: Plan, path: str) -> SettingsFile:
+    return SettingsFile(path, plan.read(path, settings_file.MAX_BYTES))
 
-    A value that a file has already stays the user's, and is not recorded. If any file can't be
-    edited, none is.
+
+def change(plan: Plan, wanted: Edits) -> Applied:
+    """Make some additions and take others back.
+
+    A value that a file has already stays the user's, and is not recorded.
     """
-    ledger = additions.load()
-    dropped = {(addition.place, addition.purpose) for addition in drop}
-    remaining = [old for old in ledger.additions if (old.place, old.purpose) not in dropped]
-
-    def edited(erasures: Sequence[Erasure]) -> list[_Edit]:
-        paths = dict.fromkeys([one.path for one in (*add, *drop)] + [one.path for one in erasures])
-        return [_Edit(path, ledger, remaining, add, erasures) for path in paths]
-
-    edits = edited(erase)
-    if approvals := [erasure for edit in edits for erasure in _moved_approvals(edit)]:
-        edits = edited([*erase, *approvals])
-    if not dry_run:
-        for edit in edits:
-            edit.write()
+    record = load_record(plan)
+    edits = _edits_by_file(plan, record, wanted)
+    # An agent may know an approved hook by its position, which changes when ours come or go.
+    approvals = [
+        moved
+        for edit in edits
+        for agent in agents.AGENTS
+        if (moved := agent.approvals_after(edit.path, edit.file.values, edit.values))
+    ]
+    if approvals:
+        wanted = wanted._replace(unrecorded=[*wanted.unrecorded, *approvals])
+        edits = _edits_by_file(plan, record, wanted)
+    for edit in edits:
+        edit.add_steps()
     return Applied(
         added=[addition for edit in edits for addition in edit.added],
         removed=[addition for edit in edits for addition in edit.removed],
@@ -88,82 +79,124 @@ def change(
     )
 
 
-def save(ledger: AdditionsFile) -> None:
-    """Write the record. The caller holds `writing.exclusively`."""
-    files.private_folder()
-    records.save(places.additions_file(), ledger)
+def switches_of(library: Library, name: str, paths: list[str]) -> list[Addition]:
+    """Return the switches by which `disable` hid the skills at or below these paths.
+
+    A switch that goes by name is left out while it also hides a disabled namesake.
+    """
+    stored = records.load_about(name, places.additions_file(), AdditionsFile)
+    recorded = [one for one in stored.additions if one.purpose == "disable"]
+    if not recorded:
+        return []
+    places_going = list(map(real_place, paths))
+    going, staying = set(), set()
+    for loaded, switch in hiding_switches(library):
+        reached_by = (real_place(loaded.path), real_place(os.path.dirname(loaded.path)))
+        if any(is_inside(path, place) for path in reached_by for place in places_going):
+            going.add(switch.place)
+        elif loaded.skill.disabled_by_header:
+            staying.add(switch.place)
+    return [one for one in recorded if one.place in going - staying]
 
 
-def note_missing_folders(ledger: AdditionsFile, path: str) -> None:
-    """Enter the folders that writing this file will make."""
-    missing = [folder for folder in lineage(os.path.dirname(path)) if not os.path.lexists(folder)]
-    ledger.made_folders = sorted({*ledger.made_folders, *missing})
+def hiding_switches(library: Library) -> Iterator[tuple[Loaded, Addition]]:
+    """Yield each skill that an agent loads, with the switch that would hide it there."""
+    whole = library.with_usual_paths()
+    located, config = whole.located(), whole.config()
+    settings = AgentSettings(library.project)
+    for agent in agents.installed():
+        for loaded in located.loaded_by(agent, config):
+            if switch := agent.switch_that_hides(loaded, settings):
+                name = loaded.skill.name
+                yield loaded, Addition.of(switch.setting, agent.name, "disable", skill=name)
 
 
-def remove_made_folders(ledger: AdditionsFile, path: str) -> None:
+def load_record(plan: Plan) -> AdditionsFile:
+    return plan.load(places.additions_file(), AdditionsFile)
+
+
+def save_record(plan: Plan, record: AdditionsFile) -> None:
+    plan.save(places.additions_file(), record)
+
+
+def note_missing_folders(plan: Plan, record: AdditionsFile, path: str) -> None:
+    """Record the folders that writing this file will make."""
+    missing = [folder for folder in lineage(os.path.dirname(path)) if not plan.exists(folder)]
+    record.made_folders = sorted({*record.made_folders, *missing})
+
+
+def remove_made_folders(plan: Plan, record: AdditionsFile, path: str) -> None:
     """Remove the folders that were made for a file that is gone, unless they hold others."""
     for folder in lineage(os.path.dirname(path)):
-        if folder in ledger.made_folders:
-            with suppress(OSError):
-                os.rmdir(folder)
-            if not os.path.lexists(folder):
-                ledger.made_folders.remove(folder)
+        if folder in record.made_folders:
+            plan.remove_if_empty(folder)
+            if not plan.exists(folder):
+                record.made_folders.remove(folder)
 
 
-class _Edit:
-    """All that changes in one file. Making one only reads."""
+def _edits_by_file(plan: Plan, record: AdditionsFile, wanted: Edits) -> "list[_FileEdit]":
+    paths = [one.path for one in (*wanted.add, *wanted.drop)]
+    paths += [one.path for one in wanted.unrecorded]
+    return [_FileEdit(plan, path, record, wanted) for path in dict.fromkeys(paths)]
 
-    def __init__(
-        self,
-        path: str,
-        ledger: AdditionsFile,
-        remaining: list[Addition],
-        add: Sequence[Addition],
-        erase: Sequence[Erasure],
-    ) -> None:
+
+class _FileEdit:
+    """All that changes in one file. Making one adds nothing to the plan yet."""
+
+    def __init__(self, plan: Plan, path: str, record: AdditionsFile, wanted: Edits) -> None:
+        self.plan = plan
         self.path = path
-        self.ledger = ledger
-        self.file = SettingsFile(path)
+        self.record = record
+        self.file = read(plan, path)
         self.values = deepcopy(self.file.values)
         self.touched = self._as_touched()
-        self.before = [addition for addition in ledger.additions if addition.path == path]
-        self.after = [addition for addition in remaining if addition.path == path]
+        dropped = {(addition.place, addition.purpose) for addition in wanted.drop}
+        self.before = [addition for addition in record.additions if addition.path == path]
+        self.after = [old for old in self.before if (old.place, old.purpose) not in dropped]
         self.added: list[Addition] = []
         self.removed: list[Addition] = []
         self.left: list[Addition] = []
         self._fingerprints: dict[tuple[str, ...], set[str]] = {}  # of each list's items
-        new = [addition for addition in add if addition.path == path]
+
+        new = [addition for addition in wanted.add if addition.path == path]
         self._remove_unwanted({addition.place for addition in self.after + new})
-        self._erase([erasure for erasure in erase if erasure.path == path])
+        self._set_unrecorded([setting for setting in wanted.unrecorded if setting.path == path])
         self._add(new)
         self._prune()
         self.data = self._new_bytes()
-        if self.file.data not in (None, self.data) and not os.access(path, os.W_OK):
-            raise SksError(f"{path} was left alone: it is read-only.", "write_failed")
+        is_read_only = os.path.exists(path) and not os.access(path, os.W_OK)
+        if is_read_only and self.data != self.file.data:
+            raise SksError(settings_file.refusal(path, "it is read-only"), "write_failed")
 
-    def write(self) -> None:
-        """Change the file. Throughout, the record has every addition that the file may have."""
+    def add_steps(self) -> None:
+        """Change the file. After every step, the record has each addition that the file has."""
+        plan = self.plan
         if self.data == self.file.data and self.after == self.before:
             return
-        if self.path not in self.ledger.files and self.file.data is not None:
-            files.private_folder("originals")
-            files.write(self._original_path(), self.file.data, 0o600)
+        if self.path not in self.record.files and self.file.data is not None:
+            plan.write(self._original_path(), self.file.data, 0o600)
         known = {(addition.place, addition.purpose) for addition in self.before}
         fresh = [new for new in self.after if (new.place, new.purpose) not in known]
         if self.data is not None:
-            note_missing_folders(self.ledger, self.path)
-        self._record(self.before + fresh, [self.file.data, self.data])
+            note_missing_folders(plan, self.record, self.path)
+        self._save_record(self.before + fresh, [self.file.data, self.data])
         if self.data is None:
-            files.discard(self.path)
-            remove_made_folders(self.ledger, self.path)
+            plan.delete(self.path)
+            remove_made_folders(plan, self.record, self.path)
         elif self.data != self.file.data:
-            self.file.write(self.data)
-        self._record(self.after, [self.data])
+            plan.write(self.path, self.data, self._mode())
+        self._save_record(self.after, [self.data])
         if not self.after or not self.touched.hashes:
-            files.discard(self._original_path())
+            plan.delete(self._original_path())
+
+    def _mode(self) -> int | None:
+        """Return the mode to set. A new file among the user's own settings is for them alone."""
+        is_in_repository = places.git_root(os.path.dirname(self.path)) not in (None, places.home())
+        is_users_own = is_inside(self.path, places.home()) and not is_in_repository
+        return 0o600 if is_users_own and self.file.data is None else None
 
     def _as_touched(self) -> TouchedFile:
-        known = self.ledger.files.get(self.path)
+        known = self.record.files.get(self.path)
         now = _hash(self.file.data)
         if known is None:
             return TouchedFile(existed=self.file.data is not None, hashes=[now])
@@ -207,12 +240,12 @@ class _Edit:
         elif last in holder:
             self.left.append(addition)
 
-    def _erase(self, erasures: list[Erasure]) -> None:
-        for erasure in erasures:
-            *parents, last = erasure.keys
+    def _set_unrecorded(self, settings: list[Setting]) -> None:
+        for setting in settings:
+            *parents, last = setting.keys
             holder = table_at(self.values, *parents)
             if last in holder:
-                _assign(holder, last, erasure.remainder(holder[last]))
+                _assign(holder, last, setting.value)
 
     def _add(self, new: list[Addition]) -> None:
         ours = {addition.place for addition in self.before}
@@ -273,7 +306,9 @@ class _Edit:
         """Return what the file is to hold, or None if it is not to exist."""
         if self.before and not self.after and self.touched.hashes:
             with suppress(SksError):  # without the copy, the additions are removed one by one
-                original = SettingsFile(self.path, copy=self._original_path())
+                original = SettingsFile(
+                    self.path, self.plan.read(self._original_path(), settings_file.MAX_BYTES)
+                )
                 is_known = self.touched.existed == (original.data is not None)
                 if is_known and without_empty(original.values) == without_empty(self.values):
                     return original.data
@@ -281,30 +316,19 @@ class _Edit:
             return self.file.data
         return self.file.with_values(self.values)
 
-    def _record(self, of_this_file: list[Addition], versions: list[bytes | None]) -> None:
-        others = [addition for addition in self.ledger.additions if addition.path != self.path]
-        self.ledger.additions = others + of_this_file
+    def _save_record(self, of_this_file: list[Addition], versions: list[bytes | None]) -> None:
+        others = [addition for addition in self.record.additions if addition.path != self.path]
+        self.record.additions = others + of_this_file
         if self.touched.hashes:
             self.touched.hashes = list(map(_hash, versions))
         if of_this_file:
-            self.ledger.files[self.path] = self.touched
+            self.record.files[self.path] = self.touched
         else:
-            self.ledger.files.pop(self.path, None)
-        save(self.ledger)
+            self.record.files.pop(self.path, None)
+        save_record(self.plan, self.record)
 
     def _original_path(self) -> str:
         return os.path.join(places.data_dir(), "originals", _hash(os.fsencode(self.path)))
-
-
-def _moved_approvals(edit: _Edit) -> Iterator[Erasure]:
-    """Yield what keeps the user's other hooks approved when those of `sks` come or go."""
-    for agent in agents.AGENTS:
-        if moved := agent.approvals_after(edit.path, edit.file.values, edit.values):
-            yield Erasure(moved.path, moved.keys, partial(_what_stays, moved.value))
-
-
-def _what_stays(approvals: Any, earlier_approvals: Any) -> Any:
-    return approvals
 
 
 def _assign(holder: dict[str, Any], key: str, value: Any) -> None:

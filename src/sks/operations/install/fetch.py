@@ -3,17 +3,17 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from sks.base import git
 from sks.base.codes import Code
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
-from sks.operations.install import git_program
 from sks.operations.install.sources import Source, checked
 
 MAX_BYTES = 2 << 30
@@ -24,7 +24,6 @@ _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
 _SHALLOW = ("--depth=1", "--no-tags", "--no-recurse-submodules")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _OTHER_HASH = re.compile(r"mismatched algorithms|object format|hash algorithm")
-_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 _NETWORK = re.compile(
     r"could not resolve|couldn't connect|failed to connect|unable to connect|timed out|unreachable"
     r"|connection (refused|reset|closed)|unable to look up"
@@ -103,42 +102,34 @@ class _Scratch:
         """If `quiet`, git asks for no password even at a terminal."""
         self.folder = folder
         self.source = source
-        self.environment = git_program.environment()
-        self.environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "LC_ALL": "C"}
-        self.may_prompt = not quiet and bool(sys.stdin and sys.stdin.isatty())
-        if not self.may_prompt:
-            self.environment |= _NO_PROMPTS
+        self._variables = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
+        self._may_prompt = not quiet and bool(sys.stdin and sys.stdin.isatty())
 
     def create(self, object_format: str) -> None:
         """Start the repository anew, for objects that are named by this hash function."""
         shutil.rmtree(os.path.join(self.folder, ".git"), ignore_errors=True)
-        self.environment["GIT_DEFAULT_HASH"] = object_format
+        self._variables["GIT_DEFAULT_HASH"] = object_format
         self.run("init", "--quiet", "--template=")
-        git_program.write_info(self.folder, "attributes", _ATTRIBUTES)
+        git.write_info(self.folder, "attributes", _ATTRIBUTES)
 
     def run(self, *arguments: str) -> str:
-        """Run a git command here, and return what it prints."""
+        """Run a git command here, and return what it prints. An error holds no credentials."""
         try:
-            done = subprocess.run(
-                [*git_program.COMMAND, *arguments],
-                cwd=self.folder,
-                env=self.environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=git_program.TIMEOUT_SECONDS,
-                start_new_session=not self.may_prompt,  # or ssh would ask on /dev/tty
-                check=False,
+            return git.run(
+                self.folder, *arguments, variables=self._variables, may_prompt=self._may_prompt
             )
-        except FileNotFoundError:
-            raise SksError("git is not installed, and this source needs it.", "git") from None
-        except subprocess.TimeoutExpired:
-            message = f"{self.source.public} took over {git_program.TIMEOUT_SECONDS} s."
-            raise SksError(message, "network") from None
-        if done.returncode:
-            raise self._failure(done.stderr)
-        return done.stdout
+        except git.GitError as error:
+            said = self.source.scrub(error.stderr)
+        code: Code = "network" if _NETWORK.search(self._own_words(said, arguments)) else "git"
+        message = f"Can't fetch {self.source.public} ({code} error): {git.complaint(said)}"
+        raise SksError(message, code)
+
+    def _own_words(self, said: str, arguments: Sequence[str]) -> str:
+        """Return what git said, less all that it repeats of the user's words, such as a branch."""
+        repeated = {*arguments, *re.split(r"[/:@]+", unquote(self.source.public))} - {""}
+        for word in sorted(repeated, key=len, reverse=True):
+            said = re.sub(rf"(?<![\w-]){re.escape(word)}(?![\w-])", "", said)
+        return said
 
     def fetch(self, ref: str) -> str:
         """Fetch a branch, tag or commit, and return the commit's full hash."""
@@ -181,10 +172,7 @@ class _Scratch:
 
     def require_modest(self, commit: str) -> None:
         """Raise if the commit is too large to check out. A small repository can unfold hugely."""
-        command = ["git", "ls-tree", "-r", "--long", commit]
-        with subprocess.Popen(
-            command, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE
-        ) as listing:
+        with git.start(self.folder, "ls-tree", "-r", "--long", commit) as listing:
             total = 0
             for number, line in enumerate(listing.stdout or (), 1):
                 _mode, _kind, _hash, size, *_path = line.split()
@@ -194,13 +182,6 @@ class _Scratch:
                     listing.kill()
                     limits = f"{MAX_FILES:,} files or {MAX_BYTES >> 30} GB"
                     raise SksError(f"{self.source.public} is over {limits}.", "file")
-
-    def _failure(self, stderr: str) -> SksError:
-        """Return git's complaint as an error that holds no credentials."""
-        said = git_program.complaint(self.source.scrub(stderr))
-        without_url = said.replace(self.source.public, "")
-        code: Code = "network" if _NETWORK.search(without_url) else "git"
-        return SksError(f"Can't fetch {self.source.public} ({code} error): {said}", code)
 
 
 class History:

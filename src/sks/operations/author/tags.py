@@ -1,15 +1,16 @@
-"""Sets a skill's marks, which are its tags and its disabled flag."""
+"""Sets a skill's tags."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.library import Library
-from sks.operations.author.rewrite import rewrite
+from sks.operations.author import rewrite
 from sks.skills import allowed_tags
 from sks.skills.header import edit
 from sks.skills.skill import Skill
 from sks.storage.lockfile import Marks
+from sks.storage.plan import Plan
 from sks.storage.saved_marks import merged_tags, tag_key, tags_in, tidy_tag
 
 _MOST_TAGS_NAMED = 50
@@ -21,24 +22,9 @@ class Retagged(NamedTuple):
     tags: list[str]
     changed: bool
 
-    def record(self) -> dict[str, object]:
-        return self._asdict()
-
-
-def set_disabled(library: Library, skill: Skill, disabled: bool, dry_run: bool = False) -> bool:
-    """Set or clear the flag in the skill's header, and tell whether its file changed."""
-
-    def change(data: bytes) -> bytes:
-        return edit.set_disabled(data, skill.path, disabled)
-
-    def note(marks: Marks) -> None:
-        marks.disabled = disabled
-
-    return rewrite(library, skill, change, note, dry_run).changed
-
 
 def retag(
-    library: Library, reference: str, add: list[str], remove: list[str], dry_run: bool = False
+    plan: Plan, library: Library, reference: str, add: list[str], remove: list[str]
 ) -> Retagged:
     """Add and remove tags of the skill with this name or path. An item may list several."""
 
@@ -47,12 +33,12 @@ def retag(
         gone = set(map(tag_key, _parse_each(remove, own)))
         return [tag for tag in own + added if tag_key(tag) not in gone]
 
-    return _set_tags(library, library.only(reference), choose, dry_run)
+    return _set_tags(plan, library, library.only(reference), choose)
 
 
-def replace_tags(library: Library, skill: Skill, tags: list[str]) -> list[str]:
+def replace_tags(plan: Plan, library: Library, skill: Skill, tags: list[str]) -> list[str]:
     """Give the skill just these tags. Each item is one tag, whatever it holds."""
-    return _set_tags(library, skill, lambda own: tags, dry_run=False).tags
+    return _set_tags(plan, library, skill, lambda own: tags).tags
 
 
 def new_tags(library: Library, own: list[str], wanted: list[str]) -> list[str]:
@@ -115,27 +101,23 @@ def _leading_tag(pieces: list[str], tags: list[str]) -> str | None:
 
 
 def _set_tags(
-    library: Library, skill: Skill, choose: Callable[[list[str]], list[str]], dry_run: bool
+    plan: Plan, library: Library, skill: Skill, choose: Callable[[list[str]], list[str]]
 ) -> Retagged:
     """Set the tags that `choose` makes of those in the file. Kept ones stay as they are written."""
-    new_tags(library, skill.tags, choose(skill.tags))  # a refusal should write nothing
-    added: list[str] = []
-    removed: list[str] = []
-
-    def change(data: bytes) -> bytes:
-        own = tags_in(data, skill.path)
-        wanted = choose(own)
-        kept = _kept_tags(own, wanted)
-        added.extend(new_tags(library, own, wanted))
-        removed.extend(tag for tag in own if tag not in kept)
-        return edit.set_tags(data, skill.path, kept + added)
+    old = rewrite.read(plan, skill)
+    own = tags_in(old, skill.path)
+    wanted = choose(own)
+    kept = _kept_tags(own, wanted)
+    added = new_tags(library, own, wanted)
+    removed = [tag for tag in own if tag not in kept]
+    new = edit.set_tags(old, skill.path, kept + added)
 
     def note(marks: Marks) -> None:
         marks.add_tags = merged_tags(marks.add_tags, added, removed)
         marks.remove_tags = merged_tags(marks.remove_tags, removed, added)
 
-    rewritten = rewrite(library, skill, change, note, dry_run)
-    return Retagged(skill.name, skill.path, tags_in(rewritten.data, skill.path), rewritten.changed)
+    rewrite.save(plan, library, {skill: new}, note)
+    return Retagged(skill.name, skill.path, tags_in(new, skill.path), new != old)
 
 
 def _kept_tags(own: list[str], wanted: list[str]) -> list[str]:
