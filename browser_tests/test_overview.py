@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 from support import skill, sks, write
 
-from sks.operations.browse.overview import MOST_PROBLEMS
+from sks.status import MOST_PROBLEMS
 
 
 def test_it_shows_costs_setup_and_problems_that_lead_to_their_skills(page, look, home, own):

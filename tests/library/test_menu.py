@@ -9,11 +9,11 @@ import pytest
 from support import global_config, script, skill, sks, sks_json, write
 
 from sks import Library
-from sks.skills.cost import tokens
+from sks.skills.skill import tokens
 
 
 def menu(agent="claude-code"):
-    return Library(agent=agent).sight().menu
+    return Library(agent=agent).agent_view().menu
 
 
 def line_of(label, text):

@@ -14,8 +14,8 @@ from support.clients import (
 )
 
 from sks.mcp.server import INSTRUCTIONS
-from sks.operations.connect.context_cost import TOOL_TOKENS
-from sks.skills.cost import tokens
+from sks.setup.budget import TOOL_TOKENS
+from sks.skills.skill import tokens
 
 pytestmark = pytest.mark.anyio
 

@@ -188,10 +188,9 @@ def test_a_full_disk_fails_sync_but_keeps_the_index_and_search_still_answers():
 # Imports come first, since the other user may not be able to read the interpreter's files.
 AS_NOBODY = """
 import os, sys, encodings.idna, platformdirs, concurrent.futures.thread
-from sks.skills import agent_roots
+from sks.skills import agent_folders, config_schema
 from sks import Library
 from sks.base import cache
-from sks.skills.config import schema
 from sks.search import answers, spelling
 from sks.search.index import refresh
 from sks.search.ranking import request

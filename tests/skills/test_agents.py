@@ -4,8 +4,8 @@ import pytest
 from support import git, listed, skill
 
 from sks import Library, agents
-from sks.skills import agent_roots
-from sks.storage.links import links_in_skill_folders
+from sks.skills.agent_folders import project_folders
+from sks.storage.store import links_in_skill_folders
 
 
 def test_every_folder_of_every_agent_is_scanned(home, project):
@@ -44,7 +44,7 @@ def test_folders_count_from_the_working_folder_up_to_the_git_root(project, monke
 def test_a_plain_folder_is_an_agents_only_if_that_is_installed(home, project):
     plain = skill("a").parent.parent
     (plain / "link").symlink_to("a")
-    assert str(plain) not in agent_roots.project_folders(str(project))
+    assert str(plain) not in project_folders(str(project))
     assert links_in_skill_folders(str(project)) == []
     (home / ".openclaw").mkdir()
     assert links_in_skill_folders(str(project)) == [str(plain / "link")]

@@ -5,7 +5,7 @@ from support import skill, write
 from support.earlier import set_up_by_2_1_0
 
 from sks import Library
-from sks.operations.browse.details import details
+from sks.browse.details import details
 
 
 def disabled():

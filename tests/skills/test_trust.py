@@ -8,7 +8,7 @@ import pytest
 from support import commit, found, global_config, listed, script, skill, sks, sks_json, write
 
 from sks import Library, SksError
-from sks.operations.run import choice
+from sks.run.prepare import refuse_shadow
 from sks.skills import bundle
 
 
@@ -165,10 +165,10 @@ def test_a_name_is_never_a_path_nor_a_path_a_name(own):
 def test_a_model_can_not_be_given_a_projects_script_while_the_users_is_hidden(own):
     script("backup", root=own / "mine")
     theirs = Library().get(str(script("backup")))
-    choice.refuse_shadow(Library(), theirs, chosen_by_id=True)
+    refuse_shadow(Library(), theirs, chosen_by_id=True)
     write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: [mine]")
     with pytest.raises(SksError, match="shadows yours"):
-        choice.refuse_shadow(Library(), theirs, chosen_by_id=True)
+        refuse_shadow(Library(), theirs, chosen_by_id=True)
 
 
 def test_a_folder_that_poses_as_a_repository_does_not_open_its_bundle(monkeypatch):

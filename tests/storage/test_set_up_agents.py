@@ -6,7 +6,7 @@ from support.changing import AGREED
 from support.clients import call, in_process
 
 from sks import Library
-from sks.operations.setup.apply import set_up
+from sks.setup.apply import set_up
 
 COMMANDS = [["add", "../source"], ["link", "../source"], ["new", "a", "-d", "Text"]]
 

@@ -3,13 +3,13 @@
 import json
 
 from sks import Library, agents
-from sks.operations.author.remove import remove_named
-from sks.operations.author.restore import restore as restore_named
-from sks.operations.connect import adopt as adopting
-from sks.operations.install.add import Selection
-from sks.operations.install.add import add as add_source
-from sks.operations.install.installer import Options
-from sks.operations.install.update import update as update_skills
+from sks.author.remove import remove_named
+from sks.author.restore import restore as restore_named
+from sks.install.add import Selection
+from sks.install.add import add as add_source
+from sks.install.installer import Options
+from sks.install.update import update as update_skills
+from sks.setup import adopt as adopting
 from sks.storage.plan import Consent, carry_out
 from support import commit, skill
 

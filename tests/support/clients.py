@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from sks.mcp import policy
 from sks.mcp.server import SkillServer
-from sks.operations.connect import server_policy
 from support import SKS, write
 
 UPSTREAM = {"command": sys.executable, "args": [str(Path(__file__).with_name("upstream.py"))]}
@@ -23,7 +23,7 @@ READING_TOOLS = ["search_skills", "list_skill_tree", "get_skill_details", "read_
 
 def in_process(mode="auto", agent=None, **switches):
     """Return a client of a server in this process, which is much quicker to start."""
-    service = server_policy.plan(server_policy.Switches(**switches), agent=agent)
+    service = policy.plan(policy.Switches(**switches), agent=agent)
     return Client(SkillServer(service.library, service.permissions), mode=mode)
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from sks.skills import bridge
+from sks.skills.skill import BRIDGE_NAME
 from support import DATA, skill, write
 
 
@@ -16,7 +16,7 @@ def set_up_by_2_1_0():
         write(home / f".{sample.relative_to(samples)}", text)
     mark = "metadata:\n  installed-by: sks connect\n"
     for folder in (".claude", ".codex", ".gemini"):
-        skill(bridge.NAME, more=mark, root=home / folder / "skills")
+        skill(BRIDGE_NAME, more=mark, root=home / folder / "skills")
     for folder in (".claude", ".agents"):
         skill("pdf", "Reads PDF files", root=home / folder / "skills")
 

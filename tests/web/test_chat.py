@@ -9,7 +9,7 @@ from support import SKS, is_running
 from support.model import KEY, Model, bash
 from support.web import admitted_client, running_ui
 
-from sks.operations.ask.workspace import Workspace
+from sks.ask.workspace import Workspace
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from string import Formatter
 import pytest
 
 import sks.web
-from sks.web import language
+from sks.web import rendering
 from sks.web.rendering import markdown
 
 _TRANSLATED = re.compile(r"""\b_\(\s*(?:"([^"]*)"|'([^']*)')""")
@@ -38,9 +38,9 @@ def test_every_text_of_a_template_has_a_chinese_twin_with_the_same_fields():
         match for path in templates for match in _TRANSLATED.findall(path.read_text("utf-8"))
     ]
     texts = {"".join(match) for match in matches}
-    assert texts - language.chinese().keys() == set()
+    assert texts - rendering.chinese().keys() == set()
     for text in texts:
-        assert fields_of(language.chinese()[text]) == fields_of(text), text
+        assert fields_of(rendering.chinese()[text]) == fields_of(text), text
 
 
 def fields_of(text):

@@ -11,9 +11,10 @@ from support.web import admitted_client, running_ui
 
 from sks.base import editor
 from sks.base.errors import SksError
+from sks.browse import filtering
+from sks.browse.filtering import Filters
 from sks.library import Library
-from sks.library.ids import Ids
-from sks.operations.browse import paged
+from sks.library.lookup import Ids
 
 
 def links_in(response):
@@ -25,10 +26,10 @@ def test_pages_follow_the_order_of_search_and_filters_reach_past_the_best_hits()
         skill(f"deploy-{number}", "Deploy it" + " now" * number)
     skill("other", "Does much, and can also deploy", "disable-model-invocation: true\n")
     library = Library()
-    filters = paged.Filters("deploy", state="enabled")
-    pages = [paged.page(library, filters, number) for number in (1, 2, 99)]
+    filters = Filters("deploy", state="enabled")
+    pages = [filtering.page(library, filters, number) for number in (1, 2, 99)]
     assert [one.name for page in pages for one in page.skills] == found("deploy", 100)
-    disabled = paged.page(library, filters._replace(state="disabled"))
+    disabled = filtering.page(library, filters._replace(state="disabled"))
     assert [one.name for one in disabled.skills] == ["other"]
 
 

@@ -13,7 +13,7 @@ from sks.agents.codex import Codex
 from sks.agents.gemini import Gemini
 from sks.agents.opencode import OpenCode
 from sks.base.errors import UsageError
-from sks.base.prose import did_you_mean
+from sks.base.text import did_you_mean
 
 
 class _FromTable(Agent):

@@ -30,7 +30,7 @@ from sks.agents.settings import (
     user_path,
 )
 from sks.base import places
-from sks.base.firsts import first_by
+from sks.base.iterables import first_by
 from sks.base.paths import is_inside
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"

@@ -28,7 +28,7 @@ from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
 from sks.formats import yamltext
-from sks.formats.booleans import parse_boolean
+from sks.formats.yamltext import parse_boolean
 
 _HOME = "${CODEX_HOME:-~/.codex}"
 _CONFIG = f"{_HOME}/config.toml"

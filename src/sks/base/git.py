@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 
 from sks.base.errors import SksError
-from sks.base.names import composed
 from sks.base.paths import lineage
+from sks.base.text import composed
 
 TIMEOUT_SECONDS = 600
 _COMMAND = (

@@ -35,12 +35,12 @@ def from_env(variable: str, default: str) -> str:
     return os.path.normpath(f"{home().rstrip(os.sep)}/{default.lstrip('/')}")
 
 
-def xdg_config() -> str:
+def _xdg_config() -> str:
     return from_env("XDG_CONFIG_HOME", ".config")
 
 
 def config_dir() -> str:
-    return os.path.join(xdg_config(), "skillscripts")
+    return os.path.join(_xdg_config(), "skillscripts")
 
 
 def global_config() -> str:

@@ -8,8 +8,8 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from sks.base import textfile
-from sks.base.display import one_line
 from sks.base.errors import SksError
+from sks.base.text import one_line
 
 MAX_BYTES = 64 << 20
 _MAX_CAUSE = 300
@@ -73,7 +73,7 @@ def parse(text: str, path: str, kind: type[Stored]) -> Stored:
     except (ValueError, RecursionError) as error:
         cause = str(error)
     cause = one_line(cause)[:_MAX_CAUSE].encode(errors="backslashreplace").decode()
-    raise SksError(f"{path} is damaged ({cause}). Mend it, or move it away.", "damaged_file")
+    raise SksError(f"{path} is damaged ({cause}). Fix or remove it.", "damaged_file")
 
 
 def load_about(name: str, path: str, kind: type[Stored]) -> Stored:

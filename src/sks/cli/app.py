@@ -15,77 +15,62 @@ from typer.main import get_command
 
 from sks import __version__
 from sks.base.errors import UsageError
-from sks.cli import completion, lean, out
-from sks.cli.commands import (
-    adopt,
-    annotate,
-    check,
-    find_and_read,
-    importing,
-    install,
-    locked,
-    look_after,
-    run,
-    serve_agents,
-    servers,
-    setup,
-    triggers,
-    trust,
-    ui,
-    write_and_organise,
-)
-from sks.cli.options import Paths, Writing, refuse_unused
+from sks.cli import lean, out
+from sks.cli.commands import author, browse, check, install, run, servers, setup, triggers
+from sks.cli.commands.browse import list_skills
+from sks.cli.commands.install import import_skills
+from sks.cli.options import Paths, Writing, complete_skill_options, refuse_unused
 
 Command = Callable[..., int | None]
 
 COMMANDS: dict[str, dict[str, Command]] = {
     "Start here": {
         "setup": setup.setup,
-        "search": find_and_read.search,
-        "pick": find_and_read.pick,
-        "show": find_and_read.show,
+        "search": browse.search,
+        "pick": browse.pick,
+        "show": browse.show,
         "add": install.add,
-        "new": write_and_organise.new,
-        "status": look_after.status,
+        "new": author.new,
+        "status": check.status,
     },
     "Browse": {
-        "list": find_and_read.list_skills,
-        "tree": find_and_read.tree,
-        "tags": find_and_read.tags,
-        "suggest": find_and_read.suggest,
-        "ui": ui.ui,
+        "list": list_skills,
+        "tree": browse.tree,
+        "tags": browse.tags,
+        "suggest": browse.suggest,
+        "ui": browse.ui,
     },
     "Write and organise": {
-        "annotate": annotate.annotate,
-        "edit": write_and_organise.edit,
-        "tag": write_and_organise.tag,
-        "enable": write_and_organise.enable,
-        "disable": write_and_organise.disable,
-        "link": write_and_organise.link,
-        "rm": write_and_organise.remove,
-        "restore": write_and_organise.restore,
+        "annotate": author.annotate,
+        "edit": author.edit,
+        "tag": author.tag,
+        "enable": author.enable,
+        "disable": author.disable,
+        "link": author.link,
+        "rm": author.remove,
+        "restore": author.restore,
     },
     "Install and update": {
         "find": install.find,
-        "update": locked.update,
-        "install": locked.install,
-        "import": importing.import_skills,
+        "update": install.update,
+        "install": install.install,
+        "import": import_skills,
     },
     "Run": {"run": run.run, "ask": run.ask},
     "Check and configure": {
         "check": check.check,
         "eval": check.evaluate,
-        "sync": look_after.sync,
-        "init": look_after.init,
-        "config": look_after.config,
-        "trust": trust.trust,
+        "sync": check.sync,
+        "init": check.init,
+        "config": check.config,
+        "trust": check.trust,
     },
     "Connect agents by hand": {
-        "connect": serve_agents.connect,
-        "mcp": serve_agents.mcp,
-        "hook": find_and_read.hook,
-        "adopt": adopt.adopt,
-        "export": serve_agents.export,
+        "connect": setup.connect,
+        "mcp": setup.mcp,
+        "hook": browse.hook,
+        "adopt": setup.adopt,
+        "export": setup.export,
     },
 }
 """The commands by name, under the headings of `sks --help`."""
@@ -150,7 +135,7 @@ def top(
         out.say(f"sks {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        raise typer.Exit(find_and_read.pick())
+        raise typer.Exit(browse.pick())
 
 
 class _Command(TyperCommand):
@@ -168,7 +153,7 @@ class _Command(TyperCommand):
 
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
         if self.name == "run" and ctx.params.get("name"):
-            return completion.skill_options(ctx, incomplete)
+            return complete_skill_options(ctx, incomplete)
         return super().shell_complete(ctx, incomplete)
 
 

@@ -8,10 +8,10 @@ import sys
 from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import aclosing
 
-from sks.base.display import printable
+from sks.ask.conversation import AskOptions, Conversation
+from sks.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult
+from sks.base.text import printable
 from sks.cli import options, out
-from sks.operations.ask.conversation import AskOptions, Conversation
-from sks.operations.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult
 
 
 def converse(

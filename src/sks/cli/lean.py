@@ -1,18 +1,190 @@
-"""Parses the plain forms of the commands that must be quick: Typer costs 15 Python starts.
+"""The commands that must be quick, and a parser for them, since Typer costs 15 Python starts.
 
 Typer's commands call the same functions. Whatever this parser is unsure of goes to them.
 """
 
 from __future__ import annotations
 
-from sks.cli import lean_commands, out
+import _thread
+import os
+import sys
+import time
+
+from sks.base.errors import UsageError
+from sks.base.text import count
+from sks.cli import out
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from sks.browse.show import SkillView
+
+DEADLINE_SECONDS = 3.5
+MAX_EVENT_BYTES = 64 << 20
+
 _MAX_DIGITS = 9
+
+
+def search(
+    words: list[str],
+    *,
+    limit: int | None = None,
+    tags: list[str] | None = None,
+    disabled: bool = False,
+    body: bool = False,
+    explain: bool = False,
+    semantic: bool | None = None,
+    agent: str | None = None,
+    as_json: bool = False,
+) -> int:
+    hits = out.library(agent).search(
+        _text_of(words),
+        limit,
+        tags=tags or (),
+        disabled=disabled,
+        body=body,
+        explain=explain,
+        semantic=semantic,
+    )
+    out.emit([hit.explained() if explain else hit.skill.record() for hit in hits], compact=as_json)
+    return 0
+
+
+def suggest(
+    words: list[str],
+    *,
+    explain: bool = False,
+    semantic: bool | None = None,
+    agent: str | None = None,
+    as_json: bool = False,
+) -> int:
+    prompt = _text_of(words)
+    library = out.library(agent)
+    if not explain:
+        out.emit([hit.rated() for hit in library.suggest(prompt, semantic=semantic)], as_json)
+        return 0
+    from sks.hook import Trial
+
+    trial = Trial(library, prompt, semantic)
+    out.emit([hit.explained() for hit in trial.suggested], compact=as_json)
+    for hit in trial.near_misses:
+        lack = "Only three are suggested" if hit.is_sure_enough else f"It needs {hit.threshold:g}"
+        out.notice(f"Near miss: {hit.skill.name}, with {hit.grounds()}. {lack}.")
+    if not trial.suggested and not trial.near_misses:
+        out.notice("No skill shares a word with the request. `sks triggers add` teaches one.")
+    return 0
+
+
+def list_skills(*, tags: list[str] | None = None, as_json: bool = False) -> int:
+    out.emit(out.library().skills(tags or ()), compact=as_json)
+    return 0
+
+
+def show(
+    name: str,
+    *,
+    section: str = "full",
+    max_lines: int | None = None,
+    file: str | None = None,
+    agent: str | None = None,
+    as_json: bool = False,
+) -> int:
+    from sks.browse.show import Excerpt, for_person
+
+    require_one_part(section, file)
+    library = out.library(agent)
+    view = for_person(library, name)
+    if as_json:
+        excerpt = Excerpt(part_of(view, section, file), max_lines)
+        out.emit(view.record(file or section, excerpt, library.locations(view.skill)), compact=True)
+    else:
+        print_part(view, section, file, max_lines)
+        if view.skill.folder and file is None:
+            out.notice(f"Its folder, for relative paths and CLAUDE_SKILL_DIR: {view.skill.folder}")
+    return 0
+
+
+def require_one_part(section: str, file: str | None) -> None:
+    if file is not None and section != "full":
+        raise UsageError("--section is for the skill's own text, so it can't go with --file.")
+
+
+def part_of(view: SkillView, section: str, file: str | None) -> str:
+    return view.section(section) if file is None else view.file_text(file)
+
+
+def print_part(view: SkillView, section: str, file: str | None, max_lines: int | None) -> None:
+    """Print a section or a file. A whole file that goes to a pipe keeps its exact bytes."""
+    from sks.browse.show import Excerpt
+
+    if file is not None and not max_lines and not sys.stdout.isatty():
+        sys.stdout.buffer.write(view.file_bytes(file))
+        return
+    excerpt = Excerpt(part_of(view, section, file), max_lines)
+    out.document(excerpt.text.removesuffix("\n"))
+    if excerpt.lines_cut:
+        out.notice(f"{excerpt.lines_cut:,} more lines were cut; raise --max-lines to see them.")
+
+
+def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) -> int:
+    from sks.library import sync as syncing
+
+    synced = syncing.sync(out.library(), strict=strict, rebuild=rebuild)
+    if strict:
+        for problem in synced.problems:
+            excuse = " (An agent's own file: not a failure.)" if problem.foreign else ""
+            out.notice(f"{problem}{excuse}")
+    elif synced.problems:
+        out.notice(f"{count(len(synced.problems), 'problem')}; `sks sync --strict` lists them.")
+    if as_json:
+        out.emit(synced, compact=True)
+    else:
+        out.say(
+            f"Scanned {count(synced.scanned, 'file')}, indexed {count(synced.skills, 'skill')}."
+        )
+    return 0 if synced.ok else 1
+
+
+def hook(agent: str) -> int:
+
+    _reply_on_stdout(agent)
+    return 0
+
+
+def _text_of(words: list[str]) -> str:
+    return out.read_input("-") if words == ["-"] else " ".join(words)
+
+
+# `sks hook`, which never holds up or rejects a prompt, whatever goes wrong.
+
+
+def _reply_on_stdout(agent: str) -> None:
+    """Print the reply, if there is one. Only a person at a terminal is told of a failure."""
+    if sys.stdin is None or sys.stdin.isatty():
+        out.notice("An agent runs this, with its event on stdin. To try a prompt: sks suggest TEXT")
+        return
+    _thread.start_new_thread(_exit_at_deadline, ())  # importing `threading` costs a tenth more
+    try:
+        from sks.base import textfile
+        from sks.hook import answer
+
+        reply = answer(agent, textfile.decode(sys.stdin.buffer.read(MAX_EVENT_BYTES)))
+        if reply is not None:
+            out.emit(reply, compact=True)
+    except Exception as error:
+        if sys.stderr.isatty():
+            out.notice(f"sks: {error}")
+
+
+def _exit_at_deadline() -> None:
+    time.sleep(DEADLINE_SECONDS)
+    os._exit(0)
+
+
+# Parses the plain forms of the commands that must be quick: Typer costs 15 Python starts. Typer's
+# commands call the same functions. Whatever this parser is unsure of goes to them.
 
 
 class Option:
@@ -62,7 +234,7 @@ _SEMANTIC = {"--semantic": Option("semantic"), "--no-semantic": Option("semantic
 
 COMMANDS = {
     "search": LeanCommand(
-        lean_commands.search,
+        search,
         {
             **dict.fromkeys(["--limit", "-l"], Option("limit", convert=_positive)),
             "--all": Option("disabled"),
@@ -77,12 +249,12 @@ COMMANDS = {
         words="words",
     ),
     "suggest": LeanCommand(
-        lean_commands.suggest,
+        suggest,
         {"--explain": Option("explain"), **_SEMANTIC, **_AGENT, **_JSON, **_PATH},
         words="words",
     ),
     "show": LeanCommand(
-        lean_commands.show,
+        show,
         {
             **dict.fromkeys(["--section", "-s"], Option("section", convert=str)),
             "--max-lines": Option("max_lines", convert=_positive),
@@ -93,10 +265,10 @@ COMMANDS = {
         },
         word="name",
     ),
-    "hook": LeanCommand(lean_commands.hook, {}, word="agent"),
-    "list": LeanCommand(lean_commands.list_skills, _TAG | _JSON | _PATH),
+    "hook": LeanCommand(hook, {}, word="agent"),
+    "list": LeanCommand(list_skills, _TAG | _JSON | _PATH),
     "sync": LeanCommand(
-        lean_commands.sync,
+        sync,
         {"--strict": Option("strict"), "--rebuild": Option("rebuild"), **_JSON, **_PATH},
     ),
 }

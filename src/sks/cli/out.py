@@ -6,8 +6,8 @@ import os
 import sys
 
 from sks.base import lean_json
-from sks.base.display import CONTROLS, log_line, printable
 from sks.base.errors import SksError, UsageError
+from sks.base.text import CONTROLS, log_line, printable
 from sks.library import Library
 
 TYPE_CHECKING = False

@@ -4,12 +4,10 @@ import textwrap
 import time
 from collections.abc import Iterator
 
-from sks.base.display import one_line
 from sks.base.places import nearby, with_tilde
-from sks.base.prose import count
+from sks.base.text import count, one_line
 from sks.cli import out
-from sks.operations.browse.agent_status import AgentStatus
-from sks.operations.browse.status import Status
+from sks.status import AgentStatus, Status
 
 _WIDTH = 80
 _LABEL_WIDTH = 12

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sks.base.display import one_line
+from sks.base.text import one_line
 from sks.cli import out
 
 

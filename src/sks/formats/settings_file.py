@@ -15,7 +15,7 @@ from sks.formats.exact_text import ExactText
 
 MAX_BYTES = 256 << 20  # ~/.claude.json also holds history
 _FAILURES = (ValueError, TOMLKitError, RecursionError)
-_MOST_SINGLE_EDITS = 20  # each reads the whole text, so a map with more changes is written anew
+_MOST_SINGLE_EDITS = 20  # each reads the whole text, so a map with more changes is written again
 
 
 class SettingsFile:

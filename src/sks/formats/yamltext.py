@@ -17,6 +17,9 @@ _PROSE_KEYS = ("description", "when_to_use")
 _HASH_WORDS = re.compile(r"[ \t]++#[^\s#](?:[^ \t\n]|[ \t]++(?!#(?:\s|$)))*+", re.MULTILINE)
 _ALIAS = re.compile(r"\*([\w-]+)")
 
+_TRUE = ("true", "yes", "on", "1")
+_FALSE = ("false", "no", "off", "0")
+
 
 class YamlError(Exception):
     def __init__(self, cause: str, line: int) -> None:
@@ -162,3 +165,13 @@ class _Composer:
         """Return the words after a plain value that YAML would take for a comment."""
         match = _HASH_WORDS.match(self.text, event.end_mark.index)
         return match[0] if match else ""
+
+
+def parse_boolean(value: object) -> bool | None:
+    """Return the truth value that a word spells, or None if it spells neither."""
+    word = value.strip().lower() if isinstance(value, str) else ""
+    if word in _TRUE:
+        return True
+    if word in _FALSE:
+        return False
+    return None

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
-    from sks.base.progress import Progress
-    from sks.library.sight import Sight
+    from sks.base.iterables import Progress
+    from sks.library.agent_view import AgentView
     from sks.search.hit import Hit
     from sks.search.ranking.meaning import Meaning
-    from sks.skills.locations import Locations
+    from sks.skills.agent_folders import Locations
     from sks.skills.problem import Problem
     from sks.skills.skill import Skill
 
@@ -117,7 +117,7 @@ class Library:
         meaning = self._meaning(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            withheld = () if self.agent is None else self._sight(config, snapshot).withheld
+            withheld = () if self.agent is None else self._view(config, snapshot).withheld
             request = Request(ParsedQuery(snapshot, query), tags, disabled, body, withheld)
             hits = _existing(lambda most: answers.search(request, most, meaning), config, wanted)
             if rated or explain:
@@ -155,12 +155,12 @@ class Library:
         meaning = self._meaning(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            sight = None if self.agent is None else self._sight(config, snapshot)
-            withheld = sight.withheld if sight else ()
+            view = None if self.agent is None else self._view(config, snapshot)
+            withheld = view.withheld if view else ()
             sure = []
             for hit in answers.likeliest(snapshot, prompt, meaning, explain, withheld):
-                hit.skill = sight.version_of(hit.skill) if sight else hit.skill
-                hit.threshold = _threshold_for(hit.skill, config, sight)
+                hit.skill = view.version_of(hit.skill) if view else hit.skill
+                hit.threshold = _threshold_for(hit.skill, config, view)
                 least = hit.threshold if threshold is None else threshold
                 if (hit.confidence or 0) >= least:
                     sure.append(hit)
@@ -192,7 +192,7 @@ class Library:
         """Return the skill to read. Of several with one name it takes the winner, and says so."""
         skills = self.indexed_under(reference) or self.find(reference)
         if self.agent is not None:
-            skills = list(filter(self.sight().offers, skills))
+            skills = list(filter(self.agent_view().offers, skills))
         if not skills:
             raise SksError(f"{reference} is not for a model to load here.", "skill_not_found")
         winner, *others = skills
@@ -240,21 +240,21 @@ class Library:
 
     def located(self) -> Locations:
         """Return the skills in a form that finds them by folder, and by the agent that has them."""
-        from sks.skills.locations import Locations
+        from sks.skills.agent_folders import Locations
 
         return Locations(self.skills(), self.aliases())
 
-    def sight(self) -> Sight:
+    def agent_view(self) -> AgentView:
         """Return what the library's agent has before it, and may be offered."""
         config = self.config()
-        return self._index.answer(config, lambda index: self._sight(config, index), thorough=False)
+        return self._index.answer(config, lambda index: self._view(config, index), thorough=False)
 
     def offered(self, among: list[Skill] | None = None) -> list[Skill]:
         """Return the skills that the agent may be offered, and of identical copies the first."""
         from sks.library.catalog import served
 
         skills = self.skills() if among is None else among
-        return list(filter(self.sight().offers, served(skills)))
+        return list(filter(self.agent_view().offers, served(skills)))
 
     def problems(self) -> list[Problem]:
         """Return what is wrong with the files in scope, by path."""
@@ -277,10 +277,10 @@ class Library:
             meaning.prepare(snapshot)
         return snapshot
 
-    def _sight(self, config: Config, snapshot: Snapshot) -> Sight:
-        from sks.library import sight
+    def _view(self, config: Config, snapshot: Snapshot) -> AgentView:
+        from sks.library import agent_view
 
-        return sight.of(self.agent or sight.ANY_AGENT, config, snapshot)
+        return agent_view.of(self.agent or agent_view.ANY_AGENT, config, snapshot)
 
     def _meaning(self, config: Config, semantic: bool | None) -> Meaning | None:
         """Return the stage that ranks by meaning, if it is asked for or else configured."""
@@ -307,9 +307,9 @@ def _absolute(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
     return list(dict.fromkeys(absolute))
 
 
-def _threshold_for(skill: Skill, config: Config, sight: Sight | None) -> float:
+def _threshold_for(skill: Skill, config: Config, view: AgentView | None) -> float:
     """Return the confidence that a suggestion needs. A model chooses better than a guess does."""
-    if sight and sight.shows(skill) and not config.is_set("suggest_threshold"):
+    if view and view.shows(skill) and not config.is_set("suggest_threshold"):
         return THRESHOLD_IN_SIGHT
     return config.suggest_threshold
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from sks.base import cache
 from sks.library import Library
-from sks.library.sight import ANY_AGENT
+from sks.library.agent_view import ANY_AGENT
 
 WAIT_SECONDS = 2.0
 
@@ -29,10 +29,10 @@ def start_and_wait_briefly(folder: str) -> None:
 def _sync_unless_under_way(folder: str) -> None:
     from filelock import FileLock, Timeout
 
-    from sks.search.index import store
+    from sks.search.index.snapshot import index_key
 
     library = Library(folder, agent=ANY_AGENT)
-    name = cache.name_for(store.index_key(library.config()))
+    name = cache.name_for(index_key(library.config()))
     index_folder = cache.writable("indexes", name)
     if index_folder is None:
         return

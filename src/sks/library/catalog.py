@@ -5,9 +5,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from sks.base.errors import SksError
-from sks.base.firsts import first_by
-from sks.base.names import composed
-from sks.base.prose import did_you_mean
+from sks.base.iterables import first_by
+from sks.base.text import composed, did_you_mean
 from sks.skills.skill import Skill
 
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from sks.base import cache
-from sks.base.prose import count, some_of
-from sks.search.index import store
+from sks.base.text import count, some_of
+from sks.search.index.snapshot import index_key, open_newest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
-    from sks.base.progress import Progress
+    from sks.base.iterables import Progress
     from sks.search.index.snapshot import Snapshot
     from sks.skills.config import Config
 
@@ -65,7 +65,7 @@ class FreshIndex:
         return self._keep(config, refreshed.snapshot)
 
     def _newest(self, config: Config) -> Snapshot | None:
-        return store.open_newest(store.index_key(config), self._open)
+        return open_newest(index_key(config), self._open)
 
     def _is_fresh(self, snapshot: Snapshot, ttl: float, thorough: bool) -> bool:
         return snapshot.is_fresh(ttl, thorough)

@@ -10,13 +10,13 @@ from __future__ import annotations
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.library.freshness import FreshIndex
-from sks.search.index import store
+from sks.search.index.snapshot import index_key, open_newest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from sks.library.sight import Sight
+    from sks.library.agent_view import AgentView
     from sks.search.index.snapshot import Snapshot
     from sks.search.ranking.meaning import Meaning
     from sks.skills.config import Config
@@ -28,15 +28,15 @@ class ImpatientLibrary(Library):
         self._has_started_sync = False
         self._index = _IndexBuiltElsewhere(self, self._sync_once)
         self._config = super().config()
-        self._sights: dict[Snapshot, Sight] = {}
+        self._views: dict[Snapshot, AgentView] = {}
 
     def config(self) -> Config:
         return self._config
 
-    def _sight(self, config: Config, snapshot: Snapshot) -> Sight:
-        if snapshot not in self._sights:
-            self._sights[snapshot] = super()._sight(config, snapshot)
-        return self._sights[snapshot]
+    def _view(self, config: Config, snapshot: Snapshot) -> AgentView:
+        if snapshot not in self._views:
+            self._views[snapshot] = super()._view(config, snapshot)
+        return self._views[snapshot]
 
     def _meaning(self, config: Config, semantic: bool | None) -> Meaning | None:
         if not config.semantic:
@@ -74,7 +74,7 @@ class _IndexBuiltElsewhere(FreshIndex):
 
     def _refreshed(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
         self._sync_elsewhere()
-        snapshot = store.open_newest(store.index_key(config), stale)
+        snapshot = open_newest(index_key(config), stale)
         if snapshot is None:
             raise SksError("The index is still being built.", "busy")
         return self._keep(config, snapshot)

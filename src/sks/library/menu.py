@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from sks.base.display import quoted
+from sks.base.text import quoted
 from sks.library.catalog import category_of
 from sks.search import text
-from sks.skills.cost import BYTES_IN_A_TOKEN, size
-from sks.skills.skill import SCOPES, Skill, is_markdown
+from sks.skills.skill import BYTES_IN_A_TOKEN, SCOPES, Skill, is_markdown, size_in_bytes
 
 _PLAIN_NAME = re.compile(r"[\w][\w.+-]{0,63}")
 _NAME_CHARACTERS = 100
@@ -45,7 +44,7 @@ def compose(unlisted: list[Skill], to_describe: dict[str, Skill], ways: Ways, to
     if not unlisted and not to_describe:
         return Menu("", set())
     opening = _opening(unlisted, ways)
-    room = tokens * BYTES_IN_A_TOKEN - size(opening + _PROJECTS + _USERS)
+    room = tokens * BYTES_IN_A_TOKEN - size_in_bytes(opening + _PROJECTS + _USERS)
     for_all_names = _size_of([_name(skill.name) for skill in unlisted])
     kept_for_names = min(for_all_names, int(room * _SHARE_FOR_NAMES))
     described = _descriptions(to_describe, room - kept_for_names)
@@ -57,7 +56,7 @@ def compose(unlisted: list[Skill], to_describe: dict[str, Skill], ways: Ways, to
         pointer = f"Find those with {ways.to_search}."
         room_for_counts = int(room * _SHARE_FOR_COUNTS)
         families = _families(unlisted)
-        items = _first_items(unlisted, families, room - room_for_counts - size(pointer))
+        items = _first_items(unlisted, families, room - room_for_counts - size_in_bytes(pointer))
         left = [families[skill] for skill in unlisted if skill not in items]
         counts = [f"Not named here: {_counted(left, room_for_counts)}. {pointer}"]
 
@@ -166,7 +165,7 @@ def _hint(skill: Skill) -> str:
 
 
 def _size_of(items: list[str]) -> int:
-    return sum(size(f"{item}, ") for item in items)
+    return sum(size_in_bytes(f"{item}, ") for item in items)
 
 
 def _count_fitting(items: list[str], room: int) -> int:

@@ -8,18 +8,15 @@ from sks import agents
 from sks.agents import codex, hook_command
 from sks.agents.agent import Agent, Entry, Loaded
 from sks.agents.settings import AgentSettings
-from sks.base.display import quoted
-from sks.base.firsts import first_by
-from sks.base.names import folded
+from sks.base.iterables import first_by
 from sks.base.paths import is_inside
+from sks.base.text import folded, quoted
 from sks.library import menu
-from sks.library.sight import Sight
-from sks.skills import bridge
+from sks.library.agent_view import AgentView
+from sks.skills.agent_folders import Locations
 from sks.skills.config import Config
-from sks.skills.listing import Listing
-from sks.skills.locations import Locations
-from sks.skills.skill import Skill
-from sks.skills.switches import recorded_additions
+from sks.skills.listing import Listing, recorded_additions
+from sks.skills.skill import BRIDGE_NAMES, Skill
 
 
 def work_out(
@@ -28,7 +25,7 @@ def work_out(
     located: Locations,
     settings: AgentSettings,
     keep: Collection[str] = (),
-) -> Sight:
+) -> AgentView:
     """Return an agent's sight. `keep` names skills that are about to be given to `--except`."""
     agent = agent_if_known or Agent()
     listing = Listing(agent, located.loaded_by(agent, config), settings)
@@ -46,7 +43,7 @@ def work_out(
     tokens = min(config.menu_tokens, agent.most_menu_tokens or config.menu_tokens)
     composed = menu.compose(unlisted, to_describe, ways, tokens)
 
-    return Sight(
+    return AgentView(
         withheld=withheld,
         listed={digest: _how_to_load(agent, entry) for digest, entry in entries.items()},
         own_versions={digest: skill.row() for digest, skill in own_versions.items()},
@@ -79,7 +76,7 @@ def _withheld(
 
     def is_withheld(skill: Skill) -> bool:
         return (
-            skill.name in bridge.NAMES
+            skill.name in BRIDGE_NAMES
             or _matches({skill.name}, denied_singly)
             or (_kinship(skill) in barred_kin and skill.path not in usable)
             or any(is_inside(skill.path, folder) for folder in built_in_elsewhere)

@@ -9,8 +9,8 @@ from mcp.server import ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from sks.operations.gateway.mounts import Mounts
-from sks.operations.gateway.tools import Gateway
+from sks.servers.mounts import Mounts
+from sks.servers.tools import Gateway
 
 Context = ServerRequestContext[Any, Any]
 

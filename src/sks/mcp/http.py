@@ -11,9 +11,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sks.base import sockets
+from sks.base import network
+from sks.mcp.policy import Address, is_loopback
 from sks.mcp.server import SkillServer
-from sks.operations.connect.server_policy import Address, is_loopback
 
 
 class Guard:
@@ -63,7 +63,7 @@ class Guard:
 async def serve(server: SkillServer, address: Address, say: Callable[[str], None]) -> None:
     """Serve until a signal comes. `say` is told the URL once clients can connect."""
     host = address.host.strip("[]")
-    listener = sockets.listen(host, address.port)
+    listener = network.listen(host, address.port)
     names = {host, *address.other_names}
     if not is_loopback(host):
         names.add(socket.gethostname())

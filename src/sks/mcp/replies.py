@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from sks.base.errors import SksError
+from sks.browse.show import Excerpt
 from sks.library import catalog
-from sks.library.ids import Ids
-from sks.operations.browse.show import Excerpt
+from sks.library.lookup import Ids
 from sks.skills import allowed_tags
 from sks.skills.skill import Skill
 

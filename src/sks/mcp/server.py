@@ -1,32 +1,33 @@
 """Assembles the server: which tools it has, and which of them answers a call."""
 
 import asyncio
+import json
+import os
+import signal
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.models import InitializationOptions
+from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ListenHandler
 from pydantic import BaseModel
 
 from sks import __version__, agents
 from sks.agents.settings import table_at
 from sks.base.errors import SksError, explained
-from sks.formats.tool_schema import Tool
+from sks.formats.tool_schema import Tool, lean_schema
 from sks.library import Library
-from sks.library.sight import ANY_AGENT
-from sks.mcp.definitions import definition_of, result_of
+from sks.library.agent_view import ANY_AGENT
+from sks.mcp import policy
 from sks.mcp.extension import Extension
 from sks.mcp.gateways import Context, Gateways
-from sks.mcp.online import OnlineTools
-from sks.mcp.reading import ReadingTools
+from sks.mcp.policy import Permissions
 from sks.mcp.replies import Reply
-from sks.mcp.running import RunningTools
-from sks.mcp.writing import WritingTools
-from sks.operations.connect import server_policy
-from sks.operations.connect.server_policy import Permissions
+from sks.mcp.tools import OnlineTools, ReadingTools, RunningTools, WritingTools
 
 INSTRUCTIONS = (
     "Finds and reads the user's skills. If none that you were shown fits a task, try search_skills."
@@ -57,7 +58,7 @@ class SkillServer(Server[Any]):
         self.middleware.append(self._with_menu)
         Extension(library).install(self)
         self._own_tools = {tool.name: tool for tool in map(Tool, _functions(library, allowed))}
-        self._own_definitions = [definition_of(tool) for tool in self._own_tools.values()]
+        self._own_definitions = [_definition_of(tool) for tool in self._own_tools.values()]
 
     def create_initialization_options(self, *args: Any, **kwargs: Any) -> InitializationOptions:
         notifications = NotificationOptions(tools_changed=self._allowed.servers)
@@ -82,7 +83,7 @@ class SkillServer(Server[Any]):
         """Return the menu or, if that fails or the index is slow to build, nothing."""
         try:
             async with asyncio.timeout(_MENU_SECONDS):
-                return await asyncio.to_thread(server_policy.menu, self._library)
+                return await asyncio.to_thread(policy.menu, self._library)
         except (SksError, OSError, TimeoutError):
             return ""  # the client still gets the tools, which report what is wrong
 
@@ -91,7 +92,7 @@ class SkillServer(Server[Any]):
         if self._allowed.servers:
             async with self._gateways.for_request(context) as gateway:
                 await gateway.mounts.refresh()
-                tools += map(definition_of, gateway.tools())
+                tools += map(_definition_of, gateway.tools())
                 for name, mounted in gateway.mounts.tools().items():
                     tools.append(mounted.tool.model_copy(update={"name": name}))
         return types.ListToolsResult(tools=tools)
@@ -104,7 +105,7 @@ class SkillServer(Server[Any]):
         except (SksError, OSError) as error:
             failure = explained(error, "write_failed")
             reply = Reply(ok=False, error=failure.code, message=str(failure)[:_MAX_MESSAGE])
-        return result_of(reply)
+        return _result_of(reply)
 
     async def _reply(self, context: Context, name: str, arguments: dict[str, Any]) -> BaseModel:
         reply: BaseModel | None = None
@@ -143,3 +144,85 @@ def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any
     if allowed.run:
         functions.append(RunningTools(library).run_skill)
     return functions
+
+
+# Puts tools and their replies into the shapes of the protocol.
+
+
+def _hints(
+    *, reads: bool = False, destroys: bool = False, repeats: bool = False, outside: bool = False
+) -> types.ToolAnnotations:
+    return types.ToolAnnotations(
+        read_only_hint=reads,
+        destructive_hint=destroys,
+        idempotent_hint=reads or repeats,
+        open_world_hint=outside,
+    )
+
+
+_ONLY_READS = _hints(reads=True)
+_ANNOTATIONS = {
+    "create_new_skill": _hints(),
+    "update_tags": _hints(destroys=True, repeats=True),
+    "delete_existing_skill": _hints(destroys=True),
+    "search_skills_online": _hints(reads=True, outside=True),
+    "fetch_skill_content": _hints(reads=True, outside=True),
+    "run_skill": _hints(destroys=True, outside=True),
+    "mcp_session": _hints(repeats=True, outside=True),
+    "mcp_call": _hints(destroys=True, outside=True),
+}
+
+
+def _definition_of(tool: Tool) -> types.Tool:
+    """Return the tool as `tools/list` has it."""
+    output_schema = None
+    if tool.returns is not types.CallToolResult:
+        # A failure has only ok, error and message, and clients check that against the schema too.
+        output_schema = lean_schema(tool.returns.model_json_schema())
+        output_schema.pop("required", None)
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.schema,
+        output_schema=output_schema,
+        annotations=_ANNOTATIONS.get(tool.name, _ONLY_READS),
+    )
+
+
+def _result_of(reply: BaseModel) -> types.CallToolResult:
+    """Return a reply as `tools/call` has it. Of another server's, only the content is passed on."""
+    if isinstance(reply, types.CallToolResult):
+        return types.CallToolResult(
+            content=reply.content,
+            structured_content=reply.structured_content,
+            is_error=reply.is_error,
+        )
+    fields = reply.model_dump(exclude_none=True)
+    compact = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    text = compact.encode(errors="replace").decode()  # file names can hold lone surrogates
+    data = json.loads(text)
+    failed = data.get("ok") is False and data.get("error") != "confirmation_required"
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], structured_content=data, is_error=failed
+    )
+
+
+async def serve_on_stdio(server: SkillServer) -> None:
+    """Serve until the input ends or a signal comes, and then unload the user's servers."""
+    leaving = []  # the event loop holds tasks only weakly
+
+    async def leave() -> None:
+        await server.close()
+        os._exit(0)  # a thread is still blocked on standard input
+
+    def start_leaving() -> None:
+        leaving.append(asyncio.create_task(leave()))
+
+    with suppress(NotImplementedError):  # the event loop on Windows handles no signals
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, start_leaving)
+    try:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    finally:
+        await server.close()

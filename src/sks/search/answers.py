@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from sks.base.firsts import first_by
+from sks.base.iterables import first_by
 from sks.search.hit import NAME
 from sks.search.query import ParsedQuery
-from sks.search.ranking import name_stages, rank
 from sks.search.ranking.request import Request
+from sks.search.ranking.stages import rank, winners_first
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _guesses(request: Request, meaning: Meaning | None, explain: bool) -> list[H
         hits = meaning.with_evidence(request, hits, _SUGGESTION_POOL)
     for hit in hits:
         hit.confidence = confidence.from_evidence(hit.score)
-    hits = name_stages.winners_first(request, hits)
+    hits = winners_first(request, hits)
     if explain:
         explain_all(request, hits)
     return hits

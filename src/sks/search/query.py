@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from sks.base.text import composed
 from sks.search import text
 
 TYPE_CHECKING = False
@@ -19,6 +22,13 @@ _MOST_CONTENT_IN_ENGLISH = 0.7  # a query with more English function words is in
 _RARE_BELOW = 3
 _MIN_PREFIX = 4
 _MIN_TYPO_BESIDE_PREFIX = 6
+
+_LANGUAGES = """
+    danish dutch finnish french german hungarian italian norwegian
+    portuguese russian spanish swedish
+    """.split()
+_MIN_TO_SHOW_A_LANGUAGE = 2
+_filters: dict[str, TextAnalyzer] = {}
 
 
 class Word:
@@ -39,9 +49,8 @@ def _content_words(typed: list[str], chunks: list[str]) -> list[str]:
     is_english = len(words) <= _MOST_CONTENT_IN_ENGLISH * len(typed)
     if is_english or len(words) <= 2:
         return words
-    from sks.search import function_words
 
-    foreign = function_words.foreign(chunks)
+    foreign = foreign_function_words(chunks)
     return [word for word in words if word not in foreign] or words
 
 
@@ -151,3 +160,27 @@ class ParsedQuery:
         is_new = all(term != word.term for word in self.words + self.extras)
         if is_new and self._is_in_a_header(term):
             self.extras.append(Word(typed, term, 1.0, known=True))
+
+
+# Finds the function words of a query in another European language than English. English ones are
+# left out of the index altogether. Those of other languages can't be, because many are words that
+# matter elsewhere, such as `ai`, `die` and `os`. So they are dropped only from a query that has
+# enough of them to show its language.
+
+
+def foreign_function_words(chunks: list[str]) -> set[str]:
+    """Return the function words of the chunks' language, spelt as `text.words` spells them."""
+    typed = {composed(chunk).lower().rstrip(".") for chunk in chunks}
+    english = typed & text.STOP_WORDS
+    likeliest = max((_listed(language, typed) for language in _LANGUAGES), key=len)
+    if len(likeliest) < _MIN_TO_SHOW_A_LANGUAGE or len(likeliest) <= len(english):
+        return set()
+    return set(text.words(" ".join(likeliest)))
+
+
+def _listed(language: str, words: set[str]) -> set[str]:
+    """Return those of the words that are on tantivy's stop list for the language."""
+    if language not in _filters:
+        builder = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stopword(language))
+        _filters[language] = builder.build()
+    return words.difference(_filters[language].analyze(" ".join(words)), [""])

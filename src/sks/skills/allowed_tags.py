@@ -4,8 +4,8 @@ import os
 
 from sks.base import textfile
 from sks.base.errors import UsageError
-from sks.base.names import folded
 from sks.base.paths import leads_into
+from sks.base.text import folded
 from sks.skills.config import Config
 
 

@@ -6,8 +6,8 @@ import re
 from typing import Any, NamedTuple
 
 from sks.base.errors import UsageError
-from sks.base.prose import did_you_mean
-from sks.formats.booleans import parse_boolean
+from sks.base.text import did_you_mean
+from sks.formats.yamltext import parse_boolean
 from sks.skills.header import Header
 
 _TYPES = {

@@ -6,8 +6,8 @@ from itertools import islice
 
 from sks.base import places, textfile
 from sks.base.errors import SksError
-from sks.base.names import composed
 from sks.base.paths import is_inside, leads_into
+from sks.base.text import composed
 from sks.skills.scan import ignore
 from sks.skills.skill import Skill, is_skill_md
 

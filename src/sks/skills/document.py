@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from sks.base.errors import SksError
-from sks.base.names import folded
+from sks.base.text import folded
 from sks.base.textfile import with_unix_line_ends
 from sks.formats import markdown
 from sks.skills import arguments

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from sks.base.names import folded
+from sks.base.text import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,16 @@ MAX_TRIGGER_CHARACTERS = 300
 
 # Of skills that share a name, the one from the earliest scope wins.
 SCOPES = ("project", "user", "plugin")
+
+BYTES_IN_A_TOKEN = 4
+
+BRIDGE_NAME = "search-my-skills-before-any-task"
+"""It explains itself, as an agent may show only names."""
+
+FORMER_BRIDGE_NAME = "sks"
+"""The name of the copies that version 2.0 installed."""
+
+BRIDGE_NAMES = (BRIDGE_NAME, FORMER_BRIDGE_NAME)
 
 
 def is_skill_md(path: str) -> bool:
@@ -139,3 +149,12 @@ class Skill:
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
             self.header_triggers, self.waits_for_paths, self.stored_triggers, self.switched_off,
         )  # fmt: skip
+
+
+def tokens(text: str) -> int:
+    return (size_in_bytes(text) + BYTES_IN_A_TOKEN - 1) // BYTES_IN_A_TOKEN
+
+
+def size_in_bytes(text: str) -> int:
+    """Return the text's bytes in UTF-8."""
+    return len(text.encode(errors="replace"))

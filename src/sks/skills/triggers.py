@@ -76,7 +76,7 @@ def _owner_of(skill: Skill, in_projects_file: bool) -> str:
 
 
 def description_hash(skill: Skill) -> str:
-    """Return a hash of the description that stays the same when it is only wrapped anew."""
+    """Return a hash of the description that stays the same when it is only wrapped again."""
     words = " ".join(skill.description.split())
     return sha256(words.encode(errors="replace")).hexdigest()[:16]
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from sks.base import places, records
 from sks.base.paths import is_inside, link_text
 from sks.base.records import AbsolutePath, Record, SystemText, Versioned
-from sks.storage.links import points_to
 from sks.storage.plan import Plan
+from sks.storage.store import points_to
 
 
 class Adoption(Record):
@@ -33,30 +33,30 @@ class Journal(Versioned):
     adoptions: list[Adoption] = []
 
 
-def journal_path() -> str:
+def _journal_path() -> str:
     return os.path.join(places.data_dir(), "adopted.json")
 
 
 def journal() -> Journal:
-    return records.load(journal_path(), Journal)
+    return records.load(_journal_path(), Journal)
 
 
 def at(target: str) -> list[Adoption]:
     """Return the adoptions whose target is this path."""
     if not is_inside(os.path.dirname(target), places.own_skills()):
         return []
-    stored = records.load_about(os.path.basename(target), journal_path(), Journal)
+    stored = records.load_about(os.path.basename(target), _journal_path(), Journal)
     return [move for move in stored.adoptions if move.target == target]
 
 
 def change(plan: Plan, add: Sequence[Adoption] = (), drop: Sequence[Adoption] = ()) -> None:
     """Change the journal, which has one adoption for each origin."""
     if add or drop:
-        stored = plan.load(journal_path(), Journal)
+        stored = plan.load(_journal_path(), Journal)
         origins = {move.origin for move in (*add, *drop)}
         kept = [move for move in stored.adoptions if move.origin not in origins]
         stored.adoptions = [*kept, *add]
-        plan.save(journal_path(), stored)
+        plan.save(_journal_path(), stored)
 
 
 def move_back(plan: Plan, move: Adoption) -> None:

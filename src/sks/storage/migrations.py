@@ -13,10 +13,9 @@ from sks.base.paths import link_text
 from sks.base.records import Versioned
 from sks.storage import adoptions, jobs, lockfile, receipts, trash
 from sks.storage.adoptions import Adoption
-from sks.storage.links import points_to
 from sks.storage.lockfile import LockEntry, Seen
 from sks.storage.plan import Plan
-from sks.storage.shelf import Shelf
+from sks.storage.store import Store, points_to
 from sks.storage.trash import Trashed
 
 
@@ -119,10 +118,10 @@ def _plan_step(plan: Plan, step: dict[str, Any]) -> None:
 
 def _plan_lock_entry(plan: Plan, step: dict[str, Any]) -> None:
     old, new = (step.get(key) and LockEntry.model_validate(step[key]) for key in ("old", "new"))
-    shelf = Shelf(step.get("project"))
-    if shelf.lock(plan).skills.get(step["name"]) == old:
+    store = Store(step.get("project"))
+    if store.lock(plan).skills.get(step["name"]) == old:
         seen = [Seen.model_validate(one) for one in step.get("seen", [])]
-        shelf.set_entry(plan, step["name"], new, seen)
+        store.set_entry(plan, step["name"], new, seen)
 
 
 def _plan_move_out(plan: Plan, move: Adoption) -> None:

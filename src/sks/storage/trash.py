@@ -5,16 +5,16 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from sks.base import places, records
-from sks.base.display import one_line
 from sks.base.errors import SksError
 from sks.base.records import AbsolutePath, Versioned
+from sks.base.text import one_line
 from sks.library import Library
 from sks.skills.additions import Addition
 from sks.storage import adoptions, agent_settings, lockfile, receipts
 from sks.storage.adoptions import Adoption
 from sks.storage.agent_settings import Edits
 from sks.storage.plan import Plan
-from sks.storage.shelf import Installed
+from sks.storage.store import Installed
 
 _ITEMS = places.PRIVATE_PREFIX + "items"  # a name that no scan enters
 
@@ -49,7 +49,7 @@ class Trashed(Versioned):
 
     def note_installed(self, installed: Installed) -> None:
         """Record what `sks` knows of the installed skill, so that it comes back with the files."""
-        self.lock_project = installed.shelf.project
+        self.lock_project = installed.store.project
         self.lock_entry = installed.entry
         if receipt := receipts.of(self.path):
             self.receipt = receipt.files
@@ -65,10 +65,10 @@ def put_skill(
     record.switches = agent_settings.switches_of(library, name, paths) or None
     if installed:
         record.note_installed(installed)
-        record.lock_seen = installed.shelf.lock().seen_with(installed.entry) or None
+        record.lock_seen = installed.store.lock().seen_with(installed.entry) or None
     put(plan, record)
     if installed:
-        installed.shelf.set_entry(plan, installed.name, None)
+        installed.store.set_entry(plan, installed.name, None)
     receipts.drop(plan, record.path)
     adoptions.change(plan, drop=record.adoptions or ())
     if record.switches:

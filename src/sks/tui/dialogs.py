@@ -1,16 +1,24 @@
-"""The small windows that the picker opens."""
+"""The small windows that the picker opens, and the line of input that it shares with them."""
 
-from typing import ClassVar
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.table import Table
-from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from sks.tui.highlight import plain
-from sks.tui.line import Line
+from sks.base.errors import UsageError
+from sks.skills.skill import Skill
+from sks.tui.results import plain
+
+if TYPE_CHECKING:
+    from sks.skills.arguments import Argument
 
 KEYS = {
     "enter": "print the skill's path",
@@ -28,6 +36,36 @@ KEYS = {
     "^s": "disable or enable",
     "^x": "move to the trash",
 }
+
+_MAX_HINT = 300
+
+
+class Line(Input):
+    """Textual inserts letters at once but runs bindings later, which garbles keys typed ahead.
+
+    `actions` maps more keys to actions, and wins over the line's own editing keys.
+    """
+
+    def __init__(self, placeholder: str = "", actions: dict[str, str] | None = None) -> None:
+        super().__init__(placeholder=placeholder, select_on_focus=False, compact=True)
+        self.cursor_blink = False
+        own_bindings = Binding.make_bindings(Input.BINDINGS)
+        self.actions = {binding.key: binding.action for binding in own_bindings}
+        for keys, action in (actions or {}).items():
+            self.actions |= dict.fromkeys(keys.split(","), action)
+
+    def fill(self, text: str) -> None:
+        self.value = text
+        self.action_end()
+
+    async def on_key(self, event: events.Key) -> None:
+        if action := self.actions.get(event.key):
+            event.stop()
+            event.prevent_default()
+            await self.run_action(action)
+
+
+# The small windows that the picker opens.
 
 
 class Help(ModalScreen[None]):
@@ -81,3 +119,41 @@ class Prompt(ModalScreen[str | None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         self.dismiss(event.value)
+
+
+# Asks for the arguments of a script that is about to run.
+
+
+async def ask_for(app: App[Any], skill: Skill, wanted: list[Argument]) -> dict[str, Any] | None:
+    """Return a value for each argument, or None if the user gives up."""
+    values = {}
+    for argument in wanted:
+        value = await _ask_until_valid(app, skill, argument)
+        if value is None:
+            return None
+        values[argument.name] = value
+    return values
+
+
+async def _ask_until_valid(app: App[Any], skill: Skill, argument: Argument) -> Any:
+    kind = "|".join(argument.choices)[:_MAX_HINT] or argument.type
+    question = f"Run {skill.name}: --{argument.name} ({kind})"
+    hint = argument.description
+    typed: str | None = ""
+    while True:
+        typed = await app.push_screen_wait(Prompt(question, typed or "", hint[:_MAX_HINT]))
+        if typed is None:
+            return None
+        try:
+            return _checked(argument, typed)
+        except (UsageError, ValueError) as error:
+            hint = str(error)
+
+
+def _checked(argument: Argument, typed: str) -> str | list[str]:
+    if not typed.strip():
+        raise UsageError(f"{argument.name} is required.")
+    # A backslash is kept, as in a Windows path.
+    value = shlex.split(typed.replace("\\", "\\\\")) if argument.type == "array" else typed
+    argument.convert(value)
+    return value

@@ -13,17 +13,15 @@ from textual.containers import Container, Horizontal
 from textual.widgets import Static
 
 from sks.base.errors import SksError
+from sks.browse.filtering import Matches, search_as_typed
 from sks.library import Library
-from sks.operations.browse import as_typed
 from sks.skills.skill import Skill
 from sks.tui import dialogs
-from sks.tui.highlight import plain
-from sks.tui.line import Line
-from sks.tui.pane import Pane
-from sks.tui.results import Results
+from sks.tui.dialogs import Line
+from sks.tui.results import Pane, Results, plain
 
 if TYPE_CHECKING:
-    from sks.operations.run.prepare import Prepared
+    from sks.run.prepare import Prepared
 
 # The exit codes are those of fzf.
 NO_MATCH = 1
@@ -152,8 +150,8 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_run_script(self) -> None:
-        from sks.operations.run import prepare
-        from sks.tui.questions import ask_for
+        from sks.run import prepare
+        from sks.tui.dialogs import ask_for
 
         await self._catch_up()
         skill = self.results.current
@@ -171,7 +169,7 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_edit(self) -> None:
-        from sks.operations.author import edit as editing
+        from sks.author import edit as editing
 
         def edit(skill: Skill) -> str:
             try:
@@ -188,7 +186,7 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_switch(self) -> None:
-        from sks.operations.author.disabling import set_disabled
+        from sks.author.disabling import set_disabled
         from sks.storage.plan import Consent, carry_out
 
         def switch(skill: Skill) -> str:
@@ -202,7 +200,7 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_tag(self) -> None:
-        from sks.operations.author.tags import parse_tags, replace_tags
+        from sks.author.tags import parse_tags, replace_tags
         from sks.storage.plan import Consent, carry_out
 
         await self._catch_up()
@@ -222,7 +220,7 @@ class Picker(App[Skill]):
 
     @work(group="change")
     async def action_remove(self) -> None:
-        from sks.operations.author.remove import remove
+        from sks.author.remove import remove
         from sks.storage.plan import Consent, approving, carry_out, question_of
 
         await self._catch_up()
@@ -268,8 +266,8 @@ class Picker(App[Skill]):
                 if matches.skills:
                     await self._catch_up(again=True)
 
-    async def _search(self, typed: str, thorough: bool) -> as_typed.Matches:
-        return await asyncio.to_thread(as_typed.search, self.library, typed, thorough=thorough)
+    async def _search(self, typed: str, thorough: bool) -> Matches:
+        return await asyncio.to_thread(search_as_typed, self.library, typed, thorough=thorough)
 
     async def _catch_up(self, again: bool = False) -> None:
         """Search until the list answers the query as it is now. Keys typed meanwhile are merged."""

@@ -12,15 +12,15 @@ from rich.theme import Theme
 from textual.strip import Strip
 
 from sks.base import places
-from sks.base.display import printable
 from sks.base.errors import SksError
+from sks.base.text import printable
 from sks.base.textfile import first_lines
+from sks.check import report
 from sks.library import Library
-from sks.operations import check
 from sks.skills import arguments
 from sks.skills.document import Document
 from sks.skills.skill import Skill
-from sks.tui.highlight import plain
+from sks.tui.results import plain
 
 _LINES = 150
 _CHARACTERS = 12_000
@@ -71,7 +71,7 @@ def _facts(library: Library, document: Document) -> Table:
     for number, argument in enumerate(declared.arguments[:_MAX_ARGUMENTS]):
         facts.add_row("args" if number == 0 else "", _argument_line(argument))
     facts.add_row("file", plain(_short_path(skill.path, library.project)))
-    serious = [problem for problem in check.about(library, document) if problem.severity != "note"]
+    serious = [problem for problem in report.about(library, document) if problem.severity != "note"]
     for problem in serious[:_MAX_PROBLEMS]:
         label = Text(problem.severity, "red" if problem.severity == "error" else "yellow")
         facts.add_row(label, plain(f"line {problem.line}: {problem.cause}"))

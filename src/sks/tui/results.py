@@ -1,5 +1,13 @@
 """The list of hits. It draws only the rows in view, so its length costs nothing."""
 
+import os
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -9,11 +17,17 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from sks.base.text import one_line
+from sks.search import text as analysis
+from sks.search.spelling import is_within_edits, typos_allowed
 from sks.skills.skill import Skill
-from sks.tui.highlight import Highlighter, plain
-from sks.tui.labels import Labels, shortened
 
 _NAME_CELLS = 24
+
+_KEPT_END = 6
+
+STYLE = "bold green underline not dim"
+_WORD = re.compile(r"[A-Z]?[^\W_A-Z]+[+#]*|[A-Z]+(?![a-z])[+#]*")
 
 
 class Results(ScrollView, can_focus=False):
@@ -96,3 +110,147 @@ class Results(ScrollView, can_focus=False):
         if skill.disabled:
             line.stylize("dim italic", 2)
         return line
+
+
+# Fits names into their column, and tells rows apart whose names then look alike.
+
+
+def shortened(text: str, cells: int) -> str:
+    """Return the text within so many cells, cut in the middle, since names often differ last."""
+    text = one_line(text)
+    if cell_len(text) <= cells:
+        return text
+    end = text[-_KEPT_END:]
+    while cell_len(end) > cells // 3:
+        end = end[1:]
+    start = set_cell_size(text, cells - cell_len(end) - 1).rstrip()
+    return f"{start}…{end}"
+
+
+class Labels:
+    """Compares only the rows that are asked about, so that a long list costs little."""
+
+    def __init__(self, skills: list[Skill], cells: int) -> None:
+        self.cells = cells
+        self._by_start: dict[str, list[Skill]] = {}
+        for skill in skills:
+            self._by_start.setdefault(self._start(skill), []).append(skill)
+        self._differences: dict[str, str] = {}
+
+    def difference(self, skill: Skill) -> str:
+        """Return what sets the skill apart from those that look like it, if any do."""
+        alike: dict[str, list[Skill]] = {}
+        for other in self._by_start.pop(self._start(skill), []):
+            alike.setdefault(shortened(other.name, self.cells).lower(), []).append(other)
+        for group in alike.values():
+            if len(group) > 1:
+                paths = [member.path for member in group]
+                self._differences.update(zip(paths, _differences(group), strict=True))
+        return self._differences.get(skill.path, "")
+
+    def _start(self, skill: Skill) -> str:
+        """Return a start of the name that is short enough never to be cut."""
+        return skill.name[: self.cells // 4].lower()
+
+
+def _differences(group: list[Skill]) -> list[str]:
+    """Return the first of these that differs throughout: the name, the scope, or the path."""
+    names = [skill.name for skill in group]
+    if len({name.lower() for name in names}) == len(group):
+        shared = names[0][: _shared_length(names)]
+        whole_words = max(map(shared.rfind, "-_ ")) + 1 or len(shared)
+        return [name[whole_words:] or name for name in names]
+    scopes = [skill.scope for skill in group]
+    if len(set(scopes)) == len(group):
+        return scopes
+    return _without_shared_ends([skill.path.split(os.sep) for skill in group])
+
+
+def _without_shared_ends(paths: Sequence[list[str]]) -> list[str]:
+    start = _shared_length(paths)
+    end = _shared_length([parts[:start:-1] for parts in paths])
+    return ["/".join(parts[start : len(parts) - end]) for parts in paths]
+
+
+def _shared_length(rows: Sequence[Sequence[str]]) -> int:
+    """Return how many items all the rows start with."""
+    columns = zip(*rows, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
+
+
+# Prepares a skill's text for the screen, and marks the parts that a query matched.
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Return the value as text in which no markup or escape takes effect."""
+    return Text(one_line(value), style)
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Highlighter:
+    def __init__(self, query: str) -> None:
+        words = analysis.words(query)[:20]
+        self.joined = "".join(words)
+        self.words = [word for word in words if word not in analysis.STOP_WORDS] or words
+
+    def mark(self, text: Text, is_name: bool = False) -> None:
+        """Style the parts of the text that the query matches."""
+        if not self.words:
+            return
+        spans = []
+        for match in _WORD.finditer(text.plain):
+            spans += self._in_word(match)
+        if is_name and not spans:
+            spans = self._as_abbreviation(text.plain)
+        for span in spans:
+            text.stylize(STYLE, span.start, span.end)
+
+    def _in_word(self, match: re.Match[str]) -> list[_Span]:
+        word = "".join(analysis.words(match[0]))
+        if not word:
+            return []
+        spans = [_matched_part(typed, word, match) for typed in self.words]
+        return [span for span in spans if span]
+
+    def _as_abbreviation(self, name: str) -> list[_Span]:
+        """Return where the query's letters stand in the name, if they all do, in order."""
+        blocks = LCSseq.opcodes(self.joined, name.lower()).as_matching_blocks()
+        if sum(block.size for block in blocks) != len(self.joined):
+            return []
+        return [_Span(block.b, block.b + block.size) for block in blocks]
+
+
+def _matched_part(typed: str, word: str, match: re.Match[str]) -> _Span | None:
+    """Return the part of a word that a typed one matches. `word` is the match as it is indexed."""
+    start = match.start()
+    if analysis.unspaced(typed):
+        offset = match[0].find(typed)
+        return _Span(start + offset, start + offset + len(typed)) if offset >= 0 else None
+    if analysis.stem(typed) == analysis.stem(word):
+        return _Span(start, match.end())
+    if word.startswith(typed):
+        return _Span(start, start + len(typed))
+    if len(typed) > 4 and is_within_edits(typed, word, typos_allowed(len(typed))):
+        return _Span(start, match.end())
+    return None
+
+
+class Pane(ScrollView, can_focus=False):
+    def __init__(self) -> None:
+        super().__init__(id="pane")
+        self.strips: list[Strip] = []
+
+    def show(self, strips: list[Strip]) -> None:
+        self.strips = strips
+        self.virtual_size = Size(0, len(strips))
+        self.scroll_home(animate=False, immediate=True)
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:  # Textual names the parameter
+        row = y + self.scroll_offset.y
+        strip = self.strips[row] if row < len(self.strips) else Strip([])
+        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)

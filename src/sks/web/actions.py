@@ -1,8 +1,10 @@
-"""Makes routes for what changes something. Each is a POST of JSON, so nothing changes on a GET."""
+"""What the pages share: routes that change something, notices, and each other's addresses."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -12,10 +14,15 @@ from starlette.routing import Route
 
 from sks.base.errors import SksError, UsageError
 from sks.library import Library
+from sks.library.lookup import Ids
+from sks.skills.skill import Skill
 
 MAX_BODY_BYTES = 8 << 20
 
 Form = TypeVar("Form", bound=BaseModel)
+
+_ROUTINE = ("Refreshed the index", "No skills found")
+"""How those notices start that a page replaces with its own progress and empty states."""
 
 
 def library_of(request: Request) -> Library:
@@ -56,3 +63,29 @@ def _validated(form: type[Form], body: bytes) -> Form:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "The form"
         raise UsageError(f"{field}: {first['msg']}.") from None
+
+
+@contextmanager
+def noting(request: Request) -> Iterator[tuple[Library, list[str]]]:
+    """Yield a library for this request alone, and its notices. A failure takes them along.
+
+    The app's own library says each notice only once, and to the terminal.
+    """
+    shared = library_of(request)
+    notices: list[str] = []
+
+    def note(message: str) -> None:
+        if not message.startswith(_ROUTINE):
+            notices.append(message)
+
+    library = Library(shared.start, shared.paths, scope=shared.scope, notify=note)
+    try:
+        yield library, notices
+    except SksError as error:
+        if not notices:
+            raise
+        raise type(error)(str(error), error.code, notices) from None
+
+
+def address_of(ids: Ids, skill: Skill) -> str:
+    return "/skill?" + urlencode({"id": ids.of(skill)})

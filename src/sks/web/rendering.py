@@ -1,7 +1,9 @@
 """Fills templates. Every value is escaped, and Markdown can neither run nor load anything."""
 
+import tomllib
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
@@ -10,11 +12,10 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from sks.web import language
-from sks.web.language import Language
-
 _MARKDOWN = MarkdownIt("js-default", {"html": False}).disable("image")
 _OUTSIDE = ("https://", "http://", "mailto:")
+
+Language = Literal["en", "zh"]
 
 
 def markdown(text: str) -> Markup:
@@ -40,7 +41,7 @@ def _keep_only_outside_links(inline_tokens: list[Token]) -> None:
 
 
 def html(request: Request, template: str, **values: Any) -> str:
-    chosen = language.of(request)
+    chosen = language_of(request)
     page = _environment(chosen).get_template(template)
     return page.render(request=request, language=chosen, **values)
 
@@ -53,7 +54,7 @@ def render(request: Request, template: str, *, status: int = 200, **values: Any)
 @cache
 def _environment(chosen: Language) -> Environment:
     def translate(text: str, **values: object) -> str:
-        return language.translated(text, chosen).format(**values)
+        return translated(text, chosen).format(**values)
 
     environment = Environment(
         loader=PackageLoader("sks.web"),
@@ -66,3 +67,21 @@ def _environment(chosen: Language) -> Environment:
     environment.filters["markdown"] = markdown
     environment.filters["number"] = "{:,}".format
     return environment
+
+
+def language_of(request: Request) -> Language:
+    """Return the language that was switched to or, until then, the browser's first."""
+    wanted = request.cookies.get("sks-language") or request.headers.get("accept-language", "")
+    return "zh" if wanted.lower().startswith("zh") else "en"
+
+
+def translated(text: str, language: Language) -> str:
+    return chinese().get(text, text) if language == "zh" else text
+
+
+@cache
+def chinese() -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for path in sorted(Path(__file__).with_name("chinese").glob("*.toml")):
+        texts |= tomllib.loads(path.read_text("utf-8"))
+    return texts

@@ -1,1 +1,1 @@
-"""The commands, in one module for each panel of `sks --help`."""
+"""The commands as Typer knows them. Each parses, calls one operation, and prints its result."""

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import completion, options, out
-from sks.cli.options import Json, SkillName, refuse_unused
+from sks.cli import options, out
+from sks.cli.options import Json, SkillName, complete_skill_values, refuse_unused
 
 if TYPE_CHECKING:
-    from sks.operations.run.prepare import Help
+    from sks.run.prepare import Help
     from sks.skills import arguments
 
 
@@ -20,7 +20,7 @@ def run(
         Argument(
             metavar="[--ARG VALUE]... [-- MORE]",
             help="`--help` here lists the skill's own. One that declares none takes any.",
-            autocompletion=completion.skill_values,
+            autocompletion=complete_skill_values,
         ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the argument list as JSON.")] = False,
@@ -34,7 +34,7 @@ def run(
 
     Example: sks run git_log --count 3
     """
-    from sks.operations.run import prepare
+    from sks.run import prepare
 
     prepared = prepare.prepare(out.library(), name, words or [])
     if isinstance(prepared, prepare.Help):
@@ -48,7 +48,7 @@ def run(
 
 def start(words: list[str], timeout: float | None, as_json: bool) -> int:
     """Run a prepared command, and return its exit code."""
-    from sks.operations.run import attached
+    from sks.run import attached
 
     return _run_captured(words, timeout) if as_json else attached.run(words, timeout)
 
@@ -59,7 +59,7 @@ def ask(
         Argument(help="What you want done, or - to read it. With --history, a run's id."),
     ] = None,
     skill: Annotated[
-        str | None, Option(help="Use this skill.", autocompletion=options.complete_skill)
+        str | None, Option(help="Use this skill.", autocompletion=options.complete_skills)
     ] = None,
     model: Annotated[str | None, Option(help="Or set OPENAI_MODEL.")] = None,
     api_base: Annotated[str | None, Option(metavar="URL", help="Or set OPENAI_BASE_URL.")] = None,
@@ -92,8 +92,8 @@ def ask(
         else:
             _list_history(as_json)
         return
+    from sks.ask.conversation import AskOptions
     from sks.cli import chat as chatting
-    from sks.operations.ask.conversation import AskOptions
 
     if text == "-":
         text = out.read_input("-").strip()
@@ -105,11 +105,12 @@ def ask(
 
 
 def _run_captured(words: list[str], timeout: float | None) -> int:
-    from sks.operations.run import captured, exit_codes
+    from sks.run import captured
+    from sks.run.attached import as_a_shell_reports
 
     outcome = captured.run_as_user(words, timeout)
     out.emit(outcome, compact=True)
-    return exit_codes.as_a_shell_reports(outcome.exit_code)
+    return as_a_shell_reports(outcome.exit_code)
 
 
 def _print_help(skill: "Help", as_json: bool) -> None:
@@ -139,7 +140,7 @@ def _help_row(argument: "arguments.Argument") -> list[str]:
 
 
 def _list_history(as_json: bool) -> None:
-    from sks.operations.ask import history
+    from sks.ask import history
 
     overviews = history.listing()
     if as_json:
@@ -152,7 +153,7 @@ def _list_history(as_json: bool) -> None:
 
 
 def _replay(reference: str, as_json: bool) -> None:
-    from sks.operations.ask import history
+    from sks.ask import history
 
     messages = history.find(reference).messages
     if as_json:

@@ -11,8 +11,8 @@ from sks.cli import out
 from sks.cli.options import Json, Writing
 
 if TYPE_CHECKING:
-    from sks.operations.gateway.manage import Fields, Listed
-    from sks.operations.gateway.probe import Probed
+    from sks.servers.connection import Probed
+    from sks.servers.manage import Fields, Listed
 
 
 app = typer.Typer(help="Keep the MCP servers that are loaded on demand.", no_args_is_help=True)
@@ -49,7 +49,7 @@ def add(
 
     Example: sks servers add files -d "Reads my notes" -- npx notes-server
     """
-    from sks.operations.gateway import manage
+    from sks.servers import manage
 
     fields = _fields(command, url, description, env, headers, cwd)
     if origin and fields != manage.Fields():
@@ -70,7 +70,7 @@ def add(
 @app.command("list")
 def list_servers(as_json: Json = False) -> None:
     """List the servers. Values of env and headers are never shown."""
-    from sks.operations.gateway import manage
+    from sks.servers import manage
 
     servers = manage.listing()
     if as_json:
@@ -93,7 +93,7 @@ def edit(
     cwd: Folder = None,
 ) -> None:
     """Change a server or, with no options, open the file. An empty value removes a key."""
-    from sks.operations.gateway import manage
+    from sks.servers import manage
 
     fields = _fields(command, url, description, env, headers, cwd)
     if fields == manage.Fields():
@@ -129,7 +129,7 @@ def remove(
     name: Name,
 ) -> None:
     """Remove a server. The list as it was goes to the trash."""
-    from sks.operations.gateway import manage
+    from sks.servers import manage
 
     removed = writing.carry_out(manage.remove, name)
     writing.report(removed, [f"Removed {name}."])
@@ -143,7 +143,7 @@ def test(
     """Connect, and list each server's tools."""
     import asyncio
 
-    from sks.operations.gateway.probe import probe
+    from sks.servers.connection import probe
 
     results = asyncio.run(probe(names or []))
     if as_json:
@@ -155,7 +155,7 @@ def test(
 
 
 def _switch(writing: Writing, name: str, enabled: bool) -> None:
-    from sks.operations.gateway import manage
+    from sks.servers import manage
 
     switched = writing.carry_out(manage.switch, name, enabled)
     state = "enabled" if switched.enabled else "disabled"
@@ -181,7 +181,7 @@ def _fields(
     headers: list[str] | None,
     cwd: str | None,
 ) -> "Fields":
-    from sks.operations.gateway.manage import Fields
+    from sks.servers.manage import Fields
 
     return Fields(
         command=command or (),

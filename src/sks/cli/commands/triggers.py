@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from sks.base.prose import count
+from sks.base.text import count
 from sks.cli import out
-from sks.cli.options import Json, SkillName, Writing, complete_skill
+from sks.cli.options import Json, SkillName, Writing, complete_skills
 
 if TYPE_CHECKING:
-    from sks.operations.triggers.generate import Generated
+    from sks.triggers.generate import Generated
 
 app = typer.Typer(
     help="Keep example requests, which make skills easier to find.", no_args_is_help=True
@@ -22,7 +22,7 @@ Skills = Annotated[
     Argument(
         metavar="[SKILL]...",
         help="Names or paths. Without any, every skill.",
-        autocompletion=complete_skill,
+        autocompletion=complete_skills,
     ),
 ]
 Local = Annotated[
@@ -42,7 +42,7 @@ def add(
 
     Example: sks triggers add disk_check "my disk is full"
     """
-    from sks.operations.triggers import teach
+    from sks.triggers import teach
 
     library = out.library()
     skill = teach.skill_named(library, name)
@@ -59,7 +59,7 @@ def remove(
     local: Local = False,
 ) -> None:
     """Take one stored trigger from a skill."""
-    from sks.operations.triggers import teach
+    from sks.triggers import teach
 
     library = out.library()
     skill = teach.skill_named(library, name)
@@ -84,7 +84,7 @@ def generate(
 
     Example: sks triggers generate --with claude-code
     """
-    from sks.operations.triggers import generate as operation
+    from sks.triggers import generate as operation
 
     options = operation.Options(local, force, agent, model, api_base)
     result = operation.generate(out.library(), names or [], options, writing.consent())
@@ -107,7 +107,7 @@ def import_triggers(
 
     Example: sks triggers import triggers.jsonl
     """
-    from sks.operations.triggers import transfer
+    from sks.triggers import transfer
 
     text = out.read_input(file)
     result = writing.carry_out(transfer.import_triggers, out.library(), text, local=local)
@@ -124,7 +124,7 @@ def import_triggers(
 @app.command()
 def export(names: Skills = None, local: Local = False, as_json: Json = False) -> None:
     """Print the current stored triggers as the JSON Lines that `import` reads."""
-    from sks.operations.triggers import transfer
+    from sks.triggers import transfer
 
     lines = transfer.export_triggers(out.library(), names or [], local)
     if as_json:
@@ -140,9 +140,9 @@ def list_triggers(names: Skills = None, local: Local = False, as_json: Json = Fa
 
     For named skills it prints the triggers too.
     """
-    from sks.operations.triggers import listing
+    from sks.triggers import stored
 
-    skills = listing.list_triggers(out.library(), names or [], local)
+    skills = stored.list_triggers(out.library(), names or [], local)
     if as_json:
         out.emit(skills, compact=True)
         return
@@ -165,9 +165,9 @@ def clear(
     local: Local = False,
 ) -> None:
     """Remove stored triggers. The file as it was goes to the trash."""
-    from sks.operations.triggers import clear as operation
+    from sks.triggers import teach
 
-    result = writing.carry_out(operation.clear, out.library(), names or [], local=local)
+    result = writing.carry_out(teach.clear, out.library(), names or [], local=local)
     lines = [f"Removed {result.describe()}" if result.cleared else "Nothing to remove."]
     writing.report(result, [*lines, *_way_back(result.trashed)])
 

@@ -1,24 +1,47 @@
 """Brings an index up to date with the files, one process at a time."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import tantivy
 from filelock import FileLock
 
 from sks.base import cache, places
 from sks.base.errors import SksError
-from sks.base.progress import Progress
-from sks.search.index import generation, store
-from sks.search.index.snapshot import Snapshot
-from sks.search.index.survey import Survey
+from sks.search.index import segments
+from sks.search.index.analyse import Terms, TermsRow
+from sks.search.index.scan import Scan
+from sks.search.index.segments import SegmentEntry
+from sks.search.index.snapshot import (
+    IndexState,
+    Snapshot,
+    fingerprint,
+    index_key,
+    open_engine,
+    open_newest,
+)
 from sks.skills.config import Config
+
+if TYPE_CHECKING:
+    from sks.base.iterables import Progress
+from sks.skills.skill import Skill
 
 UNUSED_SECONDS = 30 * 86400
 _LOCK_SECONDS = 120
+
+_LEXICONS = ["words", "names"]
+_SHARD_PARTS = ["skills", "terms", "vocabulary"]
+
+_Vocabulary = dict[str, set[bytes]]
+"""What some skills add to each of the lexicons."""
 
 
 class Refreshed(NamedTuple):
@@ -40,10 +63,10 @@ def refresh(
 
     If the index can't be saved, it is kept in memory, unless `must_save` makes that a failure.
     """
-    key = store.index_key(config)
+    key = index_key(config)
 
     def update(index_folder: str | None) -> Refreshed:
-        old = None if rebuild else store.open_newest(key, previous)
+        old = None if rebuild else open_newest(key, previous)
         with suppress(cache.DamagedError):
             if old and is_good_enough(old):
                 return Refreshed(old, did_the_work=False)
@@ -70,14 +93,14 @@ def _updated(
     config: Config, progress: Progress, old: Snapshot | None, index_folder: str | None
 ) -> Snapshot:
     if index_folder is None:
-        return generation.in_memory(Survey(config, old, progress))
+        return _in_memory(Scan(config, old, progress))
     if old and old.folder and os.path.dirname(old.folder) == index_folder:
         own_writes, now = cache.last_write(), time.time()
         if old.is_unchanged(thorough=True):
             old.state.own_writes, old.state.checked_at, old.state.files_read = own_writes, now, 0
             old.state.save(index_folder)
             return old
-    return generation.write(Survey(config, old, progress), index_folder)
+    return _write_generation(Scan(config, old, progress), index_folder)
 
 
 def _remove_unused(indexes: str) -> None:
@@ -85,3 +108,110 @@ def _remove_unused(indexes: str) -> None:
         with suppress(OSError):
             if time.time() - entry.stat().st_mtime > UNUSED_SECONDS:
                 shutil.rmtree(entry.path)
+
+
+# Writes a survey's skills as a new generation of an index, sharing what did not change.
+
+
+def _write_generation(survey: Scan, index_folder: str) -> Snapshot:
+    """Write a new generation and make it the current one. The caller holds the lock."""
+    state = survey.state
+    state.generation = os.urandom(6).hex()
+    folder = os.path.join(index_folder, state.generation)
+    _tidy(index_folder)
+    os.mkdir(folder)
+    try:
+        state.shards = _write_shards(survey, folder)
+        segments.assemble(folder, [entry for shard in state.shards.values() for entry in shard])
+        cache.save(f"{folder}/manifest", vars(survey.manifest))
+        names = [name for name in os.listdir(folder) if not name.startswith(".")]
+        state.fingerprints = {name: fingerprint(f"{folder}/{name}") for name in names}
+        with segments.failures_as_os_errors():
+            snapshot = Snapshot(folder, state, open_engine(folder))
+        state.save(index_folder)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return snapshot
+
+
+def _in_memory(survey: Scan) -> Snapshot:
+    """Return an index that has no files, for when no folder can be written."""
+    engine = tantivy.Index(segments.schema())
+    terms = survey.terms_of(survey.skills)
+    segments.write(engine, survey.skills, terms)
+    engine.reload()
+    parts: dict[str, Any] = {"manifest": vars(survey.manifest), **_lexicons([_vocabulary(terms)])}
+    for number, skills in segments.shards(survey.skills).items():
+        parts[f"skills.{number}"] = [skill.row() for skill in skills]
+        parts[f"terms.{number}"] = terms
+        survey.state.shards[number] = []
+    return Snapshot(None, survey.state, engine, parts)
+
+
+def _write_shards(survey: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
+    old = survey.old if survey.old and survey.old.folder else None
+    shards = segments.shards(survey.skills)
+    write_one = partial(_write_shard, survey, old, folder)
+    with ThreadPoolExecutor(3) as pool:  # tantivy indexes one shard while Python feeds the next
+        entries = dict(zip(shards, pool.map(write_one, shards, shards.values()), strict=True))
+    if old and entries == old.state.shards:
+        _share(old, _LEXICONS, folder)
+    else:
+        vocabularies = [cache.load(f"{folder}/vocabulary.{number}") for number in entries]
+        for kind, lexicon in _lexicons(vocabularies).items():
+            cache.save(f"{folder}/{kind}", lexicon)
+    return entries
+
+
+def _write_shard(
+    survey: Scan, old: Snapshot | None, folder: str, number: int, skills: list[Skill]
+) -> list[SegmentEntry]:
+    rows = [skill.row() for skill in skills]
+    if old and number in old.state.shards and old.part(f"skills.{number}") == rows:
+        entries = old.state.shards[number]
+        _share(old, [f"{kind}.{number}" for kind in _SHARD_PARTS], folder)
+        _share(old, segments.files_of(entries, list(old.state.fingerprints)), folder)
+        return entries
+    terms = survey.terms_of(skills)
+    entries = segments.write_into(folder, number, skills, terms)
+    cache.save(f"{folder}/skills.{number}", rows)
+    cache.save(f"{folder}/terms.{number}", terms)
+    cache.save(f"{folder}/vocabulary.{number}", _vocabulary(terms))
+    return entries
+
+
+def _vocabulary(rows: dict[str, TermsRow]) -> _Vocabulary:
+    all_terms = [Terms(*row) for row in rows.values()]
+    words = set(b" ".join(terms.words for terms in all_terms).split())
+    names = {terms.joined_name.encode() for terms in all_terms if terms.joined_name}
+    return {"words": words, "names": names}
+
+
+def _lexicons(vocabularies: list[_Vocabulary]) -> dict[str, bytes]:
+    """Merge vocabularies into the form that `spelling.Lexicon` reads."""
+    lexicons = {}
+    for kind in _LEXICONS:
+        words = set[bytes]().union(*(vocabulary[kind] for vocabulary in vocabularies))
+        lexicons[kind] = b"\n".join([b"", *sorted(words), b""])
+    return lexicons
+
+
+def _share(old: Snapshot, names: list[str], folder: str) -> None:
+    for name in names:
+        try:
+            os.link(f"{old.folder}/{name}", f"{folder}/{name}")
+        except OSError:
+            shutil.copyfile(f"{old.folder}/{name}", f"{folder}/{name}")
+
+
+def _tidy(index_folder: str) -> None:
+    """Remove what killed runs left, and every generation but the one that readers may be using."""
+    current = None
+    with suppress(cache.DamagedError):
+        current = IndexState.load(index_folder).generation
+    for entry in os.scandir(index_folder):
+        if entry.is_dir() and entry.name != current and not entry.name.startswith("."):
+            shutil.rmtree(entry.path, ignore_errors=True)
+        elif entry.name.startswith("state."):
+            os.remove(entry.path)

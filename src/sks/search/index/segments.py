@@ -1,7 +1,7 @@
 """Writes skills into tantivy, one segment for each range of names.
 
 tantivy goes on counting deleted documents in its BM25 statistics, so nothing is ever deleted: a
-segment whose skills changed is written anew. An updated index thus equals a fresh one, and since
+segment whose skills changed is written again. An updated index thus equals a fresh one, and since
 documents stand in name order, so do hits with equal scores.
 """
 
@@ -17,8 +17,8 @@ from typing import Any
 
 import tantivy
 
-from sks.base.firsts import first_by
-from sks.base.names import folded
+from sks.base.iterables import first_by
+from sks.base.text import folded
 from sks.search import text
 from sks.search.index.analyse import Terms, TermsRow, trigger_terms
 from sks.skills.skill import Skill

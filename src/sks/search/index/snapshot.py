@@ -1,14 +1,15 @@
-"""One generation of an index, open for queries. Every call into tantivy's files is made here."""
+"""Finds and opens the index for a set of folders. Every call into tantivy's files is made here."""
 
 from __future__ import annotations
 
 import marshal
+import os
+import time
 
 import tantivy
 
 from sks.base import cache
 from sks.search.hit import Hit
-from sks.search.index.state import IndexState, Manifest
 from sks.skills.skill import Skill
 
 TYPE_CHECKING = False
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
     from sks.skills.problem import Problem
 
     Result = TypeVar("Result")
+
+    ProblemRow = tuple[Any, ...]
+    SegmentEntry = dict[str, Any]
+    from sks.skills.config import Config
+
+FORMAT = 10
+"""Raise it when the files' layout changes, or when the same text would be indexed differently."""
+
+_DAY = 86400
 
 
 class Snapshot:
@@ -141,3 +151,191 @@ def _from_engine(read: Callable[..., Result], *arguments: object) -> Result:
         if type(error).__name__ == "PanicException":  # it can't be imported, and is no Exception
             raise cache.DamagedError(str(error)) from error
         raise
+
+
+# What an index remembers of the files that it describes. Both classes are stored as the dict of
+# their attributes.
+
+
+class IndexState:
+    """The little that every query needs to know of an index."""
+
+    def __init__(
+        self,
+        *,
+        key: list[object],
+        own_writes: list[int],
+        checked_at: float,
+        watched: dict[str, int],
+        watches_all: bool,
+        untrusted: list[str],
+        not_installed: int,
+        files_scanned: int,
+        files_read: int,
+        skill_count: int,
+        generation: str,
+        shards: dict[int, list[SegmentEntry]],
+        fingerprints: dict[str, tuple[int, int]],
+    ) -> None:
+        self.key = key
+        self.own_writes = own_writes
+        """What `cache.last_write` said when the files were last looked at."""
+        self.checked_at = checked_at
+        self.watched = watched
+        """The stamps that every query compares with the disk."""
+        self.watches_all = watches_all
+        self.untrusted = untrusted
+        """What the project names outside itself, and was therefore left out."""
+        self.not_installed = not_installed
+        """How many of the skills in the project's lock have no folder."""
+        self.files_scanned = files_scanned
+        self.files_read = files_read
+        """How many files the last refresh had to read, because they had changed."""
+        self.skill_count = skill_count
+        self.generation = generation
+        """The name of the folder that holds the index's files."""
+        self.shards = shards
+        """tantivy's entries for the segments of each shard."""
+        self.fingerprints = fingerprints
+        """The size and time of each of the index's own files."""
+
+    @classmethod
+    def load(cls, index_folder: str) -> IndexState:
+        return cls(**cache.load(f"{index_folder}/state"))
+
+    def save(self, index_folder: str) -> None:
+        cache.save(f"{index_folder}/state", vars(self))
+
+    @property
+    def size_in_bytes(self) -> int:
+        return sum(size for size, _ in self.fingerprints.values())
+
+    @property
+    def age_in_seconds(self) -> float:
+        return time.time() - self.checked_at
+
+
+class Manifest:
+    """All that the last scan saw. It is large, so it is loaded only when it is needed."""
+
+    def __init__(
+        self,
+        *,
+        stamps: dict[str, int],
+        file_stamps: dict[str, int],
+        aliases: list[tuple[str, str]],
+        untrusted: dict[str, str],
+        flaws: dict[str, list[ProblemRow]],
+        problems: list[ProblemRow],
+    ) -> None:
+        self.stamps = stamps
+        """The stamp of every file and folder whose change could change the index."""
+        self.file_stamps = file_stamps
+        """The stamps of the files that were read."""
+        self.aliases = aliases
+        """Each second path to a file or folder, and the path by which it is known."""
+        self.untrusted = untrusted
+        """Each root or link that was skipped, and the place outside the project that it names."""
+        self.flaws = flaws
+        """The problems of single files, by path, which hold as long as the file is unchanged."""
+        self.problems = problems
+
+
+# Finds and opens the index for a set of folders. An index is a folder of immutable *generations*,
+# and a `state` file that names the current one.
+
+
+def index_key(config: Config) -> list[object]:
+    """Return what an index depends on. Projects with equal keys share one."""
+    roots = [(root.path, root.scope, root.owner) for root in config.roots]
+    ignored = [config.list_in(layer, "ignore_patterns") for layer in ("global", "local")]
+    # What a project's folders may reach depends on the project.
+    has_own_roots = any(root.scope == "project" for root in config.roots)
+    reach = (config.project, config.only, config.sealed) if has_own_roots else None
+    locked = config.project if config.has_lock else None
+    limits = (ignored, config.max_file_size, config.spares_users_folders)
+    return cache.key_for(FORMAT, roots, limits, reach, locked)
+
+
+def fingerprint(path: str) -> tuple[int, int]:
+    """Return a file's size and time. Unlike a stamp, they survive when generations share it."""
+    info = os.stat(path)
+    return info.st_size, info.st_mtime_ns
+
+
+def open_newest(key: list[object], previous: Snapshot | None = None) -> Snapshot | None:
+    """Open the current generation of the index, unless it is missing or damaged.
+
+    `previous` is what the caller has open already. It is used again if it is still the newest.
+    """
+    states = _stored_states(key)
+    in_memory = previous if previous and not previous.folder and previous.state.key == key else None
+    if not states:
+        return in_memory
+    index_folder = max(states, key=lambda folder: states[folder].checked_at)
+    state = states[index_folder]
+    if in_memory and in_memory.state.checked_at > state.checked_at:
+        return in_memory
+    folder = os.path.join(index_folder, state.generation)
+    try:
+        if not _is_intact(folder, state):
+            return None
+        if state.age_in_seconds > _DAY:
+            _mark_used(index_folder)
+        if previous and previous.folder == folder:
+            previous.state = state
+            return previous
+        return Snapshot(folder, state, open_engine(folder))
+    except (OSError, ValueError):
+        return None
+
+
+def open_engine(folder: str) -> tantivy.Index:
+    """Open tantivy's files. It takes a lock even to read, so read-only ones need a mirror."""
+    try:
+        return tantivy.Index.open(folder)
+    except ValueError:
+        scratch = cache.scratch()
+        if scratch is None:
+            raise
+    return _open_through_links(folder, os.path.join(scratch, os.urandom(8).hex()))
+
+
+def _open_through_links(folder: str, mirror: str) -> tantivy.Index:
+    os.mkdir(mirror)
+    try:
+        for name in os.listdir(folder):
+            if not name.startswith("."):
+                os.symlink(f"{folder}/{name}", f"{mirror}/{name}")
+        engine = tantivy.Index.open(mirror)
+        engine.config_reader("manual")
+        return engine
+    finally:
+        for name in os.listdir(mirror):
+            os.remove(f"{mirror}/{name}")
+        os.rmdir(mirror)
+
+
+def _stored_states(key: list[object]) -> dict[str, IndexState]:
+    """Return the index's state in each cache that has it, by the index's folder there."""
+    states = {}
+    for index_folder in cache.readable("indexes", cache.name_for(key)):
+        try:
+            state = IndexState.load(index_folder)
+        except cache.DamagedError:
+            continue
+        if state.key == key:
+            states[index_folder] = state
+    return states
+
+
+def _is_intact(folder: str, state: IndexState) -> bool:
+    recorded = state.fingerprints.items()
+    return all(fingerprint(f"{folder}/{name}") == written for name, written in recorded)
+
+
+def _mark_used(index_folder: str) -> None:
+    try:
+        os.utime(index_folder)
+    except OSError:
+        pass

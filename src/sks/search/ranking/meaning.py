@@ -6,15 +6,15 @@ from math import log
 from typing import TYPE_CHECKING
 
 from sks.search.hit import MEANING, NAME, NEAR_NAME, Hit
-from sks.search.ranking import name_stages, rank
 from sks.search.ranking.scoring import Rarity
+from sks.search.ranking.stages import rank, winners_first
 from sks.search.semantic import matrix
 from sks.search.semantic.matrix import Matrix, Scores
 
 if TYPE_CHECKING:
     from tantivy import Query
 
-    from sks.base.progress import Progress
+    from sks.base.iterables import Progress
     from sks.search.index.snapshot import Snapshot
     from sks.search.ranking.request import Request
     from sks.search.semantic.model import Model, Vectors
@@ -78,7 +78,7 @@ class Meaning:
         others += [hit for hit in alike if likeness.of(hit.skill) >= MIN_LIKENESS]
         for hit in others:
             hit.score = scores.of(hit.skill)
-        return name_stages.winners_first(request, [*pinned, *_best_first(others)][:limit])
+        return winners_first(request, [*pinned, *_best_first(others)][:limit])
 
     def with_evidence(
         self, request: Request, by_words: list[Hit], limit: int, among: Query | None = None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sks.search import prompt as reading
 from sks.search import text
 from sks.search.hit import FILE_TYPE, NAME, TRIGGER
-from sks.search.ranking import name_stages
 from sks.search.ranking.scoring import all_of, any_of
+from sks.search.ranking.stages import exact_name, key_queries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def asked_for(request: Request, prompt: Prompt, candidates: list[Hit]) -> list[H
 
 def _named(request: Request, prompt: Prompt) -> list[Hit]:
     """Find a name that is the whole request, stands beside "skill", or is written as a name."""
-    whole = name_stages.exact_name(request, 1) if request.query.has_content_words else []
+    whole = exact_name(request, 1) if request.query.has_content_words else []
     keys = [f"folded:{name}" for name in _written_as_names(prompt)]
     words = request.query.all_words
     for place, word in enumerate(words):
@@ -145,7 +145,7 @@ def _named_after_file_type(request: Request, prompt: Prompt) -> list[Hit]:
 
 def _with_any_key(request: Request, keys: list[str], tier: str) -> list[Hit]:
     """Return the skills that have one of the keys. Of namesakes, the winner is first."""
-    queries = name_stages.key_queries(request, list(map(text.valid, keys)))
+    queries = key_queries(request, list(map(text.valid, keys)))
     if not queries:
         return []
     hits = request.snapshot.top(all_of([any_of(queries), request.allowed]), _MOST, tier)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from tantivy import Occur, Query
 
-from sks.base.names import folded
+from sks.base.text import folded
 from sks.search import text
 from sks.search.ranking import scoring
 from sks.search.ranking.scoring import all_of, any_of, unscored

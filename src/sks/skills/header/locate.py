@@ -7,7 +7,6 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sks.formats.exact_text import LINE
-from sks.skills.header import strings
 from sks.skills.skill import is_markdown, is_skill_md
 
 OPENS_WITHIN = 50
@@ -29,6 +28,15 @@ _OPENER = re.compile(r"""(?:<\?php|[rRuU](?=["']))?\W*""")
 _STRAY_SPACE = re.compile(r"[ \t](?=(?:name|description):)")
 _SKILL_KEYS = ("tags", "args", "tool_name", "command_template", "version")
 _DOCUMENTS = (".yaml", ".yml", ".txt", ".rst")
+
+_MAX_LINE = 200
+_MAY_OPEN = re.compile(r"""["'`]|<<|\[\[""")
+_CODE = re.compile(r"\s*(?!__doc__|(?i:rem|dnl)\s)[$@]?\w")
+_HERE_DOCUMENT = re.compile(r"""<<<?[-~]?(?:\s?["']?([A-Z_]+)\b|["']?([a-z_]+)["']?\s*(?:$|>))""")
+_BEFORE_VALUE = r"(?:[=(,\[+]|=>|: |\breturn\b|\becho\b|\bprintf\b)\s*"
+_LONG_QUOTE = re.compile(_BEFORE_VALUE + r"""[\w.$]{0,20}("{3}|'{3}|`)""")
+_SHORT_QUOTE = re.compile(_BEFORE_VALUE + r"""(?:r#*|[@$R])?(["']|\[\[)\(?(?:---)?\\?\s*$""")
+_STARTS_WITH_QUOTE = re.compile(r"""\s*[\w.]{0,20}["'`]""")
 
 
 class Block(NamedTuple):
@@ -156,11 +164,11 @@ def _openings(text: str, path: str) -> Iterator[_Opening]:
         line = match[1]
         quoted = may_quote and not at_top and line.startswith(("  ", "\t", ">"))
         if string_end:
-            if strings.closes(line, string_end):
+            if _closes_string(line, string_end):
                 string_end = ""
         elif (code := _CODE_FENCE.match(line)) and (markdown or code[1].startswith("`")):
             code_fence = _code_fence_after(code, code_fence)
-        elif not is_prose and (opened := strings.opened_by(line, previous)):
+        elif not is_prose and (opened := _string_opened_by(line, previous)):
             string_end = opened
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
             closer = fence["closer"].strip()
@@ -248,3 +256,37 @@ def _block(opening: _Opening, marker: str, lines: list[str], end: int, closed: b
             lines = dedented
             marker += indent
     return Block(lines, marker, opening.line, end, closed, opening.at_top, opening.closer)
+
+
+# Tells where a script opens a string that spans lines, since a header in one is only data. A string
+# that stands alone, as a docstring does, is a comment and may hold a header.
+
+
+def _string_opened_by(line: str, previous: str) -> str:
+    """Return what ends the string that this line leaves open, or else the empty string."""
+    line = line[:_MAX_LINE]
+    if not _MAY_OPEN.search(line):
+        return ""
+    if previous.rstrip().endswith(("=", "(", "[", ",")) and _STARTS_WITH_QUOTE.match(line):
+        is_comment = not _CODE.match(previous) and not _STARTS_WITH_QUOTE.match(previous)
+        line = line if is_comment else f"value = {line}"
+    if not _CODE.match(line):
+        return ""
+    code = re.split(r"\s(?:#|//)\s", line, maxsplit=1)[0]
+    if here_document := _HERE_DOCUMENT.search(code):
+        return here_document[1] or here_document[2]
+    opening = _LONG_QUOTE.search(code) or _SHORT_QUOTE.search(code)
+    if opening is None or _without_escapes(line).count(opening[1]) % 2 == 0:
+        return ""
+    return "]]" if opening[1] == "[[" else opening[1]
+
+
+def _closes_string(line: str, string_end: str) -> bool:
+    """Tell whether the string is over after this line, and no other like it has begun."""
+    if string_end[0] in "\"'`":
+        return _without_escapes(line).count(string_end) % 2 == 1
+    return string_end in line
+
+
+def _without_escapes(line: str) -> str:
+    return re.sub(r"\\.", "", line)

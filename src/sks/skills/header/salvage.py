@@ -71,11 +71,11 @@ def _parse_strictly(lines: list[str]) -> dict[str, Any]:
 def _without_stray_spaces(lines: list[str]) -> list[str]:
     """Move a slightly indented `name` or `description` to the top level, unless one is there."""
     given = {key_of(line).lower() for line in lines}
-    mended = []
+    fixed = []
     for line in lines:
         moved = without_stray_space(line)
-        mended.append(line if key_of(moved) in given else moved)
-    return mended
+        fixed.append(line if key_of(moved) in given else moved)
+    return fixed
 
 
 def _salvage(lines: list[str], depth: int) -> Parsed:

@@ -5,10 +5,13 @@ or a source count, so whoever names a folder gets the skills in it, wherever it 
 """
 
 import os
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from sks.skills.skill import is_markdown, is_skill_md
+from sks.base.paths import is_inside, lineage
+from sks.skills.scan.walk import Walk
+from sks.skills.skill import Root, is_markdown, is_skill_md
 
 _SKILL_FOLDERS = frozenset({"skills", ".skills"})
 _FIXTURES = frozenset("fixture fixtures __fixtures__ testdata test-data test-fixtures".split())
@@ -145,3 +148,37 @@ def _is_bundled(path: str, name: str, owner: str) -> bool:
     if _passes_through(folders, _BUNDLED) or _has_fixtures(folders):
         return True
     return is_in_agents_folder(path, owner)
+
+
+# Applies the rule for skills to the files that a walk found.
+
+
+class Judge:
+    """Judges files by what the walk has seen, without another look at the disk."""
+
+    def __init__(self, walk: Walk, roots: list[Root]) -> None:
+        self._files = walk.files
+        self._roots = roots
+        self._aliases: dict[str, list[str]] = defaultdict(list)
+        for alias, known_as in walk.aliases:
+            self._aliases[known_as].append(alias)
+        paths = [*walk.files, *(alias for alias, _ in walk.aliases)]
+        self._bundles = {path.rpartition(os.sep)[0] for path in paths if is_skill_md(path)}
+
+    def objection(self, path: str, name: str) -> Objection | None:
+        """Say why the file is no skill, unless a link gives it a place in which it is one."""
+        has_skill_md = self._bundles.__contains__
+        found = objection(path, name, self._files[path].path, has_skill_md)
+        if found:
+            for alias, top in self._other_places(path):
+                if not objection(alias, name, top, has_skill_md):
+                    return None
+        return found
+
+    def _other_places(self, path: str) -> Iterator[tuple[str, str]]:
+        """Yield each other path to the file, with a root that holds it."""
+        for step in lineage(path):
+            for alias in self._aliases.get(step, ()):
+                for root in self._roots:
+                    if is_inside(alias, root.path):
+                        yield alias + path.removeprefix(step), root.path

@@ -38,7 +38,7 @@ def leads_up(link: str) -> bool:
     return leads_into(os.path.dirname(link), link)
 
 
-class Reach:
+class ProjectBoundary:
     """The rule that a project reaches only itself, until the user says otherwise.
 
     A project names a path with a scan path or with a link. Outside the project, such a path is used
@@ -102,7 +102,7 @@ class Reach:
 class Walk:
     """What a walk found. In each scope links come last, so that real paths are preferred."""
 
-    def __init__(self, roots: list[Root], settings: IgnoreSettings, reach: Reach) -> None:
+    def __init__(self, roots: list[Root], settings: IgnoreSettings, reach: ProjectBoundary) -> None:
         self.files: dict[str, Root] = {}
         self.folders: list[str] = []
         self.stamps: dict[str, int] = {}
@@ -131,7 +131,7 @@ class Walk:
 
     @classmethod
     def of(cls, config: Config) -> Walk:
-        return cls(config.roots, IgnoreSettings.of(config), Reach(config, config.only))
+        return cls(config.roots, IgnoreSettings.of(config), ProjectBoundary(config, config.only))
 
     def watch_settings_file(self, path: str) -> bool:
         """Make the result depend on one more file, and tell whether that exists."""
@@ -189,7 +189,7 @@ class Walk:
         info = self._stat(path)
         if info is None:
             if is_skill_md(path):
-                self._report(path, root, "It can't be reached.", "Mend or remove the link.")
+                self._report(path, root, "It can't be reached.", "Fix or remove the link.")
             return
         first = self._seen.setdefault((info.st_dev, info.st_ino), path) if info.st_ino else path
         # A file that is no skill under its own name can still be one as a linked SKILL.md.
@@ -245,7 +245,7 @@ class Walk:
         for name in ignore.IGNORE_FILES:
             self._stat(os.path.join(folder, name))
         cause = f"The folder is left out, because its ignore file can't be used. {error}"
-        self._report(folder, root, cause, "Mend that file.")
+        self._report(folder, root, cause, "Fix that file.")
 
     def _report(self, path: str, root: Root, cause: str, remedy: str) -> None:
         self.problems.append(Problem(path, 1, "unreadable", cause, remedy, foreign=root.foreign))

@@ -1,21 +1,30 @@
 """Walks a source, and gives each file with a header its standing. No link out of it is followed."""
 
 import os
+import re
 import shlex
 from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-from sks.base.paths import is_inside, link_text, relative
+from sks.agents.settings import list_at, table_at
+from sks.base import textfile
+from sks.base.errors import SksError
+from sks.base.paths import is_inside, leads_into, link_text, relative
+from sks.formats import jsonc
 from sks.skills.header import Header
 from sks.skills.scan import ignore, read, rule
 from sks.skills.scan.walk import leads_up
 from sks.skills.skill import is_markdown, is_skill_md
-from sks.skills.source.claims import Claims
-from sks.skills.source.offer import Offer, Standing, name_key
+from sks.skills.source.choosing import Candidate, Role, name_key
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _MAX_POINTER_BYTES = 1024
+
+_MAX_BYTES = 16 << 20
+_MANIFEST_FOLDERS = (".claude-plugin", ".codex-plugin", ".cursor-plugin")
+_LOCKS = ("skills-lock.json", "skillscripts.lock")
+_SUBMODULE_SETTING = re.compile(r"^[ \t]*(path|url)[ \t]*=(.*)", re.MULTILINE | re.IGNORECASE)
 
 
 class Gap(NamedTuple):
@@ -53,7 +62,7 @@ class Contents:
         self._max_size = max_size
         self._wanted = wanted
         self._claims = Claims(start, self.top)
-        self._ranked: list[tuple[tuple[object, ...], Offer]] = []
+        self._ranked: list[tuple[tuple[object, ...], Candidate]] = []
         self._bundles: set[str] = set()
         self._bundle_around: dict[str, str | None] = {}
         """Each folder that was entered, with the skill's folder that it is or lies in."""
@@ -66,7 +75,9 @@ class Contents:
         while self._links:
             self._follow(self._links.popleft())
         self._note_claims()
-        self.offers = [offer for _, offer in sorted(self._ranked, key=lambda pair: pair[0])]
+        self.candidates = [
+            candidate for _, candidate in sorted(self._ranked, key=lambda pair: pair[0])
+        ]
         """By name, and within a name the likeliest to be the original first."""
 
     def _walk(self, first: _Place) -> None:
@@ -108,7 +119,7 @@ class Contents:
     def _follow(self, link: _Place) -> None:
         target = os.path.realpath(link.path)
         if not os.path.exists(link.path):
-            message = f"is a dead link to {link_text(link.path)}. Mend it in the source."
+            message = f"is a dead link to {link_text(link.path)}. Fix it in the source."
             self._note(link, "dead links", message)
         elif not is_inside(target, self.top) or ".git" in relative(target, self.top).split("/"):
             self._refuse(link)
@@ -155,44 +166,44 @@ class Contents:
             self._note(file, "oversized or unreadable files", message)
 
     def _add(self, file: _Place, header: Header) -> None:
-        standing = self._standing(file, header)
-        offer = Offer(header.name, header.description, file.path, standing, header.disabled)
-        key = name_key(offer.name)
+        role = self._role(file, header)
+        candidate = Candidate(header.name, header.description, file.path, role, header.disabled)
+        key = name_key(candidate.name)
         rank = (
             key,
-            offer.standing,
-            not offer.is_folder,
+            candidate.role,
+            not candidate.is_folder,
             not self._claims.is_in_plugin(file.seen_as),
             os.path.islink(file.path),
             rule.distance(file.seen_as, self.start),
-            name_key(os.path.basename(offer.unit)) != key,
+            name_key(os.path.basename(candidate.unit)) != key,
             file.seen_as,
         )
-        self._ranked.append((rank, offer))
+        self._ranked.append((rank, candidate))
 
-    def _standing(self, file: _Place, header: Header) -> Standing:
+    def _role(self, file: _Place, header: Header) -> Role:
         if file.path == self.start:
-            return Standing.ORDINARY
+            return Role.ORDINARY
         is_main = is_skill_md(file.path)
         is_declared = is_main and self._claims.declares(file.seen_as)
         is_published = is_declared or (is_main and self._claims.is_in_plugin(file.seen_as))
         objection = None if is_published else self._objection(file, header.name)
         if objection == rule.AGENT_FILE or rule.has_agent_header(file.path, header.values):
-            return Standing.AGENT_FILE
+            return Role.AGENT_FILE
         if objection:
-            return Standing.BUNDLED
+            return Role.BUNDLED
         if header.internal and not self._is_named_folder(os.path.dirname(file.path)):
-            return Standing.INTERNAL
+            return Role.INTERNAL
         if is_declared:
-            return Standing.DECLARED
+            return Role.DECLARED
         is_locked = name_key(header.name) in self._claims.borrowed
         if is_locked and rule.is_in_agents_folder(file.path, self.start):
-            return Standing.BORROWED
+            return Role.BORROWED
         if not is_main and is_markdown(file.path):
-            return Standing.LOOSE
+            return Role.LOOSE
         if not is_published and rule.is_sample(file.seen_as, header.name, self.start):
-            return Standing.SAMPLE
-        return Standing.ORDINARY
+            return Role.SAMPLE
+        return Role.ORDINARY
 
     def _is_named_folder(self, folder: str) -> bool:
         """Tell whether the user named this very folder, as opposed to a whole repository."""
@@ -228,3 +239,104 @@ def _is_lfs_pointer(path: str) -> bool:
             return file.read(len(_LFS_POINTER)) == _LFS_POINTER
     except OSError:
         return False
+
+
+# Reads what a source says of itself, in plugin manifests, locks and `.gitmodules`.
+
+
+class Claims:
+    """The claims of the files in one folder. No link out of `top` is followed to read them."""
+
+    def __init__(self, folder: str, top: str) -> None:
+        self._top = top
+        self.unreadable: list[str] = []
+        """The manifests and locks that are there, but can't be used."""
+        self.remote_plugins: dict[str, str] = {}
+        """Where each plugin is that the marketplace lists, but does not hold."""
+        self.borrowed = set(self._locked_names(folder))
+        """The keys of the names that a lock lists as installed from elsewhere."""
+        self._plugins: set[str] = set()
+        self._declared: set[str] = set()
+        self._read_plugin(folder)
+        for manifests in _MANIFEST_FOLDERS:
+            self._read_marketplace(folder, os.path.join(folder, manifests, "marketplace.json"))
+
+    def declares(self, skill_md: str) -> bool:
+        """Tell whether a manifest names the skill's folder, or the folder that holds that."""
+        folder = os.path.dirname(skill_md)
+        return not self._declared.isdisjoint((skill_md, folder, os.path.dirname(folder)))
+
+    def is_in_plugin(self, skill_md: str) -> bool:
+        """Tell whether it is where a listed plugin keeps its skills without having to say so."""
+        folder = os.path.dirname(skill_md)
+        plugin, group = os.path.split(os.path.dirname(folder))
+        return folder in self._plugins or (group == "skills" and plugin in self._plugins)
+
+    def submodules(self) -> Iterator[tuple[str, str]]:
+        """Yield the folder and the URL of each submodule."""
+        text = self._text(os.path.join(self._top, ".gitmodules"))
+        for section in re.split(r"(?m)^[ \t]*\[", text):
+            pairs = _SUBMODULE_SETTING.findall(section)
+            settings = {key.lower(): value.strip().strip('"') for key, value in pairs}
+            if folder := _joined(self._top, settings.get("path")):
+                yield folder, _without_credentials(settings.get("url", "URL"))
+
+    def _locked_names(self, folder: str) -> Iterator[str]:
+        for lock in _LOCKS:
+            entries = table_at(self._values(os.path.join(folder, lock)), "skills")
+            for name, entry in entries.items():
+                source = str(table_at(entry).get("source"))
+                if source != "." and not source.startswith("./"):
+                    yield name_key(name)
+
+    def _read_marketplace(self, folder: str, path: str) -> None:
+        marketplace = self._values(path)
+        base = _joined(folder, table_at(marketplace, "metadata").get("pluginRoot")) or folder
+        for listing in map(table_at, list_at(marketplace, "plugins")):
+            source = listing.get("source", ".")
+            remote = table_at(source).get("repo") or table_at(source).get("url")
+            if remote:
+                self.remote_plugins[str(listing.get("name"))] = _without_credentials(str(remote))
+            for plugin in filter(None, {_joined(base, source), _joined(folder, source)}):
+                self._declare(plugin, listing)
+                if plugin not in self._plugins:
+                    self._plugins.add(plugin)
+                    self._read_plugin(plugin)
+
+    def _read_plugin(self, plugin: str) -> None:
+        for manifests in _MANIFEST_FOLDERS:
+            if manifest := self._values(os.path.join(plugin, manifests, "plugin.json")):
+                self._plugins.add(plugin)
+                self._declare(plugin, manifest)
+
+    def _declare(self, plugin: str, manifest: dict[str, Any]) -> None:
+        paths = (_joined(plugin, text) for text in list_at(manifest, "skills"))
+        self._declared.update(filter(None, paths))
+
+    def _values(self, path: str) -> dict[str, Any]:
+        text = self._text(path)
+        try:
+            return jsonc.loads(text) if text else {}
+        except (SksError, ValueError, RecursionError):
+            self.unreadable.append(path)
+            return {}
+
+    def _text(self, path: str) -> str:
+        if not os.path.isfile(path) or not leads_into(path, self._top):
+            return ""
+        try:
+            return textfile.read(path, _MAX_BYTES)
+        except SksError:
+            self.unreadable.append(path)
+            return ""
+
+
+def _joined(folder: str, text: object) -> str | None:
+    """Return the path that a setting names, if the setting is a path."""
+    if not isinstance(text, str) or not text.isprintable():
+        return None
+    return os.path.normpath(os.path.join(folder, text))
+
+
+def _without_credentials(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)

@@ -7,50 +7,52 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sks.base.display import one_line
 from sks.base.paths import lineage, relative
+from sks.base.text import one_line
 from sks.skills.scan.ignore import pruned_by_name
 from sks.skills.source import choosing
+from sks.skills.source.choosing import Candidate, Role, name_key, slug
 from sks.skills.source.contents import Contents, Gap
-from sks.skills.source.offer import Offer, Standing, name_key, slug
 
 MOST_OF_A_KIND = 20
 _HELD_BACK = {
-    Standing.INTERNAL: ("internal skills", "is marked internal"),
-    Standing.BORROWED: ("borrowed skills", "is someone else's, by the source's lock"),
-    Standing.SAMPLE: ("tests and examples", "is among tests or examples"),
-    Standing.LOOSE: ("loose Markdown files", "is Markdown, but no SKILL.md"),
+    Role.INTERNAL: ("internal skills", "is marked internal"),
+    Role.BORROWED: ("borrowed skills", "is someone else's, by the source's lock"),
+    Role.SAMPLE: ("tests and examples", "is among tests or examples"),
+    Role.LOOSE: ("loose Markdown files", "is Markdown, but no SKILL.md"),
 }
 
 
-def lacking(contents: Contents, chosen: list[Offer]) -> list[Gap]:
+def lacking(contents: Contents, chosen: list[Candidate]) -> list[Gap]:
     """Return what does not come of the chosen skills' own folders."""
-    units = {offer.unit for offer in chosen}
+    units = {candidate.unit for candidate in chosen}
     return [gap for gap in contents.gaps if not units.isdisjoint(lineage(gap.path))]
 
 
-def gaps(contents: Contents, chosen: list[Offer], whole: bool, subdir: str = "") -> Iterator[Gap]:
+def gaps(
+    contents: Contents, chosen: list[Candidate], whole: bool, subdir: str = ""
+) -> Iterator[Gap]:
     """Yield what the chosen skills lack and, if the `whole` source was asked for, all else.
 
     `subdir` is the `--subdir` that led to these contents, which a hint has to continue.
     """
-    units = {offer.unit for offer in chosen}
+    units = {candidate.unit for candidate in chosen}
     yield from lacking(contents, chosen)
     if whole:
         outside = (gap for gap in contents.gaps if units.isdisjoint(lineage(gap.path)))
         yield from (gap for gap in outside if gap.bundle is None)
-    coming = chosen + choosing.nested(contents.offers, chosen) if whole else chosen
-    winners = {name_key(offer.name): offer for offer in coming}
-    for offer in dict.fromkeys(contents.offers):
-        if offer.standing >= Standing.BUNDLED or choosing.holder(offer, units):
+    coming = chosen + choosing.nested(contents.candidates, chosen) if whole else chosen
+    winners = {name_key(candidate.name): candidate for candidate in coming}
+    for candidate in dict.fromkeys(contents.candidates):
+        if candidate.role >= Role.BUNDLED or choosing.holder(candidate, units):
             continue
-        if winner := winners.get(name_key(offer.name)):
-            if not _is_copy(offer, winner):
-                yield _duplicate(offer, winner, contents, subdir)
-        elif whole and offer.standing in _HELD_BACK:
-            kind, cause = _HELD_BACK[offer.standing]
-            way = f"--skill {shlex.quote(offer.name)} adds it"
-            yield Gap(offer.unit, kind, f"{cause}, so it is left out. {way}.")
+        if winner := winners.get(name_key(candidate.name)):
+            if not _is_copy(candidate, winner):
+                yield _duplicate(candidate, winner, contents, subdir)
+        elif whole and candidate.role in _HELD_BACK:
+            kind, cause = _HELD_BACK[candidate.role]
+            way = f"--skill {shlex.quote(candidate.name)} adds it"
+            yield Gap(candidate.unit, kind, f"{cause}, so it is left out. {way}.")
 
 
 def lines(found: Iterable[Gap], top: str) -> Iterator[str]:
@@ -70,29 +72,29 @@ def _shown(path: str, top: str) -> str:
     return "The source" if path == top else relative(path, top)
 
 
-def _duplicate(offer: Offer, winner: Offer, contents: Contents, subdir: str) -> Gap:
-    other_name = slug(os.path.basename(offer.unit))
-    if name_key(other_name) == name_key(offer.name) or not offer.is_folder:
+def _duplicate(candidate: Candidate, winner: Candidate, contents: Contents, subdir: str) -> Gap:
+    other_name = slug(os.path.basename(candidate.unit))
+    if name_key(other_name) == name_key(candidate.name) or not candidate.is_folder:
         other_name = "NAME"
-    folder = posixpath.normpath(posixpath.join(subdir, relative(offer.unit, contents.start)))
+    folder = posixpath.normpath(posixpath.join(subdir, relative(candidate.unit, contents.start)))
     way = f"--subdir {shlex.quote(folder)} --as {other_name}"
-    cause = f"{relative(winner.path, contents.top)} is also named {offer.name}"
-    return Gap(offer.unit, "duplicate names", f"is left out, since {cause}. `{way}` adds it.")
+    cause = f"{relative(winner.path, contents.top)} is also named {candidate.name}"
+    return Gap(candidate.unit, "duplicate names", f"is left out, since {cause}. `{way}` adds it.")
 
 
-def _is_copy(offer: Offer, original: Offer) -> bool:
+def _is_copy(candidate: Candidate, original: Candidate) -> bool:
     """Tell whether the original has each of the skill's files, with the same bytes."""
-    if os.path.realpath(offer.path) == os.path.realpath(original.path):
+    if os.path.realpath(candidate.path) == os.path.realpath(original.path):
         return True
-    if offer.is_folder != original.is_folder:
+    if candidate.is_folder != original.is_folder:
         return False
-    if not offer.is_folder:
-        return _is_same_file(offer.path, original.path)
-    for folder, subfolders, names in os.walk(offer.unit):
+    if not candidate.is_folder:
+        return _is_same_file(candidate.path, original.path)
+    for folder, subfolders, names in os.walk(candidate.unit):
         subfolders[:] = [name for name in subfolders if not pruned_by_name(name)]
         for name in names:
             path = os.path.join(folder, name)
-            if not _is_same_file(path, original.unit + path.removeprefix(offer.unit)):
+            if not _is_same_file(path, original.unit + path.removeprefix(candidate.unit)):
                 return False
     return True
 

@@ -5,22 +5,20 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sks.author.create import create, import_markdown
+from sks.author.draft import Draft
+from sks.author.link import link
 from sks.base.errors import UsageError
+from sks.install.add import Selection, add
+from sks.install.choice import offered
+from sks.install.installer import Options
 from sks.library import Library
-from sks.library.ids import Ids
-from sks.operations.author.create import create
-from sks.operations.author.draft import Draft
-from sks.operations.author.link import link
-from sks.operations.author.upload import import_markdown
-from sks.operations.install.add import Selection, add
-from sks.operations.install.choice import offered
-from sks.operations.install.installer import Options
+from sks.library.lookup import Ids
 from sks.skills.source import choosing
 from sks.storage.plan import Consent, approving, carry_out
-from sks.web import addresses, language
-from sks.web.actions import action
-from sks.web.notices import noting
-from sks.web.rendering import html, render
+from sks.web import rendering
+from sks.web.actions import action, address_of, noting
+from sks.web.rendering import html, language_of, render
 
 _WAYS = ("install", "create", "import", "link")
 
@@ -94,8 +92,8 @@ def _made(
     skill = next((skill for skill in library.skills() if skill.path == path), None)
     if skill is None or notices:
         return {"html": html(request, "add_done.html", names=[name], notices=notices)}
-    message = language.translated("Added {name}.", language.of(request)).format(name=name)
-    return {"go": addresses.of_skill(Ids(library), skill), "message": message}
+    message = rendering.translated("Added {name}.", language_of(request)).format(name=name)
+    return {"go": address_of(Ids(library), skill), "message": message}
 
 
 def _link(request: Request, form: Folder) -> dict[str, str]:
@@ -108,18 +106,18 @@ def _link(request: Request, form: Folder) -> dict[str, str]:
 
 def _list(request: Request, form: Source) -> dict[str, str]:
     with noting(request) as (library, notices):
-        offers = offered(library, form.source, form.subdir, [form.skill] if form.skill else [])
-    units = {offer.unit for offer in offers}
-    nested = {offer.name for offer in offers if choosing.holder(offer, units)}
+        candidates = offered(library, form.source, form.subdir, [form.skill] if form.skill else [])
+    units = {candidate.unit for candidate in candidates}
+    nested = {candidate.name for candidate in candidates if choosing.holder(candidate, units)}
     text = html(
-        request, "add_offers.html", form=form, offers=offers, nested=nested, notices=notices
+        request, "add_offers.html", form=form, candidates=candidates, nested=nested, notices=notices
     )
     return {"html": text}
 
 
 def _install(request: Request, form: Chosen) -> dict[str, str]:
     if not form.names:
-        raise UsageError(language.translated("Choose at least one skill.", language.of(request)))
+        raise UsageError(rendering.translated("Choose at least one skill.", language_of(request)))
     selection = Selection(
         form.names, local=form.local, subdir=form.subdir, as_name=form.as_name or None
     )

@@ -1,23 +1,51 @@
 """The chat: its history, the answer as it grows, approvals, attachments and artifacts."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from sks.operations.ask import workspace
-from sks.operations.ask.chats import Chats
-from sks.web import artifacts
+from sks.ask import workspace
+from sks.ask.chats import Chats
+from sks.ask.workspace import File
+from sks.base import textfile
+from sks.base.errors import SksError
 from sks.web.actions import action
 from sks.web.rendering import html, render
 
 _WAIT_SECONDS = 1  # less than the server gives a request when it shuts down
+
+_MAX_TEXT_BYTES = 256 << 10
+_FRAMED = "frame-ancestors 'self'"
+_SANDBOXED = (
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
+    f"media-src data:; base-uri 'none'; form-action 'none'; {_FRAMED}"
+)
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".htm": "text/html",
+    ".pdf": "application/pdf",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".avif": "image/avif",
+    ".mp3": "audio/mpeg",
+    ".wav": "audio/wav",
+    ".ogg": "audio/ogg",
+    ".opus": "audio/ogg",
+    ".m4a": "audio/mp4",
+    ".flac": "audio/flac",
+}
 
 
 class Nothing(BaseModel):
@@ -67,7 +95,7 @@ def _page(request: Request) -> Response:
         has_endpoint=chats.has_endpoint(),
         history=chats.listing(),
         files=files,
-        shown=artifacts.preview((wanted or files)[0]) if files else None,
+        shown=_preview((wanted or files)[0]) if files else None,
         max_listed=workspace.MAX_LISTED,
         max_bytes=workspace.MAX_ATTACHMENT_BYTES,
     )
@@ -119,7 +147,7 @@ async def _attach(request: Request) -> Response:
 
 def _file(request: Request) -> Response:
     file = _chats(request).folder(_id(request)).file(request.path_params["name"])
-    return artifacts.response(file, is_download="download" in request.query_params)
+    return _file_response(file, is_download="download" in request.query_params)
 
 
 ROUTES = [
@@ -133,3 +161,42 @@ ROUTES = [
     Route("/chat/{id}/attach", _attach, methods=["POST"]),
     Route("/chat/{id}/files/{name:path}", _file),
 ]
+
+
+# Serves the files of a conversation so that none of them can act as the app.
+
+
+class Preview(NamedTuple):
+    """How a file is shown in place: by its media type or, without one, as its text."""
+
+    file: File
+    media_type: str
+    text: str = ""
+
+
+def _preview(file: File) -> Preview:
+    if media_type := _MEDIA_TYPES.get(_suffix(file)):
+        return Preview(file, media_type)
+    try:
+        text = textfile.read(file.path, _MAX_TEXT_BYTES)
+    except (SksError, OSError):
+        return Preview(file, "")
+    is_markdown = _suffix(file) in (".md", ".markdown")
+    return Preview(file, "text/markdown" if is_markdown else "text/plain", text)
+
+
+def _file_response(file: File, is_download: bool) -> FileResponse:
+    """Return the file. All but a PDF is sandboxed, as browsers show no PDF in a sandbox."""
+    media_type = None if is_download else _MEDIA_TYPES.get(_suffix(file))
+    policy = f"default-src 'none'; {_FRAMED}" if media_type == "application/pdf" else _SANDBOXED
+    return FileResponse(
+        file.path,
+        headers={"Content-Security-Policy": policy, "X-DNS-Prefetch-Control": "off"},
+        media_type=media_type or "application/octet-stream",
+        filename=os.path.basename(file.path),
+        content_disposition_type="inline" if media_type else "attachment",
+    )
+
+
+def _suffix(file: File) -> str:
+    return os.path.splitext(file.name)[1].lower()

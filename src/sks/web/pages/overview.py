@@ -6,10 +6,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.library.ids import Ids
-from sks.operations.browse.overview import overview
-from sks.web import addresses
-from sks.web.actions import library_of
+from sks.library.lookup import Ids
+from sks.status import overview
+from sks.web.actions import address_of, library_of
 from sks.web.rendering import render
 
 
@@ -21,7 +20,7 @@ def _page(request: Request) -> Response:
         "overview.html",
         overview=overview(library, with_warnings),
         with_warnings=with_warnings,
-        address_of=partial(addresses.of_skill, Ids(library)),
+        address_of=partial(address_of, Ids(library)),
     )
 
 

@@ -1,5 +1,8 @@
 """The user's other MCP servers. Secrets come in through its forms, and nothing sends them back."""
 
+import os
+import re
+import shlex
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -8,13 +11,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.base.errors import UsageError
-from sks.operations.gateway import manage, typed
-from sks.operations.gateway.manage import Fields, Listed
-from sks.operations.gateway.probe import Probed, probe
+from sks.servers import manage
+from sks.servers.connection import Probed, probe
+from sks.servers.manage import Fields, Listed
 from sks.storage.plan import Consent, carry_out
-from sks.web import language
+from sks.web import rendering
 from sks.web.actions import action
-from sks.web.rendering import html, render
+from sks.web.rendering import html, language_of, render
+
+_PAIR = re.compile(r"(?P<key>[\w.-]+)\s*[=:]\s*(?P<value>.+)")
 
 
 class _Named(BaseModel):
@@ -46,15 +51,15 @@ class _Entry(_Named):
         if self.transport == "stdio":
             return Fields(
                 description=self.description,
-                command=typed.command(self.command),
-                cwd=typed.folder(self.cwd),
-                env=dict.fromkeys(self.removed_env, "") | typed.pairs(self.env, "variables"),
+                command=_command(self.command),
+                cwd=_folder(self.cwd),
+                env=dict.fromkeys(self.removed_env, "") | _pairs(self.env, "variables"),
             )
         removed = dict.fromkeys(self.removed_headers, "")
         return Fields(
             description=self.description,
-            url=typed.url(self.url),
-            headers=removed | typed.pairs(self.headers, "headers"),
+            url=_url(self.url),
+            headers=removed | _pairs(self.headers, "headers"),
         )
 
 
@@ -121,7 +126,7 @@ def _listed(name: str) -> Listed | None:
 
 
 def _said(request: Request, text: str) -> str:
-    return language.translated(text, language.of(request))
+    return rendering.translated(text, language_of(request))
 
 
 ROUTES = [
@@ -133,3 +138,33 @@ ROUTES = [
     action("/servers/remove", _Named, _remove),
     action("/servers/test", _Named, _test),
 ]
+
+
+# Reads a server's fields as people type them into a form. No error repeats what was typed.
+
+
+def _command(line: str) -> list[str]:
+    """Return the words of a command line, which is quoted as in a POSIX shell."""
+    try:
+        return shlex.split(line)
+    except ValueError:
+        raise UsageError("The command has an open quote, or ends in a backslash.") from None
+
+
+def _url(text: str) -> str | None:
+    return text.strip() or None
+
+
+def _folder(text: str) -> str | None:
+    return os.path.expanduser(text.strip()) or None
+
+
+def _pairs(text: str, what: str) -> dict[str, str]:
+    """Return lines of `KEY=VALUE` or `Key: value` as a map. `what` names them in an error."""
+    found = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if match := _PAIR.fullmatch(line.strip()):
+            found[match["key"]] = match["value"]
+        elif line.strip():
+            raise UsageError(f"Line {number} of the {what} needs a name, then = or :, and a value.")
+    return found

@@ -5,12 +5,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sks.author import edit, remove
+from sks.author.disabling import set_disabled
+from sks.author.tags import retag
 from sks.base.errors import SksError
-from sks.library.ids import Ids
-from sks.operations.author import edit, remove
-from sks.operations.author.disabling import set_disabled
-from sks.operations.author.tags import retag
-from sks.operations.browse import details
+from sks.browse import details
+from sks.library.lookup import Ids
 from sks.skills.skill import Skill
 from sks.storage.plan import Consent, Plan, approving, carry_out
 from sks.web.actions import action, library_of

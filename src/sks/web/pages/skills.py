@@ -8,11 +8,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.base.errors import UsageError
+from sks.browse import filtering
+from sks.browse.filtering import Filters
 from sks.library import catalog
-from sks.library.ids import Ids
-from sks.operations.browse import paged
-from sks.web import addresses
-from sks.web.actions import library_of
+from sks.library.lookup import Ids
+from sks.web.actions import address_of, library_of
 from sks.web.rendering import render
 
 _MOST_TAGS_OFFERED = 200
@@ -32,7 +32,7 @@ def _results_alone(request: Request) -> Response:
 def _results(request: Request) -> dict[str, Any]:
     library = library_of(request)
     asked = {name: request.query_params.get(name, "") for name in ("q", "tag", "scope", "state")}
-    filters = paged.Filters(asked["q"], asked["tag"], asked["scope"], asked["state"])
+    filters = Filters(asked["q"], asked["tag"], asked["scope"], asked["state"])
     ids = Ids(library)
 
     def view_with(**changes: object) -> str:
@@ -41,9 +41,9 @@ def _results(request: Request) -> dict[str, Any]:
 
     return {
         "filters": filters,
-        "page": paged.page(library, filters, _page_number(request), thorough=False),
+        "page": filtering.page(library, filters, _page_number(request), thorough=False),
         "ids": ids,
-        "of_skill": addresses.of_skill,
+        "of_skill": address_of,
         "view_with": view_with,
     }
 

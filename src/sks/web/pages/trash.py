@@ -7,13 +7,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sks.author.restore import list_trash, restore
 from sks.base.errors import SksError
-from sks.operations.author.restore import list_trash, restore
 from sks.storage.plan import Consent, carry_out
-from sks.web import language
-from sks.web.actions import action
-from sks.web.notices import noting
-from sks.web.rendering import html, render
+from sks.web import rendering
+from sks.web.actions import action, noting
+from sks.web.rendering import html, language_of, render
 
 
 class Entry(BaseModel):
@@ -36,7 +35,7 @@ def _restore(request: Request, form: Entry) -> dict[str, str]:
     with noting(request) as (library, notices):
         try:
             carry_out(Consent(), restore, library, form.id, form.force)
-            answer["message"] = language.translated("Restored.", language.of(request))
+            answer["message"] = rendering.translated("Restored.", language_of(request))
         except SksError as error:
             if error.code != "skill_exists" or form.force:
                 raise

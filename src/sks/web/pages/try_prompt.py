@@ -6,16 +6,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.base.errors import SksError
+from sks.hook import Trial, first_hook_agent
 from sks.library import Library
-from sks.library.ids import Ids
-from sks.operations.hook.trial import Trial, first_hook_agent
-from sks.operations.triggers import teach
+from sks.library.lookup import Ids
 from sks.search.prompt import is_slash_command
 from sks.storage.plan import Consent, carry_out
-from sks.web import addresses, language
-from sks.web.actions import action, library_of
-from sks.web.notices import noting
-from sks.web.rendering import html, render
+from sks.triggers import teach
+from sks.web import rendering
+from sks.web.actions import action, address_of, library_of, noting
+from sks.web.rendering import html, language_of, render
 
 _MOST_FOUND = 8
 
@@ -51,7 +50,7 @@ def _find(request: Request, form: Search) -> dict[str, str]:
         prompt=form.prompt,
         hits=hits,
         ids=Ids(library),
-        address=addresses.of_skill,
+        address=address_of,
     )
     return {"html": text}
 
@@ -64,7 +63,7 @@ def _add_trigger(request: Request, form: Trigger) -> dict[str, str]:
             raise SksError("That skill is gone. Try the prompt again.", "skill_not_found")
         carry_out(Consent(), teach.add, library, skill, form.prompt)
         text = _trial_html(request, library, form.prompt, notices)
-    message = language.translated("The prompt is now a trigger of {name}.", language.of(request))
+    message = rendering.translated("The prompt is now a trigger of {name}.", language_of(request))
     return {"html": text, "message": message.format(name=skill.name)}
 
 
@@ -77,7 +76,7 @@ def _trial_html(request: Request, library: Library, prompt: str, notices: list[s
         is_slash_command=is_slash_command(prompt),
         trial=Trial(as_the_hook, prompt),
         ids=Ids(library),
-        address=addresses.of_skill,
+        address=address_of,
         notices=notices,
     )
 

@@ -5,11 +5,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.operations.install.installer import Options
-from sks.operations.install.update import update
+from sks.install.installer import Options
+from sks.install.update import update
 from sks.storage.plan import Consent, approving
-from sks.web.actions import action
-from sks.web.notices import noting
+from sks.web.actions import action, noting
 from sks.web.rendering import html, render
 
 

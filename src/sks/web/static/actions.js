@@ -5,7 +5,7 @@
 //   message  to show instead of `data-done`
 //   go       an address to open
 //   html     to put into the element that `data-target` names by id
-// Without the last two, each element that has `data-live` and an id is fetched anew. That also
+// Without the last two, each element that has `data-live` and an id is fetched again. That also
 // happens when the window regains the focus. <button data-opens="ID"> opens that dialog.
 
 const TOAST_MILLISECONDS = 4000;

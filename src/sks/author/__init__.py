@@ -1,0 +1,1 @@
+"""Writes, tags, disables, links, removes and restores the user's skills."""

@@ -1,0 +1,268 @@
+"""`sks annotate`: gives plain scripts a header where they lie, and has their folders scanned."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+import yaml
+
+from sks.author import script_description
+from sks.author.script_header import (
+    Inserted,
+    Insertion,
+    mentions_itself,
+    readable_text,
+    why_a_header_could_harm,
+)
+from sks.base import places, textfile
+from sks.base.errors import SksError, UsageError
+from sks.base.paths import absolute, lineage
+from sks.base.places import nearby
+from sks.base.text import count, folded, one_line
+from sks.formats.exact_text import ExactText
+from sks.library import Library
+from sks.skills.config import Config
+from sks.skills.header.writer import scalar
+from sks.skills.scan.unindexed import PlainScripts, Skipped, language_of
+from sks.skills.skill import MAX_FILE_SIZE
+from sks.storage import lockfile, trash
+from sks.storage.plan import Consent, Plan, Question, carry_out, catch_up
+from sks.storage.trash import Trashed
+
+_LONGEST_PART = 56
+
+_SCAN_PATHS = "scan_paths"
+
+
+class Request(NamedTuple):
+    paths: list[str]
+    description: str = ""
+    """For one script, what to say in place of its own description."""
+    force: bool = False
+    describe: Callable[[str], str] | None = None
+    """Asks the user to describe the script at a path. An empty answer skips it."""
+    scan: bool = True
+    """Whether to offer to add the paths to `scan_paths`."""
+
+
+class Change(NamedTuple):
+    path: str
+    name: str
+    old: bytes
+    new: Inserted
+
+    def diff(self, shown_path: str) -> list[str]:
+        """Return the change as a unified diff."""
+        position, lines = self.new.position, self.new.lines
+        span = f"@@ -{position},0 +{position + 1},{len(lines)} @@"
+        return [f"--- {shown_path}", f"+++ {shown_path}", span, *(f"+{line}" for line in lines)]
+
+    def record(self) -> dict[str, object]:
+        described = {"name": self.name, "description": self.new.description, "path": self.path}
+        return described | {"diff": "\n".join(self.diff(self.path))}
+
+
+class Annotation(NamedTuple):
+    changes: list[Change]
+    skipped: list[Skipped]
+    scanned: list[str]
+    """The paths that were added to `scan_paths`."""
+    unscanned: list[str]
+    """The paths whose scripts are not found, because the user did not want them added."""
+
+    def record(self) -> dict[str, object]:
+        return {
+            "annotated": self.changes,
+            "skipped": self.skipped,
+            "scanned": self.scanned,
+            "unscanned": self.unscanned,
+        }
+
+
+def annotate_scripts(library: Library, request: Request, consent: Consent) -> Annotation:
+    """Give each script at or below the paths a header. Its original goes to the trash."""
+    catch_up(consent)
+    paths = list(dict.fromkeys(map(absolute, request.paths)))
+    config = library.config()
+    survey = PlainScripts(config, paths)
+    if request.description and (len(paths) > 1 or os.path.isdir(paths[0])):
+        raise UsageError("--description is for one script. Name its file alone.")
+    quiet = Library(library.start, library.paths)  # an empty library is no news here
+    names = Names([*survey.names, *(skill.name for skill in quiet.skills())])
+    writer = _HeaderWriter(names, config.max_file_size, request)
+    outcomes = [writer.change(path) for path in survey.plain]
+    changes = [outcome for outcome in outcomes if isinstance(outcome, Change)]
+    skipped = survey.skipped + [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
+    if changes:
+        diffs = [line for change in changes for line in change.diff(nearby(change.path))]
+        consent.ask(Question(f"Add a header to {count(len(changes), 'script')}?", diffs))
+
+    holders = [*survey.headed.values(), *(survey.plain[change.path] for change in changes)]
+    unscanned = _unscanned(config, holders)
+    scanned = unscanned if unscanned and request.scan and _may_scan(unscanned, consent) else []
+    failures = carry_out(consent, _write, changes, scanned)
+    return Annotation(
+        changes=[change for change in changes if change.path not in failures],
+        skipped=[*skipped, *failures.values()],
+        scanned=scanned,
+        unscanned=[] if scanned else unscanned,
+    )
+
+
+def _may_scan(paths: list[str], consent: Consent) -> bool:
+    try:
+        consent.ask(Question(f"Add {', '.join(map(nearby, paths))} to your scan_paths?"))
+    except SksError:
+        return False
+    return True
+
+
+def _write(plan: Plan, changes: list[Change], to_scan: list[str]) -> dict[str, Skipped]:
+    """Plan the changes, and return by its path why each of the others can't be made."""
+    failures = {}
+    for change in changes:
+        try:
+            with plan.all_or_nothing():
+                if plan.read(change.path, MAX_FILE_SIZE) != change.old:
+                    raise SksError("It changed meanwhile.", "busy")
+                original = Trashed(name=change.name, paths=[os.path.realpath(change.path)])
+                original.replaced_by = lockfile.hash_of(change.new.data)
+                trash.keep_copy(plan, original)
+                plan.write(change.path, change.new.data)
+        except SksError as error:
+            failures[change.path] = Skipped(change.path, "failed", str(error))
+    if to_scan:
+        _add_scan_paths(plan, to_scan)
+    return failures
+
+
+def _unscanned(config: Config, paths: list[str]) -> list[str]:
+    """Return the real paths of those that lie in no scan path, and in no other of them."""
+    covered = {os.path.realpath(root.path) for root in config.roots}
+    found = []
+    for path in sorted({os.path.realpath(path) for path in set(paths)}):
+        if covered.isdisjoint(lineage(path)):
+            covered.add(path)
+            found.append(path)
+    return found
+
+
+class Names:
+    """Hands out names that are not taken."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {_key(name) for name in taken}
+        self._numbers: Counter[str] = Counter()
+
+    def take(self, path: str) -> str:
+        """Return the file's name, with its extension, its folder or a number if need be."""
+        stem, extension = os.path.splitext(os.path.basename(path))
+        folder = os.path.basename(os.path.dirname(path))
+        plain = _slug(stem)
+        choices = (plain, _slug(stem + extension), _slug(f"{folder}-{stem}"))
+        name = next((choice for choice in choices if _key(choice) not in self._taken), plain)
+        while _key(name) in self._taken:
+            self._numbers[plain] += 1
+            name = f"{plain}-{self._numbers[plain] + 1}"
+        self._taken.add(_key(name))
+        return name
+
+
+# Works out the header of each script, and writes nothing.
+
+
+class _HeaderWriter(NamedTuple):
+    names: Names
+    max_size: int
+    request: "Request"
+
+    def change(self, path: str) -> Change | Skipped:
+        """Return the change to one script, or why there is none."""
+        try:
+            return self._change(path)
+        except SksError as error:
+            return Skipped(path, "refused", str(error))
+
+    def _change(self, path: str) -> Change | Skipped:
+        data = textfile.read_bytes(path, self.max_size)
+        text = readable_text(data)
+        language = language_of(path, text)
+        if language is None:
+            return Skipped(path, "refused", "sks does not know how to write a comment in it.")
+        if not os.access(path, os.W_OK):
+            return Skipped(path, "refused", "It is read-only.")
+        objection = why_a_header_could_harm(text)
+        if objection and not self.request.force:
+            return Skipped(path, "refused", f"{objection} --force adds one anyway.")
+        description = self.request.description or script_description.description_in(
+            text, path, language
+        )
+        if not description and self.request.describe:
+            description = self.request.describe(path)
+        if not description.strip():
+            return Skipped(path, "no_description", "It has no description.")
+        name = self.names.take(path)
+        below_comment = bool(objection) or mentions_itself(text)
+        insertion = Insertion(path, data, language, below_comment)
+        new = insertion.result(name, one_line(" ".join(description.split())))
+        if len(new.data) > self.max_size:
+            return Skipped(path, "refused", "With a header it would be over max_file_size.")
+        return Change(path, name, data, new)
+
+
+# Names scripts after their files, each differently.
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"\W+", "-", folded(text))[:_LONGEST_PART].strip("-_") or "script"
+
+
+def _key(name: str) -> str:
+    """Return a form in which names are equal if they would give the same tool name."""
+    return folded(name).replace("_", "-")
+
+
+# Adds to the `scan_paths` of the user's config file, and changes nothing else in it.
+
+
+def _add_scan_paths(plan: Plan, paths: list[str]) -> None:
+    """Have these absolute paths scanned."""
+    file = places.global_config()
+    source = ExactText(plan.read(file) or b"", file)
+    with suppress(yaml.YAMLError):
+        edited = _with_items(source.text, [scalar(path) for path in paths], source.line_end())
+        old = yaml.safe_load(source.text) or {}
+        listed = old.get(_SCAN_PATHS) or []
+        expected = [*listed, *paths] if isinstance(listed, list) else [listed, *paths]
+        if yaml.safe_load(edited) == old | {_SCAN_PATHS: expected}:
+            source.lines = [edited]
+            plan.write(file, source.encoded())
+            return
+    raise SksError(
+        f"Can't change {file} without harm. Add {paths[0]} to {_SCAN_PATHS}.", "write_failed"
+    )
+
+
+def _with_items(text: str, items: list[str], end: str) -> str:
+    top = yaml.compose(text, yaml.SafeLoader)
+    pairs = top.value if isinstance(top, yaml.MappingNode) else []
+    node = next((value for key, value in pairs if key.value == _SCAN_PATHS), None)
+    if node is None:
+        above = text if not text or text.endswith("\n") else text + end
+        return above + end.join([f"{_SCAN_PATHS}:", *(f"  - {item}" for item in items), ""])
+    start, stop = node.start_mark.index, node.end_mark.index
+    if isinstance(node, yaml.ScalarNode):
+        kept = [] if node.tag.endswith(":null") else [scalar(node.value)]
+        return f"{text[:start].rstrip(' ')} [{', '.join(kept + items)}]{text[stop:]}"
+    if not node.value:
+        return f"{text[:start]}[{', '.join(items)}]{text[stop:]}"
+    position = node.value[-1].end_mark.index
+    if node.flow_style:
+        added = "".join(f", {item}" for item in items)
+    else:
+        position += len(text[position:].partition(end)[0])
+        added = "".join(f"{end}{' ' * node.start_mark.column}- {item}" for item in items)
+    return text[:position] + added + text[position:]

@@ -1,0 +1,159 @@
+"""Lists the trash, and brings a skill back from it with all that `sks` knew of the skill."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sks.base import textfile
+from sks.base.errors import SksError
+from sks.base.paths import absolute, is_inside, leads_into
+from sks.base.text import composed, did_you_mean, folded
+from sks.library import Library
+from sks.skills.additions import Addition
+from sks.skills.skill import MAX_FILE_SIZE
+from sks.storage import adoptions, agent_settings, lockfile, receipts, trash
+from sks.storage.agent_settings import Edits
+from sks.storage.plan import Plan
+from sks.storage.store import Installed, Store, points_to, store_holding
+from sks.storage.trash import Trashed
+
+
+class Restorable(NamedTuple):
+    """A skill in the trash."""
+
+    name: str
+    removed: str
+    """The time of its removal, in ISO 8601."""
+    path: str
+    id: str
+
+
+class Restored(NamedTuple):
+    name: str
+    paths: list[str]
+    """The skill, and then the links to it."""
+
+
+def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
+    """Return what can be restored, the newest first. `notify` is told of what is damaged."""
+    return [
+        Restorable(record.name, record.removed, record.path, id=os.path.basename(folder))
+        for folder, record in trash.contents(notify).items()
+    ]
+
+
+def restore(plan: Plan, library: Library, reference: str, force: bool = False) -> Restored:
+    """Put back the newest skill in the trash with this name, former path or id.
+
+    With `force`, what has taken its place goes to the trash instead.
+    """
+    contents = trash.contents(library.notify)
+    if scripts := _originals_below(reference, contents, library.notify):
+        return _undo_annotate(plan, reference, scripts)
+    folder = _find(reference, contents)
+    record = contents[folder]
+    if _is_as_annotated(record):
+        return _undo_annotate(plan, record.name, {folder: record})
+    returning_adoptions = list(record.adoptions or [])
+    if os.path.lexists(record.path):
+        if not force:
+            message = f"{record.path} exists again. --force puts that in the trash instead."
+            raise SksError(message, "skill_exists")
+        installed = _installed_in_place_of(record)
+        if installed and record.lock_entry:  # an adoption holds for every version of one skill
+            returning_adoptions += adoptions.at(record.path)
+        trash.put_skill(plan, library, record.name, [record.path], installed)
+    for link in record.links:
+        if os.path.lexists(link) and not points_to(link, record.path):
+            library.notify(f"{link} is taken, so that link does not come back.")
+
+    trash.take_out(plan, folder, record)
+    if record.lock_entry:
+        name = os.path.basename(record.path)
+        Store(record.lock_project).set_entry(plan, name, record.lock_entry, record.lock_seen)
+    _restore_receipt(plan, record)
+    adoptions.change(plan, add=returning_adoptions)
+    if switches := _switches_to_restore(library, record):
+        agent_settings.change(plan, Edits(add=switches))
+    return Restored(record.name, record.paths)
+
+
+def _installed_in_place_of(record: Trashed) -> Installed | None:
+    home = Store(record.lock_project) if record.lock_entry else store_holding(record.path)
+    name = os.path.basename(record.path)
+    entry = home.entry(name) if home else None
+    return Installed(home, name, entry) if home and entry else None
+
+
+def _restore_receipt(plan: Plan, record: Trashed) -> None:
+    receipts.drop(plan, record.path)
+    if record.receipt:
+        agents = record.lock_entry.agents if record.lock_entry else None
+        receipts.keep(plan, record.path, record.receipt, record.receipt_executable, agents)
+
+
+def _switches_to_restore(library: Library, record: Trashed) -> list[Addition]:
+    """Return the skill's switches, less any that would now hide an enabled namesake."""
+    if not record.switches:
+        return []
+    of_others = [
+        switch.value
+        for loaded, switch in agent_settings.hiding_switches(library)
+        if not loaded.skill.disabled_by_header and not leads_into(loaded.path, record.path)
+    ]
+    for switch in record.switches:
+        if switch.value in of_others:
+            reason = "its switch would also hide another skill of that name."
+            library.notify(f"{switch.path} may list {record.name} again: {reason}")
+    return [switch for switch in record.switches if switch.value not in of_others]
+
+
+def _is_as_annotated(record: Trashed) -> bool:
+    """Tell whether it is the original of a script that has not been edited since `annotate`."""
+    if not (record.replaced_by and os.path.isfile(record.path)):
+        return False
+    return lockfile.hash_of(textfile.read_bytes(record.path, MAX_FILE_SIZE)) == record.replaced_by
+
+
+def _originals_below(
+    reference: str, contents: dict[str, Trashed], notify: Callable[[str], object]
+) -> dict[str, Trashed]:
+    """Return the originals that can go back into a folder, unless the reference names a skill."""
+    folder = os.path.realpath(os.path.expanduser(reference))
+    if any(reference == record.name or folder == record.path for record in contents.values()):
+        return {}
+    newest: dict[str, str] = {}
+    for place, record in contents.items():
+        if record.replaced_by and is_inside(record.path, folder):
+            newest.setdefault(record.path, place)
+    found = {}
+    for path, place in newest.items():
+        if _is_as_annotated(contents[place]):
+            found[place] = contents[place]
+        else:
+            notify(f"{path} has changed since, so it stays. Restore it by itself, with --force.")
+    return found
+
+
+def _undo_annotate(plan: Plan, name: str, originals: dict[str, Trashed]) -> Restored:
+    """Write each original into its script, whose links and mode so stay as they are."""
+    for place, record in originals.items():
+        plan.write(record.path, textfile.read_bytes(trash.kept_at(place, record), MAX_FILE_SIZE))
+        trash.delete(plan, place, record)
+    return Restored(name, [os.path.commonpath([record.path for record in originals.values()])])
+
+
+def _find(reference: str, contents: dict[str, Trashed]) -> str:
+    """Return the folder of the newest skill among those that match most exactly."""
+    path = absolute(reference)
+    paths = (path, path.removesuffix(os.sep + "SKILL.md"))
+    for spell in (str, composed, folded):
+        for folder, record in contents.items():
+            if spell(reference) in (spell(record.name), os.path.basename(folder)):
+                return folder
+        for folder, record in contents.items():
+            if spell(record.path) in map(spell, paths):
+                return folder
+    near = did_you_mean(reference, (record.name for record in contents.values()))
+    message = f"The trash has no {reference!r}.{near} `sks restore` lists it."
+    raise SksError(message, "skill_not_found")

@@ -1,0 +1,1 @@
+"""Reads skills for a front end: one skill, a filtered list, or an export."""

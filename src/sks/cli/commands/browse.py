@@ -1,0 +1,268 @@
+"""Commands that find and read skills."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sks.base.errors import UsageError
+from sks.cli import lean, out
+from sks.cli.commands import run
+from sks.cli.lean import part_of, print_part, require_one_part
+from sks.cli.options import (
+    ForAgent,
+    Json,
+    SkillName,
+    Tags,
+    complete_agents_with_hook,
+    complete_sections,
+    refuse_unused,
+)
+from sks.library import Library
+
+Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
+Semantic = Annotated[bool | None, Option("--semantic/--no-semantic", help="Also go by meaning.")]
+
+
+def search(
+    words: Annotated[list[str], Argument(help="Any text, or - to read it from standard input.")],
+    limit: Annotated[int | None, Option("--limit", "-l", min=1, help="Most hits to print.")] = None,
+    tags: Tags = None,
+    disabled: Annotated[bool, Option("--all", help="Include disabled skills.")] = False,
+    body: Annotated[bool, Option("--body", help="Also admit matches in the body alone.")] = False,
+    explain: Explain = False,
+    semantic: Semantic = None,
+    agent: ForAgent = None,
+    as_json: Json = False,
+) -> int:
+    """Search the skills that you have, and print the best as JSON.
+
+    Example: sks search extract tables from a pdf
+    """
+    return lean.search(
+        words,
+        limit=limit,
+        tags=tags,
+        disabled=disabled,
+        body=body,
+        explain=explain,
+        semantic=semantic,
+        agent=agent,
+        as_json=as_json,
+    )
+
+
+def suggest(
+    words: Annotated[list[str], Argument(help="A prompt, or - to read it from standard input.")],
+    explain: Explain = False,
+    semantic: Semantic = None,
+    agent: ForAgent = None,
+    as_json: Json = False,
+) -> int:
+    """Print the skills that a prompt needs, at most three and often none, as JSON.
+
+    Example: sks suggest "the disk is full again, what is eating it?"
+    """
+    return lean.suggest(words, explain=explain, semantic=semantic, agent=agent, as_json=as_json)
+
+
+def hook(
+    agent: Annotated[
+        str,
+        Argument(help="claude-code, codex or gemini.", autocompletion=complete_agents_with_hook),
+    ],
+) -> int:
+    """Give an agent the menu, or suggestions. The agent runs it, with its event on stdin.
+
+    Example: sks hook claude-code < event.json
+    """
+    return lean.hook(agent)
+
+
+def list_skills(
+    tags: Tags = None,
+    table: Annotated[bool, Option("--table", help="Print a table for people.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Print every skill, as JSON.
+
+    Example: sks list --tag git --table
+    """
+    if as_json:
+        refuse_unused("with --json", {"--table": table})
+    if not table:
+        lean.list_skills(tags=tags, as_json=as_json)
+        return
+    from sks.cli import tables
+
+    skills = out.library().skills(tags or ())
+    rows = ((skill.name, ", ".join(skill.tags), _shortened(skill.description)) for skill in skills)
+    tables.show(["Name", "Tags", "Description"], rows)
+
+
+def pick(
+    query: Annotated[list[str] | None, Argument(help="The query to start with.")] = None,
+    as_json: Annotated[
+        bool, Option("--json", "-j", help="Print the record, not the path.")
+    ] = False,
+) -> int:
+    """Choose a skill interactively, and print its path or run it.
+
+    Example: cat "$(sks pick)"
+    """
+
+    if not _is_person_there():
+        raise UsageError("The picker needs a terminal. Use `sks search WORDS` instead.")
+    from sks.tui.picker import Picker
+
+    picker = Picker(out.only_paths or None, " ".join(query or []))
+    with _terminal_borrowed():
+        skill = picker.run()
+    for notice in picker.notices:
+        out.notice(notice)
+    if picker.failure:
+        raise picker.failure
+    if picker.to_run:
+        return run.start(picker.to_run.words, None, as_json)
+    if skill and as_json:
+        out.emit(skill, compact=True)
+    elif skill and sys.stdout.isatty():
+        out.document(skill.record()["path"])
+    elif skill:
+        sys.stdout.buffer.write(os.fsencode(skill.record()["path"]) + b"\n")
+    return picker.return_code or 0
+
+
+def show(
+    name: SkillName,
+    section: Annotated[
+        str,
+        Option(
+            "--section",
+            "-s",
+            help="full, summary, instructions, examples, or a heading.",
+            autocompletion=complete_sections,
+        ),
+    ] = "full",
+    max_lines: Annotated[int | None, Option(min=1, help="Print at most so many lines.")] = None,
+    file: Annotated[str | None, Option(metavar="REL", help="Print this bundled file.")] = None,
+    remote: Annotated[
+        bool, Option("--remote", help="SKILL is a source, such as owner/repo@skill.")
+    ] = False,
+    agent: ForAgent = None,
+    as_json: Json = False,
+) -> None:
+    """Print a skill, a section of it, or one of its files.
+
+    Example: sks show git_log --section summary
+    """
+    if not remote:
+        lean.show(
+            name, section=section, max_lines=max_lines, file=file, agent=agent, as_json=as_json
+        )
+        return
+    refuse_unused("with --remote", {"--agent": agent, "--path": out.only_paths})
+    require_one_part(section, file)
+    from sks.browse.show import Excerpt, SkillView
+    from sks.install import sources
+    from sks.install.choice import fetched_skill
+
+    with fetched_skill(sources.parse(name)) as (skill, risks):
+        for risk in risks:
+            out.notice(str(risk))
+        view = SkillView(skill)
+        if as_json:
+            excerpt = Excerpt(part_of(view, section, file), max_lines)
+            out.emit(view.record(file or section, excerpt, [name]) | {"path": name}, compact=True)
+        else:
+            print_part(view, section, file, max_lines)
+
+
+def tree(
+    path: Annotated[str, Argument(help="A category, such as ops/cloud.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Browse skills by folder, with counts.
+
+    Example: sks tree ops
+    """
+    from sks.library import catalog
+
+    level = catalog.level(out.library().skills(), path)
+    if as_json:
+        out.emit(level, compact=True)
+        return
+    from rich.tree import Tree
+
+    from sks.cli.tables import console, plain
+
+    title = "/".join(level.path) or "skills"
+    top = Tree(plain(f"{title} ({level.skill_count:,})", "bold"), guide_style="dim")
+    for name, count in level.categories.items():
+        top.add(plain(f"{name}/", "bold blue") + " " + plain(f"({count:,})", "dim"))
+    for skill in level.skills:
+        label = plain(skill.name, "cyan") + "  " + plain(_shortened(skill.description), "dim")
+        label.no_wrap, label.overflow = True, "ellipsis"
+        top.add(label)
+    console().print(top)
+
+
+def tags(as_json: Json = False) -> None:
+    """List the tags in use, with counts."""
+    from sks.library import catalog
+
+    counts = catalog.tag_counts(out.library().skills())
+    if as_json:
+        out.emit([{"tag": tag, "count": count} for tag, count in counts.items()], compact=True)
+    else:
+        from sks.cli import tables
+
+        tables.show(["Tag", "#Skills"], counts.items())
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 200 else text[:199] + "…"
+
+
+def ui(
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 0,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
+) -> None:
+    """Manage skills and servers, and chat, in the browser.
+
+    Example: sks ui --port 8700
+    """
+    from sks.web import app
+
+    library = Library(paths=out.only_paths or None, notify=out.notice)
+    app.serve(library, port, opens_browser=not no_open, say=out.say)
+
+
+# Lends the terminal to the picker, even where stdout is a pipe that waits for the result.
+
+
+def _is_person_there() -> bool:
+    """Tell whether a person is there. An agent's shell gives its commands no terminal."""
+    return os.environ.get("TERM") != "dumb" and (os.isatty(0) or os.isatty(2))
+
+
+@contextmanager
+def _terminal_borrowed() -> Iterator[None]:
+    """Point each standard stream at the terminal, and afterwards back."""
+    sys.stdout.flush()
+    with ExitStack() as stack:
+        for stream in [stream for stream in (0, 1, 2) if not os.isatty(stream)]:
+            if sys.platform == "win32":
+                device = "CONOUT$" if stream else "CONIN$"
+            else:
+                device = os.ttyname(0 if os.isatty(0) else 2)
+            terminal, saved = os.open(device, os.O_RDWR), os.dup(stream)
+            os.dup2(terminal, stream)
+            os.close(terminal)
+            stack.callback(os.close, saved)
+            stack.callback(os.dup2, saved, stream)
+        yield
+        sys.stdout.flush()

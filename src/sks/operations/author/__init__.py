@@ -1,1 +1,0 @@
-"""Writes, tags, links, removes and restores the user's own skills."""

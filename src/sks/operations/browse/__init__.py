@@ -1,1 +1,0 @@
-"""Reads the library: one skill, the tree of categories, the tags, and the status."""

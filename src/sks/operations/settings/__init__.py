@@ -1,1 +1,0 @@
-"""Starts a config file, shows the settings in force, and gives a project trust."""

@@ -1,0 +1,259 @@
+"""Finds out what the skills are now, reading only the files that changed."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from copy import copy
+from os.path import dirname
+from typing import TYPE_CHECKING, Any
+
+from sks.base import cache, places
+from sks.base.errors import SksError
+from sks.search.index import segments
+from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
+from sks.search.index.snapshot import IndexState, Manifest, Snapshot, index_key
+from sks.skills import locked
+from sks.skills.config import Config
+from sks.skills.problem import Problem
+from sks.skills.scan.ignore import IGNORE_FILES
+from sks.skills.scan.rule import Judge
+from sks.skills.scan.walk import Walk
+from sks.skills.skill import Root, Skill
+
+if TYPE_CHECKING:
+    from sks.base.iterables import Progress
+    from sks.skills.triggers import TriggerFile
+
+WATCH_BUDGET = 2000
+"""Up to this many, all are watched. A look costs about 4 microseconds."""
+
+
+class Scan:
+    """The skills as they are on disk. `old` supplies those whose files did not change."""
+
+    def __init__(self, config: Config, old: Snapshot | None, progress: Progress) -> None:
+        # These two come first, so that a change during the survey makes its result stale.
+        own_writes, started_at = cache.last_write(), time.time()
+        self.old = old
+        self.skills: list[Skill] = []
+        self._new_terms: dict[str, TermsRow] = {}
+        self._flaws: dict[str, list[tuple[Any, ...]]] = {}
+
+        walk = Walk.of(config)
+        changed = self._keep_unchanged(walk, config)
+        self._read(changed, progress)
+        self._passed_over = self._apply_rule(walk, config)
+        self._attach_triggers(walk, config)
+        self._attach_switches(walk, config)
+        self.skills.sort(key=lambda skill: skill.order)
+        not_installed = locked.count_missing(config, walk)
+
+        self.manifest = self._manifest(walk)
+        watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
+        self.state = IndexState(
+            key=index_key(config),
+            own_writes=own_writes,
+            checked_at=started_at,
+            watched=watched,
+            watches_all=watched is walk.stamps,
+            untrusted=sorted(set(walk.untrusted.values())),
+            not_installed=not_installed,
+            files_scanned=len(walk.files),
+            files_read=len(changed),
+            skill_count=len(self.skills),
+            generation="",
+            shards={},
+            fingerprints={},
+        )
+
+    def terms_of(self, skills: list[Skill]) -> dict[str, TermsRow]:
+        """Return the skills' terms by path: those just read, or else those that `old` kept."""
+        paths = {skill.path for skill in skills}
+        terms = {path: self._new_terms[path] for path in paths if path in self._new_terms}
+        missing = paths - terms.keys()
+        if self.old and missing:
+            for number, old_skills in segments.shards(self.old.skills()).items():
+                for path in missing.intersection(skill.path for skill in old_skills):
+                    terms[path] = self.old.part(f"terms.{number}")[path]
+        return terms
+
+    def _keep_unchanged(self, walk: Walk, config: Config) -> list[FileToRead]:
+        """Take over what the old index knows of unchanged files, and return the other files."""
+        old_stamps = self.old.manifest.file_stamps if self.old else {}
+        old_flaws = self.old.manifest.flaws if self.old else {}
+        old_skills = {skill.path: skill for skill in self.old.skills()} if self.old else {}
+        changed = []
+        for path, root in walk.files.items():
+            stamp = walk.stamps[path]
+            if stamp == cache.UNSETTLED or stamp != old_stamps.get(path):
+                changed.append(FileToRead(path, root, stamp, config.max_file_size_in(root)))
+                continue
+            if path in old_skills:
+                self.skills.append(old_skills[path])
+            if path in old_flaws:
+                self._flaws[path] = old_flaws[path]
+        return changed
+
+    def _read(self, files: list[FileToRead], progress: Progress) -> None:
+        analyses = progress(analyse_all(files), len(files), "Reading")
+        for file, (row, terms, problems) in zip(files, analyses, strict=True):
+            if row:
+                self.skills.append(Skill(*row))
+                self._new_terms[file.path] = terms
+            if problems:
+                self._flaws[file.path] = list(map(tuple, problems))
+
+    def _apply_rule(self, walk: Walk, config: Config) -> set[str]:
+        """Drop the files whose place makes them no skills, with their flaws, and return them."""
+        judge = Judge(walk, config.roots)
+        names = dict.fromkeys(self._flaws, "") | {skill.path: skill.name for skill in self.skills}
+        dropped = {path for path, name in names.items() if judge.objection(path, name)}
+        self.skills = [skill for skill in self.skills if skill.path not in dropped]
+        for path in dropped:
+            self._flaws.pop(path, None)
+        return dropped
+
+    def _attach_triggers(self, walk: Walk, config: Config) -> None:
+        """Give each skill its stored triggers. A project's file speaks only for its own skills."""
+        users = _trigger_file(walk, None)
+        has_own_skills = any(root.scope == "project" for root in config.roots)
+        projects = (
+            _trigger_file(walk, config.project) if config.project and has_own_skills else None
+        )
+        for place, skill in enumerate(self.skills):
+            stored = _stored_triggers(skill, projects if skill.scope == "project" else None, users)
+            if tuple(stored) != skill.stored_triggers:
+                self.skills[place] = copy(skill)  # the old snapshot may still be answering
+                self.skills[place].stored_triggers = tuple(stored)
+
+    def _attach_switches(self, walk: Walk, config: Config) -> None:
+        """Mark the skills that the user has switched off in their agents."""
+        if all(root.owner in ("config", "sks") for root in config.roots):
+            return
+        from sks.agents.settings import AgentSettings
+        from sks.skills.agent_folders import Locations
+        from sks.skills.listing import switched_off
+
+        settings = AgentSettings(config.project)
+        off = switched_off(Locations(self.skills, walk.aliases), config, settings)
+        walk.stamps |= settings.stamps
+        walk.settings_files += settings.stamps
+        for place, skill in enumerate(self.skills):
+            if skill.switched_off != (skill.path in off):
+                self.skills[place] = copy(skill)
+                self.skills[place].switched_off = skill.path in off
+
+    def _manifest(self, walk: Walk) -> Manifest:
+        problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]
+        problems += map(tuple, _duplicate_tool_names(self.skills, walk))
+        for flaws in self._flaws.values():
+            problems += flaws
+        # What was passed over is read again next time, since the skill around it may have gone.
+        settled = (path for path in walk.files if path not in self._passed_over)
+        return Manifest(
+            stamps=walk.stamps,
+            file_stamps={path: walk.stamps[path] for path in settled},
+            aliases=walk.aliases,
+            untrusted=walk.untrusted,
+            flaws=self._flaws,
+            problems=sorted(problems),
+        )
+
+
+def _stored_triggers(
+    skill: Skill, projects: TriggerFile | None, users: TriggerFile | None
+) -> list[str]:
+    """Return the taught triggers of both files, and the others of the first that has any."""
+    taught: list[str] = []
+    others: list[str] = []
+    for file in filter(None, (projects, users)):
+        taught += file.taught_to(skill, in_projects_file=file is projects)
+        others = others or file.current(skill)
+    return taught + others
+
+
+def _trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
+    """Return one of the two files of triggers, if it exists."""
+    path = places.trigger_file(project)
+    if not walk.watch_settings_file(path):
+        return None
+    from sks.skills import triggers
+
+    try:
+        return triggers.load(project)
+    except SksError as error:
+        cause = f"Its triggers are not used. {error}"
+        walk.problems.append(Problem(path, 1, "unreadable", cause, "", foreign=project is None))
+        return None
+
+
+def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
+    holders: dict[str, list[Skill]] = defaultdict(list)
+    for skill in skills:
+        if skill.tool_name:
+            holders[skill.tool_name].append(skill)
+    for name, (first, *others) in holders.items():
+        for other in others:
+            if other.digest != first.digest:
+                cause = f"The tool_name {name!r} is also that of {first.path}."
+                foreign = walk.files[first.path].foreign or walk.files[other.path].foreign
+                remedy = "Give one of them another."
+                yield Problem(other.path, 1, "duplicate-tool-name", cause, remedy, foreign=foreign)
+
+
+# Chooses the files and folders that every query looks at, to notice changes.
+
+
+def _stamps_to_watch(
+    walk: Walk, roots: list[Root], skills: list[Skill], flawed: list[str]
+) -> dict[str, int]:
+    """Return the stamps to watch: all of them, if they are within the budget.
+
+    Past it, they are those of the folders that group skills and of the likeliest places for a new
+    skill. The skills' own files are watched as long as they alone are within the budget.
+    """
+    if len(walk.files) + len(walk.folders) <= WATCH_BUDGET:
+        return walk.stamps
+    layout = _Layout(walk, roots, skills)
+    watched = [*sorted(layout.groups), *walk.settings_files, *layout.likely_places()[:WATCH_BUDGET]]
+    if len(skills) <= WATCH_BUDGET:
+        watched += [skill.path for skill in skills] + flawed
+    return {path: walk.stamps[path] for path in watched if path in walk.stamps}
+
+
+class _Layout:
+    """Tells a library's folders apart by what they hold."""
+
+    def __init__(self, walk: Walk, roots: list[Root], skills: list[Skill]) -> None:
+        self.walk = walk
+        self.folders = set(walk.folders)
+        self.skill_files = {skill.path for skill in skills}
+        self.bundles = {skill.folder for skill in skills if skill.folder}
+        self.script_counts = Counter(dirname(skill.path) for skill in skills if not skill.folder)
+        self.groups = {root.path for root in roots}
+        """The folders that group skills: those above a skill's own, or with several scripts."""
+        for folder in self.bundles:
+            self._add_group(dirname(folder))
+        for folder, count in self.script_counts.items():
+            self._add_group(folder if count > 1 else dirname(folder))
+
+    def likely_places(self) -> list[str]:
+        """Return where a new skill may appear, the likeliest first.
+
+        A folder or a file is often made empty, and becomes a skill a moment later.
+        """
+        known = self.skill_files | self.bundles | self.groups
+        others = [path for path in self.walk.stamps if path not in known]
+        beside_skills = [path for path in others if dirname(path) in self.groups]
+        beside_skills.sort(key=lambda path: path in self.script_counts)
+        ignore_files = [path for path in others if path.endswith(IGNORE_FILES)]
+        folders = [path for path in others if path in self.folders]
+        unbundled = [folder for folder in folders if dirname(folder) not in self.bundles]
+        return list(dict.fromkeys([*beside_skills, *ignore_files, *sorted(unbundled, key=len)]))
+
+    def _add_group(self, folder: str) -> None:
+        while folder not in self.groups and folder in self.folders:
+            self.groups.add(folder)
+            folder = dirname(folder)

@@ -1,0 +1,104 @@
+"""Opens an MCP client to a server: by starting its command, over streamable HTTP, or over SSE."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from typing import TextIO
+
+import httpx2
+from mcp import Client, StdioServerParameters
+from mcp.client.session import MessageHandlerFnT
+from mcp.client.sse import sse_client
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from sks.base import places
+from sks.base.errors import SksError
+from sks.servers.server import Server
+
+_SECOND_TRY_SECONDS = 5
+_REFUSALS = {401, 403}
+_SSE_SILENCE_SECONDS = 7 * 24 * 3600
+
+# The SDK's client would log URLs and a server's raw output, secrets and all, to stderr.
+for _logger in map(logging.getLogger, ("mcp.client", "mcp.shared", "client")):
+    _logger.addHandler(logging.NullHandler())
+    _logger.propagate = False
+
+
+@asynccontextmanager
+async def client_of(
+    server: Server, log: TextIO, seconds: float, on_message: MessageHandlerFnT
+) -> AsyncIterator[Client]:
+    """Yield a connected client. `log` takes a command's stderr, and `seconds` bounds a connect."""
+    if unset := server.unset_variables():
+        raise SksError(f"the variable {unset[0]} is not set", "server_error")
+    filled = server.filled_in()
+    new_client = partial(
+        Client, validate_tool_results=False, cache=None, message_handler=on_message
+    )
+    async with AsyncExitStack() as stack:
+        if filled.command:
+            client = new_client(stdio_client(_parameters(filled), log))
+            yield await stack.enter_async_context(client)
+            return
+        statuses: set[int] = set()
+
+        async def note_status(response: httpx2.Response) -> None:
+            statuses.add(response.status_code)
+
+        http = httpx2.AsyncClient(
+            headers=filled.headers,
+            timeout=httpx2.Timeout(seconds, read=None),
+            event_hooks={"response": [note_status]},
+        )
+        await stack.enter_async_context(http)
+        events = sse_client(filled.url, filled.headers, seconds, _SSE_SILENCE_SECONDS)
+        clients = [
+            new_client(streamable_http_client(filled.url, http_client=http)),
+            new_client(events, mode="legacy"),
+        ]
+        if filled.type == "sse":
+            clients.reverse()
+        try:
+            connected = await _enter_either(stack, *clients)
+        except Exception:
+            if refusals := statuses & _REFUSALS:  # the SDK's own message leaves the status out
+                message = f"it refused the credentials (HTTP {min(refusals)}); check its headers"
+                raise SksError(message, "server_error") from None
+            raise
+        yield connected
+
+
+async def _enter_either(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
+    """Connect one of two clients, as many entries don't say which transport their URL has."""
+    try:
+        return await stack.enter_async_context(likely)
+    except Exception:
+        with suppress(Exception):  # the first failure is the one to report
+            async with asyncio.timeout(_SECOND_TRY_SECONDS):
+                return await stack.enter_async_context(other)
+        raise
+
+
+def _parameters(server: Server) -> StdioServerParameters:
+    """Return how to start a server. Without a `cwd`, it starts in a private folder of sks's own.
+
+    Programs such as `python -m` and `npx` look in the current folder first, which may be a clone.
+    """
+    folder, env = server.cwd, server.env
+    if not folder:
+        folder = _private_folder()
+        absolute = filter(os.path.isabs, os.get_exec_path())
+        env = {"PATH": os.pathsep.join(absolute)} | env
+    return StdioServerParameters(command=server.command, args=server.args, env=env, cwd=folder)
+
+
+def _private_folder() -> str:
+    folder = os.path.join(places.data_dir(), "servers")
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    os.chmod(folder, 0o700)
+    return folder

@@ -1,0 +1,81 @@
+import os
+
+import pytest
+import skills_ref
+from support import (
+    found,
+    sks,
+    sks_json,
+    write,
+)
+from support.changing import do
+
+from sks import Library, SksError
+from sks.author.create import create
+from sks.author.draft import Draft
+
+
+def test_new_makes_a_skill_that_passes_the_reference_validator(own, home):
+    description = 'Use when: "x" --- y # z\nand more'
+    sks("new", "ops/rotate", "-d", description, "--tag", "a", "--scripts", "--agent", "claude")
+    assert skills_ref.validate(own / "ops/rotate") == []
+    assert skills_ref.read_properties(own / "ops/rotate").description == description
+    assert (own / "ops/rotate/scripts").is_dir()
+    assert (home / ".claude/skills/rotate").resolve() == own / "ops/rotate"
+    assert found("rotate", tags=["a"]) == ["rotate"]
+    assert "already exists" in sks("new", "ops/rotate", "-d", "Other", code=1).stderr
+
+
+@pytest.mark.parametrize("name", ["../out", "/abs", "Bad Name", ".hidden/a", "node_modules/a", ""])
+def test_new_refuses_bad_names(tmp_path, name):
+    with pytest.raises(SksError) as refusal:
+        do(create, Library(), Draft(name, "x"))
+    assert refusal.value.exit_code == 2
+    assert not list(tmp_path.rglob("SKILL.md"))
+
+
+def test_new_script_runs():
+    sks("new", "my_tool", "-d", "A tool", "--lang", "sh", "--local")
+    assert Library().get("my_tool").path.endswith(".skills/my_tool.sh")
+    assert sks("run", "my_tool").stdout == ""
+
+
+def test_importing_markdown_keeps_the_text(own):
+    sks("new", "--from", write("My Great_Notes.md", "# Notes\r\n\r\nHow to brew.\r\n"))
+    data = (own / "my-great-notes/SKILL.md").read_bytes()
+    assert data.endswith(b"---\r\n# Notes\r\n\r\nHow to brew.\r\n")
+    assert skills_ref.validate(own / "my-great-notes") == []
+
+
+def test_importing_a_script_keeps_its_bytes(own):
+    code = b"#!/usr/bin/env python3\n# coding: latin-1\nprint('caf\xe9')\n"
+    do(create, Library(), Draft("cafe", "Prints", origin=str(write("old.py", code))))
+    lines = (own / "cafe.py").read_bytes().splitlines(keepends=True)
+    assert b"".join(lines[:2] + lines[6:]) == code
+    assert sks("run", "cafe").stdout == "café\n"
+
+
+def test_a_project_can_not_steer_writes_outside_itself(tmp_path):
+    (tmp_path / "outside").mkdir()
+    os.symlink(tmp_path / "outside", ".skills")
+    assert "leads out of the project" in sks("new", "a", "-d", "x", "--local", code=1).stderr
+
+
+@pytest.mark.parametrize("language", [None, "sh"])
+@pytest.mark.parametrize("tags", [["x", "y"], ["x, y", "z"], ["[x]"], ["null"]])
+def test_each_item_of_a_draft_is_one_tag(tags, language):
+    do(create, Library(), Draft("a", "Text", tags, language))
+    assert Library().get("a").tags == tags
+
+
+def test_the_command_line_parts_tags_at_commas(own):
+    created = sks_json("new", "ops/a", "-d", "Text", "--tag", "x, y", "--json")
+    assert Library().get("a").tags == ["x", "y"]
+    path = str(own / "ops/a/SKILL.md")
+    assert created == {
+        "name": "a",
+        "path": path,
+        "categories": ["ops"],
+        "links": [],
+        "dry_run": False,
+    }

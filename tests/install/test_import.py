@@ -1,0 +1,251 @@
+"""`sks import`, on files laid out as `npx skills` leaves them. agent_tests runs the real one."""
+
+import json
+import shutil
+from hashlib import sha256
+
+import pytest
+from support import commit, git, listed, skill, sks, sks_json, tree_of, write
+from support.changing import AGREED, UNASKED, add, change, remove, restore, statuses, update
+
+from sks import Library
+from sks.base.errors import SksError
+from sks.install.from_lock import compare, reproduce
+from sks.install.npx_import import take_over
+from sks.install.npx_version import npx_hash
+
+IN_SOURCE = "skills/other-folder"
+
+
+def npx_add(repo, top, *, copy=False, **fields):
+    """Install `alpha` below a folder, and return its entry for a project's lock."""
+    shared, claude = top / ".agents/skills/alpha", top / ".claude/skills/alpha"
+    shutil.copytree(repo / IN_SOURCE, shared, ignore=shutil.ignore_patterns("metadata.json"))
+    claude.parent.mkdir(parents=True)
+    if copy:
+        shutil.copytree(shared, claude)
+    else:
+        claude.symlink_to("../../.agents/skills/alpha")
+    return {
+        "source": "owner/repo",
+        "sourceType": "github",
+        "skillPath": f"{IN_SOURCE}/SKILL.md",
+        "computedHash": npx_hash(str(repo / IN_SOURCE)),
+    } | fields
+
+
+def write_lock(project, **skills):
+    return write(project / "skills-lock.json", json.dumps({"version": 1, "skills": skills}))
+
+
+def imported():
+    return take_over(Library(), AGREED).skills
+
+
+@pytest.fixture
+def alpha(repo, project):
+    write_lock(project, alpha=npx_add(repo, project))
+    return project / ".agents/skills/alpha"
+
+
+def test_the_hash_orders_files_as_javascript_does(tmp_path):
+    names = ["a_b", "a-b", "a.b", "a/b", "assets/x", "LICENSE.txt", "scripts/x", "SKILL.md"]
+    for name in names:
+        write(tmp_path / "skill" / name, "")
+    expected = sha256("".join(names).encode()).hexdigest()
+    assert npx_hash(str(tmp_path / "skill")) == expected
+
+
+def test_an_outdated_skill_is_updated_where_it_stands(alpha, repo, project):
+    installed_commit = git(repo, "rev-parse", "HEAD")
+    change(repo)
+    before = tree_of(project)
+    [result] = imported()
+    assert (result.status, result.commit, result.edits) == ("imported", installed_commit, [])
+    assert before.items() <= tree_of(project).items()
+    assert statuses(update()) == ["updated"]
+    assert "Two" in (project / ".claude/skills/alpha/SKILL.md").read_text()
+    assert listed() == ["alpha"]
+    assert not (project / ".skills").exists()
+
+
+def test_a_dry_run_and_a_second_run_change_nothing(alpha, tmp_path):
+    before = tree_of(tmp_path)
+    assert sks_json("import", "--dry-run", "--json")["skills"][0]["status"] == "imported"
+    assert tree_of(tmp_path) == before
+    imported()
+    before = tree_of(tmp_path)
+    assert "1 unchanged." in sks("import").stdout
+    assert tree_of(tmp_path) == before
+
+
+def test_an_edit_of_an_outdated_skill_is_told_apart_and_kept(alpha, repo):
+    write(alpha / "scripts/run.sh", "echo mine\n")
+    change(repo)
+    assert imported()[0].edits == ["scripts/run.sh"]
+    assert update(may_fail=True).outcomes[0].error.code == "local_edits"
+    assert (alpha / "scripts/run.sh").read_text() == "echo mine\n"
+
+
+def test_in_doubt_a_difference_is_an_edit(repo, project):
+    write_lock(project, alpha=npx_add(repo, project, computedHash="unknown"))
+    mine = write(project / ".agents/skills/alpha/scripts/run.sh", "echo mine\n")
+    change(repo)
+    [result] = imported()
+    assert result.edits == ["SKILL.md", "scripts/run.sh"]
+    assert "not found" in result.notes[0]
+    update(may_fail=True)
+    reproduce(Library(), UNASKED)
+    assert mine.read_text() == "echo mine\n"
+
+
+def test_a_file_that_npx_left_out_is_no_edit(repo, project):
+    write(repo / IN_SOURCE / "metadata.json", "{}")
+    commit(repo)
+    write_lock(project, alpha=npx_add(repo, project))
+    [result] = imported()
+    assert result.edits == [] and "sks install" in result.notes[0]
+    assert statuses(reproduce(Library(), UNASKED)) == ["updated"]
+    assert (project / ".agents/skills/alpha/metadata.json").read_text() == "{}"
+
+
+def test_the_global_lock_has_gits_hash(repo, home):
+    entry = npx_add(repo, home, skillFolderHash=git(repo, "rev-parse", f"HEAD:{IN_SOURCE}"))
+    del entry["computedHash"]
+    write(home / ".agents/.skill-lock.json", json.dumps({"version": 3, "skills": {"alpha": entry}}))
+    write(home / ".agents/skills/alpha/notes.md", "Mine")
+    change(repo)
+    assert imported()[0].edits == ["notes.md"]
+    update(force=True)
+    assert "Two" in (home / ".claude/skills/alpha/SKILL.md").read_text()
+
+
+def test_a_fresh_clone_gets_the_same_version_and_links(alpha, repo, project, tmp_path, monkeypatch):
+    change(repo)
+    imported()
+    clone = tmp_path / "clone"
+    write(clone / "skillscripts.lock", (project / "skillscripts.lock").read_text())
+    monkeypatch.chdir(clone)
+    assert statuses(reproduce(Library(), UNASKED)) == ["installed"]
+    assert (clone / ".claude/skills/alpha").resolve() == clone / ".agents/skills/alpha"
+    assert "One" in (clone / ".agents/skills/alpha/SKILL.md").read_text()
+
+
+def test_rm_takes_the_folder_the_link_and_the_entry(alpha, project):
+    imported()
+    before = tree_of(project)
+    remove("alpha")
+    assert not alpha.exists()
+    assert not (project / ".claude/skills/alpha").is_symlink()
+    assert "alpha" not in (project / "skillscripts.lock").read_text()
+    restore("alpha")
+    assert tree_of(project) == before
+
+
+def test_identical_copies_become_links_only_with_consent(repo, project):
+    write_lock(project, alpha=npx_add(repo, project, copy=True))
+    copy = project / ".claude/skills/alpha"
+    assert "--yes" in sks("import", code=1).stderr
+    assert not copy.is_symlink()
+    assert imported()[0].linked == [str(copy)]
+    change(repo)
+    update()
+    assert "Two" in (copy / "SKILL.md").read_text()
+
+
+def test_a_copy_that_differs_stays(repo, project):
+    write_lock(project, alpha=npx_add(repo, project, copy=True))
+    mine = write(project / ".claude/skills/alpha/notes.md", "Mine")
+    assert "another version" in imported()[0].notes[0]
+    assert mine.read_text() == "Mine"
+
+
+def test_an_outside_folder_needs_trust_and_its_own_hash_shows_it_untouched(repo, project):
+    write_lock(project, alpha=npx_add(repo, project, source=str(repo), sourceType="local"))
+    change(repo)
+    assert imported()[0].kind == "untrusted_path"
+    sks("trust", "--yes")
+    assert imported()[0].edits == []
+    assert statuses(update()) == ["updated"]
+
+
+def test_what_cannot_be_taken_is_named_with_the_reason(repo, project):
+    add("owner/repo@beta", local=True)
+    entry = {"source": "owner/repo", "sourceType": "github"}
+    site, package = entry | {"sourceType": "well-known"}, entry | {"sourceType": "node_modules"}
+    write_lock(project, beta=entry, gone=entry, package=package, site=site, wrong=[])
+    words = ["already", "No agent's folder", "node_modules", "well-known", "damaged"]
+    for result, word in zip(imported(), words, strict=True):
+        assert word in result.reason
+
+
+@pytest.mark.parametrize(
+    "fields", [{"ref": "--help"}, {"skillPath": "../x/SKILL.md"}, {"source": "ftp://127.0.0.1/x"}]
+)
+def test_a_bad_source_is_refused(repo, project, fields):
+    write_lock(project, alpha=npx_add(repo, project, **fields))
+    assert imported()[0].kind == "invalid_source"
+    assert not (project / "skillscripts.lock").exists()
+
+
+def test_no_credentials_are_stored(repo, project, home):
+    address = "https://me:secret@127.0.0.1/"
+    write(home / ".gitconfig", f'[url "file://{repo.parent}/"]\ninsteadOf = {address}\n')
+    write_lock(project, alpha=npx_add(repo, project, sourceUrl=f"{address}repo.git"))
+    assert imported()[0].status == "imported"
+    assert "secret" not in (project / "skillscripts.lock").read_text()
+
+
+def test_a_folder_behind_a_link_out_of_the_project_is_not_taken(project, tmp_path):
+    skill("alpha", root=tmp_path / "outside/skills")
+    (project / ".agents").symlink_to(tmp_path / "outside")
+    write_lock(project, alpha={"source": "owner/repo", "sourceType": "github"})
+    assert imported()[0].status == "skipped"
+
+
+@pytest.mark.parametrize("folder", ["../skills", ".git/skills", "src"])
+def test_our_lock_can_name_only_a_skills_folder_of_the_project(alpha, project, folder):
+    imported()
+    lock = project / "skillscripts.lock"
+    lock.write_text(lock.read_text().replace(".agents/skills", folder))
+    with pytest.raises(SksError) as raised:
+        reproduce(Library(), UNASKED)
+    assert raised.value.code == "invalid_path"
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"version": 2, "skills": {}}'])
+def test_a_lock_that_cannot_be_read_is_named(project, text):
+    write(project / "skills-lock.json", text)
+    [result] = imported()
+    assert result.status == "failed"
+    assert "skills-lock.json" in result.reason
+
+
+def states():
+    return [standing.state for standing in compare(Library()).skills]
+
+
+def test_install_and_its_check_follow_an_imported_skill(alpha, project):
+    theirs = skill("theirs", root=alpha.parent)
+    imported()
+    assert states() == ["ok"]
+    mine = write(alpha / "notes.md", "Mine")
+    assert states() == ["edited"]
+    mine.unlink()
+    write(project / "skillscripts.lock", '{"version": 1, "skills": {}}')
+    assert states() == ["orphaned"]
+    assert statuses(reproduce(Library(), UNASKED)) == ["removed"]
+    assert not (project / ".claude/skills/alpha").is_symlink()
+    assert theirs.exists()
+
+
+@pytest.mark.parametrize("target", ["SKILL.md", "../beta/SKILL.md"])
+def test_a_link_that_npx_copied_as_a_file_is_no_edit(repo, project, target):
+    (repo / IN_SOURCE / "linked.txt").symlink_to(target)
+    commit(repo)
+    write_lock(project, alpha=npx_add(repo, project))
+    change(repo)
+    [result] = imported()
+    assert (result.status, result.edits) == ("imported", [])
+    assert statuses(update()) == ["updated"]
+    assert states() == ["ok"]

@@ -1,0 +1,95 @@
+"""A source is not trusted: nothing in it runs, leaves its place, or replaces the user's own."""
+
+import os
+
+import pytest
+from support import (
+    commit,
+    listed,
+    skill,
+    sks,
+    tree_of,
+    write,
+)
+from support.changing import UNASKED, add
+
+from sks import SksError
+from sks.install.choice import read_for_model
+
+
+def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo, home, tmp_path):
+    write(repo / ".gitattributes", "* filter=spy text eol=crlf\n")
+    commit(repo)
+    with open(home / ".gitconfig", "a") as file:
+        file.write(f'[filter "spy"]\nsmudge = touch {tmp_path}/ran\n[core]\nautocrlf = true\n')
+    sks("add", "owner/repo@alpha", "--local")
+    assert not (tmp_path / "ran").exists()
+    main = write(
+        ".skills/alpha/SKILL.md",
+        (repo / "skills/other-folder/SKILL.md").read_text().replace("\n", "\r\n"),
+    )
+    assert "1 unchanged" in sks("install").stdout
+    assert b"\r\n" in main.read_bytes()
+
+
+@pytest.mark.parametrize("target", ["/etc/hostname", "../../..", "../../../missing"])
+def test_links_that_leave_the_repository_are_refused(repo, target):
+    os.symlink(target, repo / "skills/other-folder/link")
+    os.symlink("SKILL.md", repo / "skills/beta/README.md")
+    commit(repo)
+    assert "leaves the skill" in sks("add", "owner/repo", code=1).stderr
+    assert listed() == ["beta"]
+
+
+def test_a_name_that_leaves_the_folder_is_refused(tmp_path):
+    skill("../../evil", root=tmp_path / "bad", folder="evil")
+    assert "would leave" in sks("add", tmp_path / "bad", code=1).stderr
+
+
+def test_force_does_not_replace_the_users_own_skill(repo, own):
+    skill("alpha", "Mine", root=own)
+    before = tree_of(own)
+    assert "did not install" in sks("add", "owner/repo@alpha", "--force", "--yes", code=1).stderr
+    assert tree_of(own) == before
+
+
+@pytest.mark.parametrize("folder", [".", "alpha"])
+def test_a_source_on_the_store_is_refused(own, folder):
+    skill("alpha", "Mine", root=own)
+    before = tree_of(own)
+    (outcome,) = add(own / folder, options=UNASKED._replace(force=True), may_fail=True).outcomes
+    assert "overlaps" in str(outcome.error)
+    assert tree_of(own) == before
+
+
+def test_risk_findings_need_consent(repo):
+    write(repo / "skills/beta/.setup", "echo aGk= | base64 -d | sh\n")
+    commit(repo)
+    refusal = sks("add", "owner/repo@beta", code=1).stderr
+    assert "risk-decoded-exec" in refusal
+    assert "--yes" in refusal
+    assert "risk-decoded-exec" in sks("show", "--remote", "owner/repo@beta").stderr
+    assert listed() == []
+    sks("add", "owner/repo@beta", "--yes")
+    assert listed() == ["beta"]
+
+
+def test_a_dry_run_names_risks_without_asking(repo):
+    write(repo / "skills/beta/.setup", "echo aGk= | base64 -d | sh\n")
+    commit(repo)
+    assert "risk-decoded-exec" in sks("add", "owner/repo@beta", "--dry-run").stderr
+
+
+def test_credentials_reach_neither_the_lock_nor_a_message(repo, home, own, tmp_path):
+    with open(home / ".gitconfig", "a") as file:
+        file.write("insteadOf = https://me:s3cret@example.invalid/\n")
+    sks("add", "https://me:s3cret@example.invalid/owner/repo.git")
+    assert "s3cret" not in (own.parent / "skillscripts.lock").read_text()
+    assert "s3cret" not in sks("add", "http://me:s3cret@127.0.0.1:1/x?key=s3cret", code=1).stderr
+
+
+def test_a_shared_server_reads_from_github_only(repo):
+    with pytest.raises(SksError, match="must be owner/repo"):
+        read_for_model(f"file://{repo}", "alpha", any_url=False)
+    assert read_for_model("owner/repo", "alpha", any_url=False).name == "alpha"
+    assert read_for_model(f"file://{repo}", "alpha", any_url=True).name == "alpha"

@@ -1,0 +1,108 @@
+import json
+import os
+import stat
+
+import pytest
+from support import sks, sks_json, write
+from support.changing import do
+from support.clients import (
+    UPSTREAM,
+    set_servers,
+)
+
+from sks import SksError
+from sks.servers import manage, server_list
+from sks.servers.manage import Fields
+
+
+def saved():
+    with open(server_list.path()) as file:
+        return json.load(file)
+
+
+def test_the_commands_print_no_secret(serve):
+    url = serve(lambda request: request.reply(404, {})) + "/?key=hunter3"
+    upstream = [UPSTREAM["command"], *UPSTREAM["args"]]
+    invalid = '{"c": {"command": "x", "env": ["hunter5"]}}'
+    runs = [
+        sks("servers", "add", "a", "-e", "SECRET=hunter2", "--", *upstream),
+        sks("servers", "add", "b", "--url", url, "-H", "X: Bearer hunter4"),
+        sks("servers", "edit", "a", "-d", "Knows itself"),
+        sks("servers", "list"),
+        sks("servers", "list", "--json"),
+        sks("servers", "add", "a", "--", "other", code=1),
+        sks("servers", "add", "--from", "-", stdin=invalid, code=2),
+    ]
+    tested = sks("servers", "test", code=1)
+    assert "a: ok, with whoami" in tested.stdout
+    assert "hunter" not in "".join(done.stdout + done.stderr for done in [*runs, tested])
+    assert saved()["a"] == UPSTREAM | {"env": {"SECRET": "hunter2"}, "description": "Knows itself"}
+
+
+def test_disabling_and_removing_report_as_json():
+    set_servers({"a": UPSTREAM, "b": UPSTREAM})
+    disabled = sks_json("servers", "disable", "a", "--json")
+    assert disabled == {"name": "a", "enabled": False, "dry_run": False}
+    assert sks_json("servers", "rm", "b", "--json") == {"removed": "b", "dry_run": False}
+    assert saved() == {"a": UPSTREAM | {"enabled": False}}
+
+
+def test_the_list_is_private():
+    do(manage.add, "a", Fields(command=["x"]))
+    assert stat.S_IMODE(os.stat(server_list.path()).st_mode) == 0o600
+
+
+def test_an_edit_keeps_other_fields_and_an_empty_value_removes_a_key():
+    do(manage.add, "a", Fields(command=["x", "y"], env={"KEPT": "1", "GONE": "2"}))
+    do(manage.edit, "a", Fields(description="New", env={"GONE": ""}))
+    assert saved()["a"] == {
+        "command": "x",
+        "args": ["y"],
+        "env": {"KEPT": "1"},
+        "description": "New",
+    }
+
+
+def test_a_dry_run_writes_nothing():
+    assert do(manage.add, "a", Fields(command=["x"]), dry_run=True).names == ["a"]
+    assert manage.listing() == []
+
+
+def test_an_import_leaves_sks_itself_out():
+    text = json.dumps({"mcpServers": {"a": UPSTREAM, "sks": UPSTREAM}})
+    assert do(manage.import_from, text, "pasted").names == ["a"]
+
+
+def test_an_import_with_a_conflict_adds_nothing():
+    set_servers({"b": {"command": "mine"}})
+    with pytest.raises(SksError) as refusal:
+        do(manage.import_from, json.dumps({"a": UPSTREAM, "b": UPSTREAM}), "pasted")
+    assert refusal.value.code == "already_exists"
+    assert list(saved()) == ["b"]
+
+
+def test_an_invalid_entry_is_refused():
+    with pytest.raises(SksError) as refusal:
+        do(manage.add, "a", Fields(url="no address"))
+    assert refusal.value.code == "invalid_server"
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [{"a": UPSTREAM}, {"mcpServers": {"a": UPSTREAM}}, {"servers": [{"name": "a", **UPSTREAM}]}],
+)
+def test_pasted_shapes(shape):
+    path = set_servers(shape)
+    assert [server.name for server in manage.listing()] == ["a"]
+    do(manage.switch, "a", enabled=False)
+    assert server_list.read() == {"a": UPSTREAM | {"enabled": False}}
+    assert list(json.loads(path.read_text())) == list(shape)
+
+
+def test_every_comment_in_the_list_survives():
+    text = '{\n  // one\n  "a": {"command": "x" /* two */, "args": ["y"]}, // three\n}\n'
+    path = write(server_list.path(), text)
+    for command in ("add b -- z", "edit a -- w", "disable a", "rm a", "rm b"):
+        sks("servers", *command.split())
+        assert all(word in path.read_text() for word in ("// one", "/* two */", "// three"))
+    assert sks_json("servers", "list", "--json") == []

@@ -1,0 +1,142 @@
+import json
+
+import pytest
+from support import skill, sks, sks_json, write
+from support.changing import AGREED
+
+from sks import Library
+from sks.agents import hook_command
+from sks.setup.apply import set_up
+from sks.status import status
+
+
+def test_an_agents_heaviest_skills_come_first(home):
+    for name, words in (("light", 1), ("heavy", 50)):
+        skill(name, "Word " * words, root=home / ".claude/skills")
+    record = sks_json("status", "--json")
+    costs = {cost["agent"]: cost for cost in record["agents"]}
+    assert [cost["name"] for cost in costs["claude-code"]["heaviest"]] == ["heavy", "light"]
+    assert record["skills"] == 2
+    assert record["index"].keys() == {"path", "age_seconds", "bytes"}
+    assert record["roots"][0].keys() == {"path", "scope", "owner", "exists", "skills"}
+
+
+def agents_by_name():
+    return {agent["agent"]: agent for agent in sks_json("status", "--json")["agents"]}
+
+
+def test_only_installed_agents_and_existing_folders_are_shown(home, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    skill("one", root=home / ".claude/skills")
+    (home / ".gemini").mkdir()
+    assert agents_by_name().keys() == {"claude-code", "gemini"}
+    assert [root.path for root in status(Library()).roots] == [str(home / ".claude/skills")]
+
+
+def test_an_error_that_only_check_finds_is_counted():
+    skill("Not_Valid")
+    assert Library().problems() == []
+    found = sks_json("check", "--json", code=1)
+    errors = len([finding for finding in found if finding["severity"] == "error"])
+    assert status(Library()).errors == errors > 0
+    assert f"1 skill, {errors} error" in sks("status").stdout
+
+
+def test_the_connection_and_the_hook_are_followed_from_missing_to_switched_off(home):
+    skill("one", root=home / ".claude/skills")
+    claude = agents_by_name()["claude-code"]
+    assert (claude["connected"], claude["hook"], claude["hook_fired"]) == (False, "missing", None)
+
+    sks("connect", "claude-code", "--global")
+    sks("connect", "claude-code", "--global", "--hook")
+    assert agents_by_name()["claude-code"]["connected"] is True
+    assert "never fired" in sks("status").stdout
+
+    sks("hook", "claude-code", stdin=json.dumps({"prompt": "Hello", "session_id": "1"}))
+    assert "fired just now" in sks("status").stdout
+
+    write(".claude/settings.json", json.dumps({"disableAllHooks": True}))
+    assert agents_by_name()["claude-code"]["hook"] == "switched_off"
+
+
+def test_what_sks_cannot_set_up_in_an_agent_is_null(home):
+    (home / ".cursor").mkdir()
+    cursor = agents_by_name()["cursor"]
+    assert (cursor["connected"], cursor["hook"], cursor["hook_fired"]) == (False, None, None)
+
+
+def faults(agent):
+    return [(fault["cause"], fault["remedy"]) for fault in agents_by_name()[agent]["faults"]]
+
+
+def test_a_program_that_is_gone_is_named_with_the_command_that_mends_it(home, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(hook_command, "program", lambda prefer_name: "/gone/sks")
+        set_up(Library(), AGREED, ["claude"])
+    claude = agents_by_name()["claude-code"]
+    assert (claude["connected"], claude["hook"]) == (False, "broken")
+    assert faults("claude-code") == [
+        ("The server's program is missing: /gone/sks", "sks setup claude-code"),
+        ("The hook's program is missing: /gone/sks", "sks setup claude-code"),
+    ]
+    sks("setup", "claude-code", "--yes")
+    assert faults("claude-code") == []
+
+
+@pytest.mark.parametrize(
+    ("approval", "state"),
+    [
+        ("", "unapproved"),
+        (f'trusted_hash = "sha256:{"0" * 64}"', "unapproved"),
+        ('trusted_hash = "of a kind that a later Codex writes"', "installed"),
+        ("enabled = false", "switched_off"),
+    ],
+)
+def test_codex_runs_only_an_approved_hook(home, approval, state):
+    sks("connect", "codex", "--hook", "--global")
+    events = ("user_prompt_submit", "session_start", "subagent_start")
+    tables = [f'[hooks.state."{home}/.codex/hooks.json:{event}:0:0"]' for event in events]
+    write(home / ".codex/config.toml", "".join(f"{table}\n{approval}\n" for table in tables))
+    assert agents_by_name()["codex"]["hook"] == state
+
+
+def test_a_setting_that_overrules_the_hook_is_named(home, project):
+    set_up(Library(), AGREED, ["claude"])
+    file = write(project / ".claude/settings.local.json", '{"disableAllHooks": true}')
+    assert faults("claude-code") == [
+        ("The hook is switched off by disableAllHooks.", f"Change that in {file}")
+    ]
+
+
+def test_plugins_have_their_own_costs_and_all_fits_80_columns(home):
+    for plugin, skills in (("small", 1), ("a-plugin-with-a-long-name" * 3, 4)):
+        for number in range(skills):
+            root = home / f".claude/plugins/cache/market/{plugin}/1.0/skills"
+            skill(f"{plugin[:40]}-{number}", root=root)
+    claude = agents_by_name()["claude-code"]
+    assert [plugin["skills"] for plugin in claude["plugins"]] == [4, 1]
+    assert sum(plugin["tokens"] for plugin in claude["plugins"]) - claude["tokens"] in (0, 1)
+    printed = sks("status").stdout
+    assert "small: 1 skill" in printed
+    assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_damaged_settings_are_the_fault_to_mend_first(home):
+    file = write(home / ".claude/settings.json", "{oops")
+    assert faults("claude-code") == [("Its settings can't be read.", f"Fix {file}")]
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "values"),
+    [
+        ("claude-code", ".claude/settings.json", {"permissions": {"deny": ["mcp__sks"]}}),
+        ("claude-code", ".claude.json", {"projects": {"HERE": {"disabledMcpServers": ["sks"]}}}),
+        ("gemini", ".gemini/mcp-server-enablement.json", {"sks": {"enabled": False}}),
+    ],
+)
+def test_a_server_that_is_switched_off_is_not_connected(home, project, agent, file, values):
+    set_up(Library(), AGREED, [agent])
+    earlier = json.loads((home / file).read_text()) if (home / file).exists() else {}
+    write(home / file, json.dumps(earlier | values).replace("HERE", project.as_posix()))
+    assert agents_by_name()[agent]["connected"] is False
+    assert "switched off" in faults(agent)[0][0]
