@@ -88,10 +88,9 @@ def _suggestions(library: Library, view: AgentView, event: Event, memory: Memory
     return _worded(skills, view)
 
 
-# Reads the event that an agent sends to its hook.
-
-
 class Event:
+    """What an agent sends to its hook."""
+
     def __init__(self, text: str) -> None:
         try:
             fields = lean_json.loads(text)
@@ -142,11 +141,12 @@ def _how_to_load(skill: Skill, view: AgentView) -> str:
     return loading if is_markdown(skill.path) else f"{loading} It is a script for `sks run`."
 
 
-# Remembers when an agent's hook fired, and what it has told each conversation. It holds no text of
-# any prompt. It is a cache: losing it repeats a suggestion, and no more.
-
-
 class Memory:
+    """When an agent's hook fired, and what it has told each conversation.
+
+    It holds no text of any prompt. It is a cache: losing it repeats a suggestion, and no more.
+    """
+
     def __init__(self, agent: str) -> None:
         self._file_name = f"{agent}.{_FORMAT}"
         self.fired_at: float | None = None
@@ -197,7 +197,7 @@ def _checksum(menu: str) -> int:
 
 
 class Trial:
-    """The answer in a new conversation of the library's agent."""
+    """What the hook would suggest for a prompt in a new conversation, and what it would not."""
 
     def __init__(self, library: Library, prompt: str, semantic: bool | None = None) -> None:
         limit = MAX_SUGGESTIONS + _MOST_NEAR_MISSES

@@ -51,10 +51,9 @@ class Fault(NamedTuple):
     """A command, or else what to do."""
 
 
-# Tells how one agent is set up, what its skills cost, and what keeps `sks` from working in it.
-
-
 class AgentStatus(NamedTuple):
+    """How one agent is set up, what its skills cost, and what keeps `sks` from working in it."""
+
     agent: Agent
     server: ServerState | None
     """None if `sks` can't connect it."""

@@ -49,9 +49,10 @@ def test_importing_markdown_keeps_the_text(own):
 
 def test_importing_a_script_keeps_its_bytes(own):
     code = b"#!/usr/bin/env python3\n# coding: latin-1\nprint('caf\xe9')\n"
-    do(create, Library(), Draft("cafe", "Prints", origin=str(write("old.py", code))))
+    do(create, Library(), Draft("cafe", "Prints", from_file=str(write("old.py", code))))
     lines = (own / "cafe.py").read_bytes().splitlines(keepends=True)
-    assert b"".join(lines[:2] + lines[6:]) == code
+    assert lines[2] == b"\n"
+    assert b"".join(lines[:2] + lines[7:]) == code
     assert sks("run", "cafe").stdout == "café\n"
 
 

@@ -8,7 +8,7 @@ from support import commit, git, listed, script, skill, sks, write
 from support.changing import add, do
 
 from sks.author.link import link
-from sks.install.choice import offered
+from sks.install.choice import installable
 from sks.library import Library
 
 HEADER = "---\nname: other\ndescription: Something else\n---\n"
@@ -28,9 +28,8 @@ def listing(source):
     said = []
     library = Library()
     library.notify = said.append
-    return {offer.name: offer.description for offer in offered(library, str(source))}, "\n".join(
-        said
-    )
+    found = installable(library, str(source))
+    return {candidate.name: candidate.description for candidate in found}, "\n".join(said)
 
 
 NO_SKILLS = {

@@ -101,7 +101,7 @@ def test_a_command_of_the_users_own_is_neither_doubled_nor_removed(home):
     file = with_handlers(home / ".claude/settings.json", own)
     connect(hook_entry.add, "claude", None)
     assert groups(file) == [{"hooks": [own]}]
-    assert "by hand" in connect(hook_entry.remove, "claude", None).steps[0]
+    assert "by hand" in connect(hook_entry.remove, "claude", None).to_do[0]
     assert groups(file) == [{"hooks": [own]}]
 
 

@@ -167,7 +167,7 @@ def test_an_agent_without_a_working_hook_keeps_its_listing(crowded, home):
     write(home / ".claude/settings.json", '{"disableAllHooks": true}')
     claude, cursor = set_up(Library(), AGREED, ["claude", "cursor"]).agents
     assert (budget(home), cursor.added) == (None, ["server"])
-    assert "disableAllHooks" in claude.steps[0]
+    assert "disableAllHooks" in claude.to_do[0]
 
 
 def test_the_descriptions_of_excepted_skills_and_of_a_projects_reach_the_model(crowded, home):
@@ -229,7 +229,7 @@ def test_undo_names_an_entry_that_the_user_changed(home):
     set_up(Library(), AGREED, ["cursor"])
     file = home / ".cursor/mcp.json"
     write(file, file.read_text().replace('"mcp"', '"mcp", "--allow-run"'))
-    assert "mcpServers.sks" in do(undo).agents[0].steps[0]
+    assert "mcpServers.sks" in do(undo).agents[0].to_do[0]
     assert "--allow-run" in file.read_text()
 
 
@@ -296,7 +296,7 @@ def test_an_excepted_skill_is_described_even_where_it_is_not_listed(home, own):
 
 def test_setup_and_status_name_the_skills_that_an_earlier_release_moved(home):
     moved(skill("pdf", root=home / ".claude/skills").parent)
-    assert "sks adopt --undo" in set_up(Library(), AGREED).agents[0].steps[0]
+    assert "sks adopt --undo" in set_up(Library(), AGREED).agents[0].to_do[0]
     [fault] = statuses()["claude-code"]["faults"]
     sks(*fault["remedy"].split()[1:], "--yes")
     assert (statuses()["claude-code"]["faults"], statuses()["claude-code"]["skills"]) == ([], 1)

@@ -5,7 +5,7 @@ from support import git, listed, skill
 
 from sks import Library, agents
 from sks.skills.agent_folders import project_folders
-from sks.storage.store import links_in_skill_folders
+from sks.storage.links import links_in_skill_folders
 
 
 def test_every_folder_of_every_agent_is_scanned(home, project):

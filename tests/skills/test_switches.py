@@ -59,7 +59,7 @@ def test_a_skill_that_another_agent_loads_stays_enabled(home):
 def test_a_skills_details_name_the_agents_in_which_it_is_off(home):
     skill("pdf", root=home / ".agents/skills")
     write(home / ".gemini/settings.json", '{"skills": {"disabled": ["pdf"]}}')
-    assert details(Library(), Library().get("pdf")).origin.off_in == ["gemini"]
+    assert details(Library(), Library().get("pdf")).provenance.off_in == ["gemini"]
 
 
 def off_in_gemini():

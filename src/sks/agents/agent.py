@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.agents import hook_command
 from sks.agents.plugins import PluginFolder
-from sks.agents.settings import AgentSettings, Setting, list_at, table_at, user_path, variable_in
+from sks.agents.settings import AgentSettings, Setting, user_path, variable_in
 from sks.base.iterables import first_by
 from sks.base.text import folded
+from sks.formats.values import list_at, table_at
 
 if TYPE_CHECKING:
     from sks.skills.skill import Skill

@@ -21,17 +21,11 @@ from sks.agents.agent import (
     Switch,
 )
 from sks.agents.plugins import Plugin, PluginFolder
-from sks.agents.settings import (
-    AgentSettings,
-    Setting,
-    is_absolute_path,
-    list_at,
-    table_at,
-    user_path,
-)
+from sks.agents.settings import AgentSettings, Setting, is_absolute_path, user_path
 from sks.base import places
 from sks.base.iterables import first_by
 from sks.base.paths import is_inside
+from sks.formats.values import list_at, table_at
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 _SETTINGS = f"{_HOME}/settings.json"

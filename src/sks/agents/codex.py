@@ -23,11 +23,12 @@ from sks.agents.agent import (
     hooks_in,
 )
 from sks.agents.plugins import PluginFolder
-from sks.agents.settings import AgentSettings, Setting, list_at, table_at, user_path
+from sks.agents.settings import AgentSettings, Setting, user_path
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
 from sks.formats import yamltext
+from sks.formats.values import list_at, table_at
 from sks.formats.yamltext import parse_boolean
 
 _HOME = "${CODEX_HOME:-~/.codex}"

@@ -20,16 +20,10 @@ from sks.agents.agent import (
     Switch,
 )
 from sks.agents.plugins import Plugin, PluginFolder
-from sks.agents.settings import (
-    AgentSettings,
-    Setting,
-    is_absolute_path,
-    list_at,
-    table_at,
-    user_path,
-)
+from sks.agents.settings import AgentSettings, Setting, is_absolute_path, user_path
 from sks.base import places
 from sks.base.paths import lineage
+from sks.formats.values import list_at, table_at
 
 _HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
 _SETTINGS = f"{_HOME}/settings.json"

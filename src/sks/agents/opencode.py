@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 from sks.agents.agent import SERVER_NAME, Agent, McpFile, ServerJson
-from sks.agents.settings import AgentSettings, table_at
+from sks.agents.settings import AgentSettings
+from sks.formats.values import table_at
 
 _HOME = "${XDG_CONFIG_HOME:-~/.config}/opencode"
 _OF_OTHERS = ("${CLAUDE_CONFIG_DIR:-~/.claude}", "~/.agents")

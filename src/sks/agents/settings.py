@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sks.base import cache, places, textfile
 from sks.base.errors import SksError
 from sks.formats import jsonc
+from sks.formats.values import list_at, value_at
 
 _MAX_BYTES = 16 << 20
 _MOVABLE = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
@@ -71,7 +72,7 @@ class AgentSettings:
     def last(self, paths: list[str], *keys: str) -> Setting | None:
         """Return a setting from the last of these files that has it."""
         for path in reversed(paths):
-            value = table_at(self.values(path), *keys[:-1]).get(keys[-1])
+            value = value_at(self.values(path), *keys)
             if value is not None:
                 return Setting(path, list(keys), value)
         return None
@@ -110,19 +111,6 @@ def variable_in(written: str) -> str | None:
     """Return the environment variable that moves a path, if there is one."""
     movable = _MOVABLE.match(written.replace("$APPLICATIONS", _APPLICATIONS))
     return movable["variable"] if movable else None
-
-
-def table_at(values: Any, *keys: str) -> dict[str, Any]:
-    """Return the map at these keys, or an empty one if something else is there."""
-    for key in keys:
-        values = values.get(key) if isinstance(values, dict) else None
-    return values if isinstance(values, dict) else {}
-
-
-def list_at(values: Any, *keys: str) -> list[Any]:
-    """Return the list at these keys. A single value counts as a list of one."""
-    found = table_at(values, *keys[:-1]).get(keys[-1], [])
-    return found if isinstance(found, list) else [found]
 
 
 def is_absolute_path(value: Any) -> bool:

@@ -22,9 +22,6 @@ Kind = Literal["request", "skill", "reply", "call", "notice", "failure", "stoppe
 CallState = Literal["waiting", "running", "done", "denied", "failed", "stopped"]
 
 
-# A conversation as a reader sees it: one entry for each request, reply and tool call.
-
-
 @dataclass
 class Entry:
     """One thing that was said or done. The text of a skill or a call is its name."""
@@ -225,9 +222,6 @@ class Chats:
 
     async def close(self) -> None:
         await asyncio.gather(*(answer.stop() for answer in self._answers.values()))
-
-
-# Answers one request in a task of its own, which goes on while nobody is looking.
 
 
 def _call_entry(name: str, arguments: object, state: CallState) -> Entry:

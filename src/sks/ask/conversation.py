@@ -201,9 +201,6 @@ def _name_in(answer: str, names: Collection[str]) -> str | None:
     return max(mentioned, key=len, default=None)
 
 
-# The system message with which a conversation starts.
-
-
 def _briefing(document: Document | None, folder: str) -> str:
     """Return what the model is told of its task, the user's working folder and the skill."""
     lines = [_task_line(folder)]

@@ -101,9 +101,6 @@ def _too_long(limit: int) -> SksError:
     return SksError(f"The model's reply is over {limit:,} characters.", "model_error")
 
 
-# Sorts the streamed pieces of a reply's tool calls into calls.
-
-
 class StreamedCalls:
     """The calls of one reply. Endpoints leave out or repeat a call's index, id and name."""
 

@@ -209,9 +209,6 @@ def _as_text(result: str | BaseModel) -> str:
     return f"Error: {text}" if result.is_error else text
 
 
-# Finds a skill's files for commands that start in the user's folder.
-
-
 def _with_full_paths(words: list[str], document: Document) -> list[str]:
     """Return the words with a full path for each bundled script that the template names."""
     named = set(_PATH.findall(document.header.text("command_template")))

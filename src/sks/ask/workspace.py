@@ -93,7 +93,7 @@ def ids() -> list[str]:
 
 def check_attachment_size(size: int) -> None:
     if size > MAX_ATTACHMENT_BYTES:
-        raise SksError(f"An attachment may have {MAX_ATTACHMENT_BYTES >> 20} MB.", "too_large")
+        raise SksError(f"Attachments can be at most {MAX_ATTACHMENT_BYTES >> 20} MB.", "too_large")
 
 
 def _parent() -> str:

@@ -26,7 +26,8 @@ from sks.formats.exact_text import ExactText
 from sks.library import Library
 from sks.skills.config import Config
 from sks.skills.header.writer import scalar
-from sks.skills.scan.unindexed import PlainScripts, Skipped, language_of
+from sks.skills.languages import language_of
+from sks.skills.scan.unindexed import PlainScripts, Skipped
 from sks.skills.skill import MAX_FILE_SIZE
 from sks.storage import lockfile, trash
 from sks.storage.plan import Consent, Plan, Question, carry_out, catch_up
@@ -87,20 +88,20 @@ def annotate_scripts(library: Library, request: Request, consent: Consent) -> An
     catch_up(consent)
     paths = list(dict.fromkeys(map(absolute, request.paths)))
     config = library.config()
-    survey = PlainScripts(config, paths)
+    found = PlainScripts(config, paths)
     if request.description and (len(paths) > 1 or os.path.isdir(paths[0])):
         raise UsageError("--description is for one script. Name its file alone.")
     quiet = Library(library.start, library.paths)  # an empty library is no news here
-    names = Names([*survey.names, *(skill.name for skill in quiet.skills())])
+    names = Names([*found.names, *(skill.name for skill in quiet.skills())])
     writer = _HeaderWriter(names, config.max_file_size, request)
-    outcomes = [writer.change(path) for path in survey.plain]
+    outcomes = [writer.change(path) for path in found.plain]
     changes = [outcome for outcome in outcomes if isinstance(outcome, Change)]
-    skipped = survey.skipped + [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
+    skipped = found.skipped + [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
     if changes:
         diffs = [line for change in changes for line in change.diff(nearby(change.path))]
         consent.ask(Question(f"Add a header to {count(len(changes), 'script')}?", diffs))
 
-    holders = [*survey.headed.values(), *(survey.plain[change.path] for change in changes)]
+    holders = [*found.headed.values(), *(found.plain[change.path] for change in changes)]
     unscanned = _unscanned(config, holders)
     scanned = unscanned if unscanned and request.scan and _may_scan(unscanned, consent) else []
     failures = carry_out(consent, _write, changes, scanned)
@@ -207,13 +208,10 @@ class _HeaderWriter(NamedTuple):
         name = self.names.take(path)
         below_comment = bool(objection) or mentions_itself(text)
         insertion = Insertion(path, data, language, below_comment)
-        new = insertion.result(name, one_line(" ".join(description.split())))
+        new = insertion.with_plain_fallback(name, one_line(" ".join(description.split())))
         if len(new.data) > self.max_size:
             return Skipped(path, "refused", "With a header it would be over max_file_size.")
         return Change(path, name, data, new)
-
-
-# Names scripts after their files, each differently.
 
 
 def _slug(text: str) -> str:

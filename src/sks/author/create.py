@@ -16,7 +16,7 @@ from sks.library import Library, lookup
 from sks.skills import header
 from sks.skills.skill import is_markdown
 from sks.storage import receipts
-from sks.storage.agent_links import SetUpAgents
+from sks.storage.links import SetUpAgents
 from sks.storage.plan import Plan
 from sks.storage.store import Store
 
@@ -47,7 +47,7 @@ def create(
     store = Store.of(library.project, local)
     if draft.is_script and (agents or draft.folders):
         raise UsageError("Only a SKILL.md can have folders of its own, or be given to an agent.")
-    if draft.language and draft.origin and is_markdown(draft.origin):
+    if draft.language and draft.from_file and is_markdown(draft.from_file):
         raise UsageError("--lang makes a script, so it can't go with a Markdown file.")
     main = _compose(library, draft)
     if draft.is_script:
@@ -61,7 +61,7 @@ def create(
     links = store.missing_links(set_up.for_skill(target, list(agents), found.disabled), target)
 
     receipts.drop(plan, target)  # one from a skill that was deleted by hand would claim the new one
-    plan.create(path, main.data, _mode(draft.origin, 0o755 if draft.is_script else None))
+    plan.create(path, main.data, _mode(draft.from_file, 0o755 if draft.is_script else None))
     for folder in draft.folders:
         plan.make_folder(os.path.join(target, folder))
     for link in links:
@@ -72,8 +72,8 @@ def create(
 def _compose(library: Library, draft: Draft) -> MainFile:
     draft = replace(draft, tags=tags.new_tags(library, own=[], wanted=draft.tags))
     original = None
-    if draft.origin:
-        original = textfile.read_bytes(draft.origin, library.config().max_file_size)
+    if draft.from_file:
+        original = textfile.read_bytes(draft.from_file, library.config().max_file_size)
     if draft.is_script:
         return script_file(draft, original)
     return markdown_file(draft, original)
@@ -97,14 +97,11 @@ def _require_free(library: Library, store: Store, name: str, target: str) -> Non
         raise SksError(f"{taken[0]} already exists. Choose another name.", "skill_exists")
 
 
-def _mode(origin: str | None, default: int | None) -> int | None:
+def _mode(from_file: str | None, default: int | None) -> int | None:
     """Return the new file's mode. A copy is as private as its original, but can be written."""
-    if not origin:
+    if not from_file:
         return default
-    return (os.stat(origin).st_mode & 0o777) | stat.S_IWUSR
-
-
-# Makes a skill of a Markdown file that is given by its content, as a browser gives it.
+    return (os.stat(from_file).st_mode & 0o777) | stat.S_IWUSR
 
 
 def import_markdown(
@@ -116,7 +113,10 @@ def import_markdown(
     name: str = "",
     local: bool = False,
 ) -> Created:
-    """Import the file. Without a `name`, the skill has that of its header or else of the file."""
+    """Make a skill of a Markdown file that is given by its content, as a browser gives it.
+
+    Without a `name`, the skill has that of its header or else of the file.
+    """
     if not is_markdown(file_name) or os.path.basename(file_name) != file_name or "\0" in file_name:
         raise UsageError("Choose a Markdown file, whose name ends in .md.", "invalid_path")
     limit = library.config().max_file_size
@@ -126,7 +126,7 @@ def import_markdown(
         raise UsageError(f"{file_name} is empty. Choose another file.", "invalid_description")
     with tempfile.TemporaryDirectory() as scratch:
         # A SKILL.md whose header has no name is named after its folder.
-        origin = Path(scratch, _FALLBACK_NAME, file_name)
-        origin.parent.mkdir()
-        origin.write_bytes(data)
-        return create(plan, library, Draft(name, origin=str(origin)), local=local)
+        from_file = Path(scratch, _FALLBACK_NAME, file_name)
+        from_file.parent.mkdir()
+        from_file.write_bytes(data)
+        return create(plan, library, Draft(name, from_file=str(from_file)), local=local)

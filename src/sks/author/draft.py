@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from sks.author.script_header import Insertion
 from sks.base import textfile
 from sks.base.errors import UsageError
 from sks.check.rules import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
@@ -14,17 +15,14 @@ from sks.formats.exact_text import ExactText
 from sks.skills import header, languages
 from sks.skills.bundle import STANDARD_FOLDERS
 from sks.skills.header import Header, edit
-from sks.skills.header.writer import Writer, scalar
+from sks.skills.header.writer import scalar
 from sks.skills.languages import Language
 from sks.skills.skill import is_markdown
-from sks.storage.lockfile import HeaderChanges, carry_over
+from sks.storage.lockfile import HeaderChanges
 
 _FILE_NAME = "SKILL.md"
 
 _SCRIPT_NAME = re.compile(r"\w[\w-]*")
-# Lines that work only at the very top of a script.
-_PREAMBLE = re.compile(r"#!|@echo off\s*$|\s*#.*coding[:=]|# frozen_string_literal", re.IGNORECASE)
-_OPENS_PHP = re.compile(r"<\?php\s*(?:declare\(\w+ ?= ?\d\);\s*)?", re.IGNORECASE)
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Draft:
     tags: list[str] = field(default_factory=list)
     """Each item is one tag, whatever it holds."""
     language: str | None = None
-    origin: str | None = None
+    from_file: str | None = None
     """A file to import."""
     instructions: str = ""
     license: str = ""
@@ -53,7 +51,7 @@ class Draft:
 
     @property
     def is_script(self) -> bool:
-        if self.origin and not is_markdown(self.origin):
+        if self.from_file and not is_markdown(self.from_file):
             return True
         return bool(self.language)
 
@@ -72,7 +70,7 @@ class MainFile(NamedTuple):
         """Return the file with its name, the description and the tags set in the header it has."""
         data = edit.set_text(self.data, self.file_name, "name", self.skill_name)
         data = edit.set_text(data, self.file_name, "description", description)
-        return self._replace(data=carry_over(HeaderChanges(add_tags=tags), data, self.file_name))
+        return self._replace(data=HeaderChanges(add_tags=tags).applied_to(data, self.file_name))
 
 
 def _checked_description(text: str) -> str:
@@ -89,19 +87,21 @@ def _checked_description(text: str) -> str:
 
 def markdown_file(draft: Draft, original: bytes | None) -> MainFile:
     """Return the new file. `original` holds the bytes of the file to import, if there is one."""
-    if draft.origin and original is not None:
-        return _imported(draft, draft.origin, original)
+    if draft.from_file and original is not None:
+        return _imported(draft, draft.from_file, original)
     name = _checked_name(draft.name)
     description = _checked_description(draft.description)
     return _with_header(draft, name, description, _body(name, draft.instructions))
 
 
-def _imported(draft: Draft, origin: str, original: bytes) -> MainFile:
+def _imported(draft: Draft, from_file: str, original: bytes) -> MainFile:
     text = textfile.decode(original)
     if "\ufffd" in text and "\ufffd".encode() not in original:
-        raise UsageError(f"{os.path.basename(origin)} is not UTF-8. Save it as that.", "not_text")
+        raise UsageError(
+            f"{os.path.basename(from_file)} is not UTF-8. Save it as that.", "not_text"
+        )
     old, _ = header.read(text, _FILE_NAME)
-    name_from_path = _name_from_path(origin)
+    name_from_path = _name_from_path(from_file)
     name_in_header = old.text("name") if old else ""
     name = _checked_name(_kebab(draft.name or name_in_header or name_from_path))
     description = _checked_description(draft.description or _guessed_description(old))
@@ -110,12 +110,12 @@ def _imported(draft: Draft, origin: str, original: bytes) -> MainFile:
     return _with_header(draft, name, description, original)
 
 
-def _name_from_path(origin: str) -> str:
+def _name_from_path(from_file: str) -> str:
     """Return the file's name without its extension or, for a `SKILL.md`, its folder's name."""
-    stem, _ = os.path.splitext(os.path.basename(origin))
+    stem, _ = os.path.splitext(os.path.basename(from_file))
     if stem.lower() != "skill":
         return stem
-    folder = os.path.dirname(os.path.abspath(origin))
+    folder = os.path.dirname(os.path.abspath(from_file))
     if any(os.path.isdir(os.path.join(folder, name)) for name in STANDARD_FOLDERS):
         raise UsageError(f"That skill has files of its own. Copy it with `sks add {folder}`.")
     return os.path.basename(folder)
@@ -191,28 +191,27 @@ def _survive_joining(tags: list[str]) -> bool:
 
 def script_file(draft: Draft, original: bytes | None) -> MainFile:
     """Return the new file. `original` holds the bytes of the file to import, if there is one."""
-    origin = draft.origin or ""
+    from_file = draft.from_file or ""
     code = original or b""
-    stem, extension = os.path.splitext(os.path.basename(origin))
-    text = ExactText(code, origin or draft.name)
-    language = _language(draft, first_line=text.lines[0])
-    old, _ = header.read(textfile.decode(code), origin)
+    stem, extension = os.path.splitext(os.path.basename(from_file))
+    language = _language(draft, first_line=textfile.decode(code).partition("\n")[0])
+    old, _ = header.read(textfile.decode(code), from_file)
     old_name = old.name if old else "_".join(stem.split())
     old_description = old.description if old else ""
 
     name = draft.name or old_name
     if not _SCRIPT_NAME.fullmatch(name):
         raise UsageError("A script's name has letters, digits, _ and -.", "invalid_path")
-    if not origin:
+    if not from_file:
         extension = language.extensions[0]
     main = MainFile(name, name + extension, code)
     description = _checked_description(draft.description or old_description)
     if old:
         return main.relabelled(description, draft.tags)
     if original is None and language.opening:
-        text.lines = [f"{language.opening}\n"]
-    _insert_header(text, language, main, description, draft.tags)
-    return main._replace(data=text.encoded())
+        code = f"{language.opening}\n".encode()
+    insertion = Insertion(main.file_name, code, language)
+    return main._replace(data=insertion.exactly(name, description, draft.tags).data)
 
 
 def _language(draft: Draft, first_line: str) -> Language:
@@ -220,43 +219,7 @@ def _language(draft: Draft, first_line: str) -> Language:
     if draft.language:
         language = languages.named(draft.language)
     else:
-        language = languages.of_file(draft.origin or "") or languages.of_shebang(first_line)
+        language = languages.of_file(draft.from_file or "") or languages.of_shebang(first_line)
     if language is None:
         raise UsageError(f"Name the language with --lang: {', '.join(languages.LANGUAGES)}.")
     return language
-
-
-def _insert_header(
-    text: ExactText, language: Language, main: MainFile, description: str, tags: list[str]
-) -> None:
-    """Put a header into the text as comments, or raise if that could change what it does."""
-    before = list(text.lines)
-    position = _header_position(text.lines, language)
-    end = text.line_end()
-    if position and not text.lines[position - 1].endswith(("\n", "\r")):
-        text.lines[position - 1] += end
-    writer = Writer(main.file_name, "".join(text.lines[:position]), language.comment)
-    lines = [
-        f"name: {writer.scalar(main.skill_name)}",
-        f"description: {writer.scalar(description)}",
-    ]
-    if tags:
-        lines.append(f"tags: {writer.flow(tags)}")
-    comments = [f"{language.comment} {line}{end}" for line in ["---", *lines, "---"]]
-    text.lines[position:position] = comments
-    writer.require_harmless(lines, before, text.lines)
-
-
-def _header_position(lines: list[str], language: Language) -> int:
-    """Return how many of a script's lines stay above a new header."""
-    first = lines[0]
-    second = lines[1] if len(lines) > 1 else ""
-    if language is languages.LANGUAGES["php"]:
-        has_shebang = first.startswith("#!")
-        if not _OPENS_PHP.fullmatch(second if has_shebang else first):
-            raise UsageError("PHP would print the header. Start the script with a line of `<?php`.")
-        return 2 if has_shebang else 1
-    starts_with_code = bool(first.strip()) and not first.lstrip().startswith("#")
-    if not starts_with_code and _PREAMBLE.match(second):
-        return 2
-    return 1 if _PREAMBLE.match(first) else 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, points_to
 from sks.install import choice
 from sks.library import Library
 from sks.skills import trust
@@ -14,9 +14,9 @@ from sks.skills.source.choosing import Candidate
 from sks.skills.source.contents import Contents
 from sks.skills.trust import Grant
 from sks.storage import trash
-from sks.storage.agent_links import SetUpAgents
+from sks.storage.links import SetUpAgents
 from sks.storage.plan import Plan
-from sks.storage.store import Store, points_to
+from sks.storage.store import Store
 from sks.storage.trash import Trashed
 
 

@@ -6,15 +6,16 @@ from typing import Literal, NamedTuple
 
 from sks.base import places
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, leads_into, lineage, relative
+from sks.base.paths import is_inside, leads_into, lineage, points_to, relative
 from sks.library import Library
 from sks.skills.config import Config
 from sks.skills.scan import read
 from sks.skills.scan.ignore import pruned_by_name
 from sks.skills.skill import Skill
 from sks.storage import adoptions, trash
+from sks.storage.links import links_in_skill_folders
 from sks.storage.plan import Plan, Question
-from sks.storage.store import Installed, Store, installed_skill, links_in_skill_folders, points_to
+from sks.storage.store import Installed, Store, installed_skill
 
 Kind = Literal["link", "folder", "file"]
 

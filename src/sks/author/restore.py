@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import absolute, is_inside, leads_into
+from sks.base.paths import absolute, is_inside, leads_into, points_to
 from sks.base.text import composed, did_you_mean, folded
 from sks.library import Library
 from sks.skills.additions import Addition
@@ -14,7 +14,7 @@ from sks.skills.skill import MAX_FILE_SIZE
 from sks.storage import adoptions, agent_settings, lockfile, receipts, trash
 from sks.storage.agent_settings import Edits
 from sks.storage.plan import Plan
-from sks.storage.store import Installed, Store, points_to, store_holding
+from sks.storage.store import Installed, Store, store_holding
 from sks.storage.trash import Trashed
 
 

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from sks.base import textfile
-from sks.base.errors import SksError
+from sks.base.errors import SksError, UsageError
 from sks.formats.exact_text import ExactText
 from sks.skills import header
 from sks.skills.header.writer import Writer, declared_encodings
@@ -65,7 +66,9 @@ def readable_text(data: bytes) -> str:
 class Insertion:
     """Adds a header to one script, or raises `SksError` if that can't be done safely."""
 
-    def __init__(self, path: str, data: bytes, language: Language, below_comment: bool) -> None:
+    def __init__(
+        self, path: str, data: bytes, language: Language, below_comment: bool = False
+    ) -> None:
         """With `below_comment`, the lines of the script's first comment keep their numbers."""
         self._path = path
         self._data = data
@@ -78,7 +81,7 @@ class Insertion:
         is_for_windows = language in (LANGUAGES["powershell"], LANGUAGES["batch"])
         self._only_ascii = is_for_windows or not is_utf8 or "\ufffd" in textfile.decode(data)
 
-    def result(self, name: str, description: str) -> Inserted:
+    def with_plain_fallback(self, name: str, description: str) -> Inserted:
         """Return the script with its header. Punctuation that could act as code is left out."""
         plain = " ".join(re.sub(r"[^\w.]", " ", description).split())
         for position in self._positions():
@@ -87,7 +90,15 @@ class Insertion:
                     return self._at(position, name, text)
         raise SksError("It has no place where a header is both safe and found.", "write_failed")
 
-    def _at(self, position: int, name: str, description: str) -> Inserted:
+    def exactly(self, name: str, description: str, tags: list[str]) -> Inserted:
+        """Return the script with a header that has just these values, or say why it can't."""
+        *better, last = self._positions()
+        for position in better:
+            with suppress(SksError):
+                return self._at(position, name, description, tags)
+        return self._at(last, name, description, tags)
+
+    def _at(self, position: int, name: str, description: str, tags: Sequence[str] = ()) -> Inserted:
         text = ExactText(self._data, self._path)
         end = text.line_end()
         blank = "\n" if self._language in _SHELLS else end  # a shell runs a lone CR as a command
@@ -99,6 +110,8 @@ class Insertion:
             f"name: {self._scalar(writer, name)}",
             f"description: {self._scalar(writer, description)}",
         ]
+        if tags:
+            values.append(f"tags: [{', '.join(self._scalar(writer, tag) for tag in tags)}]")
         added = [f"{marker} {line}" for line in ["---", *values, "---"]]
         # Blank lines keep the header from becoming part of a neighbouring comment.
         if position > 1 and self._is_comment(self._lines[position - 1]):
@@ -131,7 +144,7 @@ class Insertion:
         if self._language is LANGUAGES["php"]:
             if not _OPENS_PHP.fullmatch(lines[least]):
                 message = "PHP would print the header. Start the script with a line of `<?php`."
-                raise SksError(message, "write_failed")
+                raise UsageError(message)
             return [least + 1]
         for number, line in enumerate(lines[:2]):
             if self._is_comment(line) and _DIRECTIVE.match(line):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from sks.author.edit import read_main_file, save_main_files
 from sks.base.errors import SksError
 from sks.library import Library
-from sks.skills import allowed_tags
+from sks.skills import tagging
 from sks.skills.header import edit
 from sks.skills.skill import Skill
-from sks.storage.lockfile import HeaderChanges, merged_tags, tag_key, tags_in, tidy_tag
+from sks.skills.tagging import merged_tags, tag_key, tags_in, tidy_tag
+from sks.storage.lockfile import HeaderChanges
 from sks.storage.plan import Plan
 
 _MOST_TAGS_NAMED = 50
@@ -128,11 +129,11 @@ def _kept_tags(own: list[str], wanted: list[str]) -> list[str]:
 
 def _require_allowed(library: Library, tags: list[str]) -> None:
     config = library.config()
-    strangers = allowed_tags.outside(tags, allowed_tags.load(config))
+    strangers = tagging.outside(tags, tagging.allowed(config))
     if not strangers:
         return
     in_use = {tag for skill in library.skills() for tag in skill.tags}
-    named = allowed_tags.safe_to_name(config, in_use)[:_MOST_TAGS_NAMED]
+    named = tagging.safe_to_name(config, in_use)[:_MOST_TAGS_NAMED]
     choices = ", ".join(named) or "others"
     message = f"allowed_tags does not have {', '.join(strangers)}. It has: {choices}."
     raise SksError(message, "invalid_tags")

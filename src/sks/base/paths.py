@@ -50,3 +50,14 @@ def lineage(folder: str) -> list[str]:
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
     return folders
+
+
+def points_to(link: str, target: str) -> bool:
+    """Tell whether the link leads straight to the target, which may itself be a link."""
+    return os.path.islink(link) and target_of(link) == real_place(target)
+
+
+def target_of(link: str) -> str:
+    """Return the real place to which the link leads in one step."""
+    parent = os.path.realpath(os.path.dirname(link))
+    return real_place(os.path.normpath(os.path.join(parent, link_text(link))))

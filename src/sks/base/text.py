@@ -101,3 +101,8 @@ def did_you_mean(word: str, choices: Iterable[str], limit: int = 3) -> str:
     if not nearest:
         return ""
     return f" Did you mean {' or '.join(choice for choice, _, _ in nearest)}?"
+
+
+def valid(text: str) -> str:
+    """Return text that can be encoded. File names and arguments can hold lone surrogates."""
+    return text.encode(errors="replace").decode()

@@ -39,7 +39,7 @@ class Details(NamedTuple):
     text: Text
     files: list[str]
     findings: list[Problem]
-    origin: Provenance
+    provenance: Provenance
 
 
 def details(library: Library, skill: Skill) -> Details:
@@ -47,7 +47,9 @@ def details(library: Library, skill: Skill) -> Details:
     document = view.document
     whole = document.body if document.is_markdown else document.text
     findings = report.about(library, document)
-    return Details(_start_of(whole, skill.path), view.files(), findings, _origin(library, skill))
+    return Details(
+        _start_of(whole, skill.path), view.files(), findings, _provenance(library, skill)
+    )
 
 
 def bundled_text(skill: Skill, path: str) -> Text | None:
@@ -63,7 +65,7 @@ def _start_of(whole: str, path: str) -> Text:
     return Text(excerpt.text, is_markdown(path), is_cut=excerpt.next_offset is not None)
 
 
-def _origin(library: Library, skill: Skill) -> Provenance:
+def _provenance(library: Library, skill: Skill) -> Provenance:
     installed = installed_skill(library.project, skill.path)
     real_path = os.path.realpath(skill.path)
     _, *other_paths = library.locations(skill)

@@ -45,9 +45,6 @@ class Query(NamedTuple):
     should_trigger: bool
 
 
-# Reads the requests for which a skill should, or should not, be suggested.
-
-
 class QueryFile(NamedTuple):
     path: str
     queries: list[Query]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.base import places
 from sks.base.errors import UsageError
-from sks.base.paths import absolute, is_inside, lineage, link_text
+from sks.base.paths import absolute, is_inside, lineage, link_text, real_place
 from sks.skills.config import Config
 from sks.skills.header import Header
 from sks.skills.header.locate import OPENS_WITHIN
@@ -32,7 +32,7 @@ def select(
     config: Config, paths: list[str], indexed: list[Skill], known_problems: list[Problem]
 ) -> Selection:
     """Return the skills at or below the paths, and what is wrong with them or keeps them out."""
-    paths = [os.path.abspath(os.path.expanduser(path)) for path in paths]
+    paths = list(map(absolute, paths))
     files, problems = _walk(config, paths)
     by_real_path = {os.path.realpath(skill.path): skill for skill in indexed}
     skills = []
@@ -95,9 +95,6 @@ def _about_the_paths(
             yield _nothing_in(path)
         if any(is_inside(file, path) for file in unscanned):
             yield _outside_scan_paths(path)
-
-
-# Says why the scanner passes a file over.
 
 
 class Scanned(NamedTuple):
@@ -237,8 +234,7 @@ def notes_on_adding(paths: list[str], max_size: int, known: list[Problem]) -> li
     """Return a note for each verdict, but for those on files that have a `known` problem."""
     by_source: dict[str, set[str]] = {}
     for path in paths:
-        folder, name = os.path.split(absolute(path))
-        named = os.path.join(os.path.realpath(folder), name)
+        named = real_place(absolute(path))
         if is_skill_md(named):
             named = os.path.dirname(named)
         if source := _source_of(named):
@@ -256,7 +252,7 @@ def _source_of(path: str) -> str | None:
     """Return the repository, working folder or folder that holds a path, but never a whole home."""
     is_folder = os.path.isdir(path) and not os.path.islink(path)
     folder = path if is_folder else os.path.dirname(path)
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = os.path.realpath(places.home())
     for source in (places.git_root(folder), os.getcwd(), path if is_folder else None):
         if source and is_inside(path, source) and not is_inside(home, source):
             return source

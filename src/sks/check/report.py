@@ -13,7 +13,7 @@ from sks.check.named_paths import notes_on_adding
 from sks.formats.tools import MAX_TOOLS, too_many
 from sks.library import Library, lookup
 from sks.library.catalog import served
-from sks.skills import allowed_tags
+from sks.skills import tagging
 from sks.skills.agent_folders import project_folders
 from sks.skills.config import Config
 from sks.skills.document import Document
@@ -44,7 +44,7 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
     if not config.cache_ttl_seconds:
         library.sync()
     skills = indexed = library.skills()
-    allowed = allowed_tags.load(config)
+    allowed = tagging.allowed(config)
     problems = [*library.problems(), *shadowed(skills)]
     if paths:
         skills, problems = named_paths.select(config, paths, skills, problems)
@@ -86,7 +86,7 @@ def about(library: Library, document: Document) -> list[Problem]:
     namesakes = lookup.named(library.skills(thorough=False), skill.name)
     general = [*library.snapshot().problems(), *shadowed(namesakes)]
     own = [problem for problem in general if problem.path == skill.path]
-    return _enabled(config, own + _in_document(document, allowed_tags.load(config)))
+    return _enabled(config, own + _in_document(document, tagging.allowed(config)))
 
 
 def _in_skills(library: Library, skills: list[Skill], allowed: set[str] | None) -> list[Problem]:

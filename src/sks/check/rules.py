@@ -13,7 +13,7 @@ from sks.check import descriptions
 from sks.formats import markdown
 from sks.formats.tools import refused_arguments
 from sks.formats.yamltext import parse_boolean
-from sks.skills import allowed_tags, arguments
+from sks.skills import arguments, tagging
 from sks.skills.document import Document
 from sks.skills.header import DISABLED_KEY, Header
 from sks.skills.header.locate import key_of
@@ -86,7 +86,7 @@ def _located(document: Document, flaws: list[_Flaw]) -> Iterator[Problem]:
 
 def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
     """Apply the rules that hold for scripts too."""
-    if strangers := allowed_tags.outside(header.tags, allowed):
+    if strangers := tagging.outside(header.tags, allowed):
         yield _Flaw(
             key="tags",
             rule="unknown-tag",

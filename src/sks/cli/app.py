@@ -16,10 +16,19 @@ from typer.main import get_command
 from sks import __version__
 from sks.base.errors import UsageError
 from sks.cli import lean, out
-from sks.cli.commands import author, browse, check, install, run, servers, setup, triggers
-from sks.cli.commands.browse import list_skills
-from sks.cli.commands.install import import_skills
-from sks.cli.options import Paths, Writing, complete_skill_options, refuse_unused
+from sks.cli.commands import (
+    author,
+    browse,
+    check,
+    configure,
+    install,
+    run,
+    servers,
+    setup,
+    triggers,
+)
+from sks.cli.completion import complete_skill_options
+from sks.cli.options import Paths, Writing, refuse_unused
 
 Command = Callable[..., int | None]
 
@@ -34,7 +43,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "status": check.status,
     },
     "Browse": {
-        "list": list_skills,
+        "list": browse.list_skills,
         "tree": browse.tree,
         "tags": browse.tags,
         "suggest": browse.suggest,
@@ -54,21 +63,21 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "find": install.find,
         "update": install.update,
         "install": install.install,
-        "import": import_skills,
+        "import": install.import_skills,
     },
     "Run": {"run": run.run, "ask": run.ask},
     "Check and configure": {
         "check": check.check,
         "eval": check.evaluate,
         "sync": check.sync,
-        "init": check.init,
-        "config": check.config,
-        "trust": check.trust,
+        "init": configure.init,
+        "config": configure.config,
+        "trust": configure.trust,
     },
     "Connect agents by hand": {
         "connect": setup.connect,
         "mcp": setup.mcp,
-        "hook": browse.hook,
+        "hook": setup.hook,
         "adopt": setup.adopt,
         "export": setup.export,
     },

@@ -148,16 +148,13 @@ def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) 
 
 
 def hook(agent: str) -> int:
-
+    """Never hold up or reject a prompt, whatever goes wrong."""
     _reply_on_stdout(agent)
     return 0
 
 
 def _text_of(words: list[str]) -> str:
     return out.read_input("-") if words == ["-"] else " ".join(words)
-
-
-# `sks hook`, which never holds up or rejects a prompt, whatever goes wrong.
 
 
 def _reply_on_stdout(agent: str) -> None:
@@ -183,8 +180,7 @@ def _exit_at_deadline() -> None:
     os._exit(0)
 
 
-# Parses the plain forms of the commands that must be quick: Typer costs 15 Python starts. Typer's
-# commands call the same functions. Whatever this parser is unsure of goes to them.
+# The parser
 
 
 class Option:

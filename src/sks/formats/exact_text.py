@@ -35,3 +35,7 @@ class ExactText:
     def _as_bytes(self, text: str) -> bytes:
         data, _ = self._encode(text, "surrogateescape")
         return bytes(data)
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -5,6 +5,9 @@ import re
 from collections import deque
 from typing import Any, NamedTuple
 
+from sks.formats.exact_text import newline_of
+from sks.formats.values import nested
+
 # A string or comment that is never closed takes the rest, so that no text is searched twice.
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
@@ -40,9 +43,7 @@ def assign(text: str, keys: list[str], value: Any) -> str:
         members = document.members(opening)
         member = {each.key: each for each in members}.get(key)  # in JSON, the last one counts
         if member is None:
-            for inner in reversed(keys[depth:]):
-                value = {inner: value}
-            return document.appended(opening, members, key, value, depth)
+            return document.appended(opening, members, key, nested(keys[depth:], value), depth)
         if depth < len(keys):
             opening = member.value_start
         elif document.has_comment_in(member):
@@ -65,7 +66,7 @@ class _Document:
         self.strict = _blanked(self.uncommented, _TRAILING_COMMAS)
         first_indent = _INDENT.search(self.strict[:10_000])
         self.indent = first_indent[1] if first_indent else "  "
-        self.newline = _newline_of(text)
+        self.newline = newline_of(text)
 
     def members(self, opening: int) -> list[_Member]:
         """Return the members of the object whose brace is at this offset."""
@@ -158,15 +159,11 @@ class _Document:
         return written.replace("\n", self._new_line(depth))
 
 
-def _newline_of(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
 def _with_an_object(text: str) -> str:
     """Return the text, with an empty object added if it has nothing but comments."""
     if _blanked(text, _COMMENTS).strip():
         return text
-    newline = _newline_of(text)
+    newline = newline_of(text)
     if text.strip():
         text += newline
     return text + "{}" + newline

@@ -12,6 +12,7 @@ from tomlkit.exceptions import TOMLKitError
 from sks.base.errors import SksError
 from sks.formats import jsonc, tomltext
 from sks.formats.exact_text import ExactText
+from sks.formats.values import nested
 
 MAX_BYTES = 256 << 20  # ~/.claude.json also holds history
 _FAILURES = (ValueError, TOMLKitError, RecursionError)
@@ -87,22 +88,16 @@ def without_empty(value: Any) -> Any:
 
 def pasteable(path: str, keys: list[str], value: Any) -> str:
     """Return the text of a file that has only this setting."""
-    whole = _nested(keys, value)
+    whole = nested(keys, value)
     return tomlkit.dumps(whole) if path.endswith(".toml") else json.dumps(whole, indent=2)
 
 
 def on_one_line(path: str, keys: list[str], value: Any) -> str:
     """Return a setting as a message can show it."""
     if not path.endswith(".toml"):
-        return json.dumps(_nested(keys, value))
+        return json.dumps(nested(keys, value))
     *parents, last = keys
     inline = tomlkit.inline_table()
     inline[last] = value
     line = inline.as_string().removeprefix("{").removesuffix("}")
     return f"{line}, under [{'.'.join(parents)}]" if parents else line
-
-
-def _nested(keys: list[str], value: Any) -> Any:
-    for key in reversed(keys):
-        value = {key: value}
-    return value

@@ -4,7 +4,6 @@ Whole tables are added and removed as text. tomlkit counts the comments after a 
 though they mostly belong to the next one.
 """
 
-import json
 import os
 import re
 import tomllib
@@ -14,6 +13,9 @@ from contextlib import suppress
 from typing import Any
 
 import tomlkit
+
+from sks.formats.exact_text import newline_of
+from sks.formats.values import fingerprint, nested, value_at
 
 _BEFORE_HEADER = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(
@@ -25,10 +27,10 @@ _STRING_OR_COMMENT = re.compile(
 
 def assign(text: str, keys: list[str], value: Any) -> str:
     """Set the value at this path, or with None remove it."""
-    old = _at(tomllib.loads(text), keys)
+    old = value_at(tomllib.loads(text), *keys)
     with suppress(ValueError):
         edited = _by_tables(text, keys, old, value)
-        if (_at(tomllib.loads(edited), keys) or None) == (value or None) and edited != text:
+        if (value_at(tomllib.loads(edited), *keys) or None) == (value or None) and edited != text:
             return edited
     return _with_comments_of(text, _with_tomlkit(text, keys, value))
 
@@ -38,19 +40,19 @@ def _by_tables(text: str, keys: list[str], old: Any, new: Any) -> str:
     if old is None and isinstance(new, dict):
         return _appended(text, keys, new)
     if isinstance(old, dict) and new is None:
-        return _without_tables(text, lambda section: _at(section, keys) is not None)
+        return _without_tables(text, lambda section: value_at(section, *keys) is not None)
     if not _are_tables(old or []) or not _are_tables(new or []):
         return text
-    old_items = {_fingerprint(item): item for item in old or []}
-    new_items = {_fingerprint(item): item for item in new or []}
+    old_items = {fingerprint(item): item for item in old or []}
+    new_items = {fingerprint(item): item for item in new or []}
     gone = old_items.keys() - new_items.keys()
 
     def has_gone(section: dict[str, Any]) -> bool:
-        items = _at(section, keys)
-        return _are_tables(items) and not gone.isdisjoint(map(_fingerprint, items))
+        items = value_at(section, *keys)
+        return _are_tables(items) and not gone.isdisjoint(map(fingerprint, items))
 
     text = _without_tables(text, has_gone)
-    added = [item for fingerprint, item in new_items.items() if fingerprint not in old_items]
+    added = [item for key, item in new_items.items() if key not in old_items]
     return _appended(text, keys, added) if added else text
 
 
@@ -58,18 +60,12 @@ def _are_tables(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _fingerprint(table: dict[str, Any]) -> str:
-    return json.dumps(table, sort_keys=True, default=str)
-
-
 def _appended(text: str, keys: list[str], value: Any) -> str:
     """Return the text with tables at its end, after an empty line."""
-    for key in reversed(keys):
-        value = {key: value}
-    added = tomlkit.dumps(value)
+    added = tomlkit.dumps(nested(keys, value))
     if text:
         added = ("\n" if text.endswith("\n") else "\n\n") + added
-    return text + added.replace("\n", _newline_of(text))
+    return text + added.replace("\n", newline_of(text))
 
 
 def _without_tables(text: str, is_unwanted: Callable[[dict[str, Any]], bool]) -> str:
@@ -78,7 +74,7 @@ def _without_tables(text: str, is_unwanted: Callable[[dict[str, Any]], bool]) ->
     kept = [top]
     for section in sections:
         if _is_whole_table(section) and is_unwanted(tomllib.loads(section)):
-            kept += [comment + _newline_of(text) for comment in _comments(section)]
+            kept += [comment + newline_of(text) for comment in _comments(section)]
         else:
             kept.append(section)
     return "".join(kept)
@@ -108,12 +104,6 @@ def _with_tomlkit(text: str, keys: list[str], value: Any) -> str:
     return tomlkit.dumps(document)
 
 
-def _at(values: Any, keys: list[str]) -> Any:
-    for key in keys:
-        values = values.get(key) if isinstance(values, dict) else None
-    return values
-
-
 def _change_items(array: Any, items: list[Any]) -> None:
     """Change a list that is written in brackets, and leave the items that stay as they are."""
     wanted = deque(items)
@@ -131,13 +121,9 @@ def _with_comments_of(old: str, new: str) -> str:
     """Return the new text with each comment that it lost, above the first line that changed."""
     lost = Counter(_comments(old)) - Counter(_comments(new))
     start = new.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
-    comments = "".join(comment + _newline_of(old) for comment in lost.elements())
+    comments = "".join(comment + newline_of(old) for comment in lost.elements())
     return new[:start] + comments + new[start:]
 
 
 def _comments(text: str) -> list[str]:
     return [match["comment"] for match in _STRING_OR_COMMENT.finditer(text) if match["comment"]]
-
-
-def _newline_of(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"

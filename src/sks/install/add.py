@@ -1,4 +1,4 @@
-"""Installs skills from a source or from a list of sources, and says what a source offers."""
+"""`sks add`: installs skills from a source, or from a list of sources."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from sks.install.placement import Placement, require_same_skill, require_usable_
 from sks.install.sources import Source
 from sks.library import Library
 from sks.skills.source.choosing import Candidate
-from sks.storage.agent_links import SetUpAgents
+from sks.storage.links import SetUpAgents
 from sks.storage.plan import Plan, carry_out, catch_up
 from sks.storage.store import Store
 

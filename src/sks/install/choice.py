@@ -34,21 +34,19 @@ class Choice(NamedTuple):
     ignored: Ignored
 
 
-def offered(
+def installable(
     library: Library, source_text: str, subdir: str = "", names: Sequence[str] = ()
 ) -> list[Candidate]:
     """Return the skills that `add` would install, with those that come inside them."""
     source = sources.within(sources.parse(source_text), subdir)
     with fetch.fetched(source) as checkout:
         choice = to_install(library, checkout, [*names, source.skill] if source.skill else [*names])
-        installable = [
-            candidate for candidate in choice.chosen if _passes(library, choice.ignored, candidate)
-        ]
-    nested = choosing.nested(choice.nested, installable)
+        safe = [one for one in choice.chosen if _passes(library, choice.ignored, one)]
+    nested = choosing.nested(choice.nested, safe)
     for candidate in nested[: omissions.MOST_OF_A_KIND]:
         message = f"{candidate.name} comes inside another skill. --skill adds it alone."
         library.notify(one_line(message))
-    return sorted(installable + nested, key=lambda candidate: candidate.name)
+    return sorted(safe + nested, key=lambda candidate: candidate.name)
 
 
 def _passes(library: Library, ignored: Ignored, candidate: Candidate) -> bool:
@@ -91,7 +89,7 @@ def announced(
     names: list[str],
     subdir: str = "",
 ) -> list[Candidate]:
-    """Choose among the offers, the preferred first, and tell the user what is left out."""
+    """Choose among the candidates, the preferred first, and tell the user what is left out."""
     try:
         chosen = choosing.choose(candidates, names)
     except SksError:
@@ -106,9 +104,6 @@ def announced(
 def _tell(library: Library, contents: Contents, gaps: Iterable[Gap]) -> None:
     for line in omissions.lines(gaps, contents.top):
         library.notify(line)
-
-
-# Reads a skill from a source without installing it.
 
 
 class FetchedSkill(NamedTuple):

@@ -7,26 +7,18 @@ from typing import Literal, NamedTuple
 from sks import agents
 from sks.base import git, places
 from sks.base.errors import SksError
-from sks.base.paths import leads_into, real_place, relative
+from sks.base.paths import leads_into, real_place, relative, target_of
 from sks.base.text import composed, some_of
-from sks.install.installer import (
-    Installer,
-    Options,
-    Outcome,
-    Summary,
-    by_name,
-    recording_failure,
-    stale_links,
-    update_links,
-)
+from sks.install.installer import Installer, Options, Outcome, Summary, by_name, recording_failure
 from sks.install.modes import Modes
 from sks.install.update import refetch
 from sks.library import Library
 from sks.skills.agent_folders import project_folders
 from sks.storage import lockfile, receipts, trash
+from sks.storage.links import LinkIndex, links_in_skill_folders, stale_links, update_links
 from sks.storage.lockfile import Lock, LockEntry
 from sks.storage.plan import Plan, carry_out
-from sks.storage.store import Installed, LinkIndex, Store, links_in_skill_folders, target_of
+from sks.storage.store import Installed, Store
 
 State = Literal["ok", "missing", "edited", "outdated", "orphaned"]
 
@@ -174,9 +166,6 @@ def _missing_links(installed: Installed) -> list[str]:
     except SksError as error:
         return [str(error)]
     return [relative(link, store.project) if store.project else link for link in links]
-
-
-# Finds the skills that `sks` installed and that have since left the lock.
 
 
 def _orphans(store: Store, lock: Lock, project: str) -> list[Orphan]:

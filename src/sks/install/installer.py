@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
-from sks import agents
 from sks.base.errors import SksError, explained
-from sks.base.paths import real_place
 from sks.base.text import count, one_line, some_of
 from sks.install import skill_files
 from sks.install.placement import Placement
@@ -18,9 +16,10 @@ from sks.skills.problem import Problem
 from sks.skills.source.choosing import Candidate
 from sks.skills.source.contents import Contents
 from sks.storage import receipts
+from sks.storage.links import update_links
 from sks.storage.lockfile import Difference, Lock, Seen
 from sks.storage.plan import Consent, Plan, Question
-from sks.storage.store import Installed, Store, points_to
+from sks.storage.store import Installed, Store
 
 Status = Literal["unchanged", "installed", "updated", "removed", "kept", "needs_consent", "failed"]
 _FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
@@ -62,6 +61,10 @@ class Outcome:
         """What must be agreed to before a skill with risk findings is installed."""
         text = f"Install {self.name} despite {count(len(self.risks), 'risk finding')}?"
         return Question(text, warnings=[str(risk) for risk in self.risks])
+
+    def fail(self, error: SksError) -> None:
+        self.error = error
+        self.status = "needs_consent" if error.code == "confirmation_required" else "failed"
 
     def record(self) -> dict[str, object]:
         asked_for = {} if self.diff is None else {"diff": self.diff}
@@ -166,36 +169,6 @@ class Installer:
         self.library.notify(one_line(f"{candidate.name}: {reason}: {named}"))
 
 
-def update_links(plan: Plan, installed: Installed, agent_names: list[str]) -> list[str]:
-    """Remove a skill's stale links, and make and return those that these agents lack."""
-    missing = installed.store.missing_links(agent_names, installed.folder)
-    for link in stale_links(installed):
-        plan.delete(link)
-    for link in missing:
-        installed.store.link(plan, link, installed.folder)
-    return missing
-
-
-def stale_links(installed: Installed) -> list[str]:
-    """Return the links that were made for agents which the skill's entry no longer names."""
-
-    def places(agent_names: list[str]) -> dict[str, str]:
-        known = map(agents.named, agent_names)
-        links = (installed.store.link_place(agent, installed.folder) for agent in known)
-        return {real_place(link): link for link in links if link}
-
-    receipt = receipts.of(installed.folder)
-    wanted = places(installed.entry.agents)
-    return [
-        link
-        for place, link in places((receipt and receipt.agents) or []).items()
-        if place not in wanted and points_to(link, installed.folder)
-    ]
-
-
-# Reports what installing or updating did to each skill.
-
-
 class Newcomer(NamedTuple):
     """A skill that a source has gained since it was last looked at."""
 
@@ -238,16 +211,18 @@ class Summary(NamedTuple):
         return record
 
 
+class _CanFail(Protocol):
+    def fail(self, error: SksError) -> None: ...
+
+
 @contextmanager
-def recording_failure(*outcomes: Outcome) -> Iterator[None]:
+def recording_failure(*outcomes: _CanFail) -> Iterator[None]:
     """Put a failure into these outcomes instead of raising it, so that other skills go on."""
     try:
         yield
     except (SksError, OSError) as error:
         for outcome in outcomes:
-            outcome.error = explained(error)
-            is_waiting = outcome.error.code == "confirmation_required"
-            outcome.status = "needs_consent" if is_waiting else "failed"
+            outcome.fail(explained(error))
 
 
 def by_name(outcomes: list[Outcome]) -> list[Outcome]:

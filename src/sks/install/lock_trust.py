@@ -59,7 +59,7 @@ def require_for_source(store: Store, source: Source, commits: list[str | None]) 
 
 
 def narrowed(store: Store, source: Source, candidate: Candidate) -> Candidate:
-    """Return the offer less the user's private files, if only a lock names its folder.
+    """Return the candidate less the user's private files, if only a lock names its folder.
 
     A clone can put a `SKILL.md` into any of its own folders, and then name that as a source.
     """

@@ -70,7 +70,7 @@ class Modes(NamedTuple):
             if installed is None:
                 mode = fresh if self.now is None else _with_bit(fresh, name in now)
             else:
-                mode = _as_private_as(fresh, installed)
+                mode = as_private_as(fresh, installed)
             if name in pending:
                 mode = _with_bit(mode, pending[name])
             if mode != fresh:
@@ -110,7 +110,7 @@ def _with_bit(mode: int, should_run: bool) -> int:
     return mode | readers >> 2 if should_run else mode & ~0o111
 
 
-def _as_private_as(original: int, mode: int) -> int:
+def as_private_as(original: int, mode: int) -> int:
     """Return the mode less all rights of those who can't read the original."""
     if not original & stat.S_IRGRP:
         mode &= ~stat.S_IRWXG

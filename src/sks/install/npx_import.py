@@ -1,8 +1,7 @@
 """Takes the skills in the locks of `npx skills` into `sks`'s own, where they stand."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -10,11 +9,11 @@ from sks import agents
 from sks.agents import AGENTS
 from sks.base import places
 from sks.base.codes import Code
-from sks.base.errors import SksError, explained
+from sks.base.errors import SksError
 from sks.base.iterables import first_by
-from sks.base.paths import is_inside, leads_into, real_place, relative
+from sks.base.paths import is_inside, leads_into, points_to, real_place, relative
 from sks.install import fetch, lock_trust, npx_lock
-from sks.install.installer import Installer, Options
+from sks.install.installer import Installer, Options, recording_failure
 from sks.install.npx_lock import NpxLock
 from sks.install.npx_version import Finder, Version, Wanted
 from sks.install.sources import Source
@@ -24,7 +23,7 @@ from sks.skills.scan import read
 from sks.storage import lockfile, receipts, trash
 from sks.storage.lockfile import LockEntry
 from sks.storage.plan import Consent, Plan, Question, carry_out, catch_up
-from sks.storage.store import Store, points_to
+from sks.storage.store import Store
 from sks.storage.trash import Trashed
 
 
@@ -52,10 +51,15 @@ class Imported:
         self.status = "skipped"
         self.reason = reason
 
+    def fail(self, error: SksError) -> None:
+        self.status = "failed"
+        self.reason = str(error)
+        self.kind = error.code
+
 
 class _Planned(NamedTuple):
     wanted: Wanted
-    origin: Version
+    version: Version
     result: Imported
 
 
@@ -93,7 +97,7 @@ def take_over(library: Library, consent: Consent, local: bool | None = None) -> 
     results = []
     for lock in locks:
         as_a_whole = Imported(os.path.basename(lock.path), lock.path)
-        with _recording_failure(as_a_whole):
+        with recording_failure(as_a_whole):
             results += _Importer(library, lock, consent).run()
         if as_a_whole.reason:
             results.append(as_a_whole)
@@ -119,21 +123,21 @@ class _Importer:
         for name, raw in sorted(self._lock.skills().items()):
             result = Imported(name, self._lock.path)
             results.append(result)
-            with _recording_failure(result):
+            with recording_failure(result):
                 if found := self._found(raw, result):
                     by_source.setdefault(found.source, []).append(found)
         planned = []
         for source, group in by_source.items():
-            with _recording_failure(*(found.result for found in group)):
+            with recording_failure(*(found.result for found in group)):
                 planned += self._plan_group(source, group)
-        with _recording_failure(*(one.result for one in planned)):
+        with recording_failure(*(one.result for one in planned)):
             carry_out(self._consent, self._write, planned)
         return results
 
     def _write(self, plan: Plan, batch: list[_Planned]) -> None:
         lock = self._store.lock(plan)
-        for wanted, origin, result in batch:
-            with _recording_failure(result), plan.all_or_nothing():
+        for wanted, version, result in batch:
+            with recording_failure(result), plan.all_or_nothing():
                 if wanted.name in lock.skills:
                     raise SksError(f"Another sks installed {wanted.name} meanwhile.", "busy")
                 for path in (wanted.folder, *result.linked):
@@ -143,9 +147,9 @@ class _Importer:
                     trash.put(plan, Trashed(name=f"{wanted.name} (a copy)", paths=[copy]))
                     self._store.link(plan, copy, wanted.folder)
                 # A receipt lets an update replace the files unasked, so it must cover no edit.
-                files = origin.entry.files if origin.edits else wanted.hashes
-                receipts.keep(plan, wanted.folder, files, origin.entry.executable)
-                lock.skills[wanted.name] = origin.entry
+                files = version.entry.files if version.edits else wanted.hashes
+                receipts.keep(plan, wanted.folder, files, version.entry.executable)
+                lock.skills[wanted.name] = version.entry
         self._store.save(plan, lock)
 
     def _found(self, raw: object, result: Imported) -> _Found | None:
@@ -189,60 +193,44 @@ class _Importer:
         with fetch.fetched(source) as checkout:
             finder = Finder(self._installer, checkout)
             for found in group:
-                with _recording_failure(found.result):
-                    planned.append(self._plan(found, finder.origin_of(found.wanted)))
+                with recording_failure(found.result):
+                    planned.append(self._plan(found, finder.version_of(found.wanted)))
         return planned
 
-    def _plan(self, found: _Found, origin: Version) -> _Planned:
+    def _plan(self, found: _Found, version: Version) -> _Planned:
         wanted, result = found.wanted, found.result
-        identical = [copy for copy in found.copies if _is_spare(copy, found, origin)]
+        identical = [copy for copy in found.copies if _is_spare(copy, found, version)]
         if identical:
             copies = ", ".join(identical)
             question = f"Replace {copies} with a link to the identical {wanted.folder}?"
             self._consent.ask(Question(question))
-        origin.entry.agents = self._folders.agents_reaching(wanted.folder, identical)
-        result.commit = origin.entry.commit
-        result.edits = origin.edits
+        version.entry.agents = self._folders.agents_reaching(wanted.folder, identical)
+        result.commit = version.entry.commit
+        result.edits = version.edits
         result.linked = identical
-        result.notes = _notes(self._store, wanted, origin)
+        result.notes = _notes(self._store, wanted, version)
         for copy in found.copies:
             if copy not in identical:
                 result.notes.append(f"{copy} is another version. It stays, and is not updated.")
-        return _Planned(wanted, origin, result)
+        return _Planned(wanted, version, result)
 
 
-def _is_spare(copy: str, found: _Found, origin: Version) -> bool:
+def _is_spare(copy: str, found: _Found, version: Version) -> bool:
     """Tell whether a copy holds just what the skill's folder does, and is not its source."""
-    original = os.path.join(found.source.location, os.path.dirname(origin.entry.path))
+    original = os.path.join(found.source.location, os.path.dirname(version.entry.path))
     if found.source.is_local and os.path.realpath(original) == os.path.realpath(copy):
         return False
     return lockfile.hashes_in(copy) == found.wanted.hashes
 
 
-def _notes(store: Store, wanted: Wanted, origin: Version) -> list[str]:
+def _notes(store: Store, wanted: Wanted, version: Version) -> list[str]:
     """Return what the user should know of how the skill relates to its entry."""
     scope = "" if store.project else " --global"
-    if origin.doubt:
-        return [origin.doubt]
-    if not origin.edits and origin.entry.files != wanted.hashes:
+    if version.doubt:
+        return [version.doubt]
+    if not version.edits and version.entry.files != wanted.hashes:
         return [f"`npx skills` did not copy it exactly. `sks install{scope}` completes it."]
     return []
-
-
-# Reports what `sks import` did with each skill.
-
-
-@contextmanager
-def _recording_failure(*results: Imported) -> Iterator[None]:
-    """Put a failure into these results instead of raising it, so that other skills go on."""
-    try:
-        yield
-    except (SksError, OSError) as error:
-        failure = explained(error)
-        for result in results:
-            result.status = "failed"
-            result.reason = str(failure)
-            result.kind = failure.code
 
 
 # Finds where `npx skills` put a skill, and which agents reach it there.

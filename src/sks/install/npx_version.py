@@ -68,20 +68,20 @@ class Finder:
         self._by_name = first_by(in_folders, lambda candidate: npx_lock.folder_name(candidate.name))
         self._history = fetch.History(checkout)
 
-    def origin_of(self, wanted: Wanted) -> Version:
+    def version_of(self, wanted: Wanted) -> Version:
         """Return the version that matches the skill or, failing that, the safest stand-in."""
         main = self._path_in_source(wanted)
         newest = self._by_path.get(main) or self._by_name.get(wanted.name)
         if newest and self._matches(wanted, self._checkout, newest.path):
-            return self._origin(wanted, self._checkout, newest)
-        if earlier := self._earlier_origin(wanted, main):
+            return self._as_in(wanted, self._checkout, newest)
+        if earlier := self._earlier_version(wanted, main):
             return earlier
         if newest is None:
             raise self._gone()
-        origin = self._origin(wanted, self._checkout, newest)
+        version = self._as_in(wanted, self._checkout, newest)
         if npx_hash(wanted.folder) == wanted.theirs.hash:
-            return _as_it_stands(wanted, origin.entry)
-        return origin._replace(doubt=_UNKNOWN)
+            return _as_it_stands(wanted, version.entry)
+        return version._replace(doubt=_UNKNOWN)
 
     def _path_in_source(self, wanted: Wanted) -> str:
         """Return the path that the skill's main file had in the source."""
@@ -94,7 +94,7 @@ class Finder:
     def _gone(self) -> SksError:
         return SksError(f"{self._checkout.source.public} no longer has it.", "skill_not_found")
 
-    def _earlier_origin(self, wanted: Wanted, main: str) -> Version | None:
+    def _earlier_version(self, wanted: Wanted, main: str) -> Version | None:
         """Return the newest of the earlier commits that matches the skill."""
         if self._checkout.commit is None:
             return None
@@ -102,7 +102,7 @@ class Finder:
             for checkout in self._history.versions(os.path.dirname(main), MOST_VERSIONS):
                 if self._matches(wanted, checkout, main):
                     for candidate in self._installer.candidates(main):
-                        return self._origin(wanted, checkout, candidate)
+                        return self._as_in(wanted, checkout, candidate)
         finally:
             self._history.return_to_newest()
         return None
@@ -117,7 +117,7 @@ class Finder:
         commit = checkout.commit
         return commit is not None and wanted.theirs.hash == self._history.tree_id(commit, folder)
 
-    def _origin(self, wanted: Wanted, checkout: Checkout, candidate: Candidate) -> Version:
+    def _as_in(self, wanted: Wanted, checkout: Checkout, candidate: Candidate) -> Version:
         store = self._installer.store
         candidate = lock_trust.narrowed(store, checkout.source, self._ignored.applied_to(candidate))
         blank = LockEntry(source="", path="", hash="", files={}, stands_in=wanted.stands_in)
@@ -139,7 +139,7 @@ def _is_plain_copy(wanted: Wanted, original: str) -> bool:
 
 
 def _as_it_stands(wanted: Wanted, newest: LockEntry) -> Version:
-    """Return the origin of a skill that has its recorded hash, in a version that the source lost.
+    """Return the version of a skill that has its recorded hash, in a version that the source lost.
 
     That hash passes over some files, such as links, so those count as edits.
     """

@@ -11,14 +11,14 @@ from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside, leads_into, link_text, real_place, relative
 from sks.base.text import some_of
 from sks.install.fetch import Checkout
-from sks.install.modes import Modes, executable_among
+from sks.install.modes import Modes, as_private_as, executable_among
 from sks.install.skill_files import MAX_BYTES, files_to_copy, require_safe, stays_link
 from sks.skills import header
 from sks.skills.header import edit
 from sks.skills.scan.ignore import pruned_by_name
 from sks.skills.source.choosing import Candidate, slug
 from sks.storage import lockfile, receipts, trash
-from sks.storage.lockfile import LockEntry, carry_over
+from sks.storage.lockfile import LockEntry
 from sks.storage.plan import Plan
 from sks.storage.steps import folder_hash
 from sks.storage.store import Installed, Store
@@ -135,7 +135,7 @@ class Placement:
             raise SksError(f"{original} overlaps {self.target}, so it can't go there.", "overlap")
 
     def _inherit_from(self, old: LockEntry) -> None:
-        """Keep the agents and the marks that the user gave the installed version."""
+        """Keep the agents, tags and disabled flag that the user gave the installed version."""
         self.entry.agents = list(old.agents)
         self.entry.stands_in = old.stands_in
         if self.entry.executable is None:
@@ -145,9 +145,9 @@ class Placement:
         if is_same and old.ref == self.entry.ref:
             self.entry.commit = old.commit  # the lock stays still while the skill does
         if old.changes:
-            self.main_data = carry_over(old.changes, self.main_data, self.candidate.path)
-            marked_hash = lockfile.hash_of(self.main_data)
-            self.entry.changes = old.changes.model_copy(update={"hash": marked_hash})
+            self.main_data = old.changes.applied_to(self.main_data, self.candidate.path)
+            changed_hash = lockfile.hash_of(self.main_data)
+            self.entry.changes = old.changes.model_copy(update={"hash": changed_hash})
 
 
 def _has_as_link(entry: LockEntry | None, link: str) -> bool:
@@ -259,11 +259,7 @@ class _Copier(NamedTuple):
         if not self.is_from_folder and os.path.isdir(original):
             mode = 0o777  # a commit records no folder's mode, and its checkout is private
         with suppress(OSError):
-            installed_mode = os.stat(os.path.join(self.installed, path)).st_mode
-            if not installed_mode & stat.S_IRGRP:
-                mode &= ~stat.S_IRWXG
-            if not installed_mode & stat.S_IROTH:
-                mode &= ~stat.S_IRWXO
+            mode = as_private_as(os.stat(os.path.join(self.installed, path)).st_mode, mode)
         return mode
 
 

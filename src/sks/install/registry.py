@@ -18,7 +18,7 @@ _MAX_REPLY_BYTES = 2 << 20
 _MALFORMED = "the registry's reply is malformed"
 
 
-class Listing(BaseModel):
+class RegistrySkill(BaseModel):
     """One skill that the registry knows."""
 
     # These end up in a command that people copy, so they must be free of shell syntax.
@@ -53,7 +53,7 @@ class _Reply(BaseModel):
 
 
 class Found(NamedTuple):
-    listings: list[Listing]
+    listings: list[RegistrySkill]
     failures: list[str]
     """One message for each keyword that could not be searched."""
 
@@ -85,7 +85,7 @@ async def search(keywords: list[str], limit: int = 3) -> Found:
     return Found(sorted(merged.values(), key=_most_installed_first)[:limit], messages)
 
 
-def _most_installed_first(listing: Listing) -> tuple[int, str, str]:
+def _most_installed_first(listing: RegistrySkill) -> tuple[int, str, str]:
     return -listing.installs, listing.source, listing.skill_id
 
 
@@ -99,7 +99,7 @@ def _search_url() -> str:
 
 async def _ask(
     client: httpx2.AsyncClient, url: str, keyword: str, limit: int
-) -> list[Listing] | SksError:
+) -> list[RegistrySkill] | SksError:
     """Return one keyword's results, or the failure, which must not stop the other keywords."""
     try:
         return _listings(await _download(client, url, keyword, limit))
@@ -133,7 +133,7 @@ async def _body(reply: httpx2.Response) -> bytes:
     return body
 
 
-def _listings(body: bytes) -> list[Listing]:
+def _listings(body: bytes) -> list[RegistrySkill]:
     """Return the listings in a reply. A flawed one is passed over, unless all are flawed."""
     try:
         items = _Reply.model_validate_json(body).skills
@@ -145,8 +145,8 @@ def _listings(body: bytes) -> list[Listing]:
     return listings
 
 
-def _listing(item: object) -> Listing | None:
+def _listing(item: object) -> RegistrySkill | None:
     try:
-        return Listing.model_validate(item)
+        return RegistrySkill.model_validate(item)
     except ValidationError:
         return None

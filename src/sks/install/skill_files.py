@@ -123,14 +123,14 @@ class Ignored:
         return not self._is_wanted(real_place(candidate.path))
 
     def applied_to(self, candidate: Candidate) -> Candidate:
-        """Return the offer with the files that stay behind, and those that links bring, noted."""
+        """Note in the candidate the files that stay behind, and those that links bring."""
         return self._linked_files.applied_to(self._less_ignored(candidate))
 
     def _is_wanted(self, path: str) -> bool:
         return self._wanted is None or composed(path) in self._wanted
 
     def _less_ignored(self, candidate: Candidate) -> Candidate:
-        """Return the offer with the files that git ignores noted. Its main file always comes."""
+        """Note in the candidate the files that git ignores. Its main file always comes."""
         if self._wanted is None or not candidate.is_folder:
             return candidate
         wanted = (
@@ -178,7 +178,7 @@ def _name_patterns(folder: str, top: str) -> list[bytes]:
 # as copies, since the rest of the repository does not come along.
 
 
-class _Step(NamedTuple):
+class _Way(NamedTuple):
     """A path below the skill's folder, which may lead through links."""
 
     path: str
@@ -198,20 +198,20 @@ class LinkedFiles:
         self._bytes_seen = 0
 
     def applied_to(self, candidate: Candidate) -> Candidate:
-        """Return the offer with its linked files noted, or raise if a link may not be followed."""
+        """Note in the candidate its linked files, or raise if a link may not be followed."""
         if os.path.realpath(candidate.unit) != candidate.unit:
             self._require_allowed(candidate, candidate.unit)
-        steps = [_Step(link, ()) for link in self._links_to_follow(candidate)]
+        ways = [_Way(link, ()) for link in self._links_to_follow(candidate)]
         linked = set()
         left_behind = set(candidate.ignored)
-        while steps:
-            step = steps.pop()
-            if self._stays_behind(candidate, step):
-                left_behind.add(step.path)
+        while ways:
+            way = ways.pop()
+            if self._stays_behind(candidate, way):
+                left_behind.add(way.path)
                 continue
-            linked.add(step.path)
-            self._count(candidate, step.path, len(linked))
-            steps += _steps_below(step)
+            linked.add(way.path)
+            self._count(candidate, way.path, len(linked))
+            ways += _ways_below(way)
         if candidate.path in left_behind:
             raise SksError(f"{candidate.name}: its main file is a dead link.", "skill_not_found")
         return candidate._replace(linked=frozenset(linked), ignored=frozenset(left_behind))
@@ -226,17 +226,17 @@ class LinkedFiles:
                 raise _refusal(candidate, link, "leads into .git")
         return links
 
-    def _stays_behind(self, candidate: Candidate, step: _Step) -> bool:
+    def _stays_behind(self, candidate: Candidate, way: _Way) -> bool:
         """Tell whether the path is private, a dead link, or a link that leads in a circle."""
-        place = real_place(step.path)
+        place = real_place(way.path)
         is_env_file = _is_env_file(os.path.basename(place))
-        if step.came_through and (is_env_file or not self._is_public(candidate, place)):
+        if way.came_through and (is_env_file or not self._is_public(candidate, place)):
             return True
         if not os.path.islink(place):
             return False
-        self._require_allowed(candidate, step.path)
+        self._require_allowed(candidate, way.path)
         target = os.path.realpath(place)
-        holders = (*step.came_through, os.path.dirname(place))
+        holders = (*way.came_through, os.path.dirname(place))
         return not os.path.exists(place) or any(is_inside(holder, target) for holder in holders)
 
     def _require_allowed(self, candidate: Candidate, link: str) -> None:
@@ -244,17 +244,17 @@ class LinkedFiles:
         top = self._top_for(candidate)
         if not is_inside(target, top):
             raise _refusal(candidate, link, "leaves the skill and its repository")
-        way = relative(target, top)
-        if _is_in_git_folder(way):
+        inner = relative(target, top)
+        if _is_in_git_folder(inner):
             raise _refusal(candidate, link, "leads into .git")
         if not os.path.exists(target) or (os.path.isdir(target) and not os.listdir(target)):
             return
-        if any(map(_is_env_file, way.split("/"))):
+        if any(map(_is_env_file, inner.split("/"))):
             raise _refusal(candidate, link, "leads to a .env file")
         if not self._is_public(candidate, target):
             is_in_source = is_inside(target, self._checkout.folder)
             verdict = "ignores" if is_in_source else "does not track"
-            raise _refusal(candidate, link, f"leads to {way}, which git {verdict}")
+            raise _refusal(candidate, link, f"leads to {inner}, which git {verdict}")
 
     def _top_for(self, candidate: Candidate) -> str:
         """Return the folder that the skill's links must stay in.
@@ -288,18 +288,18 @@ class LinkedFiles:
             raise SksError(f"The source's links lead to over {limits}. Use --skill.", "file")
 
 
-def _steps_below(step: _Step) -> list[_Step]:
-    if not os.path.isdir(step.path):
+def _ways_below(way: _Way) -> list[_Way]:
+    if not os.path.isdir(way.path):
         return []
-    came_through = step.came_through
-    if os.path.islink(step.path):
-        came_through += (os.path.dirname(real_place(step.path)),)
-    names = [name for name in os.listdir(step.path) if not _is_tools_own(name)]
-    return [_Step(os.path.join(step.path, name), came_through) for name in names]
+    came_through = way.came_through
+    if os.path.islink(way.path):
+        came_through += (os.path.dirname(real_place(way.path)),)
+    names = [name for name in os.listdir(way.path) if not _is_tools_own(name)]
+    return [_Way(os.path.join(way.path, name), came_through) for name in names]
 
 
-def _is_in_git_folder(way: str) -> bool:
-    return ".git" in way.casefold().split("/")
+def _is_in_git_folder(inner: str) -> bool:
+    return ".git" in inner.casefold().split("/")
 
 
 def _refusal(candidate: Candidate, link: str, cause: str) -> SksError:

@@ -53,7 +53,7 @@ def update(
     else:
         stores = [Store.of(library.project, local)]
     catch_up(options.consent)
-    installed = _installed_on(stores)
+    installed = _installed_in(stores)
     if references:
         chosen = [_named(installed, reference) for reference in references]
     else:
@@ -70,7 +70,7 @@ def update(
     return Summary(outcomes, newcomers)
 
 
-def _installed_on(stores: list[Store]) -> dict[str, Installed]:
+def _installed_in(stores: list[Store]) -> dict[str, Installed]:
     """Return the skills in these stores' locks, by folder."""
     installed = {}
     for store in stores:
@@ -99,7 +99,7 @@ def _named(installed: dict[str, Installed], reference: str) -> Installed:
 # Fetches skills again from the sources that their lock entries name.
 
 
-class _Version(NamedTuple):
+class _Fetch(NamedTuple):
     """What one fetch gets."""
 
     location: str
@@ -122,11 +122,11 @@ def refetch(
     """
     outcomes = []
     newcomers: list[Newcomer] = []
-    groups: dict[_Version, list[_Wanted]] = {}
+    groups: dict[_Fetch, list[_Wanted]] = {}
     for name, entry in entries.items():
         outcome = Outcome(name)
         outcomes.append(outcome)
-        version = _Version(entry.source, entry.ref, entry.commit if pinned else None)
+        version = _Fetch(entry.source, entry.ref, entry.commit if pinned else None)
         groups.setdefault(version, []).append(_Wanted(name, entry, outcome))
     for version, group in groups.items():
         with recording_failure(*(wanted.outcome for wanted in group)):
@@ -144,7 +144,7 @@ def refetch(
     return Summary(outcomes, newcomers)
 
 
-def _trusted_source(store: Store, version: _Version, group: list[_Wanted]) -> Source:
+def _trusted_source(store: Store, version: _Fetch, group: list[_Wanted]) -> Source:
     source = sources.parse(version.location, os.path.dirname(store.lock_path))
     lock_trust.require_for_source(store, source, [wanted.entry.commit for wanted in group])
     return sources.checked(source._replace(ref=version.ref))

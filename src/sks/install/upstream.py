@@ -31,7 +31,7 @@ def seen_in(store: Store, checkout: Checkout, candidates: list[Candidate]) -> Se
 def newcomers(
     installer: Installer, checkout: Checkout, entry: LockEntry, candidates: list[Candidate]
 ) -> tuple[list[Newcomer], list[Seen]]:
-    """Return what is new in the source of this entry, whose whole checkout has these offers.
+    """Return what is new in the source of this entry, whose whole checkout has these candidates.
 
     With it come the records for the lock, by which each is named only once.
     """
@@ -80,7 +80,7 @@ def _offered_at(
 def _gained(
     installer: Installer, checkout: Checkout, installed: list[LockEntry], names: set[str]
 ) -> set[str]:
-    """Return the names that none of the locked commits had, for a lock that recorded no offers.
+    """Return the names that none of the locked commits had, for a lock that has no `seen`.
 
     If there is no such commit to look at, nothing can be called new.
     """

@@ -6,7 +6,7 @@ import os
 
 from sks.base import cache, places
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import is_inside, lineage
+from sks.base.paths import absolute, is_inside, lineage
 from sks.library.freshness import FreshIndex
 from sks.search.hit import NAME
 from sks.search.index.snapshot import Snapshot
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 MAX_QUERY_BYTES = 64 * 1024
 MAX_SUGGESTIONS = 3
-THRESHOLD_IN_SIGHT = 0.8
+THRESHOLD_WHEN_LISTED = 0.8
 """The confidence that a suggestion needs if the model has the skill's name before it anyway."""
 
 
@@ -57,7 +57,7 @@ class Library:
         except FileNotFoundError:
             raise UsageError("The working directory no longer exists.") from None
         self.project = places.find_project(self.start)
-        self.paths = _absolute(paths)
+        self.paths = _scan_paths(paths)
         self.scope = scope
         self.agent = agent
         self.progress = progress or _no_progress
@@ -298,19 +298,18 @@ class Library:
             self.notify(f"{path} is not read. Name it {places.CONFIG_NAME}.")
 
 
-def _absolute(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
+def _scan_paths(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
     if paths is None:
         paths = os.environ.get("SKS_PATHS", "").split(os.pathsep)
     elif isinstance(paths, str | os.PathLike):
         paths = [paths]
-    absolute = (os.path.abspath(os.path.expanduser(path)) for path in paths if path)
-    return list(dict.fromkeys(absolute))
+    return list(dict.fromkeys(absolute(os.fspath(path)) for path in paths if path))
 
 
 def _threshold_for(skill: Skill, config: Config, view: AgentView | None) -> float:
     """Return the confidence that a suggestion needs. A model chooses better than a guess does."""
     if view and view.shows(skill) and not config.is_set("suggest_threshold"):
-        return THRESHOLD_IN_SIGHT
+        return THRESHOLD_WHEN_LISTED
     return config.suggest_threshold
 
 

@@ -61,7 +61,7 @@ class AgentView:
 
 
 def of(agent: str, config: Config, snapshot: Snapshot) -> AgentView:
-    """Return an agent's sight of the skills in a snapshot."""
+    """Return an agent's view of the skills in a snapshot."""
     place = cache.key_for(agent, config.start, config.project, _is_sks_on_path())
     key = [*place, snapshot.folder, config.menu_tokens]
     name = cache.name_for(place)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left, bisect_right
-from typing import TYPE_CHECKING
 
 from sks.base import paths, places
 from sks.base.errors import SksError
@@ -15,9 +14,6 @@ from sks.skills.document import Document
 from sks.skills.scan import read
 from sks.skills.scan.walk import ProjectBoundary
 from sks.skills.skill import SCOPES, Root, Skill
-
-if TYPE_CHECKING:
-    from sks.library import Library
 
 _MOST_IDS_NAMED = 20
 

@@ -26,7 +26,7 @@ def work_out(
     settings: AgentSettings,
     keep: Collection[str] = (),
 ) -> AgentView:
-    """Return an agent's sight. `keep` names skills that are about to be given to `--except`."""
+    """Return an agent's view. `keep` names skills that are about to be given to `--except`."""
     agent = agent_if_known or Agent()
     listing = Listing(agent, located.loaded_by(agent, config), settings)
     withheld = _withheld(agent, located.skills, listing, settings)

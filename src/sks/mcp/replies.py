@@ -8,7 +8,7 @@ from sks.base.errors import SksError
 from sks.browse.show import Excerpt
 from sks.library import catalog
 from sks.library.lookup import Ids
-from sks.skills import allowed_tags
+from sks.skills import tagging
 from sks.skills.skill import Skill
 
 PAGE_ITEMS = 50
@@ -82,7 +82,7 @@ def bounded(tags: list[str]) -> list[str]:
 
 def summaries(ids: Ids, skills: list[Skill], wants_tags: bool = False) -> list[SkillSummary]:
     try:
-        allowed = allowed_tags.load(ids.config)
+        allowed = tagging.allowed(ids.config)
     except SksError as error:  # no reason to fail a search
         ids.library.notify(str(error))
         allowed = None
@@ -93,7 +93,7 @@ def summaries(ids: Ids, skills: list[Skill], wants_tags: bool = False) -> list[S
             description_snapshot=snapshot(skill.description),
             tags=bounded(skill.tags),
             tag_issues=[
-                issue[:_MAX_ISSUE] for issue in allowed_tags.issues(skill.tags, allowed, wants_tags)
+                issue[:_MAX_ISSUE] for issue in tagging.issues(skill.tags, allowed, wants_tags)
             ],
             category_path=catalog.folders_of(skill),
         )

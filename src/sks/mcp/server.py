@@ -17,9 +17,9 @@ from mcp.server.subscriptions import ListenHandler
 from pydantic import BaseModel
 
 from sks import __version__, agents
-from sks.agents.settings import table_at
 from sks.base.errors import SksError, explained
 from sks.formats.tool_schema import Tool, lean_schema
+from sks.formats.values import table_at
 from sks.library import Library
 from sks.library.agent_view import ANY_AGENT
 from sks.mcp import policy
@@ -144,9 +144,6 @@ def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any
     if allowed.run:
         functions.append(RunningTools(library).run_skill)
     return functions
-
-
-# Puts tools and their replies into the shapes of the protocol.
 
 
 def _hints(

@@ -26,7 +26,7 @@ from sks.mcp.replies import (
     SkillSummary,
 )
 from sks.run.captured import DEFAULT_SECONDS, MAX_SECONDS, run_for_model
-from sks.skills import allowed_tags
+from sks.skills import tagging
 from sks.skills.skill import Skill
 from sks.storage.plan import Consent, carry_out
 
@@ -215,11 +215,9 @@ class WritingTools:
         return reply
 
     def _list_flawed(self, ids: Ids, offset: int) -> Tagged:
-        allowed = allowed_tags.load(ids.config)
+        allowed = tagging.allowed(ids.config)
         skills = self.library.offered()
-        flawed = [
-            skill for skill in skills if allowed_tags.issues(skill.tags, allowed, wants_tags=True)
-        ]
+        flawed = [skill for skill in skills if tagging.issues(skill.tags, allowed, wants_tags=True)]
         shown, paging = replies.page(flawed, offset)
         summaries = replies.summaries(ids, shown, wants_tags=True)
         return Tagged(count=len(flawed), skills=summaries, **paging)

@@ -58,9 +58,6 @@ def owning_project(skill: Skill, project: str) -> str | None:
     return project if is_own else None
 
 
-# Picks the program that runs a script.
-
-
 def command_for(path: str, text: str | None = None, project: str | None = None) -> list[str]:
     """Return the words that run a file: by its shebang, or else by its extension.
 

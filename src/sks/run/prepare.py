@@ -80,9 +80,6 @@ def _verbatim(document: Document, words: list[str]) -> list[str]:
     return words
 
 
-# Decides which skill a name runs.
-
-
 def resolve(library: Library, reference: str) -> Skill:
     """Return the one skill to run. A path has a separator, and anything else is a name."""
     if lookup.has_separator(reference) or lookup.starts_like_path(reference):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from sks.base.text import composed
+from sks.base.text import composed, valid
 from sks.search import text
 
 TYPE_CHECKING = False
@@ -59,7 +59,7 @@ class ParsedQuery:
 
     def __init__(self, snapshot: Snapshot, query: str, with_guesses: bool = True) -> None:
         self.snapshot = snapshot
-        self.text = text.valid(query).strip()
+        self.text = valid(query).strip()
         chunks = text.chunks(query)
         groups = [group for chunk in chunks for group in text.compounds(chunk)]
         self.all_words = [word for group in groups for word in group]

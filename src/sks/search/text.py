@@ -70,11 +70,6 @@ def chunks(text: str) -> list[str]:
     return [chunk.decode() for chunk in raw_chunks(text)]
 
 
-def valid(text: str) -> str:
-    """Return text that tantivy accepts. File names and arguments can hold lone surrogates."""
-    return text.encode(errors="replace").decode()
-
-
 def unspaced(text: str) -> bool:
     """Tell whether text starts in a script that does not part its words with spaces."""
     first = text[:1]

@@ -83,9 +83,6 @@ def _loses(old: Any, new: Any) -> bool:
     return old != new and not isinstance(old, bool)
 
 
-# Reads and checks the entries of servers, in the shapes that other tools write too.
-
-
 def _parse(text: str, where: str) -> Entries:
     """Return the entries in DSH's map, or in the `mcpServers` and `servers` shapes of others."""
     found = json_in(text, where)

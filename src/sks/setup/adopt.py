@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from sks import agents
 from sks.agents.agent import Agent, Loaded
-from sks.agents.settings import AgentSettings, table_at
+from sks.agents.settings import AgentSettings
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside
 from sks.base.text import count, folded
+from sks.formats.values import table_at
 from sks.library import Library
 from sks.skills import additions
 from sks.skills.additions import Addition
@@ -154,7 +155,7 @@ def recorded_switches(agent: Agent | None = None, names: Iterable[str] = ()) -> 
 
 def _recorded_moves(agent: Agent | None) -> list[Adoption]:
     """Return the moves of earlier releases: all, or those out of one agent's folders."""
-    moves = adoptions.journal().adoptions
+    moves = adoptions.load()
     if agent is None:
         return moves
     homes = agent.own_user_folders()
@@ -183,7 +184,7 @@ def _check(request: Request) -> None:
 
 
 def _require_adopted(names: Sequence[str]) -> None:
-    known = {name for move in adoptions.journal().adoptions for name in _names_of_move(move)}
+    known = {name for move in adoptions.load() for name in _names_of_move(move)}
     known |= {name for switch in recorded_switches() for name in _names_of_switch(switch)}
     for name in names:
         if folded(name) not in known:

@@ -86,7 +86,7 @@ class _Run:
             tokens_saved=before - self._tokens(agent, settings, self.keep),
             keeps_listing=shortening.keeps_listing,
             paths=[*applied.paths, *bridges],
-            steps=_steps(agent, applied, settings),
+            to_do=_to_do(agent, applied, settings),
         )
 
     def _tokens(self, agent: Agent, settings: AgentSettings, keep: Sequence[str]) -> int:
@@ -102,15 +102,15 @@ def _with_bridge(plan: Plan, agent: Agent) -> Outcome:
         tokens_saved=-bridge_skill.LISTED_TOKENS if paths else 0,
         keeps_listing=agent.why_listing_stays,
         paths=paths,
-        steps=[] if shutil.which("sks") else [on_path],
+        to_do=[] if shutil.which("sks") else [on_path],
     )
 
 
-def _steps(agent: Agent, applied: Applied, settings: AgentSettings) -> list[str]:
-    steps = hook_entry.steps(agent, settings) + mcp_entry.steps(agent, settings, applied.paths)
+def _to_do(agent: Agent, applied: Applied, settings: AgentSettings) -> list[str]:
+    to_do = hook_entry.to_do(agent, settings) + mcp_entry.to_do(agent, settings, applied.paths)
     if cause := adopt.note_on_moves(agent):
-        steps.append(f"{agent.title}: {cause} Run `sks adopt --undo`, and then `sks setup` again.")
-    return list(dict.fromkeys(steps))
+        to_do.append(f"{agent.title}: {cause} Run `sks adopt --undo`, and then `sks setup` again.")
+    return list(dict.fromkeys(to_do))
 
 
 # Removes what `sks setup` added, and nothing that `connect`, `adopt` or the user did.
@@ -138,16 +138,16 @@ def _undo_one(plan: Plan, agent: Agent) -> Outcome:
         removed=parts_of(applied.removed, has_skill=bool(present)),
         listed_again=skills_of(applied.removed),
         paths=[*applied.paths, *present],
-        steps=_left_after_undoing(agent, applied.left),
+        to_do=_left_after_undoing(agent, applied.left),
     )
 
 
 def _left_after_undoing(agent: Agent, left: list[Addition]) -> list[str]:
-    steps = [
+    to_do = [
         f"{'.'.join(addition.keys)} in {addition.path} was changed since, so it stays."
         for addition in left
     ]
     if adopted := [switch for switch in adopt.recorded_switches(agent) if not switch.by_setup]:
         skills = count(len(adopted), "skill")
-        steps.append(f"`sks adopt` still has {skills} in {agent.title}. It has its own --undo.")
-    return steps
+        to_do.append(f"`sks adopt` still has {skills} in {agent.title}. It has its own --undo.")
+    return to_do

@@ -10,9 +10,10 @@ from typing import Any
 from sks import agents
 from sks.agents import hook_command
 from sks.agents.agent import Agent, Hook, hooks_in
-from sks.agents.settings import AgentSettings, Setting, list_at, table_at, user_path
+from sks.agents.settings import AgentSettings, Setting, user_path
 from sks.base.errors import SksError, UsageError
 from sks.formats import settings_file
+from sks.formats.values import list_at, table_at
 from sks.setup.outcome import Change
 from sks.skills import additions
 from sks.skills.additions import Addition
@@ -30,7 +31,7 @@ def add(plan: Plan, agent: Agent, project: str | None) -> Change:
     with settings_file.advising(entry.path, advice):
         applied = agent_settings.change(plan, entry.to_add())
     pasteable = settings_file.pasteable(entry.path, ["hooks"], new)
-    left_to_do = steps(entry.agent, AgentSettings(project, applied.values))
+    left_to_do = to_do(entry.agent, AgentSettings(project, applied.values))
     return Change(entry.path, applied.paths, pasteable, left_to_do)
 
 
@@ -43,8 +44,8 @@ def remove(plan: Plan, agent: Agent, project: str | None) -> Change:
         applied = agent_settings.change(plan, entry.to_remove(entry.events))
     if all(entry.is_plain(hook.handler) for hook in hooks):
         return Change(entry.path, applied.paths)
-    step = f"{entry.path} has a command of your own that runs the hook. {advice}"
-    return Change(entry.path, applied.paths, steps=[step])
+    task = f"{entry.path} has a command of your own that runs the hook. {advice}"
+    return Change(entry.path, applied.paths, to_do=[task])
 
 
 def planned_by_setup(plan: Plan, agent: Agent) -> Edits:
@@ -52,7 +53,7 @@ def planned_by_setup(plan: Plan, agent: Agent) -> Edits:
     return _Entry(plan, agent, None).to_add(by_setup=True)
 
 
-def steps(agent: Agent, settings: AgentSettings) -> list[str]:
+def to_do(agent: Agent, settings: AgentSettings) -> list[str]:
     """Return what the user must do before the hook runs."""
     obstacle = agent.hook_obstacle(settings)
     return [f"{agent.title}: {obstacle.cause} {obstacle.remedy}."] if obstacle else []

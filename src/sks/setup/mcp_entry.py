@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from sks import agents
 from sks.agents import hook_command
 from sks.agents.agent import SERVER_NAME, Agent, ServerJson
-from sks.agents.settings import AgentSettings, Setting, table_at, user_path
+from sks.agents.settings import AgentSettings, Setting, user_path
 from sks.base.errors import SksError, UsageError
 from sks.formats import settings_file
+from sks.formats.values import table_at, value_at
 from sks.library import Library
 from sks.servers import server_list
 from sks.setup import entry_rules
@@ -51,7 +52,7 @@ def add(plan: Plan, agent: Agent, project: str | None) -> Change:
     with settings_file.advising(entry.path, advice):
         applied = agent_settings.change(plan, entry.to_add(plan))
     pasteable = settings_file.pasteable(entry.path, entry.keys, new)
-    left_to_do = steps(entry.agent, AgentSettings(project, applied.values), applied.paths)
+    left_to_do = to_do(entry.agent, AgentSettings(project, applied.values), applied.paths)
     return Change(entry.path, applied.paths, pasteable, left_to_do)
 
 
@@ -69,7 +70,7 @@ def planned_by_setup(plan: Plan, agent: Agent) -> Edits:
     return _Entry(agent, None, by_setup=True).to_add(plan)
 
 
-def steps(agent: Agent, settings: AgentSettings, changed: Sequence[str]) -> list[str]:
+def to_do(agent: Agent, settings: AgentSettings, changed: Sequence[str]) -> list[str]:
     """Return what the user must do before the entry works, given the files that have changed."""
     if obstacle := agent.server_obstacle(settings):
         return [f"{agent.title}: {obstacle.cause} {obstacle.remedy}."]
@@ -122,7 +123,7 @@ class _Entry:
         return self.agent.server_command(**self.command_line) | self._extras()
 
     def found_in(self, values: dict[str, Any]) -> Any:
-        return table_at(values, *self.keys[:-1]).get(SERVER_NAME)
+        return value_at(values, *self.keys)
 
     def require_sks(self, entry: Any) -> None:
         usual = self.agent.in_usual_shape(entry)

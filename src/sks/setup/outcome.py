@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
     """Why the listing is not shortened, if it is not."""
     paths: Sequence[str] = ()
     """The files that change."""
-    steps: Sequence[str] = ()
+    to_do: Sequence[str] = ()
     """What is left for the user to do."""
     error: SksError | None = None
 
@@ -67,7 +67,7 @@ class Outcome(NamedTuple):
             "tokens_saved": self.tokens_saved,
             "keeps_listing": self.keeps_listing,
             "paths": self.paths,
-            "steps": self.steps,
+            "steps": self.to_do,
             "error": str(self.error) if self.error else None,
             "kind": self.error.code if self.error else None,
         }
@@ -129,17 +129,14 @@ def skills_of(changed: Sequence[Addition]) -> list[str]:
     return [addition.skill for addition in changed if addition.skill]
 
 
-# The result of connecting an agent, in whichever way.
-
-
 class Change(NamedTuple):
-    """Which file it concerns, and which files are different now, or would be."""
+    """What `connect` did, or would do: the file that it concerns, and the files that change."""
 
     path: str
     paths: Sequence[str]
     pasteable: str = ""
     """What is added to a settings file, as the user would paste it."""
-    steps: Sequence[str] = ()
+    to_do: Sequence[str] = ()
     """What is left for the user to do."""
 
     @property
@@ -151,5 +148,5 @@ class Change(NamedTuple):
             "path": self.path,
             "changed": self.changed,
             "paths": self.paths,
-            "steps": self.steps,
+            "steps": self.to_do,
         }

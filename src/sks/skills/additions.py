@@ -3,12 +3,12 @@
 `storage/agent_settings.py` writes it, together with the settings themselves.
 """
 
-import json
 from typing import Any, Literal
 
 from sks.agents.settings import Setting
 from sks.base import places, records
 from sks.base.records import AbsolutePath, Record, Versioned
+from sks.formats.values import fingerprint
 
 Purpose = Literal["server", "hook", "budget", "adopt", "disable"]
 
@@ -40,7 +40,7 @@ class Addition(Record):
     @property
     def place(self) -> tuple[str, tuple[str, ...], str]:
         """What is the same for two additions that put the same value in the same place."""
-        return self.path, tuple(self.keys), json.dumps(self.value, sort_keys=True)
+        return self.path, tuple(self.keys), fingerprint(self.value)
 
 
 class TouchedFile(Record):

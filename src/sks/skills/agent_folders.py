@@ -95,10 +95,9 @@ def _counts_in_projects(agent: Agent, probe: _Probe) -> bool:
     return True
 
 
-# Finds skills by any path that reaches them, and so tells which ones an agent loads.
-
-
 class Locations:
+    """Finds skills by any path that reaches them, and so tells which ones an agent loads."""
+
     def __init__(self, skills: list[Skill], aliases: list[tuple[str, str]]) -> None:
         self.skills = sorted(skills, key=lambda skill: skill.path)
         self._aliases = aliases

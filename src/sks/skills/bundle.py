@@ -9,12 +9,11 @@ from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into
 from sks.base.text import composed
 from sks.skills.scan import ignore
-from sks.skills.skill import Skill, is_skill_md
+from sks.skills.skill import SKILL_FOLDER_NAMES, Skill, is_skill_md
 
 STANDARD_FOLDERS = ("scripts", "references", "assets")
 MAX_FILES = 2000
 MAX_FILE_BYTES = 16 << 20
-_SKILL_FOLDER_NAMES = {"skills", ".skills"}
 
 
 def resolve(skill: Skill, relative: str) -> str:
@@ -149,4 +148,4 @@ def tracked_beside(main_file: str) -> set[str] | None:
 def _is_in_skill_folder(folder: str) -> bool:
     """Tell whether a folder named for skills lies between this one and its repository's top."""
     top = places.git_root(folder) or ""
-    return not _SKILL_FOLDER_NAMES.isdisjoint(folder.removeprefix(top).split(os.sep)[:-1])
+    return not SKILL_FOLDER_NAMES.isdisjoint(folder.removeprefix(top).split(os.sep)[:-1])

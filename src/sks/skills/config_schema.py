@@ -10,6 +10,7 @@ from sks.base.text import did_you_mean
 from sks.formats import yamltext
 from sks.formats.yamltext import parse_boolean
 from sks.skills.config import DEFAULTS
+from sks.skills.skill import MAX_FILE_SIZE
 
 PROJECT_KEYS = frozenset(
     {
@@ -26,7 +27,6 @@ PROJECT_KEYS = frozenset(
 )
 """What a project's file may set. It comes with whatever was cloned, so it can't be trusted."""
 
-MAX_FILE_SIZE = 1 << 30
 _QUANTITY = re.compile(r"(?P<number>\d{1,15}(?:\.\d{1,15})?)\s*(?P<unit>[a-z]*)")
 _BYTES = {
     **dict.fromkeys(["", "b"], 1),

@@ -37,6 +37,14 @@ LANGUAGES = {
     "batch": Language((".bat", ".cmd"), "::", (), "@echo off"),
 }
 _ALIASES = {"shell": "sh", "node": "javascript", "pwsh": "powershell"}
+# Programs whose scripts have the comments of one of those languages.
+_ALIKE = {
+    "sh": ("dash", "ash", "ksh", "mksh", "csh", "tcsh", "awk", "gawk"),
+    "python": ("uv", "pipx", "pypy"),
+    "javascript": ("deno", "bun", "tsx", "ts-node", "zx", "nodejs"),
+    "lua": ("luajit",),
+}
+_PROGRAMS = {program: LANGUAGES[name] for name, programs in _ALIKE.items() for program in programs}
 
 
 def named(name: str) -> Language | None:
@@ -60,6 +68,15 @@ def of_shebang(line: str) -> Language | None:
         return None
     for word in line.removeprefix("#!").split():
         program = os.path.basename(word).rstrip("0123456789.")
-        if language := named(program):
+        if language := _PROGRAMS.get(program) or named(program):
             return language
     return None
+
+
+def language_of(path: str, text: str) -> Language | None:
+    """Return the script's language, or None if its comments are unknown or in doubt."""
+    by_name = of_file(path)
+    by_shebang = of_shebang(text[:200].partition("\n")[0])
+    if by_name and by_shebang and by_name.comment != by_shebang.comment:
+        return None
+    return by_shebang or by_name

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +11,7 @@ from sks.agents.agent import Agent, Entry, Loaded, State
 from sks.agents.settings import AgentSettings
 from sks.base import places
 from sks.base.errors import SksError
+from sks.formats.values import fingerprint
 from sks.skills.agent_folders import Locations
 from sks.skills.config import Config
 from sks.skills.skill import Skill, tokens
@@ -44,7 +44,7 @@ class Switches:
         switches = list(agent.switches(settings))
         purposes = _purposes(settings) if switches else {}
         for setting, key, state in switches:
-            place = setting.path, tuple(setting.keys), _as_text(setting.value)
+            place = setting.path, tuple(setting.keys), fingerprint(setting.value)
             purpose = purposes.pop(place, None)  # each record accounts for just one switch
             if not (purpose and self._is_off_by_user(key)):
                 self._switches[key] = _Switch(state, setting.path, purpose)
@@ -126,10 +126,6 @@ def _purposes(settings: AgentSettings) -> dict[object, Purpose]:
         if purposes.get(addition.place) != "disable":
             purposes[addition.place] = addition.purpose
     return purposes
-
-
-def _as_text(value: object) -> str:
-    return json.dumps(value, sort_keys=True, default=str)
 
 
 # Works out the list of skills that an agent sends to its model in every conversation. Only skills

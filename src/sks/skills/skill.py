@@ -23,6 +23,8 @@ MAX_TRIGGER_CHARACTERS = 300
 # Of skills that share a name, the one from the earliest scope wins.
 SCOPES = ("project", "user", "plugin")
 
+SKILL_FOLDER_NAMES = frozenset({"skills", ".skills"})
+"""A folder with such a name holds skills, and is never one itself."""
 BYTES_IN_A_TOKEN = 4
 
 BRIDGE_NAME = "search-my-skills-before-any-task"

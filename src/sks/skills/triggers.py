@@ -65,6 +65,9 @@ class TriggerFile(Versioned):
         self.used_by.setdefault(name, {})[key] = sorted(set(paths))
 
 
+_EMPTY = TriggerFile()
+
+
 def _owner_of(skill: Skill, in_projects_file: bool) -> str:
     """Return what tells a skill from its namesakes, and stays when it is edited or updated.
 
@@ -97,3 +100,21 @@ def encoded(triggers: TriggerFile, path: str) -> bytes:
     if len(data) > records.MAX_BYTES:
         raise SksError(f"{path} would pass its limit of {records.MAX_BYTES:,} bytes.", "too_large")
     return data
+
+
+def in_force(
+    skill: Skill, projects: TriggerFile | None, users: TriggerFile | None
+) -> dict[str, list[str]]:
+    """Return the stored triggers that count for a skill, under `project` and `user`.
+
+    A project's file speaks only for the project's own skills. Where it has triggers for the
+    description, they hide the user's. Those that were taught count in both files.
+    """
+    of_project = projects if projects and skill.scope == "project" else _EMPTY
+    of_user = users or _EMPTY
+    projects_current = of_project.current(skill)
+    users_current = [] if projects_current else of_user.current(skill)
+    return {
+        "project": of_project.taught_to(skill, in_projects_file=True) + projects_current,
+        "user": of_user.taught_to(skill, in_projects_file=False) + users_current,
+    }

@@ -1,13 +1,12 @@
-"""`adopted.json`: which skills were moved out of agents' folders, and how to put each back."""
+"""`adopted.json`: the skills that an earlier `adopt --move` moved, and how to put each back."""
 
 import os
 from collections.abc import Sequence
 
 from sks.base import places, records
-from sks.base.paths import is_inside, link_text
+from sks.base.paths import is_inside, link_text, points_to
 from sks.base.records import AbsolutePath, Record, SystemText, Versioned
 from sks.storage.plan import Plan
-from sks.storage.store import points_to
 
 
 class Adoption(Record):
@@ -29,34 +28,34 @@ class Adoption(Record):
         return os.path.realpath(self.origin) == os.path.realpath(self.target)
 
 
-class Journal(Versioned):
+class AdoptedFile(Versioned):
     adoptions: list[Adoption] = []
 
 
-def _journal_path() -> str:
+def _path() -> str:
     return os.path.join(places.data_dir(), "adopted.json")
 
 
-def journal() -> Journal:
-    return records.load(_journal_path(), Journal)
+def load() -> list[Adoption]:
+    return records.load(_path(), AdoptedFile).adoptions
 
 
 def at(target: str) -> list[Adoption]:
     """Return the adoptions whose target is this path."""
     if not is_inside(os.path.dirname(target), places.own_skills()):
         return []
-    stored = records.load_about(os.path.basename(target), _journal_path(), Journal)
+    stored = records.load_about(os.path.basename(target), _path(), AdoptedFile)
     return [move for move in stored.adoptions if move.target == target]
 
 
 def change(plan: Plan, add: Sequence[Adoption] = (), drop: Sequence[Adoption] = ()) -> None:
-    """Change the journal, which has one adoption for each origin."""
+    """Change the file, which has one adoption for each origin."""
     if add or drop:
-        stored = plan.load(_journal_path(), Journal)
+        stored = plan.load(_path(), AdoptedFile)
         origins = {move.origin for move in (*add, *drop)}
         kept = [move for move in stored.adoptions if move.origin not in origins]
         stored.adoptions = [*kept, *add]
-        plan.save(_journal_path(), stored)
+        plan.save(_path(), stored)
 
 
 def move_back(plan: Plan, move: Adoption) -> None:

@@ -4,7 +4,6 @@ When the last addition leaves a file that nobody else has changed meanwhile, the
 very bytes that it had. Otherwise just the added values go.
 """
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,12 +13,13 @@ from typing import Any, NamedTuple
 
 from sks import agents
 from sks.agents.agent import Loaded
-from sks.agents.settings import AgentSettings, Setting, table_at
+from sks.agents.settings import AgentSettings, Setting
 from sks.base import places, records
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, lineage, real_place
 from sks.formats import settings_file
 from sks.formats.settings_file import SettingsFile, without_empty
+from sks.formats.values import fingerprint, table_at, value_at
 from sks.library import Library
 from sks.skills.additions import Addition, AdditionsFile, TouchedFile
 from sks.storage.plan import Plan
@@ -217,13 +217,13 @@ class _FileEdit:
                 self._remove_member(addition)
 
     def _remove_items(self, keys: tuple[str, ...], unwanted: list[Addition]) -> None:
-        items = table_at(self.values, *keys[:-1]).get(keys[-1])
+        items = value_at(self.values, *keys)
         if not isinstance(items, list):
             return
-        by_fingerprint = {_fingerprint(addition.value): addition for addition in unwanted}
+        by_fingerprint = {fingerprint(addition.value): addition for addition in unwanted}
         kept = []
         for item in items:
-            if addition := by_fingerprint.pop(_fingerprint(item), None):
+            if addition := by_fingerprint.pop(fingerprint(item), None):
                 self.removed.append(addition)
             else:
                 kept.append(item)
@@ -274,12 +274,12 @@ class _FileEdit:
         return False
 
     def _put_item(self, items: list[Any], addition: Addition) -> bool:
-        keys, fingerprint = tuple(addition.keys), _fingerprint(addition.value)
+        keys, new = tuple(addition.keys), fingerprint(addition.value)
         if keys not in self._fingerprints:
-            self._fingerprints[keys] = set(map(_fingerprint, items))
-        if fingerprint in self._fingerprints[keys]:
+            self._fingerprints[keys] = set(map(fingerprint, items))
+        if new in self._fingerprints[keys]:
             return False
-        self._fingerprints[keys].add(fingerprint)
+        self._fingerprints[keys].add(new)
         items.append(deepcopy(addition.value))
         return True
 
@@ -336,10 +336,6 @@ def _assign(holder: dict[str, Any], key: str, value: Any) -> None:
         del holder[key]
     else:
         holder[key] = deepcopy(value)
-
-
-def _fingerprint(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, default=str)
 
 
 def _hash(data: bytes | None) -> str:

@@ -51,7 +51,7 @@ def path() -> str:
 
 
 def run(steps: list[AnyStep], command: Sequence[str] = ()) -> None:
-    """Write the steps down, and take them. The caller holds the write lock."""
+    """Write the steps down, and take them. Call it inside `write_lock`."""
     job = Job(command=list(command), folder=os.getcwd() if command else None, steps=steps)
     line = (json.dumps(job.model_dump(exclude_none=True)) + "\n").encode()
     files.write(path(), line, 0o600)
@@ -73,7 +73,7 @@ def read() -> tuple[str, int]:
 
 
 def finish_interrupted() -> Job | None:
-    """Finish the job that a killed process left, and return it. The caller holds the write lock.
+    """Finish the job that a killed process left, and return it. Call it inside `write_lock`.
 
     It is undone instead if it had changed nothing that the user could see, or if a file has changed
     since. A job that a later release wrote is refused, and stays.

@@ -7,12 +7,11 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from sks.base import places, textfile
-from sks.base.errors import SksError
+from sks.base import places
 from sks.base.paths import link_text, relative
 from sks.base.records import Record, SystemText, Versioned
-from sks.skills import header
 from sks.skills.header import edit
+from sks.skills.tagging import merged_tags, tags_in
 
 NAME = places.LOCK_NAME
 _DEBRIS = ("__pycache__", ".DS_Store")
@@ -31,7 +30,13 @@ class HeaderChanges(Record):
     remove_tags: list[str] = []
     disabled: bool | None = None
     hash: str = ""
-    """The hash of the main file with these marks, and no other edits."""
+    """The hash of the main file with these changes, and no other edits."""
+
+    def applied_to(self, data: bytes, path: str) -> bytes:
+        """Return the bytes of a skill's main file with these changes made in its header."""
+        tags = merged_tags(tags_in(data, path), self.add_tags, self.remove_tags)
+        data = edit.set_tags(data, path, tags)
+        return data if self.disabled is None else edit.set_disabled(data, path, self.disabled)
 
 
 class LockEntry(Record):
@@ -61,12 +66,12 @@ class LockEntry(Record):
 
     @property
     def expected(self) -> Hashes:
-        """The hash of each file, with the marks that were set through `sks`."""
-        marked = {self.main: self.changes.hash} if self.changes else {}
-        return self.files | marked
+        """The hash of each file, with the changes that `sks` made to the header."""
+        changed = {self.main: self.changes.hash} if self.changes else {}
+        return self.files | changed
 
     def is_whole(self, folder: str) -> bool:
-        """Tell whether the folder holds just what this entry says, its marks included."""
+        """Tell whether the folder holds just what this entry says, its `changes` included."""
         return hashes_in(folder) == self.expected and os.path.isdir(folder)
 
     def edited_files(self, folder: str) -> list[str]:
@@ -185,45 +190,3 @@ def content_hash(hashes: Hashes) -> str:
     """Return one hash for a whole skill, from those of its files."""
     listing = "".join(f"{name}\0{digest}\n" for name, digest in sorted(hashes.items()))
     return "sha256:" + sha256(listing.encode(errors="surrogateescape")).hexdigest()
-
-
-# Puts the marks that a lock has saved, a skill's tags and disabled flag, on a new version.
-
-
-def carry_over(changes: HeaderChanges, data: bytes, path: str) -> bytes:
-    """Return the bytes of a skill's main file with the marks set in its header."""
-    tags = merged_tags(tags_in(data, path), changes.add_tags, changes.remove_tags)
-    data = edit.set_tags(data, path, tags)
-    if changes.disabled is None:
-        return data
-    return edit.set_disabled(data, path, changes.disabled)
-
-
-def tags_in(data: bytes, path: str) -> list[str]:
-    """Return the tags in the bytes of a skill's main file."""
-    found, _ = header.read(textfile.decode(data), path)
-    if found is None:
-        raise SksError(f"{path} has no header any more.", "skill_not_found")
-    return found.tags
-
-
-def merged_tags(tags: list[str], add: list[str], remove: list[str]) -> list[str]:
-    """Return the tags with some added and some removed.
-
-    Letter case counts only where a tag to remove is there in just that spelling. Of `Twin` and
-    `twin`, one can then be removed alone.
-    """
-    present = set(map(tag_key, tags))
-    every = tags + [tag for tag in add if tag_key(tag) not in present]
-    spelled_otherwise = {tag_key(tag) for tag in remove if tag not in every}
-    return [tag for tag in every if tag not in remove and tag_key(tag) not in spelled_otherwise]
-
-
-def tidy_tag(tag: str) -> str:
-    """Return the tag with single spaces, and none at its ends."""
-    return " ".join(tag.split())
-
-
-def tag_key(tag: str) -> str:
-    """Return the form in which tags are compared."""
-    return tidy_tag(tag).casefold()

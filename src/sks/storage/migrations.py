@@ -9,13 +9,13 @@ from typing import Any
 
 from sks.base import cache, files, records, textfile
 from sks.base.errors import SksError
-from sks.base.paths import link_text
+from sks.base.paths import link_text, points_to
 from sks.base.records import Versioned
 from sks.storage import adoptions, jobs, lockfile, receipts, trash
 from sks.storage.adoptions import Adoption
 from sks.storage.lockfile import LockEntry, Seen
 from sks.storage.plan import Plan
-from sks.storage.store import Store, points_to
+from sks.storage.store import Store
 from sks.storage.trash import Trashed
 
 

@@ -8,7 +8,7 @@ import os
 import stat
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
 
@@ -18,6 +18,8 @@ from sks.base.paths import is_inside, link_text
 from sks.base.records import AbsolutePath, SystemText
 from sks.storage import lockfile
 
+_SOMETHING_ELSE = object()
+"""The state of a path that holds another kind of thing than a step deals with."""
 _Bytes = Annotated[
     bytes,
     BeforeValidator(lambda value: b64decode(value) if isinstance(value, str) else value),
@@ -76,7 +78,27 @@ class Step(BaseModel):
         files.discard(files.staging_name(self.path))
 
 
-class Write(Step):
+class _Change(Step):
+    """A step that takes its path from the state `old` to the state `new`."""
+
+    old: Any = None
+    new: Any = None
+
+    def state(self) -> Any:
+        """Return the state that the path is in now."""
+        raise NotImplementedError
+
+    def is_ready(self) -> bool:
+        return bool(self.state() == self.old)
+
+    def is_done(self) -> bool:
+        return bool(self.state() == self.new)
+
+    def undo(self) -> None:
+        self.model_copy(update={"old": self.new, "new": self.old}).take()
+
+
+class Write(_Change):
     """Makes, changes or deletes a file. None stands for no file."""
 
     kind: Literal["write"] = "write"
@@ -89,11 +111,14 @@ class Write(Step):
     def describe(self) -> str | None:
         return _unless_own(self.path, f"{'Delete' if self.new is None else 'Write'} {self.path}")
 
-    def is_ready(self) -> bool:
-        return self._holds(self.old) or self._is_half_overwritten()
+    def state(self) -> object:
+        if not os.path.isfile(self.path):
+            return _SOMETHING_ELSE if os.path.lexists(self.path) else None
+        with open(self.path, "rb") as file:
+            return file.read()
 
-    def is_done(self) -> bool:
-        return self._holds(self.new)
+    def is_ready(self) -> bool:
+        return super().is_ready() or self._is_half_overwritten()
 
     def apply(self) -> None:
         if self.new is None:
@@ -104,26 +129,17 @@ class Write(Step):
     def undo(self) -> None:
         Write(path=self.path, old=self.new, new=self.old, mode=self.old_mode).take()
 
-    def _holds(self, data: bytes | None) -> bool:
-        if data is None:
-            return not os.path.lexists(self.path)
-        return os.path.isfile(self.path) and self._content() == data
-
     def _is_half_overwritten(self) -> bool:
         """Tell whether a kill left a hard-linked file with one version's start over the other."""
-        if self.old is None or self.new is None or not os.path.isfile(self.path):
+        now = self.state()
+        if self.old is None or self.new is None or not isinstance(now, bytes):
             return False
         if os.stat(self.path).st_nlink == 1:
             return False
-        now = self._content()
         return _is_splice(now, self.new, self.old) or _is_splice(now, self.old, self.new)
 
-    def _content(self) -> bytes:
-        with open(self.path, "rb") as file:
-            return file.read()
 
-
-class Link(Step):
+class Link(_Change):
     """Makes, changes or deletes a symbolic link, by its text. None stands for no link."""
 
     kind: Literal["link"] = "link"
@@ -135,25 +151,16 @@ class Link(Step):
             return _unless_own(self.path, f"Delete the link {self.path}")
         return f"Link {self.path} to {self.new}"
 
-    def is_ready(self) -> bool:
-        return self._holds(self.old)
-
-    def is_done(self) -> bool:
-        return self._holds(self.new)
+    def state(self) -> object:
+        if not os.path.islink(self.path):
+            return _SOMETHING_ELSE if os.path.lexists(self.path) else None
+        return link_text(self.path)
 
     def apply(self) -> None:
         if self.new is None:
             os.remove(self.path)
         else:
             files.link(self.path, self.new)
-
-    def undo(self) -> None:
-        Link(path=self.path, old=self.new, new=self.old).take()
-
-    def _holds(self, text: str | None) -> bool:
-        if text is None:
-            return not os.path.lexists(self.path)
-        return os.path.islink(self.path) and link_text(self.path) == text
 
 
 class Move(Step):
@@ -165,9 +172,9 @@ class Move(Step):
     def describe(self) -> str:
         if _is_own(self.path):
             return f"Move {self.source} to the trash"
-        return (
-            f"Move {'what is in the trash' if _is_own(self.source) else self.source} to {self.path}"
-        )
+        if _is_own(self.source):
+            return f"Bring {self.path} back from the trash"
+        return f"Move {self.source} to {self.path}"
 
     def is_ready(self) -> bool:
         if not os.path.lexists(self.source):
@@ -209,7 +216,7 @@ class KeepCopy(Step):
             files.delete(self.path)
 
 
-class PutFolder(Step):
+class PutFolder(_Change):
     """Swaps a skill's whole folder for a new one. `old` and `new` are hashes of their files."""
 
     kind: Literal["folder"] = "folder"
@@ -223,11 +230,8 @@ class PutFolder(Step):
     def describe(self) -> str:
         return f"{'Replace' if self.old else 'Make'} the folder {self.path}"
 
-    def is_ready(self) -> bool:
-        return folder_hash(self.path) == self.old
-
-    def is_done(self) -> bool:
-        return folder_hash(self.path) == self.new
+    def state(self) -> str | None:
+        return folder_hash(self.path)
 
     def apply(self) -> None:
         files.exchange(self.staged, self.path)
@@ -235,9 +239,6 @@ class PutFolder(Step):
     def take(self) -> None:
         files.finish_exchange(self.staged, self.path)
         super().take()
-
-    def undo(self) -> None:
-        PutFolder(path=self.path, old=self.new, new=self.old, staged=self.staged).take()
 
     def prepare(self) -> None:
         assert self.build
@@ -248,7 +249,7 @@ class PutFolder(Step):
         files.discard(self.staged)
 
 
-class SetMode(Step):
+class SetMode(_Change):
     """Changes a file's permissions."""
 
     kind: Literal["mode"] = "mode"
@@ -258,17 +259,11 @@ class SetMode(Step):
     def describe(self) -> str:
         return f"Give {self.path} the mode {self.new:o}"
 
-    def is_ready(self) -> bool:
-        return mode_of(self.path) == self.old
-
-    def is_done(self) -> bool:
-        return mode_of(self.path) == self.new
+    def state(self) -> int | None:
+        return mode_of(self.path)
 
     def apply(self) -> None:
         os.chmod(self.path, self.new)
-
-    def undo(self) -> None:
-        SetMode(path=self.path, old=self.new, new=self.old).take()
 
 
 class MakeFolder(Step):

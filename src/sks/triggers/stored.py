@@ -36,21 +36,21 @@ class TriggerStore:
         self.source = "project" if local else "user"
         self.trash_id: str | None = None
         """Names the copy of the file that was made before any triggers left it."""
-        self._file = triggers.load(self.project)
+        self.file = triggers.load(self.project)
         self._has_lost_triggers = False
         self._live: dict[tuple[str, str], list[str]] = defaultdict(list)
         for skill in _skills_in_view(library, local):
             self._live[skill.name, description_hash(skill)].append(skill.path)
 
     def current(self, skill: Skill) -> list[str]:
-        return self._file.current(skill) if self._speaks_for(skill) else []
+        return self.file.current(skill) if self._speaks_for(skill) else []
 
     def taught(self, skill: Skill) -> list[str]:
-        return self._file.taught_to(skill, bool(self.project)) if self._speaks_for(skill) else []
+        return self.file.taught_to(skill, bool(self.project)) if self._speaks_for(skill) else []
 
     def stale(self, skill: Skill) -> list[str]:
         """Return the triggers that were written for the skill's earlier descriptions."""
-        by_description = self._file.skills.get(skill.name, {})
+        by_description = self.file.skills.get(skill.name, {})
         return [trigger for key in self._stale_keys(skill) for trigger in by_description[key]]
 
     def require_writable(self) -> None:
@@ -65,40 +65,40 @@ class TriggerStore:
         If triggers leave it, the trash gets a copy first, unless this command `has_copy` already.
         """
         self.require_writable()
-        self._file = plan.load(self.path, triggers.TriggerFile)
+        self.file = plan.load(self.path, triggers.TriggerFile)
         self._has_lost_triggers = False
         self.trash_id = None
-        before = self._file.model_dump()
+        before = self.file.model_dump()
         yield
-        if self._file.model_dump() == before:
+        if self.file.model_dump() == before:
             return
         if self._has_lost_triggers and not has_copy:
             copy = Trashed(name=os.path.basename(self.path), paths=[os.path.realpath(self.path)])
             self.trash_id = trash.keep_copy(plan, copy)
-        plan.write(self.path, triggers.encoded(self._file, self.path))
+        plan.write(self.path, triggers.encoded(self.file, self.path))
 
     def put(self, skill: Skill, new: list[str]) -> None:
         """Give the skill these triggers in place of its current and its stale ones."""
         if self.current(skill) not in ([], new):
             self._has_lost_triggers = True
-        self._file.put(skill, new)
+        self.file.put(skill, new)
         self.note_use(skill)
         self._give_up_stale(skill)
 
     def teach(self, skill: Skill, trigger: str) -> None:
-        self._file.set_taught(skill, bool(self.project), [*self.taught(skill), trigger])
+        self.file.set_taught(skill, bool(self.project), [*self.taught(skill), trigger])
 
     def forget(self, skill: Skill, triggers: list[str]) -> None:
         """Take these from the skill's taught and current triggers."""
         taught = [one for one in self.taught(skill) if one not in triggers]
         if taught != self.taught(skill):
-            self._file.set_taught(skill, bool(self.project), taught)
+            self.file.set_taught(skill, bool(self.project), taught)
             self._has_lost_triggers = True
         current = [one for one in self.current(skill) if one not in triggers]
         if current != self.current(skill):
             self._has_lost_triggers = True
             if current:
-                self._file.put(skill, current)
+                self.file.put(skill, current)
             else:
                 self._drop(skill.name, description_hash(skill))
 
@@ -111,7 +111,7 @@ class TriggerStore:
         """Record that the skill relies on its current triggers, so that no copy takes them away."""
         if not self.project and self.current(skill):
             key = description_hash(skill)
-            self._file.set_users(skill.name, key, [*self._file.users(skill.name, key), skill.path])
+            self.file.set_users(skill.name, key, [*self.file.users(skill.name, key), skill.path])
 
     def _speaks_for(self, skill: Skill) -> bool:
         return not self.project or skill.scope == "project"
@@ -120,22 +120,22 @@ class TriggerStore:
         if not self._speaks_for(skill):
             return []
         own_key = description_hash(skill)
-        others = [key for key in self._file.skills.get(skill.name, {}) if key != own_key]
+        others = [key for key in self.file.skills.get(skill.name, {}) if key != own_key]
         if self.project:
             return [key for key in others if (skill.name, key) not in self._live]
-        return [key for key in others if skill.path in self._file.users(skill.name, key)]
+        return [key for key in others if skill.path in self.file.users(skill.name, key)]
 
     def _give_up_stale(self, skill: Skill) -> None:
         """Drop the skill's stale triggers, except those that another skill may still need."""
         for key in self._stale_keys(skill):
-            users = {*self._file.users(skill.name, key), *self._live.get((skill.name, key), [])}
+            users = {*self.file.users(skill.name, key), *self._live.get((skill.name, key), [])}
             if others := users - {skill.path}:
-                self._file.set_users(skill.name, key, others)
+                self.file.set_users(skill.name, key, others)
             else:
                 self._drop(skill.name, key)
 
     def _drop(self, name: str, key: str) -> None:
-        self._file.drop(name, key)
+        self.file.drop(name, key)
         self._has_lost_triggers = True
 
 
@@ -149,10 +149,16 @@ def projects_if_readable(library: Library) -> TriggerStore | None:
 
 
 def stores_in_use(library: Library, local: bool) -> list[TriggerStore]:
-    """Return the project's file and then, unless `local`, the user's. The first hides the other."""
+    """Return the project's file and then, unless `local`, the user's."""
     if local:
         return [TriggerStore(library, local=True)]
     return list(filter(None, [projects_if_readable(library), TriggerStore(library, local=False)]))
+
+
+def in_force(skill: Skill, stores: list[TriggerStore]) -> dict[str, list[str]]:
+    """Return the triggers that count for the skill in these files, by each file's `source`."""
+    files = {store.source: store.file for store in stores}
+    return triggers.in_force(skill, files.get("project"), files.get("user"))
 
 
 def _skills_in_view(library: Library, local: bool) -> list[Skill]:
@@ -161,9 +167,6 @@ def _skills_in_view(library: Library, local: bool) -> list[Skill]:
     if library.paths and os.path.exists(places.trigger_file(library.project if local else None)):
         skills += library.with_usual_paths().skills()
     return [skill for skill in skills if skill.scope == "project" or not local]
-
-
-# Chooses the skills that a command is about.
 
 
 def chosen_skills(library: Library, references: Sequence[str], local: bool = False) -> list[Skill]:
@@ -224,7 +227,7 @@ def list_triggers(
     library: Library, references: Sequence[str] = (), local: bool = False
 ) -> list[Listed]:
     """Return the triggers of the named skills, or of all. `local` keeps to the project's own."""
-    stores = {store.source: store for store in stores_in_use(library, local)}
+    stores = stores_in_use(library, local)
     return [_listed(skill, stores) for skill in chosen_skills(library, references, local)]
 
 
@@ -235,16 +238,12 @@ def count_lacking(library: Library) -> int:
     return len(grouped_copies(lacking))
 
 
-def _listed(skill: Skill, stores: dict[str, TriggerStore]) -> Listed:
+def _listed(skill: Skill, stores: list[TriggerStore]) -> Listed:
     """Describe a skill by the triggers that count or, if none do, by its stale ones."""
-    current = {"header": list(skill.header_triggers)}
-    is_hidden = False  # the project's file hides the user's, but for what was taught
-    for source, store in stores.items():
-        current[source] = store.taught(skill) + ([] if is_hidden else store.current(skill))
-        is_hidden = is_hidden or bool(store.current(skill))
+    current = {"header": list(skill.header_triggers), **in_force(skill, stores)}
     if any(current.values()):
         return _from_sources(skill, "current", current)
-    stale = {source: store.stale(skill) for source, store in stores.items()}
+    stale = {store.source: store.stale(skill) for store in stores}
     return _from_sources(skill, "stale" if any(stale.values()) else "none", stale)
 
 

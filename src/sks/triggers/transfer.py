@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from sks.base.text import count, folded
@@ -15,6 +16,7 @@ from sks.triggers.stored import (
     TriggerStore,
     chosen_skills,
     grouped_copies,
+    in_force,
     is_plain,
     projects_if_readable,
     stores_in_use,
@@ -72,9 +74,7 @@ def export_triggers(
     descriptions = Counter(group[0].name for group in grouped_copies(library.skills()))
     exported, stale = [], []
     for skill, *_ in grouped_copies(chosen_skills(library, references, local)):
-        taught = [trigger for store in stores for trigger in store.taught(skill)]
-        current: list[str] = next(filter(None, (store.current(skill) for store in stores)), [])
-        if triggers := list(dict.fromkeys(taught + current)):
+        if triggers := list(dict.fromkeys(chain(*in_force(skill, stores).values()))):
             key = description_hash(skill) if descriptions[skill.name] > 1 else None
             exported.append(Line(skill.name, triggers, key))
         elif any(store.stale(skill) for store in stores):

@@ -65,9 +65,6 @@ class Line(Input):
             await self.run_action(action)
 
 
-# The small windows that the picker opens.
-
-
 class Help(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         table = Table.grid(padding=(0, 2))
@@ -119,9 +116,6 @@ class Prompt(ModalScreen[str | None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         self.dismiss(event.value)
-
-
-# Asks for the arguments of a script that is about to run.
 
 
 async def ask_for(app: App[Any], skill: Skill, wanted: list[Argument]) -> dict[str, Any] | None:

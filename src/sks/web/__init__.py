@@ -1,6 +1,6 @@
 """The front end in the browser. It needs the `ui` extra.
 
-`server` listens, `guard` lets nobody else in, and `app` gathers the routes of the `pages`.
+`app` serves the routes of the `pages`, and `guard` lets nobody else in.
 A page is a template, and each thing that it can do is an `action`, which calls one operation.
 """
 

@@ -11,18 +11,8 @@ from typer import Argument, Option
 from sks.base.places import nearby
 from sks.base.text import count, log_line
 from sks.cli import out
-from sks.cli.options import (
-    Agents,
-    Local,
-    NoAgents,
-    SkillName,
-    Writing,
-    complete_own_tags,
-    complete_skills,
-    complete_tags,
-    has_terminal,
-    refuse_unused,
-)
+from sks.cli.completion import complete_own_tags, complete_skills, complete_tags
+from sks.cli.options import Agents, Local, NoAgents, SkillName, Writing, has_terminal, refuse_unused
 
 if TYPE_CHECKING:
     from sks.author.annotate import Annotation
@@ -54,7 +44,7 @@ def new(
     language: Annotated[
         str | None, Option("--lang", help="Make a script: python, sh, javascript, lua…")
     ] = None,
-    origin: Annotated[
+    from_file: Annotated[
         str | None, Option("--from", metavar="FILE", help="Import a Markdown file or a script.")
     ] = None,
     scripts: Annotated[bool, Option("--scripts", help="Also make scripts/.")] = False,
@@ -75,9 +65,9 @@ def new(
 
     wanted = {"scripts": scripts, "references": references, "assets": assets}
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
-    draft = Draft(name, description, split_tags(tags or []), language, origin, folders=folders)
+    draft = Draft(name, description, split_tags(tags or []), language, from_file, folders=folders)
     created = carry_out(
-        writing.consent(["new", name or str(origin)]),
+        writing.consent(["new", name or str(from_file)]),
         create,
         out.library(),
         draft,
@@ -89,10 +79,7 @@ def new(
     writing.report(created, lines)
 
 
-def edit(
-    writing: Writing,
-    name: SkillName,
-) -> None:
+def edit(writing: Writing, name: SkillName) -> None:
     """Open a skill in $VISUAL or $EDITOR, then check its header."""
     from sks.author.edit import edit as edit_skill
 
@@ -124,18 +111,12 @@ def tag(
     writing.report(retagged, [f"{retagged.name}: {tags}"])
 
 
-def enable(
-    writing: Writing,
-    names: SkillNames,
-) -> int:
+def enable(writing: Writing, names: SkillNames) -> int:
     """Let agents find disabled skills again."""
     return _switch(writing, names, disabled=False)
 
 
-def disable(
-    writing: Writing,
-    names: SkillNames,
-) -> int:
+def disable(writing: Writing, names: SkillNames) -> int:
     """Hide skills from agents, with disable-model-invocation and the agents' own switches."""
     return _switch(writing, names, disabled=True)
 
@@ -181,10 +162,7 @@ def link(
     writing.report(linked, lines)
 
 
-def remove(
-    writing: Writing,
-    name: SkillName,
-) -> None:
+def remove(writing: Writing, name: SkillName) -> None:
     """Move a skill to the trash. Of a link, only the link."""
     from sks.author.remove import remove_named
     from sks.storage.plan import carry_out
@@ -232,9 +210,6 @@ def _print_trash(as_json: bool) -> None:
 
     rows = [(skill.name, skill.removed, skill.path, skill.id) for skill in skills]
     tables.show(["Name", "Removed", "Was at", "Id"], rows)
-
-
-# The command that turns plain scripts into skills.
 
 
 def annotate(

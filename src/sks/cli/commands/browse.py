@@ -11,16 +11,9 @@ from typer import Argument, Option
 from sks.base.errors import UsageError
 from sks.cli import lean, out
 from sks.cli.commands import run
+from sks.cli.completion import complete_sections
 from sks.cli.lean import part_of, print_part, require_one_part
-from sks.cli.options import (
-    ForAgent,
-    Json,
-    SkillName,
-    Tags,
-    complete_agents_with_hook,
-    complete_sections,
-    refuse_unused,
-)
+from sks.cli.options import ForAgent, Json, SkillName, Tags, refuse_unused
 from sks.library import Library
 
 Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
@@ -67,19 +60,6 @@ def suggest(
     Example: sks suggest "the disk is full again, what is eating it?"
     """
     return lean.suggest(words, explain=explain, semantic=semantic, agent=agent, as_json=as_json)
-
-
-def hook(
-    agent: Annotated[
-        str,
-        Argument(help="claude-code, codex or gemini.", autocompletion=complete_agents_with_hook),
-    ],
-) -> int:
-    """Give an agent the menu, or suggestions. The agent runs it, with its event on stdin.
-
-    Example: sks hook claude-code < event.json
-    """
-    return lean.hook(agent)
 
 
 def list_skills(
@@ -239,9 +219,6 @@ def ui(
 
     library = Library(paths=out.only_paths or None, notify=out.notice)
     app.serve(library, port, opens_browser=not no_open, say=out.say)
-
-
-# Lends the terminal to the picker, even where stdout is a pipe that waits for the result.
 
 
 def _is_person_there() -> bool:

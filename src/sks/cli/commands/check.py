@@ -1,4 +1,4 @@
-"""Commands that check the library, report on it and configure it."""
+"""Commands that check the library, and report on it."""
 
 import os
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,13 +9,11 @@ from sks.base import places
 from sks.base.places import nearby
 from sks.base.text import count, log_line
 from sks.cli import lean, out
-from sks.cli.options import Json, Writing, refuse_unused
-from sks.library import Library
+from sks.cli.options import Json, refuse_unused
 from sks.skills.problem import SEVERITIES, Problem
 
 if TYPE_CHECKING:
     from sks.check.report import Report
-    from sks.configure import Layer
 
 Targets = Annotated[
     list[str] | None, Argument(help="Files or folders. Without any, the whole library.")
@@ -67,9 +65,6 @@ def _require_one_format(output: str, as_json: bool) -> None:
         refuse_unused("with --format github", {"--json": as_json})
 
 
-# Prints the findings of `check` and `eval`: as text, as JSON or as GitHub's annotations.
-
-
 def _print_findings(report: "Report", output: str, compact: bool) -> None:
     """Print the problems, which may explain the report's failure, and then raise that failure."""
     if output == "github":
@@ -113,9 +108,6 @@ def _percent_encoded(text: str, characters: str) -> str:
     return text.translate({ord(character): f"%{ord(character):02X}" for character in characters})
 
 
-# Commands that set a library up and look after it.
-
-
 def sync(
     strict: Annotated[
         bool, Option("--strict", help="List every problem, and fail on any.")
@@ -130,44 +122,6 @@ def sync(
     return lean.sync(strict=strict, rebuild=rebuild, as_json=as_json)
 
 
-def init(
-    writing: Writing,
-    local: Annotated[bool, Option("--local", help="Write it in the working directory.")] = False,
-    force: Annotated[bool, Option("--force", "-f", help="Replace an existing file.")] = False,
-) -> None:
-    """Write a config file to start from."""
-    from sks import configure
-
-    created = writing.carry_out(configure.init, os.curdir if local else None, force=force)
-    if created.trashed and not writing.dry_run:
-        out.notice(f"The old file is in the trash: `sks restore --force {places.CONFIG_NAME}`.")
-    writing.report(created, [f"Created {created.path}"])
-
-
-def config(as_json: Json = False) -> None:
-    """Print the default, global, local and effective settings."""
-    from sks import configure
-
-    settings = configure.settings(out.library())
-    if as_json:
-        out.emit(settings, compact=True)
-        return
-    for layer in settings.layers:
-        _print_layer(layer)
-
-
-def _print_layer(layer: "Layer") -> None:
-    import yaml
-
-    remark = " (CURRENT DIRECTORY)" if layer.name == "local" else ""
-    out.say(f"=== {layer.name.upper()} CONFIG{remark} ===")
-    if layer.file:
-        absence = " does not exist" if layer.values is None else ""
-        out.say(f"# {layer.file}{absence}")
-    text = yaml.safe_dump(layer.values, sort_keys=False, allow_unicode=True)
-    out.document(text if layer.values else "")
-
-
 def status(as_json: Json = False) -> None:
     """Show where sks looks, how each agent is set up, and what its skills cost in context."""
     from sks.cli import status_report
@@ -178,46 +132,3 @@ def status(as_json: Json = False) -> None:
         out.emit(found, compact=True)
     else:
         status_report.show(found)
-
-
-# `sks trust`: lets a project use what it names outside itself.
-
-
-def trust(
-    writing: Writing,
-    revoke: Annotated[bool, Option("--revoke", help="Take back this project's trust.")] = False,
-    only_list: Annotated[bool, Option("--list", help="Print what each project may use.")] = False,
-) -> None:
-    """Let this project use the scan paths, links and sources that lead out of it.
-
-    Example: sks trust
-    """
-    from sks.configure import give_trust, revoke_trust
-
-    library = Library(paths=out.only_paths or None)
-    if only_list:
-        refuse_unused("with --list", {"--revoke": revoke, "--path": out.only_paths})
-        _print_trusted(writing.as_json)
-    elif revoke:
-        taken = writing.carry_out(revoke_trust, library)
-        lines = [f"Revoked {path}" for path in taken.revoked]
-        writing.report(taken, lines or ["Nothing was trusted here."])
-    else:
-        given = writing.carry_out(give_trust, library)
-        lines = [f"Trusted {path}" for path in given.trusted]
-        writing.report(given, lines or ["Nothing here needs your trust."])
-
-
-def _print_trusted(as_json: bool) -> None:
-    from sks.configure import trusted_projects
-
-    projects = trusted_projects()
-    if as_json:
-        out.emit(projects, compact=True)
-        return
-    for trusted in projects:
-        out.say(trusted.project)
-        for path in trusted.paths:
-            out.say(f"  {path}")
-    if not projects:
-        out.notice("No project is trusted.")

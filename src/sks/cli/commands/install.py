@@ -68,7 +68,7 @@ def add(
         str | None, Option("--as", metavar="NAME", help="Install one skill under this name.")
     ] = None,
     only_list: Annotated[bool, Option("--list", help="Print what the source offers.")] = False,
-    origin: Annotated[
+    from_file: Annotated[
         str | None,
         Option("--from", metavar="FILE", help="Import a YAML or JSON list of repositories."),
     ] = None,
@@ -86,26 +86,26 @@ def add(
     """
     from sks.install.add import Selection, add_from_list
     from sks.install.add import add as add_source
-    from sks.install.choice import offered
+    from sks.install.choice import installable
     from sks.install.installer import Options
 
     selection = Selection(names or [], agents or [], local, subdir, as_name, no_agents)
     options = Options(writing.consent(), force)
-    if as_name is not None and (origin or only_list):
+    if as_name is not None and (from_file or only_list):
         raise UsageError("--as names one skill, so it goes with neither --from nor --list.")
-    if source and not origin and not repositories:
+    if source and not from_file and not repositories:
         if only_list:
             unused = {"--local": local, "--agent": agents, "--no-agents": no_agents}
             refuse_unused("with --list", unused | {"--force": force})
             _print_candidates(
-                offered(out.library(), source, subdir, selection.names), writing.as_json
+                installable(out.library(), source, subdir, selection.names), writing.as_json
             )
             return 0
         summary = add_source(out.library(), source, selection, options)
-    elif origin and not source and not only_list:
+    elif from_file and not source and not only_list:
         only = repositories or []
         summary = add_from_list(
-            out.library(), origin, selection, options, only=only, progress=_print_progress
+            out.library(), from_file, selection, options, only=only, progress=_print_progress
         )
     else:
         raise UsageError("Give a SOURCE, perhaps with --list; or --from FILE, perhaps with --only.")
@@ -126,9 +126,6 @@ def _print_candidates(candidates: list["Candidate"], as_json: bool) -> None:
 
 def _print_progress(number: int, total: int, name: str) -> None:
     out.notice(f"[{number}/{total}] {name}")
-
-
-# Commands that work from the lock file.
 
 
 def install(
@@ -212,9 +209,6 @@ def _compare_with_lock(local: bool, as_json: bool) -> int:
     return 1 if found.out_of_step else 0
 
 
-# The command that takes over the skills that `npx skills` installed.
-
-
 def import_skills(
     writing: Writing,
     local: Annotated[bool, Option("--local", help="Only the project's skills.")] = False,
@@ -248,9 +242,6 @@ def _imported_lines(skill: "Imported") -> list[str]:
     details = [f"Local edit, kept: {path}" for path in skill.edits]
     details += [f"Now a link to it: {path}" for path in skill.linked]
     return [heading, *(f"  {one_line(detail)}" for detail in details + skill.notes)]
-
-
-# What the commands that install skills share: their options and how they print.
 
 
 def _report_summary(writing: Writing, summary: "Summary") -> int:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import options, out
-from sks.cli.options import Json, SkillName, complete_skill_values, refuse_unused
+from sks.cli import out
+from sks.cli.completion import complete_skill_values, complete_skills
+from sks.cli.options import Json, SkillName, refuse_unused
 
 if TYPE_CHECKING:
     from sks.run.prepare import Help
@@ -59,7 +60,7 @@ def ask(
         Argument(help="What you want done, or - to read it. With --history, a run's id."),
     ] = None,
     skill: Annotated[
-        str | None, Option(help="Use this skill.", autocompletion=options.complete_skills)
+        str | None, Option(help="Use this skill.", autocompletion=complete_skills)
     ] = None,
     model: Annotated[str | None, Option(help="Or set OPENAI_MODEL.")] = None,
     api_base: Annotated[str | None, Option(metavar="URL", help="Or set OPENAI_BASE_URL.")] = None,

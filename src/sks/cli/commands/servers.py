@@ -40,7 +40,7 @@ def add(
     env: Env = None,
     headers: Headers = None,
     cwd: Folder = None,
-    origin: Annotated[
+    from_file: Annotated[
         str | None,
         Option("--from", metavar="FILE", help="Import another tool's settings; - is stdin."),
     ] = None,
@@ -52,12 +52,12 @@ def add(
     from sks.servers import manage
 
     fields = _fields(command, url, description, env, headers, cwd)
-    if origin and fields != manage.Fields():
+    if from_file and fields != manage.Fields():
         raise UsageError(
             "--from takes each server as the file has it. Give it no more than a name."
         )
-    if origin:
-        added = writing.carry_out(manage.import_from, out.read_input(origin), origin, name)
+    if from_file:
+        added = writing.carry_out(manage.import_from, out.read_input(from_file), from_file, name)
     else:
         added = writing.carry_out(manage.add, name or "", fields)
     writing.report(added, [f"Added {server}." for server in added.names])
@@ -106,28 +106,19 @@ def edit(
 
 
 @app.command()
-def enable(
-    writing: Writing,
-    name: Name,
-) -> None:
+def enable(writing: Writing, name: Name) -> None:
     """Let models load a server again."""
     _switch(writing, name, enabled=True)
 
 
 @app.command()
-def disable(
-    writing: Writing,
-    name: Name,
-) -> None:
+def disable(writing: Writing, name: Name) -> None:
     """Keep a server in the list, but let no model load it."""
     _switch(writing, name, enabled=False)
 
 
 @app.command("rm")
-def remove(
-    writing: Writing,
-    name: Name,
-) -> None:
+def remove(writing: Writing, name: Name) -> None:
     """Remove a server. The list as it was goes to the trash."""
     from sks.servers import manage
 

@@ -9,17 +9,10 @@ from typer import Argument, Option
 
 from sks.base.errors import UsageError
 from sks.base.text import count
-from sks.cli import out
+from sks.cli import lean, out
 from sks.cli.commands import triggers
-from sks.cli.options import (
-    ForAgent,
-    Json,
-    Writing,
-    ask,
-    complete_agents,
-    complete_skills,
-    refuse_unused,
-)
+from sks.cli.completion import complete_agents, complete_agents_with_hook, complete_skills
+from sks.cli.options import ForAgent, Json, Writing, ask, refuse_unused
 
 if TYPE_CHECKING:
     from sks.setup.outcome import Setup
@@ -68,10 +61,10 @@ def setup(
 
 
 def _closing(result: "Setup") -> Iterator[str]:
-    steps = [step for outcome in result.agents for step in outcome.steps]
-    if steps:
+    to_do = [task for outcome in result.agents for task in outcome.to_do]
+    if to_do:
         yield "Left to you"
-        yield from (f"  {step}" for step in steps)
+        yield from (f"  {task}" for task in to_do)
     if result.lacking_triggers:
         command = "sks triggers generate" + (" --with claude-code" if _has_claude_code() else "")
         skills = count(result.lacking_triggers, "skill")
@@ -178,7 +171,7 @@ def connect(
     change = writing.carry_out(way.remove if remove else way.add, agents.named(agent), project)
     done = "Removed sks from" if remove else "Added sks to"
     lines = [f"{done} {path}" for path in change.paths] or [f"Nothing to change in {change.path}"]
-    writing.report(change, [*lines, *change.steps])
+    writing.report(change, [*lines, *change.to_do])
     if writing.dry_run and change.pasteable and not writing.as_json:
         out.document(change.pasteable)
 
@@ -221,9 +214,6 @@ def _print_text(key: str, text: str, as_json: bool) -> None:
         out.emit({key: text}, compact=True)
     elif text:
         out.document(text)
-
-
-# The command that takes single skills' descriptions out of a listing.
 
 
 def adopt(
@@ -269,3 +259,16 @@ def adopt(
         lines.append(f"Later runs leave {', '.join(keep)} listed too.")
     writing.report(result, lines)
     return 1 if result.skipped else 0
+
+
+def hook(
+    agent: Annotated[
+        str,
+        Argument(help="claude-code, codex or gemini.", autocompletion=complete_agents_with_hook),
+    ],
+) -> int:
+    """Give an agent the menu, or suggestions. The agent runs it, with its event on stdin.
+
+    Example: sks hook claude-code < event.json
+    """
+    return lean.hook(agent)

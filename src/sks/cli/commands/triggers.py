@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from sks.base.text import count
 from sks.cli import out
-from sks.cli.options import Json, SkillName, Writing, complete_skills
+from sks.cli.completion import complete_skills
+from sks.cli.options import Json, SkillName, Writing
 
 if TYPE_CHECKING:
     from sks.triggers.generate import Generated
@@ -32,12 +33,7 @@ Text = Annotated[list[str], Argument(metavar="TEXT", help="The request, as you w
 
 
 @app.command()
-def add(
-    writing: Writing,
-    name: SkillName,
-    words: Text,
-    local: Local = False,
-) -> None:
+def add(writing: Writing, name: SkillName, words: Text, local: Local = False) -> None:
     """Teach a skill one request. It holds however the description changes.
 
     Example: sks triggers add disk_check "my disk is full"
@@ -52,12 +48,7 @@ def add(
 
 
 @app.command()
-def remove(
-    writing: Writing,
-    name: SkillName,
-    words: Text,
-    local: Local = False,
-) -> None:
+def remove(writing: Writing, name: SkillName, words: Text, local: Local = False) -> None:
     """Take one stored trigger from a skill."""
     from sks.triggers import teach
 
@@ -159,11 +150,7 @@ def list_triggers(names: Skills = None, local: Local = False, as_json: Json = Fa
 
 
 @app.command()
-def clear(
-    writing: Writing,
-    names: Skills = None,
-    local: Local = False,
-) -> None:
+def clear(writing: Writing, names: Skills = None, local: Local = False) -> None:
     """Remove stored triggers. The file as it was goes to the trash."""
     from sks.triggers import teach
 

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from sks.base.iterables import Progress
 from sks.skills.skill import Skill
 
-UNUSED_SECONDS = 30 * 86400
 _LOCK_SECONDS = 120
 
 _LEXICONS = ["words", "names"]
@@ -79,7 +78,8 @@ def refresh(
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
                 refreshed = update(index_folder)
-            _remove_unused(os.path.dirname(index_folder))
+            for kind in ("indexes", "views", "roots", "configs"):
+                cache.remove_unused(kind)
             return refreshed
         except OSError as error:
             cause = str(error)
@@ -103,27 +103,17 @@ def _updated(
     return _write_generation(Scan(config, old, progress), index_folder)
 
 
-def _remove_unused(indexes: str) -> None:
-    for entry in os.scandir(indexes):
-        with suppress(OSError):
-            if time.time() - entry.stat().st_mtime > UNUSED_SECONDS:
-                shutil.rmtree(entry.path)
-
-
-# Writes a survey's skills as a new generation of an index, sharing what did not change.
-
-
-def _write_generation(survey: Scan, index_folder: str) -> Snapshot:
-    """Write a new generation and make it the current one. The caller holds the lock."""
-    state = survey.state
+def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
+    """Write a new generation, and make it the current one. It needs the index's lock."""
+    state = scan.state
     state.generation = os.urandom(6).hex()
     folder = os.path.join(index_folder, state.generation)
     _tidy(index_folder)
     os.mkdir(folder)
     try:
-        state.shards = _write_shards(survey, folder)
+        state.shards = _write_shards(scan, folder)
         segments.assemble(folder, [entry for shard in state.shards.values() for entry in shard])
-        cache.save(f"{folder}/manifest", vars(survey.manifest))
+        cache.save(f"{folder}/manifest", vars(scan.manifest))
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
         state.fingerprints = {name: fingerprint(f"{folder}/{name}") for name in names}
         with segments.failures_as_os_errors():
@@ -135,24 +125,24 @@ def _write_generation(survey: Scan, index_folder: str) -> Snapshot:
     return snapshot
 
 
-def _in_memory(survey: Scan) -> Snapshot:
+def _in_memory(scan: Scan) -> Snapshot:
     """Return an index that has no files, for when no folder can be written."""
     engine = tantivy.Index(segments.schema())
-    terms = survey.terms_of(survey.skills)
-    segments.write(engine, survey.skills, terms)
+    terms = scan.terms_of(scan.skills)
+    segments.write(engine, scan.skills, terms)
     engine.reload()
-    parts: dict[str, Any] = {"manifest": vars(survey.manifest), **_lexicons([_vocabulary(terms)])}
-    for number, skills in segments.shards(survey.skills).items():
+    parts: dict[str, Any] = {"manifest": vars(scan.manifest), **_lexicons([_vocabulary(terms)])}
+    for number, skills in segments.shards(scan.skills).items():
         parts[f"skills.{number}"] = [skill.row() for skill in skills]
         parts[f"terms.{number}"] = terms
-        survey.state.shards[number] = []
-    return Snapshot(None, survey.state, engine, parts)
+        scan.state.shards[number] = []
+    return Snapshot(None, scan.state, engine, parts)
 
 
-def _write_shards(survey: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
-    old = survey.old if survey.old and survey.old.folder else None
-    shards = segments.shards(survey.skills)
-    write_one = partial(_write_shard, survey, old, folder)
+def _write_shards(scan: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
+    old = scan.old if scan.old and scan.old.folder else None
+    shards = segments.shards(scan.skills)
+    write_one = partial(_write_shard, scan, old, folder)
     with ThreadPoolExecutor(3) as pool:  # tantivy indexes one shard while Python feeds the next
         entries = dict(zip(shards, pool.map(write_one, shards, shards.values()), strict=True))
     if old and entries == old.state.shards:
@@ -165,7 +155,7 @@ def _write_shards(survey: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
 
 
 def _write_shard(
-    survey: Scan, old: Snapshot | None, folder: str, number: int, skills: list[Skill]
+    scan: Scan, old: Snapshot | None, folder: str, number: int, skills: list[Skill]
 ) -> list[SegmentEntry]:
     rows = [skill.row() for skill in skills]
     if old and number in old.state.shards and old.part(f"skills.{number}") == rows:
@@ -173,7 +163,7 @@ def _write_shard(
         _share(old, [f"{kind}.{number}" for kind in _SHARD_PARTS], folder)
         _share(old, segments.files_of(entries, list(old.state.fingerprints)), folder)
         return entries
-    terms = survey.terms_of(skills)
+    terms = scan.terms_of(skills)
     entries = segments.write_into(folder, number, skills, terms)
     cache.save(f"{folder}/skills.{number}", rows)
     cache.save(f"{folder}/terms.{number}", terms)

@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import copy
+from itertools import chain
 from os.path import dirname
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +35,7 @@ class Scan:
     """The skills as they are on disk. `old` supplies those whose files did not change."""
 
     def __init__(self, config: Config, old: Snapshot | None, progress: Progress) -> None:
-        # These two come first, so that a change during the survey makes its result stale.
+        # These two come first, so that a change during the scan makes its result stale.
         own_writes, started_at = cache.last_write(), time.time()
         self.old = old
         self.skills: list[Skill] = []
@@ -116,14 +117,14 @@ class Scan:
         return dropped
 
     def _attach_triggers(self, walk: Walk, config: Config) -> None:
-        """Give each skill its stored triggers. A project's file speaks only for its own skills."""
+        """Give each skill its stored triggers."""
         users = _trigger_file(walk, None)
         has_own_skills = any(root.scope == "project" for root in config.roots)
         projects = (
             _trigger_file(walk, config.project) if config.project and has_own_skills else None
         )
         for place, skill in enumerate(self.skills):
-            stored = _stored_triggers(skill, projects if skill.scope == "project" else None, users)
+            stored = _stored_triggers(skill, projects, users)
             if tuple(stored) != skill.stored_triggers:
                 self.skills[place] = copy(skill)  # the old snapshot may still be answering
                 self.skills[place].stored_triggers = tuple(stored)
@@ -165,13 +166,11 @@ class Scan:
 def _stored_triggers(
     skill: Skill, projects: TriggerFile | None, users: TriggerFile | None
 ) -> list[str]:
-    """Return the taught triggers of both files, and the others of the first that has any."""
-    taught: list[str] = []
-    others: list[str] = []
-    for file in filter(None, (projects, users)):
-        taught += file.taught_to(skill, in_projects_file=file is projects)
-        others = others or file.current(skill)
-    return taught + others
+    if projects is None and users is None:
+        return []  # most libraries have neither file, and so never load pydantic
+    from sks.skills.triggers import in_force
+
+    return list(chain(*in_force(skill, projects, users).values()))
 
 
 def _trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
@@ -201,9 +200,6 @@ def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
                 foreign = walk.files[first.path].foreign or walk.files[other.path].foreign
                 remedy = "Give one of them another."
                 yield Problem(other.path, 1, "duplicate-tool-name", cause, remedy, foreign=foreign)
-
-
-# Chooses the files and folders that every query looks at, to notice changes.
 
 
 def _stamps_to_watch(

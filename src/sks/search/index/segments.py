@@ -18,7 +18,7 @@ from typing import Any
 import tantivy
 
 from sks.base.iterables import first_by
-from sks.base.text import folded
+from sks.base.text import folded, valid
 from sks.search import text
 from sks.search.index.analyse import Terms, TermsRow, trigger_terms
 from sks.skills.skill import Skill
@@ -85,7 +85,7 @@ def _document(skill: Skill, terms: Terms, contested: bool) -> tantivy.Document:
     document.add_text("text", (terms.head + b" " + terms.body).decode())
     document.add_text("grams", terms.grams.decode())
     for key in [*terms.name_keys, *_plain_keys(skill)]:
-        document.add_text("keys", text.valid(key))
+        document.add_text("keys", valid(key))
     # Later versions of marshal write equal values differently, by what refers to them.
     document.add_bytes("row", marshal.dumps((skill.row(), contested), 2))
     return document
@@ -98,7 +98,7 @@ def _add_triggers(document: tantivy.Document, skill: Skill, own: Terms) -> None:
     for field, items in zip(_TRIGGER_FIELDS, (terms, only_here, grams), strict=True):
         document.add_text(field, b" ".join(sorted(items)).decode())
     for key in ["state:with triggers", *map(text.trigger_key, skill.triggers)]:
-        document.add_text("keys", text.valid(key))
+        document.add_text("keys", valid(key))
 
 
 def _plain_keys(skill: Skill) -> list[str]:

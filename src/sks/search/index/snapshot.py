@@ -9,6 +9,7 @@ import time
 import tantivy
 
 from sks.base import cache
+from sks.base.text import valid
 from sks.search.hit import Hit
 from sks.skills.skill import Skill
 
@@ -96,7 +97,7 @@ class Snapshot:
 
     def key(self, kind: str, value: str) -> tantivy.Query:
         """Return a query for the skills with this exact name, tag or other key."""
-        return self.term("keys", f"{kind}:{value}".encode(errors="replace").decode())
+        return self.term("keys", valid(f"{kind}:{value}"))
 
     def frequency(self, field: str, term: str) -> int:
         """Return how many skills have the term in this field."""
@@ -251,10 +252,10 @@ def index_key(config: Config) -> list[object]:
     ignored = [config.list_in(layer, "ignore_patterns") for layer in ("global", "local")]
     # What a project's folders may reach depends on the project.
     has_own_roots = any(root.scope == "project" for root in config.roots)
-    reach = (config.project, config.only, config.sealed) if has_own_roots else None
+    boundary = (config.project, config.only, config.sealed) if has_own_roots else None
     locked = config.project if config.has_lock else None
     limits = (ignored, config.max_file_size, config.spares_users_folders)
-    return cache.key_for(FORMAT, roots, limits, reach, locked)
+    return cache.key_for(FORMAT, roots, limits, boundary, locked)
 
 
 def fingerprint(path: str) -> tuple[int, int]:

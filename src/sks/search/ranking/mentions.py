@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sks.base.text import valid
 from sks.search import prompt as reading
 from sks.search import text
 from sks.search.hit import FILE_TYPE, NAME, TRIGGER
@@ -145,7 +146,7 @@ def _named_after_file_type(request: Request, prompt: Prompt) -> list[Hit]:
 
 def _with_any_key(request: Request, keys: list[str], tier: str) -> list[Hit]:
     """Return the skills that have one of the keys. Of namesakes, the winner is first."""
-    queries = key_queries(request, list(map(text.valid, keys)))
+    queries = key_queries(request, list(map(valid, keys)))
     if not queries:
         return []
     hits = request.snapshot.top(all_of([any_of(queries), request.allowed]), _MOST, tier)

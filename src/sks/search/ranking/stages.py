@@ -38,9 +38,6 @@ def rank(request: Request, limit: int) -> list[Hit]:
     return winners_first(request, hits[:limit])
 
 
-# The stages that find skills by their names, and the order among skills that share one.
-
-
 def exact_name(request: Request, limit: int) -> list[Hit]:
     """Find the name as typed; then in another case, with other separators, order or inflections."""
     query = request.query

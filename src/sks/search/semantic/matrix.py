@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sks.base import cache
+from sks.base.iterables import first_by
 from sks.search import text
 from sks.search.exclusions import without_exclusions
 from sks.skills.skill import Skill
@@ -160,8 +161,6 @@ def _path(snapshot: Snapshot, model: Model) -> str:
 
 
 def _make(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:
-    from sks.base.iterables import first_by
-
     by_digest = first_by(snapshot.skills(), lambda skill: skill.digest)
     skills = list(by_digest.values())
     return Matrix(
@@ -194,9 +193,6 @@ def _load(path: str) -> Matrix | None:
     rows = len(digests) + with_triggers + sum(trigger_counts)
     vectors = np.frombuffer(data, dtype=np.float32).reshape(rows, -1)
     return Matrix(vectors, digests, trigger_counts, unrelated)
-
-
-# Works out skills' vectors, and remembers each text's so that it is embedded only once.
 
 
 def _vectors_of(skills: list[Skill], model: Model, progress: Progress) -> Vectors:

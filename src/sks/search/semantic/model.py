@@ -15,6 +15,7 @@ from tokenizers import Tokenizer, Truncation
 
 from sks.base import cache, places
 from sks.base.errors import SksError
+from sks.base.text import valid
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -122,9 +123,8 @@ class Model:
         return np.asarray(output.mean(axis=0))
 
     def _ids(self, text: str) -> list[int]:
-        valid = text.encode(errors="replace").decode()
-        encoding = self._tokenizer.encode(valid, padding=None, truncation=Truncation(MAX_TOKENS))
-        return list(encoding.ids)
+        truncation = Truncation(MAX_TOKENS)
+        return list(self._tokenizer.encode(valid(text), padding=None, truncation=truncation).ids)
 
 
 _loaded: dict[str, Model] = {}
@@ -247,7 +247,7 @@ def _pooling_in(settings: dict[str, Any]) -> str:
 
 
 def _json(path: str | None) -> Any:
-    import json
+    import json  # a search whose model is known never gets here
 
     from sks.base import textfile
 

@@ -101,9 +101,6 @@ def _items(value: Any) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
-# Reads the header of a `SKILL.md` or a script, salvaging what a flawed one still says.
-
-
 class HeaderReading(NamedTuple):
     header: Header | None
     """The header, or None if the file is no skill."""

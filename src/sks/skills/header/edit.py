@@ -13,6 +13,7 @@ import yaml
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.formats.exact_text import ExactText
+from sks.formats.values import value_at
 from sks.skills.header import DISABLED_KEY, Header, locate, read
 from sks.skills.header.locate import KEY, Block, key_of
 from sks.skills.header.salvage import key_spans
@@ -103,7 +104,7 @@ def _apply(source: ExactText, block: Block, changes: list[Splice], writer: Write
 
 
 def _as_file_lines(source: ExactText, block: Block, splice: Splice) -> list[str]:
-    """Return the new lines with comment marks. A line that replaces others keeps their marks."""
+    """Return the new lines as comments. A line that replaces others keeps their marker."""
     if splice.stop == splice.start or len(splice.new) != 1:
         closer = f" {block.closer}" if needs_closer(block.marker) else ""
         end = source.line_end(block.line - 1)
@@ -219,7 +220,7 @@ def _tag_changes(
     places = []
     for keys in _possible_keys(values.get("metadata")):
         if span := _find_key(lines, keys):
-            places.append(_Written(keys, span, _value_at(values, keys)))
+            places.append(_Written(keys, span, value_at(values, *keys)))
     if not places:
         return [_first_tags(lines, values, tags, writer)]
     filled = [place for place in places if place.value]
@@ -308,9 +309,3 @@ def _possible_keys(metadata: Any) -> list[list[str]]:
         filled = [key for key in maps if inner[key]["tags"]]
         possible.append(["metadata", filled[0] if filled else maps[0], "tags"])
     return possible
-
-
-def _value_at(values: Any, keys: list[str]) -> Any:
-    for key in keys:
-        values = values.get(key) if isinstance(values, dict) else None
-    return values

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, lineage
+from sks.base.text import valid
 from sks.skills.config import Config
 from sks.skills.skill import Root
 
@@ -61,7 +62,7 @@ class Patterns:
 
     def match(self, path: str, is_folder: bool) -> Match | None:
         """Return the pattern that decides about a path whose folder is not ignored."""
-        way = _as_text(path.removeprefix(os.path.join(self.folder, "")).replace(os.sep, "/"))
+        way = valid(path.removeprefix(os.path.join(self.folder, "")).replace(os.sep, "/"))
         numbers = self._matcher and self._matcher.Match(f"{way}/" if is_folder else way)
         if not numbers:
             return None
@@ -105,7 +106,7 @@ def _matcher_for(lines: list[str], origin: str) -> Any:
     matcher = re2.Set.SearchSet(options)
     try:
         for line in lines:
-            expression, _ = GitIgnoreSpecPattern.pattern_to_regex(_as_text(line))
+            expression, _ = GitIgnoreSpecPattern.pattern_to_regex(valid(line))
             if expression is None:
                 raise ValueError(line)
             matcher.Add(_for_the_entry_itself(expression))
@@ -123,10 +124,6 @@ def _for_the_entry_itself(expression: str) -> str:
     if expression.endswith("/"):  # `a/**` is what is in the folder, and not the folder
         return f"{expression}."
     return expression if expression == "." else f"{expression}$"
-
-
-def _as_text(name: str) -> str:
-    return name.encode(errors="replace").decode()
 
 
 class IgnoreSettings(NamedTuple):

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from sks.base.paths import is_inside, lineage
 from sks.skills.scan.walk import Walk
-from sks.skills.skill import Root, is_markdown, is_skill_md
+from sks.skills.skill import SKILL_FOLDER_NAMES, Root, is_markdown, is_skill_md
 
-_SKILL_FOLDERS = frozenset({"skills", ".skills"})
 _FIXTURES = frozenset("fixture fixtures __fixtures__ testdata test-data test-fixtures".split())
 _SAMPLES = _FIXTURES | frozenset(
     "test tests __tests__ e2e evals example examples _examples sample samples template".split()
@@ -113,7 +112,7 @@ def _passes_through(folders: list[str], names: Collection[str]) -> bool:
     for folder in map(str.lower, folders):
         if folder in names:
             return True
-        if folder in _SKILL_FOLDERS:
+        if folder in SKILL_FOLDER_NAMES:
             return False
     return False
 
@@ -138,19 +137,16 @@ def _is_agent_file(path: str, folders: list[str]) -> bool:
 
 def _is_bundled(path: str, name: str, owner: str) -> bool:
     """Tell whether a file below a skill's folder is that skill's material."""
-    if os.path.basename(owner) in _SKILL_FOLDERS:
+    if os.path.basename(owner) in SKILL_FOLDER_NAMES:
         return False  # a stray SKILL.md does not own a whole library
     folders = _folders(path, owner)
     if is_skill_md(path):
         folders = _without_namesake(folders, name)
-    elif is_markdown(path) and _SKILL_FOLDERS.isdisjoint(folders):
+    elif is_markdown(path) and SKILL_FOLDER_NAMES.isdisjoint(folders):
         return True
     if _passes_through(folders, _BUNDLED) or _has_fixtures(folders):
         return True
     return is_in_agents_folder(path, owner)
-
-
-# Applies the rule for skills to the files that a walk found.
 
 
 class Judge:

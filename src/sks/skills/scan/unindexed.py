@@ -8,27 +8,19 @@ from typing import NamedTuple
 
 from sks.base import places, textfile
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import leads_into, relative
+from sks.base.paths import absolute, leads_into, relative
 from sks.base.text import count
 from sks.skills import languages
 from sks.skills.config import Config
-from sks.skills.languages import LANGUAGES, Language
+from sks.skills.languages import LANGUAGES
 from sks.skills.scan import ignore, read
 from sks.skills.scan.ignore import IgnoreSettings, is_leftover
 from sks.skills.scan.walk import ProjectBoundary, Walk
-from sks.skills.skill import Root, is_markdown, is_skill_md
+from sks.skills.skill import SKILL_FOLDER_NAMES, Root, is_markdown, is_skill_md
 
 _START_BYTES = 128 * 1024
 _VENDORED = frozenset({"vendor", "vendored", "_vendor", "third_party", "third-party", "thirdparty"})
 
-# Programs whose scripts have the comments of a language that sks knows.
-_ALIKE = {
-    "sh": ("dash", "ash", "ksh", "mksh", "csh", "tcsh", "awk", "gawk"),
-    "python": ("uv", "pipx", "pypy"),
-    "javascript": ("deno", "bun", "tsx", "ts-node", "zx", "nodejs"),
-    "lua": ("luajit",),
-}
-_PROGRAMS = {program: LANGUAGES[name] for name, programs in _ALIKE.items() for program in programs}
 _SUPPORT_FILE = re.compile(
     r"(__init__|conftest|setup|test_.*)\.py|.*_test\.(py|go)|.*\.(d|min|test|spec|config)\.\w?[jt]s"
 )
@@ -104,7 +96,7 @@ class PlainScripts:
             parent = os.path.dirname(folder)
             if folder in (parent, places.home()):
                 return False
-            is_library = os.path.basename(folder) in ("skills", ".skills")
+            is_library = os.path.basename(folder) in SKILL_FOLDER_NAMES
             is_skill = not is_library and read.skill_file(folder) is not None
             self._in_skill[folder] = is_skill or self._is_in_skill(parent)
         return self._in_skill[folder]
@@ -112,8 +104,7 @@ class PlainScripts:
 
 def hint_on_plain_scripts(config: Config, paths: list[str]) -> str | None:
     """Return a line that counts the scripts without a header at these paths, if there are any."""
-    absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths]
-    plain = PlainScripts(config, [path for path in absolute if os.path.exists(path)]).plain
+    plain = PlainScripts(config, list(filter(os.path.exists, map(absolute, paths)))).plain
     if not plain:
         return None
     return f"{count(len(plain), 'script')} had no header. `sks annotate PATH` adds one in place."
@@ -145,16 +136,7 @@ def _left_out(walk: Walk) -> Iterator[Skipped]:
                     yield Skipped(path, "ignored", "It is ignored, vendored or a dead link.")
 
 
-# Tells scripts from other files, and finds out how to write a comment in each.
-
-
-def language_of(path: str, text: str) -> Language | None:
-    """Return the script's language, or None if its comments are unknown or in doubt."""
-    by_name = languages.of_file(path)
-    by_shebang = _of_shebang(text[:200].partition("\n")[0])
-    if by_name and by_shebang and by_name.comment != by_shebang.comment:
-        return None
-    return by_shebang or by_name
+# Telling scripts from other files
 
 
 def is_script(path: str, text: str) -> bool:
@@ -179,15 +161,6 @@ def _is_support_file(path: str, text: str) -> bool:
         return True
     is_module = path.endswith(".py") and "__main__" not in text
     return is_module and os.path.exists(os.path.join(os.path.dirname(path), "__init__.py"))
-
-
-def _of_shebang(line: str) -> Language | None:
-    if not line.startswith("#!"):
-        return None
-    for word in line.removeprefix("#!").split():
-        if language := _PROGRAMS.get(os.path.basename(word).rstrip("0123456789.")):
-            return language
-    return languages.of_shebang(line)
 
 
 # Says where a project's skills seem to be, when its scan paths hold none.

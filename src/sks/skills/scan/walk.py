@@ -102,7 +102,9 @@ class ProjectBoundary:
 class Walk:
     """What a walk found. In each scope links come last, so that real paths are preferred."""
 
-    def __init__(self, roots: list[Root], settings: IgnoreSettings, reach: ProjectBoundary) -> None:
+    def __init__(
+        self, roots: list[Root], settings: IgnoreSettings, boundary: ProjectBoundary
+    ) -> None:
         self.files: dict[str, Root] = {}
         self.folders: list[str] = []
         self.stamps: dict[str, int] = {}
@@ -117,7 +119,7 @@ class Walk:
         self._links: deque[Visit] = deque()
         self._roots = {root.path for root in roots}
         self._cache = places.cache_dir()
-        self._reach = reach
+        self._boundary = boundary
 
         for _, of_scope in groupby(roots, lambda root: root.scope):
             for root in of_scope:
@@ -126,8 +128,8 @@ class Walk:
                 link = self._links.popleft()
                 if link.depth == 0 or not leads_up(link.path):
                     self._follow(link)
-        self.stamps |= reach.stamps
-        self.settings_files = [*reach.stamps, *self.untrusted]
+        self.stamps |= boundary.stamps
+        self.settings_files = [*boundary.stamps, *self.untrusted]
 
     @classmethod
     def of(cls, config: Config) -> Walk:
@@ -161,13 +163,13 @@ class Walk:
             self._follow(visit)
 
     def _follow(self, visit: Visit) -> None:
-        """Visit a root or a link, unless it would take the project out of its reach."""
+        """Visit a root or a link, unless it would lead out of the project."""
         outside = None
         if visit.root.scope == "project" and os.path.exists(visit.path):
-            outside = self._reach.needing_consent(visit.path, visit.depth == 0, visit.root)
+            outside = self._boundary.needing_consent(visit.path, visit.depth == 0, visit.root)
         if outside is None:
             self._visit(visit)
-        elif self._reach.is_scanned_anyway(visit.path):
+        elif self._boundary.is_scanned_anyway(visit.path):
             self._visit(visit._replace(borrowed=True))
         else:
             self._stat(visit.path)
@@ -184,7 +186,7 @@ class Walk:
 
     def _visit(self, visit: Visit) -> None:
         path, root = visit.path, visit.root
-        if visit.borrowed and not self._reach.is_scanned_anyway(path):
+        if visit.borrowed and not self._boundary.is_scanned_anyway(path):
             return
         info = self._stat(path)
         if info is None:

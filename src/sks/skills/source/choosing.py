@@ -93,9 +93,6 @@ def _registry_id(name: str) -> str:
     return re.sub(r"-+", "-", re.sub(r"[^a-z0-9-]", "", hyphenated)).strip("-")
 
 
-# Picks the skills that come from a source.
-
-
 def choose(found: list[Candidate], names: list[str]) -> list[Candidate]:
     """Return the skills with these names or, without names, those that come by default.
 

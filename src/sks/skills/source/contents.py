@@ -1,4 +1,4 @@
-"""Walks a source, and gives each file with a header its standing. No link out of it is followed."""
+"""Walks a source, and gives each file with a header its role. No link out of it is followed."""
 
 import os
 import re
@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from sks.agents.settings import list_at, table_at
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into, link_text, relative
 from sks.formats import jsonc
+from sks.formats.values import list_at, table_at
 from sks.skills.header import Header
 from sks.skills.scan import ignore, read, rule
 from sks.skills.scan.walk import leads_up

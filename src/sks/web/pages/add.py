@@ -10,7 +10,7 @@ from sks.author.draft import Draft
 from sks.author.link import link
 from sks.base.errors import UsageError
 from sks.install.add import Selection, add
-from sks.install.choice import offered
+from sks.install.choice import installable
 from sks.install.installer import Options
 from sks.library import Library
 from sks.library.lookup import Ids
@@ -106,7 +106,9 @@ def _link(request: Request, form: Folder) -> dict[str, str]:
 
 def _list(request: Request, form: Source) -> dict[str, str]:
     with noting(request) as (library, notices):
-        candidates = offered(library, form.source, form.subdir, [form.skill] if form.skill else [])
+        candidates = installable(
+            library, form.source, form.subdir, [form.skill] if form.skill else []
+        )
     units = {candidate.unit for candidate in candidates}
     nested = {candidate.name for candidate in candidates if choosing.holder(candidate, units)}
     text = html(

@@ -1,15 +1,46 @@
-"""The `allowed_tags` setting: tags, and files that list one tag a line."""
+"""How tags are compared and merged, and which ones the `allowed_tags` setting allows."""
 
 import os
 
 from sks.base import textfile
-from sks.base.errors import UsageError
+from sks.base.errors import SksError, UsageError
 from sks.base.paths import leads_into
 from sks.base.text import folded
+from sks.skills import header
 from sks.skills.config import Config
 
 
-def load(config: Config) -> set[str] | None:
+def tags_in(data: bytes, path: str) -> list[str]:
+    """Return the tags in the bytes of a skill's main file."""
+    found, _ = header.read(textfile.decode(data), path)
+    if found is None:
+        raise SksError(f"{path} has no header any more.", "skill_not_found")
+    return found.tags
+
+
+def merged_tags(tags: list[str], add: list[str], remove: list[str]) -> list[str]:
+    """Return the tags with some added and some removed.
+
+    Letter case counts only where a tag to remove is there in just that spelling. Of `Twin` and
+    `twin`, one can then be removed alone.
+    """
+    present = set(map(tag_key, tags))
+    every = tags + [tag for tag in add if tag_key(tag) not in present]
+    spelled_otherwise = {tag_key(tag) for tag in remove if tag not in every}
+    return [tag for tag in every if tag not in remove and tag_key(tag) not in spelled_otherwise]
+
+
+def tidy_tag(tag: str) -> str:
+    """Return the tag with single spaces, and none at its ends."""
+    return " ".join(tag.split())
+
+
+def tag_key(tag: str) -> str:
+    """Return the form in which tags are compared."""
+    return tidy_tag(tag).casefold()
+
+
+def allowed(config: Config) -> set[str] | None:
     """Return the allowed tags in lower case, or None if any tag is allowed."""
     if not config.allowed_tags:
         return None
@@ -47,16 +78,17 @@ def safe_to_name(config: Config, in_use: set[str]) -> list[str]:
     """
     users_own = _read(config.list_in("global", "allowed_tags"))
     in_config = _read([entry for entry in config.allowed_tags if not os.path.isabs(entry)])
-    return sorted(users_own | in_config | (set(map(folded, in_use)) & (load(config) or set())))
+    return sorted(users_own | in_config | (set(map(folded, in_use)) & (allowed(config) or set())))
 
 
 def _read(entries: list[str]) -> set[str]:
-    allowed = set()
+    """Return the tags in the setting's entries, which are tags and files with one tag a line."""
+    tags = set()
     for entry in entries:
         if not os.path.isabs(entry):
-            allowed.add(folded(entry))
+            tags.add(folded(entry))
             continue
         for line in map(str.strip, textfile.read(entry).splitlines()):
             if not line.startswith("#") and (tag := line.lstrip("-*+").strip(" \t`")):
-                allowed.add(folded(tag))
-    return allowed
+                tags.add(folded(tag))
+    return tags

@@ -1,4 +1,4 @@
-"""Chooses the agents into which a new skill is linked unasked: those that have been set up."""
+"""The links by which agents reach a skill in a store: which there are, and which to make."""
 
 import os
 from collections.abc import Callable
@@ -7,14 +7,22 @@ from sks import agents
 from sks.agents import codex
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
-from sks.base.paths import lineage, real_place
+from sks.base import places
+from sks.base.iterables import first_by
+from sks.base.paths import lineage, points_to, real_place, target_of
+from sks.skills.agent_folders import project_folders
 from sks.skills.listing import recorded_additions
 from sks.skills.source.choosing import Candidate
-from sks.storage.store import Store, points_to
+from sks.storage import receipts
+from sks.storage.plan import Plan
+from sks.storage.store import Installed, Store
 
 
 class SetUpAgents:
-    """A project's store has none, as its agents' folders are the team's."""
+    """The agents into which a new skill is linked unasked: those that have been set up.
+
+    A project's store has none, as its agents' folders are the team's.
+    """
 
     def __init__(self, store: Store, notify: Callable[[str], object], declined: bool) -> None:
         record = None if declined or store.project else recorded_additions(AgentSettings())
@@ -60,3 +68,55 @@ class SetUpAgents:
             self._notify(f"{agent.title} gets no link, as {nearest} is no folder to write to.")
             return False
         return True
+
+
+def links_in_skill_folders(project: str) -> list[str]:
+    """Return the links that stand directly in `sks`'s folders and in those of agents."""
+    folders = [places.own_skills(), places.local_skills(project)]
+    folders += project_folders(project)
+    folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
+    existing = [folder for folder in folders if os.path.isdir(folder)]
+    links: list[str] = []
+    for folder in first_by(existing, os.path.realpath).values():
+        links += [child.path for child in os.scandir(folder) if child.is_symlink()]
+    return sorted(links)
+
+
+class LinkIndex:
+    """Those of some paths that are links, by where they lead."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self._to: dict[str, list[str]] = {}
+        for link in first_by(filter(os.path.islink, paths), real_place).values():
+            self._to.setdefault(target_of(link), []).append(link)
+
+    def to(self, path: str) -> list[str]:
+        """Return the links that lead straight to the path."""
+        return self._to.get(real_place(path), [])
+
+
+def update_links(plan: Plan, installed: Installed, agent_names: list[str]) -> list[str]:
+    """Remove a skill's stale links, and make and return those that these agents lack."""
+    missing = installed.store.missing_links(agent_names, installed.folder)
+    for link in stale_links(installed):
+        plan.delete(link)
+    for link in missing:
+        installed.store.link(plan, link, installed.folder)
+    return missing
+
+
+def stale_links(installed: Installed) -> list[str]:
+    """Return the links that were made for agents which the skill's entry no longer names."""
+
+    def places(agent_names: list[str]) -> dict[str, str]:
+        known = map(agents.named, agent_names)
+        links = (installed.store.link_place(agent, installed.folder) for agent in known)
+        return {real_place(link): link for link in links if link}
+
+    receipt = receipts.of(installed.folder)
+    wanted = places(installed.entry.agents)
+    return [
+        link
+        for place, link in places((receipt and receipt.agents) or []).items()
+        if place not in wanted and points_to(link, installed.folder)
+    ]
