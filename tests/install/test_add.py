@@ -141,3 +141,8 @@ def test_rm_of_an_installed_skill_spares_the_users_own(repo, own):
     sks("new", "alpha/mine", "-d", "x", code=2)
     mine = skill("mine", root=own / "alpha")
     assert str(mine) in sks("rm", "alpha", "--yes", code=1).stderr
+
+
+@pytest.mark.parametrize("branch", ["other-fix", "proxy-fix", "tls"])
+def test_a_missing_branch_is_no_network_failure_whatever_its_name(repo, branch):
+    assert sks_json("add", f"file://{repo}#{branch}", "--json", code=1)["error"] == "git"

@@ -1,4 +1,4 @@
-"""What users stored with version 1 of each format. The samples must never be regenerated."""
+"""What users stored with each version of each format. The samples must never be regenerated."""
 
 import marshal
 import shutil
@@ -7,6 +7,10 @@ from pathlib import Path
 from zlib import crc32
 
 from support import DATA, listed, skill, sks, sks_json, write
+
+
+def sample(name, home):
+    return (DATA / "stored" / name).read_text().replace("@HOME@", str(home))
 
 
 def test_version_1_opens_whole(home):
@@ -41,10 +45,10 @@ def pulled_lock(project, tmp_path):
 def test_a_version_1_receipt_opens(home, project, tmp_path):
     folder = pulled_lock(project, tmp_path)
     assert "local edits" in sks("install", code=1).stderr
-    sample = (DATA / "stored/receipts/receipt.json").read_text()
+    text = (DATA / "stored/receipts/receipt.json").read_text()
     name = sha256(bytes(folder)).hexdigest()[:32]
     receipts = home / ".local/share/skillscripts/receipts"
-    write(receipts / f"{name}.json", sample.replace("@PROJECT@", str(project)))
+    write(receipts / f"{name}.json", text.replace("@PROJECT@", str(project)))
     shutil.rmtree(home / ".cache")
     assert "1 updated" in sks("install").stdout
 
@@ -65,8 +69,7 @@ def test_any_write_takes_over_the_receipts_that_2_0_0_cached(home, project, tmp_
 
 
 def test_version_1_of_the_trust_file_opens_whole(home, project):
-    sample = (DATA / "stored/trust/trust.json").read_text()
-    text = sample.replace("@HOME@", str(home)).replace("@PROJECT@", str(project))
+    text = sample("trust/trust.json", home).replace("@PROJECT@", str(project))
     write(home / ".local/share/skillscripts/trust.json", text)
     write("skillscripts.yaml", "scan_paths: ['~/team']")
     skill("shared", root=home / "team")
@@ -76,8 +79,46 @@ def test_version_1_of_the_trust_file_opens_whole(home, project):
 
 def test_version_1_of_an_unfinished_job_is_finished(home, own):
     skill("a", root=own)
-    sample = (DATA / "stored/job/unfinished-job").read_text()
-    write(home / ".local/share/skillscripts/unfinished-job", sample.replace("@HOME@", str(home)))
+    write(home / ".local/share/skillscripts/unfinished-job", sample("job/unfinished-job", home))
     sks("rm", "a", "--yes")
     assert listed() == []
     assert [item["id"] for item in sks_json("restore", "--json")] == ["20260101-000000-000000"]
+
+
+def test_version_2_of_an_unfinished_job_is_finished(home):
+    write(home / "made/note", "New\n")
+    write(home / "old/text", "Old\n").chmod(0o644)
+    write(home / ".sks-0123456789ab-folder/SKILL.md", "Staged\n")
+    write(home / ".local/share/skillscripts/unfinished-job", sample("job-2/unfinished-job", home))
+    assert sks_json("new", "a", "-d", "x", "--json", cwd=home)["resumed"] == ["new", "a"]
+    texts = [(home / "made" / name).read_text() for name in ("copy", "link", "skill/SKILL.md")]
+    assert texts == ["Old\n", "Changed\n", "Staged\n"]
+    assert (home / "made/text").stat().st_mode & 0o777 == 0o755
+    assert not (home / "old").exists()
+
+
+def test_the_switches_in_a_trash_entry_come_back(home):
+    entry = home / ".local/share/skillscripts/trash/20270101-000000-000000"
+    write(entry / "entry.json", sample("trashed-switch/entry.json", home))
+    skill("deploy", root=entry / ".sks-items", folder="0-deploy")
+    sks("restore", "deploy")
+    assert "enabled = false" in (home / ".codex/config.toml").read_text()
+
+
+def test_a_job_of_a_later_version_is_left_alone(home):
+    path = skill("a")
+    later = '{"version": 99, "command": ["rm", "x"], "steps": []}\n'
+    job = write(home / ".local/share/skillscripts/unfinished-job", later)
+    assert sks_json("tag", "a", "--add", "x", "--json", code=1)["error"] == "newer_format"
+    assert job.read_text() == later
+    assert "tags" not in path.read_text()
+
+
+def test_a_receipt_of_a_later_version_is_left_alone(home, tmp_path):
+    skill("a", root=tmp_path / "source")
+    sks("add", tmp_path / "source")
+    (receipt,) = (home / ".local/share/skillscripts/receipts").iterdir()
+    write(receipt, '{"version": 99}')
+    for command in ("update", "rm a --yes", "install --global"):
+        assert "Upgrade sks" in sks(*command.split(), code=1).stderr
+    assert receipt.read_text() == '{"version": 99}'
