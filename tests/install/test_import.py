@@ -13,6 +13,7 @@ from sks.base.errors import SksError
 from sks.install.from_lock import compare, reproduce
 from sks.install.npx_import import take_over
 from sks.install.npx_version import npx_hash
+from sks.storage.plan import Consent
 
 IN_SOURCE = "skills/other-folder"
 
@@ -249,3 +250,19 @@ def test_a_link_that_npx_copied_as_a_file_is_no_edit(repo, project, target):
     assert (result.status, result.edits) == ("imported", [])
     assert statuses(update()) == ["updated"]
     assert states() == ["ok"]
+
+
+def test_a_copy_that_is_edited_while_the_user_is_asked_stays(repo, project):
+    write_lock(project, alpha=npx_add(repo, project, copy=True))
+    notes = project / ".claude/skills/alpha/notes.md"
+    (result,) = take_over(Library(), Consent(lambda question: write(notes, "Mine"))).skills
+    assert (result.kind, notes.read_text()) == ("busy", "Mine")
+    assert not notes.parent.is_symlink()
+
+
+def test_an_import_yields_to_what_another_sks_installed_meanwhile(repo, project, tmp_path):
+    write_lock(project, alpha=npx_add(repo, project, copy=True))
+    other = skill("alpha", root=tmp_path / "other").parent
+    (result,) = take_over(Library(), Consent(lambda question: sks("add", other, "--local"))).skills
+    assert result.kind == "busy"
+    assert "stands_in" not in (project / "skillscripts.lock").read_text()
