@@ -9,14 +9,15 @@ from typing import Any
 from sks.agents import AGENTS, Agent
 from sks.cli.app import COMMANDS, root_command
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
+DOCS = Path(__file__).resolve().parent.parent / "docs/reference"
 INTRODUCTION = """\
 # Command reference
 
 Generated from `sks --help` by `make docs`.
 
-Commands exit 0 on success, 1 on failure and 2 on a bad command line or config. `pick` and `run`
-have [their own](picker.md) [codes](running.md). `sks --version` prints the version, and
+Commands exit 0 on success, 1 on failure and 2 on a bad command line or config.
+[`pick`](../guides/finding.md#pick-one) and [`run`](../guides/running.md#run-a-script) have their
+own codes. An option that would have no effect is refused. `sks --version` prints the version, and
 `sks --install-completion` sets up shell completion, which covers skills, agents, sections, tags
 and a skill's own options.
 """
@@ -85,7 +86,7 @@ def main() -> None:
         if "--check" not in sys.argv:
             (DOCS / name).write_text(text, encoding="utf-8")
         elif (DOCS / name).read_text(encoding="utf-8") != text:
-            sys.exit(f"docs/{name} is out of date. Run `make docs`.")
+            sys.exit(f"docs/reference/{name} is out of date. Run `make docs`.")
 
 
 main()

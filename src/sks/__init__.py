@@ -1,4 +1,4 @@
-"""Find the right skill for an AI agent at once. docs/python.md describes this API."""
+"""Find the right skill for an AI agent at once. See docs/reference/python.md for this API."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

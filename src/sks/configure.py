@@ -101,7 +101,9 @@ def give_trust(plan: Plan, library: Library) -> Trusted:
         effects = [f"  {path} would be scanned, and its skills served to agents" for path in paths]
         effects += [f"  {path} would have its skills copied into the project" for path in sources]
         number = count(len(wanted.everything()), "path")
-        plan.ask(Question(f"Let {library.project} use {number} outside itself?", warnings=effects))
+        plan.require_consent(
+            Question(f"Let {library.project} use {number} outside itself?", warnings=effects)
+        )
         trust.extend(plan, library.project, wanted)
     return Trusted(library.project, wanted.everything())
 

@@ -4,8 +4,8 @@ import pytest
 from support import REPOSITORY, skill, sks, write
 
 from sks import Library
-from sks.check.descriptions import lookalike_findings
 from sks.check.report import check
+from sks.check.vague_or_alike import lookalike_findings
 from sks.skills.skill import Skill
 
 REVIEW = "Review pull requests for bugs, style problems and missing tests"

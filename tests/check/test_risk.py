@@ -93,7 +93,7 @@ def test_files_past_the_limit_are_reported(monkeypatch):
     path = skill("a")
     for name in "abcd":
         write(f"skills/a/{name}.txt", "Fine")
-    document = Document.of(Library().only(str(path)))
+    document = Document.of(Library().find_one(str(path)))
     assert rules_of(risk.in_skill(document)) == ["risk-unchecked"]
 
 

@@ -33,7 +33,7 @@ def test_a_bad_config_has_a_code_of_its_own():
 
 
 def test_the_manual_lists_exactly_the_codes_that_exist():
-    table = (REPOSITORY / "docs/json.md").read_text().partition("## Error codes")[2]
+    table = (REPOSITORY / "docs/reference/json.md").read_text().partition("## Error codes")[2]
     first_cells = "".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))
     assert sorted(re.findall(r"`(\w+)`", first_cells)) == sorted(get_args(Code))
 

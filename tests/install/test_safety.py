@@ -14,7 +14,7 @@ from support import (
 from support.changing import UNASKED, add
 
 from sks import SksError
-from sks.install.choice import read_for_model
+from sks.install.preview import read_for_model
 
 
 def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo, home, tmp_path):

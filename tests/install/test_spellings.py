@@ -8,7 +8,7 @@ from support import commit, git, listed, skill, sks, sks_json, write
 from support.changing import add, statuses, update
 
 from sks import SksError
-from sks.install.choice import read_for_model
+from sks.install.preview import read_for_model
 
 
 @pytest.fixture

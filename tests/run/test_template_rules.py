@@ -14,7 +14,7 @@ ARGS = "args: {text: string, count: integer, mode: {enum: [-c, fast]}}"
 
 def build(template, root="skills", **given):
     path = script("a", more=f"command_template: {json.dumps(template)}\n{ARGS}", root=root)
-    return command.build(Document.of(Library().only(str(path))), given, [])
+    return command.build(Document.of(Library().find_one(str(path))), given, [])
 
 
 @pytest.mark.parametrize(

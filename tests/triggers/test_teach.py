@@ -82,7 +82,7 @@ def test_no_trigger_makes_another_prompt_less_sure_of_its_skill():
         first_word = prompt.split()[0]
         for trigger in (TRIGGER, f"{first_word} and a great many unrelated words") if name else ():
             before = confidence(prompt, name)
-            do(teach.add, library, library.only(name), trigger)
+            do(teach.add, library, library.find_one(name), trigger)
             assert confidence(prompt, name) >= before
 
 

@@ -125,7 +125,7 @@ class Conversation:
         if self._resumed:
             path = self._resumed.skill_path
             if path and os.path.exists(path):
-                return await asyncio.to_thread(self._library.only, path)
+                return await asyncio.to_thread(self._library.find_one, path)
             return None  # if the skill has moved, the transcript still holds its text
         if self._options.skill:
             return await asyncio.to_thread(prepare.resolve, self._library, self._options.skill)

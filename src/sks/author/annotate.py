@@ -4,10 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import NamedTuple
-
-import yaml
 
 from sks.author import script_description
 from sks.author.script_header import (
@@ -17,25 +14,22 @@ from sks.author.script_header import (
     readable_text,
     why_a_header_could_harm,
 )
-from sks.base import places, textfile
+from sks.base import textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import absolute, lineage
 from sks.base.places import nearby
 from sks.base.text import count, folded, one_line
-from sks.formats.exact_text import ExactText
 from sks.library import Library
 from sks.skills.config import Config
-from sks.skills.header.writer import scalar
 from sks.skills.languages import language_of
 from sks.skills.scan.unindexed import PlainScripts, Skipped
 from sks.skills.skill import MAX_FILE_SIZE
 from sks.storage import lockfile, trash
+from sks.storage.config_file import add_scan_paths
 from sks.storage.plan import Consent, Plan, Question, carry_out, catch_up
 from sks.storage.trash import Trashed
 
 _LONGEST_PART = 56
-
-_SCAN_PATHS = "scan_paths"
 
 
 class Request(NamedTuple):
@@ -93,8 +87,8 @@ def annotate_scripts(library: Library, request: Request, consent: Consent) -> An
         raise UsageError("--description is for one script. Name its file alone.")
     quiet = Library(library.start, library.paths)  # an empty library is no news here
     names = Names([*found.names, *(skill.name for skill in quiet.skills())])
-    writer = _HeaderWriter(names, config.max_file_size, request)
-    outcomes = [writer.change(path) for path in found.plain]
+    maker = _HeaderMaker(names, config.max_file_size, request)
+    outcomes = [maker.change(path) for path in found.plain]
     changes = [outcome for outcome in outcomes if isinstance(outcome, Change)]
     skipped = found.skipped + [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
     if changes:
@@ -136,7 +130,7 @@ def _write(plan: Plan, changes: list[Change], to_scan: list[str]) -> dict[str, S
         except SksError as error:
             failures[change.path] = Skipped(change.path, "failed", str(error))
     if to_scan:
-        _add_scan_paths(plan, to_scan)
+        add_scan_paths(plan, to_scan)
     return failures
 
 
@@ -172,13 +166,12 @@ class Names:
         return name
 
 
-# Works out the header of each script, and writes nothing.
+class _HeaderMaker(NamedTuple):
+    """Works out the header of each script, and writes nothing."""
 
-
-class _HeaderWriter(NamedTuple):
     names: Names
     max_size: int
-    request: "Request"
+    request: Request
 
     def change(self, path: str) -> Change | Skipped:
         """Return the change to one script, or why there is none."""
@@ -221,46 +214,3 @@ def _slug(text: str) -> str:
 def _key(name: str) -> str:
     """Return a form in which names are equal if they would give the same tool name."""
     return folded(name).replace("_", "-")
-
-
-# Adds to the `scan_paths` of the user's config file, and changes nothing else in it.
-
-
-def _add_scan_paths(plan: Plan, paths: list[str]) -> None:
-    """Have these absolute paths scanned."""
-    file = places.global_config()
-    source = ExactText(plan.read(file) or b"", file)
-    with suppress(yaml.YAMLError):
-        edited = _with_items(source.text, [scalar(path) for path in paths], source.line_end())
-        old = yaml.safe_load(source.text) or {}
-        listed = old.get(_SCAN_PATHS) or []
-        expected = [*listed, *paths] if isinstance(listed, list) else [listed, *paths]
-        if yaml.safe_load(edited) == old | {_SCAN_PATHS: expected}:
-            source.lines = [edited]
-            plan.write(file, source.encoded())
-            return
-    raise SksError(
-        f"Can't change {file} without harm. Add {paths[0]} to {_SCAN_PATHS}.", "write_failed"
-    )
-
-
-def _with_items(text: str, items: list[str], end: str) -> str:
-    top = yaml.compose(text, yaml.SafeLoader)
-    pairs = top.value if isinstance(top, yaml.MappingNode) else []
-    node = next((value for key, value in pairs if key.value == _SCAN_PATHS), None)
-    if node is None:
-        above = text if not text or text.endswith("\n") else text + end
-        return above + end.join([f"{_SCAN_PATHS}:", *(f"  - {item}" for item in items), ""])
-    start, stop = node.start_mark.index, node.end_mark.index
-    if isinstance(node, yaml.ScalarNode):
-        kept = [] if node.tag.endswith(":null") else [scalar(node.value)]
-        return f"{text[:start].rstrip(' ')} [{', '.join(kept + items)}]{text[stop:]}"
-    if not node.value:
-        return f"{text[:start]}[{', '.join(items)}]{text[stop:]}"
-    position = node.value[-1].end_mark.index
-    if node.flow_style:
-        added = "".join(f", {item}" for item in items)
-    else:
-        position += len(text[position:].partition(end)[0])
-        added = "".join(f"{end}{' ' * node.start_mark.column}- {item}" for item in items)
-    return text[:position] + added + text[position:]

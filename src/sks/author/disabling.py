@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sks import agents
 from sks.agents.agent import Agent, Loaded
 from sks.agents.settings import AgentSettings
-from sks.author.edit import read_main_file, save_main_files
+from sks.author.main_file import read_main_file, save_main_files
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.skills.additions import Addition
@@ -38,7 +38,7 @@ def set_disabled(
     plan: Plan, library: Library, references: Sequence[str], disabled: bool
 ) -> list[Switched]:
     """Disable or enable the skills with these names or paths, and return what became of each."""
-    skills = {os.path.realpath(skill.path): skill for skill in map(library.only, references)}
+    skills = {os.path.realpath(skill.path): skill for skill in map(library.find_one, references)}
     contents: dict[Skill, bytes] = {}
     results = {}
     for real_path, skill in skills.items():
@@ -150,9 +150,9 @@ class _InAgent:
                 warning = f"{self._agent.title} may still {verb} {result.name}: {error}"
                 result.warnings.append(warning)
             return
-        changed_places = {switch.place for switch in changed}
+        changed_ones = {switch.identity for switch in changed}
         for real_path, switch in switches.items():
-            if switch.place in changed_places:
+            if switch.identity in changed_ones:
                 self._results[real_path].changed = True
                 self._results[real_path].settings.append(switch.path)
 
@@ -163,11 +163,7 @@ class _InAgent:
                 users_file, *_ = self._agent.settings_files(self._settings)
                 if switch.setting.path != users_file:
                     Store(self._project).confined(switch.setting.path)  # it raises for a link out
-                name = loaded.skill.name
-                yield (
-                    real_path,
-                    Addition.of(switch.setting, self._agent.name, "disable", skill=name),
-                )
+                yield real_path, Addition.disabling(switch, self._agent, loaded)
 
 
 def _set_or_remove(plan: Plan, switches: list[Addition], is_hiding: bool) -> list[Addition]:
@@ -176,9 +172,9 @@ def _set_or_remove(plan: Plan, switches: list[Addition], is_hiding: bool) -> lis
         return []
     if is_hiding:
         return agent_settings.change(plan, Edits(add=switches)).added
-    additions = agent_settings.load_record(plan).additions
-    recorded = {old.place for old in additions if old.purpose == "disable"}
-    ours = [switch for switch in switches if switch.place in recorded]
+    additions = agent_settings.load_additions(plan).additions
+    recorded = {old.identity for old in additions if old.purpose == "disable"}
+    ours = [switch for switch in switches if switch.identity in recorded]
     return agent_settings.change(plan, Edits(drop=ours)).removed
 
 

@@ -42,7 +42,7 @@ class Removal(NamedTuple):
 def remove_named(plan: Plan, library: Library, reference: str) -> Removal:
     """Trash the skill with this name or path or, failing that, such a link whose target is gone."""
     try:
-        skill = library.only(reference)
+        skill = library.find_one(reference)
     except SksError as error:
         dangling = _dangling_links(library, reference) if error.code == "skill_not_found" else []
         if not dangling:
@@ -74,7 +74,7 @@ def remove_for_model(plan: Plan, library: Library, skill: Skill) -> Removal:
 def _trash(
     plan: Plan, library: Library, removal: Removal, installed: Installed | None = None
 ) -> Removal:
-    plan.ask(Question(f"Move {removal.describe()} to the trash?"))
+    plan.require_consent(Question(f"Move {removal.describe()} to the trash?"))
     trash.put_skill(plan, library, removal.name, [removal.path, *removal.links], installed)
     return removal
 

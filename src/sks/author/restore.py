@@ -37,8 +37,8 @@ class Restored(NamedTuple):
 def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
     """Return what can be restored, the newest first. `notify` is told of what is damaged."""
     return [
-        Restorable(record.name, record.removed, record.path, id=os.path.basename(folder))
-        for folder, record in trash.contents(notify).items()
+        Restorable(trashed.name, trashed.removed, trashed.path, id=os.path.basename(folder))
+        for folder, trashed in trash.contents(notify).items()
     ]
 
 
@@ -51,68 +51,68 @@ def restore(plan: Plan, library: Library, reference: str, force: bool = False) -
     if scripts := _originals_below(reference, contents, library.notify):
         return _undo_annotate(plan, reference, scripts)
     folder = _find(reference, contents)
-    record = contents[folder]
-    if _is_as_annotated(record):
-        return _undo_annotate(plan, record.name, {folder: record})
-    returning_adoptions = list(record.adoptions or [])
-    if os.path.lexists(record.path):
+    trashed = contents[folder]
+    if _is_as_annotated(trashed):
+        return _undo_annotate(plan, trashed.name, {folder: trashed})
+    returning_adoptions = list(trashed.adoptions or [])
+    if os.path.lexists(trashed.path):
         if not force:
-            message = f"{record.path} exists again. --force puts that in the trash instead."
+            message = f"{trashed.path} exists again. --force puts that in the trash instead."
             raise SksError(message, "skill_exists")
-        installed = _installed_in_place_of(record)
-        if installed and record.lock_entry:  # an adoption holds for every version of one skill
-            returning_adoptions += adoptions.at(record.path)
-        trash.put_skill(plan, library, record.name, [record.path], installed)
-    for link in record.links:
-        if os.path.lexists(link) and not points_to(link, record.path):
+        installed = _installed_in_place_of(trashed)
+        if installed and trashed.lock_entry:  # an adoption holds for every version of one skill
+            returning_adoptions += adoptions.at(trashed.path)
+        trash.put_skill(plan, library, trashed.name, [trashed.path], installed)
+    for link in trashed.links:
+        if os.path.lexists(link) and not points_to(link, trashed.path):
             library.notify(f"{link} is taken, so that link does not come back.")
 
-    trash.take_out(plan, folder, record)
-    if record.lock_entry:
-        name = os.path.basename(record.path)
-        Store(record.lock_project).set_entry(plan, name, record.lock_entry, record.lock_seen)
-    _restore_receipt(plan, record)
+    trash.take_out(plan, folder, trashed)
+    if trashed.lock_entry:
+        name = os.path.basename(trashed.path)
+        Store(trashed.lock_project).set_entry(plan, name, trashed.lock_entry, trashed.lock_seen)
+    _restore_receipt(plan, trashed)
     adoptions.change(plan, add=returning_adoptions)
-    if switches := _switches_to_restore(library, record):
+    if switches := _switches_to_restore(library, trashed):
         agent_settings.change(plan, Edits(add=switches))
-    return Restored(record.name, record.paths)
+    return Restored(trashed.name, trashed.paths)
 
 
-def _installed_in_place_of(record: Trashed) -> Installed | None:
-    home = Store(record.lock_project) if record.lock_entry else store_holding(record.path)
-    name = os.path.basename(record.path)
+def _installed_in_place_of(trashed: Trashed) -> Installed | None:
+    home = Store(trashed.lock_project) if trashed.lock_entry else store_holding(trashed.path)
+    name = os.path.basename(trashed.path)
     entry = home.entry(name) if home else None
     return Installed(home, name, entry) if home and entry else None
 
 
-def _restore_receipt(plan: Plan, record: Trashed) -> None:
-    receipts.drop(plan, record.path)
-    if record.receipt:
-        agents = record.lock_entry.agents if record.lock_entry else None
-        receipts.keep(plan, record.path, record.receipt, record.receipt_executable, agents)
+def _restore_receipt(plan: Plan, trashed: Trashed) -> None:
+    receipts.drop(plan, trashed.path)
+    if trashed.receipt:
+        agents = trashed.lock_entry.agents if trashed.lock_entry else None
+        receipts.keep(plan, trashed.path, trashed.receipt, trashed.receipt_executable, agents)
 
 
-def _switches_to_restore(library: Library, record: Trashed) -> list[Addition]:
+def _switches_to_restore(library: Library, trashed: Trashed) -> list[Addition]:
     """Return the skill's switches, less any that would now hide an enabled namesake."""
-    if not record.switches:
+    if not trashed.switches:
         return []
     of_others = [
         switch.value
         for loaded, switch in agent_settings.hiding_switches(library)
-        if not loaded.skill.disabled_by_header and not leads_into(loaded.path, record.path)
+        if not loaded.skill.disabled_by_header and not leads_into(loaded.path, trashed.path)
     ]
-    for switch in record.switches:
+    for switch in trashed.switches:
         if switch.value in of_others:
             reason = "its switch would also hide another skill of that name."
-            library.notify(f"{switch.path} may list {record.name} again: {reason}")
-    return [switch for switch in record.switches if switch.value not in of_others]
+            library.notify(f"{switch.path} may list {trashed.name} again: {reason}")
+    return [switch for switch in trashed.switches if switch.value not in of_others]
 
 
-def _is_as_annotated(record: Trashed) -> bool:
+def _is_as_annotated(trashed: Trashed) -> bool:
     """Tell whether it is the original of a script that has not been edited since `annotate`."""
-    if not (record.replaced_by and os.path.isfile(record.path)):
+    if not (trashed.replaced_by and os.path.isfile(trashed.path)):
         return False
-    return lockfile.hash_of(textfile.read_bytes(record.path, MAX_FILE_SIZE)) == record.replaced_by
+    return lockfile.hash_of(textfile.read_bytes(trashed.path, MAX_FILE_SIZE)) == trashed.replaced_by
 
 
 def _originals_below(
@@ -120,12 +120,12 @@ def _originals_below(
 ) -> dict[str, Trashed]:
     """Return the originals that can go back into a folder, unless the reference names a skill."""
     folder = os.path.realpath(os.path.expanduser(reference))
-    if any(reference == record.name or folder == record.path for record in contents.values()):
+    if any(reference == trashed.name or folder == trashed.path for trashed in contents.values()):
         return {}
     newest: dict[str, str] = {}
-    for place, record in contents.items():
-        if record.replaced_by and is_inside(record.path, folder):
-            newest.setdefault(record.path, place)
+    for place, trashed in contents.items():
+        if trashed.replaced_by and is_inside(trashed.path, folder):
+            newest.setdefault(trashed.path, place)
     found = {}
     for path, place in newest.items():
         if _is_as_annotated(contents[place]):
@@ -137,10 +137,10 @@ def _originals_below(
 
 def _undo_annotate(plan: Plan, name: str, originals: dict[str, Trashed]) -> Restored:
     """Write each original into its script, whose links and mode so stay as they are."""
-    for place, record in originals.items():
-        plan.write(record.path, textfile.read_bytes(trash.kept_at(place, record), MAX_FILE_SIZE))
-        trash.delete(plan, place, record)
-    return Restored(name, [os.path.commonpath([record.path for record in originals.values()])])
+    for place, trashed in originals.items():
+        plan.write(trashed.path, textfile.read_bytes(trash.kept_at(place, trashed), MAX_FILE_SIZE))
+        trash.delete(plan, place, trashed)
+    return Restored(name, [os.path.commonpath([trashed.path for trashed in originals.values()])])
 
 
 def _find(reference: str, contents: dict[str, Trashed]) -> str:
@@ -148,12 +148,12 @@ def _find(reference: str, contents: dict[str, Trashed]) -> str:
     path = absolute(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
     for spell in (str, composed, folded):
-        for folder, record in contents.items():
-            if spell(reference) in (spell(record.name), os.path.basename(folder)):
+        for folder, trashed in contents.items():
+            if spell(reference) in (spell(trashed.name), os.path.basename(folder)):
                 return folder
-        for folder, record in contents.items():
-            if spell(record.path) in map(spell, paths):
+        for folder, trashed in contents.items():
+            if spell(trashed.path) in map(spell, paths):
                 return folder
-    near = did_you_mean(reference, (record.name for record in contents.values()))
+    near = did_you_mean(reference, (trashed.name for trashed in contents.values()))
     message = f"The trash has no {reference!r}.{near} `sks restore` lists it."
     raise SksError(message, "skill_not_found")

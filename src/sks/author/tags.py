@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sks.author.edit import read_main_file, save_main_files
+from sks.author.main_file import read_main_file, save_main_files
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.skills import tagging
@@ -33,7 +33,7 @@ def retag(
         gone = set(map(tag_key, _parse_each(remove, own)))
         return [tag for tag in own + added if tag_key(tag) not in gone]
 
-    return _set_tags(plan, library, library.only(reference), choose)
+    return _set_tags(plan, library, library.find_one(reference), choose)
 
 
 def replace_tags(plan: Plan, library: Library, skill: Skill, tags: list[str]) -> list[str]:
@@ -134,6 +134,7 @@ def _require_allowed(library: Library, tags: list[str]) -> None:
         return
     in_use = {tag for skill in library.skills() for tag in skill.tags}
     named = tagging.safe_to_name(config, in_use)[:_MOST_TAGS_NAMED]
-    choices = ", ".join(named) or "others"
-    message = f"allowed_tags does not have {', '.join(strangers)}. It has: {choices}."
+    message = f"allowed_tags does not have {', '.join(strangers)}."
+    if named:
+        message += f" It has: {', '.join(named)}."
     raise SksError(message, "invalid_tags")

@@ -1,4 +1,4 @@
-"""The closed set of error codes. docs/json.md says what each one means.
+"""The closed set of error codes. docs/reference/json.md says what each one means.
 
 Nothing on the lean path may import this at run time, because it loads `typing`.
 """

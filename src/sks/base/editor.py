@@ -1,4 +1,4 @@
-"""Opens a skill in the user's editor."""
+"""Opens a file in the user's editor."""
 
 import os
 import shlex

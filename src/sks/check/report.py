@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sks.base import cache
 from sks.base.errors import SksError, UsageError
 from sks.check import named_paths, risk, rules
-from sks.check.descriptions import LOOKALIKE_RULE, lookalike_findings
 from sks.check.named_paths import notes_on_adding
+from sks.check.vague_or_alike import LOOKALIKE_RULE, lookalike_findings
 from sks.formats.tools import MAX_TOOLS, too_many
 from sks.library import Library, lookup
 from sks.library.catalog import served

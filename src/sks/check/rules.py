@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sks.base import places
 from sks.base.iterables import first_by
 from sks.base.paths import is_inside, lineage
-from sks.check import descriptions
+from sks.check.vague_or_alike import vagueness
 from sks.formats import markdown
 from sks.formats.tools import refused_arguments
 from sks.formats.yamltext import parse_boolean
@@ -121,7 +121,7 @@ def _in_arguments(declared: arguments.Declared) -> Iterator[_Flaw]:
 
 def _in_wording(document: Document) -> Iterator[_Flaw]:
     is_described = bool(document.header.text("description"))
-    if is_described and (cause := descriptions.vagueness(document.skill)):
+    if is_described and (cause := vagueness(document.skill)):
         yield _Flaw(
             key="description",
             rule="vague-description",

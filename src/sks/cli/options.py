@@ -96,10 +96,14 @@ class Writing(NamedTuple):
     yes: Yes = False
     as_json: Json = False
 
-    def consent(self, command: Sequence[str] = ()) -> "Consent":
+    def consent(self, resume_as: Sequence[str] = ()) -> "Consent":
+        """`resume_as` has the words of a command that would go wrong if it ran twice.
+
+        When such a command is repeated after a kill, it only finishes the first run.
+        """
         from sks.storage.plan import Consent
 
-        return Consent(self._approve, self.dry_run, out.notice, command)
+        return Consent(self._approve, self.dry_run, out.notice, resume_as)
 
     def carry_out(
         self,

@@ -15,6 +15,7 @@ from sks.base.codes import Code
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative
 from sks.install.sources import Source, checked
+from sks.storage.store import Store
 
 MAX_BYTES = 2 << 30
 MAX_FILES = 200_000
@@ -47,6 +48,10 @@ class Checkout(NamedTuple):
         if not is_inside(path, self.folder) or not os.path.exists(path):
             raise SksError(f"{self.source.public} has no {self.source.path}.", "skill_not_found")
         return path
+
+    def as_locked_in(self, store: Store) -> str:
+        """Return how the store's lock names the source."""
+        return store.spelling_of(self.folder) if self.source.is_local else self.source.public
 
 
 @contextmanager

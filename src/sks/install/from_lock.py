@@ -11,7 +11,7 @@ from sks.base.paths import leads_into, real_place, relative, target_of
 from sks.base.text import composed, some_of
 from sks.install.installer import Installer, Options, Outcome, Summary, by_name, recording_failure
 from sks.install.modes import Modes
-from sks.install.update import refetch
+from sks.install.refetch import refetch
 from sks.library import Library
 from sks.skills.agent_folders import project_folders
 from sks.storage import lockfile, receipts, trash

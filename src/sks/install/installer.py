@@ -124,7 +124,7 @@ class Installer:
         if with_files or outcome.differences:
             outcome.status = "updated" if os.path.lexists(placement.target) else "installed"
         if with_files:
-            placement.local_edits(self.options.force)
+            placement.require_replaceable(self.options.force)
             self._approve_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # they load nothing but a SKILL.md

@@ -24,7 +24,7 @@ from sks.storage.steps import folder_hash
 from sks.storage.store import Installed, Store
 from sks.storage.trash import Trashed
 
-_KEEP_BOTH = "--as NAME keeps both"
+_KEEP_BOTH = "pass --as NAME to keep both"
 
 
 class Placement:
@@ -76,12 +76,12 @@ class Placement:
             return False
         return exactly or bool(self.differences)
 
-    def local_edits(self, force: bool) -> list[str]:
-        """Return the edited files that new ones would replace, or raise if they must stay."""
+    def require_replaceable(self, force: bool) -> list[str]:
+        """Raise if the folder must stay as it is, and otherwise return its edited files."""
         if not os.path.lexists(self.target):
             return []
         if self.old is None or not self._was_installed():
-            message = f"{self.target} exists, and sks did not install it. {_KEEP_BOTH}."
+            message = f"{self.target} exists, and sks did not install it. You can {_KEEP_BOTH}."
             raise SksError(message, "skill_exists")
         receipt = receipts.of(self.target)
         if receipt and receipt.files == lockfile.hashes_in(self.target):
@@ -98,7 +98,7 @@ class Placement:
     def put(self, plan: Plan, force: bool) -> None:
         """Have the skill's folder replaced as a whole."""
         old_hash = folder_hash(self.target)
-        edited = self.local_edits(force)
+        edited = self.require_replaceable(force)
         # A repository keeps its old versions; a folder does not.
         if self.old and old_hash and (edited or not self.old.commit):
             name = self.name if self.entry.original_name else self.candidate.name
@@ -157,13 +157,12 @@ def _has_as_link(entry: LockEntry | None, link: str) -> bool:
 
 
 def _entry_for(store: Store, checkout: Checkout, candidate: Candidate) -> LockEntry:
-    source = checkout.source
     hashes = lockfile.hashes_of(
         files_to_copy(candidate), os.path.dirname(candidate.path), candidate.linked
     )
     return LockEntry(
-        source=store.spelling_of(checkout.folder) if source.is_local else source.public,
-        ref=source.ref,
+        source=checkout.as_locked_in(store),
+        ref=checkout.source.ref,
         commit=checkout.commit,
         path=relative(candidate.path, checkout.folder),
         hash=lockfile.content_hash(hashes),
@@ -195,10 +194,8 @@ def require_same_skill(name: str, old: LockEntry, new: LockEntry, has_moved: boo
         message = f"{name} came from {old.source}. Remove it first, or {_KEEP_BOTH}."
         raise SksError(message, "skill_exists")
     if old.path != new.path and not has_moved:
-        message = (
-            f"{name} came from {old.path} in that source. --force replaces it, and {_KEEP_BOTH}."
-        )
-        raise SksError(message, "skill_exists")
+        advice = f"Pass --force to replace it, or {_KEEP_BOTH}."
+        raise SksError(f"{name} came from {old.path} in that source. {advice}", "skill_exists")
 
 
 def _bare(location: str) -> str:

@@ -19,10 +19,9 @@ _WHOLE_SOURCE = "."
 
 def seen_in(store: Store, checkout: Checkout, candidates: list[Candidate]) -> Seen:
     """Return what the user could choose from when adding, so that none of it is called new."""
-    source = checkout.source
     return Seen(
-        source=store.spelling_of(checkout.folder) if source.is_local else source.public,
-        ref=source.ref,
+        source=checkout.as_locked_in(store),
+        ref=checkout.source.ref,
         path=relative(checkout.start, checkout.folder) or _WHOLE_SOURCE,
         skills=sorted(_names(candidates)),
     )

@@ -215,7 +215,7 @@ class Library:
         skills = [hit.skill for hit in hits if os.path.exists(hit.skill.path)]
         return sorted(skills, key=lambda skill: skill.order)
 
-    def only(self, reference: str) -> Skill:
+    def find_one(self, reference: str) -> Skill:
         """Return the skill to change or run. A name that several share is refused."""
         skills = self.find(reference)
         if len(skills) > 1:

@@ -11,7 +11,7 @@ from sks.author.tags import replace_tags
 from sks.base.errors import SksError, UsageError, explained
 from sks.browse import show
 from sks.install import registry
-from sks.install.choice import read_for_model
+from sks.install.preview import read_for_model
 from sks.library import Library, catalog
 from sks.library.lookup import Ids
 from sks.mcp import replies
@@ -204,7 +204,10 @@ class WritingTools:
         """Trash a skill authored here. Without confirm, only a preview for the user."""
         skill = Ids(self.library).document(skill_id).skill
         consent = Consent(approve=lambda question: None, dry_run=not confirm)
-        what = carry_out(consent, remove.remove_for_model, self.library, skill).describe()
+        try:
+            what = carry_out(consent, remove.remove_for_model, self.library, skill).describe()
+        except OSError as error:
+            raise explained(error, "delete_failed") from None
         reply = Located(skill_path=skill.path, skill_dir=os.path.dirname(skill.path))
         if confirm:
             reply.message = f"Trashed {what}. `sks restore {skill.name}` brings it back."

@@ -84,7 +84,7 @@ def resolve(library: Library, reference: str) -> Skill:
     """Return the one skill to run. A path has a separator, and anything else is a name."""
     if lookup.has_separator(reference) or lookup.starts_like_path(reference):
         return lookup.at_path(library, reference)
-    skill = library.only(reference)
+    skill = library.find_one(reference)
     refuse_shadow(library, skill)
     return skill
 

@@ -127,7 +127,7 @@ def adopt(plan: Plan, library: Library, request: Request) -> Adopted:
     result.tokens_saved += max(savings, key=abs, default=0)
     if result.adopted or result.relisted:
         question = f"{result.summary('Adopt', 'Relist')}? That {result.effect}."
-        plan.ask(Question(question, warnings=list(_changes(result))))
+        plan.require_consent(Question(question, warnings=list(_changes(result))))
     return result
 
 
@@ -192,7 +192,7 @@ def _require_adopted(names: Sequence[str]) -> None:
 
 
 def _choose_undoing(result: Adopted, names: Sequence[str], agent: Agent | None) -> None:
-    """Add the way back of each switch and each move, narrowed to the names and agent if given."""
+    """Choose the switches to remove and the moves to reverse, for these names and this agent."""
     result.dropped_switches = recorded_switches(agent, names)
     wanted = set(map(folded, names))
     for move in reversed(_recorded_moves(agent)):
@@ -314,9 +314,9 @@ def names_to_keep(library: Library, references: Sequence[str]) -> list[str]:
 
 def change_kept(plan: Plan, add: Sequence[str] = (), drop: Sequence[str] = ()) -> None:
     """Record some names, and forget others."""
-    stored = agent_settings.load_record(plan)
+    stored = agent_settings.load_additions(plan)
     names = {folded(name): name for name in [*stored.kept_listed, *add]}
     for name in drop:
         names.pop(folded(name), None)
     stored.kept_listed = list(names.values())
-    agent_settings.save_record(plan, stored)
+    agent_settings.save_additions(plan, stored)

@@ -122,7 +122,7 @@ def undo(plan: Plan, names: Sequence[str] = ()) -> Setup:
     wanted = {agents.named(name).name for name in names} or set_up
     chosen = [agent for agent in agents.AGENTS if agent.name in wanted & set_up]
     result = for_each_agent(plan, chosen, _undo_one)
-    record = agent_settings.load_record(plan)
+    record = agent_settings.load_additions(plan)
     if chosen and not any(one.purpose in ("adopt", "budget") for one in record.additions):
         change_kept(plan, drop=record.kept_listed)
     return result
@@ -149,5 +149,5 @@ def _left_after_undoing(agent: Agent, left: list[Addition]) -> list[str]:
     ]
     if adopted := [switch for switch in adopt.recorded_switches(agent) if not switch.by_setup]:
         skills = count(len(adopted), "skill")
-        to_do.append(f"`sks adopt` still has {skills} in {agent.title}. It has its own --undo.")
+        to_do.append(f"{agent.title} still has {skills} that you adopted. See `sks adopt --undo`.")
     return to_do

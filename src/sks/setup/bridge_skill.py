@@ -30,11 +30,11 @@ def add(plan: Plan, agent: Agent, project: str | None, by_setup: bool = False) -
     former = _former_copies(agent, project)
     is_wanted = installed is None or (installed != _shipped() and not by_setup)
     if is_wanted:
-        record = agent_settings.load_record(plan)
+        record = agent_settings.load_additions(plan)
         agent_settings.note_missing_folders(plan, record, path)
-        if by_setup and not former:  # one that takes the place of the user's own is theirs too
+        if by_setup and not former:  # `setup --undo` leaves one that replaces the user's copy
             record.bridges[path] = agent.name
-        agent_settings.save_record(plan, record)
+        agent_settings.save_additions(plan, record)
         if installed is not None:
             trash.put(plan, Trashed(name=BRIDGE_NAME, paths=[path]))
         plan.create(path, _shipped())
@@ -70,10 +70,10 @@ def _uninstall(plan: Plan, path: str) -> None:
             trash.put(plan, Trashed(name=os.path.basename(folder), paths=[path]))
         plan.delete(path)
         plan.remove_if_empty(folder)
-    record = agent_settings.load_record(plan)
+    record = agent_settings.load_additions(plan)
     agent_settings.remove_made_folders(plan, record, path)
     record.bridges.pop(path, None)
-    agent_settings.save_record(plan, record)
+    agent_settings.save_additions(plan, record)
 
 
 def _path_for(agent: Agent, project: str | None) -> str:

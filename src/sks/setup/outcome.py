@@ -114,7 +114,7 @@ def for_each_agent(
             outcomes.append(Outcome(agent, error=explained(error)))
     result = Setup(outcomes)
     if result.changed:
-        plan.ask(Question("Make these changes?", list(result.describe(is_done=False))))
+        plan.require_consent(Question("Make these changes?", list(result.describe(is_done=False))))
     return result
 
 

@@ -5,6 +5,7 @@
 
 from typing import Any, Literal
 
+from sks.agents.agent import Agent, Loaded, Switch
 from sks.agents.settings import Setting
 from sks.base import places, records
 from sks.base.records import AbsolutePath, Record, Versioned
@@ -32,13 +33,17 @@ class Addition(Record):
     def of(cls, setting: Setting, agent: str, purpose: Purpose, **more: Any) -> "Addition":
         return cls(agent=agent, purpose=purpose, **setting._asdict(), **more)
 
+    @classmethod
+    def disabling(cls, switch: Switch, agent: Agent, loaded: Loaded) -> "Addition":
+        return cls.of(switch.setting, agent.name, "disable", skill=loaded.skill.name)
+
     @property
     def hides_skill(self) -> bool:
         """Whether it is a switch by which the agent loses the whole skill."""
         return self.skill is not None and self.value != "name-only"
 
     @property
-    def place(self) -> tuple[str, tuple[str, ...], str]:
+    def identity(self) -> tuple[str, tuple[str, ...], str]:
         """What is the same for two additions that put the same value in the same place."""
         return self.path, tuple(self.keys), fingerprint(self.value)
 

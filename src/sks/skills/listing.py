@@ -44,8 +44,8 @@ class Switches:
         switches = list(agent.switches(settings))
         purposes = _purposes(settings) if switches else {}
         for setting, key, state in switches:
-            place = setting.path, tuple(setting.keys), fingerprint(setting.value)
-            purpose = purposes.pop(place, None)  # each record accounts for just one switch
+            identity = setting.path, tuple(setting.keys), fingerprint(setting.value)
+            purpose = purposes.pop(identity, None)  # each record accounts for just one switch
             if not (purpose and self._is_off_by_user(key)):
                 self._switches[key] = _Switch(state, setting.path, purpose)
 
@@ -119,12 +119,12 @@ def recorded_additions(settings: AgentSettings) -> AdditionsFile | None:
 
 
 def _purposes(settings: AgentSettings) -> dict[object, Purpose]:
-    """Return why `sks` set each of its values, by its place. Disabling outweighs the rest."""
+    """Return why `sks` set each of its values, by its identity. Disabling outweighs the rest."""
     record = recorded_additions(settings)
     purposes: dict[object, Purpose] = {}
     for addition in record.additions if record else []:
-        if purposes.get(addition.place) != "disable":
-            purposes[addition.place] = addition.purpose
+        if purposes.get(addition.identity) != "disable":
+            purposes[addition.identity] = addition.purpose
     return purposes
 
 

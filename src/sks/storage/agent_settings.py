@@ -56,7 +56,7 @@ def change(plan: Plan, wanted: Edits) -> Applied:
 
     A value that a file has already stays the user's, and is not recorded.
     """
-    record = load_record(plan)
+    record = load_additions(plan)
     edits = _edits_by_file(plan, record, wanted)
     # An agent may know an approved hook by its position, which changes when ours come or go.
     approvals = [
@@ -93,10 +93,10 @@ def switches_of(library: Library, name: str, paths: list[str]) -> list[Addition]
     for loaded, switch in hiding_switches(library):
         reached_by = (real_place(loaded.path), real_place(os.path.dirname(loaded.path)))
         if any(is_inside(path, place) for path in reached_by for place in places_going):
-            going.add(switch.place)
+            going.add(switch.identity)
         elif loaded.skill.disabled_by_header:
-            staying.add(switch.place)
-    return [one for one in recorded if one.place in going - staying]
+            staying.add(switch.identity)
+    return [one for one in recorded if one.identity in going - staying]
 
 
 def hiding_switches(library: Library) -> Iterator[tuple[Loaded, Addition]]:
@@ -107,15 +107,14 @@ def hiding_switches(library: Library) -> Iterator[tuple[Loaded, Addition]]:
     for agent in agents.installed():
         for loaded in located.loaded_by(agent, config):
             if switch := agent.switch_that_hides(loaded, settings):
-                name = loaded.skill.name
-                yield loaded, Addition.of(switch.setting, agent.name, "disable", skill=name)
+                yield loaded, Addition.disabling(switch, agent, loaded)
 
 
-def load_record(plan: Plan) -> AdditionsFile:
+def load_additions(plan: Plan) -> AdditionsFile:
     return plan.load(places.additions_file(), AdditionsFile)
 
 
-def save_record(plan: Plan, record: AdditionsFile) -> None:
+def save_additions(plan: Plan, record: AdditionsFile) -> None:
     plan.save(places.additions_file(), record)
 
 
@@ -150,16 +149,16 @@ class _FileEdit:
         self.file = read(plan, path)
         self.values = deepcopy(self.file.values)
         self.touched = self._as_touched()
-        dropped = {(addition.place, addition.purpose) for addition in wanted.drop}
+        dropped = {(addition.identity, addition.purpose) for addition in wanted.drop}
         self.before = [addition for addition in record.additions if addition.path == path]
-        self.after = [old for old in self.before if (old.place, old.purpose) not in dropped]
+        self.after = [old for old in self.before if (old.identity, old.purpose) not in dropped]
         self.added: list[Addition] = []
         self.removed: list[Addition] = []
         self.left: list[Addition] = []
         self._fingerprints: dict[tuple[str, ...], set[str]] = {}  # of each list's items
 
         new = [addition for addition in wanted.add if addition.path == path]
-        self._remove_unwanted({addition.place for addition in self.after + new})
+        self._remove_unwanted({addition.identity for addition in self.after + new})
         self._set_unrecorded([setting for setting in wanted.unrecorded if setting.path == path])
         self._add(new)
         self._prune()
@@ -175,8 +174,8 @@ class _FileEdit:
             return
         if self.path not in self.record.files and self.file.data is not None:
             plan.write(self._original_path(), self.file.data, 0o600)
-        known = {(addition.place, addition.purpose) for addition in self.before}
-        fresh = [new for new in self.after if (new.place, new.purpose) not in known]
+        known = {(addition.identity, addition.purpose) for addition in self.before}
+        fresh = [new for new in self.after if (new.identity, new.purpose) not in known]
         if self.data is not None:
             note_missing_folders(plan, self.record, self.path)
         self._save_record(self.before + fresh, [self.file.data, self.data])
@@ -205,7 +204,7 @@ class _FileEdit:
         return known.model_copy(deep=True, update={"hashes": [now] if is_untouched else []})
 
     def _remove_unwanted(self, wanted: set[object]) -> None:
-        unwanted = [addition for addition in self.before if addition.place not in wanted]
+        unwanted = [addition for addition in self.before if addition.identity not in wanted]
         items_by_list: dict[tuple[str, ...], list[Addition]] = {}
         for addition in unwanted:
             if addition.is_item:
@@ -248,15 +247,15 @@ class _FileEdit:
                 _assign(holder, last, setting.value)
 
     def _add(self, new: list[Addition]) -> None:
-        ours = {addition.place for addition in self.before}
-        recorded = {(addition.place, addition.purpose) for addition in self.after}
+        ours = {addition.identity for addition in self.before}
+        recorded = {(addition.identity, addition.purpose) for addition in self.after}
         for addition in new:
             if self._put(addition):
                 self.added.append(addition)
-                ours.add(addition.place)
-            if addition.place in ours and (addition.place, addition.purpose) not in recorded:
+                ours.add(addition.identity)
+            if addition.identity in ours and (addition.identity, addition.purpose) not in recorded:
                 self.after.append(addition)
-                recorded.add((addition.place, addition.purpose))
+                recorded.add((addition.identity, addition.purpose))
 
     def _put(self, addition: Addition) -> bool:
         """Put the value in its place, and tell whether that place was free."""
@@ -325,7 +324,7 @@ class _FileEdit:
             self.record.files[self.path] = self.touched
         else:
             self.record.files.pop(self.path, None)
-        save_record(self.plan, self.record)
+        save_additions(self.plan, self.record)
 
     def _original_path(self) -> str:
         return os.path.join(places.data_dir(), "originals", _hash(os.fsencode(self.path)))

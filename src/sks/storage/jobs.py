@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from sks.base import cache, files, places, records, textfile
 from sks.base.errors import SksError, explained
 from sks.base.records import Versioned
-from sks.storage.steps import AnyStep, ChangedError
+from sks.storage.steps import AnyStep, ChangedError, describe
 
 _LOCK_SECONDS = 60
 _MAX_BYTES = 4 << 30
@@ -108,7 +108,7 @@ class _Progress:
 
     def has_begun(self) -> bool:
         done = self._steps[: self._taken] + [step for step in self.current() if step.is_done()]
-        return len(done) == len(self._steps) or any(step.describe() for step in done)
+        return len(done) == len(self._steps) or any(step.is_noticeable() for step in done)
 
     def go_forward(self) -> None:
         for step in self._steps[self._taken :]:
@@ -127,7 +127,7 @@ class _Progress:
         except (SksError, OSError) as error:
             if not (isinstance(error, OSError) and error.errno in _TEMPORARY_ERRORS):
                 self.end()
-            done = filter(None, (step.describe() for step in self._steps[: self._taken + 1]))
+            done = describe(self._steps[: self._taken + 1])
             message = f"A change could be neither finished nor undone. {explained(error)}"
             raise SksError(message, "write_failed", [f"Done: {line}" for line in done]) from None
         self.end()
@@ -141,5 +141,6 @@ class _Progress:
             os.remove(path())
 
     def _note(self, taken: int) -> None:
-        os.truncate(path(), self._line_size + taken)  # which works on a full disk too
+        """Give the file one zero byte for each step that is done. That works on a full disk too."""
+        os.truncate(path(), self._line_size + taken)
         self._taken = taken

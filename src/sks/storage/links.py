@@ -108,15 +108,15 @@ def update_links(plan: Plan, installed: Installed, agent_names: list[str]) -> li
 def stale_links(installed: Installed) -> list[str]:
     """Return the links that were made for agents which the skill's entry no longer names."""
 
-    def places(agent_names: list[str]) -> dict[str, str]:
+    def links_by_place(agent_names: list[str]) -> dict[str, str]:
         known = map(agents.named, agent_names)
         links = (installed.store.link_place(agent, installed.folder) for agent in known)
         return {real_place(link): link for link in links if link}
 
     receipt = receipts.of(installed.folder)
-    wanted = places(installed.entry.agents)
+    wanted = links_by_place(installed.entry.agents)
     return [
         link
-        for place, link in places((receipt and receipt.agents) or []).items()
+        for place, link in links_by_place((receipt and receipt.agents) or []).items()
         if place not in wanted and points_to(link, installed.folder)
     ]

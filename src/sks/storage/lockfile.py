@@ -49,7 +49,7 @@ class LockEntry(Record):
     path: SystemText
     """The path of the skill's main file within the source."""
     original_name: str | None = None
-    """The skill's name in the source, if it was installed under another. `files` has the new."""
+    """The skill's name in the source, if `--as` gave it another. The hashes are of the copy."""
     hash: str
     files: Hashes
     executable: list[SystemText] | None = None
@@ -92,7 +92,7 @@ class Seen(Record):
     skills: list[str] = []
 
     @property
-    def place(self) -> tuple[str, str, str]:
+    def identity(self) -> tuple[str, str, str]:
         """What tells it from the lock's other records."""
         return self.source, self.ref or "", self.path
 
@@ -109,8 +109,8 @@ class Lock(Versioned):
 
     def having_seen(self, records: list[Seen]) -> "Lock":
         """Return the lock with these records, in place of any for the same places."""
-        by_place = {seen.place: seen for seen in [*(self.seen or []), *records]}
-        ordered = [by_place[place] for place in sorted(by_place)]
+        by_identity = {seen.identity: seen for seen in [*(self.seen or []), *records]}
+        ordered = [by_identity[identity] for identity in sorted(by_identity)]
         return self.model_copy(update={"seen": ordered}).tidied()
 
     def tidied(self) -> "Lock":

@@ -158,8 +158,9 @@ class Plan:
 
     # Asking
 
-    def ask(self, question: Question) -> None:
-        """Make the plan depend on the user's consent."""
+    def require_consent(self, question: Question) -> None:
+        """Have `carry_out` ask this before it takes any step. A plan has one question at most."""
+        assert self._question is None
         self._question = question
 
     @property
@@ -169,7 +170,7 @@ class Plan:
         return self._question
 
     def describe(self) -> list[str]:
-        lines = list(dict.fromkeys(filter(None, (step.describe() for step in self.steps))))
+        lines = steps.describe(self.steps)
         if len(lines) > _MOST_STEPS_SHOWN:
             lines[_MOST_STEPS_SHOWN:] = [f"Take {len(lines) - _MOST_STEPS_SHOWN:,} more steps"]
         return lines

@@ -39,9 +39,13 @@ class Step(BaseModel):
 
     path: AbsolutePath
 
-    def describe(self) -> str | None:
-        """Return what the step does, or None if the user would not notice it."""
-        return None
+    def is_noticeable(self) -> bool:
+        """Tell whether it changes more than `sks`'s own records, or an empty folder."""
+        return False
+
+    def describe(self) -> str:
+        """Return what a noticeable step does."""
+        raise NotImplementedError
 
     def is_ready(self) -> bool:
         """Tell whether the disk is as the step expects to find it."""
@@ -88,6 +92,9 @@ class _Change(Step):
         """Return the state that the path is in now."""
         raise NotImplementedError
 
+    def is_noticeable(self) -> bool:
+        return not _is_own(self.path)
+
     def is_ready(self) -> bool:
         return bool(self.state() == self.old)
 
@@ -108,8 +115,8 @@ class Write(_Change):
     mode: int | None = None
     """None keeps the old mode, or gives a new file the usual one."""
 
-    def describe(self) -> str | None:
-        return _unless_own(self.path, f"{'Delete' if self.new is None else 'Write'} {self.path}")
+    def describe(self) -> str:
+        return f"{'Delete' if self.new is None else 'Write'} {self.path}"
 
     def state(self) -> object:
         if not os.path.isfile(self.path):
@@ -146,9 +153,9 @@ class Link(_Change):
     old: SystemText | None = None
     new: SystemText | None = None
 
-    def describe(self) -> str | None:
+    def describe(self) -> str:
         if self.new is None:
-            return _unless_own(self.path, f"Delete the link {self.path}")
+            return f"Delete the link {self.path}"
         return f"Link {self.path} to {self.new}"
 
     def state(self) -> object:
@@ -168,6 +175,9 @@ class Move(Step):
 
     kind: Literal["move"] = "move"
     source: AbsolutePath
+
+    def is_noticeable(self) -> bool:
+        return True
 
     def describe(self) -> str:
         if _is_own(self.path):
@@ -300,6 +310,11 @@ AnyStep = Annotated[
 ]
 
 
+def describe(steps: list[AnyStep]) -> list[str]:
+    """Return a line for each change that the user would notice."""
+    return list(dict.fromkeys(step.describe() for step in steps if step.is_noticeable()))
+
+
 def folder_hash(path: str) -> str | None:
     """Return one hash for all that a folder holds, or None if nothing has that name."""
     if not os.path.lexists(path):
@@ -316,10 +331,6 @@ def mode_of(path: str) -> int | None:
 def _is_own(path: str) -> bool:
     """Tell whether the path is in the data folder, which holds the trash and `sks`'s records."""
     return is_inside(path, os.path.realpath(places.data_dir()))
-
-
-def _unless_own(path: str, description: str) -> str | None:
-    return None if _is_own(path) else description
 
 
 def _is_splice(data: bytes, start: bytes, end: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Where removed skills wait. Nothing here is ever deleted, except by restoring it."""
+"""Keeps the skills and files that `sks` removed or replaced. Only restoring takes one out."""
 
 import os
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _ITEMS = places.PRIVATE_PREFIX + "items"  # a name that no scan enters
 
 
 class Trashed(Versioned):
-    """What is needed to bring one removed skill back."""
+    """What is needed to bring one skill or file back."""
 
     name: str = ""
     removed: str = ""
@@ -60,66 +60,66 @@ def put_skill(
     plan: Plan, library: Library, name: str, paths: list[str], installed: Installed | None = None
 ) -> None:
     """Trash a skill and the links to it, and move all that `sks` knows of it into the trash too."""
-    record = Trashed(name=name, paths=paths)
-    record.adoptions = adoptions.at(record.path) or None
-    record.switches = agent_settings.switches_of(library, name, paths) or None
+    trashed = Trashed(name=name, paths=paths)
+    trashed.adoptions = adoptions.at(trashed.path) or None
+    trashed.switches = agent_settings.switches_of(library, name, paths) or None
     if installed:
-        record.note_installed(installed)
-        record.lock_seen = installed.store.lock().seen_with(installed.entry) or None
-    put(plan, record)
+        trashed.note_installed(installed)
+        trashed.lock_seen = installed.store.lock().seen_with(installed.entry) or None
+    put(plan, trashed)
     if installed:
         installed.store.set_entry(plan, installed.name, None)
-    receipts.drop(plan, record.path)
-    adoptions.change(plan, drop=record.adoptions or ())
-    if record.switches:
-        agent_settings.change(plan, Edits(drop=record.switches))
+    receipts.drop(plan, trashed.path)
+    adoptions.change(plan, drop=trashed.adoptions or ())
+    if trashed.switches:
+        agent_settings.change(plan, Edits(drop=trashed.switches))
 
 
-def put(plan: Plan, record: Trashed) -> None:
-    """Move the record's paths to a new place in the trash."""
-    fill(plan, _new_place(plan, record), record)
+def put(plan: Plan, trashed: Trashed) -> None:
+    """Move the paths to a new place in the trash."""
+    fill(plan, _new_place(plan, trashed), trashed)
 
 
-def keep_copy(plan: Plan, record: Trashed) -> str:
+def keep_copy(plan: Plan, trashed: Trashed) -> str:
     """Copy what a later step will replace to the trash, and return the id of that entry."""
-    folder = _new_place(plan, record)
-    plan.write(_record_path(folder), records.encoded(record))
-    plan.keep_copy(record.path, kept_at(folder, record))
+    folder = _new_place(plan, trashed)
+    plan.write(_entry_path(folder), records.encoded(trashed))
+    plan.keep_copy(trashed.path, kept_at(folder, trashed))
     return os.path.basename(folder)
 
 
-def fill(plan: Plan, folder: str, record: Trashed) -> None:
-    """Move into the folder those of the record's items that are not there yet."""
-    plan.write(_record_path(folder), records.encoded(record))
-    for number, path in enumerate(record.paths):
+def fill(plan: Plan, folder: str, trashed: Trashed) -> None:
+    """Move into the folder those of the items that are not there yet."""
+    plan.write(_entry_path(folder), records.encoded(trashed))
+    for number, path in enumerate(trashed.paths):
         if plan.exists(path) and not plan.exists(_item(folder, number, path)):
             plan.move(path, _item(folder, number, path))
 
 
-def is_filled(folder: str, record: Trashed) -> bool:
+def is_filled(folder: str, trashed: Trashed) -> bool:
     """Tell whether the folder holds the skill itself."""
-    return bool(record.paths) and os.path.lexists(_item(folder, 0, record.path))
+    return bool(trashed.paths) and os.path.lexists(_item(folder, 0, trashed.path))
 
 
-def kept_at(folder: str, record: Trashed) -> str:
+def kept_at(folder: str, trashed: Trashed) -> str:
     """Return where in the folder the skill itself is."""
-    return _item(folder, 0, record.path)
+    return _item(folder, 0, trashed.path)
 
 
-def take_out(plan: Plan, folder: str, record: Trashed) -> None:
+def take_out(plan: Plan, folder: str, trashed: Trashed) -> None:
     """Move the items back, and delete the entry. A link whose place is taken is given up."""
-    for number, path in enumerate(record.paths):
+    for number, path in enumerate(trashed.paths):
         item = _item(folder, number, path)
         if plan.exists(item) and (number == 0 or not plan.exists(path)):
             plan.move(item, path)
-    delete(plan, folder, record)
+    delete(plan, folder, trashed)
 
 
-def delete(plan: Plan, folder: str, record: Trashed) -> None:
+def delete(plan: Plan, folder: str, trashed: Trashed) -> None:
     """Delete what is left of an entry that has been restored."""
-    for number, path in enumerate(record.paths):
+    for number, path in enumerate(trashed.paths):
         plan.delete(_item(folder, number, path))
-    plan.delete(_record_path(folder))
+    plan.delete(_entry_path(folder))
     plan.remove_if_empty(os.path.join(folder, _ITEMS))
     plan.remove_if_empty(folder)
 
@@ -127,7 +127,7 @@ def delete(plan: Plan, folder: str, record: Trashed) -> None:
 def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
     """Return what is in the trash, by folder, the newest first.
 
-    A damaged record is reported, and does not hide the others.
+    A damaged entry is reported, and does not hide the others.
     """
     if not os.path.isdir(_home()):
         return {}
@@ -136,9 +136,9 @@ def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
         folder = os.path.join(_home(), name)
         items = os.path.join(folder, _ITEMS)
         try:
-            record = records.load(_record_path(folder), Trashed)
-            if is_filled(folder, record):
-                found[folder] = record
+            trashed = records.load(_entry_path(folder), Trashed)
+            if is_filled(folder, trashed):
+                found[folder] = trashed
             elif os.path.isdir(items) and os.listdir(items):
                 message = f"The trash entry {name} does not say where its files were."
                 raise SksError(message, "damaged_file")
@@ -147,17 +147,17 @@ def contents(notify: Callable[[str], object]) -> dict[str, Trashed]:
     return found
 
 
-def _new_place(plan: Plan, record: Trashed) -> str:
-    """Date the record, and name a folder for it."""
+def _new_place(plan: Plan, trashed: Trashed) -> str:
+    """Date the entry, and name a folder for it."""
     while True:
         now = datetime.now(UTC)
-        record.removed = now.isoformat(timespec="seconds")
+        trashed.removed = now.isoformat(timespec="seconds")
         folder = os.path.join(_home(), now.strftime("%Y%m%d-%H%M%S-%f"))
         if not plan.exists(folder):
             return folder
 
 
-def _record_path(folder: str) -> str:
+def _entry_path(folder: str) -> str:
     return os.path.join(folder, "entry.json")
 
 
@@ -166,5 +166,5 @@ def _home() -> str:
 
 
 def _item(folder: str, number: int, path: str) -> str:
-    """Return where the trash keeps a record's path. The skill itself has the number 0."""
+    """Return where the trash keeps one of an entry's paths. The skill itself has the number 0."""
     return os.path.join(folder, _ITEMS, f"{number}-{os.path.basename(path)}")

@@ -23,7 +23,7 @@ def skill_named(library: Library, reference: str) -> Skill:
     """Return the skill to teach. Identical copies, as in two agents' folders, count as one."""
     skills = library.find(reference)
     are_one = len({(skill.digest, skill.scope == "project") for skill in skills}) == 1
-    return skills[0] if are_one else library.only(reference)
+    return skills[0] if are_one else library.find_one(reference)
 
 
 def add(plan: Plan, library: Library, skill: Skill, text: str, *, local: bool = False) -> Taught:
@@ -107,7 +107,7 @@ def clear(
     trashed = [store.trash_id for store in holdings if store.trash_id]
     result = Cleared(names, [store.path for store in holdings], trashed)
     if names:
-        plan.ask(Question(f"Remove {result.describe()}?"))
+        plan.require_consent(Question(f"Remove {result.describe()}?"))
     return result
 
 

@@ -67,7 +67,7 @@ def new(
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
     draft = Draft(name, description, split_tags(tags or []), language, from_file, folders=folders)
     created = carry_out(
-        writing.consent(["new", name or str(from_file)]),
+        writing.consent(resume_as=["new", name or str(from_file)]),
         create,
         out.library(),
         draft,
@@ -163,15 +163,15 @@ def link(
 
 
 def remove(writing: Writing, name: SkillName) -> None:
-    """Move a skill to the trash. Of a link, only the link."""
+    """Move a skill to the trash. For a linked skill, only the link goes."""
     from sks.author.remove import remove_named
     from sks.storage.plan import carry_out
 
-    result = carry_out(writing.consent(["rm", name]), remove_named, out.library(), name)
-    lines = [
-        f"Trashed {result.describe()}.",
-        f"`sks restore {shlex.quote(result.name)}` brings it back.",
-    ]
+    consent = writing.consent(resume_as=["rm", name])
+    result = carry_out(consent, remove_named, out.library(), name)
+    lines = [f"Trashed {result.describe()}."]
+    if not writing.dry_run:
+        lines.append(f"`sks restore {shlex.quote(result.name)}` brings it back.")
     writing.report(result, lines)
 
 
@@ -193,9 +193,8 @@ def restore(
         refuse_unused("without a skill to restore", {"--force": force})
         _print_trash(writing.as_json)
         return
-    result = carry_out(
-        writing.consent(["restore", name]), restore_skill, out.library(), name, force
-    )
+    consent = writing.consent(resume_as=["restore", name])
+    result = carry_out(consent, restore_skill, out.library(), name, force)
     writing.report(result, [f"Restored {result.paths[0]}"])
 
 

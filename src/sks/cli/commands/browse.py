@@ -148,7 +148,7 @@ def show(
     require_one_part(section, file)
     from sks.browse.show import Excerpt, SkillView
     from sks.install import sources
-    from sks.install.choice import fetched_skill
+    from sks.install.preview import fetched_skill
 
     with fetched_skill(sources.parse(name)) as (skill, risks):
         for risk in risks:

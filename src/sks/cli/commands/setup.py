@@ -245,7 +245,8 @@ def adopt(
     from sks.storage.plan import carry_out
 
     asked = adopting.Request(names or [], agent, keep or [], undo)
-    result = carry_out(writing.consent(asked.command()), adopting.adopt, out.library(), asked)
+    consent = writing.consent(resume_as=asked.command())
+    result = carry_out(consent, adopting.adopt, out.library(), asked)
     for path, reason in (result.left_listed | result.skipped).items():
         out.notice(f"  {path} stays: {reason}")
     for warning in result.warnings:
