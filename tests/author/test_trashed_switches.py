@@ -48,3 +48,12 @@ def test_a_comment_beside_the_switches_survives(home):
         assert "# broke the build" in config.read_text()
     sks("enable", "pdf")
     assert config.read_text() == mine
+
+
+def test_settings_that_cannot_be_changed_keep_no_skill_in_the_trash(home):
+    skill("deploy", root=home / ".codex/skills")
+    sks("disable", "deploy")
+    sks("rm", "deploy", "--yes")
+    write(home / ".codex/config.toml", "[unclosed")
+    assert "disable deploy again" in sks("restore", "deploy").stderr
+    assert listed() == ["deploy"]

@@ -113,3 +113,10 @@ def test_changing_a_secret_never_reveals_the_old_one():
     assert "old secret" in sks("servers", "edit", "n", "-e", "TOKEN=made-up-2", code=2).stderr
     sks("servers", "edit", "n", "-e", "TOKEN=made-up-2", "--", "echo", "--token", "made-up-2")
     assert "made-up" not in sks("servers", "list", "--json").stdout
+
+
+def test_a_list_that_is_linked_before_it_exists_is_written_through_the_link(home):
+    (home / ".config/skillscripts").mkdir(parents=True)
+    (home / ".config/skillscripts/mcp.json").symlink_to(home / "mine.json")
+    sks("servers", "add", "n", "--", "echo")
+    assert list(json.loads((home / "mine.json").read_text())) == ["n"]

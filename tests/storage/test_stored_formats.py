@@ -1,6 +1,7 @@
 """What users stored with each version of each format. The samples must never be regenerated."""
 
 import marshal
+import os
 import shutil
 from hashlib import sha256
 from pathlib import Path
@@ -88,12 +89,14 @@ def test_version_1_of_an_unfinished_job_is_finished(home, own):
 def test_version_2_of_an_unfinished_job_is_finished(home):
     write(home / "made/note", "New\n")
     write(home / "old/text", "Old\n").chmod(0o644)
+    os.utime(write(home / "moving", "Moved\n"), ns=(0, 10**18))
     write(home / ".sks-0123456789ab-folder/SKILL.md", "Staged\n")
     write(home / ".local/share/skillscripts/unfinished-job", sample("job-2/unfinished-job", home))
-    assert sks_json("new", "a", "-d", "x", "--json", cwd=home)["resumed"] == ["new", "a"]
+    assert sks_json("rm", "a", "--json", cwd=home)["resumed"] == ["rm", "a"]
     texts = [(home / "made" / name).read_text() for name in ("copy", "link", "skill/SKILL.md")]
     assert texts == ["Old\n", "Changed\n", "Staged\n"]
     assert (home / "made/text").stat().st_mode & 0o777 == 0o755
+    assert (home / "made/moved").exists()
     assert not (home / "old").exists()
 
 

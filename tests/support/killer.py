@@ -112,7 +112,7 @@ def explore(steps, command):
         note(f"failed at {at}", after if attempt("fail", at) else before)
         attempt("simulate a kill", at)
         WATCHER.arm("count", 0)
-        finished = jobs.finish_interrupted()
+        finished = jobs.finish_interrupted(lambda line: note(line, []))
         WATCHER.action = None
         files.discard(files.staging_name(jobs.path()))  # the next job's own file replaces it
         note(f"killed at {at}", after if finished else before)
@@ -131,10 +131,11 @@ def run(command, killed_at=0, explores=False):
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     os.chdir(ROOT / "project")
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    sys.argv = ["sks", *shlex.split(command)]
     jobs.run = explore if explores else RUN_JOB
     WATCHER.arm("kill", killed_at)
     try:
-        os._exit(COMMAND.main(shlex.split(command), standalone_mode=False) or 0)
+        os._exit(COMMAND.main(sys.argv[1:], standalone_mode=False) or 0)
     except BaseException:
         traceback.print_exc(file=sys.__stderr__)
         os._exit(1)

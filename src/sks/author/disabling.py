@@ -38,7 +38,7 @@ def set_disabled(
     plan: Plan, library: Library, references: Sequence[str], disabled: bool
 ) -> list[Switched]:
     """Disable or enable the skills with these names or paths, and return what became of each."""
-    skills = {os.path.realpath(skill.path): skill for skill in map(library.find_one, references)}
+    skills = {os.path.realpath(skill.path): skill for skill in library.find_each(references)}
     contents: dict[Skill, bytes] = {}
     results = {}
     for real_path, skill in skills.items():

@@ -13,6 +13,7 @@ from sks.skills.scan import read
 from sks.skills.scan.ignore import pruned_by_name
 from sks.skills.skill import Skill
 from sks.storage import adoptions, trash
+from sks.storage.agent_settings import DisableSwitches
 from sks.storage.links import links_in_skill_folders
 from sks.storage.plan import Plan, Question
 from sks.storage.store import Installed, Store, installed_skill
@@ -75,7 +76,9 @@ def _trash(
     plan: Plan, library: Library, removal: Removal, installed: Installed | None = None
 ) -> Removal:
     plan.require_consent(Question(f"Move {removal.describe()} to the trash?"))
-    trash.put_skill(plan, library, removal.name, [removal.path, *removal.links], installed)
+    trash.put_skill(
+        plan, DisableSwitches(library), removal.name, [removal.path, *removal.links], installed
+    )
     return removal
 
 

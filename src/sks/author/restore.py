@@ -12,7 +12,7 @@ from sks.library import Library
 from sks.skills.additions import Addition
 from sks.skills.skill import MAX_FILE_SIZE
 from sks.storage import adoptions, agent_settings, lockfile, receipts, trash
-from sks.storage.agent_settings import Edits
+from sks.storage.agent_settings import DisableSwitches, Edits
 from sks.storage.plan import Plan
 from sks.storage.store import Installed, Store, store_holding
 from sks.storage.trash import Trashed
@@ -62,7 +62,7 @@ def restore(plan: Plan, library: Library, reference: str, force: bool = False) -
         installed = _installed_in_place_of(trashed)
         if installed and trashed.lock_entry:  # an adoption holds for every version of one skill
             returning_adoptions += adoptions.at(trashed.path)
-        trash.put_skill(plan, library, trashed.name, [trashed.path], installed)
+        trash.put_skill(plan, DisableSwitches(library), trashed.name, [trashed.path], installed)
     for link in trashed.links:
         if os.path.lexists(link) and not points_to(link, trashed.path):
             library.notify(f"{link} is taken, so that link does not come back.")
@@ -73,8 +73,12 @@ def restore(plan: Plan, library: Library, reference: str, force: bool = False) -
         Store(trashed.lock_project).set_entry(plan, name, trashed.lock_entry, trashed.lock_seen)
     _restore_receipt(plan, trashed)
     adoptions.change(plan, add=returning_adoptions)
-    if switches := _switches_to_restore(library, trashed):
-        agent_settings.change(plan, Edits(add=switches))
+    for switch in _switches_to_restore(library, trashed):
+        try:
+            with plan.all_or_nothing():
+                agent_settings.change(plan, Edits(add=[switch]))
+        except SksError as error:  # no agent's settings may keep a skill in the trash
+            library.notify(f"{error} Fix that, and disable {trashed.name} again.")
     return Restored(trashed.name, trashed.paths)
 
 

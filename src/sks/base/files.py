@@ -39,9 +39,19 @@ def create(path: str, mode: int) -> BinaryIO:
 def discard(path: str) -> None:
     """Delete what `sks` itself made, if it is there. What a link points to is never touched."""
     if os.path.isdir(path) and not os.path.islink(path):
+        _make_writable(path)
         shutil.rmtree(path, ignore_errors=True)
     elif os.path.lexists(path):
         os.remove(path)
+
+
+def _make_writable(folder: str) -> None:
+    """Let the owner empty a folder and those below it, which a skill may have as read-only."""
+    with suppress(OSError):
+        os.chmod(folder, 0o700)
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                _make_writable(entry.path)
 
 
 def write(

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Concatenate, NamedTuple
 
 from typer import Argument, Option
@@ -96,14 +96,10 @@ class Writing(NamedTuple):
     yes: Yes = False
     as_json: Json = False
 
-    def consent(self, resume_as: Sequence[str] = ()) -> "Consent":
-        """`resume_as` has the words of a command that would go wrong if it ran twice.
-
-        When such a command is repeated after a kill, it only finishes the first run.
-        """
+    def consent(self) -> "Consent":
         from sks.storage.plan import Consent
 
-        return Consent(self._approve, self.dry_run, out.notice, resume_as)
+        return Consent(self._approve, self.dry_run, out.notice)
 
     def carry_out(
         self,
@@ -114,6 +110,18 @@ class Writing(NamedTuple):
         from sks.storage.plan import carry_out
 
         return carry_out(self.consent(), operation, *arguments, **options)
+
+    def carry_out_once(
+        self,
+        operation: "Callable[Concatenate[Plan, Arguments], Result]",
+        *arguments: "Arguments.args",
+        **options: "Arguments.kwargs",
+    ) -> "Result":
+        """Carry out what must not happen twice: a repeat after a kill only finishes that run."""
+        from sks.storage.plan import carry_out
+
+        command = [word for word in sys.argv[1:] if word not in ("--yes", "-y", "--json", "-j")]
+        return carry_out(self.consent()._replace(command=command), operation, *arguments, **options)
 
     def report(self, result: object, lines: list[str]) -> None:
         """Print the outcome, for programs or for people."""

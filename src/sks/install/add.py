@@ -11,7 +11,7 @@ from sks.base.errors import UsageError
 from sks.base.text import did_you_mean
 from sks.formats import yamltext
 from sks.formats.yamltext import parse_boolean
-from sks.install import choice, fetch, lock_trust, sources, upstream
+from sks.install import choice, fetch, sources, upstream
 from sks.install.fetch import Checkout
 from sks.install.installer import Installer, Options, Outcome, Summary, recording_failure
 from sks.install.placement import Placement, require_same_skill, require_usable_name
@@ -19,7 +19,7 @@ from sks.install.sources import Source
 from sks.library import Library
 from sks.skills.source.choosing import Candidate
 from sks.storage.links import SetUpAgents
-from sks.storage.plan import Plan, carry_out, catch_up
+from sks.storage.plan import catch_up
 from sks.storage.store import Store
 
 
@@ -117,16 +117,10 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
                 agents = set_up.for_candidate(candidate, placement.target, list(selection.agents))
                 planned.append(installer.check(placement, outcome, agents, exactly=options.force))
 
-        def write(plan: Plan) -> None:
-            installer.write(
-                plan, planned, [upstream.seen_in(installer.store, checkout, found.candidates)]
-            )
-            if not all(pending.outcome.error for pending in planned):
-                lock_trust.note_source(plan, installer.store, source)
-
         if planned:
+            seen = upstream.seen_in(installer.store, checkout, found.candidates)
             with recording_failure(*(pending.outcome for pending in planned)):
-                carry_out(options.consent, write)
+                installer.carry_out(planned, [seen], to_trust=source)
     return outcomes
 
 

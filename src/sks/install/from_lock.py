@@ -15,6 +15,7 @@ from sks.install.refetch import refetch
 from sks.library import Library
 from sks.skills.agent_folders import project_folders
 from sks.storage import lockfile, receipts, trash
+from sks.storage.agent_settings import DisableSwitches
 from sks.storage.links import LinkIndex, links_in_skill_folders, stale_links, update_links
 from sks.storage.lockfile import Lock, LockEntry
 from sks.storage.plan import Plan, carry_out
@@ -40,7 +41,8 @@ def _without_fetching(
     """Do what needs no source. Return the outcomes, and the entries that are left to fetch."""
     lock = store.existing_lock()
     left_lock = _orphans(store, lock, library.project)
-    outcomes = [_retire(plan, library, orphan) for orphan in left_lock]
+    switches = DisableSwitches(library)
+    outcomes = [_retire(plan, library, switches, orphan) for orphan in left_lock]
     to_fetch = {}
     for name, entry in lock.skills.items():
         installed = Installed(store, name, entry)
@@ -62,7 +64,7 @@ class Orphan(NamedTuple):
     """The files that were changed, added or removed since `sks` left them."""
 
 
-def _retire(plan: Plan, library: Library, orphan: Orphan) -> Outcome:
+def _retire(plan: Plan, library: Library, switches: DisableSwitches, orphan: Orphan) -> Outcome:
     """Trash a skill that has left the lock, unless it is edited.
 
     Its receipt does not go with it, so a skill that the user restores is theirs, and stays.
@@ -76,7 +78,7 @@ def _retire(plan: Plan, library: Library, orphan: Orphan) -> Outcome:
     outcome = Outcome(orphan.name, "removed", orphan.folder)
     with recording_failure(outcome), plan.all_or_nothing():
         paths = [path for path in (orphan.folder, *orphan.links) if os.path.lexists(path)]
-        trash.put_skill(plan, library, orphan.name, paths)
+        trash.put_skill(plan, switches, orphan.name, paths)
         receipts.drop(plan, orphan.folder)  # git may have removed the folder, and left the links
     return outcome
 

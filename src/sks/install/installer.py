@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from sks.base.errors import SksError, explained
 from sks.base.text import count, one_line, some_of
-from sks.install import skill_files
+from sks.install import lock_trust, skill_files
 from sks.install.placement import Placement
+from sks.install.sources import Source
 from sks.library import Library
 from sks.skills.problem import Problem
 from sks.skills.source.choosing import Candidate
@@ -18,7 +19,7 @@ from sks.skills.source.contents import Contents
 from sks.storage import receipts
 from sks.storage.links import update_links
 from sks.storage.lockfile import Difference, Lock, Seen
-from sks.storage.plan import Consent, Plan, Question
+from sks.storage.plan import Consent, Plan, Question, carry_out
 from sks.storage.store import Installed, Store
 
 Status = Literal["unchanged", "installed", "updated", "removed", "kept", "needs_consent", "failed"]
@@ -131,7 +132,25 @@ class Installer:
         placement.entry.agents = sorted({*placement.entry.agents, *agent_names})
         return Pending(placement, outcome, with_files, agent_names)
 
-    def write(self, plan: Plan, batch: list[Pending], seen: list[Seen]) -> None:
+    def carry_out(
+        self, batch: list[Pending], seen: list[Seen], to_trust: Source | None = None
+    ) -> None:
+        """Write the skills as one job. If that fails, halve it, so that just the culprit fails."""
+        try:
+            carry_out(self.options.consent, self._write, batch, seen, to_trust)
+        except OSError as error:
+            middle = len(batch) // 2
+            if middle:
+                self.carry_out(batch[:middle], seen, to_trust)
+                self.carry_out(batch[middle:], seen, to_trust)
+            elif batch:
+                batch[0].outcome.fail(explained(error))
+            else:
+                raise
+
+    def _write(
+        self, plan: Plan, batch: list[Pending], seen: list[Seen], to_trust: Source | None
+    ) -> None:
         """Plan the skills' files and links, and their entries in the lock, which is saved once."""
         lock = self.store.lock(plan)
         for pending in batch:
@@ -139,6 +158,8 @@ class Installer:
                 with recording_failure(pending.outcome), plan.all_or_nothing():
                     self._write_one(plan, pending, lock)
         self.store.save(plan, lock.having_seen(seen))
+        if to_trust and not all(pending.outcome.error for pending in batch):
+            lock_trust.note_source(plan, self.store, to_trust)
 
     def _write_one(self, plan: Plan, pending: Pending, lock: Lock) -> None:
         placement, entry = pending.placement, pending.placement.entry

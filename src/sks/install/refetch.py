@@ -23,7 +23,6 @@ from sks.skills.source.choosing import Candidate, slug
 from sks.skills.source.contents import Contents
 from sks.storage import lockfile
 from sks.storage.lockfile import LockEntry, Seen
-from sks.storage.plan import carry_out
 from sks.storage.store import Store
 
 
@@ -68,7 +67,7 @@ def refetch(
                         installer, checkout, group[0].entry, contents.candidates
                     )
                     newcomers += new
-                carry_out(installer.options.consent, installer.write, batch, seen)
+                installer.carry_out(batch, seen)
     return Summary(outcomes, newcomers)
 
 

@@ -185,8 +185,8 @@ class Library:
         from sks.library import lookup
 
         if isinstance(reference, str):
-            return lookup.find(self, reference)
-        return [lookup.at_path(self, os.fspath(reference))]
+            return lookup.find(self, self.skills(), reference)
+        return [lookup.at_path(self, self.skills(), os.fspath(reference))]
 
     def get(self, reference: AnyPath) -> Skill:
         """Return the skill to read. Of several with one name it takes the winner, and says so."""
@@ -217,11 +217,14 @@ class Library:
 
     def find_one(self, reference: str) -> Skill:
         """Return the skill to change or run. A name that several share is refused."""
-        skills = self.find(reference)
-        if len(skills) > 1:
-            message = f"{len(skills)} skills are named {reference!r}. Give the path of one:"
-            raise SksError(message, "ambiguous_name", [skill.path for skill in skills])
-        return skills[0]
+        return self.find_each([reference])[0]
+
+    def find_each(self, references: Sequence[str]) -> list[Skill]:
+        """Return one skill for each reference, as `find_one` does, with one look at the files."""
+        from sks.library import lookup
+
+        skills = self.skills()
+        return [lookup.the_only(lookup.find(self, skills, one), one) for one in references]
 
     def locations(self, skill: Skill) -> list[str]:
         """Return the skill's path, then the others by which links reach the same file."""

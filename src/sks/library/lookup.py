@@ -18,23 +18,29 @@ from sks.skills.skill import SCOPES, Root, Skill
 _MOST_IDS_NAMED = 20
 
 
-def find(library: Library, reference: str) -> list[Skill]:
+def find(library: Library, skills: list[Skill], reference: str) -> list[Skill]:
     """Return the skills with this name, or the one at this path.
 
     The spelling alone tells the two apart, never which files exist. Only a word with a separator
     inside it can be either, since a name may be `CI/CD`; the name then comes first.
     """
-    skills = library.skills()
     if not starts_like_path(reference) and (found := named(skills, reference)):
         return found
     if found := _of_plugin(library, skills, reference):
         return found
     if starts_like_path(reference) or has_separator(reference):
-        return [at_path(library, reference)]
+        return [at_path(library, skills, reference)]
     hint = did_you_mean(reference, (skill.name for skill in skills)) or " Try `sks search`."
     if reference and os.path.lexists(reference):
         hint = f" For the file or folder of that name, write ./{reference}"
     raise SksError(f"No skill is named {reference!r}.{hint}", "skill_not_found")
+
+
+def the_only(found: list[Skill], reference: str) -> Skill:
+    if len(found) > 1:
+        message = f"{len(found)} skills are named {reference!r}. Give the path of one:"
+        raise SksError(message, "ambiguous_name", [skill.path for skill in found])
+    return found[0]
 
 
 def _of_plugin(library: Library, skills: list[Skill], reference: str) -> list[Skill]:
@@ -73,7 +79,7 @@ def named(skills: list[Skill], name: str) -> list[Skill]:
     return []
 
 
-def at_path(library: Library, reference: str) -> Skill:
+def at_path(library: Library, skills: list[Skill], reference: str) -> Skill:
     """Return the skill in a file or folder, whether or not the library scans it."""
     path = absolute(reference)
     if not os.path.exists(path):
@@ -81,7 +87,6 @@ def at_path(library: Library, reference: str) -> Skill:
             f"There is no skill named {reference!r}, nor such a path.", "skill_not_found"
         )
     path = read.skill_file(path) or path
-    skills = library.skills()
     if known := next((skill for skill in skills if skill.path == path), None):
         return known
     config = library.config()

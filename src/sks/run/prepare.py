@@ -83,7 +83,7 @@ def _verbatim(document: Document, words: list[str]) -> list[str]:
 def resolve(library: Library, reference: str) -> Skill:
     """Return the one skill to run. A path has a separator, and anything else is a name."""
     if lookup.has_separator(reference) or lookup.starts_like_path(reference):
-        return lookup.at_path(library, reference)
+        return lookup.at_path(library, library.skills(), reference)
     skill = library.find_one(reference)
     refuse_shadow(library, skill)
     return skill

@@ -35,17 +35,6 @@ class Request(NamedTuple):
     """The skills that are to keep their descriptions, now and in later runs."""
     undo: bool = False
 
-    def command(self) -> list[str]:
-        """Return the words by which the same request is known after an interruption."""
-        words = ["adopt", *self.names]
-        if self.agent:
-            words += ["--agent", self.agent]
-        for name in self.keep:
-            words += ["--except", name]
-        if self.undo:
-            words.append("--undo")
-        return words
-
 
 @dataclass
 class Adopted:

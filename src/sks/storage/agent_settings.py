@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -79,24 +80,38 @@ def change(plan: Plan, wanted: Edits) -> Applied:
     )
 
 
-def switches_of(library: Library, name: str, paths: list[str]) -> list[Addition]:
-    """Return the switches by which `disable` hid the skills at or below these paths.
+class DisableSwitches:
+    """Finds the switches by which `disable` hid skills. It looks through the library only once."""
 
-    A switch that goes by name is left out while it also hides a disabled namesake.
-    """
-    stored = records.load_about(name, places.additions_file(), AdditionsFile)
-    recorded = [one for one in stored.additions if one.purpose == "disable"]
-    if not recorded:
-        return []
-    places_going = list(map(real_place, paths))
-    going, staying = set(), set()
-    for loaded, switch in hiding_switches(library):
-        reached_by = (real_place(loaded.path), real_place(os.path.dirname(loaded.path)))
-        if any(is_inside(path, place) for path in reached_by for place in places_going):
-            going.add(switch.identity)
-        elif loaded.skill.disabled_by_header:
-            staying.add(switch.identity)
-    return [one for one in recorded if one.identity in going - staying]
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    def of(self, name: str, paths: list[str]) -> list[Addition]:
+        """Return the switches of the skills at or below these paths.
+
+        A switch that goes by name is left out while it also hides a disabled namesake.
+        """
+        stored = records.load_about(name, places.additions_file(), AdditionsFile)
+        recorded = [one for one in stored.additions if one.purpose == "disable"]
+        going = list(map(real_place, paths))
+        return [switch for switch in recorded if self._is_only_for(going, switch)]
+
+    def _is_only_for(self, going: list[str], switch: Addition) -> bool:
+        hidden = self._skills_by_switch.get(switch.identity, [])
+        others = [loaded for loaded in hidden if not _is_among(going, loaded)]
+        return others != hidden and not any(one.skill.disabled_by_header for one in others)
+
+    @cached_property
+    def _skills_by_switch(self) -> dict[object, list[Loaded]]:
+        found: dict[object, list[Loaded]] = {}
+        for loaded, switch in hiding_switches(self._library):
+            found.setdefault(switch.identity, []).append(loaded)
+        return found
+
+
+def _is_among(places_going: list[str], loaded: Loaded) -> bool:
+    reached_by = (real_place(loaded.path), real_place(os.path.dirname(loaded.path)))
+    return any(is_inside(path, place) for path in reached_by for place in places_going)
 
 
 def hiding_switches(library: Library) -> Iterator[tuple[Loaded, Addition]]:

@@ -7,7 +7,7 @@ process was killed. The file is one line of JSON, and then one byte for each ste
 import errno
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
@@ -19,8 +19,6 @@ from sks.storage.steps import AnyStep, ChangedError, describe
 
 _LOCK_SECONDS = 60
 _MAX_BYTES = 4 << 30
-# After one of these the job stays written down, because a later attempt may succeed.
-_TEMPORARY_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
 
 class Job(Versioned):
@@ -60,8 +58,8 @@ def run(steps: list[AnyStep], command: Sequence[str] = ()) -> None:
         for step in steps:
             step.prepare()
         progress.go_forward()
-    except BaseException:
-        progress.go_back()
+    except BaseException as error:
+        progress.go_back(with_current=not isinstance(error, ChangedError))
         raise
     progress.end()
 
@@ -72,11 +70,12 @@ def read() -> tuple[str, int]:
     return line, len(marks)
 
 
-def finish_interrupted() -> Job | None:
+def finish_interrupted(show: Callable[[str], object]) -> Job | None:
     """Finish the job that a killed process left, and return it. Call it inside `write_lock`.
 
-    It is undone instead if it had changed nothing that the user could see, or if a file has changed
-    since. A job that a later release wrote is refused, and stays.
+    A job that had changed nothing noticeable is dropped. One that meets a file which has changed
+    since stops there, and `show` is told. It is not undone, because nobody can tell by then which
+    files are the user's. A job that a later release wrote is refused, and stays.
     """
     if not os.path.lexists(path()):
         return None
@@ -85,13 +84,19 @@ def finish_interrupted() -> Job | None:
     progress = _Progress(job, len(line) + 1, min(taken, len(job.steps)))
     for step in progress.current():
         step.clear_staging()
-    with suppress(SksError, OSError):
-        if progress.has_begun():
-            progress.go_forward()
-            progress.end()
-            return job
-    progress.go_back()
-    return None
+    if not progress.has_begun():
+        progress.go_back()
+        return None
+    try:
+        progress.go_forward()
+    except (SksError, OSError) as error:
+        if _is_temporary(error):
+            raise
+        for line in progress.give_up("An interrupted change can't be finished.", error).lines:
+            show(line)
+        return None
+    progress.end()
+    return job
 
 
 class _Progress:
@@ -107,30 +112,35 @@ class _Progress:
         return self._steps[self._taken : self._taken + 1]
 
     def has_begun(self) -> bool:
-        done = self._steps[: self._taken] + [step for step in self.current() if step.is_done()]
-        return len(done) == len(self._steps) or any(step.is_noticeable() for step in done)
+        """Tell whether the job may have changed anything noticeable, or has nothing left to do."""
+        touched = [step for step in self.current() if not step.is_untouched()]
+        begun = self._steps[: self._taken] + touched
+        return self._taken == len(self._steps) or any(step.is_noticeable() for step in begun)
 
     def go_forward(self) -> None:
         for step in self._steps[self._taken :]:
             step.take()
             self._note(self._taken + 1)
 
-    def go_back(self) -> None:
+    def go_back(self, with_current: bool = True) -> None:
         """Undo the steps, the last first. One that can't be undone keeps those before it."""
         try:
-            for step in self.current():
+            for step in self.current() if with_current else []:
                 with suppress(ChangedError):  # then it was never taken
                     step.undo()
             for step in reversed(self._steps[: self._taken]):
                 self._note(self._taken - 1)
                 step.undo()
         except (SksError, OSError) as error:
-            if not (isinstance(error, OSError) and error.errno in _TEMPORARY_ERRORS):
-                self.end()
-            done = describe(self._steps[: self._taken + 1])
-            message = f"A change could be neither finished nor undone. {explained(error)}"
-            raise SksError(message, "write_failed", [f"Done: {line}" for line in done]) from None
+            raise self.give_up("A change could be neither finished nor undone.", error) from None
         self.end()
+
+    def give_up(self, message: str, cause: SksError | OSError) -> SksError:
+        """Leave the files as they are now, and return an error that says what was done."""
+        if not _is_temporary(cause):
+            self.end()
+        done = [f"Done: {line}" for line in describe(self._steps[: self._taken])]
+        return SksError(f"{message} {explained(cause)}", "write_failed", done)
 
     def end(self) -> None:
         for step in self._steps:
@@ -144,3 +154,8 @@ class _Progress:
         """Give the file one zero byte for each step that is done. That works on a full disk too."""
         os.truncate(path(), self._line_size + taken)
         self._taken = taken
+
+
+def _is_temporary(error: Exception) -> bool:
+    """Tell whether a later attempt may succeed, so that the job should stay written down."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO)

@@ -7,7 +7,7 @@ from binascii import crc32
 from contextlib import suppress
 from typing import Any
 
-from sks.base import cache, files, records, textfile
+from sks.base import cache, files, places, records, textfile
 from sks.base.errors import SksError
 from sks.base.paths import link_text, points_to
 from sks.base.records import Versioned
@@ -15,6 +15,7 @@ from sks.storage import adoptions, jobs, lockfile, receipts, trash
 from sks.storage.adoptions import Adoption
 from sks.storage.lockfile import LockEntry, Seen
 from sks.storage.plan import Plan
+from sks.storage.steps import Write
 from sks.storage.store import Store
 from sks.storage.trash import Trashed
 
@@ -25,11 +26,12 @@ class _JobVersion1(Versioned):
 
 
 def are_due() -> bool:
-    return bool(_cached_receipt_folders())
+    return bool(_cached_receipt_folders()) or os.path.lexists(_leftovers_path())
 
 
 def run() -> jobs.Job | None:
     """Migrate, under the write lock. If that finished an interrupted job, return the job."""
+    _clear_up_leftovers()
     job = _finish_job_of_version_1()
     for folder in _cached_receipt_folders():
         _take_over_receipts(folder)
@@ -59,6 +61,26 @@ def _take_over_receipts(cached: str) -> None:
 
 
 # Releases 2.1.0 and 2.2.0 wrote down larger steps, and could only go forward.
+
+
+def _leftovers_path() -> str:
+    return os.path.join(places.data_dir(), "leftovers.jsonl")
+
+
+def _clear_up_leftovers() -> None:
+    """Act on the notes of half-done writes, which they kept beside the job as lines of JSON."""
+    if not os.path.lexists(_leftovers_path()):
+        return
+    for line in textfile.read(_leftovers_path(), records.MAX_BYTES).splitlines():
+        with suppress(SksError, OSError, ValueError, LookupError, TypeError):
+            note = json.loads(line)
+            if note["kind"] == "overwrite":
+                write = Write(path=note["path"], old=note["old"], new=note["new"])
+                if not write.is_untouched():
+                    write.take()
+            elif os.path.basename(note["path"]).startswith(places.PRIVATE_PREFIX):
+                files.discard(note["path"])
+    os.remove(_leftovers_path())
 
 
 def _finish_job_of_version_1() -> jobs.Job | None:

@@ -102,7 +102,7 @@ def carry_out(
         if consent.dry_run or not plan.steps:
             return result
         with jobs.write_lock():
-            _recover()
+            _recover(consent)
             plan, result = planned()  # the files may have changed while the user thought
             if plan.question in (None, agreed):
                 try:
@@ -132,16 +132,16 @@ def catch_up(consent: Consent) -> None:
     if consent.dry_run or not (os.path.lexists(jobs.path()) or migrations.are_due()):
         return
     with jobs.write_lock():
-        job = _recover()
+        job = _recover(consent)
     is_repeated = job and consent.command and job.command == list(consent.command)
     if job and is_repeated and job.folder in (None, os.getcwd()):
         raise Resumed(job.command)
 
 
-def _recover() -> jobs.Job | None:
+def _recover(consent: Consent) -> jobs.Job | None:
     from sks.storage import migrations  # it builds on this module
 
-    return migrations.run() or jobs.finish_interrupted()
+    return migrations.run() or jobs.finish_interrupted(consent.show)
 
 
 class Plan:
@@ -199,7 +199,11 @@ class Plan:
         """Return a file's bytes, or None if there is no such file."""
         real = os.path.realpath(path)
         if real not in self._contents:
-            self._contents[real] = textfile.read_bytes(path, limit) if self.exists(path) else None
+            # A link may be made before its file. One into a missing folder is more likely broken.
+            is_missing = not self.exists(path) or (
+                os.path.isdir(os.path.dirname(real)) and not self.exists(real)
+            )
+            self._contents[real] = None if is_missing else textfile.read_bytes(path, limit)
         return self._contents[real]
 
     def load(self, path: str, kind: type[Stored]) -> Stored:
@@ -247,7 +251,8 @@ class Plan:
 
     def move(self, source: str, target: str) -> None:
         source = real_place(source)
-        self._add(steps.Move(source=source, path=real_place(target)))
+        modified = os.lstat(source).st_mtime_ns
+        self._add(steps.Move(source=source, path=real_place(target), modified=modified))
         self._note_gone(source)
 
     def keep_copy(self, source: str, target: str) -> None:

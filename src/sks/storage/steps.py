@@ -55,6 +55,10 @@ class Step(BaseModel):
         """Tell whether the disk is as the step leaves it."""
         raise NotImplementedError
 
+    def is_untouched(self) -> bool:
+        """Tell whether it is certain that no part of the step has been taken."""
+        return self.is_ready() and not self.is_done()
+
     def apply(self) -> None:
         raise NotImplementedError
 
@@ -100,6 +104,9 @@ class _Change(Step):
 
     def is_done(self) -> bool:
         return bool(self.state() == self.new)
+
+    def is_untouched(self) -> bool:
+        return bool(self.state() == self.old)
 
     def undo(self) -> None:
         self.model_copy(update={"old": self.new, "new": self.old}).take()
@@ -175,6 +182,8 @@ class Move(Step):
 
     kind: Literal["move"] = "move"
     source: AbsolutePath
+    modified: int | None = None
+    """The source's time of modification, which tells it from another that takes its name."""
 
     def is_noticeable(self) -> bool:
         return True
@@ -189,11 +198,20 @@ class Move(Step):
     def is_ready(self) -> bool:
         if not os.path.lexists(self.source):
             return False
+        if self.modified not in (None, os.lstat(self.source).st_mtime_ns):
+            return False
         # A move to another disk that was interrupted leaves a whole copy on each.
         return not os.path.lexists(self.path) or files.are_same(self.source, self.path)
 
     def is_done(self) -> bool:
         return os.path.lexists(self.path) and not os.path.lexists(self.source)
+
+    def is_untouched(self) -> bool:
+        return os.path.lexists(self.source) and not os.path.lexists(self.path)
+
+    def check(self) -> None:
+        if not self.is_ready():
+            raise ChangedError(self.source if _is_own(self.path) else self.path)
 
     def apply(self) -> None:
         files.move(self.source, self.path)
@@ -242,6 +260,11 @@ class PutFolder(_Change):
 
     def state(self) -> str | None:
         return folder_hash(self.path)
+
+    def is_ready(self) -> bool:
+        # Since a kill, something such as `git clean` may have taken the staged folder.
+        is_staged = self.build is not None or folder_hash(self.staged) == self.new
+        return is_staged and super().is_ready()
 
     def apply(self) -> None:
         files.exchange(self.staged, self.path)
@@ -329,8 +352,10 @@ def mode_of(path: str) -> int | None:
 
 
 def _is_own(path: str) -> bool:
-    """Tell whether the path is in the data folder, which holds the trash and `sks`'s records."""
-    return is_inside(path, os.path.realpath(places.data_dir()))
+    """Tell whether the path is in the data folder, or where one of its folders links to."""
+    folders = [os.path.join(places.data_dir(), name) for name in ("trash", "receipts", "originals")]
+    moved = filter(os.path.islink, folders)
+    return any(is_inside(path, os.path.realpath(one)) for one in (places.data_dir(), *moved))
 
 
 def _is_splice(data: bytes, start: bytes, end: bytes) -> bool:

@@ -2,11 +2,12 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from sks import agents
 from sks.agents.agent import Agent
-from sks.base import places, records
+from sks.base import cache, places, records
 from sks.base.errors import SksError, UsageError
 from sks.base.iterables import first_by
 from sks.base.paths import is_inside, points_to, real_place, relative
@@ -49,9 +50,13 @@ class Store(NamedTuple):
 
     def entry(self, name: str) -> LockEntry | None:
         """Return the lock's entry for a folder here, even if the lock is damaged elsewhere."""
-        if receipts.of(os.path.join(self.folder, name)):
-            return self.lock().skills.get(name)
-        return records.load_about(name, self.lock_path, Lock).skills.get(name)
+        try:
+            found = _parsed_lock(self.lock_path, cache.stamp(self.lock_path)).skills.get(name)
+        except SksError:
+            if receipts.of(os.path.join(self.folder, name)):
+                raise
+            found = records.load_about(name, self.lock_path, Lock).skills.get(name)
+        return found.model_copy(deep=True) if found else None
 
     def save(self, plan: Plan, lock: Lock) -> None:
         plan.save(self.lock_path, lock.tidied())
@@ -159,6 +164,12 @@ class Store(NamedTuple):
             way = relative(real_place(target), os.path.dirname(real_place(link)))
             text = os.path.normpath(way)  # Windows follows no link that has forward slashes
         plan.link(link, text)
+
+
+@lru_cache(maxsize=2)
+def _parsed_lock(path: str, stamp: int) -> Lock:
+    """Return a lock, which is parsed once for a command that asks about many skills."""
+    return records.load(path, Lock)
 
 
 class Installed(NamedTuple):

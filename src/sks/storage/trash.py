@@ -8,11 +8,10 @@ from sks.base import places, records
 from sks.base.errors import SksError
 from sks.base.records import AbsolutePath, Versioned
 from sks.base.text import one_line
-from sks.library import Library
 from sks.skills.additions import Addition
 from sks.storage import adoptions, agent_settings, lockfile, receipts
 from sks.storage.adoptions import Adoption
-from sks.storage.agent_settings import Edits
+from sks.storage.agent_settings import DisableSwitches, Edits
 from sks.storage.plan import Plan
 from sks.storage.store import Installed
 
@@ -57,12 +56,16 @@ class Trashed(Versioned):
 
 
 def put_skill(
-    plan: Plan, library: Library, name: str, paths: list[str], installed: Installed | None = None
+    plan: Plan,
+    switches: DisableSwitches,
+    name: str,
+    paths: list[str],
+    installed: Installed | None = None,
 ) -> None:
     """Trash a skill and the links to it, and move all that `sks` knows of it into the trash too."""
     trashed = Trashed(name=name, paths=paths)
     trashed.adoptions = adoptions.at(trashed.path) or None
-    trashed.switches = agent_settings.switches_of(library, name, paths) or None
+    trashed.switches = switches.of(name, paths) or None
     if installed:
         trashed.note_installed(installed)
         trashed.lock_seen = installed.store.lock().seen_with(installed.entry) or None

@@ -61,13 +61,11 @@ def new(
     from sks.author.create import create
     from sks.author.draft import Draft
     from sks.author.tags import split_tags
-    from sks.storage.plan import carry_out
 
     wanted = {"scripts": scripts, "references": references, "assets": assets}
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
     draft = Draft(name, description, split_tags(tags or []), language, from_file, folders=folders)
-    created = carry_out(
-        writing.consent(resume_as=["new", name or str(from_file)]),
+    created = writing.carry_out_once(
         create,
         out.library(),
         draft,
@@ -165,10 +163,8 @@ def link(
 def remove(writing: Writing, name: SkillName) -> None:
     """Move a skill to the trash. For a linked skill, only the link goes."""
     from sks.author.remove import remove_named
-    from sks.storage.plan import carry_out
 
-    consent = writing.consent(resume_as=["rm", name])
-    result = carry_out(consent, remove_named, out.library(), name)
+    result = writing.carry_out_once(remove_named, out.library(), name)
     lines = [f"Trashed {result.describe()}."]
     if not writing.dry_run:
         lines.append(f"`sks restore {shlex.quote(result.name)}` brings it back.")
@@ -187,14 +183,12 @@ def restore(
 ) -> None:
     """Bring a skill back from the trash."""
     from sks.author.restore import restore as restore_skill
-    from sks.storage.plan import carry_out
 
     if not name:
         refuse_unused("without a skill to restore", {"--force": force})
         _print_trash(writing.as_json)
         return
-    consent = writing.consent(resume_as=["restore", name])
-    result = carry_out(consent, restore_skill, out.library(), name, force)
+    result = writing.carry_out_once(restore_skill, out.library(), name, force)
     writing.report(result, [f"Restored {result.paths[0]}"])
 
 

@@ -242,11 +242,9 @@ def adopt(
     Example: sks adopt pdf xlsx
     """
     from sks.setup import adopt as adopting
-    from sks.storage.plan import carry_out
 
     asked = adopting.Request(names or [], agent, keep or [], undo)
-    consent = writing.consent(resume_as=asked.command())
-    result = carry_out(consent, adopting.adopt, out.library(), asked)
+    result = writing.carry_out_once(adopting.adopt, out.library(), asked)
     for path, reason in (result.left_listed | result.skipped).items():
         out.notice(f"  {path} stays: {reason}")
     for warning in result.warnings:

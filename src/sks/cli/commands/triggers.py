@@ -1,11 +1,11 @@
 """`sks triggers`: the example requests by which skills are found."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from sks.base import lean_json
 from sks.base.text import count
 from sks.cli import out
 from sks.cli.completion import complete_skills
@@ -83,8 +83,7 @@ def generate(
         out.notice(f"Skipped {skill.name}: {skill.reason}")
     for skill in result.failed:
         out.notice(f"No triggers for {skill.name}: {skill.reason}")
-    lines = [_outcome(result, writing.dry_run), *_way_back(result.trashed)]
-    writing.report(result, lines)
+    _report(writing, result, _outcome(result, writing.dry_run))
     return 1 if result.failed else 0
 
 
@@ -108,7 +107,7 @@ def import_triggers(
     for name in result.unknown:
         out.notice(f"Skipped {name[:200]!r}: There is no such skill {place}.")
     outcome = f"Imported triggers for {count(len(result.imported), 'skill')} into {result.file}"
-    writing.report(result, [outcome, *_way_back(result.trashed)])
+    _report(writing, result, outcome)
     return 1 if result.bad_lines else 0
 
 
@@ -155,8 +154,8 @@ def clear(writing: Writing, names: Skills = None, local: Local = False) -> None:
     from sks.triggers import teach
 
     result = writing.carry_out(teach.clear, out.library(), names or [], local=local)
-    lines = [f"Removed {result.describe()}" if result.cleared else "Nothing to remove."]
-    writing.report(result, [*lines, *_way_back(result.trashed)])
+    line = f"Removed {result.describe()}" if result.cleared else "Nothing to remove."
+    _report(writing, result, line)
 
 
 def _outcome(result: "Generated", dry_run: bool) -> str:
@@ -167,5 +166,9 @@ def _outcome(result: "Generated", dry_run: bool) -> str:
     return f"Wrote triggers for {count(len(result.generated), 'skill')} into {result.file}"
 
 
-def _way_back(trash_ids: Sequence[str]) -> list[str]:
-    return [f"`sks restore {id_} --force` brings back the file as it was." for id_ in trash_ids]
+def _report(writing: Writing, result: object, line: str) -> None:
+    """Print the outcome, and the way back. A dry run has put nothing in the trash."""
+    fields = lean_json.fields(result)
+    trashed = [] if writing.dry_run else fields["trashed"]
+    ways_back = [f"`sks restore {one} --force` brings back the file as it was." for one in trashed]
+    writing.report(fields | {"trashed": trashed}, [line, *ways_back])

@@ -1,0 +1,157 @@
+"""Between a kill and the next `sks`, the user goes on working. Recovery loses none of that."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from base64 import b64encode
+
+import pytest
+from support import commit, git, listed, skill, sks, sks_json, write
+from support.changing import add, remove, restore, statuses, update
+
+from sks.storage import jobs, steps
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def kill(monkeypatch):
+    """Stop an action just before or after a kind of step, with no chance to undo anything."""
+
+    def run(action, kind, *, after, skip=0):
+        apply = kind.apply
+        met = []
+
+        def dying(step):
+            met.append(step)
+            if after or len(met) <= skip:
+                apply(step)
+            if len(met) > skip:
+                raise Killed
+
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(kind, "apply", dying)
+            patch.setattr(jobs._Progress, "go_back", lambda *_, **__: None)
+            action()
+
+    return run
+
+
+def next_write():
+    return sks("new", "unrelated", "-d", "Text").stderr
+
+
+def test_replaced_edits_stay_in_the_trash_if_the_new_version_is_edited(kill, own, tmp_path):
+    add(skill("a", "One", root=tmp_path / "source").parent)
+    write(own / "a/notes.md", "Mine")
+    skill("a", "Two", root=tmp_path / "source")
+    kill(lambda: update(force=True), steps.PutFolder, after=True)
+    skill("a", "Two, edited", root=own)
+    assert "can't be finished" in next_write()
+    assert "edited" in (own / "a/SKILL.md").read_text()
+    restore("a", force=True)
+    assert (own / "a/notes.md").read_text() == "Mine"
+
+
+def test_a_removed_skill_can_be_restored_after_another_took_its_place(kill, own):
+    path = skill("a", "First", root=own)
+    kill(lambda: remove("a"), steps.Move, after=True)
+    skill("a", "Second", root=own)
+    next_write()
+    assert "Second" in path.read_text()
+    restore("a", force=True)
+    assert "First" in path.read_text()
+
+
+def test_what_git_brought_back_meanwhile_stays(kill, project):
+    skill("a", root=".skills")
+    commit(project)
+    remove("a")
+    kill(lambda: restore("a"), steps.Move, after=False)
+    git(project, "checkout", ".")
+    next_write()
+    assert git(project, "status", "--short") == ""
+
+
+def test_a_skill_stays_if_its_new_version_was_cleaned_away(kill, own, tmp_path):
+    for description in ("One", "Two"):
+        for name in "ab":
+            skill(name, description, root=tmp_path / "source")
+        if description == "One":
+            add(tmp_path / "source")
+    kill(update, steps.PutFolder, after=False, skip=1)
+    for staged in own.glob(".sks-*"):
+        shutil.rmtree(staged)
+    next_write()
+    assert "One" in (own / "b/SKILL.md").read_text()
+    update()
+    assert "Two" in (own / "b/SKILL.md").read_text()
+
+
+def test_a_folder_in_the_place_of_a_link_is_not_taken_for_it(kill, home):
+    sks("new", "a", "-d", "Text", "--agent", "claude-code")
+    kill(lambda: remove("a"), steps.Move, after=False, skip=1)
+    (home / ".claude/skills/a").unlink()
+    mine = skill("a", "Mine", root=home / ".claude/skills")
+    assert "can't be finished" in next_write()
+    assert mine.exists()
+
+
+def test_only_the_same_command_line_is_a_repeat(home, project):
+    job = {"version": 2, "command": ["new", "a", "-d", "Text"], "steps": []}
+    write(home / ".local/share/skillscripts/unfinished-job", json.dumps(job) + "\n")
+    assert "path" in sks_json("new", "a", "-d", "Text", "--local", "--json")
+
+
+def test_what_a_killed_2_2_0_left_half_done_is_cleared_up(home, own):
+    new, old = b"---\nname: a\ndescription: New\n---\n", b"x" * 60
+    path = write(own / "a/SKILL.md", new + old[len(new) :])
+    os.link(path, home / "backup")
+    staged = write(own / ".sks-1234/SKILL.md", "").parent
+    versions = {"old": b64encode(old).decode(), "new": b64encode(new).decode()}
+    notes = [{"kind": "overwrite", "path": str(path), **versions}]
+    notes += [{"kind": "staged", "path": str(one)} for one in (staged, path)]
+    lines = "".join("\n" + json.dumps({"version": 1, **note}) for note in notes)
+    write(home / ".local/share/skillscripts/leftovers.jsonl", lines)
+    next_write()
+    assert ((home / "backup").read_bytes(), staged.exists()) == (new, False)
+
+
+def test_a_trash_on_another_disk_works_and_is_private(home, own, tmp_path):
+    (tmp_path / "big").mkdir()
+    (home / ".local/share/skillscripts").mkdir(parents=True)
+    (home / ".local/share/skillscripts/trash").symlink_to(tmp_path / "big")
+    skill("a", root=own)
+    remove("a")
+    assert [entry.stat().st_mode & 0o077 for entry in (tmp_path / "big").iterdir()] == [0]
+    restore("a")
+    assert listed() == ["a"]
+
+
+def test_a_skill_that_cannot_be_written_stops_no_other(own, tmp_path):
+    for name in "abc":
+        skill(name, "One", root=tmp_path / "source")
+    add(tmp_path / "source")
+    for name in "abc":
+        skill(name, "Two", root=tmp_path / "source")
+    os.mkfifo(own / "b/pipe")
+    assert statuses(update(may_fail=True)) == ["updated", "failed", "updated"]
+
+
+def test_a_staged_folder_goes_with_its_read_only_subfolders(project):
+    code = """
+import os
+from sks.base import files
+if os.getuid() == 0:  # root may write to any folder
+    os.setuid(65534)
+os.makedirs("staged/references/deep")
+os.chmod("staged/references", 0o555)
+files.discard("staged")
+"""
+    project.chmod(0o777)
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert list(project.iterdir()) == []
