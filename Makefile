@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/sks search image --path examples/skills
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 test-agents: .venv/installed-dev .venv/agents/installed
 	agent_tests/offline $(BIN)/pytest agent_tests

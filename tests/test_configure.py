@@ -1,18 +1,14 @@
 import pytest
 from support import sks, sks_json, write
-from support.changing import do
 
 from sks import Library, SksError
-from sks.configure import init
 
 BROKEN = "search_limit: [broken"
 
 
 def test_a_file_is_not_replaced_without_force():
     path = write("skillscripts.yaml", BROKEN)
-    with pytest.raises(SksError) as raised:
-        do(init, ".")
-    assert (raised.value.code, raised.value.exit_code) == ("already_exists", 1)
+    assert sks_json("init", "--local", "--json", code=1)["error"] == "already_exists"
     assert path.read_text() == BROKEN
 
 
@@ -32,5 +28,5 @@ def test_force_replaces_even_a_broken_file_and_keeps_it_in_the_trash():
 
 
 def test_an_unchanged_file_is_not_trashed():
-    do(init, ".")
-    assert not do(init, ".", force=True).trashed
+    sks("init", "--local")
+    assert not sks_json("init", "--local", "--force", "--json")["trashed"]

@@ -11,8 +11,8 @@ import pytest
 from support import global_config, listed, require_program, skill, sks, sks_json, tree_of, write
 from support.changing import AGREED
 
+from sks import Library
 from sks.author.annotate import Request, annotate_scripts
-from sks.library import Library
 
 PYTHON = sys.executable
 SAYS = "Say hello."

@@ -1,18 +1,9 @@
 import os
 
 import pytest
-from support import (
-    found,
-    listed,
-    script,
-    skill,
-    sks,
-    sks_json,
-)
-from support.changing import do, remove, restore
+from support import found, listed, script, skill, sks, sks_json
 
 from sks import Library
-from sks.author.link import link
 
 
 @pytest.fixture
@@ -20,7 +11,7 @@ def work(tmp_path):
     """A folder with a skill and a script, which is linked into the library and given to Codex."""
     skill("a", root=tmp_path / "work/deep")
     script("b", root=tmp_path / "work")
-    do(link, Library(), str(tmp_path / "work"), agents=["codex"])
+    sks("link", tmp_path / "work", "--agent", "codex")
     return tmp_path / "work"
 
 
@@ -36,14 +27,14 @@ def test_edits_show_at_once(work):
 
 
 def test_rm_removes_only_the_link(work):
-    remove("a")
+    sks("rm", "a", "--yes")
     assert listed() == ["b"]
     assert (work / "deep/a/SKILL.md").exists()
 
 
 def test_restore_brings_back_the_links(work, own):
-    remove("a")
-    restore("a")
+    sks("rm", "a", "--yes")
+    sks("restore", "a")
     assert (own / "a").is_symlink()
     assert len(Library().locations(Library().get("a"))) == 2
 

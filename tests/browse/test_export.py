@@ -7,9 +7,6 @@ import pytest
 from jsonschema import Draft202012Validator
 from support import script, skill, sks, sks_json
 
-from sks import Library
-from sks.browse.export import export_tools
-
 
 def test_shapes_and_schemas():
     args = "args:\n  n: {type: int, default: 2, enum: [1, 2]}\n  f: {type: list, required: yes}"
@@ -31,9 +28,9 @@ def test_names_are_legal_unique_and_independent_of_place_and_query(tmp_path):
     for number, name in enumerate(["a b", "a.b", "图片", "压缩", "x" * 80, "x" * 81]):
         script(name, description=f"word{number}")
 
-    def names(query="", paths=None):
-        tools = export_tools(Library(paths=paths), "mcp", query)
-        return [tool["name"] for tool in tools.definitions]
+    def names(query="", paths=()):
+        options = [f"--path={path}" for path in paths]
+        return [tool["name"] for tool in sks_json("export", "--format", "mcp", query, *options)]
 
     everything = names()
     assert len(set(everything)) == 6
@@ -68,7 +65,7 @@ def test_the_prompt_block_is_escaped():
 )
 def test_an_array_keeps_its_item_type(declaration, items):
     script("a", more=f"args:\n  n: {declaration}")
-    (tool,) = export_tools(Library(), "mcp").definitions
+    (tool,) = sks_json("export", "--format", "mcp")
     assert tool["inputSchema"]["properties"]["n"]["items"] == items
 
 

@@ -95,20 +95,20 @@ def test_library_rules(own):
 
 def test_a_flaw_in_an_agents_user_folder_fails_only_when_it_is_named(home):
     theirs = skill("Theirs", root=home / ".claude/skills")
-    assert check(Library(), strict=True).passed
-    assert not check(Library(), [str(theirs)]).passed
+    sks("check", "--strict")
+    sks("check", theirs, code=1)
 
 
 def test_a_warning_fails_only_a_strict_check_and_can_be_switched_off():
     skill("a", body="[x](a,b.md)", more="x: y\n")
-    assert check(Library()).passed
-    assert not check(Library(), strict=True).passed
+    sks("check")
+    sks("check", "--strict", code=1)
     global_config("disabled_rules: broken-link")
-    assert check(Library(), strict=True).passed
+    sks("check", "--strict")
 
 
 def test_an_empty_library_fails_only_a_strict_check():
-    assert check(Library()).passed
+    sks("check")
     report = check(Library(), strict=True)
     assert (report.passed, report.failure.code) == (False, "no_skills")
 

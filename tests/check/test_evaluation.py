@@ -94,7 +94,7 @@ def test_a_named_skill_that_is_ignored_is_told_so():
 def test_identical_copies_stand_for_each_other_and_run_once(own):
     queries("skills/resize", {PHOTOS: True})
     shutil.copytree("skills/resize", own / "resize")
-    assert evaluate(Library()).queries == 1
+    assert "Ran 1 query" in sks("eval").stderr
     assert problems(own / "resize") == []
 
 
@@ -107,8 +107,8 @@ def test_a_namesake_does_not_stand_for_the_skill(own, project):
 def test_a_miss_in_an_agents_user_folder_fails_only_when_it_is_named(home):
     folder = skill("theirs", root=home / ".claude/skills").parent
     queries(folder, {PHOTOS: True})
-    assert evaluate(Library()).report.passed
-    assert not evaluate(Library(), [str(folder)]).report.passed
+    sks("eval")
+    sks("eval", folder, code=1)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ import pytest
 from support import commit, git, listed, skill, sks, sks_json, tree_of, write
 from support.changing import AGREED, UNASKED, add, change, remove, restore, statuses, update
 
-from sks import Library
-from sks.base.errors import SksError
+from sks import Library, SksError
 from sks.install.from_lock import compare, reproduce
 from sks.install.npx_import import take_over
 from sks.install.npx_version import npx_hash

@@ -9,8 +9,7 @@ import pytest
 from support import DATA, commit, git, skill, sks, sks_json, tree_of, write
 from support.changing import DRY_RUN, UNASKED, add, change, remove, restore, update
 
-from sks import Library
-from sks.base.errors import SksError
+from sks import Library, SksError
 from sks.install.from_lock import compare, reproduce
 
 LOCK = Path("skillscripts.lock")

@@ -7,9 +7,9 @@ import pytest
 from support import commit, git, listed, script, skill, sks, write
 from support.changing import add, do
 
+from sks import Library
 from sks.author.link import link
 from sks.install.choice import installable
-from sks.library import Library
 
 HEADER = "---\nname: other\ndescription: Something else\n---\n"
 COMMENT = "".join(f"# {line}\n" for line in HEADER.splitlines())

@@ -1,12 +1,8 @@
 import pytest
 import skills_ref
-from support import sks, write
-from support.changing import connect
+from support import sks, sks_json, write
 
-from sks import SksError
-from sks.setup import bridge_skill
-from sks.skills.skill import BRIDGE_NAME
-
+BRIDGE_NAME = "search-my-skills-before-any-task"
 FORMER = "---\nname: sks\ndescription: Old\nmetadata:\n  installed-by: sks connect\n---\n"
 
 
@@ -17,26 +13,25 @@ def test_it_is_a_valid_skill(home):
 
 def test_removing_it_removes_the_folders_that_were_made_for_it(home):
     (home / ".claude").mkdir()
-    connect(bridge_skill.add, "claude", None)
+    sks("connect", "claude", "--skill", "--global")
     sks("connect", "claude", "--skill", "--global", "--remove")
     assert list((home / ".claude").iterdir()) == []
 
 
-def test_another_skill_of_that_name_is_left_alone(project):
+def test_another_skill_of_that_name_is_left_alone():
     write(f".claude/skills/{BRIDGE_NAME}/SKILL.md", "Mine")
-    with pytest.raises(SksError, match="did not put it there"):
-        connect(bridge_skill.add, "claude", str(project))
+    assert "did not put it there" in sks("connect", "claude", "--skill", code=1).stderr
 
 
-@pytest.mark.parametrize("operation", [bridge_skill.add, bridge_skill.remove])
-def test_the_copy_of_version_2_0_goes(operation, home):
+@pytest.mark.parametrize("options", [[], ["--remove"]])
+def test_the_copy_of_version_2_0_goes(options, home):
     former = write(home / ".agents/skills/sks/SKILL.md", FORMER)
-    assert connect(operation, "codex", None).changed
+    assert sks_json("connect", "codex", "--skill", "--global", "--json", *options)["changed"]
     assert not former.parent.exists()
-    assert (home / ".codex/skills" / BRIDGE_NAME).exists() == (operation is bridge_skill.add)
+    assert (home / ".codex/skills" / BRIDGE_NAME).exists() == (not options)
 
 
 def test_the_users_own_skill_named_sks_stays(home):
     mine = write(home / ".claude/skills/sks/SKILL.md", "Mine")
-    connect(bridge_skill.add, "claude", None)
+    sks("connect", "claude", "--skill", "--global")
     assert mine.read_text() == "Mine"

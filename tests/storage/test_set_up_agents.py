@@ -2,11 +2,7 @@
 
 import pytest
 from support import script, skill, sks, sks_json, write
-from support.changing import AGREED
 from support.clients import call, in_process
-
-from sks import Library
-from sks.setup.apply import set_up
 
 COMMANDS = [["add", "../source"], ["link", "../source"], ["new", "a", "-d", "Text"]]
 
@@ -15,7 +11,7 @@ COMMANDS = [["add", "../source"], ["link", "../source"], ["new", "a", "-d", "Tex
 def source(tmp_path):
     skill("a", root=tmp_path / "source")
     script("tool", root=tmp_path / "source")
-    set_up(Library(), AGREED, ["claude", "codex", "gemini"])
+    sks("setup", "claude", "codex", "gemini", "--yes")
 
 
 def links(home):

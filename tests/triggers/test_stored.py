@@ -7,8 +7,7 @@ import pytest
 from support import DATA, found, skill, sks, sks_json, tree_of, write
 from support.changing import do
 
-from sks import Library
-from sks.base.errors import SksError
+from sks import Library, SksError
 from sks.triggers.stored import count_lacking, list_triggers
 from sks.triggers.transfer import export_triggers, import_triggers
 

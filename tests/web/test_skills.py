@@ -9,11 +9,10 @@ import pytest
 from support import found, script, skill, sks, write
 from support.web import admitted_client, running_ui
 
+from sks import Library, SksError
 from sks.base import editor
-from sks.base.errors import SksError
 from sks.browse import filtering
 from sks.browse.filtering import Filters
-from sks.library import Library
 from sks.library.lookup import Ids
 
 
