@@ -1,5 +1,6 @@
 from support import (
     skill,
+    sks,
     sks_json,
     tree_of,
 )
@@ -17,3 +18,10 @@ def test_dry_runs_write_nothing(tmp_path, home):
     ):  # fmt: skip
         assert sks_json(*command, "--dry-run", "--json")["dry_run"]
     assert tree_of(tmp_path) == before
+
+
+def test_a_dry_run_names_every_change(tmp_path):
+    for number in range(25):
+        skill(f"s{number}", root=tmp_path / "many")
+    said = sks("add", tmp_path / "many", "--dry-run").stderr
+    assert (said.count("Would make the folder"), "skillscripts.lock" in said) == (25, True)

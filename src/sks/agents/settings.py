@@ -11,7 +11,6 @@ from sks.base.errors import SksError
 from sks.formats import jsonc
 from sks.formats.values import list_at, value_at
 
-_MAX_BYTES = 16 << 20
 _MOVABLE = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
 if sys.platform == "win32":
     _APPLICATIONS = "${APPDATA:-~/AppData/Roaming}"
@@ -86,7 +85,7 @@ class AgentSettings:
 
     def _read(self, path: str) -> dict[str, Any]:
         try:
-            text = textfile.read(path, _MAX_BYTES)
+            text = textfile.read(path, textfile.MAX_AGENT_SETTINGS_BYTES)
             return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
         except (SksError, ValueError, RecursionError):
             if os.path.isfile(path):

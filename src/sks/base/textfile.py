@@ -7,6 +7,7 @@ import webencodings
 from sks.base.errors import SksError
 
 MAX_SETTINGS_BYTES = 1 << 20
+MAX_AGENT_SETTINGS_BYTES = 256 << 20  # ~/.claude.json also holds history
 
 
 def decode(data: bytes) -> str:

@@ -14,7 +14,6 @@ from sks.formats import jsonc, tomltext
 from sks.formats.exact_text import ExactText
 from sks.formats.values import nested
 
-MAX_BYTES = 256 << 20  # ~/.claude.json also holds history
 _FAILURES = (ValueError, TOMLKitError, RecursionError)
 _MOST_SINGLE_EDITS = 20  # each reads the whole text, so a map with more changes is written again
 

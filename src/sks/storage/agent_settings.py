@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from sks import agents
 from sks.agents.agent import Loaded
 from sks.agents.settings import AgentSettings, Setting
-from sks.base import places, records
+from sks.base import places, records, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, lineage, real_place
 from sks.formats import settings_file
@@ -49,7 +49,7 @@ class Applied(NamedTuple):
 
 
 def read(plan: Plan, path: str) -> SettingsFile:
-    return SettingsFile(path, plan.read(path, settings_file.MAX_BYTES))
+    return SettingsFile(path, plan.read(path, textfile.MAX_AGENT_SETTINGS_BYTES))
 
 
 def change(plan: Plan, wanted: Edits) -> Applied:
@@ -321,7 +321,8 @@ class _FileEdit:
         if self.before and not self.after and self.touched.hashes:
             with suppress(SksError):  # without the copy, the additions are removed one by one
                 original = SettingsFile(
-                    self.path, self.plan.read(self._original_path(), settings_file.MAX_BYTES)
+                    self.path,
+                    self.plan.read(self._original_path(), textfile.MAX_AGENT_SETTINGS_BYTES),
                 )
                 is_known = self.touched.existed == (original.data is not None)
                 if is_known and without_empty(original.values) == without_empty(self.values):

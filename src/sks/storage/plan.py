@@ -97,7 +97,7 @@ def carry_out(
             consent.ask(plan.question)
             agreed = plan.question
         if consent.dry_run:
-            for line in plan.describe():
+            for line in steps.describe(plan.steps):
                 consent.show(f"Would {line[0].lower()}{line[1:]}")
         if consent.dry_run or not plan.steps:
             return result
@@ -165,15 +165,12 @@ class Plan:
 
     @property
     def question(self) -> Question | None:
-        if self._question and not self._question.details:
-            return self._question._replace(details=self.describe())
-        return self._question
-
-    def describe(self) -> list[str]:
+        if not self._question or self._question.details:
+            return self._question
         lines = steps.describe(self.steps)
         if len(lines) > _MOST_STEPS_SHOWN:
             lines[_MOST_STEPS_SHOWN:] = [f"Take {len(lines) - _MOST_STEPS_SHOWN:,} more steps"]
-        return lines
+        return self._question._replace(details=lines)
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:

@@ -204,6 +204,8 @@ def _compare_with_lock(local: bool, as_json: bool) -> int:
             out.say(f"{heading}: {files}" if files else heading)
         command = "sks install" if local else "sks install --global"
         out.notice(f"{count(len(found.out_of_step), 'skill')} out of step. Run `{command}`.")
+        if any(skill.state == "edited" for skill in found.out_of_step):
+            out.notice("With --force it also replaces edited skills, and keeps yours in the trash.")
     else:
         out.say(f"{count(len(found.skills), 'skill')} in step with the lock.")
     return 1 if found.out_of_step else 0
