@@ -1,5 +1,6 @@
 """Between a kill and the next `sks`, the user goes on working. Recovery loses none of that."""
 
+import errno
 import json
 import os
 import shutil
@@ -9,8 +10,11 @@ from base64 import b64encode
 
 import pytest
 from support import commit, git, listed, skill, sks, sks_json, write
-from support.changing import add, remove, restore, statuses, update
+from support.changing import UNASKED, add, do, remove, restore, statuses, update
 
+from sks.author.tags import retag
+from sks.install.from_lock import reproduce
+from sks.library import Library
 from sks.storage import jobs, steps
 
 
@@ -35,7 +39,8 @@ def kill(monkeypatch):
 
         with monkeypatch.context() as patch, pytest.raises(Killed):
             patch.setattr(kind, "apply", dying)
-            patch.setattr(jobs._Progress, "go_back", lambda *_, **__: None)
+            for method in ("undo", "end"):
+                patch.setattr(jobs._Progress, method, lambda *_, **__: None)
             action()
 
     return run
@@ -99,6 +104,58 @@ def test_a_folder_in_the_place_of_a_link_is_not_taken_for_it(kill, home):
     mine = skill("a", "Mine", root=home / ".claude/skills")
     assert "can't be finished" in next_write()
     assert mine.exists()
+
+
+def test_what_the_user_reverted_is_not_finished(kill, project, tmp_path):
+    add(skill("a", root=tmp_path / "source").parent, local=True)
+    commit(project)
+    kill(lambda: remove("a"), steps.Write, after=False, skip=1)
+    git(project, "checkout", ".")
+    assert "can't be finished" in next_write()
+    assert git(project, "status", "--short") == ""
+
+
+def test_an_add_that_is_given_up_can_be_repeated(kill, own, tmp_path):
+    for name in "abc":
+        skill(name, root=tmp_path / "source")
+    kill(lambda: add(tmp_path / "source"), steps.PutFolder, after=False, skip=2)
+    write(own / "a/notes.md", "Mine")
+    assert statuses(add(tmp_path / "source")) == ["unchanged", "unchanged", "installed"]
+    assert (own / "a/notes.md").exists()
+
+
+def test_an_update_that_is_given_up_keeps_new_modes_and_can_be_repeated(kill, own, tmp_path):
+    add(skill("a", "One", root=tmp_path / "source").parent)
+    skill("a", "Two", root=tmp_path / "source")
+    kill(update, steps.PutFolder, after=False)
+    (own / "a/SKILL.md").chmod(0o600)
+    assert statuses(update()) == ["updated"]
+    assert "Two" in (own / "a/SKILL.md").read_text()
+    assert (own / "a/SKILL.md").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_skill_that_was_edited_since_is_not_trashed_unasked(kill, own, tmp_path):
+    for name in "ab":
+        skill(name, root=tmp_path / "source")
+    add(tmp_path / "source")
+    write(own.parent / "skillscripts.lock", '{"skills": {}}')
+    kill(lambda: reproduce(Library(), UNASKED, local=False), steps.Move, after=False, skip=1)
+    edited = skill("b", "Edited", root=own)
+    next_write()
+    assert edited.exists()
+
+
+def test_a_job_that_keeps_failing_blocks_no_later_write(kill, own, monkeypatch, caplog):
+    sks("new", "a", "-d", "Text", "--agent", "claude-code")
+    kill(lambda: remove("a"), steps.Move, after=False, skip=1)
+
+    def full(step):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    skill("b", root=own)
+    monkeypatch.setattr(steps.Move, "clear_staging", full)
+    assert do(retag, Library(), "b", ["x"], []).changed
+    assert "No space left" in caplog.text
 
 
 def test_only_the_same_command_line_is_a_repeat(home, project):

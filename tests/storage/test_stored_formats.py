@@ -90,6 +90,7 @@ def test_version_2_of_an_unfinished_job_is_finished(home):
     write(home / "made/note", "New\n")
     write(home / "old/text", "Old\n").chmod(0o644)
     os.utime(write(home / "moving", "Moved\n"), ns=(0, 10**18))
+    (home / "moving").chmod(0o644)
     write(home / ".sks-0123456789ab-folder/SKILL.md", "Staged\n")
     write(home / ".local/share/skillscripts/unfinished-job", sample("job-2/unfinished-job", home))
     assert sks_json("rm", "a", "--json", cwd=home)["resumed"] == ["rm", "a"]

@@ -112,7 +112,7 @@ def explore(steps, command):
         note(f"failed at {at}", after if attempt("fail", at) else before)
         attempt("simulate a kill", at)
         WATCHER.arm("count", 0)
-        finished = jobs.finish_interrupted(lambda line: note(line, []))
+        finished = jobs.finish_interrupted()
         WATCHER.action = None
         files.discard(files.staging_name(jobs.path()))  # the next job's own file replaces it
         note(f"killed at {at}", after if finished else before)

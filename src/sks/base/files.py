@@ -153,6 +153,9 @@ def copy(source: str, target: str) -> None:
             create(staged, 0o600).close()
             shutil.copy2(source, staged)
         os.rename(staged, target)
+    except shutil.Error as error:
+        _, _, first_cause = error.args[0][0]
+        raise OSError(f"Can't copy {source}: {first_cause}") from None
     finally:
         discard(staged)
 

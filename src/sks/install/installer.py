@@ -157,7 +157,7 @@ class Installer:
             if not pending.outcome.error:
                 with recording_failure(pending.outcome), plan.all_or_nothing():
                     self._write_one(plan, pending, lock)
-        self.store.save(plan, lock.having_seen(seen))
+        self.store.save_first(plan, lock.having_seen(seen))
         if to_trust and not all(pending.outcome.error for pending in batch):
             lock_trust.note_source(plan, self.store, to_trust)
 

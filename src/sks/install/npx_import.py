@@ -150,7 +150,7 @@ class _Importer:
                 files = version.entry.files if version.edits else wanted.hashes
                 receipts.keep(plan, wanted.folder, files, version.entry.executable)
                 lock.skills[wanted.name] = version.entry
-        self._store.save(plan, lock)
+        self._store.save_first(plan, lock)
 
     def _found(self, raw: object, result: Imported) -> _Found | None:
         """Return the skill of an entry, or say in the result why there is nothing to take."""

@@ -74,7 +74,7 @@ class Placement:
             return True
         if self.entry.is_whole(self.target):
             return False
-        return exactly or bool(self.differences)
+        return exactly or bool(self.differences) or self._is_as_sks_left_it()
 
     def require_replaceable(self, force: bool) -> list[str]:
         """Raise if the folder must stay as it is, and otherwise return its edited files."""
@@ -83,8 +83,7 @@ class Placement:
         if self.old is None or not self._was_installed():
             message = f"{self.target} exists, and sks did not install it. You can {_KEEP_BOTH}."
             raise SksError(message, "skill_exists")
-        receipt = receipts.of(self.target)
-        if receipt and receipt.files == lockfile.hashes_in(self.target):
+        if self._is_as_sks_left_it():
             return []
         edited = self.old.edited_files(self.target)
         if edited and not force:
@@ -124,6 +123,10 @@ class Placement:
         """Tell whether the target is a real folder that the lock has an entry for."""
         is_folder = os.path.isdir(self.target) and not os.path.islink(self.target)
         return self.old is not None and is_folder
+
+    def _is_as_sks_left_it(self) -> bool:
+        receipt = receipts.of(self.target)
+        return receipt is not None and receipt.files == lockfile.hashes_in(self.target)
 
     def _require_apart(self) -> None:
         """Raise if the skill would be copied from the store, or into itself."""

@@ -4,10 +4,10 @@ The steps are written down before the first is taken, so that the next `sks` can
 process was killed. The file is one line of JSON, and then one byte for each step that is done.
 """
 
-import errno
 import json
+import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from sks.base import cache, files, places, records, textfile
 from sks.base.errors import SksError, explained
 from sks.base.records import Versioned
+from sks.base.text import log_line
 from sks.storage.steps import AnyStep, ChangedError, describe
 
 _LOCK_SECONDS = 60
@@ -59,7 +60,12 @@ def run(steps: list[AnyStep], command: Sequence[str] = ()) -> None:
             step.prepare()
         progress.go_forward()
     except BaseException as error:
-        progress.go_back(with_current=not isinstance(error, ChangedError))
+        try:
+            progress.undo(with_current=not isinstance(error, ChangedError))
+        except (SksError, OSError) as cause:
+            message = "A change failed and can't be undone, so the next sks will try to finish it."
+            raise progress.failure(message, cause) from None
+        progress.end()
         raise
     progress.end()
 
@@ -70,30 +76,31 @@ def read() -> tuple[str, int]:
     return line, len(marks)
 
 
-def finish_interrupted(show: Callable[[str], object]) -> Job | None:
+def finish_interrupted() -> Job | None:
     """Finish the job that a killed process left, and return it. Call it inside `write_lock`.
 
-    A job that had changed nothing noticeable is dropped. One that meets a file which has changed
-    since stops there, and `show` is told. It is not undone, because nobody can tell by then which
-    files are the user's. A job that a later release wrote is refused, and stays.
+    A job that had changed nothing noticeable is dropped. One that fails, or whose files have
+    changed since, is given up with a warning. It is not undone, because nobody can tell by then
+    which files are the user's. A job that a later release wrote is refused, and stays.
     """
     if not os.path.lexists(path()):
         return None
     line, taken = read()
     job = records.parse(line, path(), Job)
     progress = _Progress(job, len(line) + 1, min(taken, len(job.steps)))
-    for step in progress.current():
-        step.clear_staging()
-    if not progress.has_begun():
-        progress.go_back()
-        return None
     try:
+        for step in progress.current():
+            step.clear_staging()
+        if not progress.has_begun():
+            progress.undo()
+            progress.end()
+            return None
+        progress.require_done_steps_hold()
         progress.go_forward()
     except (SksError, OSError) as error:
-        if _is_temporary(error):
-            raise
-        for line in progress.give_up("An interrupted change can't be finished.", error).lines:
-            show(line)
+        progress.end()
+        for line in progress.failure("An interrupted change can't be finished.", error).lines:
+            logging.getLogger("sks").warning(log_line(line))  # on stderr, in every front end
         return None
     progress.end()
     return job
@@ -117,28 +124,30 @@ class _Progress:
         begun = self._steps[: self._taken] + touched
         return self._taken == len(self._steps) or any(step.is_noticeable() for step in begun)
 
+    def require_done_steps_hold(self) -> None:
+        """Raise if the user has changed or reverted what the job did, as `git checkout` does."""
+        changed_later = {path for step in self.current() for path in step.paths()}
+        for step in reversed(self._steps[: self._taken]):
+            if step.is_noticeable() and changed_later.isdisjoint(step.paths()):
+                step.require_done()
+            changed_later.update(step.paths())
+
     def go_forward(self) -> None:
         for step in self._steps[self._taken :]:
             step.take()
             self._note(self._taken + 1)
 
-    def go_back(self, with_current: bool = True) -> None:
+    def undo(self, with_current: bool = True) -> None:
         """Undo the steps, the last first. One that can't be undone keeps those before it."""
-        try:
-            for step in self.current() if with_current else []:
-                with suppress(ChangedError):  # then it was never taken
-                    step.undo()
-            for step in reversed(self._steps[: self._taken]):
-                self._note(self._taken - 1)
+        for step in self.current() if with_current else []:
+            with suppress(ChangedError):  # then it was never taken
                 step.undo()
-        except (SksError, OSError) as error:
-            raise self.give_up("A change could be neither finished nor undone.", error) from None
-        self.end()
+        for step in reversed(self._steps[: self._taken]):
+            self._note(self._taken - 1)
+            step.undo()
 
-    def give_up(self, message: str, cause: SksError | OSError) -> SksError:
-        """Leave the files as they are now, and return an error that says what was done."""
-        if not _is_temporary(cause):
-            self.end()
+    def failure(self, message: str, cause: SksError | OSError) -> SksError:
+        """Return an error that says what was done."""
         done = [f"Done: {line}" for line in describe(self._steps[: self._taken])]
         return SksError(f"{message} {explained(cause)}", "write_failed", done)
 
@@ -154,8 +163,3 @@ class _Progress:
         """Give the file one zero byte for each step that is done. That works on a full disk too."""
         os.truncate(path(), self._line_size + taken)
         self._taken = taken
-
-
-def _is_temporary(error: Exception) -> bool:
-    """Tell whether a later attempt may succeed, so that the job should stay written down."""
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO)

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from hashlib import sha256
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from sks.base import files, records, textfile
+from sks.base import places, records, textfile
 from sks.base.errors import SksError
-from sks.base.paths import lineage, link_text, real_place
+from sks.base.paths import is_inside, lineage, link_text, real_place
 from sks.base.records import Stored, Versioned
 from sks.storage import jobs, steps
 from sks.storage.steps import AnyStep, ChangedError
@@ -102,7 +102,7 @@ def carry_out(
         if consent.dry_run or not plan.steps:
             return result
         with jobs.write_lock():
-            _recover(consent)
+            _recover()
             plan, result = planned()  # the files may have changed while the user thought
             if plan.question in (None, agreed):
                 try:
@@ -132,16 +132,16 @@ def catch_up(consent: Consent) -> None:
     if consent.dry_run or not (os.path.lexists(jobs.path()) or migrations.are_due()):
         return
     with jobs.write_lock():
-        job = _recover(consent)
+        job = _recover()
     is_repeated = job and consent.command and job.command == list(consent.command)
     if job and is_repeated and job.folder in (None, os.getcwd()):
         raise Resumed(job.command)
 
 
-def _recover(consent: Consent) -> jobs.Job | None:
+def _recover() -> jobs.Job | None:
     from sks.storage import migrations  # it builds on this module
 
-    return migrations.run() or jobs.finish_interrupted(consent.show)
+    return migrations.run() or jobs.finish_interrupted()
 
 
 class Plan:
@@ -248,8 +248,7 @@ class Plan:
 
     def move(self, source: str, target: str) -> None:
         source = real_place(source)
-        modified = os.lstat(source).st_mtime_ns
-        self._add(steps.Move(source=source, path=real_place(target), modified=modified))
+        self._add(steps.Move(source=source, path=real_place(target), stamp=steps.stamp_of(source)))
         self._note_gone(source)
 
     def keep_copy(self, source: str, target: str) -> None:
@@ -261,11 +260,10 @@ class Plan:
         """Have `build` make a folder under a hidden name, which then takes the path at once."""
         path = real_place(path)
         holder = next(filter(os.path.isdir, lineage(os.path.dirname(path))))
-        name = os.path.basename(files.staging_name(path))
-        staged = os.path.join(holder, f"{name}-folder")
-        self._add(
-            steps.PutFolder(path=path, old=old_hash, new=new_hash, staged=staged, build=build)
-        )
+        staged = os.path.join(holder, places.PRIVATE_PREFIX + os.urandom(6).hex())
+        step = steps.PutFolder(path=path, old=old_hash, new=new_hash, staged=staged, build=build)
+        step.stamp = steps.stamp_of(path)
+        self._add(step)
 
     def set_mode(self, path: str, old: int, new: int) -> None:
         self.steps.append(steps.SetMode(path=os.path.realpath(path), old=old, new=new))
@@ -293,6 +291,11 @@ class Plan:
         if not any(self.exists(entry.path) for entry in os.scandir(folder)):
             self.steps.append(steps.RemoveEmptyFolder(path=folder))
             self._exists[folder] = False
+
+    def put_first(self, path: str) -> None:
+        """Have this file written before all else, but for the folders that it needs."""
+        real = os.path.realpath(path)
+        self.steps.sort(key=lambda step: not is_inside(real, step.path))
 
     def _add(self, step: AnyStep) -> None:
         """Add a step that leaves something at its path, after those that make the folder."""

@@ -8,6 +8,7 @@ import os
 import stat
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from hashlib import sha256
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
@@ -39,6 +40,10 @@ class Step(BaseModel):
 
     path: AbsolutePath
 
+    def paths(self) -> list[str]:
+        """Return the paths that it changes."""
+        return [self.path]
+
     def is_noticeable(self) -> bool:
         """Tell whether it changes more than `sks`'s own records, or an empty folder."""
         return False
@@ -68,7 +73,11 @@ class Step(BaseModel):
 
     def check(self) -> None:
         if not self.is_ready():
-            raise ChangedError(self.path)
+            raise ChangedError(self._path_to_name())
+
+    def require_done(self) -> None:
+        if not self.is_done():
+            raise ChangedError(self._path_to_name())
 
     def take(self) -> None:
         if not self.is_done():
@@ -82,8 +91,11 @@ class Step(BaseModel):
         """Drop what was kept for undoing. It comes after the last step of the job."""
 
     def clear_staging(self) -> None:
-        """Delete what a process that was killed in this step left half made."""
+        """Clear up what a process that was killed in this step left half made."""
         files.discard(files.staging_name(self.path))
+
+    def _path_to_name(self) -> str:
+        return next((path for path in self.paths() if not _is_own(path)), self.path)
 
 
 class _Change(Step):
@@ -182,8 +194,11 @@ class Move(Step):
 
     kind: Literal["move"] = "move"
     source: AbsolutePath
-    modified: int | None = None
-    """The source's time of modification, which tells it from another that takes its name."""
+    stamp: str | None = None
+    """The source's `stamp_of`, so that nothing is moved which has changed or taken its name."""
+
+    def paths(self) -> list[str]:
+        return [self.source, self.path]
 
     def is_noticeable(self) -> bool:
         return True
@@ -198,7 +213,7 @@ class Move(Step):
     def is_ready(self) -> bool:
         if not os.path.lexists(self.source):
             return False
-        if self.modified not in (None, os.lstat(self.source).st_mtime_ns):
+        if self.stamp and self.stamp != stamp_of(self.source):
             return False
         # A move to another disk that was interrupted leaves a whole copy on each.
         return not os.path.lexists(self.path) or files.are_same(self.source, self.path)
@@ -208,10 +223,6 @@ class Move(Step):
 
     def is_untouched(self) -> bool:
         return os.path.lexists(self.source) and not os.path.lexists(self.path)
-
-    def check(self) -> None:
-        if not self.is_ready():
-            raise ChangedError(self.source if _is_own(self.path) else self.path)
 
     def apply(self) -> None:
         files.move(self.source, self.path)
@@ -252,6 +263,8 @@ class PutFolder(_Change):
     new: str | None = None
     staged: AbsolutePath
     """Where the new folder waits, and afterwards the old one."""
+    stamp: str | None = None
+    """The old folder's `stamp_of`, which also covers the modes that the new one gets."""
     build: Callable[[str], None] | None = Field(default=None, exclude=True)
     """Makes the new folder at the path that it is given."""
 
@@ -264,7 +277,11 @@ class PutFolder(_Change):
     def is_ready(self) -> bool:
         # Since a kill, something such as `git clean` may have taken the staged folder.
         is_staged = self.build is not None or folder_hash(self.staged) == self.new
-        return is_staged and super().is_ready()
+        has_same_stamp = self.stamp is None or self.stamp == stamp_of(self.path)
+        return is_staged and has_same_stamp and super().is_ready()
+
+    def undo(self) -> None:
+        self.model_copy(update={"old": self.new, "new": self.old, "stamp": None}).take()
 
     def apply(self) -> None:
         files.exchange(self.staged, self.path)
@@ -275,11 +292,13 @@ class PutFolder(_Change):
 
     def prepare(self) -> None:
         assert self.build
-        files.discard(self.staged)
         self.build(self.staged)
 
     def finish(self) -> None:
         files.discard(self.staged)
+
+    def clear_staging(self) -> None:
+        files.finish_exchange(self.staged, self.path)
 
 
 class SetMode(_Change):
@@ -345,6 +364,23 @@ def folder_hash(path: str) -> str | None:
     if os.path.islink(path) or not os.path.isdir(path):
         return "no folder"
     return lockfile.content_hash(lockfile.hashes_in(path))
+
+
+def stamp_of(path: str) -> str | None:
+    """Return a hash of the names, modes and files' times at and below a path, if it exists."""
+    if not os.path.lexists(path):
+        return None
+    digest = sha256()
+    waiting = [path]
+    while waiting:
+        entry = waiting.pop()
+        info = os.lstat(entry)
+        is_folder = stat.S_ISDIR(info.st_mode)
+        if is_folder:
+            waiting += sorted(inner.path for inner in os.scandir(entry))
+        modified = 0 if is_folder else info.st_mtime_ns
+        digest.update(os.fsencode(f"{entry.removeprefix(path)}\0{info.st_mode}\0{modified}\0"))
+    return digest.hexdigest()
 
 
 def mode_of(path: str) -> int | None:

@@ -61,6 +61,14 @@ class Store(NamedTuple):
     def save(self, plan: Plan, lock: Lock) -> None:
         plan.save(self.lock_path, lock.tidied())
 
+    def save_first(self, plan: Plan, lock: Lock) -> None:
+        """Save the lock before its skills, so that no kill leaves a skill without its entry.
+
+        What a lock has and a folder lacks is fixed by `install`, or by repeating the command.
+        """
+        self.save(plan, lock)
+        plan.put_first(self.lock_path)
+
     def set_entry(
         self, plan: Plan, name: str, entry: LockEntry | None, seen: list[Seen] | None = None
     ) -> None:
