@@ -1,5 +1,5 @@
 import pytest
-from support import found, skill, sks
+from support import found, skill, sks, write
 from support.clients import (
     call,
     in_process,
@@ -55,3 +55,10 @@ async def test_deleting_needs_confirmation_and_can_be_undone():
         assert (await call(client, "delete_existing_skill", skill_id="b", confirm=True))["ok"]
     assert found("walrus") == []
     sks("restore", "b")
+
+
+async def test_a_projects_bad_config_does_not_stop_a_new_skill(own):
+    write("skillscripts.yaml", "search_limit: [broken")
+    async with in_process() as client:
+        made = await call(client, "create_new_skill", path="b", description="Walrus")
+    assert made["skill_path"] == str(own / "b/SKILL.md")

@@ -85,8 +85,8 @@ def annotate_scripts(library: Library, request: Request, consent: Consent) -> An
     found = PlainScripts(config, paths)
     if request.description and (len(paths) > 1 or os.path.isdir(paths[0])):
         raise UsageError("--description is for one script. Name its file alone.")
-    quiet = Library(library.start, library.paths)  # an empty library is no news here
-    names = Names([*found.names, *(skill.name for skill in quiet.skills())])
+    indexed = library.without_notices().skills()
+    names = Names([*found.names, *(skill.name for skill in indexed)])
     maker = _HeaderMaker(names, config.max_file_size, request)
     outcomes = [maker.change(path) for path in found.plain]
     changes = [outcome for outcome in outcomes if isinstance(outcome, Change)]

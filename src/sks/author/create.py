@@ -89,8 +89,7 @@ def _indexable_header(library: Library, data: bytes, path: str) -> header.Header
 
 def _require_free(library: Library, store: Store, name: str, target: str) -> None:
     """Raise if the path is taken, or the store has a skill of this name in any category."""
-    quiet = Library(library.start, library.paths, scope=library.scope)  # it may well be empty
-    namesakes = lookup.named(quiet.skills(), name)
+    namesakes = lookup.named(library.without_notices().skills(), name)
     taken = [skill.path for skill in namesakes if skill.root == store.folder]
     if os.path.lexists(target):
         taken = [target]

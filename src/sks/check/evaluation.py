@@ -115,8 +115,7 @@ def _with_its_bundle(path: str) -> str:
 
 def _covering(library: Library, paths: list[str]) -> Library:
     """Return a library that also scans those of the paths that hold a skill which it lacks."""
-    # It is silent, because "no skills found" would be wrong once the paths are added.
-    silent = Library(library.start, library.paths, scope=library.scope, progress=library.progress)
+    silent = library.without_notices()
     problems = named_paths.select(silent.config(), paths, _indexed(silent), []).problems
     outside = [problem.path for problem in problems if problem.rule == "outside-scan-paths"]
     return _Widened(library, outside) if outside else library

@@ -76,6 +76,12 @@ class Library:
         """Return the library as it is without `paths`. Agents load their own folders regardless."""
         return Library(self.start, paths=[]) if self.paths else self
 
+    def without_notices(self) -> Library:
+        """Return the same library, for a caller to whom "no skills found" would be no news."""
+        return Library(
+            self.start, self.paths, scope=self.scope, agent=self.agent, progress=self.progress
+        )
+
     def config(self) -> Config:
         """Return the settings as they are now."""
         project = None if self.scope == "user" else self.project
