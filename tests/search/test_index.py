@@ -13,7 +13,7 @@ import pytest
 from support import SKS, found, global_config, listed, script, skill, sks, write
 
 from sks import Library
-from sks.base import cache
+from sks.search.index import refresh
 
 WORDS = "image video deploy test chart table query cloud secure report merge audio".split()
 
@@ -119,7 +119,7 @@ def test_projects_have_their_own_indexes_and_bare_folders_share_one(tmp_path, ow
     assert [len(it.skills()) for it in (a, b, c)] == [2, 1, 1]
     home_a, home_b, home_c = (Path(it.snapshot().folder).parent for it in (a, b, c))
     assert home_b == home_c != home_a
-    os.utime(home_a, (0, time.time() - cache.UNUSED_SECONDS - 1))
+    os.utime(home_a, (0, time.time() - refresh.UNUSED_SECONDS - 1))
     b.sync()
     assert not home_a.exists()
 

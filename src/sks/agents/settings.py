@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sks.base import cache, places, textfile
 from sks.base.errors import SksError
 from sks.formats import jsonc
-from sks.formats.values import list_at, value_at
+from sks.formats.values import fingerprint, list_at, value_at
 
 _MOVABLE = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
 if sys.platform == "win32":
@@ -28,6 +28,11 @@ class Setting(NamedTuple):
     """The way from the top of the file to the value or, for an item, to its list."""
     value: Any
     is_item: bool = False
+
+    @property
+    def identity(self) -> tuple[str, tuple[str, ...], str]:
+        """What is the same for two settings that put the same value in the same place."""
+        return self.path, tuple(self.keys), fingerprint(self.value)
 
 
 class AgentSettings:

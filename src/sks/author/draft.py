@@ -194,8 +194,9 @@ def script_file(draft: Draft, original: bytes | None) -> MainFile:
     from_file = draft.from_file or ""
     code = original or b""
     stem, extension = os.path.splitext(os.path.basename(from_file))
-    language = _language(draft, first_line=textfile.decode(code).partition("\n")[0])
-    old, _ = header.read(textfile.decode(code), from_file)
+    text = textfile.decode(code)
+    language = _language(draft, first_line=text.partition("\n")[0])
+    old, _ = header.read(text, from_file)
     old_name = old.name if old else "_".join(stem.split())
     old_description = old.description if old else ""
 

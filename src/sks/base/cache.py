@@ -20,7 +20,6 @@ MISSING = 0
 UNSETTLED = 1
 """The stamp of a file so new that a second write might not move its clock. It matches nothing."""
 
-UNUSED_SECONDS = 30 * 86400
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
@@ -104,19 +103,6 @@ def saved(kind: str, name: str) -> Iterator[Any]:
         try:
             yield load(path)
         except DamagedError:
-            pass
-
-
-def remove_unused(kind: str) -> None:
-    """Delete the cached things of one kind that nothing has written to for 30 days."""
-    import shutil
-
-    folder = writable(kind)
-    for entry in os.scandir(folder) if folder else ():
-        try:
-            if time.time() - entry.stat().st_mtime > UNUSED_SECONDS:
-                (shutil.rmtree if entry.is_dir() else os.remove)(entry.path)
-        except OSError:
             pass
 
 

@@ -9,7 +9,6 @@ from sks.agents.agent import Agent, Loaded, Switch
 from sks.agents.settings import Setting
 from sks.base import places, records
 from sks.base.records import AbsolutePath, Record, Versioned
-from sks.formats.values import fingerprint
 
 Purpose = Literal["server", "hook", "budget", "adopt", "disable"]
 
@@ -44,8 +43,7 @@ class Addition(Record):
 
     @property
     def identity(self) -> tuple[str, tuple[str, ...], str]:
-        """What is the same for two additions that put the same value in the same place."""
-        return self.path, tuple(self.keys), fingerprint(self.value)
+        return Setting(self.path, self.keys, self.value).identity
 
 
 class TouchedFile(Record):

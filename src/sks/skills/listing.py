@@ -11,7 +11,6 @@ from sks.agents.agent import Agent, Entry, Loaded, State
 from sks.agents.settings import AgentSettings
 from sks.base import places
 from sks.base.errors import SksError
-from sks.formats.values import fingerprint
 from sks.skills.agent_folders import Locations
 from sks.skills.config import Config
 from sks.skills.skill import Skill, tokens
@@ -44,8 +43,7 @@ class Switches:
         switches = list(agent.switches(settings))
         purposes = _purposes(settings) if switches else {}
         for setting, key, state in switches:
-            identity = setting.path, tuple(setting.keys), fingerprint(setting.value)
-            purpose = purposes.pop(identity, None)  # each record accounts for just one switch
+            purpose = purposes.pop(setting.identity, None)  # a record accounts for just one switch
             if not (purpose and self._is_off_by_user(key)):
                 self._switches[key] = _Switch(state, setting.path, purpose)
 

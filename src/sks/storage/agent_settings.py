@@ -99,7 +99,8 @@ class DisableSwitches:
     def _is_only_for(self, going: list[str], switch: Addition) -> bool:
         hidden = self._skills_by_switch.get(switch.identity, [])
         others = [loaded for loaded in hidden if not _is_among(going, loaded)]
-        return others != hidden and not any(one.skill.disabled_by_header for one in others)
+        hides_one_that_goes = len(others) < len(hidden)
+        return hides_one_that_goes and not any(one.skill.disabled_by_header for one in others)
 
     @cached_property
     def _skills_by_switch(self) -> dict[object, list[Loaded]]:

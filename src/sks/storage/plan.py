@@ -93,9 +93,10 @@ def carry_out(
     plan, result = planned()
     agreed = None
     for _ in range(_ATTEMPTS):
-        if plan.question and plan.question != agreed:
-            consent.ask(plan.question)
-            agreed = plan.question
+        question = plan.question
+        if question and question != agreed:
+            consent.ask(question)
+            agreed = question
         if consent.dry_run:
             for line in steps.describe(plan.steps):
                 consent.show(f"Would {line[0].lower()}{line[1:]}")
@@ -197,9 +198,8 @@ class Plan:
         real = os.path.realpath(path)
         if real not in self._contents:
             # A link may be made before its file. One into a missing folder is more likely broken.
-            is_missing = not self.exists(path) or (
-                os.path.isdir(os.path.dirname(real)) and not self.exists(real)
-            )
+            awaits_its_file = os.path.isdir(os.path.dirname(real)) and not self.exists(real)
+            is_missing = awaits_its_file or not self.exists(path)
             self._contents[real] = None if is_missing else textfile.read_bytes(path, limit)
         return self._contents[real]
 

@@ -389,9 +389,10 @@ def mode_of(path: str) -> int | None:
 
 def _is_own(path: str) -> bool:
     """Tell whether the path is in the data folder, or where one of its folders links to."""
-    folders = [os.path.join(places.data_dir(), name) for name in ("trash", "receipts", "originals")]
+    data = places.data_dir()
+    folders = [os.path.join(data, name) for name in ("trash", "receipts", "originals")]
     moved = filter(os.path.islink, folders)
-    return any(is_inside(path, os.path.realpath(one)) for one in (places.data_dir(), *moved))
+    return any(is_inside(path, os.path.realpath(one)) for one in (data, *moved))
 
 
 def _is_splice(data: bytes, start: bytes, end: bytes) -> bool:

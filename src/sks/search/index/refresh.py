@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from sks.base.iterables import Progress
 from sks.skills.skill import Skill
 
+UNUSED_SECONDS = 30 * 86400
+_EXPIRING_KINDS = ("indexes", "views", "roots", "configs")
 _LOCK_SECONDS = 120
 
 _LEXICONS = ["words", "names"]
@@ -78,8 +80,7 @@ def refresh(
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
                 refreshed = update(index_folder)
-            for kind in ("indexes", "views", "roots", "configs"):
-                cache.remove_unused(kind)
+            _remove_unused(os.path.dirname(os.path.dirname(index_folder)))
             return refreshed
         except OSError as error:
             cause = str(error)
@@ -101,6 +102,17 @@ def _updated(
             old.state.save(index_folder)
             return old
     return _write_generation(Scan(config, old, progress), index_folder)
+
+
+def _remove_unused(cache_folder: str) -> None:
+    """Delete the indexes and cached answers that nothing has written to for `UNUSED_SECONDS`."""
+    folders = [os.path.join(cache_folder, kind) for kind in _EXPIRING_KINDS]
+    for folder in filter(os.path.isdir, folders):
+        for entry in os.scandir(folder):
+            with suppress(OSError):
+                if time.time() - entry.stat().st_mtime > UNUSED_SECONDS:
+                    remove = shutil.rmtree if entry.is_dir() else os.remove
+                    remove(entry.path)
 
 
 def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
