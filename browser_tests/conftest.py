@@ -12,7 +12,8 @@ from support import REPOSITORY
 from support.web import origin_of, running_ui
 
 _SHARED = runpy.run_path(str(REPOSITORY / "tests/conftest.py"))
-home, project, own, serve = (_SHARED[name] for name in ("home", "project", "own", "serve"))
+_FIXTURES = ("home", "project", "own", "serve", "model")
+home, project, own, serve, model = (_SHARED[name] for name in _FIXTURES)
 
 AXE = Path(sys.prefix) / "browser/node_modules/axe-core/axe.min.js"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -3,17 +3,8 @@
 import io
 import wave
 
-import pytest
 from support import skill
-from support.model import KEY, Model, bash
-
-
-@pytest.fixture
-def model(serve, monkeypatch):
-    scripted = Model()
-    monkeypatch.setenv("OPENAI_API_BASE", serve(lambda request: scripted.answer(request)))
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    return scripted
+from support.model import bash
 
 
 def send(page, text):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.model import KEY, Model
 
 REAL_HOME = Path.home()
 
@@ -102,6 +103,14 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def model(serve, monkeypatch):
+    scripted = Model()
+    monkeypatch.setenv("OPENAI_API_BASE", serve(lambda request: scripted.answer(request)))
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    return scripted
 
 
 @pytest.fixture

@@ -4,20 +4,11 @@ import os
 import subprocess
 from pathlib import Path
 
-import pytest
 from support import SKS, is_running
-from support.model import KEY, Model, bash
+from support.model import bash
 from support.web import admitted_client, running_ui
 
 from sks.ask.workspace import Workspace
-
-
-@pytest.fixture
-def model(serve, monkeypatch):
-    scripted = Model()
-    monkeypatch.setenv("OPENAI_API_BASE", serve(lambda request: scripted.answer(request)))
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    return scripted
 
 
 def new_chat(client):
