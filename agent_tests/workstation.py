@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -106,12 +107,44 @@ class Workstation:
 
     def first_request(self, agent: str, prompt: str) -> Request:
         """Start a conversation, and return the first request in which the model gets the prompt."""
-        program, *options = _COMMANDS[agent]
+        self.converse(agent, {prompt: []})
+        return Request(self._model.received[0])
+
+    def converse(self, agent: str, scripts: dict[str, list[stand_in.Call]], *options: str) -> None:
+        """Send the first prompt, and have the model make its calls. The others are subagents'."""
+        *command, before_prompt = _COMMANDS[agent]
+        program, *words = *command, *options, before_prompt, next(iter(scripts))
         self._model.received.clear()
-        output = self._run([str(_PROGRAMS / program), *options, prompt])
+        self._model.scripts = {prompt: list(calls) for prompt, calls in scripts.items()}
+        output = self._run([str(_PROGRAMS / program), *words])
         if stand_in.ANSWER not in output:
             raise RuntimeError(f"{agent} did not print the model's answer, but: {output}")
-        return Request(self._model.received[0])
+        if any(self._model.scripts.values()):
+            raise RuntimeError(f"{agent} ended before these calls: {self._model.scripts}")
+
+    def type_into(self, agent: str, prompt: str, *options: str) -> None:
+        """Start the agent in a terminal, type a prompt, and end it once the model has answered."""
+        program, *usual, _ = _COMMANDS[agent]
+        tmux = ["tmux", "-S", str(self._temporary / "tmux")]
+
+        def wait_for(text: str) -> None:
+            deadline = time.monotonic() + _SECONDS_FOR_A_COMMAND
+            while text not in (screen := self._run([*tmux, "capture-pane", "-p"])):
+                if time.monotonic() > deadline:
+                    raise RuntimeError(f"{agent} did not show {text!r}, but: {screen}")
+                time.sleep(0.2)
+
+        self._model.scripts = {}
+        self._run([*tmux, "new-session", "-d", str(_PROGRAMS / program), *usual, *options])
+        try:
+            wait_for("Type your message")
+            self._run([*tmux, "send-keys", "-l", prompt])
+            wait_for(prompt)
+            time.sleep(1)  # an Enter right after the text is taken for part of a paste
+            self._run([*tmux, "send-keys", "Enter"])
+            wait_for(stand_in.ANSWER)
+        finally:
+            self._run([*tmux, "kill-server"])
 
     def _sign_in(self) -> None:
         files = {

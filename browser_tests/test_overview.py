@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 from support import skill, sks, write
+from support.transcripts import Claude, Codex
 
 from sks.status import MOST_PROBLEMS
 
@@ -35,3 +36,36 @@ def test_the_problems_are_bounded(page, own):
     page.reload()
     expect(page.locator(".problem")).to_have_count(MOST_PROBLEMS)
     expect(page.get_by_text("To see them all")).to_be_visible()
+
+
+def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, look, home):
+    for number, name in enumerate(["often", "seldom", "<b>idle</b>", "heavy"], 1):
+        root = home / ".claude/skills"
+        skill(name, "Reads long reports. " * 5 * number, root=root, folder=name.strip("<b/>"))
+    page.goto("/overview")
+    read = page.get_by_role("button", name="Read the transcripts")
+    read.click()
+    expect(page.get_by_text("No conversation was found.")).to_be_visible()
+    Claude(day=-3).skill("often").skill("often").skill("often").skill("seldom")
+    page.reload()
+    expect(page.locator("circle")).to_have_count(0)
+    read.click()
+    expect(page.locator("circle.unused")).to_have_count(2)
+    expect(page.locator("#usage .tokens li")).to_contain_text(["heavy", "<b>idle</b>"])
+    expect(page.get_by_text("sks usage --prune")).to_be_visible()
+    page.locator("#usage").scroll_into_view_if_needed()
+    look("overview-usage")
+    page.locator('circle[cy="0.0%"]').click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("often")
+
+    page.goto("/")
+    look("skills-usage")
+    expect(page.locator(".skill-row", has_text="heavy")).to_contain_text("No load found")
+    page.get_by_role("searchbox").fill("often")
+    expect(page.locator(".standing li")).to_contain_text(["~/.claude/skills", "Tokens", "Loads: 3"])
+
+    write(home / Codex.place.format(id="new"), '{"turn": 1}\n')
+    page.goto("/overview")
+    read.click()
+    expect(page.get_by_text("could not understand")).to_contain_text("rollout-new.jsonl")
+    expect(page.get_by_text("sks usage --prune")).to_have_count(0)

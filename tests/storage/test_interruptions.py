@@ -44,6 +44,8 @@ SCENARIOS = [
     ("triggers add b one", "triggers remove b one"),
     ("OUTSIDE", "trust --yes"),
     ("add ../source; tag a --add mine; CHANGE", "update"),
+    ("TRANSCRIPT", "usage"),
+    ("TRANSCRIPT; usage", "usage --forget"),
 ]
 WITHOUT_A_SCENARIO = {
     "edit": "The user's editor writes.",

@@ -126,3 +126,14 @@ def test_a_receipt_of_a_later_version_is_left_alone(home, tmp_path):
     for command in ("update", "rm a --yes", "install --global"):
         assert "Upgrade sks" in sks(*command.split(), code=1).stderr
     assert receipt.read_text() == '{"version": 99}'
+
+
+def test_version_1_of_the_counts_opens_whole(home):
+    skill("kept", root=home / ".claude/skills")
+    skill("idle")
+    write(home / ".local/share/skillscripts/usage.json", sample("usage/usage.json", home))
+    for _ in range(2):
+        kept, _ = sks_json("usage", "--json")
+        assert (kept["by_model"], kept["by_user"]) == (2, 1)
+        assert kept["last_used"] == "2026-12-31T12:55:47Z"
+    assert "in 1 conversation from" in sks("usage").stdout

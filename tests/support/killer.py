@@ -20,6 +20,7 @@ from sks.base import files
 from sks.cli import app
 from sks.storage import jobs
 from support.earlier import moved
+from support.transcripts import Claude
 
 KILLED, OUTSIDE_A_JOB = 9, 8
 CHANGES = (
@@ -176,6 +177,7 @@ PREPARATIONS = {
     "NPX": as_npx_skills_leaves_it,
     "OUTSIDE": lambda: (ROOT / "project/skillscripts.yaml").write_text("scan_paths: [../source]"),
     "SCRIPT": lambda: (ROOT / "source/tidy.sh").write_text("#!/bin/sh\n# Tidies the logs\n"),
+    "TRANSCRIPT": lambda: Claude().skill("b"),
     "UNLOCK": lambda: (ROOT / "project/skillscripts.lock").write_text('{"skills": {}}'),
 }
 

@@ -139,6 +139,10 @@ class Agent:
     obeys_disabled_flag = False
     mcp: McpFile | None = None
     hook: HookFile | None = None
+    home = ""
+    """The folder of its own files, if `sks` reads its transcripts there."""
+    how_to_disable_plugin = ""
+    """A command, or else what to do. It may have the plugin's `{name}`."""
 
     # Where its skills are
 

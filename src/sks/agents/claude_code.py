@@ -67,6 +67,8 @@ class ClaudeCode(Agent):
     hook = HookFile(
         _SETTINGS, _PROJECT_SETTINGS, "UserPromptSubmit", ("SessionStart", "SubagentStart")
     )
+    home = _HOME
+    how_to_disable_plugin = "claude plugin disable {name}"
     how_to_load_listed = "Load it with the Skill tool, as {name}."
     how_to_load_unlisted = "Load it with {ways}, or read {path}."
     most_menu_tokens = 2400

@@ -56,6 +56,8 @@ class Codex(Agent):
         "UserPromptSubmit",
         ("SessionStart", "SubagentStart"),
     )
+    home = _HOME
+    how_to_disable_plugin = "Start Codex, and enter /plugins"
     why_listing_stays = "it lists names alone by default"
     how_to_load_listed = how_to_load_unlisted = "To load it, read {path}."
     starts_servers_in_time = False

@@ -47,6 +47,8 @@ class Gemini(Agent):
     # The menu comes from the server, whose instructions outlast a compression. What a SessionStart
     # hook says would not, and it would stand before the slash of `gemini -p /command`.
     hook = HookFile(_SETTINGS, _PROJECT_SETTINGS, "BeforeAgent")
+    home = _HOME
+    how_to_disable_plugin = "gemini extensions disable {name}"
     why_listing_stays = "it can't list a skill without its description"
     how_to_load_listed = "Load it with activate_skill, as {name}."
 

@@ -7,6 +7,7 @@ from sks.base.paths import is_inside, lineage
 CONFIG_NAME = "skillscripts.yaml"
 LOCK_NAME = "skillscripts.lock"
 _NEAR_CONFIG_NAMES = (CONFIG_NAME, "skillscripts.yml")
+_LONGEST_PATH = 4096
 PRIVATE_PREFIX = ".sks-"
 """Starts the name of whatever `sks` is still writing or has put aside. Scans skip it."""
 
@@ -77,8 +78,28 @@ def additions_file() -> str:
     return os.path.join(data_dir(), "additions.json")
 
 
+def usage_file() -> str:
+    return os.path.join(data_dir(), "usage.json")
+
+
 def git_root(start: str) -> str | None:
     return next((path for path in lineage(start) if os.path.exists(f"{path}/.git")), None)
+
+
+def in_main_worktree(path: str) -> str:
+    """Return the place that a path in a linked worktree has in the main one. Others stay."""
+    top = git_root(path)
+    if top is None or not os.path.isfile(f"{top}/.git"):
+        return path
+    try:
+        with open(f"{top}/.git", "rb") as file:
+            git_dir = os.fsdecode(file.readline(_LONGEST_PATH)).removeprefix("gitdir:").strip()
+    except OSError:
+        return path
+    main, is_linked, _ = git_dir.rpartition("/.git/worktrees/")
+    if not is_linked or not main.isprintable():
+        return path
+    return os.path.normpath(os.path.join(top, main) + path.removeprefix(top))
 
 
 def find_project(start: str) -> str:

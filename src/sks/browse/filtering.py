@@ -6,9 +6,12 @@ from typing import NamedTuple
 from sks.base.errors import UsageError
 from sks.base.text import folded
 from sks.library import Library
+from sks.library.uses import stored_counts, uses_in
+from sks.skills.agent_folders import Locations
 from sks.skills.skill import SCOPES, Skill
 
 MAX_HITS = 200
+_MOST_RECENT = 10
 
 PAGE_SIZE = 30
 STATES = ("enabled", "disabled")
@@ -33,6 +36,8 @@ def search_as_typed(library: Library, typed: str, *, thorough: bool = True) -> M
     """
     tags = [folded(word.removeprefix("#")) for word in typed.split() if word.startswith("#")]
     words = " ".join(word for word in typed.split() if not word.startswith("#"))
+    if not tags and not words:
+        return Matches(_recent_first(library, library.skills(thorough=thorough)), words)
     if not tags:
         return Matches(_ranked(library, words, [], thorough), words)
 
@@ -46,10 +51,18 @@ def search_as_typed(library: Library, typed: str, *, thorough: bool = True) -> M
     return Matches(skills, words)
 
 
+def _recent_first(library: Library, skills: list[Skill]) -> list[Skill]:
+    """Put the enabled skills that agents loaded last before the others, if there are counts."""
+    counts = stored_counts()
+    if counts is None:
+        return skills
+    uses = uses_in(counts, library.config(), Locations(skills, library.snapshot().manifest.aliases))
+    used = [skill for skill in skills if skill.path in uses and not skill.disabled]
+    recent = sorted(used, key=lambda skill: -uses[skill.path][-1].time)[:_MOST_RECENT]
+    return list(dict.fromkeys([*recent, *skills]))
+
+
 def _ranked(library: Library, words: str, tags: list[str], thorough: bool) -> list[Skill]:
-    """Return the best hits or, without words, every skill by name."""
-    if not words:
-        return library.skills(tags, thorough=thorough)
     hits = library.search(words, MAX_HITS, tags=tags, disabled=True, thorough=thorough)
     return [hit.skill for hit in hits]
 

@@ -26,6 +26,7 @@ from sks.cli.commands import (
     servers,
     setup,
     triggers,
+    usage,
 )
 from sks.cli.completion import complete_skill_options
 from sks.cli.options import Paths, Writing, refuse_unused
@@ -47,6 +48,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "tree": browse.tree,
         "tags": browse.tags,
         "suggest": browse.suggest,
+        "usage": usage.usage,
         "ui": browse.ui,
     },
     "Write and organise": {

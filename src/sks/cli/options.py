@@ -1,8 +1,10 @@
 """The options that several commands share, and how a command that writes asks for consent."""
 
+import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated, Concatenate, NamedTuple
 
 from typer import Argument, Option
@@ -81,6 +83,25 @@ def ask(question: str) -> bool:
         return sys.stdin.readline().strip().lower() in ("y", "yes")
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def terminal_borrowed() -> Iterator[None]:
+    """Point each standard stream at the terminal, and afterwards back."""
+    sys.stdout.flush()
+    with ExitStack() as stack:
+        for stream in [stream for stream in (0, 1, 2) if not os.isatty(stream)]:
+            if sys.platform == "win32":
+                device = "CONOUT$" if stream else "CONIN$"
+            else:
+                device = os.ttyname(0 if os.isatty(0) else 2)
+            terminal, saved = os.open(device, os.O_RDWR), os.dup(stream)
+            os.dup2(terminal, stream)
+            os.close(terminal)
+            stack.callback(os.close, saved)
+            stack.callback(os.dup2, saved, stream)
+        yield
+        sys.stdout.flush()
 
 
 def refuse_unused(reason: str, options: dict[str, object]) -> None:

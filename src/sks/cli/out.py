@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROLS if code > 31}
 _MAX_INPUT_BYTES = 64 << 20
-_PROGRESS_FROM = 1500
+_USUAL_PROGRESS_FROM = 1500
+_PROGRESS_FROM = {"Reading transcripts": 1}
 _EMBEDDING_PROGRESS_FROM = 50
 
 only_paths: list[str] = []
@@ -111,7 +112,7 @@ def library(agent: str | None = None) -> Library:
 def progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
     """Show a bar for a long loop. Embedding is slow enough to deserve one in logs too."""
     is_slow = label == "Embedding" and total > _EMBEDDING_PROGRESS_FROM
-    is_watched = total >= _PROGRESS_FROM and sys.stderr.isatty()
+    is_watched = total >= _PROGRESS_FROM.get(label, _USUAL_PROGRESS_FROM) and sys.stderr.isatty()
     return _with_bar(items, total, label) if is_slow or is_watched else items
 
 

@@ -17,6 +17,12 @@ def table_at(values: Any, *keys: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def text_at(values: Any, *keys: str) -> str:
+    """Return the text at these keys, or an empty one if something else is there."""
+    found = value_at(values, *keys)
+    return found if isinstance(found, str) else ""
+
+
 def list_at(values: Any, *keys: str) -> list[Any]:
     """Return the list at these keys. A single value counts as a list of one."""
     found = table_at(values, *keys[:-1]).get(keys[-1], [])

@@ -10,6 +10,7 @@ from sks.base.errors import SksError
 from sks.base.paths import absolute, is_inside
 from sks.base.text import composed, did_you_mean, folded
 from sks.library import Library
+from sks.skills.config import Config
 from sks.skills.document import Document
 from sks.skills.scan import read
 from sks.skills.scan.walk import ProjectBoundary
@@ -113,10 +114,7 @@ class Ids:
     def __init__(self, library: Library) -> None:
         self.library = library
         self.config = library.config()
-        self.labels: dict[str, str] = {}
-        """What stands for each root in an id, by the root's path."""
-        for root in self.config.roots:
-            self.labels[root.path] = self._unused(self._label(root).replace(":", "-"))
+        self.labels = root_labels(self.config, library.project)
 
     def of(self, skill: Skill) -> str:
         label = self.labels.get(skill.root) or os.path.basename(skill.root)
@@ -158,25 +156,30 @@ class Ids:
         found = found or _of_plugin(self.library, skills, reference)
         return self.library.offered([skill for skill in found if os.path.exists(skill.path)])
 
-    def _unused(self, wanted: str) -> str:
-        label = wanted
+
+def root_labels(config: Config, project: str) -> dict[str, str]:
+    """Return what stands for each root in an id, by the root's path."""
+    labels: dict[str, str] = {}
+    for root in config.roots:
+        label = wanted = _label(root, project).replace(":", "-")
         number = 1
-        while label in self.labels.values():
+        while label in labels.values():
             number += 1
             label = f"{wanted}-{number}"
-        return label
+        labels[root.path] = label
+    return labels
 
-    def _label(self, root: Root) -> str:
-        project, home = self.library.project, places.home()
-        if root.scope == "plugin":
-            return f"plugin/{root.plugin}"
-        if root.path == places.own_skills():
-            return "sks"
-        if root.scope == "project" and root.path != project and is_inside(root.path, project):
-            return paths.relative(root.path, project)
-        if root.owner != "config" and is_inside(root.path, home):
-            return "~/" + paths.relative(root.path, home)
-        return os.path.basename(root.path) or "root"
+
+def _label(root: Root, project: str) -> str:
+    if root.scope == "plugin":
+        return f"plugin/{root.plugin}"
+    if root.path == places.own_skills():
+        return "sks"
+    if root.scope == "project" and root.path != project and is_inside(root.path, project):
+        return paths.relative(root.path, project)
+    if root.owner != "config" and is_inside(root.path, places.home()):
+        return "~/" + paths.relative(root.path, places.home())
+    return os.path.basename(root.path) or "root"
 
 
 def _at_path_in_root(skills: list[Skill], path: str) -> list[Skill]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sks.base.text import quoted
@@ -39,8 +40,17 @@ class Menu(NamedTuple):
     names: set[str]
 
 
-def compose(unlisted: list[Skill], to_describe: dict[str, Skill], ways: Ways, tokens: int) -> Menu:
-    """Return a menu of about so many tokens at most. It is empty if there is nothing to say."""
+def compose(
+    unlisted: list[Skill],
+    to_describe: dict[str, Skill],
+    ways: Ways,
+    tokens: int,
+    loads: Callable[[], Counter[str]],
+) -> Menu:
+    """Return a menu of about so many tokens at most. It is empty if there is nothing to say.
+
+    `loads` counts the loads of each skill, by its path. It is called only if not all names fit.
+    """
     if not unlisted and not to_describe:
         return Menu("", set())
     opening = _opening(unlisted, ways)
@@ -56,7 +66,8 @@ def compose(unlisted: list[Skill], to_describe: dict[str, Skill], ways: Ways, to
         pointer = f"Find those with {ways.to_search}."
         room_for_counts = int(room * _SHARE_FOR_COUNTS)
         families = _families(unlisted)
-        items = _first_items(unlisted, families, room - room_for_counts - size_in_bytes(pointer))
+        room_for_names = room - room_for_counts - size_in_bytes(pointer)
+        items = _first_items(unlisted, families, loads(), room_for_names)
         left = [families[skill] for skill in unlisted if skill not in items]
         counts = [f"Not named here: {_counted(left, room_for_counts)}. {pointer}"]
 
@@ -109,13 +120,16 @@ def _all_items(skills: list[Skill], room: int) -> dict[Skill, str] | None:
     return with_hints if _size_of(list(with_hints.values())) <= room else names
 
 
-def _first_items(skills: list[Skill], families: dict[Skill, str], room: int) -> dict[Skill, str]:
-    """Return the names that fit: the project's first, and then those that a count says least of."""
+def _first_items(
+    skills: list[Skill], families: dict[Skill, str], loads: Counter[str], room: int
+) -> dict[Skill, str]:
+    """Return the names that fit: the most used, the project's, and those a count says least of."""
     members = Counter(families.values())
 
-    def claim(skill: Skill) -> tuple[int, int, str]:
+    def claim(skill: Skill) -> tuple[int, int, int, str]:
         family = families[skill]
-        return SCOPES.index(skill.scope), members[family] if family else 0, family
+        relatives = members[family] if family else 0
+        return -loads[skill.path], SCOPES.index(skill.scope), relatives, family
 
     ordered = sorted(skills, key=claim)
     names = [_name(skill.name) for skill in ordered]

@@ -1,18 +1,22 @@
 """Decides what an agent may be offered, by the menu, the hook and the MCP server alike."""
 
 import shlex
+from collections import Counter
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from functools import partial
 
 from sks import agents
 from sks.agents import codex, hook_command
 from sks.agents.agent import Agent, Entry, Loaded
 from sks.agents.settings import AgentSettings
+from sks.base import places
 from sks.base.iterables import first_by
 from sks.base.paths import is_inside
 from sks.base.text import folded, quoted
 from sks.library import menu
 from sks.library.agent_view import AgentView
+from sks.library.uses import stored_counts, uses_in
 from sks.skills.agent_folders import Locations
 from sks.skills.config import Config
 from sks.skills.listing import Listing, recorded_additions
@@ -41,7 +45,8 @@ def work_out(
     to_describe = _to_describe(agent, listed, unlisted, settings, keep)
     ways = _ways(agent_if_known)
     tokens = min(config.menu_tokens, agent.most_menu_tokens or config.menu_tokens)
-    composed = menu.compose(unlisted, to_describe, ways, tokens)
+    loads = partial(_loads, config, located, settings)
+    composed = menu.compose(unlisted, to_describe, ways, tokens, loads)
 
     return AgentView(
         withheld=withheld,
@@ -142,6 +147,12 @@ def _to_describe(
         if is_wanted and loaded.state == "listed":
             skills[entry.name] = loaded.skill
     return skills
+
+
+def _loads(config: Config, located: Locations, settings: AgentSettings) -> Counter[str]:
+    settings.watch(places.usage_file())
+    uses = uses_in(stored_counts(), config, located)
+    return Counter({path: len(own) for path, own in uses.items()})
 
 
 def _ways(agent: Agent | None) -> menu.Ways:

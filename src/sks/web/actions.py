@@ -25,6 +25,10 @@ _ROUTINE = ("Refreshed the index", "No skills found")
 """How those notices start that a page replaces with its own progress and empty states."""
 
 
+class Empty(BaseModel):
+    """A form with no fields."""
+
+
 def library_of(request: Request) -> Library:
     library: Library = request.app.state.library
     return library

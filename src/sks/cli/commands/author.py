@@ -111,15 +111,16 @@ def tag(
 
 def enable(writing: Writing, names: SkillNames) -> int:
     """Let agents find disabled skills again."""
-    return _switch(writing, names, disabled=False)
+    return switch(writing, names, disabled=False, as_list=len(names) > 1)
 
 
 def disable(writing: Writing, names: SkillNames) -> int:
     """Hide skills from agents, with disable-model-invocation and the agents' own switches."""
-    return _switch(writing, names, disabled=True)
+    return switch(writing, names, disabled=True, as_list=len(names) > 1)
 
 
-def _switch(writing: Writing, names: list[str], disabled: bool) -> int:
+def switch(writing: Writing, names: list[str], disabled: bool, as_list: bool) -> int:
+    """Disable or enable skills, and return the exit code. `as_list` is the shape of the JSON."""
     from sks.author.disabling import set_disabled
 
     results = writing.carry_out(set_disabled, out.library(), names, disabled)
@@ -132,7 +133,7 @@ def _switch(writing: Writing, names: list[str], disabled: bool) -> int:
             since = "still"
         lines.append(f"{result.name} is {since} {'disabled' if result.disabled else 'enabled'}.")
         lines += [f"  Changed {file}" for file in result.settings]
-    writing.report(results[0] if len(names) == 1 else {"skills": results}, lines)
+    writing.report({"skills": results} if as_list else results[0], lines)
     return 0 if all(result.disabled == disabled for result in results) else 1
 
 

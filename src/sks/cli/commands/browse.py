@@ -2,8 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,7 +11,7 @@ from sks.cli import lean, out
 from sks.cli.commands import run
 from sks.cli.completion import complete_sections
 from sks.cli.lean import part_of, print_part, require_one_part
-from sks.cli.options import ForAgent, Json, SkillName, Tags, refuse_unused
+from sks.cli.options import ForAgent, Json, SkillName, Tags, refuse_unused, terminal_borrowed
 from sks.library import Library
 
 Explain = Annotated[bool, Option("--explain", help="Add scores, confidence and matched terms.")]
@@ -77,10 +75,19 @@ def list_skills(
         lean.list_skills(tags=tags, as_json=as_json)
         return
     from sks.cli import tables
+    from sks.library.uses import stored_counts
+    from sks.usage.report import report
 
-    skills = out.library().skills(tags or ())
-    rows = ((skill.name, ", ".join(skill.tags), _shortened(skill.description)) for skill in skills)
-    tables.show(["Name", "Tags", "Description"], rows)
+    counts = stored_counts()
+    columns = ["Name", "From", "#Tokens", *(["#Loads"] if counts else []), "Tags", "Description"]
+    rows = []
+    for row in sorted(report(out.library(), counts).rows, key=lambda row: row.skill.order):
+        skill = row.skill
+        if skill.has_tags(tags or []):
+            figures = [row.tokens, row.loads] if counts else [row.tokens]
+            texts = [", ".join(skill.tags), _shortened(skill.description)]
+            rows.append([skill.name, row.origin, *figures, *texts])
+    tables.show(columns, rows)
 
 
 def pick(
@@ -99,7 +106,7 @@ def pick(
     from sks.tui.picker import Picker
 
     picker = Picker(out.only_paths or None, " ".join(query or []))
-    with _terminal_borrowed():
+    with terminal_borrowed():
         skill = picker.run()
     for notice in picker.notices:
         out.notice(notice)
@@ -224,22 +231,3 @@ def ui(
 def _is_person_there() -> bool:
     """Tell whether a person is there. An agent's shell gives its commands no terminal."""
     return os.environ.get("TERM") != "dumb" and (os.isatty(0) or os.isatty(2))
-
-
-@contextmanager
-def _terminal_borrowed() -> Iterator[None]:
-    """Point each standard stream at the terminal, and afterwards back."""
-    sys.stdout.flush()
-    with ExitStack() as stack:
-        for stream in [stream for stream in (0, 1, 2) if not os.isatty(stream)]:
-            if sys.platform == "win32":
-                device = "CONOUT$" if stream else "CONIN$"
-            else:
-                device = os.ttyname(0 if os.isatty(0) else 2)
-            terminal, saved = os.open(device, os.O_RDWR), os.dup(stream)
-            os.dup2(terminal, stream)
-            os.close(terminal)
-            stack.callback(os.close, saved)
-            stack.callback(os.dup2, saved, stream)
-        yield
-        sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""The overview: what each agent's listing costs, whether it is set up, and the problems."""
+"""The overview: what each agent's listing costs, whether it is set up, use, and the problems."""
 
 from functools import partial
 
@@ -7,9 +7,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.library.lookup import Ids
+from sks.library.uses import stored_counts
 from sks.status import overview
-from sks.web.actions import address_of, library_of
-from sks.web.rendering import render
+from sks.usage import counting
+from sks.usage.report import day_of, report
+from sks.web.actions import Empty, action, address_of, library_of, noting
+from sks.web.rendering import language_of, render, translated
 
 
 def _page(request: Request) -> Response:
@@ -19,9 +22,18 @@ def _page(request: Request) -> Response:
         request,
         "overview.html",
         overview=overview(library, with_warnings),
+        usage=report(library, stored_counts()),
+        day_of=day_of,
         with_warnings=with_warnings,
         address_of=partial(address_of, Ids(library)),
     )
 
 
-ROUTES = [Route("/overview", _page)]
+def _count(request: Request, form: Empty) -> dict[str, str]:
+    with noting(request) as (library, notices):
+        found = report(library, counting.count(library))
+    nothing = translated("No conversation was found.", language_of(request))
+    return {"message": " ".join(notices if found.times else [*notices, nothing])}
+
+
+ROUTES = [Route("/overview", _page), action("/overview/count", Empty, _count)]

@@ -1,6 +1,6 @@
 """The list of skills, which is searched as one types."""
 
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from starlette.requests import Request
@@ -12,6 +12,9 @@ from sks.browse import filtering
 from sks.browse.filtering import Filters
 from sks.library import catalog
 from sks.library.lookup import Ids
+from sks.library.uses import stored_counts
+from sks.skills.skill import Skill
+from sks.usage.report import Row, report
 from sks.web.actions import address_of, library_of
 from sks.web.rendering import render
 
@@ -19,8 +22,15 @@ _MOST_TAGS_OFFERED = 200
 _MOST_PAGE_DIGITS = 6
 
 
+class _Usage(NamedTuple):
+    rows: dict[str, Row]
+    """By the skill's path."""
+    has_counts: bool
+
+
 def _whole_page(request: Request) -> Response:
     skills = library_of(request).skills()  # looks at every file, so the results need not
+    request.app.state.usage = None  # it is worked out anew for a page, and not for each key
     tags = list(catalog.tag_counts(skills))[:_MOST_TAGS_OFFERED]
     return render(request, "skills.html", tags=sorted(tags), **_results(request))
 
@@ -39,13 +49,26 @@ def _results(request: Request) -> dict[str, Any]:
         fields = {name: value for name, value in (asked | changes).items() if value}
         return "/?" + urlencode(fields, errors="replace")
 
+    page = filtering.page(library, filters, _page_number(request), thorough=False)
+    usage = _usage(request, page.skills)
     return {
         "filters": filters,
-        "page": filtering.page(library, filters, _page_number(request), thorough=False),
+        "page": page,
+        "rows": usage.rows,
+        "has_counts": usage.has_counts,
         "ids": ids,
         "of_skill": address_of,
         "view_with": view_with,
     }
+
+
+def _usage(request: Request, shown: list[Skill]) -> _Usage:
+    usage: _Usage | None = getattr(request.app.state, "usage", None)
+    if usage is None or any(skill.path not in usage.rows for skill in shown):
+        found = report(library_of(request), stored_counts())
+        usage = _Usage({row.skill.path: row for row in found.rows}, bool(found.times))
+        request.app.state.usage = usage
+    return usage
 
 
 def _page_number(request: Request) -> int:

@@ -8,12 +8,8 @@ from starlette.routing import Route
 from sks.install.installer import Options
 from sks.install.update import update
 from sks.storage.plan import Consent, approving
-from sks.web.actions import action, noting
+from sks.web.actions import Empty, action, noting
 from sks.web.rendering import html, render
-
-
-class Check(BaseModel):
-    """It has no fields."""
 
 
 class Reviewed(BaseModel):
@@ -29,7 +25,7 @@ def _page(request: Request) -> Response:
     return render(request, "updates.html")
 
 
-def _check(request: Request, form: Check) -> dict[str, str]:
+def _check(request: Request, form: Empty) -> dict[str, str]:
     with noting(request) as (library, notices):
         summary = update(library, [], Options(Consent()), with_diff=True)
     text = html(request, "updates_found.html", summary=summary, notices=notices)
@@ -55,6 +51,6 @@ def _apply(request: Request, form: Reviewed) -> dict[str, str]:
 
 ROUTES = [
     Route("/updates", _page),
-    action("/updates/check", Check, _check),
+    action("/updates/check", Empty, _check),
     action("/updates/apply", Reviewed, _apply),
 ]

@@ -1,0 +1,104 @@
+"""Brings the counts up to date with the agents' transcripts, or forgets them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from stat import S_ISREG
+from typing import BinaryIO, NamedTuple
+from zlib import crc32
+
+from sks import __version__
+from sks.agents.settings import user_path
+from sks.base import places, records
+from sks.base.errors import SksError, explained
+from sks.base.text import valid
+from sks.library import Library
+from sks.library import counts as stored
+from sks.library.counts import LATEST_TIME, Bookmark, Counts
+from sks.storage.plan import Consent, Plan, carry_out
+from sks.usage.tally import Tally
+from sks.usage.transcripts import READERS
+from sks.usage.transcripts.calls import Files
+
+_CHECKED_BYTES = 512
+
+
+class _Transcript(NamedTuple):
+    agent: str
+    path: str
+    modified: int
+    stamp: int
+
+
+def count(library: Library, dry_run: bool = False) -> Counts:
+    """Read what is new in the transcripts, and return the counts. Ctrl-C keeps what was read."""
+    counts = stored.load()
+    found = {valid(one.path): one for one in _transcripts()}
+    old = counts.transcripts if counts.read_by == __version__ else {}
+    counts.read_by = __version__
+    counts.transcripts = {path: old[path] for path in found if path in old}
+    changed = [path for path in found if path not in old or old[path].stamp != found[path].stamp]
+    if not changed and len(old) == len(found):
+        return counts
+
+    tally = Tally(counts)
+    files = Files([skill.path for skill in library.skills() if not skill.folder])
+    try:
+        for path in library.progress(changed, len(changed), "Reading transcripts"):
+            counts.transcripts[path] = _read(found[path], old.get(path), tally, files)
+    finally:
+        counts.loads = [loads for loads in counts.loads if loads.times]
+        if not dry_run:
+            _save(counts, library)
+    return counts
+
+
+def forget(plan: Plan) -> bool:
+    """Delete the counts, and tell whether there were any."""
+    had_counts = plan.exists(places.usage_file())
+    plan.delete(places.usage_file())
+    return had_counts
+
+
+def _transcripts() -> Iterator[_Transcript]:
+    for agent, reader in READERS.items():
+        home = Path(user_path(reader.agent.home))
+        for path in sorted(str(path) for pattern in reader.patterns for path in home.glob(pattern)):
+            try:
+                info = os.stat(path)
+            except OSError:
+                continue  # the agent has just cleaned it up
+            if S_ISREG(info.st_mode):
+                modified = min(max(int(info.st_mtime), 0), LATEST_TIME - 1)
+                stamp = crc32(b"%d %d %d" % (info.st_size, info.st_mtime_ns, info.st_mode))
+                yield _Transcript(agent, path, modified, stamp)
+
+
+def _read(transcript: _Transcript, old: Bookmark | None, tally: Tally, files: Files) -> Bookmark:
+    agent, path, modified, stamp = transcript
+    reader = READERS[agent](path, modified, tally, files)
+    bookmark = Bookmark(agent=agent, modified=modified, stamp=stamp)
+    try:
+        with open(path, "rb") as file:
+            is_continued = old and old.checksum == _checksum_before(old.offset, file)
+            bookmark.understood = reader.read_opening(file)
+            bookmark.offset = reader.read_loads(file, old.offset if old and is_continued else 0)
+            bookmark.checksum = _checksum_before(bookmark.offset, file)
+    except OSError:
+        bookmark.understood = False
+        bookmark.stamp = 0  # so that it is tried again
+    return bookmark
+
+
+def _checksum_before(offset: int, file: BinaryIO) -> int:
+    start = file.seek(max(offset - _CHECKED_BYTES, 0))
+    return crc32(file.read(offset - start))
+
+
+def _save(counts: Counts, library: Library) -> None:
+    """Replace the file. What another run saved meanwhile is read again, as its bookmarks go too."""
+    data = records.encoded(counts)
+    try:
+        carry_out(Consent(), lambda plan: plan.write(places.usage_file(), data, mode=0o600))
+    except (SksError, OSError) as error:
+        library.notify(f"The counts can't be saved. {explained(error)}")
