@@ -4,13 +4,15 @@ Each skill is named for the way in which it is loaded, or for the way in which i
 """
 
 import json
+import re
 import shlex
 import sys
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 from stand_in import Call
-from workstation import Workstation, workstation
+from workstation import AGENTS, Workstation, workstation
 
 SKILLS = "tool named read shell shown mcp subagent resumed forked refused mentioned".split()
 SKS = shlex.quote(str(Path(sys.executable).with_name("sks")))
@@ -138,3 +140,19 @@ def test_gemini(station):
     station.type_into("gemini", "/named now", "--yolo")  # only its terminal has slash commands
 
     assert counted(station, "gemini") == IN_EVERY_AGENT | {"tool": (2, 0), "named": (0, 1)}
+
+
+def test_pruning_takes_a_skill_out_of_each_agents_request(station):
+    """The guide's way. Copies of one real conversation stand for the next month's."""
+    station.converse("gemini", {"A job": [Call("activate_skill", {"name": "tool"})]}, "--yolo")
+    (real,) = station.home.glob(".gemini/tmp/*/chats/*.jsonl")
+    for day in range(1, 31):
+        text = re.sub(r"\d{4}-\d\d-\d\d(?=T)", str(date.today() + timedelta(day)), real.read_text())
+        copy = real.with_name(f"session-{day}.jsonl")
+        copy.write_text(text.replace('"sessionId":"', f'"sessionId":"{day}'))
+    station.sks("usage", "--prune", "--yes")
+    station.sks("setup", "--yes")
+    for agent in AGENTS:
+        request = station.first_request(agent, "Hello")
+        assert not re.search(r"- mentioned\b|>mentioned<", request.text)
+        assert re.search(r"- tool\b|>tool<", request.text)

@@ -61,3 +61,8 @@ def target_of(link: str) -> str:
     """Return the real place to which the link leads in one step."""
     parent = os.path.realpath(os.path.dirname(link))
     return real_place(os.path.normpath(os.path.join(parent, link_text(link))))
+
+
+def starts_like_path(text: str) -> bool:
+    first = text.replace(os.sep, "/").partition("/")[0]
+    return first in (".", "..", "~") or os.path.isabs(text)

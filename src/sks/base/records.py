@@ -92,7 +92,7 @@ def load_about(name: str, path: str, kind: type[Stored]) -> Stored:
         return kind()
 
 
-def encoded(record: Versioned) -> bytes:
+def encoded(record: Versioned, indent: int | None = 2) -> bytes:
     """Return the bytes of a record's file, with sorted keys so that its diffs stay small."""
-    text = json.dumps(record.model_dump(exclude_none=True), indent=2, sort_keys=True)
+    text = json.dumps(record.model_dump(exclude_none=True), indent=indent, sort_keys=True)
     return f"{text}\n".encode()

@@ -13,7 +13,7 @@ from sks.base.places import with_tilde
 from sks.base.text import count, one_line
 from sks.cli import out
 from sks.cli.tables import console, plain
-from sks.usage.report import Report, Row, day_of
+from sks.usage.report import Period, Report, Row, day_of
 
 _WIDTH = 80
 _MOST_UNUSED = 10
@@ -23,17 +23,18 @@ _LEVELS = "·▁▂▃▄▅▆▇█"
 
 
 def show(report: Report, only_unused: bool) -> None:
-    if not report.times:
+    period = report.period
+    if period is None:
         _say("There is no conversation to judge by, from Claude Code, Codex or Gemini CLI.")
         return
     used = [] if only_unused else [row for row in report.rows if row.uses]
     unused = report.unused if only_unused else report.unused[:_MOST_UNUSED]
     if used or unused:
-        console().print(_table(report, used + unused), width=min(console().width, _WIDTH))
+        console().print(_table(report, used + unused, period), width=min(console().width, _WIDTH))
         if more := len(report.unused) - len(unused):
             out.say(f"… and {more:,} more with no load, which --unused lists.")
         out.say("")
-    for line in _conclusions(report):
+    for line in _conclusions(report, period):
         _say(line)
 
 
@@ -46,9 +47,8 @@ def warn_of_unread(report: Report) -> None:
         out.notice(f"  {with_tilde(unread.path)}")
 
 
-def _table(report: Report, rows: list[Row]) -> Table:
-    agents, times = report.agents, report.times
-    start, end = min(times), max(times)
+def _table(report: Report, rows: list[Row], period: Period) -> Table:
+    agents = report.agents
     namesakes = Counter(row.skill.name for row in report.rows)
     table = Table(box=box.SIMPLE_HEAD, padding=0, pad_edge=False, show_edge=False)
     table.add_column("Skill", style="cyan", overflow="fold")
@@ -67,7 +67,7 @@ def _table(report: Report, rows: list[Row]) -> Table:
             name,
             f"{row.loads:,}",
             *(f"{number:,}" if number else "" for number in numbers),
-            _trend(row, start, end),
+            _trend(row, *period),
             row.last_day or "-",
             f"{row.tokens:,}",
         )
@@ -82,19 +82,19 @@ def _trend(row: Row, start: int, end: int) -> str:
     return "".join(_LEVELS[level] for level in levels)
 
 
-def _conclusions(report: Report) -> Iterator[str]:
-    times = report.times
-    period = f"from {day_of(min(times))} to {day_of(max(times))}"
+def _conclusions(report: Report, period: Period) -> Iterator[str]:
+    first, last = map(day_of, period)
+    when = f"on {first}" if first == last else f"from {first} to {last}"
     if report.conversations:
-        period = f"in {count(len(report.conversations), 'conversation')} {period}"
+        when = f"in {count(len(report.conversations), 'conversation')} {when}"
     if not report.unused:
-        yield f"No enabled skill went unused {period}."
+        yield f"No enabled skill went unused {when}."
         return
     share = f"{len(report.unused):,} of {count(len(report.rows), 'skill')}"
     if report.unread:
-        yield f"No load was found for {share} {period}, but not every transcript was understood."
+        yield f"No load was found for {share} {when}, but not every transcript was understood."
         return
-    yield f"Never used {period}: {share}."
+    yield f"Never used {when}: {share}."
     if costs := report.unused_tokens():
         each = ", ".join(f"{total:,} in {agent.title}" for agent, total in costs.items())
         yield f"Tokens that they add to each conversation: {each}."

@@ -4,10 +4,13 @@ import os
 from collections import Counter
 from typing import NamedTuple
 
+from sks.base import places
 from sks.base.errors import SksError
 from sks.base.iterables import first_by
+from sks.base.paths import is_inside, relative
 from sks.base.text import composed, did_you_mean
-from sks.skills.skill import Skill
+from sks.skills.config import Config
+from sks.skills.skill import Root, Skill
 
 
 class Level(NamedTuple):
@@ -78,3 +81,28 @@ def served(skills: list[Skill]) -> list[Skill]:
     """Return what a model may see: no disabled skill, and of identical copies the first."""
     distinct = first_by(skills, lambda skill: (skill.name, skill.digest))
     return [skill for skill in distinct.values() if not skill.disabled]
+
+
+def root_labels(config: Config, project: str) -> dict[str, str]:
+    """Return what stands for each root in a skill's id, by the root's path."""
+    labels: dict[str, str] = {}
+    for root in config.roots:
+        label = wanted = _label(root, project).replace(":", "-")
+        number = 1
+        while label in labels.values():
+            number += 1
+            label = f"{wanted}-{number}"
+        labels[root.path] = label
+    return labels
+
+
+def _label(root: Root, project: str) -> str:
+    if root.scope == "plugin":
+        return f"plugin/{root.plugin}"
+    if root.path == places.own_skills():
+        return "sks"
+    if root.scope == "project" and root.path != project and is_inside(root.path, project):
+        return relative(root.path, project)
+    if root.owner != "config" and is_inside(root.path, places.home()):
+        return "~/" + relative(root.path, places.home())
+    return os.path.basename(root.path) or "root"

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from bisect import bisect_left, bisect_right
 
-from sks.base import paths, places
 from sks.base.errors import SksError
-from sks.base.paths import absolute, is_inside
+from sks.base.paths import absolute, starts_like_path
 from sks.base.text import composed, did_you_mean, folded
 from sks.library import Library
-from sks.skills.config import Config
+from sks.library.catalog import root_labels
 from sks.skills.document import Document
 from sks.skills.scan import read
 from sks.skills.scan.walk import ProjectBoundary
@@ -53,11 +52,6 @@ def _of_plugin(library: Library, skills: list[Skill], reference: str) -> list[Sk
     own = [skill for skill in skills if skill.scope == "plugin" and skill.root in roots]
     by_folder = [skill for skill in own if folded(os.path.basename(skill.folder or "")) == name]
     return by_folder or named(own, name)
-
-
-def starts_like_path(text: str) -> bool:
-    first = text.replace(os.sep, "/").partition("/")[0]
-    return first in (".", "..", "~") or os.path.isabs(text)
 
 
 def has_separator(text: str) -> bool:
@@ -155,31 +149,6 @@ class Ids:
         found = by_label or by_folder or named(skills, reference)
         found = found or _of_plugin(self.library, skills, reference)
         return self.library.offered([skill for skill in found if os.path.exists(skill.path)])
-
-
-def root_labels(config: Config, project: str) -> dict[str, str]:
-    """Return what stands for each root in an id, by the root's path."""
-    labels: dict[str, str] = {}
-    for root in config.roots:
-        label = wanted = _label(root, project).replace(":", "-")
-        number = 1
-        while label in labels.values():
-            number += 1
-            label = f"{wanted}-{number}"
-        labels[root.path] = label
-    return labels
-
-
-def _label(root: Root, project: str) -> str:
-    if root.scope == "plugin":
-        return f"plugin/{root.plugin}"
-    if root.path == places.own_skills():
-        return "sks"
-    if root.scope == "project" and root.path != project and is_inside(root.path, project):
-        return paths.relative(root.path, project)
-    if root.owner != "config" and is_inside(root.path, places.home()):
-        return "~/" + paths.relative(root.path, places.home())
-    return os.path.basename(root.path) or "root"
 
 
 def _at_path_in_root(skills: list[Skill], path: str) -> list[Skill]:

@@ -13,7 +13,7 @@ from sks.base import places
 from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.text import folded
-from sks.library.lookup import root_labels
+from sks.library.catalog import root_labels
 from sks.skills.agent_folders import Locations, project_folders
 from sks.skills.config import Config
 from sks.skills.skill import SCOPES, SKILL_FOLDER_NAMES, Skill, is_skill_md
@@ -109,6 +109,9 @@ class _Finder:
         return self._likeliest(labelled or namesakes, loads)
 
     def _at_path(self, path: str, loads: Loads) -> Skill | None:
+        for skill in self._namesakes.get(last_part(path), []):
+            if path in (skill.path, skill.folder):
+                return skill  # most need no look at the disk
         real = self._real(path)
         words = dict.fromkeys([last_part(path), last_part(real)])
         namesakes = [skill for word in words for skill in self._namesakes.get(word, [])]

@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from sks.base.errors import SksError, UsageError
+from sks.base.paths import starts_like_path
 from sks.base.text import folded
 from sks.library import Library, lookup
 from sks.run import command
@@ -82,7 +83,7 @@ def _verbatim(document: Document, words: list[str]) -> list[str]:
 
 def resolve(library: Library, reference: str) -> Skill:
     """Return the one skill to run. A path has a separator, and anything else is a name."""
-    if lookup.has_separator(reference) or lookup.starts_like_path(reference):
+    if lookup.has_separator(reference) or starts_like_path(reference):
         return lookup.at_path(library, library.skills(), reference)
     skill = library.find_one(reference)
     refuse_shadow(library, skill)

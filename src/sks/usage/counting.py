@@ -20,6 +20,7 @@ from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
 from sks.usage.transcripts.calls import Files
 
+_BUFFER_BYTES = 1 << 16
 _CHECKED_BYTES = 512
 
 
@@ -37,15 +38,13 @@ def count(library: Library, dry_run: bool = False) -> Counts:
     old = counts.transcripts if counts.read_by == __version__ else {}
     counts.read_by = __version__
     counts.transcripts = {path: old[path] for path in found if path in old}
-    changed = [path for path in found if path not in old or old[path].stamp != found[path].stamp]
+    stamps = {path: bookmark.stamp for path, bookmark in counts.transcripts.items()}
+    changed = {path: one for path, one in found.items() if stamps.get(path) != one.stamp}
     if not changed and len(old) == len(found):
         return counts
 
-    tally = Tally(counts)
-    files = Files([skill.path for skill in library.skills() if not skill.folder])
     try:
-        for path in library.progress(changed, len(changed), "Reading transcripts"):
-            counts.transcripts[path] = _read(found[path], old.get(path), tally, files)
+        _read_all(changed, counts, library)
     finally:
         counts.loads = [loads for loads in counts.loads if loads.times]
         if not dry_run:
@@ -74,12 +73,20 @@ def _transcripts() -> Iterator[_Transcript]:
                 yield _Transcript(agent, path, modified, stamp)
 
 
+def _read_all(transcripts: dict[str, _Transcript], counts: Counts, library: Library) -> None:
+    tally = Tally(counts)
+    files = Files([skill.path for skill in library.skills() if not skill.folder])
+    for path in library.progress(list(transcripts), len(transcripts), "Reading transcripts"):
+        old = counts.transcripts.get(path)
+        counts.transcripts[path] = _read(transcripts[path], old, tally, files)
+
+
 def _read(transcript: _Transcript, old: Bookmark | None, tally: Tally, files: Files) -> Bookmark:
     agent, path, modified, stamp = transcript
     reader = READERS[agent](path, modified, tally, files)
     bookmark = Bookmark(agent=agent, modified=modified, stamp=stamp)
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", _BUFFER_BYTES) as file:
             is_continued = old and old.checksum == _checksum_before(old.offset, file)
             bookmark.understood = reader.read_opening(file)
             bookmark.offset = reader.read_loads(file, old.offset if old and is_continued else 0)
@@ -97,7 +104,7 @@ def _checksum_before(offset: int, file: BinaryIO) -> int:
 
 def _save(counts: Counts, library: Library) -> None:
     """Replace the file. What another run saved meanwhile is read again, as its bookmarks go too."""
-    data = records.encoded(counts)
+    data = records.encoded(counts, indent=None)  # indenting would double the memory that it takes
     try:
         carry_out(Consent(), lambda plan: plan.write(places.usage_file(), data, mode=0o600))
     except (SksError, OSError) as error:

@@ -84,6 +84,11 @@ class Row:
         }
 
 
+class Period(NamedTuple):
+    start: int
+    end: int
+
+
 class UnusedPlugin(NamedTuple):
     name: str
     agent: Agent
@@ -109,10 +114,11 @@ class Report:
     """The earliest first."""
 
     @property
-    def times(self) -> list[int]:
-        """When conversations started, and skills were loaded."""
-        loads = [use.time for row in self.rows for use in row.uses]
-        return [one.started for one in self.conversations] + loads
+    def period(self) -> Period | None:
+        """From the first conversation or load to the last, if there is any."""
+        times = [one.started for one in self.conversations]
+        times += [row.uses[end].time for row in self.rows if row.uses for end in (0, -1)]
+        return Period(min(times), max(times)) if times else None
 
     @property
     def agents(self) -> list[Agent]:
@@ -159,13 +165,13 @@ def report(
     config, located = library.config(), library.located()
     uses = uses_in(counts, config, located)
     roots = {root.path: root for root in config.roots}
+    origins = {root.path: _origin_of(root, library.project) for root in config.roots}
     sources = _sources(library.project)
     rows = {}
     for skill in located.skills:
-        root = roots[skill.root]
-        origin = sources.get(skill.path) or _origin_of(root, library.project)
+        origin = sources.get(skill.path) or origins[skill.root]
         own = [use for use in uses.get(skill.path, []) if is_wanted(use.time, use.agent)]
-        rows[skill.path] = Row(skill, origin, root, own)
+        rows[skill.path] = Row(skill, origin, roots[skill.root], own)
     for lister in [agent] if agent else agents.installed():
         listing = Listing(lister, located.loaded_by(lister, config), AgentSettings(config.project))
         for entry in listing.entries:

@@ -7,8 +7,8 @@ from itertools import dropwhile
 from typing import Any, Literal, NamedTuple
 
 from sks.base import places
+from sks.base.paths import starts_like_path
 from sks.formats.values import text_at, value_at
-from sks.library.lookup import starts_like_path
 from sks.skills.skill import SKILL_FOLDER_NAMES, is_markdown, is_skill_md
 
 MAX_COMMAND_CHARACTERS = 100_000

@@ -5,7 +5,7 @@ and their output. A call that is in both has one id, so it counts once.
 """
 
 import re
-from urllib.request import url2pathname
+from urllib.parse import unquote
 
 from sks.agents.codex import Codex
 from sks.formats.values import list_at, table_at, text_at
@@ -17,6 +17,7 @@ _NAMED_SKILL = re.compile(r"<skill>\s*<name>(?P<name>.*?)</name>(?:\s*<path>(?P<
 _SUCCESS = re.compile(
     r'^(?:Process exited with code|Exit code:) 0$|"exit_code":0\b|"ok":true', re.M
 )
+_BEFORE_PATH = re.compile(r"^file://(?:/(?=\w:))?")  # a drive's letter has no slash before it
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command")
 _REPLIES = ("AgentMessage", "CommandExecution", "McpToolCall", "agent_message", "function_call")
 _OTHER_ROWS = ("session_meta", "turn_context", "world_state", "compacted")
@@ -99,4 +100,5 @@ def _command_in(values: Row, key: str) -> str | list[object]:
 
 def _path_of(folder: str) -> str:
     """Return the path of a folder that may be written as a URL."""
-    return url2pathname(folder.removeprefix("file://")) if folder.startswith("file:") else folder
+    path, is_url = _BEFORE_PATH.subn("", folder)
+    return unquote(path) if is_url else path

@@ -14,7 +14,7 @@ from sks.usage.transcripts.calls import Request
 from sks.usage.transcripts.reader import Kind, Reader, Row, texts_in
 
 _SKILLS_FOLDER = re.compile(r"^ *((?:/|\w:\\).*)[/\\]$", re.MULTILINE)
-_FAILED_COMMAND = re.compile(r"^Exit Code: [1-9-]", re.MULTILINE)
+_FAILED_COMMAND = re.compile(r"\nExit Code: [1-9-]")
 _ACTIVATION = "activation"
 """Stands for the latest one among the waiting calls, until the next prompt shows who chose it."""
 
@@ -43,8 +43,9 @@ class GeminiReader(Reader):
     def take(self, row: Row) -> None:
         if row.get("type") == "gemini":
             for call in map(table_at, list_at(row, "toolCalls")):
-                self.note_time(call)
-                self._take_call(call, (text_at(row, "id"), text_at(call, "id")))
+                if call.get("status") in ("success", "error"):
+                    self.note_time(call)
+                    self._take_call(call, (text_at(row, "id"), text_at(call, "id")))
         elif row.get("type") == "user" and self.waiting:
             self._take_prompt("".join(texts_in(row.get("displayContent") or row.get("content"))))
 

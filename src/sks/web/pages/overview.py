@@ -33,7 +33,7 @@ def _count(request: Request, form: Empty) -> dict[str, str]:
     with noting(request) as (library, notices):
         found = report(library, counting.count(library))
     nothing = translated("No conversation was found.", language_of(request))
-    return {"message": " ".join(notices if found.times else [*notices, nothing])}
+    return {"message": " ".join(notices if found.period else [*notices, nothing])}
 
 
 ROUTES = [Route("/overview", _page), action("/overview/count", Empty, _count)]

@@ -66,7 +66,7 @@ def _usage(request: Request, shown: list[Skill]) -> _Usage:
     usage: _Usage | None = getattr(request.app.state, "usage", None)
     if usage is None or any(skill.path not in usage.rows for skill in shown):
         found = report(library_of(request), stored_counts())
-        usage = _Usage({row.skill.path: row for row in found.rows}, bool(found.times))
+        usage = _Usage({row.skill.path: row for row in found.rows}, found.period is not None)
         request.app.state.usage = usage
     return usage
 
