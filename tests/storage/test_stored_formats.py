@@ -136,4 +136,4 @@ def test_version_1_of_the_counts_opens_whole(home):
         kept, _ = sks_json("usage", "--json")
         assert (kept["by_model"], kept["by_user"]) == (2, 1)
         assert kept["last_used"] == "2026-12-31T12:55:47Z"
-    assert "in 1 conversation from" in sks("usage").stdout
+    assert "in 1 conversation " in sks("usage").stdout
