@@ -38,6 +38,8 @@ def test_counts_outlive_the_transcripts_until_they_are_forgotten(counts):
 def test_no_prompt_reply_or_command_is_kept_or_printed(counts, home):
     claude = Claude().skill("a").shell("sks show a; echo private", "private output")
     claude.shell("cd ~/.claude/skills/a; sed -n /private.txt/p SKILL.md; sks search private")
+    claude.shell("sks show 'a private question' | head; sed s/private/SKILL.md/ notes")
+    claude.call("Read", {"file_path": str(write(home / "skills/private.txt", "Notes"))})
     write(home / Codex.place.format(id="x"), '{"private": 1}\n')
     printed = [sks("usage", *options) for options in ([], ["--json"], ["--prune"])]
     assert "private" not in "".join(done.stdout + done.stderr for done in printed)
@@ -79,7 +81,7 @@ def test_ctrl_c_keeps_what_was_read(counts):
         yield from items
 
     with pytest.raises(KeyboardInterrupt):
-        counting.count(Library(progress=interrupted))
+        counting.update(Library(progress=interrupted))
     assert len(json.loads(counts.read_text())["transcripts"]) == 1
     assert loads() == {"a": 3}
 
@@ -146,5 +148,5 @@ def test_a_value_of_any_type_anywhere_does_no_harm(counts, home, agent, seed):
     write(home / PLACES[agent].format(id="odd"), "".join(f"{json.dumps(row)}\n" for row in rows))
     shutil.rmtree(counts.parent, ignore_errors=True)
     before = tree_of(home / ".claude")
-    assert counting.count(Library()) == counting.count(Library())
+    assert counting.update(Library()) == counting.update(Library())
     assert tree_of(home / ".claude") == before

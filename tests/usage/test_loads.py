@@ -7,6 +7,9 @@ import pytest
 from support import DATA, commit, git, script, skill, sks, sks_json, write
 from support.transcripts import Claude, Codex, Gemini, loads
 
+from sks.cli.app import root_command
+from sks.usage.transcripts.calls import SKS_OPTIONS_WITH_VALUE
+
 each_agent = pytest.mark.parametrize("agent", [Claude, Codex, Gemini])
 HEADER = "---\nname: a\ndescription: Does a thing\n---\n"
 
@@ -22,6 +25,9 @@ LOADING = [
     "bash -c 'cat < {file}'",
     "cat > notes <<'END'\nIt's a note\nEND\ncat {file}",
     "Get-Content -Raw {file}",
+    "D=~/.agents/skills/{name}; cat $D/*.md",
+    "pushd ~/.agents/skills/{name} && nl -ba SKILL.md | sed -n 1,220p",
+    "uvx --from skillscripts sks show {name}",
     "sks show {name} --agent codex",
     "/opt/bin/sks show --section summary {name} 2>&1",
     "A=1 timeout 5 python3 -m sks show \\\n  {name}",
@@ -41,6 +47,8 @@ NOT_LOADING = [
     "sed -n '220,400p' {file}",
     "head -3 ~/.agents/skills/*/SKILL.md",
     "cat ~/.agents/skills/{name}/references/more.md",
+    "nl -ba {file} | sed -n '220,400p'",
+    "cat {file} | grep -c description",
     "sks search {name}",
     "sks check {name}",
     "sks show {name} --file references/more.md",
@@ -203,4 +211,18 @@ def test_loads_follow_links_worktrees_moves_and_a_plugins_versions(home, project
     assert loads() == wanted
     assert {str(moved), str(new), str(ours)} < by_path().keys()
     git(project, "worktree", "remove", tmp_path / "branch")
-    assert loads() == wanted
+    shutil.rmtree(versions / "1.0.0")
+    assert (loads(), by_path()[str(new)]) == (wanted, 2)
+
+
+def test_a_name_is_looked_up_where_the_command_ran(project, home):
+    skill("team")
+    Claude(folder=home).shell(f"cd {project} && sks show team")
+    assert loads() == {"team": 1}
+
+
+def test_the_options_of_sks_that_take_a_value_are_known():
+    commands = [root_command().commands[name] for name in ("show", "run")]
+    options = [one for command in commands for one in command.params if one.opts[0][0] == "-"]
+    with_value = {name for option in options if not option.is_flag for name in option.opts}
+    assert with_value == set(SKS_OPTIONS_WITH_VALUE)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 from rich.cells import cell_len
-from support import global_config, skill, sks, sks_json, write
+from support import global_config, script, skill, sks, sks_json, write
 from support.transcripts import Claude, Codex, Gemini, loads
 
 from sks import Library
@@ -96,6 +96,7 @@ def pruned(*options):
 def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes, tmp_path):
     for name in ("used", "idle", "house-style"):
         skill(name, root=claudes)
+    script("tool", root=claudes)
     skill("of-gemini", root=home / ".gemini/skills")
     skill("of-project", root=".claude/skills")
     skill("built-in", root=home / ".codex/skills/.system")
@@ -105,6 +106,7 @@ def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes,
 
     refusal = sks("usage", "--prune", code=1).stderr
     assert ("idle" in refusal, "Left out: 2" in refusal) == (True, True)
+    assert "No skill at all was loaded in Codex's last 20 conversations" in refusal
     assert pruned("--dry-run") == pruned("--yes") == ["idle"]
     assert [row["name"] for row in sks_json("usage", "--json") if row["disabled"]] == ["idle"]
     assert pruned("--yes") == []

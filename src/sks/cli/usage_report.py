@@ -13,7 +13,7 @@ from sks.base.places import with_tilde
 from sks.base.text import count, one_line
 from sks.cli import out
 from sks.cli.tables import console, plain
-from sks.usage.report import Period, Report, Row, day_of
+from sks.usage.report import Period, Report, SkillUsage, day_of
 
 _WIDTH = 80
 _MOST_UNUSED = 10
@@ -47,7 +47,7 @@ def warn_of_unread(report: Report) -> None:
         out.notice(f"  {with_tilde(unread.path)}")
 
 
-def _table(report: Report, rows: list[Row], period: Period) -> Table:
+def _table(report: Report, rows: list[SkillUsage], period: Period) -> Table:
     agents = report.agents
     namesakes = Counter(row.skill.name for row in report.rows)
     table = Table(box=box.SIMPLE_HEAD, padding=0, pad_edge=False, show_edge=False)
@@ -74,7 +74,7 @@ def _table(report: Report, rows: list[Row], period: Period) -> Table:
     return table
 
 
-def _trend(row: Row, start: int, end: int) -> str:
+def _trend(row: SkillUsage, start: int, end: int) -> str:
     """Return a bar for each equal part of the period, as high as the skill's loads in it."""
     parts = Counter((use.time - start) * _TREND_CELLS // (end - start + 1) for use in row.uses)
     most = max(parts.values(), default=1)
@@ -94,6 +94,7 @@ def _conclusions(report: Report, period: Period) -> Iterator[str]:
     if report.unread:
         yield f"No load was found for {share} {when}, but not every transcript was understood."
         return
+    yield from report.doubts()
     yield f"Never used {when}: {share}."
     if costs := report.unused_tokens():
         each = ", ".join(f"{total:,} in {agent.title}" for agent, total in costs.items())

@@ -17,7 +17,7 @@ Time = Annotated[int, Field(ge=0, lt=LATEST_TIME)]
 Chooser = Literal["model", "user"]
 
 
-class Loads(Record):
+class LoadGroup(Record):
     """The loads that differ in nothing but their time."""
 
     agent: str
@@ -49,7 +49,7 @@ class Bookmark(Record):
 
 
 class Counts(Versioned):
-    loads: list[Loads] = []
+    loads: list[LoadGroup] = []
     conversations: dict[str, Conversation] = {}
     """Those in which a model replied, by a hash of their id."""
     transcripts: dict[str, Bookmark] = {}

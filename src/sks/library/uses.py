@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sks import agents
 from sks.base import places
 from sks.base.errors import SksError
-from sks.base.paths import is_inside
+from sks.base.paths import is_inside, lineage
 from sks.base.text import folded
 from sks.library.catalog import root_labels
 from sks.skills.agent_folders import Locations, project_folders
@@ -19,7 +19,7 @@ from sks.skills.config import Config
 from sks.skills.skill import SCOPES, SKILL_FOLDER_NAMES, Skill, is_skill_md
 
 if TYPE_CHECKING:
-    from sks.library.counts import Chooser, Counts, Loads
+    from sks.library.counts import Chooser, Counts, LoadGroup
 
 
 class Use(NamedTuple):
@@ -89,53 +89,68 @@ class _Finder:
         self._real = cache(os.path.realpath)
         self._is_here = cache(lambda path: is_in_project(self._real(path), config.project))
 
-    def skill_of(self, loads: Loads) -> Skill | None:
+    def skill_of(self, loads: LoadGroup) -> Skill | None:
         if os.path.isabs(loads.reference):
             return self._at_path(loads.reference, loads)
-        namesakes = self._namesakes.get(last_part(loads.reference), [])
-        if not namesakes:
-            return None
-        label, _, _ = loads.reference.rpartition(":")
-        wanted = (label, f"plugin/{label}")
-        labelled = [skill for skill in namesakes if self._labels.get(skill.root) in wanted]
-        if os.path.isdir(loads.folder) and not self._is_here(loads.folder):
-            labelled = [skill for skill in labelled if skill.scope != "project"]
-            theirs = self._skills_in(loads.folder).get(last_part(loads.reference))
-            if theirs and not labelled:
-                return self._at_path(theirs, loads)
+        word = last_part(loads.reference)
+        namesakes = self._namesakes.get(word, [])
+        own_of_that_project = None
+        if namesakes and os.path.isdir(loads.folder) and not self._is_here(loads.folder):
             namesakes = [skill for skill in namesakes if skill.scope != "project"]
-        if label and "/" not in loads.reference:  # it is `plugin:name`, or a name with a colon
-            namesakes = [one for one in namesakes if folded(one.name) == folded(loads.reference)]
-        return self._likeliest(labelled or namesakes, loads)
+            own_of_that_project = self._skills_in(loads.folder).get(word)
+        if labelled := self._with_label(loads.reference, namesakes):
+            return self._likeliest(labelled, loads)
+        if own_of_that_project:
+            return self._at_path(own_of_that_project, loads)
+        is_other_plugins = ":" in loads.reference and "/" not in loads.reference
+        return None if is_other_plugins else self._likeliest(namesakes, loads)
 
-    def _at_path(self, path: str, loads: Loads) -> Skill | None:
-        for skill in self._namesakes.get(last_part(path), []):
+    def _with_label(self, reference: str, namesakes: list[Skill]) -> list[Skill]:
+        """Return those that an id, a `plugin:name` or a name with a colon stands for."""
+        label, has_label, _ = reference.rpartition(":")
+        wanted = (label, f"plugin/{label}")
+        return [
+            skill
+            for skill in namesakes
+            if has_label and (self._labels.get(skill.root) in wanted or skill.name == reference)
+        ]
+
+    def _at_path(self, path: str, loads: LoadGroup) -> Skill | None:
+        namesakes = self._namesakes.get(last_part(path), [])
+        for skill in namesakes:
             if path in (skill.path, skill.folder):
                 return skill  # most need no look at the disk
         real = self._real(path)
-        words = dict.fromkeys([last_part(path), last_part(real)])
-        namesakes = [skill for word in words for skill in self._namesakes.get(word, [])]
+        namesakes = [*namesakes, *self._namesakes.get(last_part(real), [])]
         for skill in namesakes:
             if real in self._real_paths(skill):
                 return skill
-        successors = [skill for skill in namesakes if self._succeeds(skill, path, loads)]
-        return self._likeliest(successors, loads)
+        for skill in namesakes:
+            if self._is_other_version(skill, path):
+                return skill
+        return None if os.path.exists(path) else self._heir_of(path, namesakes, loads)
 
     def _real_paths(self, skill: Skill) -> list[str]:
         """Return its file and its own folder, as a load may name either."""
         return [self._real(path) for path in (skill.path, skill.folder) if path]
 
-    def _succeeds(self, skill: Skill, path: str, loads: Loads) -> bool:
-        """Tell whether the skill is what a namesake outside the library was or has become."""
-        if skill.scope == "plugin" and self._plugins.get(skill.root) in path.split(os.sep):
-            return True  # it is another version of the plugin
-        if os.path.exists(path):
-            in_main = places.in_main_worktree
-            return in_main(self._real(path)) in map(in_main, self._real_paths(skill))
-        was_projects = loads.folder not in ("", places.home()) and is_inside(path, loads.folder)
-        return (skill.scope == "project") == was_projects
+    def _is_other_version(self, skill: Skill, path: str) -> bool:
+        """Tell whether the path is the skill's in another release of its plugin, or worktree."""
+        if plugin := self._plugins.get(skill.root):
+            above = lineage(os.path.dirname(skill.root))
+            versions = next((one for one in above if os.path.basename(one) == plugin), skill.root)
+            return is_inside(path, versions)
+        in_main = places.in_main_worktree
+        return in_main(self._real(path)) in map(in_main, self._real_paths(skill))
 
-    def _likeliest(self, namesakes: list[Skill], loads: Loads) -> Skill | None:
+    def _heir_of(self, gone: str, namesakes: list[Skill], loads: LoadGroup) -> Skill | None:
+        """Return the skill that a moved one has become. A project's never becomes the user's."""
+        of_project = [skill for skill in namesakes if skill.scope == "project"]
+        others = [skill for skill in namesakes if skill.scope != "project"]
+        was_in_project = loads.folder not in ("", places.home()) and is_inside(gone, loads.folder)
+        return self._likeliest(of_project if was_in_project else others or of_project, loads)
+
+    def _likeliest(self, namesakes: list[Skill], loads: LoadGroup) -> Skill | None:
         """Return the one that `sks show` would, and among equals one that the agent has itself."""
         if len(namesakes) < 2:
             return next(iter(namesakes), None)

@@ -1,8 +1,8 @@
 """Brings the counts up to date with the agents' transcripts, or forgets them."""
 
+import glob
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from stat import S_ISREG
 from typing import BinaryIO, NamedTuple
 from zlib import crc32
@@ -18,7 +18,7 @@ from sks.library.counts import LATEST_TIME, Bookmark, Counts
 from sks.storage.plan import Consent, Plan, carry_out
 from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
-from sks.usage.transcripts.calls import Files
+from sks.usage.transcripts.calls import Recogniser
 
 _BUFFER_BYTES = 1 << 16
 _CHECKED_BYTES = 512
@@ -31,18 +31,20 @@ class _Transcript(NamedTuple):
     stamp: int
 
 
-def count(library: Library, dry_run: bool = False) -> Counts:
+def update(library: Library, dry_run: bool = False) -> Counts:
     """Read what is new in the transcripts, and return the counts. Ctrl-C keeps what was read."""
     counts = stored.load()
     found = {valid(one.path): one for one in _transcripts()}
-    old = counts.transcripts if counts.read_by == __version__ else {}
-    counts.read_by = __version__
-    counts.transcripts = {path: old[path] for path in found if path in old}
+    if counts.read_by != __version__:
+        counts.read_by, counts.transcripts = __version__, {}
     stamps = {path: bookmark.stamp for path, bookmark in counts.transcripts.items()}
     changed = {path: one for path, one in found.items() if stamps.get(path) != one.stamp}
-    if not changed and len(old) == len(found):
+    gone = stamps.keys() - found.keys()
+    if not changed and not gone:
         return counts
 
+    for path in gone:
+        del counts.transcripts[path]
     try:
         _read_all(changed, counts, library)
     finally:
@@ -61,8 +63,9 @@ def forget(plan: Plan) -> bool:
 
 def _transcripts() -> Iterator[_Transcript]:
     for agent, reader in READERS.items():
-        home = Path(user_path(reader.agent.home))
-        for path in sorted(str(path) for pattern in reader.patterns for path in home.glob(pattern)):
+        home = glob.escape(user_path(reader.agent.home))
+        patterns = [os.path.join(home, pattern) for pattern in reader.patterns]
+        for path in sorted(path for one in patterns for path in glob.glob(one, recursive=True)):
             try:
                 info = os.stat(path)
             except OSError:
@@ -75,15 +78,17 @@ def _transcripts() -> Iterator[_Transcript]:
 
 def _read_all(transcripts: dict[str, _Transcript], counts: Counts, library: Library) -> None:
     tally = Tally(counts)
-    files = Files([skill.path for skill in library.skills() if not skill.folder])
+    recogniser = Recogniser(library.skills())
     for path in library.progress(list(transcripts), len(transcripts), "Reading transcripts"):
         old = counts.transcripts.get(path)
-        counts.transcripts[path] = _read(transcripts[path], old, tally, files)
+        counts.transcripts[path] = _read(transcripts[path], old, tally, recogniser)
 
 
-def _read(transcript: _Transcript, old: Bookmark | None, tally: Tally, files: Files) -> Bookmark:
+def _read(
+    transcript: _Transcript, old: Bookmark | None, tally: Tally, recogniser: Recogniser
+) -> Bookmark:
     agent, path, modified, stamp = transcript
-    reader = READERS[agent](path, modified, tally, files)
+    reader = READERS[agent](path, modified, tally, recogniser)
     bookmark = Bookmark(agent=agent, modified=modified, stamp=stamp)
     try:
         with open(path, "rb", _BUFFER_BYTES) as file:

@@ -13,7 +13,7 @@ from sks.library import Library
 from sks.library.uses import is_in_project
 from sks.skills.listing import recorded_additions
 from sks.skills.skill import Skill
-from sks.usage.report import Report, Row, day_of
+from sks.usage.report import Report, SkillUsage, day_of
 from sks.usage.transcripts import READERS
 
 LEAST_CONVERSATIONS = 20
@@ -23,9 +23,11 @@ _ENOUGH = f"{LEAST_CONVERSATIONS} conversations over {LEAST_DAYS} days"
 
 
 class Offer(NamedTuple):
-    rows: list[Row]
+    rows: list[SkillUsage]
     notes: list[str]
     """Why there are no more, and what the evidence leaves out."""
+    since: str = ""
+    """The day of the first conversation."""
 
 
 def offer(library: Library, report: Report) -> Offer:
@@ -44,26 +46,28 @@ def offer(library: Library, report: Report) -> Offer:
         aliases[known].append(alias)
 
     @cache
-    def deadline(listers: frozenset[str], is_projects: bool) -> int:
+    def deadline(listers: frozenset[str], is_of_project: bool) -> int:
         """Only an agent that lists a skill can judge it, and a project's only in that project."""
         fitting = [one for one in report.conversations if not listers or one.agent in listers]
-        starts = [one.started for one in fitting if not is_projects or is_here(one.folder)]
+        starts = [one.started for one in fitting if not is_of_project or is_here(one.folder)]
         return _latest_fair_arrival(starts)
 
-    def is_judged(row: Row) -> bool:
+    def is_judged(row: SkillUsage) -> bool:
         latest = deadline(frozenset(row.costs), row.skill.scope == "project")
         return _arrival(row.skill, aliases) < latest
 
     unused = _not_exempt(report.unused)
     rows = list(filter(is_judged, unused))
-    notes = []
+    notes = report.doubts()
     if waiting := len(unused) - len(rows):
         lack = f"that have not had {_ENOUGH} since they were added or changed"
         notes.append(f"Left out: {waiting:,} of the unused skills, {lack}.")
     for name in sorted({lister for row in rows for lister in row.costs} - READERS.keys()):
         title = agents.named(name).title
         notes.append(f"{title} lists some of these too, and sks can't see what is used there.")
-    return Offer(rows, notes if unused else ["Every enabled skill of yours has been used."])
+    if not unused:
+        notes.append("There is no unused skill to offer.")
+    return Offer(rows, notes, day_of(report.conversations[0].started))
 
 
 def _latest_fair_arrival(starts: list[int]) -> int:
@@ -74,15 +78,19 @@ def _latest_fair_arrival(starts: list[int]) -> int:
     return max((start for start in starts if start <= latest), default=0)
 
 
-def _not_exempt(rows: list[Row]) -> list[Row]:
-    """Leave out what comes with an agent, and what `--except` keeps for its description's sake."""
+def _not_exempt(rows: list[SkillUsage]) -> list[SkillUsage]:
+    """Leave out what comes with an agent, and what `--except` keeps for its description's sake.
+
+    Scripts stay too: no agent lists them, and people run them where no transcript shows it.
+    """
     built_in = [folder for agent in agents.AGENTS for folder in agent.built_in_folders()]
     record = recorded_additions(AgentSettings())
     kept = set(map(folded, record.kept_listed if record else []))
     return [
         row
         for row in rows
-        if folded(row.skill.name) not in kept
+        if row.skill.folder
+        and folded(row.skill.name) not in kept
         and not any(is_inside(row.skill.path, folder) for folder in built_in)
     ]
 
@@ -96,6 +104,9 @@ def _arrival(skill: Skill, aliases: dict[str, list[str]]) -> float:
     links = [link for path in holders for link in aliases.get(path, [])]
     own = [skill.path, os.path.realpath(skill.path), *filter(None, [skill.folder])]
     try:
-        return max(os.lstat(path).st_ctime for path in [*own, *links])
+        times = [os.lstat(path).st_ctime for path in [*own, *links]]
+        # A folder that was moved has only a new ctime. One that got an entry has a new mtime too.
+        folders = map(os.lstat, holders)
+        return max(times + [one.st_ctime for one in folders if one.st_ctime != one.st_mtime])
     except OSError:
         return float("inf")

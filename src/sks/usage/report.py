@@ -23,18 +23,21 @@ from sks.skills.skill import BRIDGE_NAMES, Root, Skill, tokens
 from sks.storage.store import Store
 from sks.usage.transcripts import READERS
 
+_SUSPICIOUS_SILENCE = 20
 _SECONDS_IN = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 _AGE = re.compile(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?)?", re.ASCII)
 
 
 @dataclass
-class Row:
+class SkillUsage:
     skill: Skill
     origin: str
     """Its plugin, the source that it was installed from, or else the folder that holds it."""
     root: Root
     uses: list[Use]
     """The latest stands last."""
+    last_ever: int | None
+    """The time of its latest load, be that outside the period or in another agent."""
     costs: dict[str, int] = field(default_factory=dict)
     """The tokens of its entry in the listing of each agent that has one."""
 
@@ -106,7 +109,7 @@ class Unread(NamedTuple):
 
 @dataclass
 class Report:
-    rows: list[Row]
+    rows: list[SkillUsage]
     """One for every skill: the most used first, and then the costliest."""
     conversations: list[Conversation]
     """The earliest first."""
@@ -128,8 +131,24 @@ class Report:
         return [reader.agent for name, reader in READERS.items() if name in known]
 
     @property
-    def unused(self) -> list[Row]:
+    def unused(self) -> list[SkillUsage]:
         return [row for row in self.rows if row.is_unused]
+
+    def doubts(self) -> list[str]:
+        """Return a warning for each agent whose loads have stopped, as after a change of format."""
+        doubts = []
+        for agent in self.agents:
+            loads = (use.time for row in self.rows for use in row.uses if use.agent == agent.name)
+            latest = max(loads, default=0)
+            since = sum(
+                one.agent == agent.name and one.started > latest for one in self.conversations
+            )
+            if since >= _SUSPICIOUS_SILENCE:
+                doubts.append(
+                    f"No skill at all was loaded in {agent.title}'s last {since:,} conversations. "
+                    "If you know better, sks has missed a change in its transcripts."
+                )
+        return doubts
 
     def unused_tokens(self) -> dict[Agent, int]:
         """Return what the unused skills add to each conversation, by the agent that lists them."""
@@ -142,7 +161,7 @@ class Report:
         """Return the plugins of which no skill was loaded, the costliest first."""
         plugins = []
         for agent in self.agents:
-            members: dict[str, list[Row]] = defaultdict(list)
+            members: dict[str, list[SkillUsage]] = defaultdict(list)
             for row in self.rows:
                 if row.root.plugin and row.root.owner == agent.name:
                     members[row.root.plugin].append(row)
@@ -170,8 +189,10 @@ def report(
     rows = {}
     for skill in located.skills:
         origin = sources.get(skill.path) or origins[skill.root]
-        own = [use for use in uses.get(skill.path, []) if is_wanted(use.time, use.agent)]
-        rows[skill.path] = Row(skill, origin, roots[skill.root], own)
+        every = uses.get(skill.path, [])
+        own = [use for use in every if is_wanted(use.time, use.agent)]
+        last_ever = every[-1].time if every else None
+        rows[skill.path] = SkillUsage(skill, origin, roots[skill.root], own, last_ever)
     for lister in [agent] if agent else agents.installed():
         listing = Listing(lister, located.loaded_by(lister, config), AgentSettings(config.project))
         for entry in listing.entries:

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import NamedTuple
 
-from sks.library.counts import Chooser, Conversation, Counts, Loads
+from sks.library.counts import Chooser, Conversation, Counts, LoadGroup
 
 _HASH_DIGITS = 14
 _LONGEST_REFERENCE = 1000
@@ -32,7 +32,7 @@ class Tally:
         if key in self._holders or not is_sane:
             return
         if load not in self._times:
-            self._counts.loads.append(Loads(**load._asdict()))
+            self._counts.loads.append(LoadGroup(**load._asdict()))
             self._times[load] = self._counts.loads[-1].times
         self._holders[key] = self._times[load]
         self._holders[key][key] = time
@@ -45,7 +45,8 @@ class Tally:
     def drop(self, identity: object) -> None:
         key = _hashed(identity)
         if key in self._holders:
-            del self._holders.pop(key)[key]
+            times = self._holders.pop(key)
+            del times[key]
 
     def add_conversation(self, identity: object, conversation: Conversation) -> None:
         """Count a conversation. Its subagents have files of their own, and start later."""

@@ -13,7 +13,7 @@ from sks.cli.options import Writing, has_terminal, refuse_unused, terminal_borro
 
 if TYPE_CHECKING:
     from sks.usage.pruning import Offer
-    from sks.usage.report import Row
+    from sks.usage.report import SkillUsage
 
 _NAME_CELLS = 32
 
@@ -51,7 +51,7 @@ def usage(
     only_agent = None if agent is None else report.agent_named(agent)
 
     library = out.library()
-    found = report.report(library, counting.count(library, writing.dry_run), start, only_agent)
+    found = report.report(library, counting.update(library, writing.dry_run), start, only_agent)
     usage_report.warn_of_unread(found)
     if prune:
         return _prune(writing, pruning.offer(library, found))
@@ -77,17 +77,27 @@ def _prune(writing: Writing, offer: "Offer") -> int:
     return code
 
 
-def _ticked(offer: "Offer") -> list["Row"]:
-    lines = [
-        f"{one_line(row.skill.name):{_NAME_CELLS}} {row.tokens:>5,} tokens  {one_line(row.origin)}"
-        for row in offer.rows
-    ]
+def _ticked(offer: "Offer") -> list["SkillUsage"]:
+    lines = list(map(_line_for, offer.rows))
     if not has_terminal():
         message = f"To disable {count(len(lines), 'skill')}, pass --yes or use a terminal."
         raise SksError(message, "confirmation_required", lines)
     from sks.tui.ticking import Ticking
 
-    heading = ["No agent loaded these skills. Tick those to disable.", *offer.notes]
+    heading = [
+        f"No agent has loaded these since {offer.since}. Tick those to disable.",
+        *offer.notes,
+    ]
     with terminal_borrowed():
         numbers = Ticking(heading, lines, "disable").run()
     return [offer.rows[number] for number in numbers or []]
+
+
+def _line_for(row: "SkillUsage") -> str:
+    from rich.cells import cell_len, set_cell_size
+
+    from sks.usage.report import day_of
+
+    name = set_cell_size(one_line(row.skill.name), max(_NAME_CELLS, cell_len(row.skill.name)))
+    earlier = f"last used {day_of(row.last_ever)}  " if row.last_ever else ""
+    return f"{name} {row.tokens:>5,} tokens  {earlier}{one_line(row.origin)}"

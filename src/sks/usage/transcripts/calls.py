@@ -2,47 +2,32 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
-from itertools import dropwhile
+from collections.abc import Collection
+from fnmatch import fnmatch
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from sks.base import places
 from sks.base.paths import starts_like_path
 from sks.formats.values import text_at, value_at
-from sks.skills.skill import SKILL_FOLDER_NAMES, is_markdown, is_skill_md
+from sks.skills.config import DEFAULTS
+from sks.skills.scan import read
+from sks.skills.skill import SKILL_FOLDER_NAMES, Root, Skill, is_markdown, is_skill_md
+from sks.usage.transcripts import shell
+from sks.usage.transcripts.shell import Command, full_path
 
-MAX_COMMAND_CHARACTERS = 100_000
+SKS_OPTIONS_WITH_VALUE = "--section -s --max-lines --file --agent --path --timeout".split()
 
-_MCP_TOOL = re.compile(r"mcp.*(?:sks|skill).*_(get_skill_details|run_skill|read_skill_file)")
-_EXIT_CODE = re.compile(r"exit(?:ed with)?[ _]code", re.IGNORECASE)
-_NOT_STARTED = re.compile(r"\bsks: |not found: sks")
+_SKS = re.compile(r"(?:sks|skillscripts)(?:@.*)?")
+_MCP_TOOL = re.compile(
+    r"mcp.{,99}(?:sks|skill).{,99}_(get_skill_details|run_skill|read_skill_file)"
+)
 _WHOLE_SECTIONS = ("full", "instructions")
+_EXIT_CODE = re.compile(r"exit(?:ed with)?[ _]code", re.IGNORECASE)
+_NOT_STARTED = re.compile(r"\bsks: |command not found")
 
-_SKS = ("sks", "skillscripts")
-_SKS_OPTIONS_WITH_VALUE = "--section -s --max-lines --file --agent --path --timeout".split()
 _PRINTERS = "cat bat batcat head tail sed awk nl less more type get-content gc".split()
-_SHELLS = "sh bash zsh dash fish pwsh powershell cmd".split()
-_RUNS_TEXT = re.compile(r"-[a-z]*c|-command|/c", re.IGNORECASE)
-_BEFORE_A_PROGRAM = re.compile(
-    r"\w+=.*|-.*|\d[\d.]*\w?|[{!]|if|then|elif|else|do"
-    r"|env|command|exec|time|timeout|nice|sudo|uv|uvx|pipx|tool|run"
-    r"|(?:.*/)?(?:python|node|ruby|perl|lua|php)[\d.]*",
-    re.DOTALL,
-)
-_HERE_DOCUMENT = re.compile(
-    r"""(?<!<)<<-?\ *['"]?(?P<label>\w+)['"]? (?P<rest_of_line>[^\n]*)
-    .*? (?: \n\t*(?P=label)$ | \Z )""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
-_TOKEN = re.compile(
-    r"""\#[^\n]* | \\\n
-    | (?P<redirection> [\d&]?>+[&|]? | <+ )
-    | (?P<end> [;&|()`\n] )
-    | (?P<word> (?: \\. | [^\s;&|()`<>'"] | '[^']*' | "(?:[^"\\]|\\.)*+" )++ )""",
-    re.VERBOSE | re.DOTALL,
-)
-_HOME_VARIABLE = re.compile(r"^\$(?:HOME|\{HOME\}|env:USERPROFILE)(?=[/\\]|$)")
-_LINE_RANGE = re.compile(r"\+?(\d+)(?:,[\d$]+p)?")
+_FILTERS = "grep egrep rg wc select-string".split()
+_FIRST_LINE = re.compile(r"\+?(\d+)(?:,[\d$]+p.*)?")
 
 
 class Request(NamedTuple):
@@ -52,6 +37,8 @@ class Request(NamedTuple):
     """Its name, its id, or an absolute path."""
     kind: Literal["text", "part", "run", "own tool"] = "text"
     """A `part` is a summary or one section. The agent's `own tool` knows a skill by its name."""
+    folder: str = ""
+    """Where `sks` looked the name up, if that is known."""
 
     def is_met_despite(self, failure: str) -> bool:
         """Tell from a failed call's output whether the script ran, or the header was printed."""
@@ -70,138 +57,121 @@ def of_mcp_tool(tool: str, arguments: Any) -> list[Request]:
         return [Request(skill_id, "run")]
     if called[1] == "read_skill_file":
         return [Request(skill_id)] if is_skill_md(text_at(arguments, "path")) else []
-    return [_of_section(skill_id, text_at(arguments, "section"))]
+    return [Request(skill_id, _kind_of(text_at(arguments, "section")))]
 
 
-def _of_section(reference: str, section: str) -> Request:
-    return Request(reference, "text" if section.strip().lower() in _WHOLE_SECTIONS else "part")
+def _kind_of(section: str) -> Literal["text", "part"]:
+    return "text" if section.strip().lower() in _WHOLE_SECTIONS else "part"
 
 
-class Files:
-    """Finds the skills that are named by their path, in a tool's call or a command."""
+class Recogniser:
+    """Finds skills among the paths and words of calls. Whatever else they hold is private."""
 
-    def __init__(self, single_files: Collection[str]) -> None:
-        """`single_files` are the paths of the skills that are no `SKILL.md`, such as scripts."""
-        self._single_files = {*single_files, *map(os.path.realpath, single_files)}
-        self._their_names = set(map(os.path.basename, self._single_files))
+    def __init__(self, skills: Collection[Skill]) -> None:
+        """The library's `skills` help with those that can't be told by their spelling."""
+        paths = [skill.path for skill in skills if not skill.folder]
+        self._single_files = {*paths, *map(os.path.realpath, paths)}
+        self._file_names = set(map(os.path.basename, self._single_files))
+        self._names = {skill.name for skill in skills}
+        self._has_header = lru_cache(maxsize=4096)(_has_header)
 
     def of_reading(self, path: str, folder: str, first_line: object = None) -> list[Request]:
         """Return what a read asks for. One that starts further down goes on from an earlier one."""
         if isinstance(first_line, int) and first_line > 1:
             return []
-        path = _full_path(path, folder)
-        return [Request(path)] if self._may_be_skill(path) else []
+        path = full_path(path, folder)
+        parent, name = os.path.split(path)
+        if "*" in name and fnmatch("SKILL.md", name) and os.path.isfile(f"{parent}/SKILL.md"):
+            path = os.path.join(parent, "SKILL.md")
+        return [Request(path)] if self._is_skill(path) else []
 
-    def of_command(self, command: str | list[Any], folder: str) -> list[Request]:
+    def of_command(self, line: str | list[Any], folder: str) -> list[Request]:
         """Return what a command line, or a list of a program and its arguments, asks for."""
-        words = [command] if isinstance(command, str) else list(map(str, command))
-        if not self._may_name_skill(" ".join([*words, folder])):
+        if not self._may_name_skill(f"{line} {folder}"):
             return []
-        if not isinstance(command, str):
-            return self._of_program(words, folder)
         requests = []
-        for words, is_output_seen in _simple_commands(command[:MAX_COMMAND_CHARACTERS]):
-            if len(words) > 1 and words[0] == "cd":
-                folder = _full_path(words[-1], folder)
-            asked = self._of_program(words, folder)
-            requests += [one for one in asked if is_output_seen or one.kind == "run"]
+        for first, *later in shell.pipelines(line, folder):
+            is_seen = not first.writes_to_file and all(map(_passes_the_start_on, later))
+            requests += [one for one in self._of_program(first) if is_seen or one.kind == "run"]
+            requests += [one for command in later for one in self._of_program(command)]
         return list(dict.fromkeys(requests))
 
-    def _of_program(self, words: list[str], folder: str) -> list[Request]:
-        first, *arguments = [*dropwhile(_BEFORE_A_PROGRAM.fullmatch, words)] or [""]
-        program = os.path.basename(first).lower().removesuffix(".exe")
-        if program in _SKS:
-            return _of_sks(arguments, folder)
-        if program in _PRINTERS:
-            paths = arguments if _prints_the_start(program, arguments) else []
-            return [request for path in paths for request in self.of_reading(path, folder)]
-        if program in _SHELLS and arguments:
-            if any(map(_RUNS_TEXT.fullmatch, arguments[:-1])):
-                return self.of_command(arguments[-1], folder)
-            first = arguments[0]
-        script = _full_path(first, folder)
-        is_script = self._may_be_skill(script) and not is_markdown(script)
+    def _of_program(self, command: Command) -> list[Request]:
+        if _SKS.fullmatch(command.program):
+            return self._of_sks(command)
+        if command.program in _PRINTERS:
+            paths = command.operands if _passes_the_start_on(command) else []
+            if command.program in ("sed", "awk"):
+                paths = paths[1:]  # the first is its script
+            return [request for path in paths for request in self.of_reading(path, command.folder)]
+        script = full_path(command.words[0], command.folder)
+        is_script = self._is_skill(script) and not is_markdown(script)
         return [Request(script, "run")] if is_script else []
 
-    def _may_be_skill(self, path: str) -> bool:
-        """A file in a `skills` folder may be a script of a project that the library is not for."""
+    def _of_sks(self, command: Command) -> list[Request]:
+        """Return what `sks show` or `sks run` asks for."""
+        words, options, skills_own = _parsed_sks(command.words)
+        is_idle = not options.keys().isdisjoint(["--help", "-h", "--dry-run", "--remote"])
+        if len(words) != 2 or is_idle or not is_skill_md(options.get("--file", "SKILL.md")):
+            return []
+        verb, name = words
+        if starts_like_path(name):
+            name = full_path(name, command.folder)
+        elif " " in name and name not in self._names:
+            return []  # it may be a sentence that was taken for a name
+        if verb == "run":
+            return [Request(name, "part" if "--help" in skills_own else "run", command.folder)]
+        section = options.get("--section", options.get("-s", "full"))
+        return [Request(name, _kind_of(section), command.folder)] if verb == "show" else []
+
+    def _is_skill(self, path: str) -> bool:
+        """A file in a `skills` folder may be a script of another project than the library's."""
         if is_skill_md(path):
             return "*" not in path  # that would be a listing
         is_among_skills = not SKILL_FOLDER_NAMES.isdisjoint(path.split(os.sep))
-        return path in self._single_files or (is_among_skills and os.path.isfile(path))
+        return path in self._single_files or (is_among_skills and self._has_header(path))
 
-    def _may_name_skill(self, command: str) -> bool:
+    def _may_name_skill(self, text: str) -> bool:
         """Rule most commands out quickly."""
-        lower = command.lower()
+        lower = text.lower()
         if "skill" in lower or "sks" in lower:
             return True
-        names = self._their_names
-        return bool(names) and not names.isdisjoint(re.split(r"[\s/\\'\";|)]", command))
+        names = self._file_names
+        return bool(names) and not names.isdisjoint(re.split(r"[\s/\\'\";|)]", text))
 
 
-def _simple_commands(text: str) -> Iterator[tuple[list[str], bool]]:
-    """Yield the words of each command, and whether its output is shown and not sent to a file."""
-    words: list[str] = []
-    redirection = ""
-    is_output_seen = True
-    for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\g<rest_of_line>", text) + "\n"):
-        if token["redirection"]:
-            redirection = token[0]
-        elif token["word"]:
-            if redirection in ("", "<"):
-                words.append(_unquoted(token[0]))
-            elif redirection.rstrip(">|") in ("", "1", "&"):
-                is_output_seen = False
-            redirection = ""
-        elif token["end"]:
-            yield words, is_output_seen
-            words, redirection, is_output_seen = [], "", True
+def _has_header(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    root = Root(os.path.dirname(path), "project", "config")
+    return read.read(path, DEFAULTS["max_file_size"]).skill(path, root, 0) is not None
 
 
-def _unquoted(word: str) -> str:
-    """Take the quotes away. A backslash stays, as in a Windows path, unless it escapes a sign."""
-    return re.sub(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(\W)""", r"\1\2\3", word)
-
-
-def _prints_the_start(program: str, arguments: list[str]) -> bool:
-    ranges = [found for word in arguments if (found := _LINE_RANGE.fullmatch(word))]
-    if program == "tail":
-        return any(found[0] == "+1" for found in ranges)
-    if program == "sed":
-        is_edit = any(word.startswith(("-i", "--in-place")) for word in arguments)
-        return not is_edit and all(found[1] == "1" for found in ranges[:1])
+def _passes_the_start_on(command: Command) -> bool:
+    """Tell whether a command shows its input from the first line on, as far as that is plain."""
+    first_lines = [found[1] for word in command.words if (found := _FIRST_LINE.fullmatch(word))]
+    if command.writes_to_file or command.program in _FILTERS:
+        return False
+    if command.program == "tail":
+        return "+1" in command.words
+    if command.program == "sed":
+        is_edit = any(word.startswith(("-i", "--in-place")) for word in command.words)
+        return not is_edit and (not first_lines or first_lines[0] == "1")
     return True
 
 
-def _of_sks(arguments: list[str], folder: str) -> list[Request]:
-    """Return what `sks show` or `sks run` asks for."""
+def _parsed_sks(command: list[str]) -> tuple[list[str], dict[str, str], list[str]]:
+    """Return the plain words of a call of `sks`, its options, and what `run` passes on."""
+    words: list[str] = []
     options: dict[str, str] = {}
-    plain: list[str] = []
-    rest = iter(arguments)
+    rest = iter(command[1:])
     for word in rest:
         name, has_value, value = word.partition("=")
-        if not word.startswith("-"):
-            plain.append(word)
-        elif name in _SKS_OPTIONS_WITH_VALUE and not has_value:
-            options[name] = next(rest, "")
+        if word.startswith("-"):
+            takes_next = name in SKS_OPTIONS_WITH_VALUE and not has_value
+            options[name] = next(rest, "") if takes_next else value
         else:
-            options[name] = value
-        if len(plain) == 2 and plain[0] == "run":
-            break  # the rest is the skill's own
-    is_idle = not options.keys().isdisjoint(["--help", "-h", "--dry-run", "--remote"])
-    if len(plain) != 2 or is_idle or not is_skill_md(options.get("--file", "SKILL.md")):
-        return []
-    command, name = plain
-    reference = _full_path(name, folder) if starts_like_path(name) else name
-    if command == "run":
-        return [Request(reference, "part" if "--help" in rest else "run")]
-    section = options.get("--section", options.get("-s", "full"))
-    return [_of_section(reference, section)] if command == "show" else []
-
-
-def _full_path(path: str, folder: str) -> str:
-    """Return the absolute path or, if it starts with an unknown variable or folder, its end."""
-    path = _HOME_VARIABLE.sub("~", path)
-    if path == "~" or path.startswith(("~/", "~\\")):
-        path = places.home() + path[1:]
-    return os.path.normpath(path if path.startswith("$") else os.path.join(folder, path))
+            words.append(word)
+        if len(words) == 2 and words[0] == "run":
+            break
+    return words, options, list(rest)

@@ -53,20 +53,20 @@ class ClaudeCodeReader(Reader):
             return [Request(text_at(arguments, "skill").strip().removeprefix("/"), "own tool")]
         if tool == "Read":
             path = text_at(arguments, "file_path")
-            return self.files.of_reading(path, folder, arguments.get("offset"))
+            return self.recogniser.of_reading(path, folder, arguments.get("offset"))
         if tool in ("Bash", "PowerShell"):
-            return self.files.of_command(text_at(arguments, "command"), folder)
+            return self.recogniser.of_command(text_at(arguments, "command"), folder)
         return calls.of_mcp_tool(tool, arguments)
 
     def _take_result(self, result: Row, details: Row) -> None:
         call = self.waiting.pop(result["tool_use_id"])
         if result.get("is_error") or details.get("success") is False:
-            self.count(call.identity, call.requests, "\n".join(texts_in(result.get("content"))))
+            self.add_loads(call.identity, call.requests, "\n".join(texts_in(result.get("content"))))
         elif details.get("status") == "forked":  # its subagent's transcript has the skill too
             load = self.load_of(call.requests[0].reference, "model")
             self.tally.correct(text_at(details, "agentId"), load, self.time)
         else:
-            self.count(call.identity, call.requests)
+            self.add_loads(call.identity, call.requests)
             if call.requests[0].kind == "own tool":
                 self._latest_launch = result["tool_use_id"]
                 self.waiting[self._latest_launch] = call  # the skill's folder is still to come

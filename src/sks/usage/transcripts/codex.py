@@ -41,6 +41,9 @@ class CodexReader(Reader):
             return "reply"
         return "other" if row.get("type") in _OTHER_ROWS or event in _OTHER_EVENTS else "unknown"
 
+    def id_of(self, reply: Row) -> str:
+        return text_at(reply, "payload", "item", "id") or text_at(reply, "payload", "call_id")
+
     def may_matter(self, line: bytes) -> bool:
         if self.waiting and b'"function_call_output"' in line:
             return True
@@ -58,15 +61,15 @@ class CodexReader(Reader):
         elif payload.get("type") == "function_call_output" and call_id in self.waiting:
             output = "\n".join(texts_in(payload.get("output")))
             requests = self.waiting.pop(call_id).requests
-            self.count(call_id, requests, None if _SUCCESS.search(output) else output)
+            self.add_loads(call_id, requests, None if _SUCCESS.search(output) else output)
 
     def _take_item(self, item: Row) -> None:
         self.waiting.pop(text_at(item, "id"), None)
         if item.get("type") == "CommandExecution":
             folder = _path_of(text_at(item, "cwd")) or self.folder
-            requests = self.files.of_command(_command_in(item, "command"), folder)
-            has_run = item.get("exit_code") is not None
-            output = f"Exit code\n{text_at(item, 'aggregated_output')}" if has_run else ""
+            requests = self.recogniser.of_command(_command_in(item, "command"), folder)
+            code = item.get("exit_code")  # a command that was refused has none
+            output = f"Exit code {code}\n{text_at(item, 'aggregated_output')}" if code else ""
         elif item.get("type") == "McpToolCall":
             tool = f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}"
             requests = calls.of_mcp_tool(tool, item.get("arguments"))
@@ -75,7 +78,7 @@ class CodexReader(Reader):
             return
         has_failed = item.get("exit_code") or table_at(item, "result").get("isError")
         is_done = item.get("status") == "completed" and not has_failed
-        self.count(text_at(item, "id") or self.time, requests, None if is_done else output)
+        self.add_loads(text_at(item, "id") or self.time, requests, None if is_done else output)
 
     def _take_named_skill(self, message: Row) -> None:
         """Take the message that Codex adds for a `$name` in the prompt."""
@@ -91,7 +94,7 @@ class CodexReader(Reader):
         if tool not in _SHELL_TOOLS:
             return calls.of_mcp_tool(f"{text_at(call, 'namespace')}_{tool}".lstrip("_"), arguments)
         command = _command_in(arguments, "cmd") or _command_in(arguments, "command")
-        return self.files.of_command(command, self.folder_at(text_at(arguments, "workdir")))
+        return self.recogniser.of_command(command, self.folder_at(text_at(arguments, "workdir")))
 
 
 def _command_in(values: Row, key: str) -> str | list[object]:

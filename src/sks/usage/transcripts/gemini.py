@@ -15,6 +15,7 @@ from sks.usage.transcripts.reader import Kind, Reader, Row, texts_in
 
 _SKILLS_FOLDER = re.compile(r"^ *((?:/|\w:\\).*)[/\\]$", re.MULTILINE)
 _FAILED_COMMAND = re.compile(r"\nExit Code: [1-9-]")
+_SLASH_COMMAND = re.compile(r"\s*/(?:[^\s:]+:)?(?P<name>\S+)")  # an extension's name may come first
 _ACTIVATION = "activation"
 """Stands for the latest one among the waiting calls, until the next prompt shows who chose it."""
 
@@ -22,6 +23,8 @@ _ACTIVATION = "activation"
 class GeminiReader(Reader):
     agent = Gemini()
     patterns = ("tmp/*/chats/session-*.json*", "tmp/*/chats/*/*.jsonl")
+    _slash_name = ""
+    """The slash command for the skill that was activated last."""
 
     def introduce(self, row: Row) -> Kind:
         if "sessionId" in row:
@@ -62,31 +65,32 @@ class GeminiReader(Reader):
             return
         if tool == "read_file":
             path = text_at(arguments, "file_path")
-            requests = self.files.of_reading(path, self.folder, arguments.get("start_line"))
+            requests = self.recogniser.of_reading(path, self.folder, arguments.get("start_line"))
         elif tool == "run_shell_command":
             folder = self.folder_at(text_at(arguments, "dir_path"))
-            requests = self.files.of_command(text_at(arguments, "command"), folder)
+            requests = self.recogniser.of_command(text_at(arguments, "command"), folder)
             is_done = is_done and not _FAILED_COMMAND.search(output)
         else:
             requests = calls.of_mcp_tool(tool, arguments)
-        self.count(identity, requests, None if is_done else output)
+        self.add_loads(identity, requests, None if is_done else output)
 
     def _take_activation(self, name: str, output: str, identity: object) -> None:
         _, has_resources, resources = output.rpartition("<available_resources>")
         folder = _SKILLS_FOLDER.search(resources) if has_resources else None
         skill = Request(os.path.normpath(folder[1]) if folder else name, "own tool")
-        self.count(identity, [skill])
-        self.expect(_ACTIVATION, identity, [skill, Request(name)])
+        self._slash_name = "-".join(name.split())
+        self.add_loads(identity, [skill])
+        self.expect(_ACTIVATION, identity, [skill])
 
     def _take_prompt(self, prompt: str) -> None:
         """A slash command is written as the model's call, and then as the prompt that was typed."""
         if not prompt:
             return  # it is a call's result
         call = self.waiting.pop(_ACTIVATION)
-        skill, name = (request.reference for request in call.requests)
-        command, *_ = prompt.split(maxsplit=1) or [""]
-        if command.startswith("/") and re.split("[/:]", command)[-1] == "-".join(name.split()):
-            self.tally.correct(call.identity, self.load_of(skill, "user"), self.time)
+        typed = _SLASH_COMMAND.match(prompt)
+        if typed and typed["name"] == self._slash_name:
+            load = self.load_of(call.requests[0].reference, "user")
+            self.tally.correct(call.identity, load, self.time)
 
 
 @lru_cache(maxsize=1)

@@ -12,7 +12,7 @@ from sks.formats.values import text_at
 from sks.library.counts import LATEST_TIME, Chooser, Conversation
 from sks.library.uses import last_part
 from sks.usage.tally import Load, Tally
-from sks.usage.transcripts.calls import Files, Request
+from sks.usage.transcripts.calls import Recogniser, Request
 
 MAX_ROW_BYTES = 8 << 20
 
@@ -35,10 +35,10 @@ class Reader:
     patterns: ClassVar[tuple[str, ...]]
     """Where its transcripts are, below the agent's home."""
 
-    def __init__(self, path: str, modified: int, tally: Tally, files: Files) -> None:
+    def __init__(self, path: str, modified: int, tally: Tally, recogniser: Recogniser) -> None:
         self.path = path
         self.tally = tally
-        self.files = files
+        self.recogniser = recogniser
         self.conversation = path
         """Its id. A subagent's transcript has that of its parent."""
         self.folder = ""
@@ -53,6 +53,9 @@ class Reader:
     def introduce(self, row: Row) -> Kind:
         """Learn the conversation's id and folder from one of its first rows, and tell its kind."""
         raise NotImplementedError
+
+    def id_of(self, reply: Row) -> str:
+        return text_at(reply, "uuid") or text_at(reply, "id")
 
     def may_matter(self, line: bytes) -> bool:
         """Tell whether a row is worth parsing. Most are not, and parsing is what takes the time."""
@@ -73,7 +76,7 @@ class Reader:
             if not self.folder.isprintable():
                 self.folder = ""
             if kind == "reply":
-                self._first_reply = row.get("uuid") or row.get("id") or self.conversation
+                self._first_reply = self.id_of(row) or self.conversation
                 started = Conversation(agent=self.agent.name, started=self.time, folder=self.folder)
                 self.tally.add_conversation((self.agent.name, self.conversation), started)
                 return True
@@ -92,25 +95,29 @@ class Reader:
         if requests:
             self.waiting[call_id] = Call(identity, requests, self.offset)
 
-    def count(self, identity: object, requests: list[Request], failure: str | None = None) -> None:
+    def add_loads(
+        self, identity: object, requests: list[Request], failure: str | None = None
+    ) -> None:
         """Count what the model's call asked for. `failure` is its output, if it did not succeed.
 
         The parts of a skill that a conversation reads are one load, with the whole if that follows.
         """
-        for number, request in enumerate(requests):
+        for request in requests:
             if failure is not None and not request.is_met_despite(failure):
                 continue
-            load = self.load_of(request.reference, "model")
+            load = self.load_of(request.reference, "model", request.folder)
             of_parts = (self._first_reply, last_part(request.reference))
-            if request.kind == "part":
+            if request.kind == "own tool":
+                self.tally.add(identity, load, self.time)
+            elif request.kind == "part":
                 self.tally.add(of_parts, load, self.time)
-                continue
-            if request.kind != "own tool":
+            else:
                 self.tally.drop(of_parts)
-            self.tally.add((identity, number) if number else identity, load, self.time)
+                self.tally.add((identity, request.reference), load, self.time)
 
-    def load_of(self, reference: str, chosen_by: Chooser) -> Load:
-        return Load(self.agent.name, chosen_by, reference, self.folder)
+    def load_of(self, reference: str, chosen_by: Chooser, folder: str = "") -> Load:
+        is_known = os.path.isabs(folder) and folder.isprintable()
+        return Load(self.agent.name, chosen_by, reference, folder if is_known else self.folder)
 
     def folder_at(self, path: str) -> str:
         """Return the folder in which a command runs. The path may start at the conversation's."""

@@ -31,7 +31,7 @@ def _page(request: Request) -> Response:
 
 def _count(request: Request, form: Empty) -> dict[str, str]:
     with noting(request) as (library, notices):
-        found = report(library, counting.count(library))
+        found = report(library, counting.update(library))
     nothing = translated("No conversation was found.", language_of(request))
     return {"message": " ".join(notices if found.period else [*notices, nothing])}
 

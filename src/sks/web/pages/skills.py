@@ -14,7 +14,7 @@ from sks.library import catalog
 from sks.library.lookup import Ids
 from sks.library.uses import stored_counts
 from sks.skills.skill import Skill
-from sks.usage.report import Row, report
+from sks.usage.report import SkillUsage, report
 from sks.web.actions import address_of, library_of
 from sks.web.rendering import render
 
@@ -23,7 +23,7 @@ _MOST_PAGE_DIGITS = 6
 
 
 class _Usage(NamedTuple):
-    rows: dict[str, Row]
+    rows: dict[str, SkillUsage]
     """By the skill's path."""
     has_counts: bool
 
