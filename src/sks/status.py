@@ -11,7 +11,6 @@ from sks import agents
 from sks.agents import hook_command
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings, user_path
-from sks.base.iterables import first_by
 from sks.base.text import count
 from sks.check import report
 from sks.hook import last_fired
@@ -190,17 +189,6 @@ def _setup(agent: Agent) -> str:
 # Sums up the agents and the library's problems, with the skill that each line is about.
 
 
-class Weight(NamedTuple):
-    name: str
-    tokens: int
-    skill: Skill | None
-
-
-class AgentOverview(NamedTuple):
-    status: AgentStatus
-    heaviest: list[Weight]
-
-
 class SkillProblem(NamedTuple):
     problem: Problem
     skill: Skill | None
@@ -209,7 +197,7 @@ class SkillProblem(NamedTuple):
 
 class Overview(NamedTuple):
     skill_count: int
-    agents: list[AgentOverview]
+    agents: list[AgentStatus]
     """The installed agents, with the costliest listing first."""
     problems: list[SkillProblem]
     """At most `MOST_PROBLEMS`, with errors first."""
@@ -226,23 +214,13 @@ def overview(library: Library, with_warnings: bool = False) -> Overview:
     skills = library.skills(thorough=False)
     by_path = {skill.path: skill for skill in skills}
     located = library.located()
-    installed = [_of_agent(agent, library, located) for agent in agents.installed()]
+    installed = [_agent_status(agent, library.config(), located) for agent in agents.installed()]
     return Overview(
         skill_count=len(skills),
-        agents=sorted(installed, key=lambda agent: -agent.status.listing.tokens),
+        agents=sorted(installed, key=lambda agent: -agent.listing.tokens),
         problems=[SkillProblem(one, _owner(one.path, by_path)) for one in ordered[:MOST_PROBLEMS]],
         problem_count=len(problems),
     )
-
-
-def _of_agent(agent: Agent, library: Library, located: Locations) -> AgentOverview:
-    status = _agent_status(agent, library.config(), located)
-    loaded = first_by(located.loaded_by(agent, library.config()), lambda one: one.skill.name)
-    heaviest = [
-        Weight(name, tokens, loaded[name].skill if name in loaded else None)
-        for name, tokens in status.listing.heaviest
-    ]
-    return AgentOverview(status, heaviest)
 
 
 def _owner(path: str, by_path: dict[str, Skill]) -> Skill | None:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 import stat
 from contextlib import aclosing
 from pathlib import Path
@@ -10,13 +11,14 @@ from pathlib import Path
 import pytest
 from support import is_running, script, skill, write
 from support.clients import UPSTREAM, eventually, set_servers
-from support.model import KEY, Dropped, bash
+from support.model import KEY, Dropped, bash, load_skill
 
 from sks import Library, SksError
 from sks.ask import history
 from sks.ask.conversation import AskOptions, Conversation
 from sks.ask.endpoint import Endpoint
 from sks.ask.events import End, Notice, SkillChosen, Text, ToolCall, ToolResult
+from sks.ask.exchange import GO_ON
 
 pytestmark = pytest.mark.anyio
 SLEEP = bash("echo $$ > starting; mv starting pid; exec sleep 60")
@@ -117,14 +119,81 @@ async def test_a_conversation_takes_one_request_at_a_time(model):
     assert refusal.value.code == "busy"
 
 
-async def test_a_skill_is_chosen_from_a_shortlist(model):
-    for number in range(30):
-        skill(f"greet-{number}", "Greets people", body="Say hello.")
-    model.steps = [429, "I choose `greet-1`.", "Done."]
-    chosen, *_ = await ask("greet me")
-    assert chosen.skill.name == "greet-1"
-    assert model.requests[1]["messages"][0]["content"].count("Greets people") == 8
-    assert "Say hello." in model.requests[2]["messages"][0]["content"]
+async def test_the_model_chooses_from_the_menu_at_any_turn_and_needs_no_approval(model):
+    async def refuse(_call):
+        return False
+
+    skill("greet", "Greets people", body="Say hello.")
+    skill("count", "Counts sheep")
+    write("skills/greet/scripts/wave.py", "print('o/')")
+    model.steps = ["Hi.", [("search_skills", '{"query": "sheep"}'), load_skill("greet")], "Hello."]
+    async with conversation(refuse) as talk:
+        await collect(talk.ask("hi"))
+        events = await collect(talk.ask("now do it"))
+    briefing = model.requests[0]["messages"][0]["content"]
+    assert "count" in briefing
+    assert "greet" in briefing
+    found, loaded = model.tool_results()
+    assert "Counts sheep" in found
+    assert "Say hello." in loaded
+    assert [event.skill.name for event in events if isinstance(event, SkillChosen)] == ["greet"]
+    model.steps = [[("run_scripts_wave_py", "{}")], "Done."]
+    await ask("wave", resume="last")
+    assert model.tool_results()[-1] == "exit code 0\no/"
+
+
+async def test_a_model_cannot_load_a_skill_that_is_only_for_people(model):
+    skill("deploy", "Deploys", body="Push it.", more="disable-model-invocation: true\n")
+    skill("greet")
+    model.steps = [[load_skill("deploy")], "Done."]
+    await ask()
+    assert "deploy" not in model.requests[0]["messages"][0]["content"]
+    assert model.tool_results()[0].startswith("Error: ")
+
+
+async def test_a_refused_request_is_saved_and_an_empty_one_sends_it_again(model):
+    model.steps = [401, "Done."]
+    with pytest.raises(SksError, match="Check OPENAI_API_KEY"):
+        await ask("the only copy")
+    await ask("", resume="last")
+    assert model.said() == ["the only copy"]
+
+
+async def test_the_text_of_a_dropped_answer_is_kept_and_sent_next(model):
+    model.steps = [Dropped("One, tw"), "o."]
+    with pytest.raises(SksError, match="dropped"):
+        await ask("count")
+    await ask("", resume="last")
+    assert model.said() == ["count", "One, tw", GO_ON]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<tool_call>{"name": "bash", "arguments": {"command": "ls"}}</tool_call>',
+        'I will look.\n```json\n{"name": "bash", "arguments": {"command": "ls"}}\n```',
+        "<function=bash><parameter=command>ls</parameter></function>",
+    ],
+)
+async def test_a_tool_call_in_plain_text_is_no_success(model, text):
+    model.steps = [text]
+    with pytest.raises(SksError, match="as plain text"):
+        await ask()
+
+
+async def test_an_answer_that_is_json_is_no_tool_call(model):
+    model.steps = ['{"name": "Report", "pages": 3}']
+    assert isinstance((await ask())[-1], End)
+
+
+async def test_a_wrong_address_says_what_to_change(model, serve):
+    without_v1 = serve(lambda request: request.reply(404, {}))
+    with pytest.raises(SksError, match="end in /v1"):
+        await ask(api_base=without_v1)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(SksError, match="Start that server, or change the address"):
+            await ask(api_base=f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
 
 
 async def test_a_skills_scripts_are_tools(model):

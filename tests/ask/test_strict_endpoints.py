@@ -244,6 +244,6 @@ async def test_a_scripts_array_keeps_its_item_type(strict):
     script("add", "import sys; print(*sys.argv[1:])", "args:\n  n: {type: array, items: integer}")
     strict.steps = [[calling("add", n=[1, 2]), end()], DONE]
     await strict.ask(skill="add")
-    schema = strict.requests[0]["tools"][1]["function"]["parameters"]
+    schema = strict.requests[0]["tools"][-1]["function"]["parameters"]
     assert schema["properties"]["n"]["items"] == {"type": "integer"}
     assert strict.sent("tool")[0]["content"].endswith("--n 1 --n 2")

@@ -4,7 +4,9 @@ import json
 import os
 import pty
 import signal
+import socketserver
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,33 @@ def test_on_a_terminal_each_call_is_asked_for(model):
     os.write(keyboard, b"y\n\n")
     subprocess.run([*SKS, "ask", "go"], stdin=terminal, stderr=terminal, check=True, timeout=120)
     assert os.listdir() == ["yes"]
+
+
+def test_what_is_piped_in_is_sent_after_the_request(model):
+    model.steps = ["A crash."]
+    sks("ask", "explain this", stdin="line 1\nSegmentation fault\n")
+    (request,) = model.said()
+    assert request.startswith("explain this")
+    assert "line 1\nSegmentation fault" in request
+
+
+class NoProxy(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.request.recv(100)
+        self.request.sendall(b"What?")
+
+
+@pytest.mark.parametrize("command", [["ask", "go"], ["find", "pdf"]])
+def test_a_socks_proxy_that_fails_gives_a_message(model, monkeypatch, command):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SKILLS_API_URL", os.environ["OPENAI_API_BASE"])
+    with socketserver.TCPServer(("127.0.0.1", 0), NoProxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.02], daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        done = sks(*command, code=1)
+        proxy.shutdown()
+    assert "Traceback" not in done.stderr
 
 
 def test_json_is_one_event_a_line(model):
@@ -82,7 +111,7 @@ def test_a_signal_ends_the_models_command_too(model, ending):
     [
         ([bash("touch ran")], b"[y/N] ", signal.SIGINT),
         ([bash("touch ran")], b"[y/N] ", signal.SIGTERM),
-        ("Done.", b"\n> ", signal.SIGINT),
+        ("Done.", b"> ", signal.SIGINT),
     ],
 )
 def test_a_signal_at_a_prompt_ends_it_cleanly(model, home, step, prompt, ending):

@@ -18,7 +18,7 @@ def test_the_trash_is_listed(project):
     skill("a")
     remove("a")
     (trashed,) = sks_json("restore", "--json")
-    assert list(trashed) == ["name", "removed", "path", "id"]
+    assert list(trashed) == ["name", "removed", "path", "id", "kind"]
     assert (trashed["name"], trashed["path"]) == ("a", str(project / "skills/a"))
 
 

@@ -61,7 +61,21 @@ def test_entries_that_cannot_work_are_named_and_the_others_added():
     done = sks("servers", "add", "--from", "-", stdin=json.dumps({"servers": entries}), code=1)
     assert list(server_list.load()) == ["good"]
     for name in ("asks", "socket", "login", "empty"):
-        assert f"Not added: {name}: " in done.stderr
+        assert f"Not added: {name}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"command": "npx", "args": ["-y", "@team/notes@1"]}',
+        '{"name": "notes", "command": "x"}',
+        '"notes": {"command": "x"},',
+        '"mcpServers": {"notes": {"command": "x"}}',
+        '```json\n{"mcpServers": {"notes": {"command": "x"}}}\n```',
+    ],
+)
+def test_one_server_or_a_part_of_a_list_is_accepted(text):
+    assert do(manage.import_from, text, "The text").names == ["notes"]
 
 
 @pytest.mark.parametrize("command", [["./gone"], ["node", "server.js"], ["x", "${input:key}"]])

@@ -109,10 +109,26 @@ def test_every_comment_in_the_list_survives():
 
 
 def test_changing_a_secret_never_reveals_the_old_one():
-    sks("servers", "add", "n", "-e", "TOKEN=made-up-1", "--", "echo", "--token", "made-up-1")
+    sks("servers", "add", "n", "-e", "TOKEN=made-up-1", "--", "echo", "made-up-1")
     assert "old secret" in sks("servers", "edit", "n", "-e", "TOKEN=made-up-2", code=2).stderr
     sks("servers", "edit", "n", "-e", "TOKEN=made-up-2", "--", "echo", "--token", "made-up-2")
     assert "made-up" not in sks("servers", "list", "--json").stdout
+
+
+def test_restoring_one_server_leaves_the_others_as_they_are():
+    for command in ("add a -- x", "add b -- y", "rm a", "edit b -- z", "add c -- w"):
+        sks("servers", *command.split())
+    trashed = sks_json("restore", "--json")
+    assert [(one["name"], one["kind"]) for one in trashed] == [("b", "server"), ("a", "server")]
+    sks("restore", "a")
+    targets = {one["name"]: one["target"] for one in sks_json("servers", "list", "--json")}
+    assert targets == {"a": "x", "b": "z", "c": "w"}
+
+
+def test_a_header_is_replaced_in_any_letter_case():
+    sks("servers", "add", "n", "--url", "http://127.0.0.1/", "--header", "X-Key: one")
+    sks("servers", "edit", "n", "--header", "x-key: two")
+    assert server_list.load()["n"].headers == {"x-key": "two"}
 
 
 def test_a_list_that_is_linked_before_it_exists_is_written_through_the_link(home):

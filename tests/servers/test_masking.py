@@ -1,3 +1,5 @@
+from base64 import b64encode
+
 import pytest
 from support import sks
 from support.clients import (
@@ -33,6 +35,26 @@ def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
 
 
 def test_echoed_guesses_do_not_spell_a_secret_out(monkeypatch):
-    monkeypatch.setenv("VALUE", "abcdefgh")
-    server = Server(command="x", args=["${VALUE}"])
+    monkeypatch.setenv("KEY", "abcdefgh")
+    server = Server(command="x", args=["${KEY}"])
     assert server.scrub("No abcd, but abcdefgh", asked="abcd") == "No abcd, but ***"
+
+
+@pytest.mark.parametrize(
+    ("args", "shown"),
+    [
+        (["postgres://me:hunter2@db/app"], "postgres://me:***@db/app"),
+        (["--api-key", "hunter2", "--mode", "production"], "--api-key *** --mode production"),
+        (["--token=hunter2"], "--token=***"),
+        (["--header", "Authorization: Bearer hunter2"], "--header Authorization: Bearer ***"),
+        (["--keyboard", "us"], "--keyboard us"),
+    ],
+)
+def test_a_listing_masks_the_secrets_in_arguments_and_nothing_else(args, shown):
+    assert Server(command="x", args=args).shown_target() == f"x {shown}"
+
+
+def test_an_error_loses_a_secret_in_base64_and_keeps_a_harmless_value():
+    server = Server(command="x", env={"MODE": "production", "API_KEY": "hunter2-secret"})
+    basic = b64encode(b"me:hunter2-secret").decode()
+    assert server.scrub(f"In production: Basic {basic}") == "In production: Basic ***"

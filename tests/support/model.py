@@ -21,6 +21,10 @@ class Model:
         messages = self.requests[-1]["messages"]
         return [message["content"] for message in messages if message["role"] == "tool"]
 
+    def said(self):
+        """Return the texts that the last request carried after the briefing."""
+        return [message["content"] for message in self.requests[-1]["messages"][1:]]
+
     def answer(self, request):
         body = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
         self.requests.append(body)
@@ -35,6 +39,10 @@ class Model:
 
 def bash(command):
     return "bash", json.dumps({"command": command})
+
+
+def load_skill(name):
+    return "load_skill", json.dumps({"name": name})
 
 
 def _stream(step):

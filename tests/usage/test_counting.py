@@ -38,7 +38,7 @@ def test_counts_outlive_the_transcripts_until_they_are_forgotten(counts):
 def test_no_prompt_reply_or_command_is_kept_or_printed(counts, home):
     claude = Claude().skill("a").shell("sks show a; echo private", "private output")
     claude.shell("cd ~/.claude/skills/a; sed -n /private.txt/p SKILL.md; sks search private")
-    claude.shell("sks show 'a private question' | head; sed s/private/SKILL.md/ notes")
+    claude.shell("sks show private || sks run ./private; sed s/private/SKILL.md/ notes")
     claude.call("Read", {"file_path": str(write(home / "skills/private.txt", "Notes"))})
     write(home / Codex.place.format(id="x"), '{"private": 1}\n')
     printed = [sks("usage", *options) for options in ([], ["--json"], ["--prune"])]

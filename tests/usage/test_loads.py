@@ -215,9 +215,18 @@ def test_loads_follow_links_worktrees_moves_and_a_plugins_versions(home, project
     assert (loads(), by_path()[str(new)]) == (wanted, 2)
 
 
+def test_a_file_that_the_user_hands_to_claude_code_is_the_users_choice():
+    skill("a")
+    claude = Claude().say("user", "Follow @skills/a/SKILL.md, but not skills/a/SKILL.md")
+    claude.say("user", "<bash-input>cat skills/a/SKILL.md</bash-input>")
+    claude.say("user", "The user said @skills/a/SKILL.md", isCompactSummary=True)
+    assert [(row["loads"], row["by_user"]) for row in sks_json("usage", "--json")] == [(2, 2)]
+
+
 def test_a_name_is_looked_up_where_the_command_ran(project, home):
     skill("team")
     Claude(folder=home).shell(f"cd {project} && sks show team")
+    sks("usage", cwd=home)
     assert loads() == {"team": 1}
 
 

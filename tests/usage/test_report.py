@@ -8,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 from support import global_config, script, skill, sks, sks_json, write
 from support.transcripts import Claude, Codex, Gemini, loads
+from textual.events import Key
 
 from sks import Library
 from sks.browse.filtering import search_as_typed
@@ -101,7 +102,9 @@ def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes,
     skill("of-project", root=".claude/skills")
     skill("built-in", root=home / ".codex/skills/.system")
     sks("setup", "claude-code", "--except", "house-style", "--yes")
-    converse(Claude, 1, folder=tmp_path / "tmp").skill("used")
+    skill("deploy", root=claudes)
+    theirs = skill("deploy", root=tmp_path / "tmp/.claude/skills")
+    converse(Claude, 1, folder=tmp_path / "tmp").skill("used").slash(theirs)
     converse(Codex, 1)
 
     refusal = sks("usage", "--prune", code=1).stderr
@@ -148,6 +151,16 @@ async def test_only_what_is_ticked_is_chosen(keys, ticked):
     async with app.run_test() as pilot:
         await pilot.press(*keys.split())
     assert app.return_value == ticked
+
+
+@pytest.mark.anyio
+async def test_keys_in_a_burst_tick_the_lines_that_they_were_meant_for():
+    app = Ticking(["Tick"], ["one", "two", "three"], "disable")
+    async with app.run_test() as pilot:
+        for key in ("space", "down", "down", "space", "up"):
+            app.post_message(Key(key, None))
+        await pilot.press("enter")
+    assert app.return_value == [0, 2]
 
 
 def test_a_menu_over_its_budget_keeps_the_most_used(own):

@@ -1,6 +1,7 @@
 """What happens while a request is answered, as every front end is told it."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +11,15 @@ from sks.skills.skill import Skill
 
 DENIED = "The user denied this call. Do without it, or say what you need."
 
+READING_TOOLS = ("load_skill", "search_skills")
+"""These only read the library, so they need no approval."""
+
 _SECONDS_TO_END = 1
 
 
 @dataclass(frozen=True)
 class SkillChosen:
-    """The conversation has begun or been resumed, with this skill or with none."""
+    """The conversation has begun or been resumed, with this skill or none, or has loaded one."""
 
     conversation: str
     skill: Skill | None
@@ -39,7 +43,7 @@ class Text:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """The model wants to call a tool, with valid arguments. Approval is asked for next."""
+    """The model wants to call a tool, with valid arguments. Any approval is asked for next."""
 
     id: str
     name: str
@@ -73,6 +77,12 @@ class End:
 
     conversation: str
     event: str = "end"
+
+
+def exit_code_in(content: str) -> int:
+    """Return the exit code that a command's result starts with, or 0 for any other result."""
+    stated = re.match(r"exit code (-?\d+)", content)
+    return int(stated[1]) if stated else 0
 
 
 Event = SkillChosen | Text | ToolCall | ToolResult | Notice | End

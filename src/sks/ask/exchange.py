@@ -1,18 +1,38 @@
 """Goes back and forth between the model and its tools until a request is answered."""
 
+import asyncio
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from sks.ask.endpoint import Endpoint, RejectedError
-from sks.ask.events import DENIED, Approve, EventStream, Notice, Text, ToolCall, ToolResult
+from sks.ask.events import (
+    DENIED,
+    READING_TOOLS,
+    Approve,
+    EventStream,
+    Notice,
+    Text,
+    ToolCall,
+    ToolResult,
+)
 from sks.ask.history import Author, Message, Transcript
 from sks.ask.reply import StreamedReply
+from sks.ask.skills import SkillTools
 from sks.ask.toolbox import Toolbox
 from sks.base.errors import SksError, UsageError
 
 _MAX_CALLS_AT_ONCE = 20
+GO_ON = "Your answer was interrupted. Go on from where it stopped."
+_AS_TEXT = (
+    "The model wrote a tool call as plain text, so nothing was run. "
+    "Switch on the server's parser for tool calls, or choose a model that supports them."
+)
+_CALL_AS_TEXT = re.compile(
+    r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>"
+    r"""|(?:<function=|<invoke name="|"(?:name|tool)": *")(?P<tool>[\w-]+)"""
+)
 _RETOLD = "The endpoint refused the earlier replies as they were, so it gets them as plain text."
 
 
@@ -22,29 +42,44 @@ class Exchange:
 
     endpoint: Endpoint
     toolbox: Toolbox
+    skills: SkillTools
     transcript: Transcript
     events: EventStream
     approve: Approve
+    _menu: str = ""
+    """The skills' names. The model gets them after its briefing, and they are not stored."""
     _retells: bool = False
 
     async def answer(self, request: str, max_steps: int) -> None:
         """Answer one request. Without one, go on from where the transcript stops."""
         self.transcript.answer_open_calls()
-        if request:
-            self.transcript.add({"role": "user", "content": request})
+        if request or self.transcript.ends_interrupted:
+            self.transcript.add({"role": "user", "content": request or GO_ON})
+        self._menu = await asyncio.to_thread(self.skills.menu)
+        if self._menu:
+            self.toolbox.offer_skills(self.skills)
         for _ in range(max_steps):
             reply = await self._next_reply()
-            self.transcript.add_reply(reply.message, self.endpoint.origin)
+            self.transcript.add_reply(reply.message, self.endpoint.origin, bool(reply.failure))
             if reply.failure:
                 raise self.endpoint.failed(reply.failure)
             calls = reply.message.get("tool_calls")
             if not calls:
+                if self._ends_with_a_call(reply.message["content"]):
+                    raise SksError(_AS_TEXT, "model_error")
                 if not reply.has_text:
                     self.events.send(Notice("The model ended without an answer."))
                 return
             await self._answer_calls(calls)
         message = f"The model had not finished after {max_steps} steps. See --max-steps."
         raise SksError(message, "step_limit")
+
+    def _ends_with_a_call(self, text: str) -> bool:
+        """Tell whether a reply ends in markup or JSON that names a tool, and not in a sentence."""
+        if not text.rstrip().removesuffix("```").rstrip().endswith(("}", "]", ">", ")")):
+            return False
+        named = [found["tool"] for found in _CALL_AS_TEXT.finditer(text)]
+        return any(tool is None or tool in self.toolbox.names() for tool in named)
 
     async def _next_reply(self) -> StreamedReply:
         await self.toolbox.refresh()
@@ -61,11 +96,22 @@ class Exchange:
         return reply
 
     async def _reply_to(self, messages: list[Message]) -> StreamedReply:
-        return await self.endpoint.reply(
-            messages,
-            self.toolbox.definitions(),
-            on_text=lambda text: self.events.send(Text(text)),
-        )
+        """Return the model's reply. If that fails or is stopped, what the user has seen is kept."""
+        shown: list[str] = []
+
+        def show(text: str) -> None:
+            shown.append(text)
+            self.events.send(Text(text))
+
+        first, *rest = messages
+        briefing = first | {"content": f"{first['content']}\n\n{self._menu}".rstrip()}
+        try:
+            return await self.endpoint.reply([briefing, *rest], self.toolbox.definitions(), show)
+        except BaseException:
+            if shown:
+                so_far = {"role": "assistant", "content": "".join(shown)}
+                self.transcript.add_reply(so_far, self.endpoint.origin, is_interrupted=True)
+            raise
 
     async def _answer_calls(self, calls: list[dict[str, Any]]) -> None:
         """Give each call a result. A failure is one too, so that the model can recover."""
@@ -89,7 +135,7 @@ class Exchange:
         tool.check(call.arguments)
         self.events.send(call)
         await self.events.consumed()
-        if not await self.approve(call):
+        if name not in READING_TOOLS and not await self.approve(call):
             raise SksError(DENIED, "confirmation_required")
         return await tool.answer(call.arguments)
 
@@ -103,7 +149,7 @@ def _messages_for(transcript: Transcript, reader: Author, retell: bool = False) 
 
     With `retell`, other models' calls become plain text, which needs no signature or reasoning.
     """
-    sent = []
+    sent: list[Message] = []
     is_retelling = False
     for position, message in enumerate(transcript.messages):
         origin = transcript.origins.get(position)
@@ -119,7 +165,17 @@ def _messages_for(transcript: Transcript, reader: Author, retell: bool = False) 
             sent.append(_retold_result(message))
         else:
             sent.append(message)
-    return sent
+    return _with_requests_joined(sent)
+
+
+def _with_requests_joined(messages: list[Message]) -> list[Message]:
+    """Join a request that got no reply to the next, as many models' templates insist on turns."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1].get("role") == message.get("role") == "user":
+            message = message | {"content": f"{joined.pop()['content']}\n\n{message['content']}"}
+        joined.append(message)
+    return joined
 
 
 def _parsed_arguments(arguments: str) -> dict[str, Any]:

@@ -4,12 +4,14 @@ import json
 import os
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
-from sks.base import files, places, textfile
+from sks.base import cache, files, places, textfile
 from sks.base.errors import SksError
+from sks.formats.values import text_at
 
 VERSION = 1
 _MAX_BYTES = 256 << 20
@@ -46,15 +48,27 @@ class Transcript:
         self.id = os.path.basename(path).removesuffix(".jsonl")
         self.model: str | None = about.get("model")
         self.skill_path: str | None = about.get("skill")
+        """The skill that was loaded last."""
+        self.first_skill_path = self.skill_path
+        """The skill that the conversation began with."""
         self.has_own_folder = about.get("own_folder") is True
         """Whether it began in a private working folder, and not in one of the user's."""
-        self.overview = Overview(
-            self.id, about.get("started"), self.skill_path, about.get("request")
-        )
+        self._about = about
         self.messages = messages
+        self.interrupted: set[int] = set()
+        """The positions in `messages` of the replies that were stopped or cut off."""
         self.origins: dict[int, Author] = {}
         """Who wrote each reply, by its position in `messages`, where that is known."""
         self._lock = FileLock(f"{path}.lock", mode=0o600)
+
+    @property
+    def overview(self) -> Overview:
+        started, request = self._about.get("started"), self._about.get("request")
+        return Overview(self.id, started, self.skill_path, request)
+
+    @property
+    def ends_interrupted(self) -> bool:
+        return len(self.messages) - 1 in self.interrupted
 
     @classmethod
     def start(
@@ -88,6 +102,10 @@ class Transcript:
             match record.get("origin"):
                 case {"address": str(address), "model": str(model)}:
                     transcript.origins[position] = Author(address, model)
+            if record.get("interrupted"):
+                transcript.interrupted.add(position)
+        for record in rest:
+            transcript.skill_path = text_at(record, "skill") or transcript.skill_path
         return transcript
 
     def claim(self) -> None:
@@ -108,10 +126,17 @@ class Transcript:
         self.messages.append(message)
         self._append({"message": message})
 
-    def add_reply(self, message: Message, origin: Author) -> None:
+    def add_reply(self, message: Message, origin: Author, is_interrupted: bool = False) -> None:
+        record = {"message": message, "origin": origin._asdict()}
         self.origins[len(self.messages)] = origin
+        if is_interrupted:
+            self.interrupted.add(len(self.messages))
         self.messages.append(message)
-        self._append({"message": message, "origin": origin._asdict()})
+        self._append(record | {"interrupted": True} if is_interrupted else record)
+
+    def add_skill(self, path: str) -> None:
+        self.skill_path = path
+        self._append({"skill": path})
 
     def add_result(self, call_id: str, content: str) -> None:
         self.add({"role": "tool", "tool_call_id": call_id, "content": content})
@@ -139,9 +164,13 @@ def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
 
 
+def path_of(conversation: str) -> str:
+    return os.path.join(places.data_dir(), "history", f"{conversation}.jsonl")
+
+
 def size_of(conversation: str) -> int:
     """Return the bytes in a conversation's transcript, which are 0 until it has begun."""
-    path = os.path.join(places.data_dir(), "history", f"{conversation}.jsonl")
+    path = path_of(conversation)
     return os.path.getsize(path) if os.path.exists(path) else 0
 
 
@@ -150,8 +179,14 @@ def listing() -> list[Overview]:
     overviews = []
     for path in _paths():
         with suppress(SksError):
-            overviews.append(Transcript.load(path).overview)
+            overviews.append(_overview_of(path, cache.stamp(path)))
     return overviews
+
+
+@lru_cache(maxsize=10_000)
+def _overview_of(path: str, stamp: int) -> Overview:
+    """The chat lists the conversations after every call, and most are as they were."""
+    return Transcript.load(path).overview
 
 
 def find(reference: str) -> Transcript:

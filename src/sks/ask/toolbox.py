@@ -1,4 +1,4 @@
-"""What the model may do: run a shell, run the skill's scripts, and use the user's MCP servers."""
+"""What the model may do: run a shell, load skills and run their scripts, and use MCP servers."""
 
 import json
 import os
@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, Self
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
+from sks.ask.events import READING_TOOLS
+from sks.ask.skills import MAX_SKILL_CHARACTERS, SkillTools
 from sks.base.errors import SksError, UsageError
 from sks.base.text import some_of
 from sks.formats.tool_schema import Tool
@@ -42,6 +44,7 @@ class OfferedTool(NamedTuple):
     check: Callable[[dict[str, Any]], object]
     """Raises on invalid arguments, before the user is asked."""
     call: Callable[[dict[str, Any]], Awaitable[Any]]
+    max_answer: int = _MAX_ANSWER
 
     @classmethod
     def of(cls, tool: Tool) -> Self:
@@ -50,9 +53,9 @@ class OfferedTool(NamedTuple):
     async def answer(self, given: dict[str, Any]) -> str:
         """Call the tool, and return its result as text of a bounded length."""
         text = _as_text(await self.call(given))
-        excess = len(text) - _MAX_ANSWER
+        excess = len(text) - self.max_answer
         if excess > 0:
-            return f"{text[:_MAX_ANSWER]}\n[… {excess:,} characters cut]"
+            return f"{text[: self.max_answer]}\n[… {excess:,} characters cut]"
         return text
 
 
@@ -60,28 +63,36 @@ class Toolbox:
     """The tools of one conversation. `folder` is the user's working folder."""
 
     def __init__(
-        self,
-        document: Document | None,
-        folder: str,
-        project: str,
-        pass_env: list[str],
-        notify: Callable[[str], None],
+        self, folder: str, project: str, pass_env: list[str], notify: Callable[[str], None]
     ) -> None:
         self._folder = folder
         self._project = project
-        self._skill = document.skill if document else None
+        self._skill: Skill | None = None
         self._notify = notify
         self._left_out: list[str] = []
         self._env = variables_for_model(pass_env)
-        if self._skill:
-            self._env |= variables_about(self._skill)
         self._gateway = Gateway(Mounts(notify))
-        self._commands = {"bash": OfferedTool.of(Tool(self.bash))}
-        self._taken_names = {"bash", "mcp_session", "mcp_call"}
-        if document:
-            if not document.is_markdown or document.header.text("command_template"):
-                self._add_skill(document)
-            self._add_bundled_scripts(document.skill)
+        self._own = {"bash": OfferedTool.of(Tool(self.bash))}
+        self._scripts: dict[str, OfferedTool] = {}
+        self._taken_names: set[str] = set()
+
+    def offer_skills(self, skills: SkillTools) -> None:
+        loading = OfferedTool.of(Tool(skills.load_skill))
+        self._own["load_skill"] = loading._replace(max_answer=2 * MAX_SKILL_CHARACTERS)
+        self._own["search_skills"] = OfferedTool.of(Tool(skills.search_skills))
+
+    def use(self, document: Document) -> None:
+        """Offer this skill's scripts, and name its folder, in place of any earlier skill's."""
+        self._skill = document.skill
+        self._env |= variables_about(document.skill)
+        self._scripts = {}
+        self._taken_names = {"bash", "mcp_session", "mcp_call", *READING_TOOLS}
+        if not document.is_markdown or document.header.text("command_template"):
+            self._add_skill(document)
+        self._add_bundled_scripts(document.skill)
+
+    def names(self) -> list[str]:
+        return list(self._offered())
 
     async def refresh(self) -> None:
         """Follow any change to the user's list of servers."""
@@ -129,7 +140,7 @@ class Toolbox:
 
     def _offered(self) -> dict[str, OfferedTool]:
         """Return the tools by name, as they are now. Loading a server adds its tools."""
-        offered = dict(self._commands)
+        offered = self._own | self._scripts
         for tool in self._gateway.tools():
             offered[tool.name] = OfferedTool.of(tool)
         for name, mounted in self._gateway.mounts.tools().items():
@@ -162,7 +173,7 @@ class Toolbox:
         skill = document.skill
         declared, _flaws = arguments.declared(document.header)
         name = unique_name(skill.tool_name or skill.name, self._taken_names)
-        self._commands[name] = OfferedTool(
+        self._scripts[name] = OfferedTool(
             description=skill.description,
             schema=arguments.json_schema(declared),
             check=build,
@@ -187,7 +198,7 @@ class Toolbox:
                 continue
             name = unique_name("run_" + script.replace("-", "_"), self._taken_names)
             tool = Tool(self._runner(words), name, f"Run the skill's {script}.")
-            self._commands[name] = OfferedTool.of(tool)
+            self._scripts[name] = OfferedTool.of(tool)
 
     def _runner(self, words: list[str]) -> Callable[..., Awaitable[str]]:
         async def run(args: list[str] | None = None) -> str:

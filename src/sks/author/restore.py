@@ -9,6 +9,7 @@ from sks.base.errors import SksError
 from sks.base.paths import absolute, is_inside, leads_into, points_to
 from sks.base.text import composed, did_you_mean, folded
 from sks.library import Library
+from sks.servers import server_list
 from sks.skills.additions import Addition
 from sks.skills.skill import MAX_FILE_SIZE
 from sks.storage import adoptions, agent_settings, lockfile, receipts, trash
@@ -26,6 +27,8 @@ class Restorable(NamedTuple):
     """The time of its removal, in ISO 8601."""
     path: str
     id: str
+    kind: str
+    """`server`, `conversation`, `attachment`, or else `skill`, which stands for any other file."""
 
 
 class Restored(NamedTuple):
@@ -37,8 +40,8 @@ class Restored(NamedTuple):
 def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
     """Return what can be restored, the newest first. `notify` is told of what is damaged."""
     return [
-        Restorable(trashed.name, trashed.removed, trashed.path, id=os.path.basename(folder))
-        for folder, trashed in trash.contents(notify).items()
+        Restorable(one.name, one.removed, one.path, os.path.basename(folder), one.kind or "skill")
+        for folder, one in trash.contents(notify).items()
     ]
 
 
@@ -52,6 +55,10 @@ def restore(plan: Plan, library: Library, reference: str, force: bool = False) -
         return _undo_annotate(plan, reference, scripts)
     folder = _find(reference, contents)
     trashed = contents[folder]
+    if trashed.kind == "server":
+        server_list.restore(plan, trashed.name, trash.kept_at(folder, trashed), force)
+        trash.delete(plan, folder, trashed)
+        return Restored(trashed.name, trashed.paths)
     if _is_as_annotated(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
     returning_adoptions = list(trashed.adoptions or [])
@@ -151,8 +158,9 @@ def _find(reference: str, contents: dict[str, Trashed]) -> str:
     """Return the folder of the newest skill among those that match most exactly."""
     path = absolute(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
+    skills_first = sorted(contents.items(), key=lambda item: item[1].kind is not None)
     for spell in (str, composed, folded):
-        for folder, trashed in contents.items():
+        for folder, trashed in skills_first:
             if spell(reference) in (spell(trashed.name), os.path.basename(folder)):
                 return folder
         for folder, trashed in contents.items():

@@ -3,15 +3,18 @@
 import asyncio
 import json
 import os
+import select
 import signal
 import sys
 from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import aclosing
 
 from sks.ask.conversation import AskOptions, Conversation
-from sks.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult
+from sks.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult, exit_code_in
 from sks.base.text import printable
 from sks.cli import options, out
+
+SILENT_SECONDS = 10
 
 
 def converse(
@@ -47,6 +50,25 @@ def typed_requests(first: str) -> Iterator[str]:
             return
         if request:
             yield request
+
+
+def piped_input(must_wait: bool) -> str:
+    """Return what is piped or redirected in. Approvals then come from the terminal.
+
+    A program may leave a pipe open that it never writes to, so by default silence is not awaited.
+    """
+    if not must_wait and (sys.stdin is None or sys.stdin.isatty()):
+        return ""
+    if not must_wait and os.name == "posix" and not select.select([0], [], [], SILENT_SECONDS)[0]:
+        out.notice(
+            f"Standard input was silent for {SILENT_SECONDS} s, so it is not sent. "
+            "To wait for it, end the request with a lone -. To skip the wait, add </dev/null."
+        )
+        return ""
+    text = out.read_input("-")
+    if os.name == "posix" and os.isatty(2):
+        sys.stdin = open(os.ttyname(2))  # noqa: SIM115
+    return text.strip()
 
 
 def _treat_termination_as_ctrl_c() -> None:
@@ -92,13 +114,15 @@ async def _print_for_people(events: AsyncGenerator[Event, None]) -> None:
 def _report(event: Event) -> None:
     """Tell on stderr what goes on besides the answer."""
     match event:
-        case SkillChosen(skill=skill):
-            out.notice(f"Using {skill.name} ({skill.path})" if skill else "Using no skill.")
+        case SkillChosen(skill=skill) if skill:
+            out.notice(f"Using {skill.name} ({skill.path})")
         case ToolCall(name=name, arguments=arguments):
             # JSON on one line: what the user approves can't hide behind line ends or escapes.
             out.notice(f"→ {name} {json.dumps(arguments, ensure_ascii=False)}")
         case ToolResult(name=name, failure=failure) if failure:
             out.notice(f"✗ {name}: {failure}")
+        case ToolResult(name=name, content=content) if code := exit_code_in(content):
+            out.notice(f"✗ {name}: exit code {code}")
         case Notice(message=message):
             out.notice(message)
 

@@ -45,7 +45,7 @@ def _rows_of(agent: AgentStatus) -> Iterator[tuple[str, str]]:
         summary += f", {listing.dropped_descriptions:,} without a description"
     yield "Listing", summary
     if listing.heaviest and not listing.names_only:
-        yield "Heaviest", ", ".join(f"{name} ({tokens})" for name, tokens in listing.heaviest)
+        yield "Heaviest", ", ".join(f"{one.name} ({tokens})" for one, tokens in listing.heaviest)
     for name, skills, tokens in listing.plugins:
         yield "Plugin", f"{name}: {count(skills, 'skill')}, {count(tokens, 'token')}"
     if agent.cost.menu_tokens:

@@ -1,6 +1,7 @@
 """Rich output for people. Every cell is plain text, whatever a skill says."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from rich import box
 from rich.console import Console
@@ -42,3 +43,11 @@ def show(columns: list[str], rows: Iterable[Iterable[object]], title: str | None
     if title:
         console().print(plain(title, "bold"))
     console().print(table)
+
+
+def local_time(moment: str) -> str:
+    """Return a time in ISO 8601 as the local clock showed it."""
+    try:
+        return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
+    except ValueError:
+        return moment

@@ -34,6 +34,8 @@ class Options(NamedTuple):
     """Whether local edits are replaced. They are then kept in the trash."""
     only_version: str | None = None
     """The `version` of an earlier outcome, which the user has read. Any other is refused."""
+    only_new: bool = False
+    """Whether to refuse an update, since the user has not been shown what it changes."""
 
 
 @dataclass
@@ -54,6 +56,8 @@ class Outcome:
     """The new links in agents' folders."""
     diff: list[str] | None = None
     """The lines of text that would change, if they were asked for."""
+    edited: list[str] = field(default_factory=list)
+    """The files that the user changed or added, which go to the trash if it is replaced."""
     version: str = ""
     """The hash of the files that the source has for it."""
 
@@ -125,7 +129,13 @@ class Installer:
         if with_files or outcome.differences:
             outcome.status = "updated" if os.path.lexists(placement.target) else "installed"
         if with_files:
-            placement.require_replaceable(self.options.force)
+            outcome.edited = placement.require_replaceable(force=True)
+        if self.options.only_new and outcome.status == "updated":
+            message = f"{outcome.name} is installed already. Updates shows what has changed."
+            raise SksError(message, "already_exists")
+        if with_files:
+            if outcome.edited:
+                placement.require_replaceable(self.options.force)
             self._approve_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # they load nothing but a SKILL.md

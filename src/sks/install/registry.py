@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import httpx2
 from pydantic import BaseModel, Field, ValidationError
+from socksio import SOCKSError
 
 from sks.base.errors import SksError, UsageError
-from sks.base.network import is_web_address
+from sks.base.network import is_web_address, prepare_proxies
 from sks.install.sources import SHORTHAND
 
 MAX_KEYWORDS = 4
@@ -69,6 +70,7 @@ async def search(keywords: list[str], limit: int = 3) -> Found:
         raise UsageError(f"Give 1 to {MAX_KEYWORDS} keywords.", "invalid_keywords")
     url = _search_url()
     per_keyword = max(limit, _PER_KEYWORD)
+    prepare_proxies()
     async with httpx2.AsyncClient(follow_redirects=True, timeout=None) as client:
         asked = [_ask(client, url, keyword, per_keyword) for keyword in keywords]
         replies = await asyncio.gather(*asked)
@@ -116,6 +118,8 @@ async def _download(client: httpx2.AsyncClient, url: str, keyword: str, limit: i
             return await _body(reply)
     except TimeoutError:
         raise SksError(f"the registry timed out after {TIMEOUT_SECONDS} s", "timeout") from None
+    except SOCKSError:  # the client lets this one through
+        raise SksError("the proxy does not speak SOCKS5; check ALL_PROXY", "offline") from None
     except (httpx2.HTTPError, httpx2.InvalidURL):
         raise SksError("can't reach the registry; you may be offline", "offline") from None
 

@@ -16,7 +16,7 @@ from sks.base.paths import is_inside
 from sks.base.text import folded, quoted
 from sks.library import menu
 from sks.library.agent_view import AgentView
-from sks.library.uses import stored_counts, uses_in
+from sks.library.uses import load_counts
 from sks.skills.agent_folders import Locations
 from sks.skills.config import Config
 from sks.skills.listing import Listing, recorded_additions
@@ -151,8 +151,7 @@ def _to_describe(
 
 def _loads(config: Config, located: Locations, settings: AgentSettings) -> Counter[str]:
     settings.watch(places.usage_file())
-    uses = uses_in(stored_counts(), config, located)
-    return Counter({path: len(own) for path, own in uses.items()})
+    return load_counts(config, located)
 
 
 def _ways(agent: Agent | None) -> menu.Ways:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
+from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
 from sks import agents
@@ -20,6 +21,9 @@ from sks.skills.skill import SCOPES, SKILL_FOLDER_NAMES, Skill, is_skill_md
 
 if TYPE_CHECKING:
     from sks.library.counts import Chooser, Counts, LoadGroup
+
+
+_HASHED = "#"
 
 
 class Use(NamedTuple):
@@ -56,10 +60,21 @@ def uses_in(counts: Counts | None, config: Config, located: Locations) -> Uses:
     return {path: sorted(own) for path, own in uses.items()}
 
 
+def load_counts(config: Config, located: Locations) -> Counter[str]:
+    """Return how often each skill was loaded, by its path."""
+    uses = uses_in(stored_counts(), config, located)
+    return Counter({path: len(own) for path, own in uses.items()})
+
+
 def last_part(reference: str) -> str:
     """Return the word that a skill's name, id and path have in common."""
     parts = reference.replace(":", "/").replace("\\", "/").rstrip("/").split("/")
     return folded(parts[-2] if len(parts) > 1 and is_skill_md(parts[-1]) else parts[-1])
+
+
+def hashed(reference: str) -> str:
+    """Return what is stored for a word that may be no skill's name, but something private."""
+    return _HASHED + sha256(last_part(reference).encode(errors="replace")).hexdigest()[:12]
 
 
 def is_in_project(path: str, project: str | None) -> bool:
@@ -93,6 +108,8 @@ class _Finder:
         if os.path.isabs(loads.reference):
             return self._at_path(loads.reference, loads)
         word = last_part(loads.reference)
+        if word.startswith(_HASHED):
+            word = self._words_by_hash.get(word, word)
         namesakes = self._namesakes.get(word, [])
         own_of_that_project = None
         if namesakes and os.path.isdir(loads.folder) and not self._is_here(loads.folder):
@@ -104,6 +121,10 @@ class _Finder:
             return self._at_path(own_of_that_project, loads)
         is_other_plugins = ":" in loads.reference and "/" not in loads.reference
         return None if is_other_plugins else self._likeliest(namesakes, loads)
+
+    @cached_property
+    def _words_by_hash(self) -> dict[str, str]:
+        return {hashed(word): word for word in self._namesakes}
 
     def _with_label(self, reference: str, namesakes: list[Skill]) -> list[Skill]:
         """Return those that an id, a `plugin:name` or a name with a colon stands for."""

@@ -151,13 +151,14 @@ async def run_for_model(
     library: Library, skill_id: str, given: dict[str, Any], timeout: float
 ) -> Captured:
     """Run the skill in the project's folder, with only the variables that a model may see."""
-    document = await asyncio.to_thread(_chosen, library, skill_id)
+    document = await asyncio.to_thread(chosen_by_model, library, skill_id)
     words = await asyncio.to_thread(command.build, document, given, [], library.project)
     env = variables_for_model(library.config().pass_env) | variables_about(document.skill)
     return await run(words, library.project, timeout, env)
 
 
-def _chosen(library: Library, skill_id: str) -> Document:
+def chosen_by_model(library: Library, skill_id: str) -> Document:
+    """Return the skill that a model has named, by its id or its name."""
     ids = Ids(library)
     document = ids.document(skill_id)
     chosen_by_id = skill_id == ids.of(document.skill)

@@ -8,14 +8,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, time
 from typing import Any
+from urllib.parse import urlsplit
 
 from sks.base import places
 from sks.base.errors import UsageError
+from sks.base.network import is_web_address
 from sks.base.paths import is_inside
+from sks.formats.values import list_at, text_at
 from sks.servers.server import Server, pin_variables
 from sks.servers.server_list import ServerJson, as_map, check_entry, is_entry, json_in
 
 _WRAPPERS = ("mcpServers", "servers", "mcp_servers", "context_servers", "mcp")
+_CODE_FENCE = re.compile(r"^ *```\w*\s*$", re.MULTILINE)
+_LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _CODEX_TABLE = re.compile(r"^[ \t]*\[mcp_servers\b", re.MULTILINE)
 _OPENCODE_VARIABLE = re.compile(r"(?<!\$)\{env:(\w+)\}")
 _NAMES_OF_THE_PROJECT = (
@@ -29,14 +34,42 @@ _SIGN_IN_KEYS = ("oauth", "authProviderType", "headersHelper")
 _RENAMED_KEYS = {"environment": "env", "http_headers": "headers"}
 
 
-def servers_in(text: str, where: str) -> dict[str, Any]:
-    """Return what a JSON or TOML text lists as servers, by name and unchecked."""
+def servers_in(text: str, where: str, name: str | None = None) -> dict[str, Any]:
+    """Return what a JSON or TOML text lists as servers, by name and unchecked.
+
+    It may be a part of a list, or one server. That is called `name`, or after what it starts.
+    """
+    text = _CODE_FENCE.sub("", text)
     if where.lower().endswith(".toml") or _CODEX_TABLE.search(text):
         try:
             return _unwrapped(tomllib.loads(text))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UsageError(f"{where} is not valid TOML: {error}.", "invalid_server") from None
-    return _unwrapped(json_in(text, where))
+    document = json_in(_as_object(text), where)
+    if is_entry(document) or isinstance(document.get("command"), list):
+        given = document.pop("name", None)
+        return {name or str(given or _name_for(document)): document}
+    return _unwrapped(document)
+
+
+def _as_object(text: str) -> str:
+    """Put the braces around members or items that were copied out of a larger document."""
+    bare = text.strip().strip(",").strip()
+    if bare.startswith("["):
+        return f'{{"servers": {bare}}}'
+    return f"{{{bare}\n}}" if bare.startswith('"') else text.rstrip().removesuffix(",")
+
+
+def _name_for(entry: ServerJson) -> str:
+    """Return the name of a server's host, package or program. No secret stands that early."""
+    for key in ("url", "httpUrl", "serverUrl"):
+        if is_web_address(url := text_at(entry, key)):
+            return str(urlsplit(url).hostname)
+    words = _command_words(entry) or [entry.get("command"), *list_at(entry, "args")]
+    program, *rest = [str(word) for word in words if word not in ("-y", "--yes", "-m")] or [""]
+    is_launcher = os.path.basename(program) in _LAUNCHERS and rest and not rest[0].startswith("-")
+    last_part = os.path.basename(rest[0] if is_launcher else program)
+    return re.split("[@.=]", last_part)[0] or "server"
 
 
 def project_of(path: str) -> str | None:

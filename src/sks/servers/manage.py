@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sks.base import editor
 from sks.base.errors import SksError, UsageError
 from sks.servers import importing, server_list
-from sks.servers.server import MASK, Server
+from sks.servers.masking import MASK
+from sks.servers.server import Server
 from sks.servers.server_list import Entries, ServerJson
 from sks.storage.plan import Consent, Plan, carry_out
 
@@ -97,7 +99,7 @@ def import_from(plan: Plan, text: str, where: str, only: str | None = None) -> A
 
     `where` is the file that the text is from. If it is no file, the text is the current project's.
     """
-    found = importing.servers_in(text, where)
+    found = importing.servers_in(text, where, only)
     if only:
         server_list.require([only], found)
         found = {only: found[only]}
@@ -157,11 +159,18 @@ def switch(plan: Plan, name: str, enabled: bool) -> Switched:
 
 
 def remove(plan: Plan, name: str) -> Removed:
-    """Remove a server. The list as it was goes to the trash."""
+    """Remove a server. The trash keeps it."""
     with server_list.editing(plan) as listed:
         server_list.require([name], listed)
         del listed[name]
     return Removed(name)
+
+
+def as_it_would_start(name: str) -> Server | None:
+    """Return all that a connection to the server depends on now, or None if that can't be told."""
+    with suppress(SksError, KeyError):
+        return server_list.load()[name].with_env_file_read().filled_in()
+    return None
 
 
 def _shown_target(entry: ServerJson) -> str:
@@ -200,7 +209,10 @@ def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
     if fields.env:
         entry["env"] = _merged(entry.get("env") or {}, fields.env)
     if fields.headers:
-        entry["headers"] = _merged(entry.get("headers") or {}, fields.headers)
+        changed = {name.lower() for name in fields.headers}  # their names ignore letter case
+        headers = (entry.get("headers") or {}).items()
+        kept = {name: value for name, value in headers if name.lower() not in changed}
+        entry["headers"] = _merged(kept, fields.headers)
     if entry.get("command") and any(fields.headers.values()):
         raise UsageError("Headers are for a server with a URL. This one has a command.")
     if not entry.get("command") and (fields.cwd or any(fields.env.values())):

@@ -1,13 +1,11 @@
 """One of the user's servers. Its `env` and header values are secrets, and never shown."""
 
 import io
-import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
-from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 from dotenv.parser import parse_stream
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -15,8 +13,9 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.network import is_web_address
+from sks.servers import masking
+from sks.servers.masking import SHORTEST_SECRET, is_secret, without_pieces, without_whole
 
-_SHORTEST_SECRET = 4
 _SHELL = re.compile(r"(ba|da|z|k|fi)?sh|pwsh|powershell")
 _TYPES = ("", "stdio", "local", "remote", "http", "streamablehttp", "sse")
 _LEAST_MILLISECONDS = 1000
@@ -35,9 +34,6 @@ _BUILT_IN: dict[str, Callable[[], str]] = {
     "pathSeparator": lambda: os.sep,
     "/": lambda: os.sep,
 }
-
-MASK = "***"
-_SHORTEST_PIECE = 4
 
 
 class Use(NamedTuple):
@@ -155,17 +151,22 @@ class Server(BaseModel):
 
     def shown_target(self) -> str:
         """Return its command line or URL, without secrets. A `${VARIABLE}` stays as written."""
-        target = " ".join([self.command, *self.args]) if self.command else self.url
-        return _without_whole(target, self._secrets())
+        return without_whole(masking.shown(self._target()), self._named_secrets())
 
     def has_a_secret_in(self, text: str) -> bool:
-        return _without_whole(text, self._secrets()) != text
+        return without_whole(text, self._named_secrets()) != text
 
     def scrub(self, text: str, asked: str = "") -> str:
         """Return an error's text without this server's secrets. `asked` is what a caller sent."""
-        filled = [os.environ.get(use.name, "") for use in self._variable_uses()]
-        text = _without_whole(text, filled + self._secrets())
-        return _without_pieces(text, filled, asked)
+        used = {use.name: os.environ.get(use.name, "") for use in self._variable_uses()}
+        variables = [value for name, value in used.items() if is_secret(name, value)]
+        in_target = masking.secrets_in(self.filled_in()._target())
+        in_target = [secret for secret in in_target if len(secret) >= SHORTEST_SECRET]
+        text = without_whole(text, variables + self._named_secrets() + in_target)
+        return without_pieces(text, variables, asked)
+
+    def _target(self) -> list[str]:
+        return [self.command, *self.args] if self.command else [self.url]
 
     def _tool_filters(self) -> list[Any]:
         return [self.enabled_tools, self.disabled_tools]
@@ -184,14 +185,15 @@ class Server(BaseModel):
         program = os.path.basename(self.command).removesuffix(".exe")
         return self.args if _SHELL.fullmatch(program) else list(map(_braced, self.args))
 
-    def _secrets(self) -> list[str]:
-        """Return the values of `env` and `headers`, and the credentials in the URL."""
+    def _named_secrets(self) -> list[str]:
+        """Return the values of `env` and `headers`, less those that are plainly harmless."""
         filled = self.filled_in()
-        values = [*filled.env.values(), *filled.headers.values(), *_credentials_in(filled.url)]
-        secrets = list(values)
-        for value in values:
-            secrets += value.split()[1:]  # such as the token in `Bearer TOKEN`
-        return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        secrets = []
+        for name, value in [*filled.env.items(), *filled.headers.items()]:
+            if is_secret(name, value):
+                parts = value.split()[1:]  # such as the token in `Bearer TOKEN`
+                secrets += [value, *parts, *masking.secrets_in([value])]
+        return [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
 
 
 def _fill(text: str) -> str:
@@ -209,15 +211,6 @@ def _positive(value: Any) -> float | None:
     except ValueError:
         return None
     return number if 0 < number < math.inf else None
-
-
-def _credentials_in(url: str) -> list[str]:
-    if not is_web_address(url):
-        return []
-    parts = urlsplit(url)
-    query_values = [value for _, value in parse_qsl(parts.query)]
-    as_written = [pair.partition("=")[2] for pair in parts.query.split("&")]
-    return [parts.username or "", parts.password or "", *query_values, *as_written]
 
 
 # Finds and fills in the variables in a server's entry.
@@ -269,57 +262,3 @@ def _read_env_file(path: str) -> dict[str, str]:
         if line.key and line.value is not None:
             values[line.key] = line.value
     return values
-
-
-# Takes secrets out of text that a server or a library wrote, however it spelt or cut them.
-
-
-def _without_whole(text: str, secrets: Iterable[str]) -> str:
-    """Return the text with a mask for each secret, in any of its spellings."""
-    for spelling in sorted(_spellings(secrets), key=len, reverse=True):
-        text = text.replace(spelling, MASK)
-    return text
-
-
-def _without_pieces(text: str, secrets: Iterable[str], asked: str = "") -> str:
-    """Return the text with a mask for each piece of a secret, in either letter case.
-
-    Pieces of what the caller `asked` stay, or it could spell a secret out by having guesses echoed.
-    """
-    pieces: set[str] = set()
-    for spelling in _spellings(secrets):
-        pieces.update(_pieces(spelling))
-    pieces.difference_update(_pieces(asked))
-    hidden: set[int] = set()
-    for start, piece in enumerate(_pieces(text)):
-        if piece in pieces:
-            hidden.update(range(start, start + _SHORTEST_PIECE))
-    return _masked(text, hidden)
-
-
-def _masked(text: str, hidden: set[int]) -> str:
-    """Return the text with one mask for each stretch of hidden positions."""
-    shown = []
-    for position, character in enumerate(text):
-        if position not in hidden:
-            shown.append(character)
-        elif position - 1 not in hidden:
-            shown.append(MASK)
-    return "".join(shown)
-
-
-def _pieces(text: str) -> list[str]:
-    starts = range(len(text) - _SHORTEST_PIECE + 1)
-    return [text[start : start + _SHORTEST_PIECE].lower() for start in starts]
-
-
-def _spellings(secrets: Iterable[str]) -> set[str]:
-    """Return each secret as it is, line by line, and as URLs, Python and JSON escape it."""
-    found = set()
-    for secret in secrets:
-        data = secret.encode(errors="surrogateescape")
-        found |= {secret, *secret.splitlines(), unquote(secret)}
-        found |= {quote(data), quote(data, safe=""), quote_plus(data)}
-        found |= {repr(secret)[1:-1], ascii(secret)[1:-1], repr(data)[2:-1]}
-        found.add(json.dumps(secret)[1:-1])
-    return {spelling.strip() for spelling in found} - {""}

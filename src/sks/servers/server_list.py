@@ -25,6 +25,13 @@ _NAME = re.compile(r"\w[\w .@/-]{0,63}")
 _WRAPPERS = ("mcpServers", "servers")
 _TARGET_KEYS = ("command", "url", "httpUrl", "serverUrl")
 
+_WANTED = {
+    "value_error": "Give a command, or an http(s) url",
+    "string_type": "Write it as text, in quotes",
+    "list_type": "Write it as a list, in square brackets",
+    "dict_type": "Write it as names and values, in braces",
+}
+
 ServerJson = dict[str, Any]
 """A server as a JSON file has it, with any keys that only other tools know."""
 Entries = dict[str, ServerJson]
@@ -61,7 +68,7 @@ def require(names: Iterable[str], known: Collection[str]) -> None:
 def editing(plan: Plan) -> Iterator[Entries]:
     """Yield the entries to be changed, and then check them and save just what differs.
 
-    If that removes any text, the trash gets a copy of the file as it was.
+    For each server that loses any text, the trash gets a copy of the file as it was.
     """
     data = plan.read(path(), textfile.MAX_SETTINGS_BYTES)
     before = _parse(textfile.decode(data or b""), path())
@@ -70,10 +77,21 @@ def editing(plan: Plan) -> Iterator[Entries]:
     _check_all(edited, path())
     if edited == before:
         return
-    if _loses(before, edited):
-        trash.keep_copy(plan, Trashed(name="mcp.json", paths=[os.path.realpath(path())]))
+    for name in [name for name in before if _loses(before[name], edited.get(name))]:
+        trash.keep_copy(plan, Trashed(name=name, kind="server", paths=[os.path.realpath(path())]))
     file = SettingsFile(path(), data)
     plan.write(path(), file.with_values(_in_shape_of(file.values, edited)), PRIVATE)
+
+
+def restore(plan: Plan, name: str, copy: str, force: bool) -> None:
+    """Take one server back from a copy of the list, and leave the others as they are now."""
+    earlier = _parse(textfile.read(copy), copy)
+    require([name], earlier)
+    with editing(plan) as listed:
+        if listed.get(name, earlier[name]) != earlier[name] and not force:
+            message = f"There is a server named {name}. --force puts that in the trash instead."
+            raise SksError(message, "skill_exists")
+        listed[name] = earlier[name]
 
 
 def _loses(old: Any, new: Any) -> bool:
@@ -140,7 +158,8 @@ def check_entry(name: str, entry: Any) -> None:
     except ValidationError as error:  # its own text would show the values
         flaw = error.errors()[0]
         place = ".".join([name, *map(str, flaw["loc"])])
-        raise _invalid(f"{place}: {flaw['msg']}.") from None
+        wanted = _WANTED.get(flaw["type"], "Give it another value")
+        raise _invalid(f"{place} can't be used. {wanted}.") from None
 
 
 def as_map(value: Any) -> Any:

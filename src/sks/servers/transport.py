@@ -17,6 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from sks.base import places
 from sks.base.errors import SksError
+from sks.base.network import prepare_proxies
 from sks.servers.server import Server
 
 _SECOND_TRY_SECONDS = 5
@@ -50,6 +51,7 @@ async def client_of(
         async def note_status(response: httpx2.Response) -> None:
             statuses.add(response.status_code)
 
+        prepare_proxies()
         http = httpx2.AsyncClient(
             headers=filled.headers,
             timeout=httpx2.Timeout(seconds, read=None),

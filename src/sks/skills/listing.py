@@ -131,8 +131,11 @@ def _purposes(settings: AgentSettings) -> dict[object, Purpose]:
 
 
 class SkillCost(NamedTuple):
-    name: str
+    skill: Skill
     tokens: int
+
+    def record(self) -> dict[str, object]:
+        return {"name": self.skill.name, "tokens": self.tokens}
 
 
 class PluginCost(NamedTuple):
@@ -169,8 +172,8 @@ class Listing:
 
     @property
     def heaviest(self) -> list[SkillCost]:
-        costs = [SkillCost(entry.loaded.skill.name, tokens(entry.text)) for entry in self.entries]
-        return sorted(costs, key=lambda cost: (-cost.tokens, cost.name))[:_HEAVIEST]
+        costs = [SkillCost(entry.loaded.skill, tokens(entry.text)) for entry in self.entries]
+        return sorted(costs, key=lambda cost: (-cost.tokens, cost.skill.name))[:_HEAVIEST]
 
     @property
     def plugins(self) -> list[PluginCost]:

@@ -22,6 +22,8 @@ class Trashed(Versioned):
     """What is needed to bring one skill or file back."""
 
     name: str = ""
+    kind: str | None = None
+    """`server` for a copy of the list that is kept for one, or `conversation` or `attachment`."""
     removed: str = ""
     paths: list[AbsolutePath] = []
     """Where the items were: the skill first, then links to it."""

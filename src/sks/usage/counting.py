@@ -15,7 +15,7 @@ from sks.base.text import valid
 from sks.library import Library
 from sks.library import counts as stored
 from sks.library.counts import LATEST_TIME, Bookmark, Counts
-from sks.storage.plan import Consent, Plan, carry_out
+from sks.storage.plan import Consent, Plan, Question, carry_out
 from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
 from sks.usage.transcripts.calls import Recogniser
@@ -54,10 +54,12 @@ def update(library: Library, dry_run: bool = False) -> Counts:
     return counts
 
 
-def forget(plan: Plan) -> bool:
+def forget(plan: Plan, asks: bool) -> bool:
     """Delete the counts, and tell whether there were any."""
     had_counts = plan.exists(places.usage_file())
     plan.delete(places.usage_file())
+    if had_counts and asks:
+        plan.require_consent(Question("Loads in expired transcripts are lost for good. Go on?"))
     return had_counts
 
 

@@ -10,7 +10,7 @@ from sks.agents.settings import AgentSettings
 from sks.base.paths import is_inside, lineage
 from sks.base.text import count, folded
 from sks.library import Library
-from sks.library.uses import is_in_project
+from sks.library.uses import hashed, is_in_project, last_part
 from sks.skills.listing import recorded_additions
 from sks.skills.skill import Skill
 from sks.usage.report import Report, SkillUsage, day_of
@@ -19,7 +19,7 @@ from sks.usage.transcripts import READERS
 LEAST_CONVERSATIONS = 20
 LEAST_DAYS = 7
 _DAY = 24 * 3600
-_ENOUGH = f"{LEAST_CONVERSATIONS} conversations over {LEAST_DAYS} days"
+ENOUGH = f"{LEAST_CONVERSATIONS} conversations over {LEAST_DAYS} days"
 
 
 class Offer(NamedTuple):
@@ -36,9 +36,9 @@ def offer(library: Library, report: Report) -> Offer:
         day_after = day_of(report.unread[-1].modified + _DAY)
         cause = "No skill is offered, as any may be used in a transcript that was not understood."
         return Offer([], [f"{cause} To judge by the later ones, add --since {day_after}."])
-    if not _latest_fair_arrival([one.started for one in report.conversations]):
+    if not is_enough(report):
         so_far = count(len(report.conversations), "conversation")
-        return Offer([], [f"There is too little to judge by: {so_far}. It takes {_ENOUGH}."])
+        return Offer([], [f"There is too little to judge by: {so_far}. It takes {ENOUGH}."])
 
     is_here = cache(lambda folder: is_in_project(folder, library.project))
     aliases = defaultdict(list)
@@ -56,11 +56,11 @@ def offer(library: Library, report: Report) -> Offer:
         latest = deadline(frozenset(row.costs), row.skill.scope == "project")
         return _arrival(row.skill, aliases) < latest
 
-    unused = _not_exempt(report.unused)
+    unused = [row for row in _not_exempt(report.unused) if not _has_used_namesake(row, report)]
     rows = list(filter(is_judged, unused))
     notes = report.doubts()
     if waiting := len(unused) - len(rows):
-        lack = f"that have not had {_ENOUGH} since they were added or changed"
+        lack = f"that have not had {ENOUGH} since they were added or changed"
         notes.append(f"Left out: {waiting:,} of the unused skills, {lack}.")
     for name in sorted({lister for row in rows for lister in row.costs} - READERS.keys()):
         title = agents.named(name).title
@@ -68,6 +68,10 @@ def offer(library: Library, report: Report) -> Offer:
     if not unused:
         notes.append("There is no unused skill to offer.")
     return Offer(rows, notes, day_of(report.conversations[0].started))
+
+
+def is_enough(report: Report) -> bool:
+    return bool(_latest_fair_arrival([one.started for one in report.conversations]))
 
 
 def _latest_fair_arrival(starts: list[int]) -> int:
@@ -93,6 +97,12 @@ def _not_exempt(rows: list[SkillUsage]) -> list[SkillUsage]:
         and folded(row.skill.name) not in kept
         and not any(is_inside(row.skill.path, folder) for folder in built_in)
     ]
+
+
+def _has_used_namesake(row: SkillUsage, report: Report) -> bool:
+    """Gemini CLI's switch goes by name, so it would also hide another project's skill."""
+    spellings = (last_part(row.skill.name), hashed(row.skill.name))
+    return not row.last_ever and not report.references.isdisjoint(spellings)
 
 
 def _arrival(skill: Skill, aliases: dict[str, list[str]]) -> float:

@@ -17,7 +17,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside, relative
 from sks.library import Library
 from sks.library.counts import Conversation, Counts
-from sks.library.uses import Use, uses_in
+from sks.library.uses import Use, last_part, uses_in
 from sks.skills.listing import Listing
 from sks.skills.skill import BRIDGE_NAMES, Root, Skill, tokens
 from sks.storage.store import Store
@@ -55,7 +55,8 @@ class SkillUsage:
 
     @property
     def last_day(self) -> str:
-        return day_of(self.uses[-1].time) if self.uses else ""
+        latest = self.uses[-1].time if self.uses else self.last_ever
+        return day_of(latest) if latest else ""
 
     @property
     def tokens(self) -> int:
@@ -115,6 +116,9 @@ class Report:
     """The earliest first."""
     unread: list[Unread]
     """The earliest first."""
+    references: set[str]
+    """The last part of every name or path that was ever loaded, in whatever project."""
+    is_narrowed: bool
 
     @property
     def period(self) -> Period | None:
@@ -208,6 +212,8 @@ def report(
         sorted(rows.values(), key=lambda row: (-row.loads, -row.tokens, row.skill.order)),
         [one for one in conversations if is_wanted(one.started, one.agent)],
         sorted(unread, key=lambda one: one.modified),
+        {last_part(group.reference) for group in counts.loads},
+        is_narrowed=bool(since or agent),
     )
 
 

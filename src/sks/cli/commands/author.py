@@ -202,8 +202,10 @@ def _print_trash(as_json: bool) -> None:
         return
     from sks.cli import tables
 
-    rows = [(skill.name, skill.removed, skill.path, skill.id) for skill in skills]
-    tables.show(["Name", "Removed", "Was at", "Id"], rows)
+    rows = [
+        (one.name, one.kind, tables.local_time(one.removed), one.path, one.id) for one in skills
+    ]
+    tables.show(["Name", "Kind", "Removed", "Was at", "Id"], rows)
 
 
 def annotate(

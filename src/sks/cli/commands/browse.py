@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Argument, Option
@@ -79,15 +80,21 @@ def list_skills(
     from sks.usage.report import report
 
     counts = stored_counts()
-    columns = ["Name", "From", "#Tokens", *(["#Loads"] if counts else []), "Tags", "Description"]
-    rows = []
-    for row in sorted(report(out.library(), counts).rows, key=lambda row: row.skill.order):
-        skill = row.skill
-        if skill.has_tags(tags or []):
-            figures = [row.tokens, row.loads] if counts else [row.tokens]
-            texts = [", ".join(skill.tags), _shortened(skill.description)]
-            rows.append([skill.name, row.origin, *figures, *texts])
-    tables.show(columns, rows)
+    rows = [row for row in report(out.library(), counts).rows if row.skill.has_tags(tags or [])]
+    rows.sort(key=lambda row: row.skill.order)
+    columns: dict[str, Sequence[object]] = {
+        "Name": [row.skill.name for row in rows],
+        "From": [row.origin for row in rows],
+        "#Tokens": [row.tokens for row in rows],
+        "#Loads": [row.loads for row in rows],
+        "Tags": [", ".join(row.skill.tags) for row in rows],
+        "Description": [_shortened(row.skill.description) for row in rows],
+    }
+    if counts is None:
+        del columns["#Loads"]
+    if not any(columns["Tags"]):
+        del columns["Tags"]
+    tables.show(list(columns), zip(*columns.values(), strict=True))
 
 
 def pick(

@@ -266,6 +266,8 @@ def _outcome_lines(outcome: "Outcome") -> list[str]:
     if outcome.commit:
         heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
     files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
+    if outcome.edited and not outcome.error:
+        files.append(f"  Your edits go to the trash: {some_of(outcome.edited)}")
     links = [] if outcome.error else [f"  Linked {link}" for link in outcome.links]
     return [heading, *files, *links]
 

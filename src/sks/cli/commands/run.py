@@ -57,7 +57,7 @@ def start(words: list[str], timeout: float | None, as_json: bool) -> int:
 def ask(
     request: Annotated[
         list[str] | None,
-        Argument(help="What you want done, or - to read it. With --history, a run's id."),
+        Argument(help="What you want done; piped input is added. With --history, a run's id."),
     ] = None,
     skill: Annotated[
         str | None, Option(help="Use this skill.", autocompletion=complete_skills)
@@ -96,8 +96,14 @@ def ask(
     from sks.ask.conversation import AskOptions
     from sks.cli import chat as chatting
 
-    if text == "-":
-        text = out.read_input("-").strip()
+    waits_for_input = bool(request and request[-1] == "-")
+    if waits_for_input:
+        text = text.removesuffix("-").strip()
+    if waits_for_input or (text and not chat):
+        piped = chatting.piped_input(waits_for_input)
+        text = (
+            f"{text}\n\nThe input that goes with it:\n{piped}" if text and piped else text or piped
+        )
     if not (text or chat or resume):
         raise UsageError('Say what you want done: sks ask "REQUEST".')
     requests = chatting.typed_requests(text) if chat else [text]
@@ -149,7 +155,7 @@ def _list_history(as_json: bool) -> None:
         return
     from sks.cli import tables
 
-    rows = [(overview.id, overview.started, overview.request) for overview in overviews]
+    rows = [(one.id, tables.local_time(one.started or ""), one.request) for one in overviews]
     tables.show(["Id", "Started", "Request"], rows)
 
 

@@ -41,7 +41,7 @@ def usage(
     if forget:
         others = {"--since": since, "--agent": agent, "--unused": unused, "--prune": prune}
         refuse_unused("with --forget", others | {"--path": out.only_paths})
-        had_counts = writing.carry_out(counting.forget)
+        had_counts = writing.carry_out(counting.forget, asks=has_terminal())
         line = "Deleted the counts." if had_counts else "There are no counts."
         writing.report({"forgotten": had_counts}, [line])
         return 0

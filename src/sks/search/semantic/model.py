@@ -198,11 +198,14 @@ class _Hub:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
         from huggingface_hub.errors import EntryNotFoundError
 
+        from sks.base.network import prepare_proxies
+
         cached = try_to_load_from_cache(self.name, file)
         if cached is not None:  # the cache also remembers that a file does not exist
             return cached if isinstance(cached, str) else None
         if not file.endswith(".json"):
             self.notify(f"Downloading the model {self.name} from Hugging Face, once.")
+        prepare_proxies()
         try:
             return hf_hub_download(self.name, file)
         except EntryNotFoundError:  # this is also what being offline raises

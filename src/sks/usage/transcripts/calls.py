@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from sks.base.paths import starts_like_path
 from sks.formats.values import text_at, value_at
+from sks.library.uses import hashed, last_part
 from sks.skills.config import DEFAULTS
 from sks.skills.scan import read
 from sks.skills.skill import SKILL_FOLDER_NAMES, Root, Skill, is_markdown, is_skill_md
@@ -72,7 +73,7 @@ class Recogniser:
         paths = [skill.path for skill in skills if not skill.folder]
         self._single_files = {*paths, *map(os.path.realpath, paths)}
         self._file_names = set(map(os.path.basename, self._single_files))
-        self._names = {skill.name for skill in skills}
+        self._names = {last_part(skill.name) for skill in skills}
         self._has_header = lru_cache(maxsize=4096)(_has_header)
 
     def of_reading(self, path: str, folder: str, first_line: object = None) -> list[Request]:
@@ -115,10 +116,10 @@ class Recogniser:
         if len(words) != 2 or is_idle or not is_skill_md(options.get("--file", "SKILL.md")):
             return []
         verb, name = words
-        if starts_like_path(name):
+        if starts_like_path(name) and os.path.exists(full_path(name, command.folder)):
             name = full_path(name, command.folder)
-        elif " " in name and name not in self._names:
-            return []  # it may be a sentence that was taken for a name
+        elif last_part(name) not in self._names:
+            name = hashed(name)
         if verb == "run":
             return [Request(name, "part" if "--help" in skills_own else "run", command.folder)]
         section = options.get("--section", options.get("-s", "full"))

@@ -1,5 +1,7 @@
 """Claude Code's transcripts. A call and its result are in separate rows."""
 
+import re
+
 from sks.agents.claude_code import ClaudeCode
 from sks.formats.values import list_at, table_at, text_at, value_at
 from sks.usage.transcripts import calls
@@ -7,6 +9,8 @@ from sks.usage.transcripts.calls import Request
 from sks.usage.transcripts.reader import Kind, Reader, Row, texts_in
 
 _BEFORE_FOLDER = "Base directory for this skill: "
+_ATTACHED = re.compile(r"(?<!\S)@(\S*SKILL\.md)")
+_TYPED_COMMAND = re.compile(r"<bash-input>(?=.*SKILL\.md)(.*)</bash-input>")
 _AFTER_A_CALL = (b'"tool_result"', b'"isMeta"', b"<command-name>")
 _BOOKKEEPING = """
     attachment system summary progress queue-operation file-history-snapshot last-prompt mode
@@ -31,20 +35,37 @@ class ClaudeCodeReader(Reader):
     def may_matter(self, line: bytes) -> bool:
         if self.waiting and any(sign in line for sign in _AFTER_A_CALL):
             return True
-        return b'"tool_use"' in line or b"Base directory for" in line
+        return b'"tool_use"' in line or b"Base directory for" in line or b"SKILL.md" in line
 
     def take(self, row: Row) -> None:
         if row.get("type") == "user" and row.get("isMeta"):
             self._take_skills_text(row)
             return
-        if "<command-name>" in "".join(texts_in(value_at(row, "message", "content"))):
-            self.waiting.pop(self._latest_launch, None)  # the next skill's text is the user's
+        if row.get("type") == "user" and not (
+            row.get("isCompactSummary") or row.get("isSidechain")
+        ):
+            self._take_prompt(row)
         for block in map(table_at, list_at(row, "message", "content")):
             if row.get("type") == "assistant" and block.get("type") == "tool_use":
                 call_id = text_at(block, "id")
                 self.expect(call_id, (call_id, self.time), self._requests(block, row))
             elif row.get("type") == "user" and text_at(block, "tool_use_id") in self.waiting:
                 self._take_result(block, table_at(row, "toolUseResult"))
+
+    def _take_prompt(self, row: Row) -> None:
+        """Count the files that the user put before the model, with `@PATH` or `!cat PATH`."""
+        prompt = "\n".join(texts_in(value_at(row, "message", "content")))
+        folder = text_at(row, "cwd") or self.folder
+        if "<command-name>" in prompt:
+            self.waiting.pop(self._latest_launch, None)  # the next skill's text is the user's
+        requests = []
+        for path in _ATTACHED.findall(prompt):
+            requests += self.recogniser.of_reading(path, folder)
+        if typed := _TYPED_COMMAND.match(prompt):
+            requests += self.recogniser.of_command(typed[1], folder)
+        for request in requests:
+            identity = text_at(row, "uuid"), self.time, request.reference
+            self.tally.add(identity, self.load_of(request.reference, "user"), self.time)
 
     def _requests(self, call: Row, row: Row) -> list[Request]:
         tool, arguments = text_at(call, "name"), table_at(call, "input")
