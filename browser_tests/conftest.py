@@ -7,13 +7,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from support import REPOSITORY
 from support.web import origin_of, running_ui
 
 _SHARED = runpy.run_path(str(REPOSITORY / "tests/conftest.py"))
 _FIXTURES = ("home", "project", "own", "serve", "model")
 home, project, own, serve, model = (_SHARED[name] for name in _FIXTURES)
+
+expect.set_options(timeout=30_000)
 
 AXE = Path(sys.prefix) / "browser/node_modules/axe-core/axe.min.js"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -38,7 +40,7 @@ def address():
 def page(browser, address):
     """An admitted page. It must ask no other host for anything, and no script of its may fail."""
     origin = origin_of(address)
-    context = browser.new_context(base_url=origin, viewport={"width": 1200, "height": 800})
+    context = browser.new_context(base_url=address, viewport={"width": 1200, "height": 800})
     context.set_default_timeout(30_000)
     local = (origin, "chrome://", "chrome-extension://")  # the last two are the PDF viewer
     faults = []
@@ -50,6 +52,12 @@ def page(browser, address):
     yield page
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def come_back(page):
+    """Act as a user does who returns from another window."""
+    return lambda: page.evaluate("dispatchEvent(new Event('focus'))")
 
 
 def refuse(route, faults):

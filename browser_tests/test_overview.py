@@ -12,24 +12,24 @@ def test_it_shows_costs_setup_and_problems_that_lead_to_their_skills(page, look,
     skill("light", root=home / ".claude/skills")
     skill("other", root=home / ".codex/skills")
     skill("Bad_Name", root=own)
-    page.goto("/overview")
+    page.goto("overview")
     expect(page.locator(".costs li").first).to_contain_text("Claude Code")
     expect(page.get_by_text("sks setup claude-code")).to_be_visible()
     assert "heavy" in page.get_by_role("link", name="heavy").first.get_attribute("href")
     page.get_by_role("link", name="Look for warnings too").click()
     link = page.locator(".problem").get_by_role("link", name="Bad_Name").first
-    assert link.get_attribute("href") == "/skill?id=sks%3ABad_Name%2FSKILL.md"
+    assert link.get_attribute("href") == "skill?id=sks%3ABad_Name%2FSKILL.md"
     look("overview")
     link.click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Bad_Name")
 
     sks("setup", "claude-code", "--yes")
-    page.goto("/overview")
+    page.goto("overview")
     expect(page.locator(".agents .card", has_text="Claude Code")).to_contain_text("Ready")
 
 
 def test_the_problems_are_bounded(page, own):
-    page.goto("/overview")
+    page.goto("overview")
     expect(page.get_by_text("No errors.")).to_be_visible()
     for number in range(MOST_PROBLEMS + 1):
         write(own / f"broken-{number}/SKILL.md", "---\nname: [\n---\n")
@@ -42,7 +42,7 @@ def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, loo
     for number, name in enumerate(["often", "seldom", "<b>idle</b>", "heavy"], 1):
         root = home / ".claude/skills"
         skill(name, "Reads long reports. " * 5 * number, root=root, folder=name.strip("<b/>"))
-    page.goto("/overview")
+    page.goto("overview")
     read = page.get_by_role("button", name="Read the transcripts")
     read.click()
     expect(page.get_by_text("No conversation was found.")).to_be_visible()
@@ -58,14 +58,28 @@ def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, loo
     page.locator('circle[cy="0.0%"]').click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("often")
 
-    page.goto("/")
+    page.goto("")
     look("skills-usage")
     expect(page.locator(".skill-row", has_text="heavy")).to_contain_text("No load found")
     page.get_by_role("searchbox").fill("often")
     expect(page.locator(".standing li")).to_contain_text(["~/.claude/skills", "Tokens", "Loads: 3"])
 
     write(home / Codex.place.format(id="new"), '{"turn": 1}\n')
-    page.goto("/overview")
+    page.goto("overview")
     read.click()
     expect(page.get_by_text("could not understand")).to_contain_text("rollout-new.jsonl")
     expect(page.get_by_text("sks usage --prune")).to_have_count(0)
+
+
+def test_it_follows_changes_and_leads_to_the_right_one_of_two_namesakes(page, home, own, come_back):
+    skill("twin", "For Claude", root=home / ".claude/skills")
+    skill("twin", "For Codex", root=home / ".codex/skills")
+    sks("setup", "codex", "--yes")
+    page.goto("overview?warnings")
+    skill("Bad_Name", root=own)
+    come_back()
+    expect(page.locator(".problem").first).to_contain_text("Bad_Name")
+    codex = page.locator(".agents .card", has=page.get_by_role("heading", name="Codex"))
+    expect(codex.locator(".badge")).to_have_text("Hook not approved")
+    codex.get_by_role("link", name="twin").click()
+    expect(page.locator(".skill-description")).to_have_text("For Codex")

@@ -2,14 +2,16 @@
 
 import json
 import shlex
+import subprocess
 import sys
 
 from playwright.sync_api import expect
-from support import REPOSITORY
+from support import REPOSITORY, SKS
+from support.clients import UPSTREAM, set_servers
 
 
 def test_a_server_is_added_tested_edited_switched_and_removed(page, look, home):
-    page.goto("/servers")
+    page.goto("servers")
     look("servers-empty")
     dialog = page.get_by_role("dialog")
     command = [sys.executable, str(REPOSITORY / "tests/support/upstream.py")]
@@ -39,11 +41,11 @@ def test_a_server_is_added_tested_edited_switched_and_removed(page, look, home):
 
 def test_pasting_says_what_was_left_out_and_an_address_can_be_added(page, serve):
     url = serve(lambda request: request.reply(401, {}))
-    page.goto("/servers")
+    page.goto("servers")
     dialog = page.get_by_role("dialog")
     page.get_by_role("button", name="Paste settings").click()
     servers = {"good": {"url": url}, "broken": {"args": []}}
-    dialog.get_by_role("textbox").fill(json.dumps({"mcpServers": servers}))
+    dialog.get_by_label("JSON or TOML").fill(json.dumps({"mcpServers": servers}))
     dialog.get_by_role("button", name="Add these servers").click()
     expect(dialog).to_contain_text("Not added: broken")
     dialog.get_by_role("button", name="Close").click()
@@ -56,3 +58,66 @@ def test_pasting_says_what_was_left_out_and_an_address_can_be_added(page, serve)
     dialog.get_by_label("URL").fill(f"{url}/?key=hunter2")
     dialog.get_by_role("button", name="Save").click()
     expect(page.locator(".server > code").last).to_have_text(f"{url}/?key=***")
+
+
+def test_a_test_that_ends_leaves_an_open_edit_and_does_not_outlive_a_secret(page, come_back):
+    set_servers({"notes": UPSTREAM | {"env": {"KEY": "first-key"}}})
+    page.goto("servers")
+    held = []
+    page.route("**/servers/test", lambda route: held.append(route))
+    page.get_by_role("button", name="Test").click()
+    page.get_by_role("button", name="Edit").click()
+    description = page.get_by_role("dialog").get_by_label("Description")
+    description.fill("Half a sent")
+    held[0].continue_()
+    page.get_by_text("Last test passed").wait_for()
+    expect(description).to_have_value("Half a sent")
+    expect(description).to_be_focused()
+    page.keyboard.press("Escape")
+    set_servers({"notes": UPSTREAM | {"env": {"KEY": "second-key"}}})
+    come_back()
+    expect(page.get_by_text("Last test passed")).to_have_count(0)
+
+
+def test_a_row_stays_under_the_pointer_when_one_above_it_grows(page):
+    set_servers({"above": {"command": "no-such-program"}, "below": UPSTREAM})
+    page.goto("servers")
+    held = []
+    page.route("**/servers/test", lambda route: held.append(route))
+    page.get_by_role("button", name="Test").first.click()
+    remove = page.get_by_role("button", name="Remove").last
+    remove.hover()
+    before = remove.bounding_box()["y"]
+    held[0].continue_()
+    page.get_by_text("The last test failed").wait_for()
+    assert abs(remove.bounding_box()["y"] - before) <= 1
+
+
+def test_a_refusal_is_seen_in_a_short_window_and_is_in_the_pages_language(page):
+    set_servers({"notes": UPSTREAM})
+    page.set_viewport_size({"width": 1280, "height": 600})
+    page.goto("servers")
+    with page.expect_navigation():
+        page.get_by_role("button", name="中文").click()
+    page.locator("[data-opens=add]").click()
+    dialog = page.get_by_role("dialog")
+    dialog.locator("[name=name]").fill("notes")
+    dialog.locator("[name=command]").fill("other")
+    page.keyboard.press("Enter")
+    expect(dialog.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
+    expect(dialog.get_by_role("alert")).to_have_text(
+        "已有名为 notes 的服务器。请编辑该服务器，或换一个名称。"
+    )
+
+
+def test_the_trash_names_each_server_and_a_double_click_restores_one(page):
+    set_servers({"one": UPSTREAM, "two": UPSTREAM})
+    for name in ("one", "two"):
+        subprocess.run([*SKS, "servers", "rm", name], check=True)
+    page.goto("trash")
+    box = page.get_by_label("Restore two").bounding_box()
+    for _ in range(2):
+        page.mouse.click(box["x"] + 5, box["y"] + 5)
+        page.get_by_text("Restored.").wait_for()
+    page.goto("servers")
+    expect(page.locator(".server > div h2")).to_have_text(["two"])

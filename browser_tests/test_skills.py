@@ -49,7 +49,7 @@ def test_a_skill_is_read_toggled_tagged_and_removed(page, look):
     page.reload()
     page.get_by_role("link", name="pdf").click()
     expect(page.get_by_role("article")).to_contain_text("<script>alert(1)</script>")
-    expect(page.get_by_text("get the table out of this report")).to_be_visible()
+    expect(page.locator(".triggers")).to_contain_text("get the table out of this report")
     look("skill")
     page.get_by_role("link", name="scripts/read.py").click()
     expect(page.get_by_role("article")).to_have_text("print('<b>')")
@@ -68,3 +68,64 @@ def test_a_skill_is_read_toggled_tagged_and_removed(page, look):
     page.get_by_role("button", name="Confirm").click()
     expect(page.get_by_text("pdf is in the trash.")).to_be_visible()
     assert listed() == []
+
+
+def test_a_slow_double_click_under_a_filter_changes_only_one_skill(page):
+    for name in ("first", "second", "third"):
+        skill(name)
+    page.goto("./?state=enabled")
+    switch = page.get_by_label("Enable first")
+    box = switch.bounding_box()
+    for message in ("first is disabled.", "first is enabled.", "first is disabled."):
+        page.mouse.click(box["x"] + 5, box["y"] + 5)
+        page.get_by_text(message).wait_for()
+    expect(switch).to_be_focused()
+    expect(switch).not_to_be_checked()
+    page.get_by_role("searchbox").click()
+    expect(page.locator(".skill-name")).to_have_text(["second", "third"])
+
+
+def test_back_returns_to_the_same_place_and_query(page):
+    for number in range(40):
+        skill(f"task-{number:02}", "Deploy a service")
+    page.reload()
+    page.get_by_role("searchbox").fill("deploy")
+    page.locator("[data-words=deploy]").wait_for()
+    for link in (page.locator(".skill-name").nth(20), page.get_by_role("link", name="Next")):
+        link.scroll_into_view_if_needed()
+        place = page.evaluate("scrollY")
+        link.click()
+        page.wait_for_function("() => scrollY === 0")
+        page.go_back()
+        page.wait_for_function("place => scrollY === place", arg=place)
+        expect(page.get_by_role("searchbox")).to_have_value("deploy")
+        assert place > 0
+
+
+def test_the_tag_menu_and_a_second_tab_follow_changes_and_keep_what_is_typed(page, come_back):
+    skill("pdf")
+    page.reload()
+    other = page.context.new_page()
+    other.goto(page.locator(".skill-name").get_attribute("href"))
+    other.get_by_label("New tags").fill("office")
+    page.get_by_role("switch").click()
+    expect(other.get_by_role("switch")).not_to_be_checked()
+    expect(other.get_by_label("New tags")).to_be_focused()
+    other.keyboard.press("Enter")
+    expect(page.locator("#tags option")).to_have_text(["Any tag", "office"])
+    page.get_by_label("Tag").select_option("office")
+    skill("zip", more="tags: [archives]\n")
+    come_back()
+    expect(page.locator("#tags option")).to_have_text(["Any tag", "archives", "office"])
+    expect(page.get_by_label("Tag")).to_have_value("office")
+
+
+def test_a_skills_page_has_its_raw_text_and_namesakes_show_their_paths(page, look):
+    skill("pdf", folder="one")
+    path = skill("pdf", more="allowed-tools: Bash\n", body="[//]: # (unseen)\n\u200b", folder="two")
+    page.reload()
+    page.locator(".skill-row", has_text=str(path.absolute())).get_by_role("link").click()
+    page.get_by_text("The raw text").click()
+    for text in ("allowed-tools: Bash", "(unseen)", "\\u200b"):
+        expect(page.locator("#raw")).to_contain_text(text)
+    look("skill-raw")

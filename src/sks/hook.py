@@ -205,6 +205,11 @@ class Trial:
         self.suggested = [hit for hit in hits if hit.is_sure_enough][:MAX_SUGGESTIONS]
         others = [hit for hit in hits if hit not in self.suggested]
         self.near_misses: list[Hit] = others[:_MOST_NEAR_MISSES]
+        self._library = library
+
+    def text(self) -> str:
+        """Return what the hook would add to the prompt."""
+        return _worded([hit.skill for hit in self.suggested], self._library.agent_view())
 
 
 def first_hook_agent(project: str) -> str:

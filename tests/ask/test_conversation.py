@@ -17,8 +17,7 @@ from sks import Library, SksError
 from sks.ask import history
 from sks.ask.conversation import AskOptions, Conversation
 from sks.ask.endpoint import Endpoint
-from sks.ask.events import End, Notice, SkillChosen, Text, ToolCall, ToolResult
-from sks.ask.exchange import GO_ON
+from sks.ask.events import GO_ON, End, Notice, SkillChosen, Text, ToolCall, ToolResult
 
 pytestmark = pytest.mark.anyio
 SLEEP = bash("echo $$ > starting; mv starting pid; exec sleep 60")

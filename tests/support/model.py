@@ -9,6 +9,10 @@ class Dropped(str):
     """Text after which the stream stops, unfinished."""
 
 
+class Stalled(Dropped):
+    """Text after which nothing comes until the client hangs up."""
+
+
 class Model:
     """Each of its `steps` is text, a list of tool calls, or an HTTP status."""
 
@@ -33,6 +37,8 @@ class Model:
             request.reply(step, {"error": {"message": "No"}}, retry_after_ms="1")
         elif body.get("stream"):
             request.reply(200, _stream(step), Content_Type="text/event-stream")
+            if isinstance(step, Stalled):
+                request.rfile.read()
         else:
             request.reply(200, {"choices": [{"message": {"role": "assistant", "content": step}}]})
 

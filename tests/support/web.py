@@ -11,7 +11,7 @@ from support import SKS
 
 @contextmanager
 def running_ui():
-    """Yield the address that it prints, with its token. It must end without a traceback."""
+    """Yield the address that it prints, with its secret. It must end without a traceback."""
     pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([*SKS, "ui", "--no-open"], text=True, **pipes) as process:
         try:
@@ -27,8 +27,6 @@ def origin_of(address):
 
 
 def admitted_client(address):
-    """Return an HTTP client that has the cookie, and sends the app's own Origin."""
-    origin = origin_of(address)
-    client = httpx2.Client(base_url=origin, headers={"Origin": origin}, trust_env=False, timeout=60)
-    client.get(address)
-    return client
+    """Return an HTTP client whose paths start with the secret, and that sends the app's Origin."""
+    headers = {"Origin": origin_of(address)}
+    return httpx2.Client(base_url=address, headers=headers, trust_env=False, timeout=60)

@@ -68,7 +68,7 @@ def test_an_import_takes_only_the_plain_name_of_a_markdown_file(client):
 def test_a_new_trigger_joins_the_others(own, client):
     skill("disk", root=own)
     for prompt, status in [("first one", 200), ("second\none", 200), ("long " * 100, 400)]:
-        form = {"skill": "sks:disk/SKILL.md", "prompt": prompt}
+        form = {"id": "sks:disk/SKILL.md", "prompt": prompt}
         assert client.post("/try/trigger", json=form).status_code == status
     assert Library().get("disk").triggers == ["first one", "second one"]
     assert "slash command" in client.post("/try/suggest", json={"prompt": "/disk"}).text
@@ -84,3 +84,12 @@ def test_an_import_that_would_be_unreadable_is_refused(client, data, cause):
 def test_a_nul_in_a_subfolder_is_refused(client):
     answer = client.post("/add/list", json={"source": ".", "subdir": "\0"})
     assert answer.json()["error"] == "invalid_source"
+
+
+def test_installing_again_never_updates(client, own, tmp_path):
+    form = {"source": str(tmp_path / "source"), "names": ["calm"]}
+    skill("calm", root=tmp_path / "source", body="One\n")
+    client.post("/add/install", json=form)
+    skill("calm", root=tmp_path / "source", body="Two\n")
+    assert "installed already" in client.post("/add/install", json=form).text
+    assert "One" in (own / "calm/SKILL.md").read_text()

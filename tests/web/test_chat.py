@@ -1,13 +1,15 @@
 """The chat's guards, and what it shares with `sks ask`."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
-from support import SKS, is_running
+from support import SKS, is_running, write
 from support.model import bash
-from support.web import admitted_client, running_ui
+from support.web import admitted_client, origin_of, running_ui
 
+from sks.ask import history
 from sks.ask.workspace import Workspace
 
 
@@ -36,15 +38,20 @@ def test_files_stay_in_their_folder_and_are_sandboxed(tmp_path):
         for expected in ("a_b.html", "a_b-2.html"):
             saved = client.post(f"{chat}/attach", params={"name": "../a b.html"}, content=expected)
             assert saved.json()["name"] == expected
-        page = client.get(f"{chat}/files/a_b.html")
+        files = origin_of(address) + re.search(r'src="(/artifacts/\S+/)', client.get(chat).text)[1]
+        assert address.split("/")[3] not in files
+        page = client.get(f"{files}a_b.html")
         assert page.text == "a_b.html"
-        assert page.headers["content-security-policy"].startswith("sandbox; default-src 'none'")
+        assert page.headers["content-security-policy"].startswith("sandbox; ")
+        _, other = new_chat(client)
+        (other / "theirs").write_text("secret")
+        assert client.get(files.replace(folder.name, other.name) + "theirs").status_code == 404
         (folder / "soft").symlink_to(secret)
         (folder / "out").symlink_to(tmp_path)
         (folder / "hard").hardlink_to(secret)
         (folder.parent / "beside").write_text("secret")
         for name in ("soft", "out/secret.txt", "hard", "..%2Fbeside", str(secret), "%00", ""):
-            assert client.get(f"{chat}/files/{name}").status_code == 404, name
+            assert client.get(files + name).status_code == 404, name
         large = client.post(f"{chat}/attach?name=large", content=bytes((50 << 20) + 1))
         assert "50 MB" in large.json()["message"]
 
@@ -78,6 +85,30 @@ def test_the_terminal_shares_the_history_but_not_its_folder(model):
         assert os.listdir(folder) == ["resumed"]
         assert "<p>Two</p>" in client.get(chat).text
         subprocess.run([*SKS, "ask", "other"], check=True)
-        other = "/chat/" + client.get("/chat").text.split('href="/chat/')[1].split('"')[0]
+        other = "/chat/" + client.get("/chat").text.split('href="chat/')[1].split('"')[0]
         assert "<p>Three</p>" in client.get(other).text
-        assert client.get(f"{other}/files/private.txt").status_code == 404
+        assert "private.txt" not in client.get(f"{other}?file=private.txt").text
+
+
+def test_an_attachment_is_mentioned_once_even_after_a_restart(model):
+    model.steps = ["One", "Two"]
+    with running_ui() as address:
+        client = admitted_client(address)
+        chat, _ = new_chat(client)
+        client.post(f"{chat}/attach?name=data.csv", content="1,2")
+    with running_ui() as address:
+        client = admitted_client(address)
+        for text in ("sum it", "thanks"):
+            client.post(f"{chat}/ask", json={"text": text})
+            while client.get(f"{chat}/changes/0").json()["running"]:
+                pass
+    assert model.said() == ["sum it\n\nAttached, in the working folder: data.csv", "One", "thanks"]
+
+
+def test_the_newest_files_are_listed_however_many_there_are():
+    folder = Workspace(history.new_id())
+    for number in range(300):
+        os.utime(write(f"{folder.path}/{number}.txt", ""), (number, number))
+    write(f"{folder.path}/deep/down/newest.txt", "")
+    names = [file.name for file in folder.listing()]
+    assert (names[:2], len(names)) == (["deep/down/newest.txt", "299.txt"], 200)

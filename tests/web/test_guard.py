@@ -17,39 +17,38 @@ def address():
         yield printed
 
 
-def test_the_token_becomes_a_strict_cookie_and_leaves_the_address(address):
+def test_the_secret_is_the_start_of_the_path_and_no_cookie_is_set(address):
     assert address.startswith("http://127.0.0.1:")
-    response = httpx2.get(address, trust_env=False)
-    assert response.headers["location"] == "/"
-    assert "httponly" in response.headers["set-cookie"].lower()
-    assert "samesite=strict" in response.headers["set-cookie"].lower()
+    response = httpx2.get(address.rstrip("/"), trust_env=False, follow_redirects=True)
+    assert (response.url, response.status_code) == (address, 200)
+    assert response.headers["referrer-policy"] == "no-referrer"
+    assert not response.cookies
 
 
-def test_every_route_needs_the_cookie(address):
+def test_every_route_needs_the_secret(address):
     origin = origin_of(address)
+    secret = address.split("/")[3]
     paths = [route.path for route in app.create(Library()).routes]
+    almost = [f"/{secret[:-1]}/", f"/{secret}x/", "/é/", "/artifacts/%2e%2e/servers"]
     with httpx2.Client(base_url=origin, headers={"Origin": origin}, trust_env=False) as stranger:
-        for path in [*paths, STYLES, "/?token=wrong", "/?token=", "/?token=é"]:
-            assert stranger.get(path).status_code == 401
-            assert stranger.post(path, json={}).status_code == 401
+        for path in [*paths, STYLES, *almost]:
+            for response in (stranger.get(path), stranger.post(path, json={})):
+                assert response.status_code in (401, 404)
+                assert secret not in response.text
 
 
-def test_another_host_or_origin_is_refused_even_with_the_cookie(address):
+def test_another_host_or_origin_is_refused_even_with_the_secret(address):
     client = admitted_client(address)
     assert client.get(STYLES).status_code == 200
-    for headers in (
-        {"Host": "rebound.invalid"},
-        {"Origin": "http://127.0.0.1:1"},
-        {"Origin": "null"},
-        {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "script"},
-    ):
-        assert client.get(STYLES, headers=headers).status_code == 403
+    assert client.get(STYLES, headers={"Host": "rebound.invalid"}).status_code == 403
+    for origin in ("http://127.0.0.1:1", "null"):
+        assert client.post("/chat/new", json={}, headers={"Origin": origin}).status_code == 403
     del client.headers["Origin"]
-    assert client.post("/", json={}).status_code == 403
+    assert client.post("/chat/new", json={}).status_code == 403
 
 
 def test_the_token_that_opens_the_browser_works_once():
     tokens = Tokens()
     for_launch = tokens.for_launch
-    assert tokens.redeem(for_launch)
-    assert not tokens.redeem(for_launch)
+    assert tokens.admits(for_launch)
+    assert not tokens.admits(for_launch)

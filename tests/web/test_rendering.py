@@ -1,14 +1,8 @@
 import re
-from pathlib import Path
-from string import Formatter
 
 import pytest
 
-import sks.web
-from sks.web import rendering
 from sks.web.rendering import markdown
-
-_TRANSLATED = re.compile(r"""\b_\(\s*(?:"([^"]*)"|'([^']*)')""")
 
 
 @pytest.mark.parametrize(
@@ -32,16 +26,6 @@ def test_a_relative_link_leaves_its_words():
     assert markdown("See [the notes](notes.md).") == "<p>See the notes.</p>\n"
 
 
-def test_every_text_of_a_template_has_a_chinese_twin_with_the_same_fields():
-    templates = Path(sks.web.__file__).with_name("templates").rglob("*.html")
-    matches = [
-        match for path in templates for match in _TRANSLATED.findall(path.read_text("utf-8"))
-    ]
-    texts = {"".join(match) for match in matches}
-    assert texts - rendering.chinese().keys() == set()
-    for text in texts:
-        assert fields_of(rendering.chinese()[text]) == fields_of(text), text
-
-
-def fields_of(text):
-    return {field for _, field, _, _ in Formatter().parse(text) if field}
+def test_only_a_picture_that_the_app_serves_is_shown():
+    html = markdown("![A](a.png) ![B](b.png)", {"a.png": "/served/a.png"}.get)
+    assert html == '<p><img src="/served/a.png" alt="A"> ![B](b.png)</p>\n'

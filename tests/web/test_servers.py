@@ -65,3 +65,11 @@ def test_a_urls_secrets_are_masked_however_it_spells_them(client):
     url = "http://token123:x-oauth-basic@127.0.0.1:1/?a=Qk1x+Zm9v/YmFy==&b=Qk1x%2fYmFy"
     client.post("/servers/add", json={"name": "notes", "transport": "http", "url": url})
     assert "http://***:***@127.0.0.1:1/?a=***&amp;b=***<" in client.get("/servers").text
+
+
+def test_quotes_around_a_pasted_value_are_no_part_of_it(client, home):
+    lines = ['A="a b"', "export B='a b'", '"C": "a b",', "D=“a b”", '"E=a b"']
+    form = {"name": "notes", "transport": "stdio", "command": "notes", "env": "\n".join(lines)}
+    client.post("/servers/add", json=form)
+    saved = json.loads((home / ".config/skillscripts/mcp.json").read_text())
+    assert saved["notes"]["env"] == dict.fromkeys("ABCDE", "a b")

@@ -59,7 +59,7 @@ def test_an_installed_skill_names_its_source(tmp_path):
         [link] = links_in(client.get("/?scope=user"))
         text = client.get(link).text
     assert str(tmp_path / "source") in text
-    assert 'href="/updates"' in text
+    assert 'href="updates"' in text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have an editor to fall back on")

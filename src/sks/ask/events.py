@@ -10,6 +10,7 @@ from sks.base.errors import SksError
 from sks.skills.skill import Skill
 
 DENIED = "The user denied this call. Do without it, or say what you need."
+GO_ON = "Your answer was interrupted. Go on from where it stopped."
 
 READING_TOOLS = ("load_skill", "search_skills")
 """These only read the library, so they need no approval."""

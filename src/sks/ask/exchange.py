@@ -9,6 +9,7 @@ from typing import Any
 from sks.ask.endpoint import Endpoint, RejectedError
 from sks.ask.events import (
     DENIED,
+    GO_ON,
     READING_TOOLS,
     Approve,
     EventStream,
@@ -24,7 +25,6 @@ from sks.ask.toolbox import Toolbox
 from sks.base.errors import SksError, UsageError
 
 _MAX_CALLS_AT_ONCE = 20
-GO_ON = "Your answer was interrupted. Go on from where it stopped."
 _AS_TEXT = (
     "The model wrote a tool call as plain text, so nothing was run. "
     "Switch on the server's parser for tool calls, or choose a model that supports them."
@@ -60,13 +60,14 @@ class Exchange:
             self.toolbox.offer_skills(self.skills)
         for _ in range(max_steps):
             reply = await self._next_reply()
-            self.transcript.add_reply(reply.message, self.endpoint.origin, bool(reply.failure))
-            if reply.failure:
-                raise self.endpoint.failed(reply.failure)
             calls = reply.message.get("tool_calls")
+            failure = reply.failure
+            if not (failure or calls) and self._ends_with_a_call(reply.message["content"]):
+                failure = _AS_TEXT
+            self.transcript.add_reply(reply.message, self.endpoint.origin, bool(failure))
+            if failure:
+                raise self.endpoint.failed(failure)
             if not calls:
-                if self._ends_with_a_call(reply.message["content"]):
-                    raise SksError(_AS_TEXT, "model_error")
                 if not reply.has_text:
                     self.events.send(Notice("The model ended without an answer."))
                 return

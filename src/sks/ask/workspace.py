@@ -3,17 +3,19 @@
 import os
 import re
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count, islice
+from heapq import nlargest
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from sks.base import files, places
+from sks.base import files, places, records
 from sks.base.errors import SksError, UsageError
+from sks.base.records import Versioned
 
 MAX_ATTACHMENT_BYTES = 50 << 20
 MAX_LISTED = 200
-_MAX_FOLDERS = 1000
 _MAX_NAME_BYTES = 200
 _PARENT = "conversations"
 _ID = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{4}")
@@ -30,6 +32,14 @@ class File(NamedTuple):
     changed: int
 
 
+class Notes(Versioned):
+    """What the user has done to a conversation, besides its messages."""
+
+    title: str = ""
+    unmentioned: list[str] = []
+    """The attachments of which the model has not been told."""
+
+
 class Workspace:
     """The folder of the conversation with this id. It need not exist yet."""
 
@@ -38,6 +48,20 @@ class Workspace:
             raise SksError("There is no such conversation.", "conversation_not_found")
         self.id = conversation
         self.path = os.path.join(os.path.realpath(_parent()), conversation)
+        self.notes_path = f"{self.path}.json"
+
+    def notes(self) -> Notes:
+        return records.load(self.notes_path, Notes)
+
+    def note(self, **changes: object) -> None:
+        files.private_folder(_PARENT)
+        changed = self.notes().model_copy(update=changes)
+        files.write(self.notes_path, records.encoded(changed), 0o600)
+
+    def unmentioned(self) -> list[str]:
+        """Return the attachments that the next request will mention."""
+        names = self.notes().unmentioned
+        return [name for name in names if os.path.lexists(os.path.join(self.path, name))]
 
     def exists(self) -> bool:
         return os.path.isdir(self.path) and not os.path.islink(self.path)
@@ -60,6 +84,7 @@ class Workspace:
             with suppress(FileExistsError), files.create(os.path.join(folder, free), 0o600) as file:
                 file.write(data)
                 break
+        self.note(unmentioned=list(dict.fromkeys([*self.unmentioned(), free])))
         return free
 
     def file(self, name: str) -> File:
@@ -67,22 +92,22 @@ class Workspace:
         path = os.path.join(self.path, *name.split("/"))
         with suppress(OSError, ValueError):
             is_inside = Path(path).is_relative_to(self.path) and os.path.realpath(path) == path
-            status = os.lstat(path)
-            if is_inside and stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
-                return File(name, path, status.st_size, status.st_mtime_ns)
+            if is_inside and (file := _plain_file(name, path)):
+                return file
         raise SksError("This conversation's folder has no such file.", "file_not_found")
 
     def listing(self) -> list[File]:
-        """Return up to `MAX_LISTED` files, the newest first, without hidden ones or links."""
-        found: list[File] = []
-        for folder, folders, names in islice(os.walk(self.path), _MAX_FOLDERS):
-            folders[:] = [name for name in folders if _is_listed(name)]
+        """Return the newest `MAX_LISTED` files, without hidden ones or links."""
+        return nlargest(MAX_LISTED, self._files(), key=lambda file: file.changed)
+
+    def _files(self) -> Iterator[File]:
+        for folder, folders, names in os.walk(self.path) if self.exists() else []:
+            folders[:] = filter(_is_listed, folders)
             for name in filter(_is_listed, names):
-                with suppress(SksError):
-                    found.append(self.file(Path(folder, name).relative_to(self.path).as_posix()))
-            if len(found) >= MAX_LISTED:
-                break
-        return sorted(found, key=lambda file: file.changed, reverse=True)[:MAX_LISTED]
+                path = os.path.join(folder, name)
+                with suppress(OSError):
+                    if file := _plain_file(path[len(self.path) + 1 :].replace(os.sep, "/"), path):
+                        yield file
 
 
 def ids() -> list[str]:
@@ -98,6 +123,12 @@ def check_attachment_size(size: int) -> None:
 
 def _parent() -> str:
     return os.path.join(places.data_dir(), _PARENT)
+
+
+def _plain_file(name: str, path: str) -> File | None:
+    status = os.lstat(path)
+    is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
+    return File(name, path, status.st_size, status.st_mtime_ns) if is_plain else None
 
 
 def _is_listed(name: str) -> bool:

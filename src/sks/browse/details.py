@@ -23,6 +23,8 @@ class Text(NamedTuple):
     content: str
     is_markdown: bool
     is_cut: bool
+    raw: str
+    """As an agent reads it, with the header."""
 
 
 class Provenance(NamedTuple):
@@ -45,11 +47,11 @@ class Details(NamedTuple):
 def details(library: Library, skill: Skill) -> Details:
     view = SkillView(skill)
     document = view.document
-    whole = document.body if document.is_markdown else document.text
+    text = _start_of(document.text, skill.path)
+    if document.is_markdown:
+        text = text._replace(content=document.body[:MAX_CHARACTERS])
     findings = report.about(library, document)
-    return Details(
-        _start_of(whole, skill.path), view.files(), findings, _provenance(library, skill)
-    )
+    return Details(text, view.files(), findings, _provenance(library, skill))
 
 
 def bundled_text(skill: Skill, path: str) -> Text | None:
@@ -62,7 +64,7 @@ def bundled_text(skill: Skill, path: str) -> Text | None:
 
 def _start_of(whole: str, path: str) -> Text:
     excerpt = Excerpt(whole, max_characters=MAX_CHARACTERS)
-    return Text(excerpt.text, is_markdown(path), is_cut=excerpt.next_offset is not None)
+    return Text(excerpt.text, is_markdown(path), excerpt.next_offset is not None, raw=excerpt.text)
 
 
 def _provenance(library: Library, skill: Skill) -> Provenance:

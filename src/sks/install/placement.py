@@ -24,8 +24,6 @@ from sks.storage.steps import folder_hash
 from sks.storage.store import Installed, Store
 from sks.storage.trash import Trashed
 
-_KEEP_BOTH = "pass --as NAME to keep both"
-
 
 class Placement:
     """One skill on its way to the folder `name` of a store."""
@@ -81,8 +79,8 @@ class Placement:
         if not os.path.lexists(self.target):
             return []
         if self.old is None or not self._was_installed():
-            message = f"{self.target} exists, and sks did not install it. You can {_KEEP_BOTH}."
-            raise SksError(message, "skill_exists")
+            message = f"{self.target} exists, and sks did not install it."
+            raise SksError(f"{message} You can pass --as NAME to keep both.", "skill_exists")
         if self._is_as_sks_left_it():
             return []
         edited = self.old.edited_files(self.target)
@@ -194,10 +192,10 @@ def _renamed(data: bytes, installed_path: str, name: str) -> bytes:
 def require_same_skill(name: str, old: LockEntry, new: LockEntry, has_moved: bool) -> None:
     """Raise if the name belongs to a skill from another source, or from another place in it."""
     if _bare(old.source) != _bare(new.source):
-        message = f"{name} came from {old.source}. Remove it first, or {_KEEP_BOTH}."
+        message = f"{name} came from {old.source}. Remove it first, or pass --as NAME to keep both."
         raise SksError(message, "skill_exists")
     if old.path != new.path and not has_moved:
-        advice = f"Pass --force to replace it, or {_KEEP_BOTH}."
+        advice = "Pass --force to replace it, or pass --as NAME to keep both."
         raise SksError(f"{name} came from {old.path} in that source. {advice}", "skill_exists")
 
 

@@ -1,7 +1,8 @@
-"""What the pages share: routes that change something, notices, and each other's addresses."""
+"""What the pages share: routes that change something, notices, and links to skills."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -63,10 +64,8 @@ async def _body(request: Request) -> bytes:
 def _validated(form: type[Form], body: bytes) -> Form:
     try:
         return form.model_validate_json(body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "The form"
-        raise UsageError(f"{field}: {first['msg']}.") from None
+    except ValidationError:  # a page sends nothing of the kind
+        raise UsageError("That form can't be used. Reload the page, and try again.") from None
 
 
 @contextmanager
@@ -91,5 +90,17 @@ def noting(request: Request) -> Iterator[tuple[Library, list[str]]]:
         raise type(error)(str(error), error.code, notices) from None
 
 
-def address_of(ids: Ids, skill: Skill) -> str:
-    return "/skill?" + urlencode({"id": ids.of(skill)})
+class Links:
+    """How pages lead to skills, and tell those of one name apart."""
+
+    def __init__(self, library: Library, skills: Iterable[Skill] | None = None) -> None:
+        """`skills` are all of the library's, if they are at hand."""
+        self.id = Ids(library).of
+        everything = library.skills(thorough=False) if skills is None else skills
+        self._names = Counter(skill.name for skill in everything)
+
+    def address(self, skill: Skill) -> str:
+        return "skill?" + urlencode({"id": self.id(skill)})
+
+    def has_namesake(self, skill: Skill) -> bool:
+        return self._names[skill.name] > 1

@@ -19,6 +19,7 @@ from sks.library import Library
 from sks.web.guard import Guard, Tokens
 from sks.web.pages import add, chat, overview, servers, skill, skills, trash, try_prompt, updates
 from sks.web.rendering import render
+from sks.web.wording import for_page, language_of
 
 _HOST = "127.0.0.1"
 
@@ -49,9 +50,10 @@ def _failure(request: Request, error: Exception) -> Response:
     status = 400 if isinstance(failure, UsageError) else 409
     if failure.code.endswith("not_found"):
         status = 404
-    if request.method != "GET":
-        return JSONResponse(failure.record(), status)
-    return render(request, "failure.html", status=status, message=str(failure))
+    message = for_page(str(failure), language_of(request))
+    if request.method != "GET" or request.headers.get("accept") == "application/json":
+        return JSONResponse(failure.record() | {"message": message}, status)
+    return render(request, "failure.html", status=status, message=message)
 
 
 def _not_found(request: Request, error: Exception) -> Response:
@@ -64,10 +66,10 @@ def serve(library: Library, port: int, opens_browser: bool, say: Callable[[str],
     _, port = listener.getsockname()
     tokens = Tokens()
     guarded = Guard(create(library), tokens, port)
-    address = f"http://{_HOST}:{port}/?token="
-    say(address + tokens.lasting)
+    origin = f"http://{_HOST}:{port}"
+    say(f"{origin}/{tokens.lasting}/")
     if opens_browser:
-        launch = [address + tokens.for_launch]
+        launch = [f"{origin}/{tokens.for_launch}/"]
         threading.Thread(target=webbrowser.open, args=launch, daemon=True).start()
     config = uvicorn.Config(
         guarded, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2

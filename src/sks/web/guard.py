@@ -1,4 +1,7 @@
-"""Lets in only the browser that was given the printed address."""
+"""Lets in only the browser that was given the printed address.
+
+The secret is the first part of every path. A cookie would go to every other port of this machine.
+"""
 
 import hmac
 import secrets
@@ -8,15 +11,17 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sks.web import artifacts
+
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
+        "default-src 'self'; object-src 'none'; base-uri 'self'; form-action 'self'; "
         "frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
 """What each response has, unless it sets its own."""
@@ -26,24 +31,24 @@ class Tokens:
     """The secrets that admit a browser, which last as long as the process."""
 
     def __init__(self) -> None:
-        self.lasting = secrets.token_urlsafe(32)
-        self.for_launch = secrets.token_urlsafe(32)
+        self.lasting = secrets.token_urlsafe(24)
+        self.for_launch = secrets.token_urlsafe(24)
         """It works once, as other users can read the command line that opens the browser."""
 
-    def redeem(self, given: str) -> bool:
+    def admits(self, given: str) -> bool:
         if _is_same(given, self.for_launch):
-            self.for_launch = secrets.token_urlsafe(32)
+            self.for_launch = secrets.token_urlsafe(24)
             return True
         return _is_same(given, self.lasting)
 
 
 class Guard:
-    """Checks the Host, the Origin and the token of every request."""
+    """Checks the Host, the Origin and the secret of every request."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens, port: int) -> None:
         self._app = app
         self._tokens = tokens
-        self._cookie = f"sks-{port}"  # a browser shares its cookies between ports
+        self._root = f"/{tokens.lasting}"
         suffix = "" if port == 80 else f":{port}"
         self._hosts = {f"127.0.0.1{suffix}", f"localhost{suffix}"}
 
@@ -59,35 +64,24 @@ class Guard:
             await self._app(scope, receive, send)
         elif scope["type"] == "http":
             responder = self._own_answer(Request(scope)) or self._app
-            await responder(scope, receive, send_with_headers)
+            await responder({**scope, "root_path": self._root}, receive, send_with_headers)
 
     def _own_answer(self, request: Request) -> Response | None:
-        """Return a refusal, or the answer that sets the cookie, or None to let the request in."""
-        if request.headers.get("host", "").lower() not in self._hosts:
+        """Return a refusal, a redirect or an artifact, or None to let the request into the app."""
+        host = request.headers.get("host", "")
+        if host.lower() not in self._hosts:
             return PlainTextResponse("This Host is not allowed.", 403)
-        if _is_from_elsewhere(request):
+        is_reading = request.method in ("GET", "HEAD")
+        if not is_reading and request.headers.get("origin") != f"http://{host}":
             return PlainTextResponse("This Origin is not allowed.", 403)
-        if request.method == "GET" and self._tokens.redeem(request.query_params.get("token", "")):
-            admitted = RedirectResponse("/", 303)
-            admitted.set_cookie(
-                self._cookie, self._tokens.lasting, httponly=True, samesite="strict"
-            )
-            return admitted
-        if not _is_same(request.cookies.get(self._cookie, ""), self._tokens.lasting):
+        first_part, _, rest = request.scope["path"].removeprefix("/").partition("/")
+        if is_reading and first_part == artifacts.ROOT:
+            return artifacts.response(request, rest)
+        if not self._tokens.admits(first_part):
             return PlainTextResponse("Open the address that `sks ui` printed.", 401)
+        if not request.scope["path"].startswith(f"{self._root}/"):
+            return RedirectResponse(f"{self._root}/", 303)
         return None
-
-
-def _is_from_elsewhere(request: Request) -> bool:
-    """Tell whether another page sent it. To a cookie, another port of this machine is no other."""
-    own_origin = f"http://{request.headers['host']}"
-    if request.method not in ("GET", "HEAD"):
-        return request.headers.get("origin") != own_origin
-    if request.headers.get("origin", own_origin) != own_origin:
-        return True
-    is_followed_link = request.headers.get("sec-fetch-dest") == "document"
-    site = request.headers.get("sec-fetch-site", "none")
-    return site not in ("same-origin", "none") and not is_followed_link
 
 
 def _is_same(given: str, secret: str) -> bool:

@@ -1,9 +1,8 @@
-"""Fills templates. Every value is escaped, and Markdown can neither run nor load anything."""
+"""Fills templates. Every value is escaped, and Markdown can neither run nor fetch anything."""
 
-import tomllib
-from functools import cache
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
@@ -12,20 +11,25 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-_MARKDOWN = MarkdownIt("js-default", {"html": False}).disable("image")
+from sks.web.wording import Language, for_page, language_of, translated
+
+_MARKDOWN = MarkdownIt("js-default", {"html": False})
 _OUTSIDE = ("https://", "http://", "mailto:")
 
-Language = Literal["en", "zh"]
+Pictures = Callable[[str], str | None]
+"""Gives the address at which this app serves a picture, if it does."""
 
 
-def markdown(text: str) -> Markup:
-    """Return someone else's Markdown as HTML. Its own HTML stays text, and an image is a link."""
+def markdown(text: str, pictures: Pictures = lambda _: None) -> Markup:
+    """Return someone else's Markdown as HTML. Its own HTML stays text."""
     tokens = _MARKDOWN.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"  # the page has its own first heading
         token.attrs.pop("style", None)  # a table's alignment, which the page's policy would refuse
-        _keep_only_outside_links(token.children or [])
+        if token.children:
+            _keep_only_outside_links(token.children)
+            token.children = [_with_own_picture(child, pictures) for child in token.children]
     html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
     return Markup(html.replace("<pre>", '<pre tabindex="0">'))
 
@@ -38,6 +42,21 @@ def _keep_only_outside_links(inline_tokens: list[Token]) -> None:
             is_kept = str(token.attrs["href"]).lower().startswith(_OUTSIDE)
         if token.type in ("link_open", "link_close") and not is_kept:
             token.hidden = True
+
+
+def _with_own_picture(token: Token, pictures: Pictures) -> Token:
+    """Point a picture at this app's copy. Any other becomes text, and is not fetched."""
+    if token.type != "image":
+        return token
+    source = str(token.attrs["src"])
+    if address := pictures(source):
+        return token.copy(attrs=token.attrs | {"src": address})
+    return Token("text", "", 0, content=f"![{token.content}]({source})")
+
+
+def _visible(text: str) -> str:
+    """Return the text with an escape for each character that can't be seen."""
+    return "".join(one if one.isprintable() or one in "\n\t" else ascii(one)[1:-1] for one in text)
 
 
 def html(request: Request, template: str, **values: Any) -> str:
@@ -53,9 +72,6 @@ def render(request: Request, template: str, *, status: int = 200, **values: Any)
 
 @cache
 def _environment(chosen: Language) -> Environment:
-    def translate(text: str, **values: object) -> str:
-        return translated(text, chosen).format(**values)
-
     environment = Environment(
         loader=PackageLoader("sks.web"),
         autoescape=True,
@@ -63,25 +79,9 @@ def _environment(chosen: Language) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["_"] = translate
+    environment.globals["_"] = partial(translated, chosen)
+    environment.filters["for_page"] = lambda message: for_page(str(message), chosen)
     environment.filters["markdown"] = markdown
     environment.filters["number"] = "{:,}".format
+    environment.filters["visible"] = _visible
     return environment
-
-
-def language_of(request: Request) -> Language:
-    """Return the language that was switched to or, until then, the browser's first."""
-    wanted = request.cookies.get("sks-language") or request.headers.get("accept-language", "")
-    return "zh" if wanted.lower().startswith("zh") else "en"
-
-
-def translated(text: str, language: Language) -> str:
-    return chinese().get(text, text) if language == "zh" else text
-
-
-@cache
-def chinese() -> dict[str, str]:
-    texts: dict[str, str] = {}
-    for path in sorted(Path(__file__).with_name("chinese").glob("*.toml")):
-        texts |= tomllib.loads(path.read_text("utf-8"))
-    return texts

@@ -13,12 +13,12 @@ from sks.install.add import Selection, add
 from sks.install.choice import installable
 from sks.install.installer import Options
 from sks.library import Library
-from sks.library.lookup import Ids
 from sks.skills.source import choosing
 from sks.storage.plan import Consent, approving, carry_out
-from sks.web import rendering
-from sks.web.actions import action, address_of, noting
-from sks.web.rendering import html, language_of, render
+from sks.storage.store import Store
+from sks.web.actions import Links, action, noting
+from sks.web.rendering import html, render
+from sks.web.wording import said
 
 _WAYS = ("install", "create", "import", "link")
 
@@ -92,8 +92,8 @@ def _made(
     skill = next((skill for skill in library.skills() if skill.path == path), None)
     if skill is None or notices:
         return {"html": html(request, "add_done.html", names=[name], notices=notices)}
-    message = rendering.translated("Added {name}.", language_of(request)).format(name=name)
-    return {"go": address_of(Ids(library), skill), "message": message}
+    message = said(request, "Added {name}.", name=name)
+    return {"go": Links(library).address(skill), "message": message}
 
 
 def _link(request: Request, form: Folder) -> dict[str, str]:
@@ -111,20 +111,28 @@ def _list(request: Request, form: Source) -> dict[str, str]:
         )
     units = {candidate.unit for candidate in candidates}
     nested = {candidate.name for candidate in candidates if choosing.holder(candidate, units)}
+    locked = {*Store().lock().skills, *Store(library.project).lock().skills}
     text = html(
-        request, "add_offers.html", form=form, candidates=candidates, nested=nested, notices=notices
+        request,
+        "add_offers.html",
+        form=form,
+        candidates=candidates,
+        nested=nested,
+        installed={one.name for one in candidates if choosing.slug(one.name) in locked},
+        notices=notices,
     )
     return {"html": text}
 
 
 def _install(request: Request, form: Chosen) -> dict[str, str]:
     if not form.names:
-        raise UsageError(rendering.translated("Choose at least one skill.", language_of(request)))
+        raise UsageError("Choose at least one skill.")
     selection = Selection(
         form.names, local=form.local, subdir=form.subdir, as_name=form.as_name or None
     )
+    options = Options(Consent(approving(form.consents)), only_new=True)
     with noting(request) as (library, notices):
-        summary = add(library, form.source, selection, Options(Consent(approving(form.consents))))
+        summary = add(library, form.source, selection, options)
         library.sync()
     text = html(request, "add_outcomes.html", form=form, summary=summary, notices=notices)
     return {"html": text}

@@ -1,18 +1,16 @@
 """The overview: what each agent's listing costs, whether it is set up, use, and the problems."""
 
-from functools import partial
-
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.library.lookup import Ids
 from sks.library.uses import stored_counts
 from sks.status import overview
 from sks.usage import counting
 from sks.usage.report import day_of, report
-from sks.web.actions import Empty, action, address_of, library_of, noting
-from sks.web.rendering import language_of, render, translated
+from sks.web.actions import Empty, Links, action, library_of, noting
+from sks.web.rendering import render
+from sks.web.wording import said, with_notices
 
 
 def _page(request: Request) -> Response:
@@ -25,15 +23,15 @@ def _page(request: Request) -> Response:
         usage=report(library, stored_counts()),
         day_of=day_of,
         with_warnings=with_warnings,
-        address_of=partial(address_of, Ids(library)),
+        links=Links(library),
     )
 
 
 def _count(request: Request, form: Empty) -> dict[str, str]:
     with noting(request) as (library, notices):
         found = report(library, counting.update(library))
-    nothing = translated("No conversation was found.", language_of(request))
-    return {"message": " ".join(notices if found.period else [*notices, nothing])}
+    message = "" if found.period else said(request, "No conversation was found.")
+    return {"message": with_notices(request, message, notices)}
 
 
 ROUTES = [Route("/overview", _page), action("/overview/count", Empty, _count)]

@@ -14,12 +14,14 @@ from sks.base.errors import UsageError
 from sks.servers import manage
 from sks.servers.connection import Probed, probe
 from sks.servers.manage import Fields, Listed
+from sks.servers.server import Server
 from sks.storage.plan import Consent, carry_out
-from sks.web import rendering
 from sks.web.actions import action
-from sks.web.rendering import html, language_of, render
+from sks.web.rendering import html, render
+from sks.web.wording import said
 
-_PAIR = re.compile(r"(?P<key>[\w.-]+)\s*[=:]\s*(?P<value>.+)")
+_PAIR = re.compile(r"""(?:export\s+)?["']?(?P<key>[\w.-]+)["']?\s*[=:]\s*(?P<value>.+)""")
+_QUOTED = re.compile(r""""(.*)",?|'(.*)',?|“(.*)”""")
 
 
 class _Named(BaseModel):
@@ -32,6 +34,7 @@ class _Switch(_Named):
 
 class _Pasted(BaseModel):
     text: str
+    name: str = ""
 
 
 class _Entry(_Named):
@@ -52,43 +55,45 @@ class _Entry(_Named):
             return Fields(
                 description=self.description,
                 command=_command(self.command),
-                cwd=_folder(self.cwd),
-                env=dict.fromkeys(self.removed_env, "") | _pairs(self.env, "variables"),
+                cwd=os.path.expanduser(_unquoted(self.cwd)) or None,
+                env=dict.fromkeys(self.removed_env, "") | _pairs(self.env),
             )
         removed = dict.fromkeys(self.removed_headers, "")
         return Fields(
             description=self.description,
-            url=_url(self.url),
-            headers=removed | _pairs(self.headers, "headers"),
+            url=_unquoted(self.url) or None,
+            headers=removed | _pairs(self.headers),
         )
 
 
 class _Test(NamedTuple):
-    server: Listed
+    tested: Server | None
     result: Probed
 
 
 _last_tests: dict[str, _Test] = {}
-"""By the server's name. The page shows a result only while its server is listed as it was."""
+"""By the server's name. The page shows a result only while the server would start as it did."""
 
 
 def _page(request: Request) -> Response:
-    servers = manage.listing()
     results = {
-        name: test.result for name, test in _last_tests.copy().items() if test.server in servers
+        name: test.result
+        for name, test in _last_tests.copy().items()
+        if test.tested == manage.as_it_would_start(name)
     }
-    return render(request, "servers.html", servers=servers, results=results)
+    return render(request, "servers.html", servers=manage.listing(), results=results)
 
 
 def _add(request: Request, form: _Entry) -> None:
     fields = form.fields()
     if not (form.name.strip() and (fields.command or fields.url)):
-        raise UsageError(_said(request, "Give a name, and a command or a URL."))
+        raise UsageError("Give a name, and a command or a URL.")
     carry_out(Consent(), manage.add, form.name.strip(), fields)
 
 
 def _paste(request: Request, form: _Pasted) -> dict[str, str] | None:
-    added = carry_out(Consent(), manage.import_from, form.text, "The pasted text")
+    where = said(request, "The pasted text")
+    added = carry_out(Consent(), manage.import_from, form.text, where, form.name.strip() or None)
     if added.refused or not added.names:
         return {"html": html(request, "servers_pasted.html", added=added), "message": ""}
     return None
@@ -99,13 +104,16 @@ def _edit(request: Request, form: _Entry) -> None:
     server = _listed(form.name)
     changes_transport = server and (server.transport == "stdio") != (form.transport == "stdio")
     if changes_transport and not (fields.command or fields.url):
-        raise UsageError(_said(request, "To change how it is reached, give the command or URL."))
+        raise UsageError("To change how it is reached, give the command or URL.")
     carry_out(Consent(), manage.edit, form.name, fields)
     _last_tests.pop(form.name, None)
 
 
-def _switch(request: Request, form: _Switch) -> None:
+def _switch(request: Request, form: _Switch) -> dict[str, str]:
     carry_out(Consent(), manage.switch, form.name, form.enabled)
+    if form.enabled:
+        return {"message": said(request, "{name} is on.", name=form.name)}
+    return {"message": said(request, "{name} is off.", name=form.name)}
 
 
 def _remove(request: Request, form: _Named) -> None:
@@ -114,19 +122,16 @@ def _remove(request: Request, form: _Named) -> None:
 
 
 async def _test(request: Request, form: _Named) -> dict[str, str]:
-    server = _listed(form.name)
+    tested = manage.as_it_would_start(form.name)
     (result,) = await probe([form.name])
-    if server:
-        _last_tests[form.name] = _Test(server, result)
-    return {"message": _said(request, "The test passed." if result.ok else "The test failed.")}
+    _last_tests[form.name] = _Test(tested, result)
+    if result.ok:
+        return {"message": said(request, "The test passed.")}
+    return {"message": said(request, "The test failed.")}
 
 
 def _listed(name: str) -> Listed | None:
     return next((server for server in manage.listing() if server.name == name), None)
-
-
-def _said(request: Request, text: str) -> str:
-    return rendering.translated(text, language_of(request))
 
 
 ROUTES = [
@@ -151,20 +156,19 @@ def _command(line: str) -> list[str]:
         raise UsageError("The command has an open quote, or ends in a backslash.") from None
 
 
-def _url(text: str) -> str | None:
-    return text.strip() or None
+def _unquoted(text: str) -> str:
+    """Return a value without the quotes that were pasted around it."""
+    quoted = _QUOTED.fullmatch(text.strip())
+    return "".join(quoted.groups("")) if quoted else text.strip()
 
 
-def _folder(text: str) -> str | None:
-    return os.path.expanduser(text.strip()) or None
-
-
-def _pairs(text: str, what: str) -> dict[str, str]:
-    """Return lines of `KEY=VALUE` or `Key: value` as a map. `what` names them in an error."""
+def _pairs(text: str) -> dict[str, str]:
+    """Return lines of `KEY=VALUE` or `Key: value` as a map."""
     found = {}
     for number, line in enumerate(text.split("\n"), 1):
-        if match := _PAIR.fullmatch(line.strip()):
-            found[match["key"]] = match["value"]
-        elif line.strip():
-            raise UsageError(f"Line {number} of the {what} needs a name, then = or :, and a value.")
+        bare = line.strip()
+        if match := _PAIR.fullmatch(bare if bare.count('"') > 2 else _unquoted(bare)):
+            found[match["key"]] = _unquoted(match["value"])
+        elif bare:
+            raise UsageError(f"Line {number} needs a name, then = or :, and a value.")
     return found

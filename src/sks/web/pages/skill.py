@@ -13,8 +13,10 @@ from sks.browse import details
 from sks.library.lookup import Ids
 from sks.skills.skill import Skill
 from sks.storage.plan import Consent, Plan, approving, carry_out
-from sks.web.actions import action, library_of
+from sks.triggers import teach
+from sks.web.actions import Links, action, library_of
 from sks.web.rendering import render
+from sks.web.wording import said, with_notices
 
 
 class _Chosen(BaseModel):
@@ -22,12 +24,16 @@ class _Chosen(BaseModel):
 
 
 class _Toggle(_Chosen):
-    disabled: bool
+    enabled: bool
 
 
 class _Tags(_Chosen):
     add: str = ""
     remove: str = ""
+
+
+class _Trigger(_Chosen):
+    trigger: str
 
 
 class _Removal(_Chosen):
@@ -55,6 +61,7 @@ def _page(request: Request) -> Response:
         id=skill_id,
         skill=skill,
         about=about,
+        links=Links(library),
         removal=removal,
         consent=plan.question,
     )
@@ -68,12 +75,21 @@ def _file(request: Request) -> Response:
     return render(request, "skill_file.html", id=skill_id, skill=skill, path=path, text=text)
 
 
-def _toggle(request: Request, form: _Toggle) -> dict[str, str] | None:
+def _toggle(request: Request, form: _Toggle) -> dict[str, str]:
     skill = _skill(request, form.id)
     [switched] = carry_out(
-        Consent(), set_disabled, library_of(request), [skill.path], form.disabled
+        Consent(), set_disabled, library_of(request), [skill.path], not form.enabled
     )
-    return {"message": "\n".join(switched.warnings)} if switched.warnings else None
+    if form.enabled:
+        done = said(request, "{name} is enabled.", name=skill.name)
+    else:
+        done = said(request, "{name} is disabled.", name=skill.name)
+    return {"message": with_notices(request, done, switched.warnings)}
+
+
+def _forget(request: Request, form: _Trigger) -> dict[str, str]:
+    carry_out(Consent(), teach.remove, library_of(request), _skill(request, form.id), form.trigger)
+    return {"message": said(request, "The trigger is removed.")}
 
 
 def _tag(request: Request, form: _Tags) -> None:
@@ -88,7 +104,7 @@ def _edit(request: Request, form: _Chosen) -> None:
 def _remove(request: Request, form: _Removal) -> dict[str, str]:
     consent = Consent(approving([form.consent]))
     carry_out(consent, remove.remove, library_of(request), _skill(request, form.id))
-    return {"go": "/"}
+    return {"go": "./"}
 
 
 ROUTES = [
@@ -96,6 +112,7 @@ ROUTES = [
     Route("/skill/file", _file),
     action("/skill/toggle", _Toggle, _toggle),
     action("/skill/tag", _Tags, _tag),
+    action("/skill/forget", _Trigger, _forget),
     action("/skill/edit", _Chosen, _edit),
     action("/skill/remove", _Removal, _remove),
 ]

@@ -11,11 +11,10 @@ from sks.base.errors import UsageError
 from sks.browse import filtering
 from sks.browse.filtering import Filters
 from sks.library import catalog
-from sks.library.lookup import Ids
 from sks.library.uses import stored_counts
 from sks.skills.skill import Skill
 from sks.usage.report import SkillUsage, report
-from sks.web.actions import address_of, library_of
+from sks.web.actions import Links, library_of
 from sks.web.rendering import render
 
 _MOST_TAGS_OFFERED = 200
@@ -32,7 +31,7 @@ def _whole_page(request: Request) -> Response:
     skills = library_of(request).skills()  # looks at every file, so the results need not
     request.app.state.usage = None  # it is worked out anew for a page, and not for each key
     tags = list(catalog.tag_counts(skills))[:_MOST_TAGS_OFFERED]
-    return render(request, "skills.html", tags=sorted(tags), **_results(request))
+    return render(request, "skills.html", tags=tags, **_results(request))
 
 
 def _results_alone(request: Request) -> Response:
@@ -43,11 +42,10 @@ def _results(request: Request) -> dict[str, Any]:
     library = library_of(request)
     asked = {name: request.query_params.get(name, "") for name in ("q", "tag", "scope", "state")}
     filters = Filters(asked["q"], asked["tag"], asked["scope"], asked["state"])
-    ids = Ids(library)
 
     def view_with(**changes: object) -> str:
         fields = {name: value for name, value in (asked | changes).items() if value}
-        return "/?" + urlencode(fields, errors="replace")
+        return "./?" + urlencode(fields, errors="replace")
 
     page = filtering.page(library, filters, _page_number(request), thorough=False)
     usage = _usage(request, page.skills)
@@ -56,8 +54,7 @@ def _results(request: Request) -> dict[str, Any]:
         "page": page,
         "rows": usage.rows,
         "has_counts": usage.has_counts,
-        "ids": ids,
-        "of_skill": address_of,
+        "links": Links(library, (row.skill for row in usage.rows.values())),
         "view_with": view_with,
     }
 

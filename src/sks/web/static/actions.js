@@ -1,26 +1,21 @@
 // Sends forms to their actions, and shows progress, success and failure.
 //
-// <form data-action="/address"> is sent as JSON. With `data-confirm`, that question is asked first,
-// and `data-done` is shown on success. The action's answer may have:
+// <form data-action="address"> is sent as JSON, with any `data-fields`. With `data-confirm`, that
+// question is asked first, and `data-done` is shown on success. The button that sends the form can
+// have these settings too. The action's answer may have:
 //   message  to show instead of `data-done`
+//   force    a question; after a yes, the form is sent again with `force`
 //   go       an address to open
 //   html     to put into the element that `data-target` names by id
-// Without the last two, each element that has `data-live` and an id is fetched again. That also
-// happens when the window regains the focus. <button data-opens="ID"> opens that dialog.
+// Without the last two, the form is emptied, unless it has `data-keeps`, and the page is refreshed.
+// <button data-opens="ID"> opens that dialog.
 
-const TOAST_MILLISECONDS = 4000;
-const toasts = document.getElementById("toasts");
+import { parsed, refresh, tellOtherTabs } from "./live.js";
+import { dropDrafts } from "./memory.js";
+import { morph } from "./morph.js";
+import { UNREACHABLE, clearFailure, toast, toastOnNextPage } from "./toast.js";
 
-export function toast(message, isFailure = false) {
-  const item = document.createElement(isFailure ? "button" : "p");
-  item.className = isFailure ? "toast failure" : "toast";
-  item.textContent = message;
-  toasts.replaceChildren(item);
-  item.addEventListener("click", () => item.remove());
-  if (!isFailure) setTimeout(() => item.remove(), TOAST_MILLISECONDS);
-}
-
-export function confirmed(question) {
+function confirmed(question) {
   const dialog = document.getElementById("confirmation");
   document.getElementById("question").textContent = question;
   dialog.returnValue = "no";
@@ -30,44 +25,25 @@ export function confirmed(question) {
   });
 }
 
-/** Return an action's answer, or throw an error whose message is for the user. */
-export async function post(address, fields = {}) {
+/** Return the server's answer, or throw an error whose message is for the user. */
+export async function fetched(address, options = {}) {
   let answer;
   try {
-    const headers = { "Content-Type": "application/json" };
-    const response = await fetch(address, { method: "POST", headers, body: JSON.stringify(fields) });
-    answer = await response.json();
+    answer = await (await fetch(address, { headers: { Accept: "application/json" }, ...options })).json();
   } catch {
-    throw new Error(toasts.dataset.unreachable);
+    throw new Error(UNREACHABLE);
   }
   if (!answer.ok) throw new Error(answer.message);
   return answer;
 }
 
-/** Fetch the page again, and replace those of its live parts that have changed. */
-export async function refresh(isPolite = false) {
-  if (!document.querySelector("[data-live]")) return;
-  const address = location.href;
-  const response = await fetch(address);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (address !== location.href) return;
-  const focusedId = document.activeElement?.id;
-  for (const part of document.querySelectorAll("[data-live]")) {
-    const fresh = page.getElementById(part.id);
-    if (fresh && !fresh.isEqualNode(part) && !(isPolite && isInUse(part))) part.replaceWith(fresh);
-  }
-  if (focusedId) document.getElementById(focusedId)?.focus();
-}
-
-function isInUse(part) {
-  const fields = [...part.querySelectorAll("input, textarea")];
-  const isTypedIn = fields.some((field) => field.type !== "checkbox" && field.value !== field.defaultValue);
-  return isTypedIn || part.querySelector("dialog[open], [aria-busy=true]") !== null;
+export function post(address, fields = {}) {
+  return fetched(address, { method: "POST", body: JSON.stringify(fields) });
 }
 
 /** A field whose name ends in `[]` is a list. A lone checkbox is true or false. */
-function fieldsOf(form, submitter) {
-  const fields = {};
+export function fieldsOf(form, submitter) {
+  const fields = JSON.parse(submitter?.dataset.fields ?? "{}");
   for (const [name, value] of new FormData(form, submitter)) {
     if (name.endsWith("[]")) (fields[name.slice(0, -2)] ??= []).push(value);
     else fields[name] = value;
@@ -75,7 +51,16 @@ function fieldsOf(form, submitter) {
   for (const box of form.querySelectorAll("input[type=checkbox][name]")) {
     if (!box.name.endsWith("[]")) fields[box.name] = box.checked;
   }
+  if (submitter?.role === "switch") fields.enabled = submitter.ariaChecked !== "true";
   return fields;
+}
+
+/** Put HTML into an element. Unless that `data-keeps` what is in it, no old tick or text stays. */
+export function fill(target, html) {
+  const fresh = target.cloneNode();
+  fresh.append(...parsed(html).body.childNodes);
+  if (target.hasAttribute("data-keeps")) morph(target, fresh, refresh);
+  else target.replaceChildren(...fresh.childNodes);
 }
 
 async function send(form, submitter) {
@@ -84,8 +69,17 @@ async function send(form, submitter) {
   if (settings.confirm && !(await confirmed(settings.confirm))) return;
   form.ariaBusy = "true";
   form.querySelector(".form-failure")?.remove();
+  clearFailure();
   try {
-    await show(await post(settings.action, fieldsOf(form, submitter)), form, settings);
+    const fields = fieldsOf(form, submitter);
+    let answer = await post(settings.action, fields);
+    if (answer.force) {
+      if (!(await confirmed(answer.force))) return;
+      answer = await post(settings.action, { ...fields, force: true });
+    }
+    if (submitter?.role === "switch") submitter.ariaChecked = fields.enabled;
+    tellOtherTabs();
+    await show(answer, form, settings);
   } catch (error) {
     showFailure(error.message, form);
   } finally {
@@ -96,22 +90,25 @@ async function send(form, submitter) {
 async function show(answer, form, settings) {
   const message = answer.message ?? settings.done;
   if (answer.go) {
-    if (message) sessionStorage.setItem("toast", message);
+    dropDrafts(form);
+    if (message) toastOnNextPage(message);
     location.assign(answer.go);
     return;
   }
   if (answer.html === undefined) {
     form.closest("dialog")?.close();
-    form.reset();
+    if (!("keeps" in settings)) form.reset();
     await refresh();
   } else {
-    document.getElementById(settings.target).innerHTML = answer.html;
+    const target = document.getElementById(settings.target);
+    fill(target, answer.html);
+    if (!target.hasAttribute("data-keeps")) target.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
   if (message) toast(message);
 }
 
 function showFailure(message, form) {
-  if (!form.closest("dialog")) {
+  if (!form.closest("dialog[open]")) {
     toast(message, true);
     return;
   }
@@ -119,7 +116,9 @@ function showFailure(message, form) {
   line.className = "form-failure notice bad lines";
   line.role = "alert";
   line.textContent = message;
-  form.append(line);
+  form.lastElementChild.before(line);
+  form.lastElementChild.scrollIntoView({ block: "nearest" });
+  line.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("submit", (event) => {
@@ -134,9 +133,8 @@ document.addEventListener("click", (event) => {
   event.target.closest("[data-closes]")?.closest("dialog").close();
 });
 
-window.addEventListener("focus", () => refresh(true).catch(() => {}));
-
-if (sessionStorage.getItem("toast")) {
-  toast(sessionStorage.getItem("toast"));
-  sessionStorage.removeItem("toast");
-}
+// The page's base address would take this link to the first page.
+document.querySelector(".skip").addEventListener("click", (event) => {
+  event.preventDefault();
+  document.getElementById("main").focus();
+});

@@ -1,35 +1,39 @@
 // Follows the answer that runs in the server, and sends requests, approvals and attachments.
 
-import { post, refresh, toast } from "./actions.js";
+import { fetched, post } from "./actions.js";
+import { parsed, refresh, tellOtherTabs } from "./live.js";
+import { dropDrafts, saveDrafts } from "./memory.js";
+import { morph } from "./morph.js";
+import { UNREACHABLE, clearFailure, toast } from "./toast.js";
 
 const PAUSE_MILLISECONDS = 60;
+const RETRY_MILLISECONDS = 1000;
+const OTHERS_MILLISECONDS = 2000;
 const NEAR_PIXELS = 120;
 const byId = (id) => document.getElementById(id);
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const [chat, thread, composer, request] = ["chat", "thread", "composer", "request"].map(byId);
 const talk = thread.parentElement;
 let revision = Number(chat.dataset.revision);
+let isFollowing = false;
+let mayBeBehind = false;
 
 /** Return the address of this conversation, which is made when it is first needed. */
 async function address() {
   if (!chat.dataset.id) {
-    chat.dataset.id = (await post("/chat/new")).id;
-    history.replaceState(null, "", `/chat/${chat.dataset.id}`);
+    chat.dataset.id = (await post("chat/new")).id;
+    dropDrafts();
+    history.replaceState(null, "", `chat/${chat.dataset.id}`);
+    saveDrafts();
   }
-  return `/chat/${chat.dataset.id}`;
-}
-
-async function fetched(url, options) {
-  try {
-    return await (await fetch(url, options)).json();
-  } catch {
-    throw new Error(byId("toasts").dataset.unreachable);
-  }
+  return `chat/${chat.dataset.id}`;
 }
 
 /** Do some work while an element shows progress, and tell the user if it fails. */
 async function attempt(element, work) {
   if (element.ariaBusy === "true") return;
   element.ariaBusy = "true";
+  clearFailure();
   try {
     await work();
   } catch (error) {
@@ -39,79 +43,116 @@ async function attempt(element, work) {
   }
 }
 
+async function act(verb, fields) {
+  await post(`${await address()}/${verb}`, fields);
+  tellOtherTabs();
+  refresh();
+}
+
 const hiddenBelow = () => talk.getBoundingClientRect().bottom - innerHeight;
 const scrollToEnd = () => scrollBy(0, Math.max(0, hiddenBelow() + 16));
 
-function show(entries) {
+function show({ entries, count, running }) {
   const wasAtEnd = hiddenBelow() < NEAR_PIXELS;
   for (const [place, html] of Object.entries(entries)) {
-    const old = thread.children[place];
-    if (old) old.outerHTML = html;
-    else thread.insertAdjacentHTML("beforeend", html);
+    const [old, fresh] = [thread.children[place], parsed(html).body.firstChild];
+    if (old) morph(old, fresh);
+    else thread.append(fresh);
   }
-  if (wasAtEnd) scrollToEnd();
+  while (thread.children.length > count) thread.lastElementChild.remove();
+  chat.toggleAttribute("data-running", running);
+  if (wasAtEnd && Object.keys(entries).length) scrollToEnd();
 }
 
+/** Return what has changed. While the server can't be reached, say so and keep trying. */
+async function nextChanges() {
+  for (;;) {
+    try {
+      const changes = await fetched(`chat/${chat.dataset.id}/changes/${revision}`);
+      clearFailure(UNREACHABLE);
+      return changes;
+    } catch (error) {
+      if (error.message !== UNREACHABLE) throw error;
+      toast(UNREACHABLE, true);
+      await pause(RETRY_MILLISECONDS);
+    }
+  }
+}
+
+/** Show each change, until no answer is running. */
 async function follow() {
-  chat.toggleAttribute("data-running", true);
+  mayBeBehind = true;
+  if (isFollowing || !chat.dataset.id) return;
+  isFollowing = true;
   try {
-    let changes;
-    do {
-      changes = await fetched(`${await address()}/changes/${revision}`);
+    while (mayBeBehind) {
+      mayBeBehind = false;
+      const changes = await nextChanges();
+      const hasEnded = chat.hasAttribute("data-running") && !changes.running;
       revision = changes.revision;
-      show(changes.entries);
-      const mayHaveNewFiles = Object.values(changes.entries).some((html) => html.startsWith('<div class="entry call"'));
-      if (mayHaveNewFiles) await refresh();
-      await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
-    } while (changes.running);
-    refresh().catch(() => {});
+      show(changes);
+      if (changes.running) mayBeBehind = true;
+      if (changes.has_calls || hasEnded) refresh();
+      await pause(PAUSE_MILLISECONDS);
+    }
   } catch (error) {
+    chat.toggleAttribute("data-running", false);
     toast(error.message, true);
   }
-  chat.toggleAttribute("data-running", false);
+  isFollowing = false;
 }
 
 async function send() {
-  const { place } = await post(`${await address()}/ask`, { text: request.value });
-  request.value = "";
-  const hasMissedEntries = place !== thread.children.length;
-  if (hasMissedEntries) return location.reload();
-  revision = 0;
+  const text = request.value;
+  await address();
+  history.replaceState(null, "", location.pathname); // the newest file is shown again
+  await act("ask", { text });
+  if (request.value.startsWith(text)) request.value = request.value.slice(text.length);
+  saveDrafts();
+  chat.toggleAttribute("data-running", true);
   scrollToEnd();
-  follow();
 }
 
 async function attach(picker) {
   const files = [...picker.files];
   picker.value = "";
-  const names = [];
   const tooLarge = files.find((file) => file.size > Number(picker.dataset.maxBytes));
   if (tooLarge) throw new Error(`${picker.dataset.tooLarge} ${tooLarge.name}`);
   for (const file of files) {
-    const url = `${await address()}/attach?name=${encodeURIComponent(file.name)}`;
-    const answer = await fetched(url, { method: "POST", body: file });
-    if (!answer.ok) throw new Error(`${file.name}: ${answer.message}`);
-    names.push(answer.name);
+    await fetched(`${await address()}/attach?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
+    tellOtherTabs();
     await refresh();
   }
-  toast(`${picker.dataset.done} ${names.join(", ")}`);
+}
+
+/** Put the shown file into the address, so that no newer file takes its place. */
+function keepPreview() {
+  history.replaceState(history.state, "", byId("preview").dataset.address);
 }
 
 chat.addEventListener("click", (event) => {
   const choice = event.target.closest("[data-ticket]");
   const isRepeatedClick = event.detail > 1; // the next call may have come to lie under the pointer
   if (choice && !isRepeatedClick) {
-    const decision = { ticket: choice.dataset.ticket, allow: choice.value === "allow" };
-    attempt(choice, async () => post(`${await address()}/decide`, decision));
+    attempt(choice, () => act("decide", { ticket: choice.dataset.ticket, allow: choice.value === "allow" }));
     request?.focus({ preventScroll: true });
+  }
+  if (event.target.matches(".retry")) attempt(event.target, () => act("retry"));
+  if (event.target.closest("#enlarge")) {
+    chat.toggleAttribute("data-enlarged");
+    keepPreview();
   }
   const link = event.target.closest("[data-shows]");
   if (link) {
     event.preventDefault();
-    history.replaceState(null, "", link.href);
-    attempt(chat, refresh);
+    history.replaceState(history.state, "", link.href);
+    refresh();
   }
 });
+
+chat.addEventListener("focusin", (event) => event.target.closest("#preview") && keepPreview());
+window.addEventListener("blur", () => document.activeElement.closest("#preview") && keepPreview());
+document.addEventListener("keydown", (event) => event.key === "Escape" && chat.removeAttribute("data-enlarged"));
 
 if (composer) {
   const [picker, stop] = ["attachments", "stop"].map(byId);
@@ -124,10 +165,13 @@ if (composer) {
     event.preventDefault();
     composer.requestSubmit();
   });
-  stop.addEventListener("click", () => attempt(stop, async () => post(`${await address()}/stop`)));
+  stop.addEventListener("click", () => attempt(stop, () => act("stop")));
   byId("attach").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => attempt(composer, () => attach(picker)));
 }
 
+// Another conversation may come to wait for the user.
+setInterval(() => document.querySelector("#history a:not([aria-current]) .busy") && refresh(), OTHERS_MILLISECONDS);
+document.addEventListener("refresh", follow);
 scrollToEnd();
-if (chat.hasAttribute("data-running")) follow();
+follow();

@@ -1,16 +1,13 @@
 // Clears a dialog when it closes, so that no typed secret stays in the page.
 
-import { refresh } from "./actions.js";
+import { refresh } from "./live.js";
 
 function clear({ target: dialog }) {
   if (!dialog.matches(".server-dialog")) return;
   dialog.querySelector("form").reset();
   dialog.querySelector(".form-failure")?.remove();
-  const partlyAdded = dialog.querySelector("#pasted");
-  if (partlyAdded?.hasChildNodes()) {
-    partlyAdded.replaceChildren();
-    refresh();
-  }
+  dialog.querySelector("#pasted")?.replaceChildren();
+  refresh();
 }
 
 document.addEventListener("close", clear, { capture: true });

@@ -1,6 +1,7 @@
 // Keeps the list of skills, its filters and the address in step. The address is the truth.
 
-import { toast } from "./actions.js";
+import { restoreScroll } from "./memory.js";
+import { UNREACHABLE, toast } from "./toast.js";
 
 const form = document.getElementById("filters");
 const { q: words, tag, scope, state } = form.elements;
@@ -14,7 +15,7 @@ async function showResults() {
   const { signal } = newest;
   document.getElementById("results").ariaBusy = "true";
   try {
-    const response = await fetch(`/skills/results${location.search}`, { signal });
+    const response = await fetch(`skills/results${location.search}`, { signal });
     const reply = new DOMParser().parseFromString(await response.text(), "text/html");
     if (signal.aborted) return;
     if (response.ok) {
@@ -24,7 +25,7 @@ async function showResults() {
       fail((reply.querySelector("main p") ?? reply.body).textContent);
     }
   } catch {
-    if (!signal.aborted) fail(document.getElementById("toasts").dataset.unreachable);
+    if (!signal.aborted) fail(UNREACHABLE);
   }
 }
 
@@ -35,7 +36,7 @@ function fail(message) {
 
 function addressOfForm() {
   const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  return fields.size ? `/?${fields}` : "/";
+  return fields.size ? `./?${fields}` : "./";
 }
 
 function followAddress() {
@@ -90,7 +91,7 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-window.addEventListener("popstate", followAddress);
+window.addEventListener("popstate", () => followAddress().then(restoreScroll));
 
 // Keys may have come before this script did.
 if (words.value !== words.defaultValue) words.dispatchEvent(new Event("input", { bubbles: true }));

@@ -1,0 +1,37 @@
+// Keeps the scroll position, and the text of each field that has `data-draft`, through a reload or
+// Back. Both last as long as the tab. No field that may hold a secret is a draft.
+
+const keyOf = (field) => `${location.pathname} ${field.name}`;
+const draftsIn = (part) => part.querySelectorAll("[data-draft]");
+
+export function saveDrafts(part = document) {
+  for (const field of draftsIn(part)) {
+    try {
+      sessionStorage.setItem(keyOf(field), field.value);
+    } catch {
+      sessionStorage.removeItem(keyOf(field)); // it is too long, and an older text would mislead
+    }
+  }
+}
+
+export function dropDrafts(part = document) {
+  for (const field of draftsIn(part)) sessionStorage.removeItem(keyOf(field));
+}
+
+export function restoreScroll() {
+  if (history.state?.scroll) scrollTo(0, history.state.scroll);
+}
+
+function saveScroll() {
+  history.replaceState({ scroll: scrollY }, "", location.href);
+}
+
+for (const field of draftsIn(document)) field.value ||= sessionStorage.getItem(keyOf(field)) ?? "";
+document.addEventListener("input", () => saveDrafts());
+
+history.scrollRestoration = "manual";
+const scrollAtFirst = history.state?.scroll;
+// A field that takes the focus by itself scrolls the page first.
+window.addEventListener("load", () => requestAnimationFrame(() => scrollAtFirst && scrollTo(0, scrollAtFirst)));
+document.addEventListener("scrollend", saveScroll);
+document.addEventListener("click", saveScroll, { capture: true });
