@@ -9,6 +9,9 @@ from zlib import crc32
 
 from support import DATA, listed, skill, sks, sks_json, write
 
+from sks import Library
+from sks.ask.chats import Chats
+
 
 def sample(name, home):
     return (DATA / "stored" / name).read_text().replace("@HOME@", str(home))
@@ -137,3 +140,22 @@ def test_version_1_of_the_counts_opens_whole(home):
         assert (kept["by_model"], kept["by_user"]) == (2, 1)
         assert kept["last_used"] == "2026-12-31T12:55:47Z"
     assert "in 1 conversation " in sks("usage").stdout
+
+
+def test_a_conversation_opens_with_its_notes_and_its_interrupted_reply(home):
+    shutil.copytree(DATA / "stored/chat", home / ".local/share/skillscripts", dirs_exist_ok=True)
+    chats = Chats(Library())
+    [listed] = chats.listing()
+    assert (listed.title, chats.folder(listed.id).unmentioned()) == ("Greetings", ["notes.txt"])
+    kinds = [entry.kind for entry in chats.thread(listed.id).entries]
+    assert kinds == ["request", "reply", "unfinished"]
+    assert sks_json("ask", "--history", "--json")[0]["skill"] == "/skills/greet/SKILL.md"
+
+
+def test_a_trash_entry_of_a_server_brings_back_that_server_alone(home):
+    folder = home / ".local/share/skillscripts/trash/20270102-080000-000000"
+    entry = (DATA / "stored/chat/server-entry.json").read_text().replace("@HOME@", str(home))
+    write(folder / "entry.json", entry)
+    write(folder / ".sks-items/0-mcp.json", '{"notes": {"command": "a"}, "old": {"command": "b"}}')
+    sks("restore", "notes")
+    assert [server["name"] for server in sks_json("servers", "list", "--json")] == ["notes"]
