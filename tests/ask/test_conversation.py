@@ -180,8 +180,11 @@ async def test_a_tool_call_in_plain_text_is_no_success(model, text):
         await ask()
 
 
-async def test_an_answer_that_is_json_is_no_tool_call(model):
-    model.steps = ['{"name": "Report", "pages": 3}']
+@pytest.mark.parametrize(
+    "text", ['[{"name": "bash", "version": "5.2"}]', "It uses <tool_call> tags (see its template)"]
+)
+async def test_an_answer_that_only_looks_like_a_tool_call_is_an_answer(model, text):
+    model.steps = [text]
     assert isinstance((await ask())[-1], End)
 
 

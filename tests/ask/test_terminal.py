@@ -43,6 +43,13 @@ def test_what_is_piped_in_is_sent_after_the_request(model):
     assert "line 1\nSegmentation fault" in request
 
 
+def test_input_that_cannot_be_read_is_none(model):
+    model.steps = ["Hello."]
+    with open(os.devnull, "w") as as_nohup_leaves_it:
+        subprocess.run([*SKS, "ask", "hi"], stdin=as_nohup_leaves_it, check=True)
+    assert model.said() == ["hi"]
+
+
 class NoProxy(socketserver.BaseRequestHandler):
     def handle(self):
         self.request.recv(100)

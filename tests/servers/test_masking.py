@@ -47,6 +47,13 @@ def test_echoed_guesses_do_not_spell_a_secret_out(monkeypatch):
         (["--api-key", "hunter2", "--mode", "production"], "--api-key *** --mode production"),
         (["--token=hunter2"], "--token=***"),
         (["--header", "Authorization: Bearer hunter2"], "--header Authorization: Bearer ***"),
+        (["--header", "Authorization: Token hunter2"], "--header Authorization: ***"),
+        (["--password=a&b c;d"], "--password=***"),
+        (["db://me:a/b@c@host/x", "http://host:80/@me"], "db://me:***@host/x http://host:80/@me"),
+        (
+            ["--token", "${UNSET:-hunter2}", "--key=${UNSET}"],
+            "--token ${UNSET:-***} --key=${UNSET}",
+        ),
         (["--keyboard", "us"], "--keyboard us"),
     ],
 )
@@ -56,5 +63,6 @@ def test_a_listing_masks_the_secrets_in_arguments_and_nothing_else(args, shown):
 
 def test_an_error_loses_a_secret_in_base64_and_keeps_a_harmless_value():
     server = Server(command="x", env={"MODE": "production", "API_KEY": "hunter2-secret"})
+    assert Server(command="x", env={"DBPASS": "swordfish"}).scrub("No swordfish") == "No ***"
     basic = b64encode(b"me:hunter2-secret").decode()
     assert server.scrub(f"In production: Basic {basic}") == "In production: Basic ***"

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from support import SKS, is_running, write
+from support import SKS, is_running, sks, write
 from support.model import bash
 from support.web import admitted_client, origin_of, running_ui
 
@@ -112,3 +112,18 @@ def test_the_newest_files_are_listed_however_many_there_are():
     write(f"{folder.path}/deep/down/newest.txt", "")
     names = [file.name for file in folder.listing()]
     assert (names[:2], len(names)) == (["deep/down/newest.txt", "299.txt"], 200)
+
+
+def test_a_file_is_not_restored_into_a_conversation_that_is_in_the_trash():
+    with running_ui() as address:
+        client = admitted_client(address)
+        chat, folder = new_chat(client)
+        for name in ("a.txt", "b.txt"):
+            client.post(f"{chat}/attach?name={name}", content="Mine")
+        assert client.post(f"{chat}/retry", json={}).status_code == 409
+        client.post(f"{chat}/remove", json={"name": "a.txt"})
+        client.post(f"{chat}/delete", json={})
+    assert "Restore that first" in sks("restore", "a.txt", code=1).stderr
+    for name in (folder.name, "a.txt"):
+        sks("restore", name)
+    assert sorted(os.listdir(folder)) == ["a.txt", "b.txt"]

@@ -80,6 +80,8 @@ class Chats:
 
     async def retry(self, conversation: str) -> None:
         """Go on from where the last answer failed or was stopped."""
+        if not self.thread(conversation).is_unfinished:
+            raise SksError("There is nothing to retry.", "busy")
         await self._start(self.folder(conversation), "")
 
     def rename(self, conversation: str, title: str) -> None:

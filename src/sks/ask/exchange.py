@@ -30,8 +30,9 @@ _AS_TEXT = (
     "Switch on the server's parser for tool calls, or choose a model that supports them."
 )
 _CALL_AS_TEXT = re.compile(
-    r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>"
-    r"""|(?:<function=|<invoke name="|"(?:name|tool)": *")(?P<tool>[\w-]+)"""
+    r"(?:<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)\s*(?:[<{\[]|\w+[(\[{])"
+    r"""|(?:<function=|<invoke name=")(?P<tag>[\w-]+)"""
+    r'|"(?:name|tool)": *"(?P<key>[\w-]+)",\s*"(?:arguments|parameters|args|input|command)"'
 )
 _RETOLD = "The endpoint refused the earlier replies as they were, so it gets them as plain text."
 
@@ -79,7 +80,7 @@ class Exchange:
         """Tell whether a reply ends in markup or JSON that names a tool, and not in a sentence."""
         if not text.rstrip().removesuffix("```").rstrip().endswith(("}", "]", ">", ")")):
             return False
-        named = [found["tool"] for found in _CALL_AS_TEXT.finditer(text)]
+        named = [found["tag"] or found["key"] for found in _CALL_AS_TEXT.finditer(text)]
         return any(tool is None or tool in self.toolbox.names() for tool in named)
 
     async def _next_reply(self) -> StreamedReply:

@@ -82,6 +82,10 @@ class Thread:
     def is_waiting(self) -> bool:
         return self._call is not None and self._call.state == "waiting"
 
+    @property
+    def is_unfinished(self) -> bool:
+        return any(last.kind in ("failure", "stopped", "unfinished") for last in self.entries[-1:])
+
     def is_stale(self) -> bool:
         """Tell whether another sks has added to the conversation."""
         return not self.is_running and self._transcript_size != history.size_of(self._id)

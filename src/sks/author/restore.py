@@ -1,7 +1,7 @@
 """Lists the trash, and brings a skill back from it with all that `sks` knew of the skill."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sks.base import textfile
@@ -59,6 +59,10 @@ def restore(plan: Plan, library: Library, reference: str, force: bool = False) -
         server_list.restore(plan, trashed.name, trash.kept_at(folder, trashed), force)
         trash.delete(plan, folder, trashed)
         return Restored(trashed.name, trashed.paths)
+    if trashed.kind == "attachment" and _is_in_any(trashed.path, contents.values()):
+        raise SksError("Its conversation is in the trash. Restore that first.", "path_not_found")
+    if trashed.kind == "conversation" and (taken := list(filter(os.path.lexists, trashed.paths))):
+        raise SksError(f"{taken[0]} exists again. Move that out first.", "already_exists")
     if _is_as_annotated(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
     returning_adoptions = list(trashed.adoptions or [])
@@ -87,6 +91,11 @@ def restore(plan: Plan, library: Library, reference: str, force: bool = False) -
         except SksError as error:  # no agent's settings may keep a skill in the trash
             library.notify(f"{error} Fix that, and disable {trashed.name} again.")
     return Restored(trashed.name, trashed.paths)
+
+
+def _is_in_any(path: str, entries: Iterable[Trashed]) -> bool:
+    folders = [part for one in entries if one.kind == "conversation" for part in one.paths]
+    return any(is_inside(path, folder) for folder in folders)
 
 
 def _installed_in_place_of(trashed: Trashed) -> Installed | None:

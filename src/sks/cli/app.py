@@ -13,7 +13,6 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
-from sks import __version__
 from sks.base.errors import UsageError
 from sks.cli import lean, out
 from sks.cli.commands import (
@@ -143,8 +142,7 @@ def top(
     """Find the right skill for an AI agent at once. With no command, open the picker."""
     out.only_paths += paths or []
     if version:
-        out.say(f"sks {__version__}")
-        raise typer.Exit
+        raise typer.Exit(lean.version())
     if context.invoked_subcommand is None:
         raise typer.Exit(browse.pick())
 

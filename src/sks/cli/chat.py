@@ -7,7 +7,9 @@ import select
 import signal
 import sys
 from collections.abc import AsyncGenerator, Iterable, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from io import BufferedReader
+from typing import cast
 
 from sks.ask.conversation import AskOptions, Conversation
 from sks.ask.events import Event, Notice, SkillChosen, Text, ToolCall, ToolResult, exit_code_in
@@ -57,18 +59,32 @@ def piped_input(must_wait: bool) -> str:
 
     A program may leave a pipe open that it never writes to, so by default silence is not awaited.
     """
-    if not must_wait and (sys.stdin is None or sys.stdin.isatty()):
+    if not (must_wait or _has_input()):
         return ""
-    if not must_wait and os.name == "posix" and not select.select([0], [], [], SILENT_SECONDS)[0]:
+    text = out.read_input("-").strip()
+    if text and sys.stderr.isatty():
+        with suppress(OSError):
+            sys.stdin = open("/dev/tty")  # noqa: SIM115
+    return text
+
+
+def _has_input() -> bool:
+    """Tell whether standard input is a pipe or a file with something in it, and say so."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return False
+    if os.name == "posix" and not select.select([0], [], [], SILENT_SECONDS)[0]:
         out.notice(
             f"Standard input was silent for {SILENT_SECONDS} s, so it is not sent. "
             "To wait for it, end the request with a lone -. To skip the wait, add </dev/null."
         )
-        return ""
-    text = out.read_input("-")
-    if os.name == "posix" and os.isatty(2):
-        sys.stdin = open(os.ttyname(2))  # noqa: SIM115
-    return text.strip()
+        return False
+    try:
+        if not cast(BufferedReader, sys.stdin.buffer).peek(1):
+            return False
+    except OSError:  # nohup opens it for writing
+        return False
+    out.notice("Reading standard input, which is sent too.")
+    return True
 
 
 def _treat_termination_as_ctrl_c() -> None:

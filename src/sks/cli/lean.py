@@ -10,6 +10,7 @@ import os
 import sys
 import time
 
+from sks import __version__
 from sks.base.errors import UsageError
 from sks.base.text import count
 from sks.cli import out
@@ -145,6 +146,11 @@ def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) 
             f"Scanned {count(synced.scanned, 'file')}, indexed {count(synced.skills, 'skill')}."
         )
     return 0 if synced.ok else 1
+
+
+def version() -> int:
+    out.say(f"sks {__version__}")
+    return 0
 
 
 def hook(agent: str) -> int:
@@ -289,6 +295,8 @@ def is_prose(argument: str) -> bool:
 
 def parse(command_line: list[str]) -> Call | None:
     """Return the call that the command line asks for, or None to leave it to Typer."""
+    if command_line in (["--version"], ["-V"]):
+        return Call(version, {})
     command = COMMANDS.get(command_line[0]) if command_line else None
     if command is None:
         return None

@@ -29,10 +29,10 @@ def start_and_wait_briefly(folder: str) -> None:
 def _sync_unless_under_way(folder: str) -> None:
     from filelock import FileLock, Timeout
 
-    from sks.search.index.snapshot import index_key
+    from sks.search.index.snapshot import folder_name, index_key
 
     library = Library(folder, agent=ANY_AGENT)
-    name = cache.name_for(index_key(library.config()))
+    name = folder_name(index_key(library.config()))
     index_folder = cache.writable("indexes", name)
     if index_folder is None:
         return

@@ -46,7 +46,8 @@ def servers_in(text: str, where: str, name: str | None = None) -> dict[str, Any]
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UsageError(f"{where} is not valid TOML: {error}.", "invalid_server") from None
     document = json_in(_as_object(text), where)
-    if is_entry(document) or isinstance(document.get("command"), list):
+    is_one = is_entry(document) or isinstance(document.get("command"), list)
+    if is_one and document.keys().isdisjoint(_WRAPPERS):
         given = document.pop("name", None)
         return {name or str(given or _name_for(document)): document}
     return _unwrapped(document)

@@ -14,13 +14,23 @@ _KEY_WORD = (
     r"(?:[a-z]{,20}(?:key|token|secret|password|passwd|passphrase)|pass|pwd|pw|pat|pin|dsn|sig|signature"
     r"|auth|authorization|bearer|cookie|credentials?|session)"
 )
-_HAS_KEY_WORD = re.compile(rf"(?<![a-z]){_KEY_WORD}s?(?![a-z])", re.IGNORECASE)
+_HAS_KEY_WORD = re.compile(
+    rf"key|token|secret|pass|pwd|auth|cred|(?<![a-z]){_KEY_WORD}s?(?![a-z])", re.IGNORECASE
+)
 _PLAIN_VALUE = re.compile(r"[A-Za-z]{1,14}(?:[-_./][A-Za-z]{1,14}){,2}(?:-\d)?|\d{1,5}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}={,2}")
 
 _KEY_NAME = rf"(?!no-)(?:[a-z0-9]{{1,30}}[-_.]){{,5}}{_KEY_WORD}"
 _KEY_OPTION = re.compile(rf"--?{_KEY_NAME}", re.IGNORECASE)
-_CREDENTIALS = re.compile(r"://(?P<user>[^/\s:@]*)(?::(?P<password>[^/\s]*))?@")
+_CREDENTIALS = re.compile(
+    r"://(?P<user>[^/\s:@]*)(?::(?!\d+/)(?P<password>[^\s@]*(?:@[^/\s@]*)*))?@"
+)
+_NAMED_VALUE = re.compile(
+    rf"-{{,2}}{_KEY_NAME}(?:=|: *(?!/))(?:(?:Bearer|Basic) )?(?P<value>.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+"""A whole argument such as `--password=…` or `Authorization: …`, whose value may hold anything."""
+_VARIABLE = re.compile(r"\$\{[^}]*?(?::-(?P<default>[^}]*))?\}")
 _IN_A_QUERY = re.compile(r"[?&](?P<name>[^=&?\s]+)=(?P<value>[^&#\s]+)")
 _AFTER_A_KEY = re.compile(
     rf"""(?<![\w.-]) (?: -{{,2}}{_KEY_NAME} (?: = | "?:\ *(?!/) ) | --{_KEY_NAME}\ +(?!-) )
@@ -45,8 +55,10 @@ def shown(words: list[str]) -> str:
     """Return a command line or a URL with a mask in those places. A variable stays as written."""
     texts = []
     for word, spans in _secret_spans(words):
-        literal = [(start, end) for start, end in spans if not word[start:].startswith("${")]
-        texts.append(_masked(word, {place for span in literal for place in range(*span)}))
+        hidden = {place for span in spans for place in range(*span)}
+        for variable in _VARIABLE.finditer(word):
+            hidden -= set(range(*variable.span())) - set(range(*variable.span("default")))
+        texts.append(_masked(word, hidden))
     return " ".join(texts)
 
 
@@ -56,6 +68,8 @@ def _secret_spans(words: list[str]) -> Iterator[tuple[str, list[tuple[int, int]]
             yield word, [(0, len(word))]
             continue
         spans = [found.span("value") for found in _AFTER_A_KEY.finditer(word)]
+        if whole := _NAMED_VALUE.fullmatch(word):
+            spans.append(whole.span("value"))
         for found in _IN_A_QUERY.finditer(word) if "://" in word else []:
             if is_secret(found["name"], found["value"]):
                 spans.append(found.span("value"))

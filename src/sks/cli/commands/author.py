@@ -190,7 +190,7 @@ def restore(
         _print_trash(writing.as_json)
         return
     result = writing.carry_out_once(restore_skill, out.library(), name, force)
-    writing.report(result, [f"Restored {result.paths[0]}"])
+    writing.report(result, [f"Restored {result.name}: {result.paths[0]}"])
 
 
 def _print_trash(as_json: bool) -> None:

@@ -99,7 +99,7 @@ def ask(
     waits_for_input = bool(request and request[-1] == "-")
     if waits_for_input:
         text = text.removesuffix("-").strip()
-    if waits_for_input or (text and not chat):
+    if waits_for_input or not chat:
         piped = chatting.piped_input(waits_for_input)
         text = (
             f"{text}\n\nThe input that goes with it:\n{piped}" if text and piped else text or piped

@@ -119,7 +119,7 @@ def disable(writing: Writing, name: Name) -> None:
 
 @app.command("rm")
 def remove(writing: Writing, name: Name) -> None:
-    """Remove a server. The list as it was goes to the trash."""
+    """Remove a server. It goes to the trash."""
     from sks.servers import manage
 
     removed = writing.carry_out(manage.remove, name)

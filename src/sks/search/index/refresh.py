@@ -24,9 +24,11 @@ from sks.search.index.snapshot import (
     IndexState,
     Snapshot,
     fingerprint,
+    folder_name,
     index_key,
     open_engine,
     open_newest,
+    open_relative,
 )
 from sks.skills.config import Config
 
@@ -39,7 +41,7 @@ _EXPIRING_KINDS = ("indexes", "views", "roots", "configs")
 _LOCK_SECONDS = 120
 
 _LEXICONS = ["words", "names"]
-_SHARD_PARTS = ["skills", "terms", "vocabulary"]
+_SHARD_PARTS = ["skills", "findable", "terms", "vocabulary"]
 
 _Vocabulary = dict[str, set[bytes]]
 """What some skills add to each of the lexicons."""
@@ -71,11 +73,14 @@ def refresh(
         with suppress(cache.DamagedError):
             if old and is_good_enough(old):
                 return Refreshed(old, did_the_work=False)
-            return Refreshed(_updated(config, progress, old, index_folder), did_the_work=True)
-        return Refreshed(_updated(config, progress, None, index_folder), did_the_work=True)
+            if old and index_folder and _is_confirmed(old, index_folder):
+                return Refreshed(old, did_the_work=True)
+            earlier = [] if rebuild else list(filter(None, [old, open_relative(key)]))
+            return Refreshed(_built(Scan(config, earlier, progress), index_folder), True)
+        return Refreshed(_built(Scan(config, [], progress), index_folder), did_the_work=True)
 
     cause = "no cache folder can be written"
-    index_folder = cache.writable("indexes", cache.name_for(key))
+    index_folder = cache.writable("indexes", folder_name(key))
     if index_folder:
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
@@ -90,18 +95,18 @@ def refresh(
     return update(None)
 
 
-def _updated(
-    config: Config, progress: Progress, old: Snapshot | None, index_folder: str | None
-) -> Snapshot:
-    if index_folder is None:
-        return _in_memory(Scan(config, old, progress))
-    if old and old.folder and os.path.dirname(old.folder) == index_folder:
-        own_writes, now = cache.last_write(), time.time()
-        if old.is_unchanged(thorough=True):
-            old.state.own_writes, old.state.checked_at, old.state.files_read = own_writes, now, 0
-            old.state.save(index_folder)
-            return old
-    return _write_generation(Scan(config, old, progress), index_folder)
+def _is_confirmed(old: Snapshot, index_folder: str) -> bool:
+    """Tell whether no file has changed and, if so, record that they were looked at."""
+    own_writes, now = cache.last_write(), time.time()
+    if os.path.dirname(old.folder or "") != index_folder or not old.is_unchanged(thorough=True):
+        return False
+    old.state.own_writes, old.state.checked_at, old.state.files_read = own_writes, now, 0
+    old.state.save(index_folder)
+    return True
+
+
+def _built(scan: Scan, index_folder: str | None) -> Snapshot:
+    return _write_generation(scan, index_folder) if index_folder else _in_memory(scan)
 
 
 def _remove_unused(cache_folder: str) -> None:
@@ -141,7 +146,7 @@ def _in_memory(scan: Scan) -> Snapshot:
     """Return an index that has no files, for when no folder can be written."""
     engine = tantivy.Index(segments.schema())
     terms = scan.terms_of(scan.skills)
-    segments.write(engine, scan.skills, terms)
+    segments.write(engine, scan.skills, terms, scan.findable)
     engine.reload()
     parts: dict[str, Any] = {"manifest": vars(scan.manifest), **_lexicons([_vocabulary(terms)])}
     for number, skills in segments.shards(scan.skills).items():
@@ -152,13 +157,13 @@ def _in_memory(scan: Scan) -> Snapshot:
 
 
 def _write_shards(scan: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
-    old = scan.old if scan.old and scan.old.folder else None
+    on_disk = [old for old in scan.earlier if old.folder]
     shards = segments.shards(scan.skills)
-    write_one = partial(_write_shard, scan, old, folder)
+    write_one = partial(_write_shard, scan, on_disk, folder)
     with ThreadPoolExecutor(3) as pool:  # tantivy indexes one shard while Python feeds the next
         entries = dict(zip(shards, pool.map(write_one, shards, shards.values()), strict=True))
-    if old and entries == old.state.shards:
-        _share(old, _LEXICONS, folder)
+    if same := [old for old in on_disk if old.state.shards == entries]:
+        _share(same[0], _LEXICONS, folder)
     else:
         vocabularies = [cache.load(f"{folder}/vocabulary.{number}") for number in entries]
         for kind, lexicon in _lexicons(vocabularies).items():
@@ -167,17 +172,22 @@ def _write_shards(scan: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
 
 
 def _write_shard(
-    scan: Scan, old: Snapshot | None, folder: str, number: int, skills: list[Skill]
+    scan: Scan, earlier: list[Snapshot], folder: str, number: int, skills: list[Skill]
 ) -> list[SegmentEntry]:
+    """Link the shard's files from an earlier index that has just these skills, or write them."""
     rows = [skill.row() for skill in skills]
-    if old and number in old.state.shards and old.part(f"skills.{number}") == rows:
-        entries = old.state.shards[number]
-        _share(old, [f"{kind}.{number}" for kind in _SHARD_PARTS], folder)
-        _share(old, segments.files_of(entries, list(old.state.fingerprints)), folder)
-        return entries
+    findable = [scan.findable.get(skill.path) for skill in skills]
+    for old in earlier:
+        is_same = number in old.state.shards and old.part(f"findable.{number}") == findable
+        if is_same and old.part(f"skills.{number}") == rows:
+            entries = old.state.shards[number]
+            _share(old, [f"{kind}.{number}" for kind in _SHARD_PARTS], folder)
+            _share(old, segments.files_of(entries, list(old.state.fingerprints)), folder)
+            return entries
     terms = scan.terms_of(skills)
-    entries = segments.write_into(folder, number, skills, terms)
+    entries = segments.write_into(folder, number, skills, terms, scan.findable)
     cache.save(f"{folder}/skills.{number}", rows)
+    cache.save(f"{folder}/findable.{number}", findable)
     cache.save(f"{folder}/terms.{number}", terms)
     cache.save(f"{folder}/vocabulary.{number}", _vocabulary(terms))
     return entries

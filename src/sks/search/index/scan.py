@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import chain
 from os.path import dirname
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 from sks.base import cache, places
 from sks.base.errors import SksError
@@ -32,29 +33,36 @@ WATCH_BUDGET = 2000
 
 
 class Scan:
-    """The skills as they are on disk. `old` supplies those whose files did not change."""
+    """The skills as they are on disk. `earlier` indexes supply those that did not change."""
 
-    def __init__(self, config: Config, old: Snapshot | None, progress: Progress) -> None:
+    def __init__(self, config: Config, earlier: list[Snapshot], progress: Progress) -> None:
         # These two come first, so that a change during the scan makes its result stale.
         own_writes, started_at = cache.last_write(), time.time()
-        self.old = old
+        self.earlier = earlier
+        self._key = index_key(config)
         self.skills: list[Skill] = []
         self._new_terms: dict[str, TermsRow] = {}
+        self._suppliers: dict[str, Snapshot] = {}
         self._flaws: dict[str, list[tuple[Any, ...]]] = {}
 
         walk = Walk.of(config)
-        changed = self._keep_unchanged(walk, config)
+        self._file_stamps = _file_stamps(walk, config)
+        changed = [
+            FileToRead(path, root, walk.stamps[path], config.max_file_size_in(root))
+            for path, root in self._keep_unchanged(walk).items()
+        ]
         self._read(changed, progress)
         self._passed_over = self._apply_rule(walk, config)
         self._attach_triggers(walk, config)
         self._attach_switches(walk, config)
         self.skills.sort(key=lambda skill: skill.order)
+        self.findable = segments.findable(self.skills)
         not_installed = locked.count_missing(config, walk)
 
         self.manifest = self._manifest(walk)
         watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
         self.state = IndexState(
-            key=index_key(config),
+            key=self._key,
             own_writes=own_writes,
             checked_at=started_at,
             watched=watched,
@@ -70,32 +78,34 @@ class Scan:
         )
 
     def terms_of(self, skills: list[Skill]) -> dict[str, TermsRow]:
-        """Return the skills' terms by path: those just read, or else those that `old` kept."""
+        """Return the skills' terms by path: those just read, or else those that were kept."""
         paths = {skill.path for skill in skills}
-        terms = {path: self._new_terms[path] for path in paths if path in self._new_terms}
-        missing = paths - terms.keys()
-        if self.old and missing:
-            for number, old_skills in segments.shards(self.old.skills()).items():
-                for path in missing.intersection(skill.path for skill in old_skills):
-                    terms[path] = self.old.part(f"terms.{number}")[path]
+        terms = {path: self._new_terms[path] for path in paths & self._new_terms.keys()}
+        for old in self.earlier:
+            supplied = {path for path in paths if self._suppliers.get(path) is old}
+            for number in old.state.shards if supplied else ():
+                in_shard = (Skill(*row).path for row in old.part(f"skills.{number}"))
+                for path in supplied.intersection(in_shard):
+                    terms[path] = old.part(f"terms.{number}")[path]
         return terms
 
-    def _keep_unchanged(self, walk: Walk, config: Config) -> list[FileToRead]:
-        """Take over what the old index knows of unchanged files, and return the other files."""
-        old_stamps = self.old.manifest.file_stamps if self.old else {}
-        old_flaws = self.old.manifest.flaws if self.old else {}
-        old_skills = {skill.path: skill for skill in self.old.skills()} if self.old else {}
-        changed = []
-        for path, root in walk.files.items():
-            stamp = walk.stamps[path]
-            if stamp == cache.UNSETTLED or stamp != old_stamps.get(path):
-                changed.append(FileToRead(path, root, stamp, config.max_file_size_in(root)))
+    def _keep_unchanged(self, walk: Walk) -> dict[str, Root]:
+        """Take over what earlier indexes know of unchanged files, and return the other files."""
+        unknown = dict(walk.files)
+        for old in self.earlier:
+            is_relative = old.state.key != self._key
+            if is_relative and all(root.scope == "project" for root in unknown.values()):
                 continue
-            if path in old_skills:
-                self.skills.append(old_skills[path])
-            if path in old_flaws:
-                self._flaws[path] = old_flaws[path]
-        return changed
+            manifest, skills = old.manifest, {skill.path: skill for skill in old.skills()}
+            for path, stamp in manifest.file_stamps.items():
+                if path in unknown and stamp == self._file_stamps.get(path):
+                    del unknown[path]
+                    if path in skills:
+                        self.skills.append(skills[path])
+                        self._suppliers[path] = old
+                    if path in manifest.flaws:
+                        self._flaws[path] = manifest.flaws[path]
+        return unknown
 
     def _read(self, files: list[FileToRead], progress: Progress) -> None:
         analyses = progress(analyse_all(files), len(files), "Reading")
@@ -131,16 +141,7 @@ class Scan:
 
     def _attach_switches(self, walk: Walk, config: Config) -> None:
         """Mark the skills that the user has switched off in their agents."""
-        if all(root.owner in ("config", "sks") for root in config.roots):
-            return
-        from sks.agents.settings import AgentSettings
-        from sks.skills.agent_folders import Locations
-        from sks.skills.listing import switched_off
-
-        settings = AgentSettings(config.project)
-        off = switched_off(Locations(self.skills, walk.aliases), config, settings)
-        walk.stamps |= settings.stamps
-        walk.settings_files += settings.stamps
+        off = _switched_off(self.skills, walk, config)
         for place, skill in enumerate(self.skills):
             if skill.switched_off != (skill.path in off):
                 self.skills[place] = copy(skill)
@@ -152,15 +153,45 @@ class Scan:
         for flaws in self._flaws.values():
             problems += flaws
         # What was passed over is read again next time, since the skill around it may have gone.
-        settled = (path for path in walk.files if path not in self._passed_over)
+        for path in self._passed_over:
+            self._file_stamps.pop(path, None)
         return Manifest(
             stamps=walk.stamps,
-            file_stamps={path: walk.stamps[path] for path in settled},
+            file_stamps=self._file_stamps,
             aliases=walk.aliases,
             untrusted=walk.untrusted,
             flaws=self._flaws,
             problems=sorted(problems),
         )
+
+
+def _switched_off(skills: list[Skill], walk: Walk, config: Config) -> Collection[str]:
+    if all(root.owner in ("config", "sks") for root in config.roots):
+        return ()
+    from sks.agents.settings import AgentSettings
+    from sks.skills.agent_folders import Locations
+    from sks.skills.listing import switched_off
+
+    settings = AgentSettings(config.project)
+    off = switched_off(Locations(skills, walk.aliases), config, settings)
+    walk.stamps |= settings.stamps
+    walk.settings_files += settings.stamps
+    return off
+
+
+def _file_stamps(walk: Walk, config: Config) -> dict[str, int]:
+    """Return for each settled file a number that changes with all that its reading depends on."""
+    of_root = {
+        root: crc32(
+            ascii([root.path, root.scope, root.owner, config.max_file_size_in(root)]).encode()
+        )
+        for root in config.roots
+    }
+    return {
+        path: walk.stamps[path] ^ of_root[root]
+        for path, root in walk.files.items()
+        if walk.stamps[path] != cache.UNSETTLED
+    }
 
 
 def _stored_triggers(

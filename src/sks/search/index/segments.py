@@ -3,6 +3,9 @@
 tantivy goes on counting deleted documents in its BM25 statistics, so nothing is ever deleted: a
 segment whose skills changed is written again. An updated index thus equals a fresh one, and since
 documents stand in name order, so do hits with equal scores.
+
+Those statistics span the segments. So a project's few skills can have a segment of their own, and
+all projects can share the files of the user's segments.
 """
 
 import json
@@ -12,7 +15,7 @@ import shutil
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import tantivy
@@ -21,6 +24,7 @@ from sks.base.iterables import first_by
 from sks.base.text import folded, valid
 from sks.search import text
 from sks.search.index.analyse import Terms, TermsRow, trigger_terms
+from sks.search.index.snapshot import PROJECTS_SHARD
 from sks.skills.skill import Skill
 
 SegmentEntry = dict[str, Any]
@@ -38,9 +42,31 @@ _HEAP_BYTES = 2_000_000_000
 
 def shards(skills: list[Skill]) -> dict[int, list[Skill]]:
     """Group skills, which are in `Skill.order`. Each segment costs a search 0.1 ms."""
+    users = [skill for skill in skills if skill.scope == "user"]
+    others = [skill for skill in skills if skill.scope != "user"]
+    if others and len(others) < _SPLIT_FROM <= len(users):
+        return {PROJECTS_SHARD: others} | shards(users)
     boundaries = _BOUNDARIES if len(skills) >= _SPLIT_FROM else ()
     groups = groupby(skills, lambda skill: bisect_right(boundaries, skill.name))
     return {number: list(group) for number, group in groups}
+
+
+def findable(skills: list[Skill]) -> dict[str, bool]:
+    """Return the paths of the skills that can be found: of byte-identical copies, the first.
+
+    With each goes whether a different skill in another scope has its name.
+    """
+    found = dict.fromkeys((skill.path for skill in skills), False)
+    shared_names = {one.name for one, other in pairwise(skills) if one.name == other.name}
+    with_namesakes = (skill for skill in skills if skill.name in shared_names)
+    for _, group in groupby(with_namesakes, lambda skill: skill.name):
+        namesakes = list(group)
+        distinct = first_by(namesakes, lambda skill: skill.digest).values()
+        is_contested = len({skill.scope for skill in distinct}) > 1
+        for skill in namesakes:
+            del found[skill.path]
+        found |= {skill.path: is_contested for skill in distinct}
+    return found
 
 
 def schema() -> tantivy.Schema:
@@ -63,14 +89,14 @@ def failures_as_os_errors() -> Iterator[None]:
         raise OSError(str(error)) from error
 
 
-def write(engine: tantivy.Index, skills: list[Skill], terms: dict[str, TermsRow]) -> None:
-    """Add one segment. Of byte-identical copies only the first can be found."""
+def write(
+    engine: tantivy.Index, skills: list[Skill], terms: dict[str, TermsRow], found: dict[str, bool]
+) -> None:
+    """Add one segment, with those of the skills that can be `found`."""
     writer = engine.writer(_HEAP_BYTES, num_threads=1)
-    for _, namesakes in groupby(skills, lambda skill: skill.name):
-        distinct = first_by(namesakes, lambda skill: skill.digest).values()
-        contested = len({skill.scope for skill in distinct}) > 1
-        for skill in distinct:
-            writer.add_document(_document(skill, Terms(*terms[skill.path]), contested))
+    for skill in skills:
+        if skill.path in found:
+            writer.add_document(_document(skill, Terms(*terms[skill.path]), found[skill.path]))
     writer.commit()
     writer.wait_merging_threads()
 
@@ -110,13 +136,17 @@ def _plain_keys(skill: Skill) -> list[str]:
 
 
 def write_into(
-    folder: str, number: int, skills: list[Skill], terms: dict[str, TermsRow]
+    folder: str,
+    number: int,
+    skills: list[Skill],
+    terms: dict[str, TermsRow],
+    found: dict[str, bool],
 ) -> list[SegmentEntry]:
     """Put a shard's files in the folder, and return tantivy's entries for them."""
     scratch = os.path.join(folder, f".shard{number}")
     os.mkdir(scratch)
     with failures_as_os_errors():
-        write(_new_engine(scratch), skills, terms)
+        write(_new_engine(scratch), skills, terms, found)
     with open(os.path.join(scratch, "meta.json"), encoding="utf-8") as file:
         entries: list[SegmentEntry] = json.load(file)["segments"]
     for name in files_of(entries, os.listdir(scratch)):

@@ -26,8 +26,11 @@ if TYPE_CHECKING:
     SegmentEntry = dict[str, Any]
     from sks.skills.config import Config
 
-FORMAT = 10
+FORMAT = 11
 """Raise it when the files' layout changes, or when the same text would be indexed differently."""
+
+PROJECTS_SHARD = -1
+"""The shard for the project's skills and its plugins', if the user's own are many and apart."""
 
 _DAY = 86400
 
@@ -65,6 +68,8 @@ class Snapshot:
         if self._skills is None:
             shards = [self.part(f"skills.{number}") for number in self.state.shards]
             self._skills = [Skill(*row) for rows in shards for row in rows]
+            if PROJECTS_SHARD in self.state.shards:
+                self._skills.sort(key=lambda skill: skill.order)
         return self._skills
 
     def problems(self) -> list[Problem]:
@@ -113,16 +118,24 @@ class Snapshot:
 
     def top(self, query: tantivy.Query, limit: int, tier: str) -> list[Hit]:
         """Return the best matches as hits of one tier. Equal scores are in `Skill.order`."""
-        hits = []
+        found = []
         for score, stored in _from_engine(self._stored_matches, query, limit):
             row, contested = marshal.loads(stored)
-            hits.append(Hit(Skill(*row), round(score, 3), tier, contested))
-        return hits
+            found.append((score, Hit(Skill(*row), round(score, 3), tier, contested)))
+        if PROJECTS_SHARD in self.state.shards:
+            found.sort(key=lambda one: (-one[0], one[1].skill.order))
+        return [hit for _, hit in found[:limit]]
 
     def _stored_matches(self, query: tantivy.Query, limit: int) -> list[tuple[float, bytes]]:
+        """Return the best matches, and any that the project's shard displaced by coming first."""
         searcher = self._searcher
-        matches = searcher.search(query, min(limit, searcher.num_docs + 1), count=False).hits
-        return [(score, searcher.doc(address)["row"][0]) for score, address in matches]
+        apart = sum(entry["max_doc"] for entry in self.state.shards.get(PROJECTS_SHARD, ()))
+        matches = searcher.search(
+            query, min(limit + apart, searcher.num_docs + 1), count=False
+        ).hits
+        lowest = matches[limit - 1][0] if len(matches) > limit else float("-inf")
+        best = [(score, address) for score, address in matches if score >= lowest]
+        return [(score, searcher.doc(address)["row"][0]) for score, address in best]
 
     def is_fresh(self, ttl: float, thorough: bool) -> bool:
         """Tell whether the index may answer. `thorough` looks at every file, however many."""
@@ -232,7 +245,7 @@ class Manifest:
         self.stamps = stamps
         """The stamp of every file and folder whose change could change the index."""
         self.file_stamps = file_stamps
-        """The stamps of the files that were read."""
+        """For each file that was read, its stamp mixed with the root that it was read for."""
         self.aliases = aliases
         """Each second path to a file or folder, and the path by which it is known."""
         self.untrusted = untrusted
@@ -255,7 +268,34 @@ def index_key(config: Config) -> list[object]:
     boundary = (config.project, config.only, config.sealed) if has_own_roots else None
     locked = config.project if config.has_lock else None
     limits = (ignored, config.max_file_size, config.spares_users_folders)
-    return cache.key_for(FORMAT, roots, limits, boundary, locked)
+    users_roots = [root for root in roots if root[1] == "user"]
+    return [cache.key_for(FORMAT, users_roots), roots, limits, boundary, locked]
+
+
+def folder_name(key: list[object]) -> str:
+    """Return the name of an index's folder. Those with the same roots of the user's start alike."""
+    return f"{cache.name_for(key[0])}-{cache.name_for(key)}"
+
+
+def open_relative(key: list[object]) -> Snapshot | None:
+    """Open the last checked of the other indexes that have the same roots of the user's."""
+    family = cache.name_for(key[0])
+    checked = {}
+    for parent in filter(os.path.isdir, cache.readable("indexes")):
+        for name in os.listdir(parent):
+            if name.startswith(family) and name != folder_name(key):
+                try:
+                    checked[f"{parent}/{name}"] = os.stat(f"{parent}/{name}/state").st_mtime_ns
+                except OSError:
+                    continue
+    for folder in sorted(checked, key=checked.__getitem__, reverse=True):
+        try:
+            its_key = IndexState.load(folder).key
+        except cache.DamagedError:
+            continue
+        if its_key[0] == key[0] and (snapshot := open_newest(its_key)):
+            return snapshot
+    return None
 
 
 def fingerprint(path: str) -> tuple[int, int]:
@@ -320,7 +360,7 @@ def _open_through_links(folder: str, mirror: str) -> tantivy.Index:
 def _stored_states(key: list[object]) -> dict[str, IndexState]:
     """Return the index's state in each cache that has it, by the index's folder there."""
     states = {}
-    for index_folder in cache.readable("indexes", cache.name_for(key)):
+    for index_folder in cache.readable("indexes", folder_name(key)):
         try:
             state = IndexState.load(index_folder)
         except cache.DamagedError:

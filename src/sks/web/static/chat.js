@@ -17,6 +17,7 @@ const talk = thread.parentElement;
 let revision = Number(chat.dataset.revision);
 let isFollowing = false;
 let mayBeBehind = false;
+let uploads = Promise.resolve();
 
 /** Return the address of this conversation, which is made when it is first needed. */
 async function address() {
@@ -103,6 +104,7 @@ async function follow() {
 }
 
 async function send() {
+  await uploads;
   const text = request.value;
   await address();
   history.replaceState(null, "", location.pathname); // the newest file is shown again
@@ -113,9 +115,7 @@ async function send() {
   scrollToEnd();
 }
 
-async function attach(picker) {
-  const files = [...picker.files];
-  picker.value = "";
+async function attach(files, picker) {
   const tooLarge = files.find((file) => file.size > Number(picker.dataset.maxBytes));
   if (tooLarge) throw new Error(`${picker.dataset.tooLarge} ${tooLarge.name}`);
   for (const file of files) {
@@ -155,7 +155,7 @@ window.addEventListener("blur", () => document.activeElement.closest("#preview")
 document.addEventListener("keydown", (event) => event.key === "Escape" && chat.removeAttribute("data-enlarged"));
 
 if (composer) {
-  const [picker, stop] = ["attachments", "stop"].map(byId);
+  const [picker, chooser, stop] = ["attachments", "attach", "stop"].map(byId);
   composer.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!chat.hasAttribute("data-running")) attempt(composer, send);
@@ -166,8 +166,12 @@ if (composer) {
     composer.requestSubmit();
   });
   stop.addEventListener("click", () => attempt(stop, () => act("stop")));
-  byId("attach").addEventListener("click", () => picker.click());
-  picker.addEventListener("change", () => attempt(composer, () => attach(picker)));
+  chooser.addEventListener("click", () => picker.click());
+  picker.addEventListener("change", () => {
+    const files = [...picker.files];
+    picker.value = "";
+    uploads = uploads.then(() => attempt(chooser, () => attach(files, picker)));
+  });
 }
 
 // Another conversation may come to wait for the user.
