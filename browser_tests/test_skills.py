@@ -111,7 +111,12 @@ def test_the_tag_menu_and_a_second_tab_follow_changes_and_keep_what_is_typed(pag
     page.get_by_role("switch").click()
     expect(other.get_by_role("switch")).not_to_be_checked()
     expect(other.get_by_label("New tags")).to_be_focused()
+    held = []
+    other.route("**/skill/tag", lambda route: held.append(route))
     other.keyboard.press("Enter")
+    other.keyboard.type("next")
+    held[0].continue_()
+    expect(other.get_by_label("New tags")).to_have_value("next")
     expect(page.locator("#tags option")).to_have_text(["Any tag", "office"])
     page.get_by_label("Tag").select_option("office")
     skill("zip", more="tags: [archives]\n")

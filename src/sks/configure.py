@@ -111,7 +111,9 @@ def give_trust(plan: Plan, library: Library) -> Trusted:
 def revoke_trust(plan: Plan, library: Library) -> Revoked:
     """Forget all that the project may use, and return it."""
     stored = plan.load(trust.path(), trust.TrustFile)
-    old = stored.projects.pop(library.project, Grant())
+    old = trust.joined(
+        [stored.projects.pop(key, Grant()) for key in trust.keys_of(library.project)]
+    )
     plan.save(trust.path(), stored)
     return Revoked(library.project, old.everything())
 

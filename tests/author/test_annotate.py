@@ -1,5 +1,6 @@
 """Annotates real scripts, and runs them before and after."""
 
+import json
 import os
 import re
 import subprocess
@@ -236,7 +237,7 @@ def test_link_and_check_count_the_scripts_without_a_header():
 @pytest.mark.parametrize(
     ("program", "name", "code"),
     [
-        ("sh", "a.sh", '# Show help\ncd "$(dirname "$0")"; sed -n 1p "$(basename "$0")"\n'),
+        ("sh", "a.sh", '# Show help\ncd "$(dirname "$0")" && echo "Usage: $0 <file>"\n'),
         ("sh", "b.sh", "# Show help\r\necho hi\r\n"),
         ("perl", "c.pl", "# Show help\nseek DATA,0,0; print scalar <DATA>;\n__DATA__\n"),
     ],
@@ -255,3 +256,55 @@ def test_the_first_comment_keeps_its_lines_and_a_shell_gets_no_stray_command(pro
 def test_a_description_may_speak_of_licences_and_encodings(words):
     path = write("a.sh", f"# {words}\ntrue\n")
     assert sks_json("annotate", path, "--dry-run", "--json")["annotated"][0]["description"] == words
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.sh", 'cd "$(dirname "$0")"; sed -n 1p "$(basename "$0")"'),
+        ("b.sh", 'show() { head -3 "$copy"; }\nme=$(realpath "$0")\ncopy="$me"\nshow'),
+        ("c.sh", 'me=${BASH_SOURCE[0]}\nwhile read -r line; do :; done < "${me}"'),
+        ("d.py", "here = Path(__file__).resolve()\nprint(here.read_text())"),
+        ("e.py", "me: str = os.path.abspath(sys.argv[0])\nprint(open(me).read())"),
+        ("f.rb", "me = File.expand_path(__FILE__)\nputs File.readlines(me)"),
+        ("g.ps1", "$me = $MyInvocation.MyCommand.Path\nGet-Content $me"),
+    ],
+)
+def test_a_script_that_reads_by_a_path_derived_from_its_own_is_left_and_named(name, code):
+    path = write(f"bin/{name}", f"# Tidies things\n{code}\n")
+    done = sks("annotate", "bin", "--yes", "--no-scan", "--json")
+    [skipped] = json.loads(done.stdout)["skipped"]
+    assert "reads its own text" in skipped["reason"]
+    assert "---" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "block", "code"),
+    [
+        ("a.ps1", "<#\n.SYNOPSIS\nCleans up.\n#>\n", "cd $PSCommandPath\n"),
+        ("b.lua", "--[[\n-- Cleans up.\n]]\n", "print(arg[0])\n"),
+        ("c.py", '# /// script\n# a = """\n# ///\n# """\n# ///\n', '"""Cleans up."""\n'),
+    ],
+)
+def test_no_header_is_written_into_a_block(name, block, code):
+    path = write(name, block + code)
+    sks("annotate", path, "--yes", "--no-scan")
+    assert block in path.read_text()
+    assert "description: Cleans up." in path.read_text()
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "import os",
+        "DEBUG = True",
+        'print("hi")',
+        "rm -rf $OUT",
+        'ArgumentParser(description="Old")',
+    ],
+)
+def test_a_description_comes_from_argparse_and_not_from_commented_out_code(comment):
+    code = 'parser = argparse.ArgumentParser(\n    description="Turn a video " "into a GIF")\n'
+    path = write("gif.py", f"# {comment}\nimport argparse\n{code}")
+    sks("annotate", path, "--yes", "--no-scan")
+    assert "description: Turn a video into a GIF" in path.read_text()

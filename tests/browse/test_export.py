@@ -91,3 +91,10 @@ def test_too_many_tools_are_named():
     assert "more than 128" in exported.stderr
     assert "more than 128" in sks("check").stdout
     assert "128" not in sks("export", "--format", "openai", "--limit", "128").stderr
+
+
+def test_a_script_that_declares_no_arguments_is_not_said_to_take_none():
+    script("free")
+    script("none", more="args: {}")
+    tools = sks_json("export", "--format", "anthropic")
+    assert [list(tool["input_schema"]["properties"]) for tool in tools] == [["args"], []]

@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 from support import script, skill, sks, sks_json, write
@@ -155,3 +156,13 @@ def test_one_path_needs_no_list_around_it(tmp_path):
 def test_the_summary_names_arguments_that_are_declared_as_a_list():
     script("a", more="args: [width, {name: height, type: integer}]")
     assert "Arguments: width, height" in sks("show", "a", "--section", "summary").stdout
+
+
+def test_a_summary_follows_the_file_though_it_is_cached():
+    for title in ("One", "Two"):
+        skill("notes", more=f"license: {title}\n", body=f"# {title}\n")
+        time.sleep(0.05)
+        for _ in range(2):
+            shown = sks_json("show", "notes", "--section", "summary", "--json")
+            assert shown["content"].endswith(f"Sections: {title}")
+            assert shown["header"]["license"] == title

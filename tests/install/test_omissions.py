@@ -1,8 +1,10 @@
 """What `add` says of a source's odd files, the other commands say too."""
 
+import json
 import shutil
 
-from support import commit, skill, sks, sks_json, write
+import pytest
+from support import commit, listed, skill, sks, sks_json, write
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{0:064d}\nsize 1\n"
 
@@ -18,7 +20,7 @@ def test_update_install_and_check_name_a_pointer(repo):
 
 
 def test_a_skill_that_would_be_refused_is_not_listed(repo):
-    (skill("out", root=repo / "skills").parent / "link").symlink_to("../../../elsewhere")
+    (skill("out", root=repo / "skills").parent / "link").symlink_to("/etc")
     commit(repo)
     listing = sks("add", "owner/repo", "--list")
     assert "out" not in listing.stdout.split()
@@ -43,3 +45,36 @@ def test_install_names_the_files_that_a_pulled_lock_changes(repo, project):
     sks("update")
     write(lock, earlier)
     assert sks_json("install", "--json")["skills"][0]["changes"] == {"notes.md": "removed"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "coming"),
+    [
+        (["./skills/main/triage"], ["triage"]),
+        (["./skills/plain"], ["plain"]),
+        (["./extra"], ["more", "plain"]),
+        (["./moved"], ["plain"]),
+    ],
+)
+def test_what_a_manifest_leaves_out_comes_only_when_named(tmp_path, declared, coming):
+    source = tmp_path / "kit"
+    places = {
+        "triage": "skills/main",
+        "old": "skills/deprecated",
+        "plain": "skills",
+        "more": "extra",
+    }
+    for name, place in places.items():
+        skill(name, root=source / place)
+    write(source / ".claude-plugin/plugin.json", json.dumps({"skills": declared}))
+    assert "old is not in the source's manifest" in sks("add", source).stderr
+    assert listed() == coming
+    sks("add", source, "--skill", "old")
+    assert "old" in listed()
+
+
+@pytest.mark.parametrize("name", ["SKILL.md.tmpl", "SKILL.md.j2"])
+def test_a_template_of_a_skill_is_no_second_skill(name):
+    main = skill("ship")
+    write(main.with_name(name), main.read_text() + "{{PREAMBLE}}")
+    assert listed() == ["ship"]

@@ -32,6 +32,7 @@ def api(serve, monkeypatch):
         replies = {
             "a": [listing("one", 5), listing("two", 50), listing("x; rm", 999)],
             "b&c": [listing("two", 50), listing("two", 7, "other/repo"), listing("three", 1)],
+            "Rare One": [listing("big", 900), listing("rare-one", 1)],
             "one": [listing("one", 5)],
         }
         if keyword == "junk":
@@ -78,3 +79,8 @@ def test_a_slow_registry_times_out(api, monkeypatch):
 
 def test_a_registry_that_can_not_be_reached_is_said():
     assert "offline" in sks("find", "x", code=1).stderr
+
+
+def test_an_exact_name_comes_before_more_installs(api):
+    found = asyncio.run(registry.search(["Rare One"], limit=1))
+    assert [one.name for one in found.listings] == ["rare-one"]

@@ -1,6 +1,9 @@
 """A source is not trusted: nothing in it runs, leaves its place, or replaces the user's own."""
 
+import json
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from support import (
@@ -15,6 +18,7 @@ from support.changing import UNASKED, add
 
 from sks import SksError
 from sks.install.preview import read_for_model
+from sks.storage import lockfile
 
 
 def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo, home, tmp_path):
@@ -32,13 +36,36 @@ def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo,
     assert b"\r\n" in main.read_bytes()
 
 
-@pytest.mark.parametrize("target", ["/etc/hostname", "../../..", "../../../missing"])
+@pytest.mark.parametrize("target", ["/etc/hostname", "../../.."])
 def test_links_that_leave_the_repository_are_refused(repo, target):
     os.symlink(target, repo / "skills/other-folder/link")
     os.symlink("SKILL.md", repo / "skills/beta/README.md")
     commit(repo)
     assert "leaves the skill" in sks("add", "owner/repo", code=1).stderr
     assert listed() == ["beta"]
+
+
+@pytest.mark.parametrize("target", ["/no/such/place", "../../../missing", "../missing", "missing"])
+def test_a_dead_link_is_left_out_and_named_wherever_it_points(repo, own, target):
+    os.symlink(target, repo / "skills/beta/gone")
+    commit(repo)
+    assert "gone" in sks("add", "owner/repo").stderr
+    assert not os.path.lexists(own / "beta/gone")
+    assert "2 unchanged" in sks("update").stdout
+
+
+def test_a_dead_link_that_an_earlier_lock_has_is_still_installed(repo):
+    os.symlink("missing", repo / "skills/beta/gone")
+    commit(repo)
+    sks("add", "owner/repo", "--local", "--skill", "beta")
+    lock = json.loads(Path("skillscripts.lock").read_text())
+    entry = lock["skills"]["beta"]
+    entry["files"]["gone"] = lockfile.hash_of(b"missing")
+    entry["hash"] = lockfile.content_hash(entry["files"])
+    write("skillscripts.lock", json.dumps(lock))
+    shutil.rmtree(".skills")
+    sks("install")
+    assert os.readlink(".skills/beta/gone") == "missing"
 
 
 def test_a_name_that_leaves_the_folder_is_refused(tmp_path):

@@ -4,7 +4,7 @@ import os
 import sys
 
 import pytest
-from support import script, write
+from support import script, sks, write
 
 from sks import Library, SksError
 from sks.run.interpreter import command_for
@@ -100,3 +100,8 @@ def test_the_stores_stub_is_passed_over(home, monkeypatch):
     assert command_for("a.py", "") == [sys.executable, "a.py"]
     program(home / "WindowsApps/python")
     assert command_for("a.py", "") == ["python", "a.py"]
+
+
+def test_an_inline_block_ends_at_its_last_closing_line():
+    script("demo", '\n# /// script\n# [tool.demo]\n# a = """\n# ///\n# """\n# ///\nprint("ran")\n')
+    assert sks("run", "demo").stdout == "ran\n"

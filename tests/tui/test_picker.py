@@ -1,6 +1,10 @@
+import os
+import pty
+import select
 import shlex
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 from support import SKS, found, global_config, listed, require_program, script, skill, write
@@ -178,6 +182,31 @@ async def test_ctrl_r_asks_until_the_required_arguments_fit():
         assert "must be an integer" in screen(app)
         await pilot.press("backspace", "3", "enter")
     assert app.to_run.words[2:] == ["--upto", "3"]
+
+
+async def test_ctrl_r_takes_any_words_for_a_script_that_declares_no_arguments():
+    script("tidy")
+    app = Picker(query="tidy")
+    async with app.run_test() as pilot:
+        await settle(pilot, "ctrl+r")
+        await pilot.press(*'-v "a b"', "enter")
+    assert app.to_run.words[2:] == ["-v", "a b"]
+
+
+def test_enter_typed_before_the_first_paint_picks():
+    skill("deploy-rollback")
+    path = skill("deploy")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"deploy\r")
+    with subprocess.Popen(
+        [*SKS, "pick"], stdin=terminal, stderr=terminal, stdout=subprocess.PIPE
+    ) as picker:
+        os.close(terminal)
+        with suppress(OSError):
+            while select.select([keyboard], [], [], 60)[0] and os.read(keyboard, 65536):
+                pass
+        picker.kill()
+        assert picker.stdout.read().decode().strip() == str(path.absolute())
 
 
 async def test_ctrl_r_refuses_a_shadow_and_its_row_shows_whose_it_is(own):

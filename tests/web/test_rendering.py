@@ -26,6 +26,6 @@ def test_a_relative_link_leaves_its_words():
     assert markdown("See [the notes](notes.md).") == "<p>See the notes.</p>\n"
 
 
-def test_only_a_picture_that_the_app_serves_is_shown():
-    html = markdown("![A](a.png) ![B](b.png)", {"a.png": "/served/a.png"}.get)
-    assert html == '<p><img src="/served/a.png" alt="A"> ![B](b.png)</p>\n'
+def test_only_a_file_that_the_app_serves_is_shown_or_linked():
+    html = markdown("![A](a.png) ![B](b.png) [C](a.png)", {"a.png": "/a?1"}.get)
+    assert html == '<p><img src="/a?1" alt="A"> ![B](b.png) <a href="/a?1&amp;download">C</a></p>\n'

@@ -167,7 +167,7 @@ class Toolbox:
         """Offer a skill that is itself a script, with the arguments that it declares."""
 
         def build(given: dict[str, Any]) -> list[str]:
-            words = command.build(document, given, [], self._project)
+            words = command.build(document, given, [], self._project, by_model=True)
             return _with_full_paths(words, document)
 
         skill = document.skill

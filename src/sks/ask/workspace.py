@@ -98,7 +98,7 @@ class Workspace:
 
     def listing(self) -> list[File]:
         """Return the newest `MAX_LISTED` files, without hidden ones or links."""
-        return nlargest(MAX_LISTED, self._files(), key=lambda file: file.changed)
+        return nlargest(MAX_LISTED, self._files(), key=lambda file: (file.changed, file.name))
 
     def _files(self) -> Iterator[File]:
         for folder, folders, names in os.walk(self.path) if self.exists() else []:

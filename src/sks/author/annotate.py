@@ -7,13 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sks.author import script_description
-from sks.author.script_header import (
-    Inserted,
-    Insertion,
-    mentions_itself,
-    readable_text,
-    why_a_header_could_harm,
-)
+from sks.author.script_header import Inserted, Insertion, readable_text
+from sks.author.self_reading import mentions_itself, why_a_header_could_harm
 from sks.base import textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import absolute, lineage

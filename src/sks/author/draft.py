@@ -9,15 +9,14 @@ from typing import NamedTuple
 from sks.author.script_header import Insertion
 from sks.base import textfile
 from sks.base.errors import UsageError
-from sks.check.rules import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
 from sks.formats import markdown
 from sks.formats.exact_text import ExactText
 from sks.skills import header, languages
-from sks.skills.bundle import STANDARD_FOLDERS
 from sks.skills.header import Header, edit
 from sks.skills.header.writer import scalar
 from sks.skills.languages import Language
-from sks.skills.skill import is_markdown
+from sks.skills.skill import STANDARD_FOLDERS, is_markdown
+from sks.skills.spec import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN, UNEDITED_BODY
 from sks.storage.lockfile import HeaderChanges
 
 _FILE_NAME = "SKILL.md"
@@ -145,7 +144,7 @@ def _kebab(text: str) -> str:
 
 
 def _body(name: str, instructions: str) -> bytes:
-    body = instructions.strip() or "Say here, step by step, what the agent should do."
+    body = instructions.strip() or UNEDITED_BODY
     if not body.startswith("#"):
         title = name.replace("-", " ").capitalize()
         body = f"# {title}\n\n## Instructions\n\n{body}"

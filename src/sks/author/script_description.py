@@ -1,11 +1,14 @@
-"""Finds what a script says about itself, in its docstring or its first comments."""
+"""Finds what a script says about itself, in its docstring, first comments or argument parser."""
 
+import ast
 import os
 import re
 import textwrap
+import warnings
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 
+from sks.formats import inline_metadata
 from sks.skills.languages import LANGUAGES, Language
 
 MAX_LENGTH = 300
@@ -24,7 +27,6 @@ _OPENING_CODE = re.compile(
     r"""(?:\#!|<\?php|@echo\ off|set\ [-+]|setlocal|["']use\ strict|use\ (?:strict|warnings)).*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_METADATA_BLOCK = re.compile(r"^# /// [\w-]+\n(?:#.*\n)*?# ///$", re.MULTILINE)
 _LICENCE = re.compile(
     r"copyright\b.{0,20}(?:\d{4}|\(c\)|©)|^copyright|©|^\(c\)|spdx-|all rights reserved"
     r"|\blicen[sc]ed? (?:under|to)|^licen[sc]e\b|\b(?:mit|bsd|apache|gpl|public) licen[sc]e\b"
@@ -48,6 +50,15 @@ _NOT_PROSE = re.compile(
     r"|^go:\w|^\$Id\b|^<[\w/-]+>$|do not edit",
     re.IGNORECASE,
 )
+_CODE = re.compile(
+    r"""(?: [\w.$]+\ ?[-+:]?=\ ?\S | [\w.]+\(.*[(),;]$ )             # an assignment or a call
+    | (?: import\ [\w.]+(?:(?:,|\ as)\ [\w.]+)*$ | from\ [\w.]+\ import\  )
+    | (?: def|class|function|const|let|var|export|local )\ \$?\w+\ ?[(=:{]
+    | [a-z./~$][\w./~$-]*\ (?: --?[A-Za-z] | ["']?[$/~] | ["'].*["']$ )   # a shell's command
+    | [a-z].*(?: \ \|\ | \ &&\  | \ >>?\ ?[/$] | ;\ (?:then|do)$ | \);$ | \{$ )
+    | (?: fi|done|esac|else:?|pass )$""",
+    re.VERBOSE,
+)
 _LABEL = re.compile(
     r"(?:description|purpose|summary) ?:\s*|@(?:file(?:overview)?|description|brief)\s+",
     re.IGNORECASE,
@@ -57,11 +68,34 @@ _TITLES = ("NAME", "SYNOPSIS", "DESCRIPTION")
 
 def description_in(text: str, path: str, language: Language) -> str:
     """Return the first paragraph that describes the script, or the empty string."""
-    start = _METADATA_BLOCK.sub("", text[:_READ_CHARACTERS])
-    for comment in _leading_comments(start, language):
+    start = inline_metadata.BLOCK.sub("", text[:_READ_CHARACTERS])
+    of_parsers = _of_argument_parsers(text) if language is LANGUAGES["python"] else []
+    for comment in chain(_leading_comments(start, language), of_parsers):
         for paragraph in re.split(r"\n\s*\n", "\n".join(map(_undecorated, comment.split("\n")))):
             if found := _prose(paragraph.split("\n"), os.path.basename(path)):
                 return textwrap.shorten(found, MAX_LENGTH, placeholder="...")
+    return ""
+
+
+def _of_argument_parsers(text: str) -> Iterator[str]:
+    """Yield the description that a Python script gives to each `ArgumentParser`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text if "ArgumentParser" in text else "")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name("ArgumentParser") | ast.Attribute(attr="ArgumentParser")):
+                yield from (
+                    _text_of(one.value) for one in node.keywords if one.arg == "description"
+                )
+
+
+def _text_of(expression: ast.expr) -> str:
+    match expression:
+        case ast.Constant(str(text)) | ast.Call(args=[ast.Constant(str(text))]):  # as for `dedent`
+            return text[:_READ_CHARACTERS]
     return ""
 
 
@@ -138,7 +172,9 @@ def _above_licence(lines: list[str]) -> list[str]:
 
 
 def _is_prose(line: str) -> bool:
-    return bool(line) and not _LICENCE.search(line) and not _NOT_PROSE.search(line)
+    return bool(line) and not (
+        _LICENCE.search(line) or _NOT_PROSE.search(line) or _CODE.match(line)
+    )
 
 
 def _without_name(line: str, file_name: str) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError, UsageError
+from sks.formats import inline_metadata
 from sks.formats.exact_text import ExactText
 from sks.skills import header
 from sks.skills.header.writer import Writer, declared_encodings
@@ -20,29 +21,10 @@ _DIRECTIVE = re.compile(
     r"|# *(?:frozen_string_literal|warn_indent|shareable_constant_value|typed):",
     re.IGNORECASE,
 )
+_OPENS_BLOCK = re.compile(r"\s*(?:<#|--\[=*\[)")
 _SHELLS = [LANGUAGES[name] for name in ("sh", "bash", "zsh", "fish")]
 _OPENS_PHP = re.compile(r"<\?php\s*(?:declare\(\w+ ?= ?\d\);\s*)?", re.IGNORECASE)
 _DOCSTRING = re.compile(r"""[rRuU]?("{3}|'{3})[^\\]*?\1[ \t]*\r?\n""")
-
-_LONGEST_LINE = 500
-_OWN_PATH = r"\$0\b|\$\{0\}|\$\{?BASH_SOURCE\b"
-_PART_OF_PATH = re.compile(r"(?:dirname|basename)[^)`]*|\$\{\w+(?:\[0\])?[#%][^}]*")
-_ASSIGNMENT = re.compile(rf"\b(\w+)=\S*(?:(?:readlink|realpath) [^)]*)?(?:{_OWN_PATH})")
-_SHELL_READER = r"(?:\b(?:sed|head|tail|[ef]?grep|g?awk|cat|cut|wc|perl|dd|\w+sum)\b[^|;]*|<\s*\"?)"
-_READS_ITSELF = re.compile(
-    r"\b(?:open|read\w*|file(?:_get_contents)?|fopen|lines|foreach|getline|Get-Content)\b"
-    r"[ (](?:[^()]{0,30}, *)?[\"'<]*(?:new URL\()?"
-    r"(?:__file__|__FILE__|__filename|sys\.argv\[0\]|process\.argv\[1\]|arg\[0\]|\$0\b"
-    r"|import\.meta\.(?:url|filename)|\$PSCommandPath|\$MyInvocation)"
-    r"|__file__\)(?:\.resolve\(\))?\.(?:read_|open)|inspect\.getcomments"
-    r"|\b(?:findstr|more|type|for /f)\b.*%~(?:f|dpnx)0"
-)
-_OWN_FILE = re.compile(
-    rf"{_OWN_PATH}|\$\{{0|__file(?:name)?|argv?\[[01]\]|import\.meta|__DATA__|__END__|%~\w*0|%0"
-    r"|\$PSCommandPath|\$MyInvocation|PROGRAM_NAME|FindBin|\binspect\b",
-    re.IGNORECASE,
-)
-_LINE_NUMBERS = re.compile(r"\$\{?(?:BASH_)?LINENO\b|\b__LINE__\b|\.f_lineno\b|\.currentline\b")
 
 
 class Inserted(NamedTuple):
@@ -137,6 +119,9 @@ class Insertion:
     def _is_comment(self, line: str) -> bool:
         return line.lstrip().startswith((self._language.comment, "#", "<#"))
 
+    def _is_line_comment(self, line: str) -> bool:
+        return self._is_comment(line) and not _OPENS_BLOCK.match(line)
+
     def _positions(self) -> list[int]:
         """Return how many lines may stay above the header, the best choice first."""
         lines = self._lines
@@ -147,15 +132,15 @@ class Insertion:
                 raise UsageError(message)
             return [least + 1]
         for number, line in enumerate(lines[:2]):
-            if self._is_comment(line) and _DIRECTIVE.match(line):
+            if self._is_line_comment(line) and _DIRECTIVE.match(line):
                 least = number + 1 if self._has_only_comments_above(number) else least
         best = max(least, self._end_of_directives())
-        while self._below_comment and self._is_comment(lines[best]):
+        while self._below_comment and self._is_line_comment(lines[best]):
             best += 1
         return [best, least]
 
     def _has_only_comments_above(self, number: int) -> bool:
-        return all(self._is_comment(line) or not line.strip() for line in self._lines[:number])
+        return all(self._is_line_comment(line) or not line.strip() for line in self._lines[:number])
 
     def _end_of_directives(self) -> int:
         """Return the number of lines up to the last directive that stands above the code."""
@@ -169,43 +154,14 @@ class Insertion:
                 continue
             if line.strip() and not line.startswith((self._language.comment, "#!")):
                 break
-            if line.startswith("--["):  # a block comment in Lua
+            if _OPENS_BLOCK.match(line):
                 break
             if line.startswith("# /// "):  # nothing may come into such a block
-                closing = (n for n in range(number, len(lines)) if lines[n].strip() == "# ///")
-                number = next(closing, len(lines))
+                rest = textfile.with_unix_line_ends("".join(lines[number:]))
+                block = inline_metadata.BLOCK.match(rest)
+                number = number + block[0].count("\n") if block else len(lines)
                 continue
             number += 1
             if _DIRECTIVE.match(line):
                 end = number
         return end
-
-
-# Recognises scripts that would notice new comment lines, going by the usual ways to do so.
-
-
-def mentions_itself(text: str) -> bool:
-    """Tell whether the script knows its own file, without which it can't read its comments."""
-    return bool(_OWN_FILE.search(text))
-
-
-def why_a_header_could_harm(text: str) -> str | None:
-    """Say why a header could change what the script does, if it could."""
-    if "# SIG # Begin signature block" in text:
-        return "It is signed, and a header would break the signature."
-    joined = text.replace("\\\n", " ").split("\n")
-    lines = [line[:_LONGEST_LINE] for line in joined if not line.lstrip().startswith("#")]
-    if any(map(_READS_ITSELF.search, lines)) or _shell_reads_itself(lines):
-        return "It reads its own text, perhaps to print it as help."
-    if any(map(_LINE_NUMBERS.search, lines)):
-        return "It uses its own line numbers, which a header would shift."
-    return None
-
-
-def _shell_reads_itself(lines: list[str]) -> bool:
-    lines = [_PART_OF_PATH.sub("", re.sub(r"'[^']*'", "", line)) for line in lines if "$" in line]
-    variables = [match[1] for line in lines if (match := _ASSIGNMENT.search(line))]
-    own_path = "|".join([_OWN_PATH, *(rf"\$\{{?{name}\b" for name in variables[:20])])
-    # A line that starts with a quote ends a program of several lines, as for awk.
-    reads = re.compile(rf"(?:{_SHELL_READER}|' +\")(?:{own_path})")
-    return any(map(reads.search, lines))

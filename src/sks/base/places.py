@@ -92,14 +92,24 @@ def in_main_worktree(path: str) -> str:
     if top is None or not os.path.isfile(f"{top}/.git"):
         return path
     try:
-        with open(f"{top}/.git", "rb") as file:
-            git_dir = os.fsdecode(file.readline(_LONGEST_PATH)).removeprefix("gitdir:").strip()
-    except OSError:
+        git_dir = _path_in(f"{top}/.git")
+        # Anyone can write a `.git` file, so the repository has to name the worktree too.
+        is_confirmed = os.path.samefile(_path_in(f"{git_dir}/gitdir"), f"{top}/.git")
+    except (OSError, ValueError):
         return path
-    main, is_linked, _ = git_dir.rpartition("/.git/worktrees/")
-    if not is_linked or not main.isprintable():
+    repository, is_linked, _ = git_dir.rpartition(f"{os.sep}worktrees{os.sep}")
+    if not (is_linked and is_confirmed) or is_inside(repository, top):
         return path
-    return os.path.normpath(os.path.join(top, main) + path.removeprefix(top))
+    return repository.removesuffix(f"{os.sep}.git") + path.removeprefix(top)
+
+
+def _path_in(file: str) -> str:
+    """Return the real path that one of git's files names."""
+    if not os.path.isfile(file):
+        raise FileNotFoundError(file)
+    with open(file, "rb") as opened:
+        named = os.fsdecode(opened.readline(_LONGEST_PATH)).removeprefix("gitdir:").strip()
+    return os.path.realpath(os.path.join(os.path.dirname(file), named))
 
 
 def find_project(start: str) -> str:

@@ -13,6 +13,11 @@ from sks.skills.skill import SCOPES, Skill, is_markdown
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _HITS_TO_FIND_SCRIPTS_IN = 1000
+_FREE_WORDS = {
+    "type": "array",
+    "items": {"type": "string"},
+    "description": "The words for its command line, if it takes any. It declares none.",
+}
 
 
 class ExportedTools(NamedTuple):
@@ -30,8 +35,11 @@ def export_tools(
     definitions = []
     warnings = []
     for skill in _selected(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
-        declared, flaws = arguments.declared(Document.of(skill).header)
+        header = Document.of(skill).header
+        declared, flaws = arguments.declared(header)
         schema = arguments.json_schema(declared)
+        if not declared and header.values.keys().isdisjoint(["args", "command_template"]):
+            schema["properties"] = {"args": _FREE_WORDS}
         definitions.append(SHAPES[shape](names[skill.path], skill.description, schema))
         refused = refused_arguments(schema["properties"])
         warnings += [f"{skill.path}: {cause}" for cause in flaws + refused]

@@ -9,7 +9,7 @@ import os
 
 from sks.base import cache, textfile
 from sks.base.errors import SksError
-from sks.skills.skill import MAX_FILE_SIZE
+from sks.skills.skill import MAX_FILE_SIZE, STANDARD_FOLDERS, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,10 +56,29 @@ class SkillView:
 
     def section(self, name: str) -> str:
         """Return `full`, `summary`, `instructions`, `examples`, or the text under a heading."""
-        is_as_indexed = cache.stamp(self.skill.path) == self.skill.stamp
-        if name == "full" and is_as_indexed and self._document is None:
+        if name == "full" and self._is_as_indexed():
             return textfile.with_unix_line_ends(textfile.read(self.skill.path, MAX_FILE_SIZE))
+        if name == "summary":
+            return self._header_and_summary()[1]
         return self.document.section(name)
+
+    def _is_as_indexed(self) -> bool:
+        return self._document is None and cache.stamp(self.skill.path) == self.skill.stamp
+
+    def _header_and_summary(self) -> tuple[dict[str, object], str]:
+        """Both are cached, since loading the parsers of YAML and Markdown takes five starts."""
+        name, key = (
+            cache.name_for(self.skill.path),
+            cache.key_for(self.skill.path, self.skill.digest),
+        )
+        is_as_indexed = self._is_as_indexed()
+        for stored_key, header, summary in cache.saved("summaries", name) if is_as_indexed else ():
+            if stored_key == key:
+                return header, summary
+        parsed = self.document.header.values, self.document.section("summary")
+        if is_as_indexed:
+            cache.save_if_possible("summaries", name, (key, *parsed))
+        return parsed
 
     def files(self) -> list[str]:
         """Return the relative paths of the bundled files, other than the `SKILL.md`."""
@@ -67,6 +86,13 @@ class SkillView:
 
         own_name = os.path.basename(self.skill.path)
         return [path for path in bundle.listing(self.skill) if path != own_name]
+
+    def standard_files(self) -> list[str]:
+        """Return those of the files that are in the folders which the format names."""
+        folder = self.skill.folder
+        if not (folder and any(os.path.isdir(f"{folder}/{name}") for name in STANDARD_FOLDERS)):
+            return []
+        return [path for path in self.files() if path.partition("/")[0] in STANDARD_FOLDERS]
 
     def file_bytes(self, path: str) -> bytes:
         from sks.skills import bundle
@@ -91,14 +117,11 @@ class SkillView:
 
     def record(self, part: str, excerpt: Excerpt, locations: list[str]) -> dict[str, object]:
         """Return what `show --json` prints. `part` names the section or file of the excerpt."""
-        from sks.skills import bundle
-        from sks.skills.skill import tokens
-
         return self.skill.record() | {
-            "header": self.document.header.values,
+            "header": self._header_and_summary()[0],
             "folder": self.skill.folder,
             "locations": locations,
-            "files": bundle.standard_files(self.skill),
+            "files": self.standard_files(),
             "section": part,
             "content": excerpt.text,
             "truncated": excerpt.lines_cut > 0,

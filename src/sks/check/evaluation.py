@@ -3,13 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.iterables import first_by
-from sks.base.paths import absolute
+from sks.base.paths import absolute, is_inside
 from sks.check import named_paths
 from sks.check.report import Report, is_foreign
 from sks.library import MAX_SUGGESTIONS, Library
@@ -18,11 +20,14 @@ from sks.skills import bundle
 from sks.skills.config import Config
 from sks.skills.problem import Problem
 from sks.skills.skill import Root, Skill, is_skill_md
+from sks.skills.source.choosing import slug
 
 _CANDIDATES = 50
 _QUOTED_CHARACTERS = 80
 
-QUERIES_FILE = "evals/trigger-queries.json"
+QUERIES_FILES = ("evals/trigger-queries.json", "evals/trigger-eval.json")
+PROJECTS_FOLDER = "skillscripts.evals"
+"""It has a `NAME.json` for each skill whose own folder the project can't or won't change."""
 _EXAMPLE = '[{"query": "a request in your own words", "should_trigger": true}]'
 MAX_BYTES = 1 << 20
 MAX_QUERIES = 1000
@@ -85,7 +90,9 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
         skills, problems = _selected(library, paths)
     else:
         skills, problems = _indexed(library), []
-    suites = _suites(skills)
+    suites = _suites(skills, library.project)
+    if not paths:
+        problems += _files_without_skill(library.project, suites)
     for skill, file in library.progress(suites, len(suites), "Evaluating"):
         problems += [*file.problems, *_misses(library, skill, file)]
 
@@ -94,7 +101,8 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
         problem._replace(foreign=not paths and is_foreign(config, problem)) for problem in problems
     ]
     report = Report(sorted(marked), strict=False, failure=None if suites else _no_queries())
-    return Evaluation(report, len(suites), sum(len(suite.file.queries) for suite in suites))
+    evaluated = {suite.skill.path for suite in suites}
+    return Evaluation(report, len(evaluated), sum(len(suite.file.queries) for suite in suites))
 
 
 def _indexed(library: Library) -> list[Skill]:
@@ -110,7 +118,9 @@ def _with_its_bundle(path: str) -> str:
         return path
     if is_skill_md(path):
         return os.path.dirname(path)
-    return path.removesuffix(os.sep + os.path.normpath(QUERIES_FILE))
+    for name in QUERIES_FILES:
+        path = path.removesuffix(os.sep + os.path.normpath(name))
+    return path
 
 
 def _covering(library: Library, paths: list[str]) -> Library:
@@ -129,20 +139,37 @@ def _selected(library: Library, paths: list[str]) -> named_paths.Selection:
     return named_paths.Selection([skill for skill in skills if skill.path in known], problems)
 
 
-def _suites(skills: list[Skill]) -> list[_Suite]:
+def _suites(skills: list[Skill], project: str) -> list[_Suite]:
     """Return each skill that has queries. Identical copies with the same queries count once."""
 
     def identity(suite: _Suite) -> tuple[str, bytes, tuple[Query | Problem, ...]]:
         return suite.skill.name, suite.skill.digest, (*suite.file.queries, *suite.file.problems)
 
-    suites = [_Suite(skill, file) for skill in skills if (file := _read_queries(skill))]
+    suites = [_Suite(skill, file) for skill in skills for file in _bundled_queries(skill)]
+    winners = first_by(skills, lambda skill: slug(skill.name))
+    for name, path in _projects_files(project).items():
+        if name in winners:
+            suites.append(_Suite(winners[name], _read(path, partial(_inside, project, path))))
     return list(first_by(suites, identity).values())
+
+
+def _projects_files(project: str) -> dict[str, str]:
+    paths = sorted(Path(project, PROJECTS_FOLDER).glob("*.json"))
+    return {slug(path.stem): str(path) for path in paths}
+
+
+def _files_without_skill(project: str, suites: list[_Suite]) -> Iterator[Problem]:
+    names = {slug(suite.skill.name) for suite in suites}
+    for name, path in _projects_files(project).items():
+        if name not in names:
+            cause = f"No skill is named {name}."
+            yield Problem(path, 1, "invalid-queries", cause, "Install it, or rename the file.")
 
 
 def _no_queries() -> SksError:
     message = (
-        f"No skill has queries, so nothing was evaluated. Write {QUERIES_FILE} "
-        f"beside a SKILL.md, as {_EXAMPLE}."
+        f"No skill has queries, so nothing was evaluated. Write {QUERIES_FILES[0]} "
+        f"beside a SKILL.md, or {PROJECTS_FOLDER}/NAME.json in the project, as {_EXAMPLE}."
     )
     return SksError(message, "file_not_found")
 
@@ -219,17 +246,25 @@ def _quoted(text: str) -> str:
     return f'"{line}"'
 
 
-def _read_queries(skill: Skill) -> QueryFile | None:
-    """Return the skill's queries and what is wrong with their file, or None if it has none."""
-    if skill.folder is None:
-        return None
-    path = os.path.normpath(os.path.join(skill.folder, QUERIES_FILE))
-    if not os.path.lexists(path):
-        return None
+def _bundled_queries(skill: Skill) -> Iterator[QueryFile]:
+    for name in QUERIES_FILES if skill.folder else ():
+        path = os.path.normpath(os.path.join(skill.folder or "", name))
+        if os.path.lexists(path):
+            yield _read(path, partial(bundle.resolve, skill, name))
+
+
+def _inside(project: str, path: str) -> str:
+    if not is_inside(os.path.realpath(path), project):
+        raise SksError("It leads out of the project.", "untrusted_path")
+    return path
+
+
+def _read(path: str, permitted: Callable[[], str]) -> QueryFile:
+    """Return the queries and their flaws. `permitted` gives the real path, or raises."""
     try:
-        data = textfile.read_bytes(bundle.resolve(skill, QUERIES_FILE), MAX_BYTES)
+        data = textfile.read_bytes(permitted(), MAX_BYTES)
     except SksError as error:
-        remedy = "Make it a file of up to 1 MB that the skill bundles."
+        remedy = "Make it a plain file of up to 1 MB."
         return QueryFile(path, [], [Problem(path, 1, "invalid-queries", str(error), remedy)])
     return _parsed(path, textfile.with_unix_line_ends(textfile.decode(data)))
 

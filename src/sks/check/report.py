@@ -1,13 +1,17 @@
 """Gathers the findings of every rule, and decides whether the check has passed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from sks.base import cache
 from sks.base.errors import SksError, UsageError
+from sks.base.iterables import first_by
+from sks.base.paths import lineage
 from sks.check import named_paths, risk, rules
+from sks.check.accepted import accepted_among
 from sks.check.named_paths import notes_on_adding
 from sks.check.vague_or_alike import LOOKALIKE_RULE, lookalike_findings
 from sks.formats.tools import MAX_TOOLS, too_many
@@ -20,6 +24,10 @@ from sks.skills.document import Document
 from sks.skills.problem import Problem
 from sks.skills.scan.unindexed import hint_on_plain_scripts, nothing_found
 from sks.skills.skill import Skill, is_markdown, is_skill_md
+from sks.storage.lockfile import LockEntry
+from sks.storage.store import Store
+
+_ABOUT_LINKS = ("untrusted-path", "dangling-link")
 
 
 class Report(NamedTuple):
@@ -27,15 +35,17 @@ class Report(NamedTuple):
     strict: bool
     failure: SksError | None = None
     """Set when there was nothing to judge, and that is a failure. The problems may say why."""
+    accepted: Sequence[Problem] = ()
+    """The findings that the project has accepted. They are not among the problems."""
 
     @property
     def passed(self) -> bool:
         """Tell whether the user's own files are free of errors and, if strict, of warnings."""
-        if self.failure:
-            return False
+        return not self.failure and not any(map(self.fails_on, self.problems))
+
+    def fails_on(self, problem: Problem) -> bool:
         fatal = ("error", "warning") if self.strict else ("error",)
-        own = [problem for problem in self.problems if not problem.foreign]
-        return not any(problem.severity in fatal for problem in own)
+        return problem.severity in fatal and not problem.foreign
 
 
 def check(library: Library, paths: list[str] | None = None, *, strict: bool = False) -> Report:
@@ -57,20 +67,59 @@ def check(library: Library, paths: list[str] | None = None, *, strict: bool = Fa
         library.notify(hint)
     if LOOKALIKE_RULE not in config.disabled_rules:
         problems += lookalike_findings(skills, indexed)
-    problems = _enabled(config, problems + _in_skills(library, skills, allowed))
+    problems = _once_each(_enabled(config, _in_skills(library, skills, allowed) + problems))
+    accepted = accepted_among(library.project, problems)
+    # Whoever names a file wants it judged, wherever it is.
+    marked = [
+        problem._replace(foreign=not paths and is_foreign(config, problem))
+        for problem in problems
+        if problem not in accepted
+    ]
+    failure = nothing_found(config) if strict and not skills and not paths else None
+    return Report(sorted(marked), strict, failure, sorted(accepted))
 
-    if paths:  # whoever names a file wants it judged, wherever it is
-        return Report(sorted({problem._replace(foreign=False) for problem in problems}), strict)
-    marked = {problem._replace(foreign=is_foreign(config, problem)) for problem in problems}
-    failure = nothing_found(config) if strict and not skills else None
-    return Report(sorted(marked), strict, failure)
+
+def in_others_skills(library: Library, report: Report) -> set[Problem]:
+    """Return the findings in installed skills and agents' user folders that can wait.
+
+    Those are all but the risks, and the ones that fail the check.
+    """
+    installed = {
+        store.place_of(name, entry)
+        for store in (Store(), Store(library.project))
+        for name, entry in _locked_in(store).items()
+    }
+    return {
+        problem
+        for problem in report.problems
+        if problem.foreign or not installed.isdisjoint(lineage(problem.path))
+        if not (problem.rule.startswith("risk") or report.fails_on(problem))
+    }
+
+
+def _locked_in(store: Store) -> dict[str, LockEntry]:
+    try:
+        return store.lock().skills
+    except SksError:
+        return {}  # the commands that use the lock say what is wrong with it
+
+
+def _once_each(problems: list[Problem]) -> list[Problem]:
+    """Leave out what was found again by way of a link."""
+    real_path = lru_cache(maxsize=None)(os.path.realpath)
+
+    def identity(problem: Problem) -> tuple[object, ...]:
+        place = problem.path if problem.rule in _ABOUT_LINKS else real_path(problem.path)
+        return place, problem.line, problem.rule, problem.cause
+
+    return list(first_by(problems, identity).values())
 
 
 def errors(library: Library) -> list[Problem]:
     """Return the errors that `check` finds in the library, without its slow search for warnings."""
     skills = library.skills()
     problems = [*library.problems(), *shadowed(skills)]
-    for skill in library.progress(skills, len(skills), "Checking"):
+    for skill in [skill for skill in skills if skill.breaks_format]:
         try:
             problems += rules.format_findings(Document.of(skill))
         except SksError:

@@ -2,9 +2,7 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from sks.base import places
 from sks.base.iterables import first_by
@@ -13,24 +11,23 @@ from sks.check.vague_or_alike import vagueness
 from sks.formats import markdown
 from sks.formats.tools import refused_arguments
 from sks.formats.yamltext import parse_boolean
-from sks.skills import arguments, tagging
+from sks.skills import arguments, spec, tagging
 from sks.skills.document import Document
 from sks.skills.header import DISABLED_KEY, Header
-from sks.skills.header.locate import key_of
-from sks.skills.problem import Problem, Severity
+from sks.skills.problem import Problem
 from sks.skills.skill import tokens
+from sks.skills.spec import Flaw
 
-MAX_NAME = 64
-MAX_DESCRIPTION = 1024
-NAME_PATTERN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
-
-_SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
-_MAX_COMPATIBILITY = 500
 _ADVISED_LINES = 500
 _ADVISED_TOKENS = 5000
 _HASH_IN_DESCRIPTION = re.compile(r"""description:\s+[^\s"'|>].*?\s#[^\s#]""")
 
-_PLACEHOLDER = re.compile(r"[{}<>$*]|\.\.\.|…")
+_PLACEHOLDER = re.compile(
+    r"[{}<>$*\[]|\.\.\.|…|\bpath/to/|YYYY|[A-Z_-]NAME\b|\bNAME\b"
+    r"|(?i:(?:^|/)(?:foo|bar|baz|xxx+|(?:(?:file|skill|script)[-_]?)?name|file"
+    r"|your[-_]\w+|my[-_]?(?:file|script))(?=[./]))"
+)
+"""What stands in an example of a path, and in no real one."""
 _BUNDLE_FOLDER = re.compile(r"(?:references?|resources|scripts|assets)/")
 _NAMED_FILE = re.compile(
     r"(?:(?:python3?|bash|sh|node|uv run) )?"
@@ -46,17 +43,6 @@ _NOT_A_CLAIM = re.compile(
 """Words after which a path is rather an output, an example or the user's own file."""
 
 
-class _Flaw(NamedTuple):
-    """A problem whose file and line are still to be filled in."""
-
-    key: str
-    """The header key that it is about. The empty key stands for the whole file."""
-    rule: str
-    severity: Severity
-    cause: str
-    remedy: str
-
-
 def findings(document: Document, allowed: set[str] | None) -> Iterator[Problem]:
     """Report each rule that the skill breaks. `allowed` holds the tags that it may have."""
     flaws = [*_in_any_skill(document.header, allowed), *_in_wording(document)]
@@ -66,28 +52,26 @@ def findings(document: Document, allowed: set[str] | None) -> Iterator[Problem]:
 
 
 def format_findings(document: Document) -> Iterator[Problem]:
-    """Report what breaks the Agent Skills format. No other rule of this module gives an error."""
+    """Report what breaks the Agent Skills format. Only the flaws of `spec` can be errors."""
     header, skill = document.header, document.skill
-    flaws: list[_Flaw] = []
+    flaws = list(spec.flaws(header, skill.path))
     if skill.folder and header.block:
-        flaws += _in_name(header.text("name"), os.path.basename(skill.folder))
-        flaws += _in_lengths(header)
         flaws += _in_types(header)
         flaws += _in_spelling(header.block.lines)
         flaws += _in_portability(document)
     return _located(document, flaws)
 
 
-def _located(document: Document, flaws: list[_Flaw]) -> Iterator[Problem]:
+def _located(document: Document, flaws: list[Flaw]) -> Iterator[Problem]:
     for flaw in flaws:
         line = document.header.line_of(flaw.key)
         yield Problem(document.skill.path, line, flaw.rule, flaw.cause, flaw.remedy, flaw.severity)
 
 
-def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
+def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[Flaw]:
     """Apply the rules that hold for scripts too."""
     if strangers := tagging.outside(header.tags, allowed):
-        yield _Flaw(
+        yield Flaw(
             key="tags",
             rule="unknown-tag",
             severity="warning",
@@ -100,9 +84,9 @@ def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[_Flaw]:
     yield from _in_arguments(arguments.declared(header))
 
 
-def _in_arguments(declared: arguments.Declared) -> Iterator[_Flaw]:
+def _in_arguments(declared: arguments.Declared) -> Iterator[Flaw]:
     for cause in refused_arguments(argument.name for argument in declared.arguments):
-        yield _Flaw(
+        yield Flaw(
             key="args",
             rule="argument-name",
             severity="warning",
@@ -110,7 +94,7 @@ def _in_arguments(declared: arguments.Declared) -> Iterator[_Flaw]:
             remedy="Rename it, so that the skill can be a tool.",
         )
     for cause in declared.flaws:
-        yield _Flaw(
+        yield Flaw(
             key="args",
             rule="invalid-args",
             severity="warning",
@@ -119,10 +103,18 @@ def _in_arguments(declared: arguments.Declared) -> Iterator[_Flaw]:
         )
 
 
-def _in_wording(document: Document) -> Iterator[_Flaw]:
+def _in_wording(document: Document) -> Iterator[Flaw]:
+    if spec.UNEDITED_BODY in document.body.split("\n"):
+        yield Flaw(
+            key="",
+            rule="unedited-template",
+            severity="warning",
+            cause="Its instructions are still the placeholder that `sks new` wrote.",
+            remedy="Write the steps in its place.",
+        )
     is_described = bool(document.header.text("description"))
     if is_described and (cause := vagueness(document.skill)):
-        yield _Flaw(
+        yield Flaw(
             key="description",
             rule="vague-description",
             severity="warning",
@@ -131,54 +123,7 @@ def _in_wording(document: Document) -> Iterator[_Flaw]:
         )
 
 
-def _in_name(name: str, folder: str) -> Iterator[_Flaw]:
-    if not name:
-        return
-    name = unicodedata.normalize("NFKC", name)
-    if len(name) > MAX_NAME:
-        yield _name_format("error", f"The name has {len(name)} characters.")
-    elif name != name.lower() or not all(part.isalnum() for part in name.split("-")):
-        yield _name_format("error", f"The name {name!r} breaks the format.")
-    elif not NAME_PATTERN.fullmatch(name):
-        yield _name_format("warning", f"Some agents refuse the name {name!r}.")
-    if name != unicodedata.normalize("NFKC", folder):
-        yield _Flaw(
-            key="name",
-            rule="name-mismatch",
-            severity="error",
-            cause=f"The name is {name!r}, but the folder is {folder!r}.",
-            remedy="Rename one to match the other.",
-        )
-
-
-def _name_format(severity: Severity, cause: str) -> _Flaw:
-    remedy = f"Use up to {MAX_NAME} of a-z, 0-9 and single hyphens, with no hyphen at either end."
-    return _Flaw(key="name", rule="name-format", severity=severity, cause=cause, remedy=remedy)
-
-
-def _in_lengths(header: Header) -> Iterator[_Flaw]:
-    length = len(header.text("description"))
-    if length > MAX_DESCRIPTION:
-        yield _Flaw(
-            key="description",
-            rule="description-length",
-            severity="error",
-            cause=f"The description has {length} characters; the limit is {MAX_DESCRIPTION}.",
-            remedy="Move detail into the body.",
-        )
-    compatibility = header.text("compatibility")
-    fits = bool(compatibility) and len(compatibility) <= _MAX_COMPATIBILITY
-    if "compatibility" in header.values and not fits:
-        yield _Flaw(
-            key="compatibility",
-            rule="compatibility",
-            severity="error",
-            cause=f"compatibility must be text of 1 to {_MAX_COMPATIBILITY} characters.",
-            remedy="Write it as one short sentence.",
-        )
-
-
-def _in_types(header: Header) -> Iterator[_Flaw]:
+def _in_types(header: Header) -> Iterator[Flaw]:
     if not _is_map_of_texts(header.values.get("metadata") or {}):
         cause = "metadata must map names to text."
         yield _wrong_type("metadata", cause, remedy="Write each list as `a, b`, in quotes.")
@@ -191,24 +136,15 @@ def _is_map_of_texts(value: object) -> bool:
     return isinstance(value, dict) and all(isinstance(inner, str) for inner in value.values())
 
 
-def _wrong_type(key: str, cause: str, remedy: str) -> _Flaw:
-    return _Flaw(key, rule="field-type", severity="warning", cause=cause, remedy=remedy)
+def _wrong_type(key: str, cause: str, remedy: str) -> Flaw:
+    return Flaw(key, rule="field-type", severity="warning", cause=cause, remedy=remedy)
 
 
-def _in_spelling(lines: list[str]) -> Iterator[_Flaw]:
+def _in_spelling(lines: list[str]) -> Iterator[Flaw]:
     """Report header lines that `sks` understands, but other agents misread."""
-    for key in map(key_of, lines):
-        if key != key.lower() and key.lower() in _SPEC_KEYS:
-            yield _Flaw(
-                key=key.lower(),
-                rule="key-case",
-                severity="error",
-                cause=f"Agents look for {key.lower()}, not {key}.",
-                remedy="Write the key in lower case.",
-            )
     if any(_HASH_IN_DESCRIPTION.match(line[:4000]) for line in lines):
         cause = "Other agents read ` #` as the start of a comment, and cut the description there."
-        yield _Flaw(
+        yield Flaw(
             key="description",
             rule="hash-in-value",
             severity="warning",
@@ -217,19 +153,19 @@ def _in_spelling(lines: list[str]) -> Iterator[_Flaw]:
         )
 
 
-def _in_portability(document: Document) -> Iterator[_Flaw]:
+def _in_portability(document: Document) -> Iterator[Flaw]:
     """Report a file name, keys or a length that some agents don't take."""
     file_name = os.path.basename(document.skill.path)
     if file_name != "SKILL.md":
-        yield _Flaw(
+        yield Flaw(
             key="",
             rule="file-name",
             severity="warning",
             cause=f"Agents look for SKILL.md, not {file_name}.",
             remedy="Rename the file.",
         )
-    if extra := sorted(document.header.values.keys() - _SPEC_KEYS):
-        yield _Flaw(
+    if extra := sorted(document.header.values.keys() - spec.KEYS):
+        yield Flaw(
             key=extra[0],
             rule="extra-keys",
             severity="note",
@@ -239,7 +175,7 @@ def _in_portability(document: Document) -> Iterator[_Flaw]:
     if document.body.count("\n") > _ADVISED_LINES or tokens(document.body) > _ADVISED_TOKENS:
         cause = f"The body is over the advised {_ADVISED_LINES} lines or {_ADVISED_TOKENS} tokens."
         remedy = "Move detail into references/."
-        yield _Flaw(key="", rule="long-body", severity="note", cause=cause, remedy=remedy)
+        yield Flaw(key="", rule="long-body", severity="note", cause=cause, remedy=remedy)
 
 
 # Finds the bundled files that a skill's body names, in a link or in backticks, but lacks.
@@ -278,7 +214,7 @@ def _claimed_files(body: str) -> dict[str, int]:
     mentions = [
         (named["path"], span)
         for span in markdown.code_spans(body, _BUNDLE_FOLDER)
-        if (named := _NAMED_FILE.fullmatch(span.code))
+        if (named := _NAMED_FILE.fullmatch(span.code)) and not _PLACEHOLDER.search(named["path"])
     ]
     doubted = {path for path, span in mentions if _NOT_A_CLAIM.search(span.lead_in)}
     firsts = first_by(mentions, lambda mention: mention[0]).values()

@@ -104,7 +104,9 @@ def _outside_folder(source: Source, project: str) -> str | None:
         return None
     real = os.path.realpath(folder)
     # In place of a missing `x`, git tries `x.git`; and a `.git` file may point anywhere.
-    is_projects_own = source.is_local and is_inside(real, project)
+    is_projects_own = source.is_local and (
+        is_inside(real, project) or trust.came_with(project, real)
+    )
     return None if is_projects_own else real
 
 

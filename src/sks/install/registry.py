@@ -11,6 +11,7 @@ from socksio import SOCKSError
 from sks.base.errors import SksError, UsageError
 from sks.base.network import is_web_address, prepare_proxies
 from sks.install.sources import SHORTHAND
+from sks.skills.source.choosing import name_key
 
 MAX_KEYWORDS = 4
 TIMEOUT_SECONDS = 5
@@ -60,7 +61,7 @@ class Found(NamedTuple):
 
 
 async def search(keywords: list[str], limit: int = 3) -> Found:
-    """Search for each keyword at once, and return the most installed of all the results.
+    """Search for each keyword at once, and return those of that name and then the most installed.
 
     A keyword's failure is raised only if no other keyword has results.
     """
@@ -84,11 +85,13 @@ async def search(keywords: list[str], limit: int = 3) -> Found:
     messages = [str(failure) for failure in failures]
     if failures and not merged:
         raise SksError(" ".join(messages), failures[0].code)
-    return Found(sorted(merged.values(), key=_most_installed_first)[:limit], messages)
+    names = {name_key(name) for name in [*keywords, " ".join(keywords)]}
 
+    def rank(listing: RegistrySkill) -> tuple[bool, int, str, str]:
+        is_named = not names.isdisjoint(map(name_key, (listing.skill_id, listing.title)))
+        return not is_named, -listing.installs, listing.source, listing.skill_id
 
-def _most_installed_first(listing: RegistrySkill) -> tuple[int, str, str]:
-    return -listing.installs, listing.source, listing.skill_id
+    return Found(sorted(merged.values(), key=rank)[:limit], messages)
 
 
 def _search_url() -> str:

@@ -217,10 +217,10 @@ class LinkedFiles:
         return candidate._replace(linked=frozenset(linked), ignored=frozenset(left_behind))
 
     def _links_to_follow(self, candidate: Candidate) -> list[str]:
-        """Return the links that can't stay links, because they lead out of the skill's folder."""
+        """Return the links that can't stay links, as they are dead or leave the skill's folder."""
         links = []
         for link in filter(os.path.islink, files_to_copy(candidate)):
-            if _leaves(link, candidate.unit) or not candidate.is_folder:
+            if _leaves(link, candidate.unit) or not (candidate.is_folder and os.path.exists(link)):
                 links.append(link)
             elif _is_in_git_folder(relative(os.path.realpath(link), self._checkout.folder)):
                 raise _refusal(candidate, link, "leads into .git")
@@ -234,10 +234,12 @@ class LinkedFiles:
             return True
         if not os.path.islink(place):
             return False
+        if not os.path.exists(place):
+            return True
         self._require_allowed(candidate, way.path)
         target = os.path.realpath(place)
         holders = (*way.came_through, os.path.dirname(place))
-        return not os.path.exists(place) or any(is_inside(holder, target) for holder in holders)
+        return any(is_inside(holder, target) for holder in holders)
 
     def _require_allowed(self, candidate: Candidate, link: str) -> None:
         target = os.path.realpath(link)

@@ -236,15 +236,15 @@ class Library:
         """Return the skill's path, then the others by which links reach the same file."""
         others = [
             alias + skill.path.removeprefix(known)
-            for alias, known in self.aliases()
+            for alias, known in self.aliases(thorough=False)
             if is_inside(skill.path, known) and not is_inside(alias, known)
         ]
         return [skill.path, *sorted(others)]
 
-    def aliases(self) -> list[tuple[str, str]]:
+    def aliases(self, thorough: bool = True) -> list[tuple[str, str]]:
         """Return each second path to a file or folder, with the path by which it is known."""
         return self._index.answer(
-            self.config(), lambda snapshot: list(snapshot.manifest.aliases), thorough=True
+            self.config(), lambda snapshot: snapshot.aliases, thorough=thorough
         )
 
     def located(self) -> Locations:

@@ -75,7 +75,7 @@ def of(agent: str, config: Config, snapshot: Snapshot) -> AgentView:
     from sks.skills.agent_folders import Locations
 
     settings = AgentSettings(config.project)
-    located = Locations(snapshot.skills(), snapshot.manifest.aliases)
+    located = Locations(snapshot.skills(), snapshot.aliases)
     view = work_out(agents.named(agent) if agent else None, config, located, settings)
     if snapshot.folder:
         variables = settings.variables | {name: os.environ.get(name) for name in agents.VARIABLES}

@@ -152,7 +152,9 @@ async def run_for_model(
 ) -> Captured:
     """Run the skill in the project's folder, with only the variables that a model may see."""
     document = await asyncio.to_thread(chosen_by_model, library, skill_id)
-    words = await asyncio.to_thread(command.build, document, given, [], library.project)
+    words = await asyncio.to_thread(
+        command.build, document, given, [], library.project, by_model=True
+    )
     env = variables_for_model(library.config().pass_env) | variables_about(document.skill)
     return await run(words, library.project, timeout, env)
 

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from sks.base.errors import SksError, UsageError
@@ -18,11 +18,18 @@ from sks.skills.document import Document
 
 _SELF_LIMITING_TYPES = ("integer", "number", "boolean")
 
+_OPTION = re.compile(r"-(?! |\d*\.?\d+\Z)")
+"""A number is none, and nor is a line of a list."""
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def build(
-    document: Document, given: dict[str, Any], more: list[str], project: str | None = None
+    document: Document,
+    given: dict[str, Any],
+    more: list[str],
+    project: str | None = None,
+    *,
+    by_model: bool = False,
 ) -> list[str]:
     """Return the words that run the skill with the given arguments, followed by `more`.
 
@@ -36,7 +43,7 @@ def build(
         raise SksError(f"{skill.path}: {' '.join(flaws)}", "invalid_args")
     values = _values(declared, given)
     if document.header.text("command_template"):
-        words = _from_template(document, declared, values, given)
+        words = _from_template(document, declared, values, given, by_model)
         words = interpreter.fitted(words, Script(skill.path, document.text, owner))
     else:
         words = interpreter.command_for(skill.path, document.text, owner) + _as_options(values)
@@ -76,7 +83,11 @@ def _values(declared: list[Argument], given: dict[str, Any]) -> Values:
 
 
 def _from_template(
-    document: Document, declared: list[Argument], values: Values, given: dict[str, Any]
+    document: Document,
+    declared: list[Argument],
+    values: Values,
+    given: dict[str, Any],
+    by_model: bool,
 ) -> list[str]:
     """Fill the template in. Given arguments for which it has no place follow it as options."""
     text = document.header.text("command_template")
@@ -87,7 +98,29 @@ def _from_template(
     unplaced = {name: values[name] for name in values if name in given and name not in placed}
     added_places = _as_options({name: [f"{{{name}}}"] for name in unplaced})
     template_rules.require_data(words + added_places, fillings, _vouched(declared))
+    if by_model:
+        chosen = {name for name, value in given.items() if value is not None}
+        _refuse_options(words, fillings, chosen - _vouched(declared))
     return _fill_template(words, fillings) + _as_options(unplaced)
+
+
+def _refuse_options(words: list[str], values: Values, chosen: set[str]) -> None:
+    """Raise if one of the values that a model has chosen could be read as an option."""
+    for previous, word in pairwise(["", *takewhile(lambda word: word != "--", words)]):
+        names = [name for name in PLACEHOLDER.findall(word) if name in chosen]
+        if not names or word.startswith("-"):
+            continue
+        name = names[0]
+        filled = values[name] if word == f"{{{name}}}" else _fill_inside(word, values)
+        # Any other option before it may be a switch, as `--oneline` is. Only its program knows.
+        if previous.replace("_", "-") in ("-e", f"--{name.replace('_', '-')}"):
+            filled = filled[1:]
+        if any(map(_OPTION.match, filled)):
+            message = (
+                f"The value of {name} starts with -, so the program could take it for an option. "
+                f"Give another. The skill's author can allow it with -- before {{{name}}}."
+            )
+            raise UsageError(message, "invalid_arguments")
 
 
 def _as_options(values: Values) -> list[str]:

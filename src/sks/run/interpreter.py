@@ -11,12 +11,12 @@ import tomllib
 from importlib.machinery import PathFinder
 from importlib.metadata import distributions
 from importlib.resources import files
-from itertools import takewhile
 from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into, lineage
+from sks.formats.inline_metadata import script_block
 from sks.skills import languages
 from sks.skills.skill import Skill
 
@@ -230,7 +230,7 @@ class Needs(NamedTuple):
 
 def _needs_of(script: Script) -> Needs:
     try:
-        metadata = tomllib.loads(_block(script.text))
+        metadata = tomllib.loads(script_block(script.text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         message = f"The `# /// script` block of {script.path} is not valid TOML: {error}."
         raise SksError(message, "not_runnable") from None
@@ -238,18 +238,6 @@ def _needs_of(script: Script) -> Needs:
     if not isinstance(dependencies, list):
         raise SksError(f"The dependencies of {script.path} must be a list.", "not_runnable")
     return Needs(list(map(str, dependencies)), str(metadata.get("requires-python", "")))
-
-
-def _block(text: str) -> str:
-    """Return the block without its comment marks. One that is never closed doesn't count."""
-    lines = [line.rstrip() for line in text.split("\n")]
-    if "# /// script" not in lines:
-        return ""
-    following = lines[lines.index("# /// script") + 1 :]
-    comments = list(takewhile(lambda line: line.startswith("#"), following))
-    if "# ///" not in comments:
-        return ""
-    return "\n".join(line.removeprefix("#") for line in comments[: comments.index("# ///")])
 
 
 # Picks an installed runtime that can read TypeScript. None is ever downloaded.

@@ -51,19 +51,18 @@ def prepare(library: Library, reference: str, words: list[str]) -> Prepared | He
     return Prepared(command.build(document, given.values, given.more, library.project))
 
 
-def required_arguments(library: Library, skill: Skill) -> list[Argument]:
-    """Return the arguments to ask for before a skill from a list can run, or raise if it can't."""
+def arguments_of(library: Library, skill: Skill) -> list[Argument]:
+    """Return the arguments that a skill from a list declares, or raise if it can't run."""
     refuse_shadow(library, skill)
     document = Document.of(skill)
     command.require_script(document)
-    declared, _flaws = arguments.declared(document.header)
-    return [argument for argument in declared if argument.required and argument.default is None]
+    return arguments.declared(document.header).arguments
 
 
-def with_values(library: Library, skill: Skill, values: dict[str, Any]) -> Prepared:
-    """Return the command that runs a skill from a list, with these values for its arguments."""
+def with_values(library: Library, skill: Skill, given: "Given") -> Prepared:
+    """Return the command that runs a skill from a list."""
     refuse_shadow(library, skill)
-    return Prepared(command.build(Document.of(skill), values, [], library.project))
+    return Prepared(command.build(Document.of(skill), given.values, given.more, library.project))
 
 
 def _verbatim(document: Document, words: list[str]) -> list[str]:

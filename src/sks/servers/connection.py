@@ -202,6 +202,8 @@ class Connection:
             error = error.exceptions[0]
         if isinstance(error, httpx2.LocalProtocolError):  # it would quote the header
             return "a header is not valid"
+        if isinstance(error, FileNotFoundError) and error.filename:
+            error = SksError(f"{error.filename} was not found", "server_error")
         said = str(error)[:_MAX_ERROR] or type(error).__name__
         line = " ".join(self._started.scrub(said, asked).split())
         return line[:_MAX_SHOWN_ERROR].rstrip(".")

@@ -9,9 +9,8 @@ from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into
 from sks.base.text import composed
 from sks.skills.scan import ignore
-from sks.skills.skill import SKILL_FOLDER_NAMES, Skill, is_skill_md
+from sks.skills.skill import SKILL_FOLDER_NAMES, STANDARD_FOLDERS, Skill, is_skill_md
 
-STANDARD_FOLDERS = ("scripts", "references", "assets")
 MAX_FILES = 2000
 MAX_FILE_BYTES = 16 << 20
 
@@ -48,10 +47,6 @@ def listing(skill: Skill, hidden: bool = False) -> list[str]:
     if skill.folder is None:
         return []
     return sorted(islice(_Bundle(skill, hidden).files(), MAX_FILES))
-
-
-def standard_files(skill: Skill) -> list[str]:
-    return [path for path in listing(skill) if path.partition("/")[0] in STANDARD_FOLDERS]
 
 
 class _Bundle:

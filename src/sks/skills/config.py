@@ -216,7 +216,8 @@ def _may_follow(link: str) -> bool:
     from sks.skills import trust
 
     target, project = os.path.realpath(link), os.path.dirname(link)
-    if is_inside(target, project) and os.path.basename(target) == places.CONFIG_NAME:
+    is_config = os.path.basename(target) == places.CONFIG_NAME
+    if is_config and (is_inside(target, project) or trust.came_with(project, target)):
         return True
     return trust.granted(project).covers(target)
 

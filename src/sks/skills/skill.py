@@ -25,6 +25,7 @@ SCOPES = ("project", "user", "plugin")
 
 SKILL_FOLDER_NAMES = frozenset({"skills", ".skills"})
 """A folder with such a name holds skills, and is never one itself."""
+STANDARD_FOLDERS = ("scripts", "references", "assets")
 BYTES_IN_A_TOKEN = 4
 
 BRIDGE_NAME = "search-my-skills-before-any-task"
@@ -75,7 +76,7 @@ class Skill:
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
-        "header_triggers", "waits_for_paths", "stored_triggers", "switched_off",
+        "header_triggers", "waits_for_paths", "breaks_format", "stored_triggers", "switched_off",
     )  # fmt: skip
 
     def __init__(
@@ -93,6 +94,7 @@ class Skill:
         stamp: int,
         header_triggers: Sequence[str] = (),
         waits_for_paths: bool = False,
+        breaks_format: bool = False,
         stored_triggers: Sequence[str] = (),
         switched_off: bool = False,
     ) -> None:
@@ -110,6 +112,8 @@ class Skill:
         self.header_triggers = tuple(header_triggers)
         self.waits_for_paths = waits_for_paths
         """Whether its header has `paths`, so that it is listed only once such a file is touched."""
+        self.breaks_format = breaks_format
+        """Whether `check` finds an error in it against the Agent Skills format."""
         self.stored_triggers = tuple(stored_triggers)
         self.switched_off = switched_off
         """Whether the user has switched it off in every agent that has it."""
@@ -149,7 +153,8 @@ class Skill:
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
-            self.header_triggers, self.waits_for_paths, self.stored_triggers, self.switched_off,
+            self.header_triggers, self.waits_for_paths, self.breaks_format,
+            self.stored_triggers, self.switched_off,
         )  # fmt: skip
 
 

@@ -4,8 +4,10 @@ import os
 from typing import TYPE_CHECKING
 
 from sks.base import places, records
+from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.records import Record, Versioned
+from sks.base.text import composed
 
 if TYPE_CHECKING:
     from sks.storage.plan import Plan
@@ -38,15 +40,41 @@ def projects() -> dict[str, Grant]:
     return records.load(path(), TrustFile).projects
 
 
+def keys_of(project: str) -> list[str]:
+    """Return the paths under which the project's trust may stand. Worktrees share the first."""
+    return list(dict.fromkeys([places.in_main_worktree(project), project]))
+
+
 def granted(project: str) -> Grant:
-    return projects().get(project, Grant())
+    stored = projects()
+    return joined([stored[key] for key in keys_of(project) if key in stored])
+
+
+def joined(grants: list[Grant]) -> Grant:
+    return Grant(
+        paths=[path for grant in grants for path in grant.paths],
+        sources=[source for grant in grants for source in grant.sources],
+    )
+
+
+def came_with(project: str, real_path: str) -> bool:
+    """Tell whether one repository tracks both, so that the path needs no trust."""
+    top = places.git_root(project)
+    if top is None or not is_inside(real_path, top):
+        return False
+    from sks.base import git
+
+    try:
+        return {composed(project), composed(real_path)} <= git.tracked(top)
+    except SksError:
+        return False
 
 
 def extend(plan: "Plan", project: str, more: Grant) -> None:
     """Add to what the project may use."""
     if more.everything():
         stored = plan.load(path(), TrustFile)
-        grant = stored.projects.setdefault(project, Grant())
+        grant = stored.projects.setdefault(keys_of(project)[0], Grant())
         grant.paths = sorted({*grant.paths, *more.paths})
         grant.sources = sorted({*grant.sources, *more.sources})
         plan.save(path(), stored)

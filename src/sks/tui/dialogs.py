@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shlex
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.table import Table
@@ -18,6 +21,7 @@ from sks.skills.skill import Skill
 from sks.tui.results import plain
 
 if TYPE_CHECKING:
+    from sks.run.prepare import Given
     from sks.skills.arguments import Argument
 
 KEYS = {
@@ -49,6 +53,8 @@ class Line(Input):
     def __init__(self, placeholder: str = "", actions: dict[str, str] | None = None) -> None:
         super().__init__(placeholder=placeholder, select_on_focus=False, compact=True)
         self.cursor_blink = False
+        self.typed_ahead_until = 0.0
+        """Until a program takes the terminal over, that turns Enter into Ctrl-J."""
         own_bindings = Binding.make_bindings(Input.BINDINGS)
         self.actions = {binding.key: binding.action for binding in own_bindings}
         for keys, action in (actions or {}).items():
@@ -59,7 +65,8 @@ class Line(Input):
         self.action_end()
 
     async def on_key(self, event: events.Key) -> None:
-        if action := self.actions.get(event.key):
+        is_early_enter = event.key == "ctrl+j" and event.time < self.typed_ahead_until
+        if action := self.actions.get("enter" if is_early_enter else event.key):
             event.stop()
             event.prevent_default()
             await self.run_action(action)
@@ -118,28 +125,38 @@ class Prompt(ModalScreen[str | None]):
         self.dismiss(event.value)
 
 
-async def ask_for(app: App[Any], skill: Skill, wanted: list[Argument]) -> dict[str, Any] | None:
-    """Return a value for each argument, or None if the user gives up."""
+async def ask_for(app: App[Any], skill: Skill, declared: list[Argument]) -> Given | None:
+    """Return the required arguments or, if none are declared, any words. None means giving up."""
+    from sks.run.prepare import Given
+
+    if not declared:
+        question, hint = f"Run {skill.name}", "Type any arguments, with quotes around spaces."
+        words = await _ask_until_valid(app, question, hint, _words)
+        return None if words is None else Given({}, words)
     values = {}
-    for argument in wanted:
-        value = await _ask_until_valid(app, skill, argument)
-        if value is None:
-            return None
-        values[argument.name] = value
-    return values
+    for argument in declared:
+        if argument.required and argument.default is None:
+            kind = "|".join(argument.choices)[:_MAX_HINT] or argument.type
+            question = f"Run {skill.name}: --{argument.name} ({kind})"
+            check = partial(_checked, argument)
+            values[argument.name] = await _ask_until_valid(
+                app, question, argument.description, check
+            )
+            if values[argument.name] is None:
+                return None
+    return Given(values, [])
 
 
-async def _ask_until_valid(app: App[Any], skill: Skill, argument: Argument) -> Any:
-    kind = "|".join(argument.choices)[:_MAX_HINT] or argument.type
-    question = f"Run {skill.name}: --{argument.name} ({kind})"
-    hint = argument.description
+async def _ask_until_valid(
+    app: App[Any], question: str, hint: str, checked: Callable[[str], Any]
+) -> Any:
     typed: str | None = ""
     while True:
         typed = await app.push_screen_wait(Prompt(question, typed or "", hint[:_MAX_HINT]))
         if typed is None:
             return None
         try:
-            return _checked(argument, typed)
+            return checked(typed)
         except (UsageError, ValueError) as error:
             hint = str(error)
 
@@ -147,7 +164,12 @@ async def _ask_until_valid(app: App[Any], skill: Skill, argument: Argument) -> A
 def _checked(argument: Argument, typed: str) -> str | list[str]:
     if not typed.strip():
         raise UsageError(f"{argument.name} is required.")
-    # A backslash is kept, as in a Windows path.
-    value = shlex.split(typed.replace("\\", "\\\\")) if argument.type == "array" else typed
+    value = _words(typed) if argument.type == "array" else typed
     argument.convert(value)
     return value
+
+
+def _words(typed: str) -> list[str]:
+    """Split at spaces outside quotes. A backslash is kept, as in a Windows path."""
+    words = shlex.split(typed.replace("\\", "\\\\"))
+    return [os.path.expanduser(word) if word.startswith("~/") else word for word in words]

@@ -2,12 +2,13 @@
 
 import asyncio
 import gc
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rich.text import Text
-from textual import work
+from textual import events, work
 from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.containers import Container, Horizontal
 from textual.widgets import Static
@@ -78,6 +79,7 @@ class Picker(App[Skill]):
         """The caller starts this once the screen is back."""
         self.results = Results()
         self.input = Line("Search, or #tag", _ACTIONS)
+        self.input.typed_ahead_until = math.inf
         self._first_query = query
         self.pane = Pane()
         self.count = Static(id="count")
@@ -95,6 +97,9 @@ class Picker(App[Skill]):
         self.input.fill(self._first_query)
         self._say()
         self._update()
+
+    def on_ready(self, event: events.Ready) -> None:
+        self.input.typed_ahead_until = event.time
 
     def on_input_changed(self) -> None:
         self._update()
@@ -158,9 +163,9 @@ class Picker(App[Skill]):
         if not skill:
             return
         try:
-            values = await ask_for(self, skill, prepare.required_arguments(self.library, skill))
-            if values is not None:
-                self.to_run = prepare.with_values(self.library, skill, values)
+            given = await ask_for(self, skill, prepare.arguments_of(self.library, skill))
+            if given is not None:
+                self.to_run = prepare.with_values(self.library, skill, given)
                 self.exit()
         except SksError as error:
             is_shadow = error.code == "ambiguous_name"

@@ -70,8 +70,8 @@ def address(conversation: str, file: File) -> str:
     return f"{_folder_address(conversation)}{quote(file.name)}?changed={file.changed}"
 
 
-def pictures(conversation: str, beside: str = "") -> Callable[[str], str | None]:
-    """Return what gives the address of a picture, as the Markdown file `beside` it names it."""
+def named_files(conversation: str, beside: str = "") -> Callable[[str], str | None]:
+    """Return what gives the address of a file, as the Markdown file `beside` it names it."""
 
     def address_of(source: str) -> str | None:
         try:

@@ -16,11 +16,11 @@ from sks.web.wording import Language, for_page, language_of, translated
 _MARKDOWN = MarkdownIt("js-default", {"html": False})
 _OUTSIDE = ("https://", "http://", "mailto:")
 
-Pictures = Callable[[str], str | None]
-"""Gives the address at which this app serves a picture, if it does."""
+Files = Callable[[str], str | None]
+"""Gives the address at which this app serves a file that Markdown names, if it does."""
 
 
-def markdown(text: str, pictures: Pictures = lambda _: None) -> Markup:
+def markdown(text: str, files: Files = lambda _: None) -> Markup:
     """Return someone else's Markdown as HTML. Its own HTML stays text."""
     tokens = _MARKDOWN.parse(text)
     for token in tokens:
@@ -28,28 +28,31 @@ def markdown(text: str, pictures: Pictures = lambda _: None) -> Markup:
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"  # the page has its own first heading
         token.attrs.pop("style", None)  # a table's alignment, which the page's policy would refuse
         if token.children:
-            _keep_only_outside_links(token.children)
-            token.children = [_with_own_picture(child, pictures) for child in token.children]
+            _keep_only_working_links(token.children, files)
+            token.children = [_with_own_picture(child, files) for child in token.children]
     html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
     return Markup(html.replace("<pre>", '<pre tabindex="0">'))
 
 
-def _keep_only_outside_links(inline_tokens: list[Token]) -> None:
-    """Leave just the words of any other link, which would lead nowhere or into this app."""
+def _keep_only_working_links(inline_tokens: list[Token], files: Files) -> None:
+    """Leave just the words of a link that would lead nowhere or into this app."""
     is_kept = True
     for token in inline_tokens:
         if token.type == "link_open":
             is_kept = str(token.attrs["href"]).lower().startswith(_OUTSIDE)
+            if not is_kept and (address := files(str(token.attrs["href"]))):
+                token.attrs["href"] = f"{address}&download"
+                is_kept = True
         if token.type in ("link_open", "link_close") and not is_kept:
             token.hidden = True
 
 
-def _with_own_picture(token: Token, pictures: Pictures) -> Token:
+def _with_own_picture(token: Token, files: Files) -> Token:
     """Point a picture at this app's copy. Any other becomes text, and is not fetched."""
     if token.type != "image":
         return token
     source = str(token.attrs["src"])
-    if address := pictures(source):
+    if address := files(source):
         return token.copy(attrs=token.attrs | {"src": address})
     return Token("text", "", 0, content=f"![{token.content}]({source})")
 

@@ -37,6 +37,9 @@ ON_A_PAGE = {
     "`sks rm` removes it.": "You can remove it on its page.",
     "`--subdir {words}` adds it.": _ONLY_THIS_SKILL,
     "`sks edit` can remove it there.": "Open the skill in the editor to do that.",
+    "{where} is not valid JSON: {cause}: line {line} column {column} (char {offset}).": (
+        "{where} is not valid JSON. Look at line {line}, column {column}."
+    ),
     "Use `sks edit`.": "Open the skill in the editor to do that.",
     "Make it absolute, or give it a cwd.": "Make it absolute, or give a folder to start in.",
     "Set VISUAL to an editor with a window, such as `code`, or use `sks edit`.": (
@@ -49,7 +52,7 @@ ON_A_PAGE = {
         "Start sks ui again with OPENAI_API_KEY or OPENAI_BASE_URL set."
     ),
 }
-"""What to do on a page, in place of a sentence that names a flag or a command."""
+"""What a page says for a sentence that names a flag or a command, or quotes a parser."""
 
 
 def language_of(request: Request) -> Language:

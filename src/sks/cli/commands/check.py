@@ -1,6 +1,8 @@
 """Commands that check the library, and report on it."""
 
 import os
+from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -27,6 +29,15 @@ JsonFormat = Annotated[bool, Option("--json", "-j", help="The same as --format j
 def check(
     paths: Targets = None,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    everything: Annotated[
+        bool, Option("--all", help="Also list what is accepted, or in other people's skills.")
+    ] = False,
+    accept: Annotated[
+        str | None,
+        Option(
+            metavar="FILE:LINE", help="Let the project pass this finding until its text changes."
+        ),
+    ] = None,
     output: Format = "text",
     as_json: JsonFormat = False,
 ) -> int:
@@ -34,12 +45,34 @@ def check(
 
     Example: sks check skills/deploy/SKILL.md
     """
-    from sks.check.report import check as check_skills
+    from sks.check import accepted
+    from sks.check import report as checking
+    from sks.storage.plan import Consent, carry_out
 
     _require_one_format(output, as_json)
-    report = check_skills(out.library(), paths, strict=strict)
-    _print_findings(report, "json" if as_json else output, compact=as_json)
-    _print_totals(report.problems)
+    library = out.library()
+    report = checking.check(library, paths, strict=strict)
+    if accept:
+        found = [*report.problems, *report.accepted]
+        problem = carry_out(Consent(), accepted.accept, library.project, found, accept)
+        out.notice(f"Accepted {problem.rule} at {accept}. Commit {accepted.FILE_NAME}.")
+        report = checking.check(library, paths, strict=strict)
+    is_short = output == "text" and not (as_json or everything or paths)
+    others = checking.in_others_skills(library, report) if is_short else set()
+    shown = [problem for problem in report.problems if problem not in others]
+    if everything:
+        shown += [
+            one._replace(severity="note", remedy="It is accepted.") for one in report.accepted
+        ]
+    _print_findings(report._replace(problems=shown), "json" if as_json else output, as_json)
+    if shown or not others:
+        _print_totals(shown)
+    if others:
+        out.notice(f"In other people's skills: {_totals(others)}. --all lists them.")
+    if report.accepted:
+        out.notice(f"{accepted.FILE_NAME} accepts {count(len(report.accepted), 'finding')}.")
+    if any(one.rule.startswith("risk") and report.fails_on(one) for one in shown):
+        out.notice("To pass a finding that you have read: sks check --accept FILE:LINE")
     return 0 if report.passed else 1
 
 
@@ -86,13 +119,16 @@ def _print_findings(report: "Report", output: str, compact: bool) -> None:
 
 def _print_totals(problems: list[Problem]) -> None:
     """Say how many problems there are of each severity."""
-    severities = [problem.severity for problem in problems]
-    totals = [count(severities.count(severity), severity) for severity in SEVERITIES]
-    out.notice(f"{', '.join(totals)}." if problems else "No problems found.")
+    out.notice(f"{_totals(problems)}." if problems else "No problems found.")
     foreign = [problem for problem in problems if problem.foreign]
     if foreign:
         remark = "of them are in agents' user folders, and don't fail the check."
         out.notice(f"{len(foreign):,} {remark}")
+
+
+def _totals(problems: Iterable[Problem]) -> str:
+    severities = Counter(problem.severity for problem in problems)
+    return ", ".join(count(severities[severity], severity) for severity in SEVERITIES)
 
 
 def _annotation(problem: Problem) -> str:

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 from sks.skills.skill import Skill
 
 UNUSED_SECONDS = 30 * 86400
-_EXPIRING_KINDS = ("indexes", "views", "roots", "configs")
+_EXPIRING_KINDS = ("indexes", "views", "summaries", "roots", "configs")
 _LOCK_SECONDS = 120
 
 _LEXICONS = ["words", "names"]
@@ -130,7 +130,8 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
     try:
         state.shards = _write_shards(scan, folder)
         segments.assemble(folder, [entry for shard in state.shards.values() for entry in shard])
-        cache.save(f"{folder}/manifest", vars(scan.manifest))
+        for name, part in scan.parts.items():
+            cache.save(f"{folder}/{name}", part)
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
         state.fingerprints = {name: fingerprint(f"{folder}/{name}") for name in names}
         with segments.failures_as_os_errors():
@@ -148,7 +149,7 @@ def _in_memory(scan: Scan) -> Snapshot:
     terms = scan.terms_of(scan.skills)
     segments.write(engine, scan.skills, terms, scan.findable)
     engine.reload()
-    parts: dict[str, Any] = {"manifest": vars(scan.manifest), **_lexicons([_vocabulary(terms)])}
+    parts: dict[str, Any] = scan.parts | _lexicons([_vocabulary(terms)])
     for number, skills in segments.shards(scan.skills).items():
         parts[f"skills.{number}"] = [skill.row() for skill in skills]
         parts[f"terms.{number}"] = terms

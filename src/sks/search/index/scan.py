@@ -59,7 +59,7 @@ class Scan:
         self.findable = segments.findable(self.skills)
         not_installed = locked.count_missing(config, walk)
 
-        self.manifest = self._manifest(walk)
+        self.parts = {"manifest": vars(self._manifest(walk)), "aliases": walk.aliases}
         watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
         self.state = IndexState(
             key=self._key,
@@ -158,7 +158,6 @@ class Scan:
         return Manifest(
             stamps=walk.stamps,
             file_stamps=self._file_stamps,
-            aliases=walk.aliases,
             untrusted=walk.untrusted,
             flaws=self._flaws,
             problems=sorted(problems),

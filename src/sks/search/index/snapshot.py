@@ -63,6 +63,11 @@ class Snapshot:
     def manifest(self) -> Manifest:
         return Manifest(**self.part("manifest"))
 
+    @property
+    def aliases(self) -> list[tuple[str, str]]:
+        """Each second path to a file or folder, and the path by which it is known."""
+        return list(self.part("aliases"))
+
     def skills(self) -> list[Skill]:
         """Return every skill, in `Skill.order`."""
         if self._skills is None:
@@ -237,7 +242,6 @@ class Manifest:
         *,
         stamps: dict[str, int],
         file_stamps: dict[str, int],
-        aliases: list[tuple[str, str]],
         untrusted: dict[str, str],
         flaws: dict[str, list[ProblemRow]],
         problems: list[ProblemRow],
@@ -246,8 +250,6 @@ class Manifest:
         """The stamp of every file and folder whose change could change the index."""
         self.file_stamps = file_stamps
         """For each file that was read, its stamp mixed with the root that it was read for."""
-        self.aliases = aliases
-        """Each second path to a file or folder, and the path by which it is known."""
         self.untrusted = untrusted
         """Each root or link that was skipped, and the place outside the project that it names."""
         self.flaws = flaws

@@ -30,8 +30,10 @@ def pruned_by_name(name: str) -> bool:
 
 
 def is_leftover(path: str) -> bool:
-    """Tell whether it is a backup or a patch, which repeats a skill's header but is no skill."""
-    return path.lower().endswith(("~", "#", ".bak", ".orig", ".rej", ".swp", ".patch", ".diff"))
+    """Tell whether it is a backup, a patch or a template, which repeats a skill's header."""
+    name = os.path.basename(path).lower()
+    endings = ("~", "#", ".bak", ".orig", ".rej", ".swp", ".patch", ".diff")
+    return name.endswith(endings) or name.startswith("skill.md.")
 
 
 def pruned_by_content(folder: str, names: Collection[str]) -> bool:

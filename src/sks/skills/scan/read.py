@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from sks.base import textfile
-from sks.skills import header
+from sks.skills import header, spec
 from sks.skills.header import Header
 from sks.skills.problem import Problem
 from sks.skills.scan import rule
@@ -30,6 +30,7 @@ class Reading(NamedTuple):
             found.name, found.description, found.tags, path, root.path, root.scope,
             found.keywords, found.tool_name, found.disabled, self.digest, stamp,
             bounded_triggers(found.triggers), bool(found.values.get("paths")),
+            any(flaw.severity == "error" for flaw in spec.flaws(found, path)),
         )  # fmt: skip
 
 

@@ -71,10 +71,21 @@ class ProjectBoundary:
             return None
         if is_skill_md(path) and is_skill_md(target):
             target = os.path.dirname(target)  # the files beside it come with it
-        return target if self.sealed or not self._grant.covers(target) else None
+        is_allowed = not self.sealed and (self._grant.covers(target) or self._is_tracked(target))
+        return None if is_allowed else target
 
     def is_scanned_anyway(self, path: str) -> bool:
         return not self.sealed and self._users_own.has(path)
+
+    def _is_tracked(self, target: str) -> bool:
+        from sks.skills import trust
+
+        if trust.came_with(self.project or "", target):
+            return True
+        if is_inside(target, self._repository):  # `git add` would change the answer
+            git_index = os.path.join(self._repository, ".git", "index")
+            self.stamps[git_index] = cache.stamp(git_index)
+        return False
 
     def _is_projects_choice(self, path: str, is_root: bool, boundary: str) -> bool:
         if is_root and path not in self.typed:

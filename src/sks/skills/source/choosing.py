@@ -19,6 +19,8 @@ class Role(IntEnum):
     DECLARED = auto()
     """A plugin manifest names it or its folder."""
     ORDINARY = auto()
+    UNLISTED = auto()
+    """A plugin manifest lists the skills around it, and leaves it out."""
     INTERNAL = auto()
     BORROWED = auto()
     """The source's own lock lists it as someone else's."""
@@ -33,7 +35,7 @@ class Role(IntEnum):
 
 
 # Without names, the first of these groups that the source has skills in is the one that comes.
-_BY_DEFAULT = ((Role.DECLARED, Role.ORDINARY), (Role.SAMPLE,), (Role.LOOSE,))
+_BY_DEFAULT = ((Role.DECLARED, Role.ORDINARY), (Role.UNLISTED,), (Role.SAMPLE,), (Role.LOOSE,))
 
 
 class Candidate(NamedTuple):

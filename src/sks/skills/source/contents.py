@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, leads_into, link_text, relative
+from sks.base.paths import is_inside, leads_into, lineage, link_text, relative
 from sks.formats import jsonc
 from sks.formats.values import list_at, table_at
 from sks.skills.header import Header
@@ -203,6 +203,8 @@ class Contents:
             return Role.LOOSE
         if not is_published and rule.is_sample(file.seen_as, header.name, self.start):
             return Role.SAMPLE
+        if is_main and self._claims.leaves_out(file.seen_as):
+            return Role.UNLISTED
         return Role.ORDINARY
 
     def _is_named_folder(self, folder: str) -> bool:
@@ -257,6 +259,7 @@ class Claims:
         """The keys of the names that a lock lists as installed from elsewhere."""
         self._plugins: set[str] = set()
         self._declared: set[str] = set()
+        self._listing_plugins: set[str] = set()
         self._read_plugin(folder)
         for manifests in _MANIFEST_FOLDERS:
             self._read_marketplace(folder, os.path.join(folder, manifests, "marketplace.json"))
@@ -265,6 +268,15 @@ class Claims:
         """Tell whether a manifest names the skill's folder, or the folder that holds that."""
         folder = os.path.dirname(skill_md)
         return not self._declared.isdisjoint((skill_md, folder, os.path.dirname(folder)))
+
+    def leaves_out(self, skill_md: str) -> bool:
+        """Tell whether a skill that no manifest declares lies among those that one lists."""
+        above = lineage(os.path.dirname(skill_md))[1:]
+        if os.path.dirname(skill_md) in self._plugins:
+            return False
+        if self.is_in_plugin(skill_md):  # it needs no listing, unless its neighbours have one
+            return any(is_inside(path, above[0]) for path in self._declared)
+        return not self._listing_plugins.isdisjoint(above)
 
     def is_in_plugin(self, skill_md: str) -> bool:
         """Tell whether it is where a listed plugin keeps its skills without having to say so."""
@@ -310,8 +322,9 @@ class Claims:
                 self._declare(plugin, manifest)
 
     def _declare(self, plugin: str, manifest: dict[str, Any]) -> None:
-        paths = (_joined(plugin, text) for text in list_at(manifest, "skills"))
-        self._declared.update(filter(None, paths))
+        for path in filter(None, (_joined(plugin, text) for text in list_at(manifest, "skills"))):
+            self._declared.add(path)
+            self._listing_plugins.add(plugin)
 
     def _values(self, path: str) -> dict[str, Any]:
         text = self._text(path)

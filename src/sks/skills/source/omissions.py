@@ -16,6 +16,7 @@ from sks.skills.source.contents import Contents, Gap
 
 MOST_OF_A_KIND = 20
 _HELD_BACK = {
+    Role.UNLISTED: ("unlisted skills", "is not in the source's manifest"),
     Role.INTERNAL: ("internal skills", "is marked internal"),
     Role.BORROWED: ("borrowed skills", "is someone else's, by the source's lock"),
     Role.SAMPLE: ("tests and examples", "is among tests or examples"),

@@ -79,7 +79,7 @@ async function send(form, submitter) {
     }
     if (submitter?.role === "switch") submitter.ariaChecked = fields.enabled;
     tellOtherTabs();
-    await show(answer, form, settings);
+    await show(answer, form, settings, fields);
   } catch (error) {
     showFailure(error.message, form);
   } finally {
@@ -87,7 +87,14 @@ async function send(form, submitter) {
   }
 }
 
-async function show(answer, form, settings) {
+/** Take out of a form what was sent. What has been typed since then stays. */
+export function clearSent(form, sent) {
+  for (const field of form.querySelectorAll("textarea, input:not([type])")) {
+    if (field.value.startsWith(sent[field.name])) field.value = field.value.slice(sent[field.name].length);
+  }
+}
+
+async function show(answer, form, settings, sent) {
   const message = answer.message ?? settings.done;
   if (answer.go) {
     dropDrafts(form);
@@ -96,8 +103,8 @@ async function show(answer, form, settings) {
     return;
   }
   if (answer.html === undefined) {
-    form.closest("dialog")?.close();
-    if (!("keeps" in settings)) form.reset();
+    if (form.closest("dialog")) form.closest("dialog").close();
+    else if (!("keeps" in settings)) clearSent(form, sent);
     await refresh();
   } else {
     const target = document.getElementById(settings.target);
@@ -132,6 +139,16 @@ document.addEventListener("click", (event) => {
   if (opener) document.getElementById(opener.dataset.opens).showModal();
   event.target.closest("[data-closes]")?.closest("dialog").close();
 });
+
+// A dialog is cleared when it closes, so that no typed secret stays in the page.
+document.addEventListener("close", ({ target: dialog }) => {
+  const form = dialog.querySelector("form[data-action]");
+  if (!form) return;
+  form.reset();
+  form.querySelector(".form-failure")?.remove();
+  document.getElementById(form.dataset.target)?.replaceChildren();
+  refresh();
+}, { capture: true });
 
 // The page's base address would take this link to the first page.
 document.querySelector(".skip").addEventListener("click", (event) => {

@@ -1,6 +1,6 @@
 // Follows the answer that runs in the server, and sends requests, approvals and attachments.
 
-import { fetched, post } from "./actions.js";
+import { clearSent, fetched, post } from "./actions.js";
 import { parsed, refresh, tellOtherTabs } from "./live.js";
 import { dropDrafts, saveDrafts } from "./memory.js";
 import { morph } from "./morph.js";
@@ -9,7 +9,7 @@ import { UNREACHABLE, clearFailure, toast } from "./toast.js";
 const PAUSE_MILLISECONDS = 60;
 const RETRY_MILLISECONDS = 1000;
 const OTHERS_MILLISECONDS = 2000;
-const NEAR_PIXELS = 120;
+const NEAR_PIXELS = 8;
 const byId = (id) => document.getElementById(id);
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const [chat, thread, composer, request] = ["chat", "thread", "composer", "request"].map(byId);
@@ -109,7 +109,7 @@ async function send() {
   await address();
   history.replaceState(null, "", location.pathname); // the newest file is shown again
   await act("ask", { text });
-  if (request.value.startsWith(text)) request.value = request.value.slice(text.length);
+  clearSent(composer, { request: text });
   saveDrafts();
   chat.toggleAttribute("data-running", true);
   scrollToEnd();
@@ -135,12 +135,12 @@ chat.addEventListener("click", (event) => {
   const isRepeatedClick = event.detail > 1; // the next call may have come to lie under the pointer
   if (choice && !isRepeatedClick) {
     attempt(choice, () => act("decide", { ticket: choice.dataset.ticket, allow: choice.value === "allow" }));
-    request?.focus({ preventScroll: true });
   }
   if (event.target.matches(".retry")) attempt(event.target, () => act("retry"));
+  if (event.target.matches("[data-ticket], .retry, #stop")) request?.focus({ preventScroll: true });
   if (event.target.closest("#enlarge")) {
-    chat.toggleAttribute("data-enlarged");
     keepPreview();
+    if (chat.toggleAttribute("data-enlarged")) (chat.querySelector("iframe") ?? byId("preview")).focus();
   }
   const link = event.target.closest("[data-shows]");
   if (link) {

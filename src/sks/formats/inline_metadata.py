@@ -1,0 +1,15 @@
+"""Finds the `# /// script` blocks of PEP 723."""
+
+import re
+
+BLOCK = re.compile(
+    r"^# /// (?P<kind>[\w-]+)[ \t]*\n(?P<lines>(?:#.*\n)*)# ///[ \t]*$", re.MULTILINE
+)
+"""A block ends at the last `# ///` among the comment lines that follow its start."""
+
+
+def script_block(text: str) -> str:
+    """Return the block without its comment marks. One that is never closed doesn't count."""
+    start = re.search(r"^# /// script[ \t]*$", text, re.MULTILINE)
+    block = BLOCK.match(text, start.start()) if start else None
+    return re.sub(r"(?m)^# ?", "", block["lines"]) if block else ""

@@ -1,0 +1,51 @@
+"""A value that a model has chosen never becomes an option."""
+
+import pytest
+from support import script
+
+from sks import Library, SksError
+from sks.run import command
+from sks.skills.document import Document
+
+
+def built(template, value, by_model=True):
+    kind = "array" if isinstance(value, list) else "string"
+    script("tool", more=f"command_template: {template}\nargs:\n  ref: {kind}")
+    document = Document.of(Library().get("tool"))
+    return command.build(document, {"ref": value}, [], by_model=by_model)
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("git log {ref}", "--output=notes"),
+        ("git log --oneline {ref}", "--output=notes"),
+        ("git log -r {ref}", "--output=notes"),
+        ("git log {ref}..HEAD", "--output=notes"),
+        ("git log {ref} -- src", "--output=notes"),
+        ("sort {ref}", ["a", "-o", "notes"]),
+        ("sort --ref {ref}", ["a", "-onotes"]),
+        ("python3 {filepath} {ref}", "--force"),
+    ],
+)
+def test_it_is_refused_to_a_model_and_not_to_a_person(template, value):
+    with pytest.raises(SksError, match="could take it for an option"):
+        built(template, value)
+    assert built(template, value, by_model=False)
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("git log -- {ref}", "-x"),
+        ("git log --grep={ref}", "-x"),
+        ("tool --ref {ref}", "-x"),
+        ("grep -e {ref}", "-x"),
+        ("cat ./{ref}", "-x"),
+        ("git log {ref}", "-5"),
+        ("git commit -m {ref}", "- one thing"),
+        ("python3 {filepath}", "-x"),
+    ],
+)
+def test_it_is_passed_where_it_is_surely_data(template, value):
+    assert built(template, value)[-1].endswith(value)
