@@ -9,6 +9,7 @@ import math
 import shutil
 import statistics
 import sys
+import time
 from pathlib import Path
 
 from harness import (
@@ -29,6 +30,7 @@ QUICK_COMMANDS = [
     ["search", "kuberntes deploymnet"],
     ["suggest", PROMPT],
     ["list", "--json"],
+    ["--version"],
 ]
 
 
@@ -55,7 +57,10 @@ def measure_index(sks: str) -> None:
         "unchanged sync": median_seconds(sks, "sync", times=3),
     }
     name = json.loads(run(sks, "search", "image").output)[0]["name"]
-    for command in (*QUICK_COMMANDS, ["show", name]):
+    summary = ["show", name, "--section", "summary", "--json"]
+    times["first summary of a skill"] = run(sks, *summary).seconds
+    times["status"] = median_seconds(sks, "status", times=3)
+    for command in (*QUICK_COMMANDS, ["show", name], summary):
         print(f"{' '.join(command)[:50]}: {starts(sks, *command):.1f} starts")
     events = {
         "hook, with a suggestion": {"prompt": f"use the {name} skill"},
@@ -78,6 +83,30 @@ def measure_index(sks: str) -> None:
     for what, seconds in times.items():
         print(f"{what}: {seconds * 1000:.0f} ms, {seconds / start:.1f} starts")
     print(f"full sync: {peak_megabytes(sks, 'sync', '--rebuild'):.0f} MB at most")
+    print(f"search: {peak_megabytes(sks, 'search', 'image'):.0f} MB at most")
+    print(f"search with no match: {peak_megabytes(sks, 'search', 'zqxjkw'):.0f} MB at most")
+
+
+def measure_other_project(sks: str) -> None:
+    """Make the library the user's own, and search it from a project that adds one skill."""
+    start = median_seconds(str(Path(sks).with_name("python")), "-c", "pass")
+    Path.home().joinpath(".config/skillscripts").mkdir(parents=True, exist_ok=True)
+    Path("skills").rename(Path.home() / ".config/skillscripts/skills")
+    run(sks, "sync")
+    before = cache_megabytes()
+    Path("skills/otters").mkdir(parents=True)
+    for what in ("first search in a new project", "search after an edit there"):
+        Path("skills/otters/SKILL.md").write_text(f"---\nname: otters\ndescription: {what}\n---\n")
+        time.sleep(2)  # lets file times settle
+        seconds = run(sks, "search", "otters").seconds
+        print(f"{what}: {seconds / start:.1f} starts, {cache_megabytes() - before:.1f} MB more")
+    print(f"search image there: {starts(sks, 'search', 'image'):.1f} starts")
+
+
+def cache_megabytes() -> float:
+    """Count a file with several hard links once."""
+    files = [path.stat() for path in Path.home().glob(".cache/**/*")]
+    return sum({file.st_ino: file.st_size for file in files}.values()) / 1e6
 
 
 def compare(sks: str, suites: dict[str, list[dict]], semantic: bool) -> None:
@@ -104,9 +133,12 @@ def compare(sks: str, suites: dict[str, list[dict]], semantic: bool) -> None:
             quality = statistics.mean(
                 ndcg(names_in(it.output), set(row["relevant"])) for it, row in pairs
             )
-            time = statistics.median(it.seconds for it in runs) * 1000
+            milliseconds = statistics.median(it.seconds for it in runs) * 1000
             memory = peak_megabytes(*command, longest, stdin=stdin)
-            print(f"| {suite} | {ranker} | {quality:.3f} | {time:.0f} | {memory:.0f} |", flush=True)
+            print(
+                f"| {suite} | {ranker} | {quality:.3f} | {milliseconds:.0f} | {memory:.0f} |",
+                flush=True,
+            )
 
 
 def main() -> None:
@@ -123,6 +155,7 @@ def main() -> None:
         measure_index(sks)
         if suites:
             compare(sks, suites, options.semantic)
+        measure_other_project(sks)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from sks.skills.problem import Problem
 from sks.skills.scan.ignore import IGNORE_FILES
 from sks.skills.scan.rule import Judge
 from sks.skills.scan.walk import Walk
-from sks.skills.skill import Root, Skill
+from sks.skills.skill import Root, Skill, is_skill_md
 
 if TYPE_CHECKING:
     from sks.base.iterables import Progress
@@ -59,7 +59,7 @@ class Scan:
         self.findable = segments.findable(self.skills)
         not_installed = locked.count_missing(config, walk)
 
-        self.parts = {"manifest": vars(self._manifest(walk)), "aliases": walk.aliases}
+        self.parts = {"manifest": self._manifest(walk).packed(), "aliases": walk.aliases}
         watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
         self.state = IndexState(
             key=self._key,
@@ -256,8 +256,9 @@ class _Layout:
         self.walk = walk
         self.folders = set(walk.folders)
         self.skill_files = {skill.path for skill in skills}
-        self.bundles = {skill.folder for skill in skills if skill.folder}
-        self.script_counts = Counter(dirname(skill.path) for skill in skills if not skill.folder)
+        main_files = set(filter(is_skill_md, self.skill_files))
+        self.bundles = set(map(dirname, main_files))
+        self.script_counts = Counter(map(dirname, self.skill_files - main_files))
         self.groups = {root.path for root in roots}
         """The folders that group skills: those above a skill's own, or with several scripts."""
         for folder in self.bundles:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import time
+import zlib
 
 import tantivy
 
@@ -51,6 +52,7 @@ class Snapshot:
         self._searcher = engine.searcher()
         self._parts = parts or {}
         self._skills: list[Skill] | None = None
+        self._manifest: Manifest | None = None
         self._count_with_triggers: int | None = None
 
     def part(self, name: str) -> Any:
@@ -61,7 +63,9 @@ class Snapshot:
 
     @property
     def manifest(self) -> Manifest:
-        return Manifest(**self.part("manifest"))
+        if self._manifest is None:
+            self._manifest = Manifest(**marshal.loads(zlib.decompress(self.part("manifest"))))
+        return self._manifest
 
     @property
     def aliases(self) -> list[tuple[str, str]]:
@@ -157,7 +161,7 @@ class Snapshot:
         stamps = self.state.watched
         if thorough and not self.state.watches_all:
             stamps = self.manifest.stamps
-        return list(map(cache.stamp, stamps)) == list(stamps.values())
+        return all(map(int.__eq__, map(cache.stamp, stamps), stamps.values()))
 
 
 def _from_engine(read: Callable[..., Result], *arguments: object) -> Result:
@@ -255,6 +259,10 @@ class Manifest:
         self.flaws = flaws
         """The problems of single files, by path, which hold as long as the file is unchanged."""
         self.problems = problems
+
+    def packed(self) -> bytes:
+        """Return it as it is stored. It is mostly paths, and each project has its own."""
+        return zlib.compress(marshal.dumps(vars(self)), 1)
 
 
 # Finds and opens the index for a set of folders. An index is a folder of immutable *generations*,
