@@ -45,7 +45,7 @@ class Scan:
         self._suppliers: dict[str, Snapshot] = {}
         self._flaws: dict[str, list[tuple[Any, ...]]] = {}
 
-        walk = Walk.of(config)
+        walk = Walk.of(config, earlier[0].manifest.listings if earlier else None)
         self._file_stamps = _file_stamps(walk, config)
         changed = [
             FileToRead(path, root, walk.stamps[path], config.max_file_size_in(root))
@@ -157,6 +157,7 @@ class Scan:
             self._file_stamps.pop(path, None)
         return Manifest(
             stamps=walk.stamps,
+            listings=walk.listings,
             file_stamps=self._file_stamps,
             untrusted=walk.untrusted,
             flaws=self._flaws,

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from sks.skills.problem import Problem
+    from sks.skills.scan.walk import Listings
 
     Result = TypeVar("Result")
 
@@ -245,6 +246,7 @@ class Manifest:
         self,
         *,
         stamps: dict[str, int],
+        listings: Listings,
         file_stamps: dict[str, int],
         untrusted: dict[str, str],
         flaws: dict[str, list[ProblemRow]],
@@ -252,6 +254,7 @@ class Manifest:
     ) -> None:
         self.stamps = stamps
         """The stamp of every file and folder whose change could change the index."""
+        self.listings = listings
         self.file_stamps = file_stamps
         """For each file that was read, its stamp mixed with the root that it was read for."""
         self.untrusted = untrusted

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 MAX_DEPTH = 64
 
+Listings = dict[str, tuple[int, dict[str, bool]]]
+"""For each folder its stamp, and the names in it in order, each with whether it is a link."""
+
 
 class Visit(NamedTuple):
     path: str
@@ -114,8 +117,15 @@ class Walk:
     """What a walk found. In each scope links come last, so that real paths are preferred."""
 
     def __init__(
-        self, roots: list[Root], settings: IgnoreSettings, boundary: ProjectBoundary
+        self,
+        roots: list[Root],
+        settings: IgnoreSettings,
+        boundary: ProjectBoundary,
+        earlier: Listings | None = None,
     ) -> None:
+        """`earlier` has the `listings` of another walk, which spare reading unchanged folders."""
+        self.listings: Listings = {}
+        self._earlier = earlier or {}
         self.files: dict[str, Root] = {}
         self.folders: list[str] = []
         self.stamps: dict[str, int] = {}
@@ -143,8 +153,9 @@ class Walk:
         self.settings_files = [*boundary.stamps, *self.untrusted]
 
     @classmethod
-    def of(cls, config: Config) -> Walk:
-        return cls(config.roots, IgnoreSettings.of(config), ProjectBoundary(config, config.only))
+    def of(cls, config: Config, earlier: Listings | None = None) -> Walk:
+        boundary = ProjectBoundary(config, config.only)
+        return cls(config.roots, IgnoreSettings.of(config), boundary, earlier)
 
     def watch_settings_file(self, path: str) -> bool:
         """Make the result depend on one more file, and tell whether that exists."""
@@ -224,7 +235,7 @@ class Walk:
             self._report(folder, root, cause, "Move it up, or add it to scan_paths.")
             return
         try:
-            entries = {entry.name: entry for entry in os.scandir(folder)}
+            entries = self._listing(folder)
         except OSError as error:
             cause = f"The folder can't be read: {error.strerror}."
             self._report(folder, root, cause, "Fix its permissions, or ignore it.")
@@ -240,18 +251,25 @@ class Walk:
             self._report_unreadable_rules(folder, root, error)
             return
         filtered = rules.configured or rules.from_files
-        for name in sorted(entries):
-            entry = entries[name]
-            path = entry.path
+        start = folder if folder.endswith(os.sep) else folder + os.sep
+        for name, is_link in entries.items():
+            path = start + name
             if ignore.pruned_by_name(name) or path in self._roots or path == self._cache:
                 continue
             if filtered and rules.reason(path, os.path.isdir(path)):
                 if name in ignore.IGNORE_FILES:
                     self._stat(path)
-            elif entry.is_symlink():
+            elif is_link:
                 self._links.append(Visit(path, root, rules, depth + 1, borrowed))
             else:
                 self._visit(Visit(path, root, rules, depth + 1, borrowed))
+
+    def _listing(self, folder: str) -> dict[str, bool]:
+        stamp, listing = self._earlier.get(folder) or (cache.UNSETTLED, {})
+        if stamp == cache.UNSETTLED or stamp != self.stamps[folder]:
+            listing = dict(sorted((entry.name, entry.is_symlink()) for entry in os.scandir(folder)))
+        self.listings[folder] = self.stamps[folder], listing
+        return listing
 
     def _report_unreadable_rules(self, folder: str, root: Root, error: SksError) -> None:
         """Leave the folder out, since nobody can tell which of its files are private."""
