@@ -106,7 +106,7 @@ def status(library: Library) -> Status:
     return Status(
         project=library.project,
         skills=snapshot.state.skill_count,
-        problems=len({*errors, *library.problems()}),
+        problems=len({*errors, *snapshot.problems()}),
         errors=len(errors),
         roots=[
             RootStatus(root.path, root.scope, root.owner, len(located.below(root.path)))

@@ -118,7 +118,7 @@ def _once_each(problems: list[Problem]) -> list[Problem]:
 def errors(library: Library) -> list[Problem]:
     """Return the errors that `check` finds in the library, without its slow search for warnings."""
     skills = library.skills()
-    problems = [*library.problems(), *shadowed(skills)]
+    problems = [*library.snapshot().problems(), *shadowed(skills)]
     for skill in [skill for skill in skills if skill.breaks_format]:
         try:
             problems += rules.format_findings(Document.of(skill))

@@ -251,7 +251,7 @@ class Library:
         """Return the skills in a form that finds them by folder, and by the agent that has them."""
         from sks.skills.agent_folders import Locations
 
-        return Locations(self.skills(), self.aliases())
+        return Locations(self.skills(), self.aliases(thorough=False))
 
     def agent_view(self) -> AgentView:
         """Return what the library's agent has before it, and may be offered."""

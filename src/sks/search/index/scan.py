@@ -15,7 +15,7 @@ from sks.base import cache, places
 from sks.base.errors import SksError
 from sks.search.index import segments
 from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
-from sks.search.index.snapshot import IndexState, Manifest, Snapshot, index_key
+from sks.search.index.snapshot import IndexState, Manifest, Snapshot, index_key, packed
 from sks.skills import locked
 from sks.skills.config import Config
 from sks.skills.problem import Problem
@@ -45,7 +45,7 @@ class Scan:
         self._suppliers: dict[str, Snapshot] = {}
         self._flaws: dict[str, list[tuple[Any, ...]]] = {}
 
-        walk = Walk.of(config, earlier[0].manifest.listings if earlier else None)
+        walk = Walk.of(config, earlier[0].listings() if earlier else None)
         self._file_stamps = _file_stamps(walk, config)
         changed = [
             FileToRead(path, root, walk.stamps[path], config.max_file_size_in(root))
@@ -59,7 +59,11 @@ class Scan:
         self.findable = segments.findable(self.skills)
         not_installed = locked.count_missing(config, walk)
 
-        self.parts = {"manifest": self._manifest(walk).packed(), "aliases": walk.aliases}
+        self.parts = {
+            "manifest": packed(vars(self._manifest(walk))),
+            "listings": packed(walk.listings),
+            "aliases": walk.aliases,
+        }
         watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
         self.state = IndexState(
             key=self._key,
@@ -157,7 +161,6 @@ class Scan:
             self._file_stamps.pop(path, None)
         return Manifest(
             stamps=walk.stamps,
-            listings=walk.listings,
             file_stamps=self._file_stamps,
             untrusted=walk.untrusted,
             flaws=self._flaws,

@@ -65,8 +65,12 @@ class Snapshot:
     @property
     def manifest(self) -> Manifest:
         if self._manifest is None:
-            self._manifest = Manifest(**marshal.loads(zlib.decompress(self.part("manifest"))))
+            self._manifest = Manifest(**_unpacked(self.part("manifest")))
         return self._manifest
+
+    def listings(self) -> Listings:
+        listings: Listings = _unpacked(self.part("listings"))
+        return listings
 
     @property
     def aliases(self) -> list[tuple[str, str]]:
@@ -246,7 +250,6 @@ class Manifest:
         self,
         *,
         stamps: dict[str, int],
-        listings: Listings,
         file_stamps: dict[str, int],
         untrusted: dict[str, str],
         flaws: dict[str, list[ProblemRow]],
@@ -254,7 +257,6 @@ class Manifest:
     ) -> None:
         self.stamps = stamps
         """The stamp of every file and folder whose change could change the index."""
-        self.listings = listings
         self.file_stamps = file_stamps
         """For each file that was read, its stamp mixed with the root that it was read for."""
         self.untrusted = untrusted
@@ -263,9 +265,14 @@ class Manifest:
         """The problems of single files, by path, which hold as long as the file is unchanged."""
         self.problems = problems
 
-    def packed(self) -> bytes:
-        """Return it as it is stored. It is mostly paths, and each project has its own."""
-        return zlib.compress(marshal.dumps(vars(self)), 1)
+
+def packed(value: Any) -> bytes:
+    """Return a part that is mostly paths as it is stored. Each project has its own."""
+    return zlib.compress(marshal.dumps(value), 1)
+
+
+def _unpacked(data: bytes) -> Any:
+    return marshal.loads(zlib.decompress(data))
 
 
 # Finds and opens the index for a set of folders. An index is a folder of immutable *generations*,
