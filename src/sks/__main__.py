@@ -34,10 +34,17 @@ def main() -> None:
 
 def _run_with_typer() -> int:
     direct_imports.stop()
-    from sks.cli import app
+    from sks.base import typeahead
 
-    gc.enable()
-    return app.main()
+    if sys.argv[1:2] in ([], ["pick"]):
+        typeahead.hold()
+    try:
+        from sks.cli import app
+
+        gc.enable()
+        return app.main()
+    finally:
+        typeahead.release()
 
 
 if __name__ == "__main__":

@@ -239,7 +239,9 @@ def test_link_and_check_count_the_scripts_without_a_header():
     [
         ("sh", "a.sh", '# Show help\ncd "$(dirname "$0")" && echo "Usage: $0 <file>"\n'),
         ("sh", "b.sh", "# Show help\r\necho hi\r\n"),
-        ("perl", "c.pl", "# Show help\nseek DATA,0,0; print scalar <DATA>;\n__DATA__\n"),
+        ("perl", "c.pl", '# Show help\nopen(F, "<", ".") or die "$0: no"; print "Usage: $0";\n'),
+        ("bash", "d.sh", '# Show help\nme=${0##*/}\n[[ ${BASH_SOURCE[0]} == "$0" ]] && true $me\n'),
+        ("python3", "e.py", "# Show help\nimport os\nos.chdir(os.path.dirname(__file__) or '.')\n"),
     ],
 )
 def test_the_first_comment_keeps_its_lines_and_a_shell_gets_no_stray_command(program, name, code):
@@ -267,6 +269,14 @@ def test_a_description_may_speak_of_licences_and_encodings(words):
         ("d.py", "here = Path(__file__).resolve()\nprint(here.read_text())"),
         ("e.py", "me: str = os.path.abspath(sys.argv[0])\nprint(open(me).read())"),
         ("f.rb", "me = File.expand_path(__FILE__)\nputs File.readlines(me)"),
+        ("h.pl", 'open my $fh, "<", $0 or die;'),
+        ("i.sh", 'v=1; me=$0\ngrep -E "^#|^$" "$me"'),
+        ("j.py", "self.p = __file__\nprint(open(\n    self.p).read())"),
+        ("k.sh", 'help() { grep "^#" "$1"; }; help "$0"'),
+        ("l.py", 'subprocess.run(["nl", __file__])'),
+        ("m.pl", "seek DATA,0,0; print <DATA>;"),
+        ("n.py", "print(text_of(__file__))"),
+        ("o.sh", 'echo "$(<"$0")"'),
         ("g.ps1", "$me = $MyInvocation.MyCommand.Path\nGet-Content $me"),
     ],
 )
@@ -281,7 +291,7 @@ def test_a_script_that_reads_by_a_path_derived_from_its_own_is_left_and_named(na
 @pytest.mark.parametrize(
     ("name", "block", "code"),
     [
-        ("a.ps1", "<#\n.SYNOPSIS\nCleans up.\n#>\n", "cd $PSCommandPath\n"),
+        ("a.ps1", "<#\n.SYNOPSIS\nCleans up.\n#>\n", "Write-Host $PSCommandPath\n"),
         ("b.lua", "--[[\n-- Cleans up.\n]]\n", "print(arg[0])\n"),
         ("c.py", '# /// script\n# a = """\n# ///\n# """\n# ///\n', '"""Cleans up."""\n'),
     ],
@@ -300,6 +310,7 @@ def test_no_header_is_written_into_a_block(name, block, code):
         "DEBUG = True",
         'print("hi")',
         "rm -rf $OUT",
+        "pip install requests",
         'ArgumentParser(description="Old")',
     ],
 )

@@ -36,7 +36,7 @@ def test_a_finding_is_reported_once_and_accepted_until_the_text_changes(source):
 
 
 def test_accepting_covers_no_other_skill_and_no_install(source, own):
-    sks("check", "--accept", PLACE)
+    sks("check", "--accept", PLACE.replace(".skills", ".claude/skills"))
     skill("uv", DESCRIPTION, body=RISKY, root=own)
     theirs = f"{own}/uv/SKILL.md"
     assert theirs in [finding["file"] for finding in sks_json("check", "--json")]

@@ -3,11 +3,13 @@ import pty
 import select
 import shlex
 import subprocess
+import termios
 import time
 from contextlib import suppress
 
 import pytest
 from support import SKS, found, global_config, listed, require_program, script, skill, write
+from support.clients import wait_until
 
 from sks import Library
 from sks.tui.picker import Picker
@@ -193,20 +195,27 @@ async def test_ctrl_r_takes_any_words_for_a_script_that_declares_no_arguments():
     assert app.to_run.words[2:] == ["-v", "a b"]
 
 
-def test_enter_typed_before_the_first_paint_picks():
-    skill("deploy-rollback")
-    path = skill("deploy")
+def printed_by_picker(before_it_starts, before_it_paints=b""):
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"deploy\r")
-    with subprocess.Popen(
-        [*SKS, "pick"], stdin=terminal, stderr=terminal, stdout=subprocess.PIPE
-    ) as picker:
+    os.write(keyboard, before_it_starts)
+    streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*SKS, "pick"], text=True, **streams) as picker:
+        wait_until(lambda: picker.poll() == 0 or not termios.tcgetattr(terminal)[3] & termios.ECHO)
+        os.write(keyboard, before_it_paints)
         os.close(terminal)
         with suppress(OSError):
             while select.select([keyboard], [], [], 60)[0] and os.read(keyboard, 65536):
                 pass
         picker.kill()
-        assert picker.stdout.read().decode().strip() == str(path.absolute())
+        return picker.stdout.read().strip()
+
+
+def test_keys_typed_before_the_first_paint_act_as_they_do_after_it():
+    skill("deploy-rollback")
+    path = skill("deploy")
+    script("tidy", "import sys; print(sys.argv[1:])")
+    assert printed_by_picker(b"deploy\r") == str(path.absolute())
+    assert printed_by_picker(b"", b"tidy\x12-v\r") == "['-v']"
 
 
 async def test_ctrl_r_refuses_a_shadow_and_its_row_shows_whose_it_is(own):

@@ -56,6 +56,8 @@ _CODE = re.compile(
     | (?: def|class|function|const|let|var|export|local )\ \$?\w+\ ?[(=:{]
     | [a-z./~$][\w./~$-]*\ (?: --?[A-Za-z] | ["']?[$/~] | ["'].*["']$ )   # a shell's command
     | [a-z].*(?: \ \|\ | \ &&\  | \ >>?\ ?[/$] | ;\ (?:then|do)$ | \);$ | \{$ )
+    | (?: apt(?:-get)?|brew|pip3?|np[mx]|yarn|docker|git|sudo|python3?|node )(?:\ [\w.-]+){1,3}$
+    | (?: sleep|exit )\ \d+$ | import\ \w+;
     | (?: fi|done|esac|else:?|pass )$""",
     re.VERBOSE,
 )
@@ -95,7 +97,7 @@ def _of_argument_parsers(text: str) -> Iterator[str]:
 def _text_of(expression: ast.expr) -> str:
     match expression:
         case ast.Constant(str(text)) | ast.Call(args=[ast.Constant(str(text))]):  # as for `dedent`
-            return text[:_READ_CHARACTERS]
+            return text[:_READ_CHARACTERS].replace("%(prog)s", "It").replace("%%", "%")
     return ""
 
 

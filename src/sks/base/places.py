@@ -103,6 +103,14 @@ def in_main_worktree(path: str) -> str:
     return repository.removesuffix(f"{os.sep}.git") + path.removeprefix(top)
 
 
+def git_folder(top: str) -> str:
+    """Return where git keeps the state of the worktree with this top."""
+    try:
+        return _path_in(f"{top}/.git")
+    except (OSError, ValueError):
+        return f"{top}/.git"
+
+
 def _path_in(file: str) -> str:
     """Return the real path that one of git's files names."""
     if not os.path.isfile(file):

@@ -6,7 +6,7 @@ from hashlib import sha256
 from sks.base import records, textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import absolute, is_inside, lineage, relative
-from sks.base.records import Record, Versioned
+from sks.base.records import Record, SystemText, Versioned
 from sks.skills.bundle import MAX_FILE_BYTES
 from sks.skills.problem import Problem
 from sks.skills.scan.read import skill_file
@@ -16,7 +16,7 @@ FILE_NAME = "skillscripts.accepted.json"
 
 
 class Acceptance(Record):
-    file: str
+    file: SystemText
     """Its path from the project."""
     line: int
     rule: str
@@ -60,13 +60,12 @@ def _path(project: str) -> str:
 
 
 def _the_one_at(place: str, problems: list[Problem]) -> Problem:
-    named = absolute(place)
-    found = {
-        problem.rule: problem
-        for problem in problems
-        if named
-        in (f"{problem.path}:{problem.line}", f"{problem.path}:{problem.line}:{problem.rule}")
-    }
+    named = os.path.realpath(absolute(place))
+    found = {}
+    for problem in problems:
+        at = f"{os.path.realpath(problem.path)}:{problem.line}"
+        if named in (at, f"{at}:{problem.rule}"):
+            found[problem.rule] = problem
     if not found:
         raise UsageError(f"There is no finding at {place}. Give FILE:LINE, as `check` prints it.")
     if len(found) > 1:

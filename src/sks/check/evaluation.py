@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.iterables import first_by
-from sks.base.paths import absolute, is_inside
+from sks.base.paths import absolute
 from sks.check import named_paths
 from sks.check.report import Report, is_foreign
 from sks.library import MAX_SUGGESTIONS, Library
@@ -91,7 +91,7 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
     else:
         skills, problems = _indexed(library), []
     suites = _suites(skills, library.project)
-    if not paths:
+    if not (paths or library.paths):
         problems += _files_without_skill(library.project, suites)
     for skill, file in library.progress(suites, len(suites), "Evaluating"):
         problems += [*file.problems, *_misses(library, skill, file)]
@@ -149,12 +149,15 @@ def _suites(skills: list[Skill], project: str) -> list[_Suite]:
     winners = first_by(skills, lambda skill: slug(skill.name))
     for name, path in _projects_files(project).items():
         if name in winners:
-            suites.append(_Suite(winners[name], _read(path, partial(_inside, project, path))))
+            suites.append(_Suite(winners[name], _read(path, partial(_unless_link, path))))
     return list(first_by(suites, identity).values())
 
 
 def _projects_files(project: str) -> dict[str, str]:
-    paths = sorted(Path(project, PROJECTS_FOLDER).glob("*.json"))
+    folder = Path(project, PROJECTS_FOLDER)
+    if folder.is_symlink():
+        raise SksError(f"{folder} is a link, which sks does not follow. Replace it.", "unsafe")
+    paths = sorted(folder.glob("*.json"))
     return {slug(path.stem): str(path) for path in paths}
 
 
@@ -253,9 +256,9 @@ def _bundled_queries(skill: Skill) -> Iterator[QueryFile]:
             yield _read(path, partial(bundle.resolve, skill, name))
 
 
-def _inside(project: str, path: str) -> str:
-    if not is_inside(os.path.realpath(path), project):
-        raise SksError("It leads out of the project.", "untrusted_path")
+def _unless_link(path: str) -> str:
+    if os.path.islink(path):
+        raise SksError("It is a link, and what it leads to may be private.", "unsafe")
     return path
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Any
 
 from sks.base.errors import SksError, UsageError
@@ -20,6 +20,7 @@ _SELF_LIMITING_TYPES = ("integer", "number", "boolean")
 
 _OPTION = re.compile(r"-(?! |\d*\.?\d+\Z)")
 """A number is none, and nor is a line of a list."""
+_GREP = re.compile(r"(?:.*/)?(?:[ef]?grep|rg)")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -101,19 +102,26 @@ def _from_template(
     if by_model:
         chosen = {name for name, value in given.items() if value is not None}
         _refuse_options(words, fillings, chosen - _vouched(declared))
+        if "filepath" not in placed:  # only the skill's own script surely takes added options
+            added = [f"{{{name}}}" for name in unplaced]
+            _refuse_options(added, fillings, chosen - _vouched(declared))
     return _fill_template(words, fillings) + _as_options(unplaced)
 
 
 def _refuse_options(words: list[str], values: Values, chosen: set[str]) -> None:
     """Raise if one of the values that a model has chosen could be read as an option."""
-    for previous, word in pairwise(["", *takewhile(lambda word: word != "--", words)]):
+    follows_dashes = False
+    for previous, word in pairwise(["", *words]):
+        # After `--`, another word may be a program that reads options again, as for `env`.
+        follows_dashes = word == "--" or (follows_dashes and bool(PLACEHOLDER.search(word)))
         names = [name for name in PLACEHOLDER.findall(word) if name in chosen]
-        if not names or word.startswith("-"):
+        if follows_dashes or not names:
             continue
-        name = names[0]
-        filled = values[name] if word == f"{{{name}}}" else _fill_inside(word, values)
+        name, bare = names[0], word.lstrip("-")
+        filled = values[name] if bare == f"{{{name}}}" else _fill_inside(bare, values)
         # Any other option before it may be a switch, as `--oneline` is. Only its program knows.
-        if previous.replace("_", "-") in ("-e", f"--{name.replace('_', '-')}"):
+        is_pattern = previous == "-e" and any(map(_GREP.fullmatch, words))
+        if is_pattern or previous.replace("_", "-") == f"--{name.replace('_', '-')}":
             filled = filled[1:]
         if any(map(_OPTION.match, filled)):
             message = (

@@ -59,15 +59,25 @@ def joined(grants: list[Grant]) -> Grant:
 
 def came_with(project: str, real_path: str) -> bool:
     """Tell whether one repository tracks both, so that the path needs no trust."""
+    return composed(real_path) in tracked_with(project)
+
+
+def tracked_with(project: str) -> set[str]:
+    """Return what the repository around a project tracks, if it tracks the project too."""
     top = places.git_root(project)
-    if top is None or not is_inside(real_path, top):
-        return False
+    if top is None or top == project:
+        return set()
     from sks.base import git
 
     try:
-        return {composed(project), composed(real_path)} <= git.tracked(top)
+        tracked = git.tracked(top)
     except SksError:
-        return False
+        return set()
+    return (
+        {path for path in tracked if is_inside(path, top)}
+        if composed(project) in tracked
+        else set()
+    )
 
 
 def extend(plan: "Plan", project: str, more: Grant) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import shlex
 from collections.abc import Callable
@@ -42,6 +43,7 @@ KEYS = {
 }
 
 _MAX_HINT = 300
+_POLL_SECONDS = 0.01
 
 
 class Line(Input):
@@ -66,10 +68,28 @@ class Line(Input):
 
     async def on_key(self, event: events.Key) -> None:
         is_early_enter = event.key == "ctrl+j" and event.time < self.typed_ahead_until
-        if action := self.actions.get("enter" if is_early_enter else event.key):
-            event.stop()
-            event.prevent_default()
-            await self.run_action(action)
+        key = "enter" if is_early_enter else event.key
+        is_for_dialog = self.app.screen is not self.screen  # it was typed before that opened
+        if not (is_for_dialog or key in self.actions):
+            return
+        event.stop()
+        event.prevent_default()
+        if is_for_dialog:
+            self.app.post_message(events.Key(key, event.character))
+            return
+        await self.run_action(self.actions[key])
+        while self._must_wait():
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _must_wait(self) -> bool:
+        """Tell whether a change is under way, and has not yet opened a dialog for the next key."""
+        if not self.app.is_running or not self.is_attached or isinstance(self.screen, Prompt):
+            return False
+        screen = self.app.screen
+        if screen is not self.screen:
+            return not screen.is_mounted or (isinstance(screen, Prompt) and not screen.focused)
+        changes = [worker for worker in self.app.workers if worker.group == "change"]
+        return not all(worker.is_finished for worker in changes)
 
 
 class Help(ModalScreen[None]):

@@ -13,6 +13,7 @@ from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.containers import Container, Horizontal
 from textual.widgets import Static
 
+from sks.base import typeahead
 from sks.base.errors import SksError
 from sks.browse.filtering import Matches, search_as_typed
 from sks.library import Library
@@ -79,7 +80,7 @@ class Picker(App[Skill]):
         """The caller starts this once the screen is back."""
         self.results = Results()
         self.input = Line("Search, or #tag", _ACTIONS)
-        self.input.typed_ahead_until = math.inf
+        self.input.typed_ahead_until = math.inf if typeahead.was_too_late else 0
         self._first_query = query
         self.pane = Pane()
         self.count = Static(id="count")
@@ -92,6 +93,9 @@ class Picker(App[Skill]):
         yield Container(self.results, self.pane, id="panes")
         yield self.hints
 
+    def on_load(self) -> None:
+        typeahead.release()  # Textual takes over next, and an editor gets the terminal as it is now
+
     def on_mount(self) -> None:
         gc.freeze()  # a collection that walked Textual's own objects would stall a key
         self.input.fill(self._first_query)
@@ -99,7 +103,7 @@ class Picker(App[Skill]):
         self._update()
 
     def on_ready(self, event: events.Ready) -> None:
-        self.input.typed_ahead_until = event.time
+        self.input.typed_ahead_until = min(self.input.typed_ahead_until, event.time)
 
     def on_input_changed(self) -> None:
         self._update()

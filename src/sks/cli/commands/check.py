@@ -33,7 +33,7 @@ def check(
         bool, Option("--all", help="Also list what is accepted, or in other people's skills.")
     ] = False,
     accept: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             metavar="FILE:LINE", help="Let the project pass this finding until its text changes."
         ),
@@ -52,10 +52,10 @@ def check(
     _require_one_format(output, as_json)
     library = out.library()
     report = checking.check(library, paths, strict=strict)
-    if accept:
+    for place in accept or []:
         found = [*report.problems, *report.accepted]
-        problem = carry_out(Consent(), accepted.accept, library.project, found, accept)
-        out.notice(f"Accepted {problem.rule} at {accept}. Commit {accepted.FILE_NAME}.")
+        problem = carry_out(Consent(), accepted.accept, library.project, found, place)
+        out.notice(f"Accepted {problem.rule} at {place}. Commit {accepted.FILE_NAME}.")
         report = checking.check(library, paths, strict=strict)
     is_short = output == "text" and not (as_json or everything or paths)
     others = checking.in_others_skills(library, report) if is_short else set()

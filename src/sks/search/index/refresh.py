@@ -214,6 +214,8 @@ def _share(old: Snapshot, names: list[str], folder: str) -> None:
     for name in names:
         try:
             os.link(f"{old.folder}/{name}", f"{folder}/{name}")
+        except FileNotFoundError as error:  # another project's index has moved on
+            raise cache.DamagedError(name) from error
         except OSError:
             shutil.copyfile(f"{old.folder}/{name}", f"{folder}/{name}")
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sks.base import cache, places
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into, lineage
+from sks.base.text import composed
 from sks.skills.config import Config
 from sks.skills.problem import Problem
 from sks.skills.scan import ignore
@@ -33,7 +34,7 @@ class Visit(NamedTuple):
     rules: Rules
     depth: int
     borrowed: bool = False
-    """Whether the project got here only because the user's own scope scans the same place."""
+    """Whether the project got here without trust, so that each path must need none by itself."""
 
 
 def leads_up(link: str) -> bool:
@@ -41,11 +42,15 @@ def leads_up(link: str) -> bool:
     return leads_into(os.path.dirname(link), link)
 
 
+def _is_or_has_skill_md(path: str) -> bool:
+    return is_skill_md(path) or os.path.isfile(os.path.join(path, "SKILL.md"))
+
+
 class ProjectBoundary:
     """The rule that a project reaches only itself, until the user says otherwise.
 
     A project names a path with a scan path or with a link. Outside the project, such a path is used
-    if the user has trusted it, or as far as the user's own scope scans it anyway.
+    if the user has trusted it, or as far as its repository tracks it or the user's scope scans it.
     """
 
     def __init__(self, config: Config, typed: list[str]) -> None:
@@ -59,7 +64,7 @@ class ProjectBoundary:
     def refused(self, path: str, is_root: bool) -> str | None:
         """Return the place that would need consent, if the path may not be used."""
         place = self.needing_consent(path, is_root)
-        return None if place is None or self.is_scanned_anyway(path) else place
+        return None if place is None or self.needs_no_consent(path) else place
 
     def needing_consent(self, path: str, is_root: bool, root: Root | None = None) -> str | None:
         """Return the untrusted place outside the project to which a root or a link leads."""
@@ -74,21 +79,17 @@ class ProjectBoundary:
             return None
         if is_skill_md(path) and is_skill_md(target):
             target = os.path.dirname(target)  # the files beside it come with it
-        is_allowed = not self.sealed and (self._grant.covers(target) or self._is_tracked(target))
-        return None if is_allowed else target
+        return target if self.sealed or not self._grant.covers(target) else None
 
-    def is_scanned_anyway(self, path: str) -> bool:
-        return not self.sealed and self._users_own.has(path)
+    def needs_no_consent(self, path: str) -> bool:
+        """Tell whether it came with the project, or the user's own scope scans it anyway."""
+        if self.sealed:
+            return False
+        return composed(os.path.realpath(path)) in self._tracked or self._users_own.has(path)
 
-    def _is_tracked(self, target: str) -> bool:
-        from sks.skills import trust
-
-        if trust.came_with(self.project or "", target):
-            return True
-        if is_inside(target, self._repository):  # `git add` would change the answer
-            git_index = os.path.join(self._repository, ".git", "index")
-            self.stamps[git_index] = cache.stamp(git_index)
-        return False
+    def is_beside_project(self, path: str) -> bool:
+        """Tell whether the path is in a repository that tracks the project, and more."""
+        return bool(self._tracked) and leads_into(path, self._repository)
 
     def _is_projects_choice(self, path: str, is_root: bool, boundary: str) -> bool:
         if is_root and path not in self.typed:
@@ -107,6 +108,15 @@ class ProjectBoundary:
 
         self.stamps[trust.path()] = cache.stamp(trust.path())
         return trust.granted(self.project or "")
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        from sks.skills import trust
+
+        if self._repository != (self.project or ""):
+            git_index = os.path.join(places.git_folder(self._repository), "index")
+            self.stamps[git_index] = cache.stamp(git_index)
+        return trust.tracked_with(self.project) if self.project else set()
 
     @cached_property
     def _users_own(self) -> Walk:
@@ -191,11 +201,19 @@ class Walk:
             outside = self._boundary.needing_consent(visit.path, visit.depth == 0, visit.root)
         if outside is None:
             self._visit(visit)
-        elif self._boundary.is_scanned_anyway(visit.path):
+        elif self._boundary.needs_no_consent(visit.path):
             self._visit(visit._replace(borrowed=True))
         else:
             self._stat(visit.path)
             self.untrusted[visit.path] = outside
+
+    def _follow_if_trusted(self, visit: Visit) -> None:
+        """Visit an untracked skill among tracked ones, or else name it."""
+        if outside := self._boundary.needing_consent(visit.path, is_root=True):
+            self._stat(visit.path)
+            self.untrusted[visit.path] = outside
+        else:
+            self._visit(visit._replace(borrowed=False))
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
@@ -208,7 +226,9 @@ class Walk:
 
     def _visit(self, visit: Visit) -> None:
         path, root = visit.path, visit.root
-        if visit.borrowed and not self._boundary.is_scanned_anyway(path):
+        if visit.borrowed and not self._boundary.needs_no_consent(path):
+            if self._boundary.is_beside_project(path) and _is_or_has_skill_md(path):
+                self._follow_if_trusted(visit)
             return
         info = self._stat(path)
         if info is None:

@@ -276,7 +276,10 @@ class Claims:
             return False
         if self.is_in_plugin(skill_md):  # it needs no listing, unless its neighbours have one
             return any(is_inside(path, above[0]) for path in self._declared)
-        return not self._listing_plugins.isdisjoint(above)
+        if self._plugins.isdisjoint(above):
+            return bool(self._plugins)  # a marketplace lists the plugins
+        is_retired = "deprecated" in relative(skill_md, self._top).lower().split("/")[:-2]
+        return is_retired or not self._listing_plugins.isdisjoint(above)
 
     def is_in_plugin(self, skill_md: str) -> bool:
         """Tell whether it is where a listed plugin keeps its skills without having to say so."""
