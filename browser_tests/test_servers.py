@@ -97,8 +97,8 @@ def test_a_refusal_is_seen_in_a_short_window_and_is_in_the_pages_language(page):
     set_servers({"notes": UPSTREAM})
     page.set_viewport_size({"width": 1280, "height": 600})
     page.goto("servers")
-    with page.expect_navigation():
-        page.get_by_role("button", name="中文").click()
+    page.get_by_role("button", name="中文").click()
+    page.get_by_role("button", name="English").wait_for()
     page.locator("[data-opens=add]").click()
     dialog = page.get_by_role("dialog")
     dialog.locator("[name=name]").fill("notes")

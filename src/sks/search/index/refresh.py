@@ -128,9 +128,11 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
     _tidy(index_folder)
     os.mkdir(folder)
     try:
-        state.shards = _write_shards(scan, folder)
+        with ThreadPoolExecutor(1) as pool:  # compressing goes on while tantivy writes
+            parts = pool.submit(scan.parts)
+            state.shards = _write_shards(scan, folder)
         segments.assemble(folder, [entry for shard in state.shards.values() for entry in shard])
-        for name, part in scan.parts.items():
+        for name, part in parts.result().items():
             cache.save(f"{folder}/{name}", part)
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
         state.fingerprints = {name: fingerprint(f"{folder}/{name}") for name in names}
@@ -149,7 +151,7 @@ def _in_memory(scan: Scan) -> Snapshot:
     terms = scan.terms_of(scan.skills)
     segments.write(engine, scan.skills, terms, scan.findable)
     engine.reload()
-    parts: dict[str, Any] = scan.parts | _lexicons([_vocabulary(terms)])
+    parts: dict[str, Any] = scan.parts() | _lexicons([_vocabulary(terms)])
     for number, skills in segments.shards(scan.skills).items():
         parts[f"skills.{number}"] = [skill.row() for skill in skills]
         parts[f"terms.{number}"] = terms

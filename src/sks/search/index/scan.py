@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import chain
-from os.path import dirname
+from os.path import dirname, sep
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
@@ -59,11 +59,7 @@ class Scan:
         self.findable = segments.findable(self.skills)
         not_installed = locked.count_missing(config, walk)
 
-        self.parts = {
-            "manifest": packed(vars(self._manifest(walk))),
-            "listings": packed(walk.listings),
-            "aliases": walk.aliases,
-        }
+        self._walk = walk
         watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
         self.state = IndexState(
             key=self._key,
@@ -80,6 +76,14 @@ class Scan:
             shards={},
             fingerprints={},
         )
+
+    def parts(self) -> dict[str, Any]:
+        """Return what is stored of the walk, by the name of its file."""
+        return {
+            "manifest": packed(vars(self._manifest(self._walk))),
+            "listings": packed(self._walk.listings),
+            "aliases": self._walk.aliases,
+        }
 
     def terms_of(self, skills: list[Skill]) -> dict[str, TermsRow]:
         """Return the skills' terms by path: those just read, or else those that were kept."""
@@ -138,10 +142,10 @@ class Scan:
             _trigger_file(walk, config.project) if config.project and has_own_skills else None
         )
         for place, skill in enumerate(self.skills):
-            stored = _stored_triggers(skill, projects, users)
-            if tuple(stored) != skill.stored_triggers:
+            stored = _stored_triggers(skill, projects, users) if projects or users else ()
+            if stored != skill.stored_triggers:
                 self.skills[place] = copy(skill)  # the old snapshot may still be answering
-                self.skills[place].stored_triggers = tuple(stored)
+                self.skills[place].stored_triggers = stored
 
     def _attach_switches(self, walk: Walk, config: Config) -> None:
         """Mark the skills that the user has switched off in their agents."""
@@ -199,12 +203,10 @@ def _file_stamps(walk: Walk, config: Config) -> dict[str, int]:
 
 def _stored_triggers(
     skill: Skill, projects: TriggerFile | None, users: TriggerFile | None
-) -> list[str]:
-    if projects is None and users is None:
-        return []  # most libraries have neither file, and so never load pydantic
-    from sks.skills.triggers import in_force
+) -> tuple[str, ...]:
+    from sks.skills.triggers import in_force  # most libraries have no file, and need no pydantic
 
-    return list(chain(*in_force(skill, projects, users).values()))
+    return tuple(chain(*in_force(skill, projects, users).values()))
 
 
 def _trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
@@ -261,12 +263,12 @@ class _Layout:
         self.folders = set(walk.folders)
         self.skill_files = {skill.path for skill in skills}
         main_files = set(filter(is_skill_md, self.skill_files))
-        self.bundles = set(map(dirname, main_files))
+        self.bundles = {path.rpartition(sep)[0] for path in main_files}
         self.script_counts = Counter(map(dirname, self.skill_files - main_files))
         self.groups = {root.path for root in roots}
         """The folders that group skills: those above a skill's own, or with several scripts."""
-        for folder in self.bundles:
-            self._add_group(dirname(folder))
+        for parent in {folder.rpartition(sep)[0] for folder in self.bundles}:
+            self._add_group(parent)
         for folder, count in self.script_counts.items():
             self._add_group(folder if count > 1 else dirname(folder))
 

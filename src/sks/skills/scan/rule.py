@@ -7,6 +7,7 @@ or a source count, so whoever names a folder gets the skills in it, wherever it 
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from sks.base.paths import is_inside, lineage
@@ -160,9 +161,12 @@ class Judge:
             self._aliases[known_as].append(alias)
         paths = [*walk.files, *(alias for alias, _ in walk.aliases)]
         self._bundles = {path.rpartition(os.sep)[0] for path in paths if is_skill_md(path)}
+        self._is_in_bundle = cache(lambda folder: not self._bundles.isdisjoint(lineage(folder)))
 
     def objection(self, path: str, name: str) -> Objection | None:
         """Say why the file is no skill, unless a link gives it a place in which it is one."""
+        if is_skill_md(path) and not self._is_in_bundle(path.rsplit(os.sep, 2)[0]):
+            return None  # as nearly all are
         has_skill_md = self._bundles.__contains__
         found = objection(path, name, self._files[path].path, has_skill_md)
         if found:
