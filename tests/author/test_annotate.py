@@ -14,6 +14,7 @@ from support.changing import AGREED
 
 from sks import Library
 from sks.author.annotate import Request, annotate_scripts
+from sks.author.self_reading import mentions_itself
 
 PYTHON = sys.executable
 SAYS = "Say hello."
@@ -319,3 +320,8 @@ def test_a_description_comes_from_argparse_and_not_from_commented_out_code(comme
     path = write("gif.py", f"# {comment}\nimport argparse\n{code}")
     sks("annotate", path, "--yes", "--no-scan")
     assert "description: Turn a video into a GIF" in path.read_text()
+
+
+@pytest.mark.parametrize("code", ["use FindBin;", "echo %~dp0", "$pscommandpath", "$ARGV[0]"])
+def test_each_way_to_a_scripts_own_file_counts_in_any_letter_case(code):
+    assert mentions_itself(code)

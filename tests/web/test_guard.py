@@ -52,3 +52,9 @@ def test_the_token_that_opens_the_browser_works_once():
     for_launch = tokens.for_launch
     assert tokens.admits(for_launch)
     assert not tokens.admits(for_launch)
+
+
+def test_a_secret_has_256_bits():
+    tokens = Tokens()
+    assert tokens.admits(tokens.for_launch)
+    assert len(tokens.lasting) == len(tokens.for_launch) == 43

@@ -15,7 +15,11 @@ _OWN_PATH = re.compile(
     r"|\$MyInvocation|\$?PROGRAM_NAME|%~(?:f|dpnx)?0|(?:module|main)\.filename|\$(?:Real)?Script\b"
     r"|SCRIPT_FILENAME"
 )
-_OTHER_WAYS_TO_ITSELF = re.compile(r"argv?\[[01]\]|import\.meta|__DATA__|__END__|%0|\binspect\b")
+_OTHER_WAYS_TO_ITSELF = re.compile(
+    r"\$\{0|BASH_SOURCE|__file|argv?\[[01]\]|import\.meta|__DATA__|__END__|%~\w*0|%0"
+    r"|\$PSCommandPath|\$MyInvocation|PROGRAM_NAME|FindBin|\binspect\b",
+    re.IGNORECASE,
+)
 _ASSIGNMENT = re.compile(r"(?:^|[;(\s.])\$?(\w+) *(?::[ \w.]*)?=(?!=)|\bfor \$?(\w+) in ")
 _QUOTED = re.compile(r"'[^']*'")
 """In there, `$0` is awk's and not the shell's."""

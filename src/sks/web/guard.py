@@ -31,13 +31,13 @@ class Tokens:
     """The secrets that admit a browser, which last as long as the process."""
 
     def __init__(self) -> None:
-        self.lasting = secrets.token_urlsafe(24)
-        self.for_launch = secrets.token_urlsafe(24)
+        self.lasting = secrets.token_urlsafe(32)
+        self.for_launch = secrets.token_urlsafe(32)
         """It works once, as other users can read the command line that opens the browser."""
 
     def admits(self, given: str) -> bool:
         if _is_same(given, self.for_launch):
-            self.for_launch = secrets.token_urlsafe(24)
+            self.for_launch = secrets.token_urlsafe(32)
             return True
         return _is_same(given, self.lasting)
 
