@@ -1,8 +1,8 @@
 """How the model learns of skills: the menu, and the tools that search and load them."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from sks.base.iterables import first_by
 from sks.base.text import quoted
@@ -30,10 +30,7 @@ class SkillTools:
         """Return the names of the skills that a model may load. It is empty if there are none."""
         config, located = self._library.config(), self._library.located()
         winners = first_by(self._library.offered(), lambda skill: skill.name)
-
-        def loads() -> Counter[str]:
-            return load_counts(config, located)
-
+        loads = partial(load_counts, config, located)
         return menu.compose(list(winners.values()), {}, _WAYS, config.menu_tokens, loads).text
 
     async def load_skill(self, name: str) -> str:

@@ -84,7 +84,9 @@ class Thread:
 
     @property
     def is_unfinished(self) -> bool:
-        return any(last.kind in ("failure", "stopped", "unfinished") for last in self.entries[-1:])
+        if not self.entries:
+            return False
+        return self.entries[-1].kind in ("failure", "stopped", "unfinished")
 
     def is_stale(self) -> bool:
         """Tell whether another sks has added to the conversation."""

@@ -81,9 +81,11 @@ def description_in(text: str, path: str, language: Language) -> str:
 
 def _of_argument_parsers(text: str) -> Iterator[str]:
     """Yield the description that a Python script gives to each `ArgumentParser`."""
+    if "ArgumentParser" not in text:
+        return
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text if "ArgumentParser" in text else "")
+            tree = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     for node in ast.walk(tree):

@@ -56,7 +56,7 @@ def _recent_first(library: Library, skills: list[Skill]) -> list[Skill]:
     counts = stored_counts()
     if counts is None:
         return skills
-    uses = uses_in(counts, library.config(), Locations(skills, library.snapshot().aliases))
+    uses = uses_in(counts, library.config(), Locations(skills, library.aliases(thorough=False)))
     used = [skill for skill in skills if skill.path in uses and not skill.disabled]
     recent = sorted(used, key=lambda skill: -uses[skill.path][-1].time)[:_MOST_RECENT]
     return list(dict.fromkeys([*recent, *skills]))

@@ -67,14 +67,13 @@ class SkillView:
 
     def _header_and_summary(self) -> tuple[dict[str, object], str]:
         """Both are cached, since loading the parsers of YAML and Markdown takes five starts."""
-        name, key = (
-            cache.name_for(self.skill.path),
-            cache.key_for(self.skill.path, self.skill.digest),
-        )
+        name = cache.name_for(self.skill.path)
+        key = cache.key_for(self.skill.path, self.skill.digest)
         is_as_indexed = self._is_as_indexed()
-        for stored_key, header, summary in cache.saved("summaries", name) if is_as_indexed else ():
-            if stored_key == key:
-                return header, summary
+        if is_as_indexed:
+            for stored_key, header, summary in cache.saved("summaries", name):
+                if stored_key == key:
+                    return header, summary
         parsed = self.document.header.values, self.document.section("summary")
         if is_as_indexed:
             cache.save_if_possible("summaries", name, (key, *parsed))

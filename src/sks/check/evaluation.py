@@ -90,9 +90,10 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
         skills, problems = _selected(library, paths)
     else:
         skills, problems = _indexed(library), []
-    suites = _suites(skills, library.project)
+    projects_files = _projects_files(library.project)
+    suites = _suites(skills, projects_files)
     if not (paths or library.paths):
-        problems += _files_without_skill(library.project, suites)
+        problems += _files_without_skill(projects_files, suites)
     for skill, file in library.progress(suites, len(suites), "Evaluating"):
         problems += [*file.problems, *_misses(library, skill, file)]
 
@@ -139,7 +140,7 @@ def _selected(library: Library, paths: list[str]) -> named_paths.Selection:
     return named_paths.Selection([skill for skill in skills if skill.path in known], problems)
 
 
-def _suites(skills: list[Skill], project: str) -> list[_Suite]:
+def _suites(skills: list[Skill], projects_files: dict[str, str]) -> list[_Suite]:
     """Return each skill that has queries. Identical copies with the same queries count once."""
 
     def identity(suite: _Suite) -> tuple[str, bytes, tuple[Query | Problem, ...]]:
@@ -147,7 +148,7 @@ def _suites(skills: list[Skill], project: str) -> list[_Suite]:
 
     suites = [_Suite(skill, file) for skill in skills for file in _bundled_queries(skill)]
     winners = first_by(skills, lambda skill: slug(skill.name))
-    for name, path in _projects_files(project).items():
+    for name, path in projects_files.items():
         if name in winners:
             suites.append(_Suite(winners[name], _read(path, partial(_unless_link, path))))
     return list(first_by(suites, identity).values())
@@ -161,9 +162,9 @@ def _projects_files(project: str) -> dict[str, str]:
     return {slug(path.stem): str(path) for path in paths}
 
 
-def _files_without_skill(project: str, suites: list[_Suite]) -> Iterator[Problem]:
+def _files_without_skill(projects_files: dict[str, str], suites: list[_Suite]) -> Iterator[Problem]:
     names = {slug(suite.skill.name) for suite in suites}
-    for name, path in _projects_files(project).items():
+    for name, path in projects_files.items():
         if name not in names:
             cause = f"No skill is named {name}."
             yield Problem(path, 1, "invalid-queries", cause, "Install it, or rename the file.")
@@ -250,8 +251,10 @@ def _quoted(text: str) -> str:
 
 
 def _bundled_queries(skill: Skill) -> Iterator[QueryFile]:
-    for name in QUERIES_FILES if skill.folder else ():
-        path = os.path.normpath(os.path.join(skill.folder or "", name))
+    if not skill.folder:
+        return
+    for name in QUERIES_FILES:
+        path = os.path.normpath(os.path.join(skill.folder, name))
         if os.path.lexists(path):
             yield _read(path, partial(bundle.resolve, skill, name))
 

@@ -2,9 +2,7 @@
 
 import re
 
-BLOCK = re.compile(
-    r"^# /// (?P<kind>[\w-]+)[ \t]*\n(?P<lines>(?:#.*\n)*)# ///[ \t]*$", re.MULTILINE
-)
+BLOCK = re.compile(r"^# /// [\w-]+[ \t]*\n(?P<lines>(?:#.*\n)*)# ///[ \t]*$", re.MULTILINE)
 """A block ends at the last `# ///` among the comment lines that follow its start."""
 
 

@@ -29,7 +29,7 @@ def start_and_wait_briefly(folder: str) -> None:
 def _sync_unless_under_way(folder: str) -> None:
     from filelock import FileLock, Timeout
 
-    from sks.search.index.snapshot import folder_name, index_key
+    from sks.search.index.opening import folder_name, index_key
 
     library = Library(folder, agent=ANY_AGENT)
     name = folder_name(index_key(library.config()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sks.base import cache
 from sks.base.text import count, some_of
-from sks.search.index.snapshot import index_key, open_newest
+from sks.search.index.opening import index_key, open_newest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

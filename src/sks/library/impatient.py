@@ -10,7 +10,7 @@ from __future__ import annotations
 from sks.base.errors import SksError
 from sks.library import Library
 from sks.library.freshness import FreshIndex
-from sks.search.index.snapshot import index_key, open_newest
+from sks.search.index.opening import index_key, open_newest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

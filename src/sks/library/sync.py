@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sks.library import Library
 from sks.library.agent_view import ANY_AGENT
-from sks.search.index.snapshot import index_key
+from sks.search.index.opening import index_key
 from sks.skills.problem import Problem
 
 

@@ -98,13 +98,14 @@ def _from_template(
     placed = PLACEHOLDER.findall(text)
     unplaced = {name: values[name] for name in values if name in given and name not in placed}
     added_places = _as_options({name: [f"{{{name}}}"] for name in unplaced})
-    template_rules.require_data(words + added_places, fillings, _vouched(declared))
+    vouched = _vouched(declared)
+    template_rules.require_data(words + added_places, fillings, vouched)
     if by_model:
-        chosen = {name for name, value in given.items() if value is not None}
-        _refuse_options(words, fillings, chosen - _vouched(declared))
+        chosen = {name for name, value in given.items() if value is not None} - vouched
+        _refuse_options(words, fillings, chosen)
         if "filepath" not in placed:  # only the skill's own script surely takes added options
             added = [f"{{{name}}}" for name in unplaced]
-            _refuse_options(added, fillings, chosen - _vouched(declared))
+            _refuse_options(added, fillings, chosen)
     return _fill_template(words, fillings) + _as_options(unplaced)
 
 

@@ -73,11 +73,9 @@ def tracked_with(project: str) -> set[str]:
         tracked = git.tracked(top)
     except SksError:
         return set()
-    return (
-        {path for path in tracked if is_inside(path, top)}
-        if composed(project) in tracked
-        else set()
-    )
+    if composed(project) not in tracked:
+        return set()
+    return {path for path in tracked if is_inside(path, top)}
 
 
 def extend(plan: "Plan", project: str, more: Grant) -> None:

@@ -18,11 +18,7 @@ from sks.base import cache, places
 from sks.base.errors import SksError
 from sks.search.index import segments
 from sks.search.index.analyse import Terms, TermsRow
-from sks.search.index.scan import Scan
-from sks.search.index.segments import SegmentEntry
-from sks.search.index.snapshot import (
-    IndexState,
-    Snapshot,
+from sks.search.index.opening import (
     fingerprint,
     folder_name,
     index_key,
@@ -30,6 +26,9 @@ from sks.search.index.snapshot import (
     open_newest,
     open_relative,
 )
+from sks.search.index.scan import Scan
+from sks.search.index.segments import SegmentEntry
+from sks.search.index.snapshot import IndexState, Snapshot
 from sks.skills.config import Config
 
 if TYPE_CHECKING:

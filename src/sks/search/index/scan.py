@@ -15,7 +15,8 @@ from sks.base import cache, places
 from sks.base.errors import SksError
 from sks.search.index import segments
 from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
-from sks.search.index.snapshot import IndexState, Manifest, Snapshot, index_key, packed
+from sks.search.index.opening import index_key
+from sks.search.index.snapshot import IndexState, Manifest, Snapshot, packed
 from sks.skills import locked
 from sks.skills.config import Config
 from sks.skills.problem import Problem

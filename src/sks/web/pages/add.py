@@ -89,11 +89,12 @@ def _made(
 ) -> dict[str, str]:
     """Lead to the new skill's page, unless there is something to read first."""
     library.sync()
-    skill = next((skill for skill in library.skills() if skill.path == path), None)
+    skills = library.skills()
+    skill = next((skill for skill in skills if skill.path == path), None)
     if skill is None or notices:
         return {"html": html(request, "add_done.html", names=[name], notices=notices)}
     message = said(request, "Added {name}.", name=name)
-    return {"go": Links(library).address(skill), "message": message}
+    return {"go": Links(library, skills).address(skill), "message": message}
 
 
 def _link(request: Request, form: Folder) -> dict[str, str]:

@@ -35,7 +35,7 @@ def _page(request: Request) -> Response:
 
 def _try(request: Request, form: Prompt) -> dict[str, str]:
     with noting(request) as (library, notices):
-        library.skills()  # looks at every file, so that the trial has the latest edits
+        skills = library.skills()  # looks at every file, so that the trial has the latest edits
         agent = first_hook_agent(library.project)
         as_the_hook = Library(library.start, library.paths, agent=agent)
         query = form.query.strip()
@@ -47,7 +47,7 @@ def _try(request: Request, form: Prompt) -> dict[str, str]:
             is_slash_command=is_slash_command(form.prompt.strip()),
             trial=Trial(as_the_hook, form.prompt.strip()),
             found=library.search(query, _MOST_FOUND, disabled=True) if query else None,
-            links=Links(library),
+            links=Links(library, skills),
             notices=notices,
         )
     return {"html": text}

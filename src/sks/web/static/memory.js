@@ -1,11 +1,11 @@
 // Keeps the scroll position, and the text of each field that has `data-draft`, through a reload or
 // Back. Both last as long as the tab. A server's fields hold secrets, so they are no drafts.
 
-const keyOf = (field) => `${location.pathname.split("/").slice(2)} ${field.name}`; // the secret changes;
+const keyOf = (field) => `${location.pathname.split("/").slice(2)} ${field.name}`; // the secret changes
 const draftsIn = (part) => part.querySelectorAll("[data-draft]");
 
-export function saveDrafts(part = document) {
-  for (const field of draftsIn(part)) {
+export function saveDrafts() {
+  for (const field of draftsIn(document)) {
     try {
       sessionStorage.setItem(keyOf(field), field.value);
     } catch {
