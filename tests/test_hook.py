@@ -8,12 +8,9 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from hypothesis import given
-from hypothesis import strategies as st
 from support import SKS, global_config, script, skill, sks, write
 
 from sks import Library, agents
-from sks.base import lean_json
 from sks.hook import PROMPTS_REMEMBERED, last_fired
 
 PROMPT = "extract the tables from this pdf"
@@ -270,15 +267,3 @@ def test_in_semantic_mode_it_goes_by_meaning():
     global_config("semantic: true")
     sks("sync")
     assert "automobile" in context(prompt)
-
-
-_JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
-    max_leaves=8,
-)
-
-
-@given(_JSON)
-def test_the_lean_reader_agrees_with_the_standard_one(value):
-    assert lean_json.loads(f" {json.dumps(value)}\r\n") == value

@@ -140,3 +140,27 @@ def test_a_server_that_is_switched_off_is_not_connected(home, project, agent, fi
     write(home / file, json.dumps(earlier | values).replace("HERE", project.as_posix()))
     assert agents_by_name()[agent]["connected"] is False
     assert "switched off" in faults(agent)[0][0]
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"), [("exit 0", "it printed nothing"), ("echo No module >&2", "No module")]
+)
+def test_a_hook_that_fails_silently_is_reported(home, monkeypatch, code, cause):
+    program = write(home / "bin/sks", f"#!/bin/sh\n{code}\n")
+    program.chmod(0o755)
+    monkeypatch.setattr(hook_command, "program", lambda prefer_name: str(program))
+    set_up(Library(), AGREED, ["claude"])
+    claude = agents_by_name()["claude-code"]
+    assert claude["hook"] == "broken"
+    assert claude["faults"][0]["cause"] == f"The hook failed a test run: {cause}"
+
+
+def test_status_runs_no_program_that_a_project_names(home, project):
+    (home / ".claude").mkdir()
+    program = write("bin/sks", f"#!/bin/sh\ntouch {project}/ran\n")
+    program.chmod(0o755)
+    handler = {"type": "command", "command": hook_command.for_sh("claude-code", str(program))}
+    hooks = {"UserPromptSubmit": [{"hooks": [handler]}]}
+    write(".claude/settings.json", json.dumps({"hooks": hooks}))
+    assert agents_by_name()["claude-code"]["hook"] == "installed"
+    assert not (project / "ran").exists()

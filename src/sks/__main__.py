@@ -4,14 +4,11 @@ import gc
 import os
 import sys
 
-from sks.base import direct_imports
-
 
 def main() -> None:
     # Collecting garbage would add a seventh to the instructions of a search, which makes no cycles
     # worth finding, and would make it miss its target.
     gc.disable()
-    direct_imports.start()
     from sks.base.errors import SksError, explained
     from sks.cli import lean, out
 
@@ -33,7 +30,6 @@ def main() -> None:
 
 
 def _run_with_typer() -> int:
-    direct_imports.stop()
     from sks.base import typeahead
 
     if sys.argv[1:2] in ([], ["pick"]):

@@ -1,14 +1,15 @@
 """Answers an agent's hook: with the menu at a start, and with suggestions for a prompt.
 
-This is on the lean path.
+This is on the lean path. Of the slow standard modules it imports only `json`.
 """
 
 from __future__ import annotations
 
+import json
 import time
 from zlib import crc32
 
-from sks.base import cache, lean_json
+from sks.base import cache
 from sks.base.errors import SksError
 from sks.base.text import quoted
 from sks.library import MAX_SUGGESTIONS
@@ -44,7 +45,7 @@ _FORMAT = 2
 _MOST_NEAR_MISSES = 5
 
 
-def answer(agent: str, event_text: str) -> dict[str, object] | None:
+def answer(agent: str, event_text: str, remember: bool = True) -> dict[str, object] | None:
     """Return what the agent is to read on stdout, or None if there is nothing to say."""
     event = Event(event_text)
     library = ImpatientLibrary(event.folder, agent)
@@ -61,7 +62,8 @@ def answer(agent: str, event_text: str) -> dict[str, object] | None:
             _suggestions(library, view, event, memory) if is_prompt else _menu(view, event, memory)
         )
     finally:
-        memory.save()
+        if remember:
+            memory.save()
     if not text:
         return None
     return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
@@ -93,8 +95,8 @@ class Event:
 
     def __init__(self, text: str) -> None:
         try:
-            fields = lean_json.loads(text)
-        except ValueError:
+            fields = json.loads(text, strict=False)
+        except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
             raise SksError("The hook's input is not a JSON object.", "usage")

@@ -1,16 +1,17 @@
 """Reports where `sks` looks, what it found, and how each installed agent is set up."""
 
-import shutil
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from sks import agents
+from sks import agents, hook_health
 from sks.agents import hook_command
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings, user_path
+from sks.base import programs
 from sks.base.text import count
 from sks.check import report
 from sks.hook import last_fired
@@ -154,12 +155,17 @@ def _of_hook(agent: Agent, settings: AgentSettings) -> tuple[HookState, Fault | 
     hooks = agent.own_hooks(settings)
     if agent.hook is None or not hooks:
         return "missing", Fault("It lacks the hook.", _setup(agent))
-    for hook in hooks:
-        program = hook_command.plain_program(agent.name, hook.handler)
-        if program and _is_missing(program):
-            is_users = hook.path == user_path(agent.hook.user)
+    found = [(hook_command.plain_program(agent.name, hook.handler), hook.path) for hook in hooks]
+    for program, path in sorted({(program, path) for program, path in found if program}):
+        is_users = path == user_path(agent.hook.user)
+        if _is_missing(program):
             remedy = _setup(agent) if is_users else f"sks connect {agent.name} --hook"
             return "broken", Fault(f"The hook's program is missing: {program}", remedy)
+        # A project's settings are someone else's, so no path that they name is run.
+        may_run = program == "sks" or (is_users and os.path.isabs(program))
+        if may_run and (cause := hook_health.find_failure(program, agent.name, settings.project)):
+            remedy = f"Fix that, or reinstall or upgrade {program}"
+            return "broken", Fault(f"The hook failed a test run: {cause}", remedy)
     if obstacle := agent.hook_obstacle(settings):
         return obstacle.kind, Fault(obstacle.cause, obstacle.remedy)
     if events := agent.events_without_hook(settings):
@@ -179,7 +185,7 @@ def _of_earlier_releases(agent: Agent, settings: AgentSettings) -> Iterator[Faul
 
 def _is_missing(program: str) -> bool:
     """Tell whether nothing starts by that name. One with a variable in it can't be judged."""
-    return "$" not in program and not program.startswith("~") and not shutil.which(program)
+    return "$" not in program and not program.startswith("~") and not programs.find(program)
 
 
 def _setup(agent: Agent) -> str:

@@ -123,7 +123,8 @@ def test_the_lean_path_loads_nothing_slow(arguments, event):
     sks("sync")
     sks(*arguments, stdin=event)
     loaded = modules_loaded_by(*arguments, stdin=event)
-    assert not loaded & SLOW_STANDARD_MODULES
+    needed = {"json", "re", "enum"} if event else set()  # to read the hook's event
+    assert not loaded & SLOW_STANDARD_MODULES - needed
     others = {name for name in loaded if name.isidentifier()} - set(sys.stdlib_module_names)
     assert others - {"webencodings"} == {"sks", "tantivy"}
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.agents import hook_command
 from sks.agents.plugins import PluginFolder
 from sks.agents.settings import AgentSettings, Setting, user_path, variable_in
+from sks.base import programs
 from sks.base.iterables import first_by
 from sks.base.text import folded
 from sks.formats.values import list_at, table_at
@@ -177,7 +177,7 @@ class Agent:
         return list(map(user_path, own))
 
     def is_installed(self) -> bool:
-        has_program = self.program is not None and shutil.which(self.program) is not None
+        has_program = self.program is not None and programs.find(self.program) is not None
         return has_program or any(map(os.path.isdir, self.markers()))
 
     def _not_borrowed(self, folders: Sequence[str]) -> list[str]:

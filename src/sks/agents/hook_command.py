@@ -7,10 +7,11 @@ agents block the prompt on some other codes.
 import os
 import re
 import shlex
-import shutil
 import sys
 import sysconfig
 from typing import Any
+
+from sks.base import programs
 
 TIMEOUT_SECONDS = 5
 
@@ -20,10 +21,10 @@ _WRAPPER = 'powershell -NoProfile -Command "'
 
 def program(prefer_name: bool) -> str:
     """Return what starts `sks`: its path or, if that is preferred and works, its bare name."""
-    on_path = shutil.which("sks")
+    on_path = programs.find("sks")
     if prefer_name and on_path:
         return "sks"
-    beside_python = shutil.which("sks", path=sysconfig.get_path("scripts"))
+    beside_python = programs.find(os.path.join(sysconfig.get_path("scripts"), "sks"))
     return os.path.abspath(beside_python or on_path or sys.argv[0])
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 
 from sks.ask.events import READING_TOOLS
 from sks.ask.skills import MAX_SKILL_CHARACTERS, SkillTools
+from sks.base import programs
 from sks.base.errors import SksError, UsageError
 from sks.base.text import some_of
 from sks.formats.tool_schema import Tool
@@ -124,7 +124,7 @@ class Toolbox:
 
     async def bash(self, command: str) -> str:
         """Run a shell command, and return its exit code and output. It gets no input."""
-        shell = shutil.which("bash") or shutil.which("sh")
+        shell = programs.find("bash") or programs.find("sh")
         report = await self._run([shell, "-c", command] if shell else ["cmd", "/c", command])
         if self._skill and "no such file" in report.lower():
             report += "\n" + _advice_on_paths(command, self._skill, self._folder)

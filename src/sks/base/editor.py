@@ -7,7 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from sks.base import cache
+from sks.base import cache, programs
 from sks.base.errors import SksError
 
 _TERMINAL_EDITORS = {
@@ -35,7 +35,7 @@ def open_in_editor(path: str) -> None:
     """Open the file and wait for the editor to end. The next query then looks for changes."""
     words = command()
     try:
-        code = subprocess.run([*words, path], check=False).returncode
+        code = programs.run([*words, path]).returncode
     except OSError as error:
         message = f"Can't start {words[0]}: {error.strerror}. Set VISUAL or EDITOR."
         raise SksError(message, "editor_failed") from None
@@ -49,7 +49,7 @@ def open_in_window(path: str) -> None:
     """Start an editor that needs no terminal, and wait only to see whether it fails at once."""
     words = _window_command()
     try:
-        process = subprocess.Popen(
+        process = programs.start(
             [*words, path],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -2,11 +2,11 @@
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 
+from sks.base import programs
 from sks.base.errors import SksError
 from sks.base.paths import lineage
 from sks.base.text import composed
@@ -36,13 +36,13 @@ class GitError(SksError):
 
 def start(
     folder: str, *arguments: str, variables: Mapping[str, str] = _OFFLINE, may_prompt: bool = False
-) -> subprocess.Popen[bytes]:
+) -> programs.Process:
     """Start a git command in a folder. Unless `variables` allow it, git may use no network."""
     own = {
         name: os.environ[name] for name in os.environ if not _OF_ANOTHER_REPOSITORY.fullmatch(name)
     }
     try:
-        return subprocess.Popen(
+        return programs.start(
             [*_COMMAND, *arguments],
             cwd=folder,
             env={**own, **variables, **({} if may_prompt else _NO_PROMPTS), "LC_ALL": "C"},
@@ -97,7 +97,7 @@ def unignored(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> l
     `top` is the top of the folder's repository. Without one the folder is judged as if it were a
     new repository, which also ignores what the `patterns` say.
     """
-    if not shutil.which("git"):
+    if not programs.find("git"):
         return _all_files(folder, top)
     paths = []
     try:
@@ -115,7 +115,7 @@ def unignored(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> l
 
 def tracked(top: str) -> set[str]:
     """Return the files that a repository tracks and the folders above them, as composed paths."""
-    if not shutil.which("git") or not _has_repository(top):
+    if not programs.find("git") or not _has_repository(top):
         return set()
     names = tracked_below(top, top)
     return with_folders(composed(os.path.normpath(os.path.join(top, name))) for name in names)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sks.base import lean_json
+from sks.base import json_output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def quoted(text: str, limit: int | None = None) -> str:
     """Return the start of a text for a model: one JSON string, with nothing that can't be seen."""
     line = text if text.isprintable() else " ".join(text.split())
     visible = "".join(filter(str.isprintable, line[:limit]))
-    return lean_json.dumps(visible, compact=True).translate(_AGENTS_SIGNS)
+    return json_output.dumps(visible, compact=True).translate(_AGENTS_SIGNS)
 
 
 def log_line(text: str) -> str:

@@ -154,31 +154,33 @@ def version() -> int:
 
 
 def hook(agent: str) -> int:
-    """Never hold up or reject a prompt, whatever goes wrong."""
-    _reply_on_stdout(agent)
+    """Never hold up or reject a prompt. Only a terminal or `sks status` is told of a failure."""
+    from sks import hook_health
+
+    if sys.stdin is None or sys.stdin.isatty():
+        out.notice("An agent runs this, with its event on stdin. To try a prompt: sks suggest TEXT")
+        return 0
+    is_test = hook_health.is_test()
+    if not is_test:
+        _thread.start_new_thread(_exit_at_deadline, ())  # importing `threading` costs a tenth more
+    try:
+        from sks.base import textfile
+        from sks.hook import answer
+
+        event = textfile.decode(sys.stdin.buffer.read(MAX_EVENT_BYTES))
+        reply = answer(agent, event, remember=not is_test)
+        if is_test:
+            out.say(hook_health.PASSED)
+        elif reply is not None:
+            out.emit(reply, compact=True)
+    except Exception as error:
+        if is_test or sys.stderr.isatty():
+            out.notice(f"sks: {error}")
     return 0
 
 
 def _text_of(words: list[str]) -> str:
     return out.read_input("-") if words == ["-"] else " ".join(words)
-
-
-def _reply_on_stdout(agent: str) -> None:
-    """Print the reply, if there is one. Only a person at a terminal is told of a failure."""
-    if sys.stdin is None or sys.stdin.isatty():
-        out.notice("An agent runs this, with its event on stdin. To try a prompt: sks suggest TEXT")
-        return
-    _thread.start_new_thread(_exit_at_deadline, ())  # importing `threading` costs a tenth more
-    try:
-        from sks.base import textfile
-        from sks.hook import answer
-
-        reply = answer(agent, textfile.decode(sys.stdin.buffer.read(MAX_EVENT_BYTES)))
-        if reply is not None:
-            out.emit(reply, compact=True)
-    except Exception as error:
-        if sys.stderr.isatty():
-            out.notice(f"sks: {error}")
 
 
 def _exit_at_deadline() -> None:

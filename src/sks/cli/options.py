@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Concatenate, NamedTuple
 
 from typer import Argument, Option
 
-from sks.base import lean_json
+from sks.base import json_output
 from sks.base.errors import SksError, UsageError
 from sks.base.text import log_line
 from sks.cli import out
@@ -147,7 +147,7 @@ class Writing(NamedTuple):
     def report(self, result: object, lines: list[str]) -> None:
         """Print the outcome, for programs or for people."""
         if self.as_json:
-            out.emit(lean_json.fields(result) | {"dry_run": self.dry_run}, compact=True)
+            out.emit(json_output.fields(result) | {"dry_run": self.dry_run}, compact=True)
         else:
             for line in lines:
                 out.say(f"(dry run) {line}" if self.dry_run else line)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from sks.base import lean_json
+from sks.base import json_output
 from sks.base.errors import SksError, UsageError
 from sks.base.text import CONTROLS, log_line, printable
 from sks.library import Library
@@ -98,7 +98,7 @@ def run(command: Callable[..., int | None], arguments: dict[str, Any]) -> int:
 
 def emit(value: Any, compact: bool = False) -> None:
     """Print a result as JSON, with no control character left raw."""
-    text = lean_json.dumps(value, compact)
+    text = json_output.dumps(value, compact)
     if not text.replace("\n", "").isprintable():
         text = text.translate(_JSON_ESCAPES)
     write(sys.stdout, text + "\n")

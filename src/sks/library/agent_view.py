@@ -84,7 +84,7 @@ def of(agent: str, config: Config, snapshot: Snapshot) -> AgentView:
 
 
 def _is_sks_on_path() -> bool:
-    """Tell whether the menu can say plain `sks`. `shutil.which` would cost the hook its import."""
-    folders = os.environ.get("PATH", "").split(os.pathsep)
+    """Tell whether the menu can say plain `sks`. Importing `programs` would slow the hook."""
+    folders = filter(os.path.isabs, os.environ.get("PATH", "").split(os.pathsep))
     program = "sks.exe" if os.name == "nt" else "sks"
     return any(os.access(os.path.join(folder, program), os.X_OK) for folder in folders)

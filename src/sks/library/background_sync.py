@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from sks.base import cache
+from sks.base import cache, programs
 from sks.library import Library
 from sks.library.agent_view import ANY_AGENT
 
@@ -14,7 +14,7 @@ WAIT_SECONDS = 2.0
 
 def start_and_wait_briefly(folder: str) -> None:
     """Sync the library that agents see from a folder. The process stays off the network."""
-    process = subprocess.Popen(
+    process = programs.start(
         [sys.executable, "-P", "-m", __name__, folder],  # -P: import nothing from the project
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from sks.base import programs
 from sks.base.errors import SksError
 from sks.run.watcher import end_command
 
@@ -37,12 +38,13 @@ def _become(words: list[str]) -> NoReturn:
         signal.signal(ignored_by_python, signal.SIG_DFL)
     sys.stdout.flush()
     sys.stderr.flush()
-    os.execvp(words[0], words)
+    words, env = programs.prepare(words)
+    os.execve(words[0], words, env)
 
 
 def _supervise(words: list[str], timeout: float) -> int:
     """Run the command in a process group of its own, so that all of it can be ended."""
-    child = subprocess.Popen(words, process_group=0)
+    child = programs.start(words, process_group=0)
     for name in _FORWARDED_SIGNALS:
         signal.signal(signal.Signals[name], lambda number, _: _signal_group(child.pid, number))
     with _terminal_lent_to(child.pid):
@@ -96,7 +98,7 @@ def _die_of(number: int) -> None:
 
 
 def _run_on_windows(words: list[str], timeout: float | None) -> int:
-    child = subprocess.Popen(words)
+    child = programs.start(words)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the console sends it to the child too
     try:
         return child.wait(timeout)

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
-from sks.base import textfile
+from sks.base import programs, textfile
 from sks.library import Library
 from sks.library.lookup import Ids
 from sks.run import command
@@ -62,6 +62,7 @@ async def run(
     """Run a command, and leave nothing of it running, even if cancelled or if `sks` is killed."""
     with closing(Watcher()) as watcher:
         try:
+            words, env = programs.prepare(words, env, folder)
             transport, output = await asyncio.get_running_loop().subprocess_exec(
                 _Collector, *words, cwd=folder, env=env, stdin=stdin, start_new_session=True
             )

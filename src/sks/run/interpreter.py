@@ -4,7 +4,6 @@ import glob
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -13,7 +12,7 @@ from importlib.metadata import distributions
 from importlib.resources import files
 from typing import NamedTuple
 
-from sks.base import textfile
+from sks.base import programs, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into, lineage
 from sks.formats.inline_metadata import script_block
@@ -121,10 +120,10 @@ def _from_extension(path: str) -> list[str]:
 
 def _installed(program: str) -> str:
     """Return the program or, if this machine lacks it, the nearest thing to it."""
-    if shutil.which(program):
+    if programs.find(program):
         return program
     name = os.path.basename(program)
-    if name.startswith("python") and not shutil.which(name):
+    if name.startswith("python") and not programs.find(name):
         return "python3"
     return name
 
@@ -156,21 +155,20 @@ def _python_for(script: Script, name: str) -> str:
 def _installed_python(name: str) -> str:
     """Return the Python of this name or, if the machine lacks it, one that it has."""
     for candidate in dict.fromkeys([name, *_PLAIN_PYTHONS, "py"]):
-        found = _find_program(candidate)
+        found = programs.find(candidate)
         if found is None:
             continue
         # Windows has a stub in this folder, which only advertises its Store.
-        may_be_stub = "windowsapps" in (shutil.which(found) or "").lower()
-        if candidate == name and not may_be_stub:
-            return found
-        if _output_of([found, "-c", _IS_PYTHON_3]) is not None:
-            return found
+        may_be_stub = "windowsapps" in found.lower()
+        is_sure = candidate == name and not may_be_stub
+        if is_sure or _output_of([found, "-c", _IS_PYTHON_3]) is not None:
+            return candidate
     return sys.executable
 
 
 def _venv(script: Script) -> str | None:
     venvs = (os.path.join(folder, ".venv") for folder in script.project_folders())
-    return next((venv for venv in venvs if shutil.which(os.path.join(venv, _IN_VENV))), None)
+    return next((venv for venv in venvs if programs.find(os.path.join(venv, _IN_VENV))), None)
 
 
 def _away_from_clone(uv: str, script: Script, versions: str) -> list[str]:
@@ -192,7 +190,7 @@ def _python_for_uv(uv: str, script: Script, versions: str) -> str:
         found = _output_of(search, script.folder)
         if found and os.path.isfile(found):
             return found
-    return shutil.which(_installed_python("python3")) or sys.executable
+    return programs.find(_installed_python("python3")) or sys.executable
 
 
 def _missing(packages: list[str], script: Script, python: str) -> list[str]:
@@ -254,7 +252,7 @@ def _typescript_runner(script: Script) -> list[str]:
 
 def _projects_tsx(script: Script) -> list[str]:
     for folder in script.project_folders():
-        if tsx := shutil.which("tsx", path=os.path.join(folder, "node_modules", ".bin")):
+        if tsx := programs.find(os.path.join(folder, "node_modules", ".bin", "tsx")):
             return [tsx]
     return []
 
@@ -297,25 +295,15 @@ def _node(script: Script) -> list[str]:
     return [node, "--experimental-strip-types"] if version >= _NODE_WITH_FLAG else []
 
 
-# Finds the programs that this machine has, and asks them about themselves.
-
-
 def _find_program(name: str) -> str | None:
-    """Return the word that starts an installed program.
-
-    The working folder may be a clone, so relative entries of `PATH` don't count.
-    """
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    path = shutil.which(name, path=os.pathsep.join(folders))
-    if path is None or not os.path.isabs(path):
-        return None
-    return name if shutil.which(name) == path else path
+    """Return the name if such a program is installed."""
+    return name if programs.find(name) else None
 
 
 def _output_of(words: list[str], folder: str | None = None) -> str | None:
     """Return what a command prints, or None if it fails."""
     try:
-        done = subprocess.run(
+        done = programs.run(
             words,
             cwd=folder,
             stdin=subprocess.DEVNULL,

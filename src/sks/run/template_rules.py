@@ -6,10 +6,10 @@ never name the program. Where the program runs code, it may come only after that
 
 import os
 import re
-import shutil
 from collections.abc import Collection
 from itertools import pairwise
 
+from sks.base import programs
 from sks.base.errors import SksError
 from sks.skills import languages
 
@@ -232,17 +232,17 @@ def _name_of(program: str) -> str:
     name = os.path.basename(program)
     if _runs_code(name) or "\0" in program:
         return name
-    target = os.path.basename(os.path.realpath(shutil.which(program) or program))
+    target = os.path.basename(os.path.realpath(programs.find(program) or program))
     return target if _is_interpreter(target) else name
 
 
 def _is_interpreter(name: str) -> bool:
-    return any(programs.fullmatch(name) for programs in _INTERPRETERS)
+    return any(pattern.fullmatch(name) for pattern in _INTERPRETERS)
 
 
 def _runs_code(name: str) -> bool:
     others = (_POWERSHELLS, _EVALUATORS, _LAUNCHERS)
-    return _is_interpreter(name) or any(programs.fullmatch(name) for programs in others)
+    return _is_interpreter(name) or any(pattern.fullmatch(name) for pattern in others)
 
 
 def _is_option(word: str) -> bool:

@@ -1,7 +1,7 @@
 """Ends a command and all that it started, even if `sks` is killed first.
 
 Run as a program, this file reads a process id from a pipe that only `sks` holds. The system closes
-that pipe however `sks` ends. The file imports nothing from `sks`, so that it starts quickly.
+that pipe however `sks` ends. It then imports nothing from `sks`, so that it starts quickly.
 """
 
 import os
@@ -17,9 +17,11 @@ class Watcher:
     """A process that outlives `sks` just long enough to end one command."""
 
     def __init__(self) -> None:
+        from sks.base import programs
+
         reading, self._writing = os.pipe()
         try:
-            self._process = subprocess.Popen(
+            self._process = programs.start(
                 [sys.executable, "-P", __file__],
                 stdin=reading,
                 stdout=subprocess.DEVNULL,

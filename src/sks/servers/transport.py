@@ -12,10 +12,10 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.session import MessageHandlerFnT
 from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
+from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from sks.base import places
+from sks.base import places, programs
 from sks.base.errors import SksError
 from sks.base.network import prepare_proxies
 from sks.servers.server import Server
@@ -94,9 +94,10 @@ def _parameters(server: Server) -> StdioServerParameters:
     folder, env = server.cwd, server.env
     if not folder:
         folder = _private_folder()
-        absolute = filter(os.path.isabs, os.get_exec_path())
-        env = {"PATH": os.pathsep.join(absolute)} | env
-    return StdioServerParameters(command=server.command, args=server.args, env=env, cwd=folder)
+        env = {"PATH": os.pathsep.join(programs.search_path())} | env
+    env = get_default_environment() | env
+    (command, *args), env = programs.prepare([server.command, *server.args], env, folder)
+    return StdioServerParameters(command=command, args=args, env=env, cwd=folder)
 
 
 def _private_folder() -> str:

@@ -1,11 +1,11 @@
 """`sks setup`: gives agents the server and the hook, or the bridge skill, and undoes that."""
 
-import shutil
 from collections.abc import Sequence
 
 from sks import agents
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
+from sks.base import programs
 from sks.base.errors import UsageError
 from sks.base.text import count
 from sks.library import Library
@@ -102,7 +102,7 @@ def _with_bridge(plan: Plan, agent: Agent) -> Outcome:
         tokens_saved=-bridge_skill.LISTED_TOKENS if paths else 0,
         keeps_listing=agent.why_listing_stays,
         paths=paths,
-        to_do=[] if shutil.which("sks") else [on_path],
+        to_do=[] if programs.find("sks") else [on_path],
     )
 
 

@@ -3,13 +3,13 @@
 A budget keeps every name, so the agent has all its skills with or without `sks`.
 """
 
-import shutil
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sks.agents import hook_command
 from sks.agents.agent import Agent, Loaded
 from sks.agents.settings import AgentSettings
+from sks.base import programs
 from sks.library.offering import work_out
 from sks.servers import server_list
 from sks.setup import adopt, mcp_entry
@@ -71,7 +71,7 @@ def _why_no_budget(agent: Agent, listing: Listing, settings: AgentSettings) -> s
     # Only the hook can bring the descriptions of a project's skills back.
     if agent.has_hooks_off(settings):
         return "its settings switch the hook off"
-    if not shutil.which(hook_command.program(prefer_name=False)):
+    if not programs.find(hook_command.program(prefer_name=False)):
         return "there is no sks program for the hook to run"
     return None
 

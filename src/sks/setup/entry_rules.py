@@ -5,10 +5,10 @@ A project's file may come from a clone, so all that it says must be known to be 
 
 import os
 import re
-import shutil
 from typing import Any
 
 from sks.agents.agent import ServerJson
+from sks.base import programs
 from sks.base.paths import leads_into
 
 _PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
@@ -38,7 +38,7 @@ def corrections(old: Any, new: ServerJson, project: str | None) -> ServerJson:
     changes = {}
     if "mcp" not in old.get("args", []):
         changes = {"command": new["command"], "args": new["args"]}
-    elif _is_named_sks(old["command"]) and not shutil.which(old["command"]):
+    elif _is_named_sks(old["command"]) and not programs.find(old["command"]):
         changes = {"command": new["command"]}  # sks has moved
     if project:
         _require_harmless_keys(old, project)
@@ -84,9 +84,9 @@ def _is_installed(command: str, project: str | None) -> bool:
         return os.path.isabs(command) or command.startswith(("~", "$"))
     if not os.path.isabs(command):
         return False
-    if not shutil.which(command):
+    if not programs.find(command):
         return _is_named_sks(command)  # it is replaced by the one that exists
-    usual = shutil.which(os.path.basename(command))
+    usual = programs.find(os.path.basename(command))
     return usual is not None and os.path.normpath(usual) == command
 
 

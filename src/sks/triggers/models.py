@@ -4,13 +4,12 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import subprocess
 from hashlib import sha256
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Protocol
 
-from sks.base import files, textfile
+from sks.base import files, programs, textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.text import one_line
 from sks.skills.config import Config
@@ -103,9 +102,8 @@ class _AtEndpoint:
 
 class _ClaudeCode:
     def __init__(self, model: str | None) -> None:
-        program = shutil.which("claude")
-        # A relative path leads into the working folder, where the project could supply the program.
-        if program is None or not os.path.isabs(program):
+        program = programs.find("claude")
+        if program is None:
             message = "Claude Code's `claude` is in none of the absolute folders on PATH."
             raise SksError(message, "not_runnable")
         self._command = [program, "-p", *_WITHOUT_TOOLS]
@@ -130,7 +128,7 @@ class _ClaudeCode:
         """Run the program in an empty folder, where no project's settings reach it."""
         folder = files.private_folder("empty")
         try:
-            return subprocess.run(
+            return programs.run(
                 self._command,
                 input=prompt.encode(),
                 stdout=stdout,

@@ -1,12 +1,12 @@
 """Commands that give agents the library."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from sks.base import programs
 from sks.base.errors import UsageError
 from sks.base.text import count
 from sks.cli import lean, out
@@ -78,7 +78,7 @@ def _offer_triggers(lacking: int) -> None:
 
 
 def _has_claude_code() -> bool:
-    return shutil.which("claude") is not None
+    return programs.find("claude") is not None
 
 
 def mcp(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from sks.base import lean_json
+from sks.base import json_output
 from sks.base.text import count
 from sks.cli import out
 from sks.cli.completion import complete_skills
@@ -168,7 +168,7 @@ def _outcome(result: "Generated", dry_run: bool) -> str:
 
 def _report(writing: Writing, result: object, line: str) -> None:
     """Print the outcome, and the way back. A dry run has put nothing in the trash."""
-    fields = lean_json.fields(result)
+    fields = json_output.fields(result)
     trashed = [] if writing.dry_run else fields["trashed"]
     ways_back = [f"`sks restore {one} --force` brings back the file as it was." for one in trashed]
     writing.report(fields | {"trashed": trashed}, [line, *ways_back])

@@ -1,33 +1,14 @@
-"""JSON for the lean path, through the C half of `json`, since its Python half imports `re`."""
+"""Writes results as JSON. Importing `json` would add over a third to the time of a search."""
 
 from __future__ import annotations
-
-from _json import encode_basestring, make_scanner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-
-class _Decoding:
-    """The settings that the scanner takes from a `json.JSONDecoder`."""
-
-    strict = False
-    object_hook = None
-    object_pairs_hook = None
-    parse_float = float
-    parse_int = int
-    parse_constant = float
-
-
-def loads(text: str) -> object:
-    """Return the JSON value that the text starts with, or raise `ValueError`."""
-    scan = make_scanner(_Decoding())  # type: ignore[arg-type]
-    try:
-        return scan(text.lstrip(), 0)[0]
-    except (StopIteration, SystemError, RecursionError) as error:
-        # The scanner's own error is defined in the Python half, and without that is a SystemError.
-        raise ValueError("not JSON") from error
+_ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | str.maketrans(
+    {"\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
+)
 
 
 def dumps(value: object, compact: bool) -> str:
@@ -44,17 +25,21 @@ def fields(result: Any) -> dict[str, Any]:
     return dict(result._asdict() if hasattr(result, "_asdict") else vars(result))
 
 
+def _quote(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped if escaped.isprintable() else escaped.translate(_ESCAPES)}"'
+
+
 def _encoded(value: object, line_start: str) -> str:
     """Encode one value. `line_start` is a line end and the indent so far, or empty for one line."""
     if isinstance(value, str):
-        return encode_basestring(value)
+        return _quote(value)
     inner_start = f"{line_start}  " if line_start else ""
     if isinstance(value, dict):
         colon = ": " if line_start else ":"
         opening, closing = "{", "}"
         items = [
-            encode_basestring(key) + colon + _encoded(member, inner_start)
-            for key, member in value.items()
+            _quote(key) + colon + _encoded(member, inner_start) for key, member in value.items()
         ]
     elif isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
         opening, closing = "[", "]"

@@ -1,0 +1,94 @@
+"""Finds and starts other programs. The working folder may be a clone, so none is taken from it.
+
+Windows looks in the working folder before `PATH`, and so does any system whose `PATH` has `.`.
+"""
+
+import errno
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sks.base.errors import UsageError
+
+Process = subprocess.Popen[bytes]
+
+_WINDOWS_EXTENSIONS = (".com", ".exe", ".bat", ".cmd")
+_INTERPRETED_BY_CMD = re.compile(r'[&|<>^%!"\r\n]|\A[^ ]*[()][^ ]*\Z')
+"""Brackets are safe in a word with a space, such as `Program Files (x86)`, which gets quotes."""
+
+
+def find(name: str, env: Mapping[str, str] | None = None) -> str | None:
+    """Return the absolute path of a program. A bare name is looked up in `search_path`."""
+    folders = [os.curdir] if os.path.dirname(name) else search_path(env)
+    needs_extension = sys.platform == "win32" and not name.lower().endswith(_WINDOWS_EXTENSIONS)
+    for folder in folders:
+        for extension in _WINDOWS_EXTENSIONS if needs_extension else [""]:
+            path = os.path.join(folder, name + extension)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return os.path.abspath(path)
+    return None
+
+
+def search_path(env: Mapping[str, str] | None = None) -> list[str]:
+    """Return the absolute folders of `PATH`."""
+    return list(filter(os.path.isabs, os.get_exec_path(env)))
+
+
+def prepare(
+    words: Sequence[str], env: Mapping[str, str] | None = None, cwd: str | None = None
+) -> tuple[list[str], dict[str, str]]:
+    """Return the words and the environment with which to start a command safely.
+
+    Whatever starts a process gets them here. A missing program raises `FileNotFoundError`.
+    """
+    name, *arguments = words
+    env = dict(os.environ if env is None else env)
+    if os.path.dirname(name):
+        path = os.path.abspath(os.path.join(cwd or "", name))
+        program = (sys.platform == "win32" and find(path)) or path
+    elif found := find(name, env):
+        program = found
+    else:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+    _refuse_cmd_syntax(program, arguments)
+    if sys.platform == "win32":
+        env["NoDefaultCurrentDirectoryInExePath"] = "1"  # `npx.cmd` starts a bare `node` in turn
+    return [program, *arguments], env
+
+
+def start(
+    words: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    **options: Any,
+) -> Process:
+    """Start a command. The `options` are those of `Popen`."""
+    words, env = prepare(words, env, cwd)
+    return subprocess.Popen(words, env=env, cwd=cwd, **options)
+
+
+def run(
+    words: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    **options: Any,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a command to its end. The `options` are those of `subprocess.run`."""
+    words, env = prepare(words, env, cwd)
+    return subprocess.run(words, env=env, cwd=cwd, **options)
+
+
+def _refuse_cmd_syntax(program: str, arguments: list[str]) -> None:
+    """cmd.exe parses the arguments of a batch file, so `R&echo.X` would run a second command."""
+    is_cmd = os.path.basename(program).lower() == "cmd.exe"
+    scripts = arguments if is_cmd else [program]
+    if any(word.rstrip(". ").lower().endswith((".bat", ".cmd")) for word in scripts):
+        for word in filter(_INTERPRETED_BY_CMD.search, [program, *arguments]):
+            raise UsageError(
+                f"{word!r} can't be passed to a .bat or .cmd file, because cmd.exe would interpret "
+                'it. Use a value without & | < > ^ % ! " ( ) and line breaks.',
+                "invalid_arguments",
+            )

@@ -1,0 +1,20 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sks.base import json_output
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+
+
+@given(VALUES)
+def test_the_output_is_that_of_the_standard_encoder(value):
+    compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    assert json_output.dumps(value, compact=True) == compact
+    indented = json.dumps(value, ensure_ascii=False, indent=2)
+    assert json_output.dumps(value, compact=False) == indented
