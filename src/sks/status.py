@@ -16,6 +16,7 @@ from sks.base.text import count
 from sks.check import report
 from sks.hook import last_fired
 from sks.library import Library
+from sks.servers import server_list
 from sks.setup import adopt, mcp_entry
 from sks.setup.budget import ContextCost, context_cost
 from sks.skills.agent_folders import Locations
@@ -101,6 +102,7 @@ class Status:
 
 def status(library: Library) -> Status:
     """Return the state of the library, its index and the installed agents."""
+    server_list.load_if_valid(library.notify)
     errors = report.errors(library)
     config, located = library.config(), library.located()
     snapshot = library.snapshot()

@@ -14,7 +14,6 @@ from support.changing import AGREED
 
 from sks import Library
 from sks.author.annotate import Request, annotate_scripts
-from sks.author.self_reading import mentions_itself
 
 PYTHON = sys.executable
 SAYS = "Say hello."
@@ -240,8 +239,8 @@ def test_link_and_check_count_the_scripts_without_a_header():
     [
         ("sh", "a.sh", '# Show help\ncd "$(dirname "$0")" && echo "Usage: $0 <file>"\n'),
         ("sh", "b.sh", "# Show help\r\necho hi\r\n"),
-        ("perl", "c.pl", '# Show help\nopen(F, "<", ".") or die "$0: no"; print "Usage: $0";\n'),
-        ("bash", "d.sh", '# Show help\nme=${0##*/}\n[[ ${BASH_SOURCE[0]} == "$0" ]] && true $me\n'),
+        ("perl", "c.pl", '# Show help\nprint "Usage: $0";\n'),
+        ("bash", "d.sh", '# Show help\nhere=${BASH_SOURCE[0]%/*}\ncat "$here/other.txt"\n'),
         ("python3", "e.py", "# Show help\nimport os\nos.chdir(os.path.dirname(__file__) or '.')\n"),
     ],
 )
@@ -265,6 +264,12 @@ def test_a_description_may_speak_of_licences_and_encodings(words):
     ("name", "code"),
     [
         ("a.sh", 'cd "$(dirname "$0")"; sed -n 1p "$(basename "$0")"'),
+        ("p.sh", "awk '\n/^# / { print }\n' \"$0\""),
+        ("q.sh", 'echo "Here\'s how:" && grep \'^# \' "$0"'),
+        ("r.sh", 'usage() { sed -n 2p "$0"; }'),
+        ("s.sh", 'echo "Usage: $(sed -n 2p "$0")"'),
+        ("t.sh", 'echo "Usage: $0"; head "$0"'),
+        ("u.sh", 'head "$(dirname "$0")/u.sh"'),
         ("b.sh", 'show() { head -3 "$copy"; }\nme=$(realpath "$0")\ncopy="$me"\nshow'),
         ("c.sh", 'me=${BASH_SOURCE[0]}\nwhile read -r line; do :; done < "${me}"'),
         ("d.py", "here = Path(__file__).resolve()\nprint(here.read_text())"),
@@ -285,7 +290,7 @@ def test_a_script_that_reads_by_a_path_derived_from_its_own_is_left_and_named(na
     path = write(f"bin/{name}", f"# Tidies things\n{code}\n")
     done = sks("annotate", "bin", "--yes", "--no-scan", "--json")
     [skipped] = json.loads(done.stdout)["skipped"]
-    assert "reads its own text" in skipped["reason"]
+    assert "may read its own text, in line" in skipped["reason"]
     assert "---" not in path.read_text()
 
 
@@ -299,7 +304,7 @@ def test_a_script_that_reads_by_a_path_derived_from_its_own_is_left_and_named(na
 )
 def test_no_header_is_written_into_a_block(name, block, code):
     path = write(name, block + code)
-    sks("annotate", path, "--yes", "--no-scan")
+    sks("annotate", path, "--yes", "--no-scan", "--force")
     assert block in path.read_text()
     assert "description: Cleans up." in path.read_text()
 
@@ -322,6 +327,33 @@ def test_a_description_comes_from_argparse_and_not_from_commented_out_code(comme
     assert "description: Turn a video into a GIF" in path.read_text()
 
 
-@pytest.mark.parametrize("code", ["use FindBin;", "echo %~dp0", "$pscommandpath", "$ARGV[0]"])
-def test_each_way_to_a_scripts_own_file_counts_in_any_letter_case(code):
-    assert mentions_itself(code)
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.sh", 'source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/lib.sh"'),
+        ("a.sh", 'cd -- "$(dirname -- "$0")" && echo "usage: $(basename "$0") FILE"'),
+        ("a.py", 'print((Path(__file__).resolve().parent / "data.txt").read_text())'),
+        ("a.py", "here = os.path.dirname(os.path.abspath(sys.argv[0]))"),
+        ("a.py", 'sys.exit(f"Usage: python {sys.argv[0]} FILE")'),
+        ("a.js", "const here = path.dirname(fileURLToPath(import.meta.url))"),
+        ("a.rb", "here = File.dirname(File.expand_path(__FILE__))"),
+        ("a.ps1", "$here = Split-Path -Parent $MyInvocation.MyCommand.Path"),
+        ("a.bat", "cd %~dp0"),
+    ],
+)
+def test_taking_the_folder_or_printing_the_usage_needs_no_question(name, code):
+    assert annotated(write(name, code + "\n"), description=SAYS).changes
+
+
+@posix
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_a_terminal_is_shown_the_line_and_asked(answer):
+    path = write("a.sh", '# Say hello.\nexec sudo "$0"\n')
+    ours, theirs = os.openpty()
+    os.write(ours, f"{answer}\n".encode())
+    command = [sys.executable, "-m", "sks", "annotate", "a.sh", "--yes", "--no-scan"]
+    subprocess.run(command, stdin=theirs, stderr=theirs, check=True, timeout=120)
+    assert b'line 2: `exec sudo "$0"`' in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    assert ("---" in path.read_text()) == (answer == "y")

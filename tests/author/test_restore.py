@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from support import (
     listed,
     skill,
@@ -71,3 +72,24 @@ def test_a_forced_restore_takes_the_displaced_skills_entry_along(own, tmp_path):
     shutil.rmtree(own / "a")
     sks("install", "--global")
     assert listed() == ["a"]
+
+
+@pytest.mark.parametrize("marker", [".git", "no-marker"])
+def test_a_name_never_restores_another_projects_skill(tmp_path, marker):
+    here, there = tmp_path / "project", tmp_path / "other"
+    for project in (here, there):
+        (project / marker).mkdir(parents=True)
+        skill("deploy", project.name, root=project / ".skills")
+        sks("rm", "deploy", "--yes", cwd=project)
+    theirs = skill("deploy", "Written again", root=there / ".skills")
+    sks("restore", "deploy", "--force")
+    assert "project" in (here / ".skills/deploy/SKILL.md").read_text()
+    assert str(theirs.parent) in sks("restore", "deploy", "--force", code=1).stderr
+    assert "Written again" in theirs.read_text()
+    sks("restore", theirs.parent, "--force")
+    assert "other" in theirs.read_text()
+
+
+def test_rm_prints_the_path_of_a_skill_that_its_name_would_not_restore(tmp_path):
+    file = skill("stray", root=tmp_path / "downloads")
+    assert f"`sks restore {file.parent}`" in sks("rm", file, "--yes").stdout

@@ -6,10 +6,17 @@ from contextlib import suppress
 
 import pytest
 from support import (
+    skill,
+    sks,
     tree_of,
     write,
 )
+from support.changing import AGREED
 
+from sks import Library
+from sks.author.remove import remove_named
+from sks.base import files
+from sks.storage.plan import carry_out
 from sks.storage.steps import ChangedError, Write
 
 
@@ -38,3 +45,26 @@ def test_a_torn_overwrite_is_completed_unless_the_file_was_edited(tmp_path, left
     with suppress(ChangedError):
         Write(path=str(path), old=b"oldold", new=b"new").take()
     assert path.read_bytes() == expected
+
+
+def test_a_file_that_is_saved_during_a_move_to_another_disk_reaches_the_trash(monkeypatch):
+    folder = skill("big").parent
+    rename, copy = os.rename, files.copy
+
+    def rename_within_a_disk(source, target):
+        if ("trash" in source) != ("trash" in target):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        rename(source, target)
+
+    def copy_and_save(source, target):
+        copy(source, target)
+        if not (folder / "notes.md").exists():
+            write(folder / "notes.md", "New work")
+
+    with monkeypatch.context() as two_disks:
+        two_disks.setattr(os, "rename", rename_within_a_disk)
+        two_disks.setattr(files, "copy", copy_and_save)
+        carry_out(AGREED, remove_named, Library(), "big")
+    assert not list(folder.parent.iterdir())
+    sks("restore", "big")
+    assert (folder / "notes.md").read_text() == "New work"

@@ -115,8 +115,9 @@ def test_the_global_lock_has_gits_hash(repo, home):
     write(home / ".agents/.skill-lock.json", json.dumps({"version": 3, "skills": {"alpha": entry}}))
     write(home / ".agents/skills/alpha/notes.md", "Mine")
     change(repo)
-    assert imported()[0].edits == ["notes.md"]
-    update(force=True)
+    assert imported()[0].edits == []
+    assert update().outcomes[0].status == "updated"
+    assert (home / ".agents/skills/alpha/notes.md").read_text() == "Mine"
     assert "Two" in (home / ".claude/skills/alpha/SKILL.md").read_text()
 
 
@@ -229,9 +230,10 @@ def test_install_and_its_check_follow_an_imported_skill(alpha, project):
     theirs = skill("theirs", root=alpha.parent)
     imported()
     assert states() == ["ok"]
-    mine = write(alpha / "notes.md", "Mine")
+    original = (alpha / "SKILL.md").read_bytes()
+    write(alpha / "SKILL.md", "Mine")
     assert states() == ["edited"]
-    mine.unlink()
+    write(alpha / "SKILL.md", original)
     write(project / "skillscripts.lock", '{"version": 1, "skills": {}}')
     assert states() == ["orphaned"]
     assert statuses(reproduce(Library(), UNASKED)) == ["removed"]

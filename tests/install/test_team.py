@@ -125,10 +125,10 @@ def test_check_tells_each_state_without_the_source_and_writes_nothing(added, rep
     shutil.rmtree(repo)
     os.remove(".claude/skills/beta")
     assert states() == {"alpha": "outdated", "beta": "missing"}
-    write(".skills/alpha/notes.md", "mine")
+    write(".skills/alpha/SKILL.md", "mine")
     shutil.rmtree(".skills/beta")
     before = tree_of(tmp_path)
-    assert sks("install", "--check", code=1).stdout == "Edited alpha: notes.md\nMissing beta\n"
+    assert sks("install", "--check", code=1).stdout == "Edited alpha: SKILL.md\nMissing beta\n"
     assert sks_json("install", "--check", "--json", code=1)["ok"] is False
     assert tree_of(tmp_path) == before
 

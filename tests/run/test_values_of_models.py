@@ -25,7 +25,8 @@ def built(template, value, by_model=True):
         ("git log {ref} -- src", "--output=notes"),
         ("git shortlog -e {ref}", "--output=notes"),
         ("env -- git log {ref}", "--output=notes"),
-        ("git log", "--output=notes"),
+        ("git log --ref {ref}", "--output=notes"),
+        ("grep -e {ref}", "-x"),
         ("sort {ref}", ["a", "-o", "notes"]),
         ("sort --ref {ref}", ["a", "-onotes"]),
         ("python3 {filepath} {ref}", "--force"),
@@ -42,13 +43,16 @@ def test_it_is_refused_to_a_model_and_not_to_a_person(template, value):
     [
         ("git log -- {ref}", "-x"),
         ("git log --grep={ref}", "-x"),
-        ("tool --ref {ref}", "-x"),
-        ("grep -e {ref}", "-x"),
         ("cat ./{ref}", "-x"),
         ("git log {ref}", "-5"),
         ("git commit -m {ref}", "- one thing"),
-        ("python3 {filepath}", "-x"),
     ],
 )
 def test_it_is_passed_where_it_is_surely_data(template, value):
     assert built(template, value)[-1].endswith(value)
+
+
+@pytest.mark.parametrize("template", ["", "git log", "python3 {filepath}"])
+def test_an_option_that_sks_adds_is_joined_to_such_a_value(template):
+    assert built(template, "-x")[-1] == "--ref=-x"
+    assert built(template, "x")[-2:] == ["--ref", "x"]

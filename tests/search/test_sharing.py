@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import skill
+from support import found, skill, write
 
 from sks import Library
-from sks.search.index import segments
+from sks.search.index import scan, segments
 
 WORDS = "audio chart deploy image merge query report table video".split()
 
@@ -70,3 +70,24 @@ def test_rankings_are_those_of_a_fresh_index_in_one_piece(tmp_path, monkeypatch)
         os.chdir(tmp_path / str(number))
         Library().sync(rebuild=True)
         assert answers() == expected
+
+
+def test_a_projects_switch_hides_a_skill_in_no_other_project(tmp_path, home):
+    skill("otters", root=home / ".claude/skills")
+    for name in ("first", "second", "first"):
+        enter(tmp_path / name)
+        assert found("otters") == ["otters"]
+    settings = write(".claude/settings.local.json", '{"skillOverrides": {"otters": "off"}}')
+    for name, expected in [("first", []), ("second", ["otters"])] * 2:
+        enter(tmp_path / name)
+        assert found("otters") == expected
+    settings.unlink()
+    os.chdir(tmp_path / "first")
+    assert found("otters") == ["otters"]
+
+
+def test_an_edit_in_the_project_is_found_beside_a_library_past_the_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "WATCH_BUDGET", 10)
+    enter(tmp_path / "first", otters="Counts otters")
+    skill("otters", "Counts okapi by video")
+    assert found("okapi video")[0] == "otters"

@@ -1,16 +1,18 @@
 from base64 import b64encode
 
 import pytest
-from support import sks
+from support import sks, sks_json, write
 from support.clients import (
     UPSTREAM,
     set_servers,
 )
 
+from sks import SksError
+from sks.servers.connection import Connection, probe
 from sks.servers.server import Server
 
 
-@pytest.mark.parametrize("value", ["Zq9", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 30_000], ids=len)
+@pytest.mark.parametrize("value", ["Zq9X", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 3000], ids=len)
 def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
     def saying(expression):
         code = f"import sys, urllib.parse; v = sys.argv[1]; print(v); sys.exit({expression})"
@@ -26,7 +28,7 @@ def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
             "header": {"url": url, "headers": {"X": "${VALUE}"}},
             "repr": saying("repr(v)"),
             "encoded": saying("urllib.parse.quote(v)"),
-            "cut": saying("'Bad key ' + v[:7]"),
+            "cut": saying("'Bad key ' + v[:9]"),
         }
     )
     tested, listed = sks("servers", "test", code=1), sks("servers", "list")
@@ -34,35 +36,50 @@ def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
     assert "Bad key ***" in tested.stdout + tested.stderr
 
 
-def test_echoed_guesses_do_not_spell_a_secret_out(monkeypatch):
-    monkeypatch.setenv("KEY", "abcdefgh")
-    server = Server(command="x", args=["${KEY}"])
-    assert server.scrub("No abcd, but abcdefgh", asked="abcd") == "No abcd, but ***"
+def test_echoed_guesses_do_not_spell_a_secret_out():
+    server = Server(command="x", args=["abcdefghijkl"])
+    assert server.scrub("No abcdefgh, but abcdefghijkl", "abcdefgh") == "No abcdefgh, but a***"
 
 
 @pytest.mark.parametrize(
-    ("args", "shown"),
+    ("entry", "shown"),
     [
-        (["postgres://me:hunter2@db/app"], "postgres://me:***@db/app"),
-        (["--api-key", "hunter2", "--mode", "production"], "--api-key *** --mode production"),
-        (["--token=hunter2"], "--token=***"),
-        (["--header", "Authorization: Bearer hunter2"], "--header Authorization: Bearer ***"),
-        (["--header", "Authorization: Token hunter2"], "--header Authorization: ***"),
-        (["--password=a&b c;d"], "--password=***"),
-        (["db://me:a/b@c@host/x", "http://host:80/@me"], "db://me:***@host/x http://host:80/@me"),
-        (
-            ["--token", "${UNSET:-hunter2}", "--key=${UNSET}"],
-            "--token ${UNSET:-***} --key=${UNSET}",
-        ),
-        (["--keyboard", "us"], "--keyboard us"),
+        ({"command": "npx", "args": ["pay-server", "hunter2"]}, "npx"),
+        ({"command": "npx pay-server hunter2"}, "npx"),
+        ({"url": "https://me:hunter2@pay.example:8443/s/hunter2?k=hunter2"}, "pay.example:8443"),
+        ({"url": "${PAY_URL:-https://pay.example/hunter2}"}, "${PAY_URL}"),
     ],
 )
-def test_a_listing_masks_the_secrets_in_arguments_and_nothing_else(args, shown):
-    assert Server(command="x", args=args).shown_target() == f"x {shown}"
+def test_a_listing_has_only_the_program_or_the_host(entry, shown):
+    set_servers({"pay": entry})
+    assert sks_json("servers", "list", "--json")[0]["target"] == shown
+    assert "hunter2" not in sks("servers", "list").stdout
 
 
-def test_an_error_loses_a_secret_in_base64_and_keeps_a_harmless_value():
-    server = Server(command="x", env={"MODE": "production", "API_KEY": "hunter2-secret"})
-    assert Server(command="x", env={"DBPASS": "swordfish"}).scrub("No swordfish") == "No ***"
-    basic = b64encode(b"me:hunter2-secret").decode()
-    assert server.scrub(f"In production: Basic {basic}") == "In production: Basic ***"
+def test_an_error_loses_every_value_and_its_parts_but_keeps_a_path(home):
+    server = Server(command="x", args=["db://me:hunter2@host", str(home)], env={"A": "swordfish"})
+    basic = b64encode(b"me:swordfish").decode()
+    assert server.scrub(f"hunter2 in {home}: Basic {basic}") == f"*** in {home}: Basic ***"
+
+
+@pytest.mark.anyio
+async def test_only_a_test_shows_what_a_server_wrote_to_stderr():
+    server = Server(command=UPSTREAM["command"], args=["-c", "exit('Key ' + str(6 * 7007))"])
+    connection = Connection("pay", server)
+    with pytest.raises(SksError) as failure:
+        await connection.call("charge", {})
+    await connection.close()
+    assert "42042" not in f"{failure.value} {connection.error}"
+    set_servers({"pay": {"command": server.command, "args": server.args}})
+    assert "Key 42042" in (await probe())[0].error
+
+
+def test_a_damaged_list_stops_neither_status_nor_setup_and_a_dry_run_keeps_its_mode(home):
+    (home / ".codex").mkdir()
+    file = write(home / ".config/skillscripts/mcp.json", '{"notes": ')
+    file.chmod(0o644)
+    assert "mcp.json is not valid JSON" in sks("setup", "codex", "--dry-run").stderr
+    assert file.stat().st_mode & 0o777 == 0o644
+    sks("setup", "codex", "--yes")
+    done = sks("status")
+    assert ("Codex" in done.stdout, "mcp.json" in done.stderr) == (True, True)

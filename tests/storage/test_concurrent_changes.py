@@ -109,13 +109,12 @@ def test_a_script_that_is_edited_while_its_diff_is_read_is_left_alone():
     assert [skipped.kind for skipped in result.skipped] == ["failed"]
 
 
-def test_an_edit_just_before_an_update_swaps_the_folder_is_kept(tmp_path, own, before_the_job):
+def test_a_file_that_is_added_just_before_the_swap_is_kept(tmp_path, own, before_the_job):
     source = skill("a", "One", root=tmp_path / "source")
     add(source.parent)
     skill("a", "Two", root=tmp_path / "source")
     before_the_job(lambda: write(own / "a/notes.md", "Mine"))
-    (outcome,) = update(may_fail=True).outcomes
-    assert outcome.error.code == "local_edits"
+    assert update().outcomes[0].status == "updated"
     assert (own / "a/notes.md").read_text() == "Mine"
 
 

@@ -29,7 +29,7 @@ def test_version_1_opens_whole(home):
     assert "2 unchanged" in sks("install", "--global").stdout
     sks("adopt", "--undo", "--yes")
     assert (home / ".claude/skills/adopted/SKILL.md").exists()
-    assert sks_json("servers", "list", "--json")[0]["target"] == "notes-server --flag"
+    assert sks_json("servers", "list", "--json")[0]["target"] == "notes-server"
     assert sks("ask", "--history", "last").stdout == "user: Hello\nassistant: Hi\n"
 
 
@@ -139,7 +139,7 @@ def test_version_1_of_the_counts_opens_whole(home):
         kept, _ = sks_json("usage", "--json")
         assert (kept["by_model"], kept["by_user"]) == (2, 1)
         assert kept["last_used"] == "2026-12-31T12:55:47Z"
-    assert "in 1 conversation " in sks("usage").stdout
+    assert "Code: 1 conversation " in sks("usage").stdout
 
 
 def test_a_conversation_opens_with_its_notes_and_its_interrupted_reply(home):

@@ -13,7 +13,7 @@ from textual.events import Key
 from sks import Library
 from sks.browse.filtering import search_as_typed
 from sks.tui.ticking import Ticking
-from sks.usage.pruning import LEAST_CONVERSATIONS
+from sks.usage.verdict import LEAST_CONVERSATIONS
 
 
 @pytest.fixture
@@ -39,8 +39,15 @@ def test_the_table_fits_and_ends_with_what_is_unused(home, claudes):
     assert max(map(cell_len, lines)) <= 80
     assert lines[0].split()[:5] == ["Skill", "Loads", "Claude", "Codex", "Gemini"]
     assert lines[2].split()[:7] == ["often", "4", "2", "1", "1", "1", "█····█"]
-    assert re.search(r"Never used in 3 conversations from \S+ to \S+: 3 of 7 skills", printed)
+    assert re.search(r"Claude Code: 1 conversation from \S+ to \S+\.\nCodex: 1 conv", printed)
+    assert "Unused in those: 0 of 7 skills" in printed
+    assert "3 skills kept: not yet 20 conversations over 7 days in Claude Code" in printed
+    assert "plugin disable" not in printed
+
+    converse(Claude, 1).skill("often")
+    printed = sks("usage").stdout
     cost = sum(row["tokens"] for row in sks_json("usage", "--unused", "--json"))
+    assert "Unused in those: 3 of 7 skills" in printed
     assert f"each conversation: {cost} in Claude Code." in printed
     assert ("claude plugin disable idle-kit" in printed, "used-kit" in printed) == (True, False)
     assert lines[-1].endswith("sks usage --prune")
@@ -64,6 +71,7 @@ def test_json_has_every_skill_and_the_options_narrow_it(claudes):
         "agents": {"claude-code": {"loads": 1, "tokens": 5}},
         "origin": "~/.claude/skills",
         "disabled": False,
+        "verdict": "used",
     }
     assert (second["loads"], second["last_used"], second["origin"]) == (0, None, "./skills")
     assert loads() == loads("--since", "3w") == {"a": 2, "b": 1}
@@ -108,7 +116,7 @@ def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes,
     converse(Codex, 1)
 
     refusal = sks("usage", "--prune", code=1).stderr
-    assert ("idle" in refusal, "Left out: 2" in refusal) == (True, True)
+    assert ("idle" in refusal, "of-" in refusal) == (True, False)
     assert "No skill at all was loaded in Codex's last 20 conversations" in refusal
     assert pruned("--dry-run") == pruned("--yes") == ["idle"]
     assert [row["name"] for row in sks_json("usage", "--json") if row["disabled"]] == ["idle"]
@@ -116,20 +124,21 @@ def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes,
 
 
 def test_prune_offers_no_skill_that_is_newer_than_the_evidence(claudes):
-    converse(Claude, -30)
+    converse(Claude, -30).skill("other")
     unpacked = skill("unpacked", root=claudes)
     for path in (unpacked, unpacked.parent):
         os.utime(path, (0, 0))
-    assert "Left out: 1" in sks("usage", "--prune", "--yes").stderr
+    assert "1 skill kept: not yet 20" in sks("usage", "--prune", "--yes").stderr
     assert "disable" not in unpacked.read_text()
 
 
 def test_prune_says_when_there_is_too_little_to_judge_by(home, claudes):
     skill("idle", root=claudes)
     converse(Claude, 1, days_apart=0.1)
-    assert "too little to judge by: 20 conversations" in sks("usage", "--prune", "--yes").stderr
-    converse(Claude, 3)
-    write(home / Codex.place.format(id="new"), '{"turn": 1}\n')
+    Claude(day=3).skill("other")
+    assert "not yet 20 conversations over 7 days" in sks("usage", "--prune", "--yes").stderr
+    converse(Claude, 3).skill("other")
+    write(home / Claude.place.format(id="new"), '{"turn": 1}\n')
     assert pruned("--yes") == []
     way_out = re.search(r"add (--since \S+)\.", sks("usage", "--prune").stderr)[1]
     assert pruned("--yes", *way_out.split()) == ["idle"]

@@ -35,12 +35,10 @@ def test_secrets_are_never_sent_back_and_survive_an_edit(client, home, serve):
 
     local = {"name": "local", "transport": "stdio"}
     refused = [
-        ("edit", local | {"removed_env": ["KEY"]}),
         ("edit", local | {"env": SECRET}),
         ("edit", local | {"env": [SECRET]}),
         ("edit", local | {"command": f"run '{SECRET}"}),
         ("edit", local | {"transport": "http"}),
-        ("edit", {"name": "query", "transport": "http", "url": f"{echo}/other?key=***"}),
         ("add", {"name": "new", "transport": "http", "url": f"ftp://me:{SECRET}@127.0.0.1"}),
         ("paste", {"text": f'{{"new": {{"env": {{"KEY": {SECRET}'}),
     ]
@@ -61,10 +59,10 @@ def test_one_secret_is_replaced_or_removed_and_the_others_stay(client, home):
     assert json.loads(path.read_text())["notes"]["env"] == {"A": "x=y", "C": "third"}
 
 
-def test_a_urls_secrets_are_masked_however_it_spells_them(client):
+def test_of_a_url_only_the_host_is_shown(client):
     url = "http://token123:x-oauth-basic@127.0.0.1:1/?a=Qk1x+Zm9v/YmFy==&b=Qk1x%2fYmFy"
     client.post("/servers/add", json={"name": "notes", "transport": "http", "url": url})
-    assert "http://***:***@127.0.0.1:1/?a=***&amp;b=***<" in client.get("/servers").text
+    assert ">127.0.0.1:1<" in client.get("/servers").text
 
 
 def test_quotes_around_a_pasted_value_are_no_part_of_it(client, home):

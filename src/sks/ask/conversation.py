@@ -16,7 +16,7 @@ from sks.ask.skills import SkillTools, about_folders, briefing_on
 from sks.ask.toolbox import Toolbox
 from sks.ask.workspace import Workspace
 from sks.base.errors import SksError, UsageError
-from sks.library import Library
+from sks.library import Library, own_loads
 from sks.run import prepare
 from sks.skills.document import Document
 from sks.skills.skill import Skill
@@ -123,6 +123,7 @@ class Conversation:
         self._brief(transcript, document if is_briefed_on_it else None)
         if document:
             toolbox.use(document)
+            own_loads.record(document.skill.name)
         self._events.send(SkillChosen(transcript.id, skill))
 
         def take_up(loaded: Document) -> None:

@@ -190,7 +190,8 @@ class Toolbox:
         owner = owning_project(skill, self._project)
         for script in scripts[:_MAX_SCRIPTS]:
             try:
-                words = interpreter.command_for(bundle.resolve(skill, script), project=owner)
+                path = os.path.realpath(f"{skill.folder}/{script}")
+                words = interpreter.command_for(path, project=owner)
             except (SksError, OSError) as error:
                 language = languages.of_file(script)
                 if language and language.interpreter:  # or else it is data, not a program

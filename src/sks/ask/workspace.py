@@ -13,13 +13,13 @@ from typing import NamedTuple
 from sks.base import files, places, records
 from sks.base.errors import SksError, UsageError
 from sks.base.records import Versioned
+from sks.base.walk import GENERATED
 
 MAX_ATTACHMENT_BYTES = 50 << 20
 MAX_LISTED = 200
 _MAX_NAME_BYTES = 200
 _PARENT = "conversations"
 _ID = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{4}")
-_UNLISTED_FOLDERS = ("node_modules", "__pycache__")
 
 
 class File(NamedTuple):
@@ -133,7 +133,7 @@ def _plain_file(name: str, path: str) -> File | None:
 
 def _is_listed(name: str) -> bool:
     is_text = name.encode(errors="replace").decode() == name
-    return is_text and not name.startswith(".") and name not in _UNLISTED_FOLDERS
+    return is_text and not name.startswith(".") and name not in GENERATED
 
 
 def _safe_name(name: str) -> str:

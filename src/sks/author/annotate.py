@@ -34,6 +34,8 @@ class Request(NamedTuple):
     force: bool = False
     describe: Callable[[str], str] | None = None
     """Asks the user to describe the script at a path. An empty answer skips it."""
+    confirm: Callable[[str, str], bool] | None = None
+    """Asks whether to annotate the script at a path, despite the reason that it is given."""
     scan: bool = True
     """Whether to offer to add the paths to `scan_paths`."""
 
@@ -183,8 +185,9 @@ class _HeaderMaker(NamedTuple):
             return Skipped(path, "refused", "sks does not know how to write a comment in it.")
         if not os.access(path, os.W_OK):
             return Skipped(path, "refused", "It is read-only.")
-        objection = why_a_header_could_harm(text)
-        if objection and not self.request.force:
+        objection = why_a_header_could_harm(path, text)
+        confirm = self.request.confirm
+        if objection and not (self.request.force or (confirm and confirm(path, objection))):
             return Skipped(path, "refused", f"{objection} --force adds one anyway.")
         description = self.request.description or script_description.description_in(
             text, path, language

@@ -47,7 +47,8 @@ def set_disabled(
         results[real_path] = Switched(skill.name, skill.path, disabled, contents[skill] != old)
 
     def note(changes: HeaderChanges) -> None:
-        changes.disabled = disabled
+        # Undoing an earlier change goes back to whatever the source says.
+        changes.disabled = disabled if changes.disabled in (None, disabled) else None
 
     save_main_files(plan, library, contents, note)
     views = list(_views(library, results))

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from sks.base import places
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into, lineage, points_to, relative
+from sks.base.walk import files_in
 from sks.library import Library
 from sks.skills.config import Config
 from sks.skills.scan import read
@@ -139,12 +140,12 @@ def _other_skills(folder: str, skill: Skill, max_size: int) -> Iterator[str]:
 
     This looks at the disk, since the index does not know ignored or broken skills.
     """
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if not pruned_by_name(name)]
-        # The walk enters no linked folder, so look for a skill in each from here.
-        in_subfolders = [os.path.join(name, "SKILL.md") for name in subfolders]
-        for name in names + in_subfolders:
-            path = os.path.join(parent, name)
+
+    def enters(path: str) -> bool:
+        return not pruned_by_name(os.path.basename(path)) and not os.path.islink(path)
+
+    for found in files_in(folder, enters):
+        for path in (found, os.path.join(found, "SKILL.md")):  # it may be a symlink to a skill
             if os.path.isfile(path) and not os.path.samefile(path, skill.path):
                 reading = read.read(path, max_size)
                 if reading.header or reading.problems:

@@ -4,13 +4,15 @@ import os
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from sks.base import textfile
+from sks import agents
+from sks.base import places, textfile
 from sks.base.errors import SksError
-from sks.base.paths import absolute, is_inside, leads_into, points_to
+from sks.base.paths import absolute, is_inside, leads_into, points_to, real_place
 from sks.base.text import composed, did_you_mean, folded
 from sks.library import Library
 from sks.servers import server_list
 from sks.skills.additions import Addition
+from sks.skills.agent_folders import project_folders
 from sks.skills.skill import MAX_FILE_SIZE
 from sks.storage import adoptions, agent_settings, lockfile, receipts, trash
 from sks.storage.agent_settings import DisableSwitches, Edits
@@ -48,12 +50,13 @@ def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
 def restore(plan: Plan, library: Library, reference: str, force: bool = False) -> Restored:
     """Put back the newest skill in the trash with this name, former path or id.
 
+    A name never stands for another project's skill.
     With `force`, what has taken its place goes to the trash instead.
     """
     contents = trash.contents(library.notify)
     if scripts := _originals_below(reference, contents, library.notify):
         return _undo_annotate(plan, reference, scripts)
-    folder = _find(reference, contents)
+    folder = _find(library, reference, contents)
     trashed = contents[folder]
     if trashed.kind == "server":
         server_list.restore(plan, trashed.name, trash.kept_at(folder, trashed), force)
@@ -109,7 +112,8 @@ def _restore_receipt(plan: Plan, trashed: Trashed) -> None:
     receipts.drop(plan, trashed.path)
     if trashed.receipt:
         agents = trashed.lock_entry.agents if trashed.lock_entry else None
-        receipts.keep(plan, trashed.path, trashed.receipt, trashed.receipt_executable, agents)
+        executable, source_hash = trashed.receipt_executable, trashed.receipt_source_hash
+        receipts.keep(plan, trashed.path, trashed.receipt, executable, agents, source_hash)
 
 
 def _switches_to_restore(library: Library, trashed: Trashed) -> list[Addition]:
@@ -163,18 +167,41 @@ def _undo_annotate(plan: Plan, name: str, originals: dict[str, Trashed]) -> Rest
     return Restored(name, [os.path.commonpath([trashed.path for trashed in originals.values()])])
 
 
-def _find(reference: str, contents: dict[str, Trashed]) -> str:
+def reference_for(library: Library, name: str, path: str) -> str:
+    """Return the word by which a plain `sks restore` finds what was removed from this path."""
+    return name if _belongs_here(library.with_usual_paths(), path) else path
+
+
+def _belongs_here(library: Library, path: str) -> bool:
+    """Tell whether a path is in this project or in the user's own folders."""
+    folders = [root.path for root in library.config().candidate_roots()]
+    folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
+    folders += [*project_folders(library.project), places.config_dir(), places.data_dir()]
+    place = real_place(path)
+    is_in_project = places.find_project(os.path.dirname(place)) == library.project
+    return is_in_project or any(is_inside(place, os.path.realpath(one)) for one in folders)
+
+
+def _find(library: Library, reference: str, contents: dict[str, Trashed]) -> str:
     """Return the folder of the newest skill among those that match most exactly."""
     path = absolute(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
     skills_first = sorted(contents.items(), key=lambda item: item[1].kind is not None)
     for spell in (str, composed, folded):
+        elsewhere = []
         for folder, trashed in skills_first:
-            if spell(reference) in (spell(trashed.name), os.path.basename(folder)):
+            if spell(reference) == os.path.basename(folder):
                 return folder
+            if spell(reference) == spell(trashed.name):
+                if trashed.kind or _belongs_here(library, trashed.path):
+                    return folder
+                elsewhere.append(trashed.path)
         for folder, trashed in contents.items():
             if spell(trashed.path) in map(spell, paths):
                 return folder
+        if elsewhere:
+            message = f"{reference} was not in this project or your own folders. Give its path:"
+            raise SksError(message, "skill_not_found", list(dict.fromkeys(elsewhere)))
     near = did_you_mean(reference, (trashed.name for trashed in contents.values()))
     message = f"The trash has no {reference!r}.{near} `sks restore` lists it."
     raise SksError(message, "skill_not_found")

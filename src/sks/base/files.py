@@ -8,6 +8,7 @@ import errno
 import filecmp
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -126,17 +127,61 @@ def link(path: str, text: str) -> None:
         discard(staged)
 
 
-def move(source: str, target: str) -> None:
-    """Move a file, folder or link. The target is either free or a whole copy of it already."""
+def move(source: str, target: str) -> bool:
+    """Move a file, folder or link. The target is either free or a whole copy of it already.
+
+    Across file systems that takes a copy. If the source changes meanwhile, it stays where it is,
+    and the result is False.
+    """
     if not os.path.lexists(target):
         try:
             os.rename(source, target)
-            return
+            return True
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
+    stamp = stamp_of(source)
+    if not os.path.lexists(target):
         copy(source, target)
-    delete(source)
+    # Rename before comparing, so that nothing can be saved between the check and the deletion.
+    os.rename(source, _unchecked_name(source))
+    if stamp_of(_unchecked_name(source)) == stamp:
+        delete(_unchecked_name(source))
+        return True
+    cancel_move(source)
+    delete(target)
+    return False
+
+
+def cancel_move(source: str) -> None:
+    """Give the source of an unfinished move its name back, or delete what is left of it."""
+    unchecked = _unchecked_name(source)
+    discard(staging_name(unchecked))
+    if os.path.lexists(unchecked):
+        if os.path.lexists(source):
+            raise OSError(f"{source} was made again during a move. The old one is in {unchecked}.")
+        os.rename(unchecked, source)
+
+
+def _unchecked_name(source: str) -> str:
+    return f"{staging_name(source)}-unchecked"
+
+
+def stamp_of(path: str) -> str | None:
+    """Return a hash of the names, modes and files' times at and below a path, if it exists."""
+    if not os.path.lexists(path):
+        return None
+    digest = sha256()
+    waiting = [path]
+    while waiting:
+        entry = waiting.pop()
+        info = os.lstat(entry)
+        is_folder = stat.S_ISDIR(info.st_mode)
+        if is_folder:
+            waiting += sorted(inner.path for inner in os.scandir(entry))
+        modified = 0 if is_folder else info.st_mtime_ns
+        digest.update(os.fsencode(f"{entry.removeprefix(path)}\0{info.st_mode}\0{modified}\0"))
+    return digest.hexdigest()
 
 
 def copy(source: str, target: str) -> None:

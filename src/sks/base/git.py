@@ -16,6 +16,7 @@ _COMMAND = (
     "git",
     *("-c", f"core.hooksPath={os.devnull}"),
     *("-c", "core.fsmonitor=false"),
+    *("-c", "core.longpaths=true"),
     *("-c", "gc.auto=0"),
     *("-c", "maintenance.auto=false"),
 )

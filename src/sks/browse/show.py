@@ -9,6 +9,7 @@ import os
 
 from sks.base import cache, textfile
 from sks.base.errors import SksError
+from sks.library import own_loads
 from sks.skills.skill import MAX_FILE_SIZE, STANDARD_FOLDERS, tokens
 
 TYPE_CHECKING = False
@@ -138,4 +139,5 @@ def for_model(library: Library, skill_id: str) -> SkillView:
     from sks.library.lookup import Ids
 
     document = Ids(library).document(skill_id)
+    own_loads.record(document.skill.name)
     return SkillView(document.skill, document)

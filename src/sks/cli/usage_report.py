@@ -9,43 +9,76 @@ from collections.abc import Iterator
 from rich import box
 from rich.table import Table
 
+from sks import agents
 from sks.base.places import with_tilde
 from sks.base.text import count, one_line
 from sks.cli import out
 from sks.cli.tables import console, plain
-from sks.usage import pruning
 from sks.usage.report import Period, Report, SkillUsage, day_of
+from sks.usage.verdict import LEAST_CONVERSATIONS, LEAST_DAYS
 
 _WIDTH = 80
 _MOST_UNUSED = 10
 _MOST_UNREAD = 5
 _TREND_CELLS = 6
 _LEVELS = "·▁▂▃▄▅▆▇█"
+_REASONS = {
+    "exempt": "a script, part of an agent, or kept by `setup --except`",
+    "possibly_used": "possibly used: a tool call mentions it, or its name was loaded",
+    "unseen_client": "sks can't see what is used in {agents}",
+    "doubtful_transcripts": "sks may have missed loads in {agents}",
+    "too_little_evidence": (
+        f"not yet {LEAST_CONVERSATIONS} conversations over {LEAST_DAYS} days in {{agents}} "
+        "since it was added or changed"
+    ),
+    "tracked_by_git": "git tracks it, so disabling it would reach others",
+    "unused": "unused",
+}
 
 
-def show(report: Report, only_unused: bool) -> None:
+def reason_for(row: SkillUsage) -> str:
+    """Return the verdict on a skill that has no load, in words."""
+    titles = " and ".join(agents.named(name).title for name in sorted(row.blocked_by))
+    return _REASONS[str(row.verdict)].format(agents=titles or "any agent")
+
+
+def undecided_lines(report: Report) -> list[str]:
+    """Say how many skills have no load and yet are not called unused, for each reason."""
+    reasons = Counter(reason_for(row) for row in report.without_load if row.verdict != "unused")
+    return [f"{count(number, 'skill')} kept: {reason}." for reason, number in reasons.most_common()]
+
+
+def show(report: Report, chosen: list[SkillUsage] | None) -> None:
+    """Print the `chosen` skills or else the used ones, and the costliest without a load."""
     period = report.period
     if period is None:
         _say("There is no conversation to judge by, from Claude Code, Codex or Gemini CLI.")
         return
-    used = [] if only_unused else [row for row in report.rows if row.uses]
-    unused = report.unused if only_unused else report.unused[:_MOST_UNUSED]
+    used = [row for row in report.rows if row.uses] if chosen is None else []
+    unused = report.without_load[:_MOST_UNUSED] if chosen is None else chosen
     if used or unused:
         console().print(_table(report, used + unused, period), width=_width())
-        if more := len(report.unused) - len(unused):
-            out.say(f"… and {more:,} more with no load, which --unused lists.")
+        if chosen is None and (more := len(report.without_load) - len(unused)):
+            out.say(f"… and {more:,} more with no load. See --unused.")
         out.say("")
-    for line in _conclusions(report, period):
+    for line in _conclusions(report):
         _say(line)
 
 
-def warn_of_unread(report: Report) -> None:
+def warn_of_doubts(report: Report) -> None:
+    for name, silent in report.silent_agents.items():
+        out.notice(
+            f"No skill at all was loaded in {agents.named(name).title}'s last {silent:,} "
+            "conversations. If you know better, sks has missed a change in its transcripts."
+        )
     if not report.unread:
         return
     number = count(len(report.unread), "transcript")
     out.notice(f"sks could not understand {number}, so loads may be missing. The latest:")
     for unread in report.unread[-_MOST_UNREAD:]:
         out.notice(f"  {with_tilde(unread.path)}")
+    day_after = day_of(report.unread[-1].modified + 24 * 3600)
+    out.notice(f"To judge by the later ones, add --since {day_after}.")
 
 
 def _width() -> int:
@@ -64,6 +97,8 @@ def _table(report: Report, rows: list[SkillUsage], period: Period) -> Table:
         columns["Trend"] = [_trend(row, *period) for row in rows]
     columns["Last used"] = [row.last_day or "-" for row in rows]
     columns["Tokens"] = [f"{row.tokens:,}" for row in rows]
+    if "Loads" not in columns:
+        columns["Verdict"] = [str(row.verdict).replace("_", " ") for row in rows]
 
     table = Table(box=box.SIMPLE_HEAD, padding=0, pad_edge=False, show_edge=False)
     table.add_column("Skill", style="cyan", overflow="fold")
@@ -91,24 +126,11 @@ def _trend(row: SkillUsage, start: int, end: int) -> str:
     return "".join(_LEVELS[level] for level in levels)
 
 
-def _conclusions(report: Report, period: Period) -> Iterator[str]:
-    first, last = map(day_of, period)
-    when = f"on {first}" if first == last else f"from {first} to {last}"
-    if report.conversations:
-        when = f"in {count(len(report.conversations), 'conversation')} {when}"
-    if not report.unused:
-        yield f"No enabled skill went unused {when}."
-        return
-    share = f"{len(report.unused):,} of {count(len(report.rows), 'skill')}"
-    if report.unread:
-        yield f"No load was found for {share} {when}, but not every transcript was understood."
-        return
-    yield from report.doubts()
-    if report.is_narrowed:
-        agents = " or ".join(agent.title for agent in report.agents)
-        yield f"Not loaded by {agents} {when}: {share}."
-    else:
-        yield f"Never used {when}: {share}."
+def _conclusions(report: Report) -> Iterator[str]:
+    for agent, starts in report.start_times().items():
+        number = count(len(starts), "conversation")
+        yield f"{agent.title}: {number} from {day_of(starts[0])} to {day_of(starts[-1])}."
+    yield f"Unused in those: {len(report.unused):,} of {count(len(report.rows), 'skill')}."
     if costs := report.unused_tokens():
         each = ", ".join(f"{total:,} in {agent.title}" for agent, total in costs.items())
         yield f"Tokens that they add to each conversation: {each}."
@@ -117,9 +139,9 @@ def _conclusions(report: Report, period: Period) -> Iterator[str]:
         yield f"No skill of {agent.title}'s plugin {one_line(name)} is used ({size})."
         command = agent.how_to_disable_plugin.format(name=shlex.quote(name))
         yield f"  To disable all of it: {command}"
-    if not pruning.is_enough(report):
-        yield f"That is too little to judge by. Pruning takes {pruning.ENOUGH}."
-    yield "To choose skills to disable: sks usage --prune"
+    yield from undecided_lines(report)
+    if report.without_load:
+        yield "To choose skills to disable: sks usage --prune"
 
 
 def _say(text: str) -> None:

@@ -73,6 +73,8 @@ def fetched(source: Source, commit: str | None = None) -> Iterator[Checkout]:
         found = repository.fetch(wanted.ref or "HEAD")
         repository.require_modest(found)
         repository.run("checkout", "--quiet", "--detach", found)
+        if missing := repository.run("ls-files", "--deleted").partition("\n")[0]:  # git exits 0
+            raise SksError(f"git can't write {missing} here. The path may be too long.", "file")
         yield Checkout(repository.folder, source, found)
 
 

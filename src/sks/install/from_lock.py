@@ -16,6 +16,7 @@ from sks.library import Library
 from sks.skills.agent_folders import project_folders
 from sks.storage import lockfile, receipts, trash
 from sks.storage.agent_settings import DisableSwitches
+from sks.storage.installed_files import InstalledFiles
 from sks.storage.links import LinkIndex, links_in_skill_folders, stale_links, update_links
 from sks.storage.lockfile import Lock, LockEntry
 from sks.storage.plan import Plan, carry_out
@@ -46,7 +47,8 @@ def _without_fetching(
     to_fetch = {}
     for name, entry in lock.skills.items():
         installed = Installed(store, name, entry)
-        if entry.is_whole(installed.folder):
+        present = InstalledFiles(installed.folder, entry.expected)
+        if os.path.isdir(installed.folder) and present.hashes == entry.expected:
             outcomes.append(_complete(plan, installed))
         else:
             to_fetch[name] = entry
@@ -94,7 +96,7 @@ def _complete(plan: Plan, installed: Installed) -> Outcome:
             outcome.status = "updated"
         modes.apply(plan)
         update_links(plan, installed, entry.agents)
-        receipts.keep(plan, folder, entry.expected, entry.executable, entry.agents)
+        receipts.keep(plan, folder, entry.expected, entry.executable, entry.agents, entry.hash)
     return outcome
 
 
@@ -142,15 +144,12 @@ def _state_of(installed: Installed) -> SkillState:
     folder = installed.folder
     if not os.path.isdir(folder):
         return SkillState(name, "missing", folder)
-    now = lockfile.hashes_in(folder)
     expected = installed.entry.expected
-    if now != expected:
-        receipt = receipts.of(folder)
-        as_left = receipt.files if receipt else None
-        if now == as_left:
-            return SkillState(name, "outdated", folder, list(lockfile.differences(now, expected)))
-        edited = lockfile.differences(as_left or expected, now)
-        return SkillState(name, "edited", folder, list(edited))
+    present = InstalledFiles(folder, expected)
+    if present.edited:
+        return SkillState(name, "edited", folder, present.edited)
+    if outdated := lockfile.differences(present.hashes, expected):
+        return SkillState(name, "outdated", folder, list(outdated))
     if with_old_mode := Modes.of(folder, installed.entry).pending():
         return SkillState(name, "outdated", folder, list(with_old_mode))
     if links := _missing_links(installed):
@@ -179,8 +178,7 @@ def _orphans(store: Store, lock: Lock, project: str) -> list[Orphan]:
         for parent in [home, *_agent_folders(store)]
         for name in sorted(_names_in_use(parent, links).difference(lock.skills))
     ]
-    left = {folder: receipts.of(folder) for folder in folders if _is_folder_or_gone(folder)}
-    installed = {folder: receipt.files for folder, receipt in left.items() if receipt}
+    installed = [folder for folder in folders if _is_folder_or_gone(folder) and receipts.of(folder)]
     if not installed:
         return []
     if "skills" not in lock.model_fields_set:
@@ -191,8 +189,8 @@ def _orphans(store: Store, lock: Lock, project: str) -> list[Orphan]:
     tracked = {path for top in tops for path in git.tracked(top)}
     index = LinkIndex(links)
     return [
-        Orphan(os.path.basename(folder), folder, index.to(folder), _edited(folder, hashes))
-        for folder, hashes in installed.items()
+        Orphan(os.path.basename(folder), folder, index.to(folder), _work_in(folder))
+        for folder in installed
         if composed(real_place(folder)) not in tracked
     ]
 
@@ -222,7 +220,8 @@ def _is_folder_or_gone(path: str) -> bool:
     return not os.path.islink(path) and not os.path.isfile(path)
 
 
-def _edited(folder: str, as_left: lockfile.Hashes) -> list[str]:
-    """Return the files that differ from the receipt. A folder without files has nothing to keep."""
-    now = lockfile.hashes_in(folder)
-    return list(lockfile.differences(as_left, now)) if now else []
+def _work_in(folder: str) -> list[str]:
+    """Return the user's edits and own files. If git has removed the rest, that is no edit."""
+    present = InstalledFiles(folder)
+    added = set(present.added).intersection(lockfile.hashes_in(folder))
+    return sorted(added.union(present.edited if present.hashes else []))

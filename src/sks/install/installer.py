@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
+from sks.base import textfile
 from sks.base.errors import SksError, explained
 from sks.base.text import count, one_line, some_of
+from sks.check import on_load
 from sks.install import lock_trust, skill_files
 from sks.install.placement import Placement
 from sks.install.sources import Source
@@ -57,7 +59,7 @@ class Outcome:
     diff: list[str] | None = None
     """The lines of text that would change, if they were asked for."""
     edited: list[str] = field(default_factory=list)
-    """The files that the user changed or added, which go to the trash if it is replaced."""
+    """The files with local edits, which go to the trash if it is replaced."""
     version: str = ""
     """The hash of the files that the source has for it."""
 
@@ -136,6 +138,7 @@ class Installer:
         if with_files:
             if outcome.edited:
                 placement.require_replaceable(self.options.force)
+            self._mention_header(placement)
             self._approve_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # they load nothing but a SKILL.md
@@ -179,17 +182,24 @@ class Installer:
             placement.put(plan, self.options.force)
         else:
             placement.modes.apply(plan)
-        is_whole = pending.with_files or entry.is_whole(placement.target)
+        is_whole = pending.with_files or placement.installed_files().hashes == entry.expected
         installed = Installed(self.store, placement.name, entry)
         pending.outcome.links = update_links(plan, installed, pending.agents)
-        files = entry.expected if is_whole else None
-        receipts.keep(plan, placement.target, files, placement.modes.now, entry.agents)
+        files, source_hash = (entry.expected, entry.hash) if is_whole else (None, None)
+        receipts.keep(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
         lock.skills[placement.name] = entry
 
     def _approve_risks(self, candidate: Candidate, outcome: Outcome) -> None:
         outcome.risks = skill_files.risks(candidate)
         if outcome.risks:
             self.options.consent.ask(outcome.question)
+
+    def _mention_header(self, placement: Placement) -> None:
+        name, candidate, changes = placement.name, placement.candidate, placement.entry.changes
+        if on_load.allows_any_command(textfile.decode(placement.main_data), candidate.path):
+            self.library.notify(f"{name}: its allowed-tools let it run any command without asking.")
+        if candidate.disabled and changes and changes.disabled is False:
+            self.library.notify(f"{name} stays enabled as you set it. Its source disables it.")
 
     def _mention_left_behind(self, candidate: Candidate, outcome: Outcome) -> None:
         outcome.left_behind = skill_files.left_behind(candidate)

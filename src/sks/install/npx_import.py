@@ -147,7 +147,9 @@ class _Importer:
                     trash.put(plan, Trashed(name=f"{wanted.name} (a copy)", paths=[copy]))
                     self._store.link(plan, copy, wanted.folder)
                 # A receipt lets an update replace the files unasked, so it must cover no edit.
-                files = version.entry.files if version.edits else wanted.hashes
+                files = version.entry.files
+                if not version.edits:
+                    files = {name: wanted.hashes[name] for name in files.keys() & wanted.hashes}
                 receipts.keep(plan, wanted.folder, files, version.entry.executable)
                 lock.skills[wanted.name] = version.entry
         self._store.save_first(plan, lock)
@@ -228,7 +230,7 @@ def _notes(store: Store, wanted: Wanted, version: Version) -> list[str]:
     scope = "" if store.project else " --global"
     if version.doubt:
         return [version.doubt]
-    if not version.edits and version.entry.files != wanted.hashes:
+    if not version.edits and version.entry.files.items() - wanted.hashes.items():
         return [f"`npx skills` did not copy it exactly. `sks install{scope}` completes it."]
     return []
 

@@ -12,6 +12,7 @@ from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.iterables import first_by
 from sks.base.paths import leads_into, relative
+from sks.base.walk import walk
 from sks.install import fetch, lock_trust, npx_lock
 from sks.install.fetch import Checkout
 from sks.install.installer import Installer
@@ -20,6 +21,7 @@ from sks.install.placement import Placement
 from sks.install.skill_files import MAX_BYTES, Ignored
 from sks.skills.source.choosing import Candidate
 from sks.storage import lockfile
+from sks.storage.installed_files import InstalledFiles
 from sks.storage.lockfile import Hashes, LockEntry
 
 MOST_VERSIONS = 100
@@ -124,7 +126,8 @@ class Finder:
         entry = Placement(store, wanted.name, blank, checkout, candidate).entry
         if _is_plain_copy(wanted, candidate.unit):
             return Version(entry, [])
-        differences = lockfile.differences(entry.files, wanted.hashes)
+        present = InstalledFiles(wanted.folder, entry.files).hashes
+        differences = lockfile.differences(entry.files, present)
         edits = [
             way
             for way, difference in differences.items()
@@ -139,15 +142,11 @@ def _is_plain_copy(wanted: Wanted, original: str) -> bool:
 
 
 def _as_it_stands(wanted: Wanted, newest: LockEntry) -> Version:
-    """Return the version of a skill that has its recorded hash, in a version that the source lost.
-
-    That hash passes over some files, such as links, so those count as edits.
-    """
+    """Return the version of a skill that has its recorded hash, which the source has lost."""
     files = lockfile.hashes_of(_hashed_files(wanted.folder), wanted.folder)
     content_hash = lockfile.content_hash(files)
     changes = {"commit": None, "executable": None, "files": files, "hash": content_hash}
-    edits = list(lockfile.differences(files, wanted.hashes))
-    return Version(newest.model_copy(update=changes), edits, doubt=_OUTDATED)
+    return Version(newest.model_copy(update=changes), [], doubt=_OUTDATED)
 
 
 # Works out what `npx skills` would make of a skill's folder: its hash, and its copy.
@@ -187,9 +186,10 @@ def _npx_copy_of(folder: str) -> Hashes:
 
 
 def _files(folder: str, skipped: tuple[str, ...]) -> Iterator[str]:
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if name not in skipped]
-        yield from (os.path.join(parent, name) for name in names)
+    def enters(path: str) -> bool:
+        return os.path.basename(path) not in skipped and not os.path.islink(path)
+
+    return (path for path in walk(folder, enters) if not os.path.isdir(path))
 
 
 def _locale_order(way: str) -> tuple[list[int], str]:

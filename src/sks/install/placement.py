@@ -17,10 +17,10 @@ from sks.skills import header
 from sks.skills.header import edit
 from sks.skills.scan.ignore import pruned_by_name
 from sks.skills.source.choosing import Candidate, slug
-from sks.storage import lockfile, receipts, trash
+from sks.storage import lockfile, trash
+from sks.storage.installed_files import InstalledFiles
 from sks.storage.lockfile import LockEntry
 from sks.storage.plan import Plan
-from sks.storage.steps import folder_hash
 from sks.storage.store import Installed, Store
 from sks.storage.trash import Trashed
 
@@ -64,27 +64,33 @@ class Placement:
             self.differences = lockfile.differences(old.files, self.entry.files)
             self._inherit_from(old)
 
+    def installed_files(self) -> InstalledFiles:
+        old_versions = [self.old.files, self.old.expected] if self.old else []
+        return InstalledFiles(self.target, self.entry.expected, *old_versions)
+
     def needs_files(self, exactly: bool) -> bool:
         """Tell whether the skill's files must be written.
 
         Local edits stay while the source has nothing new, unless the folder must match `exactly`.
+        The lock can be ahead of the files, after a `git pull` or a kill, so the receipt counts too.
         """
         if not self._was_installed():
             return True
-        if self.entry.is_whole(self.target):
+        present = self.installed_files()
+        if present.hashes == self.entry.expected:
             return False
-        return exactly or bool(self.differences) or self._is_as_sks_left_it()
+        is_behind = present.receipt and present.receipt.source_hash not in (None, self.entry.hash)
+        return exactly or bool(self.differences or is_behind) or present.is_as_installed
 
     def require_replaceable(self, force: bool) -> list[str]:
         """Raise if the folder must stay as it is, and otherwise return its edited files."""
         if not os.path.lexists(self.target):
             return []
-        if self.old is None or not self._was_installed():
+        if not self._was_installed():
             message = f"{self.target} exists, and sks did not install it."
             raise SksError(f"{message} You can pass --as NAME to keep both.", "skill_exists")
-        if self._is_as_sks_left_it():
-            return []
-        edited = self.old.edited_files(self.target)
+        present = self.installed_files()
+        edited = present.edited + present.in_the_way_of(self.entry.files)
         if edited and not force:
             message = (
                 f"{self.name} has local edits: {some_of(edited)}. "
@@ -94,21 +100,29 @@ class Placement:
         return edited
 
     def put(self, plan: Plan, force: bool) -> None:
-        """Have the skill's folder replaced as a whole."""
-        old_hash = folder_hash(self.target)
+        """Have the skill's folder replaced as a whole. Files that the user added come along."""
+        stamp = files.stamp_of(self.target)  # first, so that any later change stops the job
         edited = self.require_replaceable(force)
+        added = set(self.installed_files().added).difference(edited)
+        old_hashes = lockfile.hashes_in(self.target)
         # A repository keeps its old versions; a folder does not.
-        if self.old and old_hash and (edited or not self.old.commit):
+        if self.old and stamp and (edited or not self.old.commit):
             name = self.name if self.entry.original_name else self.candidate.name
             record = Trashed(name=name, paths=[self.target])
             record.note_installed(Installed(self.store, self.name, self.old))
             trash.keep_copy(plan, record)
-        new_hash = lockfile.content_hash(self.entry.expected)
-        plan.put_folder(self.target, self._build, old_hash, new_hash)
 
-    def _build(self, staged: str) -> None:
-        _copy_skill(self.candidate, self.main_data, staged, self.target, self.is_from_folder)
-        self.modes.carry_to(staged, self.entry.files)
+        def build(staged: str) -> None:
+            _copy_skill(self.candidate, self.main_data, staged, self.target, self.is_from_folder)
+            self.modes.carry_to(staged, self.entry.files)
+            copier = _Copier(self.target, staged, self.target, is_from_folder=True)
+            for path in sorted(added):
+                copier.share(path)
+
+        new_hashes = {name: old_hashes[name] for name in added.intersection(old_hashes)}
+        new_hashes |= self.entry.expected
+        old_hash = lockfile.content_hash(old_hashes) if stamp else None
+        plan.put_folder(self.target, build, old_hash, lockfile.content_hash(new_hashes), stamp)
 
     def _rename(self) -> None:
         """Put the folder's name into the header. The entry's hashes are of the result."""
@@ -122,10 +136,6 @@ class Placement:
         """Tell whether the target is a real folder that the lock has an entry for."""
         is_folder = os.path.isdir(self.target) and not os.path.islink(self.target)
         return self.old is not None and is_folder
-
-    def _is_as_sks_left_it(self) -> bool:
-        receipt = receipts.of(self.target)
-        return receipt is not None and receipt.files == lockfile.hashes_in(self.target)
 
     def _require_apart(self) -> None:
         """Raise if the skill would be copied from the store, or into itself."""
@@ -148,8 +158,10 @@ class Placement:
             self.entry.commit = old.commit  # the lock stays still while the skill does
         if old.changes:
             self.main_data = old.changes.applied_to(self.main_data, self.candidate.path)
-            changed_hash = lockfile.hash_of(self.main_data)
-            self.entry.changes = old.changes.model_copy(update={"hash": changed_hash})
+            changes = old.changes.model_copy(update={"hash": lockfile.hash_of(self.main_data)})
+            if changes.disabled is False and not self.candidate.disabled:
+                changes.disabled = None  # there is no flag to override, and a later one must hold
+            self.entry.changes = changes
 
 
 def _has_as_link(entry: LockEntry | None, link: str) -> bool:
@@ -253,6 +265,17 @@ class _Copier(NamedTuple):
         with open(original, "rb") as reader, files.create(copy, mode) as writer:
             shutil.copyfileobj(reader, writer)
 
+    def share(self, path: str) -> None:
+        """Give the copy a file, symlink or whole folder exactly as it is."""
+        self._make_folder(os.path.dirname(path))
+        original, copy = os.path.join(self.original, path), os.path.join(self.staged, path)
+        if os.path.islink(original):
+            os.symlink(os.readlink(original), copy)
+        elif os.path.isdir(original):
+            shutil.copytree(original, copy, True, copy_function=_hard_link, dirs_exist_ok=True)
+        else:
+            _hard_link(original, copy)
+
     def _make_folder(self, path: str) -> None:
         """Make a folder of the copy, and those above it. Their owner can always write to them."""
         folder = os.path.join(self.staged, path)
@@ -270,6 +293,16 @@ class _Copier(NamedTuple):
         with suppress(OSError):
             mode = as_private_as(os.stat(os.path.join(self.installed, path)).st_mode, mode)
         return mode
+
+
+def _hard_link(original: str, copy: str) -> None:
+    """Link a file, which is quick and keeps it usable by whatever has it open. Or else copy it."""
+    try:
+        os.link(original, copy)
+    except FileExistsError:
+        raise
+    except OSError:
+        shutil.copy2(original, copy)
 
 
 def _set_bytes(path: str, data: bytes) -> None:

@@ -116,7 +116,7 @@ def _as_locked(installer: Installer, placement: Placement, wanted: _Wanted) -> P
     placement.entry.executable = wanted.entry.executable  # `install` leaves the lock as it is
     pending = installer.check(placement, wanted.outcome, wanted.entry.agents, exactly=True)
     if wanted.outcome.status == "updated":
-        present = lockfile.hashes_in(placement.target)
+        present = placement.installed_files().hashes
         wanted.outcome.differences |= lockfile.differences(present, placement.entry.expected)
     return pending
 

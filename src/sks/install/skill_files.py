@@ -10,16 +10,17 @@ from sks.base import git, places, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into, lineage, link_text, real_place, relative
 from sks.base.text import composed
-from sks.check import risk
+from sks.base.walk import files_in, is_generated, is_plain_folder
+from sks.check import on_load, risk
 from sks.install import fetch
 from sks.install.fetch import Checkout
 from sks.skills.problem import Problem
+from sks.skills.skill import is_skill_md
 from sks.skills.source.choosing import Candidate
 
 MAX_BYTES = 256 << 20
 MAX_FILES = 20_000
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template).*)?")
-_TOOLS_OWN = re.compile(r"\.git|__pycache__|\.venv|node_modules")
 
 
 def files_to_copy(candidate: Candidate) -> Iterator[str]:
@@ -37,30 +38,23 @@ def _is_env_file(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name))
 
 
-def _is_tools_own(name: str) -> bool:
-    """Tell whether this names a folder that git, Python or npm keeps, which is never copied."""
-    return bool(_TOOLS_OWN.fullmatch(name))
-
-
 def _own_files(candidate: Candidate) -> Iterator[str]:
     if not candidate.is_folder:
         yield candidate.path
-    for folder, subfolders, names in os.walk(candidate.unit):
-        subfolders[:] = _copied_names(subfolders)
-        for name in subfolders + _copied_names(names):
-            path = os.path.join(folder, name)
-            is_folder = os.path.isdir(path) and not os.path.islink(path)
-            if not is_folder and path not in candidate.ignored:
-                yield path
+    for path in files_in(candidate.unit, _is_copied_folder):
+        if not _is_env_file(os.path.basename(path)) and path not in candidate.ignored:
+            yield path
+
+
+def _is_copied_folder(path: str) -> bool:
+    return is_plain_folder(path) and not _is_env_file(os.path.basename(path))
 
 
 def left_behind(candidate: Candidate) -> list[str]:
     """Return the ignored and `.env` files and the unusable links, by their paths in the skill."""
-    paths = set(candidate.ignored)
-    for folder, subfolders, names in os.walk(candidate.unit):
-        paths.update(os.path.join(folder, name) for name in filter(_ENV_FILE.fullmatch, names))
-        subfolders[:] = _copied_names(subfolders)
-    return sorted(relative(path, candidate.unit) for path in paths)
+    paths = files_in(candidate.unit, _is_copied_folder)
+    env_files = {path for path in paths if _is_env_file(os.path.basename(path))}
+    return sorted(relative(path, candidate.unit) for path in env_files | candidate.ignored)
 
 
 def require_safe(candidate: Candidate) -> None:
@@ -81,17 +75,16 @@ def require_safe(candidate: Candidate) -> None:
 
 
 def risks(candidate: Candidate) -> list[Problem]:
-    """Return the risk findings in every file, hidden ones too. No setting switches these off."""
+    """Return what needs consent in any file, hidden ones too. No setting switches these off."""
     folder = os.path.dirname(candidate.path)
     findings: list[Problem] = []
     for path in files_to_copy(candidate):
+        shown = f"{candidate.name}/{relative(path, folder)}"
         if not stays_link(candidate, path):
-            findings += risk.in_file(path, f"{candidate.name}/{relative(path, folder)}")
+            findings += risk.in_file(path, shown)
+        if is_skill_md(path) and os.path.isfile(path):
+            findings += on_load.commands_in(textfile.read(path, MAX_BYTES), shown)
     return findings
-
-
-def _copied_names(names: list[str]) -> list[str]:
-    return sorted(name for name in names if not _is_tools_own(name) and not _is_env_file(name))
 
 
 def _leaves(link: str, folder: str) -> bool:
@@ -296,7 +289,7 @@ def _ways_below(way: _Way) -> list[_Way]:
     came_through = way.came_through
     if os.path.islink(way.path):
         came_through += (os.path.dirname(real_place(way.path)),)
-    names = [name for name in os.listdir(way.path) if not _is_tools_own(name)]
+    names = [name for name in os.listdir(way.path) if not is_generated(name)]
     return [_Way(os.path.join(way.path, name), came_through) for name in names]
 
 

@@ -27,7 +27,7 @@ def diff_lines(placement: Placement, exactly: bool) -> list[str]:
     """
     found: list[str] = []
     if placement.needs_files(exactly) and not os.path.islink(placement.target):
-        installed = lockfile.hashes_in(placement.target)
+        installed = placement.installed_files().hashes
         expected = placement.entry.expected
         known = placement.old.files if placement.old else {}
         for name in lockfile.differences(installed, expected):

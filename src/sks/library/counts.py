@@ -34,6 +34,8 @@ class Conversation(Record):
     agent: str
     started: Time
     folder: SystemText = ""
+    home: SystemText = ""
+    """The agent's config folder, if that is known."""
 
 
 class Bookmark(Record):
@@ -52,6 +54,8 @@ class Counts(Versioned):
     loads: list[LoadGroup] = []
     conversations: dict[str, Conversation] = {}
     """Those in which a model replied, by a hash of their id."""
+    mentions: dict[str, Time] = {}
+    """When a tool call last mentioned a skill's file or folder, by a hash of the folder's name."""
     transcripts: dict[str, Bookmark] = {}
     """Those that still exist, by path."""
     read_by: str = ""

@@ -74,6 +74,8 @@ def last_part(reference: str) -> str:
 
 def hashed(reference: str) -> str:
     """Return what is stored for a word that may be no skill's name, but something private."""
+    if reference.startswith(_HASHED):
+        return reference
     return _HASHED + sha256(last_part(reference).encode(errors="replace")).hexdigest()[:12]
 
 
@@ -149,7 +151,7 @@ class _Finder:
         for skill in namesakes:
             if self._is_other_version(skill, path):
                 return skill
-        return None if os.path.exists(path) else self._heir_of(path, namesakes, loads)
+        return None if os.path.exists(path) else self._likeliest(namesakes, loads)
 
     def _real_paths(self, skill: Skill) -> list[str]:
         """Return its file and its own folder, as a load may name either."""
@@ -163,13 +165,6 @@ class _Finder:
             return is_inside(path, versions)
         in_main = places.in_main_worktree
         return in_main(self._real(path)) in map(in_main, self._real_paths(skill))
-
-    def _heir_of(self, gone: str, namesakes: list[Skill], loads: LoadGroup) -> Skill | None:
-        """Return the skill that a moved one has become. A project's never becomes the user's."""
-        of_project = [skill for skill in namesakes if skill.scope == "project"]
-        others = [skill for skill in namesakes if skill.scope != "project"]
-        was_in_project = loads.folder not in ("", places.home()) and is_inside(gone, loads.folder)
-        return self._likeliest(of_project if was_in_project else others or of_project, loads)
 
     def _likeliest(self, namesakes: list[Skill], loads: LoadGroup) -> Skill | None:
         """Return the one that `sks show` would, and among equals one that the agent has itself."""

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -14,7 +15,7 @@ from mcp.extensions.skills.server import Skills
 from mcp.server import Server
 
 from sks.base.errors import SksError
-from sks.library import Library, lookup
+from sks.library import Library, lookup, own_loads
 from sks.skills import bundle
 from sks.skills.document import Document
 from sks.skills.skill import Skill
@@ -87,6 +88,7 @@ class Extension:
         catalog = await asyncio.to_thread(self._holding, params.uri)
         if params.uri not in catalog.resources:
             raise _unknown(params.uri)
+        own_loads.record(_name_in(params.uri))
         return types.ReadResourceResult(contents=[_contents(catalog, params.uri)])
 
     def _page(self, cursor: str | None) -> wire.ListSkillsResult:
@@ -143,11 +145,11 @@ def _catalog(skill: Skill, prefix: str) -> SkillCatalog | None:
     if not skill.folder or os.path.basename(skill.folder) != skill.name:
         return None
     try:
-        names = bundle.listing(skill)
-        size = sum(os.path.getsize(os.path.join(skill.folder, name)) for name in names)
-        if len(names) > wire.MAX_RESOURCES_PER_SKILL or size > wire.MAX_TOTAL_SIZE:
+        paths = {name: Path(skill.folder, name) for name in bundle.listing(skill)}
+        size = sum(map(os.path.getsize, paths.values()))
+        if len(paths) > wire.MAX_RESOURCES_PER_SKILL or size > wire.MAX_TOTAL_SIZE:
             return None
-        return SkillCatalog({f"{prefix}/{name}": bundle.read(skill, name) for name in names})
+        return SkillCatalog({f"{prefix}/{name}": paths[name].read_bytes() for name in paths})
     except (ValueError, OSError, SksError):
         return None
 

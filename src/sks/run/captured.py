@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from sks.base import programs, textfile
-from sks.library import Library
+from sks.library import Library, own_loads
 from sks.library.lookup import Ids
 from sks.run import command
 from sks.run.attached import TIMED_OUT, cannot_start
@@ -166,4 +166,5 @@ def chosen_by_model(library: Library, skill_id: str) -> Document:
     document = ids.document(skill_id)
     chosen_by_id = skill_id == ids.of(document.skill)
     refuse_shadow(library, document.skill, chosen_by_id=chosen_by_id)
+    own_loads.record(document.skill.name)
     return document

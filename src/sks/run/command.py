@@ -19,8 +19,7 @@ from sks.skills.document import Document
 _SELF_LIMITING_TYPES = ("integer", "number", "boolean")
 
 _OPTION = re.compile(r"-(?! |\d*\.?\d+\Z)")
-"""A number is none, and nor is a line of a list."""
-_GREP = re.compile(r"(?:.*/)?(?:[ef]?grep|rg)")
+"""Matches `-x` and `--all`, but not the number `-5` or the list item `- milk`."""
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -47,7 +46,8 @@ def build(
         words = _from_template(document, declared, values, given, by_model)
         words = interpreter.fitted(words, Script(skill.path, document.text, owner))
     else:
-        words = interpreter.command_for(skill.path, document.text, owner) + _as_options(values)
+        words = interpreter.command_for(skill.path, document.text, owner)
+        words += _as_options(values, by_model)
     if any("\0" in word for word in words + more):
         raise UsageError("An argument holds a NUL character.")
     return words + more
@@ -103,16 +103,13 @@ def _from_template(
     if by_model:
         chosen = {name for name, value in given.items() if value is not None} - vouched
         _refuse_options(words, fillings, chosen)
-        if "filepath" not in placed:  # only the skill's own script surely takes added options
-            added = [f"{{{name}}}" for name in unplaced]
-            _refuse_options(added, fillings, chosen)
-    return _fill_template(words, fillings) + _as_options(unplaced)
+    return _fill_template(words, fillings) + _as_options(unplaced, by_model)
 
 
 def _refuse_options(words: list[str], values: Values, chosen: set[str]) -> None:
     """Raise if one of the values that a model has chosen could be read as an option."""
     follows_dashes = False
-    for previous, word in pairwise(["", *words]):
+    for word in words:
         # After `--`, another word may be a program that reads options again, as for `env`.
         follows_dashes = word == "--" or (follows_dashes and bool(PLACEHOLDER.search(word)))
         names = [name for name in PLACEHOLDER.findall(word) if name in chosen]
@@ -120,23 +117,22 @@ def _refuse_options(words: list[str], values: Values, chosen: set[str]) -> None:
             continue
         name, bare = names[0], word.lstrip("-")
         filled = values[name] if bare == f"{{{name}}}" else _fill_inside(bare, values)
-        # Any other option before it may be a switch, as `--oneline` is. Only its program knows.
-        is_pattern = previous == "-e" and any(map(_GREP.fullmatch, words))
-        if is_pattern or previous.replace("_", "-") == f"--{name.replace('_', '-')}":
-            filled = filled[1:]
         if any(map(_OPTION.match, filled)):
             message = (
                 f"The value of {name} starts with -, so the program could take it for an option. "
-                f"Give another. The skill's author can allow it with -- before {{{name}}}."
+                f"Give another. The skill's author can allow it as `-- {{{name}}}` or "
+                f"`--option={{{name}}}`."
             )
             raise UsageError(message, "invalid_arguments")
 
 
-def _as_options(values: Values) -> list[str]:
+def _as_options(values: Values, by_model: bool = False) -> list[str]:
+    """Return `--NAME VALUE` words. A model's value such as `-x` is joined, as in `--NAME=-x`."""
     words = []
     for name, items in values.items():
         for item in items:
-            words += [f"--{name}", item]
+            is_joined = by_model and _OPTION.match(item)
+            words += [f"--{name}={item}"] if is_joined else [f"--{name}", item]
     return words
 
 

@@ -20,6 +20,7 @@ _OPTIONS_OF_SKS = ("dry-run", "timeout", "json")
 class Prepared(NamedTuple):
     """A run that is ready to start."""
 
+    name: str
     words: list[str]
 
 
@@ -38,17 +39,19 @@ class Help(NamedTuple):
 def prepare(library: Library, reference: str, words: list[str]) -> Prepared | Help:
     """Return the command that runs a skill with these words, or its help if they ask for that."""
     document = Document.of(resolve(library, reference))
+    name = document.skill.name
     declared, _flaws = arguments.declared(document.header)
     if not declared and words[:1] not in (["--help"], ["-h"]):
-        return Prepared(command.build(document, {}, _verbatim(document, words), library.project))
+        more = _verbatim(document, words)
+        return Prepared(name, command.build(document, {}, more, library.project))
     given = _parse_words(declared, words)
     undeclared = given.values.keys() - {argument.name for argument in declared}
     if "help" in undeclared:
-        return Help(document.skill.name, document.header.description, declared)
+        return Help(name, document.header.description, declared)
     for option in _OPTIONS_OF_SKS:
         if option in undeclared:
             raise UsageError(f"--{option} is an option of sks, so it goes before the skill.")
-    return Prepared(command.build(document, given.values, given.more, library.project))
+    return Prepared(name, command.build(document, given.values, given.more, library.project))
 
 
 def arguments_of(library: Library, skill: Skill) -> list[Argument]:
@@ -62,7 +65,8 @@ def arguments_of(library: Library, skill: Skill) -> list[Argument]:
 def with_values(library: Library, skill: Skill, given: "Given") -> Prepared:
     """Return the command that runs a skill from a list."""
     refuse_shadow(library, skill)
-    return Prepared(command.build(Document.of(skill), given.values, given.more, library.project))
+    words = command.build(Document.of(skill), given.values, given.more, library.project)
+    return Prepared(skill.name, words)
 
 
 def _verbatim(document: Document, words: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ import json
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 import httpx2
 from mcp import Client, MCPError
@@ -43,6 +43,8 @@ class Connection:
         self.server = server
         self.tools: list[Tool] = []
         self.error: str | None = None
+        self.last_stderr_line = ""
+        """Of a server that failed to start. It is for `servers test`, and never for a model."""
         self._changed = changed
         self._started = server
         """The server as it was started, with the secrets of its `envFile`."""
@@ -133,7 +135,10 @@ class Connection:
                     self._settled.set()
                     await self._follow_until_closed(client)
             except Exception as error:
-                self.error = self.error or self._cause_with_last_words(error, log)
+                self.error = self.error or self._cause(error)
+                log.seek(0)
+                stderr = self._started.scrub(log.read(_MAX_ERROR)).strip()
+                self.last_stderr_line = stderr.rpartition("\n")[2][:_MAX_SHOWN_ERROR]
             finally:
                 self._client = None
                 self._settled.set()
@@ -188,24 +193,16 @@ class Connection:
             return failure
         return CallToolResult(content=[TextContent(text=scrubbed)], is_error=True)
 
-    def _cause_with_last_words(self, error: Exception, log: TextIO) -> str:
-        """Return the error's cause, with the last line that the server wrote to stderr."""
-        log.seek(0)
-        lines = self._started.scrub(log.read(_MAX_ERROR)).strip().split("\n")
-        last_words = lines[-1][:_MAX_SHOWN_ERROR]
-        cause = self._cause(error)
-        return f"{cause} (it said: {last_words})" if last_words else cause
-
     def _cause(self, error: BaseException, asked: str = "") -> str:
         """Return what went wrong, on one short line and without secrets."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, httpx2.LocalProtocolError):  # it would quote the header
             return "a header is not valid"
-        if isinstance(error, FileNotFoundError) and error.filename:
-            error = SksError(f"{error.filename} was not found", "server_error")
+        if isinstance(error, FileNotFoundError):
+            return f"{self.server.shown_target()}, or the folder to start it in, was not found"
         said = str(error)[:_MAX_ERROR] or type(error).__name__
-        line = " ".join(self._started.scrub(said, asked).split())
+        line = self._started.scrub(said, asked).partition("\n")[0]  # the rest quotes raw output
         return line[:_MAX_SHOWN_ERROR].rstrip(".")
 
 
@@ -262,6 +259,7 @@ async def _probe_one(name: str, server: Server) -> Probed:
     try:
         await connection.ready()
         tools = [tool.name for tool in connection.tools]
-        return Probed(name, not connection.error, tools, connection.error)
+        error, stderr = connection.error, connection.last_stderr_line
+        return Probed(name, not error, tools, f"{error} (it said: {stderr})" if stderr else error)
     finally:
         await connection.close()

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from sks.base import editor
 from sks.base.errors import SksError, UsageError
 from sks.servers import importing, server_list
-from sks.servers.masking import MASK
 from sks.servers.server import Server
 from sks.servers.server_list import Entries, ServerJson
 from sks.storage.plan import Consent, Plan, carry_out
@@ -121,16 +120,10 @@ def import_from(plan: Plan, text: str, where: str, only: str | None = None) -> A
 
 
 def edit(plan: Plan, name: str, fields: Fields) -> Edited:
-    """Set some fields of a server, unless its listing would then show a secret that it masks now.
-
-    A secret in the command or the URL may be known as one only because `env` or a header has it.
-    """
+    """Set some fields of a server."""
     with server_list.editing(plan) as listed:
         server_list.require([name], listed)
-        before = Server.model_validate(listed[name])
         listed[name] = _with_fields(listed[name], fields)
-        if not _transport(fields) and before.has_a_secret_in(_shown_target(listed[name])):
-            raise UsageError("The command or URL still contains the old secret. Change it too.")
     return Edited(name, server_list.path())
 
 
@@ -173,10 +166,6 @@ def as_it_would_start(name: str) -> Server | None:
     return None
 
 
-def _shown_target(entry: ServerJson) -> str:
-    return Server.model_validate(entry).shown_target()
-
-
 def _transport_name(server: Server) -> str:
     if server.command:
         return "stdio"
@@ -194,8 +183,6 @@ def _insert(plan: Plan, new: Entries) -> None:
 
 
 def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
-    if any(MASK in word for word in (*fields.command, fields.url or "")):  # copied from a listing
-        raise UsageError(f"{MASK} stands for a hidden value. Type the value itself in its place.")
     if fields.command and fields.url:
         raise UsageError("A server has either a command or a URL.")
     entry = dict(old)

@@ -1,4 +1,4 @@
-"""One of the user's servers. Its `env` and header values are secrets, and never shown."""
+"""One of the user's servers. Only its program or host, and the names of variables, are shown."""
 
 import io
 import math
@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -14,9 +15,9 @@ from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.network import is_web_address
 from sks.servers import masking
-from sks.servers.masking import SHORTEST_SECRET, is_secret, without_pieces, without_whole
 
 _SHELL = re.compile(r"(ba|da|z|k|fi)?sh|pwsh|powershell")
+_WORD_END = re.compile(r"[\s=]|:-")
 _TYPES = ("", "stdio", "local", "remote", "http", "streamablehttp", "sse")
 _LEAST_MILLISECONDS = 1000
 _LONG_TIMES_IN_SECONDS = (1200, 1800, 2400, 3600)  # Cline and its kin offer such times
@@ -150,23 +151,22 @@ class Server(BaseModel):
         return [name for name in used if name in os.environ] + self.unset_variables()
 
     def shown_target(self) -> str:
-        """Return its command line or URL, without secrets. A `${VARIABLE}` stays as written."""
-        return without_whole(masking.shown(self._target()), self._named_secrets())
-
-    def has_a_secret_in(self, text: str) -> bool:
-        return without_whole(text, self._named_secrets()) != text
+        """Return its program or its host. Arguments and the rest of a URL may hold a key."""
+        if os.path.isfile(self.command):
+            return self.command
+        if self.command:
+            return _WORD_END.split(self.command)[0]  # someone may have put arguments there
+        if not is_web_address(self.url):
+            return " ".join(f"${{{use.name}}}" for use in _uses(_braced(self.url)))
+        return urlsplit(self.url).netloc.rpartition("@")[2]
 
     def scrub(self, text: str, asked: str = "") -> str:
-        """Return an error's text without this server's secrets. `asked` is what a caller sent."""
-        used = {use.name: os.environ.get(use.name, "") for use in self._variable_uses()}
-        variables = [value for name, value in used.items() if is_secret(name, value)]
-        in_target = masking.secrets_in(self.filled_in()._target())
-        in_target = [secret for secret in in_target if len(secret) >= SHORTEST_SECRET]
-        text = without_whole(text, variables + self._named_secrets() + in_target)
-        return without_pieces(text, variables, asked)
-
-    def _target(self) -> list[str]:
-        return [self.command, *self.args] if self.command else [self.url]
+        """Return what the server or a library said, without any value of this entry."""
+        filled = self.filled_in()
+        values = [word for arg in filled.args for word in masking.values_in_argument(arg)]
+        values += [filled.url, *filled.env.values(), *filled.headers.values()]
+        values += [os.environ.get(use.name, "") for use in self._variable_uses()]
+        return masking.mask(text, values, asked)
 
     def _tool_filters(self) -> list[Any]:
         return [self.enabled_tools, self.disabled_tools]
@@ -184,16 +184,6 @@ class Server(BaseModel):
         """Return the arguments. In a shell's, `$NAME` is left for the shell to fill in."""
         program = os.path.basename(self.command).removesuffix(".exe")
         return self.args if _SHELL.fullmatch(program) else list(map(_braced, self.args))
-
-    def _named_secrets(self) -> list[str]:
-        """Return the values of `env` and `headers`, less those that are plainly harmless."""
-        filled = self.filled_in()
-        secrets = []
-        for name, value in [*filled.env.items(), *filled.headers.items()]:
-            if is_secret(name, value):
-                parts = value.split()[1:]  # such as the token in `Bearer TOKEN`
-                secrets += [value, *parts, *masking.secrets_in([value])]
-        return [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
 
 
 def _fill(text: str) -> str:

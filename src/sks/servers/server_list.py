@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any
@@ -54,6 +54,15 @@ def load() -> dict[str, Server]:
         if os.stat(path()).st_mode & 0o077:
             os.chmod(path(), PRIVATE)
     return {name: Server.model_validate(entry) for name, entry in read().items()}
+
+
+def load_if_valid(notify: Callable[[str], object] = lambda line: None) -> list[Server]:
+    """Return the servers for a command that can do without them. It leaves the file as it is."""
+    try:
+        return [Server.model_validate(entry) for entry in read().values()]
+    except SksError as error:
+        notify(f"{error} Until that is fixed, sks loads none of your other MCP servers.")
+        return []
 
 
 def require(names: Iterable[str], known: Collection[str]) -> None:

@@ -9,6 +9,7 @@ from sks.base import programs
 from sks.base.errors import UsageError
 from sks.base.text import count
 from sks.library import Library
+from sks.servers import server_list
 from sks.setup import adopt, bridge_skill, budget, hook_entry, mcp_entry
 from sks.setup.adopt import change_kept, names_to_keep
 from sks.setup.budget import context_cost
@@ -28,6 +29,7 @@ def set_up(
 
     The skills in `keep` keep their descriptions, now and later.
     """
+    server_list.load_if_valid(library.notify)
     result = carry_out(consent, _plan_setup, library, _chosen(names), keep)
     if not consent.dry_run:
         library.sync()  # so that the first hook finds the index ready

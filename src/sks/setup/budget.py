@@ -113,6 +113,6 @@ def _server_tokens(agent: Agent, args: list[str]) -> int:
         "reading": True,
         "writing": "--read-only" not in args,
         "online": "--offline" not in args,
-        "gateway": any(server.enabled for server in server_list.load().values()),
+        "gateway": any(server.enabled for server in server_list.load_if_valid()),
     }
     return _INSTRUCTION_TOKENS + sum(TOOL_TOKENS[group] for group in has_group if has_group[group])

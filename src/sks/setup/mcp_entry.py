@@ -232,6 +232,6 @@ def own_variables() -> list[str]:
 def users_variables() -> list[str]:
     """Return the names of the variables that the user's servers and scripts need."""
     names = set(Library(scope="user").config().pass_env)
-    for server in server_list.load().values():
+    for server in server_list.load_if_valid():
         names.update(server.variables())
     return sorted(names)

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from sks import agents
-from sks.agents.agent import Agent, Loaded
+from sks.agents.agent import Agent, Loaded, Switch
 from sks.agents.settings import AgentSettings
 from sks.base import places
 from sks.base.iterables import first_by
@@ -21,6 +21,8 @@ _SEPARATORS_TO_A_SKILL = "/name/SKILL.md".count("/")
 
 class Discovery(NamedTuple):
     roots: list[Root]
+    has_project_switches: bool
+    """Whether the project's settings for some agent switch a skill on or off."""
     variables: list[str]
     present: list[str]
     """Paths that must go on existing for the answer to hold."""
@@ -44,11 +46,16 @@ def discover(start: str | None, project: str | None) -> Discovery:
             candidates.append(Root(path, "plugin", agent.name, plugin))
     return Discovery(
         roots=[root for root in candidates if probe.exists(root.path)],
+        has_project_switches=_switches_in(settings) != _switches_in(AgentSettings()),
         variables=agents.VARIABLES,
         present=sorted(probe.present),
         missing=sorted(probe.missing),
         stamps=settings.stamps,
     )
+
+
+def _switches_in(settings: AgentSettings) -> list[Switch]:
+    return [switch for agent in agents.AGENTS for switch in agent.switches(settings)]
 
 
 def _project_levels(start: str | None, project: str | None) -> list[str]:

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into
 from sks.base.text import composed
+from sks.base.walk import files_in
 from sks.skills.scan import ignore
 from sks.skills.skill import SKILL_FOLDER_NAMES, STANDARD_FOLDERS, Skill, is_skill_md
 
@@ -43,7 +45,10 @@ def read(skill: Skill, relative: str) -> bytes:
 
 
 def listing(skill: Skill, hidden: bool = False) -> list[str]:
-    """Return the relative paths of the bundled files, the `SKILL.md` among them."""
+    """Return the relative paths of the bundled files, the `SKILL.md` among them.
+
+    `hidden` adds those that are never served: dotfiles, and what git ignores.
+    """
     if skill.folder is None:
         return []
     return sorted(islice(_Bundle(skill, hidden).files(), MAX_FILES))
@@ -74,13 +79,9 @@ class _Bundle:
 
     def files(self) -> Iterator[str]:
         entered = {self.folder}
-        for folder, subfolders, names in os.walk(self.folder, followlinks=True):
-            paths = {name: os.path.join(folder, name) for name in sorted(subfolders)}
-            subfolders[:] = [name for name, path in paths.items() if self._enters(path, entered)]
-            for name in sorted(names):
-                path = os.path.join(folder, name)
-                if os.path.isfile(path) and not self.objection(path):
-                    yield os.path.relpath(path, self.folder).replace(os.sep, "/")
+        for path in files_in(self.folder, lambda folder: self._enters(folder, entered)):
+            if os.path.isfile(path) and not self.objection(path):
+                yield os.path.relpath(path, self.folder).replace(os.sep, "/")
 
     def _enters(self, folder: str, entered: set[str]) -> bool:
         """Tell whether to list a folder, and note it. Each real folder is listed once."""
@@ -104,6 +105,8 @@ class _Bundle:
             return "it is the surrounding project's"
         if os.path.isfile(path) and not holders[0].shares("/".join(parts)):
             return "git does not say that it came with the skill"
+        if not self.with_hidden and holders[0].ignores(path):
+            return "git ignores it, or can't be run to tell"
         return None
 
 
@@ -115,6 +118,7 @@ class _Home:
     """
 
     def __init__(self, skill: Skill, main_file: str) -> None:
+        self.main_file = main_file
         self.folder = os.path.dirname(main_file)
         marks = [os.path.join(self.folder, name) for name in (".git", places.CONFIG_NAME)]
         holds_root = leads_into(skill.root, self.folder)
@@ -123,6 +127,25 @@ class _Home:
 
     def shares(self, relative: str) -> bool:
         return self._tracked is None or relative in self._tracked
+
+    def ignores(self, path: str) -> bool:
+        """Tell whether git ignores a file, such as `credentials.json`, and not the `SKILL.md`."""
+        if not os.path.isfile(path) or path != os.path.realpath(path):
+            return False  # a symlink is judged by its target
+        return self._unignored is not None and composed(path) not in self._unignored
+
+    @cached_property
+    def _unignored(self) -> set[str] | None:
+        top = places.git_root(self.folder)
+        if top is None and ".gitignore" not in map(os.path.basename, files_in(self.folder)):
+            return None
+        from sks.base import git
+
+        try:
+            paths = set(map(composed, git.unignored(self.folder, top)))
+        except SksError:
+            return set()
+        return paths if composed(self.main_file) in paths else None
 
 
 def tracked_beside(main_file: str) -> set[str] | None:

@@ -79,6 +79,8 @@ class Config:
         """Whether all that is outside the project stays out, even what the user has trusted."""
         self.untrusted: list[str] = []
         """The file that the project's config links to, if it was therefore not read."""
+        self.has_project_switches = False
+        """Whether the project's settings for some agent switch a skill on or off."""
         self.warnings: list[str] = []
         self.files = {"global": places.global_config()}
         if project:
@@ -145,7 +147,7 @@ class Config:
         elsewhere = self._users_own("discover_agents") if self._for_agent else in_project
         if not in_project and not elsewhere:
             return []
-        roots = _cached_agent_roots(self.start, self.project)
+        roots, self.has_project_switches = _cached_agent_roots(self.start, self.project)
         return [root for root in roots if (in_project if root.scope == "project" else elsewhere)]
 
     def _user_roots(self, of_agents: list[Root]) -> list[Root]:
@@ -245,13 +247,13 @@ def _read_cached(path: str, is_global: bool) -> tuple[dict[str, Any], list[str]]
     return values, warnings
 
 
-def _cached_agent_roots(start: str | None, project: str | None) -> list[Root]:
-    """Return the agents' skill folders that exist."""
+def _cached_agent_roots(start: str | None, project: str | None) -> tuple[list[Root], bool]:
+    """Return the agents' skill folders that exist, and `has_project_switches`."""
     key = cache.key_for(start, project, places.home())
     name = cache.name_for(key)
-    for cached_key, rows, conditions in cache.saved("roots", name):
+    for cached_key, rows, has_switches, conditions in cache.saved("roots", name):
         if cached_key == key and _still_hold(*conditions):
-            return [Root(*row) for row in rows]
+            return [Root(*row) for row in rows], has_switches
 
     from sks.skills.agent_folders import discover
 
@@ -259,8 +261,8 @@ def _cached_agent_roots(start: str | None, project: str | None) -> list[Root]:
     variables = {variable: os.environ.get(variable) for variable in found.variables}
     rows = [(root.path, root.scope, root.owner, root.plugin) for root in found.roots]
     conditions = (variables, found.present, found.missing, found.stamps)
-    cache.save_if_possible("roots", name, (key, rows, conditions))
-    return found.roots
+    cache.save_if_possible("roots", name, (key, rows, found.has_project_switches, conditions))
+    return found.roots, found.has_project_switches
 
 
 def _still_hold(

@@ -1,7 +1,7 @@
 """`skillscripts.lock`: where each installed skill came from, and what it held."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from hashlib import sha256
 from typing import Literal
 
@@ -10,11 +10,11 @@ from pydantic import field_validator
 from sks.base import places
 from sks.base.paths import link_text, relative
 from sks.base.records import Record, SystemText, Versioned
+from sks.base.walk import files_in, is_generated
 from sks.skills.header import edit
 from sks.skills.tagging import merged_tags, tags_in
 
 NAME = places.LOCK_NAME
-_DEBRIS = ("__pycache__", ".DS_Store")
 
 _MAX_NAME_BYTES = 200
 
@@ -69,17 +69,6 @@ class LockEntry(Record):
         """The hash of each file, with the changes that `sks` made to the header."""
         changed = {self.main: self.changes.hash} if self.changes else {}
         return self.files | changed
-
-    def is_whole(self, folder: str) -> bool:
-        """Tell whether the folder holds just what this entry says, its `changes` included."""
-        return hashes_in(folder) == self.expected and os.path.isdir(folder)
-
-    def edited_files(self, folder: str) -> list[str]:
-        """Return the files that were changed, added or removed other than through `sks`."""
-        now = hashes_in(folder)
-        if self.changes and now.get(self.main) == self.changes.hash:
-            now[self.main] = self.files.get(self.main, "")
-        return list(differences(self.files, now))
 
 
 class Seen(Record):
@@ -152,7 +141,7 @@ def hashes_of(paths: Iterable[str], folder: str, followed: Container[str] = ()) 
     """Hash these files of a folder. A link not `followed` counts as its text, as git stores it."""
     hashes = {}
     for path in paths:
-        if os.path.basename(path) in _DEBRIS:
+        if is_generated(path):
             continue
         if os.path.islink(path) and path not in followed:
             hashes[relative(path, folder)] = hash_of(os.fsencode(link_text(path)))
@@ -176,14 +165,8 @@ def differences(old: Hashes, new: Hashes) -> dict[str, Difference]:
 
 
 def hashes_in(folder: str) -> Hashes:
-    """Hash every file below a folder."""
-    return hashes_of(_everything_in(folder), folder)
-
-
-def _everything_in(folder: str) -> Iterator[str]:
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if name not in _DEBRIS]
-        yield from (os.path.join(parent, name) for name in subfolders + names)
+    """Hash every file below a folder that can be part of a skill."""
+    return hashes_of(files_in(folder), folder)
 
 
 def content_hash(hashes: Hashes) -> str:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from sks.base import places, records, textfile
+from sks.base import files, places, records, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, lineage, link_text, real_place
 from sks.base.records import Stored, Versioned
@@ -248,22 +248,25 @@ class Plan:
 
     def move(self, source: str, target: str) -> None:
         source = real_place(source)
-        self._add(steps.Move(source=source, path=real_place(target), stamp=steps.stamp_of(source)))
+        self._add(steps.Move(source=source, path=real_place(target), stamp=files.stamp_of(source)))
         self._note_gone(source)
 
     def keep_copy(self, source: str, target: str) -> None:
         self._add(steps.KeepCopy(source=real_place(source), path=real_place(target)))
 
     def put_folder(
-        self, path: str, build: Callable[[str], None], old_hash: str | None, new_hash: str
+        self, path: str, build: Callable[[str], None], old: str | None, new: str, stamp: str | None
     ) -> None:
-        """Have `build` make a folder under a hidden name, which then takes the path at once."""
+        """Have `build` make a folder under a hidden name, which then takes the path at once.
+
+        `old` and `new` are the hashes of the two folders, and `stamp` is the old one's `stamp_of`.
+        """
         path = real_place(path)
         holder = next(filter(os.path.isdir, lineage(os.path.dirname(path))))
         staged = os.path.join(holder, places.PRIVATE_PREFIX + os.urandom(6).hex())
-        step = steps.PutFolder(path=path, old=old_hash, new=new_hash, staged=staged, build=build)
-        step.stamp = steps.stamp_of(path)
-        self._add(step)
+        self._add(
+            steps.PutFolder(path=path, old=old, new=new, staged=staged, build=build, stamp=stamp)
+        )
 
     def set_mode(self, path: str, old: int, new: int) -> None:
         self.steps.append(steps.SetMode(path=os.path.realpath(path), old=old, new=new))

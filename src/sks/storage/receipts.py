@@ -17,6 +17,8 @@ from sks.storage.plan import Plan
 class Receipt(Versioned):
     folder: str = ""
     files: Hashes = {}
+    source_hash: str | None = None
+    """The `hash` that the lock had for these files."""
     executable: list[str] | None = None
     """The files that the source had as executable, or None if that was not recorded."""
     agents: list[str] | None = None
@@ -40,12 +42,13 @@ def keep(
     files: Hashes | None,
     executable: list[str] | None = None,
     agents: list[str] | None = None,
+    source_hash: str | None = None,
 ) -> None:
     """Bring the folder's receipt up to date. What is None stays, and a new one needs `files`."""
     old = of(folder, plan)
     if old is None and files is None:
         return
-    given = {"files": files, "executable": executable, "agents": agents}
+    given = {"files": files, "executable": executable, "agents": agents, "source_hash": source_hash}
     changes = {key: value for key, value in given.items() if value is not None}
     new = (old or Receipt(folder=folder)).model_copy(update=changes)
     new.agents = new.agents or None

@@ -8,7 +8,6 @@ import os
 import stat
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from hashlib import sha256
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
@@ -213,7 +212,7 @@ class Move(Step):
     def is_ready(self) -> bool:
         if not os.path.lexists(self.source):
             return False
-        if self.stamp and self.stamp != stamp_of(self.source):
+        if self.stamp and self.stamp != files.stamp_of(self.source):
             return False
         # A move to another disk that was interrupted leaves a whole copy on each.
         return not os.path.lexists(self.path) or files.are_same(self.source, self.path)
@@ -225,14 +224,16 @@ class Move(Step):
         return os.path.lexists(self.source) and not os.path.lexists(self.path)
 
     def apply(self) -> None:
-        files.move(self.source, self.path)
+        if not files.move(self.source, self.path):
+            raise ChangedError(self.source)
 
     def undo(self) -> None:
+        files.cancel_move(self.source)
         Move(source=self.path, path=self.source).take()
 
     def clear_staging(self) -> None:
         super().clear_staging()
-        files.discard(files.staging_name(self.source))
+        files.cancel_move(self.source)
 
 
 class KeepCopy(Step):
@@ -277,7 +278,7 @@ class PutFolder(_Change):
     def is_ready(self) -> bool:
         # Since a kill, something such as `git clean` may have taken the staged folder.
         is_staged = self.build is not None or folder_hash(self.staged) == self.new
-        has_same_stamp = self.stamp is None or self.stamp == stamp_of(self.path)
+        has_same_stamp = self.stamp is None or self.stamp == files.stamp_of(self.path)
         return is_staged and has_same_stamp and super().is_ready()
 
     def undo(self) -> None:
@@ -364,23 +365,6 @@ def folder_hash(path: str) -> str | None:
     if os.path.islink(path) or not os.path.isdir(path):
         return "no folder"
     return lockfile.content_hash(lockfile.hashes_in(path))
-
-
-def stamp_of(path: str) -> str | None:
-    """Return a hash of the names, modes and files' times at and below a path, if it exists."""
-    if not os.path.lexists(path):
-        return None
-    digest = sha256()
-    waiting = [path]
-    while waiting:
-        entry = waiting.pop()
-        info = os.lstat(entry)
-        is_folder = stat.S_ISDIR(info.st_mode)
-        if is_folder:
-            waiting += sorted(inner.path for inner in os.scandir(entry))
-        modified = 0 if is_folder else info.st_mtime_ns
-        digest.update(os.fsencode(f"{entry.removeprefix(path)}\0{info.st_mode}\0{modified}\0"))
-    return digest.hexdigest()
 
 
 def mode_of(path: str) -> int | None:

@@ -32,6 +32,7 @@ class Trashed(Versioned):
     lock_project: AbsolutePath | None = None
     receipt: lockfile.Hashes | None = None
     receipt_executable: list[str] | None = None
+    receipt_source_hash: str | None = None
     adoptions: list[Adoption] | None = None
     switches: list[Addition] | None = None
     """The switches by which `disable` hid the skill in agents."""
@@ -55,6 +56,7 @@ class Trashed(Versioned):
         if receipt := receipts.of(self.path):
             self.receipt = receipt.files
             self.receipt_executable = receipt.executable
+            self.receipt_source_hash = receipt.source_hash
 
 
 def put_skill(

@@ -2,23 +2,32 @@
 
 import glob
 import os
+import re
+import sys
 from collections.abc import Iterator
-from stat import S_ISREG
-from typing import BinaryIO, NamedTuple
+from stat import S_ISDIR, S_ISREG
+from typing import BinaryIO, NamedTuple, cast
 from zlib import crc32
 
 from sks import __version__
 from sks.agents.settings import user_path
 from sks.base import places, records
 from sks.base.errors import SksError, explained
+from sks.base.iterables import first_by
 from sks.base.text import valid
-from sks.library import Library
+from sks.library import Library, own_loads
 from sks.library import counts as stored
 from sks.library.counts import LATEST_TIME, Bookmark, Counts
 from sks.storage.plan import Consent, Plan, Question, carry_out
 from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
 from sks.usage.transcripts.calls import Recogniser
+from sks.usage.transcripts.reader import Reader
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _BUFFER_BYTES = 1 << 16
 _CHECKED_BYTES = 512
@@ -26,6 +35,7 @@ _CHECKED_BYTES = 512
 
 class _Transcript(NamedTuple):
     agent: str
+    home: str
     path: str
     modified: int
     stamp: int
@@ -56,8 +66,10 @@ def update(library: Library, dry_run: bool = False) -> Counts:
 
 def forget(plan: Plan, asks: bool) -> bool:
     """Delete the counts, and tell whether there were any."""
-    had_counts = plan.exists(places.usage_file())
-    plan.delete(places.usage_file())
+    paths = [places.usage_file(), *glob.glob(os.path.join(glob.escape(own_loads.folder()), "*"))]
+    had_counts = any(map(plan.exists, paths))
+    for path in paths:
+        plan.delete(path)
     if had_counts and asks:
         plan.require_consent(Question("Loads in expired transcripts are lost for good. Go on?"))
     return had_counts
@@ -65,17 +77,28 @@ def forget(plan: Plan, asks: bool) -> bool:
 
 def _transcripts() -> Iterator[_Transcript]:
     for agent, reader in READERS.items():
-        home = glob.escape(user_path(reader.agent.home))
-        patterns = [os.path.join(home, pattern) for pattern in reader.patterns]
-        for path in sorted(path for one in patterns for path in glob.glob(one, recursive=True)):
-            try:
-                info = os.stat(path)
-            except OSError:
-                continue  # the agent has just cleaned it up
-            if S_ISREG(info.st_mode):
-                modified = min(max(int(info.st_mtime), 0), LATEST_TIME - 1)
-                stamp = crc32(b"%d %d %d" % (info.st_size, info.st_mtime_ns, info.st_mode))
-                yield _Transcript(agent, path, modified, stamp)
+        others = [home for pattern in reader.other_homes for home in glob.glob(user_path(pattern))]
+        for home in first_by([user_path(reader.agent.home), *others], os.path.realpath).values():
+            for path in sorted(_paths_in(home, reader)):
+                try:
+                    info = os.stat(path)
+                except OSError:
+                    continue  # the agent has just cleaned it up
+                if S_ISREG(info.st_mode) or S_ISDIR(info.st_mode):
+                    modified = min(max(int(info.st_mtime), 0), LATEST_TIME - 1)
+                    stamp = crc32(b"%d %d %d" % (info.st_size, info.st_mtime_ns, info.st_mode))
+                    yield _Transcript(agent, home, path, modified, stamp)
+
+
+def _paths_in(home: str, reader: type[Reader]) -> Iterator[str]:
+    """Yield the transcripts, and the folders that can't be listed, which count as unread ones."""
+    errors: list[OSError] = []
+    for top in (os.path.join(home, folder) for folder in reader.folders):
+        for parent, _, names in os.walk(top, onerror=errors.append, followlinks=True):
+            for path in (os.path.join(parent, name) for name in names):
+                if re.fullmatch(reader.file_pattern, path[len(top) + 1 :].replace(os.sep, "/")):
+                    yield path
+    yield from (error.filename for error in errors if isinstance(error, PermissionError))
 
 
 def _read_all(transcripts: dict[str, _Transcript], counts: Counts, library: Library) -> None:
@@ -89,19 +112,26 @@ def _read_all(transcripts: dict[str, _Transcript], counts: Counts, library: Libr
 def _read(
     transcript: _Transcript, old: Bookmark | None, tally: Tally, recogniser: Recogniser
 ) -> Bookmark:
-    agent, path, modified, stamp = transcript
-    reader = READERS[agent](path, modified, tally, recogniser)
+    agent, home, path, modified, stamp = transcript
+    reader = READERS[agent](path, home, modified, tally, recogniser)
     bookmark = Bookmark(agent=agent, modified=modified, stamp=stamp)
     try:
-        with open(path, "rb", _BUFFER_BYTES) as file:
+        with _open(path) as file:
             is_continued = old and old.checksum == _checksum_before(old.offset, file)
             bookmark.understood = reader.read_opening(file)
             bookmark.offset = reader.read_loads(file, old.offset if old and is_continued else 0)
             bookmark.checksum = _checksum_before(bookmark.offset, file)
-    except OSError:
+    except (OSError, EOFError, zstd.ZstdError):
         bookmark.understood = False
         bookmark.stamp = 0  # so that it is tried again
     return bookmark
+
+
+def _open(path: str) -> BinaryIO:
+    """Open a transcript. Codex compresses its older ones."""
+    if path.endswith(".zst"):
+        return cast(BinaryIO, zstd.open(path))
+    return open(path, "rb", _BUFFER_BYTES)
 
 
 def _checksum_before(offset: int, file: BinaryIO) -> int:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sks import agents
 from sks.agents.agent import Agent
@@ -17,7 +17,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.paths import is_inside, relative
 from sks.library import Library
 from sks.library.counts import Conversation, Counts
-from sks.library.uses import Use, last_part, uses_in
+from sks.library.uses import Use, uses_in
 from sks.skills.listing import Listing
 from sks.skills.skill import BRIDGE_NAMES, Root, Skill, tokens
 from sks.storage.store import Store
@@ -26,6 +26,18 @@ from sks.usage.transcripts import READERS
 _SUSPICIOUS_SILENCE = 20
 _SECONDS_IN = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 _AGE = re.compile(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?)?", re.ASCII)
+
+Verdict = Literal[
+    "used",
+    "disabled",
+    "exempt",
+    "possibly_used",
+    "unseen_client",
+    "doubtful_transcripts",
+    "too_little_evidence",
+    "tracked_by_git",
+    "unused",
+]
 
 
 @dataclass
@@ -40,6 +52,9 @@ class SkillUsage:
     """The time of its latest load, be that outside the period or in another agent."""
     costs: dict[str, int] = field(default_factory=dict)
     """The tokens of its entry in the listing of each agent that has one."""
+    verdict: Verdict | None = None
+    blocked_by: set[str] = field(default_factory=set)
+    """The agents because of which the verdict is not `unused`. `judged_report` sets these two."""
 
     @property
     def loads(self) -> int:
@@ -63,11 +78,6 @@ class SkillUsage:
         """What it adds to a conversation, in the agent where that is most."""
         return max(self.costs.values(), default=0)
 
-    @property
-    def is_unused(self) -> bool:
-        """Whether it was not loaded, though it is on. One that hides from the model is off."""
-        return not self.uses and not self.skill.disabled and self.skill.name not in BRIDGE_NAMES
-
     def record(self) -> dict[str, object]:
         loads = self.loads_by_agent
         latest = datetime.fromtimestamp(self.uses[-1].time, UTC) if self.uses else None
@@ -85,6 +95,7 @@ class SkillUsage:
             },
             "origin": self.origin,
             "disabled": self.skill.disabled,
+            "verdict": self.verdict,
         }
 
 
@@ -116,9 +127,8 @@ class Report:
     """The earliest first."""
     unread: list[Unread]
     """The earliest first."""
-    references: set[str]
-    """The last part of every name or path that was ever loaded, in whatever project."""
-    is_narrowed: bool
+    silent_agents: dict[str, int]
+    """For how many conversations each has shown no load at all, if that suggests a new format."""
 
     @property
     def period(self) -> Period | None:
@@ -135,24 +145,21 @@ class Report:
         return [reader.agent for name, reader in READERS.items() if name in known]
 
     @property
-    def unused(self) -> list[SkillUsage]:
-        return [row for row in self.rows if row.is_unused]
+    def without_load(self) -> list[SkillUsage]:
+        """The enabled skills that were not loaded, whatever their verdict."""
+        idle = [row for row in self.rows if not row.uses and not row.skill.disabled]
+        return [row for row in idle if row.skill.name not in BRIDGE_NAMES]
 
-    def doubts(self) -> list[str]:
-        """Return a warning for each agent whose loads have stopped, as after a change of format."""
-        doubts = []
-        for agent in self.agents:
-            loads = (use.time for row in self.rows for use in row.uses if use.agent == agent.name)
-            latest = max(loads, default=0)
-            since = sum(
-                one.agent == agent.name and one.started > latest for one in self.conversations
-            )
-            if since >= _SUSPICIOUS_SILENCE:
-                doubts.append(
-                    f"No skill at all was loaded in {agent.title}'s last {since:,} conversations. "
-                    "If you know better, sks has missed a change in its transcripts."
-                )
-        return doubts
+    @property
+    def unused(self) -> list[SkillUsage]:
+        return [row for row in self.rows if row.verdict == "unused"]
+
+    def start_times(self) -> dict[Agent, list[int]]:
+        """Return when each agent's conversations started. Each keeps its own period of them."""
+        starts = defaultdict(list)
+        for one in self.conversations:
+            starts[one.agent].append(one.started)
+        return {reader.agent: starts[name] for name, reader in READERS.items() if starts[name]}
 
     def unused_tokens(self) -> dict[Agent, int]:
         """Return what the unused skills add to each conversation, by the agent that lists them."""
@@ -162,7 +169,7 @@ class Report:
         return {reader.agent: totals[name] for name, reader in READERS.items() if totals[name]}
 
     def unused_plugins(self) -> list[UnusedPlugin]:
-        """Return the plugins of which no skill was loaded, the costliest first."""
+        """Return the plugins whose skills are all unused or disabled, the costliest first."""
         plugins = []
         for agent in self.agents:
             members: dict[str, list[SkillUsage]] = defaultdict(list)
@@ -171,7 +178,7 @@ class Report:
                     members[row.root.plugin].append(row)
             for name, rows in members.items():
                 cost = sum(row.costs.get(agent.name, 0) for row in rows)
-                if cost and not any(row.uses for row in rows):
+                if cost and {row.verdict for row in rows} <= {"unused", "disabled"}:
                     plugins.append(UnusedPlugin(name, agent, len(rows), cost))
         return sorted(plugins, key=lambda plugin: -plugin.tokens)
 
@@ -203,6 +210,10 @@ def report(
             rows[entry.loaded.skill.path].costs[lister.name] = tokens(entry.text)
 
     conversations = sorted(counts.conversations.values(), key=lambda one: one.started)
+    conversations = [one for one in conversations if is_wanted(one.started, one.agent)]
+    times = sorted((max(one.times.values(), default=0), one.agent) for one in counts.loads)
+    latest = {agent_name: moment for moment, agent_name in times}
+    silence = Counter(one.agent for one in conversations if one.started > latest.get(one.agent, 0))
     unread = [
         Unread(path, bookmark.agent, bookmark.modified)
         for path, bookmark in counts.transcripts.items()
@@ -210,10 +221,9 @@ def report(
     ]
     return Report(
         sorted(rows.values(), key=lambda row: (-row.loads, -row.tokens, row.skill.order)),
-        [one for one in conversations if is_wanted(one.started, one.agent)],
+        conversations,
         sorted(unread, key=lambda one: one.modified),
-        {last_part(group.reference) for group in counts.loads},
-        is_narrowed=bool(since or agent),
+        {name: number for name, number in silence.items() if number >= _SUSPICIOUS_SILENCE},
     )
 
 
@@ -253,7 +263,7 @@ def moment_of(text: str) -> int:
     try:
         return int(datetime.fromisoformat(text.strip()).timestamp())
     except (ValueError, OverflowError, OSError):
-        message = f"{text!r} is no time. Write an age, as 12h, 30d or 2w, or a date, as 2026-12-01."
+        message = f"{text!r} is not an age or a date. Use 12h, 30d, 2w or 2026-12-01."
         raise UsageError(message) from None
 
 

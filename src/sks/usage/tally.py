@@ -4,6 +4,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from sks.library.counts import Chooser, Conversation, Counts, LoadGroup
+from sks.library.uses import hashed
 
 _HASH_DIGITS = 14
 _LONGEST_REFERENCE = 1000
@@ -47,6 +48,10 @@ class Tally:
         if key in self._holders:
             times = self._holders.pop(key)
             del times[key]
+
+    def add_mention(self, name: str, time: int) -> None:
+        key = hashed(name)
+        self._counts.mentions[key] = max(time, self._counts.mentions.get(key, 0))
 
     def add_conversation(self, identity: object, conversation: Conversation) -> None:
         """Count a conversation. Its subagents have files of their own, and start later."""

@@ -12,7 +12,16 @@ from sks.base.places import nearby
 from sks.base.text import count, log_line
 from sks.cli import out
 from sks.cli.completion import complete_own_tags, complete_skills, complete_tags
-from sks.cli.options import Agents, Local, NoAgents, SkillName, Writing, has_terminal, refuse_unused
+from sks.cli.options import (
+    Agents,
+    Local,
+    NoAgents,
+    SkillName,
+    Writing,
+    ask,
+    has_terminal,
+    refuse_unused,
+)
 
 if TYPE_CHECKING:
     from sks.author.annotate import Annotation
@@ -164,11 +173,13 @@ def link(
 def remove(writing: Writing, name: SkillName) -> None:
     """Move a skill to the trash. For a linked skill, only the link goes."""
     from sks.author.remove import remove_named
+    from sks.author.restore import reference_for
 
     result = writing.carry_out_once(remove_named, out.library(), name)
     lines = [f"Trashed {result.describe()}."]
     if not writing.dry_run:
-        lines.append(f"`sks restore {shlex.quote(result.name)}` brings it back.")
+        reference = reference_for(out.library(), result.name, result.path)
+        lines.append(f"`sks restore {shlex.quote(reference)}` brings it back.")
     writing.report(result, lines)
 
 
@@ -215,7 +226,7 @@ def annotate(
         str, Option("--description", "-d", help="For one script: what it does.")
     ] = "",
     force: Annotated[
-        bool, Option("--force", help="Also change scripts that read their own text or are signed.")
+        bool, Option("--force", help="Also change scripts that may read their own text.")
     ] = False,
     no_scan: Annotated[bool, Option("--no-scan", help="Leave scan_paths as it is.")] = False,
 ) -> int:
@@ -225,8 +236,9 @@ def annotate(
     """
     from sks.author.annotate import Request, annotate_scripts
 
-    describe = _ask_description if has_terminal() and not writing.dry_run else None
-    request = Request(paths, description, force, describe, scan=not no_scan)
+    request = Request(paths, description, force, scan=not no_scan)
+    if has_terminal() and not writing.dry_run:
+        request = request._replace(describe=_ask_description, confirm=_confirm_header)
     result = annotate_scripts(out.library(), request, writing.consent())
     if (writing.yes or writing.dry_run) and not writing.as_json:  # or else the question had them
         for change in result.changes:
@@ -234,6 +246,11 @@ def annotate(
                 out.say(line)
     writing.report(result, _annotated_lines(result))
     return 1 if any(skipped.kind == "failed" for skipped in result.skipped) else 0
+
+
+def _confirm_header(path: str, reason: str) -> bool:
+    out.notice(f"{nearby(path)}: {reason}")
+    return ask("Add a header anyway?")
 
 
 def _ask_description(path: str) -> str:

@@ -120,7 +120,7 @@ def pick(
     if picker.failure:
         raise picker.failure
     if picker.to_run:
-        return run.start(picker.to_run.words, None, as_json)
+        return run.start(picker.to_run, None, as_json)
     if skill and as_json:
         out.emit(skill, compact=True)
     elif skill and sys.stdout.isatty():

@@ -10,7 +10,7 @@ from sks.cli.completion import complete_skill_values, complete_skills
 from sks.cli.options import Json, SkillName, refuse_unused
 
 if TYPE_CHECKING:
-    from sks.run.prepare import Help
+    from sks.run.prepare import Help, Prepared
     from sks.skills import arguments
 
 
@@ -44,13 +44,16 @@ def run(
     if dry_run:
         out.emit(prepared.words, compact=True)
         return 0
-    return start(prepared.words, timeout, as_json)
+    return start(prepared, timeout, as_json)
 
 
-def start(words: list[str], timeout: float | None, as_json: bool) -> int:
+def start(prepared: "Prepared", timeout: float | None, as_json: bool) -> int:
     """Run a prepared command, and return its exit code."""
+    from sks.library import own_loads
     from sks.run import attached
 
+    own_loads.record(prepared.name)
+    words = prepared.words
     return _run_captured(words, timeout) if as_json else attached.run(words, timeout)
 
 

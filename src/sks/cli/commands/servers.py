@@ -69,7 +69,7 @@ def add(
 
 @app.command("list")
 def list_servers(as_json: Json = False) -> None:
-    """List the servers. Values of env and headers are never shown."""
+    """List the servers, each with its program or host and the names of its variables."""
     from sks.servers import manage
 
     servers = manage.listing()
@@ -78,7 +78,7 @@ def list_servers(as_json: Json = False) -> None:
         return
     from sks.cli import tables
 
-    tables.show(["Name", "State", "Runs", "Description"], map(_row, servers))
+    tables.show(["Name", "State", "Runs", "Variables", "Description"], map(_row, servers))
 
 
 @app.command()
@@ -154,7 +154,8 @@ def _switch(writing: Writing, name: str, enabled: bool) -> None:
 
 
 def _row(server: "Listed") -> list[str]:
-    return [server.name, "on" if server.enabled else "off", server.target, server.description]
+    state, variables = "on" if server.enabled else "off", ", ".join(server.env + server.headers)
+    return [server.name, state, server.target, variables, server.description]
 
 
 def _verdict(result: "Probed") -> str:

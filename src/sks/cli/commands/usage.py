@@ -12,10 +12,9 @@ from sks.cli.completion import complete_agents
 from sks.cli.options import Writing, has_terminal, refuse_unused, terminal_borrowed
 
 if TYPE_CHECKING:
-    from sks.usage.pruning import Offer
-    from sks.usage.report import SkillUsage
+    from sks.usage.report import Report, SkillUsage
 
-_NAME_CELLS = 32
+_NAME_CELLS = 28
 
 
 def usage(
@@ -27,7 +26,7 @@ def usage(
         str | None,
         Option(metavar="NAME", help="Only this agent's.", autocompletion=complete_agents),
     ] = None,
-    unused: Annotated[bool, Option("--unused", help="Only the skills with no load.")] = False,
+    unused: Annotated[bool, Option("--unused", help="Only skills with no sign of use.")] = False,
     prune: Annotated[bool, Option("--prune", help="Tick unused skills, and disable them.")] = False,
     forget: Annotated[bool, Option("--forget", help="Delete the stored counts.")] = False,
 ) -> int:
@@ -36,7 +35,7 @@ def usage(
     Example: sks usage --since 30d
     """
     from sks.cli import usage_report
-    from sks.usage import counting, pruning, report
+    from sks.usage import counting, report, verdict
 
     if forget:
         others = {"--since": since, "--agent": agent, "--unused": unused, "--prune": prune}
@@ -51,22 +50,26 @@ def usage(
     only_agent = None if agent is None else report.agent_named(agent)
 
     library = out.library()
-    found = report.report(library, counting.update(library, writing.dry_run), start, only_agent)
-    usage_report.warn_of_unread(found)
+    counts = counting.update(library, writing.dry_run)
+    found = verdict.judged_report(library, counts, start, only_agent)
+    usage_report.warn_of_doubts(found)
     if prune:
-        return _prune(writing, pruning.offer(library, found))
+        return _prune(writing, found)
+    idle = [row for row in found.without_load if only_agent or row.verdict != "possibly_used"]
     if writing.as_json:
-        out.emit(found.unused if unused else found.rows, compact=True)
+        out.emit(idle if unused else found.rows, compact=True)
     else:
-        usage_report.show(found, unused)
+        usage_report.show(found, idle if unused else None)
     return 0
 
 
-def _prune(writing: Writing, offer: "Offer") -> int:
-    for note in offer.notes:
-        out.notice(note)
-    is_asked = offer.rows and not (writing.yes or writing.dry_run)
-    chosen = _ticked(offer) if is_asked else offer.rows
+def _prune(writing: Writing, found: "Report") -> int:
+    """Disable the unused skills. Only a person can choose one that has another verdict."""
+    from sks.cli.usage_report import undecided_lines
+
+    for line in undecided_lines(found):
+        out.notice(line)
+    chosen = found.unused if writing.yes or writing.dry_run else _ticked(found)
     if not chosen:
         writing.report({"skills": []}, ["Nothing was disabled."])
         return 0
@@ -77,20 +80,20 @@ def _prune(writing: Writing, offer: "Offer") -> int:
     return code
 
 
-def _ticked(offer: "Offer") -> list["SkillUsage"]:
-    lines = list(map(_line_for, offer.rows))
-    if not has_terminal():
-        message = f"To disable {count(len(lines), 'skill')}, pass --yes or use a terminal."
-        raise SksError(message, "confirmation_required", lines)
+def _ticked(found: "Report") -> list["SkillUsage"]:
+    if found.unused and not has_terminal():
+        message = f"To disable {count(len(found.unused), 'skill')}, pass --yes or use a terminal."
+        raise SksError(message, "confirmation_required", list(map(_line_for, found.unused)))
+    rows = [row for row in found.without_load if row.verdict != "exempt"]
+    if not (rows and found.conversations and has_terminal()):
+        return []
     from sks.tui.ticking import Ticking
 
-    heading = [
-        f"No agent has loaded these since {offer.since}. Tick those to disable.",
-        *offer.notes,
-    ]
+    rows.sort(key=lambda row: row.verdict != "unused")
+    heading = ["sks found no load of these, but is sure only of the unused. Tick those to disable."]
     with terminal_borrowed():
-        numbers = Ticking(heading, lines, "disable").run()
-    return [offer.rows[number] for number in numbers or []]
+        numbers = Ticking(heading, list(map(_line_for, rows)), "disable").run()
+    return [rows[number] for number in numbers or []]
 
 
 def _line_for(row: "SkillUsage") -> str:
@@ -99,5 +102,6 @@ def _line_for(row: "SkillUsage") -> str:
     from sks.usage.report import day_of
 
     name = set_cell_size(one_line(row.skill.name), max(_NAME_CELLS, cell_len(row.skill.name)))
+    verdict = str(row.verdict).replace("_", " ")
     earlier = f"last used {day_of(row.last_ever)}  " if row.last_ever else ""
-    return f"{name} {row.tokens:>5,} tokens  {earlier}{one_line(row.origin)}"
+    return f"{name} {row.tokens:>5,} tokens  {verdict:20}  {earlier}{one_line(row.origin)}"

@@ -26,13 +26,13 @@ def index_key(config: Config) -> list[object]:
     """Return what an index depends on. Projects with equal keys share one."""
     roots = [(root.path, root.scope, root.owner) for root in config.roots]
     ignored = [config.list_in(layer, "ignore_patterns") for layer in ("global", "local")]
-    # What a project's folders may reach depends on the project.
+    # Only a project that adds nothing of its own shares the index of other such projects.
     has_own_roots = any(root.scope == "project" for root in config.roots)
-    boundary = (config.project, config.only, config.sealed) if has_own_roots else None
-    locked = config.project if config.has_lock else None
+    is_own = has_own_roots or config.has_lock or config.has_project_switches
+    project = (config.project, config.only, config.sealed, config.has_lock) if is_own else None
     limits = (ignored, config.max_file_size, config.spares_users_folders)
     users_roots = [root for root in roots if root[1] == "user"]
-    return [cache.key_for(FORMAT, users_roots), roots, limits, boundary, locked]
+    return [cache.key_for(FORMAT, users_roots), roots, limits, project]
 
 
 def folder_name(key: list[object]) -> str:

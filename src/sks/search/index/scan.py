@@ -245,14 +245,20 @@ def _stamps_to_watch(
     """Return the stamps to watch: all of them, if they are within the budget.
 
     Past it, they are those of the folders that group skills and of the likeliest places for a new
-    skill. The skills' own files are watched as long as they alone are within the budget.
+    skill. Each of these is also watched if it is within the budget by itself: all that is in the
+    project's folders, the project's skill files, and every skill file.
     """
     if len(walk.files) + len(walk.folders) <= WATCH_BUDGET:
         return walk.stamps
     layout = _Layout(walk, roots, skills)
     watched = [*sorted(layout.groups), *walk.settings_files, *layout.likely_places()[:WATCH_BUDGET]]
-    if len(skills) <= WATCH_BUDGET:
-        watched += [skill.path for skill in skills] + flawed
+    projects = [
+        path for path, root in (walk.files | walk.folders).items() if root.scope == "project"
+    ]
+    projects_skills = [skill.path for skill in skills if skill.scope == "project"]
+    for paths in (projects, projects_skills, [skill.path for skill in skills] + flawed):
+        if len(paths) <= WATCH_BUDGET:
+            watched += paths
     return {path: walk.stamps[path] for path in watched if path in walk.stamps}
 
 

@@ -10,16 +10,13 @@ from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, lineage
 from sks.base.text import valid
+from sks.base.walk import GENERATED
 from sks.skills.config import Config
 from sks.skills.skill import Root
 
 IGNORE_FILES = (".gitignore", ".ignore")
 _MAX_MATCHER_BYTES = 256 << 20
-_PRUNED = frozenset(
-    """
-    .git .hg .svn .jj node_modules bower_components site-packages __pycache__ .venv .tox .nox
-    """.split()
-)
+_PRUNED = GENERATED | {".hg", ".svn", ".jj", "bower_components", "site-packages", ".tox", ".nox"}
 # Files that give away a virtual environment, a build cache, or Go's or Composer's `vendor`.
 _TELLTALES = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _VENDOR_TELLTALES = frozenset({"modules.txt", "autoload.php"})

@@ -137,7 +137,7 @@ class Walk:
         self.listings: Listings = {}
         self._earlier = earlier or {}
         self.files: dict[str, Root] = {}
-        self.folders: list[str] = []
+        self.folders: dict[str, Root] = {}
         self.stamps: dict[str, int] = {}
         """The stamp of everything whose change could change the result, missing files included."""
         self.aliases: list[tuple[str, str]] = []
@@ -264,7 +264,7 @@ class Walk:
             del self.stamps[folder]
             self._pruned.add(folder)
             return
-        self.folders.append(folder)
+        self.folders[folder] = root
         try:
             rules = rules.entering(folder, entries)
         except SksError as error:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from sks.base.paths import lineage, relative
 from sks.base.text import one_line
-from sks.skills.scan.ignore import pruned_by_name
+from sks.base.walk import files_in
 from sks.skills.source import choosing
 from sks.skills.source.choosing import Candidate, Role, name_key, slug
 from sks.skills.source.contents import Contents, Gap
@@ -91,13 +91,10 @@ def _is_copy(candidate: Candidate, original: Candidate) -> bool:
         return False
     if not candidate.is_folder:
         return _is_same_file(candidate.path, original.path)
-    for folder, subfolders, names in os.walk(candidate.unit):
-        subfolders[:] = [name for name in subfolders if not pruned_by_name(name)]
-        for name in names:
-            path = os.path.join(folder, name)
-            if not _is_same_file(path, original.unit + path.removeprefix(candidate.unit)):
-                return False
-    return True
+    return all(
+        _is_same_file(path, original.unit + path.removeprefix(candidate.unit))
+        for path in files_in(candidate.unit)
+    )
 
 
 def _is_same_file(one: str, other: str) -> bool:

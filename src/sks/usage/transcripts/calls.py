@@ -14,6 +14,7 @@ from sks.skills.config import DEFAULTS
 from sks.skills.scan import read
 from sks.skills.skill import SKILL_FOLDER_NAMES, Root, Skill, is_markdown, is_skill_md
 from sks.usage.transcripts import shell
+from sks.usage.transcripts.mentions import Mentions
 from sks.usage.transcripts.shell import Command, full_path
 
 SKS_OPTIONS_WITH_VALUE = "--section -s --max-lines --file --agent --path --timeout".split()
@@ -74,6 +75,7 @@ class Recogniser:
         self._single_files = {*paths, *map(os.path.realpath, paths)}
         self._file_names = set(map(os.path.basename, self._single_files))
         self._names = {last_part(skill.name) for skill in skills}
+        self.mentions = Mentions(skills)
         self._has_header = lru_cache(maxsize=4096)(_has_header)
 
     def of_reading(self, path: str, folder: str, first_line: object = None) -> list[Request]:

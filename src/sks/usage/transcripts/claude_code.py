@@ -21,7 +21,9 @@ _BOOKKEEPING = """
 
 class ClaudeCodeReader(Reader):
     agent = ClaudeCode()
-    patterns = ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl")
+    other_homes = ("~/.claude*", "${XDG_CONFIG_HOME:-~/.config}/claude*")
+    folders = ("projects",)
+    file_pattern = r"[^/]*/(?:[^/]*|.*/subagents/(?:.*/)?agent-[^/]*)\.jsonl"
     _latest_launch = ""
     """The id of the latest call of the Skill tool that succeeded."""
 
@@ -70,6 +72,7 @@ class ClaudeCodeReader(Reader):
     def _requests(self, call: Row, row: Row) -> list[Request]:
         tool, arguments = text_at(call, "name"), table_at(call, "input")
         folder = text_at(row, "cwd") or self.folder
+        self.note_mentions(arguments, folder)
         if tool == "Skill":
             return [Request(text_at(arguments, "skill").strip().removeprefix("/"), "own tool")]
         if tool == "Read":

@@ -5,6 +5,9 @@ and their output. A call that is in both has one id, so it counts once.
 """
 
 import re
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
 from urllib.parse import unquote
 
 from sks.agents.codex import Codex
@@ -12,12 +15,19 @@ from sks.formats.values import list_at, table_at, text_at
 from sks.usage.transcripts import calls
 from sks.usage.transcripts.calls import Request
 from sks.usage.transcripts.reader import Kind, Reader, Row, parsed, texts_in
+from sks.usage.transcripts.shell import MAX_CHARACTERS
 
 _NAMED_SKILL = re.compile(r"<skill>\s*<name>(?P<name>.*?)</name>(?:\s*<path>(?P<path>.*?)</path>)?")
 _SUCCESS = re.compile(
     r'^(?:Process exited with code|Exit code:) 0$|"exit_code":0\b|"ok":true', re.M
 )
 _BEFORE_PATH = re.compile(r"^file://(?:/(?=\w:))?")  # a drive's letter has no slash before it
+_TEXT_ARGUMENT = re.compile(
+    r"""\b(?P<key>\w+)["']?:\s*(?P<quote>["'`])(?P<text>(?:\\.|[^\\])*?)(?P=quote)"""
+)
+_SCRIPT = "script"
+"""Stands for the JavaScript that is running, among the waiting calls."""
+_SIGNS = (b'"item_completed"', b'_call"', b"</skill>", b'"turn_context"')
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command")
 _REPLIES = ("AgentMessage", "CommandExecution", "McpToolCall", "agent_message", "function_call")
 _OTHER_ROWS = ("session_meta", "turn_context", "world_state", "compacted")
@@ -29,7 +39,15 @@ _OTHER_EVENTS = """
 
 class CodexReader(Reader):
     agent = Codex()
-    patterns = ("sessions/**/rollout-*", "archived_sessions/**/rollout-*")
+    other_homes = ("~/.codex*",)
+    folders = ("sessions", "archived_sessions")
+    file_pattern = r"(?:.*/)?rollout-[^/]*"
+    _turn = ""
+    _turn_offset = sys.maxsize
+
+    def read_loads(self, file: BinaryIO, start: int) -> int:
+        """The next run starts with the latest turn, to learn its id again."""
+        return min(super().read_loads(file, start), self._turn_offset)
 
     def introduce(self, row: Row) -> Kind:
         payload = table_at(row, "payload")
@@ -45,23 +63,36 @@ class CodexReader(Reader):
         return text_at(reply, "payload", "item", "id") or text_at(reply, "payload", "call_id")
 
     def may_matter(self, line: bytes) -> bool:
-        if self.waiting and b'"function_call_output"' in line:
-            return True
-        return b'"item_completed"' in line or b'"function_call"' in line or b"</skill>" in line
+        return any(sign in line for sign in _SIGNS) or bool(self.waiting and b"_output" in line)
 
     def take(self, row: Row) -> None:
         payload = table_at(row, "payload")
-        call_id = text_at(payload, "call_id")
-        if payload.get("type") == "item_completed":
+        kind, call_id = text_at(payload, "type"), text_at(payload, "call_id")
+        if row.get("type") == "turn_context":
+            self._turn, self._turn_offset = text_at(payload, "turn_id"), self.offset
+        elif kind == "item_completed":
             self._take_item(table_at(payload, "item"))
-        elif payload.get("type") == "message" and payload.get("role") == "user":
+        elif kind == "message" and payload.get("role") == "user":
             self._take_named_skill(payload)
-        elif payload.get("type") == "function_call":
-            self.expect(call_id, call_id, self._requests(payload))
-        elif payload.get("type") == "function_call_output" and call_id in self.waiting:
+        elif kind.endswith("_call"):
+            self._take_call(payload)
+        elif kind.endswith("_call_output"):
+            call = self.waiting.pop(_SCRIPT if kind.startswith("custom") else call_id, None)
             output = "\n".join(texts_in(payload.get("output")))
-            requests = self.waiting.pop(call_id).requests
-            self.add_loads(call_id, requests, None if _SUCCESS.search(output) else output)
+            if call:
+                failure = None if _SUCCESS.search(output) else output
+                self.add_loads(call.identity, call.requests, failure)
+
+    def _take_call(self, call: Row) -> None:
+        self.note_mentions(call.get("arguments"), call.get("input"), call.get("action"))
+        call_id, tool = text_at(call, "call_id"), text_at(call, "name")
+        if tool == "exec":
+            in_script = _calls_in_script(text_at(call, "input"))
+            self.expect(_SCRIPT, call_id, [one for c in in_script for one in self._requests(*c)])
+        else:
+            tool = tool if tool in _SHELL_TOOLS else f"{text_at(call, 'namespace')}_{tool}"
+            arguments = parsed(text_at(call, "arguments"))
+            self.expect(call_id, call_id, self._requests(tool.lstrip("_"), arguments))
 
     def _take_item(self, item: Row) -> None:
         self.waiting.pop(text_at(item, "id"), None)
@@ -76,6 +107,8 @@ class CodexReader(Reader):
             output = "\n".join(texts_in(list_at(item, "result", "content")))
         else:
             return
+        self.waiting.pop(_SCRIPT, None)  # the items say more exactly what the script did
+        self.note_mentions(item.get("command"), item.get("arguments"), item.get("cwd"))
         has_failed = item.get("exit_code") or table_at(item, "result").get("isError")
         is_done = item.get("status") == "completed" and not has_failed
         self.add_loads(text_at(item, "id") or self.time, requests, None if is_done else output)
@@ -87,14 +120,28 @@ class CodexReader(Reader):
             return
         for named in filter(None, map(_NAMED_SKILL.match, texts_in(message.get("content")))):
             load = self.load_of(named["path"] or named["name"], "user")
-            self.tally.add((text_at(message, "id") or self.time, load.reference), load, self.time)
+            # A fork repeats the message under a new time, by which sks 2.4 stored it.
+            identity = text_at(message, "id") or self._turn or self.time
+            self.tally.drop((self.time, load.reference))
+            self.tally.add((identity, load.reference), load, self.time)
 
-    def _requests(self, call: Row) -> list[Request]:
-        tool, arguments = text_at(call, "name"), parsed(text_at(call, "arguments"))
+    def _requests(self, tool: str, arguments: Row) -> list[Request]:
         if tool not in _SHELL_TOOLS:
-            return calls.of_mcp_tool(f"{text_at(call, 'namespace')}_{tool}".lstrip("_"), arguments)
+            return calls.of_mcp_tool(tool, arguments)
         command = _command_in(arguments, "cmd") or _command_in(arguments, "command")
         return self.recogniser.of_command(command, self.folder_at(text_at(arguments, "workdir")))
+
+
+def _calls_in_script(script: str) -> Iterator[tuple[str, Row]]:
+    """Yield each call's tool and text arguments, as in `tools.exec_command({cmd: "ls"})`."""
+    for call in script[:MAX_CHARACTERS].split("tools.")[1:]:
+        pairs = _TEXT_ARGUMENT.finditer(call)
+        arguments = {pair["key"]: _unescape(pair["text"]) for pair in pairs}
+        yield call.partition("(")[0], arguments
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], text)
 
 
 def _command_in(values: Row, key: str) -> str | list[object]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sks.agents.gemini import Gemini
-from sks.agents.settings import AgentSettings, user_path
+from sks.agents.settings import AgentSettings
 from sks.base import cache
 from sks.formats.values import list_at, table_at, text_at
 from sks.usage.transcripts import calls
@@ -22,7 +22,9 @@ _ACTIVATION = "activation"
 
 class GeminiReader(Reader):
     agent = Gemini()
-    patterns = ("tmp/*/chats/session-*.json*", "tmp/*/chats/*/*.jsonl")
+    other_homes = ("~/.gemini*", "~/.cache/.gemini")  # the second is its sandbox's on macOS
+    folders = ("tmp",)
+    file_pattern = r"[^/]*/chats/(?:session-[^/]*\.json[^/]*|[^/]*/[^/]*\.jsonl)"
     _slash_name = ""
     """The slash command for the skill that was activated last."""
 
@@ -31,7 +33,7 @@ class GeminiReader(Reader):
             path = Path(self.path)
             is_subagent = path.parent.name != "chats"
             self.conversation = path.parent.name if is_subagent else text_at(row, "sessionId")
-            register = user_path(f"{self.agent.home}/projects.json")
+            register = os.path.join(self.home, "projects.json")
             folders = _project_folders(register, cache.stamp(register))
             self.folder = folders.get(path.parents[2 if is_subagent else 1].name, "")
             return "unknown" if "messages" in row else "other"
@@ -46,6 +48,7 @@ class GeminiReader(Reader):
     def take(self, row: Row) -> None:
         if row.get("type") == "gemini":
             for call in map(table_at, list_at(row, "toolCalls")):
+                self.note_mentions(call.get("args"))
                 if call.get("status") in ("success", "error"):
                     self.note_time(call)
                     self._take_call(call, (text_at(row, "id"), text_at(call, "id")))

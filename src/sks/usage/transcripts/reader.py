@@ -32,11 +32,18 @@ class Call(NamedTuple):
 
 class Reader:
     agent: ClassVar[Agent]
-    patterns: ClassVar[tuple[str, ...]]
-    """Where its transcripts are, below the agent's home."""
+    other_homes: ClassVar[tuple[str, ...]]
+    """Globs for where people, or the agent itself, keep a second config folder."""
+    folders: ClassVar[tuple[str, ...]]
+    """The folders of a config folder that hold transcripts."""
+    file_pattern: ClassVar[str]
+    """A regular expression for a transcript's path below one of those."""
 
-    def __init__(self, path: str, modified: int, tally: Tally, recogniser: Recogniser) -> None:
+    def __init__(
+        self, path: str, home: str, modified: int, tally: Tally, recogniser: Recogniser
+    ) -> None:
         self.path = path
+        self.home = home
         self.tally = tally
         self.recogniser = recogniser
         self.conversation = path
@@ -77,7 +84,9 @@ class Reader:
                 self.folder = ""
             if kind == "reply":
                 self._first_reply = self.id_of(row) or self.conversation
-                started = Conversation(agent=self.agent.name, started=self.time, folder=self.folder)
+                started = Conversation(
+                    agent=self.agent.name, started=self.time, folder=self.folder, home=self.home
+                )
                 self.tally.add_conversation((self.agent.name, self.conversation), started)
                 return True
             known += kind == "other"
@@ -89,6 +98,11 @@ class Reader:
         for row in self._rows(file, start, self.may_matter):
             self.take(row)
         return min([self.offset, *(call.offset for call in self.waiting.values())])
+
+    def note_mentions(self, *call: object) -> None:
+        """Note the skills that the arguments and the working folder of any tool call mention."""
+        for name in self.recogniser.mentions.find(str(call)):
+            self.tally.add_mention(name, self.time)
 
     def expect(self, call_id: str, identity: object, requests: list[Request]) -> None:
         """Note a call whose result will be in a later row."""

@@ -8,6 +8,7 @@ from sks.library.uses import stored_counts
 from sks.status import overview
 from sks.usage import counting
 from sks.usage.report import day_of, report
+from sks.usage.verdict import judged_report
 from sks.web.actions import Empty, Links, action, library_of, noting
 from sks.web.rendering import render
 from sks.web.wording import said, with_notices
@@ -20,7 +21,7 @@ def _page(request: Request) -> Response:
         request,
         "overview.html",
         overview=overview(library, with_warnings),
-        usage=report(library, stored_counts()),
+        usage=judged_report(library, stored_counts()),
         day_of=day_of,
         with_warnings=with_warnings,
         links=Links(library),

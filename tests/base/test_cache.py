@@ -1,0 +1,22 @@
+"""The fallback cache is in the shared temporary folder, where another user could plant one."""
+
+import os
+
+import pytest
+
+from sks.base import cache
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "getuid"), reason="needs owners and modes")
+
+
+@pytest.mark.parametrize(("is_ours", "mode"), [(True, 0o700), (True, 0o755), (False, 0o700)])
+def test_it_is_used_only_if_it_is_private_and_this_users(tmp_path, monkeypatch, is_ours, mode):
+    user = os.getuid() + (0 if is_ours else 1)
+    folder = tmp_path / f"tmp/.sks-cache-{user}"
+    folder.mkdir()
+    folder.chmod(mode)
+    monkeypatch.setattr(os, "getuid", lambda: user)
+    monkeypatch.setattr(cache, "_stand_ins", lambda: [str(folder)])
+    is_safe = is_ours and mode == 0o700
+    assert (str(folder) in cache.readable()) == is_safe
+    assert (cache.scratch() == str(folder)) == is_safe
