@@ -26,7 +26,7 @@ def find_failure(program: str, agent: str, folder: str | None) -> str | None:
     try:
         done = programs.run(
             [program, "hook", agent],
-            os.environ | {_VARIABLE: "1"},
+            env=os.environ | {_VARIABLE: "1"},
             input=json.dumps({"prompt": "Which skill fits this task?", "cwd": folder}).encode(),
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,

@@ -70,7 +70,7 @@ def test_a_script_behaves_as_before(program, name, code):
     require_program(program)
     path = write(f"bin/{name}", code)
     original, before = path.read_bytes(), output(program, path)
-    [change] = annotated("bin").changes
+    [change] = annotated("bin").annotated
     assert (change.name, change.new.description) == ("a", SAYS)
     assert output(program, path) == before
     assert listed() == ["a"]
@@ -95,7 +95,7 @@ def test_a_script_behaves_as_before(program, name, code):
 )
 def test_what_must_come_first_stays_first(name, top, rest):
     path = write(name, top + rest)
-    [change] = annotated(path).changes
+    [change] = annotated(path).annotated
     assert change.new.description == SAYS
     assert path.read_bytes().startswith(top.encode())
     assert path.read_bytes().endswith(rest.encode())
@@ -107,7 +107,7 @@ def test_a_pep_723_block_stays_valid(count):
     path = write(
         "a.py", "# /// script\n# x = [\n" + "# 1,\n" * count + '# ]\n# ///\n"Say hello."\n'
     )
-    assert annotated(path).changes
+    assert annotated(path).annotated
     block = re.search(r"(?m)^# /// script$\s((^#(| .*)$\s)+)^# ///$", path.read_text())
     assert tomllib.loads(block[1].replace("# ", "")) == {"x": [1] * count}
 
@@ -115,11 +115,11 @@ def test_a_pep_723_block_stays_valid(count):
 def test_a_docstring_stays_text():
     path = write("a.py", '"""Go: --- \x0cprint(2)\u2028print(3) \x1b[2J \\\\"""\nprint(1)')
     typed = write("typed.py", "print(1)")
-    assert annotated(path).changes
-    assert annotated(typed, description="Go: ---\rprint(2) \\").changes
+    assert annotated(path).annotated
+    assert annotated(typed, description="Go: ---\rprint(2) \\").annotated
     assert output(PYTHON, path)[0].strip() == output(PYTHON, typed)[0].strip() == b"1"
     batch = write("b.bat", "@echo off\nrem Copy %1 & del x | more\n")
-    assert annotated(batch).changes[0].new.description == "Copy 1 del x more"
+    assert annotated(batch).annotated[0].new.description == "Copy 1 del x more"
 
 
 def test_a_description_fits_the_declared_encoding():
@@ -142,7 +142,7 @@ def test_a_description_fits_the_declared_encoding():
 def test_a_script_without_a_description_is_listed_or_asked_about(comment):
     path = write("a.py", comment + "print(1)\n")
     assert [skipped.kind for skipped in annotated(path).skipped] == ["no_description"]
-    assert annotated(path, describe=lambda path: "Mine").changes[0].new.description == "Mine"
+    assert annotated(path, describe=lambda path: "Mine").annotated[0].new.description == "Mine"
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_script_that_reads_itself_needs_force(code):
     path = write("a.sh", f"#!/bin/bash\n# Say hello.\n{code}\n")
     before = output("bash", path)
     assert "--force" in annotated(path).skipped[0].reason
-    assert annotated(path, force=True).changes
+    assert annotated(path, force=True).annotated
     assert output("bash", path) == before
 
 
@@ -166,7 +166,7 @@ def test_modes_and_links_survive_and_so_does_a_later_edit(home):
     os.symlink("a.sh", "bin/soft.sh")
     outside = write(home / "outside.sh", PLAIN)
     os.symlink(outside, "bin/out.sh")
-    assert [change.name for change in annotated("bin").changes] == ["a", "e"]
+    assert [change.name for change in annotated("bin").annotated] == ["a", "e"]
     assert Path("bin/hard.sh").read_text() == Path("bin/soft.sh").read_text() != PLAIN
     assert outside.read_text() == PLAIN
     write(edited, edited.read_text() + "echo more\n")
@@ -193,7 +193,7 @@ def test_a_folder_is_sorted_and_a_second_run_changes_nothing(tmp_path):
     assert kinds["s.sh"] == "bundled"
     assert kinds["v.sh"] == kinds["node_modules"] == kinds["private.sh"] == "ignored"
     after = tree_of(tmp_path)
-    assert not annotated("bin").changes
+    assert not annotated("bin").annotated
     assert tree_of(tmp_path) == after
 
 
@@ -266,6 +266,8 @@ def test_a_description_may_speak_of_licences_and_encodings(words):
         ("a.sh", 'cd "$(dirname "$0")"; sed -n 1p "$(basename "$0")"'),
         ("p.sh", "awk '\n/^# / { print }\n' \"$0\""),
         ("q.sh", 'echo "Here\'s how:" && grep \'^# \' "$0"'),
+        ("v.sh", "grep 'Usage:' \"$0\""),
+        ("w.py", "from sys import argv\nprint(open(argv[0]).read())"),
         ("r.sh", 'usage() { sed -n 2p "$0"; }'),
         ("s.sh", 'echo "Usage: $(sed -n 2p "$0")"'),
         ("t.sh", 'echo "Usage: $0"; head "$0"'),
@@ -335,6 +337,8 @@ def test_a_description_comes_from_argparse_and_not_from_commented_out_code(comme
         ("a.py", 'print((Path(__file__).resolve().parent / "data.txt").read_text())'),
         ("a.py", "here = os.path.dirname(os.path.abspath(sys.argv[0]))"),
         ("a.py", 'sys.exit(f"Usage: python {sys.argv[0]} FILE")'),
+        ("a.py", 'print("Usage:", sys.argv[0], "FILE")'),
+        ("a.sh", 'printf "Usage: %s FILE" "$0"'),
         ("a.js", "const here = path.dirname(fileURLToPath(import.meta.url))"),
         ("a.rb", "here = File.dirname(File.expand_path(__FILE__))"),
         ("a.ps1", "$here = Split-Path -Parent $MyInvocation.MyCommand.Path"),
@@ -342,7 +346,7 @@ def test_a_description_comes_from_argparse_and_not_from_commented_out_code(comme
     ],
 )
 def test_taking_the_folder_or_printing_the_usage_needs_no_question(name, code):
-    assert annotated(write(name, code + "\n"), description=SAYS).changes
+    assert annotated(write(name, code + "\n"), description=SAYS).annotated
 
 
 @posix

@@ -153,8 +153,20 @@ def test_an_ignored_file_is_served_only_if_its_skill_is_ignored_too(project, ign
         sks("show", "mail", "--file", name, code=0 if ignored == "skills/" else 1)
 
 
-def test_a_skills_own_gitignore_counts_outside_a_repository(own):
-    folder = skill("mail", root=own).parent
-    write(folder / ".gitignore", "token.json")
-    write(folder / "token.json", "Private")
+def test_a_skills_own_gitignore_hides_what_the_user_adds_and_not_what_it_ships(source, own):
+    write(source / "mail/.gitignore", "*.json")
+    git(source, "add", "--force", write(source / "mail/shipped.json", "Public"))
+    commit(source)
+    sks("add", source.as_uri())
+    write(own / "mail/token.json", "Private")
+    assert sks("show", "mail", "--file", "shipped.json").stdout == "Public"
     assert "git ignores it" in sks("show", "mail", "--file", "token.json", code=1).stderr
+
+
+def test_a_tracked_symlink_to_dependencies_survives_an_update(source, project):
+    sks("add", source.as_uri(), "--local")
+    os.symlink("/shared", ".skills/mail/node_modules")
+    commit(project)
+    release(source)
+    sks("update")
+    assert os.readlink(".skills/mail/node_modules") == "/shared"

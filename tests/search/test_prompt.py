@@ -71,6 +71,7 @@ def test_the_request_is_what_the_person_asks_for(prompt, request_in_it):
         ("look at it with [$gardening](/x/gardening/SKILL.md) some time", "gardening"),
         ("<task>summarise report.pdf</task>", "pdf"),
         ("find rows without a date, using the xlsx skill", "xlsx"),
+        ("without formulas, use xlsx skill", "xlsx"),
         ("never mind the old files and use the deploy skill", "deploy"),
         ("不要问我，用 translation 技能", "translation"),
         ("skip the first page of report.pdf", "pdf"),

@@ -48,6 +48,8 @@ def test_echoed_guesses_do_not_spell_a_secret_out():
         ({"command": "npx pay-server hunter2"}, "npx"),
         ({"url": "https://me:hunter2@pay.example:8443/s/hunter2?k=hunter2"}, "pay.example:8443"),
         ({"url": "${PAY_URL:-https://pay.example/hunter2}"}, "${PAY_URL}"),
+        ({"url": "http://127.0.0.1:${PORT}/hunter2"}, "127.0.0.1:${PORT}"),
+        ({"url": "http://hunter2/x@127.0.0.1/mcp"}, ""),
     ],
 )
 def test_a_listing_has_only_the_program_or_the_host(entry, shown):
@@ -60,6 +62,20 @@ def test_an_error_loses_every_value_and_its_parts_but_keeps_a_path(home):
     server = Server(command="x", args=["db://me:hunter2@host", str(home)], env={"A": "swordfish"})
     basic = b64encode(b"me:swordfish").decode()
     assert server.scrub(f"hunter2 in {home}: Basic {basic}") == f"*** in {home}: Basic ***"
+
+
+@pytest.mark.parametrize(
+    ("argument", "secret"),
+    [
+        ("Authorization: Bearer abcdefghijkl", "abcdefghijkl"),
+        ("host=db password=correcthorse", "correcthorse"),
+        ("db://me:hunt3@db", "hunt3"),
+        ("--database=swordfish", "swordfish"),
+    ],
+)
+def test_an_error_loses_the_secret_in_an_argument_and_not_the_options_name(argument, secret):
+    server = Server(command="x", args=["--database", argument], env={"DEBUG": "true"})
+    assert server.scrub(f"true database [{secret}]") == "true database [***]"
 
 
 @pytest.mark.anyio

@@ -44,7 +44,8 @@ def verdicts(*options):
         'for n in lint style; do cat "$HOME/.claude/skills/$n/SKILL.md"; done',
         "cat ~/.claude/skills/{style,lint}/SKILL.md",
         "cat ~/.claude/skills/li*/SKILL.md",
-        "python3 ~/.claude/skills/lint/scripts/go.py",
+        "python3 ~/.claude/skills/l?nt/scripts/go.py",
+        "cd ~/.claude/skills\nlint/go.sh",
         r"type C:\Users\me\.claude\skills\lint\notes.txt",
     ],
 )
@@ -62,6 +63,33 @@ def test_a_mention_counts_in_any_tool_and_scan_path_and_only_within_the_period(h
     converse(first_day=3)
     assert verdicts() == {"lint": "possibly_used"}
     assert verdicts("--since", date.today() + timedelta(2)) == {"lint": "unused"}
+
+
+def test_a_typed_command_that_names_a_symlinks_target_is_possible_use(home, claudes):
+    os.symlink(skill("moon", root=home / "dev", folder="lunar").parent, claudes / "moon")
+    converse().say("user", "<bash-input>python3 ~/dev/lunar/go.py</bash-input>")
+    assert verdicts()["moon"] == "possibly_used"
+
+
+def test_a_mention_is_found_though_usage_first_ran_in_another_project(tmp_path):
+    skill("lint", root=".claude/skills")
+    converse().shell("for n in lint; do cat .claude/skills/$n/SKILL.md; done")
+    sks("usage", cwd=tmp_path / "tmp")
+    assert verdicts() == {"lint": "possibly_used"}
+
+
+def test_a_conversation_that_2_4_read_is_evidence_only_once_it_is_read_again(claudes, home):
+    converse()
+    sks("usage")
+    file = home / ".local/share/skillscripts/usage.json"
+    counts = json.loads(file.read_text()) | {"read_by": "2.4.0"}
+    for conversation in counts["conversations"].values():
+        del conversation["home"]
+    file.write_text(json.dumps(counts))
+    shutil.move(home / ".claude/projects", home / "expired")
+    assert verdicts()["idle"] == "too_little_evidence"
+    shutil.move(home / "expired", home / ".claude/projects")
+    assert verdicts()["idle"] == "unused"
 
 
 @pytest.mark.parametrize(
@@ -94,6 +122,7 @@ def test_a_client_whose_use_cannot_be_seen_keeps_what_it_can_reach(claudes):
     converse()
     sks("connect", "claude-desktop", "--yes")
     assert set(verdicts().values()) == {"unseen_client"}
+    assert sks_json("usage", "--json", "--agent", "claude")[0]["verdict"] == "unseen_client"
     assert "Claude Desktop" in sks("usage", "--prune", "--yes").stderr
 
 

@@ -28,9 +28,9 @@ def fields_of(text):
 
 def test_every_text_has_a_chinese_twin_with_the_same_fields_and_none_is_left_over():
     texts = own_texts() | set(wording.ON_A_PAGE.values()) | wording.catalog("messages").keys()
-    assert texts == wording.chinese().keys()
+    assert texts == wording.catalog("*").keys()
     for text in texts:
-        assert fields_of(wording.chinese()[text]) == fields_of(text), text
+        assert fields_of(wording.catalog("*")[text]) == fields_of(text), text
 
 
 def test_every_sentence_that_is_reworded_is_one_that_the_library_says():

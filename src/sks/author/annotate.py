@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sks.author import script_description
 from sks.author.script_header import Inserted, Insertion, readable_text
-from sks.author.self_reading import mentions_itself, why_a_header_could_harm
+from sks.author.self_reading import why_a_header_could_harm
 from sks.base import textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import absolute, lineage
@@ -58,20 +58,12 @@ class Change(NamedTuple):
 
 
 class Annotation(NamedTuple):
-    changes: list[Change]
+    annotated: list[Change]
     skipped: list[Skipped]
     scanned: list[str]
     """The paths that were added to `scan_paths`."""
     unscanned: list[str]
     """The paths whose scripts are not found, because the user did not want them added."""
-
-    def record(self) -> dict[str, object]:
-        return {
-            "annotated": self.changes,
-            "skipped": self.skipped,
-            "scanned": self.scanned,
-            "unscanned": self.unscanned,
-        }
 
 
 def annotate_scripts(library: Library, request: Request, consent: Consent) -> Annotation:
@@ -97,7 +89,7 @@ def annotate_scripts(library: Library, request: Request, consent: Consent) -> An
     scanned = unscanned if unscanned and request.scan and _may_scan(unscanned, consent) else []
     failures = carry_out(consent, _write, changes, scanned)
     return Annotation(
-        changes=[change for change in changes if change.path not in failures],
+        annotated=[change for change in changes if change.path not in failures],
         skipped=[*skipped, *failures.values()],
         scanned=scanned,
         unscanned=[] if scanned else unscanned,
@@ -197,8 +189,7 @@ class _HeaderMaker(NamedTuple):
         if not description.strip():
             return Skipped(path, "no_description", "It has no description.")
         name = self.names.take(path)
-        below_comment = bool(objection) or mentions_itself(text)
-        insertion = Insertion(path, data, language, below_comment)
+        insertion = Insertion(path, data, language, below_comment=bool(objection))
         new = insertion.with_plain_fallback(name, one_line(" ".join(description.split())))
         if len(new.data) > self.max_size:
             return Skipped(path, "refused", "With a header it would be over max_file_size.")

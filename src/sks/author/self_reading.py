@@ -9,7 +9,7 @@ import re
 
 _OWN_PATH = r"""
     \$0\b | \$\{0\b | \$?\{?BASH_SOURCE(?:\[0\])? | \$\{?(?:BASH_)?LINENO\b | \$\{\(%\):-%[xN]
-    | __file__ | __filename | (?:sys\.|\$)argv\[0\] | process\.argv\[1\] | \barg\[0\]
+    | __file__ | __filename | (?:sys\.|\$|\b)argv\[0\] | process\.argv\[1\] | \barg\[0\]
     | import\.meta\.(?:url|filename|path) | (?:module|main)\.filename | inspect\.get\w+
     | \$PSCommandPath | \$MyInvocation[\w.]* | \$?PROGRAM_NAME | SCRIPT_FILENAME
     | seek\W+DATA | DATA\.(?:rewind|seek)
@@ -25,12 +25,10 @@ _TAKES_FOLDER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _USAGE_MESSAGE = re.compile(
-    r"usage: (?:[^;|&`(\0]|\$\(basename|(?:basename|format)\(){,200} \0", re.VERBOSE | re.IGNORECASE
+    r"""usage: (?: [^"';|&`(\0] | \$\(basename\ "? | (?:basename|format)\(
+        | ["']\ ?[,+%.] | (?<=%s)[^;|&`(\0]++ ){,200} \0""",
+    re.VERBOSE | re.IGNORECASE,
 )
-
-
-def mentions_itself(text: str) -> bool:
-    return bool(re.search(_OWN_PATH, text, re.VERBOSE | re.IGNORECASE))
 
 
 def why_a_header_could_harm(path: str, text: str) -> str | None:

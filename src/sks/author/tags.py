@@ -29,8 +29,8 @@ def retag(
     """Add and remove tags of the skill with this name or path. An item may list several."""
 
     def choose(own: list[str]) -> list[str]:
-        added = _parse_each(add, own)
-        gone = set(map(tag_key, _parse_each(remove, own)))
+        added = split_tags(add, own)
+        gone = set(map(tag_key, split_tags(remove, own)))
         return [tag for tag in own + added if tag_key(tag) not in gone]
 
     return _set_tags(plan, library, library.find_one(reference), choose)
@@ -54,9 +54,9 @@ def new_tags(library: Library, own: list[str], wanted: list[str]) -> list[str]:
     return tags
 
 
-def split_tags(texts: list[str]) -> list[str]:
+def split_tags(texts: list[str], own: list[str]) -> list[str]:
     """Return the tags in texts that have commas between them."""
-    return _parse_each(texts, own=[])
+    return [tag for text in texts for tag in parse_tags(text, own)]
 
 
 def parse_tags(text: str, own: list[str]) -> list[str]:
@@ -78,13 +78,6 @@ def parse_tags(text: str, own: list[str]) -> list[str]:
         tags.append(tag)
         pieces = pieces[len(_pieces(tag)) :]
     return [tag for tag in tags if tag]
-
-
-def _parse_each(texts: list[str], own: list[str]) -> list[str]:
-    tags = []
-    for text in texts:
-        tags += parse_tags(text, own)
-    return tags
 
 
 def _pieces(text: str) -> list[str]:

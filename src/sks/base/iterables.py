@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     """Shows how far a loop is. It takes the items, their number and a label, and yields them."""
 
 
+def shared_length(rows: Iterable[Iterable[object]]) -> int:
+    """Return how many items all the rows start with."""
+    from itertools import takewhile
+
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
+
+
 def first_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, Item]:
     """Map each key to the first item that has it, in the items' order."""
     firsts: dict[Key, Item] = {}

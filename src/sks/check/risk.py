@@ -19,6 +19,7 @@ _LINE_END = re.compile(r"\n(?<![\\|]\n)(?<![\\|]\r\n)")
 _CONTINUATION = re.compile(r"\\\r?\n")
 _SPACES = re.compile(r"[^\S\r\n]+")
 _REMEDY = "Read it before you let an agent follow or run it."
+_HOLDS_INVISIBLE = "It holds invisible characters."
 _MAX_PER_RULE = 20
 _MAX_SUSPECTS = 5000
 
@@ -42,11 +43,7 @@ def in_text(text: str, path: str) -> Iterator[Problem]:
             yield _unchecked(path, "It has too many suspect words to look at each.")
         elif hints:
             yield from islice(_matches(_commands_with(hints, text), rule, path), _MAX_PER_RULE)
-    for run in islice(_invisible_runs(text), _MAX_PER_RULE):
-        cause = "It holds invisible characters."
-        if run.spelt:
-            cause = f"Invisible characters spell {run.spelt!r}."
-        yield _risk(path, run.line, "risk-invisible", cause)
+    yield from islice(_invisible_runs(text, path), _MAX_PER_RULE)
 
 
 def in_file(path: str, shown_as: str) -> Iterator[Problem]:
@@ -148,13 +145,7 @@ _INVISIBLE = re.compile(
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 
 
-class InvisibleRun(NamedTuple):
-    line: int
-    spelt: str
-    """What its tag characters spell, if it has any."""
-
-
-def _invisible_runs(text: str) -> Iterator[InvisibleRun]:
+def _invisible_runs(text: str, path: str) -> Iterator[Problem]:
     """Yield each run of invisible characters that is neither a flag nor there by chance."""
     if text.isascii():
         return
@@ -167,7 +158,9 @@ def _invisible_runs(text: str) -> Iterator[InvisibleRun]:
         line += text.count("\n", counted_to, match.start())
         counted_to = match.start()
         tags = _PRINTABLE_TAG.findall(match[0])[:160]
-        yield InvisibleRun(line, "".join(chr(ord(tag) - _TAG_OFFSET) for tag in tags))
+        spelt = "".join(chr(ord(tag) - _TAG_OFFSET) for tag in tags)
+        cause = f"Invisible characters spell {spelt!r}."
+        yield _risk(path, line, "risk-invisible", cause if spelt else _HOLDS_INVISIBLE)
 
 
 def _is_chance(match: re.Match[str]) -> bool:

@@ -14,7 +14,7 @@ from sks.base.places import with_tilde
 from sks.base.text import count, one_line
 from sks.cli import out
 from sks.cli.tables import console, plain
-from sks.usage.report import Period, Report, SkillUsage, day_of
+from sks.usage.report import Report, SkillUsage, day_of
 from sks.usage.verdict import LEAST_CONVERSATIONS, LEAST_DAYS
 
 _WIDTH = 80
@@ -23,6 +23,7 @@ _MOST_UNREAD = 5
 _TREND_CELLS = 6
 _LEVELS = "·▁▂▃▄▅▆▇█"
 _REASONS = {
+    "used": "used in another agent",
     "exempt": "a script, part of an agent, or kept by `setup --except`",
     "possibly_used": "possibly used: a tool call mentions it, or its name was loaded",
     "unseen_client": "sks can't see what is used in {agents}",
@@ -32,11 +33,10 @@ _REASONS = {
         "since it was added or changed"
     ),
     "tracked_by_git": "git tracks it, so disabling it would reach others",
-    "unused": "unused",
 }
 
 
-def reason_for(row: SkillUsage) -> str:
+def _reason_for(row: SkillUsage) -> str:
     """Return the verdict on a skill that has no load, in words."""
     titles = " and ".join(agents.named(name).title for name in sorted(row.blocked_by))
     return _REASONS[str(row.verdict)].format(agents=titles or "any agent")
@@ -44,7 +44,7 @@ def reason_for(row: SkillUsage) -> str:
 
 def undecided_lines(report: Report) -> list[str]:
     """Say how many skills have no load and yet are not called unused, for each reason."""
-    reasons = Counter(reason_for(row) for row in report.without_load if row.verdict != "unused")
+    reasons = Counter(_reason_for(row) for row in report.without_load if row.verdict != "unused")
     return [f"{count(number, 'skill')} kept: {reason}." for reason, number in reasons.most_common()]
 
 
@@ -85,7 +85,7 @@ def _width() -> int:
     return min(console().width, _WIDTH)
 
 
-def _table(report: Report, rows: list[SkillUsage], period: Period) -> Table:
+def _table(report: Report, rows: list[SkillUsage], period: tuple[int, int]) -> Table:
     """Return the table. A narrow terminal gets fewer columns, so that the names keep their room."""
     columns: dict[str, list[str]] = {}
     if any(row.uses for row in rows):

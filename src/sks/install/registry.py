@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple
 
 import httpx2
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, OnErrorOmit, TypeAdapter, ValidationError
 from socksio import SOCKSError
 
 from sks.base.errors import SksError, UsageError
@@ -146,14 +146,7 @@ def _listings(body: bytes) -> list[RegistrySkill]:
         items = _Reply.model_validate_json(body).skills
     except ValidationError:
         raise SksError(_MALFORMED, "malformed_reply") from None
-    listings = [listing for listing in map(_listing, items) if listing]
+    listings = TypeAdapter(list[OnErrorOmit[RegistrySkill]]).validate_python(items)
     if items and not listings:
         raise SksError(_MALFORMED, "malformed_reply")
     return listings
-
-
-def _listing(item: object) -> RegistrySkill | None:
-    try:
-        return RegistrySkill.model_validate(item)
-    except ValidationError:
-        return None

@@ -17,8 +17,9 @@ from sks.install.fetch import Checkout
 from sks.skills.problem import Problem
 from sks.skills.skill import is_skill_md
 from sks.skills.source.choosing import Candidate
+from sks.storage import lockfile
 
-MAX_BYTES = 256 << 20
+MAX_BYTES = lockfile.MAX_SKILL_BYTES
 MAX_FILES = 20_000
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template).*)?")
 
@@ -34,26 +35,25 @@ def stays_link(candidate: Candidate, path: str) -> bool:
     return os.path.islink(path) and path not in candidate.linked
 
 
-def _is_env_file(name: str) -> bool:
-    return bool(_ENV_FILE.fullmatch(name))
+def _is_env_file(path: str) -> bool:
+    return bool(_ENV_FILE.fullmatch(os.path.basename(path)))
 
 
 def _own_files(candidate: Candidate) -> Iterator[str]:
     if not candidate.is_folder:
         yield candidate.path
     for path in files_in(candidate.unit, _is_copied_folder):
-        if not _is_env_file(os.path.basename(path)) and path not in candidate.ignored:
+        if not _is_env_file(path) and path not in candidate.ignored:
             yield path
 
 
 def _is_copied_folder(path: str) -> bool:
-    return is_plain_folder(path) and not _is_env_file(os.path.basename(path))
+    return is_plain_folder(path) and not _is_env_file(path)
 
 
 def left_behind(candidate: Candidate) -> list[str]:
     """Return the ignored and `.env` files and the unusable links, by their paths in the skill."""
-    paths = files_in(candidate.unit, _is_copied_folder)
-    env_files = {path for path in paths if _is_env_file(os.path.basename(path))}
+    env_files = set(filter(_is_env_file, files_in(candidate.unit, _is_copied_folder)))
     return sorted(relative(path, candidate.unit) for path in env_files | candidate.ignored)
 
 
@@ -222,8 +222,7 @@ class LinkedFiles:
     def _stays_behind(self, candidate: Candidate, way: _Way) -> bool:
         """Tell whether the path is private, a dead link, or a link that leads in a circle."""
         place = real_place(way.path)
-        is_env_file = _is_env_file(os.path.basename(place))
-        if way.came_through and (is_env_file or not self._is_public(candidate, place)):
+        if way.came_through and (_is_env_file(place) or not self._is_public(candidate, place)):
             return True
         if not os.path.islink(place):
             return False
@@ -258,11 +257,8 @@ class LinkedFiles:
         lie in any repository.
         """
         source = self._checkout.folder
-        top = (
-            places.git_root(os.path.dirname(candidate.path))
-            if self._checkout.source.is_local
-            else None
-        )
+        is_local = self._checkout.source.is_local
+        top = places.git_root(os.path.dirname(candidate.path)) if is_local else None
         if top and (is_inside(top, source) or composed(candidate.path) in self._tracked(top)):
             return top
         return source

@@ -3,9 +3,9 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator
 
 from sks.base import textfile
+from sks.base.iterables import shared_length
 from sks.base.paths import link_text
 from sks.install.placement import Placement
 from sks.skills.skill import is_markdown
@@ -14,7 +14,6 @@ from sks.storage import lockfile
 MAX_BYTES = 1 << 20
 MAX_LINES_MATCHED = 2_000
 """Matching lines can take quadratic time, so a longer stretch of changes is shown whole."""
-_CONTEXT = 3
 _NOT_PLAIN = re.compile(r"[^\t -~]")
 # Variation selectors and fillers count as printable, but show nothing.
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
@@ -29,10 +28,8 @@ def diff_lines(placement: Placement, exactly: bool) -> list[str]:
     if placement.needs_files(exactly) and not os.path.islink(placement.target):
         installed = placement.installed_files().hashes
         expected = placement.entry.expected
-        known = placement.old.files if placement.old else {}
         for name in lockfile.differences(installed, expected):
-            if name in expected or name in known:
-                found += _of_file(placement, name, installed.get(name), expected.get(name))
+            found += _of_file(placement, name, installed.get(name), expected.get(name))
     for name, should_run in placement.modes.pending().items():
         change = "becomes executable" if should_run else "is no longer executable"
         found.append(f"{placement.name}/{name} {change}.")
@@ -55,7 +52,7 @@ def _of_file(
     is_read_as_text = is_markdown(name) or name == placement.entry.main
     if "\0" in (new_text or old_text) and not is_read_as_text:
         return [f"{shown} differs, and is not shown: it is binary."]
-    hunks = list(_hunks(_split(old_text), _split(new_text)))
+    hunks = _hunks(_split(old_text), _split(new_text))
     return [
         f"--- a/{shown}" if old_hash else "--- /dev/null",
         f"+++ b/{shown}" if new_hash else "+++ /dev/null",
@@ -78,41 +75,15 @@ def _split(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """Yield the changed lines, with a few around them."""
-    skipped = max(_shared_start(old, new) - _CONTEXT, 0)
-    old, new = old[skipped:], new[skipped:]
-    cut = max(_shared_start(old[::-1], new[::-1]) - _CONTEXT, 0)
-    old, new = old[: len(old) - cut], new[: len(new) - cut]
-    if max(len(old), len(new)) > MAX_LINES_MATCHED:
-        yield f"@@ -{_span(skipped, len(old))} +{_span(skipped, len(new))} @@"
-        yield from (f"-{line}" for line in old)
-        yield from (f"+{line}" for line in new)
-        return
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-        _, old_start, _, new_start, _ = group[0]
-        _, _, old_end, _, new_end = group[-1]
-        old_span = _span(skipped + old_start, old_end - old_start)
-        new_span = _span(skipped + new_start, new_end - new_start)
-        yield f"@@ -{old_span} +{new_span} @@"
-        for kind, old_from, old_to, new_from, new_to in group:
-            if kind == "equal":
-                yield from (f" {line}" for line in old[old_from:old_to])
-            else:
-                yield from (f"-{line}" for line in old[old_from:old_to])
-                yield from (f"+{line}" for line in new[new_from:new_to])
-
-
-def _shared_start(first: list[str], second: list[str]) -> int:
-    """Return how many lines are the same at the start of both."""
-    for number, (one, other) in enumerate(zip(first, second, strict=False)):
-        if one != other:
-            return number
-    return min(len(first), len(second))
-
-
-def _span(lines_before: int, length: int) -> str:
-    return f"{lines_before + 1},{length}" if length else f"{lines_before},0"
+def _hunks(old: list[str], new: list[str]) -> list[str]:
+    """Return the changed lines, with a few around them."""
+    start = shared_length([old, new])
+    end = shared_length([old[start:][::-1], new[start:][::-1]])
+    removed, added = old[start : len(old) - end], new[start : len(new) - end]
+    if max(len(removed), len(added)) <= MAX_LINES_MATCHED and len(new) <= 10 * MAX_LINES_MATCHED:
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    heading = f"@@ -{start + bool(removed)},{len(removed)} +{start + bool(added)},{len(added)} @@"
+    return [heading, *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
 
 
 def _visible(match: re.Match[str]) -> str:

@@ -35,7 +35,7 @@ class Conversation(Record):
     started: Time
     folder: SystemText = ""
     home: SystemText = ""
-    """The agent's config folder, if that is known."""
+    """The agent's config folder. It is empty if sks 2.4 read it, which recorded no mentions."""
 
 
 class Bookmark(Record):
@@ -56,6 +56,8 @@ class Counts(Versioned):
     """Those in which a model replied, by a hash of their id."""
     mentions: dict[str, Time] = {}
     """When a tool call last mentioned a skill's file or folder, by a hash of the folder's name."""
+    searched_for: list[str] = []
+    """The hashes of the names that were looked for. A new one has all transcripts read again."""
     transcripts: dict[str, Bookmark] = {}
     """Those that still exist, by path."""
     read_by: str = ""

@@ -38,10 +38,12 @@ Count = Annotated[int, Field(ge=1)]
 _MOST_RISKS = 20
 
 
-class ReadingTools:
+class _LibraryTools:
     def __init__(self, library: Library) -> None:
         self.library = library
 
+
+class ReadingTools(_LibraryTools):
     def search_skills(
         self,
         query: str = "",
@@ -141,12 +143,7 @@ class CreatedReply(Located):
     category_path: list[str]
 
 
-class WritingTools:
-    """Each public method is a tool, and its docstring is what a model reads of it."""
-
-    def __init__(self, library: Library) -> None:
-        self.library = library
-
+class WritingTools(_LibraryTools):
     def create_new_skill(
         self,
         path: str,
@@ -257,8 +254,6 @@ class Fetched(Paged):
 
 
 class OnlineTools:
-    """Each public method is a tool, and its docstring is what a model reads of it."""
-
     def __init__(self, any_url: bool) -> None:
         """Without `any_url`, skills are fetched from GitHub only."""
         self.any_url = any_url
@@ -301,10 +296,7 @@ class Ran(Reply):
     truncated: bool
 
 
-class RunningTools:
-    def __init__(self, library: Library) -> None:
-        self.library = library
-
+class RunningTools(_LibraryTools):
     async def run_skill(
         self,
         skill_id: str,

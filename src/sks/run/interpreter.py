@@ -134,8 +134,8 @@ def _installed(program: str) -> str:
 def _python_runner(script: Script, name: str) -> list[str]:
     """Return the words that go before the script's path. `name` is the Python that it asks for."""
     needs = _needs_of(script)
-    if (needs.dependencies or needs.python) and (uv := _find_program("uv")):
-        return [uv, "run", *_away_from_clone(uv, script, needs.python), "--script"]
+    if (needs.dependencies or needs.python) and programs.find("uv"):
+        return ["uv", "run", *_away_from_clone(script, needs.python), "--script"]
     python = _python_for(script, name)
     if missing := _missing(needs.packages(), script, python):
         message = (
@@ -171,7 +171,7 @@ def _venv(script: Script) -> str | None:
     return next((venv for venv in venvs if programs.find(os.path.join(venv, _IN_VENV))), None)
 
 
-def _away_from_clone(uv: str, script: Script, versions: str) -> list[str]:
+def _away_from_clone(script: Script, versions: str) -> list[str]:
     """Return the options that keep uv from the working folder's settings and its `.venv`."""
     if script.project:
         return []
@@ -179,14 +179,14 @@ def _away_from_clone(uv: str, script: Script, versions: str) -> list[str]:
     marks = (".venv", "pyvenv.cfg")
     around = [os.path.join(folder, mark) for folder in lineage(os.getcwd()) for mark in marks]
     if any(map(os.path.exists, around)):
-        options += ["--python", _python_for_uv(uv, script, versions)]
+        options += ["--python", _python_for_uv(script, versions)]
     return options
 
 
-def _python_for_uv(uv: str, script: Script, versions: str) -> str:
+def _python_for_uv(script: Script, versions: str) -> str:
     """Return the path of a Python that is outside the working folder, and fits if any does."""
     if versions.lstrip().startswith(("<", ">", "=", "~", "!")):
-        search = [uv, "python", "find", "--system", "--no-project", versions]
+        search = ["uv", "python", "find", "--system", "--no-project", versions]
         found = _output_of(search, script.folder)
         if found and os.path.isfile(found):
             return found
@@ -243,61 +243,28 @@ def _needs_of(script: Script) -> Needs:
 
 def _typescript_runner(script: Script) -> list[str]:
     """Return the words that go before the script's path. Node is last, as it reads no `enum`."""
-    for choose in (_projects_tsx, _tsx, _bun, _deno, _node):
-        if words := choose(script):
-            return words
+    for folder in script.project_folders():
+        if tsx := programs.find(os.path.join(folder, "node_modules", ".bin", "tsx")):
+            return [tsx]
+    if programs.find("tsx"):
+        return ["tsx"] if script.project else ["tsx", "--tsconfig", _own_tsconfig(script)]
+    if programs.find("bun"):
+        # Bun would read the working folder's `.env`, and its settings, which can name code to load.
+        without_settings = [f"--config={os.devnull}", f"--env-file={os.devnull}"]
+        return ["bun"] if script.project else ["bun", *without_settings]
+    if programs.find("deno"):
+        return ["deno", "run", "--allow-all"]
+    version = tuple(map(int, re.findall(r"\d+", _output_of(["node", "--version"]) or "")[:2]))
+    if version >= _NODE_WITH_FLAG:
+        return ["node"] if version >= _NODE_WITHOUT_FLAG else ["node", "--experimental-strip-types"]
     message = f"{script.path} is TypeScript. Install tsx, bun, deno, or Node.js 22.6 or later."
     raise SksError(message, "not_runnable")
 
 
-def _projects_tsx(script: Script) -> list[str]:
-    for folder in script.project_folders():
-        if tsx := programs.find(os.path.join(folder, "node_modules", ".bin", "tsx")):
-            return [tsx]
-    return []
-
-
-def _tsx(script: Script) -> list[str]:
-    tsx = _find_program("tsx")
-    if tsx is None:
-        return []
-    if script.project:
-        return [tsx]
-    # tsx would read the working folder's settings, which can redirect imports.
+def _own_tsconfig(script: Script) -> str:
+    """tsx would read the working folder's settings, which can redirect imports."""
     own = (os.path.join(folder, "tsconfig.json") for folder in lineage(script.folder))
-    empty = str(files("sks") / "data" / "empty_tsconfig.json")
-    return [tsx, "--tsconfig", next(filter(os.path.isfile, own), empty)]
-
-
-def _bun(script: Script) -> list[str]:
-    bun = _find_program("bun")
-    if bun is None:
-        return []
-    if script.project:
-        return [bun]
-    # Bun would read the working folder's `.env`, and its settings, which can name code to load.
-    return [bun, f"--config={os.devnull}", f"--env-file={os.devnull}"]
-
-
-def _deno(script: Script) -> list[str]:
-    deno = _find_program("deno")
-    return [deno, "run", "--allow-all"] if deno else []
-
-
-def _node(script: Script) -> list[str]:
-    node = _find_program("node")
-    if node is None:
-        return []
-    printed = _output_of([node, "--version"]) or ""
-    version = tuple(map(int, re.findall(r"\d+", printed)[:2]))
-    if version >= _NODE_WITHOUT_FLAG:
-        return [node]
-    return [node, "--experimental-strip-types"] if version >= _NODE_WITH_FLAG else []
-
-
-def _find_program(name: str) -> str | None:
-    """Return the name if such a program is installed."""
-    return name if programs.find(name) else None
+    return next(filter(os.path.isfile, own), str(files("sks") / "data" / "empty_tsconfig.json"))
 
 
 def _output_of(words: list[str], folder: str | None = None) -> str | None:

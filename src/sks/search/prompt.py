@@ -32,7 +32,7 @@ _NEGATIONS = {
 _CHINESE_NEGATIONS = ("不要", "不用", "不需要", "无需", "请勿")
 _NEGATED_WORDS = 3
 _NEGATED_CHARACTERS = 6
-_SENTENCE_ENDS = (".", "!", "?", ";")
+_CLAUSE_ENDS = (".", "!", "?", ";", ",")
 
 
 class Prompt:
@@ -185,7 +185,7 @@ def _spaced(line: str) -> str:
 
 
 def _without_negated_words(line: str) -> str:
-    """Drop the three words after each negation, up to the end of the sentence.
+    """Drop the three words after each negation, up to a comma or the end of the sentence.
 
     "Do not deploy it. Use xlsx" loses "deploy it", and "rows without a date, using xlsx" keeps
     "xlsx". In Chinese, a negation cancels the next six characters.
@@ -197,7 +197,7 @@ def _without_negated_words(line: str) -> str:
         if plain in _NEGATIONS or f"{previous} {plain}" in _NEGATIONS:
             words_to_drop = _NEGATED_WORDS
         elif words_to_drop:
-            words_to_drop = 0 if word.endswith(_SENTENCE_ENDS) else words_to_drop - 1
+            words_to_drop = 0 if word.endswith(_CLAUSE_ENDS) else words_to_drop - 1
         else:
             kept.append(word if word.isascii() else _without_negated_characters(word))
         previous = plain

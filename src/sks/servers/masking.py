@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 _MASK = "***"
 _SHORTEST_VALUE = 4
-_SHORTEST_PART = 6
+_MAY_BE_SECRET = re.compile(r"(?![a-z]{,5}$).{4,}")
 _PIECE = 8
 _SEPARATORS = re.compile(r"""[\s=:/@?&;,"']+""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}={,2}")
@@ -23,8 +23,9 @@ def mask(text: str, values: Iterable[str], asked: str = "") -> str:
     """
     secrets: set[str] = set()
     for value in values:
-        if len(value) >= _SHORTEST_VALUE and not (os.path.isabs(value) and os.path.exists(value)):
-            parts = [part for part in _SEPARATORS.split(value) if len(part) >= _SHORTEST_PART]
+        is_public = value in ("true", "false") or (os.path.isabs(value) and os.path.exists(value))
+        if len(value) >= _SHORTEST_VALUE and not is_public:
+            parts = filter(_MAY_BE_SECRET.fullmatch, _SEPARATORS.split(value))
             secrets.update(*map(_spellings, [value, *parts]))
     text = _BASE64.sub(lambda run: _MASK if _encodes_any(run[0], secrets) else run[0], text)
     pieces = {piece for secret in secrets for piece in _pieces(secret)}.difference(_pieces(asked))
@@ -39,10 +40,16 @@ def mask(text: str, values: Iterable[str], asked: str = "") -> str:
 
 
 def values_in_argument(argument: str) -> list[str]:
-    """Return the argument or, of a line such as `sh -c` takes, all but its plain words."""
-    if " " not in argument:
-        return [argument]
-    return [word for word in _SEPARATORS.split(argument) if not word.isalpha()]
+    """Return an argument less its option's name or, if it is a line of text, some of its words.
+
+    Those are the two words after each `=` or `:`, as in `Authorization: Bearer abc`, and any word
+    that has more than letters.
+    """
+    value = re.sub(r"^--?[a-z][a-z-]*(?:=|$)", "", argument)
+    if " " not in value:
+        return [value]
+    assigned = re.findall(r"[=:] ?([^\s=:]+(?: [^\s=:]+)?)", value)
+    return assigned + [word for word in _SEPARATORS.split(value) if not word.isalpha()]
 
 
 def _pieces(text: str) -> list[str]:

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
-from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -18,6 +17,7 @@ from sks.servers import masking
 
 _SHELL = re.compile(r"(ba|da|z|k|fi)?sh|pwsh|powershell")
 _WORD_END = re.compile(r"[\s=]|:-")
+_HOST = re.compile(r"(?:\w+://)?+(?:[^/?#]*@)?([^/?#@]*)(?:[/?#][^@]*)?")
 _TYPES = ("", "stdio", "local", "remote", "http", "streamablehttp", "sse")
 _LEAST_MILLISECONDS = 1000
 _LONG_TIMES_IN_SECONDS = (1200, 1800, 2400, 3600)  # Cline and its kin offer such times
@@ -156,9 +156,8 @@ class Server(BaseModel):
             return self.command
         if self.command:
             return _WORD_END.split(self.command)[0]  # someone may have put arguments there
-        if not is_web_address(self.url):
-            return " ".join(f"${{{use.name}}}" for use in _uses(_braced(self.url)))
-        return urlsplit(self.url).netloc.rpartition("@")[2]
+        host = _HOST.fullmatch(_BRACED.sub(r"${\g<name>}", self.url))
+        return host[1] if host else ""  # a later `@` may end a password that has a slash
 
     def scrub(self, text: str, asked: str = "") -> str:
         """Return what the server or a library said, without any value of this entry."""

@@ -140,12 +140,14 @@ class _Home:
         if top is None and ".gitignore" not in map(os.path.basename, files_in(self.folder)):
             return None
         from sks.base import git
+        from sks.skills import locked
 
         try:
             paths = set(map(composed, git.unignored(self.folder, top)))
         except SksError:
             return set()
-        return paths if composed(self.main_file) in paths else None
+        shipped = map(composed, locked.installed_files(self.folder))  # its author may force one in
+        return paths.union(shipped) if composed(self.main_file) in paths else None
 
 
 def tracked_beside(main_file: str) -> set[str] | None:

@@ -14,47 +14,35 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-DEFAULTS: dict[str, Any] = {
-    "scan_paths": [],
-    "ignore_patterns": [],
-    "max_file_size": 1 << 20,
-    "search_limit": 5,
-    "cache_ttl_seconds": 3600,
-    "copy_to_clipboard_on_pick": False,
-    "discover_agents": True,
-    "allowed_tags": [],
-    "disabled_rules": [],
-    "semantic": False,
-    "semantic_model": "Xenova/all-MiniLM-L6-v2",
-    "suggest_threshold": 0.5,
-    "menu_tokens": 2000,
-    "model": "",
-    "api_base": "",
-    "pass_env": [],
-}
 
+class Settings:
+    """Each setting, with its default."""
 
-class Config:
-    """The settings in force for one project. `layers` holds what each file set."""
-
-    scan_paths: list[str]
-    ignore_patterns: list[str]
-    max_file_size: int
-    search_limit: int
-    cache_ttl_seconds: float
-    copy_to_clipboard_on_pick: bool
-    discover_agents: bool
-    allowed_tags: list[str]
+    scan_paths: list[str] = []
+    ignore_patterns: list[str] = []
+    max_file_size: int = 1 << 20
+    search_limit: int = 5
+    cache_ttl_seconds: float = 3600
+    copy_to_clipboard_on_pick: bool = False
+    discover_agents: bool = True
+    allowed_tags: list[str] = []
     """Tags, and the absolute paths of files that list tags."""
-    disabled_rules: list[str]
-    semantic: bool
-    semantic_model: str
-    suggest_threshold: float
-    menu_tokens: int
-    model: str
-    api_base: str
-    pass_env: list[str]
+    disabled_rules: list[str] = []
+    semantic: bool = False
+    semantic_model: str = "Xenova/all-MiniLM-L6-v2"
+    suggest_threshold: float = 0.5
+    menu_tokens: int = 2000
+    model: str = ""
+    api_base: str = ""
+    pass_env: list[str] = []
     """Variables that a script gets, besides the ordinary ones, when a model starts it."""
+
+
+DEFAULTS: dict[str, Any] = {key: getattr(Settings, key) for key in Settings.__annotations__}
+
+
+class Config(Settings):
+    """The settings in force for one project. `layers` holds what each file set."""
 
     def __init__(
         self,

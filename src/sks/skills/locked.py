@@ -2,10 +2,13 @@
 
 import json
 import os
+from contextlib import suppress
+from typing import Any
 
 from sks.base import places, textfile
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, leads_into
+from sks.formats.values import table_at
 from sks.skills.config import Config
 from sks.skills.scan.walk import Walk
 
@@ -23,22 +26,25 @@ def count_missing(config: Config, walk: Walk) -> int:
     return len([folder for folder in folders if not os.path.isdir(folder)])
 
 
-def _folders(project: str) -> list[str]:
-    """Return the folders that the project's lock says should hold skills.
+def installed_files(folder: str) -> list[str]:
+    """Return the files that a store's lock has for the skill in this folder."""
+    store, name = os.path.split(folder)
+    files = table_at(_entries(os.path.dirname(store)), name, "files")
+    return [os.path.normpath(os.path.join(folder, file)) for file in files]
 
-    A damaged lock names none. The commands that need the lock report the damage.
-    """
+
+def _entries(project: str) -> dict[str, Any]:
+    """A damaged lock has no entries. The commands that need the lock report the damage."""
     path = os.path.join(project, places.LOCK_NAME)
-    if not leads_into(path, project):
-        return []
-    try:
-        lock = json.loads(textfile.read(path, _MAX_BYTES))
-    except (SksError, ValueError, RecursionError):
-        return []
-    entries = lock.get("skills") if isinstance(lock, dict) else None
-    if not isinstance(entries, dict):
-        return []
-    named = [_folder(project, name, entry) for name, entry in entries.items()]
+    with suppress(SksError, ValueError, RecursionError):
+        if leads_into(path, project):
+            return table_at(json.loads(textfile.read(path, _MAX_BYTES)), "skills")
+    return {}
+
+
+def _folders(project: str) -> list[str]:
+    """Return the folders that the project's lock says should hold skills."""
+    named = [_folder(project, name, entry) for name, entry in _entries(project).items()]
     return [folder for folder in named if _is_plain_way(folder, project)]
 
 

@@ -31,10 +31,8 @@ BYTES_IN_A_TOKEN = 4
 BRIDGE_NAME = "search-my-skills-before-any-task"
 """It explains itself, as an agent may show only names."""
 
-FORMER_BRIDGE_NAME = "sks"
-"""The name of the copies that version 2.0 installed."""
-
-BRIDGE_NAMES = (BRIDGE_NAME, FORMER_BRIDGE_NAME)
+BRIDGE_NAMES = (BRIDGE_NAME, "sks")
+"""Version 2.0 installed it under the second."""
 
 
 def is_skill_md(path: str) -> bool:

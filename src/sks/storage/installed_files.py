@@ -23,14 +23,14 @@ class InstalledFiles:
         self.folder = folder
         self.receipt = receipts.of(folder)
         self._versions = [*versions, *([self.receipt.files] if self.receipt else [])]
-        names = {name for version in self._versions for name in version}
+        installed = names = {name for version in self._versions for name in version}
         paths = self._walk(names)
         if paths.keys() - names and (tracked := _tracked_in(folder) - names):
-            names |= tracked
+            names = installed | tracked
             paths = self._walk(names)
         self.hashes = hashes_of((paths[name] for name in names & paths.keys()), folder)
         """Of the files that were installed, or that git tracks."""
-        self.added = sorted(paths.keys() - names)
+        self.added = sorted(paths.keys() - installed - self.hashes.keys())
         """The user's files. A folder such as `node_modules` is one item."""
 
     @property

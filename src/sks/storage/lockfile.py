@@ -17,6 +17,7 @@ from sks.skills.tagging import merged_tags, tags_in
 NAME = places.LOCK_NAME
 
 _MAX_NAME_BYTES = 200
+MAX_SKILL_BYTES = 256 << 20
 
 Hashes = dict[str, str]
 """The hash of each file, by its path from the skill's folder."""
@@ -145,7 +146,7 @@ def hashes_of(paths: Iterable[str], folder: str, followed: Container[str] = ()) 
             continue
         if os.path.islink(path) and path not in followed:
             hashes[relative(path, folder)] = hash_of(os.fsencode(link_text(path)))
-        elif os.path.isfile(path):
+        elif os.path.isfile(path) and os.path.getsize(path) <= MAX_SKILL_BYTES:
             with open(path, "rb") as file:
                 hashes[relative(path, folder)] = hash_of(file.read())
     return hashes

@@ -154,9 +154,7 @@ class Store(NamedTuple):
             link = self.link_place(agent, target)
             if link is None:
                 raise UsageError(f"{agent.name} has no project folder. Leave out --local.")
-            is_same_folder = os.path.realpath(os.path.dirname(link)) == os.path.realpath(
-                self.folder
-            )
+            is_same_folder = os.path.dirname(real_place(link)) == os.path.realpath(self.folder)
             if is_same_folder or real_place(link) == real_place(target):
                 continue
             if not os.path.lexists(link):

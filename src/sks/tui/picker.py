@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -180,7 +180,7 @@ class Picker(App[Skill]):
     async def action_edit(self) -> None:
         from sks.author import edit as editing
 
-        def edit(skill: Skill) -> str:
+        async def edit(skill: Skill) -> str:
             try:
                 with self.suspend():
                     try:
@@ -198,7 +198,7 @@ class Picker(App[Skill]):
         from sks.author.disabling import set_disabled
         from sks.storage.plan import Consent, carry_out
 
-        def switch(skill: Skill) -> str:
+        async def switch(skill: Skill) -> str:
             [result] = carry_out(
                 Consent(), set_disabled, self.library, [skill.path], not skill.disabled
             )
@@ -212,16 +212,11 @@ class Picker(App[Skill]):
         from sks.author.tags import parse_tags, replace_tags
         from sks.storage.plan import Consent, carry_out
 
-        await self._catch_up()
-        skill = self.results.current
-        if not skill:
-            return
-        question = f"Tags of {skill.name}, with commas between"
-        answer = await self.push_screen_wait(dialogs.Prompt(question, ", ".join(skill.tags)))
-        if answer is None:
-            return
-
-        def retag(_: Skill) -> str:
+        async def retag(skill: Skill) -> str | None:
+            prompt = f"Tags of {skill.name}, with commas between"
+            answer = await self.push_screen_wait(dialogs.Prompt(prompt, ", ".join(skill.tags)))
+            if answer is None:
+                return None
             carry_out(Consent(), replace_tags, self.library, skill, parse_tags(answer, skill.tags))
             return f"Tagged {skill.name}."
 
@@ -232,29 +227,23 @@ class Picker(App[Skill]):
         from sks.author.remove import remove
         from sks.storage.plan import Consent, approving, carry_out, question_of
 
-        await self._catch_up()
-        skill = self.results.current
-        if not skill:
-            return
-        try:
+        async def trash(skill: Skill) -> str | None:
             question = question_of(remove, self.library, skill)
-        except SksError as error:
-            self._say(str(error))
-            return
-
-        def trash(_: Skill) -> str:
+            if not await self.push_screen_wait(dialogs.Confirm(question.text)):
+                return None
             carry_out(Consent(approving([question.key])), remove, self.library, skill)
             return f"Removed. `sks restore {skill.name}` brings it back."
 
-        if await self.push_screen_wait(dialogs.Confirm(question.text)):
-            await self._change(trash)
+        await self._change(trash)
 
-    async def _change(self, change: Callable[[Skill], str]) -> None:
-        """Apply a change to the current skill, show the message it returns, and search again."""
+    async def _change(self, change: Callable[[Skill], Awaitable[str | None]]) -> None:
+        """Change the current skill, show the message, and search again. None means cancelled."""
         await self._catch_up()
         if skill := self.results.current:
             try:
-                self._say(change(skill))
+                if (message := await change(skill)) is None:
+                    return
+                self._say(message)
             except (SksError, OSError) as error:
                 self._say(str(error))
             await self._catch_up(again=True)

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -17,6 +16,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from sks.base.iterables import shared_length
 from sks.base.text import one_line
 from sks.search import text as analysis
 from sks.search.spelling import is_within_edits, typos_allowed
@@ -157,7 +157,7 @@ def _differences(group: list[Skill]) -> list[str]:
     """Return the first of these that differs throughout: the name, the scope, or the path."""
     names = [skill.name for skill in group]
     if len({name.lower() for name in names}) == len(group):
-        shared = names[0][: _shared_length(names)]
+        shared = names[0][: shared_length(names)]
         whole_words = max(map(shared.rfind, "-_ ")) + 1 or len(shared)
         return [name[whole_words:] or name for name in names]
     scopes = [skill.scope for skill in group]
@@ -167,15 +167,9 @@ def _differences(group: list[Skill]) -> list[str]:
 
 
 def _without_shared_ends(paths: Sequence[list[str]]) -> list[str]:
-    start = _shared_length(paths)
-    end = _shared_length([parts[:start:-1] for parts in paths])
+    start = shared_length(paths)
+    end = shared_length([parts[:start:-1] for parts in paths])
     return ["/".join(parts[start : len(parts) - end]) for parts in paths]
-
-
-def _shared_length(rows: Sequence[Sequence[str]]) -> int:
-    """Return how many items all the rows start with."""
-    columns = zip(*rows, strict=False)
-    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
 # Prepares a skill's text for the screen, and marks the parts that a query matched.

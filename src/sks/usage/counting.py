@@ -18,6 +18,7 @@ from sks.base.text import valid
 from sks.library import Library, own_loads
 from sks.library import counts as stored
 from sks.library.counts import LATEST_TIME, Bookmark, Counts
+from sks.library.uses import hashed
 from sks.storage.plan import Consent, Plan, Question, carry_out
 from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
@@ -45,7 +46,10 @@ def update(library: Library, dry_run: bool = False) -> Counts:
     """Read what is new in the transcripts, and return the counts. Ctrl-C keeps what was read."""
     counts = stored.load()
     found = {valid(one.path): one for one in _transcripts()}
-    if counts.read_by != __version__:
+    recogniser = Recogniser(library.skills(), (group.reference for group in counts.loads))
+    new_names = set(map(hashed, recogniser.known_names)).difference(counts.searched_for)
+    if counts.read_by != __version__ or new_names:
+        counts.searched_for += sorted(new_names)
         counts.read_by, counts.transcripts = __version__, {}
     stamps = {path: bookmark.stamp for path, bookmark in counts.transcripts.items()}
     changed = {path: one for path, one in found.items() if stamps.get(path) != one.stamp}
@@ -56,7 +60,10 @@ def update(library: Library, dry_run: bool = False) -> Counts:
     for path in gone:
         del counts.transcripts[path]
     try:
-        _read_all(changed, counts, library)
+        tally = Tally(counts)
+        for path in library.progress(list(changed), len(changed), "Reading transcripts"):
+            old = counts.transcripts.get(path)
+            counts.transcripts[path] = _read(changed[path], old, tally, recogniser)
     finally:
         counts.loads = [loads for loads in counts.loads if loads.times]
         if not dry_run:
@@ -99,14 +106,6 @@ def _paths_in(home: str, reader: type[Reader]) -> Iterator[str]:
                 if re.fullmatch(reader.file_pattern, path[len(top) + 1 :].replace(os.sep, "/")):
                     yield path
     yield from (error.filename for error in errors if isinstance(error, PermissionError))
-
-
-def _read_all(transcripts: dict[str, _Transcript], counts: Counts, library: Library) -> None:
-    tally = Tally(counts)
-    recogniser = Recogniser(library.skills())
-    for path in library.progress(list(transcripts), len(transcripts), "Reading transcripts"):
-        old = counts.transcripts.get(path)
-        counts.transcripts[path] = _read(transcripts[path], old, tally, recogniser)
 
 
 def _read(

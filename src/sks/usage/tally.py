@@ -56,6 +56,7 @@ class Tally:
     def add_conversation(self, identity: object, conversation: Conversation) -> None:
         """Count a conversation. Its subagents have files of their own, and start later."""
         known = self._counts.conversations.setdefault(_hashed(identity), conversation)
+        known.home = known.home or conversation.home
         if conversation.started < known.started:
             known.started, known.folder = conversation.started, conversation.folder
 

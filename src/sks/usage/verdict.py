@@ -17,7 +17,7 @@ from sks.base.text import composed, folded
 from sks.formats.values import table_at
 from sks.library import Library, own_loads
 from sks.library.counts import Counts
-from sks.library.uses import hashed, is_in_project
+from sks.library.uses import hashed, is_in_project, last_part
 from sks.setup import mcp_entry
 from sks.skills.config import Config
 from sks.skills.listing import recorded_additions
@@ -34,11 +34,13 @@ LEAST_DAYS = 7
 def judged_report(
     library: Library, counts: Counts | None, since: int = 0, agent: Agent | None = None
 ) -> Report:
-    """Return the report with a verdict on each skill."""
-    found = report(library, counts, since, agent)
-    judge = _Judge(library, counts or Counts(), found, since)
+    """Return the report with a verdict on each skill. An `agent` narrows all but the verdicts."""
+    whole = report(library, counts, since)
+    judge = _Judge(library, counts or Counts(), whole, since)
+    verdicts = {row.skill.path: judge.verdict_on(row) for row in whole.rows}
+    found = report(library, counts, since, agent) if agent else whole
     for row in found.rows:
-        row.verdict, row.blocked_by = judge.verdict_on(row)
+        row.verdict, row.blocked_by = verdicts[row.skill.path]
     return found
 
 
@@ -108,7 +110,7 @@ class _Judge:
 
     def _latest_sign_of_use(self, skill: Skill, links: list[str]) -> float:
         paths = [skill.name, skill.path, os.path.realpath(skill.path), *links]
-        names = [*paths, key_word(os.path.basename(skill.folder or ""))]
+        names = [*paths, *(key_word(last_part(path)) for path in paths)]
         times = [self._latest_by_name.get(hashed(name), 0) for name in names]
         return max(*times, own_loads.latest(skill.name, self._loads_folder))
 
@@ -118,9 +120,8 @@ class _Judge:
         Only conversations that could have loaded it count: those with this config folder, and for
         a skill or plugin that only this project has, those in this project.
         """
-        homes = ("", user_path(READERS[agent].agent.home))
-        own = [one for one in self._report.conversations if one.agent == agent]
-        own = [one for one in own if one.home in homes]
+        home = user_path(READERS[agent].agent.home)
+        own = [one for one in self._report.conversations if one.home == home]
         is_here = cache(lambda folder: is_in_project(folder, self._library.project))
         starts = [one.started for one in own if not is_local or is_here(one.folder)]
         if len(starts) < LEAST_CONVERSATIONS:

@@ -63,7 +63,7 @@ def language_of(request: Request) -> Language:
 
 def translated(language: Language, text: str, /, **values: object) -> str:
     """Return one of the pages' own texts, with its fields filled in."""
-    return (chinese().get(text, text) if language == "zh" else text).format(**values)
+    return (catalog("*").get(text, text) if language == "zh" else text).format(**values)
 
 
 def said(request: Request, text: str, /, **values: object) -> str:
@@ -119,10 +119,6 @@ def _pattern_of(text: str) -> re.Pattern[str]:
 
 
 @cache
-def chinese() -> dict[str, str]:
-    return catalog("*")
-
-
 def catalog(name: str) -> dict[str, str]:
     """Return the English texts in the files of this name, each with its Chinese twin."""
     texts: dict[str, str] = {}

@@ -73,7 +73,8 @@ def new(
 
     wanted = {"scripts": scripts, "references": references, "assets": assets}
     folders = [folder for folder, is_wanted in wanted.items() if is_wanted]
-    draft = Draft(name, description, split_tags(tags or []), language, from_file, folders=folders)
+    tags = split_tags(tags or [], own=[])
+    draft = Draft(name, description, tags, language, from_file, folders=folders)
     created = writing.carry_out_once(
         create,
         out.library(),
@@ -241,7 +242,7 @@ def annotate(
         request = request._replace(describe=_ask_description, confirm=_confirm_header)
     result = annotate_scripts(out.library(), request, writing.consent())
     if (writing.yes or writing.dry_run) and not writing.as_json:  # or else the question had them
-        for change in result.changes:
+        for change in result.annotated:
             for line in change.diff(nearby(change.path)):
                 out.say(line)
     writing.report(result, _annotated_lines(result))
@@ -259,9 +260,9 @@ def _ask_description(path: str) -> str:
 
 
 def _annotated_lines(result: "Annotation") -> list[str]:
-    lines = [f"Annotated {count(len(result.changes), 'script')}."]
-    if result.changes:
-        changed = os.path.commonpath([os.path.realpath(change.path) for change in result.changes])
+    lines = [f"Annotated {count(len(result.annotated), 'script')}."]
+    if result.annotated:
+        changed = os.path.commonpath([os.path.realpath(change.path) for change in result.annotated])
         lines[0] += f" `sks restore {shlex.quote(nearby(changed))}` undoes that."
     kinds = Counter(skipped.kind for skipped in result.skipped)
     counts = [f"{kinds[kind]:,} {label}" for kind, label in _ONLY_COUNTED.items() if kinds[kind]]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sks.formats import yamltext
+from sks.formats.values import table_at, text_at
 from sks.formats.yamltext import parse_boolean
 from sks.skills.header import locate, salvage
 from sks.skills.header.locate import Block
@@ -27,7 +28,7 @@ class Header(NamedTuple):
     body: str
 
     def text(self, key: str) -> str:
-        return _text_of(self.values, key)
+        return text_at(self.values, key).strip()
 
     def line_of(self, key: str) -> int:
         """Return the number of the key's line, or of the header's first if it lacks the key."""
@@ -40,9 +41,7 @@ class Header(NamedTuple):
     @property
     def internal(self) -> bool:
         """Whether its authors keep it for themselves, so that it is installed only by name."""
-        metadata = self.values.get("metadata")
-        if not isinstance(metadata, dict):
-            return False
+        metadata = table_at(self.values, "metadata")
         return any(key.lower() == "internal" and parse_boolean(metadata[key]) for key in metadata)
 
     @property
@@ -65,21 +64,12 @@ class Header(NamedTuple):
         return re.sub(r"[^a-z0-9_-]+", "_", self.text("tool_name").lower()).strip("_")
 
 
-def _text_of(values: dict[str, Any], key: str) -> str:
-    """Return the key's value if it is text, and otherwise the empty string."""
-    value = values.get(key)
-    return value.strip() if isinstance(value, str) else ""
-
-
 def _listed(
     values: dict[str, Any], key: str, split: Callable[[Any], list[str]] | None = None
 ) -> list[str]:
     """Return the key's items from the top level, else from `metadata`, else from a map in that."""
-    places = [values]
-    metadata = values.get("metadata")
-    if isinstance(metadata, dict):
-        places += [metadata, *metadata.values()]
-    for place in places:
+    metadata = table_at(values, "metadata")
+    for place in [values, metadata, *metadata.values()]:
         if isinstance(place, dict) and key in place and (items := (split or _items)(place[key])):
             return items
     return []
@@ -143,8 +133,8 @@ class _Reader:
         values = self._values(block)
         if values is None:
             return None
-        name = " ".join(_text_of(values, "name").split())
-        description = _text_of(values, "description")
+        name = " ".join(text_at(values, "name").strip().split())
+        description = text_at(values, "description").strip()
         header = Header(name, description, values, block, body)
         if name and description:
             return header

@@ -2,17 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatch
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sks.base.paths import starts_like_path
 from sks.formats.values import text_at, value_at
 from sks.library.uses import hashed, last_part
-from sks.skills.config import DEFAULTS
-from sks.skills.scan import read
-from sks.skills.skill import SKILL_FOLDER_NAMES, Root, Skill, is_markdown, is_skill_md
+from sks.skills.skill import Skill, is_markdown, is_skill_md
 from sks.usage.transcripts import shell
 from sks.usage.transcripts.mentions import Mentions
 from sks.usage.transcripts.shell import Command, full_path
@@ -69,14 +66,14 @@ def _kind_of(section: str) -> Literal["text", "part"]:
 class Recogniser:
     """Finds skills among the paths and words of calls. Whatever else they hold is private."""
 
-    def __init__(self, skills: Collection[Skill]) -> None:
-        """The library's `skills` help with those that can't be told by their spelling."""
+    def __init__(self, skills: Collection[Skill], loaded: Iterable[str]) -> None:
+        """`skills` is the library, and `loaded` has the references that are stored already."""
         paths = [skill.path for skill in skills if not skill.folder]
         self._single_files = {*paths, *map(os.path.realpath, paths)}
         self._file_names = set(map(os.path.basename, self._single_files))
-        self._names = {last_part(skill.name) for skill in skills}
+        self._names = set(map(last_part, [*loaded, *(skill.name for skill in skills)]))
         self.mentions = Mentions(skills)
-        self._has_header = lru_cache(maxsize=4096)(_has_header)
+        self.known_names = self.mentions.names | self._file_names
 
     def of_reading(self, path: str, folder: str, first_line: object = None) -> list[Request]:
         """Return what a read asks for. One that starts further down goes on from an earlier one."""
@@ -128,11 +125,8 @@ class Recogniser:
         return [Request(name, _kind_of(section), command.folder)] if verb == "show" else []
 
     def _is_skill(self, path: str) -> bool:
-        """A file in a `skills` folder may be a script of another project than the library's."""
-        if is_skill_md(path):
-            return "*" not in path  # that would be a listing
-        is_among_skills = not SKILL_FOLDER_NAMES.isdisjoint(path.split(os.sep))
-        return path in self._single_files or (is_among_skills and self._has_header(path))
+        is_listing = "*" in path
+        return (is_skill_md(path) and not is_listing) or path in self._single_files
 
     def _may_name_skill(self, text: str) -> bool:
         """Rule most commands out quickly."""
@@ -141,13 +135,6 @@ class Recogniser:
             return True
         names = self._file_names
         return bool(names) and not names.isdisjoint(re.split(r"[\s/\\'\";|)]", text))
-
-
-def _has_header(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    root = Root(os.path.dirname(path), "project", "config")
-    return read.read(path, DEFAULTS["max_file_size"]).skill(path, root, 0) is not None
 
 
 def _passes_the_start_on(command: Command) -> bool:

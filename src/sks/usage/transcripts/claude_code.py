@@ -10,7 +10,8 @@ from sks.usage.transcripts.reader import Kind, Reader, Row, texts_in
 
 _BEFORE_FOLDER = "Base directory for this skill: "
 _ATTACHED = re.compile(r"(?<!\S)@(\S*SKILL\.md)")
-_TYPED_COMMAND = re.compile(r"<bash-input>(?=.*SKILL\.md)(.*)</bash-input>")
+_TYPED_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
+_SIGNS = (b'"tool_use"', b"Base directory for", b"SKILL.md", b"<bash-input>")
 _AFTER_A_CALL = (b'"tool_result"', b'"isMeta"', b"<command-name>")
 _BOOKKEEPING = """
     attachment system summary progress queue-operation file-history-snapshot last-prompt mode
@@ -37,7 +38,7 @@ class ClaudeCodeReader(Reader):
     def may_matter(self, line: bytes) -> bool:
         if self.waiting and any(sign in line for sign in _AFTER_A_CALL):
             return True
-        return b'"tool_use"' in line or b"Base directory for" in line or b"SKILL.md" in line
+        return any(sign in line for sign in _SIGNS)
 
     def take(self, row: Row) -> None:
         if row.get("type") == "user" and row.get("isMeta"):
@@ -64,7 +65,8 @@ class ClaudeCodeReader(Reader):
         for path in _ATTACHED.findall(prompt):
             requests += self.recogniser.of_reading(path, folder)
         if typed := _TYPED_COMMAND.match(prompt):
-            requests += self.recogniser.of_command(typed[1], folder)
+            self.note_mentions(typed[1], folder)
+            requests += self.recogniser.of_command(typed[1], folder) if "SKILL.md" in prompt else []
         for request in requests:
             identity = text_at(row, "uuid"), self.time, request.reference
             self.tally.add(identity, self.load_of(request.reference, "user"), self.time)

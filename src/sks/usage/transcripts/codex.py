@@ -84,14 +84,14 @@ class CodexReader(Reader):
                 self.add_loads(call.identity, call.requests, failure)
 
     def _take_call(self, call: Row) -> None:
-        self.note_mentions(call.get("arguments"), call.get("input"), call.get("action"))
+        arguments, script = parsed(text_at(call, "arguments")), text_at(call, "input")
+        self.note_mentions(arguments, script, _unescape(script), call.get("action"))
         call_id, tool = text_at(call, "call_id"), text_at(call, "name")
         if tool == "exec":
-            in_script = _calls_in_script(text_at(call, "input"))
+            in_script = _calls_in_script(script)
             self.expect(_SCRIPT, call_id, [one for c in in_script for one in self._requests(*c)])
         else:
             tool = tool if tool in _SHELL_TOOLS else f"{text_at(call, 'namespace')}_{tool}"
-            arguments = parsed(text_at(call, "arguments"))
             self.expect(call_id, call_id, self._requests(tool.lstrip("_"), arguments))
 
     def _take_item(self, item: Row) -> None:
@@ -141,7 +141,7 @@ def _calls_in_script(script: str) -> Iterator[tuple[str, Row]]:
 
 
 def _unescape(text: str) -> str:
-    return re.sub(r"\\(.)", lambda escape: "\n" if escape[1] == "n" else escape[1], text)
+    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": " "}.get(escape[1], escape[1]), text)
 
 
 def _command_in(values: Row, key: str) -> str | list[object]:

@@ -10,16 +10,21 @@ from sks.skills.skill import Skill
 
 _WORD = re.compile(r"\w+(?:[.-]+\w+)*")
 _IN_SKILLS_FOLDER = re.compile(r"""skills[/\\]+([^\s/\\"']{1,200})""")
-_BEFORE_SKILL_MD = re.compile(r"(?<![\w.*?-])([\w.*?-]{1,200})[/\\]+skill\.md")
+_FOLDER_GLOB = re.compile(
+    r"skills[/\\]([\w.*?-]{1,99})[/\\][\w*]|(?<![\w.*?-])([\w.*?-]{1,99})[/\\]skill\.md"
+)
 
 
 class Mentions:
     def __init__(self, skills: Collection[Skill]) -> None:
-        self._names = {key_word(os.path.basename(skill.folder)) for skill in skills if skill.folder}
-        self._signs = {"skill", *{folded(os.path.basename(skill.root)) for skill in skills}}
+        paths = {skill.path for skill in skills if skill.folder}
+        targets = set(map(os.path.realpath, paths)) - paths
+        self.names = {key_word(path.split(os.sep)[-2]) for path in paths | targets}
+        holders = [skill.root for skill in skills] + [path.rsplit(os.sep, 2)[0] for path in targets]
+        self._signs = {"skill", *(folded(os.path.basename(folder)) for folder in holders)}
 
     def find(self, call: str) -> set[str]:
-        """Return the folder names in a call that also has "skill" or a scan path's name.
+        """Return the folder names in a call that also has "skill", or the folder that holds them.
 
         So `for n in lint review; do cat $SKILLS/$n/*; done` mentions two skills. What follows
         `skills/` counts even if it is in another project's library, and so does `rev*/SKILL.md`.
@@ -27,11 +32,11 @@ class Mentions:
         text = folded(call)
         if not any(sign in text for sign in self._signs):
             return set()
-        names = self._names.intersection(_WORD.findall(text))
+        names = self.names.intersection(_WORD.findall(text))
         names.update(_WORD.findall(" ".join(_IN_SKILLS_FOLDER.findall(text))))
-        for pattern in set(_BEFORE_SKILL_MD.findall(text)):
-            is_glob = "*" in pattern or "?" in pattern
-            names.update(fnmatch.filter(self._names, pattern) if is_glob else [pattern])
+        for glob in {"".join(groups) for groups in _FOLDER_GLOB.findall(text)}:
+            if "*" in glob or "?" in glob:
+                names.update(fnmatch.filter(self.names, glob))
         return names
 
 

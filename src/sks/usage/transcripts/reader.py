@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple
 from sks.agents.agent import Agent
 from sks.formats.values import text_at
 from sks.library.counts import LATEST_TIME, Chooser, Conversation
-from sks.library.uses import last_part
+from sks.library.uses import hashed, last_part
 from sks.usage.tally import Load, Tally
 from sks.usage.transcripts.calls import Recogniser, Request
 
@@ -101,7 +101,7 @@ class Reader:
 
     def note_mentions(self, *call: object) -> None:
         """Note the skills that the arguments and the working folder of any tool call mention."""
-        for name in self.recogniser.mentions.find(str(call)):
+        for name in self.recogniser.mentions.find(" ".join(_strings_in(list(call)))):
             self.tally.add_mention(name, self.time)
 
     def expect(self, call_id: str, identity: object, requests: list[Request]) -> None:
@@ -121,6 +121,9 @@ class Reader:
                 continue
             load = self.load_of(request.reference, "model", request.folder)
             of_parts = (self._first_reply, last_part(request.reference))
+            if (unknown := hashed(request.reference)) != request.reference:
+                self.tally.drop((identity, unknown))  # it was stored so before its name was known
+                self.tally.drop((self._first_reply, unknown))
             if request.kind == "own tool":
                 self.tally.add(identity, load, self.time)
             elif request.kind == "part":
@@ -168,6 +171,15 @@ def parsed(text: str | bytes) -> Row:
     except (ValueError, RecursionError):
         return {}
     return row if isinstance(row, dict) else {}
+
+
+def _strings_in(values: list[Any]) -> Iterator[str]:
+    while values:
+        value = values.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
 
 
 def texts_in(content: Any) -> list[str]:
