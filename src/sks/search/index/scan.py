@@ -262,8 +262,9 @@ def _places_for_new_skills(walk: Walk, skills: list[Skill]) -> list[str]:
     A folder or a file is often made empty, and becomes a skill a moment later.
     """
     files = {skill.path for skill in skills}
-    bundles = {path.rpartition(sep)[0] for path in files if is_skill_md(path)}
-    scripts_in = Counter(dirname(path) for path in files if not is_skill_md(path))
+    main_files = set(filter(is_skill_md, files))
+    bundles = {path.rpartition(sep)[0] for path in main_files}
+    scripts_in = Counter(map(dirname, files - main_files))
     holders = {folder.rpartition(sep)[0] for folder in bundles}
     holders |= {folder if count > 1 else dirname(folder) for folder, count in scripts_in.items()}
     groups = {above for folder in holders for above in lineage(folder)}
