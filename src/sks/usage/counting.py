@@ -46,8 +46,8 @@ def update(library: Library, dry_run: bool = False) -> Counts:
     """Read what is new in the transcripts, and return the counts. Ctrl-C keeps what was read."""
     counts = stored.load()
     found = {valid(one.path): one for one in _transcripts()}
-    recogniser = Recogniser(library.skills(), (group.reference for group in counts.loads))
-    new_names = set(map(hashed, recogniser.known_names)).difference(counts.searched_for)
+    skills = library.skills()
+    new_names = {hashed(skill.path) for skill in skills}.difference(counts.searched_for)
     if counts.read_by != __version__ or new_names:
         counts.searched_for += sorted(new_names)
         counts.read_by, counts.transcripts = __version__, {}
@@ -61,6 +61,7 @@ def update(library: Library, dry_run: bool = False) -> Counts:
         del counts.transcripts[path]
     try:
         tally = Tally(counts)
+        recogniser = Recogniser(skills, (group.reference for group in counts.loads))
         for path in library.progress(list(changed), len(changed), "Reading transcripts"):
             old = counts.transcripts.get(path)
             counts.transcripts[path] = _read(changed[path], old, tally, recogniser)

@@ -110,7 +110,8 @@ class _Judge:
 
     def _latest_sign_of_use(self, skill: Skill, links: list[str]) -> float:
         paths = [skill.name, skill.path, os.path.realpath(skill.path), *links]
-        names = [*paths, *(key_word(last_part(path)) for path in paths)]
+        names = set(map(last_part, paths))
+        names |= set(map(key_word, names))
         times = [self._latest_by_name.get(hashed(name), 0) for name in names]
         return max(*times, own_loads.latest(skill.name, self._loads_folder))
 

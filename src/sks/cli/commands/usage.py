@@ -14,7 +14,7 @@ from sks.cli.options import Writing, has_terminal, refuse_unused, terminal_borro
 if TYPE_CHECKING:
     from sks.usage.report import Report, SkillUsage
 
-_NAME_CELLS = 28
+_NAME_CELLS = 24
 
 
 def usage(
@@ -104,4 +104,4 @@ def _line_for(row: "SkillUsage") -> str:
     name = set_cell_size(one_line(row.skill.name), max(_NAME_CELLS, cell_len(row.skill.name)))
     verdict = str(row.verdict).replace("_", " ")
     earlier = f"last used {day_of(row.last_ever)}  " if row.last_ever else ""
-    return f"{name} {row.tokens:>5,} tokens  {verdict:20}  {earlier}{one_line(row.origin)}"
+    return f"{name} {row.tokens:>5,} tokens {verdict:20} {earlier}{one_line(row.origin)}"

@@ -73,7 +73,6 @@ class Recogniser:
         self._file_names = set(map(os.path.basename, self._single_files))
         self._names = set(map(last_part, [*loaded, *(skill.name for skill in skills)]))
         self.mentions = Mentions(skills)
-        self.known_names = self.mentions.names | self._file_names
 
     def of_reading(self, path: str, folder: str, first_line: object = None) -> list[Request]:
         """Return what a read asks for. One that starts further down goes on from an earlier one."""

@@ -19,7 +19,7 @@ class Mentions:
     def __init__(self, skills: Collection[Skill]) -> None:
         paths = {skill.path for skill in skills if skill.folder}
         targets = set(map(os.path.realpath, paths)) - paths
-        self.names = {key_word(path.split(os.sep)[-2]) for path in paths | targets}
+        self._names = {key_word(path.split(os.sep)[-2]) for path in paths | targets}
         holders = [skill.root for skill in skills] + [path.rsplit(os.sep, 2)[0] for path in targets]
         self._signs = {"skill", *(folded(os.path.basename(folder)) for folder in holders)}
 
@@ -32,11 +32,11 @@ class Mentions:
         text = folded(call)
         if not any(sign in text for sign in self._signs):
             return set()
-        names = self.names.intersection(_WORD.findall(text))
+        names = self._names.intersection(_WORD.findall(text))
         names.update(_WORD.findall(" ".join(_IN_SKILLS_FOLDER.findall(text))))
         for glob in {"".join(groups) for groups in _FOLDER_GLOB.findall(text)}:
             if "*" in glob or "?" in glob:
-                names.update(fnmatch.filter(self.names, glob))
+                names.update(fnmatch.filter(self._names, glob))
         return names
 
 
