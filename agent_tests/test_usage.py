@@ -54,7 +54,9 @@ def commands(station: Workstation) -> list[str]:
 def counted(station: Workstation, agent: str) -> dict[str, tuple[int, int]]:
     """Return how often the model, and how often the user, chose each skill that was loaded."""
     rows = json.loads(station.sks("usage", "--json", "--agent", agent))
-    assert "Never used in" in station.sks("usage")  # so every transcript was understood
+    counts = json.loads((station.home / ".local/share/skillscripts/usage.json").read_text())
+    assert all(transcript["understood"] for transcript in counts["transcripts"].values())
+    assert {row["name"]: row["verdict"] for row in rows}["mentioned"] == "possibly_used"
     return {row["name"]: (row["by_model"], row["by_user"]) for row in rows if row["loads"]}
 
 
@@ -142,15 +144,25 @@ def test_gemini(station):
     assert counted(station, "gemini") == IN_EVERY_AGENT | {"tool": (2, 0), "named": (0, 1)}
 
 
-def test_pruning_takes_a_skill_out_of_each_agents_request(station):
-    """The guide's way. Copies of one real conversation stand for the next month's."""
-    station.converse("gemini", {"A job": [Call("activate_skill", {"name": "tool"})]}, "--yolo")
-    (real,) = station.home.glob(".gemini/tmp/*/chats/*.jsonl")
+def repeat_for_a_month(station: Workstation, pattern: str) -> None:
+    """Let copies of one real conversation, with new dates and ids, stand for the next month's."""
+    (real,) = station.home.glob(pattern)
     for day in range(1, 31):
         text = re.sub(r"\d{4}-\d\d-\d\d(?=T)", str(date.today() + timedelta(day)), real.read_text())
-        copy = real.with_name(f"session-{day}.jsonl")
-        copy.write_text(text.replace('"sessionId":"', f'"sessionId":"{day}'))
-    station.sks("usage", "--prune", "--yes")
+        text = re.sub(r"[0-9a-f]{8}(?=-[0-9a-f]{4}-)", f"{day:08}", text)
+        real.with_stem(f"{real.stem}-{day}").write_text(text)
+
+
+def test_pruning_takes_a_skill_out_of_each_agents_request(station):
+    """The guide's way. It needs evidence from each agent that lists the skill."""
+    station.converse("gemini", {"A job": [Call("activate_skill", {"name": "tool"})]}, "--yolo")
+    repeat_for_a_month(station, ".gemini/tmp/*/chats/*.jsonl")
+    assert "Nothing was disabled" in station.sks("usage", "--prune", "--yes")
+    station.converse("claude-code", {"/tool now": []})
+    repeat_for_a_month(station, ".claude/projects/*/*.jsonl")
+    station.converse("codex", {"$tool now": []})
+    repeat_for_a_month(station, ".codex/sessions/**/*.jsonl")
+    assert "mentioned is now disabled" in station.sks("usage", "--prune", "--yes")
     station.sks("setup", "--yes")
     for agent in AGENTS:
         request = station.first_request(agent, "Hello")

@@ -17,6 +17,7 @@ def press(page, name):
 def test_installing_and_updating_show_risks_and_the_diff(page, look, own, tmp_path):
     source = tmp_path / "source"
     skill("calm", "Writes <b>release</b> notes", root=source, body="One\n")
+    write(source / "calm/steps.md", "Steps")
     skill("risky", "Sets up a machine", root=source, body=RISKY)
     skill("sample", root=source / "tests")
     page.goto("add")
@@ -35,19 +36,21 @@ def test_installing_and_updating_show_risks_and_the_diff(page, look, own, tmp_pa
 
     skill("calm", "Writes <b>release</b> notes", root=source, body="Two\n")
     write(own / "calm/my-notes.txt", "Mine")
+    write(own / "calm/steps.md", "Edited")
     page.reload()
     page.get_by_label("Source", exact=True).fill(str(source))
     press(page, "List its skills")
     expect(page.get_by_label("calm Already installed")).not_to_be_checked()
     page.get_by_role("link", name="To update an installed skill").click()
     press(page, "Check for updates")
-    expect(page.locator(".diff .added")).to_have_text("+Two")
-    expect(page.locator(".notice li")).to_have_text(["my-notes.txt"])
+    expect(page.locator(".diff .added")).to_have_text(["+Two", "+Steps"])
+    expect(page.locator(".notice li")).to_have_text(["steps.md"])
     look("updates")
     press(page, "Update calm")
     press(page, "Confirm")
     expect(page.get_by_text("Updated", exact=True)).to_be_visible()
     assert "Two" in (own / "calm/SKILL.md").read_text()
+    assert (own / "calm/my-notes.txt").read_text() == "Mine"
 
 
 def test_creating_importing_and_linking(page, look, own, tmp_path):

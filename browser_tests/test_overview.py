@@ -68,7 +68,7 @@ def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, loo
     page.goto("overview")
     read.click()
     expect(page.get_by_text("could not understand")).to_contain_text("rollout-new.jsonl")
-    expect(page.get_by_text("sks usage --prune")).to_have_count(0)
+    expect(page.get_by_text("Unused skills: 0.")).to_contain_text("may still be in use: 2")
 
 
 def test_it_follows_changes_and_leads_to_the_right_one_of_two_namesakes(page, home, own, come_back):

@@ -57,7 +57,7 @@ def test_pasting_says_what_was_left_out_and_an_address_can_be_added(page, serve)
     dialog.get_by_label("An address").check()
     dialog.get_by_label("URL").fill(f"{url}/?key=hunter2")
     dialog.get_by_role("button", name="Save").click()
-    expect(page.locator(".server > code").last).to_have_text(f"{url}/?key=***")
+    expect(page.locator(".server > code").last).to_have_text(url.removeprefix("http://"))
 
 
 def test_a_test_that_ends_leaves_an_open_edit_and_does_not_outlive_a_secret(page, come_back):

@@ -42,6 +42,8 @@ class CodexReader(Reader):
     other_homes = ("~/.codex*",)
     folders = ("sessions", "archived_sessions")
     file_pattern = r"(?:.*/)?rollout-[^/]*"
+    _has_items = False
+    """If so, scripts don't count: a subagent's file repeats them without their items."""
     _turn = ""
     _turn_offset = sys.maxsize
 
@@ -54,6 +56,7 @@ class CodexReader(Reader):
         if row.get("type") == "session_meta" and not self.folder:
             self.conversation = text_at(payload, "session_id") or text_at(payload, "id")
             self.folder = text_at(payload, "cwd")
+            self._has_items = payload.get("history_mode") == "paginated"
         event = text_at(payload, "item", "type") or text_at(payload, "type")
         if event in _REPLIES or payload.get("role") == "assistant":
             return "reply"
@@ -87,7 +90,7 @@ class CodexReader(Reader):
         arguments, script = parsed(text_at(call, "arguments")), text_at(call, "input")
         self.note_mentions(arguments, script, _unescape(script), call.get("action"))
         call_id, tool = text_at(call, "call_id"), text_at(call, "name")
-        if tool == "exec":
+        if tool == "exec" and not self._has_items:
             in_script = _calls_in_script(script)
             self.expect(_SCRIPT, call_id, [one for c in in_script for one in self._requests(*c)])
         else:
