@@ -361,3 +361,17 @@ def test_a_terminal_is_shown_the_line_and_asked(answer):
     os.close(ours)
     os.close(theirs)
     assert ("---" in path.read_text()) == (answer == "y")
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.rb", "puts __LINE__"),
+        ("a.py", "print(sys._getframe().f_lineno)"),
+        ("a.lua", "print(debug.getinfo(1).currentline)"),
+        ("a.sh", "echo $LINENO"),
+    ],
+)
+def test_a_script_that_uses_its_line_numbers_is_not_annotated_unasked(name, code):
+    [skipped] = annotated(write(name, code + "\n"), description=SAYS).skipped
+    assert code in skipped.reason

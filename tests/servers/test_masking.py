@@ -12,7 +12,7 @@ from sks.servers.connection import Connection, probe
 from sks.servers.server import Server
 
 
-@pytest.mark.parametrize("value", ["Zq9X", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 3000], ids=len)
+@pytest.mark.parametrize("value", ["Zq9", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 30_000], ids=len)
 def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
     def saying(expression):
         code = f"import sys, urllib.parse; v = sys.argv[1]; print(v); sys.exit({expression})"
@@ -28,7 +28,7 @@ def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
             "header": {"url": url, "headers": {"X": "${VALUE}"}},
             "repr": saying("repr(v)"),
             "encoded": saying("urllib.parse.quote(v)"),
-            "cut": saying("'Bad key ' + v[:9]"),
+            "cut": saying("'Bad key ' + v[:7]"),
         }
     )
     tested, listed = sks("servers", "test", code=1), sks("servers", "list")
@@ -36,9 +36,18 @@ def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
     assert "Bad key ***" in tested.stdout + tested.stderr
 
 
-def test_echoed_guesses_do_not_spell_a_secret_out():
+def test_echoed_guesses_do_not_spell_a_secret_out(monkeypatch):
+    monkeypatch.setenv("KEY", "abcdefgh")
+    server = Server(command="x", args=["${KEY}"])
+    assert server.scrub("No abcd, but abcdefgh", asked="abcd") == "No abcd, but ***"
     server = Server(command="x", args=["abcdefghijkl"])
-    assert server.scrub("No abcdefgh, but abcdefghijkl", "abcdefgh") == "No abcdefgh, but a***"
+    assert server.scrub("No abcdefgh, but abcdefghijkl", "abcdefgh") == "No abcdefgh, but ***"
+
+
+def test_an_error_loses_the_end_of_a_key_in_either_letter_case(monkeypatch):
+    monkeypatch.setenv("KEY", "live-7f3a9c1e")
+    server = Server(command="x", env={"API_KEY": "${KEY}"})
+    assert server.scrub("The key that ends in 9C1E is wrong") == "The key that ends in *** is wrong"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from support.earlier import moved, set_up_by_2_1_0
 from sks import Library, SksError
 from sks.author.create import create
 from sks.author.draft import Draft
-from sks.skills.skill import BRIDGE_NAMES
+from sks.skills.skill import BRIDGE_NAME, FORMER_BRIDGE_NAME
 
 
 def overrides(home):
@@ -97,7 +97,7 @@ def test_wrong_names_change_nothing(claude, home):
 
 def test_only_the_users_ordinary_skills_are_adopted(home):
     folder = home / ".claude/skills"
-    for name in ("plain", *BRIDGE_NAMES):
+    for name in ("plain", BRIDGE_NAME, FORMER_BRIDGE_NAME):
         skill(name, root=folder)
     skill("slash", more="disable-model-invocation: true\n", root=folder)
     skill("teams", root=".claude/skills")

@@ -8,25 +8,36 @@ import os
 import re
 
 _OWN_PATH = r"""
-    \$0\b | \$\{0\b | \$?\{?BASH_SOURCE(?:\[0\])? | \$\{?(?:BASH_)?LINENO\b | \$\{\(%\):-%[xN]
-    | __file__ | __filename | (?:sys\.|\$|\b)argv\[0\] | process\.argv\[1\] | \barg\[0\]
-    | import\.meta\.(?:url|filename|path) | (?:module|main)\.filename | inspect\.get\w+
-    | \$PSCommandPath | \$MyInvocation[\w.]* | \$?PROGRAM_NAME | SCRIPT_FILENAME
+    \$0\b | \$\{0\b | \$?\{?BASH_SOURCE(?:\[0\])? | \$\{\(%\):-%[xN]     # sh, bash and zsh
+    | __file__ | inspect\.get\w+ | (?:sys\.|\$|\b)argv\[0\]              # Python, and PHP's argv
+    | __filename | (?:module|main)\.filename | process\.argv\[1\]        # Node.js
+    | import\.meta\.(?:url|filename|path)
+    | \$(?:FindBin::)?(?:Real)?(?-i:Script)\b | \$?PROGRAM_NAME          # Perl and Ruby
     | seek\W+DATA | DATA\.(?:rewind|seek)
-    | \$(?:FindBin::)?(?:Real)?(?-i:Script)\b | %(?:~[a-z]*[fnx][a-z]*|~)?0\b
+    | \barg\[0\] | SCRIPT_FILENAME                                       # Lua and PHP
+    | \$PSCommandPath | \$MyInvocation[\w.]*                             # PowerShell
+    | %(?:~[a-z]*[fnx][a-z]*|~)?0\b                                      # cmd.exe, but not %~dp0
+    | \$\{?(?:BASH_)?LINENO\b | \b__LINE__\b | \.f_lineno\b | \.currentline\b  # these would shift
 """
 
 # In these patterns, NUL stands for a mention.
 _TAKES_FOLDER = re.compile(
-    r"""(?:dirname|Split-Path) (?:[ ("$`-]|[\w.]*(?:path|readlink|resolve)|-f|Parent){,20}
+    r"""
+    # dirname "$(readlink -f "$0")", os.path.dirname(__file__), Split-Path -Parent $PSCommandPath
+    (?:dirname|Split-Path) (?:[ ("$`-]|[\w.]*(?:path|readlink|resolve)|-f|Parent){,20}
         \0 (?![^;|]*-Leaf)
-    | \0 (?:\)|\.resolve\(|\.absolute\(){,6} \.parent
-    | \0 %/\*""",
+    | \0 (?:\)|\.resolve\(|\.absolute\(){,6} \.parent   # Path(__file__).resolve().parent
+    | \0 %/\*                                           # ${0%/*}
+    """,
     re.VERBOSE | re.IGNORECASE,
 )
 _USAGE_MESSAGE = re.compile(
-    r"""usage: (?: [^"';|&`(\0] | \$\(basename\ "? | (?:basename|format)\(
-        | ["']\ ?[,+%.] | (?<=%s)[^;|&`(\0]++ ){,200} \0""",
+    r"""usage: (?:
+        [^"';|&`(\0]                                    # text in the same string
+        | \$\(basename\ "? | (?:basename|format)\(      # "Usage: $(basename "$0")"
+        | ["']\ ?[,+%.]                                 # print("Usage:", sys.argv[0])
+        | (?<=%s)[^;|&`(\0]++                           # printf "Usage: %s FILE" "$0"
+    ){,200} \0""",
     re.VERBOSE | re.IGNORECASE,
 )
 

@@ -10,7 +10,6 @@ from sks.base import programs
 from sks.base.errors import SksError
 from sks.base.paths import lineage
 from sks.base.text import composed
-from sks.base.walk import walk
 
 TIMEOUT_SECONDS = 600
 _COMMAND = (
@@ -151,7 +150,9 @@ def _has_repository(top: str) -> bool:
 
 def _all_files(folder: str, top: str | None) -> list[str]:
     """Return every file of a folder, without git. A folder that has rules of git's is refused."""
-    paths = list(walk(folder))
+    paths = []
+    for parent, subfolders, names in os.walk(folder):
+        paths += [os.path.join(parent, name) for name in subfolders + names]
     if top or any(os.path.basename(path) in (".git", ".gitignore") for path in paths):
         raise SksError(f"git is not installed, and must say what {folder} ignores.", "git")
     return paths

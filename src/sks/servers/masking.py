@@ -5,38 +5,35 @@ import os
 import re
 from base64 import urlsafe_b64decode
 from collections.abc import Iterable
-from urllib.parse import quote, unquote
+from urllib.parse import quote, quote_plus, unquote
 
 _MASK = "***"
 _SHORTEST_VALUE = 4
-_MAY_BE_SECRET = re.compile(r"(?![a-z]{,5}$).{4,}")
-_PIECE = 8
+_FRAGMENT_OF_VALUE = 8
+_FRAGMENT_OF_VARIABLE = 4
 _SEPARATORS = re.compile(r"""[\s=:/@?&;,"']+""")
+_SHORT_WORD = re.compile(r"[a-z]{,5}")
+"""Such as `https` or `mcp` in a URL."""
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}={,2}")
 
 
-def mask(text: str, values: Iterable[str], asked: str = "") -> str:
-    """Return the text with a mask for each value and its parts, however they are encoded.
+def mask(text: str, values: Iterable[str], variables: Iterable[str], asked: str = "") -> str:
+    """Return the text with a mask for each secret, however it is encoded or cut short.
 
-    For `db://me:hunter2@host`, that is `hunter2` and any eight characters in a row. A path that
-    exists stays. So does what the caller `asked`, or it could have guesses echoed and checked.
+    `values` are written in the entry. Of `db://me:hunter2@host`, that masks `hunter2` and any eight
+    characters in a row. `variables` come from the environment, where keys are usually kept, so four
+    characters in a row are enough.
+
+    Fragments of what the caller `asked` stay, or it could have guesses echoed and checked.
     """
-    secrets: set[str] = set()
-    for value in values:
-        is_public = value in ("true", "false") or (os.path.isabs(value) and os.path.exists(value))
-        if len(value) >= _SHORTEST_VALUE and not is_public:
-            parts = filter(_MAY_BE_SECRET.fullmatch, _SEPARATORS.split(value))
-            secrets.update(*map(_spellings, [value, *parts]))
+    of_values = _secrets_in(value for value in values if len(value) >= _SHORTEST_VALUE)
+    of_variables = _secrets_in(variables)
+    secrets = of_values | of_variables
     text = _BASE64.sub(lambda run: _MASK if _encodes_any(run[0], secrets) else run[0], text)
-    pieces = {piece for secret in secrets for piece in _pieces(secret)}.difference(_pieces(asked))
-    letters = list(text)
-    for start, piece in enumerate(_pieces(text)):
-        if piece in pieces:
-            letters[start : start + _PIECE] = "\0" * _PIECE
-    text = re.sub("\0+", _MASK, "".join(letters))
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, _MASK)
-    return text
+    hidden = _positions_of_whole(text, secrets)
+    hidden |= _positions_of_fragments(text, of_values, _FRAGMENT_OF_VALUE, asked)
+    hidden |= _positions_of_fragments(text, of_variables, _FRAGMENT_OF_VARIABLE, asked)
+    return _mask_positions(text, hidden)
 
 
 def values_in_argument(argument: str) -> list[str]:
@@ -52,14 +49,27 @@ def values_in_argument(argument: str) -> list[str]:
     return assigned + [word for word in _SEPARATORS.split(value) if not word.isalpha()]
 
 
-def _pieces(text: str) -> list[str]:
-    return [text[start : start + _PIECE] for start in range(len(text) - _PIECE + 1)]
+def _secrets_in(values: Iterable[str]) -> set[str]:
+    """Return each spelling of the values and their parts. Booleans and existing paths are none."""
+    secrets: set[str] = set()
+    for value in values:
+        if value in ("true", "false") or (os.path.isabs(value) and os.path.exists(value)):
+            continue
+        secrets |= _spellings(value)
+        for part in _SEPARATORS.split(value):
+            if len(part) >= _SHORTEST_VALUE and not _SHORT_WORD.fullmatch(part):
+                secrets |= _spellings(part)
+    return secrets
 
 
 def _spellings(secret: str) -> set[str]:
-    """Return a secret as it is, and as URLs, Python and JSON escape it."""
-    quoted = [quote(os.fsencode(secret), safe) for safe in ("", "/")]
-    return {secret, unquote(secret), *quoted, repr(secret)[1:-1], json.dumps(secret)[1:-1]}
+    """Return a secret as it is, line by line, and as URLs, Python and JSON escape it."""
+    data = secret.encode(errors="surrogateescape")
+    found = {secret, *secret.splitlines(), unquote(secret)}
+    found |= {quote(data), quote(data, safe=""), quote_plus(data)}
+    found |= {repr(secret)[1:-1], ascii(secret)[1:-1], repr(data)[2:-1]}
+    found.add(json.dumps(secret)[1:-1])
+    return {spelling.strip() for spelling in found} - {""}
 
 
 def _encodes_any(run: str, secrets: set[str]) -> bool:
@@ -67,4 +77,40 @@ def _encodes_any(run: str, secrets: set[str]) -> bool:
     tails = (run.rstrip("=")[start:] for start in range(4))
     padded = (tail[:-1] if len(tail) % 4 == 1 else f"{tail}==" for tail in tails)
     decoded = [urlsafe_b64decode(tail).decode(errors="replace") for tail in padded]
-    return any(secret in text for text in decoded for secret in secrets)
+    long_enough = [secret for secret in secrets if len(secret) >= _SHORTEST_VALUE]
+    return any(secret in text for text in decoded for secret in long_enough)
+
+
+def _positions_of_whole(text: str, secrets: set[str]) -> set[int]:
+    positions: set[int] = set()
+    for secret in secrets:
+        if secret in text:
+            for match in re.finditer(re.escape(secret), text):
+                positions.update(range(*match.span()))
+    return positions
+
+
+def _positions_of_fragments(text: str, secrets: set[str], length: int, asked: str) -> set[int]:
+    """Return where the text has `length` characters in a row of a secret, in either letter case."""
+    fragments = {fragment for secret in secrets for fragment in _fragments(secret, length)}
+    fragments.difference_update(_fragments(asked, length))
+    positions: set[int] = set()
+    for start, fragment in enumerate(_fragments(text, length)):
+        if fragment in fragments:
+            positions.update(range(start, start + length))
+    return positions
+
+
+def _fragments(text: str, length: int) -> list[str]:
+    return [text[start : start + length].lower() for start in range(len(text) - length + 1)]
+
+
+def _mask_positions(text: str, hidden: set[int]) -> str:
+    """Return the text with one mask for each stretch of hidden positions."""
+    shown = []
+    for position, character in enumerate(text):
+        if position not in hidden:
+            shown.append(character)
+        elif position - 1 not in hidden:
+            shown.append(_MASK)
+    return "".join(shown)

@@ -160,12 +160,12 @@ class Server(BaseModel):
         return host[1] if host else ""  # a later `@` may end a password that has a slash
 
     def scrub(self, text: str, asked: str = "") -> str:
-        """Return what the server or a library said, without any value of this entry."""
+        """Return an error's text without any value of this entry. `asked` is what a caller sent."""
         filled = self.filled_in()
         values = [word for arg in filled.args for word in masking.values_in_argument(arg)]
         values += [filled.url, *filled.env.values(), *filled.headers.values()]
-        values += [os.environ.get(use.name, "") for use in self._variable_uses()]
-        return masking.mask(text, values, asked)
+        variables = [os.environ.get(use.name, "") for use in self._variable_uses()]
+        return masking.mask(text, values, variables, asked)
 
     def _tool_filters(self) -> list[Any]:
         return [self.enabled_tools, self.disabled_tools]

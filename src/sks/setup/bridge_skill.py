@@ -12,7 +12,7 @@ from sks.base import textfile
 from sks.base.errors import SksError, UsageError
 from sks.setup.outcome import Change
 from sks.skills import additions
-from sks.skills.skill import BRIDGE_NAME
+from sks.skills.skill import BRIDGE_NAME, FORMER_BRIDGE_NAME
 from sks.storage import agent_settings, trash
 from sks.storage.plan import Plan
 from sks.storage.store import Store
@@ -27,26 +27,31 @@ def add(plan: Plan, agent: Agent, project: str | None, by_setup: bool = False) -
     """Install the skill. A copy that differs goes to the trash, except that setup leaves it."""
     path = _path_for(agent, project)
     installed = _installed(path)
+    former = _former_copies(agent, project)
     is_wanted = installed is None or (installed != _shipped() and not by_setup)
     if is_wanted:
         record = agent_settings.load_additions(plan)
         agent_settings.note_missing_folders(plan, record, path)
-        if by_setup:
+        if by_setup and not former:  # `setup --undo` leaves one that replaces the user's copy
             record.bridges[path] = agent.name
         agent_settings.save_additions(plan, record)
         if installed is not None:
             trash.put(plan, Trashed(name=BRIDGE_NAME, paths=[path]))
         plan.create(path, _shipped())
-    return Change(path, [path] if is_wanted else [])
+    for copy in former:
+        _uninstall(plan, copy)
+    return Change(path, [path] if is_wanted or former else [])
 
 
 def remove(plan: Plan, agent: Agent, project: str | None) -> Change:
     """Remove the skill. A copy that was edited, or is outdated, goes to the trash."""
     path = _path_for(agent, project)
-    if _installed(path) is None:
-        return Change(path, [])
-    _uninstall(plan, path)
-    return Change(path, [path])
+    copies = _former_copies(agent, project)
+    if _installed(path) is not None:
+        copies.append(path)
+    for copy in copies:
+        _uninstall(plan, copy)
+    return Change(path, copies)
 
 
 def remove_those_of_setup(plan: Plan, agent: Agent) -> list[str]:
@@ -90,6 +95,13 @@ def unshared_folders(agent: Agent) -> list[str]:
 
 def _is_ours(path: str) -> bool:
     return os.path.isfile(path) and _MARK in textfile.read_bytes(path)
+
+
+def _former_copies(agent: Agent, project: str | None) -> list[str]:
+    """Return the copy that version 2.0 installed under another name, if it is there."""
+    folders = agent.project_folders(project) if project else agent.user_folders()
+    path = os.path.join(folders[0], FORMER_BRIDGE_NAME, "SKILL.md")
+    return [Store(project).confined(path)] if _is_ours(path) else []
 
 
 def _shipped() -> bytes:

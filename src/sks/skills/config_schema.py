@@ -12,6 +12,21 @@ from sks.formats.yamltext import parse_boolean
 from sks.skills.config import DEFAULTS
 from sks.skills.skill import MAX_FILE_SIZE
 
+PROJECT_KEYS = frozenset(
+    {
+        "scan_paths",
+        "ignore_patterns",
+        "max_file_size",
+        "search_limit",
+        "cache_ttl_seconds",
+        "copy_to_clipboard_on_pick",
+        "discover_agents",
+        "allowed_tags",
+        "disabled_rules",
+    }
+)
+"""What a project's file may set. It comes with whatever was cloned, so it can't be trusted."""
+
 _QUANTITY = re.compile(r"(?P<number>\d{1,15}(?:\.\d{1,15})?)\s*(?P<unit>[a-z]*)")
 _BYTES = {
     **dict.fromkeys(["", "b"], 1),
@@ -38,8 +53,6 @@ class _Kind(NamedTuple):
     """Turns what YAML read into the setting's value, or raises `ValueError`."""
     accepted: str
     """The words that complete "must be"."""
-    for_projects: bool = True
-    """Whether a project's file may set it. That comes with a clone, so it can't be trusted."""
 
 
 def parse(text: str, path: str, *, trusted: bool) -> Parsed:
@@ -52,7 +65,7 @@ def parse(text: str, path: str, *, trusted: bool) -> Parsed:
             warnings.append(f"{path}: unknown key {written!r}.{did_you_mean(key, DEFAULTS, 1)}")
         elif key in values:
             raise _invalid(f"{path}: {key} is given twice.")
-        elif not trusted and not _KINDS[key].for_projects:
+        elif not trusted and key not in PROJECT_KEYS:
             warnings.append(f"{path}: {key} is ignored; only the global config may set it.")
         elif value not in _NULLS:
             values[key] = _converted(key, value, path)
@@ -186,13 +199,11 @@ _KINDS: dict[str, _Kind] = {
     "discover_agents": _FLAG,
     "allowed_tags": _Kind(_with_commas, "a list of tags, or the path of a tags.md"),
     "disabled_rules": _Kind(_texts, "a rule id or a list of them"),
-    "semantic": _FLAG._replace(for_projects=False),
-    "semantic_model": _Kind(_text, "a Hugging Face id or a folder", for_projects=False),
-    "suggest_threshold": _Kind(_share, "a number from 0 to 1", for_projects=False),
-    "menu_tokens": _Kind(
-        _menu_size, f"a whole number, {_SMALLEST_MENU} or more", for_projects=False
-    ),
-    "model": _Kind(_text, "the name of a chat model", for_projects=False),
-    "api_base": _Kind(_text, "a URL", for_projects=False),
-    "pass_env": _Kind(_with_commas, "a variable's name, or a list of them", for_projects=False),
+    "semantic": _FLAG,
+    "semantic_model": _Kind(_text, "a Hugging Face model id or a folder"),
+    "suggest_threshold": _Kind(_share, "a number from 0 to 1"),
+    "menu_tokens": _Kind(_menu_size, f"a whole number, {_SMALLEST_MENU} or more"),
+    "model": _Kind(_text, "the name of a chat model"),
+    "api_base": _Kind(_text, "a URL"),
+    "pass_env": _Kind(_with_commas, "the name of an environment variable, or a list of them"),
 }

@@ -31,8 +31,10 @@ BYTES_IN_A_TOKEN = 4
 BRIDGE_NAME = "search-my-skills-before-any-task"
 """It explains itself, as an agent may show only names."""
 
-BRIDGE_NAMES = (BRIDGE_NAME, "sks")
-"""Version 2.0 installed it under the second."""
+FORMER_BRIDGE_NAME = "sks"
+"""The name of the copies that version 2.0 installed."""
+
+BRIDGE_NAMES = (BRIDGE_NAME, FORMER_BRIDGE_NAME)
 
 
 def is_skill_md(path: str) -> bool:
