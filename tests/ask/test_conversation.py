@@ -36,7 +36,7 @@ async def collect(stream):
 
 
 async def ask(request="go", **options):
-    async with aclosing(conversation(**options)) as talk:
+    async with conversation(**options) as talk:
         return await collect(talk.ask(request))
 
 
@@ -67,7 +67,7 @@ async def test_approval_is_awaited_for_each_call_after_its_event(model):
         await asyncio.sleep(0.01)
         return call.id == "c0"
 
-    async with aclosing(conversation(approve)) as talk:
+    async with conversation(approve) as talk:
         async for event in talk.ask("go"):
             await asyncio.sleep(0.01)
             seen.append(event)
@@ -87,7 +87,7 @@ async def test_commands_start_in_the_conversations_own_folder(model, tmp_path):
 
 async def test_cancelling_ends_the_command_and_the_conversation_goes_on(model):
     model.steps = [[SLEEP], "Again."]
-    async with aclosing(conversation()) as talk:
+    async with conversation() as talk:
         answering = asyncio.create_task(collect(talk.ask("go")))
         await eventually(Path("pid").exists)
         answering.cancel()
@@ -100,7 +100,7 @@ async def test_cancelling_ends_the_command_and_the_conversation_goes_on(model):
 
 async def test_a_call_does_not_run_once_the_stream_is_closed(model):
     model.steps = [[bash("touch ran")]]
-    async with aclosing(conversation()) as talk, aclosing(talk.ask("go")) as events:
+    async with conversation() as talk, aclosing(talk.ask("go")) as events:
         async for event in events:
             if isinstance(event, ToolCall):
                 break
@@ -109,7 +109,7 @@ async def test_a_call_does_not_run_once_the_stream_is_closed(model):
 
 async def test_a_conversation_takes_one_request_at_a_time(model):
     model.steps = [[bash("true")]]
-    async with aclosing(conversation()) as talk, aclosing(talk.ask("go")) as events:
+    async with conversation() as talk, aclosing(talk.ask("go")) as events:
         await anext(events)
         with pytest.raises(SksError, match="still being answered"):
             await collect(talk.ask("more"))
@@ -126,7 +126,7 @@ async def test_the_model_chooses_from_the_menu_at_any_turn_and_needs_no_approval
     skill("count", "Counts sheep")
     write("skills/greet/scripts/wave.py", "print('o/')")
     model.steps = ["Hi.", [("search_skills", '{"query": "sheep"}'), load_skill("greet")], "Hello."]
-    async with aclosing(conversation(refuse)) as talk:
+    async with conversation(refuse) as talk:
         await collect(talk.ask("hi"))
         events = await collect(talk.ask("now do it"))
     briefing = model.requests[0]["messages"][0]["content"]

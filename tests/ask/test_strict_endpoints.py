@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from contextlib import aclosing
 from pathlib import Path
 
 import pytest
@@ -62,7 +61,7 @@ class Strict:
             return True
 
         chosen = AskOptions(api_base=self.url, **options)
-        async with aclosing(Conversation(Library(), ".", allow, chosen)) as talk:
+        async with Conversation(Library(), ".", allow, chosen) as talk:
             return [event async for event in talk.ask("go")]
 
 

@@ -23,7 +23,7 @@ PUBLIC = Address("0.0.0.0", 0, token="sesame")
     ],
 )
 def test_which_tools_are_on(address, switches, granted):
-    permissions = plan(switches, address)[1]._asdict()
+    permissions = plan(switches, address).permissions._asdict()
     assert {name for name, is_on in permissions.items() if is_on} == granted
 
 
@@ -36,8 +36,8 @@ def test_a_public_address_needs_a_token():
 def test_a_public_address_gets_only_the_projects_skills(own):
     skill("shared")
     skill("personal", root=own)
-    assert [served.name for served in plan(Switches(), PUBLIC)[0].skills()] == ["shared"]
-    assert len(plan(Switches(), LOOPBACK)[0].skills()) == 2
+    assert [served.name for served in plan(Switches(), PUBLIC).library.skills()] == ["shared"]
+    assert len(plan(Switches(), LOOPBACK).library.skills()) == 2
 
 
 def test_a_public_address_never_gets_the_home_folder(home):

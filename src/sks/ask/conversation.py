@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+from typing import Self
 
 from sks.ask import history
 from sks.ask.endpoint import Endpoint
@@ -67,6 +68,12 @@ class Conversation:
         self._events = EventStream()
         self._exchange: Exchange | None = None
 
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
     @property
     def id(self) -> str | None:
         """The id under which the history keeps it, once the first request has begun it."""
@@ -85,7 +92,7 @@ class Conversation:
             raise UsageError("Say what you want done.")
         return self._events.during(lambda: self._answer(data.decode()))
 
-    async def aclose(self) -> None:
+    async def close(self) -> None:
         """Stop any answer, unload the servers, and let others resume the conversation."""
         await self._events.stop()
         if self._exchange:

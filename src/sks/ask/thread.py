@@ -100,7 +100,7 @@ class Thread:
             first = await anext(events)
         except BaseException:
             self.is_running = False
-            await conversation.aclose()
+            await conversation.close()
             raise
         if request:
             self._add(Entry("request", request))
@@ -137,7 +137,7 @@ class Thread:
     async def _run(self, conversation: "Conversation", events: AsyncGenerator[Event, None]) -> None:
         """Take the events, and then close the conversation, so that others can resume it."""
         try:
-            async with aclosing(conversation), aclosing(events):
+            async with conversation, aclosing(events):
                 async for event in events:
                     self._take(event)
         except (SksError, OSError) as error:

@@ -16,7 +16,7 @@ from sks.base import programs
 from sks.base.errors import SksError, UsageError
 from sks.base.text import some_of
 from sks.formats.tool_schema import Tool
-from sks.formats.tools import MAX_TOOLS, Definition, define_tool, unique_name
+from sks.formats.tools import MAX_TOOLS, SHAPES, Definition, unique_name
 from sks.run import captured, command, interpreter
 from sks.run.captured import variables_about, variables_for_model
 from sks.run.interpreter import owning_project
@@ -116,8 +116,9 @@ class Toolbox:
         descriptions = {name: tool.description for name, tool in offered.items()}
         if self._left_out:
             descriptions["mcp_call"] += f" Those are now: {', '.join(self._left_out)}"
+        define = SHAPES["openai"]
         return [
-            define_tool("openai", name, descriptions[name][:_MAX_DESCRIPTION], offered[name].schema)
+            define(name, descriptions[name][:_MAX_DESCRIPTION], offered[name].schema)
             for name in names[:MAX_TOOLS]
         ]
 

@@ -6,6 +6,7 @@ from sks.base import editor
 from sks.library import Library
 from sks.skills.problem import Problem
 from sks.skills.scan import read
+from sks.skills.skill import Skill
 
 
 class Edited(NamedTuple):
@@ -22,3 +23,8 @@ def edit(library: Library, reference: str, dry_run: bool = False) -> Edited:
     editor.open_in_editor(skill.path)
     reading = read.read(skill.path, library.config().max_file_size)
     return Edited(skill.name, skill.path, reading.problems)
+
+
+def edit_in_window(skill: Skill) -> None:
+    """Open the skill in an editor that has its own window, and leave that running."""
+    editor.open_in_window(skill.path)

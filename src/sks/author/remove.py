@@ -58,11 +58,11 @@ def remove(plan: Plan, library: Library, skill: Skill) -> Removal:
     """Trash the files that are the skill's alone."""
     if not os.path.lexists(skill.path):
         raise SksError(f"{skill.path} is gone.", "skill_not_found")
-    path, kind = _owned_by(library, skill)
+    owned = _owned_by(library, skill)
     every_link = links_in_skill_folders(library.project)
-    links = [link for link in every_link if points_to(link, path)]
-    installed = installed_skill(library.project, skill.path) if kind == "folder" else None
-    return _trash(plan, library, Removal(skill.name, path, kind, links), installed)
+    links = [link for link in every_link if points_to(link, owned.path)]
+    installed = installed_skill(library.project, skill.path) if owned.kind == "folder" else None
+    return _trash(plan, library, Removal(skill.name, owned.path, owned.kind, links), installed)
 
 
 def remove_for_model(plan: Plan, library: Library, skill: Skill) -> Removal:
@@ -94,7 +94,12 @@ def _dangling_links(library: Library, reference: str) -> list[str]:
 # Decides which files belong to a skill alone, and which skills are the user's own work.
 
 
-def _owned_by(library: Library, skill: Skill) -> tuple[str, Kind]:
+class Owned(NamedTuple):
+    path: str
+    kind: Kind
+
+
+def _owned_by(library: Library, skill: Skill) -> Owned:
     """Return the link, folder or file that is the skill's alone, and so may go with it."""
     config = library.config()
     folder = skill.folder or os.path.dirname(skill.path)
@@ -105,16 +110,16 @@ def _owned_by(library: Library, skill: Skill) -> tuple[str, Kind]:
                 f"a link. Remove that link, or name the real file: {os.path.realpath(skill.path)}"
             )
             raise SksError(message, "not_deletable")
-        return link, "link"
+        return Owned(link, "link")
     if installed := installed_skill(library.project, skill.path):
         for other in _other_skills(folder, skill, config.max_file_size):
             if relative(other, folder) not in installed.entry.files:
                 message = f"Its folder also holds {other}. Move that out first."
                 raise SksError(message, "not_deletable")
-        return folder, "folder"
+        return Owned(folder, "folder")
     if _owns_folder(config, skill):
-        return folder, "folder"
-    return skill.path, "file"
+        return Owned(folder, "folder")
+    return Owned(skill.path, "file")
 
 
 def _is_authored_here(library: Library, skill: Skill) -> bool:

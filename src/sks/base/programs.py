@@ -59,16 +59,26 @@ def prepare(
     return [program, *arguments], env
 
 
-def start(words: Sequence[str], **options: Any) -> Process:
+def start(
+    words: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    **options: Any,
+) -> Process:
     """Start a command. The `options` are those of `Popen`."""
-    words, options["env"] = prepare(words, options.get("env"), options.get("cwd"))
-    return subprocess.Popen(words, **options)
+    words, env = prepare(words, env, cwd)
+    return subprocess.Popen(words, env=env, cwd=cwd, **options)
 
 
-def run(words: Sequence[str], **options: Any) -> subprocess.CompletedProcess[bytes]:
+def run(
+    words: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    **options: Any,
+) -> subprocess.CompletedProcess[bytes]:
     """Run a command to its end. The `options` are those of `subprocess.run`."""
-    words, options["env"] = prepare(words, options.get("env"), options.get("cwd"))
-    return subprocess.run(words, **options)
+    words, env = prepare(words, env, cwd)
+    return subprocess.run(words, env=env, cwd=cwd, **options)
 
 
 def _refuse_cmd_syntax(program: str, arguments: list[str]) -> None:

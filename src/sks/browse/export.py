@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from sks.formats.tools import Definition, define_tool, refused_arguments, too_many, unique_name
+from sks.formats.tools import SHAPES, Definition, refused_arguments, too_many, unique_name
 from sks.library import Library
 from sks.skills import arguments
 from sks.skills.document import Document
@@ -29,7 +29,7 @@ class ExportedTools(NamedTuple):
 def export_tools(
     library: Library, shape: str, query: str = "", limit: int | None = None
 ) -> ExportedTools:
-    """Return the script skills, or the best for a query, as tools in one API's `shape`."""
+    """Return the script skills, or the best for a query, as tools in one of the `SHAPES`."""
     scripts = [skill for skill in library.offered() if not is_markdown(skill.path)]
     names = _tool_names(scripts)
     definitions = []
@@ -40,7 +40,7 @@ def export_tools(
         schema = arguments.json_schema(declared)
         if not declared and header.values.keys().isdisjoint(["args", "command_template"]):
             schema["properties"] = {"args": _FREE_WORDS}
-        definitions.append(define_tool(shape, names[skill.path], skill.description, schema))
+        definitions.append(SHAPES[shape](names[skill.path], skill.description, schema))
         refused = refused_arguments(schema["properties"])
         warnings += [f"{skill.path}: {cause}" for cause in flaws + refused]
     if excess := too_many(len(definitions)):

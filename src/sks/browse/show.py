@@ -129,6 +129,11 @@ class SkillView:
         }
 
 
+def for_person(library: Library, reference: str) -> SkillView:
+    """Return the skill with this name or at this path."""
+    return SkillView(library.get(reference))
+
+
 def for_model(library: Library, skill_id: str) -> SkillView:
     """Return the enabled skill with this id or name. A model can't name a path."""
     from sks.library.lookup import Ids

@@ -19,7 +19,6 @@ _LINE_END = re.compile(r"\n(?<![\\|]\n)(?<![\\|]\r\n)")
 _CONTINUATION = re.compile(r"\\\r?\n")
 _SPACES = re.compile(r"[^\S\r\n]+")
 _REMEDY = "Read it before you let an agent follow or run it."
-_HOLDS_INVISIBLE = "It holds invisible characters."
 _MAX_PER_RULE = 20
 _MAX_SUSPECTS = 5000
 
@@ -43,7 +42,11 @@ def in_text(text: str, path: str) -> Iterator[Problem]:
             yield _unchecked(path, "It has too many suspect words to look at each.")
         elif hints:
             yield from islice(_matches(_commands_with(hints, text), rule, path), _MAX_PER_RULE)
-    yield from islice(_invisible_runs(text, path), _MAX_PER_RULE)
+    for run in islice(_invisible_runs(text), _MAX_PER_RULE):
+        cause = "It holds invisible characters."
+        if run.spelt:
+            cause = f"Invisible characters spell {run.spelt!r}."
+        yield _risk(path, run.line, "risk-invisible", cause)
 
 
 def in_file(path: str, shown_as: str) -> Iterator[Problem]:
@@ -145,7 +148,13 @@ _INVISIBLE = re.compile(
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 
 
-def _invisible_runs(text: str, path: str) -> Iterator[Problem]:
+class InvisibleRun(NamedTuple):
+    line: int
+    spelt: str
+    """What its tag characters spell, if it has any."""
+
+
+def _invisible_runs(text: str) -> Iterator[InvisibleRun]:
     """Yield each run of invisible characters that is neither a flag nor there by chance."""
     if text.isascii():
         return
@@ -158,9 +167,7 @@ def _invisible_runs(text: str, path: str) -> Iterator[Problem]:
         line += text.count("\n", counted_to, match.start())
         counted_to = match.start()
         tags = _PRINTABLE_TAG.findall(match[0])[:160]
-        spelt = "".join(chr(ord(tag) - _TAG_OFFSET) for tag in tags)
-        cause = f"Invisible characters spell {spelt!r}."
-        yield _risk(path, line, "risk-invisible", cause if spelt else _HOLDS_INVISIBLE)
+        yield InvisibleRun(line, "".join(chr(ord(tag) - _TAG_OFFSET) for tag in tags))
 
 
 def _is_chance(match: re.Match[str]) -> bool:

@@ -60,7 +60,7 @@ class Stretch(NamedTuple):
 class CommandRule(NamedTuple):
     name: str
     cause: str
-    hints: list[str]
+    hints: tuple[str, ...]
     """Lower-case words. A command that has none of them is spared the pattern."""
     pattern: re.Pattern[str]
     stretches: list[Stretch]
@@ -74,7 +74,16 @@ RULES = [
     CommandRule(
         name="risk-download-exec",
         cause="A download is run as code",
-        hints="curl wget iwr irm invoke- downloadstring urlopen requests.get".split(),
+        hints=(
+            "curl",
+            "wget",
+            "iwr",
+            "irm",
+            "invoke-",
+            "downloadstring",
+            "urlopen",
+            "requests.get",
+        ),
         pattern=_any_of(
             rf"{_FETCH}(?={_REST}{_ADDRESS}){_REST}{_INTO_SHELL}",
             rf"{_RUNS}{_FETCH}{_REST}{_ADDRESS}",
@@ -90,7 +99,7 @@ RULES = [
     CommandRule(
         name="risk-decoded-exec",
         cause="Decoded text is run as code",
-        hints=["base64", "base32", "xxd", "openssl", "atob", "b64decode", " -enc"],
+        hints=("base64", "base32", "xxd", "openssl", "atob", "b64decode", " -enc"),
         pattern=_any_of(
             rf"{_DECODE}{_REST}{_INTO_SHELL}",
             rf"{_RUNS}{_REST}{_DECODE}",
@@ -109,9 +118,19 @@ RULES = [
     CommandRule(
         name="risk-credentials",
         cause="A credential file is sent over the network",
-        hints="""
-            .ssh .aws .netrc .npmrc .pypirc credentials .kube .docker .gnupg shadow .env
-        """.split(),
+        hints=(
+            ".ssh",
+            ".aws",
+            ".netrc",
+            ".npmrc",
+            ".pypirc",
+            "credentials",
+            ".kube",
+            ".docker",
+            ".gnupg",
+            "shadow",
+            ".env",
+        ),
         pattern=_any_of(
             rf"{_SENDER}{_REST}{_UPLOADS}{_PATH}{_SECRET}",
             rf"\b(?:cat|tar|zip|base64) [^\n|;&]{{0,100}}?{_SECRET}"

@@ -71,67 +71,107 @@ def _located(document: Document, flaws: list[Flaw]) -> Iterator[Problem]:
 def _in_any_skill(header: Header, allowed: set[str] | None) -> Iterator[Flaw]:
     """Apply the rules that hold for scripts too."""
     if strangers := tagging.outside(header.tags, allowed):
-        cause = f"allowed_tags does not have {', '.join(strangers)}."
-        remedy = "Use an allowed tag, or allow this one."
-        yield Flaw("tags", "unknown-tag", cause, remedy)
+        yield Flaw(
+            key="tags",
+            rule="unknown-tag",
+            severity="warning",
+            cause=f"allowed_tags does not have {', '.join(strangers)}.",
+            remedy="Use an allowed tag, or allow this one.",
+        )
     if parse_boolean(header.values.get(DISABLED_KEY) or "no") is None:
         cause = f"{DISABLED_KEY} is neither true nor false, so it counts as false."
-        yield Flaw(DISABLED_KEY, "field-type", cause, remedy="Write true or false.")
+        yield _wrong_type(DISABLED_KEY, cause, remedy="Write true or false.")
     yield from _in_arguments(arguments.declared(header))
 
 
 def _in_arguments(declared: arguments.Declared) -> Iterator[Flaw]:
     for cause in refused_arguments(argument.name for argument in declared.arguments):
-        remedy = "Rename it, so that the skill can be a tool."
-        yield Flaw("args", "argument-name", cause, remedy)
+        yield Flaw(
+            key="args",
+            rule="argument-name",
+            severity="warning",
+            cause=cause,
+            remedy="Rename it, so that the skill can be a tool.",
+        )
     for cause in declared.flaws:
-        remedy = "Fix it, so that the skill can be run."
-        yield Flaw("args", "invalid-args", cause, remedy)
+        yield Flaw(
+            key="args",
+            rule="invalid-args",
+            severity="warning",
+            cause=cause,
+            remedy="Fix it, so that the skill can be run.",
+        )
 
 
 def _in_wording(document: Document) -> Iterator[Flaw]:
     if spec.UNEDITED_BODY in document.body.split("\n"):
-        cause = "Its instructions are still the placeholder that `sks new` wrote."
-        remedy = "Write the steps in its place."
-        yield Flaw("", "unedited-template", cause, remedy)
+        yield Flaw(
+            key="",
+            rule="unedited-template",
+            severity="warning",
+            cause="Its instructions are still the placeholder that `sks new` wrote.",
+            remedy="Write the steps in its place.",
+        )
     is_described = bool(document.header.text("description"))
-    if is_described and (vague := vagueness(document.skill)):
-        remedy = "Say what it does and when to use it, or add triggers or keywords."
-        yield Flaw("description", "vague-description", vague, remedy)
+    if is_described and (cause := vagueness(document.skill)):
+        yield Flaw(
+            key="description",
+            rule="vague-description",
+            severity="warning",
+            cause=cause,
+            remedy="Say what it does and when to use it, or add triggers or keywords.",
+        )
 
 
 def _in_types(header: Header) -> Iterator[Flaw]:
     if not _is_map_of_texts(header.values.get("metadata") or {}):
         cause = "metadata must map names to text."
-        yield Flaw("metadata", "field-type", cause, remedy="Write each list as `a, b`, in quotes.")
+        yield _wrong_type("metadata", cause, remedy="Write each list as `a, b`, in quotes.")
     for key in ("license", "allowed-tools"):
         if not isinstance(header.values.get(key, ""), str):
-            yield Flaw(key, "field-type", f"{key} must be text.", remedy="Write it on one line.")
+            yield _wrong_type(key, cause=f"{key} must be text.", remedy="Write it on one line.")
 
 
 def _is_map_of_texts(value: object) -> bool:
     return isinstance(value, dict) and all(isinstance(inner, str) for inner in value.values())
 
 
+def _wrong_type(key: str, cause: str, remedy: str) -> Flaw:
+    return Flaw(key, rule="field-type", severity="warning", cause=cause, remedy=remedy)
+
+
 def _in_spelling(lines: list[str]) -> Iterator[Flaw]:
     """Report header lines that `sks` understands, but other agents misread."""
     if any(_HASH_IN_DESCRIPTION.match(line[:4000]) for line in lines):
         cause = "Other agents read ` #` as the start of a comment, and cut the description there."
-        remedy = "Put the description in quotes."
-        yield Flaw("description", "hash-in-value", cause, remedy)
+        yield Flaw(
+            key="description",
+            rule="hash-in-value",
+            severity="warning",
+            cause=cause,
+            remedy="Put the description in quotes.",
+        )
 
 
 def _in_portability(document: Document) -> Iterator[Flaw]:
     """Report a file name, keys or a length that some agents don't take."""
     file_name = os.path.basename(document.skill.path)
     if file_name != "SKILL.md":
-        cause = f"Agents look for SKILL.md, not {file_name}."
-        remedy = "Rename the file."
-        yield Flaw("", "file-name", cause, remedy)
+        yield Flaw(
+            key="",
+            rule="file-name",
+            severity="warning",
+            cause=f"Agents look for SKILL.md, not {file_name}.",
+            remedy="Rename the file.",
+        )
     if extra := sorted(document.header.values.keys() - spec.KEYS):
-        cause = f"Keys outside the Agent Skills format: {', '.join(extra)}."
-        remedy = "claude.ai refuses them; metadata takes any."
-        yield Flaw(extra[0], "extra-keys", cause, remedy, severity="note")
+        yield Flaw(
+            key=extra[0],
+            rule="extra-keys",
+            severity="note",
+            cause=f"Keys outside the Agent Skills format: {', '.join(extra)}.",
+            remedy="claude.ai refuses them; metadata takes any.",
+        )
     if document.body.count("\n") > _ADVISED_LINES or tokens(document.body) > _ADVISED_TOKENS:
         cause = f"The body is over the advised {_ADVISED_LINES} lines or {_ADVISED_TOKENS} tokens."
         remedy = "Move detail into references/."

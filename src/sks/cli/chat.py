@@ -34,7 +34,7 @@ def converse(
         finally:
             for task in asyncio.all_tasks(runner.get_loop()):
                 task.cancel()
-            runner.run(conversation.aclose())
+            runner.run(conversation.close())
             if conversation.id:
                 out.notice(f"To go on: sks ask --resume {conversation.id} REQUEST")
 
@@ -114,19 +114,17 @@ async def _print_records(events: AsyncGenerator[Event, None]) -> None:
 
 
 async def _print_for_people(events: AsyncGenerator[Event, None]) -> None:
-    line_end = ""  # what is missing if the answer stops in the middle of a line
+    answer = _Answer()
     try:
         async with aclosing(events):
             async for event in events:
                 if isinstance(event, Text):
-                    print(printable(event.text), end="", flush=True)
-                    line_end = "" if event.text.endswith("\n") else "\n"
+                    answer.write(event.text)
                 else:
-                    print(end=line_end, flush=True)
-                    line_end = ""
+                    answer.end_line()
                     _report(event)
     finally:
-        print(end=line_end, flush=True)
+        answer.end_line()
 
 
 def _report(event: Event) -> None:
@@ -143,3 +141,19 @@ def _report(event: Event) -> None:
             out.notice(f"✗ {name}: exit code {code}")
         case Notice(message=message):
             out.notice(message)
+
+
+class _Answer:
+    """The model's text on stdout, which may stop in the middle of a line."""
+
+    def __init__(self) -> None:
+        self._is_mid_line = False
+
+    def write(self, text: str) -> None:
+        sys.stdout.write(printable(text))
+        sys.stdout.flush()
+        self._is_mid_line = not text.endswith("\n")
+
+    def end_line(self) -> None:
+        if self._is_mid_line:
+            self.write("\n")

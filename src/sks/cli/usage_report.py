@@ -14,7 +14,7 @@ from sks.base.places import with_tilde
 from sks.base.text import count, one_line
 from sks.cli import out
 from sks.cli.tables import console, plain
-from sks.usage.report import Report, SkillUsage, day_of
+from sks.usage.report import Period, Report, SkillUsage, day_of
 from sks.usage.verdict import LEAST_CONVERSATIONS, LEAST_DAYS
 
 _WIDTH = 80
@@ -85,7 +85,7 @@ def _width() -> int:
     return min(console().width, _WIDTH)
 
 
-def _table(report: Report, rows: list[SkillUsage], period: tuple[int, int]) -> Table:
+def _table(report: Report, rows: list[SkillUsage], period: Period) -> Table:
     """Return the table. A narrow terminal gets fewer columns, so that the names keep their room."""
     columns: dict[str, list[str]] = {}
     if any(row.uses for row in rows):

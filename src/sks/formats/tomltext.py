@@ -73,11 +73,20 @@ def _without_tables(text: str, is_unwanted: Callable[[dict[str, Any]], bool]) ->
     top, *sections = _BEFORE_HEADER.split(text)
     kept = [top]
     for section in sections:
-        with suppress(ValueError):  # a piece of a long value may happen to start with a bracket
-            if is_unwanted(tomllib.loads(section)):
-                section = "".join(comment + newline_of(text) for comment in _comments(section))
-        kept.append(section)
+        if _is_whole_table(section) and is_unwanted(tomllib.loads(section)):
+            kept += [comment + newline_of(text) for comment in _comments(section)]
+        else:
+            kept.append(section)
     return "".join(kept)
+
+
+def _is_whole_table(section: str) -> bool:
+    """Tell a table's text from a piece of a long value that happens to start with a bracket."""
+    try:
+        tomllib.loads(section)
+    except ValueError:
+        return False
+    return True
 
 
 def _with_tomlkit(text: str, keys: list[str], value: Any) -> str:

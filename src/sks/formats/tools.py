@@ -1,7 +1,7 @@
 """What model APIs want of a tool's definition: its shape, its name and their limits."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -14,11 +14,24 @@ MAX_TOOLS = 128
 _ARGUMENT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
-def define_tool(api: str, name: str, description: str, schema: Schema) -> Definition:
-    """Return a tool's definition in the shape that `openai`, `anthropic` or `mcp` wants."""
-    key = {"openai": "parameters", "anthropic": "input_schema", "mcp": "inputSchema"}[api]
-    tool = {"name": name, "description": description, key: schema}
-    return {"type": "function", "function": tool} if api == "openai" else tool
+def _for_openai(name: str, description: str, schema: Schema) -> Definition:
+    function = {"name": name, "description": description, "parameters": schema}
+    return {"type": "function", "function": function}
+
+
+def _for_anthropic(name: str, description: str, schema: Schema) -> Definition:
+    return {"name": name, "description": description, "input_schema": schema}
+
+
+def _for_mcp(name: str, description: str, schema: Schema) -> Definition:
+    return {"name": name, "description": description, "inputSchema": schema}
+
+
+SHAPES: dict[str, Callable[[str, str, Schema], Definition]] = {
+    "openai": _for_openai,
+    "anthropic": _for_anthropic,
+    "mcp": _for_mcp,
+}
 
 
 def unique_name(wanted: str, taken: set[str], salt: str = "") -> str:

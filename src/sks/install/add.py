@@ -105,8 +105,14 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
             with recording_failure(outcome):
                 name = as_name or candidate.folder_name
                 to_copy = found.ignored.applied_to(candidate)
-                old, rename = entries.get(name), bool(as_name)
-                placement = Placement(installer.store, name, old, checkout, to_copy, rename)
+                placement = Placement(
+                    installer.store,
+                    name,
+                    entries.get(name),
+                    checkout,
+                    to_copy,
+                    rename=bool(as_name),
+                )
                 _require_name_free(placement, checkout, options.force)
                 agents = set_up.for_candidate(candidate, placement.target, list(selection.agents))
                 planned.append(installer.check(placement, outcome, agents, exactly=options.force))

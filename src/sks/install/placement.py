@@ -42,11 +42,10 @@ class Placement:
         With `rename`, or if `old` was renamed, the skill's header gets that name too.
         """
         rename = rename or bool(old and old.original_name)
-        locked_links = _locked_links(old, candidate)
-        if os.path.islink(candidate.path) and (rename or candidate.path not in locked_links):
+        if os.path.islink(candidate.path) and (rename or not _has_as_link(old, candidate.path)):
             # Tags and names are written into the main file, and must change no other.
             candidate = candidate._replace(linked=candidate.linked | {candidate.path})
-        candidate = candidate._replace(ignored=candidate.ignored - locked_links)
+        candidate = candidate._replace(ignored=candidate.ignored - _locked_links(old, candidate))
         self.store = store
         self.name = name
         self.old = old
@@ -165,12 +164,20 @@ class Placement:
             self.entry.changes = changes
 
 
+def _has_as_link(entry: LockEntry | None, link: str) -> bool:
+    """Tell whether the lock has the main file as this very link, as version 2.0 recorded it."""
+    return entry is not None and entry.files.get(entry.main) == _hash_of(link)
+
+
 def _locked_links(entry: LockEntry | None, candidate: Candidate) -> set[str]:
-    """Return the dead symlinks, and a symlinked main file, that an older lock has as symlinks."""
-    links = filter(os.path.islink, [candidate.path, *candidate.ignored])
-    folder = os.path.dirname(candidate.path)
-    locked = lockfile.hashes_of(links, folder).items() & (entry.files if entry else {}).items()
-    return {os.path.normpath(os.path.join(folder, name)) for name, _ in locked}
+    """Return the dead links that the lock has, as versions up to 2.3 recorded them."""
+    hashes = entry.files if entry else {}
+    links = [path for path in candidate.ignored if os.path.islink(path)]
+    return {link for link in links if hashes.get(relative(link, candidate.unit)) == _hash_of(link)}
+
+
+def _hash_of(link: str) -> str:
+    return lockfile.hash_of(os.fsencode(link_text(link)))
 
 
 def _entry_for(store: Store, checkout: Checkout, candidate: Candidate) -> LockEntry:

@@ -6,7 +6,14 @@ from typing import NamedTuple
 from sks.base.errors import SksError
 from sks.install import fetch, lock_trust, sources, text_diff, upstream
 from sks.install.fetch import Checkout
-from sks.install.installer import Installer, Newcomer, Outcome, Pending, Summary, recording_failure
+from sks.install.installer import (
+    Installer,
+    Newcomer,
+    Outcome,
+    Pending,
+    Summary,
+    recording_failure,
+)
 from sks.install.modes import Modes
 from sks.install.placement import Placement
 from sks.install.skill_files import Ignored

@@ -14,6 +14,8 @@ from sks.storage import lockfile
 MAX_BYTES = 1 << 20
 MAX_LINES_MATCHED = 2_000
 """Matching lines can take quadratic time, so a longer stretch of changes is shown whole."""
+_MAX_LINES_FOR_DIFFLIB = 20_000
+"""difflib also matches the unchanged lines, so the size of the whole file has a limit too."""
 _NOT_PLAIN = re.compile(r"[^\t -~]")
 # Variation selectors and fillers count as printable, but show nothing.
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
@@ -80,10 +82,15 @@ def _hunks(old: list[str], new: list[str]) -> list[str]:
     start = shared_length([old, new])
     end = shared_length([old[start:][::-1], new[start:][::-1]])
     removed, added = old[start : len(old) - end], new[start : len(new) - end]
-    if max(len(removed), len(added)) <= MAX_LINES_MATCHED and len(new) <= 10 * MAX_LINES_MATCHED:
-        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
-    heading = f"@@ -{start + bool(removed)},{len(removed)} +{start + bool(added)},{len(added)} @@"
+    is_small_change = max(len(removed), len(added)) <= MAX_LINES_MATCHED
+    if is_small_change and len(new) <= _MAX_LINES_FOR_DIFFLIB:
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]  # less the two file names
+    heading = f"@@ -{_span(start, len(removed))} +{_span(start, len(added))} @@"
     return [heading, *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
+
+
+def _span(lines_before: int, length: int) -> str:
+    return f"{lines_before + 1},{length}" if length else f"{lines_before},0"
 
 
 def _visible(match: re.Match[str]) -> str:

@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.text import did_you_mean
-from sks.install.installer import Installer, Newcomer, Options, Summary, by_name
+from sks.install.installer import (
+    Installer,
+    Newcomer,
+    Options,
+    Summary,
+    by_name,
+)
 from sks.install.refetch import refetch
 from sks.library import Library
 from sks.skills.source.choosing import slug

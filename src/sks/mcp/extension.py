@@ -5,7 +5,7 @@ import base64
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from mcp import MCPError, types
@@ -21,6 +21,14 @@ from sks.skills.document import Document
 from sks.skills.skill import Skill
 
 _PAGE = 200
+
+
+class _Published(NamedTuple):
+    """One skill's files, as the SDK serves them."""
+
+    prefix: str
+    """What follows `skill://` in each of its URIs."""
+    catalog: SkillCatalog
 
 
 class Extension:
@@ -90,8 +98,8 @@ class Extension:
         names = sorted({skill.name for skill in skills if skill.folder and skill.name > last_given})
         listed = []
         for name in names[:_PAGE]:
-            for prefix, catalog in _published(lookup.named(skills, name)):
-                listed.append(catalog.skills[f"skill://{prefix}/SKILL.md"])
+            for published in _published(lookup.named(skills, name)):
+                listed.append(published.catalog.skills[f"skill://{published.prefix}/SKILL.md"])
         next_cursor = names[_PAGE - 1] if len(names) > _PAGE else None
         return wire.ListSkillsResult(skills=listed, next_cursor=next_cursor)
 
@@ -99,9 +107,9 @@ class Extension:
         """Return the catalog of the skill that a URI leads into."""
         for thorough in (False, True):
             namesakes = lookup.named(self.library.skills(thorough=thorough), _name_in(uri))
-            for prefix, catalog in _published(self.library.offered(namesakes)):
-                if f"{uri}/".startswith(f"skill://{prefix}/"):
-                    return catalog
+            for published in _published(self.library.offered(namesakes)):
+                if f"{uri}/".startswith(f"skill://{published.prefix}/"):
+                    return published.catalog
         raise _unknown(uri)
 
 
@@ -112,8 +120,8 @@ def _name_in(uri: str) -> str:
     return name
 
 
-def _published(namesakes: list[Skill]) -> Iterator[tuple[str, SkillCatalog]]:
-    """Yield the prefix and the files of each skill with one name that conforms to the extension."""
+def _published(namesakes: list[Skill]) -> Iterator[_Published]:
+    """Yield those of the skills with one name that conform to the extension."""
     for number, skill in enumerate(namesakes, 1):
         prefix = skill.name if number == 1 else f"_{number}/{skill.name}"
         catalog = _catalog(skill, prefix)
@@ -121,7 +129,7 @@ def _published(namesakes: list[Skill]) -> Iterator[tuple[str, SkillCatalog]]:
             continue
         listed = catalog.skills.get(f"skill://{prefix}/SKILL.md")
         if listed and not _is_disabled_now(skill):
-            yield prefix, catalog
+            yield _Published(prefix, catalog)
 
 
 def _is_disabled_now(skill: Skill) -> bool:

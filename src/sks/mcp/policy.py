@@ -45,6 +45,13 @@ class Permissions(NamedTuple):
     """Whether it has many clients, as over HTTP."""
 
 
+class Service(NamedTuple):
+    """The skills that are served, and what clients may do."""
+
+    library: Library
+    permissions: Permissions
+
+
 def plan(
     switches: Switches,
     address: Address | None = None,
@@ -52,7 +59,7 @@ def plan(
     paths: Sequence[str] | None = None,
     notify: Callable[[str], object] | None = None,
     agent: str | None = None,
-) -> tuple[Library, Permissions]:
+) -> Service:
     """Return what to serve at an HTTP address or, without one, over stdio.
 
     An address that other machines can reach needs a token, and gets only the project's skills.
@@ -69,7 +76,7 @@ def plan(
     else:
         library = Library(project, paths, agent=client, notify=notify)
     library.config()  # a bad config of the user's should stop the server now, not fail each call
-    return library, _permissions(switches, over_http=address is not None)
+    return Service(library, _permissions(switches, over_http=address is not None))
 
 
 def menu(library: Library) -> str:

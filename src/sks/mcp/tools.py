@@ -38,12 +38,10 @@ Count = Annotated[int, Field(ge=1)]
 _MOST_RISKS = 20
 
 
-class _LibraryTools:
+class ReadingTools:
     def __init__(self, library: Library) -> None:
         self.library = library
 
-
-class ReadingTools(_LibraryTools):
     def search_skills(
         self,
         query: str = "",
@@ -143,7 +141,12 @@ class CreatedReply(Located):
     category_path: list[str]
 
 
-class WritingTools(_LibraryTools):
+class WritingTools:
+    """Each public method is a tool, and its docstring is what a model reads of it."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+
     def create_new_skill(
         self,
         path: str,
@@ -254,6 +257,8 @@ class Fetched(Paged):
 
 
 class OnlineTools:
+    """Each public method is a tool, and its docstring is what a model reads of it."""
+
     def __init__(self, any_url: bool) -> None:
         """Without `any_url`, skills are fetched from GitHub only."""
         self.any_url = any_url
@@ -296,7 +301,10 @@ class Ran(Reply):
     truncated: bool
 
 
-class RunningTools(_LibraryTools):
+class RunningTools:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+
     async def run_skill(
         self,
         skill_id: str,

@@ -37,13 +37,9 @@ def set_up(
 
 
 def _plan_setup(plan: Plan, library: Library, chosen: list[Agent], keep: Sequence[str]) -> Setup:
-    names = names_to_keep(library, keep)
-    change_kept(plan, add=names)
-
-    def set_up_agent(plan: Plan, agent: Agent) -> Outcome:
-        return _with_server(library, names, plan, agent) if agent.mcp else _with_bridge(plan, agent)
-
-    return for_each_agent(plan, chosen, set_up_agent)
+    run = _Run(library, names_to_keep(library, keep))
+    change_kept(plan, add=run.keep)
+    return for_each_agent(plan, chosen, run.set_up)
 
 
 def _chosen(names: Sequence[str]) -> list[Agent]:
@@ -57,33 +53,46 @@ def _chosen(names: Sequence[str]) -> list[Agent]:
     return found
 
 
-def _with_server(library: Library, keep: list[str], plan: Plan, agent: Agent) -> Outcome:
-    config, located = library.config(), library.located()
-    hook = hook_entry.planned_by_setup(plan, agent) if agent.hook else Edits()
-    server = mcp_entry.planned_by_setup(plan, agent)
-    shortening = budget.planned(agent, located.loaded_by(agent, config), keep)
-    edits = Edits(
-        add=[*hook.add, *server.add, *shortening.edits.add],
-        drop=[*hook.drop, *server.drop, *shortening.edits.drop],
-        unrecorded=hook.unrecorded,
-    )
-    before = context_cost(agent, config, located, AgentSettings(config.project)).tokens
-    applied = agent_settings.change(plan, edits)
-    settings = AgentSettings(config.project, applied.values)
-    bridges = bridge_skill.remove_those_of_setup(plan, agent)
-    added = parts_of(applied.added)
-    removed = parts_of(applied.removed, has_skill=bool(bridges))
-    return Outcome(
-        agent,
-        added=added,
-        removed=[part for part in removed if part not in added],
-        under_budget=shortening.covered if "budget" in added else [],
-        listed_again=skills_of(applied.removed),
-        tokens_saved=before - context_cost(agent, config, located, settings, keep).tokens,
-        keeps_listing=shortening.keeps_listing,
-        paths=[*applied.paths, *bridges],
-        to_do=_to_do(agent, applied, settings),
-    )
+class _Run:
+    """What the agents of one command share."""
+
+    def __init__(self, library: Library, keep: list[str]) -> None:
+        self.keep = keep
+        self._config = library.config()
+        self._located = library.located()
+
+    def set_up(self, plan: Plan, agent: Agent) -> Outcome:
+        return self._with_server(plan, agent) if agent.mcp else _with_bridge(plan, agent)
+
+    def _with_server(self, plan: Plan, agent: Agent) -> Outcome:
+        hook = hook_entry.planned_by_setup(plan, agent) if agent.hook else Edits()
+        server = mcp_entry.planned_by_setup(plan, agent)
+        shortening = budget.planned(agent, self._located.loaded_by(agent, self._config), self.keep)
+        edits = Edits(
+            add=[*hook.add, *server.add, *shortening.edits.add],
+            drop=[*hook.drop, *server.drop, *shortening.edits.drop],
+            unrecorded=hook.unrecorded,
+        )
+        before = self._tokens(agent, AgentSettings(self._config.project), keep=())
+        applied = agent_settings.change(plan, edits)
+        settings = AgentSettings(self._config.project, applied.values)
+        bridges = bridge_skill.remove_those_of_setup(plan, agent)
+        added = parts_of(applied.added)
+        removed = parts_of(applied.removed, has_skill=bool(bridges))
+        return Outcome(
+            agent,
+            added=added,
+            removed=[part for part in removed if part not in added],
+            under_budget=shortening.covered if "budget" in added else [],
+            listed_again=skills_of(applied.removed),
+            tokens_saved=before - self._tokens(agent, settings, self.keep),
+            keeps_listing=shortening.keeps_listing,
+            paths=[*applied.paths, *bridges],
+            to_do=_to_do(agent, applied, settings),
+        )
+
+    def _tokens(self, agent: Agent, settings: AgentSettings, keep: Sequence[str]) -> int:
+        return context_cost(agent, self._config, self._located, settings, keep).tokens
 
 
 def _with_bridge(plan: Plan, agent: Agent) -> Outcome:

@@ -27,9 +27,9 @@ class Flaw(NamedTuple):
     key: str
     """The header key that it is about. The empty key stands for the whole file."""
     rule: str
+    severity: Severity
     cause: str
     remedy: str
-    severity: Severity = "warning"
 
 
 def flaws(header: Header, path: str) -> Iterator[Flaw]:
@@ -50,9 +50,13 @@ def _in_name(name: str, folder: str) -> Iterator[Flaw]:
     elif not NAME_PATTERN.fullmatch(name):
         yield _name_format("warning", f"Some agents refuse the name {name!r}.")
     if name != unicodedata.normalize("NFKC", folder):
-        cause = f"The name is {name!r}, but the folder is {folder!r}."
-        remedy = "Rename one to match the other."
-        yield Flaw("name", "name-mismatch", cause, remedy, severity="error")
+        yield Flaw(
+            key="name",
+            rule="name-mismatch",
+            severity="error",
+            cause=f"The name is {name!r}, but the folder is {folder!r}.",
+            remedy="Rename one to match the other.",
+        )
 
 
 def _name_format(severity: Severity, cause: str) -> Flaw:
@@ -63,20 +67,32 @@ def _name_format(severity: Severity, cause: str) -> Flaw:
 def _in_lengths(header: Header) -> Iterator[Flaw]:
     length = len(header.text("description"))
     if length > MAX_DESCRIPTION:
-        cause = f"The description has {length} characters; the limit is {MAX_DESCRIPTION}."
-        remedy = "Move detail into the body."
-        yield Flaw("description", "description-length", cause, remedy, severity="error")
+        yield Flaw(
+            key="description",
+            rule="description-length",
+            severity="error",
+            cause=f"The description has {length} characters; the limit is {MAX_DESCRIPTION}.",
+            remedy="Move detail into the body.",
+        )
     compatibility = header.text("compatibility")
     fits = bool(compatibility) and len(compatibility) <= _MAX_COMPATIBILITY
     if "compatibility" in header.values and not fits:
-        cause = f"compatibility must be text of 1 to {_MAX_COMPATIBILITY} characters."
-        remedy = "Write it as one short sentence."
-        yield Flaw("compatibility", "compatibility", cause, remedy, severity="error")
+        yield Flaw(
+            key="compatibility",
+            rule="compatibility",
+            severity="error",
+            cause=f"compatibility must be text of 1 to {_MAX_COMPATIBILITY} characters.",
+            remedy="Write it as one short sentence.",
+        )
 
 
 def _in_keys(lines: list[str]) -> Iterator[Flaw]:
     for key in map(key_of, lines):
         if key != key.lower() and key.lower() in KEYS:
-            cause = f"Agents look for {key.lower()}, not {key}."
-            remedy = "Write the key in lower case."
-            yield Flaw(key.lower(), "key-case", cause, remedy, severity="error")
+            yield Flaw(
+                key=key.lower(),
+                rule="key-case",
+                severity="error",
+                cause=f"Agents look for {key.lower()}, not {key}.",
+                remedy="Write the key in lower case.",
+            )

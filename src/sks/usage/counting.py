@@ -19,6 +19,7 @@ from sks.library import Library, own_loads
 from sks.library import counts as stored
 from sks.library.counts import LATEST_TIME, Bookmark, Counts
 from sks.library.uses import hashed
+from sks.skills.skill import Skill
 from sks.storage.plan import Consent, Plan, Question, carry_out
 from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
@@ -60,11 +61,7 @@ def update(library: Library, dry_run: bool = False) -> Counts:
     for path in gone:
         del counts.transcripts[path]
     try:
-        tally = Tally(counts)
-        recogniser = Recogniser(skills, (group.reference for group in counts.loads))
-        for path in library.progress(list(changed), len(changed), "Reading transcripts"):
-            old = counts.transcripts.get(path)
-            counts.transcripts[path] = _read(changed[path], old, tally, recogniser)
+        _read_all(changed, counts, library, skills)
     finally:
         counts.loads = [loads for loads in counts.loads if loads.times]
         if not dry_run:
@@ -107,6 +104,16 @@ def _paths_in(home: str, reader: type[Reader]) -> Iterator[str]:
                 if re.fullmatch(reader.file_pattern, path[len(top) + 1 :].replace(os.sep, "/")):
                     yield path
     yield from (error.filename for error in errors if isinstance(error, PermissionError))
+
+
+def _read_all(
+    transcripts: dict[str, _Transcript], counts: Counts, library: Library, skills: list[Skill]
+) -> None:
+    tally = Tally(counts)
+    recogniser = Recogniser(skills, (group.reference for group in counts.loads))
+    for path in library.progress(list(transcripts), len(transcripts), "Reading transcripts"):
+        old = counts.transcripts.get(path)
+        counts.transcripts[path] = _read(transcripts[path], old, tally, recogniser)
 
 
 def _read(

@@ -99,6 +99,11 @@ class SkillUsage:
         }
 
 
+class Period(NamedTuple):
+    start: int
+    end: int
+
+
 class UnusedPlugin(NamedTuple):
     name: str
     agent: Agent
@@ -126,11 +131,11 @@ class Report:
     """For how many conversations each has shown no load at all, if that suggests a new format."""
 
     @property
-    def period(self) -> tuple[int, int] | None:
+    def period(self) -> Period | None:
         """From the first conversation or load to the last, if there is any."""
         times = [one.started for one in self.conversations]
         times += [row.uses[end].time for row in self.rows if row.uses for end in (0, -1)]
-        return (min(times), max(times)) if times else None
+        return Period(min(times), max(times)) if times else None
 
     @property
     def agents(self) -> list[Agent]:

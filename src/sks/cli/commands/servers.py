@@ -12,7 +12,7 @@ from sks.cli.options import Json, Writing
 
 if TYPE_CHECKING:
     from sks.servers.connection import Probed
-    from sks.servers.manage import Listed
+    from sks.servers.manage import Fields, Listed
 
 
 app = typer.Typer(help="Keep the MCP servers that are loaded on demand.", no_args_is_help=True)
@@ -51,7 +51,7 @@ def add(
     """
     from sks.servers import manage
 
-    fields = manage.Fields(command or (), url, description, cwd, _pairs(env), _pairs(headers))
+    fields = _fields(command, url, description, env, headers, cwd)
     if from_file and fields != manage.Fields():
         raise UsageError(
             "--from takes each server as the file has it. Give it no more than a name."
@@ -95,7 +95,7 @@ def edit(
     """Change a server or, with no options, open the file. An empty value removes a key."""
     from sks.servers import manage
 
-    fields = manage.Fields(command or (), url, description, cwd, _pairs(env), _pairs(headers))
+    fields = _fields(command, url, description, env, headers, cwd)
     if fields == manage.Fields():
         edited = manage.edit_by_hand(writing.consent(), name)
     elif name:
@@ -154,7 +154,8 @@ def _switch(writing: Writing, name: str, enabled: bool) -> None:
 
 
 def _row(server: "Listed") -> list[str]:
-    state, variables = "on" if server.enabled else "off", ", ".join(server.env + server.headers)
+    state = "on" if server.enabled else "off"
+    variables = ", ".join(server.env + server.headers)
     return [server.name, state, server.target, variables, server.description]
 
 
@@ -165,10 +166,30 @@ def _verdict(result: "Probed") -> str:
     return f"{result.name}: ok, with {tools}"
 
 
-def _pairs(words: list[str] | None) -> dict[str, str]:
+def _fields(
+    command: list[str] | None,
+    url: str | None,
+    description: str | None,
+    env: list[str] | None,
+    headers: list[str] | None,
+    cwd: str | None,
+) -> "Fields":
+    from sks.servers.manage import Fields
+
+    return Fields(
+        command=command or (),
+        url=url,
+        description=description,
+        cwd=cwd,
+        env=_pairs(env or []),
+        headers=_pairs(headers or []),
+    )
+
+
+def _pairs(words: list[str]) -> dict[str, str]:
     """Return `KEY=VALUE` and `Key: value` words as a map."""
     pairs = {}
-    for word in words or []:
+    for word in words:
         match = re.fullmatch(r"(?P<key>[\w.-]+)(?:=|:\s*)(?P<value>.*)", word, re.DOTALL)
         if match is None:
             raise UsageError("Write --env KEY=VALUE, and --header 'Key: value'.")

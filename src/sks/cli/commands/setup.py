@@ -125,7 +125,8 @@ def mcp(
     switches = policy.Switches(read_only, offline, allow_run, allow_write, allow_servers)
     address = policy.Address(host, port, token, allow_host or []) if http else None
     paths = out.only_paths or None
-    server = SkillServer(*policy.plan(switches, address, project, paths, out.notice, agent))
+    service = policy.plan(switches, address, project, paths, out.notice, agent)
+    server = SkillServer(service.library, service.permissions)
     if address:
         from sks.mcp import http as over_http
 

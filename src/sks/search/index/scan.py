@@ -13,7 +13,6 @@ from zlib import crc32
 
 from sks.base import cache, places
 from sks.base.errors import SksError
-from sks.base.paths import lineage
 from sks.search.index import segments
 from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
 from sks.search.index.opening import index_key
@@ -62,7 +61,7 @@ class Scan:
         not_installed = locked.count_missing(config, walk)
 
         self._walk = walk
-        watched = _stamps_to_watch(walk, self.skills, list(self._flaws))
+        watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
         self.state = IndexState(
             key=self._key,
             own_writes=own_writes,
@@ -139,8 +138,10 @@ class Scan:
     def _attach_triggers(self, walk: Walk, config: Config) -> None:
         """Give each skill its stored triggers."""
         users = _trigger_file(walk, None)
-        has_own_skills = config.project and any(root.scope == "project" for root in config.roots)
-        projects = _trigger_file(walk, config.project) if has_own_skills else None
+        has_own_skills = any(root.scope == "project" for root in config.roots)
+        projects = (
+            _trigger_file(walk, config.project) if config.project and has_own_skills else None
+        )
         for place, skill in enumerate(self.skills):
             stored = _stored_triggers(skill, projects, users) if projects or users else ()
             if stored != skill.stored_triggers:
@@ -238,38 +239,61 @@ def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
                 yield Problem(other.path, 1, "duplicate-tool-name", cause, remedy, foreign=foreign)
 
 
-def _stamps_to_watch(walk: Walk, skills: list[Skill], flawed: list[str]) -> dict[str, int]:
-    """Return the stamps that every query checks: all of them, if they are within the budget.
+def _stamps_to_watch(
+    walk: Walk, roots: list[Root], skills: list[Skill], flawed: list[str]
+) -> dict[str, int]:
+    """Return the stamps to watch: all of them, if they are within the budget.
 
-    Past it, they are those of the likeliest places for a new skill, and of each of these groups
-    that is within the budget by itself: the project's folders, its skills, and all skills.
+    Past it, they are those of the folders that group skills and of the likeliest places for a new
+    skill. Each of these is also watched if it is within the budget by itself: all that is in the
+    project's folders, the project's skill files, and every skill file.
     """
     if len(walk.files) + len(walk.folders) <= WATCH_BUDGET:
         return walk.stamps
-    watched = [*walk.settings_files, *_places_for_new_skills(walk, skills)]
+    layout = _Layout(walk, roots, skills)
+    watched = [*sorted(layout.groups), *walk.settings_files, *layout.likely_places()[:WATCH_BUDGET]]
     walked = chain(walk.files.items(), walk.folders.items())
-    projects = [path for path, root in walked if root.scope == "project"]
-    projects_skills = [skill.path for skill in skills if skill.scope == "project"]
-    for paths in (projects, projects_skills, [skill.path for skill in skills] + flawed):
+    project_paths = [path for path, root in walked if root.scope == "project"]
+    project_skills = [skill.path for skill in skills if skill.scope == "project"]
+    all_skills = [skill.path for skill in skills] + flawed
+    for paths in (project_paths, project_skills, all_skills):
         if len(paths) <= WATCH_BUDGET:
             watched += paths
     return {path: walk.stamps[path] for path in watched if path in walk.stamps}
 
 
-def _places_for_new_skills(walk: Walk, skills: list[Skill]) -> list[str]:
-    """Return the folders that group skills, and then the shallowest paths that are no skill's.
+class _Layout:
+    """Tells a library's folders apart by what they hold."""
 
-    A folder or a file is often made empty, and becomes a skill a moment later.
-    """
-    files = {skill.path for skill in skills}
-    main_files = set(filter(is_skill_md, files))
-    bundles = {path.rpartition(sep)[0] for path in main_files}
-    scripts_in = Counter(map(dirname, files - main_files))
-    holders = {folder.rpartition(sep)[0] for folder in bundles}
-    holders |= {folder if count > 1 else dirname(folder) for folder, count in scripts_in.items()}
-    groups = {above for folder in holders for above in lineage(folder)}
-    others = walk.stamps.keys() - files - bundles
-    likely = [path for path in others if dirname(path) in groups or path.endswith(IGNORE_FILES)]
-    likely += [path for path in others & walk.folders.keys() if dirname(path) not in bundles]
-    likely = sorted(set(likely), key=lambda path: (path in scripts_in, path.count(sep), path))
-    return [*groups, *likely[:WATCH_BUDGET]]
+    def __init__(self, walk: Walk, roots: list[Root], skills: list[Skill]) -> None:
+        self.walk = walk
+        self.folders = set(walk.folders)
+        self.skill_files = {skill.path for skill in skills}
+        main_files = set(filter(is_skill_md, self.skill_files))
+        self.bundles = {path.rpartition(sep)[0] for path in main_files}
+        self.script_counts = Counter(map(dirname, self.skill_files - main_files))
+        self.groups = {root.path for root in roots}
+        """The folders that group skills: those above a skill's own, or with several scripts."""
+        for parent in {folder.rpartition(sep)[0] for folder in self.bundles}:
+            self._add_group(parent)
+        for folder, count in self.script_counts.items():
+            self._add_group(folder if count > 1 else dirname(folder))
+
+    def likely_places(self) -> list[str]:
+        """Return where a new skill may appear, the likeliest first.
+
+        A folder or a file is often made empty, and becomes a skill a moment later.
+        """
+        known = self.skill_files | self.bundles | self.groups
+        others = [path for path in self.walk.stamps if path not in known]
+        beside_skills = [path for path in others if dirname(path) in self.groups]
+        beside_skills.sort(key=lambda path: path in self.script_counts)
+        ignore_files = [path for path in others if path.endswith(IGNORE_FILES)]
+        folders = [path for path in others if path in self.folders]
+        unbundled = [folder for folder in folders if dirname(folder) not in self.bundles]
+        return list(dict.fromkeys([*beside_skills, *ignore_files, *sorted(unbundled, key=len)]))
+
+    def _add_group(self, folder: str) -> None:
+        while folder not in self.groups and folder in self.folders:
+            self.groups.add(folder)
+            folder = dirname(folder)

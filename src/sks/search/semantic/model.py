@@ -182,28 +182,34 @@ def of(name: str, notify: Callable[[str], None], may_download: bool) -> Traits:
             return traits
     if not may_download:
         raise FileNotFoundError("it has not been fetched yet")
-    traits = _read(name, lambda file: _hub_file(name, notify, file))
+    traits = _read(name, _Hub(name, notify).get)
     cache.save_if_possible("models", cache.name_for(key), (key, tuple(traits)))
     return traits
 
 
-def _hub_file(name: str, notify: Callable[[str], None], file: str) -> str | None:
-    """Return a model's file in Hugging Face's cache, into which it is downloaded once."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
+class _Hub:
+    """One model's files in Hugging Face's cache, into which each is downloaded once."""
 
-    from sks.base.network import prepare_proxies
+    def __init__(self, name: str, notify: Callable[[str], None]) -> None:
+        self.name = name
+        self.notify = notify
 
-    cached = try_to_load_from_cache(name, file)
-    if cached is not None:  # the cache also remembers that a file does not exist
-        return cached if isinstance(cached, str) else None
-    if not file.endswith(".json"):
-        notify(f"Downloading the model {name} from Hugging Face, once.")
-    prepare_proxies()
-    try:
-        return hf_hub_download(name, file)
-    except EntryNotFoundError:  # this is also what being offline raises
-        return None
+    def get(self, file: str) -> str | None:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub.errors import EntryNotFoundError
+
+        from sks.base.network import prepare_proxies
+
+        cached = try_to_load_from_cache(self.name, file)
+        if cached is not None:  # the cache also remembers that a file does not exist
+            return cached if isinstance(cached, str) else None
+        if not file.endswith(".json"):
+            self.notify(f"Downloading the model {self.name} from Hugging Face, once.")
+        prepare_proxies()
+        try:
+            return hf_hub_download(self.name, file)
+        except EntryNotFoundError:  # this is also what being offline raises
+            return None
 
 
 def _read(name: str, get: _GetFile) -> Traits:

@@ -133,7 +133,7 @@ class _Reader:
         values = self._values(block)
         if values is None:
             return None
-        name = " ".join(text_at(values, "name").strip().split())
+        name = " ".join(text_at(values, "name").split())
         description = text_at(values, "description").strip()
         header = Header(name, description, values, block, body)
         if name and description:

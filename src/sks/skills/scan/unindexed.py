@@ -10,7 +10,6 @@ from sks.base import places, textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.paths import absolute, leads_into, relative
 from sks.base.text import count
-from sks.base.walk import files_in
 from sks.skills import languages
 from sks.skills.config import Config
 from sks.skills.languages import LANGUAGES
@@ -180,8 +179,7 @@ def _likely_folders(config: Config) -> list[str]:
     if config.project is None:
         return []
     folders = set()
-    paths = islice(files_in(config.project, _may_hold_skills), _MAX_FILES)
-    for path in (path for path in paths if os.path.isfile(path) and not os.path.islink(path)):
+    for path in islice(_files_below(config.project), _MAX_FILES):
         folder = os.path.dirname(path)
         if is_skill_md(path):
             folders.add(folder if folder == config.project else os.path.dirname(folder))
@@ -190,7 +188,13 @@ def _likely_folders(config: Config) -> list[str]:
     return sorted(os.path.relpath(folder, config.project) for folder in folders)
 
 
-def _may_hold_skills(folder: str) -> bool:
-    if os.path.islink(folder) or ignore.pruned_by_name(os.path.basename(folder)):
-        return False
-    return os.access(folder, os.R_OK) and not ignore.pruned_by_content(folder, os.listdir(folder))
+def _files_below(top: str) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(top):
+        if folder != top and ignore.pruned_by_content(folder, names + subfolders):
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(name for name in subfolders if not ignore.pruned_by_name(name))
+        for name in names:
+            path = os.path.join(folder, name)
+            if os.path.isfile(path) and not os.path.islink(path):
+                yield path

@@ -5,10 +5,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.author import remove
+from sks.author import edit, remove
 from sks.author.disabling import set_disabled
 from sks.author.tags import retag
-from sks.base import editor
 from sks.base.errors import SksError
 from sks.browse import details
 from sks.library.lookup import Ids
@@ -99,7 +98,7 @@ def _tag(request: Request, form: _Tags) -> None:
 
 
 def _edit(request: Request, form: _Chosen) -> None:
-    editor.open_in_window(_skill(request, form.id).path)
+    edit.edit_in_window(_skill(request, form.id))
 
 
 def _remove(request: Request, form: _Removal) -> dict[str, str]:
