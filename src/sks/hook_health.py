@@ -3,7 +3,6 @@
 The hook imports this too. In a test it prints its result, and does not count as fired.
 """
 
-import json
 import os
 
 from sks.base.text import one_line
@@ -19,6 +18,7 @@ def is_test() -> bool:
 
 def find_failure(program: str, agent: str, folder: str | None) -> str | None:
     """Send a prompt to `program hook agent`, and return why that failed, if it did."""
+    import json
     import subprocess
 
     from sks.base import programs

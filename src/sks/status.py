@@ -102,7 +102,7 @@ class Status:
 
 def status(library: Library) -> Status:
     """Return the state of the library, its index and the installed agents."""
-    server_list.load_if_valid(library.notify)
+    server_list.warn_if_damaged(library.notify)
     errors = report.errors(library)
     config, located = library.config(), library.located()
     snapshot = library.snapshot()
@@ -157,8 +157,13 @@ def _of_hook(agent: Agent, settings: AgentSettings) -> tuple[HookState, Fault | 
     hooks = agent.own_hooks(settings)
     if agent.hook is None or not hooks:
         return "missing", Fault("It lacks the hook.", _setup(agent))
-    found = [(hook_command.plain_program(agent.name, hook.handler), hook.path) for hook in hooks]
-    for program, path in sorted({(program, path) for program, path in found if program}):
+    # Each event has its own entry for the same program, and one test run is enough.
+    programs_and_files = {
+        (program, hook.path)
+        for hook in hooks
+        if (program := hook_command.plain_program(agent.name, hook.handler))
+    }
+    for program, path in sorted(programs_and_files):
         is_users = path == user_path(agent.hook.user)
         if _is_missing(program):
             remedy = _setup(agent) if is_users else f"sks connect {agent.name} --hook"

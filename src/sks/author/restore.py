@@ -112,8 +112,14 @@ def _restore_receipt(plan: Plan, trashed: Trashed) -> None:
     receipts.drop(plan, trashed.path)
     if trashed.receipt:
         agents = trashed.lock_entry.agents if trashed.lock_entry else None
-        executable, source_hash = trashed.receipt_executable, trashed.receipt_source_hash
-        receipts.keep(plan, trashed.path, trashed.receipt, executable, agents, source_hash)
+        receipts.keep(
+            plan,
+            trashed.path,
+            files=trashed.receipt,
+            executable=trashed.receipt_executable,
+            agents=agents,
+            source_hash=trashed.receipt_source_hash,
+        )
 
 
 def _switches_to_restore(library: Library, trashed: Trashed) -> list[Addition]:
@@ -192,10 +198,12 @@ def _find(library: Library, reference: str, contents: dict[str, Trashed]) -> str
         for folder, trashed in skills_first:
             if spell(reference) == os.path.basename(folder):
                 return folder
-            if spell(reference) == spell(trashed.name):
-                if trashed.kind or _belongs_here(library, trashed.path):
-                    return folder
-                elsewhere.append(trashed.path)
+            if spell(reference) != spell(trashed.name):
+                continue
+            is_skill = trashed.kind is None
+            if not is_skill or _belongs_here(library, trashed.path):
+                return folder
+            elsewhere.append(trashed.path)
         for folder, trashed in contents.items():
             if spell(trashed.path) in map(spell, paths):
                 return folder

@@ -133,7 +133,8 @@ def move(source: str, target: str) -> bool:
     Across file systems that takes a copy. If the source changes meanwhile, it stays where it is,
     and the result is False.
     """
-    if not os.path.lexists(target):
+    is_copied = os.path.lexists(target)
+    if not is_copied:
         try:
             os.rename(source, target)
             return True
@@ -141,12 +142,13 @@ def move(source: str, target: str) -> bool:
             if error.errno != errno.EXDEV:
                 raise
     stamp = stamp_of(source)
-    if not os.path.lexists(target):
+    if not is_copied:
         copy(source, target)
     # Rename before comparing, so that nothing can be saved between the check and the deletion.
-    os.rename(source, _unchecked_name(source))
-    if stamp_of(_unchecked_name(source)) == stamp:
-        delete(_unchecked_name(source))
+    renamed = _renamed_source(source)
+    os.rename(source, renamed)
+    if stamp_of(renamed) == stamp:
+        delete(renamed)
         return True
     cancel_move(source)
     delete(target)
@@ -155,15 +157,16 @@ def move(source: str, target: str) -> bool:
 
 def cancel_move(source: str) -> None:
     """Give the source of an unfinished move its name back, or delete what is left of it."""
-    unchecked = _unchecked_name(source)
-    discard(staging_name(unchecked))
-    if os.path.lexists(unchecked):
+    renamed = _renamed_source(source)
+    discard(staging_name(renamed))
+    if os.path.lexists(renamed):
         if os.path.lexists(source):
-            raise OSError(f"{source} was made again during a move. The old one is in {unchecked}.")
-        os.rename(unchecked, source)
+            raise OSError(f"{source} was made again during a move. The old one is in {renamed}.")
+        os.rename(renamed, source)
 
 
-def _unchecked_name(source: str) -> str:
+def _renamed_source(source: str) -> str:
+    """Return the hidden name that a move gives its source, until that is known to be unchanged."""
     return f"{staging_name(source)}-unchecked"
 
 

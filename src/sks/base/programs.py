@@ -47,8 +47,9 @@ def prepare(
     name, *arguments = words
     env = dict(os.environ if env is None else env)
     if os.path.dirname(name):
-        path = os.path.abspath(os.path.join(cwd or "", name))
-        program = (sys.platform == "win32" and find(path)) or path
+        program = os.path.abspath(os.path.join(cwd or "", name))
+        if sys.platform == "win32":
+            program = find(program) or program  # `bin\tsx` stands for `bin\tsx.cmd`
     elif found := find(name, env):
         program = found
     else:
@@ -85,10 +86,17 @@ def _refuse_cmd_syntax(program: str, arguments: list[str]) -> None:
     """cmd.exe parses the arguments of a batch file, so `R&echo.X` would run a second command."""
     is_cmd = os.path.basename(program).lower() == "cmd.exe"
     scripts = arguments if is_cmd else [program]
-    if any(word.rstrip(". ").lower().endswith((".bat", ".cmd")) for word in scripts):
-        for word in filter(_INTERPRETED_BY_CMD.search, [program, *arguments]):
+    if not any(map(_is_batch_file, scripts)):
+        return
+    for word in [program, *arguments]:
+        if _INTERPRETED_BY_CMD.search(word):
             raise UsageError(
                 f"{word!r} can't be passed to a .bat or .cmd file, because cmd.exe would interpret "
                 'it. Use a value without & | < > ^ % ! " ( ) and line breaks.',
                 "invalid_arguments",
             )
+
+
+def _is_batch_file(path: str) -> bool:
+    """Windows ignores dots and spaces at the end of a name, so `run.bat. ` is one too."""
+    return path.rstrip(". ").lower().endswith((".bat", ".cmd"))

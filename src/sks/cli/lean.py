@@ -92,12 +92,12 @@ def show(
     agent: str | None = None,
     as_json: bool = False,
 ) -> int:
-    from sks.browse.show import Excerpt, SkillView
+    from sks.browse.show import Excerpt, for_person
     from sks.library import own_loads
 
     require_one_part(section, file)
     library = out.library(agent)
-    view = SkillView(library.get(name))
+    view = for_person(library, name)
     own_loads.record(view.skill.name)
     if as_json:
         excerpt = Excerpt(part_of(view, section, file), max_lines)

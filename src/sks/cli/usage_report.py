@@ -14,7 +14,7 @@ from sks.base.places import with_tilde
 from sks.base.text import count, one_line
 from sks.cli import out
 from sks.cli.tables import console, plain
-from sks.usage.report import Period, Report, SkillUsage, day_of
+from sks.usage.report import DAY_SECONDS, Period, Report, SkillUsage, day_of
 from sks.usage.verdict import LEAST_CONVERSATIONS, LEAST_DAYS
 
 _WIDTH = 80
@@ -54,11 +54,14 @@ def show(report: Report, chosen: list[SkillUsage] | None) -> None:
     if period is None:
         _say("There is no conversation to judge by, from Claude Code, Codex or Gemini CLI.")
         return
-    used = [row for row in report.rows if row.uses] if chosen is None else []
-    unused = report.without_load[:_MOST_UNUSED] if chosen is None else chosen
-    if used or unused:
-        console().print(_table(report, used + unused, period), width=_width())
-        if chosen is None and (more := len(report.without_load) - len(unused)):
+    rows, more = chosen, 0
+    if rows is None:
+        used = [row for row in report.rows if row.uses]
+        rows = used + report.without_load[:_MOST_UNUSED]
+        more = len(report.without_load) - _MOST_UNUSED
+    if rows:
+        console().print(_table(report, rows, period), width=_width())
+        if more > 0:
             out.say(f"… and {more:,} more with no load. See --unused.")
         out.say("")
     for line in _conclusions(report):
@@ -77,7 +80,7 @@ def warn_of_doubts(report: Report) -> None:
     out.notice(f"sks could not understand {number}, so loads may be missing. The latest:")
     for unread in report.unread[-_MOST_UNREAD:]:
         out.notice(f"  {with_tilde(unread.path)}")
-    day_after = day_of(report.unread[-1].modified + 24 * 3600)
+    day_after = day_of(report.unread[-1].modified + DAY_SECONDS)
     out.notice(f"To judge by the later ones, add --since {day_after}.")
 
 
@@ -98,7 +101,7 @@ def _table(report: Report, rows: list[SkillUsage], period: Period) -> Table:
     columns["Last used"] = [row.last_day or "-" for row in rows]
     columns["Tokens"] = [f"{row.tokens:,}" for row in rows]
     if "Loads" not in columns:
-        columns["Verdict"] = [str(row.verdict).replace("_", " ") for row in rows]
+        columns["Verdict"] = [row.verdict_label for row in rows]
 
     table = Table(box=box.SIMPLE_HEAD, padding=0, pad_edge=False, show_edge=False)
     table.add_column("Skill", style="cyan", overflow="fold")

@@ -189,7 +189,7 @@ def _orphans(store: Store, lock: Lock, project: str) -> list[Orphan]:
     tracked = {path for top in tops for path in git.tracked(top)}
     index = LinkIndex(links)
     return [
-        Orphan(os.path.basename(folder), folder, index.to(folder), _work_in(folder))
+        Orphan(os.path.basename(folder), folder, index.to(folder), _changed_by_user(folder))
         for folder in installed
         if composed(real_place(folder)) not in tracked
     ]
@@ -220,8 +220,12 @@ def _is_folder_or_gone(path: str) -> bool:
     return not os.path.islink(path) and not os.path.isfile(path)
 
 
-def _work_in(folder: str) -> list[str]:
-    """Return the user's edits and own files. If git has removed the rest, that is no edit."""
+def _changed_by_user(folder: str) -> list[str]:
+    """Return the files that the user edited or added, less generated ones such as `node_modules`.
+
+    If all the installed files are gone, as after `git pull`, that is no edit.
+    """
     present = InstalledFiles(folder)
-    added = set(present.added).intersection(lockfile.hashes_in(folder))
-    return sorted(added.union(present.edited if present.hashes else []))
+    edited = present.edited if present.hashes else []
+    added = lockfile.hashes_in(folder).keys() & present.added
+    return sorted({*edited, *added})

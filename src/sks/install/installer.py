@@ -131,14 +131,15 @@ class Installer:
         if with_files or outcome.differences:
             outcome.status = "updated" if os.path.lexists(placement.target) else "installed"
         if with_files:
-            outcome.edited = placement.require_replaceable(force=True)
+            present = placement.installed_files()
+            outcome.edited = placement.require_replaceable(present, force=True)
         if self.options.only_new and outcome.status == "updated":
             message = f"{outcome.name} is installed already. Updates shows what has changed."
             raise SksError(message, "already_exists")
         if with_files:
             if outcome.edited:
-                placement.require_replaceable(self.options.force)
-            self._mention_header(placement)
+                placement.require_replaceable(present, self.options.force)
+            self._warn_about_header(placement)
             self._approve_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # they load nothing but a SKILL.md
@@ -185,7 +186,8 @@ class Installer:
         is_whole = pending.with_files or placement.installed_files().hashes == entry.expected
         installed = Installed(self.store, placement.name, entry)
         pending.outcome.links = update_links(plan, installed, pending.agents)
-        files, source_hash = (entry.expected, entry.hash) if is_whole else (None, None)
+        files = entry.expected if is_whole else None
+        source_hash = entry.hash if is_whole else None
         receipts.keep(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
         lock.skills[placement.name] = entry
 
@@ -194,7 +196,7 @@ class Installer:
         if outcome.risks:
             self.options.consent.ask(outcome.question)
 
-    def _mention_header(self, placement: Placement) -> None:
+    def _warn_about_header(self, placement: Placement) -> None:
         name, candidate, changes = placement.name, placement.candidate, placement.entry.changes
         if on_load.allows_any_command(textfile.decode(placement.main_data), candidate.path):
             self.library.notify(f"{name}: its allowed-tools let it run any command without asking.")

@@ -79,18 +79,18 @@ class Placement:
         present = self.installed_files()
         if present.hashes == self.entry.expected:
             return False
-        is_behind = present.receipt and present.receipt.source_hash not in (None, self.entry.hash)
-        return exactly or bool(self.differences or is_behind) or present.is_as_installed
+        installed_version = present.receipt.source_hash if present.receipt else None
+        is_behind_lock = installed_version not in (None, self.entry.hash)
+        return exactly or bool(self.differences) or is_behind_lock or present.is_as_installed
 
-    def require_replaceable(self, force: bool) -> list[str]:
+    def require_replaceable(self, present: InstalledFiles, force: bool) -> list[str]:
         """Raise if the folder must stay as it is, and otherwise return its edited files."""
         if not os.path.lexists(self.target):
             return []
         if not self._was_installed():
             message = f"{self.target} exists, and sks did not install it."
             raise SksError(f"{message} You can pass --as NAME to keep both.", "skill_exists")
-        present = self.installed_files()
-        edited = present.edited + present.in_the_way_of(self.entry.files)
+        edited = present.edited + present.conflicts_with(self.entry.files)
         if edited and not force:
             message = (
                 f"{self.name} has local edits: {some_of(edited)}. "
@@ -102,11 +102,13 @@ class Placement:
     def put(self, plan: Plan, force: bool) -> None:
         """Have the skill's folder replaced as a whole. Files that the user added come along."""
         stamp = files.stamp_of(self.target)  # first, so that any later change stops the job
-        edited = self.require_replaceable(force)
-        added = set(self.installed_files().added).difference(edited)
+        exists = stamp is not None
+        present = self.installed_files()
+        edited = self.require_replaceable(present, force)
+        added = set(present.added).difference(edited)
         old_hashes = lockfile.hashes_in(self.target)
         # A repository keeps its old versions; a folder does not.
-        if self.old and stamp and (edited or not self.old.commit):
+        if self.old and exists and (edited or not self.old.commit):
             name = self.name if self.entry.original_name else self.candidate.name
             record = Trashed(name=name, paths=[self.target])
             record.note_installed(Installed(self.store, self.name, self.old))
@@ -117,11 +119,11 @@ class Placement:
             self.modes.carry_to(staged, self.entry.files)
             copier = _Copier(self.target, staged, self.target, is_from_folder=True)
             for path in sorted(added):
-                copier.share(path)
+                copier.carry_over(path)
 
         new_hashes = {name: old_hashes[name] for name in added.intersection(old_hashes)}
         new_hashes |= self.entry.expected
-        old_hash = lockfile.content_hash(old_hashes) if stamp else None
+        old_hash = lockfile.content_hash(old_hashes) if exists else None
         plan.put_folder(self.target, build, old_hash, lockfile.content_hash(new_hashes), stamp)
 
     def _rename(self) -> None:
@@ -265,14 +267,16 @@ class _Copier(NamedTuple):
         with open(original, "rb") as reader, files.create(copy, mode) as writer:
             shutil.copyfileobj(reader, writer)
 
-    def share(self, path: str) -> None:
-        """Give the copy a file, symlink or whole folder exactly as it is."""
+    def carry_over(self, path: str) -> None:
+        """Put a user's file, symlink or whole folder into the copy, exactly as it is."""
         self._make_folder(os.path.dirname(path))
         original, copy = os.path.join(self.original, path), os.path.join(self.staged, path)
         if os.path.islink(original):
             os.symlink(os.readlink(original), copy)
         elif os.path.isdir(original):
-            shutil.copytree(original, copy, True, copy_function=_hard_link, dirs_exist_ok=True)
+            shutil.copytree(
+                original, copy, symlinks=True, copy_function=_hard_link, dirs_exist_ok=True
+            )
         else:
             _hard_link(original, copy)
 

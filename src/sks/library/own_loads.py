@@ -12,17 +12,19 @@ from sks.base.text import folded
 
 
 def record(name: str) -> None:
-    path = _path_for(name, loads_folder := folder())
+    loads_folder = folder()
+    path = _path_for(name, loads_folder)
     try:
-        for made in (os.path.dirname(loads_folder), loads_folder):
-            os.makedirs(made, 0o700, exist_ok=True)
+        # `makedirs` gives the mode only to the last folder, and the data folder is private too.
+        os.makedirs(os.path.dirname(loads_folder), 0o700, exist_ok=True)
+        os.makedirs(loads_folder, 0o700, exist_ok=True)
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
         os.utime(path)
     except OSError:
         pass  # a read-only home must not stop the skill from loading
 
 
-def latest(name: str, loads_folder: str) -> float:
+def last_load_time(name: str, loads_folder: str) -> float:
     """Return the time of the latest load of any skill with this name, or 0."""
     path = _path_for(name, loads_folder)
     return os.path.getmtime(path) if os.path.exists(path) else 0
@@ -35,9 +37,10 @@ def _path_for(name: str, loads_folder: str) -> str:
 def folder() -> str:
     """Return the folder. It is cached, as importing platformdirs takes longer than `show` does."""
     key = cache.key_for(places.home(), *map(os.environ.get, ["XDG_DATA_HOME", "LOCALAPPDATA"]))
-    for cached_key, path in cache.saved("roots", cache.name_for(key)):
+    cache_name = cache.name_for(key)
+    for cached_key, path in cache.saved("folders", cache_name):
         if cached_key == key:
             return str(path)
     path = os.path.join(places.data_dir(), "loads")
-    cache.save_if_possible("roots", cache.name_for(key), (key, path))
+    cache.save_if_possible("folders", cache_name, (key, path))
     return path

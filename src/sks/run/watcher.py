@@ -1,7 +1,7 @@
 """Ends a command and all that it started, even if `sks` is killed first.
 
 Run as a program, this file reads a process id from a pipe that only `sks` holds. The system closes
-that pipe however `sks` ends. It then imports nothing from `sks`, so that it starts quickly.
+that pipe however `sks` ends. The program imports nothing from `sks`, so that it starts quickly.
 """
 
 import os

@@ -205,11 +205,13 @@ def _without_negated_words(line: str) -> str:
 
 
 def _without_negated_characters(word: str) -> str:
+    """Drop the characters after a Chinese negation: of 改错字不要部署, 改错字 is left."""
     word = word.replace("要不要", "要")  # that asks a question
     for negation in _CHINESE_NEGATIONS:
         word = word.replace(negation, "\0")
-    first, *negated = word.split("\0")
-    for part in negated:
+    kept, *after_negations = word.split("\0")
+    for part in after_negations:
         marks = [place for place, letter in enumerate(part) if letter in WIDE_MARKS]
-        first += part[min([_NEGATED_CHARACTERS, *marks]) :]
-    return first
+        negation_end = min([_NEGATED_CHARACTERS, *marks])
+        kept += part[negation_end:]
+    return kept

@@ -5,7 +5,7 @@ import json
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import httpx2
 from mcp import Client, MCPError
@@ -136,9 +136,7 @@ class Connection:
                     await self._follow_until_closed(client)
             except Exception as error:
                 self.error = self.error or self._cause(error)
-                log.seek(0)
-                stderr = self._started.scrub(log.read(_MAX_ERROR)).strip()
-                self.last_stderr_line = stderr.rpartition("\n")[2][:_MAX_SHOWN_ERROR]
+                self.last_stderr_line = self._last_line_of(log)
             finally:
                 self._client = None
                 self._settled.set()
@@ -192,6 +190,11 @@ class Connection:
         if scrubbed == said and self._started.scrub(whole, asked) == whole:
             return failure
         return CallToolResult(content=[TextContent(text=scrubbed)], is_error=True)
+
+    def _last_line_of(self, log: TextIO) -> str:
+        log.seek(0)
+        lines = self._started.scrub(log.read(_MAX_ERROR)).strip().split("\n")
+        return lines[-1][:_MAX_SHOWN_ERROR]
 
     def _cause(self, error: BaseException, asked: str = "") -> str:
         """Return what went wrong, on one short line and without secrets."""
@@ -259,7 +262,9 @@ async def _probe_one(name: str, server: Server) -> Probed:
     try:
         await connection.ready()
         tools = [tool.name for tool in connection.tools]
-        error, stderr = connection.error, connection.last_stderr_line
-        return Probed(name, not error, tools, f"{error} (it said: {stderr})" if stderr else error)
+        error = connection.error
+        if connection.last_stderr_line:
+            error = f"{error} (it said: {connection.last_stderr_line})"
+        return Probed(name, not connection.error, tools, error)
     finally:
         await connection.close()

@@ -17,7 +17,12 @@ from sks.servers import masking
 
 _SHELL = re.compile(r"(ba|da|z|k|fi)?sh|pwsh|powershell")
 _WORD_END = re.compile(r"[\s=]|:-")
+"""Ends the program's name in `npx server`, `TOKEN=abc server` and `${SERVER:-abc}`."""
 _HOST = re.compile(r"(?:\w+://)?+(?:[^/?#]*@)?([^/?#@]*)(?:[/?#][^@]*)?")
+"""Takes `host:80` from `https://me:pw@host:80/path`. Unlike `urlsplit`, it allows `${PORT}`.
+
+It does not match `https://me:a/b@host`, in which what looks like the host is part of a password.
+"""
 _TYPES = ("", "stdio", "local", "remote", "http", "streamablehttp", "sse")
 _LEAST_MILLISECONDS = 1000
 _LONG_TIMES_IN_SECONDS = (1200, 1800, 2400, 3600)  # Cline and its kin offer such times
@@ -157,7 +162,7 @@ class Server(BaseModel):
         if self.command:
             return _WORD_END.split(self.command)[0]  # someone may have put arguments there
         host = _HOST.fullmatch(_BRACED.sub(r"${\g<name>}", self.url))
-        return host[1] if host else ""  # a later `@` may end a password that has a slash
+        return host[1] if host else ""
 
     def scrub(self, text: str, asked: str = "") -> str:
         """Return an error's text without any value of this entry. `asked` is what a caller sent."""

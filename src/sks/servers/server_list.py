@@ -56,13 +56,19 @@ def load() -> dict[str, Server]:
     return {name: Server.model_validate(entry) for name, entry in read().items()}
 
 
-def load_if_valid(notify: Callable[[str], object] = lambda line: None) -> list[Server]:
+def load_if_valid() -> list[Server]:
     """Return the servers for a command that can do without them. It leaves the file as it is."""
     try:
         return [Server.model_validate(entry) for entry in read().values()]
+    except SksError:
+        return []
+
+
+def warn_if_damaged(notify: Callable[[str], object]) -> None:
+    try:
+        read()
     except SksError as error:
         notify(f"{error} Until that is fixed, sks loads none of your other MCP servers.")
-        return []
 
 
 def require(names: Iterable[str], known: Collection[str]) -> None:

@@ -29,7 +29,7 @@ def set_up(
 
     The skills in `keep` keep their descriptions, now and later.
     """
-    server_list.load_if_valid(library.notify)
+    server_list.warn_if_damaged(library.notify)
     result = carry_out(consent, _plan_setup, library, _chosen(names), keep)
     if not consent.dry_run:
         library.sync()  # so that the first hook finds the index ready

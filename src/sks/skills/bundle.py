@@ -1,4 +1,7 @@
-"""The files that come with a skill. Every reader of them goes through here, and stays inside."""
+"""The files that come with a skill. A reader gets their paths here, and so stays inside.
+
+`resolve` checks one path, which may run git. The paths in a `listing` are checked already.
+"""
 
 import os
 from collections.abc import Iterator
@@ -136,6 +139,7 @@ class _Home:
 
     @cached_property
     def _unignored(self) -> set[str] | None:
+        """The files that git does not ignore, or None if git's rules don't apply to this skill."""
         top = places.git_root(self.folder)
         if top is None and ".gitignore" not in map(os.path.basename, files_in(self.folder)):
             return None
@@ -146,8 +150,10 @@ class _Home:
             paths = set(map(composed, git.unignored(self.folder, top)))
         except SksError:
             return set()
-        shipped = map(composed, locked.installed_files(self.folder))  # its author may force one in
-        return paths.union(shipped) if composed(self.main_file) in paths else None
+        if composed(self.main_file) not in paths:
+            return None
+        # What `sks` installed came with the skill, even if a rule of the project's ignores it.
+        return paths.union(map(composed, locked.installed_files(self.folder)))
 
 
 def tracked_beside(main_file: str) -> set[str] | None:

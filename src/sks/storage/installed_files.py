@@ -23,12 +23,14 @@ class InstalledFiles:
         self.folder = folder
         self.receipt = receipts.of(folder)
         self._versions = [*versions, *([self.receipt.files] if self.receipt else [])]
-        installed = names = {name for version in self._versions for name in version}
-        paths = self._walk(names)
-        if paths.keys() - names and (tracked := _tracked_in(folder) - names):
-            names = installed | tracked
-            paths = self._walk(names)
-        self.hashes = hashes_of((paths[name] for name in names & paths.keys()), folder)
+        installed = {name for version in self._versions for name in version}
+        paths = self._walk(installed)
+        has_new_files = not paths.keys() <= installed
+        tracked = _tracked_in(folder) - installed if has_new_files else set()
+        if tracked:
+            paths = self._walk(installed | tracked)  # git may track a file in `node_modules`
+        own_paths = (path for name, path in paths.items() if name in installed or name in tracked)
+        self.hashes = hashes_of(own_paths, folder)
         """Of the files that were installed, or that git tracks."""
         self.added = sorted(paths.keys() - installed - self.hashes.keys())
         """The user's files. A folder such as `node_modules` is one item."""
@@ -39,7 +41,7 @@ class InstalledFiles:
 
     @property
     def edited(self) -> list[str]:
-        """The files that are as no version has them."""
+        """The files that match none of the versions, deleted ones included."""
         names = set(self.hashes).union(*self._versions)
         return sorted(
             name
@@ -47,8 +49,8 @@ class InstalledFiles:
             if all(version.get(name) != self.hashes.get(name) for version in self._versions)
         )
 
-    def in_the_way_of(self, new: Hashes) -> list[str]:
-        """Return the user's files that a new version has no room for, as `data` for `data/x`."""
+    def conflicts_with(self, new: Hashes) -> list[str]:
+        """Return the user's files that block a new version: a file `data` blocks `data/x`."""
         folders = {folder for name in new for folder in _folders_above(name)}
         clashing = []
         for name in self.added:

@@ -24,7 +24,8 @@ from sks.storage.store import Store
 from sks.usage.transcripts import READERS
 
 _SUSPICIOUS_SILENCE = 20
-_SECONDS_IN = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
+DAY_SECONDS = 24 * 3600
+_SECONDS_IN = {"h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
 _AGE = re.compile(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?)?", re.ASCII)
 
 Verdict = Literal[
@@ -78,6 +79,10 @@ class SkillUsage:
         """What it adds to a conversation, in the agent where that is most."""
         return max(self.costs.values(), default=0)
 
+    @property
+    def verdict_label(self) -> str:
+        return str(self.verdict).replace("_", " ")
+
     def record(self) -> dict[str, object]:
         loads = self.loads_by_agent
         latest = datetime.fromtimestamp(self.uses[-1].time, UTC) if self.uses else None
@@ -128,7 +133,10 @@ class Report:
     unread: list[Unread]
     """The earliest first."""
     silent_agents: dict[str, int]
-    """For how many conversations each has shown no load at all, if that suggests a new format."""
+    """The agents whose latest conversations have no load at all, each with the number of those.
+
+    Their transcripts may have a new format.
+    """
 
     @property
     def period(self) -> Period | None:
@@ -211,9 +219,6 @@ def report(
 
     conversations = sorted(counts.conversations.values(), key=lambda one: one.started)
     conversations = [one for one in conversations if is_wanted(one.started, one.agent)]
-    times = sorted((max(one.times.values(), default=0), one.agent) for one in counts.loads)
-    latest = {agent_name: moment for moment, agent_name in times}
-    silence = Counter(one.agent for one in conversations if one.started > latest.get(one.agent, 0))
     unread = [
         Unread(path, bookmark.agent, bookmark.modified)
         for path, bookmark in counts.transcripts.items()
@@ -223,7 +228,7 @@ def report(
         sorted(rows.values(), key=lambda row: (-row.loads, -row.tokens, row.skill.order)),
         conversations,
         sorted(unread, key=lambda one: one.modified),
-        {name: number for name, number in silence.items() if number >= _SUSPICIOUS_SILENCE},
+        _silent_agents(counts, conversations),
     )
 
 
@@ -254,6 +259,14 @@ def agent_named(name: str) -> Agent:
         message = f"sks can't read {agent.title}'s transcripts. It reads {', '.join(READERS)}."
         raise UsageError(message, "unknown_agent")
     return agent
+
+
+def _silent_agents(counts: Counts, conversations: list[Conversation]) -> dict[str, int]:
+    last_load: dict[str, int] = defaultdict(int)
+    for group in counts.loads:
+        last_load[group.agent] = max([last_load[group.agent], *group.times.values()])
+    since_then = Counter(one.agent for one in conversations if one.started > last_load[one.agent])
+    return {name: number for name, number in since_then.items() if number >= _SUSPICIOUS_SILENCE}
 
 
 def moment_of(text: str) -> int:

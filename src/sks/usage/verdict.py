@@ -23,9 +23,9 @@ from sks.skills.config import Config
 from sks.skills.listing import recorded_additions
 from sks.skills.skill import BRIDGE_NAMES, Skill
 from sks.storage.store import installed_skill
-from sks.usage.report import Report, SkillUsage, Verdict, report
+from sks.usage.report import DAY_SECONDS, Report, SkillUsage, Verdict, report
 from sks.usage.transcripts import READERS
-from sks.usage.transcripts.mentions import key_word
+from sks.usage.transcripts.mentions import longest_word
 
 LEAST_CONVERSATIONS = 20
 LEAST_DAYS = 7
@@ -46,7 +46,10 @@ def judged_report(
 
 class _Judge:
     def __init__(self, library: Library, counts: Counts, found: Report, since: int) -> None:
-        self._library, self._counts, self._report, self._since = library, counts, found, since
+        self._library = library
+        self._counts = counts
+        self._report = found
+        self._since = since
         self._settings = AgentSettings(library.project)
         self._links = defaultdict(list)
         for alias, known in library.aliases():
@@ -63,8 +66,10 @@ class _Judge:
     def verdict_on(self, row: SkillUsage) -> tuple[Verdict, set[str]]:
         """Return the verdict, and the names of the agents that keep it from being `unused`."""
         skill = row.skill
-        if row.uses or skill.disabled:
-            return "used" if row.uses else "disabled", set()
+        if row.uses:
+            return "used", set()
+        if skill.disabled:
+            return "disabled", set()
         is_built_in = any(is_inside(skill.path, folder) for folder in self._built_in)
         if not skill.folder or is_built_in or folded(skill.name) in self._kept:
             return "exempt", set()  # people run scripts where no transcript shows it
@@ -73,16 +78,22 @@ class _Judge:
         if self._latest_sign_of_use(skill, links) > self._since:
             return "possibly_used", set()
 
-        can_use = {*(row.costs or READERS), *self._connected}
+        listed_by = set(row.costs)
+        # A skill that no agent lists can be found by any of them, through `sks search`.
+        can_use = (listed_by or set(READERS)) | self._connected
         if unseen := can_use - READERS.keys():
             return "unseen_client", unseen
         if doubted := can_use & self._doubted:
             return "doubtful_transcripts", doubted
-        changed, is_local = _last_change(skill, paths, links), skill.root not in self._users_roots
+        changed = _last_change(skill, paths, links)
+        is_local = skill.root not in self._users_roots
         with_evidence = {name for name in READERS if changed < self._cutoff(name, is_local)}
-        if not with_evidence or row.costs.keys() - with_evidence:
-            return "too_little_evidence", row.costs.keys() - with_evidence
-        return "tracked_by_git" if self._is_shared(skill) else "unused", set()
+        without_evidence = listed_by - with_evidence
+        if without_evidence or not with_evidence:
+            return "too_little_evidence", without_evidence
+        if self._is_tracked_by_git(skill):
+            return "tracked_by_git", set()
+        return "unused", set()
 
     @cached_property
     def _connected(self) -> set[str]:
@@ -106,14 +117,14 @@ class _Judge:
         for name in counters:  # they outlast its transcripts
             if isinstance(milliseconds := table_at(counters, name).get("lastUsedAt"), int):
                 signs.append((hashed(name), milliseconds // 1000))
-        return dict(sorted(signs))
+        return dict(sorted(signs))  # of a name's times, the latest comes last and stays
 
     def _latest_sign_of_use(self, skill: Skill, links: list[str]) -> float:
         paths = [skill.name, skill.path, os.path.realpath(skill.path), *links]
         names = set(map(last_part, paths))
-        names |= set(map(key_word, names))
+        names |= set(map(longest_word, names))
         times = [self._latest_by_name.get(hashed(name), 0) for name in names]
-        return max(*times, own_loads.latest(skill.name, self._loads_folder))
+        return max(*times, own_loads.last_load_time(skill.name, self._loads_folder))
 
     def _install_cutoff(self, agent: str, is_local: bool) -> int:
         """Return the time before which a skill must have been here to have had its chance, or 0.
@@ -127,10 +138,10 @@ class _Judge:
         starts = [one.started for one in own if not is_local or is_here(one.folder)]
         if len(starts) < LEAST_CONVERSATIONS:
             return 0
-        latest = min(starts[-LEAST_CONVERSATIONS], starts[-1] - LEAST_DAYS * 24 * 3600)
+        latest = min(starts[-LEAST_CONVERSATIONS], starts[-1] - LEAST_DAYS * DAY_SECONDS)
         return max((start for start in starts if start <= latest), default=0)
 
-    def _is_shared(self, skill: Skill) -> bool:
+    def _is_tracked_by_git(self, skill: Skill) -> bool:
         """Tell whether disabling it would change a file that git tracks: its own, or its lock."""
         paths = [skill.path]
         if installed := installed_skill(self._library.project, skill.path):

@@ -176,10 +176,11 @@ def remove(writing: Writing, name: SkillName) -> None:
     from sks.author.remove import remove_named
     from sks.author.restore import reference_for
 
-    result = writing.carry_out_once(remove_named, out.library(), name)
+    library = out.library()
+    result = writing.carry_out_once(remove_named, library, name)
     lines = [f"Trashed {result.describe()}."]
     if not writing.dry_run:
-        reference = reference_for(out.library(), result.name, result.path)
+        reference = reference_for(library, result.name, result.path)
         lines.append(f"`sks restore {shlex.quote(reference)}` brings it back.")
     writing.report(result, lines)
 
@@ -227,7 +228,7 @@ def annotate(
         str, Option("--description", "-d", help="For one script: what it does.")
     ] = "",
     force: Annotated[
-        bool, Option("--force", help="Also change scripts that may read their own text.")
+        bool, Option("--force", help="Also change scripts that may read themselves or are signed.")
     ] = False,
     no_scan: Annotated[bool, Option("--no-scan", help="Leave scan_paths as it is.")] = False,
 ) -> int:

@@ -55,7 +55,9 @@ def usage(
     usage_report.warn_of_doubts(found)
     if prune:
         return _prune(writing, found)
-    idle = [row for row in found.without_load if only_agent or row.verdict != "possibly_used"]
+    idle = found.without_load
+    if not only_agent:  # a possible use may have been another agent's
+        idle = [row for row in idle if row.verdict != "possibly_used"]
     if writing.as_json:
         out.emit(idle if unused else found.rows, compact=True)
     else:
@@ -90,7 +92,7 @@ def _ticked(found: "Report") -> list["SkillUsage"]:
     from sks.tui.ticking import Ticking
 
     rows.sort(key=lambda row: row.verdict != "unused")
-    heading = ["sks found no load of these, but is sure only of the unused. Tick those to disable."]
+    heading = ['Tick the skills to disable. Those not marked "unused" may still be in use.']
     with terminal_borrowed():
         numbers = Ticking(heading, list(map(_line_for, rows)), "disable").run()
     return [rows[number] for number in numbers or []]
@@ -102,6 +104,5 @@ def _line_for(row: "SkillUsage") -> str:
     from sks.usage.report import day_of
 
     name = set_cell_size(one_line(row.skill.name), max(_NAME_CELLS, cell_len(row.skill.name)))
-    verdict = str(row.verdict).replace("_", " ")
     earlier = f"last used {day_of(row.last_ever)}  " if row.last_ever else ""
-    return f"{name} {row.tokens:>5,} tokens {verdict:20} {earlier}{one_line(row.origin)}"
+    return f"{name} {row.tokens:>5,} tokens {row.verdict_label:20} {earlier}{one_line(row.origin)}"

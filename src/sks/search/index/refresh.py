@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 from sks.skills.skill import Skill
 
 UNUSED_SECONDS = 30 * 86400
-_EXPIRING_KINDS = ("indexes", "views", "summaries", "roots", "configs")
+_EXPIRING_KINDS = ("indexes", "views", "summaries", "roots", "configs", "folders")
 _LOCK_SECONDS = 120
 
 _LEXICONS = ["words", "names"]

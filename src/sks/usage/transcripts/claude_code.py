@@ -66,7 +66,8 @@ class ClaudeCodeReader(Reader):
             requests += self.recogniser.of_reading(path, folder)
         if typed := _TYPED_COMMAND.match(prompt):
             self.note_mentions(typed[1], folder)
-            requests += self.recogniser.of_command(typed[1], folder) if "SKILL.md" in prompt else []
+            if "SKILL.md" in prompt:
+                requests += self.recogniser.of_command(typed[1], folder)
         for request in requests:
             identity = text_at(row, "uuid"), self.time, request.reference
             self.tally.add(identity, self.load_of(request.reference, "user"), self.time)

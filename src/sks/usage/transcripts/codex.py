@@ -25,6 +25,7 @@ _BEFORE_PATH = re.compile(r"^file://(?:/(?=\w:))?")  # a drive's letter has no s
 _TEXT_ARGUMENT = re.compile(
     r"""\b(?P<key>\w+)["']?:\s*(?P<quote>["'`])(?P<text>(?:\\.|[^\\])*?)(?P=quote)"""
 )
+"""Matches `cmd: "ls"` in JavaScript, with any kind of quotes."""
 _SCRIPT = "script"
 """Stands for the JavaScript that is running, among the waiting calls."""
 _SIGNS = (b'"item_completed"', b'_call"', b"</skill>", b'"turn_context"')
@@ -43,7 +44,8 @@ class CodexReader(Reader):
     folders = ("sessions", "archived_sessions")
     file_pattern = r"(?:.*/)?rollout-[^/]*"
     _has_items = False
-    """If so, scripts don't count: a subagent's file repeats them without their items."""
+    """Whether `item_completed` events record each command. Then the JavaScript that ran them is
+    not counted, because a subagent's transcript repeats it without those events."""
     _turn = ""
     _turn_offset = sys.maxsize
 
@@ -66,7 +68,9 @@ class CodexReader(Reader):
         return text_at(reply, "payload", "item", "id") or text_at(reply, "payload", "call_id")
 
     def may_matter(self, line: bytes) -> bool:
-        return any(sign in line for sign in _SIGNS) or bool(self.waiting and b"_output" in line)
+        if self.waiting and b"_output" in line:
+            return True
+        return any(sign in line for sign in _SIGNS)
 
     def take(self, row: Row) -> None:
         payload = table_at(row, "payload")
@@ -91,8 +95,10 @@ class CodexReader(Reader):
         self.note_mentions(arguments, script, _unescape(script), call.get("action"))
         call_id, tool = text_at(call, "call_id"), text_at(call, "name")
         if tool == "exec" and not self._has_items:
-            in_script = _calls_in_script(script)
-            self.expect(_SCRIPT, call_id, [one for c in in_script for one in self._requests(*c)])
+            requests = []
+            for inner_tool, inner_arguments in _calls_in_script(script):
+                requests += self._requests(inner_tool, inner_arguments)
+            self.expect(_SCRIPT, call_id, requests)
         else:
             tool = tool if tool in _SHELL_TOOLS else f"{text_at(call, 'namespace')}_{tool}"
             self.expect(call_id, call_id, self._requests(tool.lstrip("_"), arguments))

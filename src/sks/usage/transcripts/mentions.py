@@ -4,24 +4,29 @@ import fnmatch
 import os
 import re
 from collections.abc import Collection
+from os.path import basename, dirname
 
 from sks.base.text import folded
 from sks.skills.skill import Skill
 
 _WORD = re.compile(r"\w+(?:[.-]+\w+)*")
 _IN_SKILLS_FOLDER = re.compile(r"""skills[/\\]+([^\s/\\"']{1,200})""")
+"""Takes `{lint,review}` from `.claude/skills/{lint,review}/notes.md`."""
 _FOLDER_GLOB = re.compile(
     r"skills[/\\]([\w.*?-]{1,99})[/\\][\w*]|(?<![\w.*?-])([\w.*?-]{1,99})[/\\]skill\.md"
 )
+"""Takes `rev*` from `skills/rev*/notes.md` and from `rev*/skill.md`."""
 
 
 class Mentions:
     def __init__(self, skills: Collection[Skill]) -> None:
         paths = {skill.path for skill in skills if skill.folder}
-        targets = set(map(os.path.realpath, paths)) - paths
-        self._names = {key_word(path.split(os.sep)[-2]) for path in paths | targets}
-        holders = [skill.root for skill in skills] + [path.rsplit(os.sep, 2)[0] for path in targets]
-        self._signs = {"skill", *(folded(os.path.basename(folder)) for folder in holders)}
+        link_targets = set(map(os.path.realpath, paths)) - paths
+        folders = map(dirname, paths | link_targets)
+        self._names = {longest_word(basename(folder)) for folder in folders}
+        parents = {skill.root for skill in skills}
+        parents.update(dirname(dirname(path)) for path in link_targets)
+        self._context_words = {"skill", *(folded(basename(folder)) for folder in parents)}
 
     def find(self, call: str) -> set[str]:
         """Return the folder names in a call that also has "skill", or the folder that holds them.
@@ -30,7 +35,7 @@ class Mentions:
         `skills/` counts even if it is in another project's library, and so does `rev*/SKILL.md`.
         """
         text = folded(call)
-        if not any(sign in text for sign in self._signs):
+        if not any(word in text for word in self._context_words):
             return set()
         names = self._names.intersection(_WORD.findall(text))
         names.update(_WORD.findall(" ".join(_IN_SKILLS_FOLDER.findall(text))))
@@ -40,6 +45,6 @@ class Mentions:
         return names
 
 
-def key_word(name: str) -> str:
+def longest_word(name: str) -> str:
     """Return the name or, if it has spaces or symbols, its longest word."""
     return str(max(_WORD.findall(folded(name)), key=len, default=""))
