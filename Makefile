@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-agents test-browser first-request lint docs
+.PHONY: demo test test-agents test-browser first-request lint docs translations
 
 demo: .venv/installed
 	$(BIN)/sks search image --path examples/skills
@@ -25,6 +25,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python tools/generated_docs.py --check
+	$(BIN)/python tools/translations.py --check
+
+translations: .venv/installed-dev
+	$(BIN)/python tools/translations.py
 
 docs: .venv/installed-dev
 	$(BIN)/python tools/generated_docs.py

@@ -60,7 +60,7 @@ def counted(station: Workstation, agent: str) -> dict[str, tuple[int, int]]:
     return {row["name"]: (row["by_model"], row["by_user"]) for row in rows if row["loads"]}
 
 
-def test_claude_code(station):
+def test_claude_code_loads_are_counted(station):
     write_skill(station.home / ".claude/skills/apart", "context: fork\n")
     write_skill(station.home / ".claude/skills/preloaded")
     (station.home / ".claude/agents").mkdir()
@@ -91,7 +91,7 @@ def test_claude_code(station):
     assert counted(station, "claude-code") == IN_EVERY_AGENT | once | others
 
 
-def test_codex(station):
+def test_codex_loads_are_counted(station):
     def tool(name, arguments):
         return Call("exec", f"text(await tools.{name}({json.dumps(arguments)}))")
 
@@ -124,7 +124,7 @@ def test_codex(station):
     assert counted(station, "codex") == IN_EVERY_AGENT | others
 
 
-def test_gemini(station):
+def test_gemini_loads_are_counted(station):
     calls = [
         Call("activate_skill", {"name": "tool"}),
         # It may read the folder of a skill that is active, and no other.

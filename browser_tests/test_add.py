@@ -23,7 +23,7 @@ def test_installing_and_updating_show_risks_and_the_diff(page, look, own, tmp_pa
     page.goto("add")
     page.get_by_label("Source", exact=True).fill(str(source))
     press(page, "List its skills")
-    expect(page.get_by_text("is among tests or examples")).to_be_visible()
+    expect(page.get_by_text("it is a test or an example")).to_be_visible()
     expect(page.get_by_text("Writes <b>release</b> notes")).to_be_visible()
     look("add-list")
     press(page, "Install the selected")
@@ -86,7 +86,7 @@ def test_restoring_asks_before_it_replaces(page, look, own):
     skill("notes", "The new one", root=own)
     page.goto("trash")
     press(page, "Restore notes")
-    expect(page.get_by_text("Something else is in its place")).to_be_visible()
+    expect(page.get_by_text("Something else is at that path")).to_be_visible()
     look("trash")
     press(page, "Confirm")
     expect(page.get_by_text("Restored.", exact=True)).to_be_visible()
@@ -108,7 +108,9 @@ def test_a_prompt_becomes_the_trigger_of_any_skill(own, page, look):
     look("try")
 
 
-def test_a_trial_follows_the_box_and_the_library_and_removes_a_trigger(own, home, page, come_back):
+def test_the_preview_follows_the_prompt_and_the_library_and_can_remove_a_trigger(
+    own, home, page, come_back
+):
     (home / ".claude").mkdir()
     subprocess.run([*SKS, "setup", "claude-code", "--yes"], check=True)
     skill("disk-check", "Finds large files", root=own)
@@ -129,5 +131,5 @@ def test_a_trial_follows_the_box_and_the_library_and_removes_a_trigger(own, home
         come_back()
         expect(suggested).to_contain_text(text)
     suggested.get_by_label("Remove this trigger from disk-check").click()
-    page.get_by_text("The trigger is removed.").wait_for()
+    page.get_by_text("Trigger removed.").wait_for()
     assert Library().get("disk-check").triggers == []

@@ -36,7 +36,7 @@ def attach(page, name, data):
     page.get_by_role("button", name=f"Remove {name}").wait_for()
 
 
-def test_a_conversation_outlasts_a_reload_and_shows_its_files(model, page, look):
+def test_a_conversation_survives_a_reload_and_shows_its_files(model, page, look):
     skill("report")
     model.steps = [
         [load_skill("report")],

@@ -58,7 +58,7 @@ def test_the_link_that_skips_to_the_content_stays_on_its_page(page):
     assert page.url.endswith("/servers")
 
 
-def test_it_starts_in_the_browsers_language_and_has_a_switch(browser, address):
+def test_ui_starts_in_the_browsers_language_and_can_switch(browser, address):
     page = browser.new_page(locale="zh-CN")
     page.goto(address)
     expect(page.get_by_role("link", name="服务器")).to_be_visible()
@@ -67,7 +67,7 @@ def test_it_starts_in_the_browsers_language_and_has_a_switch(browser, address):
     page.close()
 
 
-def test_the_chosen_theme_outlasts_a_reload(page, look):
+def test_the_chosen_theme_survives_a_reload(page, look):
     page.goto("nowhere")
     look("failure")
     page.get_by_role("button", name="Switch between light and dark").click()

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from support import skill, sks, write
 from support.transcripts import Claude, Codex
 
-from sks.status import MOST_PROBLEMS
+from sks.status.overview import MAX_PROBLEMS
 
 
 def test_it_shows_costs_setup_and_problems_that_lead_to_their_skills(page, look, home, own):
@@ -31,10 +31,10 @@ def test_it_shows_costs_setup_and_problems_that_lead_to_their_skills(page, look,
 def test_the_problems_are_bounded(page, own):
     page.goto("overview")
     expect(page.get_by_text("No errors.")).to_be_visible()
-    for number in range(MOST_PROBLEMS + 1):
+    for number in range(MAX_PROBLEMS + 1):
         write(own / f"broken-{number}/SKILL.md", "---\nname: [\n---\n")
     page.reload()
-    expect(page.locator(".problem")).to_have_count(MOST_PROBLEMS)
+    expect(page.locator(".problem")).to_have_count(MAX_PROBLEMS)
     expect(page.get_by_text("To see them all")).to_be_visible()
 
 
@@ -45,7 +45,7 @@ def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, loo
     page.goto("overview")
     read = page.get_by_role("button", name="Read the transcripts")
     read.click()
-    expect(page.get_by_text("No conversation was found.")).to_be_visible()
+    expect(page.get_by_text("No transcripts were found.")).to_be_visible()
     Claude(day=-3).skill("often").skill("often").skill("often").skill("seldom")
     page.reload()
     expect(page.locator("circle")).to_have_count(0)
@@ -71,7 +71,9 @@ def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, loo
     expect(page.get_by_text("Unused skills: 0.")).to_contain_text("may still be in use: 2")
 
 
-def test_it_follows_changes_and_leads_to_the_right_one_of_two_namesakes(page, home, own, come_back):
+def test_it_follows_changes_and_leads_to_the_right_one_of_two_same_named_skills(
+    page, home, own, come_back
+):
     skill("twin", "For Claude", root=home / ".claude/skills")
     skill("twin", "For Codex", root=home / ".codex/skills")
     sks("setup", "codex", "--yes")

@@ -10,7 +10,7 @@ from support import REPOSITORY, SKS
 from support.clients import UPSTREAM, set_servers
 
 
-def test_a_server_is_added_tested_edited_switched_and_removed(page, look, home):
+def test_a_server_is_added_tested_edited_toggled_and_removed(page, look, home):
     page.goto("servers")
     look("servers-empty")
     dialog = page.get_by_role("dialog")
@@ -60,7 +60,7 @@ def test_pasting_says_what_was_left_out_and_an_address_can_be_added(page, serve)
     expect(page.locator(".server > code").last).to_have_text(url.removeprefix("http://"))
 
 
-def test_a_test_that_ends_leaves_an_open_edit_and_does_not_outlive_a_secret(page, come_back):
+def test_a_finished_test_keeps_an_open_edit_and_is_cleared_when_a_secret_changes(page, come_back):
     set_servers({"notes": UPSTREAM | {"env": {"KEY": "first-key"}}})
     page.goto("servers")
     held = []

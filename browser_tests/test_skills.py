@@ -125,7 +125,7 @@ def test_the_tag_menu_and_a_second_tab_follow_changes_and_keep_what_is_typed(pag
     expect(page.get_by_label("Tag")).to_have_value("office")
 
 
-def test_a_skills_page_has_its_raw_text_and_namesakes_show_their_paths(page, look):
+def test_a_skills_page_has_its_raw_text_and_duplicate_names_show_their_paths(page, look):
     skill("pdf", folder="one")
     path = skill("pdf", more="allowed-tools: Bash\n", body="[//]: # (unseen)\n\u200b", folder="two")
     page.reload()

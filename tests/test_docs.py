@@ -21,7 +21,7 @@ def anchors_in(page):
 
 
 @each_page
-def test_every_link_leads_somewhere(page):
+def test_every_link_resolves(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path

@@ -1,4 +1,4 @@
-"""Find the right skill for an AI agent at once. See docs/reference/python.md for this API."""
+"""Find the right skill for an AI agent. See docs/reference/python.md for this API."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from sks.skills.skill import Skill
 
 __all__ = ["Hit", "Library", "Skill", "SksError"]
-__version__ = "2.5.0"
+__version__ = "2.6.0"
 
 _MODULES = {
     "Hit": "sks.search.hit",
@@ -19,7 +19,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
-    """Import a public class when it is first used. The lower layers import this package too."""
+    """Import a public class on first use, so that `import sks.base` stays cheap."""
     if name not in _MODULES:
         raise AttributeError(f"module 'sks' has no attribute {name!r}")
     from importlib import import_module

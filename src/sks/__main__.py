@@ -6,14 +6,13 @@ import sys
 
 
 def main() -> None:
-    # Collecting garbage would add a seventh to the instructions of a search, which makes no cycles
-    # worth finding, and would make it miss its target.
+    # Garbage collection adds about 15% to a search, which creates almost no cycles.
     gc.disable()
-    from sks.base.errors import SksError, explained
-    from sks.cli import lean, out
+    from sks.base.errors import SksError, as_sks_error
+    from sks.cli import fast_parser, streams
 
-    out.use_utf8()
-    call = lean.parse(sys.argv[1:])
+    streams.use_utf8()
+    call = fast_parser.try_parse(sys.argv[1:])
     try:
         code = _run_with_typer() if call is None else call.run()
         sys.stdout.flush()
@@ -22,25 +21,25 @@ def main() -> None:
     except KeyboardInterrupt:
         code = 130
     except (SksError, OSError) as error:
-        code = out.failure(explained(error))
+        code = streams.report_error(as_sks_error(error))
     if call is None:
         sys.exit(code)
     sys.stderr.flush()
-    os._exit(code)  # tearing the interpreter down would add a quarter
+    os._exit(code)  # skip interpreter shutdown, which would add 25% to a search
 
 
 def _run_with_typer() -> int:
     from sks.base import typeahead
 
     if sys.argv[1:2] in ([], ["pick"]):
-        typeahead.hold()
+        typeahead.start_buffering()
     try:
         from sks.cli import app
 
         gc.enable()
         return app.main()
     finally:
-        typeahead.release()
+        typeahead.restore_terminal()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from sks import SksError, agents
-from sks.agents.settings import user_path
+from sks.agents.settings import expand_user_path
 
 
 def test_no_two_agents_share_a_name():
@@ -11,34 +11,40 @@ def test_no_two_agents_share_a_name():
     assert len(names) == len(set(names))
 
 
-def test_an_agent_is_known_by_any_spelling_and_a_slip_gets_a_hint():
-    assert agents.named("Claude Code") is agents.named("claude")
+def test_agent_names_accept_any_spelling_and_a_typo_gets_a_hint():
+    assert agents.get_by_name("Claude Code") is agents.get_by_name("claude")
     with pytest.raises(SksError, match=r"Did you mean.*codex"):
-        agents.named("codx")
+        agents.get_by_name("codx")
 
 
 def test_every_users_path_is_below_the_home_folder(home, monkeypatch):
-    for variable in set(agents.VARIABLES) - {"APPDATA"}:
+    for variable in set(agents.FOLDER_VARIABLES) - {"APPDATA"}:
         monkeypatch.delenv(variable, raising=False)
     for agent in agents.AGENTS:
         files = [part.user for part in (agent.mcp, agent.hook) if part]
-        for path in [*agent.user_folders(), *agent.markers(), *map(user_path, files)]:
+        for path in [
+            *agent.user_folders(),
+            *agent.install_markers(),
+            *map(expand_user_path, files),
+        ]:
             assert path.startswith(f"{home}{os.sep}")
             assert "$" not in path
 
 
-def test_a_variable_moves_an_agents_files_unless_it_is_relative(home, tmp_path, monkeypatch):
-    claude = agents.named("claude")
+def test_an_environment_variable_relocates_an_agents_files_unless_it_is_relative(
+    home, tmp_path, monkeypatch
+):
+    claude = agents.get_by_name("claude")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     assert claude.user_folders() == [str(tmp_path / "skills")]
-    assert user_path(claude.mcp.user) == str(tmp_path / ".claude.json")
+    assert expand_user_path(claude.mcp.user) == str(tmp_path / ".claude.json")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", "relative")
     assert claude.user_folders() == [str(home / ".claude/skills")]
 
 
-def test_a_folder_that_agents_share_shows_none_of_them(home, monkeypatch):
+def test_a_shared_folder_does_not_mark_any_agent_as_installed(home, monkeypatch):
     monkeypatch.setenv("PATH", "")
     (home / ".agents/skills").mkdir(parents=True)
-    assert agents.installed() == []
+    assert agents.list_installed() == []
     (home / ".codex").mkdir()
-    assert agents.installed() == [agents.named("codex")]
+    assert agents.list_installed() == [agents.get_by_name("codex")]

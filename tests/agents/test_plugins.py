@@ -53,7 +53,7 @@ def test_a_manifest_adds_folders_inside_the_plugin(install):
     assert listed() == ["extra", "usual"]
 
 
-def test_a_marketplace_names_its_plugins_part(install):
+def test_a_marketplace_entry_selects_its_plugins_skills(install):
     folder = install()
     for name in ("pdf", "art"):
         skill(name, root=folder / "skills")
@@ -68,7 +68,7 @@ def test_a_plugin_may_be_one_skill(install):
     assert listed() == ["lone"]
 
 
-def test_without_a_register_the_newest_live_version_counts(home):
+def test_without_a_registry_the_newest_live_version_counts(home):
     plugin = home / ".claude/plugins/cache/market/p"
     for name, version in (("old", "1.9.0"), ("new", "1.10.0"), ("orphan", "2.0.0")):
         skill(name, root=plugin / version / "skills")

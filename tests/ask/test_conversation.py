@@ -16,8 +16,16 @@ from support.model import KEY, Dropped, bash, load_skill
 from sks import Library, SksError
 from sks.ask import history
 from sks.ask.conversation import AskOptions, Conversation
-from sks.ask.endpoint import Endpoint
-from sks.ask.events import GO_ON, End, Notice, SkillChosen, Text, ToolCall, ToolResult
+from sks.ask.events import (
+    CONTINUE_PROMPT,
+    AnswerEnd,
+    Notice,
+    SkillChosen,
+    TextDelta,
+    ToolCall,
+    ToolResult,
+)
+from sks.llm.endpoint import Endpoint
 
 pytestmark = pytest.mark.anyio
 SLEEP = bash("echo $$ > starting; mv starting pid; exec sleep 60")
@@ -41,7 +49,7 @@ async def ask(request="go", **options):
 
 
 def answer_in(events):
-    return "".join(event.text for event in events if isinstance(event, Text))
+    return "".join(event.text for event in events if isinstance(event, TextDelta))
 
 
 async def test_events_come_in_the_order_in_which_things_happen(model):
@@ -52,9 +60,9 @@ async def test_events_come_in_the_order_in_which_things_happen(model):
     assert rest == [
         ToolCall("c0", "bash", {"command": "echo hi"}),
         ToolResult("c0", "bash", "exit code 0\nhi"),
-        Text("O"),
-        Text("k"),
-        End(chosen.conversation),
+        TextDelta("O"),
+        TextDelta("k"),
+        AnswerEnd(chosen.conversation),
     ]
 
 
@@ -85,7 +93,7 @@ async def test_commands_start_in_the_conversations_own_folder(model, tmp_path):
     assert f"The user is in {folder}." in model.requests[0]["messages"][0]["content"]
 
 
-async def test_cancelling_ends_the_command_and_the_conversation_goes_on(model):
+async def test_cancelling_stops_the_command_and_the_conversation_continues(model):
     model.steps = [[SLEEP], "Again."]
     async with conversation() as talk:
         answering = asyncio.create_task(collect(talk.ask("go")))
@@ -113,7 +121,7 @@ async def test_a_conversation_takes_one_request_at_a_time(model):
         await anext(events)
         with pytest.raises(SksError, match="still being answered"):
             await collect(talk.ask("more"))
-        with pytest.raises(SksError, match="going on in another") as refusal:
+        with pytest.raises(SksError, match="in use by another") as refusal:
             await ask(resume=talk.id)
     assert refusal.value.code == "busy"
 
@@ -141,7 +149,7 @@ async def test_the_model_chooses_from_the_menu_at_any_turn_and_needs_no_approval
     assert model.tool_results()[-1] == "exit code 0\no/"
 
 
-async def test_a_model_cannot_load_a_skill_that_is_only_for_people(model):
+async def test_a_model_cannot_load_a_user_invoked_only_skill(model):
     skill("deploy", "Deploys", body="Push it.", more="disable-model-invocation: true\n")
     skill("greet")
     model.steps = [[load_skill("deploy")], "Done."]
@@ -163,7 +171,7 @@ async def test_the_text_of_a_dropped_answer_is_kept_and_sent_next(model):
     with pytest.raises(SksError, match="dropped"):
         await ask("count")
     await ask("", resume="last")
-    assert model.said() == ["count", "One, tw", GO_ON]
+    assert model.said() == ["count", "One, tw", CONTINUE_PROMPT]
 
 
 @pytest.mark.parametrize(
@@ -174,7 +182,7 @@ async def test_the_text_of_a_dropped_answer_is_kept_and_sent_next(model):
         "<function=bash><parameter=command>ls</parameter></function>",
     ],
 )
-async def test_a_tool_call_in_plain_text_is_no_success(model, text):
+async def test_a_tool_call_in_plain_text_is_not_a_success(model, text):
     model.steps = [text]
     with pytest.raises(SksError, match="as plain text"):
         await ask()
@@ -185,16 +193,16 @@ async def test_a_tool_call_in_plain_text_is_no_success(model, text):
 )
 async def test_an_answer_that_only_looks_like_a_tool_call_is_an_answer(model, text):
     model.steps = [text]
-    assert isinstance((await ask())[-1], End)
+    assert isinstance((await ask())[-1], AnswerEnd)
 
 
-async def test_a_wrong_address_says_what_to_change(model, serve):
+async def test_a_wrong_url_says_what_to_change(model, serve):
     without_v1 = serve(lambda request: request.reply(404, {}))
     with pytest.raises(SksError, match="end in /v1"):
         await ask(api_base=without_v1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        with pytest.raises(SksError, match="Start that server, or change the address"):
+        with pytest.raises(SksError, match="Start that server, or change the URL"):
             await ask(api_base=f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
 
 
@@ -230,7 +238,7 @@ async def test_failures_go_back_to_the_model(model):
     assert len(results[3]) < 20_000
 
 
-async def test_a_stream_that_drops_before_any_text_is_asked_for_again(model):
+async def test_a_stream_that_drops_before_any_text_is_retried(model):
     model.steps = [Dropped(""), "Whole."]
     assert answer_in(await ask()) == "Whole."
 
@@ -242,7 +250,7 @@ async def test_a_stream_that_drops_before_any_text_is_asked_for_again(model):
         ([429] * 3, {}, "rate_limited", "rate limit"),
         ([[bash("true")]] * 2, {"max_steps": 2}, "step_limit", "after 2 steps"),
         ([[SLEEP]], {"seconds": 1}, "timeout", "took over"),
-        ([], {"resume": "nope"}, "conversation_not_found", "0 runs"),
+        ([], {"resume": "nope"}, "conversation_not_found", "0 conversations"),
         ([], {"request": "x" * 2_000_000}, "usage", "over 1 MB"),
     ],
 )
@@ -253,7 +261,7 @@ async def test_a_request_that_fails_raises(model, steps, options, code, message)
     assert failure.value.code == code
 
 
-async def test_a_transcript_is_private_and_survives_a_torn_line(model, home):
+async def test_a_transcript_is_private_and_survives_a_half_written_line(model, home):
     model.steps = ["One.", "Two."]
     await ask("first")
     (path,) = (home / ".local/share/skillscripts/history").iterdir()
@@ -262,7 +270,7 @@ async def test_a_transcript_is_private_and_survives_a_torn_line(model, home):
     with open(path, "a") as file:
         file.write('{"message": {"torn')
     await ask("second", resume="last")
-    said = [message["content"] for message in history.find("last").messages[1:]]
+    said = [message["content"] for message in history.find_transcript("last").messages[1:]]
     assert said == ["first", "One.", "second", "Two."]
 
 
@@ -277,15 +285,15 @@ async def test_the_users_servers_are_loaded_on_demand(model):
     assert json.loads(model.tool_results()[1])["key"] == ""
 
 
-async def test_a_broken_list_of_servers_is_a_notice(model):
+async def test_a_broken_server_list_gives_a_warning(model):
     set_servers([])
     model.steps = ["Done."]
     notice, *_ = (event for event in await ask() if isinstance(event, Notice))
     assert "not valid JSON" in notice.message
 
 
-async def test_an_endpoint_decides_by_itself(model):
+async def test_an_endpoint_returns_a_single_completion(model):
     model.steps = [400, "Yes"]
     endpoint = Endpoint(Library().config(), None, None, None)
-    assert await endpoint.decide([{"role": "user", "content": "Well?"}]) == "Yes"
+    assert await endpoint.complete([{"role": "user", "content": "Well?"}]) == "Yes"
     await endpoint.close()

@@ -94,7 +94,7 @@ DONE = [delta(content="Done."), end()]
 THINKING = [delta(reasoning_content="Hm."), calling(command="echo hi"), end("tool_calls")]
 
 
-async def test_all_that_was_attached_goes_back_also_after_resuming(strict):
+async def test_provider_specific_fields_are_sent_back_even_after_resuming(strict):
     thought = {"type": "reasoning.text", "index": 0, "format": "v1"}
     sealed = {"type": "reasoning.encrypted", "index": 0, "data": "xyz"}
     signed = {"google": {"thought_signature": "sig"}}
@@ -173,7 +173,7 @@ async def test_a_history_without_reasoning_resumes_where_reasoning_is_required(s
     assert "a.txt" in strict.sent("user")[1]["content"]
     assert strict.sent("assistant")[-1]["reasoning_content"] == "Hm."
     assert "/there" not in strict.sent("system")[0]["content"]
-    assert history.find("last").messages[:4] == messages
+    assert history.find_transcript("last").messages[:4] == messages
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,12 @@ async def test_tools_past_the_limit_are_named_and_can_still_be_called(strict, tm
         [calling("mcp_call", server="a", tool="mcp__a__t139"), end()],
         DONE,
     ]
-    assert notices(await strict.ask()).count("15 more through mcp_call only: mcp__a__t125") == 1
+    assert (
+        notices(await strict.ask()).count(
+            "15 more are available only through mcp_call: mcp__a__t125"
+        )
+        == 1
+    )
     assert strict.sent("tool")[-1]["content"] == "reached"
 
 

@@ -27,7 +27,7 @@ def test_without_a_terminal_the_answer_is_no_whatever_the_project_says(model, se
     assert not os.path.exists("ran")
 
 
-def test_on_a_terminal_each_call_is_asked_for(model):
+def test_on_a_terminal_each_call_needs_approval(model):
     model.steps = [[bash("touch yes"), bash("touch no")], "Done."]
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n\n")
@@ -43,7 +43,7 @@ def test_what_is_piped_in_is_sent_after_the_request(model):
     assert "line 1\nSegmentation fault" in request
 
 
-def test_input_that_cannot_be_read_is_none(model):
+def test_unreadable_stdin_is_treated_as_empty(model):
     model.steps = ["Hello."]
     with open(os.devnull, "w") as as_nohup_leaves_it:
         subprocess.run([*SKS, "ask", "hi"], stdin=as_nohup_leaves_it, check=True)
@@ -102,7 +102,7 @@ def test_a_chat_can_be_listed_resumed_and_replayed(model):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_models_command_too(model, ending):
+def test_a_signal_also_stops_the_models_command(model, ending):
     model.steps = [[bash("echo $$ > starting; mv starting pid; exec sleep 60")]]
     command = [*SKS, "ask", "--auto-approve", "go"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

@@ -13,7 +13,7 @@ from support import global_config, listed, require_program, skill, sks, sks_json
 from support.changing import AGREED
 
 from sks import Library
-from sks.author.annotate import Request, annotate_scripts
+from sks.author.annotate import AnnotateRequest, annotate_scripts
 
 PYTHON = sys.executable
 SAYS = "Say hello."
@@ -24,7 +24,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and link
 
 
 def annotated(*paths, describe=None, **options):
-    request = Request([str(path) for path in paths], describe=describe, **options)
+    request = AnnotateRequest([str(path) for path in paths], ask_description=describe, **options)
     return annotate_scripts(Library(), request, AGREED)
 
 
@@ -154,12 +154,13 @@ def test_a_script_that_reads_itself_needs_force(code):
     path = write("a.sh", f"#!/bin/bash\n# Say hello.\n{code}\n")
     before = output("bash", path)
     assert "--force" in annotated(path).skipped[0].reason
+    assert sks_json("annotate", str(path), "--yes", "--json")["annotated"] == []
     assert annotated(path, force=True).annotated
     assert output("bash", path) == before
 
 
 @posix
-def test_modes_and_links_survive_and_so_does_a_later_edit(home):
+def test_modes_symlinks_and_later_edits_survive(home):
     path, edited = write("bin/a.sh", PLAIN), write("bin/e.sh", PLAIN)
     path.chmod(0o750)
     os.link(path, "bin/hard.sh")
@@ -170,13 +171,13 @@ def test_modes_and_links_survive_and_so_does_a_later_edit(home):
     assert Path("bin/hard.sh").read_text() == Path("bin/soft.sh").read_text() != PLAIN
     assert outside.read_text() == PLAIN
     write(edited, edited.read_text() + "echo more\n")
-    assert "e.sh has changed" in sks("restore", "bin").stderr
+    assert "e.sh was edited" in sks("restore", "bin").stderr
     assert Path("bin/hard.sh").read_text() == path.read_text() == PLAIN
     assert path.stat().st_mode & 0o777 == 0o750
     assert "more" in edited.read_text()
 
 
-def test_a_folder_is_sorted_and_a_second_run_changes_nothing(tmp_path):
+def test_a_folders_scripts_are_classified_and_a_second_run_changes_nothing(tmp_path):
     skill("deploy")
     skill("kit", root="bin")
     names = "deploy.sh x.sh y/x.sh z/x.sh kit/s.sh vendor/v.sh node_modules/n.sh private.sh"
@@ -207,7 +208,7 @@ def test_a_folder_is_sorted_and_a_second_run_changes_nothing(tmp_path):
         "scan_paths:\r\n- skills # mine\r\nsearch_limit: 3\r\n",
     ],
 )
-def test_the_config_keeps_what_it_had(config):
+def test_existing_config_text_is_preserved(config):
     file = global_config(config)
     annotated(write("my bin/a.sh", PLAIN).parent)
     assert listed() == ["a"]
@@ -255,7 +256,7 @@ def test_the_first_comment_keeps_its_lines_and_a_shell_gets_no_stray_command(pro
 
 
 @pytest.mark.parametrize("words", ["Check the license of each one", "Fix the encoding: use UTF-8"])
-def test_a_description_may_speak_of_licences_and_encodings(words):
+def test_a_description_may_mention_licences_and_encodings(words):
     path = write("a.sh", f"# {words}\ntrue\n")
     assert sks_json("annotate", path, "--dry-run", "--json")["annotated"][0]["description"] == words
 
@@ -288,11 +289,11 @@ def test_a_description_may_speak_of_licences_and_encodings(words):
         ("g.ps1", "$me = $MyInvocation.MyCommand.Path\nGet-Content $me"),
     ],
 )
-def test_a_script_that_reads_by_a_path_derived_from_its_own_is_left_and_named(name, code):
+def test_a_script_that_reads_a_path_derived_from_its_own_is_skipped_and_reported(name, code):
     path = write(f"bin/{name}", f"# Tidies things\n{code}\n")
     done = sks("annotate", "bin", "--yes", "--no-scan", "--json")
     [skipped] = json.loads(done.stdout)["skipped"]
-    assert "may read its own text, in line" in skipped["reason"]
+    assert "may read its own file, at line" in skipped["reason"]
     assert "---" not in path.read_text()
 
 
@@ -304,7 +305,7 @@ def test_a_script_that_reads_by_a_path_derived_from_its_own_is_left_and_named(na
         ("c.py", '# /// script\n# a = """\n# ///\n# """\n# ///\n', '"""Cleans up."""\n'),
     ],
 )
-def test_no_header_is_written_into_a_block(name, block, code):
+def test_no_header_is_inserted_inside_a_block(name, block, code):
     path = write(name, block + code)
     sks("annotate", path, "--yes", "--no-scan", "--force")
     assert block in path.read_text()
@@ -345,13 +346,13 @@ def test_a_description_comes_from_argparse_and_not_from_commented_out_code(comme
         ("a.bat", "cd %~dp0"),
     ],
 )
-def test_taking_the_folder_or_printing_the_usage_needs_no_question(name, code):
+def test_using_the_scripts_folder_or_printing_usage_needs_no_confirmation(name, code):
     assert annotated(write(name, code + "\n"), description=SAYS).annotated
 
 
 @posix
 @pytest.mark.parametrize("answer", ["y", "n"])
-def test_a_terminal_is_shown_the_line_and_asked(answer):
+def test_a_terminal_shows_the_risky_line_and_asks(answer):
     path = write("a.sh", '# Say hello.\nexec sudo "$0"\n')
     ours, theirs = os.openpty()
     os.write(ours, f"{answer}\n".encode())
@@ -372,6 +373,6 @@ def test_a_terminal_is_shown_the_line_and_asked(answer):
         ("a.sh", "echo $LINENO"),
     ],
 )
-def test_a_script_that_uses_its_line_numbers_is_not_annotated_unasked(name, code):
+def test_a_script_that_uses_its_line_numbers_needs_confirmation(name, code):
     [skipped] = annotated(write(name, code + "\n"), description=SAYS).skipped
     assert code in skipped.reason

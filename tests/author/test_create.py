@@ -11,7 +11,7 @@ from support import (
 from support.changing import do
 
 from sks import Library, SksError
-from sks.author.create import create
+from sks.author.create import create_skill
 from sks.author.draft import Draft
 
 
@@ -29,7 +29,7 @@ def test_new_makes_a_skill_that_passes_the_reference_validator(own, home):
 @pytest.mark.parametrize("name", ["../out", "/abs", "Bad Name", ".hidden/a", "node_modules/a", ""])
 def test_new_refuses_bad_names(tmp_path, name):
     with pytest.raises(SksError) as refusal:
-        do(create, Library(), Draft(name, "x"))
+        do(create_skill, Library(), Draft(name, "x"))
     assert refusal.value.exit_code == 2
     assert not list(tmp_path.rglob("SKILL.md"))
 
@@ -49,27 +49,27 @@ def test_importing_markdown_keeps_the_text(own):
 
 def test_importing_a_script_keeps_its_bytes(own):
     code = b"#!/usr/bin/env python3\n# coding: latin-1\nprint('caf\xe9')\n"
-    do(create, Library(), Draft("cafe", "Prints", from_file=str(write("old.py", code))))
+    do(create_skill, Library(), Draft("cafe", "Prints", from_file=str(write("old.py", code))))
     lines = (own / "cafe.py").read_bytes().splitlines(keepends=True)
     assert lines[2] == b"\n"
     assert b"".join(lines[:2] + lines[7:]) == code
     assert sks("run", "cafe").stdout == "café\n"
 
 
-def test_a_project_can_not_steer_writes_outside_itself(tmp_path):
+def test_a_project_cannot_redirect_writes_outside_itself(tmp_path):
     (tmp_path / "outside").mkdir()
     os.symlink(tmp_path / "outside", ".skills")
-    assert "leads out of the project" in sks("new", "a", "-d", "x", "--local", code=1).stderr
+    assert "is outside the project" in sks("new", "a", "-d", "x", "--local", code=1).stderr
 
 
 @pytest.mark.parametrize("language", [None, "sh"])
 @pytest.mark.parametrize("tags", [["x", "y"], ["x, y", "z"], ["[x]"], ["null"]])
 def test_each_item_of_a_draft_is_one_tag(tags, language):
-    do(create, Library(), Draft("a", "Text", tags, language))
+    do(create_skill, Library(), Draft("a", "Text", tags, language))
     assert Library().get("a").tags == tags
 
 
-def test_the_command_line_parts_tags_at_commas(own):
+def test_the_command_line_splits_tags_at_commas(own):
     created = sks_json("new", "ops/a", "-d", "Text", "--tag", "x, y", "--json")
     assert Library().get("a").tags == ["x", "y"]
     path = str(own / "ops/a/SKILL.md")

@@ -28,7 +28,7 @@ def shared(home):
     return home / ".agents/skills"
 
 
-def test_it_says_whether_anything_changed():
+def test_the_result_says_whether_anything_changed():
     path = str(skill("a"))
     expected = {"name": "a", "path": path, "disabled": True, "changed": True}
     assert expected.items() <= sks_json("disable", "a", "--json").items()
@@ -48,7 +48,7 @@ def test_several_skills_are_hidden_from_both_agents_and_come_back(shared, home):
     assert list(map(tree_of, folders)) == before
 
 
-def test_disabling_shares_a_switch_that_an_earlier_release_set(home):
+def test_disabling_reuses_an_override_from_an_earlier_release(home):
     set_up_by_2_1_0()
     paths = [home / folder / "skills/pdf" for folder in (".claude", ".agents")]
     switch(*paths)
@@ -59,7 +59,7 @@ def test_disabling_shares_a_switch_that_an_earlier_release_set(home):
     assert disabled_in_gemini(home) == ["pdf"]
 
 
-def test_a_projects_skill_is_switched_in_the_project(shared, home, project):
+def test_a_projects_skill_gets_its_override_in_the_project(shared, home, project):
     skill("teams", root=".gemini/skills")
     switch("teams")
     assert disabled_in_gemini(project) == ["teams"]
@@ -68,27 +68,27 @@ def test_a_projects_skill_is_switched_in_the_project(shared, home, project):
     assert not (project / ".gemini/settings.json").exists()
 
 
-def test_a_project_can_not_lead_the_switch_out_of_itself(shared, project, tmp_path):
+def test_a_project_cannot_redirect_the_override_outside_itself(shared, project, tmp_path):
     skill("teams", root=".gemini/skills")
     outside = write(tmp_path / "outside.json", "{}")
     (project / ".gemini/settings.json").symlink_to(outside)
-    assert "leads out of the project" in switch("teams")[0].warnings[0]
+    assert "is outside the project" in switch("teams")[0].warnings[0]
     assert outside.read_text() == "{}"
 
 
-def test_a_namesake_is_spared(shared):
+def test_another_skill_with_the_same_name_is_not_hidden(shared):
     skill("a", "Another", root=".gemini/skills")
     [result] = switch(shared / "a")
-    assert "another skill of that name" in result.warnings[0]
+    assert "another skill with that name" in result.warnings[0]
 
 
-def test_a_later_namesake_is_served(shared):
+def test_a_later_skill_with_the_same_name_is_still_served(shared):
     switch("a")
     path = skill("a", "Another", root=".gemini/skills")
     assert [one.path for one in Library().find("a") if not one.disabled] == [str(path)]
 
 
-def test_it_says_where_it_can_not_hide_a_skill(shared, home):
+def test_it_warns_where_it_cannot_hide_a_skill(shared, home):
     write(home / ".codex/config.toml", "not toml")
     (home / ".config/opencode").mkdir(parents=True)
     said = sks("disable", "a").stderr
@@ -97,7 +97,7 @@ def test_it_says_where_it_can_not_hide_a_skill(shared, home):
     assert disabled_in_gemini(home) == ["a"]
 
 
-def test_enable_says_where_the_user_switched_a_skill_off(shared, home):
+def test_enable_says_where_the_user_turned_a_skill_off(shared, home):
     settings = write(home / ".gemini/settings.json", '{"skills": {"disabled": ["A"]}}')
     assert str(settings) in sks("enable", "a").stderr
     write(home / ".codex/config.toml", '[[skills.config]]\nname = "a"\nenabled = false\n')
@@ -106,7 +106,7 @@ def test_enable_says_where_the_user_switched_a_skill_off(shared, home):
     assert disabled_in_gemini(home) == ["A"]
 
 
-def test_comments_in_a_list_of_switches_stay(shared, home):
+def test_comments_in_a_list_of_overrides_stay(shared, home):
     text = '{"skills": {"disabled": [\n  // noisy, and slow\n  "other" // gone, soon\n]}}'
     settings = write(home / ".gemini/settings.json", text)
     switch("a", "b")
@@ -118,6 +118,6 @@ def test_comments_in_a_list_of_switches_stay(shared, home):
     assert "// gone, soon" in settings.read_text()
 
 
-def test_it_says_that_a_plugins_next_version_undoes_it(home):
+def test_it_warns_that_a_plugin_update_enables_the_skill_again(home):
     skill("plugged", root=home / ".claude/plugins/cache/market/kit/1.0/skills")
     assert "disable the plugin in Claude Code" in sks("disable", "plugged").stderr

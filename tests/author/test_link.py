@@ -39,7 +39,7 @@ def test_restore_brings_back_the_links(work, own):
     assert len(Library().locations(Library().get("a"))) == 2
 
 
-def test_dangling_links_can_be_replaced_or_removed(tmp_path, own):
+def test_broken_symlinks_can_be_replaced_or_removed(tmp_path, own):
     for name in "ab":
         skill(name, root=tmp_path / "work")
     sks("link", tmp_path / "work")

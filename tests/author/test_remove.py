@@ -23,7 +23,7 @@ def test_rm_needs_consent():
     assert os.listdir("skills") == []
 
 
-def test_rm_takes_no_folder_that_is_not_the_skills_own():
+def test_rm_never_removes_a_folder_that_is_shared_with_other_files():
     write("skills/SKILL.md", "---\nname: top\ndescription: x\n---\n")
     skill("outer")
     write("skills/.gitignore", "inner\n")
@@ -37,12 +37,12 @@ def test_rm_takes_no_folder_that_is_not_the_skills_own():
 
 
 @pytest.mark.parametrize("link", ["skills/team", ".skills", ".claude"])
-def test_rm_never_reaches_through_a_linked_parent(tmp_path, link):
+def test_rm_never_removes_through_a_symlinked_parent(tmp_path, link):
     path = skill("a", root=tmp_path / "outside/skills")
     os.makedirs("skills")
     os.symlink(tmp_path / "outside", link)
     sks("trust", "--yes")
-    assert "through the link" in sks("rm", "a", "--yes", code=1).stderr
+    assert "through the symlink" in sks("rm", "a", "--yes", code=1).stderr
     assert path.exists()
 
 
@@ -54,7 +54,7 @@ def test_the_trash_is_never_indexed(home, monkeypatch):
     assert listed() == []
 
 
-def test_rm_of_a_stray_skill_md_takes_only_the_file(home):
+def test_rm_of_a_stray_skill_md_removes_only_the_file(home):
     path = skill("pdf", root=home, folder="Downloads")
     other = write(home / "Downloads/tax.txt", "x")
     sks("rm", path, "--yes")
@@ -70,7 +70,7 @@ def test_a_model_removes_an_authored_skill_only_once_that_is_confirmed(own):
     assert not path.exists()
 
 
-def test_a_model_can_not_remove_an_adopted_skill(home):
+def test_a_model_cannot_remove_an_adopted_skill(home):
     moved(skill("a", root=home / ".claude/skills").parent)
-    with pytest.raises(SksError, match="not authored here"):
+    with pytest.raises(SksError, match="not created with sks"):
         do(remove_for_model, Library(), Library().get("a"))

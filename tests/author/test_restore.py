@@ -32,17 +32,17 @@ def test_restore_brings_every_file_back(project):
     assert tree_of(project) == before
 
 
-def test_restore_waits_until_the_place_is_free():
+def test_restore_refuses_while_the_path_is_taken():
     skill("a", "Old")
     remove("a")
     blocker = skill("a", "New")
-    assert "exists again" in sks("restore", "a", code=1).stderr
+    assert "already exists" in sks("restore", "a", code=1).stderr
     shutil.rmtree(blocker.parent)
     restore("a")
     assert Library().get("a").description == "Old"
 
 
-def test_restore_prefers_the_exact_name_then_its_twin(own):
+def test_restore_prefers_the_exact_name_then_other_letter_case(own):
     names = ["caf\u00e9", "cafe\u0301", "Caf\u00e9"]
     for number, name in enumerate(names):
         sks("rm", skill(name, root=own, folder=str(number)), "--yes")
@@ -62,7 +62,7 @@ def test_restore_brings_back_every_record(home, tmp_path):
     assert tree_of(home) == before
 
 
-def test_a_forced_restore_takes_the_displaced_skills_entry_along(own, tmp_path):
+def test_a_forced_restore_also_trashes_the_replaced_skills_lock_entry(own, tmp_path):
     sks("rm", skill("a", "Mine", root=own), "--yes")
     skill("a", "Theirs", root=tmp_path / "source")
     sks("add", tmp_path / "source")

@@ -38,7 +38,7 @@ def test_setting_a_skills_own_tags_again_changes_nothing():
     assert path.read_bytes() == before
 
 
-def test_one_tag_changes_at_a_time():
+def test_one_tag_can_be_added_or_removed_at_a_time():
     skill("a", more=f"tags: {ODD_TAGS}\n")
     library = Library()
     own = library.get("a").tags

@@ -14,20 +14,20 @@ from support import (
 from support.changing import AGREED
 
 from sks import Library
-from sks.author.remove import remove_named
+from sks.author.remove import remove_by_name
 from sks.base import files
-from sks.storage.plan import carry_out
-from sks.storage.steps import ChangedError, Write
+from sks.changes.execute import execute
+from sks.changes.steps import FileChangedError, Write
 
 
 @pytest.mark.parametrize(("old_size", "new_size"), [(100, 300), (300, 250), (300, 400)])
-def test_a_hard_linked_file_that_has_no_room_stays_old(tmp_path, old_size, new_size):
+def test_a_hard_linked_file_keeps_its_content_when_the_disk_is_full(tmp_path, old_size, new_size):
     resource = pytest.importorskip("resource")
     path = write(tmp_path / "files/file", b"o" * old_size)
     os.link(path, tmp_path / "files/twin")
     before = tree_of(tmp_path / "files")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    code = f"from sks.base import files; files.write({str(path)!r}, b'n' * {new_size})"
+    code = f"from sks.base import files; files.write_atomically({str(path)!r}, b'n' * {new_size})"
     done = subprocess.run(
         [sys.executable, "-B", "-c", code],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1])),
@@ -39,17 +39,17 @@ def test_a_hard_linked_file_that_has_no_room_stays_old(tmp_path, old_size, new_s
 
 
 @pytest.mark.parametrize(("left", "expected"), [(b"newold", b"new"), (b"edited", b"edited")])
-def test_a_torn_overwrite_is_completed_unless_the_file_was_edited(tmp_path, left, expected):
+def test_an_interrupted_overwrite_is_completed_unless_the_file_was_edited(tmp_path, left, expected):
     path = write(tmp_path / "file", left)
     os.link(path, tmp_path / "twin")
-    with suppress(ChangedError):
-        Write(path=str(path), old=b"oldold", new=b"new").take()
+    with suppress(FileChangedError):
+        Write(path=str(path), old=b"oldold", new=b"new").run()
     assert path.read_bytes() == expected
 
 
 def test_a_file_that_is_saved_during_a_move_to_another_disk_reaches_the_trash(monkeypatch):
     folder = skill("big").parent
-    rename, copy = os.rename, files.copy
+    rename, copy = os.rename, files.copy_atomically
 
     def rename_within_a_disk(source, target):
         if ("trash" in source) != ("trash" in target):
@@ -63,8 +63,8 @@ def test_a_file_that_is_saved_during_a_move_to_another_disk_reaches_the_trash(mo
 
     with monkeypatch.context() as two_disks:
         two_disks.setattr(os, "rename", rename_within_a_disk)
-        two_disks.setattr(files, "copy", copy_and_save)
-        carry_out(AGREED, remove_named, Library(), "big")
+        two_disks.setattr(files, "copy_atomically", copy_and_save)
+        execute(AGREED, remove_by_name, Library(), "big")
     assert not list(folder.parent.iterdir())
     sks("restore", "big")
     assert (folder / "notes.md").read_text() == "New work"

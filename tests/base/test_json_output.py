@@ -13,7 +13,7 @@ VALUES = st.recursive(
 
 
 @given(VALUES)
-def test_the_output_is_that_of_the_standard_encoder(value):
+def test_output_matches_the_standard_json_encoder(value):
     compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     assert json_output.dumps(value, compact=True) == compact
     indented = json.dumps(value, ensure_ascii=False, indent=2)

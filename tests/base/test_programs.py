@@ -37,7 +37,7 @@ def test_on_windows_a_name_gets_its_extension_and_children_skip_the_working_fold
     program("git.exe")
     installed = program("../installed/git.exe")
     monkeypatch.setattr(sys, "platform", "win32")
-    words, env = programs.prepare(["git", "a&b"], {"PATH": str(installed.parent)})
+    words, env = programs.resolve_command(["git", "a&b"], {"PATH": str(installed.parent)})
     assert os.path.samefile(words[0], installed)
     assert env["NoDefaultCurrentDirectoryInExePath"] == "1"
 
@@ -48,8 +48,8 @@ def test_on_windows_a_name_gets_its_extension_and_children_skip_the_working_fold
 @pytest.mark.parametrize("command", ["./tsx.cmd", "./RUN.BAT.", "./cmd.exe /c run.bat"])
 def test_cmd_syntax_is_refused_for_a_batch_file(command, value):
     with pytest.raises(SksError, match="would interpret"):
-        programs.prepare([*command.split(), value])
-    assert programs.prepare([*command.split(), r"C:\Program Files (x86)\a.ts", "--n=3"])
+        programs.resolve_command([*command.split(), value])
+    assert programs.resolve_command([*command.split(), r"C:\Program Files (x86)\a.ts", "--n=3"])
 
 
 def test_run_refuses_cmd_syntax_before_it_starts_anything(project):

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from support import script, skill, sks, sks_json
 
 
-def test_shapes_and_schemas():
+def test_export_formats_and_schemas():
     args = "args:\n  n: {type: int, default: 2, enum: [1, 2]}\n  f: {type: list, required: yes}"
     args += "\n  x: {type: odd}"
     script("a", more=f"tool_name: My Tool\n{args}", description="Counts")
@@ -77,13 +77,13 @@ def test_items_are_checked_and_reach_the_script():
 
 
 @pytest.mark.parametrize("name", ["größe", "x" * 65, "two words"])
-def test_an_argument_name_that_an_api_refuses_is_named(name):
+def test_an_argument_name_that_an_api_rejects_is_reported(name):
     script("a", more=f"args:\n  {name}: string")
     assert name in sks("export", "--format", "anthropic").stderr
     assert name in sks("check", "--strict", code=1).stdout
 
 
-def test_too_many_tools_are_named():
+def test_too_many_tools_are_reported():
     for number in range(129):
         script(f"s{number}")
     exported = sks("export", "--format", "openai")

@@ -6,7 +6,7 @@ from support import script, skill, sks, sks_json, write
 
 from sks import Library, SksError
 from sks.skills import bundle
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 
 BODY = """\
 # Title
@@ -34,7 +34,7 @@ Sample.
 
 def section(name, body=BODY):
     skill("a", body=body)
-    return Document.of(Library().get("a")).section(name)
+    return SkillDocument.read(Library().get("a")).section(name)
 
 
 def test_sections_follow_markdown():
@@ -85,17 +85,17 @@ def test_bundled_files_stay_inside_the_skill(tmp_path, relative):
     os.symlink(".env", "skills/a/to-hidden")
     found = Library().get("a")
     with pytest.raises(SksError, match="not bundled"):
-        bundle.read(found, relative)
-    assert bundle.listing(found) == ["SKILL.md"]
+        bundle.read_file(found, relative)
+    assert bundle.list_files(found) == ["SKILL.md"]
 
 
 def test_a_loose_script_bundles_nothing():
     script("a")
     write("skills/notes.txt", "x")
-    assert "bundles no files" in sks("show", "a", "--file", "notes.txt", code=1).stderr
+    assert "has no bundled files" in sks("show", "a", "--file", "notes.txt", code=1).stderr
 
 
-def test_unknown_and_shared_names(own):
+def test_unknown_and_ambiguous_names(own):
     theirs, mine = skill("deploy", "Theirs"), skill("deploy", "Mine", root=own)
     assert "Did you mean deploy?" in sks("show", "deplyo", code=1).stderr
     done = sks("show", "deploy")
@@ -112,19 +112,19 @@ def test_a_skill_md_at_the_top_of_a_project_does_not_bundle_the_project():
     write("SKILL.md", "---\nname: top\ndescription: x\n---\n")
     for name in ("credentials.json", "scripts/run.sh"):
         write(name, "x")
-    assert bundle.listing(Library().get("top")) == ["SKILL.md", "scripts/run.sh"]
+    assert bundle.list_files(Library().get("top")) == ["SKILL.md", "scripts/run.sh"]
     sks("show", "top", "--file", "credentials.json", code=1)
 
 
 @pytest.mark.parametrize("suffix", ["md", "markdown", "MDX"])
-def test_every_kind_of_markdown_is_prose_to_every_command(suffix):
+def test_every_markdown_extension_is_treated_as_markdown_by_every_command(suffix):
     write(f"skills/a.{suffix}", "---\nname: a\ndescription: b\n---\n# Steps\n\nGo.\n")
-    assert Document.of(Library().get("a")).section("steps") == "# Steps\n\nGo."
+    assert SkillDocument.read(Library().get("a")).section("steps") == "# Steps\n\nGo."
     assert sks_json("export", "--format", "mcp") == []
 
 
 @pytest.mark.parametrize("linked", ["references/r.md", "references"])
-def test_a_skill_that_stow_has_linked_has_all_its_files(home, linked):
+def test_a_skill_symlinked_by_stow_has_all_its_files(home, linked):
     real = skill("a", root=home / "dotfiles").parent
     write(real / "references/r.md", "Reference\n")
     stowed = home / ".claude/skills/a"
@@ -133,10 +133,10 @@ def test_a_skill_that_stow_has_linked_has_all_its_files(home, linked):
         (stowed / name).symlink_to(real / name)
     (stowed / "other").symlink_to(write(home / "dotfiles/secret", "x"))
     assert sks("show", "a", "--file", "references/r.md").stdout == "Reference\n"
-    assert bundle.listing(Library().get("a")) == ["SKILL.md", "references/r.md"]
+    assert bundle.list_files(Library().get("a")) == ["SKILL.md", "references/r.md"]
 
 
-def test_a_name_typed_in_nfc_finds_its_nfd_twin():
+def test_a_name_typed_in_nfc_finds_its_nfd_form():
     typed, stored = "caf\u00e9", "cafe\u0301"
     skill(stored, more=f"tags: [{stored}]\n", body=f"# {stored}\n", root=f"skills/{stored}")
     write(f"skills/{stored}/{stored}/{stored}.md", "Menu\n")
@@ -146,7 +146,7 @@ def test_a_name_typed_in_nfc_finds_its_nfd_twin():
     assert sks_json("tree", typed, "--json")["count"] == 1
 
 
-def test_one_path_needs_no_list_around_it(tmp_path):
+def test_paths_accepts_a_single_path(tmp_path):
     path = skill("a", root=tmp_path / "srv")
     for paths in (str(tmp_path / "srv"), tmp_path / "srv"):
         assert Library(paths=paths).paths == [str(tmp_path / "srv")]
@@ -158,7 +158,7 @@ def test_the_summary_names_arguments_that_are_declared_as_a_list():
     assert "Arguments: width, height" in sks("show", "a", "--section", "summary").stdout
 
 
-def test_a_summary_follows_the_file_though_it_is_cached():
+def test_a_cached_summary_follows_edits_to_the_file():
     for title in ("One", "Two"):
         skill("notes", more=f"license: {title}\n", body=f"# {title}\n")
         time.sleep(0.05)

@@ -4,15 +4,15 @@ import pytest
 from support import REPOSITORY, skill, sks, write
 
 from sks import Library
-from sks.check.report import check
-from sks.check.vague_or_alike import lookalike_findings
+from sks.check.report import run_check
+from sks.check.similar_descriptions import find_similar_descriptions
 from sks.skills.skill import Skill
 
 REVIEW = "Review pull requests for bugs, style problems and missing tests"
 
 
 def findings(rule, *paths):
-    problems = check(Library(), list(map(str, paths))).problems
+    problems = run_check(Library(), list(map(str, paths))).problems
     return [problem for problem in problems if problem.rule == rule]
 
 
@@ -63,7 +63,7 @@ def test_similar_descriptions(one, other, are_alike):
     assert len(findings("similar-description")) == (2 if are_alike else 0)
 
 
-def test_copies_namesakes_and_disabled_skills_are_not_lookalikes(own):
+def test_copies_same_named_and_disabled_skills_are_not_reported_as_similar(own):
     skill("review", REVIEW)
     skill("review", REVIEW, root="skills/copy")
     skill("review", REVIEW, body="Mine", root=own)
@@ -85,7 +85,7 @@ def test_thousands_from_one_template_are_not_compared_in_pairs():
 
     distinct = [made(f"a{number}", f"{REVIEW} in App{number}") for number in range(10_000)]
     same = [made(f"b{number}", f"Quickly {REVIEW} today") for number in range(10_000)]
-    found = lookalike_findings([distinct[-1], same[-1]], distinct + same)
+    found = find_similar_descriptions([distinct[-1], same[-1]], distinct + same)
     assert [problem.path for problem in found] == [same[-1].path]
 
 

@@ -46,7 +46,7 @@ def test_accepting_covers_no_other_skill_and_no_install(source, own):
     assert not Path(".skills/uv").exists()
 
 
-def test_version_1_of_the_accepted_findings_opens(source):
+def test_version_1_of_the_accepted_findings_loads(source):
     shutil.copy(DATA / "stored/accepted/skillscripts.accepted.json", ".")
     sks("check", "--strict")
 
@@ -62,7 +62,7 @@ def test_findings_in_other_peoples_skills_take_one_line(home):
     assert "Not_Right" in sks("check", "--json").stdout
 
 
-def test_a_placeholder_is_no_missing_file_but_the_unedited_template_is_a_finding():
+def test_a_placeholder_is_not_a_missing_file_but_the_unedited_template_is_a_finding():
     paths = ["scripts/foo.py", "references/SKILL_NAME.md", "assets/your-logo.png", "path/to/a.md"]
     body = "".join(f"See [it]({path}).\n\n`{path}`\n\n" for path in paths)
     skill("teach", "Explains how to write release notes", body=body)
@@ -71,7 +71,7 @@ def test_a_placeholder_is_no_missing_file_but_the_unedited_template_is_a_finding
     assert [finding["rule"] for finding in findings] == ["unedited-template"]
 
 
-def test_a_project_keeps_queries_for_a_locked_skill_without_editing_it(source):
+def test_a_project_can_keep_test_queries_for_an_installed_skill(source):
     queries = [{"query": "manage python dependencies", "should_trigger": True}]
     write("skillscripts.evals/uv.json", json.dumps(queries))
     skill("notes", "Writes release notes")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SKS, skill, sks, sks_json, write
 
-from sks.cli import out
+from sks.cli import streams
 
 
 def test_search_prints_exactly_four_keys_in_utf8_whatever_the_locale():
@@ -26,7 +26,7 @@ def test_search_prints_exactly_four_keys_in_utf8_whatever_the_locale():
     )
 
 
-def test_no_match_is_told_from_an_empty_library():
+def test_no_match_is_distinguished_from_an_empty_library():
     done = sks("search", "x")
     assert done.stdout == "[]\n"
     assert "Looked in" in done.stderr
@@ -81,7 +81,7 @@ def test_tree_and_tags():
     assert [it["name"] for it in sks_json("list", "--tag", "x")] == ["a"]
 
 
-def test_status_reports_what_each_agent_pays(home, own):
+def test_status_reports_each_agents_token_cost(home, own):
     skill("heavy", "word " * 100, root=home / ".claude/skills")
     skill("off", more="disable-model-invocation: true\n", root=home / ".claude/skills")
     skill("free", root=own)
@@ -107,8 +107,8 @@ VALUES = st.recursive(
 
 
 @given(VALUES, st.booleans())
-def test_json_output_reads_back(capsys, value, compact):
-    out.emit(value, compact)
+def test_json_output_parses(capsys, value, compact):
+    streams.print_json(value, compact)
     assert json.loads(capsys.readouterr().out) == value
 
 
@@ -121,7 +121,7 @@ def test_a_closed_pipe_does_not_hide_a_failure():
 
 
 @pytest.mark.parametrize("forged", ["x\n::error::a", "x\r ::error::a", "::error::a", "##[error]a"])
-def test_no_name_or_setting_can_start_a_line_that_ci_obeys(forged):
+def test_no_name_or_setting_can_inject_a_ci_workflow_command(forged):
     write("skillscripts.yaml", json.dumps({"scan_paths": [".", forged + "y"], forged: 1}))
     for root in (forged, f"skills/{forged}"):
         write(f"{root}/SKILL.md", "No header")

@@ -25,7 +25,7 @@ def skills():
         ("run --dry", ["--dry-run"]),
     ],
 )
-def test_only_plain_words_are_offered(line, offered):
+def test_only_names_without_special_characters_are_completed(line, offered):
     position = str(len(line.split(" ")))
     words = {"_SKS_COMPLETE": "complete_bash", "COMP_WORDS": f"sks {line}", "COMP_CWORD": position}
     assert sks(env=os.environ | words).stdout.split() == offered

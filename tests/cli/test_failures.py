@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 from support import REPOSITORY, sks, sks_json, write
 
-from sks.base.codes import Code
+from sks.base.codes import ErrorCode
 from sks.cli import app
 
 
@@ -35,7 +35,7 @@ def test_a_bad_config_has_a_code_of_its_own():
 def test_the_manual_lists_exactly_the_codes_that_exist():
     table = (REPOSITORY / "docs/reference/json.md").read_text().partition("## Error codes")[2]
     first_cells = "".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))
-    assert sorted(re.findall(r"`(\w+)`", first_cells)) == sorted(get_args(Code))
+    assert sorted(re.findall(r"`(\w+)`", first_cells)) == sorted(get_args(ErrorCode))
 
 
 def leaf_commands(group):

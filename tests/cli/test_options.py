@@ -38,11 +38,11 @@ def test_an_option_that_would_do_nothing_is_refused(command, tmp_path):
     ("typed", "meant"),
     [("ls", "sks list"), ("remove", "sks rm"), ("uninstall", "sks rm"), ("doctor", "sks status")],
 )
-def test_a_command_of_other_tools_gets_a_pointer(typed, meant):
+def test_a_command_from_other_tools_gets_a_hint(typed, meant):
     assert meant in sks(typed, code=2).stderr
 
 
-def test_the_help_leads_with_what_most_people_need():
+def test_the_help_starts_with_the_most_needed_commands():
     commands = sks("--help").stdout.partition("Start here")[2].partition("Browse")[0]
     assert all(f" {name} " in commands for name in ("setup", "search", "add"))
 

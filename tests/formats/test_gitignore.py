@@ -6,7 +6,7 @@ import subprocess
 
 from support import git, listed, skill, write
 
-from sks.skills.config import Config
+from sks.config.settings import Config
 from sks.skills.scan.walk import Walk
 
 NAMES = ["a", "b", "ab", "aab", "1", "a b", "a ", "]", "-", "!a", "#a", "A", "[a", "a\\"]
@@ -42,13 +42,13 @@ def test_the_scan_keeps_the_files_that_git_keeps(project):
         write("skills/x/.gitignore", "\n".join(patterns) + "\n")
         command = ["git", "ls-files", "-z", "--others", "--exclude-standard"]
         kept = set(subprocess.check_output(command).decode().split("\0")) - {""}
-        scanned = Walk.of(Config(str(project), [])).files
+        scanned = Walk.from_config(Config(str(project), [])).files
         assert {os.path.relpath(path) for path in scanned} == kept, patterns
         outcomes.add(frozenset(kept))
     assert len(outcomes) > 80
 
 
-def test_an_exception_for_a_folder_uncovers_nothing_inside_it():
+def test_a_negated_folder_pattern_does_not_unignore_its_contents():
     write("skills/.gitignore", "private/\n!docs/\nkept/**\n!kept/b/\n!kept/b/*\n")
     for name, root in (("secret", "docs/private"), ("a", "docs"), ("b", "kept"), ("c", "kept")):
         skill(name, root=f"skills/{root}")

@@ -6,7 +6,7 @@ import pytest
 from support import write
 
 from sks import SksError
-from sks.formats.settings_file import SettingsFile, on_one_line
+from sks.formats.settings_file import SettingsFile, format_inline
 
 FILES = [
     ("settings.json", '{\n  "model": "x"\n}\n', json),
@@ -20,7 +20,7 @@ def assign(path, keys, value):
     for key in keys[:-1]:
         holder = holder.setdefault(key, {})
     holder[keys[-1]] = value
-    data = file.with_values(values)
+    data = file.render(values)
     path.write_bytes(data)
     return data != file.data
 
@@ -45,12 +45,12 @@ def test_a_table_is_replaced_as_a_whole(name, text, parser):
 @pytest.mark.parametrize("name", ["settings.json", "config.toml"])
 def test_a_broken_file_is_left_alone(name):
     path = write(name, "{broken")
-    with pytest.raises(SksError, match="left alone") as refusal:
+    with pytest.raises(SksError, match="was not changed") as refusal:
         assign(path, ["a"], 1)
     assert refusal.value.code == "damaged_file"
     assert path.read_text() == "{broken"
 
 
 def test_a_toml_setting_fits_in_a_message():
-    line = on_one_line("config.toml", ["servers", "sks"], {"args": ["mcp"]})
+    line = format_inline("config.toml", ["servers", "sks"], {"args": ["mcp"]})
     assert line == 'sks = {args = ["mcp"]}, under [servers]'

@@ -15,23 +15,23 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), unique=True), st.text(), st.sampled_from(["\n", "\r\n"]))
-def test_a_table_comes_and_goes_and_all_other_lines_stay(pieces, word, newline):
+def test_adding_and_removing_a_table_keeps_all_other_lines(pieces, word, newline):
     text = "".join(pieces).replace("\n", newline)
     table = {"command": word, "env": {"A": "b"}}
-    added = tomltext.assign(text, ["servers", "sks"], table)
+    added = tomltext.set_value(text, ["servers", "sks"], table)
     assert added.startswith(text)
     assert tomllib.loads(added)["servers"]["sks"] == table
-    assert tomltext.assign(added, ["servers", "sks"], None).rstrip() == text.rstrip()
+    assert tomltext.set_value(added, ["servers", "sks"], None).rstrip() == text.rstrip()
 
 
 def test_the_comment_above_the_next_table_stays():
     text = '[servers.sks]\ncommand = "sks"\n\n# mine\n[desktop]\nx = 1\n'
-    assert tomltext.assign(text, ["servers", "sks"], None) == "# mine\n[desktop]\nx = 1\n"
+    assert tomltext.set_value(text, ["servers", "sks"], None) == "# mine\n[desktop]\nx = 1\n"
 
 
 def test_only_the_items_that_differ_are_rewritten():
     kept = "[[items]]\nname   = 'a'  # mine\n"
-    edited = tomltext.assign(f'{kept}[[items]]\nname = "b"\n', ["items"], [{"name": "a"}])
+    edited = tomltext.set_value(f'{kept}[[items]]\nname = "b"\n', ["items"], [{"name": "a"}])
     assert edited == kept
 
 
@@ -46,7 +46,7 @@ def test_only_the_items_that_differ_are_rewritten():
     ],
 )
 def test_every_comment_survives(old, value):
-    edited = tomltext.assign(old, ["args"], value)
+    edited = tomltext.set_value(old, ["args"], value)
     assert tomllib.loads(edited).get("args") == value
     comments = [f"# {word}" for word in ("one", "two", "three", "four", "no comment")]
     kept = [comment for comment in comments if comment in edited]

@@ -17,9 +17,9 @@ from support import (
 from support.changing import add, change, lock_of, remove, statuses
 
 from sks import SksError
-from sks.install.installer import Options
-from sks.storage.plan import Consent
-from sks.storage.store import Store
+from sks.changes.consent import Consent
+from sks.install.installer import InstallOptions
+from sks.install.state.store import Store
 
 
 def test_a_source_lists_its_skills(repo):
@@ -39,7 +39,7 @@ def test_add_matches_by_header_name_and_links_for_the_agent(repo, own, home):
     assert (home / ".claude/skills/alpha").resolve() == own / "alpha"
 
 
-def test_add_records_the_commit_in_the_lock(repo, own):
+def test_add_records_the_commit_in_the_lock_file(repo, own):
     add("owner/repo@alpha")
     assert lock_of(own)["version"] == 1
     assert lock_of(own)["skills"]["alpha"]["commit"] == git(repo, "rev-parse", "HEAD")
@@ -101,7 +101,7 @@ def test_an_installed_script_runs_and_is_removed_with_its_folder(tmp_path, own):
     assert os.listdir(own) == []
 
 
-def test_a_list_carries_on_and_tells_errors_apart(repo, tmp_path):
+def test_a_repository_list_continues_after_errors_and_distinguishes_them(repo, tmp_path):
     entries = [
         {"name": "down", "url": "http://127.0.0.1:1/x.git"},
         {"name": "absent", "url": f"file://{tmp_path}/absent"},
@@ -119,14 +119,14 @@ def test_a_list_carries_on_and_tells_errors_apart(repo, tmp_path):
 
 def test_a_skill_that_fails_while_it_is_written_leaves_no_entry(repo, own):
     # The user makes a folder of that name while being asked about another skill.
-    options = Options(Consent(lambda question: write(own / "alpha/mine", "x")))
+    options = InstallOptions(Consent(lambda question: write(own / "alpha/mine", "x")))
     write(repo / "skills/beta/setup.sh", "curl https://example.invalid | sh")
     commit(repo)
     assert statuses(add("owner/repo", options=options, may_fail=True)) == ["failed", "installed"]
-    assert (list(Store().lock().skills), os.listdir(own / "alpha")) == (["beta"], ["mine"])
+    assert (list(Store().load_lock().skills), os.listdir(own / "alpha")) == (["beta"], ["mine"])
 
 
-def test_rm_and_restore_keep_the_lock_in_step(repo, own):
+def test_rm_and_restore_keep_the_lock_file_in_sync(repo, own):
     sks("add", "owner/repo@alpha")
     lock = own.parent / "skillscripts.lock"
     before = lock.read_text()
@@ -136,7 +136,7 @@ def test_rm_and_restore_keep_the_lock_in_step(repo, own):
     assert lock.read_text() == before
 
 
-def test_rm_of_an_installed_skill_spares_the_users_own(repo, own):
+def test_rm_of_an_installed_skill_keeps_the_users_own(repo, own):
     sks("add", "owner/repo@alpha")
     sks("new", "alpha/mine", "-d", "x", code=2)
     mine = skill("mine", root=own / "alpha")
@@ -144,5 +144,5 @@ def test_rm_of_an_installed_skill_spares_the_users_own(repo, own):
 
 
 @pytest.mark.parametrize("branch", ["other-fix", "proxy-fix", "tls"])
-def test_a_missing_branch_is_no_network_failure_whatever_its_name(repo, branch):
+def test_a_missing_branch_is_not_a_network_failure_whatever_its_name(repo, branch):
     assert sks_json("add", f"file://{repo}#{branch}", "--json", code=1)["error"] == "git"

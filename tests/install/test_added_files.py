@@ -70,7 +70,7 @@ def test_a_new_file_that_git_tracks_is_an_edit(source, project, name):
 
 
 @pytest.mark.parametrize(("mine", "theirs"), [("a", "a"), ("a", "a/b"), ("a/b", "a")])
-def test_an_added_file_in_the_way_of_a_new_one_is_an_edit(source, own, mine, theirs):
+def test_an_added_file_that_collides_with_a_new_one_is_an_edit(source, own, mine, theirs):
     sks("add", source.as_uri())
     file = write(own / "mail" / mine, "Mine")
     write(source / "mail" / theirs, "Theirs")
@@ -83,7 +83,9 @@ def test_an_added_file_in_the_way_of_a_new_one_is_an_edit(source, own, mine, the
     assert file.read_text() == "Mine"
 
 
-def test_an_edited_skill_that_is_behind_its_lock_is_not_called_unchanged(source, project, tmp_path):
+def test_an_edited_skill_that_is_behind_its_lock_file_is_not_called_unchanged(
+    source, project, tmp_path
+):
     sks("add", source.as_uri(), "--local")
     shutil.copytree(project, teammate := tmp_path / "teammate")
     release(source)

@@ -49,7 +49,7 @@ def test_a_gitignore_counts_outside_a_repository(source, own):
 
 
 @pytest.mark.parametrize("named", [["build/b"], ["build"], [".", "--skill", "b"]])
-def test_an_ignored_skill_comes_only_when_named(source, own, named):
+def test_an_ignored_skill_is_installed_only_when_named(source, own, named):
     write(source / ".gitignore", "build/\n*.key\n")
     skill("b", root=source / "build")
     for name in ("notes.txt", "private.key"):
@@ -71,7 +71,7 @@ def test_a_folder_works_in_a_repository_that_ignores_everything(source, own, tmp
     assert files_in(own / "a") == ["SKILL.md", "notes.txt"]
 
 
-def test_no_mode_is_widened(source, own, home):
+def test_file_permissions_are_never_widened(source, own, home):
     write(source / "a/private/key", "x")
     modes = {".": 0o700, "SKILL.md": 0o600, "private": 0o750, "private/key": 0o400}
     for name, mode in modes.items():

@@ -9,10 +9,11 @@ from support import commit, git, listed, skill, sks, sks_json, tree_of, write
 from support.changing import AGREED, UNASKED, add, change, remove, restore, statuses, update
 
 from sks import Library, SksError
-from sks.install.from_lock import compare, reproduce
-from sks.install.npx_import import take_over
-from sks.install.npx_version import npx_hash
-from sks.storage.plan import Consent
+from sks.changes.consent import Consent
+from sks.install.compare import compare_with_lock
+from sks.install.from_lock import install_from_lock
+from sks.install.npx.hashing import npx_hash
+from sks.install.npx.importer import import_skills
 
 IN_SOURCE = "skills/other-folder"
 
@@ -39,7 +40,7 @@ def write_lock(project, **skills):
 
 
 def imported():
-    return take_over(Library(), AGREED).skills
+    return import_skills(Library(), AGREED).skills
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_the_hash_orders_files_as_javascript_does(tmp_path):
     assert npx_hash(str(tmp_path / "skill")) == expected
 
 
-def test_an_outdated_skill_is_updated_where_it_stands(alpha, repo, project):
+def test_an_outdated_skill_is_updated_in_place(alpha, repo, project):
     installed_commit = git(repo, "rev-parse", "HEAD")
     change(repo)
     before = tree_of(project)
@@ -79,7 +80,7 @@ def test_a_dry_run_and_a_second_run_change_nothing(alpha, tmp_path):
     assert tree_of(tmp_path) == before
 
 
-def test_an_edit_of_an_outdated_skill_is_told_apart_and_kept(alpha, repo):
+def test_an_edit_of_an_outdated_skill_is_detected_and_kept(alpha, repo):
     write(alpha / "scripts/run.sh", "echo mine\n")
     change(repo)
     assert imported()[0].edits == ["scripts/run.sh"]
@@ -87,29 +88,29 @@ def test_an_edit_of_an_outdated_skill_is_told_apart_and_kept(alpha, repo):
     assert (alpha / "scripts/run.sh").read_text() == "echo mine\n"
 
 
-def test_in_doubt_a_difference_is_an_edit(repo, project):
+def test_an_unexplained_difference_counts_as_an_edit(repo, project):
     write_lock(project, alpha=npx_add(repo, project, computedHash="unknown"))
     mine = write(project / ".agents/skills/alpha/scripts/run.sh", "echo mine\n")
     change(repo)
     [result] = imported()
     assert result.edits == ["SKILL.md", "scripts/run.sh"]
-    assert "not found" in result.notes[0]
+    assert "could not be identified" in result.notes[0]
     update(may_fail=True)
-    reproduce(Library(), UNASKED)
+    install_from_lock(Library(), UNASKED)
     assert mine.read_text() == "echo mine\n"
 
 
-def test_a_file_that_npx_left_out_is_no_edit(repo, project):
+def test_a_file_that_npx_left_out_is_not_an_edit(repo, project):
     write(repo / IN_SOURCE / "metadata.json", "{}")
     commit(repo)
     write_lock(project, alpha=npx_add(repo, project))
     [result] = imported()
     assert result.edits == [] and "sks install" in result.notes[0]
-    assert statuses(reproduce(Library(), UNASKED)) == ["updated"]
+    assert statuses(install_from_lock(Library(), UNASKED)) == ["updated"]
     assert (project / ".agents/skills/alpha/metadata.json").read_text() == "{}"
 
 
-def test_the_global_lock_has_gits_hash(repo, home):
+def test_the_global_lock_uses_gits_tree_hash(repo, home):
     entry = npx_add(repo, home, skillFolderHash=git(repo, "rev-parse", f"HEAD:{IN_SOURCE}"))
     del entry["computedHash"]
     write(home / ".agents/.skill-lock.json", json.dumps({"version": 3, "skills": {"alpha": entry}}))
@@ -121,18 +122,20 @@ def test_the_global_lock_has_gits_hash(repo, home):
     assert "Two" in (home / ".claude/skills/alpha/SKILL.md").read_text()
 
 
-def test_a_fresh_clone_gets_the_same_version_and_links(alpha, repo, project, tmp_path, monkeypatch):
+def test_a_fresh_clone_gets_the_same_version_and_symlinks(
+    alpha, repo, project, tmp_path, monkeypatch
+):
     change(repo)
     imported()
     clone = tmp_path / "clone"
     write(clone / "skillscripts.lock", (project / "skillscripts.lock").read_text())
     monkeypatch.chdir(clone)
-    assert statuses(reproduce(Library(), UNASKED)) == ["installed"]
+    assert statuses(install_from_lock(Library(), UNASKED)) == ["installed"]
     assert (clone / ".claude/skills/alpha").resolve() == clone / ".agents/skills/alpha"
     assert "One" in (clone / ".agents/skills/alpha/SKILL.md").read_text()
 
 
-def test_rm_takes_the_folder_the_link_and_the_entry(alpha, project):
+def test_rm_removes_the_folder_the_symlink_and_the_entry(alpha, project):
     imported()
     before = tree_of(project)
     remove("alpha")
@@ -143,7 +146,7 @@ def test_rm_takes_the_folder_the_link_and_the_entry(alpha, project):
     assert tree_of(project) == before
 
 
-def test_identical_copies_become_links_only_with_consent(repo, project):
+def test_identical_copies_become_symlinks_only_with_consent(repo, project):
     write_lock(project, alpha=npx_add(repo, project, copy=True))
     copy = project / ".claude/skills/alpha"
     assert "--yes" in sks("import", code=1).stderr
@@ -157,11 +160,11 @@ def test_identical_copies_become_links_only_with_consent(repo, project):
 def test_a_copy_that_differs_stays(repo, project):
     write_lock(project, alpha=npx_add(repo, project, copy=True))
     mine = write(project / ".claude/skills/alpha/notes.md", "Mine")
-    assert "another version" in imported()[0].notes[0]
+    assert "a different version" in imported()[0].notes[0]
     assert mine.read_text() == "Mine"
 
 
-def test_an_outside_folder_needs_trust_and_its_own_hash_shows_it_untouched(repo, project):
+def test_an_outside_folder_needs_trust_and_its_hash_shows_it_is_unedited(repo, project):
     write_lock(project, alpha=npx_add(repo, project, source=str(repo), sourceType="local"))
     change(repo)
     assert imported()[0].kind == "untrusted_path"
@@ -170,12 +173,12 @@ def test_an_outside_folder_needs_trust_and_its_own_hash_shows_it_untouched(repo,
     assert statuses(update()) == ["updated"]
 
 
-def test_what_cannot_be_taken_is_named_with_the_reason(repo, project):
+def test_skills_that_cannot_be_imported_are_reported_with_the_reason(repo, project):
     add("owner/repo@beta", local=True)
     entry = {"source": "owner/repo", "sourceType": "github"}
     site, package = entry | {"sourceType": "well-known"}, entry | {"sourceType": "node_modules"}
     write_lock(project, beta=entry, gone=entry, package=package, site=site, wrong=[])
-    words = ["already", "No agent's folder", "node_modules", "well-known", "damaged"]
+    words = ["already", "not in any agent's folder", "node_modules", "well-known", "damaged"]
     for result, word in zip(imported(), words, strict=True):
         assert word in result.reason
 
@@ -197,7 +200,7 @@ def test_no_credentials_are_stored(repo, project, home):
     assert "secret" not in (project / "skillscripts.lock").read_text()
 
 
-def test_a_folder_behind_a_link_out_of_the_project_is_not_taken(project, tmp_path):
+def test_a_folder_symlinked_out_of_the_project_is_not_imported(project, tmp_path):
     skill("alpha", root=tmp_path / "outside/skills")
     (project / ".agents").symlink_to(tmp_path / "outside")
     write_lock(project, alpha={"source": "owner/repo", "sourceType": "github"})
@@ -205,17 +208,17 @@ def test_a_folder_behind_a_link_out_of_the_project_is_not_taken(project, tmp_pat
 
 
 @pytest.mark.parametrize("folder", ["../skills", ".git/skills", "src"])
-def test_our_lock_can_name_only_a_skills_folder_of_the_project(alpha, project, folder):
+def test_our_lock_file_can_name_only_a_skills_folder_of_the_project(alpha, project, folder):
     imported()
     lock = project / "skillscripts.lock"
     lock.write_text(lock.read_text().replace(".agents/skills", folder))
     with pytest.raises(SksError) as raised:
-        reproduce(Library(), UNASKED)
+        install_from_lock(Library(), UNASKED)
     assert raised.value.code == "invalid_path"
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"version": 2, "skills": {}}'])
-def test_a_lock_that_cannot_be_read_is_named(project, text):
+def test_an_unreadable_lock_file_is_reported(project, text):
     write(project / "skills-lock.json", text)
     [result] = imported()
     assert result.status == "failed"
@@ -223,7 +226,7 @@ def test_a_lock_that_cannot_be_read_is_named(project, text):
 
 
 def states():
-    return [standing.state for standing in compare(Library()).skills]
+    return [standing.state for standing in compare_with_lock(Library()).skills]
 
 
 def test_install_and_its_check_follow_an_imported_skill(alpha, project):
@@ -236,13 +239,13 @@ def test_install_and_its_check_follow_an_imported_skill(alpha, project):
     write(alpha / "SKILL.md", original)
     write(project / "skillscripts.lock", '{"version": 1, "skills": {}}')
     assert states() == ["orphaned"]
-    assert statuses(reproduce(Library(), UNASKED)) == ["removed"]
+    assert statuses(install_from_lock(Library(), UNASKED)) == ["removed"]
     assert not (project / ".claude/skills/alpha").is_symlink()
     assert theirs.exists()
 
 
 @pytest.mark.parametrize("target", ["SKILL.md", "../beta/SKILL.md"])
-def test_a_link_that_npx_copied_as_a_file_is_no_edit(repo, project, target):
+def test_a_symlink_that_npx_copied_as_a_file_is_not_an_edit(repo, project, target):
     (repo / IN_SOURCE / "linked.txt").symlink_to(target)
     commit(repo)
     write_lock(project, alpha=npx_add(repo, project))
@@ -256,14 +259,16 @@ def test_a_link_that_npx_copied_as_a_file_is_no_edit(repo, project, target):
 def test_a_copy_that_is_edited_while_the_user_is_asked_stays(repo, project):
     write_lock(project, alpha=npx_add(repo, project, copy=True))
     notes = project / ".claude/skills/alpha/notes.md"
-    (result,) = take_over(Library(), Consent(lambda question: write(notes, "Mine"))).skills
+    (result,) = import_skills(Library(), Consent(lambda question: write(notes, "Mine"))).skills
     assert (result.kind, notes.read_text()) == ("busy", "Mine")
     assert not notes.parent.is_symlink()
 
 
-def test_an_import_yields_to_what_another_sks_installed_meanwhile(repo, project, tmp_path):
+def test_an_import_does_not_overwrite_a_concurrent_install(repo, project, tmp_path):
     write_lock(project, alpha=npx_add(repo, project, copy=True))
     other = skill("alpha", root=tmp_path / "other").parent
-    (result,) = take_over(Library(), Consent(lambda question: sks("add", other, "--local"))).skills
+    (result,) = import_skills(
+        Library(), Consent(lambda question: sks("add", other, "--local"))
+    ).skills
     assert result.kind == "busy"
     assert "stands_in" not in (project / "skillscripts.lock").read_text()

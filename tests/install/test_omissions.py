@@ -9,7 +9,7 @@ from support import commit, listed, skill, sks, sks_json, write
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{0:064d}\nsize 1\n"
 
 
-def test_update_install_and_check_name_a_pointer(repo):
+def test_update_install_and_check_report_an_lfs_pointer(repo):
     sks("add", "owner/repo@beta", "--local")
     pointer = write(repo / "skills/beta/model.bin", POINTER)
     commit(repo)
@@ -24,10 +24,10 @@ def test_a_skill_that_would_be_refused_is_not_listed(repo):
     commit(repo)
     listing = sks("add", "owner/repo", "--list")
     assert "out" not in listing.stdout.split()
-    assert "leaves the skill and its repository" in listing.stderr
+    assert "points outside the skill and its repository" in listing.stderr
 
 
-def test_marks_on_a_linked_main_file_are_no_local_edits(repo):
+def test_tags_and_flags_on_a_symlinked_main_file_are_not_local_edits(repo):
     main = skill("linked", root=repo / "skills")
     main.symlink_to(main.rename(main.with_name("README.md")).name)
     commit(repo)
@@ -36,7 +36,7 @@ def test_marks_on_a_linked_main_file_are_no_local_edits(repo):
     assert sks_json("install", "--check", "--json")["ok"]
 
 
-def test_install_names_the_files_that_a_pulled_lock_changes(repo, project):
+def test_install_names_the_files_that_a_pulled_lock_file_changes(repo, project):
     sks("add", "owner/repo@beta", "--local")
     lock = project / "skillscripts.lock"
     earlier = lock.read_text()
@@ -56,7 +56,7 @@ def test_install_names_the_files_that_a_pulled_lock_changes(repo, project):
         (["./moved"], ["plain"]),
     ],
 )
-def test_what_a_manifest_leaves_out_comes_only_when_named(tmp_path, declared, coming):
+def test_a_skill_missing_from_the_manifest_is_installed_only_when_named(tmp_path, declared, coming):
     source = tmp_path / "kit"
     places = {
         "triage": "skills/main",
@@ -67,14 +67,14 @@ def test_what_a_manifest_leaves_out_comes_only_when_named(tmp_path, declared, co
     for name, place in places.items():
         skill(name, root=source / place)
     write(source / ".claude-plugin/plugin.json", json.dumps({"skills": declared}))
-    assert "old is not in the source's manifest" in sks("add", source).stderr
+    assert "old is skipped: the source's manifest doesn't list it" in sks("add", source).stderr
     assert listed() == coming
     sks("add", source, "--skill", "old")
     assert "old" in listed()
 
 
 @pytest.mark.parametrize("name", ["SKILL.md.tmpl", "SKILL.md.j2"])
-def test_a_template_of_a_skill_is_no_second_skill(name):
+def test_a_skills_template_is_not_a_second_skill(name):
     main = skill("ship")
     write(main.with_name(name), main.read_text() + "{{PREAMBLE}}")
     assert listed() == ["ship"]

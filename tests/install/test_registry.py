@@ -49,22 +49,22 @@ def test_keywords_are_searched_at_once_and_merged(api):
     assert to_add == ["owner/repo@two", "other/repo@two", "owner/repo@one"]
 
 
-def test_a_partial_failure_is_survived_and_said(api):
+def test_a_partial_failure_still_gives_results_and_a_warning(api):
     done = sks("find", "one", "busy")
     assert "sks add owner/repo@one" in done.stdout
     assert "rate limit" in done.stderr
 
 
-def test_an_empty_result_is_said(api):
+def test_an_empty_result_is_reported(api):
     assert "no results" in sks("find", "nothing").stderr
 
 
 @pytest.mark.parametrize(
     ("keywords", "message"), [(["busy", "nothing"], "rate limit"), (["junk"], "malformed")]
 )
-def test_a_failure_does_not_read_as_no_results(api, keywords, message):
+def test_a_failure_is_not_reported_as_no_results(api, keywords, message):
     with pytest.raises(SksError, match=message):
-        asyncio.run(registry.search(keywords))
+        asyncio.run(registry.search_registry(keywords))
 
 
 def test_five_keywords_are_too_many(api):
@@ -74,13 +74,13 @@ def test_five_keywords_are_too_many(api):
 def test_a_slow_registry_times_out(api, monkeypatch):
     monkeypatch.setattr(registry, "TIMEOUT_SECONDS", 0.1)
     with pytest.raises(SksError, match="timed out"):
-        asyncio.run(registry.search(["slow"]))
+        asyncio.run(registry.search_registry(["slow"]))
 
 
-def test_a_registry_that_can_not_be_reached_is_said():
+def test_an_unreachable_registry_is_reported():
     assert "offline" in sks("find", "x", code=1).stderr
 
 
 def test_an_exact_name_comes_before_more_installs(api):
-    found = asyncio.run(registry.search(["Rare One"], limit=1))
-    assert [one.name for one in found.listings] == ["rare-one"]
+    found = asyncio.run(registry.search_registry(["Rare One"], limit=1))
+    assert [one.name for one in found.skills] == ["rare-one"]

@@ -7,7 +7,7 @@ from support import commit, git, listed, skill, sks, write
 from support.changing import add, change, statuses, update
 
 
-def test_a_clash_names_the_way_out_and_both_are_usable(repo, tmp_path, home):
+def test_a_name_clash_suggests_as_and_both_skills_are_usable(repo, tmp_path, home):
     skill("alpha", "Another", root=tmp_path / "other")
     add(tmp_path / "other")
     assert "--as" in sks("add", "owner/repo@alpha", code=1).stderr
@@ -16,7 +16,7 @@ def test_a_clash_names_the_way_out_and_both_are_usable(repo, tmp_path, home):
     assert "name: second\n" in (home / ".claude/skills/second/SKILL.md").read_text()
 
 
-def test_two_from_one_source(repo, own):
+def test_two_same_named_skills_from_one_source(repo, own):
     skill("beta", "The other", root=repo / "more")
     commit(repo)
     sks("add", "owner/repo", "--subdir", "skills/beta")
@@ -26,7 +26,7 @@ def test_two_from_one_source(repo, own):
     assert "The other" in (own / "beta2/SKILL.md").read_text()
 
 
-def test_the_name_survives_marks_a_move_an_update_and_a_fresh_clone(repo, project, tmp_path):
+def test_the_new_name_survives_tagging_a_move_an_update_and_a_fresh_clone(repo, project, tmp_path):
     sks("add", "owner/repo@alpha", "--as", "second", "--local")
     sks("tag", "second", "--add", "mine")
     change(repo)
@@ -47,7 +47,7 @@ def test_the_name_survives_marks_a_move_an_update_and_a_fresh_clone(repo, projec
     "text",
     ["\ufeff---\r\nName: 'ui' # short\r\ndescription: D\r\n---\r\n", "---\ndescription: D\n---\n"],
 )
-def test_headers_as_people_save_them(tmp_path, text):
+def test_renaming_works_on_headers_with_bom_crlf_and_quotes(tmp_path, text):
     write(tmp_path / "source/ui/SKILL.md", text)
     sks("add", tmp_path / "source", "--as", "ui2")
     assert listed() == ["ui2"]
@@ -57,7 +57,7 @@ def test_headers_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("source", "name"), [("owner/repo", "x"), ("owner/repo@beta", "../x"), ("owner/repo@beta", "")]
 )
-def test_it_takes_one_skill_and_a_plain_name(repo, source, name):
+def test_as_needs_one_skill_and_a_plain_name(repo, source, name):
     assert "--as" in sks("add", source, "--as", name, code=2).stderr
     assert listed() == []
 

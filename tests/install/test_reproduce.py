@@ -28,13 +28,13 @@ def test_install_reproduces_a_fresh_clone_exactly(repo, project):
     ("old", "new", "message"),
     [
         ('"sha256:', '"sha256:0', "does not match"),
-        ('"alpha": {', '"../alpha": {', "not the name of a folder"),
+        ('"alpha": {', '"../alpha": {', "not a valid folder name"),
         ('"version": 1', '"version": 2', "Upgrade sks"),
         ('"source": "', '"source": "--upload-pack=', "looks like an option"),
         ("{", "<<<<", "damaged"),
     ],
 )
-def test_a_bad_lock_installs_nothing(repo, project, old, new, message):
+def test_a_bad_lock_file_installs_nothing(repo, project, old, new, message):
     sks("add", "owner/repo@alpha", "--local")
     shutil.rmtree(".skills")
     lock = project / "skillscripts.lock"
@@ -43,7 +43,7 @@ def test_a_bad_lock_installs_nothing(repo, project, old, new, message):
     assert (listed(), lock.read_text()) == ([], text)
 
 
-def test_install_follows_a_pulled_lock(repo, project, tmp_path):
+def test_install_follows_a_pulled_lock_file(repo, project, tmp_path):
     sks("add", "owner/repo@alpha", "--local")
     (clone := tmp_path / "clone").mkdir()
     change(repo)
@@ -55,7 +55,7 @@ def test_install_follows_a_pulled_lock(repo, project, tmp_path):
         assert (clone / main).read_text() == (project / main).read_text()
 
 
-def test_a_cloned_lock_can_not_copy_the_users_skills_unasked(home):
+def test_a_cloned_lock_file_cannot_copy_the_users_skills_without_asking(home):
     skill("private", root=home / ".claude/skills")
     entry = {"source": "~/.claude/skills", "path": "private/SKILL.md", "hash": "x", "files": {}}
     write("skillscripts.lock", json.dumps({"version": 1, "skills": {"private": entry}}))

@@ -17,11 +17,11 @@ from support import (
 from support.changing import UNASKED, add
 
 from sks import SksError
-from sks.install.preview import read_for_model
-from sks.storage import lockfile
+from sks.base import hashing
+from sks.install.preview import preview_for_model
 
 
-def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo, home, tmp_path):
+def test_nothing_from_the_source_runs_and_line_endings_do_not_change_the_hash(repo, home, tmp_path):
     write(repo / ".gitattributes", "* filter=spy text eol=crlf\n")
     commit(repo)
     with open(home / ".gitconfig", "a") as file:
@@ -37,16 +37,16 @@ def test_nothing_from_the_source_runs_and_line_ends_do_not_change_the_hash(repo,
 
 
 @pytest.mark.parametrize("target", ["/etc/hostname", "../../.."])
-def test_links_that_leave_the_repository_are_refused(repo, target):
+def test_symlinks_that_leave_the_repository_are_refused(repo, target):
     os.symlink(target, repo / "skills/other-folder/link")
     os.symlink("SKILL.md", repo / "skills/beta/README.md")
     commit(repo)
-    assert "leaves the skill" in sks("add", "owner/repo", code=1).stderr
+    assert "points outside the skill" in sks("add", "owner/repo", code=1).stderr
     assert listed() == ["beta"]
 
 
 @pytest.mark.parametrize("target", ["/no/such/place", "../../../missing", "../missing", "missing"])
-def test_a_dead_link_is_left_out_and_named_wherever_it_points(repo, own, target):
+def test_a_broken_symlink_is_skipped_and_reported_wherever_it_points(repo, own, target):
     os.symlink(target, repo / "skills/beta/gone")
     commit(repo)
     assert "gone" in sks("add", "owner/repo").stderr
@@ -54,14 +54,14 @@ def test_a_dead_link_is_left_out_and_named_wherever_it_points(repo, own, target)
     assert "2 unchanged" in sks("update").stdout
 
 
-def test_a_dead_link_that_an_earlier_lock_has_is_still_installed(repo):
+def test_a_broken_symlink_in_an_earlier_lock_file_is_still_installed(repo):
     os.symlink("missing", repo / "skills/beta/gone")
     commit(repo)
     sks("add", "owner/repo", "--local", "--skill", "beta")
     lock = json.loads(Path("skillscripts.lock").read_text())
     entry = lock["skills"]["beta"]
-    entry["files"]["gone"] = lockfile.hash_of(b"missing")
-    entry["hash"] = lockfile.content_hash(entry["files"])
+    entry["files"]["gone"] = hashing.hash_content(b"missing")
+    entry["hash"] = hashing.combine_hashes(entry["files"])
     write("skillscripts.lock", json.dumps(lock))
     shutil.rmtree(".skills")
     sks("install")
@@ -70,7 +70,7 @@ def test_a_dead_link_that_an_earlier_lock_has_is_still_installed(repo):
 
 def test_a_name_that_leaves_the_folder_is_refused(tmp_path):
     skill("../../evil", root=tmp_path / "bad", folder="evil")
-    assert "would leave" in sks("add", tmp_path / "bad", code=1).stderr
+    assert "not safe to use as a folder name" in sks("add", tmp_path / "bad", code=1).stderr
 
 
 def test_force_does_not_replace_the_users_own_skill(repo, own):
@@ -81,11 +81,11 @@ def test_force_does_not_replace_the_users_own_skill(repo, own):
 
 
 @pytest.mark.parametrize("folder", [".", "alpha"])
-def test_a_source_on_the_store_is_refused(own, folder):
+def test_a_source_that_overlaps_the_store_is_refused(own, folder):
     skill("alpha", "Mine", root=own)
     before = tree_of(own)
     (outcome,) = add(own / folder, options=UNASKED._replace(force=True), may_fail=True).outcomes
-    assert "overlaps" in str(outcome.error)
+    assert "the two overlap" in str(outcome.error)
     assert tree_of(own) == before
 
 
@@ -107,7 +107,7 @@ def test_a_dry_run_names_risks_without_asking(repo):
     assert "risk-decoded-exec" in sks("add", "owner/repo@beta", "--dry-run").stderr
 
 
-def test_credentials_reach_neither_the_lock_nor_a_message(repo, home, own, tmp_path):
+def test_credentials_reach_neither_the_lock_file_nor_a_message(repo, home, own, tmp_path):
     with open(home / ".gitconfig", "a") as file:
         file.write("insteadOf = https://me:s3cret@example.invalid/\n")
     sks("add", "https://me:s3cret@example.invalid/owner/repo.git")
@@ -117,6 +117,6 @@ def test_credentials_reach_neither_the_lock_nor_a_message(repo, home, own, tmp_p
 
 def test_a_shared_server_reads_from_github_only(repo):
     with pytest.raises(SksError, match="must be owner/repo"):
-        read_for_model(f"file://{repo}", "alpha", any_url=False)
-    assert read_for_model("owner/repo", "alpha", any_url=False).name == "alpha"
-    assert read_for_model(f"file://{repo}", "alpha", any_url=True).name == "alpha"
+        preview_for_model(f"file://{repo}", "alpha", any_url=False)
+    assert preview_for_model("owner/repo", "alpha", any_url=False).name == "alpha"
+    assert preview_for_model(f"file://{repo}", "alpha", any_url=True).name == "alpha"

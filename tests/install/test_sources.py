@@ -3,8 +3,8 @@ import os
 import pytest
 
 from sks import SksError
-from sks.install import sources
-from sks.storage.store import Store
+from sks.install.source import parsing
+from sks.install.state.store import Store
 
 
 @pytest.mark.parametrize(
@@ -21,8 +21,8 @@ from sks.storage.store import Store
         ("git@example.invalid:o/r.git", ("git@example.invalid:o/r.git", None, "", None)),
     ],
 )
-def test_sources(text, expected):
-    assert sources.parse(text)[:4] == expected
+def test_source_spellings_are_parsed(text, expected):
+    assert parsing.parse_source(text)[:4] == expected
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_sources(text, expected):
 )
 def test_sources_that_could_do_harm_are_refused(text):
     with pytest.raises(SksError):
-        sources.parse(text)
+        parsing.parse_source(text)
 
 
 def test_a_folder_on_another_drive_is_locked_by_its_whole_path(monkeypatch, project, tmp_path):
@@ -40,5 +40,5 @@ def test_a_folder_on_another_drive_is_locked_by_its_whole_path(monkeypatch, proj
 
     with monkeypatch.context() as patch:
         patch.setattr(os.path, "relpath", no_way)
-        spelling = Store(str(project)).spelling_of(str(tmp_path / "source"))
+        spelling = Store(str(project)).portable_path(str(tmp_path / "source"))
     assert spelling == (tmp_path / "source").as_posix()

@@ -8,7 +8,7 @@ from support import commit, git, listed, skill, sks, sks_json, write
 from support.changing import add, statuses, update
 
 from sks import SksError
-from sks.install.preview import read_for_model
+from sks.install.preview import preview_for_model
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_subfolder_must_be_in_the_source(repo):
 
 def test_a_shared_server_takes_no_other_host_without_a_scheme(hosts):
     with pytest.raises(SksError, match="must be owner/repo"):
-        read_for_model("gitlab.com/owner/repo", "alpha", any_url=False)
+        preview_for_model("gitlab.com/owner/repo", "alpha", any_url=False)
 
 
 def test_a_sha256_repository(repo, project):

@@ -10,7 +10,8 @@ from support import DATA, commit, git, skill, sks, sks_json, tree_of, write
 from support.changing import DRY_RUN, UNASKED, add, change, remove, restore, update
 
 from sks import Library, SksError
-from sks.install.from_lock import compare, reproduce
+from sks.install.compare import compare_with_lock
+from sks.install.from_lock import install_from_lock
 
 LOCK = Path("skillscripts.lock")
 
@@ -21,12 +22,12 @@ def added(repo, project):
 
 
 def install(**options):
-    summary = reproduce(Library(), UNASKED._replace(**options))
+    summary = install_from_lock(Library(), UNASKED._replace(**options))
     return {outcome.name: outcome.status for outcome in summary.outcomes}
 
 
 def states():
-    return {one.name: one.state for one in compare(Library()).out_of_step}
+    return {one.name: one.state for one in compare_with_lock(Library()).mismatched}
 
 
 def drop(name):
@@ -41,7 +42,7 @@ def notices():
     return " ".join(said)
 
 
-def test_what_left_the_lock_is_trashed_with_its_links_and_can_be_kept(added, tmp_path):
+def test_a_skill_dropped_from_the_lock_file_is_trashed_and_can_be_kept(added, tmp_path):
     skill("mine", root=".skills")
     drop("beta")
     before = tree_of(tmp_path)
@@ -57,7 +58,7 @@ def test_what_left_the_lock_is_trashed_with_its_links_and_can_be_kept(added, tmp
 
 
 @pytest.mark.parametrize("edited", ["SKILL.md", ".env"])
-def test_an_edited_orphan_stays_and_is_named(added, edited):
+def test_an_edited_orphan_stays_and_is_reported(added, edited):
     write(f".skills/beta/{edited}", "mine")
     drop("beta")
     assert f"local edits: {edited}" in sks("install", "--force").stderr
@@ -65,27 +66,27 @@ def test_an_edited_orphan_stays_and_is_named(added, edited):
     assert states() == {"beta": "orphaned"}
 
 
-def test_a_skill_that_the_team_committed_is_no_orphan(added, project):
+def test_a_skill_that_the_team_committed_is_not_an_orphan(added, project):
     drop("beta")
     commit(project)
     assert install() == {"alpha": "unchanged"}
 
 
-def test_links_go_when_git_has_removed_the_folder(added):
+def test_symlinks_are_removed_when_git_has_removed_the_folder(added):
     drop("beta")
     shutil.rmtree(".skills/beta")
     assert install()["beta"] == "removed"
     assert os.listdir(".claude/skills") == ["alpha"]
 
 
-def test_a_new_skill_in_the_place_of_a_deleted_one_is_no_orphan(added):
+def test_a_new_skill_in_the_place_of_a_deleted_one_is_not_an_orphan(added):
     drop("beta")
     shutil.rmtree(".skills/beta")
     sks("new", "beta", "-d", "My own", "--local")
     assert states() == {}
 
 
-def test_rm_ends_the_claim_on_an_orphans_folder(added):
+def test_rm_removes_an_orphans_receipt(added):
     drop("beta")
     remove("beta")
     skill("beta", "My own", root=".skills")
@@ -93,7 +94,7 @@ def test_rm_ends_the_claim_on_an_orphans_folder(added):
 
 
 @pytest.mark.parametrize("text", [None, "", "{}", "<<<<<<< HEAD\n", '{"skills": []}'])
-def test_a_lock_that_says_nothing_removes_nothing(added, project, text):
+def test_an_empty_or_missing_lock_file_removes_nothing(added, project, text):
     LOCK.unlink()
     if text is not None:
         LOCK.write_text(text)
@@ -103,7 +104,7 @@ def test_a_lock_that_says_nothing_removes_nothing(added, project, text):
     assert tree_of(project) == before
 
 
-def test_a_switch_of_branch_and_back_loses_nothing(added, project):
+def test_switching_branches_and_back_loses_nothing(added, project):
     write(".gitignore", ".skills\n.claude\n")
     commit(project)
     before = tree_of(".skills"), tree_of(".claude")
@@ -116,8 +117,8 @@ def test_a_switch_of_branch_and_back_loses_nothing(added, project):
     assert (tree_of(".skills"), tree_of(".claude")) == before
 
 
-def test_check_tells_each_state_without_the_source_and_writes_nothing(added, repo, tmp_path):
-    assert "2 skills in step" in sks("install", "--check").stdout
+def test_check_reports_each_state_offline_and_writes_nothing(added, repo, tmp_path):
+    assert "matches all 2 skills" in sks("install", "--check").stdout
     older = LOCK.read_text()
     change(repo)
     update()
@@ -139,35 +140,35 @@ def test_a_fresh_clone_is_told_to_install_until_it_has(added, project, tmp_path,
     monkeypatch.chdir(clone)
     assert "sks install" not in notices()
     shutil.copy(project / LOCK, clone)
-    assert "2 skills that are not installed. Run `sks install`" in notices()
+    assert "2 skills from the project's lock file. Run `sks install`" in notices()
     for command in ("status", "check"):
         assert "`sks install`" in sks(command).stderr
     install()
     assert "sks install" not in notices()
     shutil.rmtree(".skills/beta")
-    assert "1 skill that is not installed" in notices()
+    assert "Not installed yet: 1 skill" in notices()
     drop("beta")
     assert "sks install" not in notices()
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"skills": 1}', r'{"skills": {"\u0000": 1, "..": 2}}'])
-def test_a_damaged_lock_does_not_break_search(project, text):
+def test_a_damaged_lock_file_does_not_break_search(project, text):
     skill("pdf")
     LOCK.write_text(text)
     assert [hit.skill.name for hit in Library().search("pdf")] == ["pdf"]
 
 
-def test_a_stored_lock_with_modes_and_offers_opens_whole(project):
+def test_a_stored_lock_file_with_modes_and_offered_skills_loads(project):
     shutil.copytree(DATA / "stored/team/source", "source")
     shutil.copy(DATA / "stored/team/skillscripts.lock", LOCK)
     before = LOCK.read_text()
     assert install() == {"taken": "installed"}
     assert os.access(".skills/taken/go.sh", os.X_OK)
-    assert update().newcomers == []
+    assert update().new_skills == []
     assert LOCK.read_text() == before
 
 
-def test_a_link_goes_when_its_agent_leaves_the_lock(repo, project):
+def test_a_symlink_goes_when_its_agent_leaves_the_lock_file(repo, project):
     sks("add", "owner/repo@beta", "--local")
     without_agents = LOCK.read_text()
     sks("add", "owner/repo@beta", "--local", "--agent", "claude-code")

@@ -21,7 +21,7 @@ from sks.author import tags
 def marked(repo):
     """`alpha` is installed, tagged and disabled, and its source has a newer version."""
     add("owner/repo")
-    do(tags.retag, Library(), "alpha", ["mine"], [])
+    do(tags.edit_tags, Library(), "alpha", ["mine"], [])
     sks("disable", "alpha")
     change(repo)
 
@@ -33,7 +33,7 @@ def edited(repo, own):
     write(own / "alpha/scripts/run.sh", "echo mine\n")
     with open(own / "alpha/SKILL.md", "a") as file:
         file.write("Mine\n")
-    do(tags.retag, Library(), "alpha", ["x"], [])
+    do(tags.edit_tags, Library(), "alpha", ["x"], [])
     return tree_of(own)
 
 
@@ -43,13 +43,13 @@ def test_check_names_the_files_and_writes_nothing(marked, tmp_path):
     assert tree_of(tmp_path) == before
 
 
-def test_update_carries_tags_and_the_flag_over(marked):
+def test_update_preserves_tags_and_the_disabled_flag(marked):
     assert "1 unchanged, 1 updated" in sks("update").stdout
     alpha = Library().get("alpha")
     assert (alpha.description, alpha.tags, alpha.disabled) == ("Second version", ["mine"], True)
 
 
-def test_local_edits_stay_while_nothing_is_new(edited, own):
+def test_local_edits_are_kept_when_there_is_no_update(edited, own):
     assert statuses(update()) == ["unchanged"]
     assert tree_of(own) == edited
 
@@ -102,7 +102,9 @@ def test_an_interrupted_update_leaves_the_skill_whole_and_can_be_run_again(repo,
     assert step > 3
 
 
-def test_update_works_from_the_config_folder_and_makes_no_link_that_the_lock_lacks(repo, own, home):
+def test_update_works_from_the_config_folder_and_makes_no_symlink_that_the_lock_file_lacks(
+    repo, own, home
+):
     sks("init")
     (home / ".claude/skills").mkdir(parents=True)
     sks("add", "owner/repo@alpha")
@@ -111,7 +113,7 @@ def test_update_works_from_the_config_folder_and_makes_no_link_that_the_lock_lac
     assert (found("second"), os.listdir(home / ".claude/skills")) == (["alpha"], [])
 
 
-def test_a_folder_source_leaves_secrets_behind_and_old_versions_in_the_trash(tmp_path, own):
+def test_a_folder_source_skips_secrets_and_trashes_old_versions(tmp_path, own):
     skill("a", root=tmp_path / "work")
     write(tmp_path / "work/a/.env", "secret")
     data = write(tmp_path / "work/a/data.txt", "only copy")

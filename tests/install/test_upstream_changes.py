@@ -9,8 +9,9 @@ from support import commit, skill, sks, tree_of, write
 from support.changing import DRY_RUN, UNASKED, add, change, remove, statuses, update
 
 from sks import Library
-from sks.install.from_lock import compare, reproduce
-from sks.install.update import update as update_skills
+from sks.install.compare import compare_with_lock
+from sks.install.from_lock import install_from_lock
+from sks.install.update import update_skills as update_skills
 
 LOCK = Path("skillscripts.lock")
 SCRIPT = Path(".skills/alpha/scripts/run.sh")
@@ -22,7 +23,7 @@ def mode(path):
 
 def new_names(**options):
     summary = update_skills(Library(), [], UNASKED._replace(**options))
-    return [newcomer.name for newcomer in summary.newcomers]
+    return [newcomer.name for newcomer in summary.new_skills]
 
 
 def diff():
@@ -67,7 +68,7 @@ def test_the_printed_command_adds_the_new_skill(repo):
 
 
 @pytest.mark.parametrize(("first", "second"), [(0o755, 0o644), (0o644, 0o755)])
-def test_a_changed_bit_arrives_and_follows_the_lock(repo, first, second):
+def test_a_changed_executable_bit_is_installed_and_locked(repo, first, second):
     original = repo / "skills/other-folder/scripts/run.sh"
     original.chmod(first)
     commit(repo)
@@ -80,17 +81,17 @@ def test_a_changed_bit_arrives_and_follows_the_lock(repo, first, second):
     assert mode(SCRIPT) == second
     assert newest in LOCK.read_text()
     LOCK.write_text(older)
-    assert [one.state for one in compare(Library()).skills] == ["outdated"]
-    reproduce(Library(), UNASKED)
+    assert [one.state for one in compare_with_lock(Library()).skills] == ["outdated"]
+    install_from_lock(Library(), UNASKED)
     assert (mode(SCRIPT), LOCK.read_text()) == (first, older)
 
 
-def test_a_lock_without_modes_gains_the_bit_and_install_leaves_it_alone(repo, home):
+def test_a_lock_file_without_modes_gains_the_executable_bit(repo, home):
     add("owner/repo@alpha", local=True)
     as_2_0_0_wrote_it(home)
     older = LOCK.read_text()
     shutil.rmtree(".skills")
-    reproduce(Library(), UNASKED)
+    install_from_lock(Library(), UNASKED)
     assert LOCK.read_text() == older
     (repo / "skills/other-folder/SKILL.md").chmod(0o755)
     commit(repo)
@@ -98,7 +99,7 @@ def test_a_lock_without_modes_gains_the_bit_and_install_leaves_it_alone(repo, ho
     assert mode(".skills/alpha/SKILL.md") == 0o755
 
 
-def test_the_users_modes_outlast_an_update(repo):
+def test_the_users_file_modes_survive_an_update(repo):
     add("owner/repo@alpha", local=True)
     main = Path(".skills/alpha/SKILL.md")
     SCRIPT.chmod(0o444)
@@ -106,17 +107,17 @@ def test_the_users_modes_outlast_an_update(repo):
     assert statuses(update()) == ["unchanged"]
     change(repo)
     assert statuses(update()) == ["updated"]
-    reproduce(Library(), UNASKED)
+    install_from_lock(Library(), UNASKED)
     assert (mode(SCRIPT), mode(main)) == (0o444, 0o750)
 
 
-def test_a_lock_changes_no_mode_outside_the_skill(repo):
+def test_a_lock_file_changes_no_mode_outside_the_skill(repo):
     add("owner/repo@alpha", local=True)
     other = write("notes.txt", "mine")
     lock = json.loads(LOCK.read_text())
     lock["skills"]["alpha"]["executable"] += ["../../notes.txt", str(other.absolute())]
     LOCK.write_text(json.dumps(lock))
-    reproduce(Library(), UNASKED)
+    install_from_lock(Library(), UNASKED)
     assert not mode(other) & 0o111
 
 

@@ -8,8 +8,8 @@ from support import commit, git, listed, script, skill, sks, write
 from support.changing import add, do
 
 from sks import Library
-from sks.author.link import link
-from sks.install.choice import installable
+from sks.author.link import link_skills
+from sks.install.choose_skills import list_installable
 
 HEADER = "---\nname: other\ndescription: Something else\n---\n"
 COMMENT = "".join(f"# {line}\n" for line in HEADER.splitlines())
@@ -28,7 +28,7 @@ def listing(source):
     said = []
     library = Library()
     library.notify = said.append
-    found = installable(library, str(source))
+    found = list_installable(library, str(source))
     return {candidate.name: candidate.description for candidate in found}, "\n".join(said)
 
 
@@ -59,7 +59,7 @@ NO_SKILLS = {
 
 
 @pytest.mark.parametrize("path", NO_SKILLS)
-def test_what_is_no_skill_is_neither_scanned_nor_offered(path, own):
+def test_a_non_skill_is_neither_scanned_nor_installable(path, own):
     skill("main", root=own)
     write(own / path, NO_SKILLS[path])
     assert listed() == ["main"]
@@ -75,8 +75,8 @@ def test_a_skill_may_have_the_name_of_such_a_folder(source, name, place):
     assert listed() == list(listing(source)[0]) == sorted(["main", name])
 
 
-@pytest.mark.parametrize("take", [add, lambda source: do(link, Library(), str(source))])
-def test_the_list_is_what_the_library_gains(source, take):
+@pytest.mark.parametrize("take", [add, lambda source: do(link_skills, Library(), str(source))])
+def test_add_list_shows_exactly_what_gets_installed(source, take):
     skill("inner", root=source / "skills/main")
     script("helper", root=source / "skills/main/scripts")
     skill("fixture", root=source / "skills/main/tests")
@@ -88,8 +88,8 @@ def test_the_list_is_what_the_library_gains(source, take):
 
 def test_a_bundled_example_counts_once_it_is_linked_or_alone(source, own):
     demo = skill("zeta", root=source / "skills/main/examples")
-    do(link, Library(), str(source))
-    do(link, Library(), str(demo.parent))
+    do(link_skills, Library(), str(source))
+    do(link_skills, Library(), str(demo.parent))
     assert listed() == ["main", "zeta"]
     (own / "zeta").unlink()
     assert [found.name for found in Library().skills()] == ["main"]
@@ -98,7 +98,7 @@ def test_a_bundled_example_counts_once_it_is_linked_or_alone(source, own):
 
 
 @pytest.mark.parametrize("place", ["examples", "tests", ".claude/skills", "dist", "docs/ja/skills"])
-def test_the_canonical_copy_wins_and_the_other_is_named(source, place):
+def test_the_canonical_copy_wins_and_the_other_is_reported(source, place):
     skill("main", "Copy", root=source / place)
     offers, said = listing(source)
     assert offers == {"main": "Canonical"}
@@ -106,12 +106,12 @@ def test_the_canonical_copy_wins_and_the_other_is_named(source, place):
 
 
 @pytest.mark.parametrize("place", ["examples", ".claude/skills"])
-def test_the_only_skills_come_wherever_they_are(tmp_path, place):
+def test_a_sources_only_skills_are_installed_wherever_they_are(tmp_path, place):
     skill("only", root=tmp_path / "source" / place)
     assert listing(tmp_path / "source") == ({"only": "Does a thing"}, "")
 
 
-def test_identical_copies_and_links_need_no_word(source):
+def test_identical_copies_and_symlinks_give_no_warning(source):
     skill("main", "Canonical", root=source / ".claude/skills")
     (source / "alias").symlink_to("skills/main")
     assert listing(source) == ({"main": "Canonical"}, "")
@@ -128,7 +128,7 @@ def test_a_manifest_says_which_copy_is_meant(source):
 
 
 @pytest.mark.parametrize("lock", ["", "skills-lock.json", "skillscripts.lock"])
-def test_internal_and_borrowed_skills_come_only_when_named(source, lock):
+def test_internal_and_third_party_skills_are_installed_only_when_named(source, lock):
     more = "" if lock else "metadata:\n  internal: true\n"
     held = skill("held", more=more, root=source / ".agents/skills")
     script("helper", root=held.parent / "scripts")
@@ -141,7 +141,7 @@ def test_internal_and_borrowed_skills_come_only_when_named(source, lock):
     assert listed() == ["held", "helper"]
 
 
-def test_what_cannot_come_is_named(source):
+def test_what_cannot_be_installed_is_reported(source):
     skill("big", body="x" * 2_000_000, root=source / "skills")
     write(source / "skills/pointer/SKILL.md", POINTER)
     write(source / "skills/main/model.bin", POINTER)
@@ -149,7 +149,13 @@ def test_what_cannot_come_is_named(source):
     (source / "skills/out").symlink_to(skill("out", root=source.parent / "private").parent)
     offers, said = listing(source)
     assert list(offers) == ["main"]
-    for words in ("big/SKILL.md", "pointer/SKILL.md", "model.bin", "dead link", "out links out"):
+    for words in (
+        "big/SKILL.md",
+        "pointer/SKILL.md",
+        "model.bin",
+        "broken symlink",
+        "out is a symlink out",
+    ):
         assert words in said
 
 
@@ -163,7 +169,7 @@ def test_a_submodule_is_named_with_its_url(source):
     assert "`sks add https://host/t`" in listing(source.as_uri())[1]
 
 
-def test_a_link_inside_the_source_is_offered(source):
+def test_a_symlink_inside_the_source_is_offered(source):
     write(source / "docs/guide.md", HEADER)
     (source / "skills/other").mkdir()
     (source / "skills/other/SKILL.md").symlink_to("../../docs/guide.md")
@@ -176,7 +182,7 @@ def test_a_link_inside_the_source_is_offered(source):
 def test_many_omissions_are_counted(source):
     for number in range(25):
         skill(f"demo{number}", root=source / "examples")
-    assert "And 5 more" in listing(source)[1]
+    assert "5 more tests and examples" in listing(source)[1]
 
 
 def test_a_registry_id_finds_its_skill(source, own):
@@ -192,5 +198,5 @@ def test_check_explains_each_verdict():
     held = skill("held", more="metadata:\n  internal: true\n")
     assert "part of the skill" in sks("check", fixture, code=1).stdout
     assert "subagent" in sks("check", agent, code=1).stdout
-    assert "marked internal" in sks("check", held).stdout
+    assert "marked as internal" in sks("check", held).stdout
     assert "fixture" not in sks("check", "skills/main").stdout

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.mark.parametrize("mode", GENERATIONS)
-async def test_the_skills_extension_serves_what_conforms(mode, tmp_path, own):
+async def test_the_skills_extension_serves_only_valid_skills(mode, tmp_path, own):
     skill("good", body="Text")
     skill("good", "Mine", root=own)
     write("skills/good/assets/logo.bin", b"\0\xff")

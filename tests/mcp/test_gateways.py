@@ -22,7 +22,7 @@ async def pid_of(client, server):
 
 
 @pytest.mark.parametrize("mode", GENERATIONS)
-async def test_a_clients_tools_follow_what_it_loads_and_end_with_it(mode):
+async def test_a_clients_tools_follow_its_loaded_servers_and_end_with_it(mode):
     set_servers({"a": UPSTREAM, "b": UPSTREAM, "off": UPSTREAM | {"enabled": False}})
     notices = []
 
@@ -47,7 +47,7 @@ async def test_a_clients_tools_follow_what_it_loads_and_end_with_it(mode):
     await eventually(lambda: not is_running(kept))
 
 
-async def test_over_http_each_client_has_its_own():
+async def test_over_http_each_client_has_its_own_gateway():
     set_servers({"a": UPSTREAM})
     with http_server("--allow-servers") as url:
         async with Client(url, mode="legacy") as other, Client(url) as stateless:

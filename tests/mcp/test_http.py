@@ -18,7 +18,7 @@ from support.clients import (
 pytestmark = pytest.mark.anyio
 
 
-async def test_http_holds_fifty_clients_during_a_sync():
+async def test_http_serves_fifty_clients_during_a_sync():
     set_servers({"a": UPSTREAM})
     for number in range(200):
         skill(f"s{number}")
@@ -52,7 +52,7 @@ def test_http_checks_host_origin_and_token():
         assert status(Authorization="Bearer sesame") in (400, 406)
 
 
-async def test_another_address_serves_the_projects_skills_to_the_tokens_holder(own):
+async def test_a_non_loopback_address_serves_project_skills_to_the_token_holder(own):
     skill("shared")
     skill("personal", root=own)
     with http_server("--host", "0.0.0.0", "--token", "sesame") as url:

@@ -25,7 +25,7 @@ async def test_a_result_says_how_to_add_it(serve, monkeypatch):
     assert reply["results"][0]["add"] == "o/r@risky"
 
 
-async def test_a_fetched_skill_is_marked_bounded_and_checked(repository):
+async def test_a_fetched_skill_is_marked_untrusted_truncated_and_checked(repository):
     async with in_process() as client:
         source = repository.as_uri()
         fetched = await call(client, "fetch_skill_content", skillId="risky", source=source)

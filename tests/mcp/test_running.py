@@ -9,7 +9,7 @@ from support.clients import (
 pytestmark = pytest.mark.anyio
 
 
-async def test_output_is_bounded():
+async def test_output_is_limited():
     code = "import sys; print(sys.argv[2] * 10**6, sys.stdin.read())"
     script("loud", code, "args:\n  text: string")
     async with over_stdio("--allow-run") as client:
@@ -18,7 +18,7 @@ async def test_output_is_bounded():
     assert len(loud["stdout"]) < 16_000
 
 
-async def test_time_is_bounded():
+async def test_run_time_is_limited():
     script("slow", "sleep 60", extension="sh")
     async with in_process(allow_run=True) as client:
         assert (await call(client, "run_skill", skill_id="slow", timeout=0.2))["error"] == "timeout"

@@ -9,7 +9,7 @@ from support.clients import call, in_process
 pytestmark = pytest.mark.anyio
 
 
-async def test_it_gets_typed_items_and_is_told_its_folder():
+async def test_script_gets_typed_arguments_and_its_folder():
     code = "import os, sys; print(os.environ['SKILL_DIR'], *sys.argv[1:])"
     script("add", code, "args:\n  n: {type: array, items: integer}")
     async with in_process(allow_run=True) as client:

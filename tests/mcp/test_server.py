@@ -14,8 +14,8 @@ from support.clients import (
 )
 
 from sks.mcp.server import INSTRUCTIONS
-from sks.setup.budget import TOOL_TOKENS
-from sks.skills.skill import tokens
+from sks.setup.context_cost import TOOL_TOKENS
+from sks.skills.skill import estimate_tokens
 
 pytestmark = pytest.mark.anyio
 
@@ -28,7 +28,7 @@ async def test_all_tools_together_cost_little_context():
         tools = (await client.list_tools()).tools
     texts = [f"{tool.name} {tool.description} {json.dumps(tool.input_schema)}" for tool in tools]
     assert len(tools) == 12
-    assert tokens(INSTRUCTIONS + "".join(texts)) < 2000
+    assert estimate_tokens(INSTRUCTIONS + "".join(texts)) < 2000
     assert [tool.name for tool in tools if not tool.output_schema] == ["mcp_call"]
     assert [tool.name for tool in tools if tool.annotations.read_only_hint][:4] == READING_TOOLS
 
@@ -39,7 +39,7 @@ async def test_flags_leave_tools_out():
         assert await tool_names(client) == [*READING_TOOLS, "mcp_session", "mcp_call"]
 
 
-async def test_the_costs_that_status_gives_are_those_of_the_tools():
+async def test_token_costs_in_status_match_the_real_tools():
     async def cost(**switches):
         async with in_process(**{"read_only": True, "offline": True} | switches) as client:
             tools = (await client.list_tools()).tools
@@ -51,7 +51,7 @@ async def test_the_costs_that_status_gives_are_those_of_the_tools():
             }
             for tool in tools
         ]
-        return tokens(json.dumps(sent))
+        return estimate_tokens(json.dumps(sent))
 
     measured = {"reading": await cost()}
     measured["writing"] = await cost(read_only=False) - measured["reading"]
@@ -89,7 +89,7 @@ async def test_the_server_sends_the_menu_while_the_hook_waits_for_approval(own):
         assert "other-thing" in client.instructions
 
 
-async def test_a_client_is_greeted_though_the_menu_cannot_be_made():
+async def test_a_client_can_connect_even_if_the_menu_fails():
     connection = in_process()
     global_config("search_limit: [")
     async with connection as client:

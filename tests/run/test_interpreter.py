@@ -7,8 +7,8 @@ import pytest
 from support import script, sks, write
 
 from sks import Library, SksError
-from sks.run.interpreter import command_for
-from sks.run.prepare import prepare
+from sks.run.interpreter import interpreter_command
+from sks.run.prepare import prepare_run
 
 BLOCK = '# /// script\n# dependencies = ["{}"]\n# ///\n'
 
@@ -27,7 +27,7 @@ def tools(home, monkeypatch):
 
 
 def runner(name="a"):
-    return prepare(Library(), name, []).words[:-1]
+    return prepare_run(Library(), name, []).argv[:-1]
 
 
 @pytest.mark.parametrize("more", ["", "command_template: python {filepath}"])
@@ -37,7 +37,7 @@ def test_uv_runs_a_script_with_dependencies(tools, more):
     assert runner() == ["uv", "run", "--script"]
 
 
-def test_without_uv_a_missing_dependency_is_named():
+def test_without_uv_a_missing_dependency_is_reported():
     script("a", BLOCK.format("tinydep>=1"))
     with pytest.raises(SksError, match=r"needs tinydep, .* Install uv"):
         runner()
@@ -76,7 +76,7 @@ def test_a_projects_tsx_runs_only_its_own_script(project, own, tools):
 )
 def test_typescript_gets_a_runtime_that_reads_it(tools, name, version, words):
     program(tools / name, f"echo {version}")
-    assert command_for("a.ts", "#!/usr/bin/env node\n") == [*words, "a.ts"]
+    assert interpreter_command("a.ts", "#!/usr/bin/env node\n") == [*words, "a.ts"]
 
 
 @pytest.mark.parametrize(
@@ -90,16 +90,16 @@ def test_typescript_gets_a_runtime_that_reads_it(tools, name, version, words):
 )
 def test_a_shebang_that_says_more_than_python_is_respected(tools, shebang, words):
     program(tools / "uv")
-    command = command_for("a.py", f"#!{shebang}\n{BLOCK.format('tinydep')}")
+    command = interpreter_command("a.py", f"#!{shebang}\n{BLOCK.format('tinydep')}")
     assert command[: len(words)] == words
 
 
-def test_the_stores_stub_is_passed_over(home, monkeypatch):
+def test_the_microsoft_store_python_stub_is_skipped(home, monkeypatch):
     program(home / "WindowsApps/python3", "exit 49")
     monkeypatch.setenv("PATH", str(home / "WindowsApps"))
-    assert command_for("a.py", "") == [sys.executable, "a.py"]
+    assert interpreter_command("a.py", "") == [sys.executable, "a.py"]
     program(home / "WindowsApps/python")
-    assert command_for("a.py", "") == ["python", "a.py"]
+    assert interpreter_command("a.py", "") == ["python", "a.py"]
 
 
 def test_an_inline_block_ends_at_its_last_closing_line():

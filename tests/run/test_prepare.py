@@ -2,7 +2,7 @@ import pytest
 from support import script, skill, write
 
 from sks import Library, SksError
-from sks.run.prepare import prepare
+from sks.run.prepare import prepare_run
 
 ARGS = """\
 args:
@@ -14,7 +14,7 @@ args:
 
 def passed(*words):
     """Return what the script named a would be given."""
-    _interpreter, _script, *arguments = prepare(Library(), "a", list(words)).words
+    _interpreter, _script, *arguments = prepare_run(Library(), "a", list(words)).argv
     return arguments
 
 
@@ -27,7 +27,7 @@ def test_values_are_passed_as_options_without_a_template():
 @pytest.mark.parametrize("word", ["--help", "-h"])
 def test_help_lists_the_arguments(word):
     script("a", more=ARGS)
-    assert prepare(Library(), "a", [word]).arguments[0].description == "Some text"
+    assert prepare_run(Library(), "a", [word]).arguments[0].description == "Some text"
 
 
 @pytest.mark.parametrize("value", ["a b", "$(touch x); 'q\"", "{filepath}", "", "--timeout"])
@@ -44,7 +44,7 @@ def test_a_value_stays_one_literal_argument(value):
         (["--text", "x", "--max_count", "1.5"], "must be an integer"),
         (["--txet", "x"], r"Did you mean text\?"),
         (["--text"], "needs a value"),
-        (["--json"], "goes before the skill"),
+        (["--json"], "put it before the skill"),
         (["stray"], "after `--`"),
     ],
 )
@@ -64,7 +64,7 @@ def test_arguments_are_checked_before_anything_starts(words, message):
         "echo {txet}",
     ],
 )
-def test_a_template_can_not_hand_a_value_to_a_shell(template):
+def test_a_template_cannot_hand_a_value_to_a_shell(template):
     script("a", more=f"command_template: {template}\n{ARGS}")
     with pytest.raises(SksError) as refusal:
         passed("--text", "$(touch ran)")
@@ -80,7 +80,7 @@ def test_a_missing_value_never_shifts_the_others():
 def test_only_an_exact_name_runs():
     script("deploy")
     with pytest.raises(SksError) as refusal:
-        prepare(Library(), "deplo", [])
+        prepare_run(Library(), "deplo", [])
     assert refusal.value.code == "skill_not_found"
 
 
@@ -88,27 +88,27 @@ def test_a_skill_that_shadows_the_users_runs_only_by_its_path(own):
     path = script("deploy")
     script("deploy", root=own / "mine")
     write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: mine")
-    with pytest.raises(SksError, match="shadows yours"):
-        prepare(Library(), "deploy", [])
-    assert prepare(Library(), str(path), []).words == ["python3", str(path)]
+    with pytest.raises(SksError, match="same name as one of your skills"):
+        prepare_run(Library(), "deploy", [])
+    assert prepare_run(Library(), str(path), []).argv == ["python3", str(path)]
 
 
 def test_instructions_do_not_run():
     skill("prose")
-    with pytest.raises(SksError, match="not a script"):
-        prepare(Library(), "prose", [])
+    with pytest.raises(SksError, match="no script to run"):
+        prepare_run(Library(), "prose", [])
 
 
 def test_a_script_that_declares_no_arguments_takes_any():
     script("a")
     words = ["one", "--json", "-x", "--", "--help", ""]
     assert passed(*words) == passed("--", *words) == words
-    assert prepare(Library(), "a", ["--help"]).arguments == []
+    assert prepare_run(Library(), "a", ["--help"]).arguments == []
 
 
-def test_dry_run_reaches_only_a_script_that_knows_it():
+def test_dry_run_is_passed_only_to_a_script_that_declares_it():
     script("a")
-    with pytest.raises(SksError, match="goes before the skill"):
+    with pytest.raises(SksError, match="put it before the skill"):
         passed("--dry-run")
     script("a", "parser.add_argument('--dry-run')")
     assert passed("--dry-run") == ["--dry-run"]

@@ -20,7 +20,7 @@ def test_streams_exit_codes_and_signals_pass_through(options):
     assert process.returncode == -signal.SIGTERM
 
 
-def test_a_timeout_ends_the_whole_group():
+def test_a_timeout_kills_the_whole_process_group():
     script("a", "(trap '' TERM; exec sleep 60) & echo $!; wait", extension="sh")
     assert not is_running(int(sks("run", "--timeout", "0.5", "a", code=124).stdout))
 
@@ -38,7 +38,7 @@ def test_a_dry_run_prints_the_argument_list(options):
     assert not os.path.exists("ran")
 
 
-def test_help_is_the_skills_own():
+def test_help_shows_the_skills_arguments():
     script("a", more="args: {text: Some text}")
     assert "Some text" in sks("run", "a", "--help").stdout
     described = sks_json("run", "--json", "a", "--help")

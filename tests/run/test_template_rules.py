@@ -7,14 +7,14 @@ from support import script, sks
 
 from sks import Library, SksError
 from sks.run import command
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 
 ARGS = "args: {text: string, count: integer, mode: {enum: [-c, fast]}}"
 
 
 def build(template, root="skills", **given):
     path = script("a", more=f"command_template: {json.dumps(template)}\n{ARGS}", root=root)
-    return command.build(Document.of(Library().find_one(str(path))), given, [])
+    return command.build_command(SkillDocument.read(Library().find_one(str(path))), given, [])
 
 
 @pytest.mark.parametrize(

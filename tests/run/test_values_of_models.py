@@ -5,14 +5,14 @@ from support import script
 
 from sks import Library, SksError
 from sks.run import command
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 
 
 def built(template, value, by_model=True):
     kind = "array" if isinstance(value, list) else "string"
     script("tool", more=f"command_template: {template}\nargs:\n  ref: {kind}")
-    document = Document.of(Library().get("tool"))
-    return command.build(document, {"ref": value}, [], by_model=by_model)
+    document = SkillDocument.read(Library().get("tool"))
+    return command.build_command(document, {"ref": value}, [], by_model=by_model)
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def built(template, value, by_model=True):
         ("python3 {filepath} {ref}", "--force"),
     ],
 )
-def test_it_is_refused_to_a_model_and_not_to_a_person(template, value):
-    with pytest.raises(SksError, match="could take it for an option"):
+def test_a_value_starting_with_a_dash_is_refused_for_a_model_but_not_a_person(template, value):
+    with pytest.raises(SksError, match="could treat it as an option"):
         built(template, value)
     assert built(template, value, by_model=False)
 
@@ -48,11 +48,11 @@ def test_it_is_refused_to_a_model_and_not_to_a_person(template, value):
         ("git commit -m {ref}", "- one thing"),
     ],
 )
-def test_it_is_passed_where_it_is_surely_data(template, value):
+def test_a_value_starting_with_a_dash_is_passed_where_it_is_surely_data(template, value):
     assert built(template, value)[-1].endswith(value)
 
 
 @pytest.mark.parametrize("template", ["", "git log", "python3 {filepath}"])
-def test_an_option_that_sks_adds_is_joined_to_such_a_value(template):
+def test_a_generated_option_is_joined_to_a_value_starting_with_a_dash(template):
     assert built(template, "-x")[-1] == "--ref=-x"
     assert built(template, "x")[-2:] == ["--ref", "x"]

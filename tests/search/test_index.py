@@ -32,7 +32,10 @@ def settled():
 
 
 def answers(library):
-    return [[it.explained() for it in library.search(word, 20, explain=True)] for word in WORDS[:4]]
+    return [
+        [it.record_with_explanation() for it in library.search(word, 20, explain=True)]
+        for word in WORDS[:4]
+    ]
 
 
 def test_the_next_query_sees_any_change():
@@ -72,7 +75,7 @@ def test_only_changed_files_are_read_again():
     assert Library().sync(rebuild=True).state.files_read == 31
 
 
-def test_the_ttl_is_a_backstop():
+def test_the_ttl_forces_a_full_rescan():
     global_config("cache_ttl_seconds: 1ms")
     skill("a")
     before = settled().state.checked_at
@@ -119,7 +122,7 @@ def test_projects_have_their_own_indexes_and_bare_folders_share_one(tmp_path, ow
     assert [len(it.skills()) for it in (a, b, c)] == [2, 1, 1]
     home_a, home_b, home_c = (Path(it.snapshot().folder).parent for it in (a, b, c))
     assert home_b == home_c != home_a
-    os.utime(home_a, (0, time.time() - refresh.UNUSED_SECONDS - 1))
+    os.utime(home_a, (0, time.time() - refresh.EXPIRY_SECONDS - 1))
     b.sync()
     assert not home_a.exists()
 
@@ -188,7 +191,7 @@ def test_a_full_disk_fails_sync_but_keeps_the_index_and_search_still_answers():
 # Imports come first, since the other user may not be able to read the interpreter's files.
 AS_NOBODY = """
 import os, sys, encodings.idna, platformdirs, concurrent.futures.thread
-from sks.skills import agent_folders, config_schema
+from sks.config import agent_folders, parsing
 from sks import Library
 from sks.base import cache
 from sks.search import answers, spelling
@@ -198,7 +201,7 @@ if os.getuid() == 0:
     os.setgid(65534)
     os.setuid(65534)
 if sys.argv[1] == "nowhere":
-    cache._stand_ins = list
+    cache._fallback_roots = list
 print([hit.skill.name for hit in Library(notify=print).search("thing")])
 """
 
@@ -236,7 +239,7 @@ def test_a_read_only_home(index, scratch, monkeypatch):
         assert ("Refreshed" not in done.stdout) == (index == "fresh" and scratch == "temporary")
 
 
-def test_an_edit_shows_however_many_files_the_skills_bundle():
+def test_an_edit_is_seen_however_many_files_the_skills_bundle():
     skill("alpha", "Resize pictures")
     skill("beta", "Rotate logs")
     for number in range(2100):
@@ -247,7 +250,7 @@ def test_an_edit_shows_however_many_files_the_skills_bundle():
 
 
 @pytest.mark.parametrize("version", ["sks.base.cache.__version__", "tantivy.__version__"])
-def test_another_release_does_not_read_this_ones_cache(version, monkeypatch, home):
+def test_another_release_does_not_read_this_releases_cache(version, monkeypatch, home):
     write("skillscripts.yaml", "scan_paths: skills")
     skill("a")
     settled()
@@ -264,7 +267,7 @@ def test_an_error_that_is_not_damage_does_not_rebuild_the_index(monkeypatch):
     def fail(word):
         raise ValueError("a bug")
 
-    monkeypatch.setattr("sks.search.text.grams", fail)
+    monkeypatch.setattr("sks.search.text.ngrams", fail)
     with pytest.raises(ValueError, match="a bug"):
         found("thing")
     assert Library().snapshot().folder == before

@@ -52,7 +52,7 @@ def suggested(prompt):
         ("it does not deploy", "it does not deploy"),
     ],
 )
-def test_the_request_is_what_the_person_asks_for(prompt, request_in_it):
+def test_the_request_is_extracted_from_the_prompt(prompt, request_in_it):
     assert Prompt(prompt).request == request_in_it
 
 
@@ -100,7 +100,7 @@ def test_a_name_or_a_file_type_is_enough_in_any_language(prompt, name):
         f"what now\n{TRACEBACK}",
     ],
 )
-def test_what_is_not_asked_for_gets_nothing(prompt):
+def test_negated_requests_get_no_suggestion(prompt):
     assert sks_json("suggest", prompt) == []
 
 
@@ -120,7 +120,7 @@ def test_for_an_agent_a_slash_command_gets_nothing():
     assert sks_json("suggest", "/pdf go", "--agent", "claude") == []
 
 
-def test_what_a_description_rules_out_does_not_attract():
+def test_a_descriptions_exclusions_do_not_match():
     assert Library().suggest("terraform provisioning", threshold=0.01) == []
 
 

@@ -39,21 +39,21 @@ def ndcg(suite):
 
 
 @pytest.mark.parametrize("suite", SUITES)
-def test_each_suite_reaches_its_floor(suite):
+def test_each_suite_reaches_its_minimum_score(suite):
     assert ndcg(suite) >= FLOORS[suite]
 
 
 @pytest.mark.parametrize(
     ("module", "setting", "value", "suite"),
     [
-        (scoring, "NAME", 0, "subject"),
-        (scoring, "SUBJECT", 0, "subject"),
-        (scoring, "OPENING", 0, "several words"),
-        (scoring, "PRESENCE", 0, "several words"),
-        (scoring, "GRAMS", 0, "word parts"),
+        (scoring, "NAME_WEIGHT", 0, "subject"),
+        (scoring, "SUBJECT_WEIGHT", 0, "subject"),
+        (scoring, "OPENING_WEIGHT", 0, "several words"),
+        (scoring, "PRESENCE_WEIGHT", 0, "several words"),
+        (scoring, "NGRAM_WEIGHT", 0, "word parts"),
         (analyse, "BODY_CHARACTERS", 40, "body detail"),
     ],
 )
-def test_taking_a_part_of_the_score_away_breaks_a_floor(module, setting, value, suite, monkeypatch):
+def test_removing_any_part_of_the_score_fails_a_minimum(module, setting, value, suite, monkeypatch):
     monkeypatch.setattr(module, setting, value)
     assert ndcg(suite) < FLOORS[suite]

@@ -96,7 +96,7 @@ def test_gibberish_and_paths_find_nothing(library, query):
     assert found(query) == []
 
 
-def test_the_body_orders_hits_but_admits_none_unless_asked():
+def test_the_body_affects_order_but_adds_no_hits_unless_requested():
     skill("a", "Makes charts")
     skill("b", "Makes charts", body="Uses gnuplot for charts.")
     assert found("charts gnuplot") == ["b", "a"]
@@ -121,7 +121,7 @@ def test_equal_scores_are_ordered_by_name():
     assert found("thing", 3) == ["bbbb", "cccc", "dddd"]
 
 
-def test_copies_show_once_and_namesakes_twice_with_the_projects_first(own):
+def test_copies_show_once_and_same_named_skills_twice_with_the_projects_first(own):
     for root in ("skills", own):
         skill("copy", root=root)
     mine = skill("deploy", "Ship, ship, ship", root=own)
@@ -171,7 +171,7 @@ def test_edit_distance_agrees_with_rapidfuzz(a, b, edits):
         ("ich will die Rechnung für den Kunden mit der Post", "rechnung"),
     ],
 )
-def test_function_words_of_other_languages_do_not_outrank_the_word_that_matters(query, first):
+def test_foreign_stop_words_do_not_outrank_the_important_word(query, first):
     skill("facturas", "Genera facturas")
     skill("factures", "Produit une facture")
     skill("rechnung", "Schreibt Rechnungen")
@@ -181,7 +181,7 @@ def test_function_words_of_other_languages_do_not_outrank_the_word_that_matters(
     assert found(query)[0] == first
 
 
-def test_a_word_that_is_a_function_word_elsewhere_still_counts():
+def test_a_word_that_is_a_stop_word_in_another_language_still_counts():
     skill("models", "Writes AI agent prompts")
     skill("estate", "Writes estate agent prompts")
     assert found("ai agent prompts")[0] == "models"

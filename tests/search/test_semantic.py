@@ -9,7 +9,7 @@ import pytest
 from support import found, global_config, skill, sks, sks_json, write
 
 from sks import Library, SksError
-from sks.search.semantic import model
+from sks.search.semantic import model_files
 from sks.search.semantic.model import load_model
 
 pytestmark = pytest.mark.downloads_model
@@ -92,7 +92,7 @@ def test_suggestions_go_by_meaning_and_by_triggers():
     assert suggested("plan a birthday party") == ["baker"]
 
 
-def test_a_damaged_matrix_is_made_again():
+def test_a_damaged_matrix_is_rebuilt():
     expected = found("pastry", semantic=True)
     folder = Library().snapshot().folder
     for name in os.listdir(folder):
@@ -103,7 +103,7 @@ def test_a_damaged_matrix_is_made_again():
 
 def model_folder(path, files):
     """Lay the default model out in a folder, with these settings files beside it."""
-    default = model.of("Xenova/all-MiniLM-L6-v2", print, may_download=True)
+    default = model_files.find_model("Xenova/all-MiniLM-L6-v2", print, may_download=True)
     path.mkdir()
     os.symlink(default.weights, path / "model.onnx")
     os.symlink(default.tokenizer, path / "tokenizer.json")

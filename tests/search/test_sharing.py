@@ -16,7 +16,7 @@ WORDS = "audio chart deploy image merge query report table video".split()
 
 @pytest.fixture(autouse=True)
 def library_of_the_user(own, monkeypatch):
-    monkeypatch.setattr(segments, "_SPLIT_FROM", 20)
+    monkeypatch.setattr(segments, "_MIN_SKILLS_TO_SHARD", 20)
     generator = random.Random(0)
     for number in range(60):
         description = " ".join(generator.choices(WORDS, k=2))
@@ -41,8 +41,8 @@ def files_of(snapshot):
 def answers():
     library = Library()
     hits = [library.search(query, limit) for query in [*WORDS, "twin", "rival"] for limit in (1, 4)]
-    ranked = [[(hit.skill.path, hit.score, hit.contested) for hit in some] for some in hits]
-    return ranked, [one.row() for one in library.skills()]
+    ranked = [[(hit.skill.path, hit.score, hit.has_name_conflict) for hit in some] for some in hits]
+    return ranked, [one.to_row() for one in library.skills()]
 
 
 def test_a_new_project_reads_and_writes_only_its_own_skill(tmp_path, own):
@@ -55,7 +55,7 @@ def test_a_new_project_reads_and_writes_only_its_own_skill(tmp_path, own):
     assert len(files_of(enter(tmp_path / "first")) - second) == 1
 
 
-def test_rankings_are_those_of_a_fresh_index_in_one_piece(tmp_path, monkeypatch):
+def test_rankings_equal_those_of_a_fresh_unsharded_index(tmp_path, monkeypatch):
     projects = [
         {"zebra": "merge audio", "aardvark": "image table"},
         {"twin": "merge audio", "rival": "chart"},
@@ -65,14 +65,14 @@ def test_rankings_are_those_of_a_fresh_index_in_one_piece(tmp_path, monkeypatch)
     for number, skills in enumerate(projects):
         enter(tmp_path / str(number), **skills)
         shared.append(answers())
-    monkeypatch.setattr(segments, "_SPLIT_FROM", 1000)
+    monkeypatch.setattr(segments, "_MIN_SKILLS_TO_SHARD", 1000)
     for number, expected in enumerate(shared):
         os.chdir(tmp_path / str(number))
         Library().sync(rebuild=True)
         assert answers() == expected
 
 
-def test_a_projects_switch_hides_a_skill_in_no_other_project(tmp_path, home):
+def test_a_projects_override_hides_a_skill_in_no_other_project(tmp_path, home):
     skill("otters", root=home / ".claude/skills")
     for name in ("first", "second", "first"):
         enter(tmp_path / name)
@@ -86,8 +86,10 @@ def test_a_projects_switch_hides_a_skill_in_no_other_project(tmp_path, home):
     assert found("otters") == ["otters"]
 
 
-def test_an_edit_in_the_project_is_found_beside_a_library_past_the_budget(tmp_path, monkeypatch):
-    monkeypatch.setattr(scan, "WATCH_BUDGET", 10)
+def test_a_project_edit_is_found_even_when_the_library_is_too_large_to_recheck(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(scan, "MAX_WATCHED", 10)
     enter(tmp_path / "first", otters="Counts otters")
     skill("otters", "Counts okapi by video")
     assert found("okapi video")[0] == "otters"

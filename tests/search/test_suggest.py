@@ -37,7 +37,7 @@ def test_it_prints_skills_as_search_does_with_a_confidence():
     assert sks("suggest", "yes go ahead").stdout == "[]\n"
 
 
-def test_the_users_threshold_moves_the_balance_and_a_projects_does_not():
+def test_only_the_users_config_sets_the_threshold():
     write("skillscripts.yaml", "scan_paths: skills\nsuggest_threshold: 0")
     assert suggested("any advice?") == []
     global_config("suggest_threshold: 0")
@@ -59,7 +59,7 @@ def test_a_persons_words_are_found_beside_megabytes_of_pasted_text(layout):
     assert suggested(layout.format(words="same thing again", paste=paste)) == []
 
 
-def test_a_disabled_skill_is_not_suggested_and_of_namesakes_only_the_winner(own):
+def test_disabled_and_shadowed_skills_are_not_suggested(own):
     description, body = LIBRARY["certificate-renewal"]
     mine = skill("certificate-renewal", f"{description}. Renews TLS", body=body, root=own)
     assert [hit.skill.scope for hit in Library().suggest(RENEW)] == ["project"]

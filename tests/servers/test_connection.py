@@ -19,8 +19,8 @@ from support.clients import (
     tool_names,
 )
 
-from sks.servers.connection import probe
-from sks.servers.mounts import Mounts
+from sks.servers.loaded_servers import LoadedServers
+from sks.servers.probe import probe_servers
 
 pytestmark = pytest.mark.anyio
 LIVELY = UPSTREAM | {"args": [str(Path(UPSTREAM["args"][0]).with_name("lively.py"))]}
@@ -87,14 +87,14 @@ async def test_an_sse_server_works_with_or_without_its_type_and_announces_new_to
     async def note():
         announced.extend(mounts.tools())
 
-    mounts = Mounts(print, note)
+    mounts = LoadedServers(print, note)
     with subprocess.Popen([sys.executable, *LIVELY["args"], str(port)]) as web:
         try:
             async with asyncio.timeout(30):
                 while not mounts.loaded():
                     await asyncio.sleep(0.2)
                     await mounts.load(["typed"])
-            assert (await probe(["bare"]))[0].tools == ["work", "grow"]
+            assert (await probe_servers(["bare"]))[0].tools == ["work", "grow"]
             await mounts.call("typed", "grow", {})
             await eventually(lambda: "mcp__typed__grown" in announced)
         finally:
@@ -113,7 +113,7 @@ async def test_an_sse_server_works_with_or_without_its_type_and_announces_new_to
 )
 async def test_paging_goes_through_an_empty_cursor_and_ends(pages, tools):
     set_servers({"a": {"command": sys.executable, "args": ["-c", PAGER, json.dumps(pages)]}})
-    [result] = await probe()
+    [result] = await probe_servers()
     assert (result.tools, result.ok) == (tools, bool(tools))
 
 
@@ -126,7 +126,7 @@ async def test_a_stored_entry_that_cannot_work_fails_alone():
             "odd": UPSTREAM | {"timeout": "soon", "type": 5, "env": {"KEY": "pa$SWORD"}},
         }
     )
-    asks, unset, file, odd = await probe()
+    asks, unset, file, odd = await probe_servers()
     assert "${input:key}" in asks.error
     assert "NOT_SET" in unset.error
     assert "envFile" in file.error

@@ -6,17 +6,17 @@ from support.changing import do
 
 from sks import SksError
 from sks.servers import manage, server_list
-from sks.servers.manage import Fields
+from sks.servers.manage import ServerFields
 from sks.servers.server import Server
 
 
 def imported(path, settings):
     text = settings if isinstance(settings, str) else json.dumps(settings)
-    do(manage.import_from, text, str(write(path, text)))
-    return server_list.load()
+    do(manage.import_servers, text, str(write(path, text)))
+    return server_list.load_servers()
 
 
-def test_a_projects_entries_stay_with_that_project(project, home, monkeypatch):
+def test_a_projects_servers_stay_with_that_project(project, home, monkeypatch):
     write("server.js", "")
     entries = {
         "named": {"command": "node", "args": ["${workspaceFolder}/a", "${userHome}${/}b"]},
@@ -24,7 +24,7 @@ def test_a_projects_entries_stay_with_that_project(project, home, monkeypatch):
     }
     servers = imported(".vscode/mcp.json", {"inputs": [], "servers": entries})
     monkeypatch.chdir(home)
-    assert servers["named"].filled_in().args == [f"{project}/a", f"{home}/b"]
+    assert servers["named"].resolved().args == [f"{project}/a", f"{home}/b"]
     assert (servers["named"].cwd, servers["named"].variables()) == ("", [])
     assert servers["relative"].cwd == str(project)
     assert servers["relative"].env_file == f"{project}/.env"
@@ -33,7 +33,7 @@ def test_a_projects_entries_stay_with_that_project(project, home, monkeypatch):
 def test_the_users_own_entry_follows_the_current_project(project, home):
     entry = {"command": "x", "args": ["${workspaceFolder}"]}
     server = imported(home / ".cursor/mcp.json", {"mcpServers": {"a": entry}})["a"]
-    assert (server.args, server.filled_in().args) == (entry["args"], [str(project)])
+    assert (server.args, server.resolved().args) == (entry["args"], [str(project)])
 
 
 def test_the_shapes_of_codex_opencode_and_gemini(monkeypatch):
@@ -45,9 +45,9 @@ def test_the_shapes_of_codex_opencode_and_gemini(monkeypatch):
     gemini = {"httpUrl": "http://127.0.0.1/", "headers": {"A": "Bearer $KEY"}}
     settings = {"mcp": {"allowed": ["gemini"]}, "mcpServers": {"gemini": gemini}}
     servers = imported(".gemini/settings.json", settings)
-    assert servers["codex"].filled_in().headers == {"Authorization": "Bearer value"}
-    assert (servers["open"].args, servers["open"].filled_in().env) == (["y"], {"A": "value"})
-    assert servers["gemini"].filled_in().headers == {"A": "Bearer value"}
+    assert servers["codex"].resolved().headers == {"Authorization": "Bearer value"}
+    assert (servers["open"].args, servers["open"].resolved().env) == (["y"], {"A": "value"})
+    assert servers["gemini"].resolved().headers == {"A": "Bearer value"}
 
 
 def test_entries_that_cannot_work_are_named_and_the_others_added():
@@ -59,7 +59,7 @@ def test_entries_that_cannot_work_are_named_and_the_others_added():
         "good": {"command": "x"},
     }
     done = sks("servers", "add", "--from", "-", stdin=json.dumps({"servers": entries}), code=1)
-    assert list(server_list.load()) == ["good"]
+    assert list(server_list.load_servers()) == ["good"]
     for name in ("asks", "socket", "login", "empty"):
         assert f"Not added: {name}" in done.stderr
 
@@ -75,14 +75,14 @@ def test_entries_that_cannot_work_are_named_and_the_others_added():
     ],
 )
 def test_one_server_or_a_part_of_a_list_is_accepted(text):
-    assert do(manage.import_from, text, "The text").names == ["notes"]
+    assert do(manage.import_servers, text, "The text").names == ["notes"]
 
 
 @pytest.mark.parametrize("command", [["./gone"], ["node", "server.js"], ["x", "${input:key}"]])
 def test_adding_what_cannot_start_is_refused(command):
     write("server.js", "")
     with pytest.raises(SksError) as refusal:
-        do(manage.add, "a", Fields(command=command))
+        do(manage.add_server, "a", ServerFields(command=command))
     assert refusal.value.code == "invalid_server"
 
 

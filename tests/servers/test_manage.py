@@ -12,11 +12,11 @@ from support.clients import (
 
 from sks import SksError
 from sks.servers import manage, server_list
-from sks.servers.manage import Fields
+from sks.servers.manage import ServerFields
 
 
 def saved():
-    with open(server_list.path()) as file:
+    with open(server_list.server_list_path()) as file:
         return json.load(file)
 
 
@@ -48,13 +48,13 @@ def test_disabling_and_removing_report_as_json():
 
 
 def test_the_list_is_private():
-    do(manage.add, "a", Fields(command=["x"]))
-    assert stat.S_IMODE(os.stat(server_list.path()).st_mode) == 0o600
+    do(manage.add_server, "a", ServerFields(command=["x"]))
+    assert stat.S_IMODE(os.stat(server_list.server_list_path()).st_mode) == 0o600
 
 
 def test_an_edit_keeps_other_fields_and_an_empty_value_removes_a_key():
-    do(manage.add, "a", Fields(command=["x", "y"], env={"KEPT": "1", "GONE": "2"}))
-    do(manage.edit, "a", Fields(description="New", env={"GONE": ""}))
+    do(manage.add_server, "a", ServerFields(command=["x", "y"], env={"KEPT": "1", "GONE": "2"}))
+    do(manage.edit_server, "a", ServerFields(description="New", env={"GONE": ""}))
     assert saved()["a"] == {
         "command": "x",
         "args": ["y"],
@@ -64,26 +64,26 @@ def test_an_edit_keeps_other_fields_and_an_empty_value_removes_a_key():
 
 
 def test_a_dry_run_writes_nothing():
-    assert do(manage.add, "a", Fields(command=["x"]), dry_run=True).names == ["a"]
-    assert manage.listing() == []
+    assert do(manage.add_server, "a", ServerFields(command=["x"]), dry_run=True).names == ["a"]
+    assert manage.list_servers() == []
 
 
 def test_an_import_leaves_sks_itself_out():
     text = json.dumps({"mcpServers": {"a": UPSTREAM, "sks": UPSTREAM}})
-    assert do(manage.import_from, text, "pasted").names == ["a"]
+    assert do(manage.import_servers, text, "pasted").names == ["a"]
 
 
 def test_an_import_with_a_conflict_adds_nothing():
     set_servers({"b": {"command": "mine"}})
     with pytest.raises(SksError) as refusal:
-        do(manage.import_from, json.dumps({"a": UPSTREAM, "b": UPSTREAM}), "pasted")
+        do(manage.import_servers, json.dumps({"a": UPSTREAM, "b": UPSTREAM}), "pasted")
     assert refusal.value.code == "already_exists"
     assert list(saved()) == ["b"]
 
 
 def test_an_invalid_entry_is_refused():
     with pytest.raises(SksError) as refusal:
-        do(manage.add, "a", Fields(url="no address"))
+        do(manage.add_server, "a", ServerFields(url="no address"))
     assert refusal.value.code == "invalid_server"
 
 
@@ -93,15 +93,15 @@ def test_an_invalid_entry_is_refused():
 )
 def test_pasted_shapes(shape):
     path = set_servers(shape)
-    assert [server.name for server in manage.listing()] == ["a"]
-    do(manage.switch, "a", enabled=False)
-    assert server_list.read() == {"a": UPSTREAM | {"enabled": False}}
+    assert [server.name for server in manage.list_servers()] == ["a"]
+    do(manage.set_enabled, "a", enabled=False)
+    assert server_list.read_entries() == {"a": UPSTREAM | {"enabled": False}}
     assert list(json.loads(path.read_text())) == list(shape)
 
 
 def test_every_comment_in_the_list_survives():
     text = '{\n  // one\n  "a": {"command": "x" /* two */, "args": ["y"]}, // three\n}\n'
-    path = write(server_list.path(), text)
+    path = write(server_list.server_list_path(), text)
     for command in ("add b -- z", "edit a -- w", "disable a", "rm a", "rm b"):
         sks("servers", *command.split())
         assert all(word in path.read_text() for word in ("// one", "/* two */", "// three"))
@@ -127,10 +127,10 @@ def test_restoring_one_server_leaves_the_others_as_they_are():
 def test_a_header_is_replaced_in_any_letter_case():
     sks("servers", "add", "n", "--url", "http://127.0.0.1/", "--header", "X-Key: one")
     sks("servers", "edit", "n", "--header", "x-key: two")
-    assert server_list.load()["n"].headers == {"x-key": "two"}
+    assert server_list.load_servers()["n"].headers == {"x-key": "two"}
 
 
-def test_a_list_that_is_linked_before_it_exists_is_written_through_the_link(home):
+def test_a_list_that_is_linked_before_it_exists_is_written_through_the_symlink(home):
     (home / ".config/skillscripts").mkdir(parents=True)
     (home / ".config/skillscripts/mcp.json").symlink_to(home / "mine.json")
     sks("servers", "add", "n", "--", "echo")

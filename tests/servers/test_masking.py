@@ -8,12 +8,13 @@ from support.clients import (
 )
 
 from sks import SksError
-from sks.servers.connection import Connection, probe
+from sks.servers.connection import Connection
+from sks.servers.probe import probe_servers
 from sks.servers.server import Server
 
 
 @pytest.mark.parametrize("value", ["Zq9", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 30_000], ids=len)
-def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
+def test_an_expanded_variable_never_appears_in_an_error(value, monkeypatch, serve):
     def saying(expression):
         code = f"import sys, urllib.parse; v = sys.argv[1]; print(v); sys.exit({expression})"
         return {"command": UPSTREAM["command"], "args": ["-c", code, "${VALUE}"]}
@@ -36,18 +37,20 @@ def test_a_filled_in_value_is_in_no_error(value, monkeypatch, serve):
     assert "Bad key ***" in tested.stdout + tested.stderr
 
 
-def test_echoed_guesses_do_not_spell_a_secret_out(monkeypatch):
+def test_echoed_guesses_cannot_reveal_a_secret(monkeypatch):
     monkeypatch.setenv("KEY", "abcdefgh")
     server = Server(command="x", args=["${KEY}"])
-    assert server.scrub("No abcd, but abcdefgh", asked="abcd") == "No abcd, but ***"
+    assert server.redact("No abcd, but abcdefgh", request_text="abcd") == "No abcd, but ***"
     server = Server(command="x", args=["abcdefghijkl"])
-    assert server.scrub("No abcdefgh, but abcdefghijkl", "abcdefgh") == "No abcdefgh, but ***"
+    assert server.redact("No abcdefgh, but abcdefghijkl", "abcdefgh") == "No abcdefgh, but ***"
 
 
-def test_an_error_loses_the_end_of_a_key_in_either_letter_case(monkeypatch):
+def test_errors_mask_the_end_of_a_key_in_either_letter_case(monkeypatch):
     monkeypatch.setenv("KEY", "live-7f3a9c1e")
     server = Server(command="x", env={"API_KEY": "${KEY}"})
-    assert server.scrub("The key that ends in 9C1E is wrong") == "The key that ends in *** is wrong"
+    assert (
+        server.redact("The key that ends in 9C1E is wrong") == "The key that ends in *** is wrong"
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,10 +70,10 @@ def test_a_listing_has_only_the_program_or_the_host(entry, shown):
     assert "hunter2" not in sks("servers", "list").stdout
 
 
-def test_an_error_loses_every_value_and_its_parts_but_keeps_a_path(home):
+def test_errors_mask_every_value_and_its_parts_but_keep_a_path(home):
     server = Server(command="x", args=["db://me:hunter2@host", str(home)], env={"A": "swordfish"})
     basic = b64encode(b"me:swordfish").decode()
-    assert server.scrub(f"hunter2 in {home}: Basic {basic}") == f"*** in {home}: Basic ***"
+    assert server.redact(f"hunter2 in {home}: Basic {basic}") == f"*** in {home}: Basic ***"
 
 
 @pytest.mark.parametrize(
@@ -82,9 +85,9 @@ def test_an_error_loses_every_value_and_its_parts_but_keeps_a_path(home):
         ("--database=swordfish", "swordfish"),
     ],
 )
-def test_an_error_loses_the_secret_in_an_argument_and_not_the_options_name(argument, secret):
+def test_errors_mask_the_secret_in_an_argument_but_not_the_option_name(argument, secret):
     server = Server(command="x", args=["--database", argument], env={"DEBUG": "true"})
-    assert server.scrub(f"true database [{secret}]") == "true database [***]"
+    assert server.redact(f"true database [{secret}]") == "true database [***]"
 
 
 @pytest.mark.anyio
@@ -96,7 +99,7 @@ async def test_only_a_test_shows_what_a_server_wrote_to_stderr():
     await connection.close()
     assert "42042" not in f"{failure.value} {connection.error}"
     set_servers({"pay": {"command": server.command, "args": server.args}})
-    assert "Key 42042" in (await probe())[0].error
+    assert "Key 42042" in (await probe_servers())[0].error
 
 
 def test_a_damaged_list_stops_neither_status_nor_setup_and_a_dry_run_keeps_its_mode(home):

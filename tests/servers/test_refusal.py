@@ -1,7 +1,7 @@
 from support import sks, sks_json
 
 
-def test_a_server_that_refuses_the_credentials_is_reported_as_that(serve):
+def test_refused_credentials_are_reported_as_such(serve):
     url = serve(lambda request: request.reply(401, {"error": "no"}))
     sks("servers", "add", "notes", "--url", f"{url}/mcp")
     [result] = sks_json("servers", "test", "--json", code=1)

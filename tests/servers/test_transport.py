@@ -7,7 +7,7 @@ from support.clients import (
     set_servers,
 )
 
-from sks.servers.connection import probe
+from sks.servers.probe import probe_servers
 
 pytestmark = pytest.mark.anyio
 MODULE = {"command": UPSTREAM["command"], "args": ["-m", "planted"]}
@@ -27,11 +27,11 @@ async def test_a_server_starts_outside_the_project(project_is_home, project, hom
     if project_is_home:
         monkeypatch.setenv("HOME", str(project))
         monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
-    assert [result.ok for result in await probe()] == [False, False, False]
+    assert [result.ok for result in await probe_servers()] == [False, False, False]
     assert not os.path.exists("ran")
 
 
 async def test_a_server_starts_in_its_cwd():
     set_servers({"a": MODULE | {"cwd": "."}})
-    assert [result.ok for result in await probe()] == [False]
+    assert [result.ok for result in await probe_servers()] == [False]
     assert os.path.exists("ran")

@@ -7,7 +7,7 @@ from support.changing import adopt, do, remove
 from support.earlier import moved, set_up_by_2_1_0
 
 from sks import Library, SksError
-from sks.author.create import create
+from sks.author.create import create_skill
 from sks.author.draft import Draft
 from sks.skills.skill import BRIDGE_NAME, FORMER_BRIDGE_NAME
 
@@ -23,7 +23,7 @@ def claude(home):
     return home / ".claude/skills"
 
 
-def test_only_claude_code_gets_a_switch_and_that_keeps_the_name(home):
+def test_only_claude_code_gets_an_override_which_keeps_the_name_listed(home):
     for folder in (".claude", ".codex", ".gemini", ".cursor"):
         skill("Pdf", root=home / folder / "skills", folder="dir")
     before = tree_of(home)
@@ -48,35 +48,35 @@ def test_skills_stay_served_and_undo_restores_the_bytes(home, text):
     saved = adopt(agent="claude").tokens_saved
     assert saved > 0
     assert found("pdf") == ["pdf"]
-    assert not adopt(agent="claude").new_switches
+    assert not adopt(agent="claude").new_overrides
     assert adopt(undo=True).tokens_saved == -saved
     assert tree_of(home / ".claude") == before
 
 
-def test_switching_needs_consent(claude, home):
+def test_adopting_needs_consent(claude, home):
     assert "--yes" in sks("adopt", "--agent", "claude", code=1).stderr
     assert not (home / ".claude/settings.json").exists()
 
 
 @pytest.mark.parametrize("value", ["on", "off", "name-only"])
-def test_a_switch_of_the_users_is_neither_changed_nor_undone(claude, home, value):
+def test_an_override_of_the_users_is_neither_changed_nor_undone(claude, home, value):
     write(home / ".claude/settings.json", json.dumps({"skillOverrides": {"pdf": value}}))
     result = sks_json("adopt", "--agent", "claude", "--yes", "--json")
     assert list(result["left_listed"]) == [str(claude / "pdf/SKILL.md")]
-    assert "has a switch" in sks("adopt", "pdf", "--yes", code=1).stderr
+    assert "already have an override" in sks("adopt", "pdf", "--yes", code=1).stderr
     adopt(undo=True)
     assert overrides(home) == {"pdf": value}
 
 
-def test_a_switch_that_the_user_turned_off_stays_off(claude, home):
+def test_a_skill_that_the_user_turned_off_stays_off(claude, home):
     adopt("pdf")
     write(home / ".claude/settings.json", '{"skillOverrides": {"pdf": "off"}}')
     assert found("pdf") == []
-    assert "Your own switch" in adopt(undo=True).warnings[0]
+    assert "Your own setting" in adopt(undo=True).warnings[0]
     assert overrides(home) == {"pdf": "off"}
 
 
-def test_except_relists_and_is_remembered_until_the_skill_is_named(claude, home):
+def test_except_lists_a_skill_again_and_is_remembered(claude, home):
     adopt(agent="claude")
     assert "Relisted 1 skill" in sks("adopt", "--except", "ALWAYS", "--yes").stdout
     adopt(agent="claude")
@@ -103,7 +103,7 @@ def test_only_the_users_ordinary_skills_are_adopted(home):
     skill("teams", root=".claude/skills")
     skill("plugged", root=home / ".claude/plugins/cache/m/p/1.0/skills")
     assert adopt(agent="claude").adopted == {"plain"}
-    with pytest.raises(SksError, match="stays"):
+    with pytest.raises(SksError, match="not in any agent's user-level folder"):
         adopt("plugged")
 
 
@@ -115,10 +115,10 @@ def test_undo_can_be_for_one_skill(claude, home):
 
 def test_damaged_settings_are_refused_before_the_question(claude, home):
     write(home / ".claude/settings.json", "{oops")
-    assert "was left alone" in sks("adopt", "--agent", "claude", code=1).stderr
+    assert "was not changed" in sks("adopt", "--agent", "claude", code=1).stderr
 
 
-def test_undo_takes_back_the_switches_of_2_1_0_in_one_agent_or_in_all(home):
+def test_undo_removes_the_overrides_of_2_1_0_in_one_agent_or_all(home):
     set_up_by_2_1_0()
     adopt(agent="gemini", undo=True)
     assert "disabled" not in (home / ".gemini/settings.json").read_text()
@@ -129,7 +129,7 @@ def test_undo_takes_back_the_switches_of_2_1_0_in_one_agent_or_in_all(home):
 
 
 @pytest.mark.parametrize("asked", [{"undo": True}, {"keep": ["shared"]}])
-def test_a_moved_skill_comes_back_with_its_links(home, own, asked):
+def test_a_moved_skill_comes_back_with_its_symlinks(home, own, asked):
     folder = skill("shared", root=home / ".agents/skills").parent
     (home / ".claude/skills").mkdir(parents=True)
     (home / ".claude/skills/shared").symlink_to("../../.agents/skills/shared")
@@ -143,19 +143,19 @@ def test_a_moved_skill_comes_back_with_its_links(home, own, asked):
 def test_undo_overwrites_nothing_that_has_taken_a_moved_skills_place(home, own):
     moved(skill("a", "Old", root=home / ".claude/skills").parent)
     skill("a", "New", root=home / ".claude/skills")
-    assert "exists again" in sks("adopt", "--undo", "--yes", code=1).stderr
+    assert "already exists" in sks("adopt", "--undo", "--yes", code=1).stderr
     assert "Old" in (own / "a/SKILL.md").read_text()
 
 
-def test_undo_spares_a_new_skill_in_the_place_of_a_removed_one(home, own):
+def test_undo_keeps_a_new_skill_at_the_path_of_a_removed_one(home, own):
     moved(skill("a", root=home / ".claude/skills").parent)
     remove("a")
-    do(create, Library(), Draft("a", "Unrelated"))
+    do(create_skill, Library(), Draft("a", "Unrelated"))
     assert not adopt(undo=True).skipped
     assert (own / "a").exists()
 
 
-def test_undo_restores_the_links_that_version_2_0_dropped(home, own):
+def test_undo_restores_the_symlinks_that_version_2_0_dropped(home, own):
     sample = (DATA / "stored/linked-adoption/adopted.json").read_text()
     write(home / ".local/share/skillscripts/adopted.json", sample.replace("@HOME@", str(home)))
     skill("shared", root=own)

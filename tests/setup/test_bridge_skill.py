@@ -6,7 +6,7 @@ BRIDGE_NAME = "search-my-skills-before-any-task"
 FORMER = "---\nname: sks\ndescription: Old\nmetadata:\n  installed-by: sks connect\n---\n"
 
 
-def test_it_is_a_valid_skill(home):
+def test_the_bridge_skill_is_a_valid_skill(home):
     sks("connect", "claude", "--skill", "--global")
     assert skills_ref.validate(home / ".claude/skills" / BRIDGE_NAME) == []
 
@@ -24,7 +24,7 @@ def test_another_skill_of_that_name_is_left_alone():
 
 
 @pytest.mark.parametrize("options", [[], ["--remove"]])
-def test_the_copy_of_version_2_0_goes(options, home):
+def test_the_bridge_skill_of_version_2_0_is_replaced(options, home):
     former = write(home / ".agents/skills/sks/SKILL.md", FORMER)
     assert sks_json("connect", "codex", "--skill", "--global", "--json", *options)["changed"]
     assert not former.parent.exists()

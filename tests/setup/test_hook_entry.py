@@ -12,7 +12,7 @@ from sks.agents import hook_command
 from sks.agents.settings import AgentSettings
 from sks.setup import hook_entry
 
-CLAUDE = agents.named("claude")
+CLAUDE = agents.get_by_name("claude")
 THEIRS = {"type": "command", "command": "echo theirs"}
 
 
@@ -36,15 +36,15 @@ def with_handlers(path, *handlers):
         ("gemini", ".gemini/settings.json", "BeforeAgent", 5000),
     ],
 )
-def test_each_agent_in_both_scopes(name, file, event, timeout, home, project):
-    agent = agents.named(name)
+def test_hook_is_added_to_each_agent_in_both_scopes(name, file, event, timeout, home, project):
+    agent = agents.get_by_name(name)
     for folder, scope in ((home, None), (project, str(project))):
         assert not is_present(agent, project)
-        assert connect(hook_entry.add, name, scope).changed
-        assert not connect(hook_entry.add, name, scope).changed
+        assert connect(hook_entry.add_hook, name, scope).changed
+        assert not connect(hook_entry.add_hook, name, scope).changed
         assert groups(folder / file, event)[0]["hooks"][0]["timeout"] == timeout
         assert is_present(agent, project)
-        assert connect(hook_entry.remove, name, scope).changed
+        assert connect(hook_entry.remove_hook, name, scope).changed
         assert not (folder / file).parent.exists()
 
 
@@ -58,7 +58,7 @@ def test_the_command_names_the_approval_and_refuses_what_it_cannot_do():
     ("script", "printed"),
     [(None, ""), ("echo usage >&2; exit 2", ""), ('echo "$@"', "hook gemini\n")],
 )
-def test_the_entry_never_fails(script, printed, tmp_path):
+def test_the_hook_command_always_exits_0(script, printed, tmp_path):
     program = tmp_path / "it's $HOME; a folder/sks"
     if script:
         write(program, f"#!/bin/sh\n{script}\n").chmod(0o755)
@@ -70,38 +70,40 @@ def test_the_entry_never_fails(script, printed, tmp_path):
 @pytest.mark.parametrize("is_windows", [False, True])
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini"])
 @pytest.mark.parametrize("program", ["sks", "/it's here/sks", r"C:\O'Neil Smith\sks.exe"])
-def test_every_entry_that_it_writes_is_known_again(is_windows, agent, program):
-    handler = agents.named(agent).hook_handler(program, is_windows)
-    assert hook_command.plain_program(agent, handler) == program
+def test_every_written_entry_is_recognized_again(is_windows, agent, program):
+    handler = agents.get_by_name(agent).hook_handler(program, is_windows)
+    assert hook_command.executable_if_unmodified(agent, handler) == program
 
 
 def test_an_sks_that_has_moved_replaces_its_entry(home, monkeypatch):
     file = with_handlers(home / ".claude/settings.json", THEIRS)
     before = file.read_bytes()
     for program in ("/old/sks", "/new/sks"):
-        monkeypatch.setattr(hook_command, "program", lambda prefer_name, program=program: program)
-        connect(hook_entry.add, "claude", None)
+        monkeypatch.setattr(
+            hook_command, "sks_executable", lambda prefer_name, program=program: program
+        )
+        connect(hook_entry.add_hook, "claude", None)
     ours = CLAUDE.hook_handler("/new/sks", is_windows=False)
     assert groups(file) == [{"hooks": [THEIRS]}, {"hooks": [ours]}]
-    connect(hook_entry.remove, "claude", None)
+    connect(hook_entry.remove_hook, "claude", None)
     assert file.read_bytes() == before
 
 
 def test_an_unrecorded_entry_is_replaced_and_its_neighbour_stays(home):
     old = CLAUDE.hook_handler("/old/sks", is_windows=False)
     file = with_handlers(home / ".claude/settings.json", old, THEIRS)
-    connect(hook_entry.add, "claude", None)
+    connect(hook_entry.add_hook, "claude", None)
     assert "/old/sks" not in file.read_text()
-    connect(hook_entry.remove, "claude", None)
+    connect(hook_entry.remove_hook, "claude", None)
     assert groups(file) == [{"hooks": [THEIRS]}]
 
 
-def test_a_command_of_the_users_own_is_neither_doubled_nor_removed(home):
+def test_the_users_own_hook_command_is_neither_duplicated_nor_removed(home):
     own = {"command": "A=1 sks hook claude-code"}
     file = with_handlers(home / ".claude/settings.json", own)
-    connect(hook_entry.add, "claude", None)
+    connect(hook_entry.add_hook, "claude", None)
     assert groups(file) == [{"hooks": [own]}]
-    assert "by hand" in connect(hook_entry.remove, "claude", None).to_do[0]
+    assert "yourself" in connect(hook_entry.remove_hook, "claude", None).remaining_steps[0]
     assert groups(file) == [{"hooks": [own]}]
 
 
@@ -115,7 +117,7 @@ def test_a_clones_command_that_only_looks_like_the_hook_is_refused(project):
 
 
 def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
-    connect(hook_entry.add, "codex", None)
+    connect(hook_entry.add_hook, "codex", None)
     file = home / ".codex/hooks.json"
     hooks = json.loads(file.read_text())
     hooks["hooks"]["SessionStart"].append({"hooks": [THEIRS]})
@@ -125,7 +127,7 @@ def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
         for number, owner in enumerate(["ours", "theirs"])
     )
     config = write(home / ".codex/config.toml", f"# mine\nmodel = 'm'\n{approvals}")
-    connect(hook_entry.remove, "codex", None)
+    connect(hook_entry.remove_hook, "codex", None)
     assert config.read_text().startswith("# mine\nmodel = 'm'\n")
     assert tomllib.loads(config.read_text())["hooks"]["state"] == {
         f"{file}:session_start:0:0": {"trusted_hash": "theirs"}
@@ -133,18 +135,18 @@ def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
 
 
 @pytest.mark.parametrize("text", ["{broken", '{"hooks": []}', '{"hooks": {"UserPromptSubmit": 1}}'])
-def test_a_file_that_it_does_not_understand_is_left_alone(text, home):
+def test_an_unparsable_settings_file_is_left_alone(text, home):
     file = write(home / ".claude/settings.json", text)
-    with pytest.raises(SksError, match="by hand"):
-        connect(hook_entry.add, "claude", None)
+    with pytest.raises(SksError, match="yourself"):
+        connect(hook_entry.add_hook, "claude", None)
     assert file.read_text() == text
     assert not is_present(CLAUDE)
 
 
-def test_a_project_cannot_steer_it_out_of_itself(project, tmp_path):
+def test_a_project_cannot_redirect_the_hook_entry_outside_itself(project, tmp_path):
     (project / ".claude").symlink_to(tmp_path / "tmp")
-    with pytest.raises(SksError, match="leads out of the project"):
-        connect(hook_entry.add, "claude", str(project))
+    with pytest.raises(SksError, match="is outside the project"):
+        connect(hook_entry.add_hook, "claude", str(project))
 
 
 @pytest.mark.parametrize(
@@ -156,8 +158,8 @@ def test_a_project_cannot_steer_it_out_of_itself(project, tmp_path):
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["sks"]}}'),
     ],
 )
-def test_settings_that_switch_it_off(name, file, text, home, project):
-    agent = agents.named(name)
+def test_settings_that_turn_the_hook_off_are_reported(name, file, text, home, project):
+    agent = agents.get_by_name(name)
     write(project / file, text)
     assert agent.has_hooks_off(AgentSettings(str(project)))
     assert not agent.has_hooks_off(AgentSettings())

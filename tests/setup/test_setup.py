@@ -11,8 +11,10 @@ from support.changing import AGREED, connect, do
 from support.earlier import moved, set_up_by_2_1_0
 
 from sks import Library
+from sks.agent_view.agent_library import AgentLibrary
 from sks.setup import hook_entry
-from sks.setup.apply import set_up, undo
+from sks.setup.apply import set_up_agents, undo_setup
+from sks.setup.mcp_entry import UserServers
 from sks.skills.skill import BRIDGE_NAME
 
 THREE = ["claude-code", "codex", "gemini"]
@@ -57,10 +59,10 @@ def whole_cost(status):
 
 
 def menu(agent):
-    return Library(agent=agent).agent_view().menu
+    return AgentLibrary(agent).agent_view().menu
 
 
-def test_it_sets_up_each_installed_agent_and_undoes_that_to_the_byte(crowded, home):
+def test_setup_covers_each_installed_agent_and_undo_restores_the_exact_bytes(crowded, home):
     before = agents_files(home)
     result = sks_json("setup", "--yes", "--json")
     assert {one["agent"]: one["parts"] for one in result["agents"]} == {
@@ -87,28 +89,30 @@ def test_every_agent_keeps_every_name_and_the_preview_gives_the_net_change(crowd
     assert [after[name]["skills"] for name in THREE] == [25, 25, 25]
 
 
-def test_its_server_has_only_the_reading_tools_until_connect_gives_all(home):
+def test_setup_serves_only_read_tools_until_connect_enables_all(home):
     def arguments():
         return json.loads((home / ".claude.json").read_text())["mcpServers"]["sks"]["args"]
 
-    set_up(Library(), AGREED, ["claude"])
+    set_up_agents(Library(), AGREED, UserServers(), ["claude"])
     assert arguments() == ["mcp", "--agent", "claude-code", "--read-only", "--offline"]
     sks("connect", "claude", "--global")
-    set_up(Library(), AGREED, ["claude"])
+    set_up_agents(Library(), AGREED, UserServers(), ["claude"])
     assert arguments() == ["mcp", "--agent", "claude-code"]
 
 
 def test_only_an_agent_without_a_server_gets_the_bridge_skill(home):
-    set_up(Library(), AGREED, [*THREE, "cursor", "adal"])
+    set_up_agents(Library(), AGREED, UserServers(), [*THREE, "cursor", "adal"])
     assert list(home.rglob(BRIDGE_NAME)) == [home / ".adal/skills" / BRIDGE_NAME]
 
 
 def test_undoing_leaves_no_folder_that_setup_made(home):
-    assert not set_up(Library(), AGREED, [*THREE, "opencode", "claude-desktop", "adal"]).failed
-    do(undo, ["codex"])
+    assert not set_up_agents(
+        Library(), AGREED, UserServers(), [*THREE, "opencode", "claude-desktop", "adal"]
+    ).failed
+    do(undo_setup, ["codex"])
     assert not (home / ".codex").exists()
     assert (home / ".gemini").exists()
-    do(undo)
+    do(undo_setup)
     assert agents_files(home) == {}
 
 
@@ -122,22 +126,22 @@ def test_it_previews_and_writes_nothing_without_consent(crowded, home):
 
 
 def test_a_rerun_changes_only_the_budget_and_only_for_more_names(crowded, home):
-    set_up(Library(), AGREED)
+    set_up_agents(Library(), AGREED, UserServers())
     before, first_budget = tree_of(home), budget(home)
     assert "Nothing to change" in sks("setup").stdout
     assert tree_of(home) == before
     for number in range(40):
         skill(f"newcomer-{number}", root=home / ".claude/skills")
-    claude, *others = set_up(Library(), AGREED).agents
+    claude, *others = set_up_agents(Library(), AGREED, UserServers()).agents
     assert claude.added == ["budget"]
     assert budget(home) > first_budget
     assert [other.paths for other in others] == [[], []]
 
 
-def test_a_cheap_listing_stays(home):
+def test_a_small_listing_is_unchanged(home):
     skill("only", root=home / ".claude/skills")
     printed = sks("setup", "--yes").stdout
-    assert "keeps its own listing, as it costs under 2,000" in printed
+    assert "listing is unchanged, because it costs under 2,000" in printed
     assert "sks triggers generate" in printed
     assert budget(home) is None
 
@@ -146,53 +150,58 @@ def test_a_cheap_listing_stays(home):
     "own_budget",
     [{"skillListingBudgetFraction": 0.02}, {"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "50000"}}],
 )
-def test_a_budget_of_the_users_stays(crowded, home, own_budget):
+def test_a_budget_that_the_user_set_is_kept(crowded, home, own_budget):
     write(home / ".claude/settings.json", json.dumps(own_budget))
-    assert "yourself" in set_up(Library(), AGREED, ["claude"]).agents[0].keeps_listing
+    assert (
+        "yourself"
+        in set_up_agents(Library(), AGREED, UserServers(), ["claude"]).agents[0].keeps_listing
+    )
     assert budget(home) == own_budget.get("skillListingBudgetFraction")
-    do(undo)
+    do(undo_setup)
     assert claudes_settings(home) == own_budget
 
 
 def test_a_budget_that_the_user_changed_stays(crowded, home):
-    set_up(Library(), AGREED, ["claude"])
+    set_up_agents(Library(), AGREED, UserServers(), ["claude"])
     changed = claudes_settings(home) | {"skillListingBudgetFraction": 0.005}
     write(home / ".claude/settings.json", json.dumps(changed))
-    set_up(Library(), AGREED, ["claude"])
-    do(undo)
+    set_up_agents(Library(), AGREED, UserServers(), ["claude"])
+    do(undo_setup)
     assert budget(home) == 0.005
 
 
 def test_an_agent_without_a_working_hook_keeps_its_listing(crowded, home):
     write(home / ".claude/settings.json", '{"disableAllHooks": true}')
-    claude, cursor = set_up(Library(), AGREED, ["claude", "cursor"]).agents
+    claude, cursor = set_up_agents(Library(), AGREED, UserServers(), ["claude", "cursor"]).agents
     assert (budget(home), cursor.added) == (None, ["server"])
-    assert "disableAllHooks" in claude.to_do[0]
+    assert "disableAllHooks" in claude.remaining_steps[0]
 
 
 def test_the_descriptions_of_excepted_skills_and_of_a_projects_reach_the_model(crowded, home):
     skill("teams", "The rules of this team", root=".claude/skills")
     assert "The rules of this team" not in menu("claude-code")
-    set_up(Library(), AGREED, ["claude"], keep=["task-1"])
-    set_up(Library(), AGREED, ["claude"], keep=["Task-2"])
+    set_up_agents(Library(), AGREED, UserServers(), ["claude"], keep=["task-1"])
+    set_up_agents(Library(), AGREED, UserServers(), ["claude"], keep=["Task-2"])
     described = [line.split(":")[0] for line in menu("claude-code").splitlines()[2:]]
     assert sorted(described) == ["- task-1", "- task-2", "- teams (this project's)"]
     assert "'tusk-1'" in sks("setup", "--except", "tusk-1", "--yes", code=1).stderr
 
 
-def test_what_2_1_0_hid_is_served_until_the_next_setup_takes_the_switches_back(home):
+def test_skills_hidden_by_2_1_0_are_served_until_setup_removes_the_overrides(home):
     set_up_by_2_1_0()
     for name in ("codex", "gemini"):
         assert "pdf" in menu(name)
         assert statuses()[name]["faults"][-1] == {
-            "cause": "An earlier sks took 1 skill out of its listing.",
+            "cause": "An earlier version of sks hid 1 skill from it.",
             "remedy": f"sks setup {name}",
         }
-    assert [one.listed_again for one in set_up(Library(), AGREED).agents] == [["pdf"]] * 3
+    assert [one.listed_again for one in set_up_agents(Library(), AGREED, UserServers()).agents] == [
+        ["pdf"]
+    ] * 3
     assert [menu(name) for name in THREE] == ["", "", ""]
     assert [(one["skills"], one["connected"]) for one in statuses().values()] == [(1, True)] * 3
     assert "/old/sks" not in str(agents_files(home).values())
-    do(undo)
+    do(undo_setup)
     assert not [data for data in agents_files(home).values() if data and b"sks" in data]
 
 
@@ -204,21 +213,21 @@ def test_a_damaged_file_stops_only_its_own_agent(crowded, home):
     assert "hooks.json" in codex["error"]
     assert tree_of(home / ".codex") == before
     write(home / ".gemini/settings.json", "{broken")
-    assert do(undo).failed
+    assert do(undo_setup).failed
     assert budget(home) is None
 
 
 def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
     entry = {"command": "/gone/sks", "args": ["mcp"]}
     old = write(home / ".claude.json", json.dumps({"mcpServers": {"sks": entry}})).read_bytes()
-    connect(hook_entry.add, "codex", None)
-    set_up(Library(), AGREED)
+    connect(hook_entry.add_hook, "codex", None)
+    set_up_agents(Library(), AGREED, UserServers())
     assert os.path.exists(
         json.loads((home / ".claude.json").read_text())["mcpServers"]["sks"]["command"]
     )
     config = home / ".codex/config.toml"
     write(config, config.read_bytes() + b"\r\n# later\r\n[later]\r\nx = 1\r\n")
-    do(undo)
+    do(undo_setup)
     assert (home / ".claude.json").read_bytes() == old
     assert "hook codex" in (home / ".codex/hooks.json").read_text()
     assert tomllib.loads(config.read_text()) == {"model": "x", "later": {"x": 1}}
@@ -226,23 +235,25 @@ def test_undo_keeps_what_came_before_setup_and_after_it(crowded, home):
 
 
 def test_undo_names_an_entry_that_the_user_changed(home):
-    set_up(Library(), AGREED, ["cursor"])
+    set_up_agents(Library(), AGREED, UserServers(), ["cursor"])
     file = home / ".cursor/mcp.json"
     write(file, file.read_text().replace('"mcp"', '"mcp", "--allow-run"'))
-    assert "mcpServers.sks" in do(undo).agents[0].to_do[0]
+    assert "mcpServers.sks" in do(undo_setup).agents[0].remaining_steps[0]
     assert "--allow-run" in file.read_text()
 
 
 def test_undo_copes_with_an_agent_that_was_removed(crowded, home):
-    set_up(Library(), AGREED, ["gemini"])
+    set_up_agents(Library(), AGREED, UserServers(), ["gemini"])
     shutil.rmtree(home / ".gemini")
-    assert not do(undo).failed
+    assert not do(undo_setup).failed
     assert not (home / ".gemini").exists()
-    assert do(undo).agents == []
+    assert do(undo_setup).agents == []
 
 
 @pytest.mark.parametrize(("answer", "is_sent"), [("n", False), ("y", True)])
-def test_in_a_terminal_triggers_need_a_yes_of_their_own(answer, is_sent, home, monkeypatch):
+def test_in_a_terminal_generating_triggers_needs_separate_consent(
+    answer, is_sent, home, monkeypatch
+):
     pty = pytest.importorskip("pty")
     skill("only", root=home / ".claude/skills")
     write(home / "bin/claude", f"#!/bin/sh\n: > '{home}/was-run'\nexit 1\n").chmod(0o755)
@@ -260,7 +271,7 @@ def test_with_no_agent_it_says_how_to_name_one():
     assert "sks setup claude-code" in sks("setup", code=2).stderr
 
 
-def test_undo_keeps_a_link_that_has_taken_the_place_of_a_file_that_setup_made(home):
+def test_undo_keeps_a_symlink_that_has_taken_the_place_of_a_file_that_setup_made(home):
     (home / ".claude").mkdir()
     sks("setup", "claude-code", "--yes")
     settings = home / ".claude/settings.json"
@@ -270,7 +281,7 @@ def test_undo_keeps_a_link_that_has_taken_the_place_of_a_file_that_setup_made(ho
     assert json.loads(settings.read_text()) == {}
 
 
-def test_an_agent_whose_hooks_were_switched_off_gets_its_listing_back(home, crowded):
+def test_an_agent_whose_hooks_were_turned_off_gets_its_listing_back(home, crowded):
     sks("setup", "claude-code", "--yes")
     settings = home / ".claude/settings.json"
     write(settings, json.dumps(json.loads(settings.read_bytes()) | {"disableAllHooks": True}))
@@ -278,7 +289,7 @@ def test_an_agent_whose_hooks_were_switched_off_gets_its_listing_back(home, crow
     assert budget(home) is None
 
 
-def test_removing_a_disabled_skill_removes_its_switch(home):
+def test_removing_a_disabled_skill_removes_its_override(home):
     skill("pdf", root=home / ".gemini/skills")
     sks("disable", "pdf")
     assert "pdf" in (home / ".gemini/settings.json").read_text()
@@ -289,14 +300,17 @@ def test_removing_a_disabled_skill_removes_its_switch(home):
 def test_an_excepted_skill_is_described_even_where_it_is_not_listed(home, own):
     skill("house-style", "Apply it to all prose", root=own)
     skill("commits", "Apply it to each commit", root=home / ".agents/skills")
-    set_up(Library(), AGREED, THREE, keep=["house-style", "commits"])
+    set_up_agents(Library(), AGREED, UserServers(), THREE, keep=["house-style", "commits"])
     assert all("Apply it to all prose" in menu(name) for name in THREE)
     assert ["each commit" in menu(name) for name in THREE] == [True, True, False]
 
 
 def test_setup_and_status_name_the_skills_that_an_earlier_release_moved(home):
     moved(skill("pdf", root=home / ".claude/skills").parent)
-    assert "sks adopt --undo" in set_up(Library(), AGREED).agents[0].to_do[0]
+    assert (
+        "sks adopt --undo"
+        in set_up_agents(Library(), AGREED, UserServers()).agents[0].remaining_steps[0]
+    )
     [fault] = statuses()["claude-code"]["faults"]
     sks(*fault["remedy"].split()[1:], "--yes")
     assert (statuses()["claude-code"]["faults"], statuses()["claude-code"]["skills"]) == ([], 1)

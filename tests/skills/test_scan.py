@@ -6,7 +6,7 @@ from support import found, listed, script, skill, sks, write
 from sks import Library
 
 
-def test_file_folder_and_root_links_are_followed(tmp_path):
+def test_file_folder_and_root_symlinks_are_followed(tmp_path):
     os.makedirs("skills/a")
     os.symlink(skill("a", root=tmp_path / "x"), "skills/a/SKILL.md")
     os.symlink(skill("b", root=tmp_path / "y").parent, "skills/b")
@@ -15,7 +15,7 @@ def test_file_folder_and_root_links_are_followed(tmp_path):
     assert listed() == ["a", "b", "c"]
 
 
-def test_cycles_dangling_links_and_fifos_are_survived():
+def test_cycles_broken_symlinks_and_fifos_are_survived():
     skill("a")
     skill("beside", root="other")
     for target, link in (("..", "a/up"), ("..", "out"), ("nowhere", "gone"), ("self", "self")):
@@ -42,7 +42,7 @@ def test_dependency_folders_are_pruned():
     assert [it.path.split("skills/")[-1] for it in Library().skills()] == ["x/vendor/a/SKILL.md"]
 
 
-def test_a_linked_skill_md_can_not_expose_a_private_file(home):
+def test_a_linked_skill_md_cannot_expose_a_private_file(home):
     os.makedirs("skills/key")
     os.symlink(write(home / ".ssh/id_rsa", "PRIVATE KEY\n"), "skills/key/SKILL.md")
     sks("trust", "--yes")
@@ -77,7 +77,7 @@ def test_an_ignore_file_never_hides_a_root():
     assert listed() == []
 
 
-def test_strict_lists_every_problem_but_agents_user_files_do_not_fail_it(home):
+def test_strict_lists_every_problem_but_agents_user_folders_do_not_fail_it(home):
     theirs = skill("theirs", "Use when: x", root=home / ".claude/skills")
     assert f"{theirs}:3:" in sks("sync", "--strict").stderr
     write("skillscripts.yaml", "scan_paths: skills\nmax_file_size: 1K")
@@ -90,7 +90,7 @@ def test_strict_lists_every_problem_but_agents_user_files_do_not_fail_it(home):
     assert "duplicate-tool-name" in done.stderr
     assert "data.txt" not in done.stderr
     done = sks("sync")
-    assert done.stderr.startswith("3 problems")
+    assert done.stderr.startswith("Found 3 problems")
     assert done.stdout == "Scanned 5 files, indexed 3 skills.\n"
 
 
@@ -123,7 +123,7 @@ def test_a_skill_that_the_project_links_to_is_the_projects(own):
     assert Library().get("lib").description == "Chosen"
 
 
-def test_a_library_of_the_project_alone_keeps_out_all_that_is_outside(home):
+def test_a_project_scoped_library_excludes_everything_outside(home):
     write("skillscripts.yaml", "scan_paths: [skills, '~']")
     skill("shared")
     os.symlink(skill("personal", root=home / "notes").parent, "skills/linked")
@@ -140,7 +140,7 @@ def test_a_strict_run_that_finds_no_skill_fails_and_says_where_they_seem_to_be(c
     sks(command)
 
 
-def test_a_folder_whose_ignore_file_can_not_be_read_is_left_out_and_reported():
+def test_a_folder_whose_ignore_file_cannot_be_read_is_left_out_and_reported():
     skill("private")
     write("skills/.gitignore", "#" * (2 << 20) + "\nprivate\n")
     assert listed() == []

@@ -3,28 +3,37 @@
 import json
 
 from sks import Library, agents
-from sks.author.remove import remove_named
-from sks.author.restore import restore as restore_named
+from sks.author.remove import remove_by_name
+from sks.author.restore import restore_from_trash as restore_named
+from sks.base.errors import SksError
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
 from sks.install.add import Selection
-from sks.install.add import add as add_source
-from sks.install.installer import Options
-from sks.install.update import update as update_skills
+from sks.install.add import add_skills as add_source
+from sks.install.installer import InstallOptions
+from sks.install.update import update_skills as update_skills
+from sks.servers.server_list import restore_server
 from sks.setup import adopt as adopting
-from sks.storage.plan import Consent, carry_out
 from support import commit, skill
 
-AGREED = Consent(approve=lambda question: None)
+
+def approve_like_yes_flag(question):
+    if question.needs_person:
+        raise SksError("Nobody can answer.", "confirmation_required")
+
+
+AGREED = Consent(approve_like_yes_flag)
 DRY_RUN = Consent(dry_run=True)
-UNASKED = Options(AGREED)
+UNASKED = InstallOptions(AGREED)
 
 
 def do(operation, *arguments, dry_run=False, **options):
     """Carry an operation out, with consent to whatever it asks."""
-    return carry_out(DRY_RUN if dry_run else AGREED, operation, *arguments, **options)
+    return execute(DRY_RUN if dry_run else AGREED, operation, *arguments, **options)
 
 
 def connect(way, agent, project):
-    return do(way, agents.named(agent), project)
+    return do(way, agents.get_by_name(agent), project)
 
 
 def add(source, *, agents=(), local=False, options=UNASKED, may_fail=False):
@@ -44,15 +53,15 @@ def statuses(summary):
 
 
 def remove(reference):
-    return do(remove_named, Library(), str(reference))
+    return do(remove_by_name, Library(), str(reference))
 
 
 def restore(reference, force=False):
-    return do(restore_named, Library(notify=print), reference, force)
+    return do(restore_named, Library(notify=print), reference, force, restore_server=restore_server)
 
 
 def adopt(*names, agent=None, undo=False, keep=()):
-    return do(adopting.adopt, Library(), adopting.Request(names, agent, keep, undo))
+    return do(adopting.adopt_skills, Library(), adopting.AdoptRequest(names, agent, keep, undo))
 
 
 def lock_of(own):

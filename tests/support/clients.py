@@ -23,7 +23,7 @@ READING_TOOLS = ["search_skills", "list_skill_tree", "get_skill_details", "read_
 
 def in_process(mode="auto", agent=None, **switches):
     """Return a client of a server in this process, which is much quicker to start."""
-    service = policy.plan(policy.Switches(**switches), agent=agent)
+    service = policy.configure_service(policy.ServeFlags(**switches), agent=agent)
     return Client(SkillServer(service.library, service.permissions), mode=mode)
 
 

@@ -10,8 +10,8 @@ from filelock import FileLock
 from support import found, skill, sks, sks_json, tree_of, write
 
 from sks import Library
-from sks.triggers.models import triggers_in
-from sks.triggers.stored import list_triggers
+from sks.triggers.listing import list_triggers
+from sks.triggers.prompt import parse_reply
 
 ID = "0123abcd"
 CLAUDE = """
@@ -109,7 +109,7 @@ def test_local_sends_only_the_projects_own_skills(endpoint, own):
     assert endpoint.batches == [["ours"]]
 
 
-def test_a_copy_that_was_passed_over_keeps_its_triggers(endpoint, tmp_path):
+def test_a_skipped_copy_keeps_its_triggers(endpoint, tmp_path):
     skill("deploy", "First")
     skill("deploy", "First", root=tmp_path / "clone/skills")
     generate()
@@ -141,7 +141,7 @@ def test_others_can_write_while_the_model_answers(endpoint, home):
     assert [row.triggers[0] for row in list_triggers(Library())] == ["need s00", "by hand"]
 
 
-def test_skills_that_a_reply_misses_are_retried_alone_and_then_named(endpoint):
+def test_skills_missing_from_a_reply_are_retried_alone_and_then_reported(endpoint):
     many(3)
     endpoint.steps = [lambda skills: good(skills[:1]), lambda _: "I can't.", good]
     done = sks("triggers", "generate", "--yes", code=1)
@@ -172,7 +172,7 @@ def test_an_unusable_endpoint_stops_the_run_early(endpoint, step, code):
     ],
 )
 def test_only_what_is_usable_is_taken_from_a_reply(reply, expected):
-    assert triggers_in(reply, [ID]) == ({ID: expected} if expected else {})
+    assert parse_reply(reply, [ID]) == ({ID: expected} if expected else {})
 
 
 def test_claude_code_gets_data_and_no_tools_outside_the_project(claude_call, project):

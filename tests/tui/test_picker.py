@@ -129,7 +129,7 @@ async def test_keys_tag_and_disable_a_skill():
         assert (app.results.current.tags, app.results.current.disabled) == (["image", "new"], True)
 
 
-async def test_removing_a_skill_needs_a_yes():
+async def test_removing_a_skill_needs_confirmation():
     app = Picker(query="crop")
     async with app.run_test() as pilot:
         for answer, left in (("escape", 3), ("y", 2)):
@@ -183,7 +183,7 @@ async def test_ctrl_r_asks_until_the_required_arguments_fit():
         await settle(pilot, "x", "enter")
         assert "must be an integer" in screen(app)
         await pilot.press("backspace", "3", "enter")
-    assert app.to_run.words[2:] == ["--upto", "3"]
+    assert app.to_run.argv[2:] == ["--upto", "3"]
 
 
 async def test_ctrl_r_takes_any_words_for_a_script_that_declares_no_arguments():
@@ -192,7 +192,7 @@ async def test_ctrl_r_takes_any_words_for_a_script_that_declares_no_arguments():
     async with app.run_test() as pilot:
         await settle(pilot, "ctrl+r")
         await pilot.press(*'-v "a b"', "enter")
-    assert app.to_run.words[2:] == ["-v", "a b"]
+    assert app.to_run.argv[2:] == ["-v", "a b"]
 
 
 def printed_by_picker(before_it_starts, before_it_paints=b""):
@@ -218,12 +218,12 @@ def test_keys_typed_before_the_first_paint_act_as_they_do_after_it():
     assert printed_by_picker(b"", b"tidy\x12-v\r") == "['-v']"
 
 
-async def test_ctrl_r_refuses_a_shadow_and_its_row_shows_whose_it_is(own):
+async def test_ctrl_r_refuses_a_shadowing_skill_and_its_row_shows_the_scope(own):
     script("image_resize", root=own)
     app = Picker(query="image_resize")
     async with app.run_test() as pilot:
         await settle(pilot, "ctrl+r")
-        assert "shadows yours" in screen(app)
+        assert "Both you and the project" in screen(app)
         assert "[project]" in screen(app)
         assert "[user]" in screen(app)
     assert app.to_run is None

@@ -57,7 +57,7 @@ def test_no_other_command_reads_a_transcript(counts):
     assert not counts.exists()
 
 
-def test_a_run_goes_on_where_the_last_ended_unless_the_file_is_another(counts):
+def test_counting_resumes_at_its_offset_unless_the_file_was_replaced(counts):
     claude = Claude().shell("sks show b").say("user", "x" * 1000)
     assert loads() == {}
     stored = counts.stat().st_mtime_ns
@@ -81,7 +81,7 @@ def test_ctrl_c_keeps_what_was_read(counts):
         yield from items
 
     with pytest.raises(KeyboardInterrupt):
-        counting.update(Library(progress=interrupted))
+        counting.update_counts(Library(progress=interrupted))
     assert len(json.loads(counts.read_text())["transcripts"]) == 1
     assert loads() == {"a": 3}
 
@@ -97,7 +97,7 @@ def test_odd_lines_are_skipped(counts):
 
 
 @pytest.mark.parametrize("agent", PLACES)
-def test_a_file_that_is_not_understood_is_reported_each_time(agent, counts, home):
+def test_an_unparsable_file_is_reported_each_time(agent, counts, home):
     Claude().skill("b")
     first_row = (DATA / f"transcripts/{agent}.jsonl").read_text().partition("\n")[0]
     write(home / PLACES[agent].format(id="new"), f"{first_row}\n" + '{"turn": 1}\n' * 3)
@@ -105,12 +105,12 @@ def test_a_file_that_is_not_understood_is_reported_each_time(agent, counts, home
     write(home / PLACES[agent].format(id="unanswered"), f"{first_row}\n")
     for _ in range(2):
         done = sks("usage")
-        assert "could not understand 1 transcript," in done.stderr
+        assert "could not parse 1 transcript," in done.stderr
         assert "new.jsonl" in done.stderr
-        assert "Never used" not in done.stdout
+        assert "Unused in those: 0 of" in done.stdout
 
 
-def test_damaged_or_newer_counts_stay_and_stop_only_usage(counts):
+def test_damaged_or_newer_counts_are_kept_and_block_only_usage(counts):
     Claude().skill("a")
     for text, cause in (("{", "damaged"), ('{"version": 2}', "Upgrade")):
         write(counts, text)
@@ -148,5 +148,5 @@ def test_a_value_of_any_type_anywhere_does_no_harm(counts, home, agent, seed):
     write(home / PLACES[agent].format(id="odd"), "".join(f"{json.dumps(row)}\n" for row in rows))
     shutil.rmtree(counts.parent, ignore_errors=True)
     before = tree_of(home / ".claude")
-    assert counting.update(Library()) == counting.update(Library())
+    assert counting.update_counts(Library()) == counting.update_counts(Library())
     assert tree_of(home / ".claude") == before

@@ -108,7 +108,7 @@ def test_parts_and_pages_of_a_skill_are_one_load(agent):
     assert loads() == {"followed": 1, "glanced": 1, "twice": 2, "ran": 1}
 
 
-def test_a_mention_or_a_refused_call_is_no_load():
+def test_a_mention_or_a_refused_call_is_not_a_load():
     file = skill("a").absolute()
     claude = Claude().say("user", f"Base directory for this skill: {file.parent}")
     claude.say("user", "<command-name>/a</command-name>")
@@ -175,7 +175,7 @@ def by_path():
     return {row["path"]: row["loads"] for row in sks_json("usage", "--json") if row["loads"]}
 
 
-def test_namesakes_get_their_own_loads(home, project, tmp_path):
+def test_same_named_skills_get_their_own_loads(home, project, tmp_path):
     claudes = skill("deploy", "Claude's", root=home / ".claude/skills")
     geminis = skill("deploy", "Gemini's", root=home / ".gemini/skills")
     ours = skill("deploy", "This project's", root=project / "skills")
@@ -190,7 +190,7 @@ def test_namesakes_get_their_own_loads(home, project, tmp_path):
     assert by_path()[str(geminis)] == 1
 
 
-def test_loads_follow_links_worktrees_moves_and_a_plugins_versions(home, project, tmp_path):
+def test_loads_follow_symlinks_worktrees_moves_and_a_plugins_versions(home, project, tmp_path):
     linked = skill("linked", root=home / ".agents/skills")
     (home / ".claude/skills").mkdir(parents=True)
     (home / ".claude/skills/linked").symlink_to(linked.parent)
@@ -215,7 +215,7 @@ def test_loads_follow_links_worktrees_moves_and_a_plugins_versions(home, project
     assert (loads(), by_path()[str(new)]) == (wanted, 2)
 
 
-def test_a_file_that_the_user_hands_to_claude_code_is_the_users_choice():
+def test_a_file_that_the_user_attaches_in_claude_code_counts_as_the_users_load():
     skill("a")
     claude = Claude().say("user", "Follow @skills/a/SKILL.md, but not skills/a/SKILL.md")
     claude.say("user", "<bash-input>cat skills/a/SKILL.md</bash-input>")

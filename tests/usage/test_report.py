@@ -12,8 +12,8 @@ from textual.events import Key
 
 from sks import Library
 from sks.browse.filtering import search_as_typed
-from sks.tui.ticking import Ticking
-from sks.usage.verdict import LEAST_CONVERSATIONS
+from sks.tui.checklist import Checklist
+from sks.usage.verdict import MIN_CONVERSATIONS
 
 
 @pytest.fixture
@@ -89,12 +89,12 @@ def test_options_that_make_no_sense_are_refused(options):
 
 def test_without_transcripts_nothing_is_called_unused(claudes):
     skill("a", root=claudes)
-    assert sks("usage").stdout.startswith("There is no conversation to judge by")
+    assert sks("usage").stdout.startswith("Found no conversations")
 
 
 def converse(agent, first_day, days_apart=1, **options):
     """Hold enough conversations. A skill's arrival can't be backdated, so some are in future."""
-    days = [first_day + number * days_apart for number in range(LEAST_CONVERSATIONS)]
+    days = [first_day + number * days_apart for number in range(MIN_CONVERSATIONS)]
     return [agent(day=day, **options) for day in days][-1]
 
 
@@ -102,7 +102,7 @@ def pruned(*options):
     return [one["name"] for one in sks_json("usage", "--prune", "--json", *options)["skills"]]
 
 
-def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes, tmp_path):
+def test_prune_disables_unused_skills_and_only_with_consent(home, claudes, tmp_path):
     for name in ("used", "idle", "house-style"):
         skill(name, root=claudes)
     script("tool", root=claudes)
@@ -117,7 +117,7 @@ def test_prune_disables_what_had_its_chance_and_only_with_consent(home, claudes,
 
     refusal = sks("usage", "--prune", code=1).stderr
     assert ("idle" in refusal, "of-" in refusal) == (True, False)
-    assert "No skill at all was loaded in Codex's last 20 conversations" in refusal
+    assert "No skill was loaded in Codex's last 20 conversations" in refusal
     assert pruned("--dry-run") == pruned("--yes") == ["idle"]
     assert [row["name"] for row in sks_json("usage", "--json") if row["disabled"]] == ["idle"]
     assert pruned("--yes") == []
@@ -132,7 +132,7 @@ def test_prune_offers_no_skill_that_is_newer_than_the_evidence(claudes):
     assert "disable" not in unpacked.read_text()
 
 
-def test_prune_says_when_there_is_too_little_to_judge_by(home, claudes):
+def test_prune_says_when_there_is_too_little_evidence(home, claudes):
     skill("idle", root=claudes)
     converse(Claude, 1, days_apart=0.1)
     Claude(day=3).skill("other")
@@ -140,7 +140,7 @@ def test_prune_says_when_there_is_too_little_to_judge_by(home, claudes):
     converse(Claude, 3).skill("other")
     write(home / Claude.place.format(id="new"), '{"turn": 1}\n')
     assert pruned("--yes") == []
-    way_out = re.search(r"add (--since \S+)\.", sks("usage", "--prune").stderr)[1]
+    way_out = re.search(r"pass (--since \S+)\.", sks("usage", "--prune").stderr)[1]
     assert pruned("--yes", *way_out.split()) == ["idle"]
 
 
@@ -155,16 +155,16 @@ def test_prune_says_when_there_is_too_little_to_judge_by(home, claudes):
         ("a escape", None),
     ],
 )
-async def test_only_what_is_ticked_is_chosen(keys, ticked):
-    app = Ticking(["Tick"], ["one", "[/two]\x1b[2J", "three"], "disable")
+async def test_only_selected_skills_are_pruned(keys, ticked):
+    app = Checklist(["Tick"], ["one", "[/two]\x1b[2J", "three"], "disable")
     async with app.run_test() as pilot:
         await pilot.press(*keys.split())
     assert app.return_value == ticked
 
 
 @pytest.mark.anyio
-async def test_keys_in_a_burst_tick_the_lines_that_they_were_meant_for():
-    app = Ticking(["Tick"], ["one", "two", "three"], "disable")
+async def test_fast_key_presses_select_the_intended_lines():
+    app = Checklist(["Tick"], ["one", "two", "three"], "disable")
     async with app.run_test() as pilot:
         for key in ("space", "down", "down", "space", "up"):
             app.post_message(Key(key, None))
@@ -190,7 +190,7 @@ def test_a_menu_over_its_budget_keeps_the_most_used(own):
     assert not has_it()
 
 
-def test_the_pickers_empty_query_starts_with_the_latest():
+def test_the_pickers_empty_query_starts_with_the_most_recently_used():
     for name in "abcd":
         skill(name)
     Claude().skill("b").skill("b").skill("d")

@@ -10,10 +10,10 @@ import pytest
 from support import commit, global_config, script, skill, sks, sks_json, write
 from support.transcripts import Claude, Codex, Gemini, loads
 
-from sks import Library
+from sks.agent_view.agent_library import AgentLibrary
 from sks.browse import show
 from sks.usage.counting import zstd
-from sks.usage.verdict import LEAST_CONVERSATIONS
+from sks.usage.verdict import MIN_CONVERSATIONS
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def claudes(home):
 
 def converse(agent=Claude, first_day=1, **options):
     """Hold enough conversations. They are in the future, since a ctime can't be set back."""
-    held = [agent(day=first_day + day, **options) for day in range(LEAST_CONVERSATIONS)]
+    held = [agent(day=first_day + day, **options) for day in range(MIN_CONVERSATIONS)]
     return held[-1].shell("cat /elsewhere/other/SKILL.md")
 
 
@@ -93,7 +93,7 @@ def test_a_conversation_that_2_4_read_is_evidence_only_once_it_is_read_again(cla
 
 
 @pytest.mark.parametrize(
-    "load", [lambda: sks("show", "lint"), lambda: show.for_model(Library(), "lint")]
+    "load", [lambda: sks("show", "lint"), lambda: show.open_for_model(AgentLibrary(), "lint")]
 )
 def test_a_load_through_sks_is_possible_use_until_it_is_forgotten(claudes, home, load):
     converse()
@@ -118,7 +118,7 @@ def test_another_projects_skill_of_the_same_name_is_possible_use(claudes, tmp_pa
     assert verdicts("--since", date.today() + timedelta(2))["lint"] == "possibly_used"
 
 
-def test_a_client_whose_use_cannot_be_seen_keeps_what_it_can_reach(claudes):
+def test_a_client_whose_use_cannot_be_seen_protects_the_skills_it_can_reach(claudes):
     converse()
     sks("connect", "claude-desktop", "--yes")
     assert set(verdicts().values()) == {"unseen_client"}
@@ -126,8 +126,8 @@ def test_a_client_whose_use_cannot_be_seen_keeps_what_it_can_reach(claudes):
     assert "Claude Desktop" in sks("usage", "--prune", "--yes").stderr
 
 
-def test_an_agent_that_shows_no_load_at_all_is_doubted(claudes):
-    for day in range(LEAST_CONVERSATIONS):
+def test_an_agent_that_shows_no_load_at_all_is_not_trusted_as_evidence(claudes):
+    for day in range(MIN_CONVERSATIONS):
         Claude(day=1 + day)
     assert set(verdicts().values()) == {"doubtful_transcripts"}
 
@@ -152,7 +152,7 @@ def test_a_plugin_that_only_this_project_enables_is_judged_here(home, tmp_path):
     assert verdicts() == {"logo": "unused"}
 
 
-def test_what_git_tracks_is_not_pruned_unasked(home, project):
+def test_skills_that_git_tracks_are_not_pruned_without_asking(home, project):
     skill("ours", root=".claude/skills")
     script("tool")
     sks("add", skill("locked", root=home / "source").parent, "--local")
@@ -189,7 +189,7 @@ def test_a_transcript_counts_once_before_and_after_codex_compresses_it():
     sks("usage", "--forget")
     assert loads() == {"a": 1}
     write(f"{path}.zst", packed[:-9])
-    assert "could not understand 1 transcript" in sks("usage").stderr
+    assert "could not parse 1 transcript" in sks("usage").stderr
 
 
 def test_a_fork_of_a_codex_conversation_repeats_no_load():

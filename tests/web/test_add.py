@@ -32,7 +32,7 @@ def test_consent_covers_only_the_findings_shown(client, own, tmp_path):
     assert (own / "risky").exists()
 
 
-def test_an_update_is_only_the_one_that_was_read(client, own, tmp_path):
+def test_an_update_applies_only_the_version_that_was_reviewed(client, own, tmp_path):
     source = tmp_path / "source"
     skill("calm", root=source, body="One\n")
     client.post("/add/install", json={"source": str(source), "names": ["calm"]})
@@ -40,7 +40,7 @@ def test_an_update_is_only_the_one_that_was_read(client, own, tmp_path):
     found = client.post("/updates/check", json={})
     skill("calm", root=source, body="Three\n")
     form = {name: field(found, name) for name in ("path", "version", "target")}
-    assert "Check again" in client.post("/updates/apply", json=form).text
+    assert "Check for updates again" in client.post("/updates/apply", json=form).text
     assert "One" in (own / "calm/SKILL.md").read_text()
 
 
@@ -91,5 +91,5 @@ def test_installing_again_never_updates(client, own, tmp_path):
     skill("calm", root=tmp_path / "source", body="One\n")
     client.post("/add/install", json=form)
     skill("calm", root=tmp_path / "source", body="Two\n")
-    assert "installed already" in client.post("/add/install", json=form).text
+    assert "already installed" in client.post("/add/install", json=form).text
     assert "One" in (own / "calm/SKILL.md").read_text()

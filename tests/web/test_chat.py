@@ -110,7 +110,7 @@ def test_the_newest_files_are_listed_however_many_there_are():
     for number in range(300):
         os.utime(write(f"{folder.path}/{number}.txt", ""), (number, number))
     write(f"{folder.path}/deep/down/newest.txt", "")
-    names = [file.name for file in folder.listing()]
+    names = [file.name for file in folder.list_files()]
     assert (names[:2], len(names)) == (["deep/down/newest.txt", "299.txt"], 200)
 
 

@@ -6,7 +6,7 @@ from support.web import admitted_client, origin_of, running_ui
 
 from sks import Library
 from sks.web import app
-from sks.web.guard import Tokens
+from sks.web.guard import AccessTokens
 
 STYLES = "/static/base.css"
 
@@ -28,7 +28,7 @@ def test_the_secret_is_the_start_of_the_path_and_no_cookie_is_set(address):
 def test_every_route_needs_the_secret(address):
     origin = origin_of(address)
     secret = address.split("/")[3]
-    paths = [route.path for route in app.create(Library()).routes]
+    paths = [route.path for route in app.create_app(Library()).routes]
     almost = [f"/{secret[:-1]}/", f"/{secret}x/", "/é/", "/artifacts/%2e%2e/servers"]
     with httpx2.Client(base_url=origin, headers={"Origin": origin}, trust_env=False) as stranger:
         for path in [*paths, STYLES, *almost]:
@@ -48,13 +48,13 @@ def test_another_host_or_origin_is_refused_even_with_the_secret(address):
 
 
 def test_the_token_that_opens_the_browser_works_once():
-    tokens = Tokens()
-    for_launch = tokens.for_launch
-    assert tokens.admits(for_launch)
-    assert not tokens.admits(for_launch)
+    tokens = AccessTokens()
+    for_launch = tokens.one_time
+    assert tokens.authenticate(for_launch)
+    assert not tokens.authenticate(for_launch)
 
 
 def test_a_secret_has_256_bits():
-    tokens = Tokens()
-    assert tokens.admits(tokens.for_launch)
-    assert len(tokens.lasting) == len(tokens.for_launch) == 43
+    tokens = AccessTokens()
+    assert tokens.authenticate(tokens.one_time)
+    assert len(tokens.session) == len(tokens.one_time) == 43

@@ -10,10 +10,10 @@ from support import found, script, skill, sks, write
 from support.web import admitted_client, running_ui
 
 from sks import Library, SksError
+from sks.agent_view.skill_ids import SkillIds
 from sks.base import editor
-from sks.browse import filtering
-from sks.browse.filtering import Filters
-from sks.library.lookup import Ids
+from sks.browse import paging
+from sks.browse.paging import Filters
 
 
 def links_in(response):
@@ -26,9 +26,9 @@ def test_pages_follow_the_order_of_search_and_filters_reach_past_the_best_hits()
     skill("other", "Does much, and can also deploy", "disable-model-invocation: true\n")
     library = Library()
     filters = Filters("deploy", state="enabled")
-    pages = [filtering.page(library, filters, number) for number in (1, 2, 99)]
+    pages = [paging.get_page(library, filters, number) for number in (1, 2, 99)]
     assert [one.name for page in pages for one in page.skills] == found("deploy", 100)
-    disabled = filtering.page(library, filters._replace(state="disabled"))
+    disabled = paging.get_page(library, filters._replace(state="disabled"))
     assert [one.name for one in disabled.skills] == ["other"]
 
 
@@ -36,7 +36,7 @@ def test_a_request_reaches_only_skills_and_their_bundled_files(project):
     path = skill("pdf")
     write("skills/pdf/.env", "hidden words")
     write("skills/private.txt", "hidden words")
-    skill_id = Ids(Library()).of(Library().get("pdf"))
+    skill_id = SkillIds(Library()).id_of(Library().get("pdf"))
     with running_ui() as address:
         client = admitted_client(address)
         assert client.get("/skill", params={"id": str(path)}).status_code == 404
@@ -64,10 +64,10 @@ def test_an_installed_skill_names_its_source(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have an editor to fall back on")
 @pytest.mark.parametrize("command", ["vim", "/usr/bin/nano -w", "emacs -nw", "no-such-editor"])
-def test_an_editor_without_a_window_is_refused_with_advice(monkeypatch, command):
+def test_a_terminal_editor_is_refused_with_advice(monkeypatch, command):
     monkeypatch.setenv("VISUAL", command)
     with pytest.raises(SksError, match="Set VISUAL"):
-        editor.open_in_window(str(skill("pdf")))
+        editor.open_in_gui_editor(str(skill("pdf")))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a named pipe")
@@ -76,7 +76,7 @@ def test_the_editor_gets_the_file_and_is_not_waited_for(monkeypatch, tmp_path):
     os.mkfifo(pipe)
     monkeypatch.setenv("VISUAL", f"sh -c 'echo \"$0\" > {pipe}'")
     path = str(skill("pdf"))
-    editor.open_in_window(path)
+    editor.open_in_gui_editor(path)
     assert pipe.read_text().strip() == path
 
 

@@ -1,26 +1,28 @@
-"""The agents that `sks` knows. One that needs code has a module, and the rest are in `agents.toml`.
+"""What sks knows about each coding agent: its folders, its settings and its skill listing.
 
-No search or hook loads this package while nothing has changed: they use what was cached from it.
+Agents that need code have a module, and the rest are in `agents.toml`. Searches and hooks use
+cached results, and don't import this package.
 """
 
 import tomllib
 from importlib import resources
 from typing import Any
 
-from sks.agents.agent import Agent, McpFile
+from sks.agents.agent import Agent, McpConfig
 from sks.agents.claude_code import ClaudeCode
 from sks.agents.codex import Codex
 from sks.agents.gemini import Gemini
 from sks.agents.opencode import OpenCode
 from sks.base.errors import UsageError
+from sks.base.message import Message
 from sks.base.text import did_you_mean
 
 
-class _FromTable(Agent):
+class _TableAgent(Agent):
     def __init__(self, name: str, record: dict[str, Any]) -> None:
         vars(self).update(record, name=name)
         if "mcp" in record:
-            self.mcp = McpFile(**record["mcp"])
+            self.mcp = McpConfig(**record["mcp"])
 
 
 _TABLE = tomllib.loads(resources.files("sks").joinpath("agents/agents.toml").read_text("utf-8"))
@@ -30,30 +32,34 @@ AGENTS = (
     Codex(),
     Gemini(),
     OpenCode(),
-    *(_FromTable(name, record) for name, record in _TABLE.items()),
+    *(_TableAgent(name, record) for name, record in _TABLE.items()),
 )
-VARIABLES = sorted({variable for agent in AGENTS for variable in agent.variables()})
-"""The environment variables that move any agent's folders."""
+FOLDER_VARIABLES = sorted({variable for agent in AGENTS for variable in agent.folder_variables()})
+"""The environment variables that relocate an agent's folders."""
 
 
-def named(name: str) -> Agent:
-    """Return the agent with this name or alias, in any letter case."""
+def get_by_name(name: str) -> Agent:
+    """Look up an agent by name or alias, ignoring case."""
     wanted = "-".join(name.lower().split())
     for agent in AGENTS:
         if wanted == agent.name or wanted in agent.aliases:
             return agent
     hint = did_you_mean(name, (agent.name for agent in AGENTS))
-    message = f"Unknown agent {name!r}.{hint} The commonest are claude-code, codex and gemini."
+    message = Message(
+        "Unknown agent {name!r}.{hint} The most common are claude-code, codex and gemini.",
+        name=name,
+        hint=hint,
+    )
     raise UsageError(message, "unknown_agent")
 
 
-def calling_itself(client_name: str) -> Agent | None:
-    """Return the agent that gives this name to an MCP server, if there is one."""
+def get_by_client_name(client_name: str) -> Agent | None:
+    """Look up an agent by the name that it reports to an MCP server."""
     for agent in AGENTS:
         if client_name in (agent.name, agent.client_name):
             return agent
     return None
 
 
-def installed() -> list[Agent]:
+def list_installed() -> list[Agent]:
     return [agent for agent in AGENTS if agent.is_installed()]

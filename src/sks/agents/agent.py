@@ -1,4 +1,4 @@
-"""What `sks` needs to know of an agent. The defaults are those of one that only has folders."""
+"""The base class for agents. Its defaults describe an agent that has only skill folders."""
 
 from __future__ import annotations
 
@@ -8,42 +8,42 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.agents import hook_command
 from sks.agents.plugins import PluginFolder
-from sks.agents.settings import AgentSettings, Setting, user_path, variable_in
+from sks.agents.settings import AgentSettings, Setting, expand_user_path, variable_in_path
 from sks.base import programs
-from sks.base.iterables import first_by
-from sks.base.text import folded
-from sks.formats.values import list_at, table_at
+from sks.base.iterables import first_by_key
+from sks.base.text import fold_case
+from sks.formats.values import dict_at, list_at
 
 if TYPE_CHECKING:
     from sks.skills.skill import Skill
 
 SERVER_NAME = "sks"
-READING_TOOLS = ["search_skills", "list_skill_tree", "get_skill_details", "read_skill_file"]
+READ_ONLY_TOOLS = ["search_skills", "list_skill_tree", "get_skill_details", "read_skill_file"]
 """The tools of `sks mcp` that neither write nor use the network."""
 
 ServerJson = dict[str, Any]
-"""A server as an agent's settings file has it."""
+"""An MCP server's entry in an agent's settings."""
 
-State = Literal["listed", "name only", "hidden", "off"]
-"""`hidden` is by a switch of sks's, which goes on serving the skill. `off` is by any other."""
+ListingState = Literal["listed", "name only", "hidden", "off"]
+"""`hidden` means that sks turned the skill off and serves it itself. `off` is the user's choice."""
 
 
-class McpFile(NamedTuple):
-    """The files in which an agent lists its MCP servers."""
+class McpConfig(NamedTuple):
+    """Where and how an agent lists its MCP servers."""
 
     user: str
     project: str | None = None
     key: str = "mcpServers"
-    """The key under which the servers stand."""
+    """The top-level key that holds the servers."""
     project_variable: str | None = None
-    """What the agent replaces with the project, if it starts servers somewhere else."""
+    """A placeholder for the project's path, for an agent that starts servers elsewhere."""
     extras: ServerJson | None = None
     """The keys that an entry needs besides its command line."""
     needs_restart: bool = False
 
 
-class HookFile(NamedTuple):
-    """The files in which an agent lists its hooks, and the events that `sks` answers."""
+class HookConfig(NamedTuple):
+    """Where an agent lists its hooks, and which events sks handles."""
 
     user: str
     project: str
@@ -56,38 +56,41 @@ class HookFile(NamedTuple):
 
 
 class Hook(NamedTuple):
-    """A handler in a file of hooks. An event has a list of groups, and a group one of handlers."""
+    """One handler in a hooks file.
+
+    Each event has a list of groups, each with a list of handlers.
+    """
 
     path: str
     event: str
     position: tuple[int, int]
-    """The number of its group, and its own number in that."""
+    """The index of its group, and its index within the group."""
     handler: Any
     matcher: Any
 
 
-class Obstacle(NamedTuple):
-    """Why the agent does not run a hook, or start a server, that its settings have."""
+class Blocker(NamedTuple):
+    """Why an agent doesn't run a hook or server that is in its settings."""
 
     kind: Literal["switched_off", "unapproved"]
     cause: str
     remedy: str
 
     @classmethod
-    def from_setting(cls, setting: Setting, subject: str = "hook") -> Obstacle:
-        cause = f"The {subject} is switched off by {'.'.join(setting.keys)}."
+    def from_setting(cls, setting: Setting, subject: str = "hook") -> Blocker:
+        cause = f"The {subject} is turned off by the setting {'.'.join(setting.keys)}."
         return cls("switched_off", cause, f"Change that in {setting.path}")
 
 
-class Loaded(NamedTuple):
-    """A skill as one agent finds it."""
+class AgentSkill(NamedTuple):
+    """A skill in one agent's folders."""
 
     skill: Skill
     path: str
-    """Its `SKILL.md`, by way of the agent's own folder."""
+    """The path of its `SKILL.md` through the agent's folder, with symlinks unresolved."""
     scope: str
     plugin: str = ""
-    state: State = "listed"
+    state: ListingState = "listed"
 
     @property
     def folder_name(self) -> str:
@@ -95,238 +98,247 @@ class Loaded(NamedTuple):
 
     @property
     def names(self) -> set[str]:
-        """The name in the header and that of the folder, both folded."""
-        return {folded(self.skill.name), folded(self.folder_name)}
+        """Its header name and its folder name, case-folded."""
+        return {fold_case(self.skill.name), fold_case(self.folder_name)}
 
 
-class Switch(NamedTuple):
-    """A setting by which an agent treats one skill differently."""
+class SkillOverride(NamedTuple):
+    """An agent's setting for one skill, such as an entry in Claude Code's `skillOverrides`."""
 
     setting: Setting
     key: str
-    """What it knows the skill by, which is one of `Agent.switch_keys`."""
-    state: State
+    """Identifies the skill. It is one of `Agent.override_keys`."""
+    state: ListingState
 
 
-class Entry(NamedTuple):
-    """What an agent sends to its model for one skill, in every conversation."""
+class ListingEntry(NamedTuple):
+    """One skill's entry in the list that an agent sends to its model in every conversation."""
 
-    loaded: Loaded
+    agent_skill: AgentSkill
     name: str
-    """The name by which the model loads it."""
+    """The name that the model uses to load the skill."""
     text: str
     lost_description: bool = False
 
 
 class Agent:
-    """One agent. Its paths are as a shell writes them; `user_path` makes a user's path real."""
+    """A coding agent. Its paths use shell syntax such as `~`, which `expand_user_path` expands."""
 
     name = ""
     title = ""
     aliases: Sequence[str] = ()
     program: str | None = None
     client_name: str | None = None
-    """What it calls itself to an MCP server, if not its `name`."""
+    """The name that it reports to an MCP server, if that differs from `name`."""
     project: Sequence[str] = ()
-    """The folders of a project that hold a `skills` folder. `sks` links skills into the first."""
+    """The project folders that contain a `skills` folder. sks links skills into the first."""
     user: Sequence[str] = ()
     borrowed: Sequence[str] = ()
-    """Those of its folders that it reads, but that belong to another agent."""
+    """The folders in `project` and `user` that it reads but that belong to another agent."""
     installed_if: Sequence[str] | None = None
-    """The folders of which one shows that it is installed. By default, its own user folders."""
+    """It counts as installed if one of these folders exists. The default is its user folders."""
     loads_nested = True
-    """Whether it also finds skills in the subfolders of a category."""
+    """Whether it finds skills in subfolders, such as `skills/category/name/SKILL.md`."""
     obeys_disabled_flag = False
-    mcp: McpFile | None = None
-    hook: HookFile | None = None
+    mcp: McpConfig | None = None
+    hook: HookConfig | None = None
     home = ""
-    """The folder of its own files, if `sks` reads its transcripts there."""
+    """Its config folder, if sks reads transcripts there."""
     how_to_disable_plugin = ""
-    """A command, or else what to do. It may have the plugin's `{name}`."""
+    """A command or an instruction. `{name}` is replaced with the plugin's name."""
 
     # Where its skills are
 
     def project_folders(self, project: str) -> list[str]:
-        return _in_project(self.project, project)
+        return _project_skill_folders(self.project, project)
 
     def user_folders(self) -> list[str]:
-        return _of_user(self.user)
+        return _user_skill_folders(self.user)
 
     def own_project_folders(self, project: str) -> list[str]:
-        return _in_project(self._not_borrowed(self.project), project)
+        return _project_skill_folders(self._not_borrowed(self.project), project)
 
     def own_user_folders(self) -> list[str]:
-        return _of_user(self._not_borrowed(self.user))
+        return _user_skill_folders(self._not_borrowed(self.user))
 
     def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
-        """Return the folders that hold its enabled plugins' skills, whether or not each exists."""
+        """Return the skill folders of its enabled plugins. They may not exist."""
         return []
 
     def built_in_folders(self) -> list[str]:
-        """Return the folders of the skills that come with it, which are of no use to others."""
+        """Return the folders of its built-in skills, which other agents can't use."""
         return []
 
-    def variables(self) -> set[str]:
-        """Return the environment variables that move its files."""
+    def folder_variables(self) -> set[str]:
+        """Return the environment variables that relocate its files."""
         written = [*self.user, *(self.installed_if or ()), *([self.mcp.user] if self.mcp else [])]
-        return set(filter(None, map(variable_in, written)))
+        return set(filter(None, map(variable_in_path, written)))
 
-    def markers(self) -> list[str]:
-        """Return the folders of which one shows that the agent is installed."""
+    def install_markers(self) -> list[str]:
+        """Return the folders whose existence shows that the agent is installed."""
         own = self._not_borrowed(self.user) if self.installed_if is None else self.installed_if
-        return list(map(user_path, own))
+        return list(map(expand_user_path, own))
 
     def is_installed(self) -> bool:
-        has_program = self.program is not None and programs.find(self.program) is not None
-        return has_program or any(map(os.path.isdir, self.markers()))
+        has_program = self.program is not None and programs.which(self.program) is not None
+        return has_program or any(map(os.path.isdir, self.install_markers()))
 
     def _not_borrowed(self, folders: Sequence[str]) -> list[str]:
         return [folder for folder in folders if folder not in self.borrowed]
 
-    # Which of them it uses
+    # Which skills are turned on
 
     def settings_files(self, settings: AgentSettings) -> list[str]:
-        """Return the files that hold its settings: the user's, then those that override it."""
+        """Return its settings files, lowest precedence first."""
         return []
 
-    def switches(self, settings: AgentSettings) -> Iterator[Switch]:
-        """Yield the switches in its settings. A later one overrides an earlier one."""
+    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
+        """Yield the per-skill settings. Later ones take precedence."""
         yield from ()
 
-    def switch_keys(self, loaded: Loaded) -> list[str]:
-        """Return what a switch may know the skill by."""
+    def override_keys(self, loaded: AgentSkill) -> list[str]:
+        """Return the keys by which an override can refer to this skill."""
         return []
 
-    def switch_that_hides(self, loaded: Loaded, settings: AgentSettings) -> Switch | None:
-        """Return the switch that `sks disable` sets, where the header's flag is not enough."""
+    def disabling_override(
+        self, loaded: AgentSkill, settings: AgentSettings
+    ) -> SkillOverride | None:
+        """Return the override for `sks disable`, if the agent ignores the header's flag."""
         return None
 
-    def switch_to_name_only(self, loaded: Loaded) -> Setting | None:
-        """Return the setting by which it lists just the skill's name, if it has such a thing."""
+    def name_only_override(self, loaded: AgentSkill) -> Setting | None:
+        """Return the setting that lists a skill without its description, if there is one."""
         return None
 
-    def denied_names(self, settings: AgentSettings) -> list[str]:
-        """Return wildcard patterns for the names of the skills that its model may not load."""
+    def denied_patterns(self, settings: AgentSettings) -> list[str]:
+        """Return glob patterns for the skill names that its model may not load."""
         return []
 
     # What it tells its model
 
-    why_listing_stays = "sks knows no safe way to shorten it"
+    why_listing_cannot_shrink = "sks knows no safe way to shorten it"
     how_to_load_listed = "It is in your list of skills, as {name}."
     how_to_load_unlisted = "Load it with {ways}."
-    """These two are for a suggestion. They may have its `{name}`, its `{path}` and the `{ways}`."""
-    starts_servers_in_time = True
-    """Whether its model can count on a server's tools from the first request on."""
-    most_menu_tokens: int | None = None
-    """The longest text that it passes on from a hook."""
+    """Advice in a suggestion. The placeholders are `{name}`, `{path}` and `{ways}`."""
+    has_tools_in_first_request = True
+    """Whether MCP servers are ready before the model's first request."""
+    max_menu_tokens: int | None = None
+    """The most hook output that it passes to the model."""
 
-    def listing(self, loaded: list[Loaded], settings: AgentSettings) -> list[Entry]:
-        """Return what it sends for these skills, of which none is hidden or off."""
-        distinct = first_by(loaded, lambda one: one.skill.name)
+    def build_listing(
+        self, loaded: list[AgentSkill], settings: AgentSettings
+    ) -> list[ListingEntry]:
+        """Return the entries that it sends for these enabled skills."""
+        distinct = first_by_key(loaded, lambda item: item.skill.name)
         return [
-            Entry(one, name, f"- {name}: {one.skill.description}\n")
-            for name, one in distinct.items()
+            ListingEntry(item, name, f"- {name}: {item.skill.description}\n")
+            for name, item in distinct.items()
         ]
 
     def lists_names_only(self, settings: AgentSettings) -> bool:
-        """Tell whether it sends no descriptions, however few skills it has."""
+        """Return whether it omits descriptions, however few skills there are."""
         return False
 
-    def budget(self, settings: AgentSettings) -> Setting | None:
-        """Return the setting that limits its listing, if someone has made one."""
+    def budget_setting(self, settings: AgentSettings) -> Setting | None:
+        """Return the setting that limits the size of its listing, if one is set."""
         return None
 
-    def budget_for(self, entries: list[Entry]) -> Setting | None:
-        """Return the setting that leaves these skills their names and a few descriptions."""
+    def budget_to_fit(self, entries: list[ListingEntry]) -> Setting | None:
+        """Return a budget setting with room for all these names and a few descriptions."""
         return None
 
-    def is_on_short_budget(self, settings: AgentSettings) -> bool:
-        """Tell whether a setting gives its listing less room than it has by default."""
+    def has_reduced_budget(self, settings: AgentSettings) -> bool:
+        """Return whether its listing budget is set below the default."""
         return False
 
     # Its entry for `sks mcp`
 
     def server_file(self, path: str) -> str:
-        """Return the file that it really reads, in place of the one that `mcp` names."""
+        """Return the file that it actually reads for a path in `mcp`."""
         return path
 
     def server_command(self, command: str, args: list[str]) -> ServerJson:
-        """Return a command line as the agent writes it."""
+        """Format a command line for its MCP settings."""
         return {"command": command, "args": args}
 
-    def in_usual_shape(self, entry: Any) -> Any:
-        """Return a server's entry with the `command`, `args` and `env` that most agents have."""
+    def normalize_server_entry(self, entry: Any) -> Any:
+        """Convert an entry to the common `command`, `args` and `env` keys."""
         return entry
 
-    def server_extras(self, own_variables: list[str], users_variables: list[str]) -> ServerJson:
-        """Return the keys of an entry besides its command line. Variables go by name alone."""
+    def server_extras(self, own_variables: list[str], user_variables: list[str]) -> ServerJson:
+        """Return an entry's keys other than the command. Variables are passed by name only."""
         return dict(self.mcp.extras or {}) if self.mcp else {}
 
-    def server_grants(self, project: str | None) -> list[Setting]:
-        """Return the rules that let it call the reading tools without asking."""
+    def server_permissions(self, project: str | None) -> list[Setting]:
+        """Return the rules that let it call the read-only tools without asking."""
         return []
 
-    def server_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
         return None
 
     # Its entries for `sks hook`
 
     def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
-        """Return the entry that runs the hook, as its settings have it."""
+        """Return the settings entry that runs `sks hook`."""
         write = hook_command.for_powershell if is_windows else hook_command.for_sh
         command = write(self.name, program)
         return {"type": "command", "command": command, "timeout": hook_command.TIMEOUT_SECONDS}
 
-    def own_hooks(self, settings: AgentSettings) -> list[Hook]:
-        """Return the handlers that run `sks hook`, in the user's file and the project's."""
-        paths = settings.files(self.hook.user, self.hook.project) if self.hook else []
-        hooks = [hook for path in paths for hook in hooks_in(path, settings.values(path))]
+    def sks_hooks(self, settings: AgentSettings) -> list[Hook]:
+        """Return the handlers that run `sks hook`, from the user's and the project's settings."""
+        paths = settings.paths(self.hook.user, self.hook.project) if self.hook else []
+        hooks = [hook for path in paths for hook in iter_hooks(path, settings.read(path))]
         return [hook for hook in hooks if hook_command.runs_hook(self.name, hook.handler)]
 
     def events_without_hook(self, settings: AgentSettings) -> list[str]:
-        present = {hook.event for hook in self.own_hooks(settings)}
+        present = {hook.event for hook in self.sks_hooks(settings)}
         return [event for event in self.hook.events if event not in present] if self.hook else []
 
-    def hook_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         return None
 
     def has_hooks_off(self, settings: AgentSettings) -> bool:
-        obstacle = self.hook_obstacle(settings)
-        return obstacle is not None and obstacle.kind == "switched_off"
+        blocker = self.hook_blocker(settings)
+        return blocker is not None and blocker.kind == "switched_off"
 
     def gets_menu_by_hook(self, settings: AgentSettings) -> bool:
-        """Tell whether a hook sends it the menu. If none does, the MCP server does."""
+        """Return whether a hook sends it the menu. Otherwise the MCP server does."""
         if self.hook is None or not self.hook.menu_events:
             return False
-        return not self.events_without_hook(settings) and not self.hook_obstacle(settings)
+        return not self.events_without_hook(settings) and not self.hook_blocker(settings)
 
     def gets_menu(self, settings: AgentSettings) -> bool:
-        """Tell whether the menu is in its model's first request, by either way."""
+        """Return whether the menu reaches its model's first request, by hook or by server."""
         if self.gets_menu_by_hook(settings):
             return True
-        if self.mcp is None or not self.starts_servers_in_time or self.server_obstacle(settings):
-            return False
-        files = settings.files(self.mcp.user, *filter(None, [self.mcp.project]))
-        files = [self.server_file(path) for path in files]
-        return settings.last(files, self.mcp.key, SERVER_NAME) is not None
+        is_ready = self.has_tools_in_first_request and not self.server_blocker(settings)
+        return is_ready and self.has_sks_server(settings)
 
-    def approvals_after(self, path: str, old: Any, new: Any) -> Setting | None:
-        """Return its record of approved hooks as it must be once a file's values have changed."""
+    def has_sks_server(self, settings: AgentSettings) -> bool:
+        """Return whether its settings have an MCP server named `sks`."""
+        if self.mcp is None:
+            return False
+        files = settings.paths(self.mcp.user, *filter(None, [self.mcp.project]))
+        files = [self.server_file(path) for path in files]
+        return settings.find_last(files, self.mcp.key, SERVER_NAME) is not None
+
+    def updated_hook_approvals(self, path: str, old: Any, new: Any) -> Setting | None:
+        """Return its hook approvals, adjusted for a change from `old` to `new` in a file."""
         return None
 
 
-def hooks_in(path: str, values: Any) -> Iterator[Hook]:
-    """Yield every handler among the values of a settings file."""
-    for event in table_at(values, "hooks"):
+def iter_hooks(path: str, values: Any) -> Iterator[Hook]:
+    """Yield every handler in a parsed settings file."""
+    for event in dict_at(values, "hooks"):
         for group_number, group in enumerate(list_at(values, "hooks", event)):
-            matcher = table_at(group).get("matcher")
+            matcher = dict_at(group).get("matcher")
             for number, handler in enumerate(list_at(group, "hooks")):
                 yield Hook(path, event, (group_number, number), handler, matcher)
 
 
-def _in_project(folders: Sequence[str], project: str) -> list[str]:
+def _project_skill_folders(folders: Sequence[str], project: str) -> list[str]:
     return [os.path.normpath(f"{project}/{folder}/skills") for folder in folders]
 
 
-def _of_user(folders: Sequence[str]) -> list[str]:
-    return [user_path(f"{folder}/skills") for folder in folders]
+def _user_skill_folders(folders: Sequence[str]) -> list[str]:
+    return [expand_user_path(f"{folder}/skills") for folder in folders]

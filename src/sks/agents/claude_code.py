@@ -1,4 +1,4 @@
-"""Claude Code. The sizes are those of its real requests, which `make test-agents` compares."""
+"""Claude Code. `make test-agents` checks the sizes here against its real requests."""
 
 import math
 import os
@@ -9,23 +9,23 @@ from typing import Any
 
 from sks.agents import plugins
 from sks.agents.agent import (
-    READING_TOOLS,
+    READ_ONLY_TOOLS,
     SERVER_NAME,
     Agent,
-    Entry,
-    HookFile,
-    Loaded,
-    McpFile,
-    Obstacle,
-    State,
-    Switch,
+    AgentSkill,
+    Blocker,
+    HookConfig,
+    ListingEntry,
+    ListingState,
+    McpConfig,
+    SkillOverride,
 )
 from sks.agents.plugins import Plugin, PluginFolder
-from sks.agents.settings import AgentSettings, Setting, is_absolute_path, user_path
-from sks.base import places
-from sks.base.iterables import first_by
+from sks.agents.settings import AgentSettings, Setting, expand_user_path, is_absolute_path
+from sks.base import app_paths
+from sks.base.iterables import first_by_key
 from sks.base.paths import is_inside
-from sks.formats.values import list_at, table_at
+from sks.formats.values import dict_at, list_at
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 _SETTINGS = f"{_HOME}/settings.json"
@@ -36,7 +36,7 @@ MANAGED_SETTINGS = {
     "win32": r"C:\Program Files\ClaudeCode\managed-settings.json",
 }.get(sys.platform, "/etc/claude-code/managed-settings.json")
 
-_OVERRIDES: dict[str, State] = {
+_OVERRIDES: dict[str, ListingState] = {
     "off": "off",
     "user-invocable-only": "off",
     "name-only": "name only",
@@ -46,11 +46,11 @@ _SKILL_RULE = re.compile(r"Skill(?:\(/?(?P<name>.*?)(?: \*)?\))?")
 _BUDGET_KEY = "skillListingBudgetFraction"
 _BUDGET_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
 _DEFAULT_FRACTION = 0.01
-# These are in characters. The fraction is of the context window, here the default model's.
-_WINDOW = 3_000_000
-_BUILT_IN_SKILLS = 6400
-_LONGEST_DESCRIPTION = 1536
-_FOR_THE_MOST_USED = 2000
+# Sizes in characters. The budget is a fraction of the default model's context window.
+_CONTEXT_WINDOW = 3_000_000
+_BUILT_IN_SKILLS_SIZE = 6400
+_MAX_DESCRIPTION = 1536
+_ROOM_FOR_DESCRIPTIONS = 2000
 
 
 class ClaudeCode(Agent):
@@ -63,138 +63,148 @@ class ClaudeCode(Agent):
     loads_nested = False
     obeys_disabled_flag = True
     # Without alwaysLoad, the tools are missing from the first request.
-    mcp = McpFile("${CLAUDE_CONFIG_DIR:-~}/.claude.json", ".mcp.json", extras={"alwaysLoad": True})
-    hook = HookFile(
+    mcp = McpConfig(
+        "${CLAUDE_CONFIG_DIR:-~}/.claude.json", ".mcp.json", extras={"alwaysLoad": True}
+    )
+    hook = HookConfig(
         _SETTINGS, _PROJECT_SETTINGS, "UserPromptSubmit", ("SessionStart", "SubagentStart")
     )
     home = _HOME
     how_to_disable_plugin = "claude plugin disable {name}"
     how_to_load_listed = "Load it with the Skill tool, as {name}."
     how_to_load_unlisted = "Load it with {ways}, or read {path}."
-    most_menu_tokens = 2400
+    max_menu_tokens = 2400
 
-    def variables(self) -> set[str]:
-        return super().variables() | {_PLUGINS_VARIABLE}
+    def folder_variables(self) -> set[str]:
+        return super().folder_variables() | {_PLUGINS_VARIABLE}
 
     def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
-        home = user_path(f"{_HOME}/plugins")
+        home = expand_user_path(f"{_HOME}/plugins")
         if os.environ.get(_PLUGINS_VARIABLE):
-            home = places.from_env(_PLUGINS_VARIABLE, "")
+            home = app_paths.folder_from_env(_PLUGINS_VARIABLE, "")
         enabled: dict[str, Any] = {}
         for path in self.settings_files(settings):
-            enabled |= table_at(settings.values(path), "enabledPlugins")
-        register = settings.values(os.path.join(home, "installed_plugins.json"))
-        if register:
-            found = _registered(register, settings.project)
+            enabled |= dict_at(settings.read(path), "enabledPlugins")
+        registry = settings.read(os.path.join(home, "installed_plugins.json"))
+        if registry:
+            found = _installed_plugins(registry, settings.project)
         else:
-            found = plugins.in_cache(os.path.join(home, "cache"), settings)
-        # A registered plugin is off until a setting turns it on. With no register it is on.
+            found = plugins.find_cached_plugins(os.path.join(home, "cache"), settings)
+        # A plugin in the registry is off until enabled. Without a registry, plugins are on.
         return [
             folder
             for plugin in found
-            if enabled.get(plugin.key, not register)
-            for folder in plugins.folders_of(plugin, _declared_folders(plugin, home, settings))
+            if enabled.get(plugin.key, not registry)
+            for folder in plugins.resolve_skill_folders(
+                plugin, _declared_folders(plugin, home, settings)
+            )
         ]
 
     def settings_files(self, settings: AgentSettings) -> list[str]:
-        own = settings.files(_SETTINGS, _PROJECT_SETTINGS, ".claude/settings.local.json")
+        own = settings.paths(_SETTINGS, _PROJECT_SETTINGS, ".claude/settings.local.json")
         return [*own, MANAGED_SETTINGS]
 
-    def switches(self, settings: AgentSettings) -> Iterator[Switch]:
+    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
         for path in self.settings_files(settings):
-            for folder, value in table_at(settings.values(path), "skillOverrides").items():
+            for folder, value in dict_at(settings.read(path), "skillOverrides").items():
                 setting = Setting(path, ["skillOverrides", folder], value)
-                yield Switch(setting, folder, _OVERRIDES.get(str(value), "listed"))
+                yield SkillOverride(setting, folder, _OVERRIDES.get(str(value), "listed"))
 
-    def switch_keys(self, loaded: Loaded) -> list[str]:
+    def override_keys(self, loaded: AgentSkill) -> list[str]:
         return [] if loaded.plugin else [loaded.folder_name]
 
-    def switch_to_name_only(self, loaded: Loaded) -> Setting:
-        return Setting(user_path(_SETTINGS), ["skillOverrides", loaded.folder_name], "name-only")
+    def name_only_override(self, loaded: AgentSkill) -> Setting:
+        return Setting(
+            expand_user_path(_SETTINGS), ["skillOverrides", loaded.folder_name], "name-only"
+        )
 
-    def denied_names(self, settings: AgentSettings) -> list[str]:
+    def denied_patterns(self, settings: AgentSettings) -> list[str]:
         names = []
         for path in self.settings_files(settings):
-            for rule in list_at(settings.values(path), "permissions", "deny"):
+            for rule in list_at(settings.read(path), "permissions", "deny"):
                 if match := _SKILL_RULE.fullmatch(str(rule).strip()):
                     name = match["name"] or "*"
-                    names += [name, name.removesuffix(":*")]  # which may stand for its arguments
+                    names += [name, name.removesuffix(":*")]  # `:*` may mean "with any arguments"
         return names
 
-    def listing(self, loaded: list[Loaded], settings: AgentSettings) -> list[Entry]:
+    def build_listing(
+        self, loaded: list[AgentSkill], settings: AgentSettings
+    ) -> list[ListingEntry]:
         """List every name, and as many descriptions as fit. Claude Code prefers the most used."""
-        known = [one for one in loaded if not one.skill.waits_for_paths]
-        by_name = first_by(known, _name_of)
-        cut = settings.last(self.settings_files(settings), "skillListingMaxDescChars")
-        longest = int(_positive(cut) or _LONGEST_DESCRIPTION)
-        room = self._budget_characters(settings) - _BUILT_IN_SKILLS - _size_of_names([*by_name])
+        known = [item for item in loaded if not item.skill.has_paths_key]
+        by_name = first_by_key(known, _listed_name)
+        cut = settings.find_last(self.settings_files(settings), "skillListingMaxDescChars")
+        longest = int(_positive_number(cut) or _MAX_DESCRIPTION)
+        room = (
+            self._budget_characters(settings) - _BUILT_IN_SKILLS_SIZE - _size_of_names([*by_name])
+        )
         entries = []
-        for name, one in by_name.items():
-            description = f": {one.skill.description[:longest]}" if one.state == "listed" else ""
+        for name, item in by_name.items():
+            description = f": {item.skill.description[:longest]}" if item.state == "listed" else ""
             is_lost = bool(description) and len(description) > room
             kept = "" if is_lost else description
             room -= len(kept)
-            entries.append(Entry(one, name, f"- {name}{kept}\n", is_lost))
+            entries.append(ListingEntry(item, name, f"- {name}{kept}\n", is_lost))
         return entries
 
-    def budget(self, settings: AgentSettings) -> Setting | None:
+    def budget_setting(self, settings: AgentSettings) -> Setting | None:
         files = self.settings_files(settings)
         inherited = Setting("", [_BUDGET_VARIABLE], settings.variable(_BUDGET_VARIABLE))
-        strongest_first = [
-            settings.last(files, "env", _BUDGET_VARIABLE),
+        by_precedence = [
+            settings.find_last(files, "env", _BUDGET_VARIABLE),
             inherited,
-            settings.last(files, _BUDGET_KEY),
+            settings.find_last(files, _BUDGET_KEY),
         ]
-        return next(filter(_positive, strongest_first), None)
+        return next(filter(_positive_number, by_precedence), None)
 
-    def budget_for(self, entries: list[Entry]) -> Setting:
-        """Use the fraction, as the variable would override a budget that the user sets later."""
+    def budget_to_fit(self, entries: list[ListingEntry]) -> Setting:
+        """Set the fraction. The variable would override a budget that the user sets later."""
         names = _size_of_names([entry.name for entry in entries])
-        characters = _BUILT_IN_SKILLS + names + _FOR_THE_MOST_USED
-        fraction = min(round(characters / _WINDOW, 4), _DEFAULT_FRACTION)
-        return Setting(user_path(_SETTINGS), [_BUDGET_KEY], fraction)
+        characters = _BUILT_IN_SKILLS_SIZE + names + _ROOM_FOR_DESCRIPTIONS
+        fraction = min(round(characters / _CONTEXT_WINDOW, 4), _DEFAULT_FRACTION)
+        return Setting(expand_user_path(_SETTINGS), [_BUDGET_KEY], fraction)
 
-    def is_on_short_budget(self, settings: AgentSettings) -> bool:
-        return self._budget_characters(settings) < _DEFAULT_FRACTION * _WINDOW
+    def has_reduced_budget(self, settings: AgentSettings) -> bool:
+        return self._budget_characters(settings) < _DEFAULT_FRACTION * _CONTEXT_WINDOW
 
     def _budget_characters(self, settings: AgentSettings) -> float:
-        budget = self.budget(settings)
+        budget = self.budget_setting(settings)
         if budget and budget.keys[-1] == _BUDGET_VARIABLE:
-            return _positive(budget)
-        return (_positive(budget) or _DEFAULT_FRACTION) * _WINDOW
+            return _positive_number(budget)
+        return (_positive_number(budget) or _DEFAULT_FRACTION) * _CONTEXT_WINDOW
 
-    def server_grants(self, project: str | None) -> list[Setting]:
-        path = os.path.join(project, _PROJECT_SETTINGS) if project else user_path(_SETTINGS)
-        rules = [f"mcp__{SERVER_NAME}__{tool}" for tool in READING_TOOLS]
+    def server_permissions(self, project: str | None) -> list[Setting]:
+        path = os.path.join(project, _PROJECT_SETTINGS) if project else expand_user_path(_SETTINGS)
+        rules = [f"mcp__{SERVER_NAME}__{tool}" for tool in READ_ONLY_TOOLS]
         return [Setting(path, ["permissions", "allow"], rule, is_item=True) for rule in rules]
 
-    def server_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
         files = self.settings_files(settings)
         for rule in (f"mcp__{SERVER_NAME}", f"mcp__{SERVER_NAME}__*"):
-            if denial := settings.list_with(files, rule, "permissions", "deny"):
-                return Obstacle.from_setting(denial, "server")
+            if denial := settings.find_list_item(files, rule, "permissions", "deny"):
+                return Blocker.from_setting(denial, "server")
         keys = "projects", settings.project or "", "disabledMcpServers"
-        if settings.list_with([user_path(self.mcp.user)], SERVER_NAME, *keys):
-            cause = "The server is switched off for this project."
-            return Obstacle("switched_off", cause, "Start Claude Code, and enter /mcp")
+        if settings.find_list_item([expand_user_path(self.mcp.user)], SERVER_NAME, *keys):
+            cause = "The server is turned off for this project."
+            return Blocker("switched_off", cause, "Start Claude Code, and enter /mcp")
         return None
 
     def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
         handler = super().hook_handler(program, is_windows)
-        # It would prefer Git Bash, where there is one.
+        # Without this it would use Git Bash, if that is installed.
         return handler | {"shell": "powershell"} if is_windows else handler
 
-    def hook_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         for setting in (
-            settings.last([MANAGED_SETTINGS], "allowManagedHooksOnly"),
-            settings.last(self.settings_files(settings), "disableAllHooks"),
+            settings.find_last([MANAGED_SETTINGS], "allowManagedHooksOnly"),
+            settings.find_last(self.settings_files(settings), "disableAllHooks"),
         ):
             if setting and setting.value is True:
-                return Obstacle.from_setting(setting)
+                return Blocker.from_setting(setting)
         return None
 
 
-def _name_of(loaded: Loaded) -> str:
+def _listed_name(loaded: AgentSkill) -> str:
     return f"{loaded.plugin}:{loaded.folder_name}" if loaded.plugin else loaded.folder_name
 
 
@@ -202,8 +212,8 @@ def _size_of_names(names: list[str]) -> int:
     return sum(len(f"- {name}\n") for name in names)
 
 
-def _positive(setting: Setting | None) -> float:
-    """Return the setting's value if that is a number above 0, and otherwise 0."""
+def _positive_number(setting: Setting | None) -> float:
+    """Return the setting's value if it is a positive number, or else 0."""
     try:
         number = float(str(setting.value)) if setting else 0
     except ValueError:
@@ -211,17 +221,17 @@ def _positive(setting: Setting | None) -> float:
     return number if math.isfinite(number) and number > 0 else 0
 
 
-def _registered(register: dict[str, Any], project: str | None) -> Iterator[Plugin]:
-    for key in table_at(register, "plugins"):
+def _installed_plugins(registry: dict[str, Any], project: str | None) -> Iterator[Plugin]:
+    for key in dict_at(registry, "plugins"):
         name, _, market = key.partition("@")
-        installs = [table_at(install) for install in list_at(register, "plugins", key)]
-        here = [install for install in installs if _applies_in(install, project)]
+        installs = [dict_at(install) for install in list_at(registry, "plugins", key)]
+        here = [install for install in installs if _applies_to_project(install, project)]
         here.sort(key=lambda install: "projectPath" not in install)  # the project's copy wins
         if here and is_absolute_path(here[0].get("installPath")):
             yield Plugin(name, market, os.path.normpath(here[0]["installPath"]))
 
 
-def _applies_in(install: dict[str, Any], project: str | None) -> bool:
+def _applies_to_project(install: dict[str, Any], project: str | None) -> bool:
     only_for = install.get("projectPath")
     if not isinstance(only_for, str) or install.get("scope") == "user":
         return True
@@ -231,11 +241,11 @@ def _applies_in(install: dict[str, Any], project: str | None) -> bool:
 
 
 def _declared_folders(plugin: Plugin, home: str, settings: AgentSettings) -> list[Any]:
-    """Return the plugin's `skills` folder, and those that its manifests add or put in its place."""
-    manifest = settings.values(f"{plugin.folder}/.claude-plugin/plugin.json")
+    """Return the plugin's `skills` folder, plus or instead those that its manifests declare."""
+    manifest = settings.read(f"{plugin.folder}/.claude-plugin/plugin.json")
     listing = _marketplace_listing(plugin, home, settings)
     declared = list_at(manifest, "skills") + list_at(listing, "skills")
-    # Plugins that are their whole marketplace share one `skills` folder, and each names its part.
+    # Plugins at the marketplace's root share one `skills` folder, and each declares its part.
     if listing.get("source") in (".", "./") and list_at(listing, "skills"):
         return declared
     has_skills_folder = os.path.isdir(f"{plugin.folder}/skills")
@@ -245,8 +255,8 @@ def _declared_folders(plugin: Plugin, home: str, settings: AgentSettings) -> lis
 
 def _marketplace_listing(plugin: Plugin, home: str, settings: AgentSettings) -> dict[str, Any]:
     for folder in (plugin.folder, os.path.join(home, "marketplaces", plugin.market)):
-        marketplace = settings.values(f"{folder}/.claude-plugin/marketplace.json")
-        for listing in map(table_at, list_at(marketplace, "plugins")):
+        marketplace = settings.read(f"{folder}/.claude-plugin/marketplace.json")
+        for listing in map(dict_at, list_at(marketplace, "plugins")):
             if listing.get("name") == plugin.name:
                 return listing
     return {}

@@ -1,4 +1,4 @@
-"""Codex. The form and the cap of its listing are those of its real requests."""
+"""Codex. `make test-agents` checks the listing's format and limit against its real requests."""
 
 import json
 import os
@@ -11,24 +11,24 @@ from sks.agents import hook_command, plugins
 from sks.agents.agent import (
     SERVER_NAME,
     Agent,
-    Entry,
+    AgentSkill,
+    Blocker,
     Hook,
-    HookFile,
-    Loaded,
-    McpFile,
-    Obstacle,
+    HookConfig,
+    ListingEntry,
+    ListingState,
+    McpConfig,
     ServerJson,
-    State,
-    Switch,
-    hooks_in,
+    SkillOverride,
+    iter_hooks,
 )
 from sks.agents.plugins import PluginFolder
-from sks.agents.settings import AgentSettings, Setting, user_path
+from sks.agents.settings import AgentSettings, Setting, expand_user_path
 from sks.base import textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, relative
+from sks.base.paths import is_inside, relative_posix_path
 from sks.formats import yamltext
-from sks.formats.values import list_at, table_at
+from sks.formats.values import dict_at, list_at
 from sks.formats.yamltext import parse_boolean
 
 _HOME = "${CODEX_HOME:-~/.codex}"
@@ -38,7 +38,7 @@ _APPROVALS = ["hooks", "state"]
 _KNOWN_HASH = re.compile(r"sha256:[0-9a-f]{64}")
 _DEFAULT_HOOK_SECONDS = 600
 _DEFAULT_LISTING_TOKENS = 5125
-_CHARACTERS_IN_A_TOKEN = 4
+_CHARACTERS_PER_TOKEN = 4
 
 
 class Codex(Agent):
@@ -49,8 +49,8 @@ class Codex(Agent):
     project = (".agents", ".codex")
     user = ("~/.agents", _HOME)
     installed_if = (_HOME,)
-    mcp = McpFile(_CONFIG, _PROJECT_CONFIG, key="mcp_servers")
-    hook = HookFile(
+    mcp = McpConfig(_CONFIG, _PROJECT_CONFIG, key="mcp_servers")
+    hook = HookConfig(
         f"{_HOME}/hooks.json",
         ".codex/hooks.json",
         "UserPromptSubmit",
@@ -58,79 +58,89 @@ class Codex(Agent):
     )
     home = _HOME
     how_to_disable_plugin = "Start Codex, and enter /plugins"
-    why_listing_stays = "it lists names alone by default"
+    why_listing_cannot_shrink = "it lists names alone by default"
     how_to_load_listed = how_to_load_unlisted = "To load it, read {path}."
-    starts_servers_in_time = False
-    most_menu_tokens = 2400
+    has_tools_in_first_request = False
+    max_menu_tokens = 2400
 
     def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
-        configured = table_at(settings.values(user_path(_CONFIG)), "plugins")
+        configured = dict_at(settings.read(expand_user_path(_CONFIG)), "plugins")
         folders = []
-        for plugin in plugins.in_cache(user_path(f"{_HOME}/plugins/cache"), settings):
-            if plugin.key in configured and table_at(configured, plugin.key).get("enabled", True):
-                manifest = settings.values(f"{plugin.folder}/.codex-plugin/plugin.json")
-                folders += plugins.folders_of(plugin, list_at(manifest, "skills") or ["skills"])
+        for plugin in plugins.find_cached_plugins(
+            expand_user_path(f"{_HOME}/plugins/cache"), settings
+        ):
+            if plugin.key in configured and dict_at(configured, plugin.key).get("enabled", True):
+                manifest = settings.read(f"{plugin.folder}/.codex-plugin/plugin.json")
+                folders += plugins.resolve_skill_folders(
+                    plugin, list_at(manifest, "skills") or ["skills"]
+                )
         return folders
 
     def built_in_folders(self) -> list[str]:
-        return [user_path(f"{_HOME}/skills/.system")]
+        return [expand_user_path(f"{_HOME}/skills/.system")]
 
     def settings_files(self, settings: AgentSettings) -> list[str]:
-        return settings.files(_CONFIG, _PROJECT_CONFIG)
+        return settings.paths(_CONFIG, _PROJECT_CONFIG)
 
-    def switches(self, settings: AgentSettings) -> Iterator[Switch]:
-        config = user_path(_CONFIG)
-        for item in map(table_at, list_at(settings.values(config), "skills", "config")):
+    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
+        config = expand_user_path(_CONFIG)
+        for item in map(dict_at, list_at(settings.read(config), "skills", "config")):
             setting = Setting(config, ["skills", "config"], item, is_item=True)
-            state: State = "off" if item.get("enabled") is False else "listed"
+            state: ListingState = "off" if item.get("enabled") is False else "listed"
             path, name = item.get("path"), item.get("name")
             if isinstance(path, str) and "\0" not in path:
-                yield Switch(setting, os.path.realpath(os.path.expanduser(path)), state)
+                yield SkillOverride(setting, os.path.realpath(os.path.expanduser(path)), state)
             elif isinstance(name, str):
-                yield Switch(setting, name, state)
+                yield SkillOverride(setting, name, state)
 
-    def switch_keys(self, loaded: Loaded) -> list[str]:
-        return [os.path.realpath(loaded.path), _name_of(loaded)]
+    def override_keys(self, loaded: AgentSkill) -> list[str]:
+        return [os.path.realpath(loaded.path), _listed_name(loaded)]
 
-    def switch_that_hides(self, loaded: Loaded, settings: AgentSettings) -> Switch:
+    def disabling_override(self, loaded: AgentSkill, settings: AgentSettings) -> SkillOverride:
         item = {"path": loaded.path, "enabled": False}
-        setting = Setting(user_path(_CONFIG), ["skills", "config"], item, is_item=True)
-        return Switch(setting, os.path.realpath(loaded.path), "off")
+        setting = Setting(expand_user_path(_CONFIG), ["skills", "config"], item, is_item=True)
+        return SkillOverride(setting, os.path.realpath(loaded.path), "off")
 
-    def listing(self, loaded: list[Loaded], settings: AgentSettings) -> list[Entry]:
+    def build_listing(
+        self, loaded: list[AgentSkill], settings: AgentSettings
+    ) -> list[ListingEntry]:
         """List as many skills as fit, each with a short path."""
-        if self._value(settings, "skills", "include_instructions") is False:
+        if self._setting_value(settings, "skills", "include_instructions") is False:
             return []
-        tokens = self._value(settings, "skills", "max_context_tokens")
+        tokens = self._setting_value(settings, "skills", "max_context_tokens")
         if not isinstance(tokens, int):
             tokens = _DEFAULT_LISTING_TOKENS
-        room = tokens * _CHARACTERS_IN_A_TOKEN
+        room = tokens * _CHARACTERS_PER_TOKEN
         fitting = []
-        for one in filter(self._may_list, loaded):
-            room -= len(_line(one, ""))
+        for item in filter(self._is_listed, loaded):
+            room -= len(_listing_line(item, ""))
             if room >= 0:
-                fitting.append(one)
+                fitting.append(item)
         names_only = self.lists_names_only(settings)
         entries = []
-        for one in fitting:
-            description = "" if names_only else f"{one.skill.description} "
+        for item in fitting:
+            description = "" if names_only else f"{item.skill.description} "
             is_lost = bool(description) and len(description) > room
             kept = "" if is_lost else description
             room -= len(kept)
-            entries.append(Entry(one, _name_of(one), _line(one, kept), is_lost))
+            entries.append(
+                ListingEntry(item, _listed_name(item), _listing_line(item, kept), is_lost)
+            )
         return entries
 
     def lists_names_only(self, settings: AgentSettings) -> bool:
-        return self._value(settings, "features", "omit_skill_descriptions") is not False
+        return self._setting_value(settings, "features", "omit_skill_descriptions") is not False
 
-    def server_extras(self, own_variables: list[str], users_variables: list[str]) -> ServerJson:
+    def server_extras(self, own_variables: list[str], user_variables: list[str]) -> ServerJson:
         """Codex passes on only a few variables unless the entry names them."""
-        return {"env_vars": sorted({*own_variables, *users_variables})}
+        return {"env_vars": sorted({*own_variables, *user_variables})}
 
-    def server_obstacle(self, settings: AgentSettings) -> Obstacle | None:
-        setting = settings.last(self.settings_files(settings), self.mcp.key, SERVER_NAME, "enabled")
+    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
+        setting = settings.find_last(
+            self.settings_files(settings), self.mcp.key, SERVER_NAME, "enabled"
+        )
         if setting and setting.value is False:
-            return Obstacle.from_setting(setting, "server")
+            return Blocker.from_setting(setting, "server")
         return None
 
     def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
@@ -139,85 +149,85 @@ class Codex(Agent):
             handler["command"] = hook_command.for_any_windows_shell(self.name, program)
         return handler
 
-    def hook_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         for feature in ("hooks", "codex_hooks"):
-            setting = settings.last(self.settings_files(settings), "features", feature)
+            setting = settings.find_last(self.settings_files(settings), "features", feature)
             if setting and setting.value is False:
-                return Obstacle.from_setting(setting)
-        approvals = table_at(settings.values(user_path(_CONFIG)), *_APPROVALS)
-        hooks = self.own_hooks(settings)
+                return Blocker.from_setting(setting)
+        approvals = dict_at(settings.read(expand_user_path(_CONFIG)), *_APPROVALS)
+        hooks = self.sks_hooks(settings)
         remedy = "Start Codex, and enter /hooks"
-        if any(table_at(approvals, _key_of(hook)).get("enabled") is False for hook in hooks):
-            return Obstacle("switched_off", "The hook is switched off.", remedy)
-        if not all(_is_approved(hook, table_at(approvals, _key_of(hook))) for hook in hooks):
-            return Obstacle("unapproved", "It skips the hook until you approve it.", remedy)
+        if any(dict_at(approvals, _approval_key(hook)).get("enabled") is False for hook in hooks):
+            return Blocker("switched_off", "The hook is turned off.", remedy)
+        if not all(_is_approved(hook, dict_at(approvals, _approval_key(hook))) for hook in hooks):
+            return Blocker("unapproved", "It skips the hook until you approve it.", remedy)
         return None
 
-    def approvals_after(self, path: str, old: Any, new: Any) -> Setting | None:
-        """Codex knows an approved hook by its position, so approvals must move with the hooks."""
+    def updated_hook_approvals(self, path: str, old: Any, new: Any) -> Setting | None:
+        """Codex identifies an approved hook by position, so approvals must move with hooks."""
         if not path.endswith(os.path.basename(self.hook.user)):
             return None
-        config = user_path(_CONFIG)
-        approvals = table_at(AgentSettings().values(config), *_APPROVALS)
-        old_hooks = list(hooks_in(path, old))
+        config = expand_user_path(_CONFIG)
+        approvals = dict_at(AgentSettings().read(config), *_APPROVALS)
+        old_hooks = list(iter_hooks(path, old))
         moved = dict(approvals)
         for hook in old_hooks:
-            moved.pop(_key_of(hook), None)
-        for hook in hooks_in(path, new):
-            same = (one for one in old_hooks if one._replace(position=hook.position) == hook)
+            moved.pop(_approval_key(hook), None)
+        for hook in iter_hooks(path, new):
+            same = (item for item in old_hooks if item._replace(position=hook.position) == hook)
             if before := next(same, None):
                 old_hooks.remove(before)
-                if _key_of(before) in approvals:
-                    moved[_key_of(hook)] = approvals[_key_of(before)]
+                if _approval_key(before) in approvals:
+                    moved[_approval_key(hook)] = approvals[_approval_key(before)]
         return Setting(config, _APPROVALS, moved) if moved != approvals else None
 
-    def _value(self, settings: AgentSettings, *keys: str) -> Any:
-        setting = settings.last(self.settings_files(settings), *keys)
+    def _setting_value(self, settings: AgentSettings, *keys: str) -> Any:
+        setting = settings.find_last(self.settings_files(settings), *keys)
         return setting.value if setting else None
 
-    def _may_list(self, loaded: Loaded) -> bool:
-        """Tell whether Codex tells its model of the skill. It skips hidden folders but its own."""
+    def _is_listed(self, loaded: AgentSkill) -> bool:
+        """Codex skips hidden folders, except its own `.system`."""
         for folder in [*self.built_in_folders(), *self.user_folders()]:
             if is_inside(loaded.path, folder):
-                if "/." in f"/{relative(loaded.path, folder)}":
+                if "/." in f"/{relative_posix_path(loaded.path, folder)}":
                     return False
                 break
-        return not is_only_called_by_name(os.path.dirname(loaded.path))
+        return not forbids_implicit_invocation(os.path.dirname(loaded.path))
 
 
-def is_only_called_by_name(folder: str) -> bool:
-    """Tell whether the policy that a skill has for Codex keeps a model from choosing it."""
+def forbids_implicit_invocation(folder: str) -> bool:
+    """Return whether the skill's `agents/openai.yaml` stops a model from choosing it."""
     path = f"{folder}/agents/openai.yaml"
     if not os.access(path, os.F_OK):
         return False
     try:
-        policy = table_at(yamltext.load(textfile.read(path)), "policy")
+        policy = dict_at(yamltext.load(textfile.read(path)), "policy")
     except (SksError, yamltext.YamlError):
         return False
     return parse_boolean(policy.get("allow_implicit_invocation")) is False
 
 
-def _name_of(loaded: Loaded) -> str:
+def _listed_name(loaded: AgentSkill) -> str:
     return f"{loaded.plugin}:{loaded.skill.name}" if loaded.plugin else loaded.skill.name
 
 
-def _line(loaded: Loaded, description: str) -> str:
-    return f"- {_name_of(loaded)}: {description}(file: r0/{loaded.folder_name}/SKILL.md)\n"
+def _listing_line(loaded: AgentSkill, description: str) -> str:
+    return f"- {_listed_name(loaded)}: {description}(file: r0/{loaded.folder_name}/SKILL.md)\n"
 
 
 def _event_label(hook: Hook) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", hook.event).lower()
 
 
-def _key_of(hook: Hook) -> str:
+def _approval_key(hook: Hook) -> str:
     group, number = hook.position
     return f"{hook.path}:{_event_label(hook)}:{group}:{number}"
 
 
 def _is_approved(hook: Hook, approval: dict[str, Any]) -> bool:
-    """Tell whether the approval is for the hook as it is now.
+    """Return whether the approval matches the hook's current definition.
 
-    That can be told only for a handler such as `sks` writes, and a hash of the known kind.
+    Only a plain handler with a SHA-256 approval can be verified. Others count as approved.
     """
     approved = approval.get("trusted_hash")
     if not isinstance(approved, str):

@@ -1,4 +1,4 @@
-"""Gemini CLI. The form of its listing is that of its real requests."""
+"""Gemini CLI. `make test-agents` checks the listing's format against its real requests."""
 
 import os
 import re
@@ -8,22 +8,22 @@ from typing import Any
 
 from sks.agents import hook_command, plugins
 from sks.agents.agent import (
-    READING_TOOLS,
+    READ_ONLY_TOOLS,
     SERVER_NAME,
     Agent,
-    Entry,
-    HookFile,
-    Loaded,
-    McpFile,
-    Obstacle,
+    AgentSkill,
+    Blocker,
+    HookConfig,
+    ListingEntry,
+    McpConfig,
     ServerJson,
-    Switch,
+    SkillOverride,
 )
 from sks.agents.plugins import Plugin, PluginFolder
-from sks.agents.settings import AgentSettings, Setting, is_absolute_path, user_path
-from sks.base import places
-from sks.base.paths import lineage
-from sks.formats.values import list_at, table_at
+from sks.agents.settings import AgentSettings, Setting, expand_user_path, is_absolute_path
+from sks.base import app_paths
+from sks.base.paths import self_and_ancestors
+from sks.formats.values import dict_at, list_at
 
 _HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
 _SETTINGS = f"{_HOME}/settings.json"
@@ -43,128 +43,133 @@ class Gemini(Agent):
     borrowed = (".agents",)
     installed_if = (_HOME,)
     loads_nested = False
-    mcp = McpFile(_SETTINGS, _PROJECT_SETTINGS)
-    # The menu comes from the server, whose instructions outlast a compression. What a SessionStart
-    # hook says would not, and it would stand before the slash of `gemini -p /command`.
-    hook = HookFile(_SETTINGS, _PROJECT_SETTINGS, "BeforeAgent")
+    mcp = McpConfig(_SETTINGS, _PROJECT_SETTINGS)
+    # The menu goes through the server, whose instructions survive context compression. Output of a
+    # SessionStart hook would not, and would land before the slash of `gemini -p /command`.
+    hook = HookConfig(_SETTINGS, _PROJECT_SETTINGS, "BeforeAgent")
     home = _HOME
     how_to_disable_plugin = "gemini extensions disable {name}"
-    why_listing_stays = "it can't list a skill without its description"
+    why_listing_cannot_shrink = "it can't list a skill without its description"
     how_to_load_listed = "Load it with activate_skill, as {name}."
 
     def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
-        home = user_path(f"{_HOME}/extensions")
-        enablement = settings.values(os.path.join(home, "extension-enablement.json"))
+        home = expand_user_path(f"{_HOME}/extensions")
+        enablement = settings.read(os.path.join(home, "extension-enablement.json"))
         folders = []
-        for folder in plugins.subfolders(home, settings):
-            install = settings.values(f"{folder}/.gemini-extension-install.json")
+        for folder in plugins.list_subfolders(home, settings):
+            install = settings.read(f"{folder}/.gemini-extension-install.json")
             if install.get("type") == "link" and is_absolute_path(install.get("source")):
                 folder = os.path.normpath(install["source"])
-            name = settings.values(f"{folder}/gemini-extension.json").get("name")
-            if isinstance(name, str) and _is_enabled(enablement, name, settings.project):
-                folders += plugins.folders_of(Plugin(name, "", folder), ["skills"])
+            name = settings.read(f"{folder}/gemini-extension.json").get("name")
+            if isinstance(name, str) and _is_extension_enabled(enablement, name, settings.project):
+                folders += plugins.resolve_skill_folders(Plugin(name, "", folder), ["skills"])
         return folders
 
     def settings_files(self, settings: AgentSettings) -> list[str]:
-        return settings.files(_SETTINGS, _PROJECT_SETTINGS)
+        return settings.paths(_SETTINGS, _PROJECT_SETTINGS)
 
-    def switches(self, settings: AgentSettings) -> Iterator[Switch]:
+    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
         for path in self.settings_files(settings):
-            for name in list_at(settings.values(path), "skills", "disabled"):
+            for name in list_at(settings.read(path), "skills", "disabled"):
                 setting = Setting(path, ["skills", "disabled"], name, is_item=True)
-                yield Switch(setting, str(name).lower(), "off")
+                yield SkillOverride(setting, str(name).lower(), "off")
 
-    def switch_keys(self, loaded: Loaded) -> list[str]:
-        return [_name_of(loaded).lower()]
+    def override_keys(self, loaded: AgentSkill) -> list[str]:
+        return [_listed_name(loaded).lower()]
 
-    def switch_that_hides(self, loaded: Loaded, settings: AgentSettings) -> Switch:
-        """The switch goes by name, so it stays in the project whose skill it is for."""
+    def disabling_override(self, loaded: AgentSkill, settings: AgentSettings) -> SkillOverride:
+        """Overrides match by name, so a project skill's goes in that project's settings."""
         path = self.settings_files(settings)[-1 if loaded.scope == "project" else 0]
-        setting = Setting(path, ["skills", "disabled"], _name_of(loaded), is_item=True)
-        return Switch(setting, _name_of(loaded).lower(), "off")
+        setting = Setting(path, ["skills", "disabled"], _listed_name(loaded), is_item=True)
+        return SkillOverride(setting, _listed_name(loaded).lower(), "off")
 
-    def denied_names(self, settings: AgentSettings) -> list[str]:
-        return ["*"] if self._switched_off(settings, "skills", "enabled") else []
+    def denied_patterns(self, settings: AgentSettings) -> list[str]:
+        return ["*"] if self._false_setting(settings, "skills", "enabled") else []
 
-    def listing(self, loaded: list[Loaded], settings: AgentSettings) -> list[Entry]:
+    def build_listing(
+        self, loaded: list[AgentSkill], settings: AgentSettings
+    ) -> list[ListingEntry]:
         """List each name once, with its whole description and its path. There is no cap."""
-        if self._switched_off(settings, "skills", "enabled"):
+        if self._false_setting(settings, "skills", "enabled"):
             return []
-        weakest_first = sorted(loaded, key=lambda one: _SCOPES_WEAKEST_FIRST.index(one.scope))
-        winners = {_name_of(one): one for one in weakest_first}
+        weakest_first = sorted(loaded, key=lambda item: _SCOPES_WEAKEST_FIRST.index(item.scope))
+        winners = {_listed_name(item): item for item in weakest_first}
         return [
-            Entry(
-                one,
+            ListingEntry(
+                item,
                 name,
                 "  <skill>\n"
                 f"    <name>{name}</name>\n"
-                f"    <description>{one.skill.description}</description>\n"
-                f"    <location>{one.path}</location>\n"
+                f"    <description>{item.skill.description}</description>\n"
+                f"    <location>{item.path}</location>\n"
                 "  </skill>\n",
             )
-            for name, one in winners.items()
+            for name, item in winners.items()
         ]
 
-    def server_extras(self, own_variables: list[str], users_variables: list[str]) -> ServerJson:
-        """Gemini CLI holds back the variables that look like secrets, unless the entry has them."""
-        references = {name: f"${{{name}}}" for name in users_variables}
+    def server_extras(self, own_variables: list[str], user_variables: list[str]) -> ServerJson:
+        """Gemini CLI withholds variables that look like secrets, unless the entry lists them."""
+        references = {name: f"${{{name}}}" for name in user_variables}
         return {"env": references} if references else {}
 
-    def server_grants(self, project: str | None) -> list[Setting]:
+    def server_permissions(self, project: str | None) -> list[Setting]:
         if project:
             return []  # it reads no policies from a project
-        path = user_path(f"{_HOME}/policies/{SERVER_NAME}.toml")
-        rule = {"mcpName": SERVER_NAME, "toolName": READING_TOOLS}
+        path = expand_user_path(f"{_HOME}/policies/{SERVER_NAME}.toml")
+        rule = {"mcpName": SERVER_NAME, "toolName": READ_ONLY_TOOLS}
         return [Setting(path, ["rule"], rule | {"decision": "allow", "priority": 100}, True)]
 
-    def server_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
         files = self.settings_files(settings)
-        allowed = settings.last(files, "mcp", "allowed")
+        allowed = settings.find_last(files, "mcp", "allowed")
         if allowed and isinstance(allowed.value, list) and SERVER_NAME not in allowed.value:
-            return Obstacle.from_setting(allowed, "server")
-        if excluded := settings.list_with(files, SERVER_NAME, "mcp", "excluded"):
-            return Obstacle.from_setting(excluded, "server")
-        toggles = [user_path(f"{_HOME}/mcp-server-enablement.json")]
-        if (toggle := settings.last(toggles, SERVER_NAME, "enabled")) and toggle.value is False:
+            return Blocker.from_setting(allowed, "server")
+        if excluded := settings.find_list_item(files, SERVER_NAME, "mcp", "excluded"):
+            return Blocker.from_setting(excluded, "server")
+        toggles = [expand_user_path(f"{_HOME}/mcp-server-enablement.json")]
+        if (
+            toggle := settings.find_last(toggles, SERVER_NAME, "enabled")
+        ) and toggle.value is False:
             remedy = f"gemini mcp enable {SERVER_NAME}"
-            return Obstacle("switched_off", "The server is switched off.", remedy)
-        return self._distrust(settings)
+            return Blocker("switched_off", "The server is turned off.", remedy)
+        return self._untrusted_folder_blocker(settings)
 
     def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
         handler = super().hook_handler(program, is_windows)
         return {"name": _HOOK_NAME, **handler, "timeout": hook_command.TIMEOUT_SECONDS * 1000}
 
-    def hook_obstacle(self, settings: AgentSettings) -> Obstacle | None:
+    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         files = self.settings_files(settings)
-        setting = self._switched_off(settings, "hooksConfig", "enabled")
-        setting = setting or settings.list_with(files, _HOOK_NAME, "hooksConfig", "disabled")
-        return Obstacle.from_setting(setting) if setting else self._distrust(settings)
+        setting = self._false_setting(settings, "hooksConfig", "enabled")
+        setting = setting or settings.find_list_item(files, _HOOK_NAME, "hooksConfig", "disabled")
+        return (
+            Blocker.from_setting(setting) if setting else self._untrusted_folder_blocker(settings)
+        )
 
-    def _switched_off(self, settings: AgentSettings, *keys: str) -> Setting | None:
-        setting = settings.last(self.settings_files(settings), *keys)
+    def _false_setting(self, settings: AgentSettings, *keys: str) -> Setting | None:
+        setting = settings.find_last(self.settings_files(settings), *keys)
         return setting if setting and setting.value is False else None
 
-    def _distrust(self, settings: AgentSettings) -> Obstacle | None:
-        """Return an obstacle if the user has told Gemini CLI not to trust the project."""
-        users = settings.values(user_path(_SETTINGS))
-        if table_at(users, "security", "folderTrust").get("enabled") is False:
+    def _untrusted_folder_blocker(self, settings: AgentSettings) -> Blocker | None:
+        users = settings.read(expand_user_path(_SETTINGS))
+        if dict_at(users, "security", "folderTrust").get("enabled") is False:
             return None
-        answers = settings.values(user_path(f"{_HOME}/trustedFolders.json"))
-        folders = lineage(settings.project) if settings.project else []
+        answers = settings.read(expand_user_path(f"{_HOME}/trustedFolders.json"))
+        folders = self_and_ancestors(settings.project) if settings.project else []
         nearest = next((answers[folder] for folder in folders if folder in answers), None)
         if nearest != "DO_NOT_TRUST":
             return None
-        cause = "It does not trust this folder, so it runs no hook and no server here."
-        return Obstacle("switched_off", cause, "Start Gemini CLI, and enter /permissions")
+        cause = "Gemini CLI does not trust this folder, so it runs no hooks or servers here."
+        return Blocker("switched_off", cause, "Start Gemini CLI, and enter /permissions")
 
 
-def _name_of(loaded: Loaded) -> str:
+def _listed_name(loaded: AgentSkill) -> str:
     return re.sub(r'[:\\/<>*?"|]', "-", loaded.skill.name)
 
 
-def _is_enabled(enablement: dict[str, Any], name: str, project: str | None) -> bool:
-    """Tell whether an extension is on. The last rule for the folder decides, and `!` is off."""
-    folder = os.path.join(project or places.home(), "").replace(os.sep, "/")
+def _is_extension_enabled(enablement: dict[str, Any], name: str, project: str | None) -> bool:
+    """The last rule that matches the folder wins. A leading `!` means off."""
+    folder = os.path.join(project or app_paths.home(), "").replace(os.sep, "/")
     for rule in map(str, reversed(list_at(enablement, name, "overrides"))):
         if fnmatchcase(folder, rule.removeprefix("!")):
             return not rule.startswith("!")

@@ -1,7 +1,7 @@
-"""The command by which an agent runs `sks hook`.
+"""Builds and recognizes the shell command by which an agent runs `sks hook`.
 
-It exits with 0 and prints no error even if `sks` is missing or too old to know the command, because
-agents block the prompt on some other codes.
+The command exits with 0 and prints no error even if `sks` is missing or too old, because agents
+block the prompt on some other exit codes.
 """
 
 import os
@@ -19,12 +19,12 @@ _PROGRAM = r"(?:sks|skillscripts|__main__\.py)(?:\.exe)?"
 _WRAPPER = 'powershell -NoProfile -Command "'
 
 
-def program(prefer_name: bool) -> str:
-    """Return what starts `sks`: its path or, if that is preferred and works, its bare name."""
-    on_path = programs.find("sks")
+def sks_executable(prefer_name: bool) -> str:
+    """Return the path of `sks`, or just "sks" if that is preferred and on `PATH`."""
+    on_path = programs.which("sks")
     if prefer_name and on_path:
         return "sks"
-    beside_python = programs.find(os.path.join(sysconfig.get_path("scripts"), "sks"))
+    beside_python = programs.which(os.path.join(sysconfig.get_path("scripts"), "sks"))
     return os.path.abspath(beside_python or on_path or sys.argv[0])
 
 
@@ -33,25 +33,25 @@ def for_sh(agent: str, program: str) -> str:
 
 
 def for_powershell(agent: str, program: str) -> str:
-    return f"try {{ {_call(agent, program)} 2>$null }} catch {{}}; exit 0"
+    return f"try {{ {_powershell_call(agent, program)} 2>$null }} catch {{}}; exit 0"
 
 
 def for_any_windows_shell(agent: str, program: str) -> str:
-    """Return a command that cmd and PowerShell read alike."""
-    return f'{_WRAPPER}try {{ {_call(agent, program)} }} catch {{}}; exit 0"'
+    """Return a command that works in both cmd.exe and PowerShell."""
+    return f'{_WRAPPER}try {{ {_powershell_call(agent, program)} }} catch {{}}; exit 0"'
 
 
 def runs_hook(agent: str, handler: Any) -> bool:
-    """Tell whether a handler runs `sks hook` for this agent, in whatever way."""
+    """Return whether a handler runs `sks hook` for this agent, in any form."""
     pattern = rf"""(?<![\w.-]){_PROGRAM}['"]? hook {re.escape(agent)}(?![\w-])"""
-    return bool(re.search(pattern, command_of(handler)))
+    return bool(re.search(pattern, handler_command(handler)))
 
 
-def plain_program(agent: str, handler: Any) -> str | None:
-    """Return the `sks` of a handler that does nothing but run the hook, and so can be replaced."""
+def executable_if_unmodified(agent: str, handler: Any) -> str | None:
+    """Return the `sks` path of a handler that only runs the hook, and so is safe to replace."""
     if not runs_hook(agent, handler):
         return None
-    command = command_of(handler)
+    command = handler_command(handler)
     start = command.rpartition(f" hook {agent}")[0]
     on_windows = start.removeprefix(_WRAPPER).removeprefix("try { & ")[1:-1].replace("''", "'")
     if command in (for_powershell(agent, on_windows), for_any_windows_shell(agent, on_windows)):
@@ -63,7 +63,7 @@ def plain_program(agent: str, handler: Any) -> str | None:
     return word if command in (for_sh(agent, word), f"{shlex.quote(word)} hook {agent}") else None
 
 
-def command_of(handler: Any) -> str:
+def handler_command(handler: Any) -> str:
     if not isinstance(handler, dict):
         return ""
     args = handler.get("args")
@@ -71,5 +71,5 @@ def command_of(handler: Any) -> str:
     return " ".join(map(str, words))
 
 
-def _call(agent: str, program: str) -> str:
+def _powershell_call(agent: str, program: str) -> str:
     return "& '{}' hook {}".format(program.replace("'", "''"), agent)

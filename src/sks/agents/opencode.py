@@ -1,14 +1,14 @@
-"""OpenCode, whose entries for servers have a shape of their own."""
+"""OpenCode, which has its own format for MCP server entries."""
 
 import os
 from typing import Any
 
-from sks.agents.agent import SERVER_NAME, Agent, McpFile, ServerJson
+from sks.agents.agent import SERVER_NAME, Agent, McpConfig, ServerJson
 from sks.agents.settings import AgentSettings
-from sks.formats.values import table_at
+from sks.formats.values import dict_at
 
 _HOME = "${XDG_CONFIG_HOME:-~/.config}/opencode"
-_OF_OTHERS = ("${CLAUDE_CONFIG_DIR:-~/.claude}", "~/.agents")
+_BORROWED_FOLDERS = ("${CLAUDE_CONFIG_DIR:-~/.claude}", "~/.agents")
 
 
 class OpenCode(Agent):
@@ -16,23 +16,23 @@ class OpenCode(Agent):
     title = "OpenCode"
     program = "opencode"
     project = (".opencode", ".claude", ".agents")
-    user = (_HOME, *_OF_OTHERS)
-    borrowed = (".claude", ".agents", *_OF_OTHERS)
-    mcp = McpFile(f"{_HOME}/opencode.json", "opencode.json", key="mcp", extras={"type": "local"})
+    user = (_HOME, *_BORROWED_FOLDERS)
+    borrowed = (".claude", ".agents", *_BORROWED_FOLDERS)
+    mcp = McpConfig(f"{_HOME}/opencode.json", "opencode.json", key="mcp", extras={"type": "local"})
 
     def server_file(self, path: str) -> str:
-        """It also reads `opencode.jsonc`. That is used unless the other file has the entry."""
+        """Prefer `opencode.jsonc` if it exists, unless `opencode.json` already has our entry."""
         with_comments = f"{path}c"
         if not os.path.lexists(with_comments):
             return path
-        has_entry = SERVER_NAME in table_at(AgentSettings().values(path), self.mcp.key)
+        has_entry = SERVER_NAME in dict_at(AgentSettings().read(path), self.mcp.key)
         return path if has_entry else with_comments
 
     def server_command(self, command: str, args: list[str]) -> ServerJson:
         return {"command": [command, *args]}
 
-    def in_usual_shape(self, entry: Any) -> Any:
-        words = table_at(entry).get("command")
+    def normalize_server_entry(self, entry: Any) -> Any:
+        words = dict_at(entry).get("command")
         if not (isinstance(words, list) and words):
             return entry
         usual = entry | {"command": words[0], "args": words[1:]}

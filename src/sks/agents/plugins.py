@@ -1,11 +1,11 @@
-"""What agents' plugins have in common: a cache of versions, and folders that a manifest names."""
+"""Finds plugins in an agent's cache, and the skill folders that their manifests declare."""
 
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sks.agents.settings import AgentSettings
-from sks.base.paths import leads_into
+from sks.base.paths import resolves_inside
 
 
 class Plugin(NamedTuple):
@@ -15,30 +15,30 @@ class Plugin(NamedTuple):
 
     @property
     def key(self) -> str:
-        """What settings know it by."""
+        """Its identifier in settings files."""
         return f"{self.name}@{self.market}"
 
 
 class PluginFolder(NamedTuple):
-    """A folder that holds skills of the plugin with this name."""
+    """A folder with a plugin's skills."""
 
     plugin: str
     path: str
 
 
-def in_cache(cache: str, settings: AgentSettings) -> Iterator[Plugin]:
+def find_cached_plugins(cache: str, settings: AgentSettings) -> Iterator[Plugin]:
     """Yield the newest version of each plugin, from folders such as `MARKET/PLUGIN/VERSION`."""
-    for market in subfolders(cache, settings):
-        for plugin in subfolders(market, settings):
-            versions = subfolders(plugin, settings)
+    for market in list_subfolders(cache, settings):
+        for plugin in list_subfolders(market, settings):
+            versions = list_subfolders(plugin, settings)
             live = [path for path in versions if not os.path.exists(f"{path}/.orphaned_at")]
             if live:
-                newest = max(live, key=_newness)
+                newest = max(live, key=_version_sort_key)
                 settings.watch(newest)
                 yield Plugin(os.path.basename(plugin), os.path.basename(market), newest)
 
 
-def subfolders(folder: str, settings: AgentSettings) -> list[str]:
+def list_subfolders(folder: str, settings: AgentSettings) -> list[str]:
     settings.watch(folder)
     try:
         return sorted(entry.path for entry in os.scandir(folder) if entry.is_dir())
@@ -46,17 +46,17 @@ def subfolders(folder: str, settings: AgentSettings) -> list[str]:
         return []
 
 
-def folders_of(plugin: Plugin, declared: list[Any]) -> list[PluginFolder]:
-    """Return the folders that a manifest names, less any that lead out of the plugin."""
+def resolve_skill_folders(plugin: Plugin, declared: list[Any]) -> list[PluginFolder]:
+    """Resolve the folders that a manifest declares, dropping any outside the plugin."""
     texts = [text for text in declared if isinstance(text, str) and "\0" not in text]
     folders = [os.path.normpath(os.path.join(plugin.folder, text)) for text in texts]
     real_top = os.path.realpath(plugin.folder)
-    inside = [folder for folder in folders if leads_into(folder, real_top)]
+    inside = [folder for folder in folders if resolves_inside(folder, real_top)]
     return [PluginFolder(plugin.name, folder) for folder in dict.fromkeys(inside)]
 
 
-def _newness(folder: str) -> tuple[list[int], bool, float]:
-    """Return a key that orders versions by number, releases above previews, and hashes by age."""
+def _version_sort_key(folder: str) -> tuple[list[int], bool, float]:
+    """Sort by version number, with releases above previews, and commit hashes by mtime."""
     release, _, preview = os.path.basename(folder).removeprefix("v").partition("-")
     parts = release.partition("+")[0].split(".")
     is_numbered = len(parts) > 1 and all(part.isdecimal() for part in parts)

@@ -1,4 +1,4 @@
-"""Finds and reads agents' own settings files, and remembers which ones an answer depends on."""
+"""Reads agents' settings files, and tracks which files and variables were read, for caching."""
 
 import os
 import re
@@ -6,12 +6,12 @@ import sys
 import tomllib
 from typing import Any, NamedTuple
 
-from sks.base import cache, places, textfile
+from sks.base import app_paths, cache, textfile
 from sks.base.errors import SksError
 from sks.formats import jsonc
-from sks.formats.values import fingerprint, list_at, value_at
+from sks.formats.values import canonical_json, list_at, value_at
 
-_MOVABLE = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
+_VARIABLE_WITH_DEFAULT = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
 if sys.platform == "win32":
     _APPLICATIONS = "${APPDATA:-~/AppData/Roaming}"
 elif sys.platform == "darwin":
@@ -21,39 +21,39 @@ else:
 
 
 class Setting(NamedTuple):
-    """A value at its place in a settings file."""
+    """A value and its location in a settings file."""
 
     path: str
     keys: list[str]
-    """The way from the top of the file to the value or, for an item, to its list."""
+    """The nested keys that lead to the value, or to its list if `is_item`."""
     value: Any
     is_item: bool = False
 
     @property
     def identity(self) -> tuple[str, tuple[str, ...], str]:
-        """What is the same for two settings that put the same value in the same place."""
-        return self.path, tuple(self.keys), fingerprint(self.value)
+        """Equal for two settings that put the same value in the same place."""
+        return self.path, tuple(self.keys), canonical_json(self.value)
 
 
 class AgentSettings:
-    """The settings files as they are for one project or, without one, for the user alone."""
+    """The agents' settings for one project, or only the user's if `project` is None."""
 
     def __init__(
         self, project: str | None = None, planned: dict[str, dict[str, Any]] | None = None
     ) -> None:
-        """`planned` has what some files are to hold, so that a change can be judged beforehand."""
+        """`planned` replaces the content of some files, to preview the effect of a change."""
         self.project = project
         self.stamps: dict[str, int] = {}
-        """The stamp of each file or folder that was asked for, missing ones too."""
+        """The stamp of each path that was read, including missing ones."""
         self.variables: dict[str, str | None] = {}
-        """The value of each environment variable that was asked for."""
+        """The value of each environment variable that was read."""
         self.damaged: list[str] = []
-        """The files that were asked for, and can't be read."""
+        """The files that could not be parsed."""
         self._values = dict(planned or {})
 
     def watch(self, path: str) -> None:
         try:
-            self.stamps[path] = cache.settled_stamp(os.stat(path))
+            self.stamps[path] = cache.stamp_to_store(os.stat(path))
         except OSError:
             self.stamps[path] = cache.MISSING
 
@@ -61,34 +61,34 @@ class AgentSettings:
         self.variables[name] = os.environ.get(name)
         return self.variables[name]
 
-    def values(self, path: str) -> dict[str, Any]:
-        """Return what a JSON or TOML file says. A file that its agent can't read says nothing."""
+    def read(self, path: str) -> dict[str, Any]:
+        """Parse a JSON or TOML file. A missing or damaged one is empty, as it is to the agent."""
         if path not in self._values:
             self.watch(path)
-            self._values[path] = self._read(path)
+            self._values[path] = self._parse_file(path)
         return self._values[path]
 
-    def files(self, user: str, *in_project: str) -> list[str]:
-        """Return the user's file, and then those of the project, which override it."""
+    def paths(self, user: str, *in_project: str) -> list[str]:
+        """Return the user's file, followed by the project's files that override it."""
         of_project = [os.path.normpath(f"{self.project}/{file}") for file in in_project]
-        return list(dict.fromkeys([user_path(user), *(of_project if self.project else [])]))
+        return list(dict.fromkeys([expand_user_path(user), *(of_project if self.project else [])]))
 
-    def last(self, paths: list[str], *keys: str) -> Setting | None:
+    def find_last(self, paths: list[str], *keys: str) -> Setting | None:
         """Return a setting from the last of these files that has it."""
         for path in reversed(paths):
-            value = value_at(self.values(path), *keys)
+            value = value_at(self.read(path), *keys)
             if value is not None:
                 return Setting(path, list(keys), value)
         return None
 
-    def list_with(self, paths: list[str], item: str, *keys: str) -> Setting | None:
-        """Return the item from the first of these files in which the list at the keys has it."""
+    def find_list_item(self, paths: list[str], item: str, *keys: str) -> Setting | None:
+        """Find the first file whose list at `keys` contains `item`."""
         for path in paths:
-            if item in list_at(self.values(path), *keys):
+            if item in list_at(self.read(path), *keys):
                 return Setting(path, list(keys), item, is_item=True)
         return None
 
-    def _read(self, path: str) -> dict[str, Any]:
+    def _parse_file(self, path: str) -> dict[str, Any]:
         try:
             text = textfile.read(path, textfile.MAX_AGENT_SETTINGS_BYTES)
             return tomllib.loads(text) if path.endswith(".toml") else jsonc.loads(text)
@@ -98,23 +98,23 @@ class AgentSettings:
             return {}
 
 
-def user_path(written: str) -> str:
-    """Return the path that is written with `~` or a variable at its start, as a shell writes it.
+def expand_user_path(template: str) -> str:
+    """Expand a path such as `${CODEX_HOME:-~/.codex}/config.toml`.
 
-    `$APPLICATIONS` is where the system keeps the settings of desktop programs.
+    `$APPLICATIONS` stands for the platform's settings folder for desktop applications.
     """
-    written = written.replace("$APPLICATIONS", _APPLICATIONS)
-    movable = _MOVABLE.match(written)
-    if movable is None:
-        return places.from_env("", written.removeprefix("~"))
-    start = places.from_env(movable["variable"], movable["default"].removeprefix("~"))
-    return os.path.normpath(start + written[movable.end() :])
+    template = template.replace("$APPLICATIONS", _APPLICATIONS)
+    match = _VARIABLE_WITH_DEFAULT.match(template)
+    if match is None:
+        return app_paths.folder_from_env("", template.removeprefix("~"))
+    start = app_paths.folder_from_env(match["variable"], match["default"].removeprefix("~"))
+    return os.path.normpath(start + template[match.end() :])
 
 
-def variable_in(written: str) -> str | None:
-    """Return the environment variable that moves a path, if there is one."""
-    movable = _MOVABLE.match(written.replace("$APPLICATIONS", _APPLICATIONS))
-    return movable["variable"] if movable else None
+def variable_in_path(template: str) -> str | None:
+    """Return the environment variable that a path template starts with, if any."""
+    match = _VARIABLE_WITH_DEFAULT.match(template.replace("$APPLICATIONS", _APPLICATIONS))
+    return match["variable"] if match else None
 
 
 def is_absolute_path(value: Any) -> bool:

@@ -1,5 +1,5 @@
-"""Lets a model carry out a skill. Talking to the model needs the `ask` extra.
+"""`sks ask` and the web chat: a model carries out a request with skills. It needs the `ask` extra.
 
-A front end makes a `conversation.Conversation`, and shows the `events` that it streams.
-One whose user comes and goes keeps `chats.Chats`, which answers in the background.
+A front end creates a `conversation.Conversation`, and displays the `events` that it streams. The
+web page uses `chats.ChatManager`, which answers in the background.
 """

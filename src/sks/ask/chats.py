@@ -1,4 +1,4 @@
-"""The conversations of a front end whose user comes and goes. Each has a private folder."""
+"""Manages the web page's conversations, which run in the background, each in a private folder."""
 
 import asyncio
 import os
@@ -6,98 +6,110 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from sks.ask import history, workspace
-from sks.ask.history import Overview
-from sks.ask.thread import Thread
+from sks.ask.history import ConversationSummary
+from sks.ask.thread import ChatThread
 from sks.ask.workspace import Workspace
 from sks.base.errors import SksError, UsageError
-from sks.base.text import one_line
+from sks.base.message import Message
+from sks.base.text import to_single_line
+from sks.changes import trash
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
+from sks.changes.trash import TrashEntry
 from sks.library import Library
-from sks.storage import trash
-from sks.storage.plan import Consent, carry_out
-from sks.storage.trash import Trashed
 
 MAX_TITLE = 200
 
 
-class Listed(NamedTuple):
+class ChatSummary(NamedTuple):
     id: str
     title: str
-    """It is empty if nothing has been asked yet."""
+    """Empty if nothing has been asked yet."""
     started: str | None
     is_running: bool
     is_waiting: bool
 
 
-class Chats:
-    """Holds the thread of each conversation. `close` it to end the answers that are running."""
+class ChatManager:
+    """Holds each conversation's thread. `close` stops the running answers."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._threads: dict[str, Thread] = {}
+        self._threads: dict[str, ChatThread] = {}
 
     def has_endpoint(self) -> bool:
-        from sks.ask import endpoint
+        from sks.llm import endpoint
 
-        return endpoint.is_set(self._library.config())
+        return endpoint.is_configured(self._library.config())
 
     def create(self) -> str:
-        """Make the folder of a new conversation, and return its id."""
+        """Create a new conversation's folder, and return its id."""
         folder = Workspace(history.new_id())
-        folder.make()
+        folder.create()
         return folder.id
 
-    def listing(self) -> list[Listed]:
-        """Return the conversations that have only a folder so far, and then the history."""
-        begun = history.listing()
+    def list_chats(self) -> list[ChatSummary]:
+        """List the conversations that have only a folder so far, followed by the history."""
+        begun = history.list_conversations()
         known = {overview.id for overview in begun}
-        new = [Overview(id_, None, None, None) for id_ in workspace.ids() if id_ not in known]
-        return [self._listed(overview) for overview in new + begun]
+        new = [
+            ConversationSummary(id_, None, None, None)
+            for id_ in workspace.list_workspace_ids()
+            if id_ not in known
+        ]
+        return [self._summarize(overview) for overview in new + begun]
 
-    def folder(self, conversation: str) -> Workspace:
-        """Return a conversation's private folder, which is never one that a terminal was in."""
+    def get_workspace(self, conversation: str) -> Workspace:
+        """Return a conversation's private folder, even if it was started in a terminal."""
         folder = Workspace(conversation)
-        if not (folder.exists() or history.size_of(conversation)):
-            raise SksError("There is no such conversation.", "conversation_not_found")
+        if not (folder.exists() or history.transcript_size(conversation)):
+            raise SksError(Message("There is no such conversation."), "conversation_not_found")
         return folder
 
-    def thread(self, conversation: str) -> Thread:
-        """Return a conversation as it is now, with whatever another sks has added."""
-        self.folder(conversation)
+    def get_thread(self, conversation: str) -> ChatThread:
+        """Return a conversation's current state, including what other processes added."""
+        self.get_workspace(conversation)
         if conversation not in self._threads or self._threads[conversation].is_stale():
-            self._threads[conversation] = Thread(conversation)
+            self._threads[conversation] = ChatThread(conversation)
         return self._threads[conversation]
 
     async def ask(self, conversation: str, request: str) -> None:
-        """Save a request, and begin to answer it."""
+        """Save a request, and start answering it."""
         if not request.strip():
-            raise UsageError("Say what you want done.")
-        folder = self.folder(conversation)
-        if attached := folder.unmentioned():
+            raise UsageError(Message("The request is empty. Type what you want done."))
+        folder = self.get_workspace(conversation)
+        if attached := folder.new_attachments():
             request += f"\n\nAttached, in the working folder: {', '.join(attached)}"
         await self._start(folder, request)
         if attached:
-            folder.note(unmentioned=[one for one in folder.unmentioned() if one not in attached])
+            folder.update_metadata(
+                unmentioned=[item for item in folder.new_attachments() if item not in attached]
+            )
 
     async def retry(self, conversation: str) -> None:
-        """Go on from where the last answer failed or was stopped."""
-        if not self.thread(conversation).is_unfinished:
-            raise SksError("There is nothing to retry.", "busy")
-        await self._start(self.folder(conversation), "")
+        """Continue from where the last answer failed or was stopped."""
+        if not self.get_thread(conversation).is_unfinished:
+            raise SksError(Message("There is nothing to retry."), "busy")
+        await self._start(self.get_workspace(conversation), "")
 
     def rename(self, conversation: str, title: str) -> None:
-        """Without a title, a conversation is listed by its first request."""
-        self.folder(conversation).note(title=one_line(title)[:MAX_TITLE])
+        """With an empty title, a conversation is listed by its first request."""
+        self.get_workspace(conversation).update_metadata(title=to_single_line(title)[:MAX_TITLE])
 
     def remove_file(self, conversation: str, name: str) -> None:
-        file = self.folder(conversation).file(name)
-        carry_out(Consent(), trash.put, Trashed(name=name, kind="attachment", paths=[file.path]))
+        file = self.get_workspace(conversation).get_file(name)
+        execute(
+            Consent(),
+            trash.move_to_trash,
+            TrashEntry(name=name, kind="attachment", paths=[file.path]),
+        )
 
     async def delete(self, conversation: str) -> None:
-        """End any answer, and move the conversation to the trash with its files."""
-        folder = self.folder(conversation)
+        """Stop any answer, and move the conversation and its files to the trash."""
+        folder = self.get_workspace(conversation)
         if thread := self._threads.pop(conversation, None):
             await thread.stop()
-        await asyncio.to_thread(self._put_in_trash, folder)
+        await asyncio.to_thread(self._move_to_trash, folder)
 
     async def close(self) -> None:
         await asyncio.gather(*(thread.stop() for thread in self._threads.values()))
@@ -105,30 +117,30 @@ class Chats:
     async def _start(self, folder: Workspace, request: str) -> None:
         from sks.ask.conversation import AskOptions, Conversation
 
-        thread = self.thread(folder.id)
+        thread = self.get_thread(folder.id)
         if thread.is_running:
-            raise SksError("The last request is still being answered.", "busy")
-        resume = folder.id if history.size_of(folder.id) else None
+            raise SksError(Message("The last request is still being answered."), "busy")
+        resume = folder.id if history.transcript_size(folder.id) else None
         options = AskOptions(resume=resume, workspace=folder)
-        talk = Conversation(self._library, folder.path, thread.approve, options)
-        await thread.start(talk, request)
+        session = Conversation(self._library, folder.path, thread.approve, options)
+        await thread.start(session, request)
 
-    def _listed(self, overview: Overview) -> Listed:
+    def _summarize(self, overview: ConversationSummary) -> ChatSummary:
         title = (overview.request or "").strip().partition("\n")[0]
-        with suppress(SksError):  # the conversation's own page says what is damaged
-            title = Workspace(overview.id).notes().title or title
+        with suppress(SksError):  # the conversation's own page reports the damage
+            title = Workspace(overview.id).load_metadata().title or title
         thread = self._threads.get(overview.id)
         is_running, is_waiting = (
             (thread.is_running, thread.is_waiting) if thread else (False, False)
         )
-        return Listed(overview.id, title, overview.started, is_running, is_waiting)
+        return ChatSummary(overview.id, title, overview.started, is_running, is_waiting)
 
-    def _put_in_trash(self, folder: Workspace) -> None:
-        title = next((one.title for one in self.listing() if one.id == folder.id), "")
-        parts = [history.path_of(folder.id), folder.path, folder.notes_path]
+    def _move_to_trash(self, folder: Workspace) -> None:
+        title = next((item.title for item in self.list_chats() if item.id == folder.id), "")
+        parts = [history.transcript_path(folder.id), folder.path, folder.metadata_path]
         paths = list(filter(os.path.lexists, parts))
-        trashed = Trashed(name=title or folder.id, kind="conversation", paths=paths)
-        if history.size_of(folder.id):
-            with closing(history.find(folder.id)) as transcript:
-                transcript.claim()  # this raises if another sks is adding to it
-        carry_out(Consent(), trash.put, trashed)
+        trashed = TrashEntry(name=title or folder.id, kind="conversation", paths=paths)
+        if history.transcript_size(folder.id):
+            with closing(history.find_transcript(folder.id)) as transcript:
+                transcript.acquire_lock()  # raises if another process is using it
+        execute(Consent(), trash.move_to_trash, trashed)

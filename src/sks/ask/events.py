@@ -1,4 +1,4 @@
-"""What happens while a request is answered, as every front end is told it."""
+"""The events that a front end receives while a request is answered."""
 
 import asyncio
 import re
@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from sks.base.errors import SksError
+from sks.base.message import Message
 from sks.skills.skill import Skill
 
 DENIED = "The user denied this call. Do without it, or say what you need."
-GO_ON = "Your answer was interrupted. Go on from where it stopped."
+CONTINUE_PROMPT = "Your answer was interrupted. Go on from where it stopped."
 
-READING_TOOLS = ("load_skill", "search_skills")
+READ_ONLY_TOOLS = ("load_skill", "search_skills")
 """These only read the library, so they need no approval."""
 
-_SECONDS_TO_END = 1
+_CANCEL_RETRY_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class SkillChosen:
-    """The conversation has begun or been resumed, with this skill or none, or has loaded one."""
+    """The conversation has started or resumed, with or without a skill, or has loaded one."""
 
     conversation: str
     skill: Skill | None
@@ -35,7 +36,7 @@ class SkillChosen:
 
 
 @dataclass(frozen=True)
-class Text:
+class TextDelta:
     """The next piece of the model's answer."""
 
     text: str
@@ -44,7 +45,7 @@ class Text:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """The model wants to call a tool, with valid arguments. Any approval is asked for next."""
+    """The model wants to call a tool, with valid arguments. Approval is requested next."""
 
     id: str
     name: str
@@ -54,50 +55,53 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What the model is told about a call. An invalid call has a result, but no `ToolCall`."""
+    """The result that the model gets. An invalid call has a result, but no `ToolCall`."""
 
     id: str
     name: str
     content: str
     failure: str | None = None
-    """Why the tool gave no answer, if the call was invalid, was denied or could not be made."""
+    """Set if the call was invalid, was denied, or could not be made."""
     event: str = "tool_result"
 
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that the user should know, but that stops nothing."""
+    """A warning that does not stop the answer."""
 
     message: str
     event: str = "notice"
 
 
 @dataclass(frozen=True)
-class End:
+class AnswerEnd:
     """The request has been answered. A stream that fails raises `SksError` instead."""
 
     conversation: str
     event: str = "end"
 
 
-def exit_code_in(content: str) -> int:
-    """Return the exit code that a command's result starts with, or 0 for any other result."""
+def parse_exit_code(content: str) -> int:
+    """Return the exit code in a command's result, or 0 for any other result.
+
+    Transcripts store a result only as the text that the model got. So `exit code N`, `Error: ` and
+    `DENIED` are a stored format, and are never reworded or translated.
+    """
     stated = re.match(r"exit code (-?\d+)", content)
     return int(stated[1]) if stated else 0
 
 
-Event = SkillChosen | Text | ToolCall | ToolResult | Notice | End
+Event = SkillChosen | TextDelta | ToolCall | ToolResult | Notice | AnswerEnd
 
 Approve = Callable[[ToolCall], Awaitable[bool]]
-"""Tells whether the user allows a call. It is awaited once the call's event has been consumed."""
-
-
-# Carries events from the task that answers a request to whoever consumes them. The work has a task
-# of its own, so that its time limits never cancel the consumer's code.
+"""Asks the user to allow a call. It is awaited after the call's event has been consumed."""
 
 
 class EventStream:
-    """The events of one conversation, which answers one request at a time."""
+    """Carries events from the task that answers a request to their consumer.
+
+    The work runs in its own task, so that its timeouts never cancel the consumer's code.
+    """
 
     def __init__(self) -> None:
         self._queue: asyncio.Queue[Event | None] = asyncio.Queue()
@@ -106,16 +110,15 @@ class EventStream:
     def send(self, event: Event) -> None:
         self._queue.put_nowait(event)
 
-    async def consumed(self) -> None:
-        """Wait until the consumer has dealt with every event so far."""
+    async def wait_until_consumed(self) -> None:
         await self._queue.join()
 
-    async def during(
+    async def run(
         self, work: Callable[[], Coroutine[None, None, None]]
     ) -> AsyncGenerator[Event, None]:
-        """Yield what is sent while the work runs, and then raise whatever it raised."""
+        """Run `work`, yielding the events that it sends, and then raise whatever it raised."""
         if self._task and not self._task.done():
-            raise SksError("The last request is still being answered.", "busy")
+            raise SksError(Message("The last request is still being answered."), "busy")
         queue = self._queue = asyncio.Queue()
         task = self._task = asyncio.create_task(work())
         task.add_done_callback(lambda _: queue.put_nowait(None))
@@ -125,21 +128,17 @@ class EventStream:
                 queue.task_done()
             await task
         finally:
-            await _end(task)
+            await _cancel_until_done(task)
 
     async def stop(self) -> None:
-        """End the work, if any is going on."""
         if self._task:
-            await _end(self._task)
+            await _cancel_until_done(self._task)
 
 
-async def _end(task: asyncio.Task[None]) -> None:
-    """Cancel a task until it has ended, and drop whatever it raised.
-
-    The HTTP client cancels its own work too, and can swallow a cancellation that comes just then.
-    """
+async def _cancel_until_done(task: asyncio.Task[None]) -> None:
+    """Cancel repeatedly, because the HTTP client can swallow a cancellation."""
     while not task.done():
         task.cancel()
-        await asyncio.wait([task], timeout=_SECONDS_TO_END)
+        await asyncio.wait([task], timeout=_CANCEL_RETRY_SECONDS)
     if not task.cancelled():
-        task.exception()  # or the event loop would log it as overlooked
+        task.exception()  # retrieve it, or the event loop logs a warning

@@ -1,4 +1,4 @@
-"""A conversation as a page shows it: entries that grow while a request is answered."""
+"""A conversation as the web page shows it: a list of entries that grows during an answer."""
 
 import asyncio
 import json
@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING, Literal
 
 from sks.ask import history
 from sks.ask.events import (
+    CONTINUE_PROMPT,
     DENIED,
-    GO_ON,
-    READING_TOOLS,
+    READ_ONLY_TOOLS,
     Event,
     Notice,
-    Text,
+    TextDelta,
     ToolCall,
     ToolResult,
-    exit_code_in,
+    parse_exit_code,
 )
 from sks.ask.history import Transcript
-from sks.base.errors import SksError, explained
+from sks.base.errors import SksError, as_sks_error
+from sks.base.message import Message
 
 if TYPE_CHECKING:
     from sks.ask.conversation import Conversation
@@ -32,12 +33,12 @@ Kind = Literal["request", "skill", "reply", "call", "notice", "failure", "stoppe
 CallState = Literal["waiting", "running", "done", "denied", "failed", "stopped"]
 
 _revisions = count(1)
-"""All threads share it, so a thread that is read anew is later than any page that shows it."""
+"""Shared by all threads, so a reloaded thread is always newer than any page that shows it."""
 
 
 @dataclass
-class Entry:
-    """One thing that was said or done. The text of a skill or a call is its name."""
+class ThreadEntry:
+    """One message or action. For a skill or a tool call, `text` is its name."""
 
     kind: Kind
     text: str = ""
@@ -46,13 +47,13 @@ class Entry:
     result: str = ""
     exit_code: int = 0
     ticket: str = ""
-    """What an approval must quote. The model's own ids for its calls may repeat."""
+    """A random token that an approval must send back, since the model's call ids can repeat."""
     revision: int = field(default_factory=lambda: next(_revisions))
 
     def finish(self, result: str) -> None:
-        """Give a call its result. One that has loaded a skill becomes that skill's entry."""
+        """Set a call's result. A successful `load_skill` call becomes a `skill` entry."""
         self.result = result
-        self.exit_code = exit_code_in(result)
+        self.exit_code = parse_exit_code(result)
         if result == f"Error: {DENIED}":
             self.state = "denied"
         elif self.exit_code or result.startswith("Error: "):
@@ -63,18 +64,22 @@ class Entry:
             self.state = "done"
 
 
-class Thread:
-    """The entries of one conversation, and the answer that is running in it."""
+class ChatThread:
+    """One conversation's entries, and its running answer."""
 
     def __init__(self, conversation: str) -> None:
         self._id = conversation
-        self._transcript_size = history.size_of(conversation)
-        self.entries = _replayed(history.find(conversation)) if self._transcript_size else []
+        self._transcript_size = history.transcript_size(conversation)
+        self.entries = (
+            _entries_from_transcript(history.find_transcript(conversation))
+            if self._transcript_size
+            else []
+        )
         self.revision = next(_revisions)
-        """It rises with each change, and the entry that changed is marked with it."""
+        """Increases with each change. The changed entry gets the same number."""
         self.is_running = False
         self._changed = asyncio.Event()
-        self._call: Entry | None = None
+        self._call: ThreadEntry | None = None
         self._decision: asyncio.Future[bool] | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -89,11 +94,11 @@ class Thread:
         return self.entries[-1].kind in ("failure", "stopped", "unfinished")
 
     def is_stale(self) -> bool:
-        """Tell whether another sks has added to the conversation."""
-        return not self.is_running and self._transcript_size != history.size_of(self._id)
+        """Return whether another process has added to the conversation."""
+        return not self.is_running and self._transcript_size != history.transcript_size(self._id)
 
     async def start(self, conversation: "Conversation", request: str) -> None:
-        """Begin to answer, and return once the request is saved. An empty one is a retry."""
+        """Start answering, and return once the request is saved. An empty request is a retry."""
         self.is_running = True
         try:
             events = conversation.ask(request)
@@ -103,26 +108,26 @@ class Thread:
             await conversation.close()
             raise
         if request:
-            self._add(Entry("request", request))
-        self._take(first)
+            self._add(ThreadEntry("request", request))
+        self._handle_event(first)
         self._task = asyncio.create_task(self._run(conversation, events))
-        await asyncio.sleep(0)  # a task that is cancelled before its first step can't tidy up
+        await asyncio.sleep(0)  # a task cancelled before its first step never runs its cleanup
 
     async def approve(self, _call: ToolCall) -> bool:
         assert self._decision
         return await self._decision
 
     def decide(self, ticket: str, is_allowed: bool) -> None:
-        """Allow or deny the waiting call, if it is the one with this ticket."""
+        """Allow or deny the waiting call, if the ticket matches."""
         call, decision = self._call, self._decision
         if not (call and decision) or call.ticket != ticket or decision.done():
-            raise SksError("That call is no longer waiting.", "busy")
+            raise SksError(Message("That call is no longer waiting."), "busy")
         decision.set_result(is_allowed)
         call.state = "running" if is_allowed else "denied"
-        self._mark(call)
+        self._mark_changed(call)
 
     async def stop(self) -> None:
-        """End the answer and the model's commands."""
+        """Stop the answer, and kill the model's commands."""
         if self._task:
             if not self._task.cancelling():
                 self._task.cancel()
@@ -135,34 +140,34 @@ class Thread:
                 await asyncio.wait_for(self._changed.wait(), seconds)
 
     async def _run(self, conversation: "Conversation", events: AsyncGenerator[Event, None]) -> None:
-        """Take the events, and then close the conversation, so that others can resume it."""
+        """Consume the events, and then close the conversation so that others can resume it."""
         try:
             async with conversation, aclosing(events):
                 async for event in events:
-                    self._take(event)
+                    self._handle_event(event)
         except (SksError, OSError) as error:
-            self._add(Entry("failure", str(explained(error))))
+            self._add(ThreadEntry("failure", as_sks_error(error).message))
         except asyncio.CancelledError:
-            self._add(Entry("stopped"))
+            self._add(ThreadEntry("stopped"))
             raise
         finally:
             if self._call:
                 self._call.state = "stopped"
-                self._mark(self._call)
+                self._mark_changed(self._call)
                 self._call = None
-            self._transcript_size = history.size_of(self._id)
+            self._transcript_size = history.transcript_size(self._id)
             self.is_running = False
             self._changed.set()
 
-    def _take(self, event: Event) -> None:
+    def _handle_event(self, event: Event) -> None:
         match event:
-            case Text(text) if self.entries[-1].kind == "reply":
+            case TextDelta(text) if self.entries[-1].kind == "reply":
                 self.entries[-1].text += text
-                self._mark(self.entries[-1])
-            case Text(text):
-                self._add(Entry("reply", text))
+                self._mark_changed(self.entries[-1])
+            case TextDelta(text):
+                self._add(ThreadEntry("reply", text))
             case ToolCall(name=name, arguments=arguments):
-                state: CallState = "running" if name in READING_TOOLS else "waiting"
+                state: CallState = "running" if name in READ_ONLY_TOOLS else "waiting"
                 self._call = _call_entry(name, arguments, state)
                 self._call.ticket = secrets.token_hex(8)
                 self._decision = asyncio.get_running_loop().create_future()
@@ -170,26 +175,26 @@ class Thread:
             case ToolResult():
                 self._finish_call(event)
             case Notice(message):
-                self._add(Entry("notice", message))
+                self._add(ThreadEntry("notice", message))
 
     def _finish_call(self, result: ToolResult) -> None:
         call, self._call = self._call, None
-        if call is None:  # it was invalid, so nobody was asked
-            call = Entry("call", result.name)
+        if call is None:  # it was invalid, so there was no ToolCall event
+            call = ThreadEntry("call", result.name)
             self.entries.append(call)
         call.finish(result.content)
-        self._mark(call)
+        self._mark_changed(call)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ThreadEntry) -> None:
         self.entries.append(entry)
-        self._mark(entry)
+        self._mark_changed(entry)
 
-    def _mark(self, entry: Entry) -> None:
+    def _mark_changed(self, entry: ThreadEntry) -> None:
         self.revision = entry.revision = next(_revisions)
         self._changed.set()
 
 
-def _call_entry(name: str, arguments: object, state: CallState) -> Entry:
+def _call_entry(name: str, arguments: object, state: CallState) -> ThreadEntry:
     match name, arguments:
         case "bash", {"command": str(text), **others} if not others:
             pass
@@ -197,32 +202,31 @@ def _call_entry(name: str, arguments: object, state: CallState) -> Entry:
             pass
         case _:
             text = json.dumps(arguments, indent=2, ensure_ascii=False)
-    return Entry("call", name, text, state)
+    return ThreadEntry("call", name, text, state)
 
 
-def _replayed(transcript: Transcript) -> list[Entry]:
-    """Return the entries of a saved conversation."""
+def _entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
     entries = []
-    calls: dict[str, Entry] = {}
+    calls: dict[str, ThreadEntry] = {}
     for position, message in enumerate(transcript.messages):
         role, content = message.get("role"), str(message.get("content") or "")
-        if role == "user" and content != GO_ON:
-            entries.append(Entry("request", content))
+        if role == "user" and content != CONTINUE_PROMPT:
+            entries.append(ThreadEntry("request", content))
         elif role == "assistant" and content:
-            entries.append(Entry("reply", content))
+            entries.append(ThreadEntry("reply", content))
         elif role == "tool" and message.get("tool_call_id") in calls:
             calls[message["tool_call_id"]].finish(content)
-        for made in message.get("tool_calls") or []:
-            function = made["function"]
-            arguments = _parsed(function["arguments"])
-            calls[made["id"]] = _call_entry(function["name"], arguments, "stopped")
-            entries.append(calls[made["id"]])
+        for call in message.get("tool_calls") or []:
+            function = call["function"]
+            arguments = _parse_json_or_keep(function["arguments"])
+            calls[call["id"]] = _call_entry(function["name"], arguments, "stopped")
+            entries.append(calls[call["id"]])
         is_last = position == len(transcript.messages) - 1
         awaits_a_reply = role != "assistant" or message.get("tool_calls")
         if position in transcript.interrupted or (is_last and awaits_a_reply):
-            entries.append(Entry("unfinished"))
+            entries.append(ThreadEntry("unfinished"))
     if transcript.first_skill_path:
-        entries.insert(1, Entry("skill", _skill_name(Path(transcript.first_skill_path))))
+        entries.insert(1, ThreadEntry("skill", _skill_name(Path(transcript.first_skill_path))))
     return entries
 
 
@@ -230,7 +234,7 @@ def _skill_name(path: Path) -> str:
     return path.parent.name if path.name.lower() == "skill.md" else path.stem
 
 
-def _parsed(arguments: str) -> object:
+def _parse_json_or_keep(arguments: str) -> object:
     try:
         return json.loads(arguments)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""What the model may do: run a shell, load skills and run their scripts, and use MCP servers."""
+"""The model's tools: a shell, skill loading, skills' scripts, and the user's MCP servers."""
 
 import json
 import os
@@ -10,34 +10,35 @@ from typing import Any, NamedTuple, Self
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
-from sks.ask.events import READING_TOOLS
-from sks.ask.skills import MAX_SKILL_CHARACTERS, SkillTools
+from sks.ask.events import READ_ONLY_TOOLS
+from sks.ask.skill_tools import MAX_SKILL_CHARACTERS, SkillTools
 from sks.base import programs
 from sks.base.errors import SksError, UsageError
-from sks.base.text import some_of
+from sks.base.message import Message
+from sks.base.text import join_truncated
 from sks.formats.tool_schema import Tool
-from sks.formats.tools import MAX_TOOLS, SHAPES, Definition, unique_name
+from sks.formats.tools import MAX_TOOLS, TOOL_FORMATS, Definition, reserve_tool_name
 from sks.run import captured, command, interpreter
-from sks.run.captured import variables_about, variables_for_model
+from sks.run.captured import env_for_model, skill_env
 from sks.run.interpreter import owning_project
-from sks.servers.mounts import Mounts
-from sks.servers.tools import Gateway
+from sks.servers.gateway_tools import Gateway
+from sks.servers.loaded_servers import LoadedServers
 from sks.skills import arguments, bundle, languages
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
 
 COMMAND_SECONDS = 120
 _MAX_SCRIPTS = 40
-_MAX_NAMED = 10
+_MAX_NAMES_SHOWN = 10
 _MAX_DESCRIPTION = 1024
-_MAX_ANSWER = captured.MAX_OUTPUT + 200  # a command's output, and the lines that label it
+_MAX_ANSWER = captured.MAX_OUTPUT + 200  # a command's output, plus its labels
 
 _PATH = re.compile(r"[\w./-]+")
 _MAX_WORDS = 200
 
 
 class OfferedTool(NamedTuple):
-    """A tool that the model can call, whatever is behind it."""
+    """A tool that the model can call, of any kind."""
 
     description: str
     schema: dict[str, Any]
@@ -47,11 +48,11 @@ class OfferedTool(NamedTuple):
     max_answer: int = _MAX_ANSWER
 
     @classmethod
-    def of(cls, tool: Tool) -> Self:
-        return cls(tool.description, tool.schema, tool.checked, tool.call)
+    def from_tool(cls, tool: Tool) -> Self:
+        return cls(tool.description, tool.schema, tool.validate_arguments, tool.call)
 
-    async def answer(self, given: dict[str, Any]) -> str:
-        """Call the tool, and return its result as text of a bounded length."""
+    async def call_as_text(self, given: dict[str, Any]) -> str:
+        """Call the tool, and return its result as text of limited length."""
         text = _as_text(await self.call(given))
         excess = len(text) - self.max_answer
         if excess > 0:
@@ -63,30 +64,30 @@ class Toolbox:
     """The tools of one conversation. `folder` is the user's working folder."""
 
     def __init__(
-        self, folder: str, project: str, pass_env: list[str], notify: Callable[[str], None]
+        self, folder: str, project: str, pass_env: list[str], notify: Callable[[Message], None]
     ) -> None:
         self._folder = folder
         self._project = project
         self._skill: Skill | None = None
         self._notify = notify
-        self._left_out: list[str] = []
-        self._env = variables_for_model(pass_env)
-        self._gateway = Gateway(Mounts(notify))
-        self._own = {"bash": OfferedTool.of(Tool(self.bash))}
+        self._over_limit: list[str] = []
+        self._env = env_for_model(pass_env)
+        self._gateway = Gateway(LoadedServers(notify))
+        self._built_in = {"bash": OfferedTool.from_tool(Tool(self.bash))}
         self._scripts: dict[str, OfferedTool] = {}
         self._taken_names: set[str] = set()
 
     def offer_skills(self, skills: SkillTools) -> None:
-        loading = OfferedTool.of(Tool(skills.load_skill))
-        self._own["load_skill"] = loading._replace(max_answer=2 * MAX_SKILL_CHARACTERS)
-        self._own["search_skills"] = OfferedTool.of(Tool(skills.search_skills))
+        loading = OfferedTool.from_tool(Tool(skills.load_skill))
+        self._built_in["load_skill"] = loading._replace(max_answer=2 * MAX_SKILL_CHARACTERS)
+        self._built_in["search_skills"] = OfferedTool.from_tool(Tool(skills.search_skills))
 
-    def use(self, document: Document) -> None:
-        """Offer this skill's scripts, and name its folder, in place of any earlier skill's."""
+    def use_skill(self, document: SkillDocument) -> None:
+        """Offer this skill's scripts and set `SKILL_DIR`, replacing any earlier skill."""
         self._skill = document.skill
-        self._env |= variables_about(document.skill)
+        self._env |= skill_env(document.skill)
         self._scripts = {}
-        self._taken_names = {"bash", "mcp_session", "mcp_call", *READING_TOOLS}
+        self._taken_names = {"bash", "mcp_session", "mcp_call", *READ_ONLY_TOOLS}
         if not document.is_markdown or document.header.text("command_template"):
             self._add_skill(document)
         self._add_bundled_scripts(document.skill)
@@ -95,28 +96,32 @@ class Toolbox:
         return list(self._offered())
 
     async def refresh(self) -> None:
-        """Follow any change to the user's list of servers."""
-        await self._gateway.mounts.refresh()
+        """Pick up changes to the user's server list."""
+        await self._gateway.loaded_servers.refresh()
 
     async def close(self) -> None:
-        await self._gateway.mounts.close()
+        await self._gateway.loaded_servers.close()
 
-    def named(self, name: str) -> OfferedTool:
+    def get(self, name: str) -> OfferedTool:
         offered = self._offered()
         if name not in offered:
-            message = f"There is no tool {name!r}. There are: {', '.join(offered)}."
+            message = Message(
+                "There is no tool {name!r}. There are: {offered}.",
+                name=name,
+                offered=", ".join(offered),
+            )
             raise UsageError(message, "unknown_tool")
         return offered[name]
 
     def definitions(self) -> list[Definition]:
-        """Return the tools as the endpoint is told of them, which are no more than it takes."""
+        """Return the tool definitions for the endpoint, up to its limit."""
         offered = self._offered()
         names = list(offered)
-        self._report_left_out(names[MAX_TOOLS:])
+        self._report_over_limit(names[MAX_TOOLS:])
         descriptions = {name: tool.description for name, tool in offered.items()}
-        if self._left_out:
-            descriptions["mcp_call"] += f" Those are now: {', '.join(self._left_out)}"
-        define = SHAPES["openai"]
+        if self._over_limit:
+            descriptions["mcp_call"] += f" Those are now: {', '.join(self._over_limit)}"
+        define = TOOL_FORMATS["openai"]
         return [
             define(name, descriptions[name][:_MAX_DESCRIPTION], offered[name].schema)
             for name in names[:MAX_TOOLS]
@@ -124,26 +129,31 @@ class Toolbox:
 
     async def bash(self, command: str) -> str:
         """Run a shell command, and return its exit code and output. It gets no input."""
-        shell = programs.find("bash") or programs.find("sh")
+        shell = programs.which("bash") or programs.which("sh")
         report = await self._run([shell, "-c", command] if shell else ["cmd", "/c", command])
         if self._skill and "no such file" in report.lower():
-            report += "\n" + _advice_on_paths(command, self._skill, self._folder)
+            report += "\n" + _missing_file_hint(command, self._skill, self._folder)
         return report.strip()
 
-    def _report_left_out(self, names: list[str]) -> None:
-        if names and names != self._left_out:
+    def _report_over_limit(self, names: list[str]) -> None:
+        if names and names != self._over_limit:
             self._notify(
-                f"Endpoints take {MAX_TOOLS} tools, so the model reaches {len(names)} more "
-                f"through mcp_call only: {some_of(names, _MAX_NAMED)}."
+                Message(
+                    "Endpoints accept {limit} tools, so {count} more are available only through "
+                    "mcp_call: {names}.",
+                    limit=MAX_TOOLS,
+                    count=len(names),
+                    names=join_truncated(names, _MAX_NAMES_SHOWN),
+                )
             )
-        self._left_out = names
+        self._over_limit = names
 
     def _offered(self) -> dict[str, OfferedTool]:
-        """Return the tools by name, as they are now. Loading a server adds its tools."""
-        offered = self._own | self._scripts
+        """Return the current tools by name. Loading a server adds its tools."""
+        offered = self._built_in | self._scripts
         for tool in self._gateway.tools():
-            offered[tool.name] = OfferedTool.of(tool)
-        for name, mounted in self._gateway.mounts.tools().items():
+            offered[tool.name] = OfferedTool.from_tool(tool)
+        for name, mounted in self._gateway.loaded_servers.tools().items():
             offered[name] = OfferedTool(
                 description=mounted.tool.description or "",
                 schema=mounted.tool.input_schema,
@@ -152,8 +162,8 @@ class Toolbox:
             )
         return offered
 
-    async def _run(self, words: list[str]) -> str:
-        outcome = await captured.run(words, self._folder, COMMAND_SECONDS, self._env)
+    async def _run(self, argv: list[str]) -> str:
+        outcome = await captured.run_captured(argv, self._folder, COMMAND_SECONDS, self._env)
         if outcome.timed_out:
             status = f"Error: timed out after {COMMAND_SECONDS} s"
         else:
@@ -163,47 +173,58 @@ class Toolbox:
             lines += ["stderr:", outcome.stderr]
         return "\n".join(lines).strip()
 
-    def _add_skill(self, document: Document) -> None:
-        """Offer a skill that is itself a script, with the arguments that it declares."""
+    def _add_skill(self, document: SkillDocument) -> None:
+        """Offer a skill that is itself a script, with its declared arguments."""
 
         def build(given: dict[str, Any]) -> list[str]:
-            words = command.build(document, given, [], self._project, by_model=True)
-            return _with_full_paths(words, document)
+            argv = command.build_command(document, given, [], self._project, by_model=True)
+            return _absolutize_scripts(argv, document)
 
         skill = document.skill
-        declared, _flaws = arguments.declared(document.header)
-        name = unique_name(skill.tool_name or skill.name, self._taken_names)
+        declared, _flaws = arguments.parse_declared(document.header)
+        name = reserve_tool_name(skill.tool_name or skill.name, self._taken_names)
         self._scripts[name] = OfferedTool(
             description=skill.description,
-            schema=arguments.json_schema(declared),
+            schema=arguments.to_json_schema(declared),
             check=build,
             call=lambda given: self._run(build(given)),
         )
 
     def _add_bundled_scripts(self, skill: Skill) -> None:
-        scripts = [path for path in bundle.listing(skill) if path.startswith("scripts/")]
+        scripts = [path for path in bundle.list_files(skill) if path.startswith("scripts/")]
         if left_out := scripts[_MAX_SCRIPTS:]:
             self._notify(
-                f"The first {_MAX_SCRIPTS} scripts are tools, so the model reaches "
-                f"{len(left_out)} more through bash only: {some_of(left_out, _MAX_NAMED)}."
+                Message(
+                    "Only the first {limit} scripts become tools. {count} more are available "
+                    "through bash: {left_out}.",
+                    limit=_MAX_SCRIPTS,
+                    count=len(left_out),
+                    left_out=join_truncated(left_out, _MAX_NAMES_SHOWN),
+                )
             )
         owner = owning_project(skill, self._project)
         for script in scripts[:_MAX_SCRIPTS]:
             try:
                 path = os.path.realpath(f"{skill.folder}/{script}")
-                words = interpreter.command_for(path, project=owner)
+                argv = interpreter.interpreter_command(path, project=owner)
             except (SksError, OSError) as error:
-                language = languages.of_file(script)
-                if language and language.interpreter:  # or else it is data, not a program
-                    self._notify(f"{script} is no tool. {error}")
+                language = languages.from_extension(script)
+                if language and language.interpreter:  # otherwise it is a data file
+                    self._notify(
+                        Message(
+                            "{script} is not available as a tool. {error}",
+                            script=script,
+                            error=error,
+                        )
+                    )
                 continue
-            name = unique_name("run_" + script.replace("-", "_"), self._taken_names)
-            tool = Tool(self._runner(words), name, f"Run the skill's {script}.")
-            self._scripts[name] = OfferedTool.of(tool)
+            name = reserve_tool_name("run_" + script.replace("-", "_"), self._taken_names)
+            tool = Tool(self._runner(argv), name, f"Run the skill's {script}.")
+            self._scripts[name] = OfferedTool.from_tool(tool)
 
-    def _runner(self, words: list[str]) -> Callable[..., Awaitable[str]]:
+    def _runner(self, argv: list[str]) -> Callable[..., Awaitable[str]]:
         async def run(args: list[str] | None = None) -> str:
-            return await self._run(words + (args or []))
+            return await self._run(argv + (args or []))
 
         return run
 
@@ -221,28 +242,28 @@ def _as_text(result: str | BaseModel) -> str:
     return f"Error: {text}" if result.is_error else text
 
 
-def _with_full_paths(words: list[str], document: Document) -> list[str]:
-    """Return the words with a full path for each bundled script that the template names."""
+def _absolutize_scripts(argv: list[str], document: SkillDocument) -> list[str]:
+    """Replace each bundled script that the template names with its absolute path."""
     named = set(_PATH.findall(document.header.text("command_template")))
-    scripts = {word: _bundled(document.skill, word) for word in named if _is_script(word)}
-    return [scripts.get(word) or word for word in words]
+    scripts = {word: _bundled_path(document.skill, word) for word in named if _is_script(word)}
+    return [scripts.get(word) or word for word in argv]
 
 
-def _advice_on_paths(command: str, skill: Skill, folder: str) -> str:
-    """Return where the file is, if a command looked for one of the skill's in the user's folder."""
+def _missing_file_hint(command: str, skill: Skill, folder: str) -> str:
+    """Return a hint if a command looked for one of the skill's files in the user's folder."""
     for word in _PATH.findall(command)[:_MAX_WORDS]:
-        if not os.path.exists(os.path.join(folder, word)) and _bundled(skill, word):
+        if not os.path.exists(os.path.join(folder, word)) and _bundled_path(skill, word):
             return f'{word} is in the skill\'s folder. Use "$SKILL_DIR/{word}".'
     return ""
 
 
 def _is_script(word: str) -> bool:
-    return word.removeprefix("./").startswith("scripts/") or bool(languages.of_file(word))
+    return word.removeprefix("./").startswith("scripts/") or bool(languages.from_extension(word))
 
 
-def _bundled(skill: Skill, word: str) -> str | None:
+def _bundled_path(skill: Skill, word: str) -> str | None:
     try:
-        path = bundle.resolve(skill, word.removeprefix("./"))
+        path = bundle.resolve_file(skill, word.removeprefix("./"))
     except (SksError, OSError):
         return None
     return path if os.path.isfile(path) else None

@@ -1,4 +1,4 @@
-"""A conversation's private working folder, with what the user attached and the model made."""
+"""A conversation's private working folder, with the user's attachments and the model's files."""
 
 import os
 import re
@@ -10,9 +10,10 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from sks.base import files, places, records
+from sks.base import app_paths, files, stored_files
 from sks.base.errors import SksError, UsageError
-from sks.base.records import Versioned
+from sks.base.message import Message
+from sks.base.stored_files import StoredFile
 from sks.base.walk import GENERATED
 
 MAX_ATTACHMENT_BYTES = 50 << 20
@@ -22,85 +23,89 @@ _PARENT = "conversations"
 _ID = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{4}")
 
 
-class File(NamedTuple):
-    """A plain file in a working folder."""
-
+class WorkspaceFile(NamedTuple):
     name: str
-    """Its path from the working folder, with slashes."""
+    """Its relative path, with forward slashes."""
     path: str
     size: int
     changed: int
 
 
-class Notes(Versioned):
-    """What the user has done to a conversation, besides its messages."""
+class ChatMetadata(StoredFile):
+    """Data about a conversation other than its messages."""
 
     title: str = ""
     unmentioned: list[str] = []
-    """The attachments of which the model has not been told."""
+    """The attachments that the model has not been told about."""
 
 
 class Workspace:
-    """The folder of the conversation with this id. It need not exist yet."""
+    """The folder of the conversation with this id. It may not exist yet."""
 
     def __init__(self, conversation: str) -> None:
         if not _ID.fullmatch(conversation):
-            raise SksError("There is no such conversation.", "conversation_not_found")
+            raise SksError(Message("There is no such conversation."), "conversation_not_found")
         self.id = conversation
         self.path = os.path.join(os.path.realpath(_parent()), conversation)
-        self.notes_path = f"{self.path}.json"
+        self.metadata_path = f"{self.path}.json"
 
-    def notes(self) -> Notes:
-        return records.load(self.notes_path, Notes)
+    def load_metadata(self) -> ChatMetadata:
+        return stored_files.load(self.metadata_path, ChatMetadata)
 
-    def note(self, **changes: object) -> None:
-        files.private_folder(_PARENT)
-        changed = self.notes().model_copy(update=changes)
-        files.write(self.notes_path, records.encoded(changed), 0o600)
+    def update_metadata(self, **changes: object) -> None:
+        files.make_data_folder(_PARENT)
+        changed = self.load_metadata().model_copy(update=changes)
+        files.write_atomically(self.metadata_path, stored_files.encode(changed), 0o600)
 
-    def unmentioned(self) -> list[str]:
+    def new_attachments(self) -> list[str]:
         """Return the attachments that the next request will mention."""
-        names = self.notes().unmentioned
+        names = self.load_metadata().unmentioned
         return [name for name in names if os.path.lexists(os.path.join(self.path, name))]
 
     def exists(self) -> bool:
         return os.path.isdir(self.path) and not os.path.islink(self.path)
 
-    def make(self) -> str:
-        """Make the folder if need be, and return its path."""
-        files.private_folder(_PARENT)
-        files.private_folder(_PARENT, self.id)
+    def create(self) -> str:
+        """Create the folder if necessary, and return its path."""
+        files.make_data_folder(_PARENT)
+        files.make_data_folder(_PARENT, self.id)
         if not self.exists():
-            raise SksError(f"{self.path} has been replaced by a link. Remove it.", "unsafe")
+            raise SksError(
+                Message("{path} has been replaced by a symlink. Remove it.", path=self.path),
+                "unsafe",
+            )
         return self.path
 
     def attach(self, name: str, data: bytes) -> str:
-        """Save a file under a safe name that is free, and return that name."""
+        """Save a file under a safe, unused name, and return that name."""
         check_attachment_size(len(data))
         stem, suffix = os.path.splitext(_safe_name(name))
-        folder = self.make()
+        folder = self.create()
         for number in count(1):
             free = f"{stem}-{number}{suffix}" if number > 1 else stem + suffix
-            with suppress(FileExistsError), files.create(os.path.join(folder, free), 0o600) as file:
+            with (
+                suppress(FileExistsError),
+                files.create_new(os.path.join(folder, free), 0o600) as file,
+            ):
                 file.write(data)
                 break
-        self.note(unmentioned=list(dict.fromkeys([*self.unmentioned(), free])))
+        self.update_metadata(unmentioned=list(dict.fromkeys([*self.new_attachments(), free])))
         return free
 
-    def file(self, name: str) -> File:
-        """Return a file that is really in the folder: no link of either kind leads to it."""
+    def get_file(self, name: str) -> WorkspaceFile:
+        """Return a file that is really in the folder, and is neither a symlink nor a hard link."""
         path = os.path.join(self.path, *name.split("/"))
         with suppress(OSError, ValueError):
             is_inside = Path(path).is_relative_to(self.path) and os.path.realpath(path) == path
             if is_inside and (file := _plain_file(name, path)):
                 return file
-        raise SksError("This conversation's folder has no such file.", "file_not_found")
+        raise SksError(Message("This conversation's folder has no such file."), "file_not_found")
 
-    def listing(self) -> list[File]:
-        """Return the newest `MAX_LISTED` files, without hidden ones or links."""
+    def list_files(self) -> list[WorkspaceFile]:
+        """Return the newest `MAX_LISTED` files, without hidden files or links."""
         return nlargest(MAX_LISTED, self._files(), key=lambda file: (file.changed, file.name))
 
-    def _files(self) -> Iterator[File]:
+    def _files(self) -> Iterator[WorkspaceFile]:
         for folder, folders, names in os.walk(self.path) if self.exists() else []:
             folders[:] = filter(_is_listed, folders)
             for name in filter(_is_listed, names):
@@ -110,25 +115,27 @@ class Workspace:
                         yield file
 
 
-def ids() -> list[str]:
-    """Return the ids of the conversations that have a folder, the newest first."""
+def list_workspace_ids() -> list[str]:
     names = os.listdir(_parent()) if os.path.isdir(_parent()) else []
     return sorted(filter(_ID.fullmatch, names), reverse=True)
 
 
 def check_attachment_size(size: int) -> None:
     if size > MAX_ATTACHMENT_BYTES:
-        raise SksError(f"Attachments can be at most {MAX_ATTACHMENT_BYTES >> 20} MB.", "too_large")
+        raise SksError(
+            Message("Attachments can be at most {limit} MB.", limit=MAX_ATTACHMENT_BYTES >> 20),
+            "too_large",
+        )
 
 
 def _parent() -> str:
-    return os.path.join(places.data_dir(), _PARENT)
+    return os.path.join(app_paths.data_dir(), _PARENT)
 
 
-def _plain_file(name: str, path: str) -> File | None:
+def _plain_file(name: str, path: str) -> WorkspaceFile | None:
     status = os.lstat(path)
     is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
-    return File(name, path, status.st_size, status.st_mtime_ns) if is_plain else None
+    return WorkspaceFile(name, path, status.st_size, status.st_mtime_ns) if is_plain else None
 
 
 def _is_listed(name: str) -> bool:
@@ -137,9 +144,11 @@ def _is_listed(name: str) -> bool:
 
 
 def _safe_name(name: str) -> str:
-    """Return a name that is no path, option or hidden file, and that a shell takes as a word."""
+    """Return a name that is not a path, an option or hidden, and needs no shell quoting."""
     last_part = re.split(r"[/\\]", name)[-1]
     safe = re.sub(r"[^\w.-]+", "_", last_part).lstrip(".-")
     if not safe or len(safe.encode()) > _MAX_NAME_BYTES:
-        raise UsageError(f"Give the file a name of 1 to {_MAX_NAME_BYTES} bytes.")
+        raise UsageError(
+            Message("Give the file a name of 1 to {limit} bytes.", limit=_MAX_NAME_BYTES)
+        )
     return safe

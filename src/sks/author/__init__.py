@@ -1,1 +1,1 @@
-"""Writes, tags, disables, links, removes and restores the user's skills."""
+"""Creates, edits, annotates, tags, disables, links, removes and restores skills."""

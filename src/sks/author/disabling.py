@@ -1,96 +1,97 @@
-"""Disables and enables skills, in their headers and in the agents that don't read that flag."""
+"""`sks disable` and `enable`: sets the header flag, plus overrides in agents that ignore it."""
 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sks import agents
-from sks.agents.agent import Agent, Loaded
+from sks.agent_settings import editor
+from sks.agent_settings.editor import SettingsEdits
+from sks.agents.additions import Addition
+from sks.agents.agent import Agent, AgentSkill
+from sks.agents.overrides import AgentOverrides
 from sks.agents.settings import AgentSettings
 from sks.author.main_file import read_main_file, save_main_files
 from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.changes.plan import Plan
+from sks.install.state.lockfile import HeaderChanges
+from sks.install.state.store import Store
 from sks.library import Library
-from sks.skills.additions import Addition
 from sks.skills.header import edit
-from sks.skills.listing import Switches
 from sks.skills.skill import Skill
-from sks.storage import agent_settings
-from sks.storage.agent_settings import Edits
-from sks.storage.lockfile import HeaderChanges
-from sks.storage.plan import Plan
-from sks.storage.store import Store
 
 
 @dataclass
-class Switched:
+class ToggleResult:
     name: str
     path: str
     disabled: bool
-    """Whether `sks` now hides the skill. A switch of the user's can keep it so after `enable`."""
+    """Whether sks now hides it. The user's own override can keep it so after `enable`."""
     changed: bool
     settings: list[str] = field(default_factory=list)
-    """The agents' settings files that changed for it."""
-    warnings: list[str] = field(default_factory=list)
-    """Each agent in which it is not as asked, and why."""
+    """The agent settings files that changed."""
+    warnings: list[Message] = field(default_factory=list)
+    """A warning for each agent in which the change did not take effect."""
 
 
 def set_disabled(
     plan: Plan, library: Library, references: Sequence[str], disabled: bool
-) -> list[Switched]:
-    """Disable or enable the skills with these names or paths, and return what became of each."""
+) -> list[ToggleResult]:
+    """Disable or enable the skills with these names or paths."""
     skills = {os.path.realpath(skill.path): skill for skill in library.find_each(references)}
     contents: dict[Skill, bytes] = {}
     results = {}
     for real_path, skill in skills.items():
         old = read_main_file(plan, skill)
         contents[skill] = edit.set_disabled(old, skill.path, disabled)
-        results[real_path] = Switched(skill.name, skill.path, disabled, contents[skill] != old)
+        results[real_path] = ToggleResult(skill.name, skill.path, disabled, contents[skill] != old)
 
-    def note(changes: HeaderChanges) -> None:
-        # Undoing an earlier change goes back to whatever the source says.
+    def record_change(changes: HeaderChanges) -> None:
+        # Undoing an earlier change returns to whatever the source says.
         changes.disabled = disabled if changes.disabled in (None, disabled) else None
 
-    save_main_files(plan, library, contents, note)
-    views = list(_views(library, results))
-    for view in views:
+    save_main_files(plan, library, contents, record_change)
+    toggles = list(_agent_toggles(library, results))
+    for toggle in toggles:
         if disabled:
-            view.hide(plan)
+            toggle.hide(plan)
         else:
-            view.unhide(plan)
+            toggle.unhide(plan)
     for real_path, skill in skills.items():
-        # The index may also count it as off because of the switch that has just been dropped.
-        if skill.switched_off and all(view.is_off_by_user(real_path) for view in views):
+        # The index may count it as off only because of the override that was just removed.
+        if skill.off_in_all_agents and all(toggle.is_off_by_user(real_path) for toggle in toggles):
             results[real_path].disabled = True
     return list(results.values())
 
 
-class _InAgent:
-    """The chosen skills as one agent has them."""
+class _AgentToggle:
+    """Disables or enables the chosen skills in one agent."""
 
     def __init__(
-        self, agent: Agent, project: str, loaded: list[Loaded], results: dict[str, Switched]
+        self, agent: Agent, project: str, loaded: list[AgentSkill], results: dict[str, ToggleResult]
     ) -> None:
         self._agent = agent
         self._project = project
         self._settings = AgentSettings(project)
-        self._switches = Switches(agent, self._settings)
+        self._overrides = AgentOverrides(agent, self._settings)
         self._results = results
-        self.chosen: dict[str, Loaded] = {}
-        """By the real path of each."""
+        self.chosen: dict[str, AgentSkill] = {}
+        """Keyed by real path."""
         self._keys_of_enabled_others: set[str] = set()
         self._keys_of_disabled_others: set[str] = set()
         for one in loaded:
             if (real_path := os.path.realpath(one.path)) in results:
                 self.chosen[real_path] = one
             elif one.skill.disabled_by_header:
-                self._keys_of_disabled_others.update(agent.switch_keys(one))
+                self._keys_of_disabled_others.update(agent.override_keys(one))
             else:
-                self._keys_of_enabled_others.update(agent.switch_keys(one))
+                self._keys_of_enabled_others.update(agent.override_keys(one))
 
     def is_off_by_user(self, real_path: str) -> bool:
-        """Tell whether the agent lacks the skill, or the user has switched it off there."""
+        """Return whether the agent lacks the skill, or the user has turned it off there."""
         loaded = self.chosen.get(real_path)
-        return loaded is None or self._switches.off_by_user_in(loaded) is not None
+        return loaded is None or self._overrides.file_that_turns_off(loaded) is not None
 
     def hide(self, plan: Plan) -> None:
         title = self._agent.title
@@ -100,93 +101,134 @@ class _InAgent:
             if self._agent.obeys_disabled_flag:
                 if loaded.plugin:
                     result.warnings.append(
-                        f"{result.name} is in the plugin {loaded.plugin}, whose next version will "
-                        f"be enabled again. You can disable the plugin in {title}."
+                        Message(
+                            "{name} is in the plugin {plugin}, so it will be enabled again when "
+                            "the plugin is updated. To keep it off, disable the plugin in "
+                            "{title}.",
+                            name=result.name,
+                            plugin=loaded.plugin,
+                            title=title,
+                        )
                     )
-            elif reason := self._why_not_hidden(loaded):
-                result.warnings.append(f"{title} may still list {result.name}: {reason}")
-            elif not self._switches.off_by_user_in(loaded):
+            elif reason := self._why_cannot_hide(loaded):
+                result.warnings.append(
+                    Message(
+                        "{title} may still list {name}: {reason}",
+                        title=title,
+                        name=result.name,
+                        reason=reason,
+                    )
+                )
+            elif not self._overrides.file_that_turns_off(loaded):
                 wanted.append(real_path)
-        self._change(plan, wanted, is_hiding=True)
+        self._apply(plan, wanted, is_hiding=True)
 
     def unhide(self, plan: Plan) -> None:
         title = self._agent.title
         wanted = []
         for real_path, loaded in self.chosen.items():
             result = self._results[real_path]
-            if file := self._switches.off_by_user_in(loaded):
-                where = f"{title}, by {file}"
+            if file := self._overrides.file_that_turns_off(loaded):
                 result.warnings.append(
-                    f"{result.name} is switched off in {where}. Change it there."
+                    Message(
+                        "{name} is still turned off in {title}. To turn it on, edit {file}.",
+                        name=result.name,
+                        title=title,
+                        file=file,
+                    )
                 )
-            switch = self._agent.switch_that_hides(loaded, self._settings)
-            if switch and switch.key in self._keys_of_disabled_others:
-                reason = "its switch also hides a disabled skill of that name."
-                result.warnings.append(f"{title} may still hide {result.name}: {reason}")
+            override = self._agent.disabling_override(loaded, self._settings)
+            if override and override.key in self._keys_of_disabled_others:
+                reason = Message("the same setting also hides a disabled skill with that name.")
+                result.warnings.append(
+                    Message(
+                        "{title} may still hide {name}: {reason}",
+                        title=title,
+                        name=result.name,
+                        reason=reason,
+                    )
+                )
             else:
                 wanted.append(real_path)
-        self._change(plan, wanted, is_hiding=False)
+        self._apply(plan, wanted, is_hiding=False)
 
-    def _why_not_hidden(self, loaded: Loaded) -> str | None:
-        switch = self._agent.switch_that_hides(loaded, self._settings)
-        if switch is None:
-            return "sks knows no switch there."
-        if self._switches.off_by_user_in(loaded):
+    def _why_cannot_hide(self, loaded: AgentSkill) -> str | None:
+        override = self._agent.disabling_override(loaded, self._settings)
+        if override is None:
+            return Message("sks does not know how to turn off a skill there.")
+        if self._overrides.file_that_turns_off(loaded):
             return None
-        if self._switches.has_switch(loaded) and self._switches.state_of(loaded) == "listed":
-            return "a switch in its settings turns it on."
-        if switch.key in self._keys_of_enabled_others:
-            return "its switch would also hide another skill of that name."
+        if self._overrides.has_override(loaded) and self._overrides.state_of(loaded) == "listed":
+            return Message("its settings turn the skill on explicitly.")
+        if override.key in self._keys_of_enabled_others:
+            return Message("turning it off would also hide another skill with that name.")
         return None
 
-    def _change(self, plan: Plan, real_paths: list[str], is_hiding: bool) -> None:
-        """Set or remove the skills' switches. Settings that can't be changed give a warning."""
+    def _apply(self, plan: Plan, real_paths: list[str], is_hiding: bool) -> None:
+        """Add or remove the overrides. A settings file that can't be edited gives a warning."""
         try:
             with plan.all_or_nothing():
-                switches = dict(self._switches_for(real_paths))
-                changed = _set_or_remove(plan, list(switches.values()), is_hiding)
+                overrides = dict(self._overrides_for(real_paths))
+                changed = _edit_overrides(plan, list(overrides.values()), is_hiding)
         except SksError as error:
-            verb = "list" if is_hiding else "hide"
+            title = self._agent.title
             for result in map(self._results.__getitem__, real_paths):
-                warning = f"{self._agent.title} may still {verb} {result.name}: {error}"
-                result.warnings.append(warning)
+                if is_hiding:
+                    result.warnings.append(
+                        Message(
+                            "{title} may still list {name}: {error}",
+                            title=title,
+                            name=result.name,
+                            error=error,
+                        )
+                    )
+                else:
+                    result.warnings.append(
+                        Message(
+                            "{title} may still hide {name}: {error}",
+                            title=title,
+                            name=result.name,
+                            error=error,
+                        )
+                    )
             return
-        changed_ones = {switch.identity for switch in changed}
-        for real_path, switch in switches.items():
-            if switch.identity in changed_ones:
+        changed_ones = {override.identity for override in changed}
+        for real_path, override in overrides.items():
+            if override.identity in changed_ones:
                 self._results[real_path].changed = True
-                self._results[real_path].settings.append(switch.path)
+                self._results[real_path].settings.append(override.path)
 
-    def _switches_for(self, real_paths: list[str]) -> Iterator[tuple[str, Addition]]:
+    def _overrides_for(self, real_paths: list[str]) -> Iterator[tuple[str, Addition]]:
         for real_path in real_paths:
             loaded = self.chosen[real_path]
-            if switch := self._agent.switch_that_hides(loaded, self._settings):
-                users_file, *_ = self._agent.settings_files(self._settings)
-                if switch.setting.path != users_file:
-                    Store(self._project).confined(switch.setting.path)  # it raises for a link out
-                yield real_path, Addition.disabling(switch, self._agent, loaded)
+            if override := self._agent.disabling_override(loaded, self._settings):
+                user_file, *_ = self._agent.settings_files(self._settings)
+                if override.setting.path != user_file:
+                    Store(self._project).require_in_project(override.setting.path)
+                yield real_path, Addition.for_disabled_skill(override, self._agent, loaded)
 
 
-def _set_or_remove(plan: Plan, switches: list[Addition], is_hiding: bool) -> list[Addition]:
-    """Return those of the switches by which a file changes."""
-    if not switches:
+def _edit_overrides(plan: Plan, overrides: list[Addition], is_hiding: bool) -> list[Addition]:
+    """Return the overrides that actually changed a file."""
+    if not overrides:
         return []
     if is_hiding:
-        return agent_settings.change(plan, Edits(add=switches)).added
-    additions = agent_settings.load_additions(plan).additions
+        return editor.apply_edits(plan, SettingsEdits(add=overrides)).added
+    additions = editor.load_additions(plan).additions
     recorded = {old.identity for old in additions if old.purpose == "disable"}
-    ours = [switch for switch in switches if switch.identity in recorded]
-    return agent_settings.change(plan, Edits(drop=ours)).removed
+    ours = [override for override in overrides if override.identity in recorded]
+    return editor.apply_edits(plan, SettingsEdits(drop=ours)).removed
 
 
-def _views(library: Library, results: dict[str, Switched]) -> Iterator[_InAgent]:
-    """Yield the view of each installed agent that has any of the skills."""
-    whole = library.with_usual_paths()
-    installed = agents.installed()
+def _agent_toggles(library: Library, results: dict[str, ToggleResult]) -> Iterator[_AgentToggle]:
+    full_library = library.with_default_paths()
+    installed = agents.list_installed()
     if not installed:
         return
-    located, config = whole.located(), whole.config()
+    locator, config = full_library.locator(), full_library.config()
     for agent in installed:
-        view = _InAgent(agent, library.project, located.loaded_by(agent, config), results)
-        if view.chosen:
-            yield view
+        toggle = _AgentToggle(
+            agent, library.project, locator.skills_of_agent(agent, config), results
+        )
+        if toggle.chosen:
+            yield toggle

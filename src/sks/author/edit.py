@@ -1,4 +1,4 @@
-"""Opens a skill in the user's editor."""
+"""`sks edit`: opens a skill in the user's editor."""
 
 from typing import NamedTuple
 
@@ -9,22 +9,21 @@ from sks.skills.scan import read
 from sks.skills.skill import Skill
 
 
-class Edited(NamedTuple):
+class EditedSkill(NamedTuple):
     name: str
     path: str
     problems: list[Problem]
 
 
-def edit(library: Library, reference: str, dry_run: bool = False) -> Edited:
-    """Open the skill with this name or path in the user's editor, and wait for that to end."""
+def edit_skill(library: Library, reference: str, dry_run: bool = False) -> EditedSkill:
+    """Open a skill in the editor, wait for it to exit, and report any header problems."""
     skill = library.find_one(reference)
     if dry_run:
-        return Edited(skill.name, skill.path, [])
+        return EditedSkill(skill.name, skill.path, [])
     editor.open_in_editor(skill.path)
-    reading = read.read(skill.path, library.config().max_file_size)
-    return Edited(skill.name, skill.path, reading.problems)
+    reading = read.read_skill_file(skill.path, library.config().max_file_size)
+    return EditedSkill(skill.name, skill.path, reading.problems)
 
 
-def edit_in_window(skill: Skill) -> None:
-    """Open the skill in an editor that has its own window, and leave that running."""
-    editor.open_in_window(skill.path)
+def edit_in_gui_editor(skill: Skill) -> None:
+    editor.open_in_gui_editor(skill.path)

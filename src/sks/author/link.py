@@ -1,23 +1,23 @@
-"""Links the skills of a folder into the library, so that edits there show at once."""
+"""`sks link`: symlinks a folder's skills into the library, so that edits apply immediately."""
 
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import is_inside, points_to
-from sks.install import choice
+from sks.base.message import Message
+from sks.base.paths import is_inside, is_symlink_to
+from sks.changes import trash
+from sks.changes.plan import Plan
+from sks.changes.trash import TrashEntry
+from sks.config.trust import Grant
+from sks.install import choose_skills, lock_trust
+from sks.install.source.contents import SourceContents
+from sks.install.source.selecting import Candidate
+from sks.install.state.store import Store
+from sks.install.state.symlinks import LinkTargets
 from sks.library import Library
-from sks.skills import trust
-from sks.skills.scan.unindexed import hint_on_plain_scripts
-from sks.skills.source.choosing import Candidate
-from sks.skills.source.contents import Contents
-from sks.skills.trust import Grant
-from sks.storage import trash
-from sks.storage.links import SetUpAgents
-from sks.storage.plan import Plan
-from sks.storage.store import Store
-from sks.storage.trash import Trashed
+from sks.skills.scan.headerless_scripts import headerless_scripts_hint
 
 
 class LinkedSkill(NamedTuple):
@@ -27,16 +27,16 @@ class LinkedSkill(NamedTuple):
     new: bool
 
 
-class Linked(NamedTuple):
+class LinkResult(NamedTuple):
     skills: list[LinkedSkill]
     in_agents: list[str]
-    """The new links in agents' folders."""
+    """The new symlinks in agents' folders."""
 
     def record(self) -> dict[str, object]:
         return {"skills": self.skills}
 
 
-def link(
+def link_skills(
     plan: Plan,
     library: Library,
     folder: str,
@@ -44,55 +44,70 @@ def link(
     local: bool = False,
     agents: Sequence[str] = (),
     no_agents: bool = False,
-) -> Linked:
-    """Link each of the folder's skills. What the user links into a project is trusted there."""
-    store = Store.of(library.project, local)
+) -> LinkResult:
+    """Link each skill in the folder. A folder that is linked into a project is trusted there."""
+    store = Store.for_scope(library.project, local)
     candidates = _candidates(library, store, folder)
-    set_up = SetUpAgents(store, library.notify, no_agents)
+    link_targets = LinkTargets(store, library.notify, no_agents)
     if project := store.project:
         outside = [
-            candidate.unit for candidate in candidates if not is_inside(candidate.unit, project)
+            candidate.install_path
+            for candidate in candidates
+            if not is_inside(candidate.install_path, project)
         ]
-        trust.extend(plan, project, Grant(paths=outside))
+        lock_trust.add_grant(plan, project, Grant(paths=outside))
     skills: dict[str, LinkedSkill] = {}
     in_agents = []
     for candidate in candidates:
-        skill = _linked(store, candidate, skills)
+        skill = _plan_link(store, candidate, skills)
         skills[skill.link] = skill
         if skill.new:
-            if os.path.islink(skill.link):  # its target is gone
-                trash.put(plan, Trashed(name=os.path.basename(skill.link), paths=[skill.link]))
-            store.link(plan, skill.link, skill.target)
-        wanted = set_up.for_candidate(candidate, skill.link, list(agents))
-        for path in store.missing_links(wanted, skill.link):
-            store.link(plan, path, skill.link)
+            if os.path.islink(skill.link):  # a broken symlink
+                trash.move_to_trash(
+                    plan, TrashEntry(name=os.path.basename(skill.link), paths=[skill.link])
+                )
+            store.add_symlink(plan, skill.link, skill.target)
+        wanted = link_targets.for_candidate(candidate, skill.link, list(agents))
+        for path in store.missing_symlinks(wanted, skill.link):
+            store.add_symlink(plan, path, skill.link)
             in_agents.append(path)
-    return Linked(list(skills.values()), in_agents)
+    return LinkResult(list(skills.values()), in_agents)
 
 
 def _candidates(library: Library, store: Store, folder: str) -> list[Candidate]:
-    """Return the folder's skills, less those that are in the store already."""
+    """Return the folder's skills, except those that are already inside the store."""
     folder = os.path.realpath(os.path.expanduser(folder))
     store_folder = os.path.realpath(store.folder)
     if not os.path.isdir(folder):
-        raise UsageError(f"{folder} is not a folder.", "path_not_found")
+        raise UsageError(Message("{folder} is not a folder.", folder=folder), "path_not_found")
     if is_inside(folder, store_folder):
-        raise SksError(f"{folder} is already inside {store.folder}.", "overlap")
-    if hint := hint_on_plain_scripts(library.config(), [folder]):
+        raise SksError(
+            Message(
+                "{folder} is already inside {other_folder}.",
+                folder=folder,
+                other_folder=store.folder,
+            ),
+            "overlap",
+        )
+    if hint := headerless_scripts_hint(library.config(), [folder]):
         library.notify(hint)
-    contents = Contents(folder, folder, library.config().max_file_size)
-    chosen = choice.announced(library, contents, contents.candidates, [])
-    return [candidate for candidate in chosen if not is_inside(candidate.unit, store_folder)]
+    contents = SourceContents(folder, folder, library.config().max_file_size)
+    chosen = choose_skills.select_and_report(library, contents, contents.candidates, [])
+    return [
+        candidate for candidate in chosen if not is_inside(candidate.install_path, store_folder)
+    ]
 
 
-def _linked(store: Store, candidate: Candidate, planned: dict[str, LinkedSkill]) -> LinkedSkill:
-    """Return the link for one skill, or raise if its path is taken or already `planned`."""
+def _plan_link(store: Store, candidate: Candidate, planned: dict[str, LinkedSkill]) -> LinkedSkill:
+    """Raise if the symlink's path is taken, or already in `planned`."""
     name = candidate.folder_name
     if not candidate.is_folder:
-        _, extension = os.path.splitext(candidate.unit)
+        _, extension = os.path.splitext(candidate.install_path)
         name += extension
-    path = store.place(name)
-    is_new = not points_to(path, candidate.unit)
+    path = store.skill_path(name)
+    is_new = not is_symlink_to(path, candidate.install_path)
     if path in planned or (is_new and os.path.exists(path)):
-        raise SksError(f"{path} is taken, so nothing was linked.", "skill_exists")
-    return LinkedSkill(candidate.name, path, candidate.unit, is_new)
+        raise SksError(
+            Message("{path} already exists, so nothing was linked.", path=path), "skill_exists"
+        )
+    return LinkedSkill(candidate.name, path, candidate.install_path, is_new)

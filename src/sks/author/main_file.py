@@ -1,20 +1,22 @@
-"""Changes skills' main files and, for those that were installed, notes that in their lock."""
+"""Edits skills' main files, and records the edit in the lock file if the skill is installed."""
 
 from collections.abc import Callable
 
+from sks.base import hashing
 from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.changes.plan import Plan
+from sks.install.state import receipts
+from sks.install.state.lockfile import HeaderChanges, LockEntry, LockFile
+from sks.install.state.store import Store, find_installed
 from sks.library import Library
 from sks.skills.skill import MAX_FILE_SIZE, Skill
-from sks.storage import lockfile, receipts
-from sks.storage.lockfile import HeaderChanges, Lock, LockEntry
-from sks.storage.plan import Plan
-from sks.storage.store import Store, installed_skill
 
 
 def read_main_file(plan: Plan, skill: Skill) -> bytes:
     data = plan.read(skill.path, MAX_FILE_SIZE)
     if data is None:
-        raise SksError(f"{skill.path} is gone.", "skill_not_found")
+        raise SksError(Message("{path} no longer exists.", path=skill.path), "skill_not_found")
     return data
 
 
@@ -22,39 +24,43 @@ def save_main_files(
     plan: Plan,
     library: Library,
     contents: dict[Skill, bytes],
-    note: Callable[[HeaderChanges], None],
+    record_change: Callable[[HeaderChanges], None],
 ) -> None:
-    """Give each skill's file its new bytes, in a way that does not look like a local edit.
+    """Write each skill's new content, in a way that doesn't count as a local edit.
 
-    `note` makes the same change to what the lock saves of an installed skill's header.
+    `record_change` applies the same change to the lock entry's `HeaderChanges`.
     """
-    locks: dict[Store, Lock] = {}
+    locks: dict[Store, LockFile] = {}
     for skill, new in contents.items():
         old = read_main_file(plan, skill)
         if new == old:
             continue
         plan.write(skill.path, new)
-        installed = installed_skill(library.project, skill.path)
+        installed = find_installed(library.project, skill.path)
         if installed is None:
             continue
         if installed.store not in locks:
-            locks[installed.store] = installed.store.lock(plan)
-        old_hash, new_hash = lockfile.hash_of(old), lockfile.hash_of(new)
-        _note_in(locks[installed.store].skills[installed.name], old_hash, new_hash, note)
-        receipt = receipts.of(installed.folder)
-        if receipt and receipt.files.get(installed.entry.main) == old_hash:
-            receipts.keep(plan, installed.folder, receipt.files | {installed.entry.main: new_hash})
-    for home, lock in locks.items():
-        home.save(plan, lock)
+            locks[installed.store] = installed.store.load_lock(plan)
+        old_hash, new_hash = hashing.hash_content(old), hashing.hash_content(new)
+        _update_entry(
+            locks[installed.store].skills[installed.name], old_hash, new_hash, record_change
+        )
+        receipt = receipts.load(installed.folder)
+        if receipt and receipt.files.get(installed.entry.main_file_name) == old_hash:
+            receipts.save(
+                plan, installed.folder, receipt.files | {installed.entry.main_file_name: new_hash}
+            )
+    for store, lock in locks.items():
+        store.save_lock(plan, lock)
 
 
-def _note_in(
-    entry: LockEntry, old_hash: str, new_hash: str, note: Callable[[HeaderChanges], None]
+def _update_entry(
+    entry: LockEntry, old_hash: str, new_hash: str, record_change: Callable[[HeaderChanges], None]
 ) -> None:
-    source_hash = entry.files.get(entry.main)
+    source_hash = entry.files.get(entry.main_file_name)
     changes = entry.changes or HeaderChanges()
-    note(changes)
-    # A file that was also edited by hand must go on looking edited.
+    record_change(changes)
+    # A file that was also edited by hand must still count as edited.
     if old_hash in (source_hash, changes.hash):
         changes.hash = new_hash
     entry.changes = None if new_hash == source_hash else changes

@@ -1,118 +1,147 @@
-"""Lists the trash, and brings a skill back from it with all that `sks` knew of the skill."""
+"""`sks restore`: lists the trash, and restores a skill together with sks's records of it."""
 
 import os
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sks import agents
-from sks.base import places, textfile
+from sks.agent_settings import disable_overrides, editor
+from sks.agent_settings.disable_overrides import DisableOverrides
+from sks.agent_settings.editor import SettingsEdits
+from sks.agents.additions import Addition
+from sks.base import app_paths, hashing, textfile
 from sks.base.errors import SksError
-from sks.base.paths import absolute, is_inside, leads_into, points_to, real_place
-from sks.base.text import composed, did_you_mean, folded
+from sks.base.message import Message
+from sks.base.paths import expand_path, is_inside, is_symlink_to, resolve_parent, resolves_inside
+from sks.base.text import did_you_mean, fold_case, to_nfc
+from sks.changes import trash
+from sks.changes.plan import Plan
+from sks.config.agent_folders import project_skill_folders
+from sks.install.state import adoptions, receipts, trashed_skill
+from sks.install.state.store import InstalledSkill, Store, store_containing
+from sks.install.state.trashed_skill import TrashedSkill
 from sks.library import Library
-from sks.servers import server_list
-from sks.skills.additions import Addition
-from sks.skills.agent_folders import project_folders
 from sks.skills.skill import MAX_FILE_SIZE
-from sks.storage import adoptions, agent_settings, lockfile, receipts, trash
-from sks.storage.agent_settings import DisableSwitches, Edits
-from sks.storage.plan import Plan
-from sks.storage.store import Installed, Store, store_holding
-from sks.storage.trash import Trashed
 
 
-class Restorable(NamedTuple):
-    """A skill in the trash."""
-
+class TrashListing(NamedTuple):
     name: str
     removed: str
-    """The time of its removal, in ISO 8601."""
+    """The time of removal, in ISO 8601."""
     path: str
     id: str
     kind: str
-    """`server`, `conversation`, `attachment`, or else `skill`, which stands for any other file."""
+    """`server`, `conversation`, `attachment`, or `skill` for anything else."""
 
 
-class Restored(NamedTuple):
+class RestoreResult(NamedTuple):
     name: str
     paths: list[str]
-    """The skill, and then the links to it."""
+    """The skill, followed by the symlinks to it."""
 
 
-def list_trash(notify: Callable[[str], object]) -> list[Restorable]:
-    """Return what can be restored, the newest first. `notify` is told of what is damaged."""
+def list_trash(notify: Callable[[Message], object]) -> list[TrashListing]:
+    """List the trash, newest first. `notify` receives a warning for each damaged entry."""
     return [
-        Restorable(one.name, one.removed, one.path, os.path.basename(folder), one.kind or "skill")
-        for folder, one in trash.contents(notify).items()
+        TrashListing(
+            entry.name, entry.removed, entry.path, os.path.basename(folder), entry.kind or "skill"
+        )
+        for folder, entry in trash.list_entries(notify, TrashedSkill).items()
     ]
 
 
-def restore(plan: Plan, library: Library, reference: str, force: bool = False) -> Restored:
-    """Put back the newest skill in the trash with this name, former path or id.
+def restore_from_trash(
+    plan: Plan,
+    library: Library,
+    reference: str,
+    force: bool = False,
+    *,
+    restore_server: Callable[[Plan, str, str, bool], None],
+) -> RestoreResult:
+    """Restore the newest entry with this name, former path or id.
 
-    A name never stands for another project's skill.
-    With `force`, what has taken its place goes to the trash instead.
+    A name never matches another project's skill. With `force`, whatever is in the way goes to the
+    trash. `restore_server` handles an entry for an MCP server.
     """
-    contents = trash.contents(library.notify)
+    contents = trash.list_entries(library.notify, TrashedSkill)
     if scripts := _originals_below(reference, contents, library.notify):
         return _undo_annotate(plan, reference, scripts)
-    folder = _find(library, reference, contents)
+    folder = _find_entry(library, reference, contents)
     trashed = contents[folder]
     if trashed.kind == "server":
-        server_list.restore(plan, trashed.name, trash.kept_at(folder, trashed), force)
-        trash.delete(plan, folder, trashed)
-        return Restored(trashed.name, trashed.paths)
-    if trashed.kind == "attachment" and _is_in_any(trashed.path, contents.values()):
-        raise SksError("Its conversation is in the trash. Restore that first.", "path_not_found")
+        restore_server(plan, trashed.name, trash.main_item_path(folder, trashed), force)
+        trash.delete_entry(plan, folder, trashed)
+        return RestoreResult(trashed.name, trashed.paths)
+    if trashed.kind == "attachment" and _is_in_trashed_conversation(
+        trashed.path, contents.values()
+    ):
+        raise SksError(
+            Message("Its conversation is in the trash. Restore that first."), "path_not_found"
+        )
     if trashed.kind == "conversation" and (taken := list(filter(os.path.lexists, trashed.paths))):
-        raise SksError(f"{taken[0]} exists again. Move that out first.", "already_exists")
-    if _is_as_annotated(trashed):
+        raise SksError(
+            Message("{taken} already exists. Move it away first.", taken=taken[0]), "already_exists"
+        )
+    if _is_unedited_since_annotate(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
     returning_adoptions = list(trashed.adoptions or [])
     if os.path.lexists(trashed.path):
         if not force:
-            message = f"{trashed.path} exists again. --force puts that in the trash instead."
+            message = Message(
+                "{path} already exists. To move it to the trash and restore, pass --force.",
+                path=trashed.path,
+            )
             raise SksError(message, "skill_exists")
-        installed = _installed_in_place_of(trashed)
-        if installed and trashed.lock_entry:  # an adoption holds for every version of one skill
-            returning_adoptions += adoptions.at(trashed.path)
-        trash.put_skill(plan, DisableSwitches(library), trashed.name, [trashed.path], installed)
+        installed = _installed_at_same_path(trashed)
+        if installed and trashed.lock_entry:  # an adoption applies to every version of a skill
+            returning_adoptions += adoptions.find_by_target(trashed.path)
+        trashed_skill.trash_skill(
+            plan, DisableOverrides(library), trashed.name, [trashed.path], installed
+        )
     for link in trashed.links:
-        if os.path.lexists(link) and not points_to(link, trashed.path):
-            library.notify(f"{link} is taken, so that link does not come back.")
+        if os.path.lexists(link) and not is_symlink_to(link, trashed.path):
+            library.notify(
+                Message(
+                    "The symlink {link} is not restored, because that path is in use.", link=link
+                )
+            )
 
-    trash.take_out(plan, folder, trashed)
+    trash.restore_entry(plan, folder, trashed)
     if trashed.lock_entry:
         name = os.path.basename(trashed.path)
         Store(trashed.lock_project).set_entry(plan, name, trashed.lock_entry, trashed.lock_seen)
     _restore_receipt(plan, trashed)
-    adoptions.change(plan, add=returning_adoptions)
-    for switch in _switches_to_restore(library, trashed):
+    adoptions.update(plan, add=returning_adoptions)
+    for override in _overrides_to_restore(library, trashed):
         try:
             with plan.all_or_nothing():
-                agent_settings.change(plan, Edits(add=[switch]))
-        except SksError as error:  # no agent's settings may keep a skill in the trash
-            library.notify(f"{error} Fix that, and disable {trashed.name} again.")
-    return Restored(trashed.name, trashed.paths)
+                editor.apply_edits(plan, SettingsEdits(add=[override]))
+        except SksError as error:  # broken agent settings must not block a restore
+            library.notify(
+                Message(
+                    "{error} Fix that, and disable {name} again.", error=error, name=trashed.name
+                )
+            )
+    return RestoreResult(trashed.name, trashed.paths)
 
 
-def _is_in_any(path: str, entries: Iterable[Trashed]) -> bool:
-    folders = [part for one in entries if one.kind == "conversation" for part in one.paths]
+def _is_in_trashed_conversation(path: str, entries: Iterable[TrashedSkill]) -> bool:
+    folders = [part for entry in entries if entry.kind == "conversation" for part in entry.paths]
     return any(is_inside(path, folder) for folder in folders)
 
 
-def _installed_in_place_of(trashed: Trashed) -> Installed | None:
-    home = Store(trashed.lock_project) if trashed.lock_entry else store_holding(trashed.path)
+def _installed_at_same_path(trashed: TrashedSkill) -> InstalledSkill | None:
+    store = Store(trashed.lock_project) if trashed.lock_entry else store_containing(trashed.path)
     name = os.path.basename(trashed.path)
-    entry = home.entry(name) if home else None
-    return Installed(home, name, entry) if home and entry else None
+    entry = store.find_entry(name) if store else None
+    return InstalledSkill(store, name, entry) if store and entry else None
 
 
-def _restore_receipt(plan: Plan, trashed: Trashed) -> None:
-    receipts.drop(plan, trashed.path)
+def _restore_receipt(plan: Plan, trashed: TrashedSkill) -> None:
+    receipts.delete(plan, trashed.path)
     if trashed.receipt:
         agents = trashed.lock_entry.agents if trashed.lock_entry else None
-        receipts.keep(
+        receipts.save(
             plan,
             trashed.path,
             files=trashed.receipt,
@@ -122,94 +151,126 @@ def _restore_receipt(plan: Plan, trashed: Trashed) -> None:
         )
 
 
-def _switches_to_restore(library: Library, trashed: Trashed) -> list[Addition]:
-    """Return the skill's switches, less any that would now hide an enabled namesake."""
+def _overrides_to_restore(library: Library, trashed: TrashedSkill) -> list[Addition]:
+    """Skip any override that would now hide an enabled skill with the same name."""
     if not trashed.switches:
         return []
-    of_others = [
-        switch.value
-        for loaded, switch in agent_settings.hiding_switches(library)
-        if not loaded.skill.disabled_by_header and not leads_into(loaded.path, trashed.path)
+    in_use = [
+        override.value
+        for loaded, override in disable_overrides.iter_disable_overrides(library)
+        if not loaded.skill.disabled_by_header and not resolves_inside(loaded.path, trashed.path)
     ]
-    for switch in trashed.switches:
-        if switch.value in of_others:
-            reason = "its switch would also hide another skill of that name."
-            library.notify(f"{switch.path} may list {trashed.name} again: {reason}")
-    return [switch for switch in trashed.switches if switch.value not in of_others]
+    for override in trashed.switches:
+        if override.value in in_use:
+            reason = Message("turning it off would also hide another skill with that name.")
+            library.notify(
+                Message(
+                    "{path} may list {name} again: {reason}",
+                    path=override.path,
+                    name=trashed.name,
+                    reason=reason,
+                )
+            )
+    return [override for override in trashed.switches if override.value not in in_use]
 
 
-def _is_as_annotated(trashed: Trashed) -> bool:
-    """Tell whether it is the original of a script that has not been edited since `annotate`."""
+def _is_unedited_since_annotate(trashed: TrashedSkill) -> bool:
     if not (trashed.replaced_by and os.path.isfile(trashed.path)):
         return False
-    return lockfile.hash_of(textfile.read_bytes(trashed.path, MAX_FILE_SIZE)) == trashed.replaced_by
+    return (
+        hashing.hash_content(textfile.read_bytes(trashed.path, MAX_FILE_SIZE))
+        == trashed.replaced_by
+    )
 
 
 def _originals_below(
-    reference: str, contents: dict[str, Trashed], notify: Callable[[str], object]
-) -> dict[str, Trashed]:
-    """Return the originals that can go back into a folder, unless the reference names a skill."""
+    reference: str, contents: dict[str, TrashedSkill], notify: Callable[[Message], object]
+) -> dict[str, TrashedSkill]:
+    """If the reference is a folder, return the annotated scripts in it that can be restored."""
     folder = os.path.realpath(os.path.expanduser(reference))
     if any(reference == trashed.name or folder == trashed.path for trashed in contents.values()):
         return {}
     newest: dict[str, str] = {}
-    for place, trashed in contents.items():
+    for entry_folder, trashed in contents.items():
         if trashed.replaced_by and is_inside(trashed.path, folder):
-            newest.setdefault(trashed.path, place)
+            newest.setdefault(trashed.path, entry_folder)
     found = {}
-    for path, place in newest.items():
-        if _is_as_annotated(contents[place]):
-            found[place] = contents[place]
+    for path, entry_folder in newest.items():
+        if _is_unedited_since_annotate(contents[entry_folder]):
+            found[entry_folder] = contents[entry_folder]
         else:
-            notify(f"{path} has changed since, so it stays. Restore it by itself, with --force.")
+            notify(
+                Message(
+                    "{path} was edited after it was annotated, so it is kept. To restore it, "
+                    "name it and pass --force.",
+                    path=path,
+                )
+            )
     return found
 
 
-def _undo_annotate(plan: Plan, name: str, originals: dict[str, Trashed]) -> Restored:
-    """Write each original into its script, whose links and mode so stay as they are."""
-    for place, trashed in originals.items():
-        plan.write(trashed.path, textfile.read_bytes(trash.kept_at(place, trashed), MAX_FILE_SIZE))
-        trash.delete(plan, place, trashed)
-    return Restored(name, [os.path.commonpath([trashed.path for trashed in originals.values()])])
+def _undo_annotate(plan: Plan, name: str, originals: dict[str, TrashedSkill]) -> RestoreResult:
+    """Write each original back in place, which keeps the script's hard links and mode."""
+    for entry_folder, trashed in originals.items():
+        plan.write(
+            trashed.path,
+            textfile.read_bytes(trash.main_item_path(entry_folder, trashed), MAX_FILE_SIZE),
+        )
+        trash.delete_entry(plan, entry_folder, trashed)
+    return RestoreResult(
+        name, [os.path.commonpath([trashed.path for trashed in originals.values()])]
+    )
 
 
-def reference_for(library: Library, name: str, path: str) -> str:
-    """Return the word by which a plain `sks restore` finds what was removed from this path."""
-    return name if _belongs_here(library.with_usual_paths(), path) else path
+def restore_argument(library: Library, name: str, path: str) -> str:
+    """Return the argument by which `sks restore` finds what was removed from this path."""
+    return name if _is_in_current_scope(library.with_default_paths(), path) else path
 
 
-def _belongs_here(library: Library, path: str) -> bool:
-    """Tell whether a path is in this project or in the user's own folders."""
+def _is_in_current_scope(library: Library, path: str) -> bool:
+    """Return whether a path is in this project or in the user's own folders."""
     folders = [root.path for root in library.config().candidate_roots()]
     folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
-    folders += [*project_folders(library.project), places.config_dir(), places.data_dir()]
-    place = real_place(path)
-    is_in_project = places.find_project(os.path.dirname(place)) == library.project
-    return is_in_project or any(is_inside(place, os.path.realpath(one)) for one in folders)
+    folders += [
+        *project_skill_folders(library.project),
+        app_paths.config_dir(),
+        app_paths.data_dir(),
+    ]
+    entry_folder = resolve_parent(path)
+    is_in_project = app_paths.find_project(os.path.dirname(entry_folder)) == library.project
+    return is_in_project or any(
+        is_inside(entry_folder, os.path.realpath(entry)) for entry in folders
+    )
 
 
-def _find(library: Library, reference: str, contents: dict[str, Trashed]) -> str:
-    """Return the folder of the newest skill among those that match most exactly."""
-    path = absolute(reference)
+def _find_entry(library: Library, reference: str, contents: dict[str, TrashedSkill]) -> str:
+    """Return the folder of the newest entry among the most exact matches."""
+    path = expand_path(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
     skills_first = sorted(contents.items(), key=lambda item: item[1].kind is not None)
-    for spell in (str, composed, folded):
+    for normalize in (str, to_nfc, fold_case):
         elsewhere = []
         for folder, trashed in skills_first:
-            if spell(reference) == os.path.basename(folder):
+            if normalize(reference) == os.path.basename(folder):
                 return folder
-            if spell(reference) != spell(trashed.name):
+            if normalize(reference) != normalize(trashed.name):
                 continue
             is_skill = trashed.kind is None
-            if not is_skill or _belongs_here(library, trashed.path):
+            if not is_skill or _is_in_current_scope(library, trashed.path):
                 return folder
             elsewhere.append(trashed.path)
         for folder, trashed in contents.items():
-            if spell(trashed.path) in map(spell, paths):
+            if normalize(trashed.path) in map(normalize, paths):
                 return folder
         if elsewhere:
-            message = f"{reference} was not in this project or your own folders. Give its path:"
+            message = Message(
+                "{reference} was removed from another project. Give its path:", reference=reference
+            )
             raise SksError(message, "skill_not_found", list(dict.fromkeys(elsewhere)))
     near = did_you_mean(reference, (trashed.name for trashed in contents.values()))
-    message = f"The trash has no {reference!r}.{near} `sks restore` lists it."
+    message = Message(
+        "The trash has nothing named {reference!r}.{hint} To list it, run `sks restore`.",
+        reference=reference,
+        hint=near,
+    )
     raise SksError(message, "skill_not_found")

@@ -1,4 +1,4 @@
-"""Finds what a script says about itself, in its docstring, first comments or argument parser."""
+"""Extracts a script's description from its docstring, first comments or argument parser."""
 
 import ast
 import os
@@ -22,7 +22,7 @@ _BLOCKS = {
     "perl": r"=(?:pod|head1)(?P<text>.*?)\n=cut",
 }
 _C_BLOCK = r"/\*(?P<text>.*?)\*/"
-# Code that often stands above the comment which describes a script.
+# Code that often comes before the comment that describes a script.
 _OPENING_CODE = re.compile(
     r"""(?:\#!|<\?php|@echo\ off|set\ [-+]|setlocal|["']use\ strict|use\ (?:strict|warnings)).*""",
     re.IGNORECASE | re.VERBOSE,
@@ -68,19 +68,20 @@ _LABEL = re.compile(
 _TITLES = ("NAME", "SYNOPSIS", "DESCRIPTION")
 
 
-def description_in(text: str, path: str, language: Language) -> str:
-    """Return the first paragraph that describes the script, or the empty string."""
+def extract_description(text: str, path: str, language: Language) -> str:
+    """Return the first paragraph that describes the script, or ""."""
     start = inline_metadata.BLOCK.sub("", text[:_READ_CHARACTERS])
-    of_parsers = _of_argument_parsers(text) if language is LANGUAGES["python"] else []
-    for comment in chain(_leading_comments(start, language), of_parsers):
-        for paragraph in re.split(r"\n\s*\n", "\n".join(map(_undecorated, comment.split("\n")))):
-            if found := _prose(paragraph.split("\n"), os.path.basename(path)):
+    from_argparse = _argparse_descriptions(text) if language is LANGUAGES["python"] else []
+    for comment in chain(_leading_comments(start, language), from_argparse):
+        for paragraph in re.split(
+            r"\n\s*\n", "\n".join(map(_strip_decoration, comment.split("\n")))
+        ):
+            if found := _join_prose(paragraph.split("\n"), os.path.basename(path)):
                 return textwrap.shorten(found, MAX_LENGTH, placeholder="...")
     return ""
 
 
-def _of_argument_parsers(text: str) -> Iterator[str]:
-    """Yield the description that a Python script gives to each `ArgumentParser`."""
+def _argparse_descriptions(text: str) -> Iterator[str]:
     if "ArgumentParser" not in text:
         return
     try:
@@ -92,13 +93,16 @@ def _of_argument_parsers(text: str) -> Iterator[str]:
         match node:
             case ast.Call(ast.Name("ArgumentParser") | ast.Attribute(attr="ArgumentParser")):
                 yield from (
-                    _text_of(one.value) for one in node.keywords if one.arg == "description"
+                    _string_value(keyword.value)
+                    for keyword in node.keywords
+                    if keyword.arg == "description"
                 )
 
 
-def _text_of(expression: ast.expr) -> str:
+def _string_value(expression: ast.expr) -> str:
     match expression:
-        case ast.Constant(str(text)) | ast.Call(args=[ast.Constant(str(text))]):  # as for `dedent`
+        # As in `dedent("...")`.
+        case ast.Constant(str(text)) | ast.Call(args=[ast.Constant(str(text))]):
             return text[:_READ_CHARACTERS].replace("%(prog)s", "It").replace("%%", "%")
     return ""
 
@@ -136,8 +140,8 @@ def _leading_parts(text: str, language: Language) -> Iterator[re.Match[str]]:
             return
 
 
-def _undecorated(line: str) -> str:
-    """Return the line without the stars, rules and boxes that people draw around comments."""
+def _strip_decoration(line: str) -> str:
+    """Remove the stars, rules and boxes that people draw around comments."""
     if "-*-" in line:
         return line.strip()
     line = re.sub(r"^=head\d", "", line).strip().strip("#*=~|").strip()
@@ -145,16 +149,16 @@ def _undecorated(line: str) -> str:
     return re.sub(r"^-{2,}|(?<!-)-{2,}$", "", line).strip() if has_words else ""
 
 
-def _prose(lines: list[str], file_name: str) -> str:
-    """Return the describing lines of one paragraph, joined."""
+def _join_prose(lines: list[str], file_name: str) -> str:
+    """Join the descriptive lines of one paragraph."""
     lines = [" ".join(line.split()) for line in lines if line and line not in _TITLES]
     for number, line in enumerate(lines):
         if label := _LABEL.match(line):
             lines = [line[label.end() :], *lines[number + 1 :]]
             break
     else:
-        lines = _above_licence(lines)
-    lines = [_without_name(line, file_name) for line in lines]
+        lines = _strip_licence(lines)
+    lines = [_strip_file_name(line, file_name) for line in lines]
     if lines and re.fullmatch(r"(?i)(?:usage|examples?|options|args) ?:.*|\.PARAM.*", lines[0]):
         return ""
     first = next((number for number, line in enumerate(lines) if _is_prose(line)), len(lines))
@@ -164,8 +168,8 @@ def _prose(lines: list[str], file_name: str) -> str:
     return visible if is_readable else ""
 
 
-def _above_licence(lines: list[str]) -> list[str]:
-    """Return the lines less any licence, which may go on for the rest of its paragraph."""
+def _strip_licence(lines: list[str]) -> list[str]:
+    """Remove a licence notice, which may continue to the end of its paragraph."""
     notice = re.compile(r"(?i)copyright\b.{0,60}|spdx-.*|(?:©|\(c\)).{0,60}|all rights reserved\.?")
     rest = [line for line in lines if not notice.fullmatch(line)]
     if not _LICENCE.search(" ".join(rest)) and not any(map(_LICENCE.search, rest)):
@@ -181,8 +185,8 @@ def _is_prose(line: str) -> bool:
     )
 
 
-def _without_name(line: str, file_name: str) -> str:
-    """Return the line without the `backup.sh - ` that often starts it."""
+def _strip_file_name(line: str, file_name: str) -> str:
+    """Remove a prefix such as `backup.sh - `."""
     stem, _ = os.path.splitext(file_name)
     name = f"(?:{re.escape(file_name)}|{re.escape(stem)})"
     return re.sub(rf"^{name}(?:$|:\s+|\s+[-–—]+\s+)", "", line)

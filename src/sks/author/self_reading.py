@@ -1,7 +1,7 @@
-"""Finds where a script mentions its own path. If it reads that file, a header could change it.
+"""Detects a script that may read its own file, and so could be broken by a header.
 
-Two kinds of mention are harmless: one that just takes the folder, as in `dirname "$0"`, and one in
-a usage message, as in `echo "Usage: $0 FILE"`.
+Two kinds of mention of its own path are harmless: taking the folder, as in `dirname "$0"`, and a
+usage message, as in `echo "Usage: $0 FILE"`.
 """
 
 import os
@@ -42,8 +42,8 @@ _USAGE_MESSAGE = re.compile(
 )
 
 
-def why_a_header_could_harm(path: str, text: str) -> str | None:
-    """Say why a header could change what the script does, if it could."""
+def find_header_risk(path: str, text: str) -> str | None:
+    """Return why adding a header could change what the script does, or None."""
     if "# SIG # Begin signature block" in text:
         return "It is signed, and a header would break the signature."
     name = os.path.basename(path)
@@ -53,5 +53,5 @@ def why_a_header_could_harm(path: str, text: str) -> str | None:
     for number, line in enumerate(text.split("\n"), 1):
         marked = "" if line.lstrip().startswith("#") else mention.sub("\0", line)
         if "\0" in marked and "\0" in _USAGE_MESSAGE.sub("", _TAKES_FOLDER.sub("", marked)):
-            return f"It may read its own text, in line {number}: `{line.strip()[:200]}`."
+            return f"It may read its own file, at line {number}: `{line.strip()[:200]}`."
     return None

@@ -1,1 +1,1 @@
-"""Knows nothing of skills: errors, places, the cache, and safe reads and writes."""
+"""Helpers that know nothing of skills: errors, messages, paths, files, git and the cache."""

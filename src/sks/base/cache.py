@@ -1,4 +1,8 @@
-"""Files that can be rebuilt: where they go, how they are stored, and when they are out of date."""
+"""Stores data that can be rebuilt, and detects stale entries.
+
+A *stamp* is a hash of a file's `stat`. A cache entry is valid while its files' stamps are
+unchanged.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ import time
 from zlib import crc32
 
 from sks import __version__
-from sks.base import places
+from sks.base import app_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,19 +21,19 @@ if TYPE_CHECKING:
     from typing import Any
 
 MISSING = 0
-UNSETTLED = 1
-"""The stamp of a file so new that a second write might not move its clock. It matches nothing."""
+TOO_RECENT = 1
+"""The stamp of a file so new that a second write could keep its mtime. It never matches."""
 
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
 
-class DamagedError(Exception):
-    """A cached file is gone or is not what was written."""
+class CacheMissError(Exception):
+    """A cache file is missing or corrupt."""
 
 
-def stamp(path: str) -> int:
-    """Return a number that changes whenever the file, or the list of a folder's entries, does."""
+def file_stamp(path: str) -> int:
+    """Hash a file's `stat`. A folder's stamp changes when an entry is added or removed."""
     try:
         info = os.stat(path)
     except OSError:
@@ -37,19 +41,19 @@ def stamp(path: str) -> int:
     return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
 
 
-def settled_stamp(info: os.stat_result) -> int:
-    """Return the stamp to remember, which is `UNSETTLED` within one tick of the file's clock."""
+def stamp_to_store(info: os.stat_result) -> int:
+    """Like `file_stamp`, but return `TOO_RECENT` within one clock tick of the last write."""
     has_fine_clock = info.st_ctime_ns % 10_000_000 != 0
     tick = _FINE_TICK_NS if has_fine_clock else _COARSE_TICK_NS
     if abs(time.time_ns() - max(info.st_mtime_ns, info.st_ctime_ns)) < tick:
-        return UNSETTLED
+        return TOO_RECENT
     return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
 
 
-def key_for(*parts: object) -> list[object]:
-    """Return the key of a cached thing. No release reads what another one cached.
+def make_key(*parts: object) -> list[object]:
+    """Build a cache key that includes the versions of sks, tantivy and Python.
 
-    Python's version counts too, because marshal, hashes and Unicode's data vary with it.
+    Python's version matters because marshal, hashes and Unicode data vary with it.
     """
     import tantivy
 
@@ -57,8 +61,8 @@ def key_for(*parts: object) -> list[object]:
     return [__version__, engine, sys.version_info[:2], *parts]
 
 
-def name_for(key: object) -> str:
-    """Return a short file name for a key. Names can collide, so store the key and compare it."""
+def file_name_for(key: object) -> str:
+    """Hash a key to a file name. Names can collide, so store the key and compare it too."""
     return f"{crc32(ascii(key).encode()):08x}"
 
 
@@ -70,11 +74,11 @@ def load(path: str) -> Any:
             return marshal.loads(data[4:])
     except (OSError, EOFError, ValueError):
         pass
-    raise DamagedError(path)
+    raise CacheMissError(path)
 
 
 def save(path: str, value: Any) -> None:
-    """Save a value so that readers see the old one or the new. A checksum spares a flush."""
+    """Save atomically. The checksum detects a torn write, so no fsync is needed."""
     data = marshal.dumps(value)
     staged = f"{path}.{os.urandom(4).hex()}"
     try:
@@ -87,9 +91,9 @@ def save(path: str, value: Any) -> None:
             os.remove(staged)
 
 
-def save_if_possible(kind: str, name: str, value: Any) -> None:
-    """Save a value in the cache's folder for its kind. A failure only costs time later."""
-    folder = writable(kind)
+def try_save(kind: str, name: str, value: Any) -> None:
+    """Save a value in the cache's `kind` folder, ignoring errors."""
+    folder = writable_folder(kind)
     if folder:
         try:
             save(os.path.join(folder, name), value)
@@ -97,62 +101,62 @@ def save_if_possible(kind: str, name: str, value: Any) -> None:
             pass
 
 
-def saved(kind: str, name: str) -> Iterator[Any]:
-    """Yield what `save_if_possible` saved under this name, from each place that has it whole."""
-    for path in readable(kind, name):
+def load_candidates(kind: str, name: str) -> Iterator[Any]:
+    """Yield what `try_save` stored under this name, from each cache folder that has it."""
+    for path in read_paths(kind, name):
         try:
             yield load(path)
-        except DamagedError:
+        except CacheMissError:
             pass
 
 
-def still_hold(variables: dict[str, str | None], stamps: dict[str, int]) -> bool:
-    """Tell whether the environment variables and files behind a cached answer are unchanged."""
+def is_unchanged(variables: dict[str, str | None], stamps: dict[str, int]) -> bool:
+    """Return whether these environment variables and file stamps still have these values."""
     if any(os.environ.get(variable) != value for variable, value in variables.items()):
         return False
-    return list(map(stamp, stamps)) == list(stamps.values())
+    return list(map(file_stamp, stamps)) == list(stamps.values())
 
 
-def readable(*parts: str) -> list[str]:
-    """Return where a cached thing may be: in the user's cache, or in its stand-in."""
-    homes = [places.cache_dir(), *filter(_is_private, _stand_ins())]
+def read_paths(*parts: str) -> list[str]:
+    """Return the possible paths of an entry: in the user's cache, and in each fallback."""
+    homes = [app_paths.cache_dir(), *filter(_is_private, _fallback_roots())]
     return [os.path.join(home, *parts) for home in homes]
 
 
-def writable(*parts: str) -> str | None:
-    """Return a cache folder that takes writes, made if need be, or None if there is none."""
-    return _writable(places.cache_dir(), parts) or scratch(*parts)
+def writable_folder(*parts: str) -> str | None:
+    """Create and return a writable cache folder, or None if there is none."""
+    return _create_if_writable(app_paths.cache_dir(), parts) or fallback_folder(*parts)
 
 
-def scratch(*parts: str) -> str | None:
-    """Return a private folder among the temporary files, for when the home is read-only."""
-    for home in _stand_ins():
+def fallback_folder(*parts: str) -> str | None:
+    """Return a private cache folder in the temporary directory, for a read-only home."""
+    for home in _fallback_roots():
         try:
             os.mkdir(home, 0o700)
         except OSError:
             pass
-        if _is_private(home) and (folder := _writable(home, parts)):
+        if _is_private(home) and (folder := _create_if_writable(home, parts)):
             return folder
     return None
 
 
-def announce_write() -> None:
-    """Tell every index that `sks` itself changed a skill, whatever its TTL or size."""
-    if folder := writable():
+def mark_skills_changed() -> None:
+    """Invalidate every index, after `sks` itself has changed a skill."""
+    if folder := writable_folder():
         save(os.path.join(folder, "written"), time.time_ns())
 
 
-def last_write() -> list[int]:
-    """Return a value that changes with each `announce_write`."""
-    return [mark for mark in map(stamp, readable("written")) if mark != MISSING]
+def last_change_marker() -> list[int]:
+    """Return a value that changes with each call of `mark_skills_changed`."""
+    return [mark for mark in map(file_stamp, read_paths("written")) if mark != MISSING]
 
 
-def _writable(home: str, parts: tuple[str, ...]) -> str | None:
+def _create_if_writable(home: str, parts: tuple[str, ...]) -> str | None:
     folder = os.path.join(home, *parts)
     try:
         os.makedirs(home, 0o700, exist_ok=True)
         # Sandboxes refuse writes that os.access allows, so try one.
-        probe = os.path.join(folder, places.PRIVATE_PREFIX + os.urandom(4).hex())
+        probe = os.path.join(folder, app_paths.TEMP_PREFIX + os.urandom(4).hex())
         os.makedirs(folder, 0o700, exist_ok=True)
         os.mkdir(probe)
         os.rmdir(probe)
@@ -161,7 +165,7 @@ def _writable(home: str, parts: tuple[str, ...]) -> str | None:
     return folder
 
 
-def _stand_ins() -> list[str]:
+def _fallback_roots() -> list[str]:
     if not hasattr(os, "getuid"):
         return [os.path.join(os.environ["TEMP"], ".sks-cache")] if "TEMP" in os.environ else []
     folders = dict.fromkeys([os.environ.get("TMPDIR") or "/tmp", "/tmp", "/dev/shm"])
@@ -169,7 +173,7 @@ def _stand_ins() -> list[str]:
 
 
 def _is_private(folder: str) -> bool:
-    """Tell whether only this user can enter it. Another could have planted a temporary folder."""
+    """Return whether only this user has access. Anyone can create a folder in /tmp."""
     try:
         info = os.lstat(folder)
     except OSError:

@@ -1,12 +1,12 @@
-"""The closed set of error codes. docs/reference/json.md says what each one means.
+"""All error codes. docs/reference/json.md explains each one.
 
-Nothing on the lean path may import this at run time, because it loads `typing`.
+The fast path may import this only for type checking, because it loads `typing`.
 """
 
 from typing import Literal
 
-Code = Literal[
-    # What was asked for makes no sense.
+ErrorCode = Literal[
+    # The request is invalid.
     "usage",
     "invalid_config",
     "invalid_arguments",
@@ -22,7 +22,7 @@ Code = Literal[
     "missing_updates",
     "unknown_agent",
     "unknown_tool",
-    # What was named is not there, or is there twice.
+    # The named thing is missing or ambiguous.
     "skill_not_found",
     "section_not_found",
     "file_not_found",
@@ -31,7 +31,7 @@ Code = Literal[
     "conversation_not_found",
     "no_skills",
     "ambiguous_name",
-    # It is refused, so that nothing is lost or leaked.
+    # Refused, to prevent data loss or a leak.
     "confirmation_required",
     "untrusted_path",
     "unsafe",

@@ -9,76 +9,100 @@ from contextlib import suppress
 
 from sks.base import cache, programs
 from sks.base.errors import SksError
+from sks.base.message import Message
 
 _TERMINAL_EDITORS = {
     "ed", "editor", "ex", "helix", "hx", "jed", "joe", "kak", "mcedit", "mg", "micro", "nano",
     "ne", "nvi", "nvim", "pico", "sensible-editor", "vi", "vim", "vis",
 }  # fmt: skip
 _TERMINAL_OPTIONS = {"-nw", "--no-window-system", "-t", "--tty"}
-_SECONDS_TO_FAIL = 1
-_USE_A_WINDOW = "Set VISUAL to an editor with a window, such as `code`, or use `sks edit`."
+_STARTUP_SECONDS = 1
+_USE_GUI_EDITOR = Message("Set VISUAL to a graphical editor, such as `code`, or use `sks edit`.")
 
 
-def command() -> list[str]:
-    """Return the words that start the user's editor."""
+def editor_command() -> list[str]:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if os.name == "nt":
         return [word.strip('"') for word in shlex.split(editor or "notepad", posix=False)]
     try:
         return shlex.split(editor or "vi")
     except ValueError as error:
-        message = f"Can't make sense of the editor {editor!r}: {error}."
+        message = Message(
+            "Can't parse the editor command {editor!r}: {error}. Fix VISUAL or EDITOR.",
+            editor=editor,
+            error=error,
+        )
         raise SksError(message, "editor_failed") from None
 
 
 def open_in_editor(path: str) -> None:
-    """Open the file and wait for the editor to end. The next query then looks for changes."""
-    words = command()
+    """Open the file, wait for the editor to exit, and invalidate the index."""
+    argv = editor_command()
     try:
-        code = programs.run([*words, path]).returncode
+        code = programs.run([*argv, path]).returncode
     except OSError as error:
-        message = f"Can't start {words[0]}: {error.strerror}. Set VISUAL or EDITOR."
+        message = Message(
+            "Can't start {program}: {reason}. Set VISUAL or EDITOR.",
+            program=argv[0],
+            reason=error.strerror,
+        )
         raise SksError(message, "editor_failed") from None
     with suppress(OSError):
-        cache.announce_write()
+        cache.mark_skills_changed()
     if code:
-        raise SksError(f"{words[0]} ended with code {code}.", "editor_failed")
+        raise SksError(
+            Message("{program} exited with code {code}.", program=argv[0], code=code),
+            "editor_failed",
+        )
 
 
-def open_in_window(path: str) -> None:
-    """Start an editor that needs no terminal, and wait only to see whether it fails at once."""
-    words = _window_command()
+def open_in_gui_editor(path: str) -> None:
+    """Start a graphical editor, and wait only long enough to catch a failed start."""
+    argv = _gui_editor_command()
     try:
         process = programs.start(
-            [*words, path],
+            [*argv, path],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C in our terminal must not close it
         )
     except OSError as error:
-        message = f"Can't start {words[0]}: {error.strerror}. {_USE_A_WINDOW}"
+        message = Message(
+            "Can't start {program}: {reason}. {advice}",
+            program=argv[0],
+            reason=error.strerror,
+            advice=_USE_GUI_EDITOR,
+        )
         raise SksError(message, "editor_failed") from None
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
-    waiter.join(_SECONDS_TO_FAIL)
+    waiter.join(_STARTUP_SECONDS)
     if process.returncode:
-        message = f"{words[0]} ended with code {process.returncode}. {_USE_A_WINDOW}"
+        message = Message(
+            "{program} exited with code {code}. {advice}",
+            program=argv[0],
+            code=process.returncode,
+            advice=_USE_GUI_EDITOR,
+        )
         raise SksError(message, "editor_failed")
 
 
-def _window_command() -> list[str]:
-    """Return the user's editor. The system's program for the file is no choice: it may run it."""
-    words = command()
-    if words and not _needs_terminal(words):
-        return words
+def _gui_editor_command() -> list[str]:
+    """Never fall back to the file's default application, which might run a script."""
+    argv = editor_command()
+    if argv and not _needs_terminal(argv):
+        return argv
     if sys.platform == "darwin":
         return ["open", "-t"]  # the default text editor
-    raise SksError(f"A page can't open an editor in a terminal. {_USE_A_WINDOW}", "editor_failed")
+    raise SksError(
+        Message("The web page can't open a terminal editor. {advice}", advice=_USE_GUI_EDITOR),
+        "editor_failed",
+    )
 
 
-def _needs_terminal(words: list[str]) -> bool:
-    program, _ = os.path.splitext(os.path.basename(words[0]))
+def _needs_terminal(argv: list[str]) -> bool:
+    program, _ = os.path.splitext(os.path.basename(argv[0]))
     if program.startswith("emacs"):
-        return not _TERMINAL_OPTIONS.isdisjoint(words)
+        return not _TERMINAL_OPTIONS.isdisjoint(argv)
     return program in _TERMINAL_EDITORS

@@ -1,27 +1,30 @@
-"""The failures that front ends show as a message, never as a traceback."""
+"""Expected failures, which front ends show as a message and never as a traceback."""
 
 from __future__ import annotations
+
+from sks.base.message import Message, join
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sks.base.codes import Code
+    from sks.base.codes import ErrorCode
 
 
 class SksError(Exception):
-    """Says what went wrong and what to do next. `code` is a stable name for programs."""
+    """An error whose message says what went wrong and what to do. `code` is for programs."""
 
     exit_code = 1
 
-    def __init__(self, message: str, code: Code, details: Sequence[str] = ()) -> None:
+    def __init__(self, message: Message, code: ErrorCode, details: Sequence[str] = ()) -> None:
         """Each of the `details`, such as the paths to choose from, gets a line of its own."""
         self.lines = [message, *(f"  {detail}" for detail in details)]
-        super().__init__("\n".join(self.lines))
+        self.message = join([message, *details], "\n  ")
+        super().__init__(self.message)
         self.code = code
 
-    def __reduce__(self) -> tuple[type[SksError], tuple[str, Code]]:
-        return type(self), (str(self), self.code)
+    def __reduce__(self) -> tuple[type[SksError], tuple[Message, ErrorCode]]:
+        return type(self), (self.message, self.code)
 
     def record(self) -> dict[str, object]:
         """Return the failure as `--json` and MCP report it."""
@@ -33,13 +36,15 @@ class UsageError(SksError):
 
     exit_code = 2
 
-    def __init__(self, message: str, code: Code = "usage", details: Sequence[str] = ()) -> None:
+    def __init__(
+        self, message: Message, code: ErrorCode = "usage", details: Sequence[str] = ()
+    ) -> None:
         super().__init__(message, code, details)
 
 
-def explained(error: SksError | OSError, code: Code = "file") -> SksError:
-    """Return the error as one of ours. `code` is for a failure that the system reported."""
+def as_sks_error(error: SksError | OSError, code: ErrorCode = "file") -> SksError:
+    """Wrap an `OSError` in an `SksError` with this code. An `SksError` passes through."""
     if isinstance(error, SksError):
         return error
     cause = error.strerror or str(error)
-    return SksError(f"{cause}: {error.filename}" if error.filename else cause, code)
+    return SksError(join([cause, str(error.filename or "")], ": "), code)

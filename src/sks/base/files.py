@@ -1,6 +1,6 @@
-"""Changes a file or folder so that a crash leaves the old one or the new, and never a part.
+"""Atomic file operations: a crash leaves the old version or the new one, never a partial one.
 
-Only the steps in `storage/steps.py` use this on users' files, and they hold the write lock.
+Only the steps in `changes/steps.py` call these on users' files, while holding the write lock.
 """
 
 import ctypes
@@ -16,29 +16,30 @@ from hashlib import sha256
 from io import FileIO
 from typing import BinaryIO
 
-from sks.base import places
-from sks.base.paths import link_text
+from sks.base import app_paths
+from sks.base.message import Message
+from sks.base.paths import read_symlink
 
 _AT_FDCWD = -100
 _EXCHANGE = 2
 
 
-def staging_name(path: str) -> str:
-    """Return the hidden name beside a path under which its new version is made.
+def temp_path_for(path: str) -> str:
+    """Return the hidden sibling path where a new version of `path` is prepared.
 
-    It is always the same, so that what a killed process left there can be found.
+    It is deterministic, so that the leftovers of a killed process can be found.
     """
     digest = sha256(os.fsencode(path)).hexdigest()[:12]
-    return os.path.join(os.path.dirname(path), places.PRIVATE_PREFIX + digest)
+    return os.path.join(os.path.dirname(path), app_paths.TEMP_PREFIX + digest)
 
 
-def create(path: str, mode: int) -> BinaryIO:
-    """Open a new file, which never has a wider mode than this."""
+def create_new(path: str, mode: int) -> BinaryIO:
+    """Open a new file for writing, with at most these permissions from the start."""
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
 
-def discard(path: str) -> None:
-    """Delete what `sks` itself made, if it is there. What a link points to is never touched."""
+def remove_if_exists(path: str) -> None:
+    """Delete a file or folder that `sks` created. Symlinks are not followed."""
     if os.path.isdir(path) and not os.path.islink(path):
         _make_writable(path)
         shutil.rmtree(path, ignore_errors=True)
@@ -47,7 +48,7 @@ def discard(path: str) -> None:
 
 
 def _make_writable(folder: str) -> None:
-    """Let the owner empty a folder and those below it, which a skill may have as read-only."""
+    """Make a folder tree writable by its owner, so that it can be deleted."""
     with suppress(OSError):
         os.chmod(folder, 0o700)
         for entry in list(os.scandir(folder)):
@@ -55,23 +56,23 @@ def _make_writable(folder: str) -> None:
                 _make_writable(entry.path)
 
 
-def write(
+def write_atomically(
     path: str, data: bytes, mode: int | None = None, last_check: Callable[[], None] = lambda: None
 ) -> None:
-    """Replace a file's bytes at once. Its hard links, its owner and, by default, its mode stay.
+    """Replace a file's content, keeping its hard links, its owner and by default its mode.
 
-    `last_check` runs after the slow part, just before the file is replaced, and may raise.
+    `last_check` runs just before the rename, and may raise to cancel it.
     """
     old = os.stat(path) if os.path.exists(path) else None
     if old and old.st_nlink > 1:
         if mode is not None:
             os.chmod(path, mode)
-        _overwrite(path, data)
+        _overwrite_in_place(path, data)
         return
-    staged = staging_name(path)
-    discard(staged)
+    staged = temp_path_for(path)
+    remove_if_exists(staged)
     try:
-        with create(staged, 0o666 if old is None and mode is None else 0o600) as file:
+        with create_new(staged, 0o666 if old is None and mode is None else 0o600) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -85,13 +86,13 @@ def write(
         last_check()
         os.replace(staged, path)
     finally:
-        discard(staged)
+        remove_if_exists(staged)
 
 
-def _overwrite(path: str, data: bytes) -> None:
-    """Change a file in place, because a rename would separate it from its hard links.
+def _overwrite_in_place(path: str, data: bytes) -> None:
+    """Write in place, because a rename would break the file's hard links.
 
-    If that fails, the old bytes go back into the blocks that held them, which takes no new room.
+    On failure the old bytes are written back over the same blocks, which works on a full disk.
     """
     with open(path, "r+b", buffering=0) as file:
         old = file.readall()
@@ -101,8 +102,8 @@ def _overwrite(path: str, data: bytes) -> None:
             file.truncate(len(data))
             os.fsync(file.fileno())
         except BaseException:
-            was_cut = os.fstat(file.fileno()).st_size < len(old)
-            reached = len(old) if was_cut else file.tell()
+            was_truncated = os.fstat(file.fileno()).st_size < len(old)
+            reached = len(old) if was_truncated else file.tell()
             file.truncate(len(old))
             file.seek(0)
             _write_all(file, old[:reached])
@@ -115,23 +116,23 @@ def _write_all(file: FileIO, data: bytes) -> None:
         data = data[written:]
 
 
-def link(path: str, text: str) -> None:
-    """Make a link with this text, or replace the one that is there at once."""
-    leads_to_file = os.path.isfile(os.path.join(os.path.dirname(path), text))
-    staged = staging_name(path)
-    discard(staged)
+def symlink_atomically(path: str, target: str) -> None:
+    """Create a symlink to `target`, replacing any existing one."""
+    is_file = os.path.isfile(os.path.join(os.path.dirname(path), target))
+    staged = temp_path_for(path)
+    remove_if_exists(staged)
     try:
-        os.symlink(text, staged, target_is_directory=not leads_to_file)
+        os.symlink(target, staged, target_is_directory=not is_file)
         os.replace(staged, path)
     finally:
-        discard(staged)
+        remove_if_exists(staged)
 
 
 def move(source: str, target: str) -> bool:
-    """Move a file, folder or link. The target is either free or a whole copy of it already.
+    """Move a file, folder or symlink. The target must be missing, or already a complete copy.
 
-    Across file systems that takes a copy. If the source changes meanwhile, it stays where it is,
-    and the result is False.
+    Across file systems this copies. If the source changes during the copy, it stays where it is and
+    the result is False.
     """
     is_copied = os.path.lexists(target)
     if not is_copied:
@@ -141,37 +142,44 @@ def move(source: str, target: str) -> bool:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-    stamp = stamp_of(source)
+    stamp = tree_stamp(source)
     if not is_copied:
-        copy(source, target)
+        copy_atomically(source, target)
     # Rename before comparing, so that nothing can be saved between the check and the deletion.
     renamed = _renamed_source(source)
     os.rename(source, renamed)
-    if stamp_of(renamed) == stamp:
-        delete(renamed)
+    if tree_stamp(renamed) == stamp:
+        delete_atomically(renamed)
         return True
     cancel_move(source)
-    delete(target)
+    delete_atomically(target)
     return False
 
 
 def cancel_move(source: str) -> None:
-    """Give the source of an unfinished move its name back, or delete what is left of it."""
+    """Restore the source of an interrupted move, or delete what is left of it."""
     renamed = _renamed_source(source)
-    discard(staging_name(renamed))
+    remove_if_exists(temp_path_for(renamed))
     if os.path.lexists(renamed):
         if os.path.lexists(source):
-            raise OSError(f"{source} was made again during a move. The old one is in {renamed}.")
+            raise OSError(
+                Message(
+                    "{source} was recreated while it was being moved. The original is at "
+                    "{renamed}.",
+                    source=source,
+                    renamed=renamed,
+                )
+            )
         os.rename(renamed, source)
 
 
 def _renamed_source(source: str) -> str:
-    """Return the hidden name that a move gives its source, until that is known to be unchanged."""
-    return f"{staging_name(source)}-unchecked"
+    """Return the hidden name that a source has while it is checked for changes."""
+    return f"{temp_path_for(source)}-unchecked"
 
 
-def stamp_of(path: str) -> str | None:
-    """Return a hash of the names, modes and files' times at and below a path, if it exists."""
+def tree_stamp(path: str) -> str | None:
+    """Hash the names, modes and mtimes at and below a path. Return None if it is missing."""
     if not os.path.lexists(path):
         return None
     digest = sha256()
@@ -187,10 +195,10 @@ def stamp_of(path: str) -> str | None:
     return digest.hexdigest()
 
 
-def copy(source: str, target: str) -> None:
-    """Copy a file, folder or link, which appears whole or not at all, and is private till then."""
-    staged = staging_name(target)
-    discard(staged)
+def copy_atomically(source: str, target: str) -> None:
+    """Copy a file, folder or symlink. The copy is private until it is complete."""
+    staged = temp_path_for(target)
+    remove_if_exists(staged)
     try:
         if os.path.islink(source):
             shutil.copy2(source, staged, follow_symlinks=False)
@@ -198,28 +206,29 @@ def copy(source: str, target: str) -> None:
             os.mkdir(staged, 0o700)
             shutil.copytree(source, staged, symlinks=True, dirs_exist_ok=True)
         else:
-            create(staged, 0o600).close()
+            create_new(staged, 0o600).close()
             shutil.copy2(source, staged)
         os.rename(staged, target)
     except shutil.Error as error:
         _, _, first_cause = error.args[0][0]
-        raise OSError(f"Can't copy {source}: {first_cause}") from None
+        raise OSError(
+            Message("Can't copy {source}: {cause}", source=source, cause=first_cause)
+        ) from None
     finally:
-        discard(staged)
+        remove_if_exists(staged)
 
 
-def delete(path: str) -> None:
-    """Delete one of two copies. Its name goes first, so that no part of it passes for the whole."""
-    leaving = staging_name(path)
-    discard(leaving)
-    os.rename(path, leaving)
-    discard(leaving)
+def delete_atomically(path: str) -> None:
+    """Rename before deleting, so that a crash can't leave a half-deleted folder."""
+    renamed = temp_path_for(path)
+    remove_if_exists(renamed)
+    os.rename(path, renamed)
+    remove_if_exists(renamed)
 
 
-def are_same(first: str, second: str) -> bool:
-    """Tell whether two files, folders or links hold the same."""
+def have_same_content(first: str, second: str) -> bool:
     if os.path.islink(first) and os.path.islink(second):
-        return link_text(first) == link_text(second)
+        return read_symlink(first) == read_symlink(second)
     if os.path.islink(first) or os.path.islink(second):
         return False
     if not (os.path.isdir(first) and os.path.isdir(second)):
@@ -227,30 +236,31 @@ def are_same(first: str, second: str) -> bool:
     names = sorted(os.listdir(first))
     if names != sorted(os.listdir(second)):
         return False
-    return all(are_same(os.path.join(first, name), os.path.join(second, name)) for name in names)
+    return all(
+        have_same_content(os.path.join(first, name), os.path.join(second, name)) for name in names
+    )
 
 
-def exchange(staged: str, path: str) -> None:
-    """Swap two names, of which one may be free. Where the system can, it takes one step."""
+def swap(staged: str, path: str) -> None:
+    """Swap two paths, of which one may be missing. This is atomic where the system allows."""
     if not os.path.lexists(path):
         os.rename(staged, path)
     elif not os.path.lexists(staged):
         os.rename(path, staged)
-    elif not _exchange_at_once(os.fsencode(staged), os.fsencode(path)):
+    elif not _try_atomic_swap(os.fsencode(staged), os.fsencode(path)):
         os.rename(path, f"{staged}-aside")
-        finish_exchange(staged, path)
+        finish_swap(staged, path)
 
 
-def finish_exchange(staged: str, path: str) -> None:
-    """Complete an exchange that takes three renames, if one has begun."""
+def finish_swap(staged: str, path: str) -> None:
+    """Complete an interrupted swap that needed three renames."""
     if os.path.lexists(f"{staged}-aside"):
         if not os.path.lexists(path):
             os.rename(staged, path)
         os.rename(f"{staged}-aside", staged)
 
 
-def _exchange_at_once(first: bytes, second: bytes) -> bool:
-    """Swap two names in one step, and tell whether the system and the file system could."""
+def _try_atomic_swap(first: bytes, second: bytes) -> bool:
     if sys.platform == "win32":
         return False
     libc = ctypes.CDLL(None)
@@ -261,9 +271,9 @@ def _exchange_at_once(first: bytes, second: bytes) -> bool:
     return False
 
 
-def private_folder(*parts: str) -> str:
-    """Make and return a folder below the data folder, which only the user can enter."""
-    os.makedirs(places.data_dir(), 0o700, exist_ok=True)
-    folder = os.path.join(places.data_dir(), *parts)
+def make_data_folder(*parts: str) -> str:
+    """Create and return a subfolder of the data folder, accessible only to the user."""
+    os.makedirs(app_paths.data_dir(), 0o700, exist_ok=True)
+    folder = os.path.join(app_paths.data_dir(), *parts)
     os.makedirs(folder, 0o700, exist_ok=True)
     return folder

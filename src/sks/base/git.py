@@ -1,4 +1,4 @@
-"""Runs the real `git`, in such a way that nothing that a repository holds can run."""
+"""Runs `git` with hooks and other repository-supplied commands disabled."""
 
 import os
 import re
@@ -8,8 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sks.base import programs
 from sks.base.errors import SksError
-from sks.base.paths import lineage
-from sks.base.text import composed
+from sks.base.message import Message, verbatim
+from sks.base.paths import self_and_ancestors
+from sks.base.text import to_nfc
 
 TIMEOUT_SECONDS = 600
 _COMMAND = (
@@ -20,8 +21,8 @@ _COMMAND = (
     *("-c", "gc.auto=0"),
     *("-c", "maintenance.auto=false"),
 )
-_MAX_COMPLAINT = 400
-_OF_ANOTHER_REPOSITORY = re.compile(
+_MAX_ERROR_LENGTH = 400
+_REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|.*OBJECT.*)"
 )
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
@@ -31,40 +32,42 @@ _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONA
 
 class GitError(SksError):
     def __init__(self, stderr: str) -> None:
-        super().__init__(complaint(stderr), "git")
+        super().__init__(verbatim(summarize_stderr(stderr)), "git")
         self.stderr = stderr
 
 
 def start(
     folder: str, *arguments: str, variables: Mapping[str, str] = _OFFLINE, may_prompt: bool = False
 ) -> programs.Process:
-    """Start a git command in a folder. Unless `variables` allow it, git may use no network."""
-    own = {
-        name: os.environ[name] for name in os.environ if not _OF_ANOTHER_REPOSITORY.fullmatch(name)
+    """Start a git command in a folder. The default `variables` block all network access."""
+    inherited = {
+        name: os.environ[name] for name in os.environ if not _REPOSITORY_VARIABLES.fullmatch(name)
     }
     try:
         return programs.start(
             [*_COMMAND, *arguments],
             cwd=folder,
-            env={**own, **variables, **({} if may_prompt else _NO_PROMPTS), "LC_ALL": "C"},
+            env={**inherited, **variables, **({} if may_prompt else _NO_PROMPTS), "LC_ALL": "C"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=not may_prompt,  # or ssh would ask on /dev/tty
         )
     except FileNotFoundError:
-        raise SksError("git is not installed, and this needs it.", "git") from None
+        raise SksError(
+            Message("This needs git, which is not installed. Install it, and try again."), "git"
+        ) from None
 
 
 def run(
     folder: str, *arguments: str, variables: Mapping[str, str] = _OFFLINE, may_prompt: bool = False
 ) -> str:
-    """Run a git command, and return what it prints. If it fails, raise `GitError`."""
+    """Run a git command and return its stdout, or raise `GitError`."""
     with start(folder, *arguments, variables=variables, may_prompt=may_prompt) as process:
         try:
             stdout, stderr = process.communicate(timeout=TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
-            raise GitError(f"It timed out after {TIMEOUT_SECONDS} s.") from None
+            raise GitError(f"git timed out after {TIMEOUT_SECONDS} seconds.") from None
         finally:
             process.kill()
     if process.returncode:
@@ -72,75 +75,80 @@ def run(
     return os.fsdecode(stdout)
 
 
-def complaint(stderr: str) -> str:
-    """Return the start of what git said, on one line."""
-    return " ".join(stderr.split())[:_MAX_COMPLAINT]
+def summarize_stderr(stderr: str) -> str:
+    return " ".join(stderr.split())[:_MAX_ERROR_LENGTH]
 
 
-def write_info(repository: str, name: str, data: bytes) -> None:
-    """Write a file in `.git/info` of a scratch repository that was made without a template."""
+def write_info_file(repository: str, name: str, data: bytes) -> None:
+    """Write `.git/info/NAME` in a temporary repository created without a template."""
     folder = os.path.join(repository, ".git", "info")
     os.mkdir(folder)
     with open(os.path.join(folder, name), "wb") as file:
         file.write(data)
 
 
-def tracked_below(folder: str, top: str) -> list[str]:
-    """Return the files that the repository at `top` tracks, by their paths from a folder in it."""
-    # Left to itself, git could take a clone's own files for a repository.
+def list_tracked_files(folder: str, top: str) -> list[str]:
+    """List the tracked files below `folder`, relative to it. `top` is the repository root."""
+    # Pass the paths explicitly, or git could mistake a cloned folder for a bare repository.
     listed = run(folder, f"--git-dir={top}/.git", f"--work-tree={top}", "ls-files", "-z")
     return [name for name in listed.split("\0") if name]
 
 
-def unignored(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> list[str]:
-    """Return the files below a folder that are tracked or not ignored, in inner repositories too.
+def list_unignored_files(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> list[str]:
+    """List the files below a folder that git tracks or does not ignore, in nested repositories too.
 
-    `top` is the top of the folder's repository. Without one the folder is judged as if it were a
-    new repository, which also ignores what the `patterns` say.
+    `top` is the repository root. If it is None, the folder is treated as a new repository that also
+    ignores `patterns`.
     """
-    if not programs.find("git"):
-        return _all_files(folder, top)
+    if not programs.which("git"):
+        return _list_without_git(folder, top)
     paths = []
     try:
-        names = _listed_names(folder, top, patterns)
+        names = _run_ls_files(folder, top, patterns)
     except GitError as error:
-        raise SksError(f"git can't say what {folder} ignores: {error}", "git") from None
+        raise SksError(
+            Message(
+                "git could not list the ignored files in {folder}: {error}",
+                folder=folder,
+                error=error,
+            ),
+            "git",
+        ) from None
     for name in names:
         path = os.path.normpath(os.path.join(folder, name))
         if os.path.islink(path) or not os.path.isdir(path):
             paths.append(path)
         elif path != folder and os.path.lexists(os.path.join(path, ".git")):
-            paths += unignored(path, path)
+            paths += list_unignored_files(path, path)
     return paths
 
 
-def tracked(top: str) -> set[str]:
-    """Return the files that a repository tracks and the folders above them, as composed paths."""
-    if not programs.find("git") or not _has_repository(top):
+def tracked_paths(top: str) -> set[str]:
+    """Return the absolute NFC paths of a repository's tracked files and their parent folders."""
+    if not programs.which("git") or not _has_repository(top):
         return set()
-    names = tracked_below(top, top)
-    return with_folders(composed(os.path.normpath(os.path.join(top, name))) for name in names)
+    names = list_tracked_files(top, top)
+    return with_ancestors(to_nfc(os.path.normpath(os.path.join(top, name))) for name in names)
 
 
-def with_folders(paths: Iterable[str]) -> set[str]:
-    """Return the paths, and every folder above them."""
-    return {above for path in paths for above in lineage(path)}
+def with_ancestors(paths: Iterable[str]) -> set[str]:
+    return {above for path in paths for above in self_and_ancestors(path)}
 
 
-def _listed_names(folder: str, top: str | None, patterns: Sequence[bytes]) -> list[str]:
+def _run_ls_files(folder: str, top: str | None, patterns: Sequence[bytes]) -> list[str]:
     work_tree = f"--work-tree={top or folder}"
     if top and _has_repository(top):
         listed = run(folder, f"--git-dir={top}/.git", work_tree, *_LIST_FILES)
     else:
         with tempfile.TemporaryDirectory(prefix="sks-git-", ignore_cleanup_errors=True) as scratch:
             run(scratch, "init", "--quiet", "--template=")
-            write_info(scratch, "exclude", b"\n".join(patterns))
+            write_info_file(scratch, "exclude", b"\n".join(patterns))
             listed = run(folder, f"--git-dir={scratch}/.git", work_tree, *_LIST_FILES)
     return [name for name in listed.split("\0") if name]
 
 
 def _has_repository(top: str) -> bool:
-    """Tell whether its `.git` is a repository, and not an empty folder or a pointer to nowhere."""
+    """Return False if `.git` is only an empty folder or a dangling pointer."""
     try:
         run(top, "rev-parse", "--resolve-git-dir", os.path.join(top, ".git"))
     except SksError:
@@ -148,11 +156,18 @@ def _has_repository(top: str) -> bool:
     return True
 
 
-def _all_files(folder: str, top: str | None) -> list[str]:
-    """Return every file of a folder, without git. A folder that has rules of git's is refused."""
+def _list_without_git(folder: str, top: str | None) -> list[str]:
+    """List every file. Raise if ignore rules apply, since only git can evaluate them."""
     paths = []
     for parent, subfolders, names in os.walk(folder):
         paths += [os.path.join(parent, name) for name in subfolders + names]
     if top or any(os.path.basename(path) in (".git", ".gitignore") for path in paths):
-        raise SksError(f"git is not installed, and must say what {folder} ignores.", "git")
+        raise SksError(
+            Message(
+                "git is needed to tell which files in {folder} are ignored. Install it, and try "
+                "again.",
+                folder=folder,
+            ),
+            "git",
+        )
     return paths

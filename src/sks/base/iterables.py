@@ -1,4 +1,4 @@
-"""Helpers for loops. The hot path imports this file, so its types cost nothing at run time."""
+"""Helpers for loops. The fast path imports this, so `typing` is for type checking only."""
 
 from __future__ import annotations
 
@@ -11,18 +11,17 @@ if TYPE_CHECKING:
     Key = TypeVar("Key", bound=Hashable)
 
     Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
-    """Shows how far a loop is. It takes the items, their number and a label, and yields them."""
+    """Wraps a loop in a progress bar. It takes the items, their count and a label."""
 
 
-def shared_length(rows: Iterable[Iterable[object]]) -> int:
-    """Return how many items all the rows start with."""
+def common_prefix_length(rows: Iterable[Iterable[object]]) -> int:
     from itertools import takewhile
 
     return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
 
 
-def first_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, Item]:
-    """Map each key to the first item that has it, in the items' order."""
+def first_by_key(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, Item]:
+    """Map each key to the first item that has it, keeping the order."""
     firsts: dict[Key, Item] = {}
     for item in items:
         firsts.setdefault(key(item), item)

@@ -1,4 +1,4 @@
-"""Writes results as JSON. Importing `json` would add over a third to the time of a search."""
+"""Serializes results as JSON. Importing `json` would make a search over a third slower."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | str.maketrans(
 
 
 def dumps(value: object, compact: bool) -> str:
-    """Return plain values and results as JSON: on one line, or indented by two spaces."""
-    return _encoded(value, "" if compact else "\n")
+    """Serialize to one line if `compact`, or else with an indent of two spaces."""
+    return _encode(value, "" if compact else "\n")
 
 
-def fields(result: Any) -> dict[str, Any]:
-    """Return the JSON keys of a result. They are its fields, unless it has a `record` method."""
+def to_dict(result: Any) -> dict[str, Any]:
+    """Convert a result to its JSON object: its `record()` if it has one, or else its fields."""
     if isinstance(result, dict):
         return result
     if hasattr(result, "record"):
@@ -30,8 +30,8 @@ def _quote(text: str) -> str:
     return f'"{escaped if escaped.isprintable() else escaped.translate(_ESCAPES)}"'
 
 
-def _encoded(value: object, line_start: str) -> str:
-    """Encode one value. `line_start` is a line end and the indent so far, or empty for one line."""
+def _encode(value: object, line_start: str) -> str:
+    """Encode one value. `line_start` is a newline plus the current indent, or "" if compact."""
     if isinstance(value, str):
         return _quote(value)
     inner_start = f"{line_start}  " if line_start else ""
@@ -39,15 +39,15 @@ def _encoded(value: object, line_start: str) -> str:
         colon = ": " if line_start else ":"
         opening, closing = "{", "}"
         items = [
-            _quote(key) + colon + _encoded(member, inner_start) for key, member in value.items()
+            _quote(key) + colon + _encode(member, inner_start) for key, member in value.items()
         ]
     elif isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
         opening, closing = "[", "]"
-        items = [_encoded(item, inner_start) for item in value]
+        items = [_encode(item, inner_start) for item in value]
     elif value is None or isinstance(value, int | float):
         return "null" if value is None else repr(value).lower()
     else:
-        return _encoded(fields(value), line_start)
+        return _encode(to_dict(value), line_start)
     if not items:
         return opening + closing
     return opening + inner_start + f",{inner_start}".join(items) + line_start + closing

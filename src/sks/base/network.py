@@ -1,10 +1,11 @@
-"""Listens on a port, recognises web addresses, and checks the proxies in the environment."""
+"""Opens a listening socket, and validates URLs and proxy variables."""
 
 import os
 import socket
 from urllib.parse import urlsplit
 
 from sks.base.errors import SksError, UsageError
+from sks.base.message import Message
 
 PROXY_VARIABLES = "ALL_PROXY HTTPS_PROXY HTTP_PROXY all_proxy https_proxy http_proxy".split()
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
@@ -15,14 +16,18 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family, backlog=512)
     except OSError as error:
-        message = f"Can't listen on {host}, port {port}: {error.strerror}."
+        message = Message(
+            "Can't listen on {host}, port {port}: {reason}.",
+            host=host,
+            port=port,
+            reason=error.strerror,
+        )
         raise SksError(message, "network") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def is_web_address(text: str) -> bool:
-    """Tell whether the text is an HTTP or HTTPS address with a host and a usable port."""
+def is_http_url(text: str) -> bool:
     try:
         url = urlsplit(text)
         return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
@@ -30,10 +35,10 @@ def is_web_address(text: str) -> bool:
         return False
 
 
-def prepare_proxies() -> None:
-    """Raise if the environment names a proxy that no client can use. Call it before making one.
+def validate_proxy_variables() -> None:
+    """Raise for an unusable proxy variable. Call this before creating an HTTP client.
 
-    Desktops write `socks://` for what the clients know as `socks5://`.
+    It also rewrites `socks://`, which desktops set, to the `socks5://` that clients expect.
     """
     for variable in filter(os.environ.get, PROXY_VARIABLES):
         value = os.environ[variable]
@@ -42,6 +47,9 @@ def prepare_proxies() -> None:
             scheme = "socks5"
             os.environ[variable] = f"{scheme}://{rest}"
         is_known = not has_scheme or scheme.lower() in _PROXY_SCHEMES
-        if not (is_known and is_web_address(f"http://{rest if has_scheme else value}")):
-            message = f"{variable} is no http:// or socks5:// address. Change or unset it."
+        if not (is_known and is_http_url(f"http://{rest if has_scheme else value}")):
+            message = Message(
+                "{variable} is not an http:// or socks5:// URL. Change or unset it.",
+                variable=variable,
+            )
             raise UsageError(message, "invalid_config")

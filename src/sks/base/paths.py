@@ -1,68 +1,65 @@
-"""Compares and relates paths, in the same way on every system."""
+"""Path helpers that behave the same on every platform."""
 
 import os
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Tell whether a path, as it is spelt, is the folder or lies below it."""
+    """Return whether `path` is `folder` or is below it, without resolving symlinks."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
-def leads_into(path: str, folder: str) -> bool:
-    """Tell whether a path is inside the folder once the links in both are followed."""
+def resolves_inside(path: str, folder: str) -> bool:
+    """Like `is_inside`, after resolving the symlinks in both paths."""
     return is_inside(os.path.realpath(path), os.path.realpath(folder))
 
 
-def absolute(typed: str) -> str:
-    """Return the full path that a person means, who may start it with `~`."""
-    return os.path.abspath(os.path.expanduser(typed))
+def expand_path(path: str) -> str:
+    """Expand `~`, and make the path absolute."""
+    return os.path.abspath(os.path.expanduser(path))
 
 
-def real_place(path: str) -> str:
-    """Return the path with the links above it followed. If it is a link itself, it stays one."""
+def resolve_parent(path: str) -> str:
+    """Resolve the symlinks in a path's parent folders, but not the path itself."""
     parent, name = os.path.split(path)
     return os.path.join(os.path.realpath(parent), name)
 
 
-def relative(path: str, start: str) -> str:
-    """Return the way from a folder to a path, with forward slashes.
-
-    On Windows no way leads from one drive to another, so the path then stays absolute.
-    """
+def relative_posix_path(path: str, start: str) -> str:
+    """Like `os.path.relpath`, with forward slashes. A path on another drive stays absolute."""
     try:
-        way = os.path.relpath(path, start)
+        result = os.path.relpath(path, start)
     except ValueError:
-        way = path
-    return way.replace(os.sep, "/")
+        result = path
+    return result.replace(os.sep, "/")
 
 
-def link_text(link: str) -> str:
-    r"""Return a link's target as it was written, without the `\\?\` that Windows puts before it."""
+def read_symlink(link: str) -> str:
+    """Like `os.readlink`, without the extended-length prefix that Windows adds."""
     text = os.readlink(link)
     if text.startswith("\\\\?\\UNC\\"):
         return "\\\\" + text.removeprefix("\\\\?\\UNC\\")
     return text.removeprefix("\\\\?\\")
 
 
-def lineage(folder: str) -> list[str]:
-    """Return the folder and its ancestors, the nearest first."""
+def self_and_ancestors(folder: str) -> list[str]:
+    """For `/a/b`, return `["/a/b", "/a", "/"]`."""
     folders = [folder]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
     return folders
 
 
-def points_to(link: str, target: str) -> bool:
-    """Tell whether the link leads straight to the target, which may itself be a link."""
-    return os.path.islink(link) and target_of(link) == real_place(target)
+def is_symlink_to(link: str, target: str) -> bool:
+    """Return whether `link` points directly at `target`, which may be a symlink itself."""
+    return os.path.islink(link) and symlink_target(link) == resolve_parent(target)
 
 
-def target_of(link: str) -> str:
-    """Return the real place to which the link leads in one step."""
+def symlink_target(link: str) -> str:
+    """Return the absolute target of a symlink, following only that one link."""
     parent = os.path.realpath(os.path.dirname(link))
-    return real_place(os.path.normpath(os.path.join(parent, link_text(link))))
+    return resolve_parent(os.path.normpath(os.path.join(parent, read_symlink(link))))
 
 
-def starts_like_path(text: str) -> bool:
+def looks_like_path(text: str) -> bool:
     first = text.replace(os.sep, "/").partition("/")[0]
     return first in (".", "..", "~") or os.path.isabs(text)

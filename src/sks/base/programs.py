@@ -1,6 +1,6 @@
-"""Finds and starts other programs. The working folder may be a clone, so none is taken from it.
+"""Finds and starts other programs, never from the working folder, which may be an untrusted clone.
 
-Windows looks in the working folder before `PATH`, and so does any system whose `PATH` has `.`.
+Windows searches the working folder before `PATH`, and so does any system whose `PATH` has `.`.
 """
 
 import errno
@@ -12,16 +12,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sks.base.errors import UsageError
+from sks.base.message import Message
 
 Process = subprocess.Popen[bytes]
 
 _WINDOWS_EXTENSIONS = (".com", ".exe", ".bat", ".cmd")
 _INTERPRETED_BY_CMD = re.compile(r'[&|<>^%!"\r\n]|\A[^ ]*[()][^ ]*\Z')
-"""Brackets are safe in a word with a space, such as `Program Files (x86)`, which gets quotes."""
+"""Parentheses are safe in a quoted argument, which is any that has a space."""
 
 
-def find(name: str, env: Mapping[str, str] | None = None) -> str | None:
-    """Return the absolute path of a program. A bare name is looked up in `search_path`."""
+def which(name: str, env: Mapping[str, str] | None = None) -> str | None:
+    """Return a program's absolute path. A bare name is looked up in `search_path`."""
     folders = [os.curdir] if os.path.dirname(name) else search_path(env)
     needs_extension = sys.platform == "win32" and not name.lower().endswith(_WINDOWS_EXTENSIONS)
     for folder in folders:
@@ -33,24 +34,24 @@ def find(name: str, env: Mapping[str, str] | None = None) -> str | None:
 
 
 def search_path(env: Mapping[str, str] | None = None) -> list[str]:
-    """Return the absolute folders of `PATH`."""
+    """Return the folders in `PATH`, without the relative ones."""
     return list(filter(os.path.isabs, os.get_exec_path(env)))
 
 
-def prepare(
-    words: Sequence[str], env: Mapping[str, str] | None = None, cwd: str | None = None
+def resolve_command(
+    argv: Sequence[str], env: Mapping[str, str] | None = None, cwd: str | None = None
 ) -> tuple[list[str], dict[str, str]]:
-    """Return the words and the environment with which to start a command safely.
+    """Return the argv and environment that start a command safely.
 
-    Whatever starts a process gets them here. A missing program raises `FileNotFoundError`.
+    Every process must be started through this. A missing program raises `FileNotFoundError`.
     """
-    name, *arguments = words
+    name, *arguments = argv
     env = dict(os.environ if env is None else env)
     if os.path.dirname(name):
         program = os.path.abspath(os.path.join(cwd or "", name))
         if sys.platform == "win32":
-            program = find(program) or program  # `bin\tsx` stands for `bin\tsx.cmd`
-    elif found := find(name, env):
+            program = which(program) or program  # `bin\tsx` stands for `bin\tsx.cmd`
+    elif found := which(name, env):
         program = found
     else:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
@@ -61,25 +62,25 @@ def prepare(
 
 
 def start(
-    words: Sequence[str],
+    argv: Sequence[str],
     env: Mapping[str, str] | None = None,
     cwd: str | None = None,
     **options: Any,
 ) -> Process:
-    """Start a command. The `options` are those of `Popen`."""
-    words, env = prepare(words, env, cwd)
-    return subprocess.Popen(words, env=env, cwd=cwd, **options)
+    """Like `subprocess.Popen`, through `resolve_command`."""
+    argv, env = resolve_command(argv, env, cwd)
+    return subprocess.Popen(argv, env=env, cwd=cwd, **options)
 
 
 def run(
-    words: Sequence[str],
+    argv: Sequence[str],
     env: Mapping[str, str] | None = None,
     cwd: str | None = None,
     **options: Any,
 ) -> subprocess.CompletedProcess[bytes]:
-    """Run a command to its end. The `options` are those of `subprocess.run`."""
-    words, env = prepare(words, env, cwd)
-    return subprocess.run(words, env=env, cwd=cwd, **options)
+    """Like `subprocess.run`, through `resolve_command`."""
+    argv, env = resolve_command(argv, env, cwd)
+    return subprocess.run(argv, env=env, cwd=cwd, **options)
 
 
 def _refuse_cmd_syntax(program: str, arguments: list[str]) -> None:
@@ -91,12 +92,15 @@ def _refuse_cmd_syntax(program: str, arguments: list[str]) -> None:
     for word in [program, *arguments]:
         if _INTERPRETED_BY_CMD.search(word):
             raise UsageError(
-                f"{word!r} can't be passed to a .bat or .cmd file, because cmd.exe would interpret "
-                'it. Use a value without & | < > ^ % ! " ( ) and line breaks.',
+                Message(
+                    "{word!r} can't be passed to a .bat or .cmd file, because cmd.exe would "
+                    'interpret it. Use a value without & | < > ^ % ! " ( ) and line breaks.',
+                    word=word,
+                ),
                 "invalid_arguments",
             )
 
 
 def _is_batch_file(path: str) -> bool:
-    """Windows ignores dots and spaces at the end of a name, so `run.bat. ` is one too."""
+    """Windows ignores trailing dots and spaces, so `run.bat. ` is a batch file too."""
     return path.rstrip(". ").lower().endswith((".bat", ".cmd"))

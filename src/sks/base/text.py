@@ -1,31 +1,32 @@
-"""Text as it is compared, shown and put into messages. It is on the lean path."""
+"""Normalizes text for comparison, and sanitizes it for output. The fast path imports this."""
 
 from __future__ import annotations
 
 from sks.base import json_output
+from sks.base.message import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-CONTROLS = [
+CONTROL_CHARACTERS = [
     *range(9),
     *range(11, 32),
     *range(127, 160),
     *range(0x202A, 0x202F),
     *range(0x2066, 0x206A),
 ]
-_VISIBLE = dict.fromkeys(CONTROLS, "\ufffd")
-_LINE_ENDS = {10: "\\n", 13: "\\r", 0x2028: "\\u2028", 0x2029: "\\u2029"}
-# An angle bracket could close the tag around a hook's text, and agents attach the file at an `@`.
-_AGENTS_SIGNS = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>@"}
+_REPLACE_CONTROLS = dict.fromkeys(CONTROL_CHARACTERS, "\ufffd")
+_ESCAPE_NEWLINES = {10: "\\n", 13: "\\r", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+# `>` could close the tag around a hook's output, and `@path` makes an agent attach that file.
+_ESCAPE_AGENT_SYNTAX = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>@"}
 
-_LEAST_LIKENESS = 60
-_LIKENESS_OF_A_PART = 70
+_MIN_SIMILARITY = 60
+_SUBSTRING_SIMILARITY = 70
 
 
-def composed(text: str) -> str:
-    """Return the text as keyboards type it (NFC). Some file systems store accents apart."""
+def to_nfc(text: str) -> str:
+    """Normalize to Unicode NFC. macOS can store `é` as `e` plus a combining accent."""
     if text.isascii():
         return text
     from unicodedata import normalize
@@ -33,76 +34,73 @@ def composed(text: str) -> str:
     return normalize("NFC", text)
 
 
-def folded(text: str) -> str:
-    """Return a form in which letter case, and the way that accents are stored, don't count."""
-    return composed(composed(text).casefold())
+def fold_case(text: str) -> str:
+    """Normalize letter case and Unicode form, for case-insensitive comparison."""
+    return to_nfc(to_nfc(text).casefold())
 
 
-# Makes a skill's text safe to show, to a person or to a model.
+def replace_controls(text: str) -> str:
+    """Replace control characters, which could move a terminal's cursor or recolour text."""
+    return text.replace("\r\n", "\n").translate(_REPLACE_CONTROLS)
 
 
-def printable(text: str) -> str:
-    """Return text that can't move a terminal's cursor, change its colours or reverse a line."""
-    return text.replace("\r\n", "\n").translate(_VISIBLE)
+def to_single_line(value: object) -> str:
+    return " ".join(replace_controls(str(value)).split())
 
 
-def one_line(value: object) -> str:
-    return " ".join(printable(str(value)).split())
-
-
-def quoted(text: str, limit: int | None = None) -> str:
-    """Return the start of a text for a model: one JSON string, with nothing that can't be seen."""
+def quote_for_model(text: str, limit: int | None = None) -> str:
+    """Quote untrusted text as one JSON string, cut to `limit`, without invisible characters."""
     line = text if text.isprintable() else " ".join(text.split())
     visible = "".join(filter(str.isprintable, line[:limit]))
-    return json_output.dumps(visible, compact=True).translate(_AGENTS_SIGNS)
+    return json_output.dumps(visible, compact=True).translate(_ESCAPE_AGENT_SYNTAX)
 
 
-def log_line(text: str) -> str:
-    """Return the text as one line that no CI service takes for a command.
+def escape_for_ci_log(text: str) -> str:
+    """Escape text to one line that no CI service will run as a command.
 
-    GitHub Actions obeys a line that starts with `::`. It and Azure Pipelines also obey `##[` and
+    GitHub Actions runs a line that starts with `::`. It and Azure Pipelines also run `##[` and
     `##vso[` anywhere in a line.
     """
-    line = text.translate(_LINE_ENDS).translate(_VISIBLE)
+    line = text.translate(_ESCAPE_NEWLINES).translate(_REPLACE_CONTROLS)
     if "[" in line:
         line = line.replace("##", "#\\#")
     return f"\\{line}" if line.lstrip().startswith("::") else line
 
 
-# Phrases that messages share.
+def pluralize(number: int, noun: str) -> Message:
+    """For example, "1 skill" or "2,000 skills"."""
+    return Message("{count:,} " + (noun if number == 1 else f"{noun}s"), count=number)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def some_of(names: Sequence[str], most: int = 20) -> str:
-    """Return the first names with commas between, and how many more there are."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+def join_truncated(names: Sequence[str], limit: int = 20) -> str:
+    """For example, "a, b and 3 more"."""
+    shown = ", ".join(names[:limit])
+    if len(names) <= limit:
+        return shown
+    return Message("{names} and {count:,} more", names=shown, count=len(names) - limit)
 
 
 def did_you_mean(word: str, choices: Iterable[str], limit: int = 3) -> str:
-    """Return a space and a sentence that offers the nearest choices, or nothing if none is near."""
+    """Return " Did you mean x?" for the closest choices, or "" if none is close."""
     from rapidfuzz import fuzz, process, utils
 
-    def likeness(typed: str, choice: str, **_: object) -> float:
-        least = _LIKENESS_OF_A_PART if typed and typed in choice else 0
-        return max(fuzz.ratio(typed, choice), least)
+    def similarity(typed: str, choice: str, **_: object) -> float:
+        minimum = _SUBSTRING_SIMILARITY if typed and typed in choice else 0
+        return max(fuzz.ratio(typed, choice), minimum)
 
     nearest = process.extract(
         word[:200],
         sorted(set(choices)),
-        scorer=likeness,
+        scorer=similarity,
         processor=utils.default_process,
         limit=limit,
-        score_cutoff=_LEAST_LIKENESS,
+        score_cutoff=_MIN_SIMILARITY,
     )
     if not nearest:
         return ""
-    return f" Did you mean {' or '.join(choice for choice, _, _ in nearest)}?"
+    return Message(" Did you mean {names}?", names=" or ".join(choice for choice, _, _ in nearest))
 
 
-def valid(text: str) -> str:
-    """Return text that can be encoded. File names and arguments can hold lone surrogates."""
+def replace_surrogates(text: str) -> str:
+    """Replace lone surrogates, which file names can contain and UTF-8 can't encode."""
     return text.encode(errors="replace").decode()

@@ -1,16 +1,18 @@
-"""Keeps keys as they are typed while the picker starts. A terminal would act on some itself."""
+"""Buffers the keys that are typed while the picker starts, so that the terminal doesn't act on
+them.
+"""
 
 import os
 import sys
 from collections.abc import Callable
 
 _restorers: list[Callable[[], None]] = []
-was_too_late = True
-"""Whether keys may have come before. In those, the terminal has turned Enter into Ctrl-J."""
+had_early_input = True
+"""Whether keys arrived before buffering began. In those, Enter has become Ctrl-J."""
 
 
-def hold() -> None:
-    global was_too_late
+def start_buffering() -> None:
+    global had_early_input
     if sys.platform == "win32" or not os.isatty(0):
         return
     import select
@@ -21,10 +23,10 @@ def hold() -> None:
     held[3] &= ~(termios.ICANON | termios.IEXTEN | termios.ECHO)
     termios.tcsetattr(0, termios.TCSANOW, held)
     _restorers.append(lambda: termios.tcsetattr(0, termios.TCSANOW, usual))
-    was_too_late = bool(select.select([0], [], [], 0)[0])
+    had_early_input = bool(select.select([0], [], [], 0)[0])
 
 
-def release() -> None:
-    """Put the terminal back as it was. The keys still wait in it."""
+def restore_terminal() -> None:
+    """Restore the terminal's settings. Buffered keys stay in its input queue."""
     while _restorers:
         _restorers.pop()()

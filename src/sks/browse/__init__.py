@@ -1,1 +1,1 @@
-"""Reads skills for a front end: one skill, a filtered list, or an export."""
+"""Prepares skills for display: one skill's text and details, filtered lists, and exports."""

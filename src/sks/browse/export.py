@@ -1,56 +1,62 @@
-"""Skills as tool definitions for model APIs, and as a block for a prompt."""
+"""`sks export`: skills as tool definitions for model APIs, or as a block for a prompt."""
 
 import os
 import re
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from sks.formats.tools import SHAPES, Definition, refused_arguments, too_many, unique_name
-from sks.library import Library
+from sks.agent_view.agent_library import AgentLibrary
+from sks.formats.tools import (
+    TOOL_FORMATS,
+    Definition,
+    check_argument_names,
+    check_tool_count,
+    reserve_tool_name,
+)
 from sks.skills import arguments
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 from sks.skills.skill import SCOPES, Skill, is_markdown
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _HITS_TO_FIND_SCRIPTS_IN = 1000
-_FREE_WORDS = {
+_UNDECLARED_ARGS = {
     "type": "array",
     "items": {"type": "string"},
-    "description": "The words for its command line, if it takes any. It declares none.",
+    "description": "Its command-line arguments, if it takes any. It declares none.",
 }
 
 
 class ExportedTools(NamedTuple):
     definitions: list[Definition]
     warnings: list[str]
-    """A sentence for each thing that was left out, or that an API would refuse."""
+    """A warning for each thing that was skipped, or that an API would reject."""
 
 
 def export_tools(
-    library: Library, shape: str, query: str = "", limit: int | None = None
+    library: AgentLibrary, shape: str, query: str = "", limit: int | None = None
 ) -> ExportedTools:
-    """Return the script skills, or the best for a query, as tools in one of the `SHAPES`."""
+    """Export the script skills, or the best for a query. `shape` is a key of `TOOL_FORMATS`."""
     scripts = [skill for skill in library.offered() if not is_markdown(skill.path)]
     names = _tool_names(scripts)
     definitions = []
     warnings = []
-    for skill in _selected(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
-        header = Document.of(skill).header
-        declared, flaws = arguments.declared(header)
-        schema = arguments.json_schema(declared)
+    for skill in _select(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
+        header = SkillDocument.read(skill).header
+        declared, errors = arguments.parse_declared(header)
+        schema = arguments.to_json_schema(declared)
         if not declared and header.values.keys().isdisjoint(["args", "command_template"]):
-            schema["properties"] = {"args": _FREE_WORDS}
-        definitions.append(SHAPES[shape](names[skill.path], skill.description, schema))
-        refused = refused_arguments(schema["properties"])
-        warnings += [f"{skill.path}: {cause}" for cause in flaws + refused]
-    if excess := too_many(len(definitions)):
+            schema["properties"] = {"args": _UNDECLARED_ARGS}
+        definitions.append(TOOL_FORMATS[shape](names[skill.path], skill.description, schema))
+        refused = check_argument_names(schema["properties"])
+        warnings += [f"{skill.path}: {cause}" for cause in errors + refused]
+    if excess := check_tool_count(len(definitions)):
         warnings.append(f"{excess} Give a query or --limit.")
     return ExportedTools(definitions, warnings)
 
 
-def prompt_block(library: Library, query: str = "", limit: int | None = None) -> str:
-    """Return the skills, or the best for a query, as an `<available_skills>` block, if any."""
-    skills = _selected(library, library.offered(), query, limit)
+def prompt_block(library: AgentLibrary, query: str = "", limit: int | None = None) -> str:
+    """Format the skills, or the best for a query, as an `<available_skills>` block."""
+    skills = _select(library, library.offered(), query, limit)
     if not skills:
         return ""
     lines = ["<available_skills>"]
@@ -65,35 +71,35 @@ def prompt_block(library: Library, query: str = "", limit: int | None = None) ->
     return "\n".join([*lines, "</available_skills>"])
 
 
-def _selected(
-    library: Library, candidates: list[Skill], query: str, limit: int | None, least_hits: int = 0
+def _select(
+    library: AgentLibrary, candidates: list[Skill], query: str, limit: int | None, min_hits: int = 0
 ) -> list[Skill]:
-    """Return the first candidates or, with a query, the best among `least_hits` hits or more."""
+    """Return the first candidates or, with a query, the best among at least `min_hits` hits."""
     if not query:
         return candidates[:limit]
     limit = limit or library.config().search_limit
     paths = {skill.path for skill in candidates}
-    hits = library.search(query, max(limit, least_hits))
+    hits = library.search(query, max(limit, min_hits))
     return [hit.skill for hit in hits if hit.skill.path in paths][:limit]
 
 
 def _tool_names(skills: list[Skill]) -> dict[str, str]:
-    """Return a name for each skill's path. It depends neither on the root nor on the query."""
+    """Map each skill's path to a tool name that depends on neither its root nor the query."""
     names = {}
     taken: set[str] = set()
-    for skill in sorted(skills, key=_claim_to_name):
+    for skill in sorted(skills, key=_naming_priority):
         wanted = skill.tool_name or skill.name
-        names[skill.path] = unique_name(wanted, taken, salt=repr(_identity(skill)))
+        names[skill.path] = reserve_tool_name(wanted, taken, salt=repr(_identity(skill)))
     return names
 
 
-def _claim_to_name(skill: Skill) -> tuple[object, ...]:
-    """Return a key that sorts the nearer scope first, and in it those that state a tool name."""
+def _naming_priority(skill: Skill) -> tuple[object, ...]:
+    """Higher-priority scopes choose first, and then skills with an explicit `tool_name`."""
     return SCOPES.index(skill.scope), not skill.tool_name, _identity(skill)
 
 
 def _identity(skill: Skill) -> tuple[str, str, str]:
-    """Return what tells a skill from others, and is the same on every machine."""
+    """Return a key that identifies the skill, and is the same on every machine."""
     below_root = skill.path[len(skill.root) :].replace(os.sep, "/")
     return skill.name, below_root, skill.description
 

@@ -1,6 +1,6 @@
-"""Shows one skill, to a person or to a model: a part of its text, and what comes with it.
+"""`sks show`: a skill's text, sections and bundled files, for a person or a model.
 
-`sks show NAME` is on the lean path, so the header is parsed only when something needs it.
+`sks show NAME` is on the fast path, so the header is parsed only when it is needed.
 """
 
 from __future__ import annotations
@@ -9,20 +9,22 @@ import os
 
 from sks.base import cache, textfile
 from sks.base.errors import SksError
-from sks.library import own_loads
-from sks.skills.skill import MAX_FILE_SIZE, STANDARD_FOLDERS, tokens
+from sks.base.message import Message
+from sks.skills.skill import MAX_FILE_SIZE, STANDARD_FOLDERS, estimate_tokens
+from sks.usage import own_loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sks.agent_view.agent_library import AgentLibrary
     from sks.library import Library
-    from sks.skills.document import Document
+    from sks.skills.document import SkillDocument
     from sks.skills.skill import Skill
 
 _TEXT_PROBE = 8000
 
 
 class Excerpt:
-    """A stretch of a text: from an offset, and within limits on its characters and lines."""
+    """Part of a text, from an offset, limited in characters and lines."""
 
     def __init__(
         self,
@@ -31,64 +33,64 @@ class Excerpt:
         offset: int = 0,
         max_characters: int | None = None,
     ) -> None:
-        stretch = whole[offset:][:max_characters]
-        self.text, self.lines_cut = textfile.first_lines(stretch, max_lines)
+        part = whole[offset:][:max_characters]
+        self.text, self.lines_cut = textfile.truncate_lines(part, max_lines)
         end = offset + len(self.text)
         if self.lines_cut:
             end += len("\n")
         self.next_offset = end if end < len(whole) else None
-        """Where the rest starts, if there is any."""
+        """The offset of the remaining text, or None."""
 
 
-class SkillView:
-    """One skill as it is on disk now."""
+class SkillReader:
+    """Reads one skill's current files."""
 
-    def __init__(self, skill: Skill, document: Document | None = None) -> None:
+    def __init__(self, skill: Skill, document: SkillDocument | None = None) -> None:
         self.skill = skill
         self._document = document
 
     @property
-    def document(self) -> Document:
+    def document(self) -> SkillDocument:
         if self._document is None:
-            from sks.skills.document import Document
+            from sks.skills.document import SkillDocument
 
-            self._document = Document.of(self.skill)
+            self._document = SkillDocument.read(self.skill)
         return self._document
 
     def section(self, name: str) -> str:
         """Return `full`, `summary`, `instructions`, `examples`, or the text under a heading."""
-        if name == "full" and self._is_as_indexed():
-            return textfile.with_unix_line_ends(textfile.read(self.skill.path, MAX_FILE_SIZE))
+        if name == "full" and self._is_unchanged_since_indexing():
+            return textfile.normalize_newlines(textfile.read(self.skill.path, MAX_FILE_SIZE))
         if name == "summary":
             return self._header_and_summary()[1]
         return self.document.section(name)
 
-    def _is_as_indexed(self) -> bool:
-        return self._document is None and cache.stamp(self.skill.path) == self.skill.stamp
+    def _is_unchanged_since_indexing(self) -> bool:
+        return self._document is None and cache.file_stamp(self.skill.path) == self.skill.stamp
 
     def _header_and_summary(self) -> tuple[dict[str, object], str]:
-        """Both are cached, since loading the parsers of YAML and Markdown takes five starts."""
-        name = cache.name_for(self.skill.path)
-        key = cache.key_for(self.skill.path, self.skill.digest)
-        is_as_indexed = self._is_as_indexed()
-        if is_as_indexed:
-            for stored_key, header, summary in cache.saved("summaries", name):
+        """Both are cached, because the YAML and Markdown parsers are slow to import."""
+        name = cache.file_name_for(self.skill.path)
+        key = cache.make_key(self.skill.path, self.skill.digest)
+        is_unchanged = self._is_unchanged_since_indexing()
+        if is_unchanged:
+            for stored_key, header, summary in cache.load_candidates("summaries", name):
                 if stored_key == key:
                     return header, summary
         parsed = self.document.header.values, self.document.section("summary")
-        if is_as_indexed:
-            cache.save_if_possible("summaries", name, (key, *parsed))
+        if is_unchanged:
+            cache.try_save("summaries", name, (key, *parsed))
         return parsed
 
     def files(self) -> list[str]:
-        """Return the relative paths of the bundled files, other than the `SKILL.md`."""
+        """Return the relative paths of the bundled files, without `SKILL.md`."""
         from sks.skills import bundle
 
         own_name = os.path.basename(self.skill.path)
-        return [path for path in bundle.listing(self.skill) if path != own_name]
+        return [path for path in bundle.list_files(self.skill) if path != own_name]
 
     def standard_files(self) -> list[str]:
-        """Return those of the files that are in the folders which the format names."""
+        """Return the bundled files in `scripts`, `references` and `assets`."""
         folder = self.skill.folder
         if not (folder and any(os.path.isdir(f"{folder}/{name}") for name in STANDARD_FOLDERS)):
             return []
@@ -97,26 +99,30 @@ class SkillView:
     def file_bytes(self, path: str) -> bytes:
         from sks.skills import bundle
 
-        return bundle.read(self.skill, path)
+        return bundle.read_file(self.skill, path)
 
     def file_text(self, path: str) -> str:
         return textfile.decode(self.file_bytes(path))
 
     def file_text_for_model(self, path: str) -> str:
-        """Return a bundled file, unless it is binary or is itself a disabled skill."""
+        """Like `file_text`, but refuse a binary file or a nested disabled skill."""
         from sks.skills import bundle, header
 
         text = self.file_text(path)
-        nested, _ = header.read(text, path)
+        nested, _ = header.parse_header(text, path)
         if nested and nested.disabled:
-            raise SksError(f"{path} is a disabled skill.", "file_not_found")
+            raise SksError(Message("{path} is a disabled skill.", path=path), "file_not_found")
         if "\0" in text[:_TEXT_PROBE]:
-            message = f"{path} is not text. It is at {bundle.resolve(self.skill, path)}."
+            message = Message(
+                "{path} is not text. It is at {full_path}.",
+                path=path,
+                full_path=bundle.resolve_file(self.skill, path),
+            )
             raise SksError(message, "not_text")
         return text
 
     def record(self, part: str, excerpt: Excerpt, locations: list[str]) -> dict[str, object]:
-        """Return what `show --json` prints. `part` names the section or file of the excerpt."""
+        """Return the JSON for `show --json`. `part` names the excerpt's section or file."""
         return self.skill.record() | {
             "header": self._header_and_summary()[0],
             "folder": self.skill.folder,
@@ -125,19 +131,18 @@ class SkillView:
             "section": part,
             "content": excerpt.text,
             "truncated": excerpt.lines_cut > 0,
-            "tokens": tokens(excerpt.text),
+            "tokens": estimate_tokens(excerpt.text),
         }
 
 
-def for_person(library: Library, reference: str) -> SkillView:
-    """Return the skill with this name or at this path."""
-    return SkillView(library.get(reference))
+def open_by_name_or_path(library: Library, reference: str) -> SkillReader:
+    return SkillReader(library.get(reference))
 
 
-def for_model(library: Library, skill_id: str) -> SkillView:
-    """Return the enabled skill with this id or name. A model can't name a path."""
-    from sks.library.lookup import Ids
+def open_for_model(library: AgentLibrary, skill_id: str) -> SkillReader:
+    """Open the enabled skill with this id or name, and record the load."""
+    from sks.agent_view.skill_ids import read_for_model
 
-    document = Ids(library).document(skill_id)
-    own_loads.record(document.skill.name)
-    return SkillView(document.skill, document)
+    document = read_for_model(library, skill_id)
+    own_loads.record_load(document.skill.name)
+    return SkillReader(document.skill, document)

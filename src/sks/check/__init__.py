@@ -1,4 +1,5 @@
-"""`sks check` and `sks eval`: why a skill doesn't load, whether it is found, what else is wrong.
+"""`sks check`: why a skill doesn't load or isn't found, and what else is wrong with it.
 
-`report` gathers the findings of the other modules. A rule about one skill is in `rules`.
+`report` runs the rules. Rules for one skill are in `skill_rules`, and for the whole library in
+`library_rules`. Security findings come from the `risks` package.
 """

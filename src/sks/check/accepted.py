@@ -1,53 +1,59 @@
-"""`skillscripts.accepted.json`: the findings that a project has read and lets pass."""
+"""`skillscripts.accepted.json`: the findings that a project has reviewed and accepted."""
 
 import os
 from hashlib import sha256
 
-from sks.base import records, textfile
+from sks.base import stored_files, textfile
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import absolute, is_inside, lineage, relative
-from sks.base.records import Record, SystemText, Versioned
+from sks.base.message import Message
+from sks.base.paths import expand_path, is_inside, relative_posix_path, self_and_ancestors
+from sks.base.stored_files import OsString, StoredFile, StoredObject
+from sks.changes.plan import Plan
 from sks.skills.bundle import MAX_FILE_BYTES
 from sks.skills.problem import Problem
-from sks.skills.scan.read import skill_file
-from sks.storage.plan import Plan
+from sks.skills.scan.read import find_skill_md
 
 FILE_NAME = "skillscripts.accepted.json"
 
 
-class Acceptance(Record):
-    file: SystemText
-    """Its path from the project."""
+class Acceptance(StoredObject):
+    file: OsString
+    """Relative to the project."""
     line: int
     rule: str
     hash: str
-    """Of the text of that file, and of the `SKILL.md` that bundles it."""
+    """A hash of that file and its `SKILL.md`. Editing either cancels the acceptance."""
 
 
-class AcceptedFile(Versioned):
+class AcceptedFile(StoredFile):
     findings: list[Acceptance] = []
 
 
-def accepted_among(project: str, problems: list[Problem]) -> set[Problem]:
-    accepted = records.load(_path(project), AcceptedFile).findings
-    places = {(one.line, one.rule) for one in accepted}
+def filter_accepted(project: str, problems: list[Problem]) -> set[Problem]:
+    accepted = stored_files.load(_path(project), AcceptedFile).findings
+    places = {(item.line, item.rule) for item in accepted}
     likely = [problem for problem in problems if (problem.line, problem.rule) in places]
-    return {problem for problem in likely if _acceptance_of(project, problem) in accepted}
+    return {problem for problem in likely if _make_acceptance(project, problem) in accepted}
 
 
-def accept(plan: Plan, project: str, problems: list[Problem], place: str) -> Problem:
-    """Accept the finding at `FILE:LINE` or `FILE:LINE:RULE`, and drop those that have lapsed."""
-    problem = _the_one_at(place, problems)
-    acceptance = _acceptance_of(project, problem)
+def accept_finding(plan: Plan, project: str, problems: list[Problem], location: str) -> Problem:
+    """Accept the finding at `FILE:LINE` or `FILE:LINE:RULE`, and drop outdated acceptances."""
+    problem = _find_at(location, problems)
+    acceptance = _make_acceptance(project, problem)
     if acceptance is None:
-        raise UsageError("A project can accept findings only in its own files, of up to 16 MB.")
+        raise UsageError(
+            Message("A project can accept findings only in its own files, of up to 16 MB.")
+        )
     stored = plan.load(_path(project), AcceptedFile)
     others = [
-        one
-        for one in stored.findings
-        if one != acceptance and one.hash == _hash_of(project, os.path.join(project, one.file))
+        item
+        for item in stored.findings
+        if item != acceptance
+        and item.hash == _hash_files(project, os.path.join(project, item.file))
     ]
-    stored.findings = sorted([*others, acceptance], key=lambda one: (one.file, one.line, one.rule))
+    stored.findings = sorted(
+        [*others, acceptance], key=lambda item: (item.file, item.line, item.rule)
+    )
     plan.save(_path(project), stored)
     return problem
 
@@ -55,40 +61,55 @@ def accept(plan: Plan, project: str, problems: list[Problem], place: str) -> Pro
 def _path(project: str) -> str:
     path = os.path.join(project, FILE_NAME)
     if os.path.islink(path):
-        raise SksError(f"{path} is a link, which sks does not follow. Replace it.", "unsafe")
+        raise SksError(
+            Message(
+                "{path} is a symlink, which sks does not follow. Replace it with a regular file.",
+                path=path,
+            ),
+            "unsafe",
+        )
     return path
 
 
-def _the_one_at(place: str, problems: list[Problem]) -> Problem:
-    named = os.path.realpath(absolute(place))
+def _find_at(location: str, problems: list[Problem]) -> Problem:
+    named = os.path.realpath(expand_path(location))
     found = {}
     for problem in problems:
         at = f"{os.path.realpath(problem.path)}:{problem.line}"
         if named in (at, f"{at}:{problem.rule}"):
             found[problem.rule] = problem
     if not found:
-        raise UsageError(f"There is no finding at {place}. Give FILE:LINE, as `check` prints it.")
+        raise UsageError(
+            Message(
+                "There is no finding at {location}. Give FILE:LINE, as `check` prints it.",
+                location=location,
+            )
+        )
     if len(found) > 1:
-        choices = [f"{place}:{rule}" for rule in found]
-        raise UsageError("That line has several findings. Give one:", "ambiguous_name", choices)
+        choices = [f"{location}:{rule}" for rule in found]
+        raise UsageError(
+            Message("That line has several findings. Give one:"), "ambiguous_name", choices
+        )
     return next(iter(found.values()))
 
 
-def _acceptance_of(project: str, problem: Problem) -> Acceptance | None:
+def _make_acceptance(project: str, problem: Problem) -> Acceptance | None:
     path = os.path.realpath(problem.path)
-    if text_hash := _hash_of(project, path):
-        file = relative(path, project)
+    if text_hash := _hash_files(project, path):
+        file = relative_posix_path(path, project)
         return Acceptance(file=file, line=problem.line, rule=problem.rule, hash=text_hash)
     return None
 
 
-def _hash_of(project: str, path: str) -> str | None:
-    """Return a hash that ignores line ends, or None unless the file is the project's."""
+def _hash_files(project: str, path: str) -> str | None:
+    """Hash a file and its `SKILL.md`, ignoring CRLF. Return None outside the project."""
     path = os.path.realpath(path)
     if not is_inside(path, project):
         return None
-    folders = [folder for folder in lineage(os.path.dirname(path)) if is_inside(folder, project)]
-    main_file = next(filter(None, map(skill_file, folders)), path)
+    folders = [
+        folder for folder in self_and_ancestors(os.path.dirname(path)) if is_inside(folder, project)
+    ]
+    main_file = next(filter(None, map(find_skill_md, folders)), path)
     try:
         texts = [textfile.read_bytes(file, MAX_FILE_BYTES) for file in (path, main_file)]
     except SksError:

@@ -1,38 +1,33 @@
-"""Finds the skills among the files that a user names, which the library need not include."""
+"""Checks the paths given on the command line, and explains why any of them is not indexed."""
 
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sks.base import places
+from sks.base import app_paths
 from sks.base.errors import UsageError
-from sks.base.paths import absolute, is_inside, lineage, link_text, real_place
-from sks.skills.config import Config
+from sks.base.message import Message
+from sks.base.paths import expand_path, is_inside, read_symlink, self_and_ancestors
+from sks.config.settings import Config
 from sks.skills.header import Header
-from sks.skills.header.locate import OPENS_WITHIN
+from sks.skills.header.locate import MAX_OPENING_LINE
 from sks.skills.problem import Problem, Severity
-from sks.skills.scan import ignore, read, rule
+from sks.skills.scan import ignore, location_rules, read
 from sks.skills.scan.ignore import IgnoreSettings
-from sks.skills.scan.walk import ProjectBoundary, Walk, leads_up
-from sks.skills.skill import Root, Skill, is_markdown, is_skill_md
-from sks.skills.source import omissions
-from sks.skills.source.choosing import by_default
-from sks.skills.source.contents import Contents, Gap
-
-_WITHOUT_A_CAUSE = ("outside-scan-paths", "no-header")
-"""The rules that don't tell a Git LFS pointer or a submodule from any other file or folder."""
+from sks.skills.scan.walk import ProjectBoundary, Walk, points_to_ancestor
+from sks.skills.skill import ScanRoot, Skill, is_markdown
 
 
-class Selection(NamedTuple):
+class SelectedSkills(NamedTuple):
     skills: list[Skill]
     problems: list[Problem]
 
 
-def select(
+def select_skills(
     config: Config, paths: list[str], indexed: list[Skill], known_problems: list[Problem]
-) -> Selection:
-    """Return the skills at or below the paths, and what is wrong with them or keeps them out."""
-    paths = list(map(absolute, paths))
+) -> SelectedSkills:
+    """Return the skills at or below the paths, and their problems or reasons for exclusion."""
+    paths = list(map(expand_path, paths))
     files, problems = _walk(config, paths)
     by_real_path = {os.path.realpath(skill.path): skill for skill in indexed}
     skills = []
@@ -44,91 +39,101 @@ def select(
         found = _read_unindexed(config, file, named)
         skills += found.skills
         problems += found.problems
-        if (found.skills or found.problems) and not _as_scanned(config, file):
+        if (found.skills or found.problems) and not _find_root(config, file):
             unscanned.append(file)
 
     chosen = {skill.path for skill in skills}
     chosen_real = {os.path.realpath(path) for path in chosen}
     accounted_for = [file for file in files if os.path.realpath(file) in chosen_real]
     accounted_for += [problem.path for problem in problems]
-    problems += _about_the_paths(paths, accounted_for, unscanned)
+    problems += _path_problems(paths, accounted_for, unscanned)
     problems += [problem for problem in known_problems if problem.path in chosen]
-    return Selection(skills, problems)
+    return SelectedSkills(skills, problems)
 
 
 def _walk(config: Config, paths: list[str]) -> tuple[dict[str, str], list[Problem]]:
-    """Return each file with the path that led to it, and the problems met on the way."""
+    """Map each file to the given path that contains it, and return the walk's problems."""
     files: dict[str, str] = {}
     problems: list[Problem] = []
     for path in paths:
         if not os.path.lexists(path):
-            raise UsageError(f"{path} does not exist.", "path_not_found")
+            raise UsageError(Message("{path} does not exist.", path=path), "path_not_found")
         walk = Walk(
-            [Root(path, "project", "sks")], IgnoreSettings(), ProjectBoundary(config, paths)
+            [ScanRoot(path, "project", "sks")], IgnoreSettings(), ProjectBoundary(config, paths)
         )
         problems += walk.problems
-        problems += [untrusted(link, target) for link, target in walk.untrusted.items()]
+        problems += [
+            untrusted_path_problem(link, target) for link, target in walk.untrusted.items()
+        ]
         files |= {file: path for file in walk.files if files.get(file) != file}
     return files, problems
 
 
-def _read_unindexed(config: Config, file: str, named: str) -> Selection:
-    """Read a file that the index lacks, and say why it does if the file was meant as a skill."""
-    reading = read.read(file, config.max_file_size)
-    skill = reading.skill(file, Root(os.path.dirname(file), "project", "config"), 0)
+def _read_unindexed(config: Config, file: str, named: str) -> SelectedSkills:
+    """Read a file that is not indexed and, if it was meant as a skill, explain why."""
+    reading = read.read_skill_file(file, config.max_file_size)
+    skill = reading.to_skill(file, ScanRoot(os.path.dirname(file), "project", "config"), 0)
     problems = list(reading.problems)
     has_header = bool(reading.header or problems)
     is_named = file == named
-    if has_header and (objection := _objection(config, file, reading.header, named)):
-        is_meant = is_named or file == read.skill_file(named)
-        return Selection([], [objection] if is_meant else [])
+    if has_header and (exclusion := _location_problem(config, file, reading.header, named)):
+        is_meant = is_named or file == read.find_skill_md(named)
+        return SelectedSkills([], [exclusion] if is_meant else [])
     if has_header or is_named:
-        problems += _reasons_for_leaving_out(config, file, has_header)
-    return Selection([skill] if skill else [], problems)
+        problems += _exclusion_reasons(config, file, has_header)
+    return SelectedSkills([skill] if skill else [], problems)
 
 
-def _about_the_paths(
+def _path_problems(
     paths: list[str], accounted_for: list[str], unscanned: list[str]
 ) -> Iterator[Problem]:
     for path in paths:
         if not any(is_inside(file, path) for file in accounted_for):
-            yield _nothing_in(path)
+            yield _no_skill_problem(path)
         if any(is_inside(file, path) for file in unscanned):
             yield _outside_scan_paths(path)
 
 
-class Scanned(NamedTuple):
-    root: Root
+class _RootedPath(NamedTuple):
+    root: ScanRoot
     path: str
-    """The file's path by way of that root."""
+    """The file's path through that root."""
 
 
-def _reasons_for_leaving_out(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
-    """Report each reason for which the index lacks this file."""
-    if ignore.is_leftover(path):
-        yield _ignored(path, cause="Backups and patches are not skills.", remedy="Rename it.")
+def _exclusion_reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
+    if ignore.is_backup_file(path):
+        yield _ignored_problem(
+            path, cause=Message("Backups and patches are not skills."), remedy=Message("Rename it.")
+        )
     elif not has_header:
-        yield _without_header(path)
-    if scanned := _as_scanned(config, path):
-        yield from _left_out(config, scanned.root, scanned.path)
+        yield _no_header_problem(path)
+    if scanned := _find_root(config, path):
+        yield from _retrace_walk(config, scanned.root, scanned.path)
 
 
-def _objection(config: Config, path: str, header: Header | None, named: str) -> Problem | None:
-    """Report that the rule for skills passes over a file at or below the named path, if it does."""
-    scanned = _as_scanned(config, path)
+def _location_problem(
+    config: Config, path: str, header: Header | None, named: str
+) -> Problem | None:
+    """Report a file that is excluded by its location, such as a subagent."""
+    scanned = _find_root(config, path)
     if scanned:
-        top, seen_as = scanned.root.path, scanned.path
+        top, logical_path = scanned.root.path, scanned.path
     else:
-        top, seen_as = places.git_root(os.path.dirname(path)) or _top_without_git(named), path
-    if header and rule.has_agent_header(path, header.values):
-        found: rule.Objection | None = rule.AGENT_FILE
+        top, logical_path = (
+            app_paths.git_root(os.path.dirname(path)) or _top_without_git(named),
+            path,
+        )
+    if header and location_rules.has_subagent_keys(path, header.values):
+        found: location_rules.Exclusion | None = location_rules.AGENT_FILE
     else:
-        found = rule.objection(seen_as, header.name if header else "", top, _has_skill_md)
-    return _ignored(path, found.cause, found.remedy) if found else None
+        found = location_rules.find_exclusion(
+            logical_path, header.name if header else "", top, _has_skill_md
+        )
+    return _ignored_problem(path, found.cause, found.remedy) if found else None
 
 
 def _top_without_git(named: str) -> str:
-    """Return the folder from which a path is judged: the working folder, or else its own."""
+    """Return the folder that locations are relative to: the working folder, or its own."""
     if is_inside(named, os.getcwd()):
         return os.getcwd()
     return named if os.path.isdir(named) else os.path.dirname(named)
@@ -138,131 +143,105 @@ def _has_skill_md(folder: str) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in ("SKILL.md", "skill.md"))
 
 
-def _as_scanned(config: Config, path: str) -> Scanned | None:
-    """Return the root that holds the file, even if only through a link."""
-    if root := config.root_of(path):
-        return Scanned(root, path)
+def _find_root(config: Config, path: str) -> _RootedPath | None:
+    """Return the root that contains the file, even if only through a symlink."""
+    if root := config.root_containing(path):
+        return _RootedPath(root, path)
     real = os.path.realpath(path)
     for root in config.roots:
         real_root = os.path.realpath(root.path)
         if is_inside(real, real_root):
-            return Scanned(root, root.path + real.removeprefix(real_root))
+            return _RootedPath(root, root.path + real.removeprefix(real_root))
     return None
 
 
 def _outside_scan_paths(path: str) -> Problem:
-    cause = "It is outside every scan path."
-    remedy = "Add its folder to scan_paths, or run `sks link` on it. `sks status` lists the paths."
+    cause = Message("It is outside every scan path.")
+    remedy = Message(
+        "Add its folder to scan_paths, or run `sks link` on it. `sks status` lists the paths."
+    )
     return Problem(path, line=1, rule="outside-scan-paths", cause=cause, remedy=remedy)
 
 
-def untrusted(path: str, target: str) -> Problem:
+def untrusted_path_problem(path: str, target: str) -> Problem:
     return Problem(
         path,
         line=1,
         rule="untrusted-path",
-        cause=f"It is not used, because it leads out of the project, to {target}.",
-        remedy="Run `sks trust` to allow it.",
+        cause=Message(
+            "It is skipped, because it points outside the project, to {target}.", target=target
+        ),
+        remedy=Message("Run `sks trust` to allow it."),
         severity="warning",
     )
 
 
-def dangling(link: str, severity: Severity) -> Problem:
+def broken_symlink_problem(link: str, severity: Severity) -> Problem:
     return Problem(
         link,
         line=1,
         rule="dangling-link",
-        cause=f"It links to {link_text(link)}, which is missing.",
-        remedy="Fix the link, or `sks rm` it.",
+        cause=Message("It is a broken symlink to {target}.", target=read_symlink(link)),
+        remedy=Message("Fix the symlink, or remove it with `sks rm`."),
         severity=severity,
     )
 
 
-def _nothing_in(path: str) -> Problem:
-    """Report a named path at which no skill was found."""
+def _no_skill_problem(path: str) -> Problem:
     if not os.path.exists(path):
-        return dangling(path, "error")
-    cause = "It is neither a skill's file, nor a folder that holds a SKILL.md or a header."
-    remedy = "Name the skill's main file SKILL.md."
+        return broken_symlink_problem(path, "error")
+    cause = Message("It is not a skill, and contains no SKILL.md or script with a header.")
+    remedy = Message("Name the skill's main file SKILL.md.")
     return Problem(path, line=1, rule="no-header", cause=cause, remedy=remedy)
 
 
-def _without_header(path: str) -> Problem:
-    cause = f"No header with a name and a description opens in its first {OPENS_WITHIN} lines."
+def _no_header_problem(path: str) -> Problem:
+    cause = Message(
+        "No header with a name and a description starts in its first {limit} lines.",
+        limit=MAX_OPENING_LINE,
+    )
     if is_markdown(path):
-        remedy = "Name it SKILL.md, or give it a header with a name and a description."
+        remedy = Message("Name it SKILL.md, or give it a header with a name and a description.")
     else:
-        remedy = "Add one between two `---` comment lines, or run `sks annotate FILE`."
+        remedy = Message("Add one between two `---` comment lines, or run `sks annotate FILE`.")
     return Problem(path, line=1, rule="no-header", cause=cause, remedy=remedy)
 
 
-def _ignored(path: str, cause: str, remedy: str) -> Problem:
+def _ignored_problem(path: str, cause: Message, remedy: Message) -> Problem:
     return Problem(path, line=1, rule="ignored", cause=cause, remedy=remedy)
 
 
-def _left_out(config: Config, root: Root, path: str) -> Iterator[Problem]:
-    """Retrace the walk from the root to the file, and report the step at which it stops."""
-    rules = ignore.Rules.for_root(root, ignore.IgnoreSettings.of(config))
-    steps = [step for step in reversed(lineage(path)) if is_inside(step, root.path)]
+def _retrace_walk(config: Config, root: ScanRoot, path: str) -> Iterator[Problem]:
+    """Follow the path from the root to the file, and report where the scan stops."""
+    rules = ignore.IgnoreRules.for_root(root, ignore.IgnoreSettings.from_config(config))
+    steps = [step for step in reversed(self_and_ancestors(path)) if is_inside(step, root.path)]
     for step in steps:
         names = os.listdir(step) if step != path else []
-        if step != root.path and (problem := _stop_at(step, names, rules, path)):
+        if step != root.path and (problem := _stop_reason(step, names, rules, path)):
             yield problem
             return
-        rules = rules.entering(step, names)
+        rules = rules.enter_folder(step, names)
 
 
-def _stop_at(step: str, names: list[str], rules: ignore.Rules, path: str) -> Problem | None:
-    """Return why the walk to `path` ends at this step, which holds these names, if it does."""
-    if ignore.pruned_by_name(os.path.basename(step)) or ignore.pruned_by_content(step, names):
-        cause = f"It is in {step}, which holds dependencies or build output."
-        return _ignored(path, cause, remedy="Move it, or add its folder to scan_paths.")
-    if os.path.islink(step) and leads_up(step):
-        cause = f"The link {step} leads to a folder above itself, so it is not followed."
-        return _ignored(path, cause, remedy="Add the real folder to scan_paths.")
+def _stop_reason(
+    step: str, names: list[str], rules: ignore.IgnoreRules, path: str
+) -> Problem | None:
+    """Return why the scan stops at `step`, whose entries are `names`, or None."""
+    if ignore.is_skipped_name(os.path.basename(step)) or ignore.is_dependency_folder(step, names):
+        cause = Message("It is in {folder}, which holds dependencies or build output.", folder=step)
+        return _ignored_problem(
+            path, cause, remedy=Message("Move it, or add its folder to scan_paths.")
+        )
+    if os.path.islink(step) and points_to_ancestor(step):
+        cause = Message(
+            "The symlink {folder} points to one of its own parents, so it is not followed.",
+            folder=step,
+        )
+        return _ignored_problem(path, cause, remedy=Message("Add the real folder to scan_paths."))
     is_folder = step != path
-    if reason := rules.reason(step, is_folder):
-        cause = f"It is ignored by {reason}."
-        return _ignored(path, cause, remedy="Remove the pattern, or add a `!` pattern after it.")
+    if reason := rules.ignore_reason(step, is_folder):
+        cause = Message("It is ignored by {reason}.", reason=reason)
+        return _ignored_problem(
+            path, cause, remedy=Message("Remove the pattern, or add a `!` pattern after it.")
+        )
     return None
-
-
-# Says what `add` would leave out of the named paths, if their repository were its source.
-
-
-def notes_on_adding(paths: list[str], max_size: int, known: list[Problem]) -> list[Problem]:
-    """Return a note for each verdict, but for those on files that have a `known` problem."""
-    by_source: dict[str, set[str]] = {}
-    for path in paths:
-        named = real_place(absolute(path))
-        if is_skill_md(named):
-            named = os.path.dirname(named)
-        if source := _source_of(named):
-            by_source.setdefault(source, set()).add(named)
-    explained = {problem.path for problem in known if problem.rule not in _WITHOUT_A_CAUSE}
-    return [
-        Problem(gap.path, 1, "not-offered", f"For `sks add`, this {gap.message}", "", "note")
-        for source, named_paths in by_source.items()
-        for gap in _verdicts(source, named_paths, max_size)
-        if gap.path not in explained
-    ]
-
-
-def _source_of(path: str) -> str | None:
-    """Return the repository, working folder or folder that holds a path, but never a whole home."""
-    is_folder = os.path.isdir(path) and not os.path.islink(path)
-    folder = path if is_folder else os.path.dirname(path)
-    home = os.path.realpath(places.home())
-    for source in (places.git_root(folder), os.getcwd(), path if is_folder else None):
-        if source and is_inside(path, source) and not is_inside(home, source):
-            return source
-    return None
-
-
-def _verdicts(source: str, named: set[str], max_size: int) -> Iterator[Gap]:
-    def is_named(path: str) -> bool:
-        return not named.isdisjoint(lineage(path))
-
-    contents = Contents(source, source, max_size, lambda path: is_skill_md(path) or is_named(path))
-    gaps = omissions.gaps(contents, by_default(contents.candidates), whole=True)
-    return (gap for gap in gaps if is_named(gap.path))

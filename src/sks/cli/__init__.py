@@ -1,1 +1,1 @@
-"""The command line. `app` has every command; `lean` runs the plain ones without Typer."""
+"""The command line. `app` has every command, and `fast_parser` runs common ones without Typer."""

@@ -1,4 +1,4 @@
-"""Assembles the commands. Each imports what it needs when it runs, so that `--help` stays quick."""
+"""Registers the commands. Each imports its dependencies when it runs, so `--help` stays fast."""
 
 import inspect
 import os
@@ -14,7 +14,7 @@ from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
 from sks.base.errors import UsageError
-from sks.cli import lean, out
+from sks.cli import fast_commands, fast_parser, streams
 from sks.cli.commands import (
     author,
     browse,
@@ -27,8 +27,7 @@ from sks.cli.commands import (
     triggers,
     usage,
 )
-from sks.cli.completion import complete_skill_options
-from sks.cli.options import Paths, Writing, refuse_unused
+from sks.cli.options import Paths, WriteFlags, reject_options
 
 Command = Callable[..., int | None]
 
@@ -64,7 +63,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "find": install.find,
         "update": install.update,
         "install": install.install,
-        "import": install.import_skills,
+        "import": install.import_from_npx,
     },
     "Run": {"run": run.run, "ask": run.ask},
     "Check and configure": {
@@ -83,12 +82,12 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "export": setup.export,
     },
 }
-"""The commands by name, under the headings of `sks --help`."""
+"""The commands by name, grouped under the headings of `sks --help`."""
 
 _WITHOUT_PATH_OPTION = """
     init setup connect hook find add install update import restore new annotate link
 """.split()
-_POINTERS = {
+_COMMAND_HINTS = {
     "ls": "`sks list` prints every skill.",
     "remove": "`sks rm SKILL` moves a skill to the trash.",
     "uninstall": "`sks rm SKILL` removes a skill, and `sks setup --undo` takes sks out of agents.",
@@ -108,16 +107,16 @@ sks add anthropics/skills --skill pdf
 
 class _Group(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if ctx.parent is None and args[0] in _POINTERS and not ctx.resilient_parsing:
-            ctx.fail(f"There is no command {args[0]!r}. {_POINTERS[args[0]]}")
+        if ctx.parent is None and args[0] in _COMMAND_HINTS and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command {args[0]!r}. {_COMMAND_HINTS[args[0]]}")
         return super().resolve_command(ctx, args)
 
     def get_params(self, ctx: Any) -> Any:
-        return _without_flag_types(super().get_params(ctx))
+        return _hide_flag_types(super().get_params(ctx))
 
 
-def _without_flag_types(parameters: Any) -> Any:
-    """Keep the help from showing `<bool>` beside options that take no value."""
+def _hide_flag_types(parameters: Any) -> Any:
+    """Stop the help from showing `<bool>` next to flags."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
@@ -134,94 +133,102 @@ app = typer.Typer(
 
 
 @app.callback(invoke_without_command=True)
-def top(
+def main_callback(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", "-V", help="Print the version.")] = False,
     paths: Paths = None,
 ) -> None:
-    """Find the right skill for an AI agent at once. With no command, open the picker."""
-    out.only_paths += paths or []
+    """Find the right skill for an AI agent. With no command, open the picker.
+
+    New here? Run `sks setup` to connect your agents, or `sks search WORDS` to try it.
+    """
+    streams.explicit_paths += paths or []
     if version:
-        raise typer.Exit(lean.version())
+        raise typer.Exit(fast_commands.version())
     if context.invoked_subcommand is None:
         raise typer.Exit(browse.pick())
 
 
 class _Command(TyperCommand):
-    """A command that takes text such as "- fix a bug" for what it is, as the lean parser does."""
+    """A command that treats "- fix a bug" as text, as the fast parser does."""
 
     def get_params(self, ctx: Any) -> Any:
-        return _without_flag_types(super().get_params(ctx))
+        return _hide_flag_types(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        # Typer would read it as short options, so it is marked with what no argument can hold.
-        marked = [f"\0{argument}" if lean.is_prose(argument) else argument for argument in args]
+        # Typer would parse it as short options, so prefix a NUL, which no real argument has.
+        marked = [
+            f"\0{argument}" if fast_parser.is_prose(argument) else argument for argument in args
+        ]
         rest = super().parse_args(ctx, marked)
-        ctx.params = {name: _unmarked(value) for name, value in ctx.params.items()}
+        ctx.params = {name: _unmark(value) for name, value in ctx.params.items()}
         return rest
 
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
         if self.name == "run" and ctx.params.get("name"):
-            return complete_skill_options(ctx, incomplete)
+            arguments = next(parameter for parameter in self.params if parameter.name == "words")
+            return arguments.shell_complete(ctx, incomplete)
         return super().shell_complete(ctx, incomplete)
 
 
-def _unmarked(value: Any) -> Any:
+def _unmark(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [_unmarked(item) for item in value]
+        return [_unmark(item) for item in value]
     return value.removeprefix("\0") if isinstance(value, str) else value
 
 
-def _wired(command: Command, name: str, takes_path: bool) -> Command:
-    """Return the command as Typer calls it: with the options that many share, and an exit code."""
+def _wrap_command(command: Command, name: str, takes_path: bool) -> Command:
+    """Add the shared options to a command, and turn its return value into the exit code."""
     parameters = dict(inspect.signature(command).parameters)
-    writes = parameters.pop("writing", None) is not None
+    writes = parameters.pop("flags", None) is not None
     if writes:
-        parameters |= inspect.signature(Writing).parameters
+        parameters |= inspect.signature(WriteFlags).parameters
     if takes_path:
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters["only"] = inspect.Parameter("only", keyword, default=None, annotation=Paths)
 
     def call(**arguments: Any) -> int | None:
         if not takes_path:
-            refuse_unused(f"with `sks {name}`", {"--path": out.only_paths})
+            reject_options(f"with `sks {name}`", {"--path": streams.explicit_paths})
         if not writes:
             return command(**arguments)
-        return _call_writing(command, Writing(*map(arguments.pop, Writing._fields)), arguments)
+        return _call_writing(
+            command, WriteFlags(*map(arguments.pop, WriteFlags._fields)), arguments
+        )
 
     @wraps(command)
     def wrapper(**arguments: Any) -> None:
         try:
-            code = out.run(call, arguments)
+            code = streams.run_command(call, arguments)
             sys.stdout.flush()
         except BrokenPipeError:
             os._exit(0)
         raise typer.Exit(code)
 
     wrapper.__dict__["__signature__"] = inspect.Signature(list(parameters.values()))
-    wrapper.__annotations__ = {key: one.annotation for key, one in parameters.items()}
+    wrapper.__annotations__ = {key: parameter.annotation for key, parameter in parameters.items()}
     return wrapper
 
 
-def _call_writing(command: Command, writing: Writing, arguments: dict[str, Any]) -> int | None:
-    from sks.storage.plan import Resumed
+def _call_writing(command: Command, flags: WriteFlags, arguments: dict[str, Any]) -> int | None:
+    from sks.changes.execute import JobResumed
 
     try:
-        return command(writing=writing, **arguments)
-    except Resumed as resumed:
-        writing.report(resumed, [f"Finished the interrupted `sks {shlex.join(resumed.resumed)}`."])
+        return command(flags=flags, **arguments)
+    except JobResumed as resumed:
+        flags.report(resumed, [f"Finished the interrupted `sks {shlex.join(resumed.resumed)}`."])
         return 0
 
 
 def _register_commands() -> None:
     for panel, commands in COMMANDS.items():
         for name, command in commands.items():
-            # What follows the skill on `sks run` is the skill's, even `--help`.
+            # In `sks run`, everything after the skill's name belongs to the skill, even `--help`.
             settings = {"allow_interspersed_args": name != "run"}
             register = app.command(
                 name, cls=_Command, rich_help_panel=panel, context_settings=settings
             )
-            register(_wired(command, name, takes_path=name not in _WITHOUT_PATH_OPTION))
+            register(_wrap_command(command, name, takes_path=name not in _WITHOUT_PATH_OPTION))
     _register_group("servers", servers.app, "Run", takes_path=False)
     _register_group("triggers", triggers.app, "Check and configure", takes_path=True)
 
@@ -230,7 +237,7 @@ def _register_group(name: str, group: typer.Typer, panel: str, takes_path: bool)
     for subcommand in group.registered_commands:
         if subcommand.callback:
             subcommand.cls = _Command
-            subcommand.callback = _wired(subcommand.callback, name, takes_path)
+            subcommand.callback = _wrap_command(subcommand.callback, name, takes_path)
     app.add_typer(group, name=name, cls=_Group, rich_help_panel=panel)
 
 
@@ -238,7 +245,7 @@ _register_commands()
 
 
 def root_command() -> Any:
-    """Return the whole command line as Typer parses it."""
+    """Return the root command, with all subcommands."""
     return get_command(app)
 
 
@@ -261,4 +268,4 @@ def _report_bad_command_line(error: Any) -> None:
     rich_format_error(error)
     options = takewhile(lambda argument: argument != "--", sys.argv[1:])
     if not {"--json", "-j"}.isdisjoint(options):
-        out.emit(UsageError(error.format_message()), compact=True)
+        streams.print_json(UsageError(error.format_message()), compact=True)

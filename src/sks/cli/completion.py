@@ -1,11 +1,11 @@
-"""What a shell offers at a Tab.
+"""Shell tab completion.
 
-Shells expand what they are offered, so only plain words are, and none of a skill's descriptions.
+Shells expand completions, so only plain words are offered, and never a skill's description.
 """
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from typer import Context
 
@@ -15,61 +15,57 @@ from sks.skills.skill import Skill
 
 if TYPE_CHECKING:
     from sks.skills import arguments
-    from sks.skills.document import Document
+    from sks.skills.document import SkillDocument
 
 
 def complete_skills(context: Context) -> list[str]:
-    return _plain(skill.name for skill in _all_skills(context))
+    return _safe_words(skill.name for skill in _all_skills(context))
 
 
 def complete_tags(context: Context) -> list[str]:
-    return _plain(tag for skill in _all_skills(context) for tag in skill.tags)
+    return _safe_words(tag for skill in _all_skills(context) for tag in skill.tags)
 
 
 def complete_own_tags(context: Context) -> list[str]:
     document = _named_skill(context)
-    return _plain(document.skill.tags) if document else []
+    return _safe_words(document.skill.tags) if document else []
 
 
 def complete_agents() -> list[str]:
     from sks.agents import AGENTS
 
-    return _plain(agent.name for agent in AGENTS)
+    return _safe_words(agent.name for agent in AGENTS)
 
 
 def complete_agents_with_hook() -> list[str]:
     from sks.agents import AGENTS
 
-    return _plain(agent.name for agent in AGENTS if agent.hook)
+    return _safe_words(agent.name for agent in AGENTS if agent.hook)
 
 
 def complete_sections(context: Context, incomplete: str) -> list[str]:
-    """Return the sections, with hyphens between the words of a heading, which `show` accepts."""
+    """Headings are hyphenated, which `show` accepts."""
     from sks.skills.document import BUILT_IN_SECTIONS
 
     document = _named_skill(context)
     titles = [heading.title for heading in document.headings()] if document else []
     words = ["-".join(re.findall(r"\w[\w+#]*", title)).lower() for title in titles]
     matches = [word for word in [*BUILT_IN_SECTIONS, *words] if word.startswith(incomplete.lower())]
-    return _plain(incomplete + word[len(incomplete) :] for word in matches)
+    return _safe_words(incomplete + word[len(incomplete) :] for word in matches)
 
 
-def complete_skill_options(context: Context, incomplete: str) -> list[Any]:
-    """Return the options of the skill that `run` is given, in the form of a command's own."""
-    from typer._click.shell_completion import CompletionItem
-
-    options = _plain(f"--{argument.name}" for argument in _arguments(context))
-    return [CompletionItem(word) for word in [*options, "--help"] if word.startswith(incomplete)]
-
-
-def complete_skill_values(context: Context) -> list[str]:
-    """Return the values that the skill's last option allows. With none, the shell offers files."""
+def complete_skill_arguments(context: Context, incomplete: str) -> list[str]:
+    """Complete a skill's options, or the choices of the last one. Otherwise shells offer files."""
+    if incomplete.startswith("-"):
+        return [*_safe_words(f"--{argument.name}" for argument in _arguments(context)), "--help"]
     words = context.params.get("words")
     if not words or "--" in words:
         return []
     for argument in _arguments(context):
         if words[-1].replace("_", "-") == f"--{argument.name}".replace("_", "-"):
-            return ["false", "true"] if argument.type == "boolean" else _plain(argument.choices)
+            return (
+                ["false", "true"] if argument.type == "boolean" else _safe_words(argument.choices)
+            )
     return []
 
 
@@ -77,16 +73,16 @@ def _arguments(context: Context) -> list["arguments.Argument"]:
     from sks.skills import arguments
 
     document = _named_skill(context)
-    return arguments.declared(document.header).arguments if document else []
+    return arguments.parse_declared(document.header).arguments if document else []
 
 
-def _named_skill(context: Context) -> "Document | None":
-    from sks.skills.document import Document
+def _named_skill(context: Context) -> "SkillDocument | None":
+    from sks.skills.document import SkillDocument
 
-    # While an option lacks its value, the parser leaves the name among the unread words.
+    # While an option lacks its value, the parser leaves the name in `context.args`.
     name = context.params.get("name") or next(iter(context.args), None)
     try:
-        return Document.of(_library(context).get(name)) if name else None
+        return SkillDocument.read(_library(context).get(name)) if name else None
     except (SksError, OSError):
         return None
 
@@ -104,5 +100,5 @@ def _library(context: Context) -> Library:
     return Library(paths=[*before_command, *after_command] or None)
 
 
-def _plain(words: Iterable[str]) -> list[str]:
+def _safe_words(words: Iterable[str]) -> list[str]:
     return sorted({word for word in words if re.fullmatch(r"[\w.+/-]+", word)})

@@ -1,4 +1,4 @@
-"""The options that several commands share, and how a command that writes asks for consent."""
+"""The options that several commands share, and the terminal's confirmation prompt."""
 
 import os
 import signal
@@ -11,19 +11,22 @@ from typer import Argument, Option
 
 from sks.base import json_output
 from sks.base.errors import SksError, UsageError
-from sks.base.text import log_line
-from sks.cli import out
+from sks.base.message import Message
+from sks.base.text import escape_for_ci_log
+from sks.cli import streams
 from sks.cli.completion import complete_agents, complete_skills, complete_tags
 
 if TYPE_CHECKING:
-    from sks.storage.plan import Arguments, Consent, Plan, Question, Result
+    from sks.changes.consent import Consent, Question
+    from sks.changes.execute import Arguments, Result
+    from sks.changes.plan import Plan
 Paths = Annotated[
     list[str] | None,
-    Option("--path", metavar="DIR", help="Scan just this folder. Repeatable; or set SKS_PATHS."),
+    Option("--path", metavar="DIR", help="Scan only this folder. Repeatable. Or set SKS_PATHS."),
 ]
 Json = Annotated[bool, Option("--json", "-j", help="Print compact JSON.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Consent without being asked.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and write nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask for confirmation.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and write nothing.")]
 Local = Annotated[bool, Option("--local", help="Use the project's .skills, not your own folder.")]
 NoAgents = Annotated[
     bool, Option("--no-agents", help="Don't link it into the agents that you have set up.")
@@ -62,7 +65,7 @@ ForAgent = Annotated[
     Option(
         "--agent",
         metavar="NAME",
-        help="Only what this agent may be offered.",
+        help="Only the skills that this agent may use.",
         autocompletion=complete_agents,
     ),
 ]
@@ -72,22 +75,22 @@ def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-def ask(question: str) -> bool:
-    """Ask a question on the terminal. Anything but a yes is no, and so is a missing terminal."""
+def ask_yes_no(question: str) -> bool:
+    """Ask on the terminal. The default, and the answer without a terminal, is no."""
     if not has_terminal():
         return False
-    # An event loop would put Ctrl-C off until the line has been read.
+    # An event loop's handler would delay Ctrl-C until the line was read.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        out.write(sys.stderr, f"{log_line(question)} [y/N] ")
+        streams.write(sys.stderr, f"{escape_for_ci_log(question)} [y/N] ")
         return sys.stdin.readline().strip().lower() in ("y", "yes")
     finally:
         signal.signal(signal.SIGINT, previous)
 
 
 @contextmanager
-def terminal_borrowed() -> Iterator[None]:
-    """Point each standard stream at the terminal, and afterwards back."""
+def attach_terminal() -> Iterator[None]:
+    """Point the standard streams at the terminal for the block, as in `cat "$(sks pick)"`."""
     sys.stdout.flush()
     with ExitStack() as stack:
         for stream in [stream for stream in (0, 1, 2) if not os.isatty(stream)]:
@@ -104,61 +107,69 @@ def terminal_borrowed() -> Iterator[None]:
         sys.stdout.flush()
 
 
-def refuse_unused(reason: str, options: dict[str, object]) -> None:
+def reject_options(reason: str, options: dict[str, object]) -> None:
     """Raise if any of these options was given, since it would have no effect."""
     if given := [name for name, value in options.items() if value]:
-        raise UsageError(f"{' and '.join(given)} can't be used {reason}.")
+        raise UsageError(
+            Message("{given} can't be used {reason}.", given=" and ".join(given), reason=reason)
+        )
 
 
-class Writing(NamedTuple):
-    """How a command that writes was called. A command that takes one gets these three options."""
+class WriteFlags(NamedTuple):
+    """The three options that every command which writes has."""
 
     dry_run: DryRun = False
     yes: Yes = False
     as_json: Json = False
 
     def consent(self) -> "Consent":
-        from sks.storage.plan import Consent
+        from sks.changes.consent import Consent
 
-        return Consent(self._approve, self.dry_run, out.notice)
+        return Consent(self._approve, self.dry_run, streams.notice)
 
-    def carry_out(
+    def execute(
         self,
         operation: "Callable[Concatenate[Plan, Arguments], Result]",
         *arguments: "Arguments.args",
         **options: "Arguments.kwargs",
     ) -> "Result":
-        from sks.storage.plan import carry_out
+        from sks.changes.execute import execute
 
-        return carry_out(self.consent(), operation, *arguments, **options)
+        return execute(self.consent(), operation, *arguments, **options)
 
-    def carry_out_once(
+    def execute_once(
         self,
         operation: "Callable[Concatenate[Plan, Arguments], Result]",
         *arguments: "Arguments.args",
         **options: "Arguments.kwargs",
     ) -> "Result":
-        """Carry out what must not happen twice: a repeat after a kill only finishes that run."""
-        from sks.storage.plan import carry_out
+        """Like `execute`, but repeating the command after a kill only finishes the first run."""
+        from sks.changes.execute import execute
 
         command = [word for word in sys.argv[1:] if word not in ("--yes", "-y", "--json", "-j")]
-        return carry_out(self.consent()._replace(command=command), operation, *arguments, **options)
+        return execute(self.consent()._replace(command=command), operation, *arguments, **options)
 
     def report(self, result: object, lines: list[str]) -> None:
-        """Print the outcome, for programs or for people."""
+        """Print the result as JSON, or else the lines."""
         if self.as_json:
-            out.emit(json_output.fields(result) | {"dry_run": self.dry_run}, compact=True)
+            streams.print_json(
+                json_output.to_dict(result) | {"dry_run": self.dry_run}, compact=True
+            )
         else:
             for line in lines:
-                out.say(f"(dry run) {line}" if self.dry_run else line)
+                streams.print_line(f"(dry run) {line}" if self.dry_run else line)
 
     def _approve(self, question: "Question") -> None:
-        if self.yes:
+        if question.needs_person and self.dry_run:
+            raise SksError(Message("A dry run asks no questions."), "confirmation_required")
+        if self.yes and not question.needs_person:
             return
         for line in question.details:
-            out.notice(line)
+            streams.notice(line)
         if not has_terminal():
-            message = f"{question.text} This needs your consent: pass --yes."
+            message = Message(
+                "{text} To confirm without a terminal, pass --yes.", text=question.text
+            )
             raise SksError(message, "confirmation_required")
-        if not ask(question.text):
-            raise SksError("Nothing was changed.", "confirmation_required")
+        if not ask_yes_no(question.text):
+            raise SksError(Message("Nothing was changed."), "confirmation_required")

@@ -1,4 +1,4 @@
-"""Rich output for people. Every cell is plain text, whatever a skill says."""
+"""Rich output for people. Every cell is plain text, so a skill can't inject markup."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,28 +8,30 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sks.base.text import one_line
-from sks.cli import out
+from sks.base.text import to_single_line
+from sks.cli import streams
 
 
-def plain(value: object, style: str = "") -> Text:
-    return Text(one_line(value), style)
+def plain_text(value: object, style: str = "") -> Text:
+    return Text(to_single_line(value), style)
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        out.silence(self.file)
+        streams.silence(self.file)
 
 
-def console() -> Console:
+def make_console() -> Console:
     found = _Console(highlight=False, markup=False, emoji=False)
     if not found.is_terminal:
         found.width = max(found.width, 160)
     return found
 
 
-def show(columns: list[str], rows: Iterable[Iterable[object]], title: str | None = None) -> None:
-    """Print a table. A column whose name starts with `#` holds numbers."""
+def print_table(
+    columns: list[str], rows: Iterable[Iterable[object]], title: str | None = None
+) -> None:
+    """A column whose name starts with `#` holds numbers, and is right-aligned."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for number, name in enumerate(columns):
         table.add_column(
@@ -39,15 +41,15 @@ def show(columns: list[str], rows: Iterable[Iterable[object]], title: str | None
             overflow="fold",
         )
     for row in rows:
-        table.add_row(*(plain(f"{cell:,}" if isinstance(cell, int) else cell) for cell in row))
+        table.add_row(*(plain_text(f"{cell:,}" if isinstance(cell, int) else cell) for cell in row))
     if title:
-        console().print(plain(title, "bold"))
-    console().print(table)
+        make_console().print(plain_text(title, "bold"))
+    make_console().print(table)
 
 
-def local_time(moment: str) -> str:
-    """Return a time in ISO 8601 as the local clock showed it."""
+def format_local_time(timestamp: str) -> str:
+    """Convert an ISO 8601 time to local time."""
     try:
-        return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
+        return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}"
     except ValueError:
-        return moment
+        return timestamp

@@ -1,1 +1,1 @@
-"""Reads and edits text formats, without knowing what they are used for."""
+"""Parsers and format-preserving editors for YAML, JSON, TOML and Markdown."""

@@ -1,4 +1,6 @@
-"""Cuts Markdown by its real structure, so that a `#` in a code fence is no heading."""
+"""Finds sections, links and inline code with a real parser, so `#` in a code block is not a
+heading.
+"""
 
 import re
 from itertools import pairwise
@@ -11,14 +13,14 @@ from markdown_it.token import Token
 _BLOCKS = MarkdownIt().disable(["inline", "reference"])  # references take quadratic time
 _MAX_BRACKETS = 2000  # in one paragraph
 _MAX_PARAGRAPH = 20_000  # characters
-_LEAD_IN = 200
+_MAX_TEXT_BEFORE = 200
 _CODE_ONLY = MarkdownIt("zero").enable(["backticks", "escape"])
 _INLINE = MarkdownIt()
-_MAY_LINK = re.compile(r"\]\((?!\s*https?:|#)")  # spares most texts the parser
+_MAY_LINK = re.compile(r"\]\((?!\s*https?:|#)")  # lets most texts skip the parser
 
 
 class Section(NamedTuple):
-    """A heading and all below it, subsections included, as a range of lines."""
+    """A heading with its content and subsections, as a range of lines."""
 
     title: str
     level: int
@@ -28,20 +30,19 @@ class Section(NamedTuple):
 
 class Link(NamedTuple):
     line: int
-    """The number of its line, from 0."""
+    """Counted from 0."""
     target: str
 
 
 class CodeSpan(NamedTuple):
     line: int
-    """The number of its line, from 0."""
+    """Counted from 0."""
     code: str
-    lead_in: str
-    """The prose before it on that line, up to `_LEAD_IN` characters."""
+    text_before: str
+    """The prose before it on the same line, up to `_MAX_TEXT_BEFORE` characters."""
 
 
-def sections(text: str) -> list[Section]:
-    """Return the sections in the order of their headings."""
+def find_sections(text: str) -> list[Section]:
     found: list[Section] = []
     unfinished: list[int] = []
     end = text.count("\n") + 1
@@ -66,8 +67,8 @@ def first_paragraph(text: str) -> str:
     return ""
 
 
-def local_links(text: str) -> list[Link]:
-    """Return each inline link or image that names a relative path."""
+def find_relative_links(text: str) -> list[Link]:
+    """Find the inline links and images that point at a relative path."""
     if text.count("[") > 10 * _MAX_BRACKETS or not _MAY_LINK.search(text):
         return []
     found = []
@@ -92,7 +93,7 @@ def _links_in(block: Token) -> list[Link]:
 
 
 def _local_target(token: Token) -> str:
-    """Return the relative path that the token links to, or else the empty string."""
+    """Return the relative path that a token links to, or ""."""
     try:
         url = urlsplit(str(token.attrs.get("href") or token.attrs.get("src") or ""))
     except ValueError:
@@ -101,26 +102,26 @@ def _local_target(token: Token) -> str:
     return "" if is_absolute else unquote(url.path)
 
 
-def code_spans(text: str, holding: re.Pattern[str]) -> list[CodeSpan]:
-    """Return each piece of inline code in which the pattern is found. Code blocks have none."""
-    if "`" not in text or not holding.search(text):
+def find_code_spans(text: str, pattern: re.Pattern[str]) -> list[CodeSpan]:
+    """Find the inline code that contains the pattern. Code blocks are skipped."""
+    if "`" not in text or not pattern.search(text):
         return []
     found = []
     for block in _BLOCKS.parse(text):
         is_prose = block.type == "inline" and len(block.content) <= _MAX_PARAGRAPH
-        if is_prose and holding.search(block.content):
-            found += [span for span in _code_spans_in(block) if holding.search(span.code)]
+        if is_prose and pattern.search(block.content):
+            found += [span for span in _code_spans_in(block) if pattern.search(span.code)]
     return found
 
 
 def _code_spans_in(block: Token) -> list[CodeSpan]:
     found = []
     line = block.map[0] if block.map else 0
-    lead_in = ""
+    text_before = ""
     for token in _CODE_ONLY.parseInline(block.content)[0].children or []:
         if token.type == "code_inline":
-            found.append(CodeSpan(line, token.content, lead_in))
+            found.append(CodeSpan(line, token.content, text_before))
         else:
             line += token.content.count("\n")
-            lead_in = (lead_in + token.content).rpartition("\n")[2][-_LEAD_IN:]
+            text_before = (text_before + token.content).rpartition("\n")[2][-_MAX_TEXT_BEFORE:]
     return found

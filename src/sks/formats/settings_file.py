@@ -1,4 +1,4 @@
-"""Changes values in a JSON or TOML file of settings, and leaves all other text as it is."""
+"""Edits values in a JSON or TOML settings file, preserving all other text."""
 
 import json
 import tomllib
@@ -9,92 +9,100 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from sks.base.codes import ErrorCode
 from sks.base.errors import SksError
+from sks.base.message import Message
 from sks.formats import jsonc, tomltext
-from sks.formats.exact_text import ExactText
-from sks.formats.values import nested
+from sks.formats.exact_text import EditableText
+from sks.formats.values import nest
 
-_FAILURES = (ValueError, TOMLKitError, RecursionError)
-_MOST_SINGLE_EDITS = 20  # each reads the whole text, so a map with more changes is written again
+_PARSE_ERRORS = (ValueError, TOMLKitError, RecursionError)
+_MAX_SINGLE_EDITS = 20  # each edit parses the whole text, so a map with more changes is rewritten
 
 
 class SettingsFile:
-    """The content of one settings file. A missing one has no `data` and no `values`."""
+    """A parsed settings file. For a missing file, `data` is None and `values` is empty."""
 
     def __init__(self, path: str, data: bytes | None) -> None:
         self.path = path
         self.data = data
         self._is_toml = path.endswith(".toml")
-        self._source = ExactText(self.data or b"", path)
+        self._source = EditableText(self.data or b"", path)
         try:
-            self.values = self._parsed(self._source.text)
-        except _FAILURES as error:
-            raise SksError(refusal(self.path, error), "damaged_file") from None
+            self.values = self._parse(self._source.text)
+        except _PARSE_ERRORS as error:
+            raise EditRefusedError(self.path, error, "damaged_file") from None
 
-    def with_values(self, values: dict[str, Any]) -> bytes:
-        """Return the file's bytes with these values, rewritten only where they differ."""
-        assign = tomltext.assign if self._is_toml else jsonc.assign
+    def render(self, values: dict[str, Any]) -> bytes:
+        """Return the file's bytes with these values, rewriting only the parts that differ."""
+        assign = tomltext.set_value if self._is_toml else jsonc.set_value
         text = self._source.text
         try:
-            for keys, value in _differences([], self.values, values):
+            for keys, value in _diff_values([], self.values, values):
                 text = assign(text, keys, value)
-            if without_empty(self._parsed(text)) != without_empty(values):
-                raise ValueError("it is written in a way that sks can't edit")
-        except _FAILURES as error:
-            raise SksError(refusal(self.path, error), "write_failed") from None
+            if drop_empty(self._parse(text)) != drop_empty(values):
+                raise ValueError("its layout is one that sks can't edit safely")
+        except _PARSE_ERRORS as error:
+            raise EditRefusedError(self.path, error, "write_failed") from None
         self._source.lines = [text]
-        return self._source.encoded()
+        return self._source.to_bytes()
 
-    def _parsed(self, text: str) -> dict[str, Any]:
+    def _parse(self, text: str) -> dict[str, Any]:
         return tomllib.loads(text) if self._is_toml else jsonc.loads(text)
 
 
-def refusal(path: str, cause: Exception | str) -> str:
-    return f"{path} was left alone: {cause}."
+class EditRefusedError(SksError):
+    """A settings file can't be edited safely."""
+
+    def __init__(self, path: str, cause: Exception | str, code: ErrorCode) -> None:
+        super().__init__(Message("{path} was not changed: {cause}.", path=path, cause=cause), code)
+        self.path = path
 
 
 @contextmanager
-def advising(path: str, advice: str) -> Iterator[None]:
-    """End the message of any refusal to edit this file with the advice."""
+def add_advice_on_refusal(path: str, advice: str) -> Iterator[None]:
+    """Append advice to the message if an edit of this file is refused."""
     try:
         yield
-    except SksError as error:
-        if not str(error).startswith(f"{path} was left alone"):
+    except EditRefusedError as error:
+        if error.path != path:
             raise
-        raise SksError(f"{error} {advice}", error.code) from None
+        raise SksError(
+            Message("{error} {advice}", error=error, advice=advice), error.code
+        ) from None
 
 
-def _differences(keys: list[str], old: Any, new: Any) -> Iterator[tuple[list[str], Any]]:
-    """Yield the path and the new value of each part that differs. None stands for no value."""
+def _diff_values(keys: list[str], old: Any, new: Any) -> Iterator[tuple[list[str], Any]]:
+    """Yield the keys and new value of each part that differs. None means removed."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
         yield keys, new
         return
     changed = [key for key in old | new if old.get(key) != new.get(key)]
-    if keys and len(changed) > _MOST_SINGLE_EDITS:
+    if keys and len(changed) > _MAX_SINGLE_EDITS:
         yield keys, new
         return
     for key in changed:
-        yield from _differences([*keys, key], old.get(key), new.get(key))
+        yield from _diff_values([*keys, key], old.get(key), new.get(key))
 
 
-def without_empty(value: Any) -> Any:
-    """Return the value less its empty maps and lists, which TOML may have no text for."""
+def drop_empty(value: Any) -> Any:
+    """Remove empty maps and lists, which TOML can't always represent."""
     if not isinstance(value, dict):
         return value
-    members = {key: without_empty(member) for key, member in value.items()}
+    members = {key: drop_empty(member) for key, member in value.items()}
     return {key: member for key, member in members.items() if member not in ({}, [])}
 
 
-def pasteable(path: str, keys: list[str], value: Any) -> str:
-    """Return the text of a file that has only this setting."""
-    whole = nested(keys, value)
+def format_snippet(path: str, keys: list[str], value: Any) -> str:
+    """Format one setting as text that the user can paste into the file."""
+    whole = nest(keys, value)
     return tomlkit.dumps(whole) if path.endswith(".toml") else json.dumps(whole, indent=2)
 
 
-def on_one_line(path: str, keys: list[str], value: Any) -> str:
-    """Return a setting as a message can show it."""
+def format_inline(path: str, keys: list[str], value: Any) -> str:
+    """Format one setting on one line, for a message."""
     if not path.endswith(".toml"):
-        return json.dumps(nested(keys, value))
+        return json.dumps(nest(keys, value))
     *parents, last = keys
     inline = tomlkit.inline_table()
     inline[last] = value

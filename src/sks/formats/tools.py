@@ -1,9 +1,11 @@
-"""What model APIs want of a tool's definition: its shape, its name and their limits."""
+"""The shapes and limits of tool definitions in each model API."""
 
 import re
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import Any
+
+from sks.base.message import Message
 
 Schema = dict[str, Any]
 Definition = dict[str, Any]
@@ -27,15 +29,15 @@ def _for_mcp(name: str, description: str, schema: Schema) -> Definition:
     return {"name": name, "description": description, "inputSchema": schema}
 
 
-SHAPES: dict[str, Callable[[str, str, Schema], Definition]] = {
+TOOL_FORMATS: dict[str, Callable[[str, str, Schema], Definition]] = {
     "openai": _for_openai,
     "anthropic": _for_anthropic,
     "mcp": _for_mcp,
 }
 
 
-def unique_name(wanted: str, taken: set[str], salt: str = "") -> str:
-    """Return a name that every API accepts and that is not taken, and add it to `taken`."""
+def reserve_tool_name(wanted: str, taken: set[str], salt: str = "") -> str:
+    """Return an unused name that every API accepts, and add it to `taken`."""
     name = plain = re.sub(r"[^A-Za-z0-9_-]+", "_", wanted).strip("_")
     while not name or name in taken or len(name) > MAX_TOOL_NAME:
         salt = sha256(f"{wanted}{salt}".encode(errors="replace")).hexdigest()
@@ -44,17 +46,24 @@ def unique_name(wanted: str, taken: set[str], salt: str = "") -> str:
     return name
 
 
-def refused_arguments(names: Iterable[str]) -> list[str]:
-    """Return a sentence for each argument whose name an API would refuse."""
+def check_argument_names(names: Iterable[str]) -> list[Message]:
+    """Return a warning for each name that an API would reject."""
     return [
-        f"Anthropic's API refuses the argument name {name!r}: it takes 1 to 64 of A-Za-z0-9_.-"
+        Message(
+            "Anthropic's API rejects the argument name {name!r}. Use 1 to 64 of A-Za-z0-9_.-",
+            name=name,
+        )
         for name in names
         if not _ARGUMENT_NAME.fullmatch(name)
     ]
 
 
-def too_many(count: int) -> str | None:
-    """Return a sentence if an API would refuse this many tools in one request."""
+def check_tool_count(count: int) -> Message | None:
+    """Return a warning if an API would reject this many tools in one request."""
     if count <= MAX_TOOLS:
         return None
-    return f"There are {count} tools, and OpenAI's API refuses more than {MAX_TOOLS}."
+    return Message(
+        "There are {count} tools, and OpenAI's API refuses more than {limit}.",
+        count=count,
+        limit=MAX_TOOLS,
+    )

@@ -1,4 +1,4 @@
-"""Reads YAML with every value left as text, within limits on nesting and aliases."""
+"""Parses YAML with every scalar as a string, and with limits on nesting and alias expansion."""
 
 import re
 from functools import cached_property
@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from sks.base.message import Message, verbatim
+
 MAX_DEPTH = 32
-MAX_ALIASED = 256 * 1024
-"""How many characters all the aliases of a document may stand for."""
+MAX_ALIAS_EXPANSION = 256 * 1024
+"""The total number of characters that a document's aliases may expand to."""
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_BREAK_SPACE = re.compile(r"^(?:[ ]{0,99}[\w-]{1,99}:|-)?\xa0", re.MULTILINE)
@@ -22,54 +24,56 @@ _FALSE = ("false", "no", "off", "0")
 
 
 class YamlError(Exception):
-    def __init__(self, cause: str, line: int) -> None:
+    def __init__(self, cause: Message, line: int) -> None:
         super().__init__(cause)
         self.line = line
 
 
-class RunawayError(YamlError):
-    """The document passes a limit."""
+class YamlLimitError(YamlError):
+    """The document is nested too deeply, or its aliases expand too far."""
 
 
 def load(text: str) -> Any:
-    """Return the document as strings, lists and dicts. An empty one is the empty string."""
+    """Parse to strings, lists and dicts. An empty document gives ""."""
     if "\xa0" in text and (space := _NO_BREAK_SPACE.search(text)):
         line = text.count("\n", 0, space.start()) + 1
-        raise YamlError("a no-break space stands where a plain space must", line)
+        raise YamlError(Message("it has a no-break space where a plain space is needed"), line)
     loader = None
     try:
         loader = _Loader(text)
-        return _only_document(loader, text)
+        return _read_single_document(loader, text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
-            raise RunawayError(f"it nests more than {MAX_DEPTH} levels deep", line) from None
-        raise YamlError(error.problem or "invalid YAML", line) from None
+            raise YamlLimitError(
+                Message("it nests more than {limit} levels deep", limit=MAX_DEPTH), line
+            ) from None
+        raise YamlError(verbatim(error.problem or "invalid YAML"), line) from None
     except (yaml.YAMLError, UnicodeError):
-        raise YamlError("it holds a control character", 1) from None
+        raise YamlError(Message("it contains a control character"), 1) from None
     finally:
         if loader:
             loader.dispose()
 
 
-def _only_document(loader: Any, text: str) -> Any:
+def _read_single_document(loader: Any, text: str) -> Any:
     loader.get_event()  # the start of the stream
     if isinstance(loader.get_event(), yaml.StreamEndEvent):
         return ""
-    value = _Composer(loader, text).node(loader.get_event(), 0)
+    value = _Composer(loader, text).read_node(loader.get_event(), 0)
     loader.get_event()  # the end of the document
     following = loader.get_event()
     if not isinstance(following, yaml.StreamEndEvent):
-        raise YamlError("a second document starts here", _line(following))
+        raise YamlError(Message("a second document starts here"), _line_number(following))
     return value
 
 
-def _line(event: Any) -> int:
+def _line_number(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
 class _Anchored(NamedTuple):
-    """A value that aliases may repeat, and what each repetition counts against the limits."""
+    """An anchored value, with the size and depth that each alias to it adds."""
 
     value: Any
     size: int
@@ -77,14 +81,14 @@ class _Anchored(NamedTuple):
 
 
 class _Composer:
-    """Builds values from the parser's events. PyYAML's own composer can't be given limits."""
+    """Builds values from parser events, because PyYAML's own composer has no limits."""
 
     def __init__(self, loader: Any, text: str) -> None:
         self.next_event = loader.get_event
         self.text = text
         self.anchors: dict[str, _Anchored] = {}
         self.size = 0
-        """How many nodes and characters have been read, with the aliases expanded."""
+        """The nodes and characters read so far, with aliases expanded."""
         self.aliased = 0
         """How much of the size comes from aliases."""
         self.deepest = 0
@@ -93,16 +97,16 @@ class _Composer:
     def alias_names(self) -> set[str]:
         return set(_ALIAS.findall(self.text))
 
-    def node(self, event: Any, depth: int, prose: bool = False) -> Any:
-        """Return the value that starts with this event. `prose` is set for a description."""
+    def read_node(self, event: Any, depth: int, prose: bool = False) -> Any:
+        """Read the value that starts at this event. `prose` is True for a description."""
         if isinstance(event, yaml.AliasEvent):
-            return self.alias(event, depth)
+            return self.read_alias(event, depth)
         if depth > self.deepest:
-            self.descend(depth, event)
+            self.check_depth(depth, event)
         if event.tag and event.tag.rpartition(":")[2] not in _TAGS:
-            raise YamlError("a value starts with '!'", _line(event))
+            raise YamlError(Message("a value starts with '!'"), _line_number(event))
         if prose and event.anchor and event.anchor not in self.alias_names:
-            raise YamlError("a value starts with '&'", _line(event))
+            raise YamlError(Message("a value starts with '&'"), _line_number(event))
         before = self.size
         self.size += 1
         value: Any
@@ -110,65 +114,72 @@ class _Composer:
             value = event.value
             self.size += len(value)
             # YAML would cut "Post to the #deploy channel" short. A comment is "# " with a space.
-            if prose and not event.style and (rest := self.hash_words(event)):
+            if prose and not event.style and (rest := self.text_after_hash(event)):
                 value = (value + rest).strip()
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = self.sequence(depth + 1)
+            value = self.read_sequence(depth + 1)
         else:
-            value = self.mapping(depth + 1)
+            value = self.read_mapping(depth + 1)
         if event.anchor:
             self.anchors[event.anchor] = _Anchored(value, self.size - before, self.deepest - depth)
         return value
 
-    def sequence(self, depth: int) -> list[Any]:
+    def read_sequence(self, depth: int) -> list[Any]:
         items = []
         event = self.next_event()
         while not isinstance(event, yaml.SequenceEndEvent):
-            items.append(self.node(event, depth))
+            items.append(self.read_node(event, depth))
             event = self.next_event()
         return items
 
-    def mapping(self, depth: int) -> dict[str, Any]:
+    def read_mapping(self, depth: int) -> dict[str, Any]:
         found: dict[str, Any] = {}
         event = self.next_event()
         while not isinstance(event, yaml.MappingEndEvent):
-            key = self.node(event, depth)
+            key = self.read_node(event, depth)
             if not isinstance(key, str):
-                raise YamlError("a key is a list or a map", _line(event))
+                raise YamlError(Message("a key is a list or a map"), _line_number(event))
             if key in found:
-                raise YamlError(f"the key {key!r} is given twice", _line(event))
-            found[key] = self.node(self.next_event(), depth, key.lower() in _PROSE_KEYS)
+                raise YamlError(
+                    Message("the key {key!r} is given twice", key=key), _line_number(event)
+                )
+            found[key] = self.read_node(self.next_event(), depth, key.lower() in _PROSE_KEYS)
             event = self.next_event()
         if isinstance(found.get("<<"), dict):
             merged: dict[str, Any] = found.pop("<<")
             return merged | found
         return found
 
-    def alias(self, event: Any, depth: int) -> Any:
+    def read_alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
-            raise YamlError("a value starts with '*'", _line(event))
+            raise YamlError(Message("a value starts with '*'"), _line_number(event))
         anchored = self.anchors[event.anchor]
-        self.descend(depth + anchored.height, event)
+        self.check_depth(depth + anchored.height, event)
         self.size += anchored.size
         self.aliased += anchored.size
-        if self.aliased > MAX_ALIASED:
-            raise RunawayError(f"its aliases expand past {MAX_ALIASED // 1024} KB", _line(event))
+        if self.aliased > MAX_ALIAS_EXPANSION:
+            raise YamlLimitError(
+                Message("its aliases expand past {limit} KB", limit=MAX_ALIAS_EXPANSION // 1024),
+                _line_number(event),
+            )
         return anchored.value
 
-    def descend(self, depth: int, event: Any) -> None:
-        """Note that the document reaches this depth, and refuse it past the limit."""
+    def check_depth(self, depth: int, event: Any) -> None:
         if depth > MAX_DEPTH:
-            raise RunawayError(f"it nests more than {MAX_DEPTH} levels deep", _line(event))
+            raise YamlLimitError(
+                Message("it nests more than {limit} levels deep", limit=MAX_DEPTH),
+                _line_number(event),
+            )
         self.deepest = max(self.deepest, depth)
 
-    def hash_words(self, event: Any) -> str:
-        """Return the words after a plain value that YAML would take for a comment."""
+    def text_after_hash(self, event: Any) -> str:
+        """Return the text after a plain scalar that YAML would treat as a comment."""
         match = _HASH_WORDS.match(self.text, event.end_mark.index)
         return match[0] if match else ""
 
 
 def parse_boolean(value: object) -> bool | None:
-    """Return the truth value that a word spells, or None if it spells neither."""
+    """Parse "true", "yes", "off" and the like. Return None for anything else."""
     word = value.strip().lower() if isinstance(value, str) else ""
     if word in _TRUE:
         return True

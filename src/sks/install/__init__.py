@@ -1,10 +1,11 @@
-"""Brings in skills from git repositories, other folders and the skills.sh registry.
+"""Installs skills from git repositories, local folders and the skills.sh registry.
 
-The commands are in `add`, `update`, `from_lock` (`sks install`), `npx_import`, `registry` (`find`)
-and `preview` (`show --remote`). A skill that is installed passes through these modules in turn:
+The commands are in `add`, `update`, `from_lock` (`sks install`), `npx` (`sks import`), `registry`
+(`sks find`) and `preview` (`sks show --remote`). Installing a skill takes these steps:
 
-1. `sources` reads how its source was named, and `fetch` gets that.
-2. `choice` says which of its skills come, and `skill_files` which of their files.
-3. `placement` works out its place and its lock entry.
-4. `installer` asks for consent to its risks, and plans its files, links and entry.
+1. `source` parses the source's name, fetches it, and chooses its skills and files.
+2. `placement` works out the skill's folder and its lock entry.
+3. `installer` gets consent for its risks, and plans its files, symlinks and entry.
+
+The modules in `state` record what is installed.
 """

@@ -1,110 +1,116 @@
 """`sks add`: installs skills from a source, or from a list of sources."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sks import agents as known_agents
-from sks.base import textfile
 from sks.base.errors import UsageError
-from sks.base.text import did_you_mean
-from sks.formats import yamltext
-from sks.formats.yamltext import parse_boolean
-from sks.install import choice, fetch, sources, upstream
-from sks.install.fetch import Checkout
-from sks.install.installer import Installer, Options, Outcome, Summary, recording_failure
-from sks.install.placement import Placement, require_same_skill, require_usable_name
-from sks.install.sources import Source
+from sks.base.message import Message
+from sks.changes.execute import recover_if_needed
+from sks.install import choose_skills, upstream
+from sks.install.installer import Installer, InstallOptions
+from sks.install.outcome import InstallOutcome, InstallSummary, record_errors
+from sks.install.placement import Placement, require_same_skill, require_valid_name
+from sks.install.source import fetch, parsing
+from sks.install.source.fetch import Checkout
+from sks.install.source.parsing import Source
+from sks.install.source.repository_list import load_repositories
+from sks.install.source.selecting import Candidate
+from sks.install.state.store import Store
+from sks.install.state.symlinks import LinkTargets
 from sks.library import Library
-from sks.skills.source.choosing import Candidate
-from sks.storage.links import SetUpAgents
-from sks.storage.plan import catch_up
-from sks.storage.store import Store
 
 
 class Selection(NamedTuple):
-    """Which of a source's skills are added, and where they go."""
+    """Which of a source's skills to add, and where."""
 
     names: Sequence[str] = ()
-    """Without any, all that the source offers by default."""
+    """If empty, the source's default skills."""
     agents: Sequence[str] = ()
-    """The agents into whose folders the skills are linked as well."""
+    """The agents to link the skills into."""
     local: bool = False
-    """Whether they go into the project, not the user's own folder."""
+    """Whether to install in the project, and not for the user."""
     subdir: str = ""
-    """The folder of the source that they are taken from."""
+    """The folder of the source to take them from."""
     as_name: str | None = None
-    """Another name for the one skill that is chosen."""
+    """A new name, if exactly one skill is chosen."""
     no_agents: bool = False
-    """Whether to leave out the links into the agents that have been set up."""
+    """Whether to skip linking into the agents that `setup` configured."""
 
 
-def add(library: Library, source_text: str, selection: Selection, options: Options) -> Summary:
+def add_skills(
+    library: Library, source_text: str, selection: Selection, options: InstallOptions
+) -> InstallSummary:
     """Install skills from a git repository or a folder."""
-    selection = _with_agents_named(selection)
-    installer = Installer(library, Store.of(library.project, selection.local), options)
-    return Summary(_add(installer, sources.parse(source_text), selection))
+    selection = _resolve_agent_aliases(selection)
+    installer = Installer(library, Store.for_scope(library.project, selection.local), options)
+    return InstallSummary(_add_from_source(installer, parsing.parse_source(source_text), selection))
 
 
 def add_from_list(
     library: Library,
     path: str,
     selection: Selection,
-    options: Options,
+    options: InstallOptions,
     *,
     only: Sequence[str] = (),
     progress: Callable[[int, int, str], object] | None = None,
-) -> Summary:
-    """Install from each repository in a list file, or `only` some. A failure stops no other.
+) -> InstallSummary:
+    """Install from each repository in a list file, or `only` some, continuing after failures.
 
-    Before each repository, `progress` gets its number, the total and its name.
+    `progress` is called before each repository with its number, the total and its name.
     """
-    selection = _with_agents_named(selection)
-    installer = Installer(library, Store.of(library.project, selection.local), options)
-    repositories = _load_repositories(path, only)
+    selection = _resolve_agent_aliases(selection)
+    installer = Installer(library, Store.for_scope(library.project, selection.local), options)
+    repositories = load_repositories(path, only)
     base = os.path.dirname(os.path.abspath(path))
     outcomes = []
     for number, repository in enumerate(repositories, 1):
         if progress:
             progress(number, len(repositories), repository.name)
-        as_a_whole = Outcome(repository.name)
-        with recording_failure(as_a_whole):
-            outcomes += _add(installer, sources.parse(repository.url, base), selection)
-        if as_a_whole.error:
-            outcomes.append(as_a_whole)
-    return Summary(outcomes)
+        repository_outcome = InstallOutcome(repository.name)
+        with record_errors(repository_outcome):
+            outcomes += _add_from_source(
+                installer, parsing.parse_source(repository.url, base), selection
+            )
+        if repository_outcome.error:
+            outcomes.append(repository_outcome)
+    return InstallSummary(outcomes)
 
 
-def _with_agents_named(selection: Selection) -> Selection:
-    """Return the selection with each agent's own name, which the lock stores, for any alias."""
-    return selection._replace(agents=[known_agents.named(name).name for name in selection.agents])
+def _resolve_agent_aliases(selection: Selection) -> Selection:
+    return selection._replace(
+        agents=[known_agents.get_by_name(name).name for name in selection.agents]
+    )
 
 
-def _add(installer: Installer, source: Source, selection: Selection) -> list[Outcome]:
-    source = sources.within(source, selection.subdir)
+def _add_from_source(
+    installer: Installer, source: Source, selection: Selection
+) -> list[InstallOutcome]:
+    source = parsing.with_subdir(source, selection.subdir)
     as_name = selection.as_name
     if as_name is not None:
-        require_usable_name(as_name)
+        require_valid_name(as_name)
     options = installer.options
-    set_up = SetUpAgents(installer.store, installer.library.notify, selection.no_agents)
+    link_targets = LinkTargets(installer.store, installer.library.notify, selection.no_agents)
     names = list(selection.names)
     if source.skill:
         names.append(source.skill)
     outcomes = []
     planned = []
-    catch_up(options.consent)
-    with fetch.fetched(source) as checkout:
-        entries = installer.store.lock().skills
-        found = choice.to_install(installer.library, checkout, names)
+    recover_if_needed(options.consent)
+    with fetch.open_checkout(source) as checkout:
+        entries = installer.store.load_lock().skills
+        found = choose_skills.choose_for_install(installer.library, checkout, names)
         if as_name:
             _require_one(found.chosen)
         for candidate in found.chosen:
-            outcome = Outcome(as_name or candidate.name)
+            outcome = InstallOutcome(as_name or candidate.name)
             outcomes.append(outcome)
-            with recording_failure(outcome):
+            with record_errors(outcome):
                 name = as_name or candidate.folder_name
-                to_copy = found.ignored.applied_to(candidate)
+                to_copy = found.ignored.apply(candidate)
                 placement = Placement(
                     installer.store,
                     name,
@@ -114,13 +120,15 @@ def _add(installer: Installer, source: Source, selection: Selection) -> list[Out
                     rename=bool(as_name),
                 )
                 _require_name_free(placement, checkout, options.force)
-                agents = set_up.for_candidate(candidate, placement.target, list(selection.agents))
+                agents = link_targets.for_candidate(
+                    candidate, placement.target, list(selection.agents)
+                )
                 planned.append(installer.check(placement, outcome, agents, exactly=options.force))
 
         if planned:
-            seen = upstream.seen_in(installer.store, checkout, found.candidates)
-            with recording_failure(*(pending.outcome for pending in planned)):
-                installer.carry_out(planned, [seen], to_trust=source)
+            seen = upstream.record_seen(installer.store, checkout, found.candidates)
+            with record_errors(*(pending.outcome for pending in planned)):
+                installer.install_batch(planned, [seen], to_trust=source)
     return outcomes
 
 
@@ -133,60 +141,9 @@ def _require_name_free(placement: Placement, checkout: Checkout, force: bool) ->
 
 def _require_one(chosen: list[Candidate]) -> None:
     if len(chosen) > 1:
-        message = f"--as names one skill, not {len(chosen):,}. Choose it with --skill or --subdir."
+        message = Message(
+            "--as can rename only one skill, but {count:,} are selected. Choose one with "
+            "--skill or --subdir.",
+            count=len(chosen),
+        )
         raise UsageError(message)
-
-
-# Reads a list of repositories to import: `repositories: [{name, url, enabled}]`.
-
-
-class Repository(NamedTuple):
-    name: str
-    url: str
-    enabled: bool
-
-
-def _load_repositories(path: str, only: Sequence[str]) -> list[Repository]:
-    """Return the file's enabled repositories or, with `only`, those with these names."""
-    repositories = [_repository(item, path, number) for number, item in enumerate(_items(path), 1)]
-    if not only:
-        return [repository for repository in repositories if repository.enabled]
-    names = [repository.name for repository in repositories]
-    for name in only:
-        if name not in names:
-            raise UsageError(f"{path} has no repository {name!r}.{did_you_mean(name, names)}")
-    return [repository for repository in repositories if repository.name in only]
-
-
-def _items(path: str) -> list[object]:
-    """Return the items of the file's list. JSON is read as the YAML that it is."""
-    try:
-        raw = yamltext.load(textfile.read(path))
-    except yamltext.YamlError as error:
-        message = f"{path}:{error.line}: not valid YAML or JSON: {error}."
-        raise UsageError(message, "invalid_config") from None
-    items = _lowered(raw).get("repositories") if isinstance(raw, dict) else raw
-    if not isinstance(items, list):
-        message = f"{path}: expected `repositories:` and a list of {{name, url, enabled}}."
-        raise UsageError(message, "invalid_config")
-    return items
-
-
-def _repository(item: object, path: str, number: int) -> Repository:
-    """Read one item, which is a map or just a URL."""
-    values = _lowered(item) if isinstance(item, dict) else {"url": item}
-    url = values.get("url")
-    enabled = parse_boolean(values.get("enabled", "true"))
-    if not url or not isinstance(url, str) or enabled is None:
-        message = f"{path}: entry {number} needs a url, and true or false for enabled."
-        raise UsageError(message, "invalid_config")
-    return Repository(str(values.get("name") or _last_part(url)), url, enabled)
-
-
-def _last_part(url: str) -> str:
-    without_query, _, _ = url.partition("?")
-    return re.split("[/@]", without_query.rstrip("/"))[-1]
-
-
-def _lowered(values: dict[str, object]) -> dict[str, object]:
-    return {key.lower(): value for key, value in values.items()}

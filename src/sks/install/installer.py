@@ -1,98 +1,45 @@
-"""Decides what must be written for a skill, and gets consent for its risks."""
+"""Checks each skill, gets consent for its risks, and plans its files, symlinks and lock entry."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from sks.base import textfile
-from sks.base.errors import SksError, explained
-from sks.base.text import count, one_line, some_of
-from sks.check import on_load
+from sks.base.errors import SksError, as_sks_error
+from sks.base.message import Message
+from sks.base.text import join_truncated, to_single_line
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
+from sks.changes.plan import Plan
 from sks.install import lock_trust, skill_files
+from sks.install.outcome import InstallOutcome, record_errors
 from sks.install.placement import Placement
-from sks.install.sources import Source
+from sks.install.source.contents import SourceContents
+from sks.install.source.parsing import Source
+from sks.install.source.selecting import Candidate
+from sks.install.state import receipts
+from sks.install.state.lockfile import LockFile, SeenSkills
+from sks.install.state.store import InstalledSkill, Store
+from sks.install.state.symlinks import update_symlinks
 from sks.library import Library
-from sks.skills.problem import Problem
-from sks.skills.source.choosing import Candidate
-from sks.skills.source.contents import Contents
-from sks.storage import receipts
-from sks.storage.links import update_links
-from sks.storage.lockfile import Difference, Lock, Seen
-from sks.storage.plan import Consent, Plan, Question, carry_out
-from sks.storage.store import Installed, Store
-
-Status = Literal["unchanged", "installed", "updated", "removed", "kept", "needs_consent", "failed"]
-_FILE_ERRORS = ("file", "unreadable", "write_failed", "skill_exists")
+from sks.risks import on_load_commands
 
 
-class Options(NamedTuple):
-    """How every operation that installs skills is to go about it."""
-
+class InstallOptions(NamedTuple):
     consent: Consent
     force: bool = False
-    """Whether local edits are replaced. They are then kept in the trash."""
+    """Whether to replace local edits, which then go to the trash."""
     only_version: str | None = None
-    """The `version` of an earlier outcome, which the user has read. Any other is refused."""
+    """The `version` that the user reviewed. Any other version is refused."""
     only_new: bool = False
-    """Whether to refuse an update, since the user has not been shown what it changes."""
+    """Whether to refuse updates, because the user has not seen their diff."""
 
 
-@dataclass
-class Outcome:
-    """What happened to one skill."""
-
-    name: str
-    status: Status = "unchanged"
-    path: str = ""
-    commit: str | None = None
-    differences: dict[str, Difference] = field(default_factory=dict)
-    """The files that differ from the version that was installed before."""
-    risks: list[Problem] = field(default_factory=list)
-    error: SksError | None = None
-    left_behind: list[str] = field(default_factory=list)
-    """The files that are not copied: git-ignored, `.env`, or dead or circular links."""
-    links: list[str] = field(default_factory=list)
-    """The new links in agents' folders."""
-    diff: list[str] | None = None
-    """The lines of text that would change, if they were asked for."""
-    edited: list[str] = field(default_factory=list)
-    """The files with local edits, which go to the trash if it is replaced."""
-    version: str = ""
-    """The hash of the files that the source has for it."""
-
-    @property
-    def question(self) -> Question:
-        """What must be agreed to before a skill with risk findings is installed."""
-        text = f"Install {self.name} despite {count(len(self.risks), 'risk finding')}?"
-        return Question(text, warnings=[str(risk) for risk in self.risks])
-
-    def fail(self, error: SksError) -> None:
-        self.error = error
-        self.status = "needs_consent" if error.code == "confirmation_required" else "failed"
-
-    def record(self) -> dict[str, object]:
-        asked_for = {} if self.diff is None else {"diff": self.diff}
-        return asked_for | {
-            "name": self.name,
-            "status": self.status,
-            "path": self.path,
-            "commit": self.commit,
-            "changes": self.differences,
-            "risks": self.risks,
-            "error": str(self.error) if self.error else None,
-            "kind": self.error.code if self.error else None,
-            "left_behind": self.left_behind,
-        }
-
-
-class Pending(NamedTuple):
-    """A skill that has passed every check, and is to be written."""
+class PendingInstall(NamedTuple):
+    """A skill that has passed every check, and is ready to be written."""
 
     placement: Placement
-    outcome: Outcome
+    outcome: InstallOutcome
     with_files: bool
     agents: list[str]
 
@@ -103,30 +50,32 @@ class Installer:
 
     library: Library
     store: Store
-    options: Options
+    options: InstallOptions
 
-    def candidates(self, start: str) -> list[Candidate]:
-        """Return the skills that a file or folder offers."""
-        return self.contents(start).candidates
+    def find_candidates(self, start: str) -> list[Candidate]:
+        return self.read_contents(start).candidates
 
-    def contents(self, start: str) -> Contents:
-        return Contents(start, start, self.library.config().max_file_size)
+    def read_contents(self, start: str) -> SourceContents:
+        return SourceContents(start, start, self.library.config().max_file_size)
 
     def check(
-        self, placement: Placement, outcome: Outcome, agent_names: list[str], exactly: bool
-    ) -> Pending:
-        """Check a skill, fill in its outcome, and return what is to be written.
+        self, placement: Placement, outcome: InstallOutcome, agent_names: list[str], exactly: bool
+    ) -> PendingInstall:
+        """Check a skill, fill in its outcome, and return what to write.
 
-        With `exactly`, its folder must match the source even if the source has nothing new.
+        With `exactly`, the folder is reset to the source even if the source has not changed.
         """
         outcome.path = placement.target
         outcome.commit = placement.entry.commit
         outcome.version = placement.entry.hash
         if self.options.only_version not in (None, outcome.version):
-            message = f"{outcome.name} has changed at its source since you read it. Check again."
+            message = Message(
+                "{name} has changed at its source since you reviewed it. Check for updates again.",
+                name=outcome.name,
+            )
             raise SksError(message, "hash_mismatch")
         outcome.differences = placement.modes.as_differences() | placement.differences
-        self._mention_left_behind(placement.candidate, outcome)
+        self._report_skipped_files(placement.candidate, outcome)
         with_files = placement.needs_files(exactly)
         if with_files or outcome.differences:
             outcome.status = "updated" if os.path.lexists(placement.target) else "installed"
@@ -134,7 +83,10 @@ class Installer:
             present = placement.installed_files()
             outcome.edited = placement.require_replaceable(present, force=True)
         if self.options.only_new and outcome.status == "updated":
-            message = f"{outcome.name} is installed already. Updates shows what has changed."
+            message = Message(
+                "{name} is already installed. The Updates page shows what has changed.",
+                name=outcome.name,
+            )
             raise SksError(message, "already_exists")
         if with_files:
             if outcome.edited:
@@ -142,138 +94,95 @@ class Installer:
             self._warn_about_header(placement)
             self._approve_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
-            agent_names = []  # they load nothing but a SKILL.md
+            agent_names = []  # agents load only SKILL.md folders
         placement.entry.agents = sorted({*placement.entry.agents, *agent_names})
-        return Pending(placement, outcome, with_files, agent_names)
+        return PendingInstall(placement, outcome, with_files, agent_names)
 
-    def carry_out(
-        self, batch: list[Pending], seen: list[Seen], to_trust: Source | None = None
+    def install_batch(
+        self, batch: list[PendingInstall], seen: list[SeenSkills], to_trust: Source | None = None
     ) -> None:
-        """Write the skills as one job. If that fails, halve it, so that just the culprit fails."""
+        """Write the skills as one job. If it fails, bisect, so that only the faulty skill fails."""
         try:
-            carry_out(self.options.consent, self._write, batch, seen, to_trust)
+            execute(self.options.consent, self._plan_batch, batch, seen, to_trust)
         except OSError as error:
             middle = len(batch) // 2
             if middle:
-                self.carry_out(batch[:middle], seen, to_trust)
-                self.carry_out(batch[middle:], seen, to_trust)
+                self.install_batch(batch[:middle], seen, to_trust)
+                self.install_batch(batch[middle:], seen, to_trust)
             elif batch:
-                batch[0].outcome.fail(explained(error))
+                batch[0].outcome.fail(as_sks_error(error))
             else:
                 raise
 
-    def _write(
-        self, plan: Plan, batch: list[Pending], seen: list[Seen], to_trust: Source | None
+    def _plan_batch(
+        self,
+        plan: Plan,
+        batch: list[PendingInstall],
+        seen: list[SeenSkills],
+        to_trust: Source | None,
     ) -> None:
-        """Plan the skills' files and links, and their entries in the lock, which is saved once."""
-        lock = self.store.lock(plan)
+        lock = self.store.load_lock(plan)
         for pending in batch:
             if not pending.outcome.error:
-                with recording_failure(pending.outcome), plan.all_or_nothing():
-                    self._write_one(plan, pending, lock)
-        self.store.save_first(plan, lock.having_seen(seen))
+                with record_errors(pending.outcome), plan.all_or_nothing():
+                    self._plan_skill(plan, pending, lock)
+        self.store.save_lock_first(plan, lock.with_seen(seen))
         if to_trust and not all(pending.outcome.error for pending in batch):
-            lock_trust.note_source(plan, self.store, to_trust)
+            lock_trust.trust_source(plan, self.store, to_trust)
 
-    def _write_one(self, plan: Plan, pending: Pending, lock: Lock) -> None:
+    def _plan_skill(self, plan: Plan, pending: PendingInstall, lock: LockFile) -> None:
         placement, entry = pending.placement, pending.placement.entry
         if lock.skills.get(placement.name) != placement.old:
-            raise SksError(f"Another sks changed {placement.name} meanwhile. Try again.", "busy")
+            raise SksError(
+                Message("Another sks process changed {name}. Try again.", name=placement.name),
+                "busy",
+            )
         if pending.with_files:
-            placement.put(plan, self.options.force)
+            placement.plan_files(plan, self.options.force)
         else:
             placement.modes.apply(plan)
-        is_whole = pending.with_files or placement.installed_files().hashes == entry.expected
-        installed = Installed(self.store, placement.name, entry)
-        pending.outcome.links = update_links(plan, installed, pending.agents)
-        files = entry.expected if is_whole else None
+        is_whole = pending.with_files or placement.installed_files().hashes == entry.expected_hashes
+        installed = InstalledSkill(self.store, placement.name, entry)
+        pending.outcome.links = update_symlinks(plan, installed, pending.agents)
+        files = entry.expected_hashes if is_whole else None
         source_hash = entry.hash if is_whole else None
-        receipts.keep(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
+        receipts.save(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
         lock.skills[placement.name] = entry
 
-    def _approve_risks(self, candidate: Candidate, outcome: Outcome) -> None:
-        outcome.risks = skill_files.risks(candidate)
+    def _approve_risks(self, candidate: Candidate, outcome: InstallOutcome) -> None:
+        outcome.risks = skill_files.find_risks(candidate)
         if outcome.risks:
             self.options.consent.ask(outcome.question)
 
     def _warn_about_header(self, placement: Placement) -> None:
         name, candidate, changes = placement.name, placement.candidate, placement.entry.changes
-        if on_load.allows_any_command(textfile.decode(placement.main_data), candidate.path):
-            self.library.notify(f"{name}: its allowed-tools let it run any command without asking.")
+        if on_load_commands.allows_any_command(
+            textfile.decode(placement.main_data), candidate.path
+        ):
+            self.library.notify(
+                Message(
+                    "{name}: its allowed-tools let it run any command without asking.", name=name
+                )
+            )
         if candidate.disabled and changes and changes.disabled is False:
-            self.library.notify(f"{name} stays enabled as you set it. Its source disables it.")
+            self.library.notify(
+                Message(
+                    "{name} stays enabled, as you set it, although its source disables it.",
+                    name=name,
+                )
+            )
 
-    def _mention_left_behind(self, candidate: Candidate, outcome: Outcome) -> None:
-        outcome.left_behind = skill_files.left_behind(candidate)
+    def _report_skipped_files(self, candidate: Candidate, outcome: InstallOutcome) -> None:
+        outcome.left_behind = skill_files.list_skipped_files(candidate)
         if not outcome.left_behind:
             return
-        named = some_of(outcome.left_behind, 10)
-        reason = "left behind as git-ignored, .env, or a dead or circular link"
-        self.library.notify(one_line(f"{candidate.name}: {reason}: {named}"))
-
-
-class Newcomer(NamedTuple):
-    """A skill that a source has gained since it was last looked at."""
-
-    name: str
-    source: str
-    add: str
-    """The command that installs it."""
-
-
-class Summary(NamedTuple):
-    """What happened to all the skills of one command."""
-
-    outcomes: list[Outcome]
-    newcomers: list[Newcomer] | None = None
-    """None unless the command looks for them."""
-
-    @property
-    def successes(self) -> Counter[Status]:
-        """The number of skills that are in place, by status."""
-        return Counter(outcome.status for outcome in self.outcomes if not outcome.error)
-
-    @property
-    def failures(self) -> Counter[str]:
-        """The number of skills that failed, by what was at fault."""
-        return Counter(
-            _at_fault(outcome.error)
-            for outcome in self.outcomes
-            if outcome.error and outcome.status != "needs_consent"
+        name = to_single_line(candidate.name)
+        files = to_single_line(join_truncated(outcome.left_behind, 10))
+        self.library.notify(
+            Message(
+                "{name}: skipped git-ignored files, .env files and broken or circular symlinks: "
+                "{files}",
+                name=name,
+                files=files,
+            )
         )
-
-    @property
-    def waiting(self) -> list[Outcome]:
-        """The skills that were not written, because their risks have no consent."""
-        return [outcome for outcome in self.outcomes if outcome.status == "needs_consent"]
-
-    def record(self) -> dict[str, object]:
-        record: dict[str, object] = {"skills": self.outcomes, "errors": self.failures}
-        if self.newcomers is not None:
-            record["new"] = self.newcomers
-        return record
-
-
-class _CanFail(Protocol):
-    def fail(self, error: SksError) -> None: ...
-
-
-@contextmanager
-def recording_failure(*outcomes: _CanFail) -> Iterator[None]:
-    """Put a failure into these outcomes instead of raising it, so that other skills go on."""
-    try:
-        yield
-    except (SksError, OSError) as error:
-        for outcome in outcomes:
-            outcome.fail(explained(error))
-
-
-def by_name(outcomes: list[Outcome]) -> list[Outcome]:
-    return sorted(outcomes, key=lambda outcome: outcome.name)
-
-
-def _at_fault(error: SksError) -> str:
-    """Return `network`, `git`, `file` or `skill`."""
-    if error.code in ("network", "git"):
-        return error.code
-    return "file" if error.code in _FILE_ERRORS else "skill"

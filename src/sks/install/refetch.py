@@ -1,135 +1,140 @@
-"""Fetches skills again from the sources in their lock entries, for `update` and `install`."""
+"""Fetches installed skills again from their locked sources, for `update` and `install`."""
 
 import os
 from typing import NamedTuple
 
+from sks.base import hashing
 from sks.base.errors import SksError
-from sks.install import fetch, lock_trust, sources, text_diff, upstream
-from sks.install.fetch import Checkout
-from sks.install.installer import (
-    Installer,
-    Newcomer,
-    Outcome,
-    Pending,
-    Summary,
-    recording_failure,
-)
-from sks.install.modes import Modes
+from sks.base.message import Message
+from sks.install import lock_trust, text_diff, upstream
+from sks.install.file_modes import ExecutableBits
+from sks.install.ignored_files import IgnoreFilter
+from sks.install.installer import Installer, PendingInstall
+from sks.install.outcome import InstallOutcome, InstallSummary, NewSkill, record_errors
 from sks.install.placement import Placement
-from sks.install.skill_files import Ignored
-from sks.install.sources import Source
-from sks.skills.source import omissions
-from sks.skills.source.choosing import Candidate, slug
-from sks.skills.source.contents import Contents
-from sks.storage import lockfile
-from sks.storage.lockfile import LockEntry, Seen
-from sks.storage.store import Store
+from sks.install.source import fetch, omissions, parsing
+from sks.install.source.contents import SourceContents
+from sks.install.source.fetch import Checkout
+from sks.install.source.parsing import Source
+from sks.install.source.selecting import Candidate, slugify
+from sks.install.state.lockfile import LockEntry, SeenSkills
+from sks.install.state.store import Store
 
 
-class _Fetch(NamedTuple):
-    """What one fetch gets."""
-
+class _SourceVersion(NamedTuple):
     location: str
     ref: str | None
     commit: str | None
 
 
-class _Wanted(NamedTuple):
+class _LockedSkill(NamedTuple):
     name: str
     entry: LockEntry
-    outcome: Outcome
+    outcome: InstallOutcome
 
 
-def refetch(
+def refetch_skills(
     installer: Installer, entries: dict[str, LockEntry], *, pinned: bool, with_diff: bool = False
-) -> Summary:
-    """Install the skills as the lock has them if `pinned`, and otherwise their newest versions.
+) -> InstallSummary:
+    """Install the locked versions if `pinned`, and otherwise the newest.
 
-    Each source is fetched once for all the skills that came from it.
+    Each source is fetched once for all of its skills.
     """
     outcomes = []
-    newcomers: list[Newcomer] = []
-    groups: dict[_Fetch, list[_Wanted]] = {}
+    new_skills: list[NewSkill] = []
+    groups: dict[_SourceVersion, list[_LockedSkill]] = {}
     for name, entry in entries.items():
-        outcome = Outcome(name)
+        outcome = InstallOutcome(name)
         outcomes.append(outcome)
-        version = _Fetch(entry.source, entry.ref, entry.commit if pinned else None)
-        groups.setdefault(version, []).append(_Wanted(name, entry, outcome))
+        version = _SourceVersion(entry.source, entry.ref, entry.commit if pinned else None)
+        groups.setdefault(version, []).append(_LockedSkill(name, entry, outcome))
     for version, group in groups.items():
-        with recording_failure(*(wanted.outcome for wanted in group)):
+        with record_errors(*(locked.outcome for locked in group)):
             source = _trusted_source(installer.store, version, group)
-            with fetch.fetched(source, version.commit) as checkout:
-                contents = installer.contents(checkout.folder)
-                batch = _checked(installer, checkout, contents, group, pinned, with_diff)
-                seen: list[Seen] = []
+            with fetch.open_checkout(source, version.commit) as checkout:
+                contents = installer.read_contents(checkout.folder)
+                batch = _check_skills(installer, checkout, contents, group, pinned, with_diff)
+                seen: list[SeenSkills] = []
                 if not pinned:
-                    new, seen = upstream.newcomers(
+                    new, seen = upstream.find_new_skills(
                         installer, checkout, group[0].entry, contents.candidates
                     )
-                    newcomers += new
-                installer.carry_out(batch, seen)
-    return Summary(outcomes, newcomers)
+                    new_skills += new
+                installer.install_batch(batch, seen)
+    return InstallSummary(outcomes, new_skills)
 
 
-def _trusted_source(store: Store, version: _Fetch, group: list[_Wanted]) -> Source:
-    source = sources.parse(version.location, os.path.dirname(store.lock_path))
-    lock_trust.require_for_source(store, source, [wanted.entry.commit for wanted in group])
-    return sources.checked(source._replace(ref=version.ref))
+def _trusted_source(store: Store, version: _SourceVersion, group: list[_LockedSkill]) -> Source:
+    source = parsing.parse_source(version.location, os.path.dirname(store.lock_path))
+    lock_trust.require_trusted_source(store, source, [locked.entry.commit for locked in group])
+    return parsing.validate_source(source._replace(ref=version.ref))
 
 
-def _checked(
+def _check_skills(
     installer: Installer,
     checkout: Checkout,
-    contents: Contents,
-    group: list[_Wanted],
+    contents: SourceContents,
+    group: list[_LockedSkill],
     pinned: bool,
     with_diff: bool,
-) -> list[Pending]:
-    """Return those of one source's skills that can be installed."""
+) -> list[PendingInstall]:
+    """Return the skills from one source that can be installed."""
     force = installer.options.force
     candidates = {candidate.path: candidate for candidate in contents.candidates}
-    ignored = Ignored(checkout, candidates.values())
+    ignored = IgnoreFilter(checkout, candidates.values())
     planned = []
-    for wanted in group:
-        with recording_failure(wanted.outcome):
-            candidate = ignored.applied_to(_candidate_for(wanted, candidates, checkout))
-            candidate = lock_trust.narrowed(installer.store, checkout.source, candidate)
-            placement = Placement(installer.store, wanted.name, wanted.entry, checkout, candidate)
+    for locked in group:
+        with record_errors(locked.outcome):
+            candidate = ignored.apply(_match_moved_skill(locked, candidates, checkout))
+            candidate = lock_trust.exclude_untracked_files(
+                installer.store, checkout.source, candidate
+            )
+            placement = Placement(installer.store, locked.name, locked.entry, checkout, candidate)
             if with_diff:
-                wanted.outcome.diff = text_diff.diff_lines(placement, exactly=force)
+                locked.outcome.diff = text_diff.diff_lines(placement, exactly=force)
             if pinned:
-                planned.append(_as_locked(installer, placement, wanted))
+                planned.append(_check_pinned(installer, placement, locked))
             else:
-                planned.append(installer.check(placement, wanted.outcome, [], exactly=force))
+                planned.append(installer.check(placement, locked.outcome, [], exactly=force))
     written = [pending.placement.candidate for pending in planned if pending.with_files]
-    for line in omissions.lines(omissions.lacking(contents, written), contents.top):
+    for line in omissions.format_omissions(
+        omissions.missing_from_chosen(contents, written), contents.top
+    ):
         installer.library.notify(line)
     return planned
 
 
-def _as_locked(installer: Installer, placement: Placement, wanted: _Wanted) -> Pending:
-    if placement.entry.hash != wanted.entry.hash:
-        message = f"{wanted.name} does not match the hash in {installer.store.lock_path}."
+def _check_pinned(
+    installer: Installer, placement: Placement, locked: _LockedSkill
+) -> PendingInstall:
+    if placement.entry.hash != locked.entry.hash:
+        message = Message(
+            "{name} does not match the hash in {lock_path}.",
+            name=locked.name,
+            lock_path=installer.store.lock_path,
+        )
         raise SksError(message, "hash_mismatch")
-    if wanted.entry.executable is not None:
-        placement.modes = Modes.of(placement.target, wanted.entry)
-    placement.entry.executable = wanted.entry.executable  # `install` leaves the lock as it is
-    pending = installer.check(placement, wanted.outcome, wanted.entry.agents, exactly=True)
-    if wanted.outcome.status == "updated":
+    if locked.entry.executable is not None:
+        placement.modes = ExecutableBits.for_entry(placement.target, locked.entry)
+    placement.entry.executable = locked.entry.executable  # `install` leaves the lock as it is
+    pending = installer.check(placement, locked.outcome, locked.entry.agents, exactly=True)
+    if locked.outcome.status == "updated":
         present = placement.installed_files().hashes
-        wanted.outcome.differences |= lockfile.differences(present, placement.entry.expected)
+        locked.outcome.differences |= hashing.diff_hashes(present, placement.entry.expected_hashes)
     return pending
 
 
-def _candidate_for(
-    wanted: _Wanted, candidates: dict[str, Candidate], checkout: Checkout
+def _match_moved_skill(
+    locked: _LockedSkill, candidates: dict[str, Candidate], checkout: Checkout
 ) -> Candidate:
-    """Return the skill at the path that it had or, if it has moved, the one with its name."""
-    old_path = os.path.normpath(os.path.join(checkout.folder, wanted.entry.path))
+    """Find the skill at its locked path or, if it has moved, by its name."""
+    old_path = os.path.normpath(os.path.join(checkout.folder, locked.entry.path))
     if old_path in candidates:
         return candidates[old_path]
     for candidate in candidates.values():
-        if slug(candidate.name) == slug(wanted.entry.original_name or wanted.name):
+        if slugify(candidate.name) == slugify(locked.entry.original_name or locked.name):
             return candidate
-    message = f"{wanted.entry.source} no longer has it. `sks rm` removes it."
+    message = Message(
+        "{source} no longer has this skill. To remove it, run `sks rm`.", source=locked.entry.source
+    )
     raise SksError(message, "skill_not_found")

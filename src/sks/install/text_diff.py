@@ -1,60 +1,66 @@
-"""Shows the text that an update would change, since that text will instruct an agent."""
+"""Builds the diff of an update, so that the user can review text that will instruct an agent."""
 
 import difflib
 import os
 import re
 
-from sks.base import textfile
-from sks.base.iterables import shared_length
-from sks.base.paths import link_text
+from sks.base import hashing, textfile
+from sks.base.iterables import common_prefix_length
+from sks.base.message import Message
+from sks.base.paths import read_symlink
 from sks.install.placement import Placement
 from sks.skills.skill import is_markdown
-from sks.storage import lockfile
 
 MAX_BYTES = 1 << 20
 MAX_LINES_MATCHED = 2_000
-"""Matching lines can take quadratic time, so a longer stretch of changes is shown whole."""
+"""Matching lines can take quadratic time, so a longer changed region is shown whole."""
 _MAX_LINES_FOR_DIFFLIB = 20_000
-"""difflib also matches the unchanged lines, so the size of the whole file has a limit too."""
+"""difflib also matches unchanged lines, so the whole file has a limit too."""
 _NOT_PLAIN = re.compile(r"[^\t -~]")
 # Variation selectors and fillers count as printable, but show nothing.
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 
 
 def diff_lines(placement: Placement, exactly: bool) -> list[str]:
-    """Return a unified diff from the installed files to the new ones, with nothing invisible.
+    """Return a unified diff from the installed files to the new, with invisible text escaped.
 
-    Files that only the user put there are left out, because they may hold secrets.
+    Files that the user added are left out, because they may contain secrets.
     """
     found: list[str] = []
     if placement.needs_files(exactly) and not os.path.islink(placement.target):
         installed = placement.installed_files().hashes
-        expected = placement.entry.expected
-        for name in lockfile.differences(installed, expected):
-            found += _of_file(placement, name, installed.get(name), expected.get(name))
-    for name, should_run in placement.modes.pending().items():
-        change = "becomes executable" if should_run else "is no longer executable"
+        expected = placement.entry.expected_hashes
+        for name in hashing.diff_hashes(installed, expected):
+            found += _diff_file(placement, name, installed.get(name), expected.get(name))
+    for name, executable in placement.modes.pending().items():
+        change = "becomes executable" if executable else "is no longer executable"
         found.append(f"{placement.name}/{name} {change}.")
-    return [_NOT_PLAIN.sub(_visible, line) for line in found]
+    return [_NOT_PLAIN.sub(_escape_invisible, line) for line in found]
 
 
-def _of_file(
+def _diff_file(
     placement: Placement, name: str, old_hash: str | None, new_hash: str | None
 ) -> list[str]:
     shown = f"{placement.name}/{name}"
-    old = _content(os.path.join(placement.target, name), old_hash)
-    if name == placement.entry.main:
+    old = _read_content(os.path.join(placement.target, name), old_hash)
+    if name == placement.entry.main_file_name:
         new: bytes | None = placement.main_data
     else:
-        new = _content(os.path.join(os.path.dirname(placement.candidate.path), name), new_hash)
+        new = _read_content(os.path.join(os.path.dirname(placement.candidate.path), name), new_hash)
     if old is None or new is None:
-        return [f"{shown} differs, and is not shown: it is over {MAX_BYTES >> 20} MB."]
+        return [
+            Message(
+                "{shown} differs, and is not shown: it is over {limit} MB.",
+                shown=shown,
+                limit=MAX_BYTES >> 20,
+            )
+        ]
     old_text = textfile.decode(old)
     new_text = textfile.decode(new)
-    is_read_as_text = is_markdown(name) or name == placement.entry.main
+    is_read_as_text = is_markdown(name) or name == placement.entry.main_file_name
     if "\0" in (new_text or old_text) and not is_read_as_text:
-        return [f"{shown} differs, and is not shown: it is binary."]
-    hunks = _hunks(_split(old_text), _split(new_text))
+        return [Message("{shown} differs, and is not shown: it is binary.", shown=shown)]
+    hunks = _hunks(_split_lines(old_text), _split_lines(new_text))
     return [
         f"--- a/{shown}" if old_hash else "--- /dev/null",
         f"+++ b/{shown}" if new_hash else "+++ /dev/null",
@@ -62,29 +68,28 @@ def _of_file(
     ]
 
 
-def _content(path: str, digest: str | None) -> bytes | None:
-    """Return the bytes that have this hash, or None if they are too many to show."""
+def _read_content(path: str, digest: str | None) -> bytes | None:
+    """Return the content that has this hash, or None if it is too large to show."""
     if digest is None:
         return b""
     if os.path.islink(path):
-        target = os.fsencode(link_text(path))
-        if lockfile.hash_of(target) == digest:
-            return b"A link to " + target
+        target = os.fsencode(read_symlink(path))
+        if hashing.hash_content(target) == digest:
+            return b"A symlink to " + target
     return textfile.read_bytes(path) if os.path.getsize(path) <= MAX_BYTES else None
 
 
-def _split(text: str) -> list[str]:
+def _split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
 def _hunks(old: list[str], new: list[str]) -> list[str]:
-    """Return the changed lines, with a few around them."""
-    start = shared_length([old, new])
-    end = shared_length([old[start:][::-1], new[start:][::-1]])
+    start = common_prefix_length([old, new])
+    end = common_prefix_length([old[start:][::-1], new[start:][::-1]])
     removed, added = old[start : len(old) - end], new[start : len(new) - end]
     is_small_change = max(len(removed), len(added)) <= MAX_LINES_MATCHED
     if is_small_change and len(new) <= _MAX_LINES_FOR_DIFFLIB:
-        return list(difflib.unified_diff(old, new, lineterm=""))[2:]  # less the two file names
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]  # without the two file headers
     heading = f"@@ -{_span(start, len(removed))} +{_span(start, len(added))} @@"
     return [heading, *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
 
@@ -93,7 +98,7 @@ def _span(lines_before: int, length: int) -> str:
     return f"{lines_before + 1},{length}" if length else f"{lines_before},0"
 
 
-def _visible(match: re.Match[str]) -> str:
+def _escape_invisible(match: re.Match[str]) -> str:
     letter = match[0]
-    is_seen = letter.isprintable() and not _BLANK.match(letter)
-    return letter if is_seen else f"<U+{ord(letter):04X}>"
+    is_visible = letter.isprintable() and not _BLANK.match(letter)
+    return letter if is_visible else f"<U+{ord(letter):04X}>"

@@ -1,83 +1,86 @@
-"""Brings installed skills up to date with their sources."""
+"""`sks update`: updates installed skills from their sources."""
 
 import os
 from collections.abc import Sequence
 
 from sks.base.errors import SksError
+from sks.base.message import Message
 from sks.base.paths import is_inside
 from sks.base.text import did_you_mean
-from sks.install.installer import (
-    Installer,
-    Newcomer,
-    Options,
-    Summary,
-    by_name,
-)
-from sks.install.refetch import refetch
+from sks.changes.execute import recover_if_needed
+from sks.install.installer import Installer, InstallOptions
+from sks.install.outcome import InstallSummary, NewSkill, sort_by_name
+from sks.install.refetch import refetch_skills
+from sks.install.source.selecting import slugify
+from sks.install.state.store import InstalledSkill, Store
 from sks.library import Library
-from sks.skills.source.choosing import slug
-from sks.storage.plan import catch_up
-from sks.storage.store import Installed, Store
 
 
-def update(
+def update_skills(
     library: Library,
     references: Sequence[str],
-    options: Options,
+    options: InstallOptions,
     local: bool | None = None,
     *,
     with_diff: bool = False,
-) -> Summary:
-    """Update the skills with these names or paths or, without any, all that are installed.
+) -> InstallSummary:
+    """Update the skills with these names or paths, or all installed ones.
 
-    `local` narrows that to the project's skills if true, and to the user's own if false.
-    `with_diff` makes it a dry run, whose outcomes have the text that would change.
+    `local` limits that to the project's skills if True, and to the user's if False. `with_diff`
+    makes it a dry run whose outcomes include a diff.
     """
     if with_diff:
         options = options._replace(consent=options.consent._replace(dry_run=True))
     if local is None:
         stores = [Store(library.project), Store()]
     else:
-        stores = [Store.of(library.project, local)]
-    catch_up(options.consent)
+        stores = [Store.for_scope(library.project, local)]
+    recover_if_needed(options.consent)
     installed = _installed_in(stores)
     if references:
-        chosen = [_named(installed, reference) for reference in references]
+        chosen = [_find_installed(installed, reference) for reference in references]
     else:
         chosen = list(installed.values())
     outcomes = []
-    newcomers: list[Newcomer] = []
+    new_skills: list[NewSkill] = []
     for store in stores:
         entries = {skill.name: skill.entry for skill in chosen if skill.store == store}
-        fetched = refetch(
+        fetched = refetch_skills(
             Installer(library, store, options), entries, pinned=False, with_diff=with_diff
         )
-        outcomes += by_name(fetched.outcomes)
-        newcomers += fetched.newcomers or []
-    return Summary(outcomes, newcomers)
+        outcomes += sort_by_name(fetched.outcomes)
+        new_skills += fetched.new_skills or []
+    return InstallSummary(outcomes, new_skills)
 
 
-def _installed_in(stores: list[Store]) -> dict[str, Installed]:
-    """Return the skills in these stores' locks, by folder."""
+def _installed_in(stores: list[Store]) -> dict[str, InstalledSkill]:
+    """Return the skills in these stores' lock files, by folder."""
     installed = {}
     for store in stores:
-        for name, entry in store.lock().skills.items():
-            installed[store.place_of(name, entry)] = Installed(store, name, entry)
+        for name, entry in store.load_lock().skills.items():
+            installed[store.installed_folder(name, entry)] = InstalledSkill(store, name, entry)
     return installed
 
 
-def _named(installed: dict[str, Installed], reference: str) -> Installed:
-    """Return the one skill that has this name, or whose folder holds this path."""
+def _find_installed(installed: dict[str, InstalledSkill], reference: str) -> InstalledSkill:
+    """Return the one skill with this name, or whose folder contains this path."""
     if os.sep in reference:
         path = os.path.abspath(reference)
         folders = [folder for folder in installed if is_inside(path, folder)]
     else:
-        name = slug(reference)
+        name = slugify(reference)
         folders = [folder for folder, skill in installed.items() if skill.name == name]
     if not folders:
         near = did_you_mean(reference, (skill.name for skill in installed.values()))
-        raise SksError(f"No installed skill is named {reference!r}.{near}", "skill_not_found")
+        raise SksError(
+            Message(
+                "No installed skill is named {reference!r}.{hint}", reference=reference, hint=near
+            ),
+            "skill_not_found",
+        )
     if len(folders) > 1:
-        message = f"Several skills are named {reference!r}. Give a path:"
+        message = Message(
+            "Several skills are named {reference!r}. Give a path:", reference=reference
+        )
         raise SksError(message, "ambiguous_name", folders)
     return installed[folders[0]]

@@ -1,20 +1,21 @@
-"""Views of a whole library: by folder, by tag, and by where its skills can be reached."""
+"""Groups a library's skills by folder (category) and by tag."""
 
 import os
 from collections import Counter
 from typing import NamedTuple
 
-from sks.base import places
+from sks.base import app_paths
 from sks.base.errors import SksError
-from sks.base.iterables import first_by
-from sks.base.paths import is_inside, relative
-from sks.base.text import composed, did_you_mean
-from sks.skills.config import Config
-from sks.skills.skill import Root, Skill
+from sks.base.iterables import first_by_key
+from sks.base.message import Message
+from sks.base.paths import is_inside, relative_posix_path
+from sks.base.text import did_you_mean, to_nfc
+from sks.config.settings import Config
+from sks.skills.skill import ScanRoot, Skill
 
 
-class Level(NamedTuple):
-    """One category: the categories in it, with the skills below each, and its own skills."""
+class Category(NamedTuple):
+    """A folder of skills: its subcategories with their skill counts, and its own skills."""
 
     path: list[str]
     categories: dict[str, int]
@@ -22,7 +23,7 @@ class Level(NamedTuple):
 
     @property
     def skill_count(self) -> int:
-        """The number of skills in it and below it."""
+        """The number of skills in it, including subcategories."""
         return sum(self.categories.values()) + len(self.skills)
 
     def record(self) -> dict[str, object]:
@@ -36,26 +37,25 @@ class Level(NamedTuple):
         }
 
 
-def folders_of(skill: Skill) -> list[str]:
-    """Return the folders between the skill's root and its file."""
+def folders_below_root(skill: Skill) -> list[str]:
     return skill.path.removeprefix(skill.root).strip(os.sep).split(os.sep)[:-1]
 
 
 def category_of(skill: Skill) -> list[str]:
-    """Return the skill's folders, less the last if that is the skill's own."""
-    folders = folders_of(skill)
+    """Return the folders below the root, without the skill's own: `["ops"]` for `ops/deploy`."""
+    folders = folders_below_root(skill)
     has_own_folder = skill.folder is not None or folders[-1:] == [skill.name]
     return folders[:-1] if has_own_folder else folders
 
 
-def level(skills: list[Skill], path: str) -> Level:
-    """Return one category. Roots are merged, so `ops` is every root's `ops`."""
-    parts = [composed(part) for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+def get_category(skills: list[Skill], path: str) -> Category:
+    """Return one category. Roots are merged, so `ops` covers every root's `ops`."""
+    parts = [to_nfc(part) for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
     depth = len(parts)
     categories: Counter[str] = Counter()
     own = []
     for skill in skills:
-        if list(map(composed, folders_of(skill)[:depth])) != parts:
+        if list(map(to_nfc, folders_below_root(skill)[:depth])) != parts:
             continue
         below = category_of(skill)[depth:]
         if below:
@@ -64,30 +64,32 @@ def level(skills: list[Skill], path: str) -> Level:
             own.append(skill)
     if parts and not categories and not own:
         known = {"/".join(category_of(skill)[:depth]) for skill in skills}
-        message = f"No category is called {path!r}.{did_you_mean(path, known)}"
+        message = Message(
+            "There is no category {path!r}.{hint}", path=path, hint=did_you_mean(path, known)
+        )
         raise SksError(message, "path_not_found")
-    return Level(parts, dict(sorted(categories.items())), own)
+    return Category(parts, dict(sorted(categories.items())), own)
 
 
-def tag_counts(skills: list[Skill]) -> dict[str, int]:
-    """Count the skills with each tag, the commonest first. Letter case makes no difference."""
+def count_tags(skills: list[Skill]) -> dict[str, int]:
+    """Count the skills with each tag, ignoring case, most common first."""
     counts: Counter[str] = Counter()
     for skill in skills:
-        counts.update({composed(tag).lower() for tag in skill.tags})
+        counts.update({to_nfc(tag).lower() for tag in skill.tags})
     return {tag: counts[tag] for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
 
 
-def served(skills: list[Skill]) -> list[Skill]:
-    """Return what a model may see: no disabled skill, and of identical copies the first."""
-    distinct = first_by(skills, lambda skill: (skill.name, skill.digest))
+def distinct_enabled(skills: list[Skill]) -> list[Skill]:
+    """Drop disabled skills, and all but the first of identical copies."""
+    distinct = first_by_key(skills, lambda skill: (skill.name, skill.digest))
     return [skill for skill in distinct.values() if not skill.disabled]
 
 
 def root_labels(config: Config, project: str) -> dict[str, str]:
-    """Return what stands for each root in a skill's id, by the root's path."""
+    """Map each root's path to the label that stands for it in skill ids."""
     labels: dict[str, str] = {}
     for root in config.roots:
-        label = wanted = _label(root, project).replace(":", "-")
+        label = wanted = _root_label(root, project).replace(":", "-")
         number = 1
         while label in labels.values():
             number += 1
@@ -96,13 +98,13 @@ def root_labels(config: Config, project: str) -> dict[str, str]:
     return labels
 
 
-def _label(root: Root, project: str) -> str:
+def _root_label(root: ScanRoot, project: str) -> str:
     if root.scope == "plugin":
         return f"plugin/{root.plugin}"
-    if root.path == places.own_skills():
+    if root.path == app_paths.user_skills_dir():
         return "sks"
     if root.scope == "project" and root.path != project and is_inside(root.path, project):
-        return relative(root.path, project)
-    if root.owner != "config" and is_inside(root.path, places.home()):
-        return "~/" + relative(root.path, places.home())
+        return relative_posix_path(root.path, project)
+    if root.owner != "config" and is_inside(root.path, app_paths.home()):
+        return "~/" + relative_posix_path(root.path, app_paths.home())
     return os.path.basename(root.path) or "root"

@@ -1,4 +1,4 @@
-"""The MCP skills extension. Each skill is loaded alone, on demand, so none fails another."""
+"""The MCP skills extension. Each skill is loaded on demand, so a broken one affects no other."""
 
 import asyncio
 import base64
@@ -14,30 +14,32 @@ from mcp.extensions.skills.catalog import SkillCatalog
 from mcp.extensions.skills.server import Skills
 from mcp.server import Server
 
+from sks.agent_view.agent_library import AgentLibrary
 from sks.base.errors import SksError
-from sks.library import Library, lookup, own_loads
+from sks.library import lookup
 from sks.skills import bundle
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
+from sks.usage import own_loads
 
-_PAGE = 200
+_PAGE_SIZE = 200
 
 
 class _Published(NamedTuple):
     """One skill's files, as the SDK serves them."""
 
     prefix: str
-    """What follows `skill://` in each of its URIs."""
+    """The part of its URIs after `skill://`."""
     catalog: SkillCatalog
 
 
-class Extension:
-    """Answers requests for skills by URI.
+class SkillsExtension:
+    """Serves skills by URI.
 
-    A skill's URI is `skill://NAME/…`; one that is shadowed has `_N/` before its name.
+    A URI is `skill://NAME/…`. A shadowed skill has `_N/` before its name.
     """
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: AgentLibrary) -> None:
         self.library = library
 
     def install(self, server: Server[Any]) -> None:
@@ -62,21 +64,21 @@ class Extension:
         return await asyncio.to_thread(self._page, params.cursor)
 
     async def get_skill(self, _: object, params: wire.GetSkillRequestParams) -> wire.GetSkillResult:
-        catalog = await asyncio.to_thread(self._holding, params.uri)
+        catalog = await asyncio.to_thread(self._catalog_for, params.uri)
         if params.uri not in catalog.skills:
-            raise _unknown(params.uri)
+            raise _unknown_resource_error(params.uri)
         return wire.GetSkillResult(skill=catalog.skills[params.uri])
 
     async def read_directory(
         self, _: object, params: wire.ReadResourceDirectoryRequestParams
     ) -> wire.ReadResourceDirectoryResult:
-        catalog = await asyncio.to_thread(self._holding, params.uri)
+        catalog = await asyncio.to_thread(self._catalog_for, params.uri)
         if params.uri not in catalog.directories:
-            raise _unknown(params.uri)
+            raise _unknown_resource_error(params.uri)
         return wire.ReadResourceDirectoryResult(resources=list(catalog.directories[params.uri]))
 
     async def list_resources(self, _: object, params: object) -> types.ListResourcesResult:
-        """List nothing, since clients load this into context. `skills/list` names every file."""
+        """List nothing, because clients load this into context. `skills/list` has every file."""
         return types.ListResourcesResult(resources=[])
 
     async def list_templates(self, _: object, params: object) -> types.ListResourceTemplatesResult:
@@ -85,32 +87,31 @@ class Extension:
     async def read_resource(
         self, _: object, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        catalog = await asyncio.to_thread(self._holding, params.uri)
+        catalog = await asyncio.to_thread(self._catalog_for, params.uri)
         if params.uri not in catalog.resources:
-            raise _unknown(params.uri)
-        own_loads.record(_name_in(params.uri))
-        return types.ReadResourceResult(contents=[_contents(catalog, params.uri)])
+            raise _unknown_resource_error(params.uri)
+        own_loads.record_load(_name_in(params.uri))
+        return types.ReadResourceResult(contents=[_resource_contents(catalog, params.uri)])
 
     def _page(self, cursor: str | None) -> wire.ListSkillsResult:
-        """Return one page. The cursor is the last name given out, so a change skips nothing."""
+        """The cursor is the last name returned, so a changed library skips nothing."""
         skills = self.library.offered(self.library.skills(thorough=not cursor))
         last_given = cursor or ""
         names = sorted({skill.name for skill in skills if skill.folder and skill.name > last_given})
         listed = []
-        for name in names[:_PAGE]:
-            for published in _published(lookup.named(skills, name)):
+        for name in names[:_PAGE_SIZE]:
+            for published in _publish(lookup.find_by_name(skills, name)):
                 listed.append(published.catalog.skills[f"skill://{published.prefix}/SKILL.md"])
-        next_cursor = names[_PAGE - 1] if len(names) > _PAGE else None
+        next_cursor = names[_PAGE_SIZE - 1] if len(names) > _PAGE_SIZE else None
         return wire.ListSkillsResult(skills=listed, next_cursor=next_cursor)
 
-    def _holding(self, uri: str) -> SkillCatalog:
-        """Return the catalog of the skill that a URI leads into."""
+    def _catalog_for(self, uri: str) -> SkillCatalog:
         for thorough in (False, True):
-            namesakes = lookup.named(self.library.skills(thorough=thorough), _name_in(uri))
-            for published in _published(self.library.offered(namesakes)):
+            same_name = lookup.find_by_name(self.library.skills(thorough=thorough), _name_in(uri))
+            for published in _publish(self.library.offered(same_name)):
                 if f"{uri}/".startswith(f"skill://{published.prefix}/"):
                     return published.catalog
-        raise _unknown(uri)
+        raise _unknown_resource_error(uri)
 
 
 def _name_in(uri: str) -> str:
@@ -120,11 +121,11 @@ def _name_in(uri: str) -> str:
     return name
 
 
-def _published(namesakes: list[Skill]) -> Iterator[_Published]:
-    """Yield those of the skills with one name that conform to the extension."""
-    for number, skill in enumerate(namesakes, 1):
+def _publish(same_name: list[Skill]) -> Iterator[_Published]:
+    """Yield the skills with one name that conform to the extension."""
+    for number, skill in enumerate(same_name, 1):
         prefix = skill.name if number == 1 else f"_{number}/{skill.name}"
-        catalog = _catalog(skill, prefix)
+        catalog = _build_catalog(skill, prefix)
         if catalog is None:
             continue
         listed = catalog.skills.get(f"skill://{prefix}/SKILL.md")
@@ -133,19 +134,19 @@ def _published(namesakes: list[Skill]) -> Iterator[_Published]:
 
 
 def _is_disabled_now(skill: Skill) -> bool:
-    """Ask the skill's own file, which may be newer than the index."""
+    """Check the file itself, which may be newer than the index."""
     try:
-        return Document.of(skill).header.disabled
+        return SkillDocument.read(skill).header.disabled
     except SksError:
         return True
 
 
-def _catalog(skill: Skill, prefix: str) -> SkillCatalog | None:
-    """Return the skill's files, unless the extension can't carry them."""
+def _build_catalog(skill: Skill, prefix: str) -> SkillCatalog | None:
+    """Return the skill's files, or None if the extension can't serve them."""
     if not skill.folder or os.path.basename(skill.folder) != skill.name:
         return None
     try:
-        paths = {name: Path(skill.folder, name) for name in bundle.listing(skill)}
+        paths = {name: Path(skill.folder, name) for name in bundle.list_files(skill)}
         size = sum(map(os.path.getsize, paths.values()))
         if len(paths) > wire.MAX_RESOURCES_PER_SKILL or size > wire.MAX_TOTAL_SIZE:
             return None
@@ -154,7 +155,7 @@ def _catalog(skill: Skill, prefix: str) -> SkillCatalog | None:
         return None
 
 
-def _contents(
+def _resource_contents(
     catalog: SkillCatalog, uri: str
 ) -> types.TextResourceContents | types.BlobResourceContents:
     content = catalog.files[unquote(uri.removeprefix("skill://"))]
@@ -165,6 +166,6 @@ def _contents(
     return types.BlobResourceContents(uri=uri, mime_type=mime_type, blob=blob)
 
 
-def _unknown(uri: str) -> MCPError:
+def _unknown_resource_error(uri: str) -> MCPError:
     message = f"Unknown resource: {uri}"
     return MCPError(code=types.INVALID_PARAMS, message=message, data={"uri": uri})

@@ -1,4 +1,4 @@
-"""Gives each client a gateway of its own to the user's servers, for as long as it is connected."""
+"""Gives each client its own gateway to the user's servers, for as long as it is connected."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -9,38 +9,41 @@ from mcp.server import ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from sks.servers.mounts import Mounts
-from sks.servers.tools import Gateway
+from sks.base.message import Message
+from sks.servers.gateway_tools import Gateway
+from sks.servers.loaded_servers import LoadedServers
 
 Context = ServerRequestContext[Any, Any]
 
 
 class Gateways:
-    """The gateways of all clients. Unless the server is `shared`, there is just one client."""
+    """Unless the server is `shared`, there is only one client."""
 
-    def __init__(self, shared: bool, notify: Callable[[str], object]) -> None:
+    def __init__(self, shared: bool, notify: Callable[[Message], object]) -> None:
         self.bus = InMemorySubscriptionBus()
-        """Tells clients of the modern protocol that the tools have changed."""
+        """Notifies clients on the newer protocol that the tools have changed."""
         self._shared = shared
         self._notify = notify
         self._by_client: dict[object, Gateway] = {}
 
     @asynccontextmanager
     async def for_request(self, context: Context) -> AsyncIterator[Gateway]:
-        """Yield the client's gateway. One with no lasting connection gets one for this request."""
+        """Yield the client's gateway. A stateless client gets a new one for each request."""
         if self._shared and _is_modern(context):
-            mounts = Mounts(self._notify)
+            loaded_servers = LoadedServers(self._notify)
             try:
-                yield Gateway(mounts)
+                yield Gateway(loaded_servers)
             finally:
-                await asyncio.shield(mounts.close())
+                await asyncio.shield(loaded_servers.close())
         else:
-            yield self._lasting(context)
+            yield self._persistent_gateway(context)
 
     async def close(self) -> None:
-        await asyncio.gather(*(gateway.mounts.close() for gateway in self._by_client.values()))
+        await asyncio.gather(
+            *(gateway.loaded_servers.close() for gateway in self._by_client.values())
+        )
 
-    def _lasting(self, context: Context) -> Gateway:
+    def _persistent_gateway(self, context: Context) -> Gateway:
         # The SDK has no public way from a request to its connection.
         connection = context.session._connection
         client = connection if self._shared else None
@@ -52,15 +55,15 @@ class Gateways:
                 await connection.notify("notifications/tools/list_changed", None)
 
         if client not in self._by_client:
-            mounts = Mounts(self._notify, announce_change)
-            mounts.watch()
-            self._by_client[client] = Gateway(mounts)
+            loaded_servers = LoadedServers(self._notify, announce_change)
+            loaded_servers.watch()
+            self._by_client[client] = Gateway(loaded_servers)
             if self._shared:
                 connection.exit_stack.push_async_callback(self._forget, client)
         return self._by_client[client]
 
     async def _forget(self, client: object) -> None:
-        await self._by_client.pop(client).mounts.close()
+        await self._by_client.pop(client).loaded_servers.close()
 
 
 def _is_modern(context: Context) -> bool:

@@ -1,4 +1,4 @@
-"""Serves over streamable HTTP, behind a check of who is asking."""
+"""Serves MCP over streamable HTTP, checking the Host, the Origin and the token."""
 
 import hmac
 import socket
@@ -12,14 +12,14 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sks.base import network
-from sks.mcp.policy import Address, is_loopback
+from sks.mcp.policy import HttpAddress, is_loopback
 from sks.mcp.server import SkillServer
 
 
-class Guard:
-    """Refuses other hosts' names, which is how a web page would get in, and a missing token.
+class AccessGuard:
+    """Rejects unknown Host and Origin headers (DNS rebinding), and a missing token.
 
-    The SDK's own check can't admit "the address that this request came in on".
+    The SDK's own check can't allow whichever address the request arrived on.
     """
 
     def __init__(self, app: ASGIApp, names: set[str], token: str | None) -> None:
@@ -28,23 +28,23 @@ class Guard:
         self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        responder = self._refusal(scope) or self.app
+        responder = self._rejection(scope) or self.app
         await responder(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> PlainTextResponse | None:
+    def _rejection(self, scope: Scope) -> PlainTextResponse | None:
         if scope["type"] == "lifespan":
             return None
         headers = Headers(scope=scope)
-        if not self._is_ours("//" + headers.get("host", ""), scope):
+        if not self._is_allowed_host("//" + headers.get("host", ""), scope):
             return PlainTextResponse("Unknown Host; see --allow-host.", 421)
-        if "origin" in headers and not self._is_ours(headers["origin"], scope):
+        if "origin" in headers and not self._is_allowed_host(headers["origin"], scope):
             return PlainTextResponse("This Origin is not allowed.", 403)
         if not self._is_authorised(headers.get("authorization", "")):
             challenge = {"WWW-Authenticate": "Bearer"}
             return PlainTextResponse("A bearer token is needed.", 401, challenge)
         return None
 
-    def _is_ours(self, url: str, scope: Scope) -> bool:
+    def _is_allowed_host(self, url: str, scope: Scope) -> bool:
         try:
             name = urlsplit(url).hostname or ""
         except ValueError:
@@ -56,20 +56,24 @@ class Guard:
         if not self.token:
             return True
         scheme, _, given = header.partition(" ")
-        is_right = hmac.compare_digest(given.encode(), self.token.encode())
-        return scheme.lower() == "bearer" and is_right
+        matches = hmac.compare_digest(given.encode(), self.token.encode())
+        return scheme.lower() == "bearer" and matches
 
 
-async def serve(server: SkillServer, address: Address, say: Callable[[str], None]) -> None:
-    """Serve until a signal comes. `say` is told the URL once clients can connect."""
+async def serve_http(
+    server: SkillServer, address: HttpAddress, announce: Callable[[str], None]
+) -> None:
+    """Serve until a signal arrives. `announce` gets the URL once clients can connect."""
     host = address.host.strip("[]")
     listener = network.listen(host, address.port)
     names = {host, *address.other_names}
     if not is_loopback(host):
         names.add(socket.gethostname())
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    app = Guard(server.streamable_http_app(transport_security=unchecked), names, address.token)
-    say(f"Serving MCP at {_url(host, listener)}")
+    app = AccessGuard(
+        server.streamable_http_app(transport_security=unchecked), names, address.token
+    )
+    announce(f"Serving MCP at {_url(host, listener)}")
     config = uvicorn.Config(
         app, log_level="warning", timeout_graceful_shutdown=2, timeout_keep_alive=75
     )

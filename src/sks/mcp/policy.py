@@ -1,4 +1,4 @@
-"""Decides what `sks mcp` serves, and with which tools. The further it reaches, the less it has."""
+"""Decides which skills and tools `sks mcp` serves. The more reachable it is, the fewer it has."""
 
 import ipaddress
 import os
@@ -6,27 +6,26 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sks import agents
+from sks.agent_view.agent_library import AgentLibrary
+from sks.agent_view.view import ANY_AGENT
 from sks.agents.settings import AgentSettings
-from sks.base import places
+from sks.base import app_paths
 from sks.base.errors import UsageError
-from sks.base.paths import leads_into
-from sks.library import Library
-from sks.library.agent_view import ANY_AGENT
+from sks.base.message import Message
+from sks.base.paths import resolves_inside
 
 
-class Address(NamedTuple):
-    """Where to listen for HTTP, and whom to let in."""
+class HttpAddress(NamedTuple):
+    """Where to listen, and whom to admit."""
 
     host: str
     port: int
     token: str | None = None
     other_names: Sequence[str] = ()
-    """The names, besides the host's, by which clients may reach it."""
+    """Other host names that clients may use."""
 
 
-class Switches(NamedTuple):
-    """What the user asked to leave out or to add."""
-
+class ServeFlags(NamedTuple):
     read_only: bool = False
     offline: bool = False
     allow_run: bool = False
@@ -35,85 +34,86 @@ class Switches(NamedTuple):
 
 
 class Permissions(NamedTuple):
-    """Which groups of tools the server has, besides those that read."""
+    """The groups of tools that the server has, besides the read-only ones."""
 
     write: bool
     online: bool
     run: bool
     servers: bool
     shared: bool
-    """Whether it has many clients, as over HTTP."""
+    """Whether it can have many clients, as over HTTP."""
 
 
 class Service(NamedTuple):
-    """The skills that are served, and what clients may do."""
+    """The skills to serve, and what clients may do."""
 
-    library: Library
+    library: AgentLibrary
     permissions: Permissions
 
 
-def plan(
-    switches: Switches,
-    address: Address | None = None,
+def configure_service(
+    flags: ServeFlags,
+    address: HttpAddress | None = None,
     project: str | None = None,
     paths: Sequence[str] | None = None,
-    notify: Callable[[str], object] | None = None,
+    notify: Callable[[Message], object] | None = None,
     agent: str | None = None,
 ) -> Service:
-    """Return what to serve at an HTTP address or, without one, over stdio.
+    """Decide what to serve at an HTTP address or, without one, over stdio.
 
     An address that other machines can reach needs a token, and gets only the project's skills.
     """
     if project:
         project = os.path.expanduser(project)
         if not os.path.isdir(project):
-            raise UsageError(f"--project {project} is not a folder.")
-    client = agents.named(agent).name if agent else ANY_AGENT
+            raise UsageError(Message("--project {project} is not a folder.", project=project))
+    client = agents.get_by_name(agent).name if agent else ANY_AGENT
     if address and not is_loopback(address.host):
         _require_token(address)
-        library = Library(project, paths, scope="project", agent=client, notify=notify)
+        library = AgentLibrary(client, project, paths, scope="project", notify=notify)
         _refuse_home_folder(library)
     else:
-        library = Library(project, paths, agent=client, notify=notify)
-    library.config()  # a bad config of the user's should stop the server now, not fail each call
-    return Service(library, _permissions(switches, over_http=address is not None))
+        library = AgentLibrary(client, project, paths, notify=notify)
+    library.config()  # fail now on a bad global config, and not on every call
+    return Service(library, _permissions(flags, over_http=address is not None))
 
 
-def menu(library: Library) -> str:
-    """Return the menu for a client, unless a hook sends it that or it is on another machine."""
-    agent = agents.named(library.agent) if library.agent else None
+def menu_for_client(library: AgentLibrary) -> str:
+    """Return the menu, unless a hook already sends it or the client may be remote."""
+    agent = agents.get_by_name(library.agent) if library.agent else None
     if library.scope or (agent and agent.gets_menu_by_hook(AgentSettings(library.project))):
         return ""
     return library.agent_view().menu
 
 
 def is_loopback(host: str) -> bool:
-    """Tell whether only this machine can reach the host."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host.lower() == "localhost"
 
 
-def _require_token(address: Address) -> None:
+def _require_token(address: HttpAddress) -> None:
     if not address.token:
         reason = f"{address.host} is not a loopback address, so it needs a bearer token."
-        raise UsageError(f"{reason} Set SKS_MCP_TOKEN.")
+        raise UsageError(Message("{reason} Set SKS_MCP_TOKEN.", reason=reason))
 
 
-def _refuse_home_folder(library: Library) -> None:
-    if not library.paths and leads_into(places.home(), library.project):
-        message = "This would serve your home folder. Name a project with --project, or use --path."
+def _refuse_home_folder(library: AgentLibrary) -> None:
+    if not library.paths and resolves_inside(app_paths.home(), library.project):
+        message = Message(
+            "This would serve your home folder. Name a project with --project, or use --path."
+        )
         raise UsageError(message)
 
 
-def _permissions(switches: Switches, over_http: bool) -> Permissions:
-    """Return the tools to offer. Over HTTP, writing and the user's servers must be asked for."""
-    may_write = switches.allow_write or not over_http
+def _permissions(flags: ServeFlags, over_http: bool) -> Permissions:
+    """Over HTTP, writing and the user's servers are opt-in."""
+    may_write = flags.allow_write or not over_http
     return Permissions(
-        write=may_write and not switches.read_only,
-        online=not switches.offline,
-        run=switches.allow_run,
-        servers=switches.allow_servers or not over_http,
+        write=may_write and not flags.read_only,
+        online=not flags.offline,
+        run=flags.allow_run,
+        servers=flags.allow_servers or not over_http,
         shared=over_http,
     )

@@ -1,20 +1,20 @@
-"""The shapes of the tools' replies, and the bounds on their size."""
+"""The tools' reply models, and the limits on their size."""
 
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from sks.agent_view.skill_ids import SkillIds
 from sks.base.errors import SksError
 from sks.browse.show import Excerpt
 from sks.library import catalog
-from sks.library.lookup import Ids
 from sks.skills import tagging
 from sks.skills.skill import Skill
 
 PAGE_ITEMS = 50
 PAGE_CHARACTERS = 40_000
 _MAX_ISSUE = 2000
-_SNAPSHOT_WORDS = 30
+_SUMMARY_WORDS = 30
 
 T = TypeVar("T")
 
@@ -64,51 +64,53 @@ class Details(Paged):
     files: list[str] | None = None
 
 
-class File(Paged):
+class FileContent(Paged):
     skill_id: str
     path: str
     content: str
 
 
-def snapshot(description: str) -> str:
+def shorten_description(description: str) -> str:
     words = description.split()
-    short = " ".join(words[:_SNAPSHOT_WORDS])[:400]
+    short = " ".join(words[:_SUMMARY_WORDS])[:400]
     return short if short == " ".join(words) else f"{short}…"
 
 
-def bounded(tags: list[str]) -> list[str]:
+def limit_tags(tags: list[str]) -> list[str]:
     return [tag[:80] for tag in tags[:30]]
 
 
-def summaries(ids: Ids, skills: list[Skill], wants_tags: bool = False) -> list[SkillSummary]:
+def summarize_skills(
+    ids: SkillIds, skills: list[Skill], wants_tags: bool = False
+) -> list[SkillSummary]:
     try:
-        allowed = tagging.allowed(ids.config)
+        allowed = tagging.allowed_tags(ids.config)
     except SksError as error:  # no reason to fail a search
-        ids.library.notify(str(error))
+        ids.library.notify(error.message)
         allowed = None
     return [
         SkillSummary(
-            skill_id=ids.of(skill),
+            skill_id=ids.id_of(skill),
             title=skill.name[:200],
-            description_snapshot=snapshot(skill.description),
-            tags=bounded(skill.tags),
+            description_snapshot=shorten_description(skill.description),
+            tags=limit_tags(skill.tags),
             tag_issues=[
-                issue[:_MAX_ISSUE] for issue in tagging.issues(skill.tags, allowed, wants_tags)
+                issue[:_MAX_ISSUE] for issue in tagging.tag_issues(skill.tags, allowed, wants_tags)
             ],
-            category_path=catalog.folders_of(skill),
+            category_path=catalog.folders_below_root(skill),
         )
         for skill in skills
     ]
 
 
-def page(items: list[T], offset: int, size: int = PAGE_ITEMS) -> tuple[list[T], dict[str, Any]]:
-    """Return some of the items, and the fields that say whether there are more."""
+def paginate(items: list[T], offset: int, size: int = PAGE_ITEMS) -> tuple[list[T], dict[str, Any]]:
+    """Return one page of the items, and the reply fields that say whether there are more."""
     end = offset + size
     return items[offset:end], _paging(end if end < len(items) else None)
 
 
-def page_of_text(text: str, offset: int, max_lines: int | None = None) -> dict[str, Any]:
-    """Return the fields that hold a page of the text, and say whether there is more."""
+def paginate_text(text: str, offset: int, max_lines: int | None = None) -> dict[str, Any]:
+    """Return the reply fields for one page of a text."""
     excerpt = Excerpt(text, max_lines, offset, PAGE_CHARACTERS)
     return {"content": excerpt.text, **_paging(excerpt.next_offset)}
 

@@ -1,4 +1,7 @@
-"""Assembles the server: which tools it has, and which of them answers a call."""
+"""Assembles the MCP server, and routes each tool call.
+
+A new tool is listed in `_tool_functions`.
+"""
 
 import asyncio
 import json
@@ -17,32 +20,35 @@ from mcp.server.subscriptions import ListenHandler
 from pydantic import BaseModel
 
 from sks import __version__, agents
-from sks.base.errors import SksError, explained
-from sks.formats.tool_schema import Tool, lean_schema
-from sks.formats.values import table_at
-from sks.library import Library
-from sks.library.agent_view import ANY_AGENT
+from sks.agent_view.agent_library import AgentLibrary
+from sks.agent_view.view import ANY_AGENT
+from sks.base.errors import SksError, as_sks_error
+from sks.formats.tool_schema import Tool, simplify_schema
+from sks.formats.values import dict_at
 from sks.mcp import policy
-from sks.mcp.extension import Extension
+from sks.mcp.extension import SkillsExtension
 from sks.mcp.gateways import Context, Gateways
+from sks.mcp.online_tools import OnlineTools
 from sks.mcp.policy import Permissions
 from sks.mcp.replies import Reply
-from sks.mcp.tools import OnlineTools, ReadingTools, RunningTools, WritingTools
+from sks.mcp.running_tools import RunningTools
+from sks.mcp.tools import ReadingTools
+from sks.mcp.writing_tools import WritingTools
 
 INSTRUCTIONS = (
     "Finds and reads the user's skills. If none that you were shown fits a task, try search_skills."
 )
 
-_GREETINGS = ("initialize", "server/discover")
+_HANDSHAKE_METHODS = ("initialize", "server/discover")
 _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 _MAX_MESSAGE = 4000
-_MENU_SECONDS = 4  # Codex gives a server ten to start
+_MENU_SECONDS = 4  # Codex waits ten seconds for a server to start
 
 
 class SkillServer(Server[Any]):
-    """The MCP server, over whichever transport."""
+    """The MCP server, independent of the transport."""
 
-    def __init__(self, library: Library, allowed: Permissions) -> None:
+    def __init__(self, library: AgentLibrary, allowed: Permissions) -> None:
         self._library = library
         self._allowed = allowed
         self._gateways = Gateways(allowed.shared, library.notify)
@@ -55,10 +61,10 @@ class SkillServer(Server[Any]):
             on_subscriptions_listen=ListenHandler(self._gateways.bus),
             get_tool_input_schema=lambda _: None,
         )
-        self.middleware.append(self._with_menu)
-        Extension(library).install(self)
-        self._own_tools = {tool.name: tool for tool in map(Tool, _functions(library, allowed))}
-        self._own_definitions = [_definition_of(tool) for tool in self._own_tools.values()]
+        self.middleware.append(self._add_menu_middleware)
+        SkillsExtension(library).install(self)
+        self._own_tools = {tool.name: tool for tool in map(Tool, _tool_functions(library, allowed))}
+        self._own_definitions = [_tool_definition(tool) for tool in self._own_tools.values()]
 
     def create_initialization_options(self, *args: Any, **kwargs: Any) -> InitializationOptions:
         notifications = NotificationOptions(tools_changed=self._allowed.servers)
@@ -68,22 +74,22 @@ class SkillServer(Server[Any]):
         """Unload the servers that clients have loaded."""
         await self._gateways.close()
 
-    async def _with_menu(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        """Learn which agent the client is, and add the menu to the instructions that it gets."""
+    async def _add_menu_middleware(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Identify the client's agent, and add the menu to the handshake's instructions."""
         if not self._library.agent and not self._allowed.shared:
-            agent = agents.calling_itself(_client_name(ctx.params))
+            agent = agents.get_by_client_name(_client_name(ctx.params))
             self._library.agent = agent.name if agent else ANY_AGENT
         result = await call_next(ctx)
-        is_greeting = ctx.method in _GREETINGS and isinstance(result, dict)
+        is_greeting = ctx.method in _HANDSHAKE_METHODS and isinstance(result, dict)
         if is_greeting and (menu := await self._menu()):
             return dict(result or {}, instructions=f"{INSTRUCTIONS}\n{menu}")
         return result
 
     async def _menu(self) -> str:
-        """Return the menu or, if that fails or the index is slow to build, nothing."""
+        """Return "" if building the menu fails or is too slow."""
         try:
             async with asyncio.timeout(_MENU_SECONDS):
-                return await asyncio.to_thread(policy.menu, self._library)
+                return await asyncio.to_thread(policy.menu_for_client, self._library)
         except (SksError, OSError, TimeoutError):
             return ""  # the client still gets the tools, which report what is wrong
 
@@ -91,9 +97,9 @@ class SkillServer(Server[Any]):
         tools = list(self._own_definitions)
         if self._allowed.servers:
             async with self._gateways.for_request(context) as gateway:
-                await gateway.mounts.refresh()
-                tools += map(_definition_of, gateway.tools())
-                for name, mounted in gateway.mounts.tools().items():
+                await gateway.loaded_servers.refresh()
+                tools += map(_tool_definition, gateway.tools())
+                for name, mounted in gateway.loaded_servers.tools().items():
                     tools.append(mounted.tool.model_copy(update={"name": name}))
         return types.ListToolsResult(tools=tools)
 
@@ -103,9 +109,9 @@ class SkillServer(Server[Any]):
         try:
             reply = await self._reply(context, params.name, params.arguments or {})
         except (SksError, OSError) as error:
-            failure = explained(error, "write_failed")
+            failure = as_sks_error(error, "write_failed")
             reply = Reply(ok=False, error=failure.code, message=str(failure)[:_MAX_MESSAGE])
-        return _result_of(reply)
+        return _tool_result(reply)
 
     async def _reply(self, context: Context, name: str, arguments: dict[str, Any]) -> BaseModel:
         reply: BaseModel | None = None
@@ -121,13 +127,13 @@ class SkillServer(Server[Any]):
 
 
 def _client_name(params: Any) -> str:
-    """Return what a client calls itself, in the older or the newer protocol."""
-    info = table_at(params, "clientInfo") or table_at(params, "_meta", _CLIENT_INFO)
+    """Return the name that a client reports, in either protocol version."""
+    info = dict_at(params, "clientInfo") or dict_at(params, "_meta", _CLIENT_INFO)
     return str(info.get("name"))
 
 
-def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any]]:
-    """Return the functions behind the server's own tools, in the order in which they are listed."""
+def _tool_functions(library: AgentLibrary, allowed: Permissions) -> list[Callable[..., Any]]:
+    """Return the functions that implement the built-in tools, in listing order."""
     reading = ReadingTools(library)
     functions: list[Callable[..., Any]] = [
         reading.search_skills,
@@ -147,47 +153,50 @@ def _functions(library: Library, allowed: Permissions) -> list[Callable[..., Any
 
 
 def _hints(
-    *, reads: bool = False, destroys: bool = False, repeats: bool = False, outside: bool = False
+    *,
+    reads: bool = False,
+    destroys: bool = False,
+    idempotent: bool = False,
+    open_world: bool = False,
 ) -> types.ToolAnnotations:
     return types.ToolAnnotations(
         read_only_hint=reads,
         destructive_hint=destroys,
-        idempotent_hint=reads or repeats,
-        open_world_hint=outside,
+        idempotent_hint=reads or idempotent,
+        open_world_hint=open_world,
     )
 
 
-_ONLY_READS = _hints(reads=True)
+_READ_ONLY = _hints(reads=True)
 _ANNOTATIONS = {
     "create_new_skill": _hints(),
-    "update_tags": _hints(destroys=True, repeats=True),
+    "update_tags": _hints(destroys=True, idempotent=True),
     "delete_existing_skill": _hints(destroys=True),
-    "search_skills_online": _hints(reads=True, outside=True),
-    "fetch_skill_content": _hints(reads=True, outside=True),
-    "run_skill": _hints(destroys=True, outside=True),
-    "mcp_session": _hints(repeats=True, outside=True),
-    "mcp_call": _hints(destroys=True, outside=True),
+    "search_skills_online": _hints(reads=True, open_world=True),
+    "fetch_skill_content": _hints(reads=True, open_world=True),
+    "run_skill": _hints(destroys=True, open_world=True),
+    "mcp_session": _hints(idempotent=True, open_world=True),
+    "mcp_call": _hints(destroys=True, open_world=True),
 }
 
 
-def _definition_of(tool: Tool) -> types.Tool:
-    """Return the tool as `tools/list` has it."""
+def _tool_definition(tool: Tool) -> types.Tool:
     output_schema = None
     if tool.returns is not types.CallToolResult:
         # A failure has only ok, error and message, and clients check that against the schema too.
-        output_schema = lean_schema(tool.returns.model_json_schema())
+        output_schema = simplify_schema(tool.returns.model_json_schema())
         output_schema.pop("required", None)
     return types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.schema,
         output_schema=output_schema,
-        annotations=_ANNOTATIONS.get(tool.name, _ONLY_READS),
+        annotations=_ANNOTATIONS.get(tool.name, _READ_ONLY),
     )
 
 
-def _result_of(reply: BaseModel) -> types.CallToolResult:
-    """Return a reply as `tools/call` has it. Of another server's, only the content is passed on."""
+def _tool_result(reply: BaseModel) -> types.CallToolResult:
+    """Convert a reply for `tools/call`. From another server's, only the content is passed on."""
     if isinstance(reply, types.CallToolResult):
         return types.CallToolResult(
             content=reply.content,
@@ -205,19 +214,19 @@ def _result_of(reply: BaseModel) -> types.CallToolResult:
 
 
 async def serve_on_stdio(server: SkillServer) -> None:
-    """Serve until the input ends or a signal comes, and then unload the user's servers."""
-    leaving = []  # the event loop holds tasks only weakly
+    """Serve until EOF or a signal, and then unload the user's servers."""
+    shutdown_tasks = []  # the event loop holds tasks only weakly
 
-    async def leave() -> None:
+    async def shut_down() -> None:
         await server.close()
         os._exit(0)  # a thread is still blocked on standard input
 
-    def start_leaving() -> None:
-        leaving.append(asyncio.create_task(leave()))
+    def start_shutdown() -> None:
+        shutdown_tasks.append(asyncio.create_task(shut_down()))
 
     with suppress(NotImplementedError):  # the event loop on Windows handles no signals
         for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, start_leaving)
+            asyncio.get_running_loop().add_signal_handler(number, start_shutdown)
     try:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

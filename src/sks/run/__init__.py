@@ -1,5 +1,5 @@
-"""Runs script skills.
+"""`sks run`: runs script skills.
 
-`prepare` turns what the user typed into a `command`, with an `interpreter`. `attached` starts it
-for a person, and `captured` for a program or a model.
+`prepare` turns the user's input into a `command`, with an `interpreter`. `attached` runs it for a
+person, and `captured` for a program or a model.
 """

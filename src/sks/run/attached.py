@@ -10,7 +10,8 @@ from typing import NoReturn
 
 from sks.base import programs
 from sks.base.errors import SksError
-from sks.run.watcher import end_command
+from sks.base.message import Message
+from sks.run.watcher import kill_process_tree
 
 _GRACE_SECONDS = 2
 _FORWARDED_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
@@ -21,49 +22,49 @@ _NOT_FOUND = 127
 _SIGNAL_BASE = 128
 
 
-def run(words: list[str], timeout: float | None) -> int:
-    """Run the command, and return its exit code. Where it can, this process becomes the command."""
+def run_attached(argv: list[str], timeout: float | None) -> int:
+    """Run the command and return its exit code. Without a timeout, exec it where possible."""
     try:
         if sys.platform == "win32":
-            return _run_on_windows(words, timeout)
+            return _run_on_windows(argv, timeout)
         if timeout is None:
-            _become(words)
-        return _supervise(words, timeout)
+            _exec(argv)
+        return _supervise(argv, timeout)
     except OSError as error:
-        raise cannot_start(words[0], error) from None
+        raise start_error(argv[0], error) from None
 
 
-def _become(words: list[str]) -> NoReturn:
+def _exec(argv: list[str]) -> NoReturn:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     sys.stdout.flush()
     sys.stderr.flush()
-    words, env = programs.prepare(words)
-    os.execve(words[0], words, env)
+    argv, env = programs.resolve_command(argv)
+    os.execve(argv[0], argv, env)
 
 
-def _supervise(words: list[str], timeout: float) -> int:
-    """Run the command in a process group of its own, so that all of it can be ended."""
-    child = programs.start(words, process_group=0)
+def _supervise(argv: list[str], timeout: float) -> int:
+    """Run the command in its own process group, so that a timeout can kill all of it."""
+    child = programs.start(argv, process_group=0)
     for name in _FORWARDED_SIGNALS:
         signal.signal(signal.Signals[name], lambda number, _: _signal_group(child.pid, number))
-    with _terminal_lent_to(child.pid):
+    with _in_foreground(child.pid):
         try:
             code = child.wait(timeout)
         except subprocess.TimeoutExpired:
             _signal_group(child.pid, signal.SIGTERM)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_GRACE_SECONDS)
-            end_command(child.pid)
-            raise timed_out(timeout) from None
+            kill_process_tree(child.pid)
+            raise timeout_error(timeout) from None
     if code < 0:
-        _die_of(-code)
+        _exit_by_signal(-code)
     return code
 
 
 @contextmanager
-def _terminal_lent_to(group: int) -> Iterator[None]:
-    """Put a process group in the foreground for a while, if this process is there now."""
+def _in_foreground(group: int) -> Iterator[None]:
+    """Give the terminal to a process group for the block, if this process has it."""
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     terminal = next(filter(_is_in_foreground, (0, 1, 2)), None)
     if terminal is None:
@@ -72,7 +73,7 @@ def _terminal_lent_to(group: int) -> Iterator[None]:
     try:
         with suppress(OSError):
             os.tcsetpgrp(terminal, group)
-        _signal_group(group, signal.SIGCONT)  # it stopped if it read before it had the terminal
+        _signal_group(group, signal.SIGCONT)  # it was stopped if it read before it had the terminal
         yield
     finally:
         os.tcsetpgrp(terminal, os.getpgrp())
@@ -90,36 +91,41 @@ def _signal_group(group: int, number: int) -> None:
         os.killpg(group, number)
 
 
-def _die_of(number: int) -> None:
-    """End this process by the signal that ended the command, so that the caller sees the same."""
+def _exit_by_signal(number: int) -> None:
+    """Die of the same signal as the command, so that the caller sees it."""
     with suppress(OSError):
         signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
 
 
-def _run_on_windows(words: list[str], timeout: float | None) -> int:
-    child = programs.start(words)
+def _run_on_windows(argv: list[str], timeout: float | None) -> int:
+    child = programs.start(argv)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the console sends it to the child too
     try:
         return child.wait(timeout)
     except subprocess.TimeoutExpired as expired:
-        end_command(child.pid)
-        raise timed_out(expired.timeout) from None
+        kill_process_tree(child.pid)
+        raise timeout_error(expired.timeout) from None
 
 
-def as_a_shell_reports(code: int) -> int:
-    """Return the exit code to pass on. Python gives minus the signal that ended a command."""
+def to_shell_exit_code(code: int) -> int:
+    """Convert Python's negative code for a signal to the shell's 128 + signal."""
     return _SIGNAL_BASE - code if code < 0 else code
 
 
-def timed_out(seconds: float) -> SksError:
-    error = SksError(f"The skill timed out after {seconds:g} s, and was stopped.", "timeout")
+def timeout_error(seconds: float) -> SksError:
+    error = SksError(
+        Message("The skill timed out after {seconds:g} s, and was stopped.", seconds=seconds),
+        "timeout",
+    )
     error.exit_code = TIMED_OUT
     return error
 
 
-def cannot_start(program: str, cause: Exception) -> SksError:
+def start_error(program: str, cause: Exception) -> SksError:
     reason = getattr(cause, "strerror", cause)
-    error = SksError(f"Can't start {program}: {reason}.", "not_runnable")
+    error = SksError(
+        Message("Can't start {program}: {reason}.", program=program, reason=reason), "not_runnable"
+    )
     error.exit_code = _NOT_FOUND if isinstance(cause, FileNotFoundError) else _NOT_EXECUTABLE
     return error

@@ -1,4 +1,4 @@
-"""Runs a command for a program or a model to read: its output is kept, within a bound."""
+"""Runs a command for a program or a model, capturing a limited amount of its output."""
 
 import asyncio
 import os
@@ -7,15 +7,16 @@ import sys
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
+from sks.agent_view.agent_library import AgentLibrary
+from sks.agent_view.skill_ids import SkillIds, read_for_model
 from sks.base import programs, textfile
-from sks.library import Library, own_loads
-from sks.library.lookup import Ids
 from sks.run import command
-from sks.run.attached import TIMED_OUT, cannot_start
-from sks.run.prepare import refuse_shadow
-from sks.run.watcher import Watcher, end_command
-from sks.skills.document import Document
+from sks.run.attached import TIMED_OUT, start_error
+from sks.run.prepare import refuse_shadowing
+from sks.run.watcher import Watcher, kill_process_tree
+from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
+from sks.usage import own_loads
 
 MAX_OUTPUT = 30_000
 _MAX_PER_STREAM = MAX_OUTPUT // 2
@@ -23,12 +24,12 @@ _KEPT_START = _MAX_PER_STREAM // 2
 _GRACE_SECONDS = 2
 _STDOUT = 1
 
-_ORDINARY = """
+_SAFE_VARIABLES = """
     PATH HOME USER LOGNAME SHELL TERM COLORTERM NO_COLOR TZ TMPDIR TEMP TMP
     LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
     XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
 """.split()
-_ON_WINDOWS = """
+_SAFE_WINDOWS_VARIABLES = """
     APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA OS PATHEXT PROCESSOR_ARCHITECTURE PROGRAMDATA
     PROGRAMFILES PROGRAMFILES(X86) SYSTEMDRIVE SYSTEMROOT USERNAME USERPROFILE WINDIR
 """.split()
@@ -37,9 +38,7 @@ DEFAULT_SECONDS = 60
 MAX_SECONDS = 600
 
 
-class Captured(NamedTuple):
-    """How a command ended, and what it printed."""
-
+class CapturedRun(NamedTuple):
     exit_code: int
     stdout: str
     stderr: str
@@ -47,36 +46,36 @@ class Captured(NamedTuple):
     truncated: bool
 
 
-def run_as_user(words: list[str], timeout: float | None) -> Captured:
-    """Run a command with the user's own folder, environment and standard input."""
-    return asyncio.run(run(words, os.curdir, timeout, dict(os.environ), stdin=None))
+def run_as_user(argv: list[str], timeout: float | None) -> CapturedRun:
+    """Run a command with the user's working folder, environment and stdin."""
+    return asyncio.run(run_captured(argv, os.curdir, timeout, dict(os.environ), stdin=None))
 
 
-async def run(
-    words: list[str],
+async def run_captured(
+    argv: list[str],
     folder: str,
     timeout: float | None,
     env: dict[str, str],
     stdin: int | None = subprocess.DEVNULL,
-) -> Captured:
-    """Run a command, and leave nothing of it running, even if cancelled or if `sks` is killed."""
+) -> CapturedRun:
+    """Run a command, and kill all its processes afterwards, even if `sks` itself is killed."""
     with closing(Watcher()) as watcher:
         try:
-            words, env = programs.prepare(words, env, folder)
+            argv, env = programs.resolve_command(argv, env, folder)
             transport, output = await asyncio.get_running_loop().subprocess_exec(
-                _Collector, *words, cwd=folder, env=env, stdin=stdin, start_new_session=True
+                _Collector, *argv, cwd=folder, env=env, stdin=stdin, start_new_session=True
             )
         except (OSError, ValueError) as error:
-            raise cannot_start(words[0], error) from None
+            raise start_error(argv[0], error) from None
         try:
             watcher.watch(transport.get_pid())
-            timed_out = not await _happens_within(timeout, output.exited)
+            timed_out = not await _wait_for(timeout, output.exited)
         finally:
-            end_command(transport.get_pid())
+            kill_process_tree(transport.get_pid())
             with closing(transport):
-                await _happens_within(_GRACE_SECONDS, output.closed)
+                await _wait_for(_GRACE_SECONDS, output.closed)
     own_code = transport.get_returncode() or 0
-    return Captured(
+    return CapturedRun(
         exit_code=TIMED_OUT if timed_out else own_code,
         stdout=output.stdout.text(),
         stderr=output.stderr.text(),
@@ -85,8 +84,8 @@ async def run(
     )
 
 
-class _Excerpt:
-    """The start and the end of one stream."""
+class _HeadAndTail:
+    """Keeps the start and the end of one stream."""
 
     def __init__(self) -> None:
         self.dropped = 0
@@ -108,11 +107,11 @@ class _Excerpt:
 
 
 class _Collector(asyncio.SubprocessProtocol):
-    """Receives a command's output, and tells when it has exited and when its pipes have closed."""
+    """Collects a command's output, and signals when it exits and when its pipes close."""
 
     def __init__(self) -> None:
-        self.stdout = _Excerpt()
-        self.stderr = _Excerpt()
+        self.stdout = _HeadAndTail()
+        self.stderr = _HeadAndTail()
         self.exited = asyncio.Event()
         self.closed = asyncio.Event()
 
@@ -127,44 +126,44 @@ class _Collector(asyncio.SubprocessProtocol):
         self.closed.set()
 
 
-async def _happens_within(seconds: float | None, event: asyncio.Event) -> bool:
+async def _wait_for(seconds: float | None, event: asyncio.Event) -> bool:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
     return event.is_set()
 
 
-def variables_for_model(pass_env: list[str]) -> dict[str, str]:
-    """Return the ordinary variables, and those that the user names in the `pass_env` setting."""
-    names = _ORDINARY + pass_env
+def env_for_model(pass_env: list[str]) -> dict[str, str]:
+    """Return the safe environment variables, plus those in the `pass_env` setting."""
+    names = _SAFE_VARIABLES + pass_env
     if sys.platform == "win32":
-        names += _ON_WINDOWS
+        names += _SAFE_WINDOWS_VARIABLES
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
-def variables_about(skill: Skill) -> dict[str, str]:
-    """Return the variables that name a skill's folder. Skills for Claude Code use the second."""
+def skill_env(skill: Skill) -> dict[str, str]:
+    """Return the variables that hold a skill's folder. Claude Code skills use the second."""
     folder = skill.folder or os.path.dirname(skill.path)
     return {"SKILL_DIR": folder, "CLAUDE_SKILL_DIR": folder}
 
 
 async def run_for_model(
-    library: Library, skill_id: str, given: dict[str, Any], timeout: float
-) -> Captured:
-    """Run the skill in the project's folder, with only the variables that a model may see."""
-    document = await asyncio.to_thread(chosen_by_model, library, skill_id)
-    words = await asyncio.to_thread(
-        command.build, document, given, [], library.project, by_model=True
+    library: AgentLibrary, skill_id: str, given: dict[str, Any], timeout: float
+) -> CapturedRun:
+    """Run a skill in the project's folder, with only the variables that a model may see."""
+    document = await asyncio.to_thread(resolve_for_model, library, skill_id)
+    argv = await asyncio.to_thread(
+        command.build_command, document, given, [], library.project, by_model=True
     )
-    env = variables_for_model(library.config().pass_env) | variables_about(document.skill)
-    return await run(words, library.project, timeout, env)
+    env = env_for_model(library.config().pass_env) | skill_env(document.skill)
+    return await run_captured(argv, library.project, timeout, env)
 
 
-def chosen_by_model(library: Library, skill_id: str) -> Document:
-    """Return the skill that a model has named, by its id or its name."""
-    ids = Ids(library)
-    document = ids.document(skill_id)
-    chosen_by_id = skill_id == ids.of(document.skill)
-    refuse_shadow(library, document.skill, chosen_by_id=chosen_by_id)
-    own_loads.record(document.skill.name)
+def resolve_for_model(library: AgentLibrary, skill_id: str) -> SkillDocument:
+    """Look up the skill that a model asked to run, and record the load."""
+    ids = SkillIds(library)
+    document = read_for_model(library, skill_id)
+    chosen_by_id = skill_id == ids.id_of(document.skill)
+    refuse_shadowing(library, document.skill, chosen_by_id=chosen_by_id)
+    own_loads.record_load(document.skill.name)
     return document

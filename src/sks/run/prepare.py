@@ -1,130 +1,139 @@
-"""Turns a skill's name and the words after it into a command, or into the skill's help."""
+"""Turns a skill's name and command-line arguments into a command, or into the skill's help."""
 
 import os
 import re
 from typing import Any, NamedTuple
 
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import starts_like_path
-from sks.base.text import folded
+from sks.base.message import Message
+from sks.base.paths import looks_like_path
+from sks.base.text import fold_case
 from sks.library import Library, lookup
 from sks.run import command
 from sks.skills import arguments
 from sks.skills.arguments import Argument
-from sks.skills.document import Document
+from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
 
-_OPTIONS_OF_SKS = ("dry-run", "timeout", "json")
+_SKS_OPTIONS = ("dry-run", "timeout", "json")
 
 
-class Prepared(NamedTuple):
-    """A run that is ready to start."""
-
+class PreparedRun(NamedTuple):
     name: str
-    words: list[str]
+    argv: list[str]
 
 
-class Help(NamedTuple):
-    """What a skill does, and which arguments it takes."""
-
+class SkillHelp(NamedTuple):
     name: str
     description: str
     arguments: list[Argument]
 
     def record(self) -> dict[str, object]:
-        schema = arguments.json_schema(self.arguments)
+        schema = arguments.to_json_schema(self.arguments)
         return {"name": self.name, "description": self.description, "input_schema": schema}
 
 
-def prepare(library: Library, reference: str, words: list[str]) -> Prepared | Help:
-    """Return the command that runs a skill with these words, or its help if they ask for that."""
-    document = Document.of(resolve(library, reference))
+def prepare_run(library: Library, reference: str, words: list[str]) -> PreparedRun | SkillHelp:
+    """Return the command for a skill and its arguments, or its help for `--help`."""
+    document = SkillDocument.read(find_runnable(library, reference))
     name = document.skill.name
-    declared, _flaws = arguments.declared(document.header)
+    declared, _flaws = arguments.parse_declared(document.header)
     if not declared and words[:1] not in (["--help"], ["-h"]):
-        more = _verbatim(document, words)
-        return Prepared(name, command.build(document, {}, more, library.project))
-    given = _parse_words(declared, words)
+        extra_args = _pass_through(document, words)
+        return PreparedRun(name, command.build_command(document, {}, extra_args, library.project))
+    given = _parse_arguments(declared, words)
     undeclared = given.values.keys() - {argument.name for argument in declared}
     if "help" in undeclared:
-        return Help(name, document.header.description, declared)
-    for option in _OPTIONS_OF_SKS:
+        return SkillHelp(name, document.header.description, declared)
+    for option in _SKS_OPTIONS:
         if option in undeclared:
-            raise UsageError(f"--{option} is an option of sks, so it goes before the skill.")
-    return Prepared(name, command.build(document, given.values, given.more, library.project))
+            raise UsageError(
+                Message(
+                    "--{option} is an option of sks, so put it before the skill's name.",
+                    option=option,
+                )
+            )
+    return PreparedRun(
+        name, command.build_command(document, given.values, given.extra_args, library.project)
+    )
 
 
-def arguments_of(library: Library, skill: Skill) -> list[Argument]:
-    """Return the arguments that a skill from a list declares, or raise if it can't run."""
-    refuse_shadow(library, skill)
-    document = Document.of(skill)
+def declared_arguments(library: Library, skill: Skill) -> list[Argument]:
+    """Return a skill's arguments, or raise if it can't be run."""
+    refuse_shadowing(library, skill)
+    document = SkillDocument.read(skill)
     command.require_script(document)
-    return arguments.declared(document.header).arguments
+    return arguments.parse_declared(document.header).arguments
 
 
-def with_values(library: Library, skill: Skill, given: "Given") -> Prepared:
-    """Return the command that runs a skill from a list."""
-    refuse_shadow(library, skill)
-    words = command.build(Document.of(skill), given.values, given.more, library.project)
-    return Prepared(skill.name, words)
+def prepare_with_values(library: Library, skill: Skill, given: "GivenArguments") -> PreparedRun:
+    """Like `prepare_run`, for a skill and values from a form."""
+    refuse_shadowing(library, skill)
+    words = command.build_command(
+        SkillDocument.read(skill), given.values, given.extra_args, library.project
+    )
+    return PreparedRun(skill.name, words)
 
 
-def _verbatim(document: Document, words: list[str]) -> list[str]:
-    """Return the words for a script that declares no arguments.
+def _pass_through(document: SkillDocument, words: list[str]) -> list[str]:
+    """Return the arguments for a script that declares none.
 
-    A script that knows nothing of `--dry-run` would really run, so that word alone needs a `--`.
+    A script that doesn't know `--dry-run` would run for real, so that option needs a `--` first.
     """
     if words[:1] == ["--"]:
         return words[1:]
     if "--dry-run" in words and not re.search("dry.?run", document.body, re.IGNORECASE):
         raise UsageError(
-            "--dry-run is an option of sks, so it goes before the skill. "
-            "To pass it to the script, put `--` after the skill."
+            Message(
+                "--dry-run is an option of sks, so put it before the skill's name. To pass it to "
+                "the script, put `--` after the name."
+            )
         )
     return words
 
 
-def resolve(library: Library, reference: str) -> Skill:
-    """Return the one skill to run. A path has a separator, and anything else is a name."""
-    if lookup.has_separator(reference) or starts_like_path(reference):
-        return lookup.at_path(library, library.skills(), reference)
+def find_runnable(library: Library, reference: str) -> Skill:
+    """Look up the skill to run, by path if the reference has a slash, or else by name."""
+    if lookup.has_separator(reference) or looks_like_path(reference):
+        return lookup.find_at_path(library, library.skills(), reference)
     skill = library.find_one(reference)
-    refuse_shadow(library, skill)
+    refuse_shadowing(library, skill)
     return skill
 
 
-def refuse_shadow(library: Library, skill: Skill, *, chosen_by_id: bool = False) -> None:
-    """Raise if a project's skill has the name of one of the user's.
+def refuse_shadowing(library: Library, skill: Skill, *, chosen_by_id: bool = False) -> None:
+    """Raise if a project's skill has the same name as one of the user's.
 
-    A model that gives an id has chosen between the two, unless the project's settings hid the
-    user's. For the same reason, the user's skills are looked up without those settings.
+    A model that gives an id has chosen between them, unless the project's settings hid the user's.
+    So the user's skills are looked up without those settings.
     """
     if skill.scope != "project" or library.paths:
         return
-    users_own = Library(library.project, [], scope="user").skills()
-    rivals = [own for own in users_own if folded(own.name) == folded(skill.name)]
+    user_skills = Library(library.project, [], scope="user").skills()
+    shadowed = [own for own in user_skills if fold_case(own.name) == fold_case(skill.name)]
     harmless = [skill]
-    if chosen_by_id and rivals:
-        harmless += [known for known in library.skills() if not known.switched_off]
+    if chosen_by_id and shadowed:
+        harmless += [known for known in library.skills() if not known.off_in_all_agents]
     harmless_files = {os.path.realpath(known.path) for known in harmless}
-    for rival in rivals:
-        if os.path.realpath(rival.path) not in harmless_files:
-            message = f"The project's {skill.name} shadows yours. Give the path of one:"
-            raise SksError(message, "ambiguous_name", [skill.path, rival.path])
+    for user_skill in shadowed:
+        if os.path.realpath(user_skill.path) not in harmless_files:
+            message = Message(
+                "The project's {name} has the same name as one of your skills. Give the path "
+                "of one:",
+                name=skill.name,
+            )
+            raise SksError(message, "ambiguous_name", [skill.path, user_skill.path])
 
 
-# Reads the words that follow a skill's name on the command line.
-
-
-class Given(NamedTuple):
+class GivenArguments(NamedTuple):
     values: dict[str, Any]
     """The `--ARG VALUE` pairs."""
-    more: list[str]
-    """What follows `--`."""
+    extra_args: list[str]
+    """The arguments after `--`."""
 
 
-def _parse_words(declared: list[Argument], words: list[str]) -> Given:
-    """Return what the words give. An undeclared name is returned alone, for the caller to judge."""
+def _parse_arguments(declared: list[Argument], words: list[str]) -> GivenArguments:
+    """An undeclared name is returned alone, so that the caller can report it."""
     known = {argument.name.replace("_", "-"): argument for argument in declared}
     known |= {argument.name: argument for argument in declared}
     values: dict[str, Any] = {}
@@ -136,25 +145,29 @@ def _parse_words(declared: list[Argument], words: list[str]) -> Given:
         if word == "--":
             break
         if not word.startswith("--"):
-            raise UsageError(f"Expected --ARG VALUE, not {word!r}. Put other words after `--`.")
+            raise UsageError(
+                Message(
+                    "Expected --ARG VALUE, not {word!r}. Put other arguments after `--`.", word=word
+                )
+            )
         name, has_value, value = word.removeprefix("--").partition("=")
         argument = known.get(name) or known.get(name.replace("_", "-"))
         if argument is None:
-            return Given({name: value}, [])
+            return GivenArguments({name: value}, [])
         if not has_value:
             value = _take_value(argument, name, remaining)
         if argument.type == "array":
             values.setdefault(argument.name, []).append(value)
         elif values.setdefault(argument.name, value) != value:
-            raise UsageError(f"--{name} is given twice.")
-    return Given(values, remaining)
+            raise UsageError(Message("--{name} is given twice.", name=name))
+    return GivenArguments(values, remaining)
 
 
 def _take_value(argument: Argument, spelling: str, remaining: list[str]) -> str:
-    """Remove the argument's value from the remaining words, and return it."""
+    """Pop the argument's value from `remaining`."""
     is_last_or_before_option = not remaining or remaining[0].startswith("--")
     if argument.type == "boolean" and is_last_or_before_option:
         return "true"
     if not remaining:
-        raise UsageError(f"--{spelling} needs a value.")
+        raise UsageError(Message("--{spelling} needs a value.", spelling=spelling))
     return remaining.pop(0)

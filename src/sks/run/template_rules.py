@@ -1,7 +1,7 @@
-"""Decides where in a `command_template` a value may stand: as data, and never as code.
+"""Checks that each value in a `command_template` is used as data, and never as code.
 
-A value may be a whole word, follow `--option=` or `NAME=`, or be part of a path or a URL. It may
-never name the program. Where the program runs code, it may come only after that code.
+A value may be a whole word, follow `--option=` or `NAME=`, or be part of a path or URL. It may
+never name the program. If the program runs code, values may come only after that code.
 """
 
 import os
@@ -11,21 +11,22 @@ from itertools import pairwise
 
 from sks.base import programs
 from sks.base.errors import SksError
+from sks.base.message import Message
 from sks.skills import languages
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 _SCRIPT = "{filepath}"
 
 Values = dict[str, list[str]]
-"""The words that fill each placeholder, by its name."""
+"""The strings that fill each placeholder, by name."""
 
 
 def _programs(names: str) -> re.Pattern[str]:
-    """Return a pattern for these programs' file names, with any version."""
+    """Return a pattern that matches these programs' file names, with any version suffix."""
     return re.compile(rf"(?:{'|'.join(names.split())})[-\d.]*(?:\.exe)?", re.IGNORECASE)
 
 
-# `grep {text}` and `awk {text}` differ in nothing but the name, so some names must be known.
+# `grep {text}` is safe and `awk {text}` is not, so some programs must be known by name.
 _SHELLS = _programs("sh ash bash rbash dash ksh mksh yash zsh")
 _PYTHONS = _programs("python pythonw pypy py")
 _FILTERS = _programs("awk gawk mawk nawk original-awk sed gsed")
@@ -36,12 +37,12 @@ _OTHER_INTERPRETERS = _programs(
 )
 _INTERPRETERS = (_SHELLS, _PYTHONS, _FILTERS, _OTHER_INTERPRETERS)
 _POWERSHELLS = _programs("pwsh powershell")
-# These can take any of their words for code.
+# These can treat any argument as code.
 _EVALUATORS = _programs(
     "ssh su runuser sg cmd wsl eval watch script flock chroot parallel tmux screen timeit "
     "sqlite ed ex vi vim nvim emacs gdb dc gnuplot"
 )
-# These start the program that one of their words names.
+# These start the program that one of their arguments names.
 _LAUNCHERS = _programs(
     "env timeout nice ionice nohup setsid stdbuf time sudo doas xargs exec command busybox strace "
     "taskset unshare uv uvx pipx poetry npx bunx bun deno go"
@@ -58,90 +59,90 @@ _OPTION_ARGUMENT = re.compile(r"[\w:-]*|\w+=\S*|\W*\w?\W*")
 _PLAIN_PATH = re.compile(r"[\w./\\:@+-]*")
 
 
-def require_data(words: list[str], values: Values, vouched: Collection[str]) -> None:
-    """Raise unless every value stands where it is data.
+def require_values_are_data(words: list[str], values: Values, constrained: Collection[str]) -> None:
+    """Raise if a value could be run as code.
 
-    `vouched` names the values that the header itself limits, such as numbers and choices.
+    `constrained` names the values that the header limits, such as numbers and choices.
     """
-    _Template(values, vouched).check(words)
+    _TemplateChecker(values, constrained).check(words)
 
 
-class _Template:
-    """Reads the words of a template as the programs in it would."""
+class _TemplateChecker:
+    """Parses a template's words the way its programs would."""
 
-    def __init__(self, values: Values, vouched: Collection[str]) -> None:
+    def __init__(self, values: Values, constrained: Collection[str]) -> None:
         self.values = values
         self.path = values["filepath"][0]
-        self.vouched = set(vouched)
+        self.constrained = set(constrained)
         if _PLAIN_PATH.fullmatch(self.path):
-            self.vouched.add("filepath")
+            self.constrained.add("filepath")
 
     def check(self, words: list[str]) -> None:
-        """Check a whole template. A vouched value counts as the template's own text."""
-        words = [word if word == _SCRIPT else self._filled(word, self.vouched) for word in words]
+        """Check a whole template. A constrained value counts as literal text."""
+        words = [word if word == _SCRIPT else self._fill(word, self.constrained) for word in words]
         while words:
-            words = self._command(words[0], words[1:])
+            words = self._check_command(words[0], words[1:])
 
-    def _command(self, program: str, rest: list[str]) -> list[str]:
-        """Check one program's words, and return those of the command that it starts in turn."""
+    def _check_command(self, program: str, rest: list[str]) -> list[str]:
+        """Check one program's arguments, and return the command that it launches, if any."""
         if program == _SCRIPT:
             return []
         self._refuse_values(program, "where it would choose the program")
-        name = _name_of(program)
+        name = _program_name(program)
         if _LAUNCHERS.fullmatch(name):
-            return self._launcher(rest)
+            return self._check_launcher(rest)
         if _is_interpreter(name):
-            return self._interpreter(name, rest)
+            return self._check_interpreter(name, rest)
         if _POWERSHELLS.fullmatch(name) or _EVALUATORS.fullmatch(name):
-            self._evaluator(name, rest)
+            self._check_evaluator(name, rest)
             return []
-        return self._ordinary(rest)
+        return self._check_ordinary(rest)
 
-    def _ordinary(self, words: list[str]) -> list[str]:
-        """Check the words of a program that takes data.
+    def _check_ordinary(self, words: list[str]) -> list[str]:
+        """Check a program that takes data.
 
-        It may still be handed a command, as `find` and `docker` are, which is then returned.
+        `find` or `docker` can also take a command, which is returned.
         """
         for position, (word, following) in enumerate(pairwise([*words, ""])):
             if word in ("-exec", "-execdir"):
-                return self._find_action(words[position + 1 :])
+                return self._check_find_action(words[position + 1 :])
             if _is_interpreter(os.path.basename(word)) and _is_option(following):
                 return words[position:]
             self._require_data_word(word)
         return []
 
-    def _find_action(self, words: list[str]) -> list[str]:
-        """Check the command that `find` is handed, and return the rest as another `find`."""
+    def _check_find_action(self, words: list[str]) -> list[str]:
+        """Check the command after `-exec`, and return the rest as another `find`."""
         ends = [position for position, word in enumerate(words) if word in ("+", ";")]
         end = min(ends, default=len(words))
         self.check(words[:end])
         return ["find", *words[end + 1 :]] if ends else []
 
-    def _launcher(self, words: list[str]) -> list[str]:
-        """Return the launched command. Before it, a value may only be that of a variable."""
+    def _check_launcher(self, words: list[str]) -> list[str]:
+        """Return the launched command. Before it, a value is allowed only in `NAME=value`."""
         for position, (previous, word) in enumerate(pairwise(["", *words])):
             may_be_argument = _may_take_argument(previous)
             if word == _SCRIPT or _runs_code(os.path.basename(word)):
                 return words[position:]
-            if not may_be_argument and _ASSIGNMENT.fullmatch(self._shape(word)):
+            if not may_be_argument and _ASSIGNMENT.fullmatch(self._mask_values(word)):
                 continue
             self._refuse_values(word, "where it would choose the program")
             if not (may_be_argument or _is_option(word) or _LAUNCHER_SETTING.fullmatch(word)):
                 return words[position:]
         return []
 
-    def _evaluator(self, name: str, words: list[str]) -> None:
-        """Refuse every value, except after the script that PowerShell is given."""
+    def _check_evaluator(self, name: str, words: list[str]) -> None:
+        """Refuse every value, except after PowerShell's script file."""
         for previous, word in pairwise(["", *words]):
-            is_script = word == _SCRIPT or (word.endswith(".ps1") and not self._names(word))
+            is_script = word == _SCRIPT or (word.endswith(".ps1") and not self._free_values(word))
             if is_script and _POWERSHELLS.fullmatch(name) and previous.lower() in ("", "-file"):
                 return
             self._refuse_values(word, f"where {name} could run it as code")
 
-    def _interpreter(self, name: str, words: list[str]) -> list[str]:
-        """Check an interpreter's words, and return those of a module that it runs as a command.
+    def _check_interpreter(self, name: str, words: list[str]) -> list[str]:
+        """Check an interpreter's arguments. For `python -m`, return the module's as a command.
 
-        Values come after the code, and can't be options while the interpreter reads those.
+        Values must follow the code, and can't look like options while the interpreter parses those.
         """
         is_filter = bool(_FILTERS.fullmatch(name))  # these read options after their code too
         has_code = False
@@ -158,12 +159,12 @@ class _Template:
                 if not is_filter:
                     return []
                 has_code = True
-            elif self._names(word):
-                is_variable = previous == "-v" and _ASSIGNMENT.fullmatch(self._shape(word))
+            elif self._free_values(word):
+                is_variable = previous == "-v" and _ASSIGNMENT.fullmatch(self._mask_values(word))
                 if not (is_filter and is_variable):
                     self._require_operand(name, word, has_code and not may_be_argument)
             elif word == "--" and has_code:
-                return self._data(rest)
+                return self._check_data(rest)
             elif _is_option(word) or not word:
                 continue
             elif may_be_argument and not _ends_options(name, previous, word):
@@ -171,68 +172,71 @@ class _Template:
             elif is_filter and previous != "--":
                 has_code = True
             else:
-                return self._data(rest)
+                return self._check_data(rest)
         return []
 
-    def _data(self, words: list[str]) -> list[str]:
-        """Check the words after the code, which start no further command."""
+    def _check_data(self, words: list[str]) -> list[str]:
+        """Check the arguments after the code."""
         for word in words:
             self._require_data_word(word)
         return []
 
     def _refuse_after_short_options(self, program: str, words: list[str]) -> None:
-        """Check the words after a script that may only have been an option's argument."""
+        """Check what follows a script path that might have been an option's argument."""
         for previous, word in pairwise(["", *words]):
             if _is_option(previous) and not previous.startswith("--"):
                 self._refuse_values(word, f"where {program} could run it as code")
 
     def _require_plain_path(self, program: str) -> None:
         if not _PLAIN_PATH.fullmatch(self.path.replace(" ", "")):
-            raise _refusal("filepath", f"where {program} could run this file's name as code")
+            raise _unsafe_template_error(
+                "filepath", f"where {program} could run this file's name as code"
+            )
 
     def _require_operand(self, program: str, word: str, follows_code: bool) -> None:
         if _is_option(word) or not follows_code:
             self._refuse_values(word, f"where {program} could run it as code")
         self._require_data_word(word)
-        name = self._names(word)[0]
-        filled = self.values[name] if word == f"{{{name}}}" else [self._filled(word, self.values)]
+        name = self._free_values(word)[0]
+        filled = self.values[name] if word == f"{{{name}}}" else [self._fill(word, self.values)]
         if any(map(_is_option, filled)):
-            message = (
-                f"{program} would take the value of {{{name}}} for an option. "
-                f"Put -- before {{{name}}} in the command_template."
+            message = Message(
+                "{program} would treat the value of {{{name}}} as an option. Put -- before "
+                "{{{name}}} in the command_template.",
+                program=program,
+                name=name,
             )
             raise SksError(message, "not_runnable")
 
     def _require_data_word(self, word: str) -> None:
-        if not _DATA_WORD.fullmatch(self._shape(word)):
+        if not _DATA_WORD.fullmatch(self._mask_values(word)):
             self._refuse_values(word, "inside other text, where it could run as code")
 
     def _refuse_values(self, word: str, where: str) -> None:
-        if names := self._names(word):
-            raise _refusal(names[0], where)
+        if names := self._free_values(word):
+            raise _unsafe_template_error(names[0], where)
 
-    def _names(self, word: str) -> list[str]:
-        """Return the names of the values in the word that nobody vouches for."""
+    def _free_values(self, word: str) -> list[str]:
+        """Return the names of the unconstrained values in a word."""
         names = PLACEHOLDER.findall(word)
-        return [name for name in names if name in self.values and name not in self.vouched]
+        return [name for name in names if name in self.values and name not in self.constrained]
 
-    def _shape(self, word: str) -> str:
-        """Return the word with NUL in place of each value."""
+    def _mask_values(self, word: str) -> str:
         return PLACEHOLDER.sub(lambda match: "\0" if match[1] in self.values else match[0], word)
 
-    def _filled(self, word: str, names: Collection[str]) -> str:
+    def _fill(self, word: str, names: Collection[str]) -> str:
         def fill(match: re.Match[str]) -> str:
             return ",".join(self.values[match[1]]) if match[1] in names else match[0]
 
         return PLACEHOLDER.sub(fill, word)
 
 
-def _name_of(program: str) -> str:
-    """Return the program's file name, or that of the interpreter which it is a link to."""
+def _program_name(program: str) -> str:
+    """Return the program's file name, or the interpreter's if it is a symlink to one."""
     name = os.path.basename(program)
     if _runs_code(name) or "\0" in program:
         return name
-    target = os.path.basename(os.path.realpath(programs.find(program) or program))
+    target = os.path.basename(os.path.realpath(programs.which(program) or program))
     return target if _is_interpreter(target) else name
 
 
@@ -250,21 +254,23 @@ def _is_option(word: str) -> bool:
 
 
 def _may_take_argument(word: str) -> bool:
-    """Tell whether the next word may belong to this one. Only the program knows."""
+    """Return whether the next word may be this option's argument."""
     has_its_argument = word.startswith("--") and "=" in word
     return _is_option(word) and word != "--" and not has_its_argument
 
 
 def _ends_options(program: str, option: str, word: str) -> bool:
-    """Tell whether the word is surely the code, after which shells and Python read no options."""
+    """Return whether the word is certainly the code, which ends options for shells and Python."""
     if not (_SHELLS.fullmatch(program) or _PYTHONS.fullmatch(program)) or option.startswith("--"):
         return False
-    return option == "-c" or languages.of_file(word) is not None
+    return option == "-c" or languages.from_extension(word) is not None
 
 
-def _refusal(name: str, where: str) -> SksError:
-    message = (
-        f"The command_template puts {{{name}}} {where}. Make it a word of its own, as in "
-        f"`-n {{{name}}}`, and put it after any code, as in: sh -c 'echo \"$1\"' sh {{{name}}}"
+def _unsafe_template_error(name: str, where: str) -> SksError:
+    message = Message(
+        "The command_template puts {{{name}}} {where}. Make it a word of its own, as in `-n "
+        "{{{name}}}`, and put it after any code, as in: sh -c 'echo \"$1\"' sh {{{name}}}",
+        name=name,
+        where=where,
     )
     return SksError(message, "not_runnable")

@@ -1,7 +1,7 @@
-"""Ends a command and all that it started, even if `sks` is killed first.
+"""Kills a command and all its descendants, even if `sks` itself is killed first.
 
-Run as a program, this file reads a process id from a pipe that only `sks` holds. The system closes
-that pipe however `sks` ends. The program imports nothing from `sks`, so that it starts quickly.
+Run as a script, this reads a process id from a pipe, which closes however `sks` exits. The script
+imports nothing from `sks`, so that it starts quickly.
 """
 
 import os
@@ -14,7 +14,7 @@ import psutil
 
 
 class Watcher:
-    """A process that outlives `sks` just long enough to end one command."""
+    """A process that outlives `sks` just long enough to kill one command."""
 
     def __init__(self) -> None:
         from sks.base import programs
@@ -35,21 +35,21 @@ class Watcher:
             os.close(reading)
 
     def watch(self, pid: int) -> None:
-        """Name the command, which leads a session of its own."""
+        """`pid` must be a session leader."""
         os.write(self._writing, str(pid).encode())
 
     def close(self) -> None:
-        """Stop watching, and leave the command as it is."""
+        """Stop watching, without killing the command."""
         self._process.kill()
         self._process.wait()
         os.close(self._writing)
 
 
-def end_command(pid: int) -> None:
-    """Kill a command, the processes in its session, and all that descend from them."""
-    # A stopped process starts no other, and its children can still be traced to it.
+def kill_process_tree(pid: int) -> None:
+    """Kill a command, the processes in its session, and all their descendants."""
+    # Suspend first: a suspended process can't fork, and its children can still be found.
     stopped: set[psutil.Process] = set()
-    while running := _family(pid) - stopped:
+    while running := _process_tree(pid) - stopped:
         for member in running:
             with suppress(psutil.Error):
                 member.suspend()
@@ -62,7 +62,7 @@ def end_command(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def _family(leader: int) -> set[psutil.Process]:
+def _process_tree(leader: int) -> set[psutil.Process]:
     family = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
@@ -76,4 +76,4 @@ def _family(leader: int) -> set[psutil.Process]:
 if __name__ == "__main__":
     watched = sys.stdin.read()
     if watched:
-        end_command(int(watched))
+        kill_process_tree(int(watched))

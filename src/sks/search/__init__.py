@@ -1,1 +1,1 @@
-"""Turns a query into hits: the index, and the stages of ranking."""
+"""Turns a query into hits: the index, and ranking."""

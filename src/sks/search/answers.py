@@ -1,12 +1,12 @@
-"""Answers a search or a prompt from one snapshot: by words alone, or by meaning too."""
+"""Runs a search or a suggestion against one index snapshot, with or without semantic ranking."""
 
 from __future__ import annotations
 
-from sks.base.iterables import first_by
+from sks.base.iterables import first_by_key
 from sks.search.hit import NAME
 from sks.search.query import ParsedQuery
-from sks.search.ranking.request import Request
-from sks.search.ranking.stages import rank, winners_first
+from sks.search.ranking.request import SearchRequest
+from sks.search.ranking.stages import apply_scope_priority, rank
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,82 +14,85 @@ if TYPE_CHECKING:
 
     from sks.search.hit import Hit
     from sks.search.index.snapshot import Snapshot
-    from sks.search.ranking.meaning import Meaning
+    from sks.search.ranking.semantic import SemanticRanker
 
 _SUGGESTION_POOL = 12
 
 
-def search(request: Request, limit: int, meaning: Meaning | None) -> list[Hit]:
-    """Return the best hits first."""
-    if meaning is None:
+def search(request: SearchRequest, limit: int, semantic: SemanticRanker | None) -> list[Hit]:
+    if semantic is None:
         return rank(request, limit)
-    return meaning.rank(request, limit)
+    return semantic.rank(request, limit)
 
 
-def likeliest(
+def suggest(
     snapshot: Snapshot,
     text: str,
-    meaning: Meaning | None,
+    semantic: SemanticRanker | None,
     explain: bool,
     withheld: Collection[bytes] = (),
 ) -> list[Hit]:
-    """Return the skills that a prompt most likely needs, with their confidence, one to a name.
+    """Return the skills that a prompt probably needs, with a confidence, one per name.
 
-    Those that it plainly asks for come first, and then the guesses.
+    Skills that it asks for explicitly come first.
     """
     from sks.search.prompt import Prompt
     from sks.search.ranking import confidence, mentions
 
     prompt = Prompt(text)
     requests = [
-        Request(ParsedQuery(snapshot, passage, with_guesses=False), withheld=withheld)
+        SearchRequest(ParsedQuery(snapshot, passage, with_guesses=False), withheld=withheld)
         for passage in prompt.passages()
     ]
-    guesses = [hit for request in requests for hit in _guesses(request, meaning, explain)]
+    guesses = [hit for request in requests for hit in _suggest_by_score(request, semantic, explain)]
     guesses.sort(key=lambda hit: -(hit.confidence or 0))
-    asked_for = mentions.asked_for(requests[0], prompt, guesses)
-    best_guesses = first_by(guesses, lambda hit: hit.skill.path)
-    for hit in asked_for:
+    requested = mentions.find_requested(requests[0], prompt, guesses)
+    best_guesses = first_by_key(guesses, lambda hit: hit.skill.path)
+    for hit in requested:
         guess = best_guesses.get(hit.skill.path)
         hit.score = guess.score if guess else 0.0
-        hit.confidence = max(confidence.SURE, confidence.from_evidence(hit.score))
+        hit.confidence = max(confidence.EXPLICIT_CONFIDENCE, confidence.from_evidence(hit.score))
     if explain:
-        explain_all(requests[0], asked_for)
-    return list(first_by(asked_for + guesses, lambda hit: hit.skill.name).values())
+        explain_all(requests[0], requested)
+    return list(first_by_key(requested + guesses, lambda hit: hit.skill.name).values())
 
 
-def explain_all(request: Request, hits: list[Hit]) -> None:
-    from sks.search.ranking.explain import explain
+def explain_all(request: SearchRequest, hits: list[Hit]) -> None:
+    from sks.search.ranking.explain import explain_hit
 
     for hit in hits:
-        explain(request, hit)
+        explain_hit(request, hit)
 
 
-def _guesses(request: Request, meaning: Meaning | None, explain: bool) -> list[Hit]:
+def _suggest_by_score(
+    request: SearchRequest, semantic: SemanticRanker | None, explain: bool
+) -> list[Hit]:
     from sks.search.ranking import confidence
 
-    hits = confidence.by_words(request, _SUGGESTION_POOL)
-    if meaning is not None:
-        hits = meaning.with_evidence(request, hits, _SUGGESTION_POOL)
+    hits = confidence.rank_by_evidence(request, _SUGGESTION_POOL)
+    if semantic is not None:
+        hits = semantic.rank_by_evidence(request, hits, _SUGGESTION_POOL)
     for hit in hits:
         hit.confidence = confidence.from_evidence(hit.score)
-    hits = winners_first(request, hits)
+    hits = apply_scope_priority(request, hits)
     if explain:
         explain_all(request, hits)
     return hits
 
 
-def rate(request: Request, hits: list[Hit], meaning: Meaning | None) -> None:
-    """Fill in the confidence that each hit would have as a suggestion for the same text."""
+def add_confidence(
+    request: SearchRequest, hits: list[Hit], semantic: SemanticRanker | None
+) -> None:
+    """Set each hit's confidence to what it would be as a suggestion for the same text."""
     from sks.search.ranking import confidence
 
     if not hits:
         return
-    among = request.one_of([hit.skill for hit in hits])
-    rated = confidence.by_words(request, 2 * len(hits), among)
-    if meaning is not None:
-        rated = meaning.with_evidence(request, rated, 2 * len(hits), among)
+    among = request.skills_query([hit.skill for hit in hits])
+    rated = confidence.rank_by_evidence(request, 2 * len(hits), among)
+    if semantic is not None:
+        rated = semantic.rank_by_evidence(request, rated, 2 * len(hits), among)
     evidence = {hit.skill.path: hit.score for hit in rated}
     for hit in hits:
-        least = confidence.SURE if hit.match == NAME else 0.0
-        hit.confidence = max(least, confidence.from_evidence(evidence.get(hit.skill.path, 0.0)))
+        minimum = confidence.EXPLICIT_CONFIDENCE if hit.match == NAME else 0.0
+        hit.confidence = max(minimum, confidence.from_evidence(evidence.get(hit.skill.path, 0.0)))

@@ -1,4 +1,4 @@
-"""Cuts out what a description says that its skill is not for, so that this attracts no query."""
+"""Removes "do not use for ..." clauses from a description, so that they don't match queries."""
 
 import re
 
@@ -15,10 +15,10 @@ _EXCLUSION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_SIGNS = ("not", "n't", "n’t", "never", "skip", "avoid", "不")
+_TRIGGER_WORDS = ("not", "n't", "n’t", "never", "skip", "avoid", "不")
 
 
-def without_exclusions(description: str) -> str:
+def strip_exclusions(description: str) -> str:
     lower = description.lower()
-    may_have_one = any(sign in lower for sign in _SIGNS)  # which is far quicker than the pattern
+    may_have_one = any(sign in lower for sign in _TRIGGER_WORDS)  # much faster than the regex
     return _EXCLUSION.sub("", description) if may_have_one else description

@@ -1,6 +1,6 @@
-"""Guesses what a mistyped, unfinished or abbreviated word was meant to be.
+"""Spelling correction: typos, unfinished words, abbreviations and compounds.
 
-RapidFuzz could measure these distances, but importing it costs two Python starts.
+RapidFuzz could compute these distances, but importing it takes as long as two Python startups.
 """
 
 from __future__ import annotations
@@ -12,8 +12,8 @@ _MIN_PART = 3
 _MIN_FIRST_PART = 4
 _MIN_LONE_PART = 6
 _JOINING_LETTER = "s"  # as in Rechnungsprüfung
-_MIN_KEPT = 0.35
-"""The share of its words' letters that an abbreviation keeps. Below it lies chance."""
+_MIN_ABBREVIATION_RATIO = 0.35
+"""An abbreviation must keep this fraction of the letters. Shorter ones match by chance."""
 
 
 def typos_allowed(length: int) -> int:
@@ -23,7 +23,7 @@ def typos_allowed(length: int) -> int:
 
 
 def is_within_edits(first: str, second: str, edits: int) -> bool:
-    """Tell whether so many insertions, deletions, replacements or swaps make two words equal."""
+    """Return whether `edits` insertions, deletions, replacements or swaps make them equal."""
     if abs(len(first) - len(second)) > edits:
         return False
     if not edits or first == second:
@@ -42,7 +42,7 @@ def is_within_edits(first: str, second: str, edits: int) -> bool:
 
 
 class Lexicon:
-    """Words, or names without their separators: sorted, in UTF-8, each between two line ends."""
+    """A sorted word list as UTF-8, with a newline before and after each word."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -50,7 +50,7 @@ class Lexicon:
     def __contains__(self, word: str) -> bool:
         return f"\n{word}\n".encode() in self.data
 
-    def starting(self, prefix: str) -> list[str]:
+    def with_prefix(self, prefix: str) -> list[str]:
         needle = f"\n{prefix}".encode()
         start = self.data.find(needle)
         if start < 0:
@@ -59,26 +59,29 @@ class Lexicon:
         end = self.data.index(b"\n", last_start + 1)
         return self.data[start:end].decode().split()
 
-    def ending(self, suffix: str) -> list[str]:
+    def with_suffix(self, suffix: str) -> list[str]:
         pieces = self.data.split(f"{suffix}\n".encode())[:-1]
         return [piece[piece.rfind(b"\n") + 1 :].decode() + suffix for piece in pieces]
 
     def corrections(self, word: str) -> list[str]:
-        """Return the nearest words. One slip leaves a word's start or end whole; two mostly do."""
+        """Return the nearest words.
+
+        One typo leaves the start or the end intact, and two usually do.
+        """
         most_edits = typos_allowed(len(word))
         if not most_edits:
             return []
         end = word[-3:] if len(word) > 5 else word[-2:]
-        pool = {*self.starting(word[:2]), *self.ending(end)}
-        candidates = _could_be_meant(word, pool, most_edits)
+        pool = {*self.with_prefix(word[:2]), *self.with_suffix(end)}
+        candidates = _prefilter(word, pool, most_edits)
         for edits in range(1, most_edits + 1):
             nearest = [other for other in candidates if is_within_edits(word, other, edits)]
             if nearest:
                 return sorted(nearest)
         return []
 
-    def containing(self, letters: str) -> list[str]:
-        """Return the words that have these letters in this order, with any others between."""
+    def with_subsequence(self, letters: str) -> list[str]:
+        """Return the words that contain these letters in order, with any others between."""
         import re
 
         first, *rest = map(re.escape, letters)
@@ -88,7 +91,7 @@ class Lexicon:
         return [words[words.rindex("\n", 0, match.start()) + 1 : match.end()] for match in matches]
 
     def compounds_with(self, part: str) -> list[str]:
-        """Return the words in which the part follows another word's worth of letters."""
+        """Return the words in which `part` follows at least four other letters."""
         needle = part.encode()
         compounds = []
         position = self.data.find(needle)
@@ -100,8 +103,8 @@ class Lexicon:
             position = self.data.find(needle, end)
         return sorted(compounds, key=len)
 
-    def split(self, word: str) -> list[str]:
-        """Return the known words of which this one is made or, failing that, one long end of it."""
+    def split_compound(self, word: str) -> list[str]:
+        """Split a compound into known words, or else return one long known prefix or suffix."""
         parts = self._parts_of(word, most=3)
         if parts:
             return parts
@@ -122,8 +125,8 @@ class Lexicon:
         return []
 
 
-def _could_be_meant(word: str, pool: set[str], most_edits: int) -> list[str]:
-    """Return the words that two cheap tests can't rule out as what a typo was meant to be."""
+def _prefilter(word: str, pool: set[str], most_edits: int) -> list[str]:
+    """Rule out candidates by length and letters, before computing edit distances."""
     letters = set(word)
     # Nearly any four letters are one replacement away from some word.
     most_wrong_letters = 0 if len(word) == _MIN_FOR_ONE_TYPO else most_edits
@@ -133,17 +136,17 @@ def _could_be_meant(word: str, pool: set[str], most_edits: int) -> list[str]:
     ]
 
 
-def closeness(typed: list[str], name: list[str]) -> float:
-    """Rate how near some words are to a name's.
+def name_similarity(typed: list[str], name: list[str]) -> float:
+    """Score how close the typed words are to a name's words.
 
-    The result is above 2 for one typo, above 1 for words cut short, above 0 for an abbreviation,
-    and 0 for anything else.
+    The result is 3 for one typo, above 1 for truncated words, above 0 for an abbreviation, and
+    otherwise 0.
     """
     short, full = "".join(typed), "".join(name)
     letters_kept = len(short) / len(full)
     if len(short) >= _MIN_MISSPELT_NAME and is_within_edits(short, full, 1):
         return 3.0
-    if _is_cut_short(typed, name):
+    if _is_truncation(typed, name):
         return 1 + letters_kept
     if len(typed) > 1 or not _abbreviates(short, name):
         return 0.0
@@ -156,8 +159,8 @@ def _count_consonants(word: str) -> int:
     return len([letter for letter in word if letter not in "aeiou"])
 
 
-def _is_cut_short(typed: list[str], name: list[str]) -> bool:
-    """Tell whether each word of the name was begun, in any order."""
+def _is_truncation(typed: list[str], name: list[str]) -> bool:
+    """Return whether each word of the name has a typed prefix, in any order."""
     unmatched = list(name)
     for start in sorted(typed, key=len, reverse=True):
         whole = next((word for word in unmatched if word.startswith(start)), None)
@@ -168,22 +171,22 @@ def _is_cut_short(typed: list[str], name: list[str]) -> bool:
 
 
 def _abbreviates(short: str, name: list[str]) -> bool:
-    """Tell whether it takes, from words that follow one another, each first letter and others."""
+    """Return whether `short` abbreviates consecutive words, as `imgrsz` does `image resize`."""
     if short == "".join(word[0] for word in name):
         return True
     for first in range(len(name)):
         reached = {0}
         letters = 0
         for word in name[first:]:
-            reached = {end for start in reached for end in _ends_reached(short, start, word)}
+            reached = {end for start in reached for end in _match_ends(short, start, word)}
             letters += len(word)
-            if len(short) in reached and len(short) >= _MIN_KEPT * letters:
+            if len(short) in reached and len(short) >= _MIN_ABBREVIATION_RATIO * letters:
                 return True
     return False
 
 
-def _ends_reached(short: str, start: int, word: str) -> list[int]:
-    """Return each place in the abbreviation up to which this word can account for it."""
+def _match_ends(short: str, start: int, word: str) -> list[int]:
+    """Return each offset in the abbreviation up to which this word can match it."""
     if short[start : start + 1] != word[0]:
         return []
     ends = []

@@ -1,7 +1,8 @@
-"""Turns text into index terms, the same way for skills and for queries.
+"""Tokenizes text into index terms, the same way for skills and queries.
 
-Text is cut into *chunks* at spaces and punctuation, a chunk into *words*, and a word is stemmed
-into a *term*. No regular expressions: importing `re` would add a third to the time of a search.
+Text is split into *chunks* at spaces and punctuation, a chunk into *words*, and each word is
+stemmed into a *term*. There are no regular expressions, because importing `re` would slow a search
+by a third.
 """
 
 from __future__ import annotations
@@ -26,14 +27,14 @@ STOP_WORDS = frozenset(
 )
 
 STOP_MARK = "~"
-"""Stop words score nothing, but headers keep them under this mark for queries of nothing else."""
+"""Stop words are indexed with this prefix, and used only for a query that has no other words."""
 
-_COMMON_MARKS = "，。：、（）—’“”→"  # cut early, so that fewer chunks are distinct
-_SPACE_OUT = bytes(
+_COMMON_MARKS = "，。：、（）—’“”→"  # split early, so that there are fewer distinct chunks
+_PUNCTUATION_TO_SPACE = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in b"+#." else 32 for byte in range(256)
 )
-# Accents go, and so do the strokes and ligatures that Unicode does not decompose.
-_PLAIN = dict.fromkeys(range(0x300, 0x370), "") | {
+# Removes accents, and the strokes and ligatures that Unicode does not decompose.
+_STRIP_ACCENTS = dict.fromkeys(range(0x300, 0x370), "") | {
     ord(letter): plain
     for letter, plain in zip("øØłŁđĐıæÆœŒ", [*"oOlLdDi", "ae", "AE", "oe", "OE"], strict=True)
 }
@@ -58,48 +59,52 @@ _STEMMERS_BY_SCRIPT = (
 _stemmers: dict[str, TextAnalyzer] = {}
 
 
-def raw_chunks(text: str) -> list[bytes]:
-    """Cut at white space and at ASCII punctuation, but for that of `c++`, `c#` and `node.js`."""
+def split_byte_chunks(text: str) -> list[bytes]:
+    """Split at whitespace and ASCII punctuation, except that in `c++`, `c#` and `node.js`."""
     if not text.isascii():
         for mark in _COMMON_MARKS:
             text = text.replace(mark, " ")
-    return text.encode(errors="replace").translate(_SPACE_OUT).replace(b". ", b" ").split()
+    return (
+        text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).replace(b". ", b" ").split()
+    )
 
 
-def chunks(text: str) -> list[str]:
-    return [chunk.decode() for chunk in raw_chunks(text)]
+def split_chunks(text: str) -> list[str]:
+    return [chunk.decode() for chunk in split_byte_chunks(text)]
 
 
-def unspaced(text: str) -> bool:
-    """Tell whether text starts in a script that does not part its words with spaces."""
+def is_unspaced_script(text: str) -> bool:
+    """Return whether text starts in a script without spaces between words, such as Chinese."""
     first = text[:1]
     if first < _FIRST_UNSPACED_LETTER:
         return False
     return any(ord(first) in letters for letters in _UNSPACED_SCRIPTS)
 
 
-def compounds(chunk: str) -> list[list[str]]:
-    """Return the chunk's lower-case words, grouped as written: `GitHub` is `[["git", "hub"]]`."""
+def word_groups(chunk: str) -> list[list[str]]:
+    """Split a chunk into groups of lower-case words: `GitHub` is `[["git", "hub"]]`."""
     if chunk.isascii() and chunk.isalnum():
-        return [_humps(chunk)] if len(chunk) <= MAX_WORD else []
+        return [_split_camel_case(chunk)] if len(chunk) <= MAX_WORD else []
     found: list[list[str]] = []
-    runs = [chunk] if chunk.isascii() else _runs(chunk)
+    runs = [chunk] if chunk.isascii() else _split_by_script(chunk)
     for run in runs:
-        if unspaced(run):
+        if is_unspaced_script(run):
             found += [[pair] for pair in _windows(run, 2)]
         elif len(run) <= MAX_WORD:
             for piece in _spell_symbols(run).split():
-                found.append([word for part in piece.split(".") if part for word in _humps(part)])
+                found.append(
+                    [word for part in piece.split(".") if part for word in _split_camel_case(part)]
+                )
     return [group for group in found if group]
 
 
-def words(text: str) -> list[str]:
-    """Return every word of the text, in order."""
-    return [word for chunk in chunks(text) for group in compounds(chunk) for word in group]
+def tokenize(text: str) -> list[str]:
+    """Return every word of the text, in lower case and in order."""
+    return [word for chunk in split_chunks(text) for group in word_groups(chunk) for word in group]
 
 
 def stem(word: str) -> str:
-    """Return the term for a word. Its script chooses the stemmer."""
+    """Stem a word. Its script determines the stemmer."""
     language = _stemmer_language(word[0])
     if language is None:
         return word
@@ -116,68 +121,68 @@ def _stemmer_language(letter: str) -> str | None:
     return None
 
 
-def chunk_words(chunk: str) -> list[str]:
-    """Return the words that a chunk is found by: `GitHub` by `git`, `hub` and `github`."""
-    if chunk.isascii() and chunk.isalnum() and chunk[1:].islower():  # most are this plain
+def searchable_words(chunk: str) -> list[str]:
+    """Return the words that find a chunk: for `GitHub`, `git`, `hub` and `github`."""
+    if chunk.isascii() and chunk.isalnum() and chunk[1:].islower():  # the common case
         word = chunk.lower()
         return [] if word in STOP_WORDS or len(word) > MAX_WORD else [word]
-    groups = compounds(chunk)
+    groups = word_groups(chunk)
     found = [word for group in groups for word in group]
     if len(found) > len(groups):
         found += ["".join(group) for group in groups if len(group) > 1]
     return [word for word in found if word not in STOP_WORDS]
 
 
-def grams(term: str) -> list[str]:
-    """Return overlapping pieces of a term, by which `crypto` resembles `cryptocurrency`."""
-    if unspaced(term):
+def ngrams(term: str) -> list[str]:
+    """Return a term's character n-grams, by which `crypto` matches `cryptocurrency`."""
+    if is_unspaced_script(term):
         return list(term)
     return _windows(f"^{term}$", 4)
 
 
 def _windows(word: str, size: int) -> list[str]:
-    """Return each run of so many letters, or the whole word if it is shorter."""
+    """Return each substring of this size, or the whole word if it is shorter."""
     return [word[start : start + size] for start in range(max(1, len(word) - size + 1))]
 
 
 def joined_key(name_words: list[str]) -> str:
-    """Return a key that a name has whatever its separators."""
+    """Return a name key that ignores separators."""
     return "joined:" + "".join(name_words)
 
 
 def stems_key(name_words: list[str]) -> str:
-    """Return a key that a name has in any order and inflection."""
+    """Return a name key that ignores word order and inflection."""
     return "stems:" + " ".join(sorted(map(stem, name_words)))
 
 
-def starts_key(name_words: list[str]) -> str:
-    """Return a key that a name has however short its words are cut."""
+def prefixes_key(name_words: list[str]) -> str:
+    """Return a name key made of each word's first two letters, for truncated names."""
     return "starts:" + " ".join(sorted(word[:2] for word in name_words))
 
 
 def trigger_key(request: str) -> str:
-    """Return a key that a request has whatever its letter case and punctuation."""
-    return "trigger:" + (" ".join(words(request)) or request)
+    """Return a key that ignores case and punctuation."""
+    return "trigger:" + (" ".join(tokenize(request)) or request)
 
 
-def _humps(part: str) -> list[str]:
-    """Split camelCase. `PDFReader` has two words; `PDFs` and `iOS` have one."""
+def _split_camel_case(part: str) -> list[str]:
+    """`PDFReader` has two words, but `PDFs` and `iOS` have one."""
     if part[1:].islower() or part.isupper() or part.isdigit():
         return [part.casefold()]
-    humps = []
+    parts = []
     start = 0
     for position in range(2, len(part)):
         following = part[position + 1 : position + 3]
         follows_lower_case = part[position - 1].islower()
         starts_a_word = len(following) == 2 and following.isalpha() and following.islower()
         if part[position].isupper() and (follows_lower_case or starts_a_word):
-            humps.append(part[start:position].casefold())
+            parts.append(part[start:position].casefold())
             start = position
-    return [*humps, part[start:].casefold()]
+    return [*parts, part[start:].casefold()]
 
 
 def _spell_symbols(run: str) -> str:
-    """Write `c++`, `c#` and `.net` as names spell them, and drop every other `+` and `#`."""
+    """Rewrite `c++`, `c#` and `.net` as `cpp`, `csharp` and `dotnet`. Drop other `+` and `#`."""
     if run.isalnum():
         return run
     lower = run.lower()
@@ -192,8 +197,8 @@ def _spell_symbols(run: str) -> str:
     return run.replace("+", " ").replace("#", " ")
 
 
-class _Marks(dict[int, str]):
-    """A table for `translate`: a space for punctuation, and unspaced letters set off by NULs."""
+class _PunctuationTable(dict[int, str]):
+    """A `str.translate` table that maps punctuation to spaces and wraps CJK letters in NULs."""
 
     def __missing__(self, code: int) -> str:
         from unicodedata import category
@@ -202,18 +207,18 @@ class _Marks(dict[int, str]):
         is_mark = category(letter) in ("Mn", "Mc") and code not in _VARIATION_SELECTORS
         if not (letter.isalnum() or letter in "+#." or is_mark):
             letter = " "
-        self[code] = f"\0{letter}\0" if unspaced(letter) else letter
+        self[code] = f"\0{letter}\0" if is_unspaced_script(letter) else letter
         return self[code]
 
 
-_MARKS = _Marks()
+_MARKS = _PunctuationTable()
 
 
-def _runs(chunk: str) -> list[str]:
-    """Fold accents, then cut at other punctuation and where an unspaced script starts or ends."""
+def _split_by_script(chunk: str) -> list[str]:
+    """Strip accents, then split at punctuation and where CJK text starts or ends."""
     from unicodedata import normalize
 
     if min(chunk) >= "\u4e00" and max(chunk) <= "\u9fff":  # Han alone needs none of this
         return [chunk]
-    plain = normalize("NFC", normalize("NFKD", chunk).translate(_PLAIN))
+    plain = normalize("NFC", normalize("NFKD", chunk).translate(_STRIP_ACCENTS))
     return plain.translate(_MARKS).replace("\0\0", "").replace("\0", " ").split()

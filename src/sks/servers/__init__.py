@@ -1,4 +1,4 @@
-"""The user's other MCP servers, which are connected only when something asks for them.
+"""The user's other MCP servers, which are connected only on demand.
 
-A user changes the list through `manage`. A model reaches them through `tools`.
+The user edits the list through `manage`, and a model reaches the servers through `gateway`.
 """

@@ -1,11 +1,11 @@
-"""One connection to one server."""
+"""A connection to one MCP server."""
 
 import asyncio
 import json
 import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 import httpx2
 from mcp import Client, MCPError
@@ -20,7 +20,8 @@ from mcp.types import (
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from sks.base.errors import SksError
-from sks.servers import server_list, transport
+from sks.base.message import Message
+from sks.servers import transport
 from sks.servers.server import Server
 
 CONNECT_SECONDS = 20
@@ -33,27 +34,30 @@ _MAX_SHOWN_ERROR = 300
 
 
 class Connection:
-    """A connection that lives in a task of its own, so that its failures reach nothing else."""
+    """A connection that runs in its own task, so that its failures affect nothing else."""
 
     def __init__(
         self, name: str, server: Server, changed: Callable[[], Awaitable[object]] | None = None
     ) -> None:
-        """`changed` is awaited when the server has changed its own list of tools."""
+        """`changed` is awaited when the server changes its list of tools."""
         self.name = name
         self.server = server
         self.tools: list[Tool] = []
         self.error: str | None = None
         self.last_stderr_line = ""
-        """Of a server that failed to start. It is for `servers test`, and never for a model."""
+        """From a server that failed to start.
+
+        `servers test` shows it, but a model never gets it.
+        """
         self._changed = changed
         self._started = server
-        """The server as it was started, with the secrets of its `envFile`."""
+        """The server as it was started, including the secrets from its `envFile`."""
         self._start_seconds = server.start_seconds() or CONNECT_SECONDS
         self._client: Client | None = None
         self._outdated = asyncio.Event()
         self._settled = asyncio.Event()
         self._closing = asyncio.Event()
-        self._task = asyncio.create_task(self._live())
+        self._task = asyncio.create_task(self._run())
 
     @property
     def state(self) -> str:
@@ -61,25 +65,33 @@ class Connection:
             return "error"
         return "mounted" if self._settled.is_set() else "mounting"
 
-    async def ready(self) -> None:
+    async def wait_until_ready(self) -> None:
         """Wait until it has connected or failed."""
         try:
             await asyncio.wait_for(self._settled.wait(), self._start_seconds)
         except TimeoutError:
-            self.error = f"it did not answer within {self._start_seconds:g} s"
+            self.error = Message(
+                "it did not answer within {seconds:g} s", seconds=self._start_seconds
+            )
             await self.close()
 
     async def call(
         self, tool: str, arguments: dict[str, Any], report: ProgressFnT | None = None
     ) -> CallToolResult:
-        """Call a tool by the server's own name for it. Each report of progress renews its time."""
-        await self.ready()
+        """Call a tool by the server's name for it. Each progress report resets the timeout."""
+        await self.wait_until_ready()
         if self.error or self._client is None:
-            cause = self.error or "it was unloaded"
-            raise SksError(f"The server {self.name} failed: {cause}.", "server_error")
-        if not self.server.offers(tool):
-            raise SksError(f"The user has switched {tool} off on {self.name}.", "unknown_tool")
-        asked = f"{tool} {arguments} {json.dumps(arguments, ensure_ascii=False)}"
+            cause = self.error or Message("it was unloaded")
+            raise SksError(
+                Message("The server {name} failed: {cause}.", name=self.name, cause=cause),
+                "server_error",
+            )
+        if not self.server.allows_tool(tool):
+            raise SksError(
+                Message("The user has disabled {tool} on {name}.", tool=tool, name=self.name),
+                "unknown_tool",
+            )
+        request_text = f"{tool} {arguments} {json.dumps(arguments, ensure_ascii=False)}"
         seconds = self.server.call_seconds() or CALL_SECONDS
         deadline = asyncio.timeout(seconds)
 
@@ -87,90 +99,104 @@ class Connection:
             with suppress(RuntimeError):  # the call is over
                 deadline.reschedule(asyncio.get_running_loop().time() + seconds)
             if report:
-                shown = message and self._started.scrub(message[:_MAX_ERROR], asked)
+                shown = message and self._started.redact(message[:_MAX_ERROR], request_text)
                 await report(progress, total, shown)
 
         try:
             async with deadline:
                 result = await self._client.call_tool(tool, arguments, progress_callback=relay)
-            return self._scrubbed(result, asked) if result.is_error else result
+            return self._redact_error(result, request_text) if result.is_error else result
         except TimeoutError:
-            cause = f"it did not answer within {seconds:g} s. Its entry's timeout sets that"
+            cause = Message(
+                "it did not answer within {seconds:g} s. To allow longer, set timeout in its entry",
+                seconds=seconds,
+            )
         except Exception as error:  # whatever a server does, only this call fails
-            cause = self._cause(error, asked)
+            cause = self._describe_error(error, request_text)
             if not isinstance(error, MCPError) or error.code == CONNECTION_CLOSED:
                 self.error = cause
                 self._closing.set()
-        raise SksError(f"{tool} on the server {self.name} failed: {cause}.", "server_error")
+        raise SksError(
+            Message(
+                "{tool} on the server {name} failed: {cause}.",
+                tool=tool,
+                name=self.name,
+                cause=cause,
+            ),
+            "server_error",
+        )
 
     async def close(self) -> None:
-        """Disconnect, and wait until the child process, if any, is gone."""
+        """Disconnect, and wait until any child process has exited."""
         self._closing.set()
         if not self._settled.is_set():
             self._task.cancel()
         await asyncio.wait([self._task])
         self._settled.set()
 
-    async def relist(self) -> None:
-        """List the server's tools again, as they can change while it runs."""
+    async def refresh_tools(self) -> None:
         if self._client:
             with suppress(Exception):  # its next call reports the failure
-                # Not `wait_for`, which in Python 3.11 loses a cancellation that meets a failure.
+                # Not `wait_for`, which in Python 3.11 can lose a cancellation during a failure.
                 async with asyncio.timeout(CONNECT_SECONDS):
-                    self.tools = await self._offered(self._client)
+                    self.tools = await self._list_allowed_tools(self._client)
 
-    async def _live(self) -> None:
-        if flaw := self.server.flaw():
-            self.error = flaw
+    async def _run(self) -> None:
+        if problem := self.server.find_problem():
+            self.error = problem
             self._settled.set()
             return
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             try:
-                self._started = self.server.with_env_file_read()
-                async with transport.client_of(
+                self._started = self.server.with_env_file()
+                async with transport.connect(
                     self._started, log, self._start_seconds, self._on_message
                 ) as client:
-                    self.tools = await self._offered(client)
+                    self.tools = await self._list_allowed_tools(client)
                     self._client = client
                     self._settled.set()
-                    await self._follow_until_closed(client)
+                    await self._watch_tools_until_closed(client)
             except Exception as error:
-                self.error = self.error or self._cause(error)
+                self.error = self.error or self._describe_error(error)
                 self.last_stderr_line = self._last_line_of(log)
             finally:
                 self._client = None
                 self._settled.set()
 
-    async def _offered(self, client: Client) -> list[Tool]:
-        return [tool for tool in await _tools_of(client) if self.server.offers(tool.name)]
+    async def _list_allowed_tools(self, client: Client) -> list[Tool]:
+        return [
+            tool for tool in await _list_all_tools(client) if self.server.allows_tool(tool.name)
+        ]
 
-    async def _follow_until_closed(self, client: Client) -> None:
-        """Keep `tools` in step with the server's own list."""
+    async def _watch_tools_until_closed(self, client: Client) -> None:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(self._follow()), group.create_task(self._listen(client))]
+            tasks = [
+                group.create_task(self._refresh_when_outdated()),
+                group.create_task(self._listen(client)),
+            ]
             await self._closing.wait()
             for task in tasks:
                 task.cancel()
 
-    async def _follow(self) -> None:
+    async def _refresh_when_outdated(self) -> None:
         while not self._closing.is_set():
             await self._outdated.wait()
             self._outdated.clear()
             before = self.tools
-            await self.relist()
+            await self.refresh_tools()
             if self._changed and self.tools != before:
                 await self._changed()
             await asyncio.sleep(_RELIST_PAUSE_SECONDS)
 
     async def _listen(self, client: Client) -> None:
-        """Subscribe to changes, since a server of the modern protocol sends none unasked."""
+        """Subscribe to changes, which servers on the newer protocol send only on request."""
         tools = client.server_capabilities.tools
         if not (
             client.protocol_version in MODERN_PROTOCOL_VERSIONS and tools and tools.list_changed
         ):
             return
         while not self._closing.is_set():
-            with suppress(Exception):  # the stream was lost, and is opened again
+            with suppress(Exception):  # the stream was lost, so reopen it
                 async with client.listen(tools_list_changed=True) as events:
                     self._outdated.set()  # it may have changed while nothing listened
                     async for _ in events:
@@ -181,39 +207,42 @@ class Connection:
         if isinstance(message, ToolListChangedNotification):
             self._outdated.set()
 
-    def _scrubbed(self, failure: CallToolResult, asked: str) -> CallToolResult:
-        """Return a tool's own report of an error, reduced to masked text if it holds a secret."""
+    def _redact_error(self, failure: CallToolResult, request_text: str) -> CallToolResult:
+        """If a tool's error contains a secret, reduce it to masked text."""
         texts = [block.text for block in failure.content if isinstance(block, TextContent)]
-        said = "\n".join(texts) or json.dumps(failure.structured_content)
+        text = "\n".join(texts) or json.dumps(failure.structured_content)
         whole = failure.model_dump_json(include={"content", "structured_content"})
-        scrubbed = self._started.scrub(said[:_MAX_ERROR], asked)
-        if scrubbed == said and self._started.scrub(whole, asked) == whole:
+        scrubbed = self._started.redact(text[:_MAX_ERROR], request_text)
+        if scrubbed == text and self._started.redact(whole, request_text) == whole:
             return failure
         return CallToolResult(content=[TextContent(text=scrubbed)], is_error=True)
 
     def _last_line_of(self, log: TextIO) -> str:
         log.seek(0)
-        lines = self._started.scrub(log.read(_MAX_ERROR)).strip().split("\n")
+        lines = self._started.redact(log.read(_MAX_ERROR)).strip().split("\n")
         return lines[-1][:_MAX_SHOWN_ERROR]
 
-    def _cause(self, error: BaseException, asked: str = "") -> str:
-        """Return what went wrong, on one short line and without secrets."""
+    def _describe_error(self, error: BaseException, request_text: str = "") -> str:
+        """Return one short line, without secrets."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, httpx2.LocalProtocolError):  # it would quote the header
-            return "a header is not valid"
+            return Message("a header is not valid")
         if isinstance(error, FileNotFoundError):
-            return f"{self.server.shown_target()}, or the folder to start it in, was not found"
-        said = str(error)[:_MAX_ERROR] or type(error).__name__
-        line = self._started.scrub(said, asked).partition("\n")[0]  # the rest quotes raw output
+            return Message(
+                "{target} or its working folder was not found", target=self.server.display_target()
+            )
+        text = str(error)[:_MAX_ERROR] or type(error).__name__
+        # The lines after the first quote the server's raw output.
+        line = self._started.redact(text, request_text).partition("\n")[0]
         return line[:_MAX_SHOWN_ERROR].rstrip(".")
 
 
-async def _tools_of(client: Client) -> list[Tool]:
-    """Return the tools of all pages.
+async def _list_all_tools(client: Client) -> list[Tool]:
+    """Fetch every page of tools.
 
-    An empty cursor is a cursor, but some servers end their list with one. These refuse it, or
-    start over.
+    An empty cursor is valid, but some servers end their list with one, and then reject it or
+    restart.
     """
     tools: dict[str, Tool] = {}
     followed: set[str | None] = set()
@@ -226,45 +255,12 @@ async def _tools_of(client: Client) -> list[Tool]:
                 return list(tools.values())
             raise
         followed.add(cursor)
-        has_news = any(tool.name not in tools for tool in page.tools)
+        has_new_tools = any(tool.name not in tools for tool in page.tools)
         tools |= {tool.name: tool for tool in page.tools}
         cursor = page.next_cursor
-        if cursor is None or (cursor in followed and not has_news):
+        if cursor is None or (cursor in followed and not has_new_tools):
             return list(tools.values())
-    raise SksError(f"its list of tools has more than {_MAX_TOOL_PAGES} pages", "server_error")
-
-
-# Tests the user's servers by connecting to them.
-
-
-class Probed(NamedTuple):
-    """What a server offers, or why it failed."""
-
-    name: str
-    ok: bool
-    tools: list[str]
-    error: str | None
-
-
-async def probe(names: Sequence[str] = ()) -> list[Probed]:
-    """Connect to the named servers all at once or, without names, to every enabled one."""
-    servers = server_list.load()
-    server_list.require(names, servers)
-    if names:
-        chosen = [name for name in servers if name in names]
-    else:
-        chosen = [name for name, server in servers.items() if server.enabled]
-    return await asyncio.gather(*(_probe_one(name, servers[name]) for name in chosen))
-
-
-async def _probe_one(name: str, server: Server) -> Probed:
-    connection = Connection(name, server)
-    try:
-        await connection.ready()
-        tools = [tool.name for tool in connection.tools]
-        error = connection.error
-        if connection.last_stderr_line:
-            error = f"{error} (it said: {connection.last_stderr_line})"
-        return Probed(name, not connection.error, tools, error)
-    finally:
-        await connection.close()
+    raise SksError(
+        Message("its list of tools has more than {limit} pages", limit=_MAX_TOOL_PAGES),
+        "server_error",
+    )

@@ -1,4 +1,4 @@
-"""Turns the servers in another tool's settings into entries that work in `sks`."""
+"""Converts the MCP servers in another tool's settings to entries that work in sks."""
 
 import os
 import re
@@ -10,20 +10,22 @@ from datetime import date, time
 from typing import Any
 from urllib.parse import urlsplit
 
-from sks.base import places
+from sks.base import app_paths
 from sks.base.errors import UsageError
-from sks.base.network import is_web_address
+from sks.base.message import Message
+from sks.base.network import is_http_url
 from sks.base.paths import is_inside
 from sks.formats.values import list_at, text_at
-from sks.servers.server import Server, pin_variables
-from sks.servers.server_list import ServerJson, as_map, check_entry, is_entry, json_in
+from sks.servers.server import Server
+from sks.servers.server_list import ServerJson, is_entry, list_to_map, parse_json, validate_entry
+from sks.servers.variables import expand_only
 
 _WRAPPERS = ("mcpServers", "servers", "mcp_servers", "context_servers", "mcp")
 _CODE_FENCE = re.compile(r"^ *```\w*\s*$", re.MULTILINE)
 _LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _CODEX_TABLE = re.compile(r"^[ \t]*\[mcp_servers\b", re.MULTILINE)
 _OPENCODE_VARIABLE = re.compile(r"(?<!\$)\{env:(\w+)\}")
-_NAMES_OF_THE_PROJECT = (
+_PROJECT_VARIABLES = (
     "workspaceFolder",
     "workspaceRoot",
     "CLAUDE_PROJECT_DIR",
@@ -34,37 +36,41 @@ _SIGN_IN_KEYS = ("oauth", "authProviderType", "headersHelper")
 _RENAMED_KEYS = {"environment": "env", "http_headers": "headers"}
 
 
-def servers_in(text: str, where: str, name: str | None = None) -> dict[str, Any]:
-    """Return what a JSON or TOML text lists as servers, by name and unchecked.
+def parse_servers(text: str, where: str, name: str | None = None) -> dict[str, Any]:
+    """Return the unvalidated servers in JSON or TOML text, by name.
 
-    It may be a part of a list, or one server. That is called `name`, or after what it starts.
+    The text may be a fragment of a list, or a single server, which is called `name` or after its
+    program.
     """
     text = _CODE_FENCE.sub("", text)
     if where.lower().endswith(".toml") or _CODEX_TABLE.search(text):
         try:
-            return _unwrapped(tomllib.loads(text))
+            return _unwrap(tomllib.loads(text))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise UsageError(f"{where} is not valid TOML: {error}.", "invalid_server") from None
-    document = json_in(_as_object(text), where)
+            raise UsageError(
+                Message("{where} is not valid TOML: {error}.", where=where, error=error),
+                "invalid_server",
+            ) from None
+    document = parse_json(_wrap_fragment(text), where)
     is_one = is_entry(document) or isinstance(document.get("command"), list)
     if is_one and document.keys().isdisjoint(_WRAPPERS):
         given = document.pop("name", None)
-        return {name or str(given or _name_for(document)): document}
-    return _unwrapped(document)
+        return {name or str(given or _guess_name(document)): document}
+    return _unwrap(document)
 
 
-def _as_object(text: str) -> str:
-    """Put the braces around members or items that were copied out of a larger document."""
+def _wrap_fragment(text: str) -> str:
+    """Add the braces around members or items copied out of a larger document."""
     bare = text.strip().strip(",").strip()
     if bare.startswith("["):
         return f'{{"servers": {bare}}}'
     return f"{{{bare}\n}}" if bare.startswith('"') else text.rstrip().removesuffix(",")
 
 
-def _name_for(entry: ServerJson) -> str:
-    """Return the name of a server's host, package or program. No secret stands that early."""
+def _guess_name(entry: ServerJson) -> str:
+    """Use the host, package or program, none of which is a secret."""
     for key in ("url", "httpUrl", "serverUrl"):
-        if is_web_address(url := text_at(entry, key)):
+        if is_http_url(url := text_at(entry, key)):
             return str(urlsplit(url).hostname)
     words = _command_words(entry) or [entry.get("command"), *list_at(entry, "args")]
     program, *rest = [str(word) for word in words if word not in ("-y", "--yes", "-m")] or [""]
@@ -74,13 +80,13 @@ def _name_for(entry: ServerJson) -> str:
 
 
 def project_of(path: str) -> str | None:
-    """Return the project that a settings file is for, or None if it is for all of the user's."""
+    """Return the project that a settings file belongs to, or None for a user-level file."""
     if not os.path.isfile(path):
-        return places.find_project(os.getcwd())
+        return app_paths.find_project(os.getcwd())
     path = os.path.abspath(path)
     folder = os.path.dirname(path)
-    home = places.home()
-    is_in_a_repository = places.git_root(folder) not in (None, home)
+    home = app_paths.home()
+    is_in_a_repository = app_paths.git_root(folder) not in (None, home)
     is_among_settings = is_inside(path, home) and os.path.relpath(path, home).startswith(
         _SETTINGS_IN_HOME
     )
@@ -91,36 +97,44 @@ def project_of(path: str) -> str | None:
     return os.path.dirname(folder) if os.path.basename(folder).startswith(".") else folder
 
 
-def converted(name: str, foreign: Any, project: str | None) -> ServerJson:
+def convert_entry(name: str, foreign: Any, project: str | None) -> ServerJson:
     """Return the entry to store, or raise with the reason why it can't work."""
-    entry = _with_own_keys(foreign) if isinstance(foreign, dict) else foreign
-    entry = _with_texts(entry, lambda text: _OPENCODE_VARIABLE.sub(r"${\1}", text))
-    check_entry(name, entry)
+    entry = _rename_keys(foreign) if isinstance(foreign, dict) else foreign
+    entry = _map_strings(entry, lambda text: _OPENCODE_VARIABLE.sub(r"${\1}", text))
+    validate_entry(name, entry)
     if project:
-        entry = _tied_to(project, entry)
-    require_workable(name, entry)
+        entry = _pin_to_project(project, entry)
+    require_usable(name, entry)
     return dict(entry)
 
 
-def require_workable(name: str, entry: ServerJson) -> None:
-    """Raise if it is plain, without starting it, that a new entry can't work."""
-    check_entry(name, entry)
+def require_usable(name: str, entry: ServerJson) -> None:
+    """Raise if an entry clearly can't work, without starting it."""
+    validate_entry(name, entry)
     server = Server.model_validate(entry)
-    flaw = server.flaw()
+    problem = server.find_problem()
     for key in _SIGN_IN_KEYS:
         if entry.get(key) not in (None, False):
-            flaw = f"it signs in by {key}, which sks can't do. Give a token in headers instead"
-    if not server.cwd and _names_a_file_in(os.getcwd(), server):
-        flaw = "its command line has a relative path. Make it absolute, or give it a cwd"
-    if flaw:
-        raise UsageError(f"{name}: {flaw}.", "invalid_server")
+            problem = Message(
+                "it signs in with {key}, which sks does not support. Put a token in headers "
+                "instead",
+                key=key,
+            )
+    if not server.cwd and _has_relative_path_in(os.getcwd(), server):
+        problem = Message(
+            "its command line has a relative path. Make it absolute, or give it a cwd"
+        )
+    if problem:
+        raise UsageError(
+            Message("{name}: {problem}.", name=name, problem=problem), "invalid_server"
+        )
 
 
-def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:
-    """Return the servers under any wrapper key and beside it, or else the document itself."""
+def _unwrap(document: dict[str, Any]) -> dict[str, Any]:
+    """Return the servers under and next to any wrapper key, or else the document itself."""
     wrapped: dict[str, Any] | None = None
     for key in _WRAPPERS:
-        inner = as_map(document.get(key))
+        inner = list_to_map(document.get(key))
         if isinstance(inner, list):
             inner = {f"{key}[{index}]": item for index, item in enumerate(inner)}
         if not isinstance(inner, dict) or is_entry(inner):
@@ -136,8 +150,8 @@ def _unwrapped(document: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in document.items() if is_entry(value)} | wrapped
 
 
-def _with_own_keys(foreign: ServerJson) -> ServerJson:
-    """Return an entry of OpenCode or Codex with the keys that `sks` reads."""
+def _rename_keys(foreign: ServerJson) -> ServerJson:
+    """Convert an OpenCode or Codex entry to the keys that sks reads."""
     entry = {_RENAMED_KEYS.get(key, key): value for key, value in foreign.items()}
     if words := _command_words(entry):
         entry |= {"command": words[0], "args": words[1:]}
@@ -146,13 +160,13 @@ def _with_own_keys(foreign: ServerJson) -> ServerJson:
     if isinstance(headers := entry.pop("env_http_headers", None), dict):
         _add(entry, "headers", {header: f"${{{name}}}" for header, name in headers.items()})
     if isinstance(passed_on := entry.pop("env_vars", None), list):
-        names = [each.get("name") if isinstance(each, dict) else each for each in passed_on]
+        names = [item.get("name") if isinstance(item, dict) else item for item in passed_on]
         _add(entry, "env", {str(name): f"${{{name}:-}}" for name in names})
     return entry
 
 
 def _command_words(entry: ServerJson) -> list[Any]:
-    """Return the words of a `command` that holds the arguments too."""
+    """Split a `command` that includes its arguments."""
     command = entry.get("command")
     if entry.get("args"):
         return []
@@ -170,22 +184,21 @@ def _add(entry: ServerJson, key: str, values: dict[str, str]) -> None:
         entry[key] = values | given
 
 
-def _tied_to(project: str, foreign: ServerJson) -> ServerJson:
-    """Return the entry with this project's path in it, so that no other can supply its code."""
-    values = dict.fromkeys(_NAMES_OF_THE_PROJECT, project)
+def _pin_to_project(project: str, foreign: ServerJson) -> ServerJson:
+    """Write the project's path into the entry, so that no other project can supply its code."""
+    values = dict.fromkeys(_PROJECT_VARIABLES, project)
     values["workspaceFolderBasename"] = os.path.basename(project)
-    entry: ServerJson = _with_texts(foreign, lambda text: pin_variables(text, values))
+    entry: ServerJson = _map_strings(foreign, lambda text: expand_only(text, values))
     for key in ("cwd", "envFile"):
         path = entry.get(key)
         if path and isinstance(path, str) and not path.startswith(("~", "$")):
             entry[key] = os.path.normpath(os.path.join(project, path))
-    if not entry.get("cwd") and _names_a_file_in(project, Server.model_validate(entry)):
+    if not entry.get("cwd") and _has_relative_path_in(project, Server.model_validate(entry)):
         entry["cwd"] = project
     return entry
 
 
-def _names_a_file_in(folder: str, server: Server) -> bool:
-    """Tell whether the command line has a relative path to something in the folder."""
+def _has_relative_path_in(folder: str, server: Server) -> bool:
     words = [word.rpartition("=")[2] for word in server.args]
     paths = [word for word in words if "." in word or "/" in word]
     if os.path.dirname(server.command):
@@ -194,12 +207,11 @@ def _names_a_file_in(folder: str, server: Server) -> bool:
     return any(os.path.exists(os.path.join(folder, path)) for path in relative)
 
 
-def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """Return a JSON value with each of its strings changed."""
+def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _with_texts(inner, change) for key, inner in value.items()}
+        return {key: _map_strings(inner, change) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_with_texts(inner, change) for inner in value]
+        return [_map_strings(inner, change) for inner in value]
     if isinstance(value, (date, time)):  # TOML has these, and JSON does not
         return value.isoformat()
     return change(value) if isinstance(value, str) else value

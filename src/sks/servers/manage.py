@@ -1,4 +1,4 @@
-"""Lists and changes the user's servers. No result holds a secret."""
+"""Lists and edits the user's servers. No result contains a secret."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -8,17 +8,20 @@ from typing import NamedTuple
 
 from sks.base import editor
 from sks.base.errors import SksError, UsageError
+from sks.base.message import Message, join
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
+from sks.changes.plan import Plan
 from sks.servers import importing, server_list
 from sks.servers.server import Server
 from sks.servers.server_list import Entries, ServerJson
-from sks.storage.plan import Consent, Plan, carry_out
 
 _TRANSPORT_KEYS = ("command", "args", "url", "type", "transport", "transportType")
 
 
 @dataclass(frozen=True)
-class Fields:
-    """What to set in a server's entry. Whatever is not given stays as it is."""
+class ServerFields:
+    """The fields to set in a server's entry. Omitted ones are unchanged."""
 
     command: Sequence[str] = ()
     """The program and its arguments."""
@@ -30,8 +33,8 @@ class Fields:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-class Listed(NamedTuple):
-    """A server as a listing shows it. Of `env` and `headers`, it has only the keys."""
+class ServerSummary(NamedTuple):
+    """A server without its secrets. `env` and `headers` have only the names."""
 
     name: str
     transport: str
@@ -42,127 +45,129 @@ class Listed(NamedTuple):
     headers: list[str]
 
 
-class Added(NamedTuple):
+class AddResult(NamedTuple):
     names: list[str]
-    refused: dict[str, str]
-    """Why each of the others can't work, by name."""
+    refused: dict[str, Message]
+    """The reason why each other server can't work, by name."""
 
     def record(self) -> dict[str, object]:
         refused = [{"name": name, "reason": reason} for name, reason in self.refused.items()]
         return {"added": self.names, "refused": refused}
 
 
-class Edited(NamedTuple):
+class EditResult(NamedTuple):
     name: str | None
     path: str
 
 
-class Switched(NamedTuple):
+class EnableResult(NamedTuple):
     name: str
     enabled: bool
 
 
-class Removed(NamedTuple):
+class RemoveResult(NamedTuple):
     removed: str
 
 
-def listing() -> list[Listed]:
-    """Return every server, in the order of the file."""
+def list_servers() -> list[ServerSummary]:
     return [
-        Listed(
+        ServerSummary(
             name=name,
             transport=_transport_name(server),
-            target=server.shown_target(),
+            target=server.display_target(),
             description=server.description,
             enabled=server.enabled,
             env=sorted(server.env),
             headers=sorted(server.headers),
         )
-        for name, server in server_list.load().items()
+        for name, server in server_list.load_servers().items()
     ]
 
 
-def add(plan: Plan, name: str, fields: Fields) -> Added:
+def add_server(plan: Plan, name: str, fields: ServerFields) -> AddResult:
     """Add one server, which has either a command or a URL."""
     has_one_transport = bool(fields.command) != bool(fields.url)
     if not (name and has_one_transport):
-        raise UsageError("Give a name, and either --url or a command after `--`. Or use --from.")
+        raise UsageError(
+            Message("Give a name, and either --url or a command after `--`. Or use --from.")
+        )
     entry = _with_fields({}, fields)
-    importing.require_workable(name, entry)
+    importing.require_usable(name, entry)
     _insert(plan, {name: entry})
-    return Added([name], {})
+    return AddResult([name], {})
 
 
-def import_from(plan: Plan, text: str, where: str, only: str | None = None) -> Added:
-    """Add the servers in another tool's settings that can work, or `only` one.
+def import_servers(plan: Plan, text: str, where: str, only: str | None = None) -> AddResult:
+    """Add the usable servers from another tool's settings, or `only` one.
 
-    `where` is the file that the text is from. If it is no file, the text is the current project's.
+    `where` is the text's file. If it is not a file, the text belongs to the current project.
     """
-    found = importing.servers_in(text, where, only)
+    found = importing.parse_servers(text, where, only)
     if only:
-        server_list.require([only], found)
+        server_list.require_known([only], found)
         found = {only: found[only]}
     elif not found:
-        raise UsageError(f"{where} lists no servers.", "invalid_server")
+        raise UsageError(Message("{where} lists no servers.", where=where), "invalid_server")
     else:
-        found.pop("sks", None)  # an agent's file names sks itself after `sks connect`
+        found.pop("sks", None)  # after `sks connect`, an agent's file lists sks itself
     project = importing.project_of(where)
     accepted, refused = {}, {}
     for name, foreign in found.items():
         try:
-            accepted[name] = importing.converted(name, foreign, project)
+            accepted[name] = importing.convert_entry(name, foreign, project)
         except UsageError as error:
-            refused[name] = str(error)
+            refused[name] = error.message
     if refused and not accepted:
-        raise UsageError(f"{where}: {' '.join(refused.values())}", "invalid_server")
+        raise UsageError(
+            join([where, join(refused.values())], ": "),
+            "invalid_server",
+        )
     _insert(plan, accepted)
-    return Added(list(accepted), refused)
+    return AddResult(list(accepted), refused)
 
 
-def edit(plan: Plan, name: str, fields: Fields) -> Edited:
-    """Set some fields of a server."""
-    with server_list.editing(plan) as listed:
-        server_list.require([name], listed)
+def edit_server(plan: Plan, name: str, fields: ServerFields) -> EditResult:
+    with server_list.edit_entries(plan) as listed:
+        server_list.require_known([name], listed)
         listed[name] = _with_fields(listed[name], fields)
-    return Edited(name, server_list.path())
+    return EditResult(name, server_list.server_list_path())
 
 
-def edit_by_hand(consent: Consent, name: str | None = None) -> Edited:
-    """Open the whole list in the user's editor, and check it afterwards."""
-    path = server_list.path()
+def edit_in_editor(consent: Consent, name: str | None = None) -> EditResult:
+    """Open the whole list in the user's editor, and validate it afterwards."""
+    path = server_list.server_list_path()
     if consent.dry_run:
-        return Edited(name, path)
+        return EditResult(name, path)
     if name:
-        server_list.require([name], server_list.read())
+        server_list.require_known([name], server_list.read_entries())
     if not os.path.exists(path):
-        carry_out(consent, Plan.create, path, b"{}\n", server_list.PRIVATE)
+        execute(consent, Plan.create, path, b"{}\n", server_list.PRIVATE_MODE)
     editor.open_in_editor(path)
-    os.chmod(path, server_list.PRIVATE)
-    server_list.read()  # this raises if the user left a mistake
-    return Edited(name, path)
+    os.chmod(path, server_list.PRIVATE_MODE)
+    server_list.read_entries()  # raises if the edited file is invalid
+    return EditResult(name, path)
 
 
-def switch(plan: Plan, name: str, enabled: bool) -> Switched:
-    """Enable or disable a server. No model can load one that is disabled."""
-    with server_list.editing(plan) as listed:
-        server_list.require([name], listed)
+def set_enabled(plan: Plan, name: str, enabled: bool) -> EnableResult:
+    """Enable or disable a server. A model can't load a disabled one."""
+    with server_list.edit_entries(plan) as listed:
+        server_list.require_known([name], listed)
         listed[name].pop("disabled", None)
         listed[name]["enabled"] = enabled
-    return Switched(name, enabled)
+    return EnableResult(name, enabled)
 
 
-def remove(plan: Plan, name: str) -> Removed:
-    """Remove a server. The trash keeps it."""
-    with server_list.editing(plan) as listed:
-        server_list.require([name], listed)
+def remove_server(plan: Plan, name: str) -> RemoveResult:
+    with server_list.edit_entries(plan) as listed:
+        server_list.require_known([name], listed)
         del listed[name]
-    return Removed(name)
+    return RemoveResult(name)
 
 
-def as_it_would_start(name: str) -> Server | None:
-    """Return all that a connection to the server depends on now, or None if that can't be told."""
+def connection_settings(name: str) -> Server | None:
+    """Return the server with its variables resolved, or None if that fails."""
     with suppress(SksError, KeyError):
-        return server_list.load()[name].with_env_file_read().filled_in()
+        return server_list.load_servers()[name].with_env_file().resolved()
     return None
 
 
@@ -173,18 +178,21 @@ def _transport_name(server: Server) -> str:
 
 
 def _insert(plan: Plan, new: Entries) -> None:
-    """Add all of the entries or none. One that is there already, unchanged, is no conflict."""
-    with server_list.editing(plan) as listed:
+    """Add all the entries or none. An identical existing entry is not a conflict."""
+    with server_list.edit_entries(plan) as listed:
         for name, entry in new.items():
             if name in listed and listed[name] != entry:
-                message = f"There is already a server named {name}. See `sks servers edit`."
+                message = Message(
+                    "There is already a server named {name}. To change it, use `sks servers edit`.",
+                    name=name,
+                )
                 raise SksError(message, "already_exists")
         listed.update(new)
 
 
-def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
+def _with_fields(old: ServerJson, fields: ServerFields) -> ServerJson:
     if fields.command and fields.url:
-        raise UsageError("A server has either a command or a URL.")
+        raise UsageError(Message("A server has either a command or a URL."))
     entry = dict(old)
     if transport := _transport(fields):
         entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
@@ -194,21 +202,23 @@ def _with_fields(old: ServerJson, fields: Fields) -> ServerJson:
     if fields.cwd is not None:
         entry["cwd"] = os.path.abspath(fields.cwd) if fields.cwd else ""
     if fields.env:
-        entry["env"] = _merged(entry.get("env") or {}, fields.env)
+        entry["env"] = _apply_changes(entry.get("env") or {}, fields.env)
     if fields.headers:
-        changed = {name.lower() for name in fields.headers}  # their names ignore letter case
+        changed = {name.lower() for name in fields.headers}  # header names are case-insensitive
         headers = (entry.get("headers") or {}).items()
         kept = {name: value for name, value in headers if name.lower() not in changed}
-        entry["headers"] = _merged(kept, fields.headers)
+        entry["headers"] = _apply_changes(kept, fields.headers)
     if entry.get("command") and any(fields.headers.values()):
-        raise UsageError("Headers are for a server with a URL. This one has a command.")
+        raise UsageError(Message("Headers are for a server with a URL. This one has a command."))
     if not entry.get("command") and (fields.cwd or any(fields.env.values())):
-        raise UsageError("Variables and a folder are for a server with a command, not a URL.")
+        raise UsageError(
+            Message("Variables and a working folder apply only to a server with a command.")
+        )
     return entry
 
 
-def _transport(fields: Fields) -> ServerJson:
-    """Return the keys that say how to reach the server, if the fields change that."""
+def _transport(fields: ServerFields) -> ServerJson:
+    """Return the keys that say how to reach the server, if the fields set any."""
     if fields.command:
         program, *args = fields.command
         return {"command": program, "args": args}
@@ -217,7 +227,7 @@ def _transport(fields: Fields) -> ServerJson:
     return {}
 
 
-def _merged(old: Mapping[str, str], changes: Mapping[str, str]) -> dict[str, str]:
+def _apply_changes(old: Mapping[str, str], changes: Mapping[str, str]) -> dict[str, str]:
     merged = dict(old)
     for key, value in changes.items():
         if value:

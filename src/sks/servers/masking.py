@@ -1,4 +1,4 @@
-"""Takes the values of a server's entry out of a text, since any of them may be a secret."""
+"""Masks the values of a server's entry in a text, since any of them may be a secret."""
 
 import json
 import os
@@ -8,39 +8,42 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus, unquote
 
 _MASK = "***"
-_SHORTEST_VALUE = 4
+_MIN_SECRET_LENGTH = 4
 _FRAGMENT_OF_VALUE = 8
 _FRAGMENT_OF_VARIABLE = 4
 _SEPARATORS = re.compile(r"""[\s=:/@?&;,"']+""")
 _SHORT_WORD = re.compile(r"[a-z]{,5}")
-"""Such as `https` or `mcp` in a URL."""
+"""Matches harmless parts of a URL, such as `https` or `mcp`."""
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}={,2}")
 
 
-def mask(text: str, values: Iterable[str], variables: Iterable[str], asked: str = "") -> str:
-    """Return the text with a mask for each secret, however it is encoded or cut short.
+def mask_secrets(
+    text: str, values: Iterable[str], variables: Iterable[str], request_text: str = ""
+) -> str:
+    """Mask each secret, even if it is encoded or truncated.
 
-    `values` are written in the entry. Of `db://me:hunter2@host`, that masks `hunter2` and any eight
-    characters in a row. `variables` come from the environment, where keys are usually kept, so four
-    characters in a row are enough.
+    `values` are from the entry: for `db://me:hunter2@host`, this masks `hunter2` and any eight
+    consecutive characters. `variables` are from the environment, where keys are usually kept, so
+    four are enough.
 
-    Fragments of what the caller `asked` stay, or it could have guesses echoed and checked.
+    Fragments of `request_text` are not masked, or a caller could test guesses by having them
+    echoed.
     """
-    of_values = _secrets_in(value for value in values if len(value) >= _SHORTEST_VALUE)
+    of_values = _secrets_in(value for value in values if len(value) >= _MIN_SECRET_LENGTH)
     of_variables = _secrets_in(variables)
     secrets = of_values | of_variables
     text = _BASE64.sub(lambda run: _MASK if _encodes_any(run[0], secrets) else run[0], text)
     hidden = _positions_of_whole(text, secrets)
-    hidden |= _positions_of_fragments(text, of_values, _FRAGMENT_OF_VALUE, asked)
-    hidden |= _positions_of_fragments(text, of_variables, _FRAGMENT_OF_VARIABLE, asked)
+    hidden |= _positions_of_fragments(text, of_values, _FRAGMENT_OF_VALUE, request_text)
+    hidden |= _positions_of_fragments(text, of_variables, _FRAGMENT_OF_VARIABLE, request_text)
     return _mask_positions(text, hidden)
 
 
 def values_in_argument(argument: str) -> list[str]:
-    """Return an argument less its option's name or, if it is a line of text, some of its words.
+    """Return the parts of a command-line argument that may be secret.
 
-    Those are the two words after each `=` or `:`, as in `Authorization: Bearer abc`, and any word
-    that has more than letters.
+    That is the argument without its option name. For text with spaces, it is the two words after
+    each `=` or `:`, as in `Authorization: Bearer abc`, and any word that is not all letters.
     """
     value = re.sub(r"^--?[a-z][a-z-]*(?:=|$)", "", argument)
     if " " not in value:
@@ -50,20 +53,20 @@ def values_in_argument(argument: str) -> list[str]:
 
 
 def _secrets_in(values: Iterable[str]) -> set[str]:
-    """Return each spelling of the values and their parts. Booleans and existing paths are none."""
+    """Return every encoding of the values and their parts, except booleans and existing paths."""
     secrets: set[str] = set()
     for value in values:
         if value in ("true", "false") or (os.path.isabs(value) and os.path.exists(value)):
             continue
-        secrets |= _spellings(value)
+        secrets |= _encodings(value)
         for part in _SEPARATORS.split(value):
-            if len(part) >= _SHORTEST_VALUE and not _SHORT_WORD.fullmatch(part):
-                secrets |= _spellings(part)
+            if len(part) >= _MIN_SECRET_LENGTH and not _SHORT_WORD.fullmatch(part):
+                secrets |= _encodings(part)
     return secrets
 
 
-def _spellings(secret: str) -> set[str]:
-    """Return a secret as it is, line by line, and as URLs, Python and JSON escape it."""
+def _encodings(secret: str) -> set[str]:
+    """Return a secret as it is, line by line, and escaped for URLs, Python and JSON."""
     data = secret.encode(errors="surrogateescape")
     found = {secret, *secret.splitlines(), unquote(secret)}
     found |= {quote(data), quote(data, safe=""), quote_plus(data)}
@@ -73,11 +76,11 @@ def _spellings(secret: str) -> set[str]:
 
 
 def _encodes_any(run: str, secrets: set[str]) -> bool:
-    """Tell whether a run of base64 holds a secret. Other letters may stand before its start."""
+    """Return whether base64 text contains a secret, at any alignment."""
     tails = (run.rstrip("=")[start:] for start in range(4))
     padded = (tail[:-1] if len(tail) % 4 == 1 else f"{tail}==" for tail in tails)
     decoded = [urlsafe_b64decode(tail).decode(errors="replace") for tail in padded]
-    long_enough = [secret for secret in secrets if len(secret) >= _SHORTEST_VALUE]
+    long_enough = [secret for secret in secrets if len(secret) >= _MIN_SECRET_LENGTH]
     return any(secret in text for text in decoded for secret in long_enough)
 
 
@@ -90,10 +93,12 @@ def _positions_of_whole(text: str, secrets: set[str]) -> set[int]:
     return positions
 
 
-def _positions_of_fragments(text: str, secrets: set[str], length: int, asked: str) -> set[int]:
-    """Return where the text has `length` characters in a row of a secret, in either letter case."""
+def _positions_of_fragments(
+    text: str, secrets: set[str], length: int, request_text: str
+) -> set[int]:
+    """Find `length` consecutive characters of any secret, ignoring case."""
     fragments = {fragment for secret in secrets for fragment in _fragments(secret, length)}
-    fragments.difference_update(_fragments(asked, length))
+    fragments.difference_update(_fragments(request_text, length))
     positions: set[int] = set()
     for start, fragment in enumerate(_fragments(text, length)):
         if fragment in fragments:
@@ -106,7 +111,7 @@ def _fragments(text: str, length: int) -> list[str]:
 
 
 def _mask_positions(text: str, hidden: set[int]) -> str:
-    """Return the text with one mask for each stretch of hidden positions."""
+    """Replace each run of hidden positions with one mask."""
     shown = []
     for position, character in enumerate(text):
         if position not in hidden:

@@ -1,52 +1,37 @@
-"""One of the user's servers. Only its program or host, and the names of variables, are shown."""
+"""One MCP server's entry. Only its program or host, and its variables' names, are ever shown."""
 
-import io
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from dotenv.parser import parse_stream
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from sks.base import places, textfile
-from sks.base.errors import SksError
-from sks.base.network import is_web_address
+from sks.base.message import Message
+from sks.base.network import is_http_url
 from sks.servers import masking
+from sks.servers.variables import (
+    BRACED,
+    VariableUse,
+    add_braces,
+    expand,
+    expand_braced,
+    find_client_placeholder,
+    find_variables,
+    read_env_file,
+)
 
 _SHELL = re.compile(r"(ba|da|z|k|fi)?sh|pwsh|powershell")
 _WORD_END = re.compile(r"[\s=]|:-")
 """Ends the program's name in `npx server`, `TOKEN=abc server` and `${SERVER:-abc}`."""
 _HOST = re.compile(r"(?:\w+://)?+(?:[^/?#]*@)?([^/?#@]*)(?:[/?#][^@]*)?")
-"""Takes `host:80` from `https://me:pw@host:80/path`. Unlike `urlsplit`, it allows `${PORT}`.
+"""Extracts `host:80` from `https://me:pw@host:80/path`. Unlike `urlsplit`, it allows `${PORT}`.
 
-It does not match `https://me:a/b@host`, in which what looks like the host is part of a password.
+It does not match `https://me:a/b@host`, where the apparent host is part of a password.
 """
 _TYPES = ("", "stdio", "local", "remote", "http", "streamablehttp", "sse")
-_LEAST_MILLISECONDS = 1000
-_LONG_TIMES_IN_SECONDS = (1200, 1800, 2400, 3600)  # Cline and its kin offer such times
-
-_BRACED = re.compile(r"\$\{(?:env:)?(?P<name>\w+|/)(?::-(?P<default>[^{}]*))?\}")
-# Only a word of its own in capitals or snake_case counts, since a password may hold a dollar sign.
-_BARE = re.compile(r"(?<![^\s=:/])\$(?P<name>[A-Z_][A-Z0-9_]+|[a-z]+(?:_[a-z0-9]+)+)(?![^\s:/@&])")
-_OF_A_CLIENT = re.compile(
-    r"\$\{(?!env:)\w+[:.][A-Za-z_][^{}]*\}|\$\{\{[^{}]*\}\}|(?<!\$)\{file:[^{}]*\}"
-)
-_BUILT_IN: dict[str, Callable[[], str]] = {
-    "workspaceFolder": lambda: places.find_project(os.getcwd()),
-    "workspaceFolderBasename": lambda: os.path.basename(places.find_project(os.getcwd())),
-    "userHome": places.home,
-    "pathSeparator": lambda: os.sep,
-    "/": lambda: os.sep,
-}
-
-
-class Use(NamedTuple):
-    """A place where an entry uses a variable of the environment."""
-
-    name: str
-    default: str | None
+_MIN_MILLISECONDS = 1000
+_LONG_TIMES_IN_SECONDS = (1200, 1800, 2400, 3600)  # Cline offers these timeouts in seconds
 
 
 class Server(BaseModel):
@@ -62,7 +47,7 @@ class Server(BaseModel):
     headers: dict[str, str] = {}
     description: str = ""
     enabled: bool = True
-    # A wrong value in one of these fails only this server, through `flaw`, and not the whole list.
+    # An invalid value in these fails only this server, via `find_problem`, and not the whole list.
     type: str = ""
     env_file: Any = None
     timeout: Any = None
@@ -73,7 +58,7 @@ class Server(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_other_spellings(cls, entry: Any) -> Any:
+    def _accept_alternative_keys(cls, entry: Any) -> Any:
         if not isinstance(entry, dict):
             return entry
         given = {key: value for key, value in entry.items() if value is not None}
@@ -89,170 +74,116 @@ class Server(BaseModel):
         return defaults | given | {"type": plain_type.lower()}
 
     @model_validator(mode="after")
-    def _require_a_way_to_reach_it(self) -> Self:
-        if not (self.command or is_web_address(self.url) or _has_placeholder(self.url)):
+    def _require_command_or_url(self) -> Self:
+        if not (self.command or is_http_url(self.url) or _has_placeholder(self.url)):
             raise ValueError("give a command, or an http(s) url")
         return self
 
-    def filled_in(self) -> "Server":
-        """Return just what a connection depends on, with each `${VARIABLE}` filled in."""
+    def resolved(self) -> "Server":
+        """Return only what a connection depends on, with each `${VARIABLE}` expanded."""
         filled = {
-            "command": os.path.expanduser(_fill(self.command)),
-            "args": [_fill_braced(word) for word in self._braced_args()],
-            "env": {key: _fill(value) for key, value in self.env.items()},
-            "cwd": os.path.expanduser(_fill(self.cwd)),
-            "url": _fill(self.url),
-            "headers": {key: _fill(value) for key, value in self.headers.items()},
-            "env_file": os.path.expanduser(_fill(str(self.env_file or ""))),
+            "command": os.path.expanduser(expand(self.command)),
+            "args": [expand_braced(word) for word in self._braced_args()],
+            "env": {key: expand(value) for key, value in self.env.items()},
+            "cwd": os.path.expanduser(expand(self.cwd)),
+            "url": expand(self.url),
+            "headers": {key: expand(value) for key, value in self.headers.items()},
+            "env_file": os.path.expanduser(expand(str(self.env_file or ""))),
         }
         return self.model_copy(update=filled | {"description": "", "enabled": True})
 
-    def with_env_file_read(self) -> "Server":
-        """Return the server with the variables of its `envFile` beneath those of its `env`."""
+    def with_env_file(self) -> "Server":
+        """Add the variables from `envFile`. Those in `env` take precedence."""
         if not (self.command and self.env_file) or self.unset_variables():
             return self
-        from_file = _read_env_file(self.filled_in().env_file)
+        from_file = read_env_file(self.resolved().env_file)
         return self.model_copy(update={"env": from_file | self.env})
 
-    def flaw(self) -> str | None:
-        """Return why it can't work in any environment, if its entry shows that."""
+    def find_problem(self) -> str | None:
+        """Return why the entry can't work in any environment, or None."""
         for text in self._texts():
-            if placeholder := _clients_placeholder(text):
-                return f"sks can't fill in {placeholder}. Write the value, or ${{VARIABLE}}"
+            if placeholder := find_client_placeholder(text):
+                return Message(
+                    "sks can't expand {placeholder}. Write the value, or ${{VARIABLE}}",
+                    placeholder=placeholder,
+                )
         if not self.command and self.type not in _TYPES:
-            return f"its type {self.type!r} is none of stdio, http and sse"
-        program = self.filled_in().command
+            return Message("its type {type!r} is not stdio, http or sse", type=self.type)
+        program = self.resolved().command
         is_relative = os.path.dirname(program) and not os.path.isabs(program)
         if is_relative and not (self.cwd or self.unset_variables()):
-            return "its command is a relative path. Make it absolute, or give it a cwd"
+            return Message("its command is a relative path. Make it absolute, or give it a cwd")
         if not all(isinstance(names or [], list) for names in self._tool_filters()):
-            return "the tools to include or exclude must be a list"
+            return Message("the tools to include or exclude must be a list")
         return None
 
     def call_seconds(self) -> float | None:
-        """Return how long a call may stay silent. Clients give `timeout` in either unit."""
-        timeout = _positive(self.timeout)
-        if timeout and timeout >= _LEAST_MILLISECONDS and timeout not in _LONG_TIMES_IN_SECONDS:
+        """Return the timeout for a call. Clients give `timeout` in seconds or milliseconds."""
+        timeout = _positive_number(self.timeout)
+        if timeout and timeout >= _MIN_MILLISECONDS and timeout not in _LONG_TIMES_IN_SECONDS:
             timeout /= 1000
-        return _positive(self.tool_timeout_sec) or timeout
+        return _positive_number(self.tool_timeout_sec) or timeout
 
     def start_seconds(self) -> float | None:
-        """Return how long it may take to start, if its entry says."""
-        return _positive(self.startup_timeout_sec)
+        """Return the startup timeout, if the entry sets one."""
+        return _positive_number(self.startup_timeout_sec)
 
-    def offers(self, tool: str) -> bool:
-        """Tell whether the entry lets a model have this tool."""
+    def allows_tool(self, tool: str) -> bool:
         is_included = self.enabled_tools is None or tool in (self.enabled_tools or [])
         return is_included and tool not in (self.disabled_tools or [])
 
     def unset_variables(self) -> list[str]:
-        """Return the variables that it uses without a default, and that are not set."""
+        """Return the variables that it needs, that have no default and are not set."""
         needed = [use.name for use in self._variable_uses() if use.default is None]
         return [name for name in needed if name not in os.environ]
 
     def variables(self) -> list[str]:
-        """Return the variables that it can't do without, and those others that are set."""
+        """Return the variables that it needs, and the optional ones that are set."""
         used = [use.name for use in self._variable_uses()]
         return [name for name in used if name in os.environ] + self.unset_variables()
 
-    def shown_target(self) -> str:
-        """Return its program or its host. Arguments and the rest of a URL may hold a key."""
+    def display_target(self) -> str:
+        """Return its program or host. Arguments and the rest of a URL may contain a key."""
         if os.path.isfile(self.command):
             return self.command
         if self.command:
             return _WORD_END.split(self.command)[0]  # someone may have put arguments there
-        host = _HOST.fullmatch(_BRACED.sub(r"${\g<name>}", self.url))
+        host = _HOST.fullmatch(BRACED.sub(r"${\g<name>}", self.url))
         return host[1] if host else ""
 
-    def scrub(self, text: str, asked: str = "") -> str:
-        """Return an error's text without any value of this entry. `asked` is what a caller sent."""
-        filled = self.filled_in()
+    def redact(self, text: str, request_text: str = "") -> str:
+        """Mask this entry's values in an error. `request_text` is what the caller sent."""
+        filled = self.resolved()
         values = [word for arg in filled.args for word in masking.values_in_argument(arg)]
         values += [filled.url, *filled.env.values(), *filled.headers.values()]
         variables = [os.environ.get(use.name, "") for use in self._variable_uses()]
-        return masking.mask(text, values, variables, asked)
+        return masking.mask_secrets(text, values, variables, request_text)
 
     def _tool_filters(self) -> list[Any]:
         return [self.enabled_tools, self.disabled_tools]
 
-    def _variable_uses(self) -> list[Use]:
-        return [use for text in self._texts() for use in _uses(text)]
+    def _variable_uses(self) -> list[VariableUse]:
+        return [use for text in self._texts() for use in find_variables(text)]
 
     def _texts(self) -> list[str]:
-        """Return all that may hold a variable, with each `$NAME` written as `${NAME}`."""
+        """Return every string that may have a variable, with `$NAME` normalized to `${NAME}`."""
         texts = [self.command, *self.env.values(), self.cwd, self.url, *self.headers.values()]
         texts.append(str(self.env_file or ""))
-        return [*map(_braced, texts), *self._braced_args()]
+        return [*map(add_braces, texts), *self._braced_args()]
 
     def _braced_args(self) -> list[str]:
-        """Return the arguments. In a shell's, `$NAME` is left for the shell to fill in."""
+        """Return the normalized arguments. For a shell, `$NAME` is left for it to expand."""
         program = os.path.basename(self.command).removesuffix(".exe")
-        return self.args if _SHELL.fullmatch(program) else list(map(_braced, self.args))
-
-
-def _fill(text: str) -> str:
-    return _fill_braced(_braced(text))
+        return self.args if _SHELL.fullmatch(program) else list(map(add_braces, self.args))
 
 
 def _has_placeholder(url: str) -> bool:
-    return "${" in _braced(url)
+    return "${" in add_braces(url)
 
 
-def _positive(value: Any) -> float | None:
-    """Return the value as a number above zero, or None if it is not one."""
+def _positive_number(value: Any) -> float | None:
     try:
         number = float(str(value))
     except ValueError:
         return None
     return number if 0 < number < math.inf else None
-
-
-# Finds and fills in the variables in a server's entry.
-
-
-def _braced(text: str) -> str:
-    """Return the text with each `$NAME` written as `${NAME}`."""
-    return _BARE.sub(r"${\g<name>}", text)
-
-
-def _uses(text: str) -> list[Use]:
-    """Return each `${NAME}` that is taken from the environment."""
-    found = [Use(use["name"], use["default"]) for use in _BRACED.finditer(text)]
-    return [use for use in found if use.name not in _BUILT_IN]
-
-
-def _fill_braced(text: str) -> str:
-    """Return the text with a value for each `${NAME}`."""
-    return _BRACED.sub(_value, text)
-
-
-def pin_variables(text: str, values: Mapping[str, str]) -> str:
-    """Return the text with just these variables filled in."""
-    return _BRACED.sub(lambda use: values.get(use["name"], use[0]), text)
-
-
-def _clients_placeholder(text: str) -> str | None:
-    """Return the first placeholder that only another program can fill in, as `${input:key}`."""
-    found = _OF_A_CLIENT.search(text)
-    return found[0] if found else None
-
-
-def _value(use: re.Match[str]) -> str:
-    if built_in := _BUILT_IN.get(use["name"]):
-        return built_in()
-    return os.environ.get(use["name"], use["default"] or "")
-
-
-def _read_env_file(path: str) -> dict[str, str]:
-    """Return the file's variables. An error names a line by number, as it may hold a secret."""
-    if not os.path.isabs(path):
-        raise SksError("its envFile is a relative path. Make it absolute", "server_error")
-    if not os.path.isfile(path):
-        raise SksError(f"its envFile {path} does not exist", "server_error")
-    values = {}
-    for line in parse_stream(io.StringIO(textfile.read(path))):
-        if line.error or (line.key and line.value is None):
-            raise SksError(f"line {line.original.line} of {path} is not KEY=VALUE", "server_error")
-        if line.key and line.value is not None:
-            values[line.key] = line.value
-    return values

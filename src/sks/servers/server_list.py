@@ -1,4 +1,4 @@
-"""Loads and saves `mcp.json`, the list of servers, which only the user may read."""
+"""Loads and saves `mcp.json`, the user's list of servers, which only they may read."""
 
 import os
 import re
@@ -9,176 +9,194 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sks.base import places, textfile
+from sks.base import app_paths, textfile
 from sks.base.errors import SksError, UsageError
+from sks.base.message import Message
 from sks.base.text import did_you_mean
+from sks.changes import trash
+from sks.changes.plan import Plan
+from sks.changes.trash import TrashEntry
 from sks.formats import jsonc
 from sks.formats.settings_file import SettingsFile
 from sks.servers.server import Server
-from sks.storage import trash
-from sks.storage.plan import Plan
-from sks.storage.trash import Trashed
+from sks.setup.mcp_entry import UserServers
 
-PRIVATE = 0o600
+PRIVATE_MODE = 0o600
 
 _NAME = re.compile(r"\w[\w .@/-]{0,63}")
 _WRAPPERS = ("mcpServers", "servers")
 _TARGET_KEYS = ("command", "url", "httpUrl", "serverUrl")
 
-_WANTED = {
-    "value_error": "Give a command, or an http(s) url",
-    "string_type": "Write it as text, in quotes",
-    "list_type": "Write it as a list, in square brackets",
-    "dict_type": "Write it as names and values, in braces",
+_ADVICE_BY_ERROR = {
+    "value_error": Message("Give a command, or an http(s) url"),
+    "string_type": Message("Write it as text, in quotes"),
+    "list_type": Message("Write it as a list, in square brackets"),
+    "dict_type": Message("Write it as names and values, in braces"),
 }
 
 ServerJson = dict[str, Any]
-"""A server as a JSON file has it, with any keys that only other tools know."""
+"""A server's raw JSON, including any keys that only other tools use."""
 Entries = dict[str, ServerJson]
 
 
-def path() -> str:
-    return os.path.join(places.config_dir(), "mcp.json")
+def server_list_path() -> str:
+    return os.path.join(app_paths.config_dir(), "mcp.json")
 
 
-def read() -> Entries:
-    """Return the entries as they are written."""
-    if not os.path.exists(path()):
+def read_entries() -> Entries:
+    """Return the raw entries."""
+    if not os.path.exists(server_list_path()):
         return {}
-    return _parse(textfile.read(path()), path())
+    return _parse(textfile.read(server_list_path()), server_list_path())
 
 
-def load() -> dict[str, Server]:
+def load_servers() -> dict[str, Server]:
     """Return the servers by name, and make the file private if it is not."""
-    with suppress(OSError):  # a pasted file is as open as the editor left it
-        if os.stat(path()).st_mode & 0o077:
-            os.chmod(path(), PRIVATE)
-    return {name: Server.model_validate(entry) for name, entry in read().items()}
+    with suppress(OSError):  # an editor may have created it readable by all
+        if os.stat(server_list_path()).st_mode & 0o077:
+            os.chmod(server_list_path(), PRIVATE_MODE)
+    return {name: Server.model_validate(entry) for name, entry in read_entries().items()}
 
 
-def load_if_valid() -> list[Server]:
-    """Return the servers for a command that can do without them. It leaves the file as it is."""
+def summarize_for_setup(notify: Callable[[Message], object]) -> UserServers:
+    """Return what `setup` and `status` need to know. A damaged list only gives a warning."""
     try:
-        return [Server.model_validate(entry) for entry in read().values()]
-    except SksError:
-        return []
-
-
-def warn_if_damaged(notify: Callable[[str], object]) -> None:
-    try:
-        read()
+        servers = [Server.model_validate(entry) for entry in read_entries().values()]
     except SksError as error:
-        notify(f"{error} Until that is fixed, sks loads none of your other MCP servers.")
+        notify(
+            Message(
+                "{error} Until that is fixed, sks loads none of your other MCP servers.",
+                error=error,
+            )
+        )
+        return UserServers()
+    variables = [name for server in servers for name in server.variables()]
+    return UserServers(any(server.enabled for server in servers), variables)
 
 
-def require(names: Iterable[str], known: Collection[str]) -> None:
-    """Raise unless each of the names is that of a known server."""
+def require_known(names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
         if name not in known:
-            hint = did_you_mean(name, known) or f" There are: {', '.join(known) or 'none'}."
-            raise SksError(f"No server is named {name!r}.{hint}", "server_not_found")
+            hint = did_you_mean(name, known) or Message(
+                " There are: {known}.", known=", ".join(known) or "none"
+            )
+            raise SksError(
+                Message("No server is named {name!r}.{hint}", name=name, hint=hint),
+                "server_not_found",
+            )
 
 
 @contextmanager
-def editing(plan: Plan) -> Iterator[Entries]:
-    """Yield the entries to be changed, and then check them and save just what differs.
+def edit_entries(plan: Plan) -> Iterator[Entries]:
+    """Yield the entries for editing, then validate them and save what changed.
 
-    For each server that loses any text, the trash gets a copy of the file as it was.
+    If a server loses any value, the trash gets a copy of the old file.
     """
-    data = plan.read(path(), textfile.MAX_SETTINGS_BYTES)
-    before = _parse(textfile.decode(data or b""), path())
+    data = plan.read(server_list_path(), textfile.MAX_SETTINGS_BYTES)
+    before = _parse(textfile.decode(data or b""), server_list_path())
     edited = deepcopy(before)
     yield edited
-    _check_all(edited, path())
+    _validate_all(edited, server_list_path())
     if edited == before:
         return
-    for name in [name for name in before if _loses(before[name], edited.get(name))]:
-        trash.keep_copy(plan, Trashed(name=name, kind="server", paths=[os.path.realpath(path())]))
-    file = SettingsFile(path(), data)
-    plan.write(path(), file.with_values(_in_shape_of(file.values, edited)), PRIVATE)
+    for name in [name for name in before if _loses_data(before[name], edited.get(name))]:
+        trash.copy_to_trash(
+            plan, TrashEntry(name=name, kind="server", paths=[os.path.realpath(server_list_path())])
+        )
+    file = SettingsFile(server_list_path(), data)
+    plan.write(server_list_path(), file.render(_replace_entries(file.values, edited)), PRIVATE_MODE)
 
 
-def restore(plan: Plan, name: str, copy: str, force: bool) -> None:
-    """Take one server back from a copy of the list, and leave the others as they are now."""
+def restore_server(plan: Plan, name: str, copy: str, force: bool) -> None:
+    """Restore one server from a copy of the list, leaving the others as they are."""
     earlier = _parse(textfile.read(copy), copy)
-    require([name], earlier)
-    with editing(plan) as listed:
+    require_known([name], earlier)
+    with edit_entries(plan) as listed:
         if listed.get(name, earlier[name]) != earlier[name] and not force:
-            message = f"There is a server named {name}. --force puts that in the trash instead."
+            message = Message(
+                "There is already a server named {name}. To move it to the trash and "
+                "restore, pass --force.",
+                name=name,
+            )
             raise SksError(message, "skill_exists")
         listed[name] = earlier[name]
 
 
-def _loses(old: Any, new: Any) -> bool:
-    """Tell whether some text of the old value is not in the new."""
+def _loses_data(old: Any, new: Any) -> bool:
+    """Return whether any value in `old` is missing from `new`."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return any(_loses(value, new.get(key)) for key, value in old.items())
+        return any(_loses_data(value, new.get(key)) for key, value in old.items())
     return old != new and not isinstance(old, bool)
 
 
 def _parse(text: str, where: str) -> Entries:
-    """Return the entries in DSH's map, or in the `mcpServers` and `servers` shapes of others."""
-    found = json_in(text, where)
+    """Parse a plain map of servers, or one under `mcpServers` or `servers`."""
+    found = parse_json(text, where)
     for wrapper in _WRAPPERS:
         if _is_wrapper(found.get(wrapper)):
             beside = {name: value for name, value in found.items() if is_entry(value)}
-            found = beside | as_map(found[wrapper])
-    _check_all(found, where)
+            found = beside | list_to_map(found[wrapper])
+    _validate_all(found, where)
     return found
 
 
-def _in_shape_of(document: dict[str, Any], new: Entries) -> dict[str, Any]:
-    """Return the document with these entries in place of its own. All else in it stays."""
+def _replace_entries(document: dict[str, Any], new: Entries) -> dict[str, Any]:
+    """Put the entries into the document, keeping its layout and other keys."""
     shaped = dict(document)
     wrappers = [key for key in _WRAPPERS if _is_wrapper(document.get(key))]
     if not wrappers:
         return new
     for key in wrappers:
-        shaped[key] = dict(as_map(document[key]))
-    holders = [shaped, *(shaped[key] for key in wrappers)]
-    for holder in holders:
-        for name in [name for name in holder if is_entry(holder[name]) and name not in new]:
-            del holder[name]
+        shaped[key] = dict(list_to_map(document[key]))
+    containers = [shaped, *(shaped[key] for key in wrappers)]
+    for container in containers:
+        for name in [name for name in container if is_entry(container[name]) and name not in new]:
+            del container[name]
     for name, entry in new.items():
-        holding = [holder for holder in holders if is_entry(holder.get(name))]
-        (holding or holders[1:2])[-1][name] = entry
+        existing = [container for container in containers if is_entry(container.get(name))]
+        (existing or containers[1:2])[-1][name] = entry
     return shaped
 
 
-def json_in(text: str, where: str) -> dict[str, Any]:
-    """Return the object in a JSON text, which may have comments."""
+def parse_json(text: str, where: str) -> dict[str, Any]:
     try:
         return jsonc.loads(text)
     except (ValueError, RecursionError) as error:
-        raise _invalid(f"{where} is not valid JSON: {error}.") from None
+        raise _invalid(
+            Message("{where} is not valid JSON: {error}.", where=where, error=error)
+        ) from None
 
 
-def _check_all(entries: dict[str, Any], where: str) -> None:
-    """Raise unless each is a valid entry, under a valid name."""
+def _validate_all(entries: dict[str, Any], where: str) -> None:
     for name, entry in entries.items():
         try:
-            check_entry(name, entry)
+            validate_entry(name, entry)
         except UsageError as error:
-            raise _invalid(f"{where}: {error}") from None
+            raise _invalid(Message("{where}: {error}", where=where, error=error)) from None
 
 
-def check_entry(name: str, entry: Any) -> None:
-    """Raise unless this is a valid entry, under a valid name."""
+def validate_entry(name: str, entry: Any) -> None:
     if not _NAME.fullmatch(name):
-        raise _invalid(f"{name!r} can't name a server. Use letters, digits, - and _.")
+        raise _invalid(
+            Message("{name!r} is not a valid server name. Use letters, digits, - and _.", name=name)
+        )
     if not isinstance(entry, dict):
-        raise _invalid(f"{name} is not a server. Expected a map of names to servers.")
+        raise _invalid(
+            Message("{name} is not a server. Expected a map of names to servers.", name=name)
+        )
     try:
         Server.model_validate(entry)
-    except ValidationError as error:  # its own text would show the values
-        flaw = error.errors()[0]
-        place = ".".join([name, *map(str, flaw["loc"])])
-        wanted = _WANTED.get(flaw["type"], "Give it another value")
-        raise _invalid(f"{place} can't be used. {wanted}.") from None
+    except ValidationError as error:  # pydantic's message would show the values
+        detail = error.errors()[0]
+        key_path = ".".join([name, *map(str, detail["loc"])])
+        advice = _ADVICE_BY_ERROR.get(detail["type"], Message("Give it another value"))
+        raise _invalid(
+            Message("{key_path} is invalid. {advice}.", key_path=key_path, advice=advice)
+        ) from None
 
 
-def as_map(value: Any) -> Any:
-    """Return a list of named entries as a map by name, and anything else as it is."""
+def list_to_map(value: Any) -> Any:
+    """Convert a list of entries with `name` keys to a map. Anything else is unchanged."""
     if not isinstance(value, list):
         return value
     by_name = {}
@@ -196,8 +214,8 @@ def is_entry(value: Any) -> bool:
 
 
 def _is_wrapper(value: Any) -> bool:
-    return isinstance(as_map(value), dict) and not is_entry(value)
+    return isinstance(list_to_map(value), dict) and not is_entry(value)
 
 
-def _invalid(message: str) -> UsageError:
+def _invalid(message: Message) -> UsageError:
     return UsageError(message, "invalid_server")

@@ -1,4 +1,4 @@
-"""Opens an MCP client to a server: by starting its command, over streamable HTTP, or over SSE."""
+"""Opens an MCP client over stdio, streamable HTTP or SSE."""
 
 import asyncio
 import logging
@@ -15,13 +15,14 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from sks.base import places, programs
+from sks.base import app_paths, programs
 from sks.base.errors import SksError
-from sks.base.network import prepare_proxies
+from sks.base.message import Message
+from sks.base.network import validate_proxy_variables
 from sks.servers.server import Server
 
 _SECOND_TRY_SECONDS = 5
-_REFUSALS = {401, 403}
+_AUTH_ERRORS = {401, 403}
 _SSE_SILENCE_SECONDS = 7 * 24 * 3600
 
 # The SDK's client would log URLs and a server's raw output, secrets and all, to stderr.
@@ -31,19 +32,19 @@ for _logger in map(logging.getLogger, ("mcp.client", "mcp.shared", "client")):
 
 
 @asynccontextmanager
-async def client_of(
+async def connect(
     server: Server, log: TextIO, seconds: float, on_message: MessageHandlerFnT
 ) -> AsyncIterator[Client]:
-    """Yield a connected client. `log` takes a command's stderr, and `seconds` bounds a connect."""
+    """Yield a connected client. `log` receives a command's stderr, and `seconds` is the timeout."""
     if unset := server.unset_variables():
-        raise SksError(f"the variable {unset[0]} is not set", "server_error")
-    filled = server.filled_in()
+        raise SksError(Message("the variable {unset} is not set", unset=unset[0]), "server_error")
+    filled = server.resolved()
     new_client = partial(
         Client, validate_tool_results=False, cache=None, message_handler=on_message
     )
     async with AsyncExitStack() as stack:
         if filled.command:
-            client = new_client(stdio_client(_parameters(filled), log))
+            client = new_client(stdio_client(_stdio_parameters(filled), log))
             yield await stack.enter_async_context(client)
             return
         statuses: set[int] = set()
@@ -51,7 +52,7 @@ async def client_of(
         async def note_status(response: httpx2.Response) -> None:
             statuses.add(response.status_code)
 
-        prepare_proxies()
+        validate_proxy_variables()
         http = httpx2.AsyncClient(
             headers=filled.headers,
             timeout=httpx2.Timeout(seconds, read=None),
@@ -66,17 +67,22 @@ async def client_of(
         if filled.type == "sse":
             clients.reverse()
         try:
-            connected = await _enter_either(stack, *clients)
+            connected = await _connect_either(stack, *clients)
         except Exception:
-            if refusals := statuses & _REFUSALS:  # the SDK's own message leaves the status out
-                message = f"it refused the credentials (HTTP {min(refusals)}); check its headers"
+            if (
+                auth_errors := statuses & _AUTH_ERRORS
+            ):  # the SDK's own message leaves the status out
+                message = Message(
+                    "it refused the credentials (HTTP {value}); check its headers",
+                    value=min(auth_errors),
+                )
                 raise SksError(message, "server_error") from None
             raise
         yield connected
 
 
-async def _enter_either(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
-    """Connect one of two clients, as many entries don't say which transport their URL has."""
+async def _connect_either(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
+    """Try both transports, because many entries don't say which one their URL uses."""
     try:
         return await stack.enter_async_context(likely)
     except Exception:
@@ -86,22 +92,22 @@ async def _enter_either(stack: AsyncExitStack, likely: Client, other: Client) ->
         raise
 
 
-def _parameters(server: Server) -> StdioServerParameters:
-    """Return how to start a server. Without a `cwd`, it starts in a private folder of sks's own.
+def _stdio_parameters(server: Server) -> StdioServerParameters:
+    """Without a `cwd`, a server starts in a private folder of sks's.
 
-    Programs such as `python -m` and `npx` look in the current folder first, which may be a clone.
+    Programs such as `python -m` and `npx` look in the working folder first, which may be a clone.
     """
     folder, env = server.cwd, server.env
     if not folder:
         folder = _private_folder()
         env = {"PATH": os.pathsep.join(programs.search_path())} | env
     env = get_default_environment() | env
-    (command, *args), env = programs.prepare([server.command, *server.args], env, folder)
+    (command, *args), env = programs.resolve_command([server.command, *server.args], env, folder)
     return StdioServerParameters(command=command, args=args, env=env, cwd=folder)
 
 
 def _private_folder() -> str:
-    folder = os.path.join(places.data_dir(), "servers")
+    folder = os.path.join(app_paths.data_dir(), "servers")
     os.makedirs(folder, mode=0o700, exist_ok=True)
     os.chmod(folder, 0o700)
     return folder

@@ -1,5 +1,6 @@
-"""Gives agents the library, by changing their settings.
+"""Connects agents to sks, by editing their settings.
 
-`apply` is `sks setup`. Its parts are `mcp_entry`, `hook_entry` and `bridge_skill`, which
-`sks connect` installs singly, and `budget`. `adopt` takes single descriptions out of a listing.
+`apply` is `sks setup`. It combines `budget` with `mcp_entry`, `hook_entry` and `bridge_skill`,
+which `sks connect` installs one at a time. `adopt` drops single skills' descriptions from a
+listing.
 """

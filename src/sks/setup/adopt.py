@@ -1,7 +1,7 @@
-"""Has an agent list single skills by name alone, and undoes what any release of `adopt` did.
+"""`sks adopt`: makes an agent list chosen skills by name only, and undoes any earlier `adopt`.
 
-No skill is switched off or moved. Only the user's own skills get a switch: a project's are its
-team's choice, and Claude Code has none for a plugin's.
+No skill is turned off or moved. Only user-level skills get an override: a project's are its team's
+choice, and Claude Code has no override for a plugin's.
 """
 
 import os
@@ -10,58 +10,62 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sks import agents
-from sks.agents.agent import Agent, Loaded
+from sks.agent_settings import editor
+from sks.agent_settings.editor import EditResult, SettingsEdits
+from sks.agents import additions
+from sks.agents.additions import Addition
+from sks.agents.agent import Agent, AgentSkill
+from sks.agents.listing import Listing
+from sks.agents.overrides import AgentOverrides
 from sks.agents.settings import AgentSettings
 from sks.base.errors import SksError, UsageError
+from sks.base.message import Message
 from sks.base.paths import is_inside
-from sks.base.text import count, folded
-from sks.formats.values import table_at
+from sks.base.text import fold_case, pluralize
+from sks.changes.consent import Question
+from sks.changes.plan import Plan
+from sks.formats.values import dict_at
+from sks.install.state import adoptions
+from sks.install.state.adoptions import Adoption
 from sks.library import Library
-from sks.skills import additions
-from sks.skills.additions import Addition
-from sks.skills.listing import Listing, Switches
 from sks.skills.skill import BRIDGE_NAMES
-from sks.storage import adoptions, agent_settings
-from sks.storage.adoptions import Adoption
-from sks.storage.agent_settings import Applied, Edits
-from sks.storage.plan import Plan, Question
 
 
-class Request(NamedTuple):
+class AdoptRequest(NamedTuple):
     names: Sequence[str] = ()
-    """The names or paths of skills. Without any, the request is for all of the agent's."""
+    """Skill names or paths. If empty, all of the agent's skills."""
     agent: str | None = None
     keep: Sequence[str] = ()
-    """The skills that are to keep their descriptions, now and in later runs."""
+    """The skills that keep their descriptions, now and in later runs."""
     undo: bool = False
 
 
 @dataclass
-class Adopted:
-    new_switches: list[Addition] = field(default_factory=list)
-    dropped_switches: list[Addition] = field(default_factory=list)
+class AdoptResult:
+    new_overrides: list[Addition] = field(default_factory=list)
+    dropped_overrides: list[Addition] = field(default_factory=list)
     moving_back: list[Adoption] = field(default_factory=list)
     tokens_saved: int = 0
-    """The most that a conversation gains. It is negative when skills are listed again."""
+    """The most that a conversation saves. Negative when descriptions are restored."""
     skipped: dict[str, str] = field(default_factory=dict)
-    """The paths of the skills that were asked for but can't be dealt with, and why."""
+    """The requested skills that can't be changed, by path, each with a reason."""
     left_listed: dict[str, str] = field(default_factory=dict)
-    """The paths of the skills that are meant to stay as they are, and why."""
+    """The skills that are deliberately left as they are, by path, each with a reason."""
     warnings: list[str] = field(default_factory=list)
 
     @property
     def adopted(self) -> set[str]:
-        return {switch.skill or "" for switch in self.new_switches}
+        return {override.skill or "" for override in self.new_overrides}
 
     @property
     def relisted(self) -> set[str]:
-        switched = {switch.skill or "" for switch in self.dropped_switches}
+        switched = {override.skill or "" for override in self.dropped_overrides}
         return switched | {move.name for move in self.moving_back}
 
     def summary(self, adopt_verb: str, relist_verb: str) -> str:
         """Return a phrase such as "Adopt 2 skills and relist 1 skill"."""
-        adopting = f"{adopt_verb} {count(len(self.adopted), 'skill')}"
-        relisting = f"{relist_verb} {count(len(self.relisted), 'skill')}"
+        adopting = f"{adopt_verb} {pluralize(len(self.adopted), 'skill')}"
+        relisting = f"{relist_verb} {pluralize(len(self.relisted), 'skill')}"
         if self.adopted and self.relisted:
             return f"{adopting} and {relisting.lower()}"
         return adopting if self.adopted else relisting
@@ -69,15 +73,15 @@ class Adopted:
     @property
     def effect(self) -> str:
         verb = "costs" if self.tokens_saved < 0 else "saves"
-        return f"{verb} up to {count(abs(self.tokens_saved), 'token')} in every conversation"
+        return f"{verb} up to {pluralize(abs(self.tokens_saved), 'token')} in every conversation"
 
     def record(self) -> dict[str, object]:
         moved = [
-            {"name": one.name, "from": one.target, "to": one.origin} for one in self.moving_back
+            {"name": item.name, "from": item.target, "to": item.origin} for item in self.moving_back
         ]
         return {
-            "switches_added": list(map(_switch_record, self.new_switches)),
-            "switches_removed": list(map(_switch_record, self.dropped_switches)),
+            "switches_added": list(map(_override_record, self.new_overrides)),
+            "switches_removed": list(map(_override_record, self.dropped_overrides)),
             "moved": moved,
             "skipped": self.skipped,
             "left_listed": self.left_listed,
@@ -86,73 +90,74 @@ class Adopted:
         }
 
 
-def adopt(plan: Plan, library: Library, request: Request) -> Adopted:
-    """Take descriptions out of agents' listings, or put skills back as they were."""
-    _check(request)
-    keep = names_to_keep(library, request.keep)
-    agent = agents.named(request.agent) if request.agent else None
-    result = Adopted()
+def adopt_skills(plan: Plan, library: Library, request: AdoptRequest) -> AdoptResult:
+    """Drop descriptions from agents' listings, or with `undo` restore them."""
+    _validate_request(request)
+    keep = resolve_skill_names(library, request.keep)
+    agent = agents.get_by_name(request.agent) if request.agent else None
+    result = AdoptResult()
     if request.undo:
         _require_adopted(request.names)
-        _choose_undoing(result, request.names, agent)
+        _select_for_undo(result, request.names, agent)
     elif keep:
-        _choose_undoing(result, keep, None)
+        _select_for_undo(result, keep, None)
     if not request.undo and (request.names or agent):
-        # To name a skill is to overrule an earlier --except.
-        staying = keep if request.names else [*keep, *additions.load().kept_listed]
-        _choose_switches(result, library, request.names, agent, set(map(folded, staying)))
+        # Naming a skill overrides an earlier --except.
+        kept = keep if request.names else [*keep, *additions.load().kept_listed]
+        _select_overrides(result, library, request.names, agent, set(map(fold_case, kept)))
 
     named = [*request.names, *result.adopted] if request.names and result.adopted else []
-    change_kept(plan, add=keep, drop=named)
-    applied = agent_settings.change(plan, Edits(result.new_switches, result.dropped_switches))
+    update_kept_names(plan, add=keep, drop=named)
+    applied = editor.apply_edits(
+        plan, SettingsEdits(result.new_overrides, result.dropped_overrides)
+    )
     for move in result.moving_back:
         adoptions.move_back(plan, move)
-    adoptions.change(plan, drop=result.moving_back)
+    adoptions.update(plan, drop=result.moving_back)
 
-    for switch in applied.left:
-        result.warnings.append(f"Your own switch for {switch.skill} stays in {switch.path}.")
-    changed = {switch.agent for switch in result.new_switches + result.dropped_switches}
-    savings = [_tokens_saved(library, agents.named(name), applied) for name in changed]
+    for override in applied.conflicts:
+        result.warnings.append(f"Your own setting for {override.skill} is kept in {override.path}.")
+    changed = {override.agent for override in result.new_overrides + result.dropped_overrides}
+    savings = [_tokens_saved(library, agents.get_by_name(name), applied) for name in changed]
     result.tokens_saved += max(savings, key=abs, default=0)
     if result.adopted or result.relisted:
         question = f"{result.summary('Adopt', 'Relist')}? That {result.effect}."
-        plan.require_consent(Question(question, warnings=list(_changes(result))))
+        plan.require_consent(Question(question, warnings=list(_describe_changes(result))))
     return result
 
 
-def _changes(result: Adopted) -> Iterator[str]:
-    """Yield a line for each settings file that changes, with the skills that it is for."""
-    for verb, switches in (
-        ("loses the switches of", result.dropped_switches),
-        ("gets switches for", result.new_switches),
+def _describe_changes(result: AdoptResult) -> Iterator[str]:
+    for verb, overrides in (
+        ("no longer overrides", result.dropped_overrides),
+        ("will list only the name of", result.new_overrides),
     ):
-        for path in dict.fromkeys(switch.path for switch in switches):
-            names = [switch.skill or "" for switch in switches if switch.path == path]
+        for path in dict.fromkeys(override.path for override in overrides):
+            names = [override.skill or "" for override in overrides if override.path == path]
             yield f"  {path} {verb} {', '.join(names)}"
     for move in result.moving_back:
         yield f"  {move.target} -> {move.origin}"
 
 
-def recorded_switches(agent: Agent | None = None, names: Iterable[str] = ()) -> list[Addition]:
-    """Return the switches that adopting has set, in one agent and for these skills if given."""
-    wanted = set(map(folded, names))
-    switches = [switch for switch in additions.load().additions if switch.purpose == "adopt"]
+def recorded_overrides(agent: Agent | None = None, names: Iterable[str] = ()) -> list[Addition]:
+    """Return the overrides that `adopt` added, optionally for one agent and some skills."""
+    wanted = set(map(fold_case, names))
+    overrides = [override for override in additions.load().additions if override.purpose == "adopt"]
     if agent is not None:
-        switches = [switch for switch in switches if switch.agent == agent.name]
-    return [switch for switch in switches if not wanted or _names_of_switch(switch) & wanted]
+        overrides = [override for override in overrides if override.agent == agent.name]
+    return [override for override in overrides if not wanted or _override_names(override) & wanted]
 
 
 def _recorded_moves(agent: Agent | None) -> list[Adoption]:
-    """Return the moves of earlier releases: all, or those out of one agent's folders."""
+    """Return the moves made by earlier releases, optionally out of one agent's folders."""
     moves = adoptions.load()
     if agent is None:
         return moves
-    homes = agent.own_user_folders()
-    return [move for move in moves if any(is_inside(move.origin, home) for home in homes)]
+    folders = agent.own_user_folders()
+    return [move for move in moves if any(is_inside(move.origin, folder) for folder in folders)]
 
 
-def note_on_moves(agent: Agent) -> str | None:
-    """Return a sentence on the skills that the agent lacks because they were moved, if any."""
+def moved_skills_warning(agent: Agent) -> str | None:
+    """Return a warning if an earlier release moved skills out of the agent's folders."""
     try:
         away = [move for move in _recorded_moves(agent) if not os.path.lexists(move.origin)]
     except SksError:
@@ -160,152 +165,168 @@ def note_on_moves(agent: Agent) -> str | None:
     movable = [move for move in away if os.path.lexists(move.target)]
     if not movable:
         return None
-    return f"An earlier sks moved {count(len(movable), 'skill')} out of its folder."
+    return f"An earlier version of sks moved {pluralize(len(movable), 'skill')} out of its folder."
 
 
-def _check(request: Request) -> None:
+def _validate_request(request: AdoptRequest) -> None:
     if not (request.names or request.agent or request.keep or request.undo):
-        raise UsageError("Name some skills, or an agent with --agent.")
+        raise UsageError(Message("Name some skills, or an agent with --agent."))
     if request.keep and request.undo:
-        raise UsageError("--except can't go with --undo. Name the skills to undo instead.")
-    if both := set(map(folded, request.names)) & set(map(folded, request.keep)):
-        raise UsageError(f"{min(both)} is both named and excepted.")
+        raise UsageError(
+            Message("--except can't be used with --undo. Name the skills to undo instead.")
+        )
+    if both := set(map(fold_case, request.names)) & set(map(fold_case, request.keep)):
+        raise UsageError(
+            Message("{value} is given both as a skill to adopt and in --except.", value=min(both))
+        )
 
 
 def _require_adopted(names: Sequence[str]) -> None:
-    known = {name for move in adoptions.load() for name in _names_of_move(move)}
-    known |= {name for switch in recorded_switches() for name in _names_of_switch(switch)}
+    known = {name for move in adoptions.load() for name in _move_names(move)}
+    known |= {name for override in recorded_overrides() for name in _override_names(override)}
     for name in names:
-        if folded(name) not in known:
-            raise SksError(f"No adopted skill is named {name!r}.", "skill_not_found")
+        if fold_case(name) not in known:
+            raise SksError(
+                Message("No adopted skill is named {name!r}.", name=name), "skill_not_found"
+            )
 
 
-def _choose_undoing(result: Adopted, names: Sequence[str], agent: Agent | None) -> None:
-    """Choose the switches to remove and the moves to reverse, for these names and this agent."""
-    result.dropped_switches = recorded_switches(agent, names)
-    wanted = set(map(folded, names))
+def _select_for_undo(result: AdoptResult, names: Sequence[str], agent: Agent | None) -> None:
+    """Select the overrides to remove and the moves to reverse."""
+    result.dropped_overrides = recorded_overrides(agent, names)
+    wanted = set(map(fold_case, names))
     for move in reversed(_recorded_moves(agent)):
-        if wanted and wanted.isdisjoint(_names_of_move(move)):
+        if wanted and wanted.isdisjoint(_move_names(move)):
             continue
         has_origin, has_target = os.path.lexists(move.origin), os.path.lexists(move.target)
-        if has_origin and has_target and not move.is_one_folder():
-            result.skipped[move.target] = f"{move.origin} exists again"
+        if has_origin and has_target and not move.is_same_folder():
+            result.skipped[move.target] = f"{move.origin} already exists"
         elif not has_origin and not has_target:
-            result.skipped[move.target] = "it is gone; `sks restore` may have it"
+            result.skipped[move.target] = "it no longer exists; `sks restore` may have it"
         else:
             result.moving_back.append(move)
             result.tokens_saved -= move.tokens
 
 
-def _choose_switches(
-    result: Adopted, library: Library, names: Sequence[str], only: Agent | None, staying: set[str]
+def _select_overrides(
+    result: AdoptResult, library: Library, names: Sequence[str], only: Agent | None, kept: set[str]
 ) -> None:
-    located, config = library.located(), library.config()
-    users_own = {
-        agent: [one for one in located.loaded_by(agent, config) if _is_users_own(one)]
-        for agent in ([only] if only else agents.installed())
+    locator, config = library.locator(), library.config()
+    user_skills = {
+        agent: [item for item in locator.skills_of_agent(agent, config) if _is_user_level(item)]
+        for agent in ([only] if only else agents.list_installed())
     }
     if names:
-        wanted = _paths_named(library, names, [one for own in users_own.values() for one in own])
-        for own in users_own.values():
-            own[:] = [one for one in own if one.skill.path in wanted]
-    reasons: dict[Loaded, str] = {}
-    for agent, own in users_own.items():
-        switches = Switches(agent, AgentSettings())
-        for loaded in own:
-            setting = agent.switch_to_name_only(loaded)
+        wanted = _resolve_references(
+            library, names, [item for skills in user_skills.values() for item in skills]
+        )
+        for skills in user_skills.values():
+            skills[:] = [item for item in skills if item.skill.path in wanted]
+    reasons: dict[AgentSkill, str] = {}
+    for agent, skills in user_skills.items():
+        overrides = AgentOverrides(agent, AgentSettings())
+        for loaded in skills:
+            setting = agent.name_only_override(loaded)
             if setting is None:
                 result.warnings.append(
-                    f"{agent.title}'s listing stays, as {agent.why_listing_stays}."
+                    f"{agent.title}'s listing is unchanged, because "
+                    f"{agent.why_listing_cannot_shrink}."
                 )
                 break
-            switch = Addition.of(setting, agent.name, "adopt", skill=loaded.skill.name)
-            if switches.is_adopted(loaded):
+            override = Addition.from_setting(setting, agent.name, "adopt", skill=loaded.skill.name)
+            if overrides.is_adopted(loaded):
                 continue
-            if reason := _why_it_stays(loaded, switches, staying):
+            if reason := _reason_to_keep(loaded, overrides, kept):
                 reasons[loaded] = reason
             else:
-                result.new_switches.append(switch)
+                result.new_overrides.append(override)
     (result.skipped if names else result.left_listed).update(
         {loaded.path: reason for loaded, reason in reasons.items()}
     )
 
 
-def _why_it_stays(loaded: Loaded, switches: Switches, staying: set[str]) -> str | None:
-    if loaded.names & staying:
+def _reason_to_keep(loaded: AgentSkill, overrides: AgentOverrides, kept: set[str]) -> str | None:
+    if loaded.names & kept:
         return "it is kept listed by --except"
-    if switches.has_switch(loaded):
-        return "it has a switch already in the agent's settings"
+    if overrides.has_override(loaded):
+        return "the agent's settings already have an override for it"
     if loaded.skill.disabled_by_header:
         return "it has disable-model-invocation, so it is not listed anyway"
     return None
 
 
-def _is_users_own(loaded: Loaded) -> bool:
+def _is_user_level(loaded: AgentSkill) -> bool:
     return loaded.scope == "user" and loaded.skill.name not in BRIDGE_NAMES
 
 
-def _paths_named(library: Library, references: Sequence[str], adoptable: list[Loaded]) -> set[str]:
-    """Return the paths of the skills that the references stand for. Each must be adoptable."""
+def _resolve_references(
+    library: Library, references: Sequence[str], adoptable: list[AgentSkill]
+) -> set[str]:
+    """Return the paths of the named skills, or raise if one can't be adopted."""
     by_name: dict[str, set[str]] = {}
     for loaded in adoptable:
         for name in loaded.names:
             by_name.setdefault(name, set()).add(loaded.skill.path)
-    by_real_path = {os.path.realpath(one.path): {one.skill.path} for one in adoptable}
+    by_real_path = {os.path.realpath(item.path): {item.skill.path} for item in adoptable}
     paths: set[str] = set()
     for reference in references:
-        matches = by_name.get(folded(reference))
+        matches = by_name.get(fold_case(reference))
         if matches is None:
             where = library.find(reference)[0].path
             matches = by_real_path.get(os.path.realpath(where))
         if matches is None:
-            raise SksError(f"{where} stays: it is in no agent's user folder.", "not_adoptable")
+            raise SksError(
+                Message(
+                    "Can't adopt {where}: it is not in any agent's user-level folder.", where=where
+                ),
+                "not_adoptable",
+            )
         paths |= matches
     return paths
 
 
-def _tokens_saved(library: Library, agent: Agent, applied: Applied) -> int:
+def _tokens_saved(library: Library, agent: Agent, applied: EditResult) -> int:
     config = library.config()
-    loaded = library.located().loaded_by(agent, config)
+    loaded = library.locator().skills_of_agent(agent, config)
     before = Listing(agent, loaded, AgentSettings(config.project))
     after = Listing(agent, loaded, AgentSettings(config.project, applied.values))
     return before.tokens - after.tokens
 
 
-def _names_of_switch(switch: Addition) -> set[str]:
-    names = [switch.skill or ""]
-    if not switch.is_item:
-        names.append(switch.keys[-1])
-    elif path := table_at(switch.value).get("path"):
+def _override_names(override: Addition) -> set[str]:
+    names = [override.skill or ""]
+    if not override.is_item:
+        names.append(override.keys[-1])
+    elif path := dict_at(override.value).get("path"):
         names.append(os.path.basename(os.path.dirname(str(path))))
-    return set(map(folded, names))
+    return set(map(fold_case, names))
 
 
-def _names_of_move(move: Adoption) -> set[str]:
-    return {folded(move.name), folded(os.path.basename(move.origin))}
+def _move_names(move: Adoption) -> set[str]:
+    return {fold_case(move.name), fold_case(os.path.basename(move.origin))}
 
 
-def _switch_record(switch: Addition) -> dict[str, object]:
-    return {"name": switch.skill, "agent": switch.agent, "file": switch.path}
+def _override_record(override: Addition) -> dict[str, object]:
+    return {"name": override.skill, "agent": override.agent, "file": override.path}
 
 
-def names_to_keep(library: Library, references: Sequence[str]) -> list[str]:
-    """Return the name of the skill that each name, folder's name or path stands for."""
+def resolve_skill_names(library: Library, references: Sequence[str]) -> list[str]:
+    """Map each skill name, folder name or path to the skill's name."""
     if not references:
         return []
     skills = library.skills()
     folders = {os.path.basename(skill.folder): skill.name for skill in skills if skill.folder}
     links = {os.path.basename(alias): os.path.basename(alias) for alias, _ in library.aliases()}
     own = {skill.name: skill.name for skill in skills}
-    names = {folded(spelling): name for spelling, name in (links | folders | own).items()}
-    return [names.get(folded(text)) or library.find(text)[0].name for text in references]
+    names = {fold_case(spelling): name for spelling, name in (links | folders | own).items()}
+    return [names.get(fold_case(text)) or library.find(text)[0].name for text in references]
 
 
-def change_kept(plan: Plan, add: Sequence[str] = (), drop: Sequence[str] = ()) -> None:
-    """Record some names, and forget others."""
-    stored = agent_settings.load_additions(plan)
-    names = {folded(name): name for name in [*stored.kept_listed, *add]}
+def update_kept_names(plan: Plan, add: Sequence[str] = (), drop: Sequence[str] = ()) -> None:
+    """Update the stored `--except` list."""
+    stored = editor.load_additions(plan)
+    names = {fold_case(name): name for name in [*stored.kept_listed, *add]}
     for name in drop:
-        names.pop(folded(name), None)
+        names.pop(fold_case(name), None)
     stored.kept_listed = list(names.values())
-    agent_settings.save_additions(plan, stored)
+    editor.save_additions(plan, stored)

@@ -1,6 +1,6 @@
-"""Decides whether an agent's entry named `sks` runs `sks`, and what of it can stay.
+"""Checks that an existing MCP entry named `sks` really runs sks, and is safe to keep.
 
-A project's file may come from a clone, so all that it says must be known to be harmless.
+A project's file may come from a clone, so everything in its entry must be known to be harmless.
 """
 
 import os
@@ -9,18 +9,18 @@ from typing import Any
 
 from sks.agents.agent import ServerJson
 from sks.base import programs
-from sks.base.paths import leads_into
+from sks.base.paths import resolves_inside
 
 _PROGRAM = re.compile(r"(?:sks|skillscripts)(?:\.exe)?")
 _PACKAGE = r"skillscripts(?:\[[\w,]+\])?(?:(?:@|==)(?:latest|\d[\w.]*))?"
-_FROM_THE_INDEX = re.compile(
+_REGISTRY_LAUNCHER = re.compile(
     rf"(?:uvx|uv tool run) (?:{_PACKAGE}|--from {_PACKAGE} (?:sks|skillscripts))"
 )
 # These look in the current folder first, so in a project's file they could run the clone's code.
-_FROM_NEARBY = re.compile(
+_LOCAL_LAUNCHER = re.compile(
     rf"(?:python[\d.]*|py)(?: -\w)* -m sks|(?:uv|uvx|pipx|poetry) (?:\S+ )*(?:sks|{_PACKAGE})"
 )
-_SWITCHES = ("--read-only", "--offline", "--allow-run")
+_SAFE_FLAGS = ("--read-only", "--offline", "--allow-run")
 _FOLDER_OPTIONS = ("--project", "--path")
 _DESCRIPTIVE_KEYS = """
     description tools includeTools excludeTools enabled_tools disabled_tools autoApprove alwaysAllow
@@ -32,13 +32,13 @@ _HARMLESS_VARIABLES = """
 _LOADS_CODE = re.compile(r"(?:PYTHON|LD_|DYLD_|GIT_|UV_).*|.*(?:PATH|HOME|ENV)", re.IGNORECASE)
 
 
-def corrections(old: Any, new: ServerJson, project: str | None) -> ServerJson:
-    """Return what of the command line must change. Raise `ValueError` if the entry is not sks."""
-    require_sks(old, new, project)
+def find_corrections(old: Any, new: ServerJson, project: str | None) -> ServerJson:
+    """Return the changes that the command line needs. Raise `ValueError` if it is not sks."""
+    require_runs_sks(old, new, project)
     changes = {}
     if "mcp" not in old.get("args", []):
         changes = {"command": new["command"], "args": new["args"]}
-    elif _is_named_sks(old["command"]) and not programs.find(old["command"]):
+    elif _is_named_sks(old["command"]) and not programs.which(old["command"]):
         changes = {"command": new["command"]}  # sks has moved
     if project:
         _require_harmless_keys(old, project)
@@ -46,8 +46,8 @@ def corrections(old: Any, new: ServerJson, project: str | None) -> ServerJson:
     return changes
 
 
-def require_sks(entry: Any, new: ServerJson, project: str | None) -> None:
-    """Raise `ValueError` unless the entry's command line starts `sks`."""
+def require_runs_sks(entry: Any, new: ServerJson, project: str | None) -> None:
+    """Raise `ValueError` unless the entry's command starts sks."""
     if not (isinstance(entry, dict) and _starts_sks(entry, new["command"], project)):
         raise ValueError("it has another server named sks")
 
@@ -60,15 +60,15 @@ def _starts_sks(entry: ServerJson, ours: str, project: str | None) -> bool:
         return False
     if command == ours:
         return True
-    if not _is_installed(command, project):
+    if not _is_outside_clone(command, project):
         return False
     if _is_named_sks(command):
         return True
     before = args[: args.index("mcp")] if "mcp" in args else args
     launch = " ".join([os.path.basename(command).removesuffix(".exe"), *before])
-    if _FROM_THE_INDEX.fullmatch(launch):
+    if _REGISTRY_LAUNCHER.fullmatch(launch):
         return True
-    return not project and bool(_FROM_NEARBY.fullmatch(launch))
+    return not project and bool(_LOCAL_LAUNCHER.fullmatch(launch))
 
 
 def _is_named_sks(command: str) -> bool:
@@ -76,17 +76,17 @@ def _is_named_sks(command: str) -> bool:
     return is_module or bool(_PROGRAM.fullmatch(os.path.basename(command)))
 
 
-def _is_installed(command: str, project: str | None) -> bool:
-    """Tell whether the command is one that a clone can't have brought with it."""
+def _is_outside_clone(command: str, project: str | None) -> bool:
+    """Return whether the command can't have come from a cloned project."""
     if not re.search(r"[/\\]", command):
         return True
     if not project:
         return os.path.isabs(command) or command.startswith(("~", "$"))
     if not os.path.isabs(command):
         return False
-    if not programs.find(command):
-        return _is_named_sks(command)  # it is replaced by the one that exists
-    usual = programs.find(os.path.basename(command))
+    if not programs.which(command):
+        return _is_named_sks(command)  # it will be replaced by the real path
+    usual = programs.which(os.path.basename(command))
     return usual is not None and os.path.normpath(usual) == command
 
 
@@ -95,9 +95,9 @@ def _require_harmless_keys(entry: ServerJson, project: str) -> None:
         if key == "env" and isinstance(value, dict):
             for name, text in value.items():
                 if not _is_harmless_variable(name, str(text), project):
-                    raise _doubtful(name)
+                    raise _unsafe_entry_error(name)
         elif not _is_harmless_key(key, value):
-            raise _doubtful(key)
+            raise _unsafe_entry_error(key)
 
 
 def _require_harmless_arguments(entry: ServerJson, project: str) -> None:
@@ -108,25 +108,25 @@ def _require_harmless_arguments(entry: ServerJson, project: str) -> None:
             if not has_value:
                 folder = next(words, "")
             if not _stays_in_project(folder, project):
-                raise _doubtful(option)
+                raise _unsafe_entry_error(option)
         elif word == "--agent":
-            next(words, "")  # any value is the name of an agent, or is refused
-        elif word not in _SWITCHES:
-            raise _doubtful(word)
+            next(words, "")  # sks itself rejects an unknown agent
+        elif word not in _SAFE_FLAGS:
+            raise _unsafe_entry_error(word)
 
 
-def _doubtful(addition: str) -> ValueError:
+def _unsafe_entry_error(addition: str) -> ValueError:
     return ValueError(f"its entry named sks has {addition!r}, which could change what runs")
 
 
 def _arguments_of_sks(entry: ServerJson) -> list[str]:
-    """Return the words that `sks` itself reads, other than `mcp`."""
+    """Return the arguments that sks itself parses, without `mcp`."""
     args: list[str] = entry["args"]
     position = args.index("mcp")
     before, after = args[:position], args[position + 1 :]
     if _is_named_sks(entry["command"]):
         return before + after
-    return after  # those before are the launcher's
+    return after  # the earlier ones belong to the launcher
 
 
 def _is_harmless_key(key: str, value: Any) -> bool:
@@ -136,8 +136,8 @@ def _is_harmless_key(key: str, value: Any) -> bool:
 
 
 def _is_harmless_variable(name: str, value: str, project: str) -> bool:
-    """Tell whether it is a known variable, or one plain word that leads no loader to a file."""
-    is_passed_on = value == f"${{{name}}}"  # it keeps the value that the user gave it
+    """Accept a known variable, or a plain word that can't make a loader open a file."""
+    is_passed_on = value == f"${{{name}}}"  # it passes the user's own value through
     if name in _HARMLESS_VARIABLES or (is_passed_on and not _LOADS_CODE.fullmatch(name)):
         return True
     is_plain = re.fullmatch(r"\w+", name) and re.fullmatch(r"[\w-]+", value)
@@ -149,4 +149,4 @@ def _stays_in_project(folder: str, project: str) -> bool:
     folder = folder.replace("${workspaceFolder}", project)
     if "$" in folder.removeprefix(project) or folder.startswith("~"):
         return False
-    return leads_into(os.path.join(project, folder), project)
+    return resolves_inside(os.path.join(project, folder), project)

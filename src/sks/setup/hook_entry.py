@@ -1,6 +1,6 @@
-"""Enters `sks hook` in the file where an agent lists its hooks, once for each event.
+"""Adds `sks hook` to an agent's settings, once per event.
 
-With a `project`, that is the project's file. Otherwise it is the user's.
+The file is the project's if `project` is given, and otherwise the user's.
 """
 
 import os
@@ -8,122 +8,139 @@ import sys
 from typing import Any
 
 from sks import agents
-from sks.agents import hook_command
-from sks.agents.agent import Agent, Hook, hooks_in
-from sks.agents.settings import AgentSettings, Setting, user_path
-from sks.base.errors import SksError, UsageError
+from sks.agent_settings import editor
+from sks.agent_settings.editor import SettingsEdits
+from sks.agents import additions, hook_command
+from sks.agents.additions import Addition
+from sks.agents.agent import Agent, Hook, iter_hooks
+from sks.agents.settings import AgentSettings, Setting, expand_user_path
+from sks.base.errors import UsageError
+from sks.base.message import Message
+from sks.changes.plan import Plan
 from sks.formats import settings_file
-from sks.formats.values import list_at, table_at
-from sks.setup.outcome import Change
-from sks.skills import additions
-from sks.skills.additions import Addition
-from sks.storage import agent_settings
-from sks.storage.agent_settings import Edits
-from sks.storage.plan import Plan
-from sks.storage.store import Store
+from sks.formats.values import dict_at, list_at
+from sks.install.state.store import Store
+from sks.setup.outcome import ConnectResult
 
 
-def add(plan: Plan, agent: Agent, project: str | None) -> Change:
-    """Add the entries, in place of any that run an `sks` somewhere else."""
-    entry = _Entry(plan, agent, project)
+def add_hook(plan: Plan, agent: Agent, project: str | None) -> ConnectResult:
+    """Add the entries, replacing any that run sks from another path."""
+    entry = _HookEntries(plan, agent, project)
     new = {event: [entry.group] for event in entry.events}
-    advice = f"Put this in it by hand: {settings_file.on_one_line(entry.path, ['hooks'], new)}"
-    with settings_file.advising(entry.path, advice):
-        applied = agent_settings.change(plan, entry.to_add())
-    pasteable = settings_file.pasteable(entry.path, ["hooks"], new)
-    left_to_do = to_do(entry.agent, AgentSettings(project, applied.values))
-    return Change(entry.path, applied.paths, pasteable, left_to_do)
+    advice = f"Add this to it yourself: {settings_file.format_inline(entry.path, ['hooks'], new)}"
+    with settings_file.add_advice_on_refusal(entry.path, advice):
+        applied = editor.apply_edits(plan, entry.edits_to_add())
+    snippet = settings_file.format_snippet(entry.path, ["hooks"], new)
+    left_to_do = remaining_steps(entry.agent, AgentSettings(project, applied.values))
+    return ConnectResult(entry.path, applied.paths, snippet, left_to_do)
 
 
-def remove(plan: Plan, agent: Agent, project: str | None) -> Change:
-    """Remove the entries. One in which the user has put more than the hook stays."""
-    entry = _Entry(plan, agent, project)
-    advice = "Remove `sks hook` from it by hand."
-    with settings_file.advising(entry.path, advice):
-        hooks = entry.found()
-        applied = agent_settings.change(plan, entry.to_remove(entry.events))
-    if all(entry.is_plain(hook.handler) for hook in hooks):
-        return Change(entry.path, applied.paths)
+def remove_hook(plan: Plan, agent: Agent, project: str | None) -> ConnectResult:
+    """Remove the entries. One that the user has customized is kept."""
+    entry = _HookEntries(plan, agent, project)
+    advice = "Remove `sks hook` from it yourself."
+    with settings_file.add_advice_on_refusal(entry.path, advice):
+        hooks = entry.find_existing()
+        applied = editor.apply_edits(plan, entry.edits_to_remove(entry.events))
+    if all(entry.is_unmodified(hook.handler) for hook in hooks):
+        return ConnectResult(entry.path, applied.paths)
     task = f"{entry.path} has a command of your own that runs the hook. {advice}"
-    return Change(entry.path, applied.paths, to_do=[task])
+    return ConnectResult(entry.path, applied.paths, remaining_steps=[task])
 
 
-def planned_by_setup(plan: Plan, agent: Agent) -> Edits:
-    """Return what the user's own file needs so that the agent runs the hook."""
-    return _Entry(plan, agent, None).to_add(by_setup=True)
+def edits_for_setup(plan: Plan, agent: Agent) -> SettingsEdits:
+    """Return the edits that add the hook to the user's settings."""
+    return _HookEntries(plan, agent, None).edits_to_add(by_setup=True)
 
 
-def to_do(agent: Agent, settings: AgentSettings) -> list[str]:
+def remaining_steps(agent: Agent, settings: AgentSettings) -> list[str]:
     """Return what the user must do before the hook runs."""
-    obstacle = agent.hook_obstacle(settings)
-    return [f"{agent.title}: {obstacle.cause} {obstacle.remedy}."] if obstacle else []
+    blocker = agent.hook_blocker(settings)
+    return [f"{agent.title}: {blocker.cause} {blocker.remedy}."] if blocker else []
 
 
-class _Entry:
-    """The place of one agent's entries, and the edits that put them there or take them away."""
+class _HookEntries:
+    """Locates one agent's hook entries, and builds the edits that add or remove them."""
 
     def __init__(self, plan: Plan, agent: Agent, project: str | None) -> None:
         if agent.hook is None:
-            able = ", ".join(other.name for other in agents.AGENTS if other.hook)
-            raise UsageError(f"sks has no hook for {agent.name}, only for {able}.")
-        path = os.path.join(project, agent.hook.project) if project else user_path(agent.hook.user)
+            supported = ", ".join(other.name for other in agents.AGENTS if other.hook)
+            raise UsageError(
+                Message(
+                    "sks has no hook for {name}, only for {supported}.",
+                    name=agent.name,
+                    supported=supported,
+                )
+            )
+        path = (
+            os.path.join(project, agent.hook.project)
+            if project
+            else expand_user_path(agent.hook.user)
+        )
         self.plan = plan
         self.agent = agent
         self.project = project
-        self.path = os.path.normpath(Store(project).confined(path))
+        self.path = os.path.normpath(Store(project).require_in_project(path))
         self.events = list(agent.hook.events)
-        program = hook_command.program(prefer_name=bool(project))  # a project's file is shared
+        # A project's file is shared, so avoid a path on this machine.
+        program = hook_command.sks_executable(prefer_name=bool(project))
         self.handler = agent.hook_handler(program, is_windows=sys.platform == "win32")
         self.group = {"hooks": [self.handler]}
 
-    def found(self) -> list[Hook]:
-        """Return the handlers that run the hook."""
-        hooks = hooks_in(self.path, agent_settings.read(self.plan, self.path).values)
+    def find_existing(self) -> list[Hook]:
+        hooks = iter_hooks(self.path, editor.read_settings(self.plan, self.path).values)
         return [hook for hook in hooks if hook_command.runs_hook(self.agent.name, hook.handler)]
 
-    def is_plain(self, handler: Any) -> bool:
-        return hook_command.plain_program(self.agent.name, handler) is not None
+    def is_unmodified(self, handler: Any) -> bool:
+        return hook_command.executable_if_unmodified(self.agent.name, handler) is not None
 
-    def to_add(self, by_setup: bool = False) -> Edits:
-        served = {hook.event for hook in self.found() if self._may_stay(hook.handler)}
-        lacking = [event for event in self.events if event not in served]
-        outdated = self.to_remove(lacking)
-        # Whoever installed the hook for one event is the one whose undoing removes it for all.
-        by_setup = next((one.by_setup for one in self._recorded(self.events)), by_setup)
-        new = [Setting(self.path, ["hooks", event], self.group, is_item=True) for event in lacking]
+    def edits_to_add(self, by_setup: bool = False) -> SettingsEdits:
+        served = {hook.event for hook in self.find_existing() if self._can_keep(hook.handler)}
+        missing = [event for event in self.events if event not in served]
+        outdated = self.edits_to_remove(missing)
+        # Inherit the owner from the existing entries, so that one undo removes them all.
+        by_setup = next((item.by_setup for item in self._recorded(self.events)), by_setup)
+        new = [Setting(self.path, ["hooks", event], self.group, is_item=True) for event in missing]
         return outdated._replace(
-            add=[Addition.of(one, self.agent.name, "hook", by_setup=by_setup) for one in new]
+            add=[
+                Addition.from_setting(item, self.agent.name, "hook", by_setup=by_setup)
+                for item in new
+            ]
         )
 
-    def to_remove(self, events: list[str]) -> Edits:
-        """Remove the handlers whether or not there is a record of them."""
-        groups = table_at(agent_settings.read(self.plan, self.path).values, "hooks")
+    def edits_to_remove(self, events: list[str]) -> SettingsEdits:
+        """Remove the handlers, whether or not they were recorded."""
+        groups = dict_at(editor.read_settings(self.plan, self.path).values, "hooks")
         without_ours = [
-            Setting(self.path, ["hooks", event], self._without_ours(groups.get(event)))
+            Setting(self.path, ["hooks", event], self._remove_sks_handlers(groups.get(event)))
             for event in events
         ]
-        return Edits(drop=self._recorded(events), unrecorded=without_ours)
+        return SettingsEdits(drop=self._recorded(events), unrecorded=without_ours)
 
     def _recorded(self, events: list[str]) -> list[Addition]:
-        in_file = [one for one in additions.load().additions if one.path == self.path]
-        return [one for one in in_file if one.purpose == "hook" and one.keys[-1] in events]
+        in_file = [item for item in additions.load().additions if item.path == self.path]
+        return [item for item in in_file if item.purpose == "hook" and item.keys[-1] in events]
 
-    def _may_stay(self, handler: Any) -> bool:
-        """Tell whether it is current or the user's own. Raise for one that came with a clone."""
-        if self.is_plain(handler):
+    def _can_keep(self, handler: Any) -> bool:
+        """Keep a current handler, or one that the user customized.
+
+        Raise for a clone's custom one.
+        """
+        if self.is_unmodified(handler):
             return bool(handler["command"] == self.handler["command"])
         if self.project:
-            cause = f"its hook runs {hook_command.command_of(handler)!r}, which may not be your sks"
-            raise SksError(settings_file.refusal(self.path, cause), "already_exists")
+            command = hook_command.handler_command(handler)
+            cause = f"its hook runs {command!r}, which may not be your sks"
+            raise settings_file.EditRefusedError(self.path, cause, "already_exists")
         return True
 
-    def _without_ours(self, groups: Any) -> Any:
+    def _remove_sks_handlers(self, groups: Any) -> Any:
         if not isinstance(groups, list):
             return groups
         kept = []
         for group in groups:
             handlers = list_at(group, "hooks")
-            others = [one for one in handlers if not self.is_plain(one)]
+            others = [item for item in handlers if not self.is_unmodified(item)]
             if others == handlers:
                 kept.append(group)
             elif others:

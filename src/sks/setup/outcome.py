@@ -1,13 +1,14 @@
-"""What `setup` and `connect` did, or would do."""
+"""The results of `setup` and `connect`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
+from sks.agents.additions import Addition
 from sks.agents.agent import Agent
-from sks.base.errors import SksError, explained
-from sks.base.text import count
-from sks.skills.additions import Addition
-from sks.storage.plan import Plan, Question
+from sks.base.errors import SksError, as_sks_error
+from sks.base.text import pluralize
+from sks.changes.consent import Question
+from sks.changes.plan import Plan
 
 Part = Literal["server", "hook", "skill", "budget"]
 _PARTS = {
@@ -18,24 +19,23 @@ _PARTS = {
 }
 
 
-class Outcome(NamedTuple):
+class AgentOutcome(NamedTuple):
     """What changes in one agent."""
 
     agent: Agent
     added: Sequence[Part] = ()
-    """Which of the MCP server, the hook, the bridge skill and the budget are added or updated."""
+    """The parts that are added or updated."""
     removed: Sequence[Part] = ()
     under_budget: Sequence[str] = ()
     """The names of the skills that a new budget covers."""
     listed_again: Sequence[str] = ()
     tokens_saved: int = 0
-    """The net change in each conversation, with what `sks` itself adds. It may be negative."""
+    """The net saving per conversation, including what sks adds. It may be negative."""
     keeps_listing: str | None = None
-    """Why the listing is not shortened, if it is not."""
+    """If the listing is not shortened, the reason."""
     paths: Sequence[str] = ()
     """The files that change."""
-    to_do: Sequence[str] = ()
-    """What is left for the user to do."""
+    remaining_steps: Sequence[str] = ()
     error: SksError | None = None
 
     def describe(self, is_done: bool) -> Iterator[str]:
@@ -47,11 +47,11 @@ class Outcome(NamedTuple):
         for part in self.removed:
             yield f"{'Removed' if is_done else 'Remove'} {_PARTS[part]}"
         if self.listed_again:
-            yield f"Put {count(len(self.listed_again), 'skill')} back in its listing"
+            yield f"Put {pluralize(len(self.listed_again), 'skill')} back in its listing"
         if not self.paths:
             yield "Nothing to change"
         if self.keeps_listing:
-            yield f"It keeps its own listing, as {self.keeps_listing}"
+            yield f"Its skill listing is unchanged, because {self.keeps_listing}"
         if self.paths and self.tokens_saved:
             change = "fewer" if self.tokens_saved > 0 else "more"
             yield f"In all, about {abs(self.tokens_saved):,} {change} tokens in each conversation"
@@ -67,18 +67,16 @@ class Outcome(NamedTuple):
             "tokens_saved": self.tokens_saved,
             "keeps_listing": self.keeps_listing,
             "paths": self.paths,
-            "steps": self.to_do,
+            "steps": self.remaining_steps,
             "error": str(self.error) if self.error else None,
             "kind": self.error.code if self.error else None,
         }
 
 
-class Setup(NamedTuple):
-    """The outcome for each agent."""
-
-    agents: list[Outcome]
+class SetupResult(NamedTuple):
+    agents: list[AgentOutcome]
     lacking_triggers: int = 0
-    """How many skills `sks triggers generate` could help."""
+    """The number of skills without triggers."""
 
     @property
     def changed(self) -> bool:
@@ -101,43 +99,41 @@ class Setup(NamedTuple):
         }
 
 
-def for_each_agent(
-    plan: Plan, chosen: list[Agent], change: Callable[[Plan, Agent], Outcome]
-) -> Setup:
-    """Plan a change in each agent that allows it, and ask for consent to all at once."""
+def plan_for_each_agent(
+    plan: Plan, chosen: list[Agent], change: Callable[[Plan, Agent], AgentOutcome]
+) -> SetupResult:
+    """Plan a change in each agent, recording failures, and ask for consent once."""
     outcomes = []
     for agent in chosen:
         try:
             with plan.all_or_nothing():
                 outcomes.append(change(plan, agent))
         except (SksError, OSError) as error:
-            outcomes.append(Outcome(agent, error=explained(error)))
-    result = Setup(outcomes)
+            outcomes.append(AgentOutcome(agent, error=as_sks_error(error)))
+    result = SetupResult(outcomes)
     if result.changed:
         plan.require_consent(Question("Make these changes?", list(result.describe(is_done=False))))
     return result
 
 
-def parts_of(changed: Sequence[Addition], has_skill: bool = False) -> list[Part]:
-    """Return the parts that these additions belong to, and the bridge skill if it changes too."""
+def changed_parts(changed: Sequence[Addition], has_skill: bool = False) -> list[Part]:
+    """Return the parts that these additions belong to, plus the bridge skill if `has_skill`."""
     purposes = {addition.purpose for addition in changed}
     return [part for part in get_args(Part) if part in purposes or (part == "skill" and has_skill)]
 
 
-def skills_of(changed: Sequence[Addition]) -> list[str]:
-    """Return the names of the skills that the switches among these additions are for."""
+def skill_names(changed: Sequence[Addition]) -> list[str]:
     return [addition.skill for addition in changed if addition.skill]
 
 
-class Change(NamedTuple):
-    """What `connect` did, or would do: the file that it concerns, and the files that change."""
+class ConnectResult(NamedTuple):
+    """The result of `connect`: its target file, and the files that change."""
 
     path: str
     paths: Sequence[str]
-    pasteable: str = ""
-    """What is added to a settings file, as the user would paste it."""
-    to_do: Sequence[str] = ()
-    """What is left for the user to do."""
+    snippet: str = ""
+    """The addition, as text that the user could paste."""
+    remaining_steps: Sequence[str] = ()
 
     @property
     def changed(self) -> bool:
@@ -148,5 +144,5 @@ class Change(NamedTuple):
             "path": self.path,
             "changed": self.changed,
             "paths": self.paths,
-            "steps": self.to_do,
+            "steps": self.remaining_steps,
         }

@@ -1,1 +1,1 @@
-"""What a skill is and where skills are: settings, agents, scanning, headers and bundles."""
+"""What a skill is and how to find one: headers, bundled files and scanning."""

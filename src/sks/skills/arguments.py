@@ -1,4 +1,4 @@
-"""The `args` of a script's header: their types, their JSON Schema, and checks of given values."""
+"""The `args` in a script's header: parsing, JSON Schema, and validation of values."""
 
 import json
 import math
@@ -6,6 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from sks.base.errors import UsageError
+from sks.base.message import Message, join
 from sks.base.text import did_you_mean
 from sks.formats.yamltext import parse_boolean
 from sks.skills.header import Header
@@ -31,30 +32,43 @@ class Argument(NamedTuple):
     required: bool
     choices: list[str]
     default: Any
-    """The default as the header wrote it, or None."""
+    """The default as written in the header, or None."""
     item_types: tuple[str, ...] = ("string",)
-    """For an array, the type of its items. If those are arrays, their items' type follows."""
+    """For an array, the type of its items, followed by their items' type if they are arrays."""
 
     @property
     def full_type(self) -> str:
-        """The type in words, such as "array of integer". Items are text unless it says so."""
+        """The type in words, such as "array of integer". An array of strings is just "array"."""
         if self.type != "array" or self.item_types == ("string",):
             return self.type
         return " of ".join((self.type, *self.item_types))
 
     def convert(self, value: Any) -> Any:
-        """Return the value in this argument's type, from text or from JSON."""
+        """Convert a string or JSON value to this argument's type, or raise `UsageError`."""
         try:
             converted = _convert(self.type, value, self.item_types)
         except (ValueError, RecursionError):
             article = "an" if self.type[0] in "aeiou" else "a"
             raise UsageError(
-                f"{self.name} must be {article} {self.full_type}, not {value!r}."
+                Message(
+                    "{name} must be {article} {full_type}, not {value!r}.",
+                    name=self.name,
+                    article=article,
+                    full_type=self.full_type,
+                    value=value,
+                )
             ) from None
         given = converted if isinstance(converted, list) else [converted]
-        if self.choices and not all(as_text(item) in self.choices for item in given):
+        if self.choices and not all(to_string(item) in self.choices for item in given):
             choices = ", ".join(self.choices)
-            raise UsageError(f"{self.name} must be one of {choices}, not {value!r}.")
+            raise UsageError(
+                Message(
+                    "{name} must be one of {choices}, not {value!r}.",
+                    name=self.name,
+                    choices=choices,
+                    value=value,
+                )
+            )
         return converted
 
     def schema(self) -> dict[str, Any]:
@@ -70,33 +84,34 @@ class Argument(NamedTuple):
         return found
 
 
-class Declared(NamedTuple):
+class DeclaredArguments(NamedTuple):
     arguments: list[Argument]
-    flaws: list[str]
-    """A sentence for each thing that is wrong with the declaration."""
+    errors: list[Message]
 
 
-def declared(header: Header) -> Declared:
-    """Return the arguments that the header declares. A flawed part is reported and left out."""
+def parse_declared(header: Header) -> DeclaredArguments:
+    """Parse a header's `args`. Invalid parts are reported and skipped."""
     specs = header.values.get("args") or {}
     if isinstance(specs, list):  # names, or maps that each have a name
         items = [item if isinstance(item, dict) else {"name": item} for item in specs]
         specs = {str(item.get("name")): item for item in items}
     if not isinstance(specs, dict):
-        return Declared([], ["args must map each argument's name to its type and description."])
-    found = Declared(arguments=[], flaws=[])
+        return DeclaredArguments(
+            [], [Message("args must map each argument's name to its type and description.")]
+        )
+    found = DeclaredArguments(arguments=[], errors=[])
     for name, spec in specs.items():
         if _NAME.fullmatch(name):
-            argument, flaws = _read_argument(name, _as_map(spec))
+            argument, errors = _parse_argument(name, _normalize_spec(spec))
             found.arguments.append(argument)
-            found.flaws.extend(flaws)
+            found.errors.extend(errors)
         else:
-            found.flaws.append(f"{name!r} can't be the name of an argument.")
+            found.errors.append(Message("{name!r} is not a valid argument name.", name=name))
     return found
 
 
-def _as_map(spec: Any) -> dict[str, Any]:
-    """Return a declaration by lower-case key. A lone value is a type, or else a description."""
+def _normalize_spec(spec: Any) -> dict[str, Any]:
+    """Lower-case a declaration's keys. A bare value is a type or, failing that, a description."""
     if isinstance(spec, dict):
         return {key.lower(): value for key, value in spec.items()}
     if str(spec).lower() in _SPELLINGS:
@@ -104,17 +119,22 @@ def _as_map(spec: Any) -> dict[str, Any]:
     return {"description": spec}
 
 
-def _read_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[str]]:
-    """Return one argument, and the flaws of its declaration."""
-    flaws = []
-    types = _types_of(spec)
+def _parse_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[Message]]:
+    errors = []
+    types = _parse_types(spec)
     if None in types:
-        subject = name if types[0] is None else f"the items of {name}"
-        flaws.append(f"The type of {subject} must be one of {', '.join(_TYPES)}.")
+        subject = name if types[0] is None else Message("the items of {name}", name=name)
+        errors.append(
+            Message(
+                "The type of {subject} must be one of {types}.",
+                subject=subject,
+                types=", ".join(_TYPES),
+            )
+        )
     kind, *item_types = (found or "string" for found in types)
     required = parse_boolean(spec.get("required", "false"))
     if required is None:
-        flaws.append(f"required must be true or false for {name}.")
+        errors.append(Message("required must be true or false for {name}.", name=name))
     choices = spec.get("enum") or spec.get("choices") or _choices_of_items(spec)
     default = spec.get("default")
     argument = Argument(
@@ -129,13 +149,13 @@ def _read_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[str]
     try:
         argument.schema()
     except (UsageError, ValueError):
-        flaws.append(f"The default or the choices of {name} don't fit its type.")
+        errors.append(Message("The default or choices of {name} don't match its type.", name=name))
         argument = argument._replace(default=None, choices=[])
-    return argument, flaws
+    return argument, errors
 
 
-def _types_of(spec: dict[str, Any]) -> list[str | None]:
-    """Return the declared type and, for an array, those of its items. An unknown one is None."""
+def _parse_types(spec: dict[str, Any]) -> list[str | None]:
+    """Return the declared type, followed by the item types of an array. None is unknown."""
     types: list[str | None] = []
     while len(types) < _MAX_NESTING:
         spelling = str(spec.get("type", "")).lower()
@@ -145,12 +165,12 @@ def _types_of(spec: dict[str, Any]) -> list[str | None]:
         types.append(_SPELLINGS.get(spelling))
         if types[-1] != "array":
             return types
-        spec = _as_map(items) if isinstance(items, dict) else {"type": items}
+        spec = _normalize_spec(items) if isinstance(items, dict) else {"type": items}
     return [*types, None]
 
 
 def _choices_of_items(spec: dict[str, Any]) -> Any:
-    items = _as_map(spec.get("items"))
+    items = _normalize_spec(spec.get("items"))
     return items.get("enum") or items.get("choices")
 
 
@@ -164,8 +184,7 @@ def _item_schema(types: tuple[str, ...], choices: list[str]) -> dict[str, Any]:
     return found
 
 
-def json_schema(arguments: list[Argument]) -> dict[str, Any]:
-    """Return the JSON Schema of an object that holds these arguments."""
+def to_json_schema(arguments: list[Argument]) -> dict[str, Any]:
     without_default = [argument for argument in arguments if argument.default is None]
     return {
         "type": "object",
@@ -175,36 +194,42 @@ def json_schema(arguments: list[Argument]) -> dict[str, Any]:
     }
 
 
-def bind(arguments: list[Argument], given: dict[str, Any]) -> dict[str, Any]:
-    """Check the values and fill in the defaults."""
+def bind_values(arguments: list[Argument], given: dict[str, Any]) -> dict[str, Any]:
+    """Validate the given values, and fill in defaults."""
     known = {argument.name: argument for argument in arguments}
     if unknown := [name for name in given if name not in known]:
         name = unknown[0]
-        hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'no arguments'}."
-        raise UsageError(f"The skill has no argument {name!r}.{hint}")
+        hint = did_you_mean(name, known) or Message(
+            " It takes: {known}.", known=", ".join(known) or "no arguments"
+        )
+        raise UsageError(Message("The skill has no argument {name!r}.{hint}", name=name, hint=hint))
     values = {}
     for name, argument in known.items():
         value = argument.default if given.get(name) is None else given[name]
         if value is not None:
             values[name] = argument.convert(value)
         elif argument.required:
-            raise UsageError(f"The argument --{name} is required. {argument.description}".strip())
+            raise UsageError(
+                join(
+                    [Message("The argument --{name} is required.", name=name), argument.description]
+                )
+            )
     return values
 
 
-def as_text(value: Any) -> str:
-    """Return a string as it is, and any other value as JSON."""
+def to_string(value: Any) -> str:
+    """Return a string unchanged, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _convert(kind: str, value: Any, item_types: tuple[str, ...] = ()) -> Any:
-    """Return the value in the named JSON type, or raise `ValueError`."""
+    """Convert to the named JSON type, or raise `ValueError`."""
     if kind == "array":
         items = value if isinstance(value, list) else [value]
         if item_types[0] == "array":  # an option gives an inner array as JSON
             items = [json.loads(item) if isinstance(item, str) else item for item in items]
         return [_convert(item_types[0], item, item_types[1:]) for item in items]
-    text = as_text(value)
+    text = to_string(value)
     converted: Any = None
     if kind == "string" and not isinstance(value, list | dict) and "\0" not in text:
         converted = text

@@ -1,6 +1,6 @@
-"""The files that come with a skill. A reader gets their paths here, and so stays inside.
+"""Lists and reads the files bundled with a skill, without ever leaving its folder.
 
-`resolve` checks one path, which may run git. The paths in a `listing` are checked already.
+`resolve_file` validates one path, and may run git. The paths from `list_files` are already valid.
 """
 
 import os
@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from sks.base import places, textfile
+from sks.base import app_paths, textfile
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, leads_into
-from sks.base.text import composed
-from sks.base.walk import files_in
+from sks.base.message import Message
+from sks.base.paths import is_inside, resolves_inside
+from sks.base.text import to_nfc
+from sks.base.walk import walk_files
 from sks.skills.scan import ignore
 from sks.skills.skill import SKILL_FOLDER_NAMES, STANDARD_FOLDERS, Skill, is_skill_md
 
@@ -20,37 +21,47 @@ MAX_FILES = 2000
 MAX_FILE_BYTES = 16 << 20
 
 
-def resolve(skill: Skill, relative: str) -> str:
-    """Return the real path of a bundled file."""
+def resolve_file(skill: Skill, relative: str) -> str:
+    """Return the real path of a bundled file, or raise if it may not be served."""
 
     def refuse(why: str) -> SksError:
-        return SksError(f"{relative!r} is not bundled with {skill.name}: {why}.", "file_not_found")
+        return SksError(
+            Message(
+                "{relative!r} is not bundled with {name}: {cause}.",
+                relative=relative,
+                name=skill.name,
+                cause=why,
+            ),
+            "file_not_found",
+        )
 
     if skill.folder is None:
-        raise refuse("a script bundles no files")
+        raise refuse(Message("a script has no bundled files"))
     if "\0" in relative or os.path.isabs(relative):
-        raise refuse("give a path that starts in the skill's folder")
+        raise refuse(Message("the path must be relative to the skill's folder"))
     bundle = _Bundle(skill, with_hidden=False)
     path = os.path.normpath(os.path.join(bundle.folder, relative.replace("\\", "/")))
-    if objection := bundle.objection(path):
-        raise refuse(objection)
+    if reason := bundle.refusal_reason(path):
+        raise refuse(reason)
     if os.path.isfile(path):
         return os.path.realpath(path)
-    names = listing(skill)
+    names = list_files(skill)
     for name in names:
-        if composed(name) == composed(relative):
+        if to_nfc(name) == to_nfc(relative):
             return os.path.realpath(os.path.join(bundle.folder, name))
-    raise refuse(f"there is no such file. It has: {', '.join(names[:30])}")
+    raise refuse(
+        Message("there is no such file. Its files are: {names}", names=", ".join(names[:30]))
+    )
 
 
-def read(skill: Skill, relative: str) -> bytes:
-    return textfile.read_bytes(resolve(skill, relative), MAX_FILE_BYTES)
+def read_file(skill: Skill, relative: str) -> bytes:
+    return textfile.read_bytes(resolve_file(skill, relative), MAX_FILE_BYTES)
 
 
-def listing(skill: Skill, hidden: bool = False) -> list[str]:
-    """Return the relative paths of the bundled files, the `SKILL.md` among them.
+def list_files(skill: Skill, hidden: bool = False) -> list[str]:
+    """Return the relative paths of the bundled files, including `SKILL.md`.
 
-    `hidden` adds those that are never served: dotfiles, and what git ignores.
+    `hidden` adds dotfiles and git-ignored files, which are never served.
     """
     if skill.folder is None:
         return []
@@ -58,9 +69,9 @@ def listing(skill: Skill, hidden: bool = False) -> list[str]:
 
 
 class _Bundle:
-    """The folder of a `SKILL.md` and, if that file is a link, the folder of the real one.
+    """The folder of a `SKILL.md` and, if that file is a symlink, the folder of its target.
 
-    Tools such as stow link a skill's files one by one, so they really lie in that second folder.
+    Tools such as GNU Stow symlink each file separately, so the real files are in the second folder.
     """
 
     def __init__(self, skill: Skill, with_hidden: bool) -> None:
@@ -72,106 +83,106 @@ class _Bundle:
         main_files = [self.main]
         if real_main != self.main and is_skill_md(real_main):
             main_files.append(real_main)
-        self.homes = [_Home(skill, main_file) for main_file in main_files]
+        self.skill_folders = [_SkillFolder(skill, main_file) for main_file in main_files]
 
-    def objection(self, path: str) -> str | None:
-        """Say why a path below the folder is not served, if it isn't."""
+    def refusal_reason(self, path: str) -> str | None:
+        """Return why a path is not served, or None if it is."""
         if path == self.main:
             return None
-        return self._objection_at(path) or self._objection_at(os.path.realpath(path))
+        return self._check_path(path) or self._check_path(os.path.realpath(path))
 
     def files(self) -> Iterator[str]:
         entered = {self.folder}
-        for path in files_in(self.folder, lambda folder: self._enters(folder, entered)):
-            if os.path.isfile(path) and not self.objection(path):
+        for path in walk_files(self.folder, lambda folder: self._should_enter(folder, entered)):
+            if os.path.isfile(path) and not self.refusal_reason(path):
                 yield os.path.relpath(path, self.folder).replace(os.sep, "/")
 
-    def _enters(self, folder: str, entered: set[str]) -> bool:
-        """Tell whether to list a folder, and note it. Each real folder is listed once."""
+    def _should_enter(self, folder: str, entered: set[str]) -> bool:
+        """Enter each real folder only once, and record it in `entered`."""
         real = os.path.realpath(folder)
-        is_second_name = os.path.islink(folder) and is_inside(real, self.folder)
-        if is_second_name or real in entered or self.objection(folder):
+        is_alias = os.path.islink(folder) and is_inside(real, self.folder)
+        if is_alias or real in entered or self.refusal_reason(folder):
             return False
         entered.add(real)
         return True
 
-    def _objection_at(self, path: str) -> str | None:
-        holders = [home for home in self.homes if is_inside(path, home.folder)]
-        if not holders:
-            return "it lies outside the skill's folder"
-        parts = os.path.relpath(path, holders[0].folder).split(os.sep)
+    def _check_path(self, path: str) -> str | None:
+        parents = [home for home in self.skill_folders if is_inside(path, home.folder)]
+        if not parents:
+            return Message("it is outside the skill's folder")
+        parts = os.path.relpath(path, parents[0].folder).split(os.sep)
         if not self.with_hidden and any(part.startswith(".") and part != "." for part in parts):
-            return "hidden files are not served"
-        if any(map(ignore.pruned_by_name, parts)):
-            return "it is a dependency's"
-        if holders[0].is_project and parts[0] not in STANDARD_FOLDERS:
-            return "it is the surrounding project's"
-        if os.path.isfile(path) and not holders[0].shares("/".join(parts)):
-            return "git does not say that it came with the skill"
-        if not self.with_hidden and holders[0].ignores(path):
-            return "git ignores it, or can't be run to tell"
+            return Message("hidden files are not served")
+        if any(map(ignore.is_skipped_name, parts)):
+            return Message("it is in a dependency folder")
+        if parents[0].is_project and parts[0] not in STANDARD_FOLDERS:
+            return Message("it belongs to the project around the skill")
+        if os.path.isfile(path) and not parents[0].may_bundle("/".join(parts)):
+            return Message("git does not track it")
+        if not self.with_hidden and parents[0].is_git_ignored(path):
+            return Message("git ignores it, or git could not be run to check")
         return None
 
 
-class _Home:
-    """A folder that holds a `SKILL.md`, and maybe files that are not the skill's.
+class _SkillFolder:
+    """A folder with a `SKILL.md`, which may also contain unrelated files.
 
-    A cloned project can put a `SKILL.md` into any of its folders, beside the user's private files.
-    So outside the folders that are meant for skills, it bundles only what came with it.
+    A cloned project can put a `SKILL.md` next to the user's private files. So outside a `skills`
+    folder, only the files that git tracks are bundled.
     """
 
     def __init__(self, skill: Skill, main_file: str) -> None:
         self.main_file = main_file
         self.folder = os.path.dirname(main_file)
-        marks = [os.path.join(self.folder, name) for name in (".git", places.CONFIG_NAME)]
-        holds_root = leads_into(skill.root, self.folder)
+        marks = [os.path.join(self.folder, name) for name in (".git", app_paths.CONFIG_NAME)]
+        holds_root = resolves_inside(skill.root, self.folder)
         self.is_project = holds_root and any(map(os.path.exists, marks))
-        self._tracked = tracked_beside(main_file) if skill.scope == "project" else None
+        self._tracked = tracked_siblings(main_file) if skill.scope == "project" else None
 
-    def shares(self, relative: str) -> bool:
+    def may_bundle(self, relative: str) -> bool:
         return self._tracked is None or relative in self._tracked
 
-    def ignores(self, path: str) -> bool:
-        """Tell whether git ignores a file, such as `credentials.json`, and not the `SKILL.md`."""
+    def is_git_ignored(self, path: str) -> bool:
+        """Return whether git ignores a file, such as `credentials.json`, but not `SKILL.md`."""
         if not os.path.isfile(path) or path != os.path.realpath(path):
             return False  # a symlink is judged by its target
-        return self._unignored is not None and composed(path) not in self._unignored
+        return self._unignored is not None and to_nfc(path) not in self._unignored
 
     @cached_property
     def _unignored(self) -> set[str] | None:
         """The files that git does not ignore, or None if git's rules don't apply to this skill."""
-        top = places.git_root(self.folder)
-        if top is None and ".gitignore" not in map(os.path.basename, files_in(self.folder)):
+        top = app_paths.git_root(self.folder)
+        if top is None and ".gitignore" not in map(os.path.basename, walk_files(self.folder)):
             return None
         from sks.base import git
-        from sks.skills import locked
+        from sks.skills import project_lock
 
         try:
-            paths = set(map(composed, git.unignored(self.folder, top)))
+            paths = set(map(to_nfc, git.list_unignored_files(self.folder, top)))
         except SksError:
             return set()
-        if composed(self.main_file) not in paths:
+        if to_nfc(self.main_file) not in paths:
             return None
-        # What `sks` installed came with the skill, even if a rule of the project's ignores it.
-        return paths.union(map(composed, locked.installed_files(self.folder)))
+        # Files that sks installed belong to the skill, even if the project ignores them.
+        return paths.union(map(to_nfc, project_lock.installed_files(self.folder)))
 
 
-def tracked_beside(main_file: str) -> set[str] | None:
-    """Return the only files that a project's skill may bundle, or None if it may bundle any."""
+def tracked_siblings(main_file: str) -> set[str] | None:
+    """Return the only files that a project's skill may bundle, or None for no restriction."""
     folder, main_name = os.path.split(main_file)
-    repository = places.git_root(folder)
-    if repository is None or _is_in_skill_folder(folder):
+    repository = app_paths.git_root(folder)
+    if repository is None or _is_below_skills_folder(folder):
         return None
-    from sks.base import git  # most skills lie in a folder for skills, and need no subprocess
+    from sks.base import git  # most skills are in a `skills` folder, and never need git
 
     try:
-        tracked = set(git.tracked_below(folder, repository))
+        tracked = set(git.list_tracked_files(folder, repository))
     except (SksError, OSError):
         return {main_name}
     return tracked if main_name in tracked else None
 
 
-def _is_in_skill_folder(folder: str) -> bool:
-    """Tell whether a folder named for skills lies between this one and its repository's top."""
-    top = places.git_root(folder) or ""
+def _is_below_skills_folder(folder: str) -> bool:
+    """Return whether a `skills` folder is between this one and its repository root."""
+    top = app_paths.git_root(folder) or ""
     return not SKILL_FOLDER_NAMES.isdisjoint(folder.removeprefix(top).split(os.sep)[:-1])

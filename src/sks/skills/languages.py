@@ -1,4 +1,4 @@
-"""What `sks` knows of script languages: how to comment, how to start, and how to run them."""
+"""Script languages: their extensions, comment markers, shebangs and interpreters."""
 
 import os
 from typing import NamedTuple
@@ -37,24 +37,27 @@ LANGUAGES = {
     "batch": Language((".bat", ".cmd"), "::", (), "@echo off"),
 }
 _ALIASES = {"shell": "sh", "node": "javascript", "pwsh": "powershell"}
-# Programs whose scripts have the comments of one of those languages.
-_ALIKE = {
+# Other interpreters that use the comment syntax of one of those languages.
+_SIMILAR_INTERPRETERS = {
     "sh": ("dash", "ash", "ksh", "mksh", "csh", "tcsh", "awk", "gawk"),
     "python": ("uv", "pipx", "pypy"),
     "javascript": ("deno", "bun", "tsx", "ts-node", "zx", "nodejs"),
     "lua": ("luajit",),
 }
-_PROGRAMS = {program: LANGUAGES[name] for name, programs in _ALIKE.items() for program in programs}
+_PROGRAMS = {
+    program: LANGUAGES[name]
+    for name, programs in _SIMILAR_INTERPRETERS.items()
+    for program in programs
+}
 
 
-def named(name: str) -> Language | None:
-    """Return the language that has this name or this extension."""
+def get_by_name(name: str) -> Language | None:
+    """Look up a language by name or by extension."""
     name = name.lower().lstrip(".")
-    return LANGUAGES.get(_ALIASES.get(name, name)) or of_file(f"file.{name}")
+    return LANGUAGES.get(_ALIASES.get(name, name)) or from_extension(f"file.{name}")
 
 
-def of_file(path: str) -> Language | None:
-    """Return the language that the file's extension stands for."""
+def from_extension(path: str) -> Language | None:
     extension = os.path.splitext(path)[1].lower()
     for language in LANGUAGES.values():
         if extension in language.extensions:
@@ -62,21 +65,21 @@ def of_file(path: str) -> Language | None:
     return None
 
 
-def of_shebang(line: str) -> Language | None:
+def from_shebang(line: str) -> Language | None:
     """Return the language of the first known program that a `#!` line names."""
     if not line.startswith("#!"):
         return None
     for word in line.removeprefix("#!").split():
         program = os.path.basename(word).rstrip("0123456789.")
-        if language := _PROGRAMS.get(program) or named(program):
+        if language := _PROGRAMS.get(program) or get_by_name(program):
             return language
     return None
 
 
-def language_of(path: str, text: str) -> Language | None:
-    """Return the script's language, or None if its comments are unknown or in doubt."""
-    by_name = of_file(path)
-    by_shebang = of_shebang(text[:200].partition("\n")[0])
+def detect_language(path: str, text: str) -> Language | None:
+    """Return None if the language is unknown, or if the extension and shebang disagree."""
+    by_name = from_extension(path)
+    by_shebang = from_shebang(text[:200].partition("\n")[0])
     if by_name and by_shebang and by_name.comment != by_shebang.comment:
         return None
     return by_shebang or by_name

@@ -1,25 +1,35 @@
-"""Something wrong with a file, as `sync --strict` and `check` report it."""
+"""A problem with a file, as reported by `sync --strict` and `check`."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from sks.base.message import Message, deserialize, serialize
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Problem(NamedTuple):
-    """One finding. The index stores these as rows, so the order of the fields is fixed."""
+    """One finding. `cause` says what is wrong, and `remedy` how to fix it."""
 
     path: str
     line: int
     rule: str
-    cause: str
-    remedy: str
+    cause: Message
+    remedy: Message
     severity: Severity = "error"
-    foreign: bool = False
-    """Whether it is in an agent's user-level folder. It is then reported, but fails nothing."""
+    is_third_party: bool = False
+    """Whether the file is in an agent's user-level folder. It is reported, but fails nothing."""
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.severity} [{self.rule}] {self.cause} {self.remedy}"
+
+    def to_row(self) -> tuple[Any, ...]:
+        """Convert to built-in types, which the index can store."""
+        return tuple(map(serialize, self))
+
+    @classmethod
+    def from_row(cls, row: tuple[Any, ...]) -> "Problem":
+        return cls(*map(deserialize, row))
 
     def record(self) -> dict[str, object]:
         return {

@@ -1,13 +1,13 @@
-"""What the index knows of a skill.
+"""The `Skill` class, as stored in the index.
 
-These are plain classes because `dataclasses` and `typing` cost more to import than a search takes.
+It is a plain class because importing `dataclasses` or `typing` takes longer than a search.
 """
 
 from __future__ import annotations
 
 import os
 
-from sks.base.text import folded
+from sks.base.text import fold_case
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,46 +15,46 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_FILE_SIZE = 1 << 30
-"""The most that `max_file_size` may be set to."""
+"""The upper limit of the `max_file_size` setting."""
 
 MAX_TRIGGERS = 32
 MAX_TRIGGER_CHARACTERS = 300
 
-# Of skills that share a name, the one from the earliest scope wins.
+# Among skills with the same name, the earliest scope wins.
 SCOPES = ("project", "user", "plugin")
 
 SKILL_FOLDER_NAMES = frozenset({"skills", ".skills"})
-"""A folder with such a name holds skills, and is never one itself."""
+"""A folder with one of these names contains skills, and is never a skill itself."""
 STANDARD_FOLDERS = ("scripts", "references", "assets")
-BYTES_IN_A_TOKEN = 4
+BYTES_PER_TOKEN = 4
 
 BRIDGE_NAME = "search-my-skills-before-any-task"
-"""It explains itself, as an agent may show only names."""
+"""The skill that tells an agent to use `sks search`. Some agents show only its name."""
 
 FORMER_BRIDGE_NAME = "sks"
-"""The name of the copies that version 2.0 installed."""
+"""The name under which version 2.0 installed it."""
 
 BRIDGE_NAMES = (BRIDGE_NAME, FORMER_BRIDGE_NAME)
 
 
 def is_skill_md(path: str) -> bool:
-    """Tell whether the file is named `SKILL.md`, in any letter case."""
+    """Return whether the file is named `SKILL.md`, in any letter case."""
     return path[-len("/skill.md") :].lower() in ("skill.md", "/skill.md", os.sep + "skill.md")
 
 
 def is_markdown(path: str) -> bool:
-    """Tell whether the file is prose. Any other skill is a script."""
+    """Any skill that is not Markdown is a script."""
     return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
 
 
-def bounded_triggers(triggers: Iterable[str]) -> list[str]:
-    """Return distinct triggers, each as one line, within the limits on their number and length."""
+def normalize_triggers(triggers: Iterable[str]) -> list[str]:
+    """Deduplicate triggers, put each on one line, and apply the length and count limits."""
     lines = (" ".join(trigger.split())[:MAX_TRIGGER_CHARACTERS] for trigger in triggers)
     return list(dict.fromkeys(filter(None, lines)))[:MAX_TRIGGERS]
 
 
-class Root:
-    """A folder that is scanned. Its owner is `config`, `sks` or the name of an agent."""
+class ScanRoot:
+    """A folder to scan. Its owner is `config`, `sks` or the name of an agent."""
 
     __slots__ = ("owner", "path", "plugin", "scope")
 
@@ -65,8 +65,8 @@ class Root:
         self.plugin = plugin
 
     @property
-    def foreign(self) -> bool:
-        """Whether it holds other people's files, whose flaws must not fail a project's CI."""
+    def is_third_party(self) -> bool:
+        """Whether it is an agent's user-level folder, whose problems must not fail CI."""
         return self.scope != "project" and self.owner not in ("config", "sks")
 
 
@@ -76,7 +76,7 @@ class Skill:
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
-        "header_triggers", "waits_for_paths", "breaks_format", "stored_triggers", "switched_off",
+        "header_triggers", "has_paths_key", "violates_spec", "stored_triggers", "off_in_all_agents",
     )  # fmt: skip
 
     def __init__(
@@ -93,10 +93,10 @@ class Skill:
         digest: bytes,
         stamp: int,
         header_triggers: Sequence[str] = (),
-        waits_for_paths: bool = False,
-        breaks_format: bool = False,
+        has_paths_key: bool = False,
+        violates_spec: bool = False,
         stored_triggers: Sequence[str] = (),
-        switched_off: bool = False,
+        off_in_all_agents: bool = False,
     ) -> None:
         self.name = name
         self.description = description
@@ -110,58 +110,57 @@ class Skill:
         self.digest = digest
         self.stamp = stamp
         self.header_triggers = tuple(header_triggers)
-        self.waits_for_paths = waits_for_paths
-        """Whether its header has `paths`, so that it is listed only once such a file is touched."""
-        self.breaks_format = breaks_format
-        """Whether `check` finds an error in it against the Agent Skills format."""
+        self.has_paths_key = has_paths_key
+        """Whether its header has `paths`, so agents list it only after touching such a file."""
+        self.violates_spec = violates_spec
+        """Whether it has an error under the Agent Skills specification."""
         self.stored_triggers = tuple(stored_triggers)
-        self.switched_off = switched_off
-        """Whether the user has switched it off in every agent that has it."""
+        self.off_in_all_agents = off_in_all_agents
+        """Whether the user turned it off in every agent that has it."""
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
 
     @property
     def folder(self) -> str | None:
-        """The folder that a `SKILL.md` bundles. A script has none of its own."""
+        """The folder of a `SKILL.md`, or None for a script."""
         return os.path.dirname(self.path) if is_skill_md(self.path) else None
 
     @property
     def disabled(self) -> bool:
-        return self.disabled_by_header or self.switched_off
+        return self.disabled_by_header or self.off_in_all_agents
 
     @property
     def triggers(self) -> list[str]:
-        """Example requests for the skill: its header's, then those that are stored for it."""
+        """Example requests for the skill: from its header, then from the triggers files."""
         return list(dict.fromkeys(self.header_triggers + self.stored_triggers))
 
     @property
-    def order(self) -> tuple[str, int, str]:
-        """A key that sorts by name and, within a name, puts the winner first."""
+    def sort_key(self) -> tuple[str, int, str]:
+        """Sorts by name, and then with the highest-priority scope first."""
         return self.name, SCOPES.index(self.scope), self.path
 
     def has_tags(self, tags: list[str]) -> bool:
-        return set(map(folded, tags)) <= set(map(folded, self.tags))
+        return set(map(fold_case, tags)) <= set(map(fold_case, self.tags))
 
     def record(self) -> dict[str, Any]:
         """Return the four keys that `search` and `list` print."""
         path = self.path.replace(os.sep, "/")
         return {"name": self.name, "tags": self.tags, "description": self.description, "path": path}
 
-    def row(self) -> tuple[Any, ...]:
-        """Return the arguments that make this skill again."""
+    def to_row(self) -> tuple[Any, ...]:
+        """Return the constructor's arguments, which is how the index stores a skill."""
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
-            self.header_triggers, self.waits_for_paths, self.breaks_format,
-            self.stored_triggers, self.switched_off,
+            self.header_triggers, self.has_paths_key, self.violates_spec,
+            self.stored_triggers, self.off_in_all_agents,
         )  # fmt: skip
 
 
-def tokens(text: str) -> int:
-    return (size_in_bytes(text) + BYTES_IN_A_TOKEN - 1) // BYTES_IN_A_TOKEN
+def estimate_tokens(text: str) -> int:
+    return (utf8_size(text) + BYTES_PER_TOKEN - 1) // BYTES_PER_TOKEN
 
 
-def size_in_bytes(text: str) -> int:
-    """Return the text's bytes in UTF-8."""
+def utf8_size(text: str) -> int:
     return len(text.encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""What the Agent Skills format demands of a header. The index notes which skills break it."""
+"""Validates a header against the Agent Skills specification."""
 
 import os
 import re
@@ -6,93 +6,112 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sks.base.message import Message
 from sks.skills.header import Header
-from sks.skills.header.locate import key_of
+from sks.skills.header.locate import top_level_key
 from sks.skills.problem import Severity
 from sks.skills.skill import is_skill_md
 
-KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
+SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
 NAME_PATTERN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
-UNEDITED_BODY = "Say here, step by step, what the agent should do."
-"""What `new` writes where it is given no instructions."""
+PLACEHOLDER_BODY = "Say here, step by step, what the agent should do."
+"""The body that `sks new` writes by default."""
 
 _MAX_COMPATIBILITY = 500
 
 
-class Flaw(NamedTuple):
-    """A problem whose file and line are still to be filled in."""
+class Violation(NamedTuple):
+    """A `Problem` without its file and line."""
 
     key: str
-    """The header key that it is about. The empty key stands for the whole file."""
+    """The header key that it concerns, or "" for the whole file."""
     rule: str
     severity: Severity
-    cause: str
-    remedy: str
+    cause: Message
+    remedy: Message
 
 
-def flaws(header: Header, path: str) -> Iterator[Flaw]:
+def find_violations(header: Header, path: str) -> Iterator[Violation]:
     if is_skill_md(path) and header.block:
-        yield from _in_name(header.text("name"), os.path.basename(os.path.dirname(path)))
-        yield from _in_lengths(header)
-        yield from _in_keys(header.block.lines)
+        yield from _check_name(header.text("name"), os.path.basename(os.path.dirname(path)))
+        yield from _check_lengths(header)
+        yield from _check_key_case(header.block.lines)
 
 
-def _in_name(name: str, folder: str) -> Iterator[Flaw]:
+def _check_name(name: str, folder: str) -> Iterator[Violation]:
     if not name:
         return
     name = unicodedata.normalize("NFKC", name)
     if len(name) > MAX_NAME:
-        yield _name_format("error", f"The name has {len(name)} characters.")
+        yield _name_violation("error", Message("The name has {count} characters.", count=len(name)))
     elif name != name.lower() or not all(part.isalnum() for part in name.split("-")):
-        yield _name_format("error", f"The name {name!r} breaks the format.")
+        yield _name_violation(
+            "error",
+            Message("The name {name!r} is not valid under the Agent Skills format.", name=name),
+        )
     elif not NAME_PATTERN.fullmatch(name):
-        yield _name_format("warning", f"Some agents refuse the name {name!r}.")
+        yield _name_violation(
+            "warning", Message("Some agents reject the name {name!r}.", name=name)
+        )
     if name != unicodedata.normalize("NFKC", folder):
-        yield Flaw(
+        yield Violation(
             key="name",
             rule="name-mismatch",
             severity="error",
-            cause=f"The name is {name!r}, but the folder is {folder!r}.",
-            remedy="Rename one to match the other.",
+            cause=Message(
+                "The name is {name!r}, but the folder is {folder!r}.", name=name, folder=folder
+            ),
+            remedy=Message("Rename one to match the other."),
         )
 
 
-def _name_format(severity: Severity, cause: str) -> Flaw:
-    remedy = f"Use up to {MAX_NAME} of a-z, 0-9 and single hyphens, with no hyphen at either end."
-    return Flaw(key="name", rule="name-format", severity=severity, cause=cause, remedy=remedy)
+def _name_violation(severity: Severity, cause: Message) -> Violation:
+    remedy = Message(
+        "Use up to {limit} of a-z, 0-9 and single hyphens, with no hyphen at either end.",
+        limit=MAX_NAME,
+    )
+    return Violation(key="name", rule="name-format", severity=severity, cause=cause, remedy=remedy)
 
 
-def _in_lengths(header: Header) -> Iterator[Flaw]:
+def _check_lengths(header: Header) -> Iterator[Violation]:
     length = len(header.text("description"))
     if length > MAX_DESCRIPTION:
-        yield Flaw(
+        yield Violation(
             key="description",
             rule="description-length",
             severity="error",
-            cause=f"The description has {length} characters; the limit is {MAX_DESCRIPTION}.",
-            remedy="Move detail into the body.",
+            cause=Message(
+                "The description has {length} characters; the limit is {limit}.",
+                length=length,
+                limit=MAX_DESCRIPTION,
+            ),
+            remedy=Message("Move detail into the body."),
         )
     compatibility = header.text("compatibility")
     fits = bool(compatibility) and len(compatibility) <= _MAX_COMPATIBILITY
     if "compatibility" in header.values and not fits:
-        yield Flaw(
+        yield Violation(
             key="compatibility",
             rule="compatibility",
             severity="error",
-            cause=f"compatibility must be text of 1 to {_MAX_COMPATIBILITY} characters.",
-            remedy="Write it as one short sentence.",
+            cause=Message(
+                "compatibility must be text of 1 to {limit} characters.", limit=_MAX_COMPATIBILITY
+            ),
+            remedy=Message("Write it as one short sentence."),
         )
 
 
-def _in_keys(lines: list[str]) -> Iterator[Flaw]:
-    for key in map(key_of, lines):
-        if key != key.lower() and key.lower() in KEYS:
-            yield Flaw(
+def _check_key_case(lines: list[str]) -> Iterator[Violation]:
+    for key in map(top_level_key, lines):
+        if key != key.lower() and key.lower() in SPEC_KEYS:
+            yield Violation(
                 key=key.lower(),
                 rule="key-case",
                 severity="error",
-                cause=f"Agents look for {key.lower()}, not {key}.",
-                remedy="Write the key in lower case.",
+                cause=Message(
+                    "Agents look for {key}, not {other_key}.", key=key.lower(), other_key=key
+                ),
+                remedy=Message("Write the key in lower case."),
             )

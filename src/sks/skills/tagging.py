@@ -1,28 +1,27 @@
-"""How tags are compared and merged, and which ones the `allowed_tags` setting allows."""
+"""Compares and merges tags, and applies the `allowed_tags` setting."""
 
 import os
 
 from sks.base import textfile
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import leads_into
-from sks.base.text import folded
+from sks.base.message import Message
+from sks.base.paths import resolves_inside
+from sks.base.text import fold_case
+from sks.config.settings import Config
 from sks.skills import header
-from sks.skills.config import Config
 
 
-def tags_in(data: bytes, path: str) -> list[str]:
-    """Return the tags in the bytes of a skill's main file."""
-    found, _ = header.read(textfile.decode(data), path)
+def read_tags(data: bytes, path: str) -> list[str]:
+    found, _ = header.parse_header(textfile.decode(data), path)
     if found is None:
-        raise SksError(f"{path} has no header any more.", "skill_not_found")
+        raise SksError(Message("{path} no longer has a header.", path=path), "skill_not_found")
     return found.tags
 
 
-def merged_tags(tags: list[str], add: list[str], remove: list[str]) -> list[str]:
-    """Return the tags with some added and some removed.
+def merge_tags(tags: list[str], add: list[str], remove: list[str]) -> list[str]:
+    """Add and remove tags, ignoring case.
 
-    Letter case counts only where a tag to remove is there in just that spelling. Of `Twin` and
-    `twin`, one can then be removed alone.
+    An exact match is removed alone: removing `Twin` from `Twin, twin` keeps `twin`.
     """
     present = set(map(tag_key, tags))
     every = tags + [tag for tag in add if tag_key(tag) not in present]
@@ -30,65 +29,74 @@ def merged_tags(tags: list[str], add: list[str], remove: list[str]) -> list[str]
     return [tag for tag in every if tag not in remove and tag_key(tag) not in spelled_otherwise]
 
 
-def tidy_tag(tag: str) -> str:
-    """Return the tag with single spaces, and none at its ends."""
+def normalize_spaces(tag: str) -> str:
     return " ".join(tag.split())
 
 
 def tag_key(tag: str) -> str:
-    """Return the form in which tags are compared."""
-    return tidy_tag(tag).casefold()
+    """Normalize a tag for comparison."""
+    return normalize_spaces(tag).casefold()
 
 
-def allowed(config: Config) -> set[str] | None:
+def allowed_tags(config: Config) -> set[str] | None:
     """Return the allowed tags in lower case, or None if any tag is allowed."""
     if not config.allowed_tags:
         return None
-    users_own = config.list_in("global", "allowed_tags")
+    from_global_config = config.list_from("global", "allowed_tags")
     for entry in config.allowed_tags:
-        is_projects_file = os.path.isabs(entry) and entry not in users_own
-        if is_projects_file and not leads_into(entry, config.project or ""):
-            raise UsageError(f"{config.files['local']}: allowed_tags must stay inside the project.")
-    return _read(config.allowed_tags)
+        is_projects_file = os.path.isabs(entry) and entry not in from_global_config
+        if is_projects_file and not resolves_inside(entry, config.project or ""):
+            raise UsageError(
+                Message(
+                    "{local}: allowed_tags must stay inside the project.",
+                    local=config.files["local"],
+                )
+            )
+    return _expand_entries(config.allowed_tags)
 
 
-def outside(tags: list[str], allowed: set[str] | None) -> list[str]:
-    """Return the tags that are not allowed."""
+def find_disallowed(tags: list[str], allowed: set[str] | None) -> list[str]:
     if allowed is None:
         return []
-    return [tag for tag in tags if folded(tag) not in allowed]
+    return [tag for tag in tags if fold_case(tag) not in allowed]
 
 
-def issues(tags: list[str], allowed: set[str] | None, wants_tags: bool = False) -> list[str]:
-    """Return what is wrong with a skill's tags, in the words that MCP's replies use.
+def tag_issues(tags: list[str], allowed: set[str] | None, wants_tags: bool = False) -> list[str]:
+    """Return the problems with a skill's tags, as the codes that MCP replies use.
 
-    To have none is wrong only if there is a list of allowed tags, or the caller `wants_tags`.
+    Having no tags is a problem only if `allowed_tags` is set, or with `wants_tags`.
     """
-    if strangers := outside(tags, allowed):
-        return [f"invalid_tags:{','.join(strangers)}"]
+    if disallowed := find_disallowed(tags, allowed):
+        return [f"invalid_tags:{','.join(disallowed)}"]
     needs_tags = wants_tags or allowed is not None
     return ["missing_tags"] if needs_tags and not tags else []
 
 
-def safe_to_name(config: Config, in_use: set[str]) -> list[str]:
-    """Return the allowed tags that a message may list.
+def allowed_tags_for_display(config: Config, in_use: set[str]) -> list[str]:
+    """Return the allowed tags that are safe to show.
 
-    A project can name any of its files as the list, an untracked private one too. So a line of such
-    a file is listed only if some skill has it as a tag.
+    A project could name a private file as its tag list, so a line from a project's file is shown
+    only if some skill has it as a tag.
     """
-    users_own = _read(config.list_in("global", "allowed_tags"))
-    in_config = _read([entry for entry in config.allowed_tags if not os.path.isabs(entry)])
-    return sorted(users_own | in_config | (set(map(folded, in_use)) & (allowed(config) or set())))
+    from_global_config = _expand_entries(config.list_from("global", "allowed_tags"))
+    in_config = _expand_entries(
+        [entry for entry in config.allowed_tags if not os.path.isabs(entry)]
+    )
+    return sorted(
+        from_global_config
+        | in_config
+        | (set(map(fold_case, in_use)) & (allowed_tags(config) or set()))
+    )
 
 
-def _read(entries: list[str]) -> set[str]:
-    """Return the tags in the setting's entries, which are tags and files with one tag a line."""
+def _expand_entries(entries: list[str]) -> set[str]:
+    """Each entry is a tag, or the path of a file with one tag per line."""
     tags = set()
     for entry in entries:
         if not os.path.isabs(entry):
-            tags.add(folded(entry))
+            tags.add(fold_case(entry))
             continue
         for line in map(str.strip, textfile.read(entry).splitlines()):
             if not line.startswith("#") and (tag := line.lstrip("-*+").strip(" \t`")):
-                tags.add(folded(tag))
+                tags.add(fold_case(tag))
     return tags

@@ -1,1 +1,1 @@
-"""Adds, generates, imports and lists triggers, which are example requests for a skill."""
+"""`sks triggers`: adds, generates, imports and lists triggers, a skill's example requests."""

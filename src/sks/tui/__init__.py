@@ -1,6 +1,6 @@
-"""The picker."""
+"""The terminal front end, built on Textual: `sks pick` and the checklist of `sks add`."""
 
 import os
 
-# A key's answer waits for up to two frames, which at Textual's usual 60 a second is 33 ms.
+# A key press takes up to two frames to show, which is 33 ms at Textual's default of 60 a second.
 os.environ.setdefault("TEXTUAL_FPS", "240")

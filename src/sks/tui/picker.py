@@ -1,4 +1,4 @@
-"""The picker: a query, the hits, a preview, and keys that act on the current skill."""
+"""The picker app: a query line, the results, a preview, and keys that act on the selected skill."""
 
 import asyncio
 import gc
@@ -19,18 +19,20 @@ from sks.browse.filtering import Matches, search_as_typed
 from sks.library import Library
 from sks.skills.skill import Skill
 from sks.tui import dialogs
-from sks.tui.dialogs import Line
-from sks.tui.results import Pane, Results, plain
+from sks.tui.dialogs import InputLine
+from sks.tui.highlight import plain_text
+from sks.tui.preview_pane import PreviewPane
+from sks.tui.results import Results
 
 if TYPE_CHECKING:
-    from sks.run.prepare import Prepared
+    from sks.run.prepare import PreparedRun
 
 # The exit codes are those of fzf.
 NO_MATCH = 1
 FAILED = 2
 CANCELLED = 130
 
-_PAUSE = 0.06  # previews wait for a pause, so that they never slow typing
+_DEBOUNCE_SECONDS = 0.06  # previews wait for a pause, so that they never slow typing
 _HINTS = {
     "enter": "pick",
     "F1": "keys",
@@ -40,7 +42,7 @@ _HINTS = {
     "^t": "tag",
     "^s": "on/off",
     "^x": "remove",
-    "esc": "leave",
+    "esc": "quit",
 }
 
 
@@ -58,7 +60,7 @@ _ACTIONS = {
     "ctrl+o": "app.edit",
     "ctrl+y": "app.copy",
     "ctrl+t": "app.tag",
-    "ctrl+s": "app.switch",
+    "ctrl+s": "app.toggle_disabled",
     "ctrl+x": "app.remove",
     "f1": "app.help",
 }
@@ -73,20 +75,20 @@ class Picker(App[Skill]):
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.notices: list[str] = []
-        """The caller prints these once the screen is back."""
+        """Warnings for the caller to print after the picker has closed."""
         self.library = Library(paths=paths, notify=self.notices.append)
         self.failure: SksError | None = None
-        self.to_run: Prepared | None = None
-        """The caller starts this once the screen is back."""
+        self.to_run: PreparedRun | None = None
+        """A script for the caller to start after the picker has closed."""
         self.results = Results()
-        self.input = Line("Search, or #tag", _ACTIONS)
-        self.input.typed_ahead_until = math.inf if typeahead.was_too_late else 0
+        self.input = InputLine("Search, or #tag", _ACTIONS)
+        self.input.typed_ahead_until = math.inf if typeahead.had_early_input else 0
         self._first_query = query
-        self.pane = Pane()
+        self.pane = PreviewPane()
         self.count = Static(id="count")
         self.hints = Static(id="keys")
         self._searching = asyncio.Lock()
-        self._shown: str | None = None
+        self._shown_query: str | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(Static("❯", id="prompt"), self.input, self.count, id="top")
@@ -94,22 +96,23 @@ class Picker(App[Skill]):
         yield self.hints
 
     def on_load(self) -> None:
-        typeahead.release()  # Textual takes over next, and an editor gets the terminal as it is now
+        # Textual takes over next, and an editor will get the terminal in this state.
+        typeahead.restore_terminal()
 
     def on_mount(self) -> None:
-        gc.freeze()  # a collection that walked Textual's own objects would stall a key
-        self.input.fill(self._first_query)
-        self._say()
-        self._update()
+        gc.freeze()  # otherwise a garbage collection over Textual's objects delays a key
+        self.input.set_text(self._first_query)
+        self._show_message()
+        self._on_query_changed()
 
     def on_ready(self, event: events.Ready) -> None:
         self.input.typed_ahead_until = min(self.input.typed_ahead_until, event.time)
 
     def on_input_changed(self) -> None:
-        self._update()
+        self._on_query_changed()
 
     async def action_accept(self) -> None:
-        await self._catch_up()
+        await self._refresh_results()
         self.on_results_chosen()
 
     def on_results_chosen(self) -> None:
@@ -119,17 +122,17 @@ class Picker(App[Skill]):
         self.exit(skill, 0 if skill else NO_MATCH)
 
     def on_results_moved(self) -> None:
-        self._preview()
+        self._update_preview()
 
     def on_resize(self) -> None:
-        self._preview()
+        self._update_preview()
 
     async def action_quit(self) -> None:
         self.exit(return_code=CANCELLED)
 
     async def action_move(self, rows: int) -> None:
-        await self._catch_up()
-        self._say()
+        await self._refresh_results()
+        self._show_message()
         self.results.move_to(self.results.cursor + rows)
 
     async def action_page(self, pages: int) -> None:
@@ -140,10 +143,10 @@ class Picker(App[Skill]):
 
     def action_toggle_preview(self) -> None:
         self.pane.display = not self.pane.display
-        self._preview()
+        self._update_preview()
 
     def action_help(self) -> None:
-        self.push_screen(dialogs.Help())
+        self.push_screen(dialogs.HelpDialog())
 
     def action_copy(self) -> None:
         import pyperclip
@@ -153,28 +156,33 @@ class Picker(App[Skill]):
             try:
                 pyperclip.copy(skill.path)
             except (pyperclip.PyperclipException, OSError):
-                self._say("Sent the path to the terminal's clipboard.")
+                self._show_message("Sent the path to the terminal's clipboard.")
             else:
-                self._say("Copied the path.")
+                self._show_message("Copied the path.")
 
     @work(group="change")
     async def action_run_script(self) -> None:
         from sks.run import prepare
-        from sks.tui.dialogs import ask_for
+        from sks.tui.dialogs import ask_for_arguments
 
-        await self._catch_up()
+        await self._refresh_results()
         skill = self.results.current
         if not skill:
             return
         try:
-            given = await ask_for(self, skill, prepare.arguments_of(self.library, skill))
+            given = await ask_for_arguments(
+                self, skill, prepare.declared_arguments(self.library, skill)
+            )
             if given is not None:
-                self.to_run = prepare.with_values(self.library, skill, given)
+                self.to_run = prepare.prepare_with_values(self.library, skill, given)
                 self.exit()
         except SksError as error:
-            is_shadow = error.code == "ambiguous_name"
-            shadow = f"The project's {skill.name} shadows yours. Give `sks run` its path."
-            self._say(shadow if is_shadow else str(error))
+            is_ambiguous = error.code == "ambiguous_name"
+            ambiguous = (
+                f"Both you and the project have a skill named {skill.name}. Give `sks run` its "
+                "path."
+            )
+            self._show_message(ambiguous if is_ambiguous else str(error))
 
     @work(group="change")
     async def action_edit(self) -> None:
@@ -184,93 +192,96 @@ class Picker(App[Skill]):
             try:
                 with self.suspend():
                     try:
-                        problems = editing.edit(self.library, skill.path).problems
+                        problems = editing.edit_skill(self.library, skill.path).problems
                     except SksError as error:  # raising it here would leave the picker suspended
                         return str(error)
             except SuspendNotSupported:
-                return "This terminal can't be lent to an editor."
+                return "An editor can't be opened from the picker in this terminal."
             return f"Line {problems[0].line}: {problems[0].cause}" if problems else ""
 
-        await self._change(edit)
+        await self._edit_selected(edit)
 
     @work(group="change")
-    async def action_switch(self) -> None:
+    async def action_toggle_disabled(self) -> None:
         from sks.author.disabling import set_disabled
-        from sks.storage.plan import Consent, carry_out
+        from sks.changes.consent import Consent
+        from sks.changes.execute import execute
 
-        async def switch(skill: Skill) -> str:
-            [result] = carry_out(
+        async def toggle(skill: Skill) -> str:
+            [result] = execute(
                 Consent(), set_disabled, self.library, [skill.path], not skill.disabled
             )
             done = f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
             return " ".join(result.warnings) or done
 
-        await self._change(switch)
+        await self._edit_selected(toggle)
 
     @work(group="change")
     async def action_tag(self) -> None:
         from sks.author.tags import parse_tags, replace_tags
-        from sks.storage.plan import Consent, carry_out
+        from sks.changes.consent import Consent
+        from sks.changes.execute import execute
 
         async def retag(skill: Skill) -> str | None:
-            prompt = f"Tags of {skill.name}, with commas between"
-            answer = await self.push_screen_wait(dialogs.Prompt(prompt, ", ".join(skill.tags)))
+            prompt = f"Tags of {skill.name}, separated by commas"
+            answer = await self.push_screen_wait(dialogs.InputDialog(prompt, ", ".join(skill.tags)))
             if answer is None:
                 return None
-            carry_out(Consent(), replace_tags, self.library, skill, parse_tags(answer, skill.tags))
+            execute(Consent(), replace_tags, self.library, skill, parse_tags(answer, skill.tags))
             return f"Tagged {skill.name}."
 
-        await self._change(retag)
+        await self._edit_selected(retag)
 
     @work(group="change")
     async def action_remove(self) -> None:
-        from sks.author.remove import remove
-        from sks.storage.plan import Consent, approving, carry_out, question_of
+        from sks.author.remove import remove_skill
+        from sks.changes.consent import Consent, approve_only
+        from sks.changes.execute import execute, preview_question
 
         async def trash(skill: Skill) -> str | None:
-            question = question_of(remove, self.library, skill)
-            if not await self.push_screen_wait(dialogs.Confirm(question.text)):
+            question = preview_question(remove_skill, self.library, skill)
+            if not await self.push_screen_wait(dialogs.ConfirmDialog(question.text)):
                 return None
-            carry_out(Consent(approving([question.key])), remove, self.library, skill)
-            return f"Removed. `sks restore {skill.name}` brings it back."
+            execute(Consent(approve_only([question.key])), remove_skill, self.library, skill)
+            return f"Moved to the trash. To undo, run `sks restore {skill.name}`."
 
-        await self._change(trash)
+        await self._edit_selected(trash)
 
-    async def _change(self, change: Callable[[Skill], Awaitable[str | None]]) -> None:
-        """Change the current skill, show the message, and search again. None means cancelled."""
-        await self._catch_up()
+    async def _edit_selected(self, change: Callable[[Skill], Awaitable[str | None]]) -> None:
+        """Apply an edit to the selected skill, show its message (None if cancelled) and refresh."""
+        await self._refresh_results()
         if skill := self.results.current:
             try:
                 if (message := await change(skill)) is None:
                     return
-                self._say(message)
+                self._show_message(message)
             except (SksError, OSError) as error:
-                self._say(str(error))
-            await self._catch_up(again=True)
+                self._show_message(str(error))
+            await self._refresh_results(force=True)
 
     @work(group="search")
-    async def _update(self) -> None:
-        await self._catch_up()
+    async def _on_query_changed(self) -> None:
+        await self._refresh_results()
         if not self.results.skills:
             self._confirm_no_match()
 
     @work(group="confirm", exclusive=True)
     async def _confirm_no_match(self) -> None:
-        """Look at every file before trusting an empty list. That is slow, so wait for a pause."""
-        await asyncio.sleep(_PAUSE * 5)
+        """After a pause in typing, recheck every file before trusting an empty result."""
+        await asyncio.sleep(_DEBOUNCE_SECONDS * 5)
         if not self.results.skills and not self.failure:
             with suppress(SksError):
                 matches = await self._search(self.input.value, thorough=True)
                 if matches.skills:
-                    await self._catch_up(again=True)
+                    await self._refresh_results(force=True)
 
     async def _search(self, typed: str, thorough: bool) -> Matches:
         return await asyncio.to_thread(search_as_typed, self.library, typed, thorough=thorough)
 
-    async def _catch_up(self, again: bool = False) -> None:
-        """Search until the list answers the query as it is now. Keys typed meanwhile are merged."""
+    async def _refresh_results(self, force: bool = False) -> None:
+        """Search until the results match the current query, skipping text typed in between."""
         async with self._searching:
-            while again or self._shown != self.input.value:
+            while force or self._shown_query != self.input.value:
                 typed = self.input.value
                 try:
                     matches = await self._search(typed, thorough=False)
@@ -279,30 +290,32 @@ class Picker(App[Skill]):
                     self.failure = error
                     self.exit()
                     return
-                cursor = self.results.cursor if again else 0
+                cursor = self.results.cursor if force else 0
                 self.results.show(matches.skills, matches.words, cursor)
-                self._shown = typed
-                again = False
+                self._shown_query = typed
+                force = False
                 more = "+" if matches.may_be_more else ""
                 self.count.update(f"{len(matches.skills):,}{more}", layout=False)
 
     @work(group="preview", exclusive=True)
-    async def _preview(self) -> None:
-        await asyncio.sleep(_PAUSE)
+    async def _update_preview(self) -> None:
+        await asyncio.sleep(_DEBOUNCE_SECONDS)
         skill = self.results.current
         if not (skill and self.pane.display):
             self.pane.show([])
             return
-        from sks.tui.preview import render
+        from sks.tui.preview import render_preview
 
         width = self.pane.scrollable_content_region.width
-        self.pane.show(await asyncio.to_thread(render, self.library, skill, width))
+        self.pane.show(await asyncio.to_thread(render_preview, self.library, skill, width))
 
-    def _say(self, message: str = "") -> None:
-        """Show a message in the last line or, without one, the keys."""
-        self.hints.update(plain(message, "yellow") if message else _key_hints(), layout=False)
+    def _show_message(self, message: str = "") -> None:
+        """Show a message in the last line, or the key hints if there is none."""
+        self.hints.update(
+            plain_text(message, "yellow") if message else _format_key_hints(), layout=False
+        )
 
 
-def _key_hints() -> Text:
+def _format_key_hints() -> Text:
     hints = [Text.assemble((key, "bold"), (f" {effect}", "dim")) for key, effect in _HINTS.items()]
     return Text("  ").join(hints)

@@ -1,1 +1,1 @@
-"""`sks usage`: counts the loads in agents' transcripts, and tells which skills go unused."""
+"""`sks usage`: counts skill loads in agents' transcripts, and finds the unused skills."""

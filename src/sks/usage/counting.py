@@ -1,4 +1,4 @@
-"""Brings the counts up to date with the agents' transcripts, or forgets them."""
+"""Updates the stored counts from the agents' transcripts, or deletes them."""
 
 import glob
 import os
@@ -10,21 +10,25 @@ from typing import BinaryIO, NamedTuple, cast
 from zlib import crc32
 
 from sks import __version__
-from sks.agents.settings import user_path
-from sks.base import places, records
-from sks.base.errors import SksError, explained
-from sks.base.iterables import first_by
-from sks.base.text import valid
-from sks.library import Library, own_loads
-from sks.library import counts as stored
-from sks.library.counts import LATEST_TIME, Bookmark, Counts
-from sks.library.uses import hashed
+from sks.agents.settings import expand_user_path
+from sks.base import app_paths, stored_files
+from sks.base.errors import SksError, as_sks_error
+from sks.base.iterables import first_by_key
+from sks.base.message import Message
+from sks.base.text import replace_surrogates
+from sks.changes.consent import Consent, Question
+from sks.changes.execute import execute
+from sks.changes.plan import Plan
+from sks.library import Library
 from sks.skills.skill import Skill
-from sks.storage.plan import Consent, Plan, Question, carry_out
+from sks.usage import counts as stored
+from sks.usage import own_loads
+from sks.usage.attribution import hash_reference
+from sks.usage.counts import MAX_TIMESTAMP, Bookmark, UsageFile
 from sks.usage.tally import Tally
 from sks.usage.transcripts import READERS
-from sks.usage.transcripts.calls import Recogniser
-from sks.usage.transcripts.reader import Reader
+from sks.usage.transcripts.calls import LoadRecognizer
+from sks.usage.transcripts.reader import TranscriptReader
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -43,17 +47,21 @@ class _Transcript(NamedTuple):
     stamp: int
 
 
-def update(library: Library, dry_run: bool = False) -> Counts:
-    """Read what is new in the transcripts, and return the counts. Ctrl-C keeps what was read."""
+def update_counts(library: Library, dry_run: bool = False) -> UsageFile:
+    """Read the new parts of the transcripts, and return the counts. Ctrl-C keeps the progress."""
     counts = stored.load()
-    found = {valid(one.path): one for one in _transcripts()}
+    found = {replace_surrogates(transcript.path): transcript for transcript in _find_transcripts()}
     skills = library.skills()
-    new_names = {hashed(skill.path) for skill in skills}.difference(counts.searched_for)
+    new_names = {hash_reference(skill.path) for skill in skills}.difference(counts.searched_for)
     if counts.read_by != __version__ or new_names:
         counts.searched_for += sorted(new_names)
         counts.read_by, counts.transcripts = __version__, {}
     stamps = {path: bookmark.stamp for path, bookmark in counts.transcripts.items()}
-    changed = {path: one for path, one in found.items() if stamps.get(path) != one.stamp}
+    changed = {
+        path: transcript
+        for path, transcript in found.items()
+        if stamps.get(path) != transcript.stamp
+    }
     gone = stamps.keys() - found.keys()
     if not changed and not gone:
         return counts
@@ -69,34 +77,45 @@ def update(library: Library, dry_run: bool = False) -> Counts:
     return counts
 
 
-def forget(plan: Plan, asks: bool) -> bool:
-    """Delete the counts, and tell whether there were any."""
-    paths = [places.usage_file(), *glob.glob(os.path.join(glob.escape(own_loads.folder()), "*"))]
+def delete_counts(plan: Plan, asks: bool) -> bool:
+    """Delete the counts, and return whether there were any."""
+    paths = [
+        app_paths.usage_file(),
+        *glob.glob(os.path.join(glob.escape(own_loads.loads_dir()), "*")),
+    ]
     had_counts = any(map(plan.exists, paths))
     for path in paths:
         plan.delete(path)
     if had_counts and asks:
-        plan.require_consent(Question("Loads in expired transcripts are lost for good. Go on?"))
+        plan.require_consent(
+            Question(
+                "Delete the counts? Loads in transcripts that have expired can't be counted again."
+            )
+        )
     return had_counts
 
 
-def _transcripts() -> Iterator[_Transcript]:
+def _find_transcripts() -> Iterator[_Transcript]:
     for agent, reader in READERS.items():
-        others = [home for pattern in reader.other_homes for home in glob.glob(user_path(pattern))]
-        for home in first_by([user_path(reader.agent.home), *others], os.path.realpath).values():
+        others = [
+            home for pattern in reader.other_homes for home in glob.glob(expand_user_path(pattern))
+        ]
+        for home in first_by_key(
+            [expand_user_path(reader.agent.home), *others], os.path.realpath
+        ).values():
             for path in sorted(_paths_in(home, reader)):
                 try:
                     info = os.stat(path)
                 except OSError:
-                    continue  # the agent has just cleaned it up
+                    continue  # the agent has just deleted it
                 if S_ISREG(info.st_mode) or S_ISDIR(info.st_mode):
-                    modified = min(max(int(info.st_mtime), 0), LATEST_TIME - 1)
+                    modified = min(max(int(info.st_mtime), 0), MAX_TIMESTAMP - 1)
                     stamp = crc32(b"%d %d %d" % (info.st_size, info.st_mtime_ns, info.st_mode))
                     yield _Transcript(agent, home, path, modified, stamp)
 
 
-def _paths_in(home: str, reader: type[Reader]) -> Iterator[str]:
-    """Yield the transcripts, and the folders that can't be listed, which count as unread ones."""
+def _paths_in(home: str, reader: type[TranscriptReader]) -> Iterator[str]:
+    """Yield the transcripts, and the unreadable folders, which count as unread transcripts."""
     errors: list[OSError] = []
     for top in (os.path.join(home, folder) for folder in reader.folders):
         for parent, _, names in os.walk(top, onerror=errors.append, followlinks=True):
@@ -107,25 +126,25 @@ def _paths_in(home: str, reader: type[Reader]) -> Iterator[str]:
 
 
 def _read_all(
-    transcripts: dict[str, _Transcript], counts: Counts, library: Library, skills: list[Skill]
+    transcripts: dict[str, _Transcript], counts: UsageFile, library: Library, skills: list[Skill]
 ) -> None:
     tally = Tally(counts)
-    recogniser = Recogniser(skills, (group.reference for group in counts.loads))
+    recognizer = LoadRecognizer(skills, (group.reference for group in counts.loads))
     for path in library.progress(list(transcripts), len(transcripts), "Reading transcripts"):
         old = counts.transcripts.get(path)
-        counts.transcripts[path] = _read(transcripts[path], old, tally, recogniser)
+        counts.transcripts[path] = _read_transcript(transcripts[path], old, tally, recognizer)
 
 
-def _read(
-    transcript: _Transcript, old: Bookmark | None, tally: Tally, recogniser: Recogniser
+def _read_transcript(
+    transcript: _Transcript, old: Bookmark | None, tally: Tally, recognizer: LoadRecognizer
 ) -> Bookmark:
     agent, home, path, modified, stamp = transcript
-    reader = READERS[agent](path, home, modified, tally, recogniser)
+    reader = READERS[agent](path, home, modified, tally, recognizer)
     bookmark = Bookmark(agent=agent, modified=modified, stamp=stamp)
     try:
         with _open(path) as file:
             is_continued = old and old.checksum == _checksum_before(old.offset, file)
-            bookmark.understood = reader.read_opening(file)
+            bookmark.understood = reader.read_header(file)
             bookmark.offset = reader.read_loads(file, old.offset if old and is_continued else 0)
             bookmark.checksum = _checksum_before(bookmark.offset, file)
     except (OSError, EOFError, zstd.ZstdError):
@@ -146,10 +165,15 @@ def _checksum_before(offset: int, file: BinaryIO) -> int:
     return crc32(file.read(offset - start))
 
 
-def _save(counts: Counts, library: Library) -> None:
-    """Replace the file. What another run saved meanwhile is read again, as its bookmarks go too."""
-    data = records.encoded(counts, indent=None)  # indenting would double the memory that it takes
+def _save(counts: UsageFile, library: Library) -> None:
+    """Overwrite the file.
+
+    A concurrent run's progress is lost with its bookmarks, and so is reread.
+    """
+    data = stored_files.encode(
+        counts, indent=None
+    )  # indenting would double the memory that it takes
     try:
-        carry_out(Consent(), lambda plan: plan.write(places.usage_file(), data, mode=0o600))
+        execute(Consent(), lambda plan: plan.write(app_paths.usage_file(), data, mode=0o600))
     except (SksError, OSError) as error:
-        library.notify(f"The counts can't be saved. {explained(error)}")
+        library.notify(Message("The counts can't be saved. {error}", error=as_sks_error(error)))

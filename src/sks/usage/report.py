@@ -1,4 +1,4 @@
-"""Puts each skill's loads beside where it comes from, and what its listing costs."""
+"""Builds the usage report: each skill's loads, origin and listing cost."""
 
 import os
 import re
@@ -11,19 +11,20 @@ from typing import Literal, NamedTuple
 
 from sks import agents
 from sks.agents.agent import Agent
+from sks.agents.listing import Listing
 from sks.agents.settings import AgentSettings
-from sks.base import places
+from sks.base import app_paths
 from sks.base.errors import SksError, UsageError
-from sks.base.paths import is_inside, relative
+from sks.base.message import Message
+from sks.base.paths import is_inside, relative_posix_path
+from sks.install.state.store import Store
 from sks.library import Library
-from sks.library.counts import Conversation, Counts
-from sks.library.uses import Use, uses_in
-from sks.skills.listing import Listing
-from sks.skills.skill import BRIDGE_NAMES, Root, Skill, tokens
-from sks.storage.store import Store
+from sks.skills.skill import BRIDGE_NAMES, ScanRoot, Skill, estimate_tokens
+from sks.usage.attribution import SkillLoad, loads_by_skill
+from sks.usage.counts import ConversationInfo, UsageFile
 from sks.usage.transcripts import READERS
 
-_SUSPICIOUS_SILENCE = 20
+_SUSPICIOUS_RUN_WITHOUT_LOADS = 20
 DAY_SECONDS = 24 * 3600
 _SECONDS_IN = {"h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
 _AGE = re.compile(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?)?", re.ASCII)
@@ -45,17 +46,17 @@ Verdict = Literal[
 class SkillUsage:
     skill: Skill
     origin: str
-    """Its plugin, the source that it was installed from, or else the folder that holds it."""
-    root: Root
-    uses: list[Use]
-    """The latest stands last."""
+    """Its plugin, its install source, or else its folder."""
+    root: ScanRoot
+    uses: list[SkillLoad]
+    """Oldest first."""
     last_ever: int | None
-    """The time of its latest load, be that outside the period or in another agent."""
+    """The time of its latest load, in any period and any agent."""
     costs: dict[str, int] = field(default_factory=dict)
-    """The tokens of its entry in the listing of each agent that has one."""
+    """The tokens of its listing entry, for each agent that lists it."""
     verdict: Verdict | None = None
     blocked_by: set[str] = field(default_factory=set)
-    """The agents because of which the verdict is not `unused`. `judged_report` sets these two."""
+    """The agents that prevent an `unused` verdict. `report_with_verdicts` sets both fields."""
 
     @property
     def loads(self) -> int:
@@ -72,11 +73,11 @@ class SkillUsage:
     @property
     def last_day(self) -> str:
         latest = self.uses[-1].time if self.uses else self.last_ever
-        return day_of(latest) if latest else ""
+        return format_date(latest) if latest else ""
 
     @property
     def tokens(self) -> int:
-        """What it adds to a conversation, in the agent where that is most."""
+        """Its cost per conversation, in the agent where that is highest."""
         return max(self.costs.values(), default=0)
 
     @property
@@ -116,8 +117,8 @@ class UnusedPlugin(NamedTuple):
     tokens: int
 
 
-class Unread(NamedTuple):
-    """A transcript that was not understood, so that any skill may have been used in it."""
+class UnreadTranscript(NamedTuple):
+    """A transcript that could not be parsed, so any skill may have been used in it."""
 
     path: str
     agent: str
@@ -125,31 +126,31 @@ class Unread(NamedTuple):
 
 
 @dataclass
-class Report:
+class UsageReport:
     rows: list[SkillUsage]
-    """One for every skill: the most used first, and then the costliest."""
-    conversations: list[Conversation]
-    """The earliest first."""
-    unread: list[Unread]
-    """The earliest first."""
-    silent_agents: dict[str, int]
-    """The agents whose latest conversations have no load at all, each with the number of those.
+    """One per skill, sorted by loads and then by cost."""
+    conversations: list[ConversationInfo]
+    """Oldest first."""
+    unread: list[UnreadTranscript]
+    """Oldest first."""
+    agents_without_loads: dict[str, int]
+    """Agents with many recent conversations but no loads, mapped to that number.
 
-    Their transcripts may have a new format.
+    Their transcript format may have changed.
     """
 
     @property
     def period(self) -> Period | None:
-        """From the first conversation or load to the last, if there is any."""
-        times = [one.started for one in self.conversations]
+        """From the first conversation or load to the last."""
+        times = [item.started for item in self.conversations]
         times += [row.uses[end].time for row in self.rows if row.uses for end in (0, -1)]
         return Period(min(times), max(times)) if times else None
 
     @property
     def agents(self) -> list[Agent]:
-        """Those of which anything is known."""
+        """The agents with any conversations or loads."""
         known = {use.agent for row in self.rows for use in row.uses}
-        known.update(one.agent for one in self.conversations)
+        known.update(item.agent for item in self.conversations)
         return [reader.agent for name, reader in READERS.items() if name in known]
 
     @property
@@ -163,14 +164,17 @@ class Report:
         return [row for row in self.rows if row.verdict == "unused"]
 
     def start_times(self) -> dict[Agent, list[int]]:
-        """Return when each agent's conversations started. Each keeps its own period of them."""
+        """Return when each agent's conversations started.
+
+        Agents keep them for different periods.
+        """
         starts = defaultdict(list)
-        for one in self.conversations:
-            starts[one.agent].append(one.started)
+        for item in self.conversations:
+            starts[item.agent].append(item.started)
         return {reader.agent: starts[name] for name, reader in READERS.items() if starts[name]}
 
     def unused_tokens(self) -> dict[Agent, int]:
-        """Return what the unused skills add to each conversation, by the agent that lists them."""
+        """Return the cost of the unused skills per conversation, for each agent."""
         totals: Counter[str] = Counter()
         for row in self.unused:
             totals.update(row.costs)
@@ -191,94 +195,114 @@ class Report:
         return sorted(plugins, key=lambda plugin: -plugin.tokens)
 
 
-def report(
-    library: Library, counts: Counts | None, since: int = 0, agent: Agent | None = None
-) -> Report:
-    """Return what the counts say of the library's skills, from a time on, in one agent or all."""
+def build_report(
+    library: Library, counts: UsageFile | None, since: int = 0, agent: Agent | None = None
+) -> UsageReport:
+    """Report on the library's skills since a time, for one agent or all."""
 
-    def is_wanted(moment: int, agent_name: str) -> bool:
-        return moment >= since and (agent is None or agent_name == agent.name)
+    def is_wanted(timestamp: int, agent_name: str) -> bool:
+        return timestamp >= since and (agent is None or agent_name == agent.name)
 
-    counts = counts or Counts()
-    config, located = library.config(), library.located()
-    uses = uses_in(counts, config, located)
+    counts = counts or UsageFile()
+    config, locator = library.config(), library.locator()
+    uses = loads_by_skill(counts, config, locator)
     roots = {root.path: root for root in config.roots}
     origins = {root.path: _origin_of(root, library.project) for root in config.roots}
-    sources = _sources(library.project)
+    sources = _install_sources(library.project)
     rows = {}
-    for skill in located.skills:
+    for skill in locator.skills:
         origin = sources.get(skill.path) or origins[skill.root]
         every = uses.get(skill.path, [])
         own = [use for use in every if is_wanted(use.time, use.agent)]
         last_ever = every[-1].time if every else None
         rows[skill.path] = SkillUsage(skill, origin, roots[skill.root], own, last_ever)
-    for lister in [agent] if agent else agents.installed():
-        listing = Listing(lister, located.loaded_by(lister, config), AgentSettings(config.project))
+    for listing_agent in [agent] if agent else agents.list_installed():
+        listing = Listing(
+            listing_agent,
+            locator.skills_of_agent(listing_agent, config),
+            AgentSettings(config.project),
+        )
         for entry in listing.entries:
-            rows[entry.loaded.skill.path].costs[lister.name] = tokens(entry.text)
+            rows[entry.agent_skill.skill.path].costs[listing_agent.name] = estimate_tokens(
+                entry.text
+            )
 
-    conversations = sorted(counts.conversations.values(), key=lambda one: one.started)
-    conversations = [one for one in conversations if is_wanted(one.started, one.agent)]
+    conversations = sorted(counts.conversations.values(), key=lambda item: item.started)
+    conversations = [item for item in conversations if is_wanted(item.started, item.agent)]
     unread = [
-        Unread(path, bookmark.agent, bookmark.modified)
+        UnreadTranscript(path, bookmark.agent, bookmark.modified)
         for path, bookmark in counts.transcripts.items()
         if not bookmark.understood and is_wanted(bookmark.modified, bookmark.agent)
     ]
-    return Report(
-        sorted(rows.values(), key=lambda row: (-row.loads, -row.tokens, row.skill.order)),
+    return UsageReport(
+        sorted(rows.values(), key=lambda row: (-row.loads, -row.tokens, row.skill.sort_key)),
         conversations,
-        sorted(unread, key=lambda one: one.modified),
-        _silent_agents(counts, conversations),
+        sorted(unread, key=lambda item: item.modified),
+        _agents_without_loads(counts, conversations),
     )
 
 
-def _sources(project: str) -> dict[str, str]:
-    """Return the source of each installed skill, by its path. A damaged lock names none."""
+def _install_sources(project: str) -> dict[str, str]:
+    """Map each installed skill's path to its source, skipping a damaged lock file."""
     sources = {}
     for store in (Store(), Store(project)):
         with suppress(SksError):
-            for name, entry in store.lock().skills.items():
+            for name, entry in store.load_lock().skills.items():
                 short = entry.source.removeprefix("https://").removeprefix("github.com/")
-                path = os.path.join(store.place_of(name, entry), entry.main)
-                sources[path] = places.with_tilde(short.removesuffix(".git"))
+                path = os.path.join(store.installed_folder(name, entry), entry.main_file_name)
+                sources[path] = app_paths.abbreviate_home(short.removesuffix(".git"))
     return sources
 
 
-def _origin_of(root: Root, project: str) -> str:
+def _origin_of(root: ScanRoot, project: str) -> str:
     if root.plugin:
         return f"plugin {root.plugin}"
     if root.scope == "project" and is_inside(root.path, project):
-        return f"./{relative(root.path, project)}".removesuffix("/.")
-    return places.with_tilde(root.path)
+        return f"./{relative_posix_path(root.path, project)}".removesuffix("/.")
+    return app_paths.abbreviate_home(root.path)
 
 
-def agent_named(name: str) -> Agent:
-    """Return the agent, or raise if `sks` can't read its transcripts."""
-    agent = agents.named(name)
+def get_readable_agent(name: str) -> Agent:
+    """Look up an agent, or raise if sks can't read its transcripts."""
+    agent = agents.get_by_name(name)
     if agent.name not in READERS:
-        message = f"sks can't read {agent.title}'s transcripts. It reads {', '.join(READERS)}."
+        message = Message(
+            "sks can't read {title}'s transcripts. It reads {readers}.",
+            title=agent.title,
+            readers=", ".join(READERS),
+        )
         raise UsageError(message, "unknown_agent")
     return agent
 
 
-def _silent_agents(counts: Counts, conversations: list[Conversation]) -> dict[str, int]:
+def _agents_without_loads(
+    counts: UsageFile, conversations: list[ConversationInfo]
+) -> dict[str, int]:
     last_load: dict[str, int] = defaultdict(int)
     for group in counts.loads:
         last_load[group.agent] = max([last_load[group.agent], *group.times.values()])
-    since_then = Counter(one.agent for one in conversations if one.started > last_load[one.agent])
-    return {name: number for name, number in since_then.items() if number >= _SUSPICIOUS_SILENCE}
+    since_then = Counter(
+        item.agent for item in conversations if item.started > last_load[item.agent]
+    )
+    return {
+        name: number
+        for name, number in since_then.items()
+        if number >= _SUSPICIOUS_RUN_WITHOUT_LOADS
+    }
 
 
-def moment_of(text: str) -> int:
-    """Return the time that is written as an age, such as `30d`, or as a local date."""
+def parse_time(text: str) -> int:
+    """Parse an age such as `30d`, or a local date, to a Unix time."""
     if age := _AGE.fullmatch(text.strip().lower()):
         return int(time.time()) - int(age[1]) * _SECONDS_IN[(age[2] or "d")[0]]
     try:
         return int(datetime.fromisoformat(text.strip()).timestamp())
     except (ValueError, OverflowError, OSError):
-        message = f"{text!r} is not an age or a date. Use 12h, 30d, 2w or 2026-12-01."
+        message = Message(
+            "{text!r} is not an age or a date. Use 12h, 30d, 2w or 2026-12-01.", text=text
+        )
         raise UsageError(message) from None
 
 
-def day_of(moment: int) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(moment))
+def format_date(timestamp: int) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(timestamp))

@@ -1,13 +1,13 @@
-"""Adds loads and conversations to the counts, each once, however often it is read."""
+"""Adds loads and conversations to the counts, each only once, however often it is read."""
 
 from hashlib import sha256
 from typing import NamedTuple
 
-from sks.library.counts import Chooser, Conversation, Counts, LoadGroup
-from sks.library.uses import hashed
+from sks.usage.attribution import hash_reference
+from sks.usage.counts import Chooser, ConversationInfo, LoadGroup, UsageFile
 
 _HASH_DIGITS = 14
-_LONGEST_REFERENCE = 1000
+_MAX_REFERENCE_LENGTH = 1000
 
 
 class Load(NamedTuple):
@@ -18,43 +18,43 @@ class Load(NamedTuple):
 
 
 class Tally:
-    def __init__(self, counts: Counts) -> None:
+    def __init__(self, counts: UsageFile) -> None:
         self._counts = counts
         self._times = {
-            Load(one.agent, one.chosen_by, one.reference, one.folder): one.times
-            for one in counts.loads
+            Load(group.agent, group.chosen_by, group.reference, group.folder): group.times
+            for group in counts.loads
         }
-        self._holders = {key: times for times in self._times.values() for key in times}
+        self._group_by_key = {key: times for times in self._times.values() for key in times}
 
     def add(self, identity: object, load: Load, time: int) -> None:
-        """Count a load, unless one with this identity is counted already."""
+        """Count a load, unless one with this identity is already counted."""
         key = _hashed(identity)
-        is_sane = load.reference.isprintable() and 0 < len(load.reference) < _LONGEST_REFERENCE
-        if key in self._holders or not is_sane:
+        is_sane = load.reference.isprintable() and 0 < len(load.reference) < _MAX_REFERENCE_LENGTH
+        if key in self._group_by_key or not is_sane:
             return
         if load not in self._times:
             self._counts.loads.append(LoadGroup(**load._asdict()))
             self._times[load] = self._counts.loads[-1].times
-        self._holders[key] = self._times[load]
-        self._holders[key][key] = time
+        self._group_by_key[key] = self._times[load]
+        self._group_by_key[key][key] = time
 
-    def correct(self, identity: object, load: Load, time: int) -> None:
-        """Count a load in place of the one with this identity, as a later row knows more of it."""
+    def replace(self, identity: object, load: Load, time: int) -> None:
+        """Replace the load with this identity, when a later row has more detail."""
         self.drop(identity)
         self.add(identity, load, time)
 
     def drop(self, identity: object) -> None:
         key = _hashed(identity)
-        if key in self._holders:
-            times = self._holders.pop(key)
+        if key in self._group_by_key:
+            times = self._group_by_key.pop(key)
             del times[key]
 
     def add_mention(self, name: str, time: int) -> None:
-        key = hashed(name)
+        key = hash_reference(name)
         self._counts.mentions[key] = max(time, self._counts.mentions.get(key, 0))
 
-    def add_conversation(self, identity: object, conversation: Conversation) -> None:
-        """Count a conversation. Its subagents have files of their own, and start later."""
+    def add_conversation(self, identity: object, conversation: ConversationInfo) -> None:
+        """Count a conversation. Its subagents have separate files, and start later."""
         known = self._counts.conversations.setdefault(_hashed(identity), conversation)
         known.home = known.home or conversation.home
         if conversation.started < known.started:

@@ -1,16 +1,19 @@
-"""The front end in the browser. It needs the `ui` extra.
+"""The browser front end, `sks ui`. It needs the `ui` extra.
 
-`app` serves the routes of the `pages`, and `guard` lets nobody else in.
-A page is a template, and each thing that it can do is an `action`, which calls one operation.
+`app` serves the routes in `pages`, and `guard` keeps out everyone but the user's browser. Each page
+is a template, and each of its buttons is an `action` that calls one library function.
 """
 
 from importlib.util import find_spec
 
 from sks.base.errors import SksError
+from sks.base.message import Message
 
 if find_spec("jinja2") is None:
     raise SksError(
-        "`sks ui` needs Jinja2, which comes with the `ui` extra. "
-        "Install sks again with it: pip install '.[ui]' in its source folder.",
+        Message(
+            "`sks ui` needs the `ui` extra. Install it by running `pip install '.[ui]'` in the "
+            "source folder of sks."
+        ),
         "missing_extra",
     )

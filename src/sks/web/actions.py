@@ -1,4 +1,4 @@
-"""What the pages share: routes that change something, notices, and links to skills."""
+"""Helpers for all pages: POST routes with validated forms, notices, and links to skills."""
 
 import inspect
 from collections import Counter
@@ -13,36 +13,34 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from sks.agent_view.skill_ids import SkillIds
 from sks.base.errors import SksError, UsageError
+from sks.base.message import Message, StatusMessage
 from sks.library import Library
-from sks.library.lookup import Ids
 from sks.skills.skill import Skill
 
 MAX_BODY_BYTES = 8 << 20
 
 Form = TypeVar("Form", bound=BaseModel)
 
-_ROUTINE = ("Refreshed the index", "No skills found")
-"""How those notices start that a page replaces with its own progress and empty states."""
 
-
-class Empty(BaseModel):
+class EmptyForm(BaseModel):
     """A form with no fields."""
 
 
-def library_of(request: Request) -> Library:
+def get_library(request: Request) -> Library:
     library: Library = request.app.state.library
     return library
 
 
-def action(path: str, form: type[Form], handler: Callable[[Request, Form], Any]) -> Route:
-    """Return a route that calls the handler with a valid form, in a thread unless it is async.
+def post_route(path: str, form: type[Form], handler: Callable[[Request, Form], Any]) -> Route:
+    """Return a POST route that validates the form and calls the handler, in a thread unless async.
 
     The handler returns None, or a dict for `static/actions.js`.
     """
 
     async def endpoint(request: Request) -> Response:
-        fields = _validated(form, await _body(request))
+        fields = _parse_form(form, await _read_body(request))
         if inspect.iscoroutinefunction(handler):
             result = await handler(request, fields)
         else:
@@ -52,33 +50,39 @@ def action(path: str, form: type[Form], handler: Callable[[Request, Form], Any])
     return Route(path, endpoint, methods=["POST"])
 
 
-async def _body(request: Request) -> bytes:
+async def _read_body(request: Request) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY_BYTES:
-            raise SksError(f"That is over {MAX_BODY_BYTES >> 20} MB.", "too_large")
+            raise SksError(
+                Message(
+                    "The request is larger than the limit of {limit} MB.",
+                    limit=MAX_BODY_BYTES >> 20,
+                ),
+                "too_large",
+            )
     return bytes(body)
 
 
-def _validated(form: type[Form], body: bytes) -> Form:
+def _parse_form(form: type[Form], body: bytes) -> Form:
     try:
         return form.model_validate_json(body)
-    except ValidationError:  # a page sends nothing of the kind
-        raise UsageError("That form can't be used. Reload the page, and try again.") from None
+    except ValidationError:  # our own pages never send an invalid form
+        raise UsageError(Message("The form is invalid. Reload the page and try again.")) from None
 
 
 @contextmanager
-def noting(request: Request) -> Iterator[tuple[Library, list[str]]]:
-    """Yield a library for this request alone, and its notices. A failure takes them along.
+def collect_notices(request: Request) -> Iterator[tuple[Library, list[Message]]]:
+    """Yield a library for this request, and a list of its warnings, which an error carries along.
 
-    The app's own library says each notice only once, and to the terminal.
+    The app's shared library would print each warning once, to the terminal.
     """
-    shared = library_of(request)
-    notices: list[str] = []
+    shared = get_library(request)
+    notices: list[Message] = []
 
-    def note(message: str) -> None:
-        if not message.startswith(_ROUTINE):
+    def note(message: Message) -> None:
+        if not isinstance(message, StatusMessage):
             notices.append(message)
 
     library = Library(shared.start, shared.paths, scope=shared.scope, notify=note)
@@ -87,20 +91,20 @@ def noting(request: Request) -> Iterator[tuple[Library, list[str]]]:
     except SksError as error:
         if not notices:
             raise
-        raise type(error)(str(error), error.code, notices) from None
+        raise type(error)(error.message, error.code, notices) from None
 
 
-class Links:
-    """How pages lead to skills, and tell those of one name apart."""
+class SkillLinks:
+    """Builds the URLs of skill pages, and knows which names are used by more than one skill."""
 
     def __init__(self, library: Library, skills: Iterable[Skill] | None = None) -> None:
-        """`skills` are all of the library's, if they are at hand."""
-        self.id = Ids(library).of
+        """Pass all the library's `skills` if they are already loaded."""
+        self.id = SkillIds(library).id_of
         everything = library.skills(thorough=False) if skills is None else skills
         self._names = Counter(skill.name for skill in everything)
 
-    def address(self, skill: Skill) -> str:
+    def url_for(self, skill: Skill) -> str:
         return "skill?" + urlencode({"id": self.id(skill)})
 
-    def has_namesake(self, skill: Skill) -> bool:
+    def has_duplicate_name(self, skill: Skill) -> bool:
         return self._names[skill.name] > 1

@@ -1,4 +1,4 @@
-"""Gathers the pages' routes, turns failures into answers, and serves them on loopback."""
+"""Builds the web app from the pages' routes, handles errors, and serves it on loopback."""
 
 import signal
 import threading
@@ -14,17 +14,18 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from sks.base import network
-from sks.base.errors import SksError, UsageError, explained
+from sks.base.errors import SksError, UsageError, as_sks_error
+from sks.base.message import Message
 from sks.library import Library
-from sks.web.guard import Guard, Tokens
+from sks.web.guard import AccessTokens, Guard
 from sks.web.pages import add, chat, overview, servers, skill, skills, trash, try_prompt, updates
-from sks.web.rendering import render
-from sks.web.wording import for_page, language_of
+from sks.web.rendering import render_page
+from sks.web.translation import translate_lines
 
 _HOST = "127.0.0.1"
 
 
-def create(library: Library) -> Starlette:
+def create_app(library: Library) -> Starlette:
     routes = [
         *skills.ROUTES,
         *skill.ROUTES,
@@ -37,45 +38,47 @@ def create(library: Library) -> Starlette:
         *chat.ROUTES,
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
-    handlers = {SksError: _failure, OSError: _failure, 404: _not_found}
+    handlers = {SksError: _handle_error, OSError: _handle_error, 404: _handle_not_found}
     app = Starlette(routes=routes, exception_handlers=handlers, lifespan=chat.lifespan)
     app.state.library = library
     return app
 
 
-def _failure(request: Request, error: Exception) -> Response:
-    """Answer an action with the error's record, and a page with a page that says it."""
+def _handle_error(request: Request, error: Exception) -> Response:
+    """Respond to a POST with the error as JSON, and to a GET with an error page."""
     assert isinstance(error, SksError | OSError)
-    failure = explained(error)
+    failure = as_sks_error(error)
     status = 400 if isinstance(failure, UsageError) else 409
     if failure.code.endswith("not_found"):
         status = 404
-    message = for_page(str(failure), language_of(request))
+    message = translate_lines(request, failure.message)
     if request.method != "GET" or request.headers.get("accept") == "application/json":
         return JSONResponse(failure.record() | {"message": message}, status)
-    return render(request, "failure.html", status=status, message=message)
+    return render_page(request, "failure.html", status=status, message=message)
 
 
-def _not_found(request: Request, error: Exception) -> Response:
-    return _failure(request, SksError("There is nothing at this address.", "path_not_found"))
+def _handle_not_found(request: Request, error: Exception) -> Response:
+    return _handle_error(request, SksError(Message("Page not found."), "path_not_found"))
 
 
-def serve(library: Library, port: int, opens_browser: bool, say: Callable[[str], None]) -> None:
-    """Serve until a signal comes. `say` is told the address once a browser can connect."""
+def serve(
+    library: Library, port: int, open_browser: bool, print_url: Callable[[str], None]
+) -> None:
+    """Serve until interrupted. `print_url` is called once a browser can connect."""
     listener = network.listen(_HOST, port)
     _, port = listener.getsockname()
-    tokens = Tokens()
-    guarded = Guard(create(library), tokens, port)
+    tokens = AccessTokens()
+    guarded = Guard(create_app(library), tokens, port)
     origin = f"http://{_HOST}:{port}"
-    say(f"{origin}/{tokens.lasting}/")
-    if opens_browser:
-        launch = [f"{origin}/{tokens.for_launch}/"]
+    print_url(f"{origin}/{tokens.session}/")
+    if open_browser:
+        launch = [f"{origin}/{tokens.one_time}/"]
         threading.Thread(target=webbrowser.open, args=launch, daemon=True).start()
     config = uvicorn.Config(
         guarded, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2
     )
     server = uvicorn.Server(config)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        # A closed terminal must end the chat's commands too.
+        # Closing the terminal must also stop the commands that the chat has started.
         signal.signal(signal.SIGHUP, lambda *_: server.handle_exit(signal.SIGTERM, None))
     server.run([listener])

@@ -1,7 +1,7 @@
-"""Serves the files of a conversation so that none can reach the app or the network.
+"""Serves a conversation's files in a sandbox that can reach neither the app nor the network.
 
-A file's script can read its own address. So that has a key to one conversation's files, and not
-the app's secret.
+A script in a file can read its own URL. So that URL holds a key to one conversation's files, and
+not the app's secret.
 """
 
 import hmac
@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
-from sks.ask.workspace import File, Workspace
+from sks.ask.workspace import Workspace, WorkspaceFile
 from sks.base import textfile
 from sks.base.errors import SksError
 
@@ -24,8 +24,8 @@ ROOT = "artifacts"
 
 _SECRET = secrets.token_bytes(32)
 _MAX_TEXT_BYTES = 256 << 10
-_FRAMED = "frame-ancestors 'self'"
-_SHOWN_IN_PLACE = {
+_FRAME_ANCESTORS = "frame-ancestors 'self'"
+_PREVIEW_MEDIA_TYPES = {
     ".html": "text/html",
     ".htm": "text/html",
     ".pdf": "application/pdf",
@@ -43,68 +43,68 @@ _SHOWN_IN_PLACE = {
     ".m4a": "audio/mp4",
     ".flac": "audio/flac",
 }
-_MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | _SHOWN_IN_PLACE
+_MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | _PREVIEW_MEDIA_TYPES
 
 
-class Preview(NamedTuple):
-    """How a file is shown in place: by its media type or, without one, as its text."""
+class FilePreview(NamedTuple):
+    """How to display a file: by media type, as text, or (no media type) not at all."""
 
-    file: File
+    file: WorkspaceFile
     media_type: str
     text: str = ""
 
 
-def preview(file: File) -> Preview:
-    if media_type := _SHOWN_IN_PLACE.get(_suffix(file)):
-        return Preview(file, media_type)
+def build_preview(file: WorkspaceFile) -> FilePreview:
+    if media_type := _PREVIEW_MEDIA_TYPES.get(_suffix(file)):
+        return FilePreview(file, media_type)
     try:
         text = textfile.read(file.path, _MAX_TEXT_BYTES)
     except (SksError, OSError):
-        return Preview(file, "")
+        return FilePreview(file, "")
     is_markdown = _suffix(file) in (".md", ".markdown")
-    return Preview(file, "text/markdown" if is_markdown else "text/plain", text)
+    return FilePreview(file, "text/markdown" if is_markdown else "text/plain", text)
 
 
-def address(conversation: str, file: File) -> str:
-    """Return where the file is served. That changes with the file, so that it is loaded again."""
-    return f"{_folder_address(conversation)}{quote(file.name)}?changed={file.changed}"
+def file_url(conversation: str, file: WorkspaceFile) -> str:
+    """Return the file's URL. It includes the modification time, so that browsers reload it."""
+    return f"{_folder_url(conversation)}{quote(file.name)}?changed={file.changed}"
 
 
-def named_files(conversation: str, beside: str = "") -> Callable[[str], str | None]:
-    """Return what gives the address of a file, as the Markdown file `beside` it names it."""
+def link_resolver(conversation: str, beside: str = "") -> Callable[[str], str | None]:
+    """Return a function that maps a relative link in the Markdown file `beside` to a URL."""
 
-    def address_of(source: str) -> str | None:
+    def resolve(source: str) -> str | None:
         try:
             folder = Workspace(conversation)
             named = unquote(urlsplit(source).path).removeprefix(f"{folder.path}/")
             name = posixpath.normpath(posixpath.join(posixpath.dirname(beside), named))
-            return None if named.startswith("/") else address(conversation, folder.file(name))
+            return None if named.startswith("/") else file_url(conversation, folder.get_file(name))
         except (SksError, ValueError):
             return None
 
-    return address_of
+    return resolve
 
 
-def response(request: Request, path: str) -> Response:
-    """Answer with the file that a path of the form KEY/CONVERSATION/NAME names."""
+def serve_file(request: Request, path: str) -> Response:
+    """Serve the file at a path of the form KEY/CONVERSATION/NAME."""
     try:
         key, conversation, name = path.split("/", 2)
-        if hmac.compare_digest(key.encode(), _key(conversation).encode()):
-            return _file_response(request, conversation, Workspace(conversation).file(name))
+        if hmac.compare_digest(key.encode(), _access_key(conversation).encode()):
+            return _file_response(request, conversation, Workspace(conversation).get_file(name))
     except (SksError, ValueError):
         pass
-    return PlainTextResponse("There is no such file.", 404)
+    return PlainTextResponse("File not found.", 404)
 
 
-def _file_response(request: Request, conversation: str, file: File) -> FileResponse:
+def _file_response(request: Request, conversation: str, file: WorkspaceFile) -> FileResponse:
     is_download = "download" in request.query_params
     media_type = None if is_download else _MEDIA_TYPES.get(_suffix(file))
     headers = {
-        "Content-Security-Policy": _policy(request, conversation, media_type),
-        # A sandbox has no origin, so to it even the files beside it are another site's.
+        "Content-Security-Policy": _content_security_policy(request, conversation, media_type),
+        # A sandboxed page has no origin, so even the files next to it count as cross-origin.
         "Access-Control-Allow-Origin": "*",
         "Cross-Origin-Resource-Policy": "cross-origin",
-        # These stop what the policy does not: WebRTC, and looking up hosts.
+        # These block what the policy does not: WebRTC and DNS lookups.
         "Connection-Allowlist": "(response-origin)",
         "X-DNS-Prefetch-Control": "off",
     }
@@ -117,12 +117,13 @@ def _file_response(request: Request, conversation: str, file: File) -> FileRespo
     )
 
 
-def _policy(request: Request, conversation: str, media_type: str | None) -> str:
-    if media_type == "application/pdf":  # browsers show none in a sandbox
-        return f"default-src 'none'; {_FRAMED}"
-    # The app's policy keeps a frame from going elsewhere. Nothing would keep a tab of its own.
+def _content_security_policy(request: Request, conversation: str, media_type: str | None) -> str:
+    if media_type == "application/pdf":  # browsers refuse to show a PDF in a sandbox
+        return f"default-src 'none'; {_FRAME_ANCESTORS}"
+    # The app's policy stops a frame from navigating away, but nothing would stop a separate tab, so
+    # scripts run only in a frame.
     is_framed = request.headers.get("sec-fetch-dest") == "iframe"
-    folder = f"http://{request.headers['host']}{_folder_address(conversation)}"
+    folder = f"http://{request.headers['host']}{_folder_url(conversation)}"
     rules = [
         "sandbox allow-scripts" if is_framed else "sandbox",
         f"default-src {folder} data: blob: 'unsafe-inline' 'unsafe-eval'",
@@ -130,18 +131,18 @@ def _policy(request: Request, conversation: str, media_type: str | None) -> str:
         "object-src 'none'",
         "form-action 'none'",
         "webrtc 'block'",
-        _FRAMED,
+        _FRAME_ANCESTORS,
     ]
     return "; ".join(rules)
 
 
-def _folder_address(conversation: str) -> str:
-    return f"/{ROOT}/{_key(conversation)}/{conversation}/"
+def _folder_url(conversation: str) -> str:
+    return f"/{ROOT}/{_access_key(conversation)}/{conversation}/"
 
 
-def _key(conversation: str) -> str:
+def _access_key(conversation: str) -> str:
     return hmac.new(_SECRET, conversation.encode(), "sha256").hexdigest()[:32]
 
 
-def _suffix(file: File) -> str:
+def _suffix(file: WorkspaceFile) -> str:
     return os.path.splitext(file.name)[1].lower()

@@ -1,6 +1,6 @@
-"""Lets in only the browser that was given the printed address.
+"""Middleware that admits only a browser which has the URL that `sks ui` printed.
 
-The secret is the first part of every path. A cookie would go to every other port of this machine.
+The secret is the first segment of every path. A cookie would be sent to every port on localhost.
 """
 
 import hmac
@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sks.web import artifacts
 
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; object-src 'none'; base-uri 'self'; form-action 'self'; "
         "frame-ancestors 'none'"
@@ -24,31 +24,31 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-"""What each response has, unless it sets its own."""
+"""Added to every response that doesn't set its own."""
 
 
-class Tokens:
-    """The secrets that admit a browser, which last as long as the process."""
+class AccessTokens:
+    """The secrets that admit a browser. They are valid until the process ends."""
 
     def __init__(self) -> None:
-        self.lasting = secrets.token_urlsafe(32)
-        self.for_launch = secrets.token_urlsafe(32)
-        """It works once, as other users can read the command line that opens the browser."""
+        self.session = secrets.token_urlsafe(32)
+        self.one_time = secrets.token_urlsafe(32)
+        """Used to open the browser. It works once, since other users can read command lines."""
 
-    def admits(self, given: str) -> bool:
-        if _is_same(given, self.for_launch):
-            self.for_launch = secrets.token_urlsafe(32)
+    def authenticate(self, given: str) -> bool:
+        if _constant_time_equals(given, self.one_time):
+            self.one_time = secrets.token_urlsafe(32)
             return True
-        return _is_same(given, self.lasting)
+        return _constant_time_equals(given, self.session)
 
 
 class Guard:
     """Checks the Host, the Origin and the secret of every request."""
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, port: int) -> None:
+    def __init__(self, app: ASGIApp, tokens: AccessTokens, port: int) -> None:
         self._app = app
         self._tokens = tokens
-        self._root = f"/{tokens.lasting}"
+        self._root = f"/{tokens.session}"
         suffix = "" if port == 80 else f":{port}"
         self._hosts = {f"127.0.0.1{suffix}", f"localhost{suffix}"}
 
@@ -56,18 +56,18 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in _SECURITY_HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif scope["type"] == "http":
-            responder = self._own_answer(Request(scope)) or self._app
+            responder = self._intercept(Request(scope)) or self._app
             await responder({**scope, "root_path": self._root}, receive, send_with_headers)
 
-    def _own_answer(self, request: Request) -> Response | None:
-        """Return a refusal, a redirect or an artifact, or None to let the request into the app."""
+    def _intercept(self, request: Request) -> Response | None:
+        """Return a refusal, a redirect or an artifact, or None to pass the request to the app."""
         host = request.headers.get("host", "")
         if host.lower() not in self._hosts:
             return PlainTextResponse("This Host is not allowed.", 403)
@@ -76,13 +76,13 @@ class Guard:
             return PlainTextResponse("This Origin is not allowed.", 403)
         first_part, _, rest = request.scope["path"].removeprefix("/").partition("/")
         if is_reading and first_part == artifacts.ROOT:
-            return artifacts.response(request, rest)
-        if not self._tokens.admits(first_part):
-            return PlainTextResponse("Open the address that `sks ui` printed.", 401)
+            return artifacts.serve_file(request, rest)
+        if not self._tokens.authenticate(first_part):
+            return PlainTextResponse("Open the URL that `sks ui` printed.", 401)
         if not request.scope["path"].startswith(f"{self._root}/"):
             return RedirectResponse(f"{self._root}/", 303)
         return None
 
 
-def _is_same(given: str, secret: str) -> bool:
+def _constant_time_equals(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

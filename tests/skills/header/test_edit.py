@@ -43,7 +43,7 @@ def test_tags_stay_where_and_as_they_are_written(before, tags, after):
     "text",
     ["---\n{name: a, description: b}\n---\n", "---\nname: a\ndescription: b\n", "# No header\n"],
 )
-def test_a_header_that_can_not_be_edited_safely_is_refused(text):
+def test_a_header_that_cannot_be_edited_safely_is_refused(text):
     with pytest.raises(SksError):
         edit.set_disabled(text.encode(), "a/SKILL.md", True)
 
@@ -64,17 +64,17 @@ ENTRIES = [
         st.text("abé:#[]' ", min_size=1).filter(lambda tag: tag == tag.strip(" '")), unique=True
     ),
 )
-def test_an_edit_and_its_reverse_give_back_every_byte(entries, marker, end, encoding, tail, tags):
+def test_an_edit_and_its_reverse_restore_every_byte(entries, marker, end, encoding, tail, tags):
     lines = ["---", *(line for entry in entries for line in entry), "---"]
     data = (end.join(marker + line for line in lines) + tail).encode(encoding)
     disabled = edit.set_disabled(data, "x.md", True)
     tagged = edit.set_tags(disabled, "x.md", tags)
-    read, _ = header.read(textfile.decode(tagged), "x.md")
+    read, _ = header.parse_header(textfile.decode(tagged), "x.md")
     assert (read.disabled, read.tags) == (True, tags)
     assert edit.set_disabled(edit.set_tags(tagged, "x.md", []), "x.md", False) == data
 
 
-def test_mode_and_links_survive(tmp_path):
+def test_mode_and_symlinks_survive(tmp_path):
     real = script("a", root=tmp_path / "elsewhere")
     real.chmod(0o750)
     os.link(real, hard := tmp_path / "hard")

@@ -6,9 +6,9 @@ from sks.skills.header import locate
 MANY = 1_000_000
 
 
-def test_indented_fences_below_a_long_line():
+def test_indented_fences_below_a_long_line_parse_quickly():
     text = "\n---\n" + " " * (4 * MANY) + "a\n" + " ---\n" * (MANY // 4)
-    assert header.read(text, "a.py").header is None
+    assert header.parse_header(text, "a.py").header is None
 
 
 def test_many_fences_do_not_each_read_the_whole_file(monkeypatch):
@@ -20,5 +20,5 @@ def test_many_fences_do_not_each_read_the_whole_file(monkeypatch):
         return read_block(*arguments)
 
     monkeypatch.setattr(locate, "_read_block", counted)
-    header.read("# ---x\n".join(["(( ---\na\n"] * 16) + "a\n" * 10_000, "a.py")
+    header.parse_header("# ---x\n".join(["(( ---\na\n"] * 16) + "a\n" * 10_000, "a.py")
     assert len(readings) <= 4

@@ -9,13 +9,13 @@ from support import DATA, listed, skill, write
 from sks import Library
 from sks.base import textfile
 from sks.skills import header
-from sks.skills.header.writer import scalar
+from sks.skills.header.writer import format_scalar
 
 CASES = [json.loads(line) for line in (DATA / "headers.jsonl").read_text("utf-8").splitlines()]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
-def test_files_as_people_write_them(case):
+def test_headers_parse_however_people_save_them(case):
     write(Path("skills") / case["file"], case["text"].encode(case.get("encoding", "utf-8")))
     records = [found.record() for found in Library().skills()]
     wanted = [case["skill"]] if case["skill"] else []
@@ -55,7 +55,7 @@ def test_files_as_people_write_them(case):
     ],
 )
 def test_comment_styles(text):
-    read, problems = header.read(text, "script")
+    read, problems = header.parse_header(text, "script")
     assert (read.name, read.description, problems) == ("a", "b", [])
 
 
@@ -79,7 +79,7 @@ def test_comment_styles(text):
     ],
 )
 def test_ordinary_files_are_neither_skills_nor_errors(path, text):
-    assert header.read(text, path) == (None, [])
+    assert header.parse_header(text, path) == (None, [])
 
 
 @pytest.mark.parametrize(
@@ -98,28 +98,32 @@ def test_ordinary_files_are_neither_skills_nor_errors(path, text):
     ],
 )
 def test_a_description_that_yaml_would_misread_is_kept_and_reported(value):
-    read, problems = header.read(
+    read, problems = header.parse_header(
         f"---\nname: a\ndescription: {value}\ntags: [t]\n---\n", "SKILL.md"
     )
     assert (read.description, read.tags) == (value, ["t"])
     assert [(problem.line, problem.rule) for problem in problems] == [(3, "invalid-yaml")]
 
 
-def test_a_flaw_in_a_nested_map_costs_only_its_own_key():
+def test_an_error_in_a_nested_map_loses_only_its_own_key():
     text = "---\nname: a\ndescription: 图 #1\nmetadata:\n  note: see: this\n  tags: x, y\n---\n"
-    read, problems = header.read(text, "SKILL.md")
+    read, problems = header.parse_header(text, "SKILL.md")
     assert (read.description, read.tags) == ("图 #1", ["x", "y"])
     assert [problem.line for problem in problems] == [5]
 
 
 def test_a_no_break_space_is_named_and_read_as_a_space():
-    read, problems = header.read("---\nname: a\ndescription:\xa0b\ntags:\xa0[t]\n---\n", "SKILL.md")
+    read, problems = header.parse_header(
+        "---\nname: a\ndescription:\xa0b\ntags:\xa0[t]\n---\n", "SKILL.md"
+    )
     assert (read.description, read.tags) == ("b", ["t"])
     assert "no-break space" in problems[0].cause
 
 
 def test_an_indented_rule_in_a_block_scalar_does_not_end_the_header():
-    read, _ = header.read("---\nname: a\ndescription: |\n  x\n  ---\n  y\n---\n", "SKILL.md")
+    read, _ = header.parse_header(
+        "---\nname: a\ndescription: |\n  x\n  ---\n  y\n---\n", "SKILL.md"
+    )
     assert read.description == "x\n---\ny"
 
 
@@ -131,7 +135,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
 @pytest.mark.parametrize(
     "more", [f"x: {'y' * 70_000}\n", f"x: {'[' * 30_000}\n", BOMB], ids=range(3)
 )
-def test_runaway_headers_are_refused_by_name(more):
+def test_oversized_or_deeply_nested_headers_are_refused(more):
     bad = skill("bad", more=more)
     skill("good")
     assert listed() == ["good"]
@@ -151,9 +155,16 @@ TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\uff
     blank=st.integers(0, 3),
 )
 def test_how_a_header_is_saved_makes_no_difference(description, marker, end, encoding, blank):
-    lines = ["---", "name: a", f"description: {scalar(description)}", "tags:", "  - t", "---"]
+    lines = [
+        "---",
+        "name: a",
+        f"description: {format_scalar(description)}",
+        "tags:",
+        "  - t",
+        "---",
+    ]
     text = end * blank + "".join(marker + line + end for line in lines)
-    read, problems = header.read(textfile.decode(text.encode(encoding)), "script")
+    read, problems = header.parse_header(textfile.decode(text.encode(encoding)), "script")
     assert (read.name, read.description, read.tags, problems) == (
         "a",
         description.strip(),
@@ -168,18 +179,18 @@ def test_how_a_header_is_saved_makes_no_difference(description, marker, end, enc
     )
 )
 def test_any_skill_md_is_a_skill_or_has_a_problem(pieces):
-    read, problems = header.read("---\n" + "".join(pieces), "demo/SKILL.md")
+    read, problems = header.parse_header("---\n" + "".join(pieces), "demo/SKILL.md")
     assert problems or (read.name and read.description)
     assert all(problem.line >= 1 for problem in problems)
 
 
 @pytest.mark.parametrize("path", ["a/SKILL.md", "script"])
-def test_a_stray_indent_is_reported_and_costs_nothing(path):
-    read, problems = header.read("---\nname: a\n description: b\n---\n", path)
+def test_a_stray_indent_is_reported_and_loses_no_value(path):
+    read, problems = header.parse_header("---\nname: a\n description: b\n---\n", path)
     assert (read.name, read.description, len(problems)) == ("a", "b", 1)
 
 
-def test_an_open_header_does_not_swallow_the_body():
+def test_an_unclosed_header_does_not_swallow_the_body():
     body = "# Title\n\nRun it.\n\n---\n\nMore.\n"
-    read, problems = header.read(f"---\nname: a\ndescription: b\n\n{body}", "SKILL.md")
+    read, problems = header.parse_header(f"---\nname: a\ndescription: b\n\n{body}", "SKILL.md")
     assert (read.description, read.body, problems[0].rule) == ("b", body, "header-unclosed")

@@ -58,9 +58,9 @@ def test_ordinary_text_is_written_in_every_style(style):
     if "quotes" not in style:
         tags.append("it's")
     data = edit.set_tags(edit.set_tags(data, path, ["first"]), path, tags)
-    data = edit.set_text(data, path, "description", "Says: one, two (or three). Why?")
+    data = edit.set_string(data, path, "description", "Says: one, two (or three). Why?")
     data = edit.set_disabled(data, path, True)
-    assert header.read(data.decode(), path).header.tags == tags
+    assert header.parse_header(data.decode(), path).header.tags == tags
     assert_prints_one(path, data)
 
 
@@ -74,7 +74,7 @@ def test_any_text_is_refused_or_harmless(style, pieces, as_tag):
         if as_tag:
             data = edit.set_tags(data, path, [text])
         else:
-            data = edit.set_text(data, path, "name", text)
+            data = edit.set_string(data, path, "name", text)
     except SksError:
         return
     assert_prints_one(path, data)
@@ -98,7 +98,7 @@ def test_any_text_is_refused_or_harmless(style, pieces, as_tag):
         ("a.py", "# coding: utf-7\n", "# ", "a+AAo-b"),
     ],
 )
-def test_what_another_language_would_read_is_refused(path, opening, marker, tag):
+def test_text_that_another_language_would_execute_is_refused(path, opening, marker, tag):
     data = opening + "".join(f"{marker}{line}\n" for line in LINES)
     with pytest.raises(SksError, match="Can't write the header"):
         edit.set_tags(data.encode(), path, [tag])
@@ -120,8 +120,8 @@ def test_a_removal_that_changes_the_program_is_refused(path, text):
 def test_markdown_and_plain_line_comments_take_anything(path, marker):
     data = "".join(f"{marker}{line}\n" for line in LINES).encode()
     text = "".join(PIECES)
-    edited = edit.set_text(data, path, "description", text)
-    assert header.read(edited.decode(), path).header.description == text
+    edited = edit.set_string(data, path, "description", text)
+    assert header.parse_header(edited.decode(), path).header.description == text
 
 
 def test_a_new_php_script_is_refused_if_its_header_would_show():

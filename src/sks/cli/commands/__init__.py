@@ -1,4 +1,4 @@
-"""The commands as Typer knows them. Each parses, calls one operation, and prints its result.
+"""The Typer commands. Each parses its arguments, calls one operation, and prints the result.
 
-A command that has a `Writing` parameter gets `--dry-run`, `--yes` and `--json` from `cli/app.py`.
+A command with a `flags: WriteFlags` parameter gets `--dry-run`, `--yes` and `--json`.
 """

@@ -1,16 +1,17 @@
-"""Commands that run a skill, by itself or through a model."""
+"""Commands that run a skill, directly or through a model."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import out
-from sks.cli.completion import complete_skill_values, complete_skills
-from sks.cli.options import Json, SkillName, refuse_unused
+from sks.base.message import Message
+from sks.cli import streams
+from sks.cli.completion import complete_skill_arguments, complete_skills
+from sks.cli.options import Json, SkillName, reject_options
 
 if TYPE_CHECKING:
-    from sks.run.prepare import Help, Prepared
+    from sks.run.prepare import PreparedRun, SkillHelp
     from sks.skills import arguments
 
 
@@ -20,14 +21,21 @@ def run(
         list[str] | None,
         Argument(
             metavar="[--ARG VALUE]... [-- MORE]",
-            help="`--help` here lists the skill's own. One that declares none takes any.",
-            autocompletion=complete_skill_values,
+            help="The skill's arguments. `--help` here lists them.",
+            autocompletion=complete_skill_arguments,
         ),
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the argument list as JSON.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the command as JSON, without running it.")
+    ] = False,
     timeout: Annotated[
         float | None,
-        Option(min=0.001, max=1e7, metavar="SECONDS", help="Then end it and all that it started."),
+        Option(
+            min=0.001,
+            max=1e7,
+            metavar="SECONDS",
+            help="Kill it and its child processes after this long.",
+        ),
     ] = None,
     as_json: Json = False,
 ) -> int:
@@ -37,36 +45,39 @@ def run(
     """
     from sks.run import prepare
 
-    prepared = prepare.prepare(out.library(), name, words or [])
-    if isinstance(prepared, prepare.Help):
+    prepared = prepare.prepare_run(streams.open_library(), name, words or [])
+    if isinstance(prepared, prepare.SkillHelp):
         _print_help(prepared, as_json)
         return 0
     if dry_run:
-        out.emit(prepared.words, compact=True)
+        streams.print_json(prepared.argv, compact=True)
         return 0
-    return start(prepared, timeout, as_json)
+    return run_prepared(prepared, timeout, as_json)
 
 
-def start(prepared: "Prepared", timeout: float | None, as_json: bool) -> int:
-    """Run a prepared command, and return its exit code."""
-    from sks.library import own_loads
+def run_prepared(prepared: "PreparedRun", timeout: float | None, as_json: bool) -> int:
     from sks.run import attached
+    from sks.usage import own_loads
 
-    own_loads.record(prepared.name)
-    words = prepared.words
-    return _run_captured(words, timeout) if as_json else attached.run(words, timeout)
+    own_loads.record_load(prepared.name)
+    words = prepared.argv
+    return _run_captured(words, timeout) if as_json else attached.run_attached(words, timeout)
 
 
 def ask(
     request: Annotated[
         list[str] | None,
-        Argument(help="What you want done; piped input is added. With --history, a run's id."),
+        Argument(
+            help="What you want done. Piped input is added. With --history, a conversation's id."
+        ),
     ] = None,
     skill: Annotated[
         str | None, Option(help="Use this skill.", autocompletion=complete_skills)
     ] = None,
-    model: Annotated[str | None, Option(help="Or set OPENAI_MODEL.")] = None,
-    api_base: Annotated[str | None, Option(metavar="URL", help="Or set OPENAI_BASE_URL.")] = None,
+    model: Annotated[str | None, Option(help="The model's name. Or set OPENAI_MODEL.")] = None,
+    api_base: Annotated[
+        str | None, Option(metavar="URL", help="The endpoint. Or set OPENAI_BASE_URL.")
+    ] = None,
     auto_approve: Annotated[
         bool, Option("--auto-approve", help="Run every call without asking.")
     ] = False,
@@ -74,13 +85,15 @@ def ask(
         bool, Option("--chat", help="Read further requests from standard input.")
     ] = False,
     resume: Annotated[
-        str | None, Option(metavar="ID", help="Continue a run; `last` is the latest.")
+        str | None, Option(metavar="ID", help="Continue a conversation. `last` is the latest.")
     ] = None,
     show_history: Annotated[
-        bool, Option("--history", help="List the runs, or replay one.")
+        bool, Option("--history", help="List the conversations, or print one.")
     ] = False,
-    max_steps: Annotated[int, Option(min=1, help="Most replies of the model to one request.")] = 20,
-    timeout: Annotated[float, Option(min=0.001, metavar="SECONDS", help="For one request.")] = 1800,
+    max_steps: Annotated[int, Option(min=1, help="The most model replies per request.")] = 20,
+    timeout: Annotated[
+        float, Option(min=0.001, metavar="SECONDS", help="The time limit per request.")
+    ] = 1800,
     as_json: Json = False,
 ) -> None:
     """Let a model choose a skill and carry it out.
@@ -90,7 +103,7 @@ def ask(
     text = " ".join(request or []).strip()
     if show_history:
         unused = {"--skill": skill, "--model": model, "--api-base": api_base, "--resume": resume}
-        refuse_unused("with --history", unused | {"--chat": chat, "--auto-approve": auto_approve})
+        reject_options("with --history", unused | {"--chat": chat, "--auto-approve": auto_approve})
         if text:
             _replay(text, as_json)
         else:
@@ -103,46 +116,51 @@ def ask(
     if waits_for_input:
         text = text.removesuffix("-").strip()
     if waits_for_input or not chat:
-        piped = chatting.piped_input(waits_for_input)
+        piped = chatting.read_piped_input(waits_for_input)
         text = (
             f"{text}\n\nThe input that goes with it:\n{piped}" if text and piped else text or piped
         )
     if not (text or chat or resume):
-        raise UsageError('Say what you want done: sks ask "REQUEST".')
-    requests = chatting.typed_requests(text) if chat else [text]
+        raise UsageError(Message('Say what you want done: sks ask "REQUEST".'))
+    requests = chatting.read_requests(text) if chat else [text]
     chosen = AskOptions(skill, resume, model, api_base, max_steps, seconds=timeout)
-    chatting.converse(requests, chosen, auto_approve, as_json)
+    chatting.run_conversation(requests, chosen, auto_approve, as_json)
 
 
 def _run_captured(words: list[str], timeout: float | None) -> int:
     from sks.run import captured
-    from sks.run.attached import as_a_shell_reports
+    from sks.run.attached import to_shell_exit_code
 
     outcome = captured.run_as_user(words, timeout)
-    out.emit(outcome, compact=True)
-    return as_a_shell_reports(outcome.exit_code)
+    streams.print_json(outcome, compact=True)
+    return to_shell_exit_code(outcome.exit_code)
 
 
-def _print_help(skill: "Help", as_json: bool) -> None:
+def _print_help(skill: "SkillHelp", as_json: bool) -> None:
     if as_json:
-        out.emit(skill, compact=True)
+        streams.print_json(skill, compact=True)
         return
     from sks.cli import tables
 
     usage = "[--ARG VALUE]... [-- MORE]" if skill.arguments else "[WORD]..."
-    out.document(f"Usage: sks run {skill.name} {usage}\n")
-    out.document(f"{skill.description}\n")
+    streams.print_text(f"Usage: sks run {skill.name} {usage}\n")
+    streams.print_text(f"{skill.description}\n")
     if skill.arguments:
-        tables.show(["Argument", "Type", "Default", "Description"], map(_help_row, skill.arguments))
+        tables.print_table(
+            ["Argument", "Type", "Default", "Description"], map(_help_row, skill.arguments)
+        )
     else:
-        out.say("It declares no arguments, so it takes any. `-- --help` asks the script itself.")
+        streams.print_line(
+            "It declares no arguments, so any are passed through. For the script's own help, use "
+            "`-- --help`."
+        )
 
 
 def _help_row(argument: "arguments.Argument") -> list[str]:
-    from sks.skills.arguments import as_text
+    from sks.skills.arguments import to_string
 
     if argument.default is not None:
-        default = as_text(argument.default)
+        default = to_string(argument.default)
     else:
         default = "required" if argument.required else ""
     kind = "|".join(argument.choices) or argument.full_type
@@ -152,26 +170,29 @@ def _help_row(argument: "arguments.Argument") -> list[str]:
 def _list_history(as_json: bool) -> None:
     from sks.ask import history
 
-    overviews = history.listing()
+    conversations = history.list_conversations()
     if as_json:
-        out.emit(overviews, compact=True)
+        streams.print_json(conversations, compact=True)
         return
     from sks.cli import tables
 
-    rows = [(one.id, tables.local_time(one.started or ""), one.request) for one in overviews]
-    tables.show(["Id", "Started", "Request"], rows)
+    rows = [
+        (summary.id, tables.format_local_time(summary.started or ""), summary.request)
+        for summary in conversations
+    ]
+    tables.print_table(["Id", "Started", "Request"], rows)
 
 
 def _replay(reference: str, as_json: bool) -> None:
     from sks.ask import history
 
-    messages = history.find(reference).messages
+    messages = history.find_transcript(reference).messages
     if as_json:
-        out.emit(messages, compact=True)
+        streams.print_json(messages, compact=True)
         return
-    after_briefing = messages[1:]
-    for message in after_briefing:
+    after_system_prompt = messages[1:]
+    for message in after_system_prompt:
         if message.get("content"):
-            out.document(f"{message.get('role')}: {message['content']}")
+            streams.print_text(f"{message.get('role')}: {message['content']}")
         for call in message.get("tool_calls") or []:
-            out.say(f"→ {call['function']['name']} {call['function']['arguments']}")
+            streams.print_line(f"→ {call['function']['name']} {call['function']['arguments']}")

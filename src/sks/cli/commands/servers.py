@@ -1,4 +1,4 @@
-"""`sks servers`: the list of the user's other MCP servers."""
+"""`sks servers`: manages the user's other MCP servers."""
 
 import re
 from typing import TYPE_CHECKING, Annotated
@@ -7,32 +7,41 @@ import typer
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
-from sks.cli import out
-from sks.cli.options import Json, Writing
+from sks.base.message import Message
+from sks.cli import streams
+from sks.cli.options import Json, WriteFlags
 
 if TYPE_CHECKING:
-    from sks.servers.connection import Probed
-    from sks.servers.manage import Fields, Listed
+    from sks.servers.manage import ServerFields, ServerSummary
+    from sks.servers.probe import ServerTestResult
 
 
-app = typer.Typer(help="Keep the MCP servers that are loaded on demand.", no_args_is_help=True)
+app = typer.Typer(
+    help="Manage other MCP servers, which sks loads for a model on demand.", no_args_is_help=True
+)
 
 Name = Annotated[str, Argument(help="The server's name.")]
-Command = Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="What starts it.")]
-Url = Annotated[str | None, Option(help="Its address, for streamable HTTP or SSE.")]
+Command = Annotated[
+    list[str] | None, Argument(metavar="[-- COMMAND...]", help="The command that starts it.")
+]
+Url = Annotated[str | None, Option(help="Its URL, for streamable HTTP or SSE.")]
 Description = Annotated[
     str | None, Option("--description", "-d", help="Tells a model when to load it.")
 ]
-Env = Annotated[list[str] | None, Option("--env", "-e", metavar="KEY=VALUE", help="Repeatable.")]
-Headers = Annotated[
-    list[str] | None, Option("--header", "-H", metavar="'KEY: VALUE'", help="Repeatable.")
+Env = Annotated[
+    list[str] | None,
+    Option("--env", "-e", metavar="KEY=VALUE", help="An environment variable. Repeatable."),
 ]
-Folder = Annotated[str | None, Option("--cwd", metavar="DIR", help="Where to start it.")]
+Headers = Annotated[
+    list[str] | None,
+    Option("--header", "-H", metavar="'KEY: VALUE'", help="An HTTP header. Repeatable."),
+]
+Folder = Annotated[str | None, Option("--cwd", metavar="DIR", help="Its working folder.")]
 
 
 @app.command()
 def add(
-    writing: Writing,
+    flags: WriteFlags,
     name: Annotated[str | None, Argument(help="The server's name.")] = None,
     command: Command = None,
     url: Url = None,
@@ -52,18 +61,18 @@ def add(
     from sks.servers import manage
 
     fields = _fields(command, url, description, env, headers, cwd)
-    if from_file and fields != manage.Fields():
+    if from_file and fields != manage.ServerFields():
         raise UsageError(
-            "--from takes each server as the file has it. Give it no more than a name."
+            Message("With --from, only a server's name can be given, and no other options.")
         )
     if from_file:
-        added = writing.carry_out(manage.import_from, out.read_input(from_file), from_file, name)
+        added = flags.execute(manage.import_servers, streams.read_input(from_file), from_file, name)
     else:
-        added = writing.carry_out(manage.add, name or "", fields)
-    writing.report(added, [f"Added {server}." for server in added.names])
-    if not writing.as_json:
+        added = flags.execute(manage.add_server, name or "", fields)
+    flags.report(added, [f"Added {server}." for server in added.names])
+    if not flags.as_json:
         for reason in added.refused.values():
-            out.notice(f"Not added: {reason}")
+            streams.notice(f"Not added: {reason}")
     return 1 if added.refused else 0
 
 
@@ -72,18 +81,18 @@ def list_servers(as_json: Json = False) -> None:
     """List the servers, each with its program or host and the names of its variables."""
     from sks.servers import manage
 
-    servers = manage.listing()
+    servers = manage.list_servers()
     if as_json:
-        out.emit(servers, compact=True)
+        streams.print_json(servers, compact=True)
         return
     from sks.cli import tables
 
-    tables.show(["Name", "State", "Runs", "Variables", "Description"], map(_row, servers))
+    tables.print_table(["Name", "State", "Runs", "Variables", "Description"], map(_row, servers))
 
 
 @app.command()
 def edit(
-    writing: Writing,
+    flags: WriteFlags,
     name: Annotated[str | None, Argument(help="The server's name.")] = None,
     command: Command = None,
     url: Url = None,
@@ -96,70 +105,72 @@ def edit(
     from sks.servers import manage
 
     fields = _fields(command, url, description, env, headers, cwd)
-    if fields == manage.Fields():
-        edited = manage.edit_by_hand(writing.consent(), name)
+    if fields == manage.ServerFields():
+        edited = manage.edit_in_editor(flags.consent(), name)
     elif name:
-        edited = writing.carry_out(manage.edit, name, fields)
+        edited = flags.execute(manage.edit_server, name, fields)
     else:
-        raise UsageError("Name the server that these options are for.")
-    writing.report(edited, [f"Edited {edited.name or edited.path}"])
+        raise UsageError(Message("Name the server that these options are for."))
+    flags.report(edited, [f"Edited {edited.name or edited.path}"])
 
 
 @app.command()
-def enable(writing: Writing, name: Name) -> None:
+def enable(flags: WriteFlags, name: Name) -> None:
     """Let models load a server again."""
-    _switch(writing, name, enabled=True)
+    _set_enabled(flags, name, enabled=True)
 
 
 @app.command()
-def disable(writing: Writing, name: Name) -> None:
-    """Keep a server in the list, but let no model load it."""
-    _switch(writing, name, enabled=False)
+def disable(flags: WriteFlags, name: Name) -> None:
+    """Keep a server in the list, but stop models from loading it."""
+    _set_enabled(flags, name, enabled=False)
 
 
 @app.command("rm")
-def remove(writing: Writing, name: Name) -> None:
+def remove(flags: WriteFlags, name: Name) -> None:
     """Remove a server. It goes to the trash."""
     from sks.servers import manage
 
-    removed = writing.carry_out(manage.remove, name)
-    writing.report(removed, [f"Removed {name}."])
+    removed = flags.execute(manage.remove_server, name)
+    flags.report(removed, [f"Removed {name}."])
 
 
 @app.command()
 def test(
-    names: Annotated[list[str] | None, Argument(help="Without any, every enabled server.")] = None,
+    names: Annotated[
+        list[str] | None, Argument(help="The servers to test. The default is all enabled ones.")
+    ] = None,
     as_json: Json = False,
 ) -> int:
-    """Connect, and list each server's tools."""
+    """Connect to servers, and list their tools."""
     import asyncio
 
-    from sks.servers.connection import probe
+    from sks.servers.probe import probe_servers
 
-    results = asyncio.run(probe(names or []))
+    results = asyncio.run(probe_servers(names or []))
     if as_json:
-        out.emit(results, compact=True)
+        streams.print_json(results, compact=True)
     else:
         for result in results:
-            out.say(_verdict(result))
+            streams.print_line(_describe_result(result))
     return 0 if all(result.ok for result in results) else 1
 
 
-def _switch(writing: Writing, name: str, enabled: bool) -> None:
+def _set_enabled(flags: WriteFlags, name: str, enabled: bool) -> None:
     from sks.servers import manage
 
-    switched = writing.carry_out(manage.switch, name, enabled)
-    state = "enabled" if switched.enabled else "disabled"
-    writing.report(switched, [f"{name} is {state}."])
+    result = flags.execute(manage.set_enabled, name, enabled)
+    state = "enabled" if result.enabled else "disabled"
+    flags.report(result, [f"{name} is {state}."])
 
 
-def _row(server: "Listed") -> list[str]:
+def _row(server: "ServerSummary") -> list[str]:
     state = "on" if server.enabled else "off"
     variables = ", ".join(server.env + server.headers)
     return [server.name, state, server.target, variables, server.description]
 
 
-def _verdict(result: "Probed") -> str:
+def _describe_result(result: "ServerTestResult") -> str:
     if not result.ok:
         return f"{result.name}: failed: {result.error}"
     tools = ", ".join(result.tools) or "no tools"
@@ -173,25 +184,25 @@ def _fields(
     env: list[str] | None,
     headers: list[str] | None,
     cwd: str | None,
-) -> "Fields":
-    from sks.servers.manage import Fields
+) -> "ServerFields":
+    from sks.servers.manage import ServerFields
 
-    return Fields(
+    return ServerFields(
         command=command or (),
         url=url,
         description=description,
         cwd=cwd,
-        env=_pairs(env or []),
-        headers=_pairs(headers or []),
+        env=_parse_pairs(env or []),
+        headers=_parse_pairs(headers or []),
     )
 
 
-def _pairs(words: list[str]) -> dict[str, str]:
-    """Return `KEY=VALUE` and `Key: value` words as a map."""
+def _parse_pairs(words: list[str]) -> dict[str, str]:
+    """Parse `KEY=VALUE` and `Key: value` arguments."""
     pairs = {}
     for word in words:
         match = re.fullmatch(r"(?P<key>[\w.-]+)(?:=|:\s*)(?P<value>.*)", word, re.DOTALL)
         if match is None:
-            raise UsageError("Write --env KEY=VALUE, and --header 'Key: value'.")
+            raise UsageError(Message("Write --env KEY=VALUE, and --header 'Key: value'."))
         pairs[match["key"]] = match["value"]
     return pairs

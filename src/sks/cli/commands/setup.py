@@ -1,4 +1,4 @@
-"""Commands that give agents the library."""
+"""Commands that connect agents to sks."""
 
 import os
 from collections.abc import Iterator
@@ -8,26 +8,27 @@ from typer import Argument, Option
 
 from sks.base import programs
 from sks.base.errors import UsageError
-from sks.base.text import count
-from sks.cli import lean, out
+from sks.base.message import Message
+from sks.base.text import pluralize
+from sks.cli import fast_commands, streams
 from sks.cli.commands import triggers
 from sks.cli.completion import complete_agents, complete_agents_with_hook, complete_skills
-from sks.cli.options import ForAgent, Json, Writing, ask, refuse_unused
+from sks.cli.options import ForAgent, Json, WriteFlags, reject_options
 
 if TYPE_CHECKING:
-    from sks.setup.outcome import Setup
+    from sks.setup.outcome import SetupResult
 
 _HOST = "127.0.0.1"
 _PORT = 8765
 
 
 def setup(
-    writing: Writing,
+    flags: WriteFlags,
     names: Annotated[
         list[str] | None,
         Argument(
             metavar="[AGENT]...",
-            help="Without any, every agent that is installed.",
+            help="The agents to set up. The default is all installed ones.",
             autocompletion=complete_agents,
         ),
     ] = None,
@@ -42,63 +43,79 @@ def setup(
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Remove what setup added.")] = False,
 ) -> int:
-    """Show your agents every skill's name, at the least cost in context.
+    """Connect your agents to sks. This is the only setup command that most people need.
+
+    It adds the MCP server and the hook, and shortens the agent's own list of skills where that
+    is safe. `sks connect` and `sks adopt` do single parts of this by hand.
 
     Example: sks setup --dry-run
     """
+    from sks.servers.server_list import summarize_for_setup
     from sks.setup import apply
 
     if undo:
-        refuse_unused("with --undo", {"--except": keep})
-        result = writing.carry_out(apply.undo, names or [])
+        reject_options("with --undo", {"--except": keep})
+        result = flags.execute(apply.undo_setup, names or [])
     else:
-        result = apply.set_up(out.library(), writing.consent(), names or [], keep or [])
-    lines = list(result.describe(is_done=not writing.dry_run)) or ["Nothing to undo."]
-    writing.report(result, [*lines, *_closing(result)])
-    if result.changed and writing == Writing():  # a person has just been asked
+        servers = summarize_for_setup(streams.notice)
+        result = apply.set_up_agents(
+            streams.open_library(), flags.consent(), servers, names or [], keep or []
+        )
+    lines = list(result.describe(is_done=not flags.dry_run)) or ["Nothing to undo."]
+    flags.report(result, [*lines, *_next_steps(result)])
+    if result.changed and flags == WriteFlags():  # a person has just been asked
         _offer_triggers(result.lacking_triggers)
     return 1 if result.failed else 0
 
 
-def _closing(result: "Setup") -> Iterator[str]:
-    to_do = [task for outcome in result.agents for task in outcome.to_do]
-    if to_do:
-        yield "Left to you"
-        yield from (f"  {task}" for task in to_do)
+def _next_steps(result: "SetupResult") -> Iterator[str]:
+    steps = [step for outcome in result.agents for step in outcome.remaining_steps]
+    if steps:
+        yield "Next steps"
+        yield from (f"  {step}" for step in steps)
     if result.lacking_triggers:
         command = "sks triggers generate" + (" --with claude-code" if _has_claude_code() else "")
-        skills = count(result.lacking_triggers, "skill")
-        yield f"Triggers make suggestions better. `{command}` writes them for {skills}."
+        skills = pluralize(result.lacking_triggers, "skill")
+        yield (
+            f"Example requests (triggers) improve suggestions. To generate them for {skills}, run "
+            f"`{command}`."
+        )
 
 
-def _offer_triggers(lacking: int) -> None:
-    what = f"the name, description and start of the body of {count(lacking, 'skill')}"
-    if lacking and _has_claude_code() and ask(f"Run it now, and send {what} to Claude Code?"):
-        triggers.generate(Writing(yes=True), agent="claude-code")
+def _offer_triggers(skill_count: int) -> None:
+    from sks.changes.consent import Question
+
+    what = f"the name, description and start of the body of {pluralize(skill_count, 'skill')}"
+    question = Question(f"Run it now, and send {what} to Claude Code?", needs_person=True)
+    if skill_count and _has_claude_code() and WriteFlags().consent().agrees_to(question):
+        triggers.generate(WriteFlags(yes=True), agent="claude-code")
 
 
 def _has_claude_code() -> bool:
-    return programs.find("claude") is not None
+    return programs.which("claude") is not None
 
 
 def mcp(
     project: Annotated[
-        str | None, Option(metavar="DIR", help="The project, if started elsewhere.")
+        str | None,
+        Option(metavar="DIR", help="The project's folder. The default is the working folder."),
     ] = None,
     agent: ForAgent = None,
     read_only: Annotated[
         bool, Option("--read-only", help="Leave out the tools that write.")
     ] = False,
     offline: Annotated[bool, Option("--offline", help="Leave out the registry tools.")] = False,
-    allow_run: Annotated[bool, Option("--allow-run", help="Add run_skill.")] = False,
+    allow_run: Annotated[bool, Option("--allow-run", help="Add the run_skill tool.")] = False,
     http: Annotated[bool, Option("--http", help="Serve streamable HTTP, not stdio.")] = False,
-    host: Annotated[str, Option(help="Any but loopback needs a token.")] = _HOST,
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = _PORT,
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = _HOST,
+    port: Annotated[int, Option(min=0, max=65535, help="The port. 0 picks a free one.")] = _PORT,
     token: Annotated[
         str | None, Option(envvar="SKS_MCP_TOKEN", help="The bearer token that clients must send.")
     ] = None,
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another name by which clients reach it.")
+        list[str] | None, Option(metavar="NAME", help="Another host name that clients may use.")
     ] = None,
     allow_write: Annotated[
         bool, Option("--allow-write", help="Over HTTP, add the tools that write.")
@@ -116,21 +133,22 @@ def mcp(
     from sks.mcp import policy
     from sks.mcp.server import SkillServer
 
-    inherited = os.environ.pop("SKS_MCP_TOKEN", None)  # the skills that it runs have no need of it
+    # Hide it from the skills that the server runs.
+    inherited = os.environ.pop("SKS_MCP_TOKEN", None)
     if not http:
         unused = {"--host": host != _HOST, "--port": port != _PORT, "--allow-host": allow_host}
-        refuse_unused("without --http", unused | {"--token": token and token != inherited})
+        reject_options("without --http", unused | {"--token": token and token != inherited})
     if read_only:
-        refuse_unused("with --read-only", {"--allow-write": allow_write})
-    switches = policy.Switches(read_only, offline, allow_run, allow_write, allow_servers)
-    address = policy.Address(host, port, token, allow_host or []) if http else None
-    paths = out.only_paths or None
-    service = policy.plan(switches, address, project, paths, out.notice, agent)
+        reject_options("with --read-only", {"--allow-write": allow_write})
+    serve_flags = policy.ServeFlags(read_only, offline, allow_run, allow_write, allow_servers)
+    address = policy.HttpAddress(host, port, token, allow_host or []) if http else None
+    paths = streams.explicit_paths or None
+    service = policy.configure_service(serve_flags, address, project, paths, streams.notice, agent)
     server = SkillServer(service.library, service.permissions)
     if address:
         from sks.mcp import http as over_http
 
-        asyncio.run(over_http.serve(server, address, out.notice))
+        asyncio.run(over_http.serve_http(server, address, streams.notice))
     else:
         from sks.mcp.server import serve_on_stdio
 
@@ -138,7 +156,7 @@ def mcp(
 
 
 def connect(
-    writing: Writing,
+    flags: WriteFlags,
     agent: Annotated[
         str,
         Argument(
@@ -149,31 +167,39 @@ def connect(
     user: Annotated[
         bool, Option("--global", help="For all your projects, not just this one.")
     ] = False,
-    remove: Annotated[bool, Option("--remove", help="Undo it.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Remove it again.")] = False,
     skill: Annotated[
         bool, Option("--skill", help="Install a skill that teaches sks search instead.")
     ] = False,
     hook: Annotated[bool, Option("--hook", help="Install the hook instead.")] = False,
 ) -> None:
-    """Register the MCP server with an agent.
+    """Add only the MCP server, the hook or a search skill to one agent.
+
+    `sks setup` does this for you. Use `connect` for a project's shared settings, or to get the
+    MCP tools that write.
 
     Example: sks connect claude-code --global
     """
     from sks import agents
+    from sks.servers.server_list import summarize_for_setup
     from sks.setup import bridge_skill, hook_entry, mcp_entry
 
     if skill and hook:
-        raise UsageError("Pass either --skill or --hook.")
-    way = hook_entry if hook else mcp_entry
+        raise UsageError(Message("Pass either --skill or --hook."))
+    target = agents.get_by_name(agent), None if user else streams.open_library().project
     if skill:
-        way = bridge_skill
-    project = None if user else out.library().project
-    change = writing.carry_out(way.remove if remove else way.add, agents.named(agent), project)
+        change = flags.execute(bridge_skill.uninstall if remove else bridge_skill.install, *target)
+    elif hook:
+        change = flags.execute(hook_entry.remove_hook if remove else hook_entry.add_hook, *target)
+    elif remove:
+        change = flags.execute(mcp_entry.remove_server, *target)
+    else:
+        change = flags.execute(mcp_entry.add_server, *target, summarize_for_setup(streams.notice))
     done = "Removed sks from" if remove else "Added sks to"
     lines = [f"{done} {path}" for path in change.paths] or [f"Nothing to change in {change.path}"]
-    writing.report(change, [*lines, *change.to_do])
-    if writing.dry_run and change.pasteable and not writing.as_json:
-        out.document(change.pasteable)
+    flags.report(change, [*lines, *change.remaining_steps])
+    if flags.dry_run and change.snippet and not flags.as_json:
+        streams.print_text(change.snippet)
 
 
 def export(
@@ -183,7 +209,7 @@ def export(
     ],
     query: Annotated[list[str] | None, Argument(help="Only the best matches for this.")] = None,
     limit: Annotated[
-        int | None, Option("--limit", "-l", min=1, help="Most skills to print.")
+        int | None, Option("--limit", "-l", min=1, help="The maximum number of skills.")
     ] = None,
     agent: ForAgent = None,
     as_json: Json = False,
@@ -192,32 +218,38 @@ def export(
 
     Example: sks export --format openai image
     """
+    from sks.agent_view.view import ANY_AGENT
     from sks.browse.export import export_tools, prompt_block
-    from sks.library.agent_view import ANY_AGENT
 
     words = " ".join(query or [])
     if shape == "menu":
         if words or limit:
-            raise UsageError("The menu takes no query and no --limit. menu_tokens sets its size.")
-        _print_text("menu", out.library(agent or ANY_AGENT).agent_view().menu, as_json)
+            raise UsageError(
+                Message("The menu takes no query and no --limit. menu_tokens sets its size.")
+            )
+        _print_text(
+            "menu", streams.open_agent_library(agent or ANY_AGENT).agent_view().menu, as_json
+        )
     elif shape == "prompt":
-        _print_text("prompt", prompt_block(out.library(agent), words, limit), as_json)
+        _print_text(
+            "prompt", prompt_block(streams.open_agent_library(agent), words, limit), as_json
+        )
     else:
-        tools = export_tools(out.library(agent), shape, words, limit)
-        out.emit(tools.definitions, compact=as_json)
+        tools = export_tools(streams.open_agent_library(agent), shape, words, limit)
+        streams.print_json(tools.definitions, compact=as_json)
         for warning in tools.warnings:
-            out.notice(warning)
+            streams.notice(warning)
 
 
 def _print_text(key: str, text: str, as_json: bool) -> None:
     if as_json:
-        out.emit({key: text}, compact=True)
+        streams.print_json({key: text}, compact=True)
     elif text:
-        out.document(text)
+        streams.print_text(text)
 
 
 def adopt(
-    writing: Writing,
+    flags: WriteFlags,
     names: Annotated[
         list[str] | None,
         Argument(metavar="[SKILL]...", help="Names or paths.", autocompletion=complete_skills),
@@ -235,28 +267,34 @@ def adopt(
             autocompletion=complete_skills,
         ),
     ] = None,
-    undo: Annotated[bool, Option("--undo", help="Put adopted skills back as they were.")] = False,
+    undo: Annotated[
+        bool, Option("--undo", help="Restore the descriptions of adopted skills.")
+    ] = False,
 ) -> int:
-    """Have Claude Code list some skills by name alone. `sks setup` shortens the whole listing.
+    """Make Claude Code list chosen skills by name only, without their descriptions.
+
+    Most people don't need this, because `sks setup` shortens the whole listing.
 
     Example: sks adopt pdf xlsx
     """
     from sks.setup import adopt as adopting
 
-    asked = adopting.Request(names or [], agent, keep or [], undo)
-    result = writing.carry_out_once(adopting.adopt, out.library(), asked)
+    request = adopting.AdoptRequest(names or [], agent, keep or [], undo)
+    result = flags.execute_once(adopting.adopt_skills, streams.open_library(), request)
     for path, reason in (result.left_listed | result.skipped).items():
-        out.notice(f"  {path} stays: {reason}")
+        streams.notice(f"  {path} is unchanged: {reason}")
     for warning in result.warnings:
-        out.notice(warning)
+        streams.notice(warning)
     lines = ["No listing changed."]
     if result.adopted or result.relisted:
         lines = [f"{result.summary('Adopted', 'Relisted')}, which {result.effect}."]
     if result.adopted:
-        lines.append("Their names stay listed. `sks adopt --undo` brings the descriptions back.")
+        lines.append(
+            "Their names are still listed. To restore the descriptions, run `sks adopt --undo`."
+        )
     if keep:
-        lines.append(f"Later runs leave {', '.join(keep)} listed too.")
-    writing.report(result, lines)
+        lines.append(f"Later runs will also keep the descriptions of {', '.join(keep)}.")
+    flags.report(result, lines)
     return 1 if result.skipped else 0
 
 
@@ -266,8 +304,8 @@ def hook(
         Argument(help="claude-code, codex or gemini.", autocompletion=complete_agents_with_hook),
     ],
 ) -> int:
-    """Give an agent the menu, or suggestions. The agent runs it, with its event on stdin.
+    """Send an agent the skill menu or suggestions. Agents run this, with an event on stdin.
 
     Example: sks hook claude-code < event.json
     """
-    return lean.hook(agent)
+    return fast_commands.hook(agent)

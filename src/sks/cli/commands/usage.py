@@ -1,33 +1,37 @@
-"""The command that tells which skills are used, and disables those that are not."""
+"""`sks usage`: shows which skills are used, and disables the unused ones."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from sks.base.errors import SksError
-from sks.base.text import count, one_line
-from sks.cli import out
+from sks.base.message import Message
+from sks.base.text import pluralize, to_single_line
+from sks.cli import streams
 from sks.cli.commands import author
 from sks.cli.completion import complete_agents
-from sks.cli.options import Writing, has_terminal, refuse_unused, terminal_borrowed
+from sks.cli.options import WriteFlags, attach_terminal, has_terminal, reject_options
 
 if TYPE_CHECKING:
-    from sks.usage.report import Report, SkillUsage
+    from sks.usage.report import SkillUsage, UsageReport
 
 _NAME_CELLS = 24
 
 
 def usage(
-    writing: Writing,
+    flags: WriteFlags,
     since: Annotated[
-        str | None, Option(metavar="WHEN", help="An age such as 12h, 30d or 2w, or a date.")
+        str | None,
+        Option(metavar="WHEN", help="Count from this date, or age such as 12h, 30d or 2w."),
     ] = None,
     agent: Annotated[
         str | None,
-        Option(metavar="NAME", help="Only this agent's.", autocompletion=complete_agents),
+        Option(
+            metavar="NAME", help="Count only this agent's loads.", autocompletion=complete_agents
+        ),
     ] = None,
     unused: Annotated[bool, Option("--unused", help="Only skills with no sign of use.")] = False,
-    prune: Annotated[bool, Option("--prune", help="Tick unused skills, and disable them.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Choose unused skills to disable.")] = False,
     forget: Annotated[bool, Option("--forget", help="Delete the stored counts.")] = False,
 ) -> int:
     """Show which skills your agents load, and what the unused ones cost.
@@ -39,70 +43,74 @@ def usage(
 
     if forget:
         others = {"--since": since, "--agent": agent, "--unused": unused, "--prune": prune}
-        refuse_unused("with --forget", others | {"--path": out.only_paths})
-        had_counts = writing.carry_out(counting.forget, asks=has_terminal())
+        reject_options("with --forget", others | {"--path": streams.explicit_paths})
+        had_counts = flags.execute(counting.delete_counts, asks=has_terminal())
         line = "Deleted the counts." if had_counts else "There are no counts."
-        writing.report({"forgotten": had_counts}, [line])
+        flags.report({"forgotten": had_counts}, [line])
         return 0
     if prune:
-        refuse_unused("with --prune, which disables a skill in every agent", {"--agent": agent})
-    start = 0 if since is None else report.moment_of(since)
-    only_agent = None if agent is None else report.agent_named(agent)
+        reject_options("with --prune, which disables a skill in every agent", {"--agent": agent})
+    start = 0 if since is None else report.parse_time(since)
+    only_agent = None if agent is None else report.get_readable_agent(agent)
 
-    library = out.library()
-    counts = counting.update(library, writing.dry_run)
-    found = verdict.judged_report(library, counts, start, only_agent)
-    usage_report.warn_of_doubts(found)
+    library = streams.open_library()
+    counts = counting.update_counts(library, flags.dry_run)
+    found = verdict.report_with_verdicts(library, counts, start, only_agent)
+    usage_report.warn_about_transcripts(found)
     if prune:
-        return _prune(writing, found)
-    idle = found.without_load
+        return _prune(flags, found)
+    without_load = found.without_load
     if not only_agent:  # a possible use may have been another agent's
-        idle = [row for row in idle if row.verdict != "possibly_used"]
-    if writing.as_json:
-        out.emit(idle if unused else found.rows, compact=True)
+        without_load = [row for row in without_load if row.verdict != "possibly_used"]
+    if flags.as_json:
+        streams.print_json(without_load if unused else found.rows, compact=True)
     else:
-        usage_report.show(found, idle if unused else None)
+        usage_report.print_usage(found, without_load if unused else None)
     return 0
 
 
-def _prune(writing: Writing, found: "Report") -> int:
-    """Disable the unused skills. Only a person can choose one that has another verdict."""
-    from sks.cli.usage_report import undecided_lines
+def _prune(flags: WriteFlags, found: "UsageReport") -> int:
+    """Disable the unused skills. Skills with another verdict can be chosen only interactively."""
+    from sks.cli.usage_report import describe_kept_skills
 
-    for line in undecided_lines(found):
-        out.notice(line)
-    chosen = found.unused if writing.yes or writing.dry_run else _ticked(found)
+    for line in describe_kept_skills(found):
+        streams.notice(line)
+    chosen = found.unused if flags.yes or flags.dry_run else _choose_interactively(found)
     if not chosen:
-        writing.report({"skills": []}, ["Nothing was disabled."])
+        flags.report({"skills": []}, ["Nothing was disabled."])
         return 0
     paths = [row.skill.path for row in chosen]
-    code = author.switch(writing, paths, disabled=True, as_list=True)
-    if not writing.dry_run:
-        out.notice("`sks enable SKILL` brings one back.")
+    code = author.toggle_skills(flags, paths, disabled=True, as_list=True)
+    if not flags.dry_run:
+        streams.notice("To undo, run `sks enable SKILL`.")
     return code
 
 
-def _ticked(found: "Report") -> list["SkillUsage"]:
+def _choose_interactively(found: "UsageReport") -> list["SkillUsage"]:
     if found.unused and not has_terminal():
-        message = f"To disable {count(len(found.unused), 'skill')}, pass --yes or use a terminal."
-        raise SksError(message, "confirmation_required", list(map(_line_for, found.unused)))
+        message = Message(
+            "To disable {count}, pass --yes or use a terminal.",
+            count=pluralize(len(found.unused), "skill"),
+        )
+        raise SksError(message, "confirmation_required", list(map(_format_row, found.unused)))
     rows = [row for row in found.without_load if row.verdict != "exempt"]
     if not (rows and found.conversations and has_terminal()):
         return []
-    from sks.tui.ticking import Ticking
+    from sks.tui.checklist import Checklist
 
     rows.sort(key=lambda row: row.verdict != "unused")
-    heading = ['Tick the skills to disable. Those not marked "unused" may still be in use.']
-    with terminal_borrowed():
-        numbers = Ticking(heading, list(map(_line_for, rows)), "disable").run()
+    heading = ['Select the skills to disable. Those not marked "unused" may still be in use.']
+    with attach_terminal():
+        numbers = Checklist(heading, list(map(_format_row, rows)), "disable").run()
     return [rows[number] for number in numbers or []]
 
 
-def _line_for(row: "SkillUsage") -> str:
+def _format_row(row: "SkillUsage") -> str:
     from rich.cells import cell_len, set_cell_size
 
-    from sks.usage.report import day_of
+    from sks.usage.report import format_date
 
-    name = set_cell_size(one_line(row.skill.name), max(_NAME_CELLS, cell_len(row.skill.name)))
-    earlier = f"last used {day_of(row.last_ever)}  " if row.last_ever else ""
-    return f"{name} {row.tokens:>5,} tokens {row.verdict_label:20} {earlier}{one_line(row.origin)}"
+    name = set_cell_size(to_single_line(row.skill.name), max(_NAME_CELLS, cell_len(row.skill.name)))
+    earlier = f"last used {format_date(row.last_ever)}  " if row.last_ever else ""
+    origin = to_single_line(row.origin)
+    return f"{name} {row.tokens:>5,} tokens {row.verdict_label:20} {earlier}{origin}"

@@ -1,1 +1,1 @@
-"""The search index: how it is stored, kept fresh and queried. docs/internals.md has the design."""
+"""Builds, stores and opens the search index. docs/internals.md describes the design."""

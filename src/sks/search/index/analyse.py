@@ -1,4 +1,4 @@
-"""Reads changed files and works out their terms, on several cores when that pays."""
+"""Reads changed files and extracts their index terms, in parallel when there are many."""
 
 import os
 import sys
@@ -8,49 +8,49 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sks.search import file_types, text
-from sks.search.exclusions import without_exclusions
+from sks.search.exclusions import strip_exclusions
 from sks.skills.problem import Problem
 from sks.skills.scan import read
-from sks.skills.skill import Root, Skill
+from sks.skills.skill import ScanRoot, Skill
 
 BODY_CHARACTERS = 1600
 """How much of a body is indexed. Four times as much ranks no better, and syncs far slower."""
 
 _OPENING_TERMS = 6
-_PARALLEL_FROM = 600
+_MIN_FILES_FOR_PARALLEL = 600
 _MAX_WORKERS = 8
-_MAX_REMEMBERED = 300_000
+_MAX_MEMO_SIZE = 300_000
 
 SkillRow = tuple[Any, ...]
 TermsRow = tuple[Any, ...]
-"""`Terms` as a plain tuple, which is quick to pass between processes and can be stored."""
+"""`Terms` as a plain tuple, which is fast to pickle and can be stored."""
 
 
 class FileToRead(NamedTuple):
     path: str
-    root: Root
+    root: ScanRoot
     stamp: int
     max_size: int
 
 
 class Terms(NamedTuple):
-    """What a skill is found by. The fields in bytes are UTF-8, with spaces between their items."""
+    """A skill's index terms. The `bytes` fields are space-separated UTF-8."""
 
     name: bytes
     head: bytes
     body: bytes
     opening: bytes
-    """The first terms of the description, which mostly name the skill's subject."""
+    """The first terms of the description, which usually name the skill's subject."""
     stops: bytes
     grams: bytes
     words: bytes
-    """The header's words as written, for correcting a query."""
+    """The header's unstemmed words, for spelling correction."""
     joined_name: str
     name_keys: list[str]
 
 
 class Analysis(NamedTuple):
-    """A file's problems and, if it is a skill, that skill and its terms."""
+    """A file's problems and, if it is a skill, the skill and its terms."""
 
     skill: SkillRow | None
     terms: TermsRow | None
@@ -58,7 +58,7 @@ class Analysis(NamedTuple):
 
 
 class _Memo(dict[bytes, bytes]):
-    """Converts each chunk of a text, working each distinct one out once. Bytes are the faster."""
+    """Converts each chunk of text once, and caches the result."""
 
     def __init__(self, convert: Callable[[str], Iterable[str]]) -> None:
         self.convert = convert
@@ -67,105 +67,113 @@ class _Memo(dict[bytes, bytes]):
         found = self[chunk] = " ".join(self.convert(chunk.decode())).encode()
         return found
 
-    def of(self, chunks: Iterable[bytes]) -> bytes:
-        if len(self) > _MAX_REMEMBERED:
+    def convert_all(self, chunks: Iterable[bytes]) -> bytes:
+        if len(self) > _MAX_MEMO_SIZE:
             self.clear()
         return b" ".join(map(self.__getitem__, chunks))
 
 
-def _terms_of(chunk: str) -> list[str]:
-    """Return a chunk's terms. Pairs of unspaced letters are many, and need no stemmer."""
-    return [word if word >= "\u0e00" else text.stem(word) for word in text.chunk_words(chunk)]
+def _stem_chunk(chunk: str) -> list[str]:
+    """CJK character pairs are numerous and have no stems, so they skip the stemmer."""
+    return [word if word >= "\u0e00" else text.stem(word) for word in text.searchable_words(chunk)]
 
 
-def _spaced_words_of(chunk: str) -> list[str]:
-    return [word for word in text.chunk_words(chunk) if not text.unspaced(word)]
+def _spelling_words(chunk: str) -> list[str]:
+    return [word for word in text.searchable_words(chunk) if not text.is_unspaced_script(word)]
 
 
-_terms = _Memo(_terms_of)
-_words = _Memo(_spaced_words_of)
-_grams = _Memo(text.grams)
-_STOPS = {
+_terms = _Memo(_stem_chunk)
+_words = _Memo(_spelling_words)
+_grams = _Memo(text.ngrams)
+_MARKED_STOP_WORDS = {
     written.encode(): f"{text.STOP_MARK}{word}".encode()
     for word in text.STOP_WORDS
     for written in (word, word.title(), word.upper())
 }
 
 
-def analyse(file: FileToRead) -> Analysis:
-    reading = read.read(file.path, file.max_size)
-    problems = [problem._replace(foreign=file.root.foreign) for problem in reading.problems]
-    skill = reading.skill(file.path, file.root, file.stamp)
+def analyse_file(file: FileToRead) -> Analysis:
+    reading = read.read_skill_file(file.path, file.max_size)
+    problems = [
+        problem._replace(is_third_party=file.root.is_third_party) for problem in reading.problems
+    ]
+    skill = reading.to_skill(file.path, file.root, file.stamp)
     if skill is None or reading.header is None:
         return Analysis(None, None, problems)
-    return Analysis(skill.row(), tuple(_terms_for(skill, reading.header.body)), problems)
+    return Analysis(skill.to_row(), tuple(_extract_terms(skill, reading.header.body)), problems)
 
 
-def _terms_for(skill: Skill, body: str) -> Terms:
-    purpose = [without_exclusions(skill.description), without_exclusions(skill.keywords)]
+def _extract_terms(skill: Skill, body: str) -> Terms:
+    purpose = [strip_exclusions(skill.description), strip_exclusions(skill.keywords)]
     header = " ".join([skill.name, *purpose, *skill.tags, ""])
-    chunks = text.raw_chunks(header)
+    chunks = text.split_byte_chunks(header)
     distinct_chunks = dict.fromkeys(chunks)
-    name = _terms.of(text.raw_chunks(skill.name))
-    head = _terms.of(chunks)
+    name = _terms.convert_all(text.split_byte_chunks(skill.name))
+    head = _terms.convert_all(chunks)
     head_terms = head.split()
     start_of_body = body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
-    name_words = text.words(skill.name)
-    name_keys = [key(name_words) for key in (text.joined_key, text.stems_key, text.starts_key)]
-    if file_type := file_types.of_skill(name_words, skill.description):
+    name_words = text.tokenize(skill.name)
+    name_keys = [key(name_words) for key in (text.joined_key, text.stems_key, text.prefixes_key)]
+    if file_type := file_types.from_skill_name(name_words, skill.description):
         name_keys.append(f"type:{file_type}")
     return Terms(
         name=name,
         head=head,
-        body=_terms.of(text.raw_chunks(start_of_body)),
+        body=_terms.convert_all(text.split_byte_chunks(start_of_body)),
         opening=b" ".join(head_terms[len(name.split()) :][:_OPENING_TERMS]),
-        stops=b" ".join([_STOPS[chunk] for chunk in distinct_chunks if chunk in _STOPS]),
-        grams=_grams.of(head_terms),
-        words=_words.of(distinct_chunks),
+        stops=b" ".join(
+            [_MARKED_STOP_WORDS[chunk] for chunk in distinct_chunks if chunk in _MARKED_STOP_WORDS]
+        ),
+        grams=_grams.convert_all(head_terms),
+        words=_words.convert_all(distinct_chunks),
         joined_name="".join(name_words),
         name_keys=name_keys,
     )
 
 
 def trigger_terms(skill: Skill) -> tuple[set[bytes], set[bytes]]:
-    """Return the terms of the skill's triggers, and the pieces of those terms."""
-    terms = _terms.of(text.raw_chunks(" ".join([*skill.triggers, ""]))).split()
-    return set(terms), set(_grams.of(terms).split())
+    """Return the terms of the skill's triggers, and their n-grams."""
+    terms = _terms.convert_all(text.split_byte_chunks(" ".join([*skill.triggers, ""]))).split()
+    return set(terms), set(_grams.convert_all(terms).split())
 
 
-def analyse_all(files: list[FileToRead]) -> Iterator[Analysis]:
-    """Analyse the files in order, on several cores if that pays and is allowed."""
+def analyse_files(files: list[FileToRead]) -> Iterator[Analysis]:
+    """Analyse the files in order, in worker processes if possible."""
     done = 0
     workers = _worker_count(len(files))
     if workers > 1:
-        for analysis in _in_parallel(files, workers):
+        for analysis in _analyse_in_parallel(files, workers):
             done += 1
             yield analysis
-    yield from map(analyse, files[done:])
+    yield from map(analyse_file, files[done:])
 
 
 def _worker_count(file_count: int) -> int:
-    """Return how many workers to use. Only forking starts them quickly enough to gain."""
-    if sys.platform != "linux" or threading.active_count() > 1 or file_count < _PARALLEL_FROM:
+    """Workers start fast enough to help only with `fork`."""
+    if (
+        sys.platform != "linux"
+        or threading.active_count() > 1
+        or file_count < _MIN_FILES_FOR_PARALLEL
+    ):
         return 1
     return min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
 
 
-def _in_parallel(files: list[FileToRead], workers: int) -> Iterator[Analysis]:
-    """Analyse in worker processes. It stops early if a sandbox forbids them or their semaphores."""
+def _analyse_in_parallel(files: list[FileToRead], workers: int) -> Iterator[Analysis]:
+    """Stop early if a sandbox forbids processes or semaphores."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
     with suppress(OSError, BrokenExecutor):
-        pool = ProcessPoolExecutor(workers, get_context("fork"), _end_with_parent)
+        pool = ProcessPoolExecutor(workers, get_context("fork"), _exit_with_parent)
         try:
-            yield from pool.map(analyse, files, chunksize=150)
+            yield from pool.map(analyse_file, files, chunksize=150)
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def _end_with_parent() -> None:
-    """Make this worker end when its parent does, because it shares the index's lock."""
+def _exit_with_parent() -> None:
+    """A worker inherits the index's lock, so it must not outlive its parent."""
     import signal
     from multiprocessing import parent_process
 

@@ -1,6 +1,6 @@
-"""Finds and opens the index for a set of folders.
+"""Finds and opens the index for a set of scan roots.
 
-An index is a folder of immutable *generations*, and a `state` file that names the current one.
+An index is a folder of immutable *generations*, plus a `state` file that names the current one.
 """
 
 from __future__ import annotations
@@ -14,63 +14,67 @@ from sks.search.index.snapshot import IndexState, Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sks.skills.config import Config
+    from sks.config.settings import Config
 
-FORMAT = 11
-"""Raise it when the files' layout changes, or when the same text would be indexed differently."""
+FORMAT_VERSION = 12
+"""Increase this when the file layout or the text analysis changes."""
 
 _DAY = 86400
 
 
 def index_key(config: Config) -> list[object]:
-    """Return what an index depends on. Projects with equal keys share one."""
+    """Return the index's cache key. Projects with equal keys share an index."""
     roots = [(root.path, root.scope, root.owner) for root in config.roots]
-    ignored = [config.list_in(layer, "ignore_patterns") for layer in ("global", "local")]
-    # Only a project that adds nothing of its own shares the index of other such projects.
+    ignored = [config.list_from(layer, "ignore_patterns") for layer in ("global", "local")]
+    # Projects without skills, a lock file or overrides of their own share one index.
     has_own_roots = any(root.scope == "project" for root in config.roots)
-    is_own = has_own_roots or config.has_lock or config.has_project_switches
-    project = (config.project, config.only, config.sealed, config.has_lock) if is_own else None
-    limits = (ignored, config.max_file_size, config.spares_users_folders)
-    users_roots = [root for root in roots if root[1] == "user"]
-    return [cache.key_for(FORMAT, users_roots), roots, limits, project]
+    is_own = has_own_roots or config.has_lock_file or config.has_project_overrides
+    project = (
+        (config.project, config.explicit_paths, config.project_only, config.has_lock_file)
+        if is_own
+        else None
+    )
+    limits = (ignored, config.max_file_size, config.has_project_only_limits)
+    user_roots = [root for root in roots if root[1] == "user"]
+    return [cache.make_key(FORMAT_VERSION, user_roots), roots, limits, project]
 
 
-def folder_name(key: list[object]) -> str:
-    """Return the name of an index's folder. Those with the same roots of the user's start alike."""
-    return f"{cache.name_for(key[0])}-{cache.name_for(key)}"
+def index_folder_name(key: list[object]) -> str:
+    """Indexes with the same user-level roots get the same prefix."""
+    return f"{cache.file_name_for(key[0])}-{cache.file_name_for(key)}"
 
 
-def open_relative(key: list[object]) -> Snapshot | None:
-    """Open the last checked of the other indexes that have the same roots of the user's."""
-    family = cache.name_for(key[0])
+def open_sibling_index(key: list[object]) -> Snapshot | None:
+    """Open the newest index of another project with the same user-level roots."""
+    prefix = cache.file_name_for(key[0])
     checked = {}
-    for parent in filter(os.path.isdir, cache.readable("indexes")):
+    for parent in filter(os.path.isdir, cache.read_paths("indexes")):
         for name in os.listdir(parent):
-            if name.startswith(family) and name != folder_name(key):
+            if name.startswith(prefix) and name != index_folder_name(key):
                 try:
                     checked[f"{parent}/{name}"] = os.stat(f"{parent}/{name}/state").st_mtime_ns
                 except OSError:
                     continue
     for folder in sorted(checked, key=checked.__getitem__, reverse=True):
         try:
-            its_key = IndexState.load(folder).key
-        except cache.DamagedError:
+            sibling_key = IndexState.load(folder).key
+        except cache.CacheMissError:
             continue
-        if its_key[0] == key[0] and (snapshot := open_newest(its_key)):
+        if sibling_key[0] == key[0] and (snapshot := open_index(sibling_key)):
             return snapshot
     return None
 
 
-def fingerprint(path: str) -> tuple[int, int]:
-    """Return a file's size and time. Unlike a stamp, they survive when generations share it."""
+def size_and_mtime(path: str) -> tuple[int, int]:
+    """Unlike a stamp, these don't change when a new generation hard-links the file."""
     info = os.stat(path)
     return info.st_size, info.st_mtime_ns
 
 
-def open_newest(key: list[object], previous: Snapshot | None = None) -> Snapshot | None:
-    """Open the current generation of the index, unless it is missing or damaged.
+def open_index(key: list[object], previous: Snapshot | None = None) -> Snapshot | None:
+    """Open the current generation, or return None if it is missing or damaged.
 
-    `previous` is what the caller has open already. It is used again if it is still the newest.
+    `previous` is reused if it is still current.
     """
     states = _stored_states(key)
     in_memory = previous if previous and not previous.folder and previous.state.key == key else None
@@ -89,23 +93,23 @@ def open_newest(key: list[object], previous: Snapshot | None = None) -> Snapshot
         if previous and previous.folder == folder:
             previous.state = state
             return previous
-        return Snapshot(folder, state, open_engine(folder))
+        return Snapshot(folder, state, open_tantivy(folder))
     except (OSError, ValueError):
         return None
 
 
-def open_engine(folder: str) -> tantivy.Index:
-    """Open tantivy's files. It takes a lock even to read, so read-only ones need a mirror."""
+def open_tantivy(folder: str) -> tantivy.Index:
+    """tantivy creates a lock file even to read, so a read-only index is opened via symlinks."""
     try:
         return tantivy.Index.open(folder)
     except ValueError:
-        scratch = cache.scratch()
+        scratch = cache.fallback_folder()
         if scratch is None:
             raise
-    return _open_through_links(folder, os.path.join(scratch, os.urandom(8).hex()))
+    return _open_via_symlinks(folder, os.path.join(scratch, os.urandom(8).hex()))
 
 
-def _open_through_links(folder: str, mirror: str) -> tantivy.Index:
+def _open_via_symlinks(folder: str, mirror: str) -> tantivy.Index:
     os.mkdir(mirror)
     try:
         for name in os.listdir(folder):
@@ -121,12 +125,12 @@ def _open_through_links(folder: str, mirror: str) -> tantivy.Index:
 
 
 def _stored_states(key: list[object]) -> dict[str, IndexState]:
-    """Return the index's state in each cache that has it, by the index's folder there."""
+    """Map each cache folder that has this index to its state."""
     states = {}
-    for index_folder in cache.readable("indexes", folder_name(key)):
+    for index_folder in cache.read_paths("indexes", index_folder_name(key)):
         try:
             state = IndexState.load(index_folder)
-        except cache.DamagedError:
+        except cache.CacheMissError:
             continue
         if state.key == key:
             states[index_folder] = state
@@ -135,7 +139,7 @@ def _stored_states(key: list[object]) -> dict[str, IndexState]:
 
 def _is_intact(folder: str, state: IndexState) -> bool:
     recorded = state.fingerprints.items()
-    return all(fingerprint(f"{folder}/{name}") == written for name, written in recorded)
+    return all(size_and_mtime(f"{folder}/{name}") == written for name, written in recorded)
 
 
 def _mark_used(index_folder: str) -> None:

@@ -1,4 +1,4 @@
-"""Brings an index up to date with the files, one process at a time."""
+"""Updates an index to match the files, one process at a time."""
 
 from __future__ import annotations
 
@@ -14,28 +14,29 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import tantivy
 from filelock import FileLock
 
-from sks.base import cache, places
+from sks.base import app_paths, cache
 from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.config.settings import Config
 from sks.search.index import segments
 from sks.search.index.analyse import Terms, TermsRow
 from sks.search.index.opening import (
-    fingerprint,
-    folder_name,
+    index_folder_name,
     index_key,
-    open_engine,
-    open_newest,
-    open_relative,
+    open_index,
+    open_sibling_index,
+    open_tantivy,
+    size_and_mtime,
 )
 from sks.search.index.scan import Scan
 from sks.search.index.segments import SegmentEntry
 from sks.search.index.snapshot import IndexState, Snapshot
-from sks.skills.config import Config
 
 if TYPE_CHECKING:
     from sks.base.iterables import Progress
 from sks.skills.skill import Skill
 
-UNUSED_SECONDS = 30 * 86400
+EXPIRY_SECONDS = 30 * 86400
 _EXPIRING_KINDS = ("indexes", "views", "summaries", "roots", "configs", "folders")
 _LOCK_SECONDS = 120
 
@@ -43,13 +44,13 @@ _LEXICONS = ["words", "names"]
 _SHARD_PARTS = ["skills", "findable", "terms", "vocabulary"]
 
 _Vocabulary = dict[str, set[bytes]]
-"""What some skills add to each of the lexicons."""
+"""The words that some skills contribute to each lexicon."""
 
 
-class Refreshed(NamedTuple):
+class RefreshResult(NamedTuple):
     snapshot: Snapshot
-    did_the_work: bool
-    """False if another process did it while this one waited for the lock."""
+    was_updated_here: bool
+    """False if another process updated it while this one waited for the lock."""
 
 
 def refresh(
@@ -60,83 +61,93 @@ def refresh(
     *,
     rebuild: bool = False,
     must_save: bool = False,
-) -> Refreshed:
-    """Return a snapshot that is good enough, or else a new one.
+) -> RefreshResult:
+    """Return the current snapshot if it `is_good_enough`, or else build a new one.
 
-    If the index can't be saved, it is kept in memory, unless `must_save` makes that a failure.
+    If the index can't be saved, it stays in memory, or with `must_save` an error is raised.
     """
     key = index_key(config)
 
-    def update(index_folder: str | None) -> Refreshed:
-        old = None if rebuild else open_newest(key, previous)
-        with suppress(cache.DamagedError):
+    def update(index_folder: str | None) -> RefreshResult:
+        old = None if rebuild else open_index(key, previous)
+        with suppress(cache.CacheMissError):
             if old and is_good_enough(old):
-                return Refreshed(old, did_the_work=False)
-            if old and index_folder and _is_confirmed(old, index_folder):
-                return Refreshed(old, did_the_work=True)
-            earlier = [] if rebuild else list(filter(None, [old, open_relative(key)]))
-            return Refreshed(_built(Scan(config, earlier, progress), index_folder), True)
-        return Refreshed(_built(Scan(config, [], progress), index_folder), did_the_work=True)
+                return RefreshResult(old, was_updated_here=False)
+            if old and index_folder and _confirm_unchanged(old, index_folder):
+                return RefreshResult(old, was_updated_here=True)
+            earlier = [] if rebuild else list(filter(None, [old, open_sibling_index(key)]))
+            return RefreshResult(
+                _build_snapshot(Scan(config, earlier, progress), index_folder), True
+            )
+        return RefreshResult(
+            _build_snapshot(Scan(config, [], progress), index_folder), was_updated_here=True
+        )
 
-    cause = "no cache folder can be written"
-    index_folder = cache.writable("indexes", folder_name(key))
+    cause: str = Message("no cache folder is writable")
+    index_folder = cache.writable_folder("indexes", index_folder_name(key))
     if index_folder:
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
                 refreshed = update(index_folder)
-            _remove_unused(os.path.dirname(os.path.dirname(index_folder)))
+            _remove_expired(os.path.dirname(os.path.dirname(index_folder)))
             return refreshed
         except OSError as error:
             cause = str(error)
     if must_save:
-        message = f"Can't write the index in {index_folder or places.cache_dir()}: {cause}."
+        message = Message(
+            "Can't write the index in {index_folder}: {cause}.",
+            index_folder=index_folder or app_paths.cache_dir(),
+            cause=cause,
+        )
         raise SksError(message, "write_failed")
     return update(None)
 
 
-def _is_confirmed(old: Snapshot, index_folder: str) -> bool:
-    """Tell whether no file has changed and, if so, record that they were looked at."""
-    own_writes, now = cache.last_write(), time.time()
+def _confirm_unchanged(old: Snapshot, index_folder: str) -> bool:
+    """If no file has changed, record the time of this check and return True."""
+    own_writes, now = cache.last_change_marker(), time.time()
     if os.path.dirname(old.folder or "") != index_folder or not old.is_unchanged(thorough=True):
         return False
-    old.state.own_writes, old.state.checked_at, old.state.files_read = own_writes, now, 0
+    old.state.change_marker, old.state.checked_at, old.state.files_read = own_writes, now, 0
     old.state.save(index_folder)
     return True
 
 
-def _built(scan: Scan, index_folder: str | None) -> Snapshot:
-    return _write_generation(scan, index_folder) if index_folder else _in_memory(scan)
+def _build_snapshot(scan: Scan, index_folder: str | None) -> Snapshot:
+    return _write_generation(scan, index_folder) if index_folder else _build_in_memory(scan)
 
 
-def _remove_unused(cache_folder: str) -> None:
-    """Delete the indexes and cached answers that nothing has written to for `UNUSED_SECONDS`."""
+def _remove_expired(cache_folder: str) -> None:
+    """Delete the cache entries that have not been written for `EXPIRY_SECONDS`."""
     folders = [os.path.join(cache_folder, kind) for kind in _EXPIRING_KINDS]
     for folder in filter(os.path.isdir, folders):
         for entry in os.scandir(folder):
             with suppress(OSError):
-                if time.time() - entry.stat().st_mtime > UNUSED_SECONDS:
+                if time.time() - entry.stat().st_mtime > EXPIRY_SECONDS:
                     remove = shutil.rmtree if entry.is_dir() else os.remove
                     remove(entry.path)
 
 
 def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
-    """Write a new generation, and make it the current one. It needs the index's lock."""
+    """Write a new generation and make it current. The caller must hold the index's lock."""
     state = scan.state
     state.generation = os.urandom(6).hex()
     folder = os.path.join(index_folder, state.generation)
-    _tidy(index_folder)
+    _remove_old_generations(index_folder)
     os.mkdir(folder)
     try:
-        with ThreadPoolExecutor(1) as pool:  # compressing goes on while tantivy writes
+        with ThreadPoolExecutor(1) as pool:  # compress while tantivy writes
             parts = pool.submit(scan.parts)
             state.shards = _write_shards(scan, folder)
-        segments.assemble(folder, [entry for shard in state.shards.values() for entry in shard])
+        segments.combine_segments(
+            folder, [entry for shard in state.shards.values() for entry in shard]
+        )
         for name, part in parts.result().items():
             cache.save(f"{folder}/{name}", part)
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
-        state.fingerprints = {name: fingerprint(f"{folder}/{name}") for name in names}
-        with segments.failures_as_os_errors():
-            snapshot = Snapshot(folder, state, open_engine(folder))
+        state.fingerprints = {name: size_and_mtime(f"{folder}/{name}") for name in names}
+        with segments.errors_as_os_errors():
+            snapshot = Snapshot(folder, state, open_tantivy(folder))
         state.save(index_folder)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -144,15 +155,14 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
     return snapshot
 
 
-def _in_memory(scan: Scan) -> Snapshot:
-    """Return an index that has no files, for when no folder can be written."""
-    engine = tantivy.Index(segments.schema())
+def _build_in_memory(scan: Scan) -> Snapshot:
+    engine = tantivy.Index(segments.build_schema())
     terms = scan.terms_of(scan.skills)
-    segments.write(engine, scan.skills, terms, scan.findable)
+    segments.add_segment(engine, scan.skills, terms, scan.findable)
     engine.reload()
-    parts: dict[str, Any] = scan.parts() | _lexicons([_vocabulary(terms)])
-    for number, skills in segments.shards(scan.skills).items():
-        parts[f"skills.{number}"] = [skill.row() for skill in skills]
+    parts: dict[str, Any] = scan.parts() | _merge_lexicons([_vocabulary(terms)])
+    for number, skills in segments.split_into_shards(scan.skills).items():
+        parts[f"skills.{number}"] = [skill.to_row() for skill in skills]
         parts[f"terms.{number}"] = terms
         scan.state.shards[number] = []
     return Snapshot(None, scan.state, engine, parts)
@@ -160,15 +170,15 @@ def _in_memory(scan: Scan) -> Snapshot:
 
 def _write_shards(scan: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
     on_disk = [old for old in scan.earlier if old.folder]
-    shards = segments.shards(scan.skills)
+    shards = segments.split_into_shards(scan.skills)
     write_one = partial(_write_shard, scan, on_disk, folder)
     with ThreadPoolExecutor(3) as pool:  # tantivy indexes one shard while Python feeds the next
         entries = dict(zip(shards, pool.map(write_one, shards, shards.values()), strict=True))
     if same := [old for old in on_disk if old.state.shards == entries]:
-        _share(same[0], _LEXICONS, folder)
+        _link_or_copy(same[0], _LEXICONS, folder)
     else:
         vocabularies = [cache.load(f"{folder}/vocabulary.{number}") for number in entries]
-        for kind, lexicon in _lexicons(vocabularies).items():
+        for kind, lexicon in _merge_lexicons(vocabularies).items():
             cache.save(f"{folder}/{kind}", lexicon)
     return entries
 
@@ -176,18 +186,20 @@ def _write_shards(scan: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
 def _write_shard(
     scan: Scan, earlier: list[Snapshot], folder: str, number: int, skills: list[Skill]
 ) -> list[SegmentEntry]:
-    """Link the shard's files from an earlier index that has just these skills, or write them."""
-    rows = [skill.row() for skill in skills]
+    """Hard-link the shard from an earlier index that has the same skills, or else write it."""
+    rows = [skill.to_row() for skill in skills]
     findable = [scan.findable.get(skill.path) for skill in skills]
     for old in earlier:
-        is_same = number in old.state.shards and old.part(f"findable.{number}") == findable
-        if is_same and old.part(f"skills.{number}") == rows:
+        is_same = number in old.state.shards and old.load_part(f"findable.{number}") == findable
+        if is_same and old.load_part(f"skills.{number}") == rows:
             entries = old.state.shards[number]
-            _share(old, [f"{kind}.{number}" for kind in _SHARD_PARTS], folder)
-            _share(old, segments.files_of(entries, list(old.state.fingerprints)), folder)
+            _link_or_copy(old, [f"{kind}.{number}" for kind in _SHARD_PARTS], folder)
+            _link_or_copy(
+                old, segments.filter_segment_files(entries, list(old.state.fingerprints)), folder
+            )
             return entries
     terms = scan.terms_of(skills)
-    entries = segments.write_into(folder, number, skills, terms, scan.findable)
+    entries = segments.write_shard(folder, number, skills, terms, scan.findable)
     cache.save(f"{folder}/skills.{number}", rows)
     cache.save(f"{folder}/findable.{number}", findable)
     cache.save(f"{folder}/terms.{number}", terms)
@@ -202,8 +214,8 @@ def _vocabulary(rows: dict[str, TermsRow]) -> _Vocabulary:
     return {"words": words, "names": names}
 
 
-def _lexicons(vocabularies: list[_Vocabulary]) -> dict[str, bytes]:
-    """Merge vocabularies into the form that `spelling.Lexicon` reads."""
+def _merge_lexicons(vocabularies: list[_Vocabulary]) -> dict[str, bytes]:
+    """Merge vocabularies into the format that `spelling.Lexicon` reads."""
     lexicons = {}
     for kind in _LEXICONS:
         words = set[bytes]().union(*(vocabulary[kind] for vocabulary in vocabularies))
@@ -211,20 +223,20 @@ def _lexicons(vocabularies: list[_Vocabulary]) -> dict[str, bytes]:
     return lexicons
 
 
-def _share(old: Snapshot, names: list[str], folder: str) -> None:
+def _link_or_copy(old: Snapshot, names: list[str], folder: str) -> None:
     for name in names:
         try:
             os.link(f"{old.folder}/{name}", f"{folder}/{name}")
-        except FileNotFoundError as error:  # another project's index has moved on
-            raise cache.DamagedError(name) from error
+        except FileNotFoundError as error:  # another project's index has replaced that generation
+            raise cache.CacheMissError(name) from error
         except OSError:
             shutil.copyfile(f"{old.folder}/{name}", f"{folder}/{name}")
 
 
-def _tidy(index_folder: str) -> None:
-    """Remove what killed runs left, and every generation but the one that readers may be using."""
+def _remove_old_generations(index_folder: str) -> None:
+    """Keep only the current generation, and delete the leftovers of killed runs."""
     current = None
-    with suppress(cache.DamagedError):
+    with suppress(cache.CacheMissError):
         current = IndexState.load(index_folder).generation
     for entry in os.scandir(index_folder):
         if entry.is_dir() and entry.name != current and not entry.name.startswith("."):

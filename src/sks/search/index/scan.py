@@ -1,4 +1,4 @@
-"""Finds out what the skills are now, reading only the files that changed."""
+"""Scans the roots for an index update, reading only the files that changed."""
 
 from __future__ import annotations
 
@@ -11,60 +11,61 @@ from os.path import dirname, sep
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
-from sks.base import cache, places
+from sks.base import app_paths, cache
 from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.config.settings import Config
 from sks.search.index import segments
-from sks.search.index.analyse import FileToRead, TermsRow, analyse_all
+from sks.search.index.analyse import FileToRead, TermsRow, analyse_files
 from sks.search.index.opening import index_key
-from sks.search.index.snapshot import IndexState, Manifest, Snapshot, packed
-from sks.skills import locked
-from sks.skills.config import Config
+from sks.search.index.snapshot import IndexState, Manifest, Snapshot, compress
+from sks.skills import project_lock
 from sks.skills.problem import Problem
 from sks.skills.scan.ignore import IGNORE_FILES
-from sks.skills.scan.rule import Judge
+from sks.skills.scan.location_rules import LocationCheck
 from sks.skills.scan.walk import Walk
-from sks.skills.skill import Root, Skill, is_skill_md
+from sks.skills.skill import ScanRoot, Skill, is_skill_md
 
 if TYPE_CHECKING:
     from sks.base.iterables import Progress
-    from sks.skills.triggers import TriggerFile
+    from sks.skills.trigger_files import TriggerFile
 
-WATCH_BUDGET = 2000
-"""Up to this many, all are watched. A look costs about 4 microseconds."""
+MAX_WATCHED = 2000
+"""Every query checks up to this many paths for changes, at about 4 microseconds each."""
 
 
 class Scan:
-    """The skills as they are on disk. `earlier` indexes supply those that did not change."""
+    """The skills on disk. Unchanged ones are copied from the `earlier` indexes."""
 
     def __init__(self, config: Config, earlier: list[Snapshot], progress: Progress) -> None:
-        # These two come first, so that a change during the scan makes its result stale.
-        own_writes, started_at = cache.last_write(), time.time()
+        # Read these first, so that a change during the scan makes its result stale.
+        change_marker, started_at = cache.last_change_marker(), time.time()
         self.earlier = earlier
         self._key = index_key(config)
         self.skills: list[Skill] = []
         self._new_terms: dict[str, TermsRow] = {}
-        self._suppliers: dict[str, Snapshot] = {}
-        self._flaws: dict[str, list[tuple[Any, ...]]] = {}
+        self._source_index: dict[str, Snapshot] = {}
+        self._file_problems: dict[str, list[tuple[Any, ...]]] = {}
 
-        walk = Walk.of(config, earlier[0].listings() if earlier else None)
+        walk = Walk.from_config(config, earlier[0].listings() if earlier else None)
         self._file_stamps = _file_stamps(walk, config)
         changed = [
             FileToRead(path, root, walk.stamps[path], config.max_file_size_in(root))
-            for path, root in self._keep_unchanged(walk).items()
+            for path, root in self._reuse_unchanged(walk).items()
         ]
         self._read(changed, progress)
-        self._passed_over = self._apply_rule(walk, config)
+        self._excluded = self._drop_non_skills(walk, config)
         self._attach_triggers(walk, config)
-        self._attach_switches(walk, config)
-        self.skills.sort(key=lambda skill: skill.order)
-        self.findable = segments.findable(self.skills)
-        not_installed = locked.count_missing(config, walk)
+        self._attach_overrides(walk, config)
+        self.skills.sort(key=lambda skill: skill.sort_key)
+        self.findable = segments.searchable_paths(self.skills)
+        not_installed = project_lock.count_not_installed(config, walk)
 
         self._walk = walk
-        watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._flaws))
+        watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._file_problems))
         self.state = IndexState(
             key=self._key,
-            own_writes=own_writes,
+            change_marker=change_marker,
             checked_at=started_at,
             watched=watched,
             watches_all=watched is walk.stamps,
@@ -79,31 +80,31 @@ class Scan:
         )
 
     def parts(self) -> dict[str, Any]:
-        """Return what is stored of the walk, by the name of its file."""
+        """Return the walk's data to store, by file name."""
         return {
-            "manifest": packed(vars(self._manifest(self._walk))),
-            "listings": packed(self._walk.listings),
+            "manifest": compress(vars(self._manifest(self._walk))),
+            "listings": compress(self._walk.listings),
             "aliases": self._walk.aliases,
         }
 
     def terms_of(self, skills: list[Skill]) -> dict[str, TermsRow]:
-        """Return the skills' terms by path: those just read, or else those that were kept."""
+        """Return the skills' terms by path, from this scan or from an earlier index."""
         paths = {skill.path for skill in skills}
         terms = {path: self._new_terms[path] for path in paths & self._new_terms.keys()}
         for old in self.earlier:
-            supplied = {path for path in paths if self._suppliers.get(path) is old}
+            supplied = {path for path in paths if self._source_index.get(path) is old}
             for number in old.state.shards if supplied else ():
-                in_shard = (Skill(*row).path for row in old.part(f"skills.{number}"))
+                in_shard = (Skill(*row).path for row in old.load_part(f"skills.{number}"))
                 for path in supplied.intersection(in_shard):
-                    terms[path] = old.part(f"terms.{number}")[path]
+                    terms[path] = old.load_part(f"terms.{number}")[path]
         return terms
 
-    def _keep_unchanged(self, walk: Walk) -> dict[str, Root]:
-        """Take over what earlier indexes know of unchanged files, and return the other files."""
+    def _reuse_unchanged(self, walk: Walk) -> dict[str, ScanRoot]:
+        """Copy unchanged files' results from earlier indexes, and return the remaining files."""
         unknown = dict(walk.files)
         for old in self.earlier:
-            is_relative = old.state.key != self._key
-            if is_relative and all(root.scope == "project" for root in unknown.values()):
+            is_sibling = old.state.key != self._key
+            if is_sibling and all(root.scope == "project" for root in unknown.values()):
                 continue
             manifest, skills = old.manifest, {skill.path: skill for skill in old.skills()}
             for path, stamp in manifest.file_stamps.items():
@@ -111,84 +112,91 @@ class Scan:
                     del unknown[path]
                     if path in skills:
                         self.skills.append(skills[path])
-                        self._suppliers[path] = old
-                    if path in manifest.flaws:
-                        self._flaws[path] = manifest.flaws[path]
+                        self._source_index[path] = old
+                    if path in manifest.file_problems:
+                        self._file_problems[path] = manifest.file_problems[path]
         return unknown
 
     def _read(self, files: list[FileToRead], progress: Progress) -> None:
-        analyses = progress(analyse_all(files), len(files), "Reading")
+        analyses = progress(analyse_files(files), len(files), "Reading")
         for file, (row, terms, problems) in zip(files, analyses, strict=True):
             if row:
                 self.skills.append(Skill(*row))
                 self._new_terms[file.path] = terms
             if problems:
-                self._flaws[file.path] = list(map(tuple, problems))
+                self._file_problems[file.path] = [problem.to_row() for problem in problems]
 
-    def _apply_rule(self, walk: Walk, config: Config) -> set[str]:
-        """Drop the files whose place makes them no skills, with their flaws, and return them."""
-        judge = Judge(walk, config.roots)
-        names = dict.fromkeys(self._flaws, "") | {skill.path: skill.name for skill in self.skills}
-        dropped = {path for path, name in names.items() if judge.objection(path, name)}
+    def _drop_non_skills(self, walk: Walk, config: Config) -> set[str]:
+        """Drop and return the files that their location excludes, such as subagents."""
+        location_check = LocationCheck(walk, config.roots)
+        names = dict.fromkeys(self._file_problems, "") | {
+            skill.path: skill.name for skill in self.skills
+        }
+        dropped = {
+            path for path, name in names.items() if location_check.find_exclusion(path, name)
+        }
         self.skills = [skill for skill in self.skills if skill.path not in dropped]
         for path in dropped:
-            self._flaws.pop(path, None)
+            self._file_problems.pop(path, None)
         return dropped
 
     def _attach_triggers(self, walk: Walk, config: Config) -> None:
-        """Give each skill its stored triggers."""
-        users = _trigger_file(walk, None)
+        user_file = _load_trigger_file(walk, None)
         has_own_skills = any(root.scope == "project" for root in config.roots)
-        projects = (
-            _trigger_file(walk, config.project) if config.project and has_own_skills else None
+        project_file = (
+            _load_trigger_file(walk, config.project) if config.project and has_own_skills else None
         )
-        for place, skill in enumerate(self.skills):
-            stored = _stored_triggers(skill, projects, users) if projects or users else ()
+        for position, skill in enumerate(self.skills):
+            stored = (
+                _stored_triggers(skill, project_file, user_file)
+                if project_file or user_file
+                else ()
+            )
             if stored != skill.stored_triggers:
-                self.skills[place] = copy(skill)  # the old snapshot may still be answering
-                self.skills[place].stored_triggers = stored
+                self.skills[position] = copy(skill)  # the old snapshot may still be answering
+                self.skills[position].stored_triggers = stored
 
-    def _attach_switches(self, walk: Walk, config: Config) -> None:
-        """Mark the skills that the user has switched off in their agents."""
-        off = _switched_off(self.skills, walk, config)
-        for place, skill in enumerate(self.skills):
-            if skill.switched_off != (skill.path in off):
-                self.skills[place] = copy(skill)
-                self.skills[place].switched_off = skill.path in off
+    def _attach_overrides(self, walk: Walk, config: Config) -> None:
+        """Mark the skills that the user has turned off in all their agents."""
+        off = _find_turned_off(self.skills, walk, config)
+        for position, skill in enumerate(self.skills):
+            if skill.off_in_all_agents != (skill.path in off):
+                self.skills[position] = copy(skill)
+                self.skills[position].off_in_all_agents = skill.path in off
 
     def _manifest(self, walk: Walk) -> Manifest:
-        problems: list[tuple[Any, ...]] = [*map(tuple, walk.problems)]
-        problems += map(tuple, _duplicate_tool_names(self.skills, walk))
-        for flaws in self._flaws.values():
+        found = chain(walk.problems, _duplicate_tool_names(self.skills, walk))
+        problems = [problem.to_row() for problem in found]
+        for flaws in self._file_problems.values():
             problems += flaws
-        # What was passed over is read again next time, since the skill around it may have gone.
-        for path in self._passed_over:
+        # Read excluded files again next time, since the skill around them may be gone.
+        for path in self._excluded:
             self._file_stamps.pop(path, None)
         return Manifest(
             stamps=walk.stamps,
             file_stamps=self._file_stamps,
             untrusted=walk.untrusted,
-            flaws=self._flaws,
-            problems=sorted(problems),
+            file_problems=self._file_problems,
+            problems=sorted(problems, key=lambda row: row[:3]),
         )
 
 
-def _switched_off(skills: list[Skill], walk: Walk, config: Config) -> Collection[str]:
+def _find_turned_off(skills: list[Skill], walk: Walk, config: Config) -> Collection[str]:
     if all(root.owner in ("config", "sks") for root in config.roots):
         return ()
+    from sks.agents.overrides import find_turned_off
     from sks.agents.settings import AgentSettings
-    from sks.skills.agent_folders import Locations
-    from sks.skills.listing import switched_off
+    from sks.skills.locator import SkillLocator
 
     settings = AgentSettings(config.project)
-    off = switched_off(Locations(skills, walk.aliases), config, settings)
+    off = find_turned_off(SkillLocator(skills, walk.aliases), config, settings)
     walk.stamps |= settings.stamps
     walk.settings_files += settings.stamps
     return off
 
 
 def _file_stamps(walk: Walk, config: Config) -> dict[str, int]:
-    """Return for each settled file a number that changes with all that its reading depends on."""
+    """Mix each file's stamp with its root's settings, which also affect how it is read."""
     of_root = {
         root: crc32(
             ascii([root.path, root.scope, root.owner, config.max_file_size_in(root)]).encode()
@@ -198,30 +206,33 @@ def _file_stamps(walk: Walk, config: Config) -> dict[str, int]:
     return {
         path: walk.stamps[path] ^ of_root[root]
         for path, root in walk.files.items()
-        if walk.stamps[path] != cache.UNSETTLED
+        if walk.stamps[path] != cache.TOO_RECENT
     }
 
 
 def _stored_triggers(
-    skill: Skill, projects: TriggerFile | None, users: TriggerFile | None
+    skill: Skill, project_file: TriggerFile | None, user_file: TriggerFile | None
 ) -> tuple[str, ...]:
-    from sks.skills.triggers import in_force  # most libraries have no file, and need no pydantic
+    from sks.skills.trigger_files import (
+        active_triggers,
+    )  # most libraries have no file, and need no pydantic
 
-    return tuple(chain(*in_force(skill, projects, users).values()))
+    return tuple(chain(*active_triggers(skill, project_file, user_file).values()))
 
 
-def _trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
-    """Return one of the two files of triggers, if it exists."""
-    path = places.trigger_file(project)
+def _load_trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
+    path = app_paths.trigger_file(project)
     if not walk.watch_settings_file(path):
         return None
-    from sks.skills import triggers
+    from sks.skills import trigger_files
 
     try:
-        return triggers.load(project)
+        return trigger_files.load(project)
     except SksError as error:
-        cause = f"Its triggers are not used. {error}"
-        walk.problems.append(Problem(path, 1, "unreadable", cause, "", foreign=project is None))
+        cause = Message("Its triggers are not used. {error}", error=error)
+        walk.problems.append(
+            Problem(path, 1, "unreadable", cause, Message(""), is_third_party=project is None)
+        )
         return None
 
 
@@ -233,39 +244,45 @@ def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
     for name, (first, *others) in holders.items():
         for other in others:
             if other.digest != first.digest:
-                cause = f"The tool_name {name!r} is also that of {first.path}."
-                foreign = walk.files[first.path].foreign or walk.files[other.path].foreign
-                remedy = "Give one of them another."
-                yield Problem(other.path, 1, "duplicate-tool-name", cause, remedy, foreign=foreign)
+                cause = Message(
+                    "The tool_name {name!r} is also used by {path}.", name=name, path=first.path
+                )
+                foreign = (
+                    walk.files[first.path].is_third_party or walk.files[other.path].is_third_party
+                )
+                remedy = Message("Rename one of them.")
+                yield Problem(
+                    other.path, 1, "duplicate-tool-name", cause, remedy, is_third_party=foreign
+                )
 
 
 def _stamps_to_watch(
-    walk: Walk, roots: list[Root], skills: list[Skill], flawed: list[str]
+    walk: Walk, roots: list[ScanRoot], skills: list[Skill], with_problems: list[str]
 ) -> dict[str, int]:
-    """Return the stamps to watch: all of them, if they are within the budget.
+    """Choose the paths that every query checks for changes: all of them, up to `MAX_WATCHED`.
 
-    Past it, they are those of the folders that group skills and of the likeliest places for a new
-    skill. Each of these is also watched if it is within the budget by itself: all that is in the
-    project's folders, the project's skill files, and every skill file.
+    In a larger library, watch the folders that contain skills and the likeliest places for a new
+    one. Also watch each of these groups that fits the limit: everything in the project's folders,
+    the project's skill files, and all skill files.
     """
-    if len(walk.files) + len(walk.folders) <= WATCH_BUDGET:
+    if len(walk.files) + len(walk.folders) <= MAX_WATCHED:
         return walk.stamps
     layout = _Layout(walk, roots, skills)
-    watched = [*sorted(layout.groups), *walk.settings_files, *layout.likely_places()[:WATCH_BUDGET]]
+    watched = [*sorted(layout.groups), *walk.settings_files, *layout.likely_places()[:MAX_WATCHED]]
     walked = chain(walk.files.items(), walk.folders.items())
     project_paths = [path for path, root in walked if root.scope == "project"]
     project_skills = [skill.path for skill in skills if skill.scope == "project"]
-    all_skills = [skill.path for skill in skills] + flawed
+    all_skills = [skill.path for skill in skills] + with_problems
     for paths in (project_paths, project_skills, all_skills):
-        if len(paths) <= WATCH_BUDGET:
+        if len(paths) <= MAX_WATCHED:
             watched += paths
     return {path: walk.stamps[path] for path in watched if path in walk.stamps}
 
 
 class _Layout:
-    """Tells a library's folders apart by what they hold."""
+    """Classifies a library's folders by their content."""
 
-    def __init__(self, walk: Walk, roots: list[Root], skills: list[Skill]) -> None:
+    def __init__(self, walk: Walk, roots: list[ScanRoot], skills: list[Skill]) -> None:
         self.walk = walk
         self.folders = set(walk.folders)
         self.skill_files = {skill.path for skill in skills}
@@ -273,16 +290,16 @@ class _Layout:
         self.bundles = {path.rpartition(sep)[0] for path in main_files}
         self.script_counts = Counter(map(dirname, self.skill_files - main_files))
         self.groups = {root.path for root in roots}
-        """The folders that group skills: those above a skill's own, or with several scripts."""
+        """The folders that contain skill folders, or several scripts."""
         for parent in {folder.rpartition(sep)[0] for folder in self.bundles}:
             self._add_group(parent)
         for folder, count in self.script_counts.items():
             self._add_group(folder if count > 1 else dirname(folder))
 
     def likely_places(self) -> list[str]:
-        """Return where a new skill may appear, the likeliest first.
+        """Return the paths where a new skill may appear, likeliest first.
 
-        A folder or a file is often made empty, and becomes a skill a moment later.
+        A folder or file is often created empty, and becomes a skill a moment later.
         """
         known = self.skill_files | self.bundles | self.groups
         others = [path for path in self.walk.stamps if path not in known]

@@ -1,1 +1,1 @@
-"""Scores and orders hits. `stages` is where a search starts, and `confidence` a suggestion."""
+"""Scores and orders hits. A search starts in `stages`, and a suggestion in `confidence`."""

@@ -1,8 +1,8 @@
-"""Says how sure it is that a prompt needs a skill, so that a suggestion can be withheld.
+"""Estimates how likely it is that a prompt needs a skill, so that weak suggestions can be dropped.
 
-A search score only orders the hits of one query. *Evidence* is made to be compared between prompts
-and between libraries: it is 1 where a right suggestion starts to be likelier than a chance match.
-docs/benchmarks.md says on which prompts the few numbers here were fitted.
+A search score only orders the hits of one query. *Evidence* is normalized to be comparable across
+prompts and libraries: at 1, a right suggestion becomes likelier than a chance match.
+docs/benchmarks.md names the prompts that these constants were fitted on.
 """
 
 from __future__ import annotations
@@ -11,111 +11,119 @@ from tantivy import Query
 
 from sks.search import text
 from sks.search.hit import SOME_WORDS
-from sks.search.query import Word
+from sks.search.query import QueryWord
 from sks.search.ranking import scoring
-from sks.search.ranking.scoring import Rarity, all_of, any_of, unscored
+from sks.search.ranking.scoring import IdfTable, all_of, any_of, unscored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.search.hit import Hit
     from sks.search.index.snapshot import Snapshot
-    from sks.search.ranking.request import Request
+    from sks.search.ranking.request import SearchRequest
 
 # A word's evidence is its BM25 in a skill's own text, plus these shares of:
-HEADER = 0.25  # its IDF, if the header has it
-GRAMS = 0.35  # the mean BM25 of its pieces there
+HEADER_WEIGHT = 0.25  # its IDF, if the header has it
+NGRAM_WEIGHT = 0.35  # the mean BM25 of its n-grams in the header
 
-ENOUGH = 2.75
-"""The sum that counts as an evidence of 1, in units of the IDF of a rare word."""
+EVIDENCE_UNIT = 2.75
+"""The sum that counts as an evidence of 1, in units of a rare word's IDF."""
 
-TRIGGERS = scoring.TriggerShares(own=0.3, words=0.5, grams=0.65)
+TRIGGER_WEIGHTS = scoring.TriggerWeights(own=0.3, words=0.5, grams=0.65)
 
-OWN_WORDS_AMONG_TRIGGERS = 0.7
-"""What a skill's own words are worth by themselves once nearly all other skills have triggers.
+MIN_OWN_WORDS_WEIGHT = 0.7
+"""The weight of a match without triggers, when nearly all other skills have triggers.
 
-The right skill then mostly matches by its triggers too, so a match without them is likelier chance.
+The right skill then usually matches by its triggers too, so such a match is more often chance.
 """
 
-_MOST, _NEARLY_ALL = 0.5, 0.9
+_DISCOUNT_FROM, _FULL_DISCOUNT_FROM = 0.5, 0.9
 
-RARE = 5.0
-"""The IDF from which a word is rare: one skill in 150 has it or, in a smaller library, just one.
+RARE_IDF = 5.0
+"""The IDF of a rare word: one that 1 skill in 150 has or, in a smaller library, only one.
 
-In a large library even the word that names a subject, such as `pdf`, is in dozens of skills.
+In a large library even a subject such as `pdf` occurs in dozens of skills.
 """
 
-CROWDING = 0.67
-"""In a library with rarer words than that, chance matches grow with this power of their IDF."""
+LIBRARY_SIZE_EXPONENT = 0.67
+"""In a library with rarer words than that, chance matches grow with this power of the top IDF."""
 
-_HIGHEST_IDF_MEASURED = 8.4  # that of 6,566 skills; nothing is known of growth past it
+_HIGHEST_IDF_MEASURED = 8.4  # at 6,566 skills, the largest library measured
 
-SENTENCE = 16
-CHANCE = 0.75
-"""Past a sentence's worth of words, chance matches grow with this power of a prompt's length."""
+SENTENCE_WORDS = 16
+PROMPT_LENGTH_EXPONENT = 0.75
+"""Beyond one sentence, chance matches grow with this power of the prompt's length."""
 
-_MOST_WEIGHT = 1.5  # what a pasted log repeats on every line is not what the prompt is about
+_MAX_WORD_WEIGHT = 1.5  # so that a word repeated in a pasted log doesn't dominate
 
-SURE = 0.9
-"""The least confidence for a skill that is plainly asked for, as by its name."""
+EXPLICIT_CONFIDENCE = 0.9
+"""The minimum confidence of a skill that the prompt asks for explicitly, such as by name."""
 
 
 def from_evidence(evidence: float) -> float:
-    """Map evidence to a confidence from 0 to 1, which is one half for an evidence of 1."""
+    """Map evidence to a confidence from 0 to 1. An evidence of 1 gives 0.5."""
     odds = max(evidence, 0.0) ** 3
     return round(odds / (1 + odds), 3)
 
 
-def by_words(request: Request, limit: int, among: Query | None = None) -> list[Hit]:
-    """Return the skills with the most evidence in the prompt's words, which is each hit's score.
+def rank_by_evidence(request: SearchRequest, limit: int, among: Query | None = None) -> list[Hit]:
+    """Return the skills with the most evidence from the prompt's words, as each hit's score.
 
-    They are taken from `among`, or else from those that have a word in their header or triggers.
+    The candidates are `among`, or else the skills with a query word in their header or triggers.
     """
     query = request.query
     words = [word for word in query.words if _can_be_evidence(word)]
     if not words:
         return []
     if among is None:
-        among = any_of([request.holding("subject", word.term) for word in words])
+        among = any_of([request.term_query("subject", word.term) for word in words])
 
-    rarity = Rarity(request.snapshot)
-    sentences = max(1.0, sum(word.weight for word in words) / SENTENCE)
-    scale = ENOUGH * _rare_idf(rarity) * crowding(rarity) * sentences**CHANCE
-    evidence = Query.boost_query(_sum_of_evidence(request, words, rarity), 1 / scale)
-    return request.top([among], limit, SOME_WORDS, evidence)
+    rarity = IdfTable(request.snapshot)
+    sentences = max(1.0, sum(word.weight for word in words) / SENTENCE_WORDS)
+    scale = (
+        EVIDENCE_UNIT
+        * _rare_idf(rarity)
+        * library_size_factor(rarity)
+        * sentences**PROMPT_LENGTH_EXPONENT
+    )
+    evidence = Query.boost_query(_evidence_query(request, words, rarity), 1 / scale)
+    return request.top_hits([among], limit, SOME_WORDS, evidence)
 
 
-def _rare_idf(rarity: Rarity) -> float:
-    return min(rarity.highest_idf, RARE)
+def _rare_idf(rarity: IdfTable) -> float:
+    return min(rarity.highest_idf, RARE_IDF)
 
 
-def crowding(rarity: Rarity) -> float:
-    """Return how much more chance gives in this library than in a small one."""
+def library_size_factor(rarity: IdfTable) -> float:
+    """Return how much higher chance matches score in this library than in a small one."""
     highest = min(rarity.highest_idf, _HIGHEST_IDF_MEASURED)
-    return float((highest / _rare_idf(rarity)) ** CROWDING)
+    return float((highest / _rare_idf(rarity)) ** LIBRARY_SIZE_EXPONENT)
 
 
-def _can_be_evidence(word: Word) -> bool:
+def _can_be_evidence(word: QueryWord) -> bool:
     return not word.term.isdigit() and not word.term.startswith(text.STOP_MARK)
 
 
-def _sum_of_evidence(request: Request, words: list[Word], rarity: Rarity) -> Query:
-    """Return the sum over the words, in which a common word counts for less twice over.
+def _evidence_query(request: SearchRequest, words: list[QueryWord], rarity: IdfTable) -> Query:
+    """Sum over the words, discounting common ones a second time.
 
-    BM25 weighs a word by its IDF once, which still lets a few everyday words add up to a match.
+    BM25 weights a word by its IDF once, which still lets a few common words add up to a match.
     """
     snapshot = request.snapshot
     words = [
-        Word(word.typed, word.term, min(word.weight, _MOST_WEIGHT), word.known) for word in words
+        QueryWord(word.typed, word.term, min(word.weight, _MAX_WORD_WEIGHT), word.known)
+        for word in words
     ]
-    grams = scoring.gram_weights(words)
-    parts = [snapshot.weighed("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
+    grams = scoring.ngram_weights(words)
+    parts = [
+        snapshot.bm25_query("grams", gram, NGRAM_WEIGHT * weight) for gram, weight in grams.items()
+    ]
     for word in words:
         idf = rarity.idf(word.term)
         if idf <= rarity.highest_idf:  # or else no skill has the word
             weight = word.weight * _damping(idf, rarity)
-            in_header = request.holding("head", word.term)
-            parts.append(snapshot.weighed("text", word.term, weight))
-            parts.append(Query.const_score_query(in_header, HEADER * weight * idf))
+            in_header = request.term_query("head", word.term)
+            parts.append(snapshot.bm25_query("text", word.term, weight))
+            parts.append(Query.const_score_query(in_header, HEADER_WEIGHT * weight * idf))
     own = any_of(parts)
     if not snapshot.count_with_triggers:
         return own
@@ -123,27 +131,27 @@ def _sum_of_evidence(request: Request, words: list[Word], rarity: Rarity) -> Que
         word.term: word.weight * _damping(rarity.idf_with_triggers(word.term), rarity)
         for word in words
     }
-    with_triggers = scoring.with_triggers(own, weights, grams, rarity, TRIGGERS)
-    return Query.disjunction_max_query([with_triggers, *_by_own_words(own, snapshot)])
+    with_triggers = scoring.add_trigger_score(own, weights, grams, rarity, TRIGGER_WEIGHTS)
+    return Query.disjunction_max_query([with_triggers, *_queries_without_triggers(own, snapshot)])
 
 
-def _damping(idf: float, rarity: Rarity) -> float:
+def _damping(idf: float, rarity: IdfTable) -> float:
     return min(1.0, idf / _rare_idf(rarity))
 
 
-def _by_own_words(own: Query, snapshot: Snapshot) -> list[Query]:
-    """Return the evidence without triggers. Only those of other skills can lower it."""
-    of_any = worth_of_own_words(snapshot, has_triggers=False)
-    of_triggered = worth_of_own_words(snapshot, has_triggers=True)
-    queries = [Query.boost_query(own, of_any)]
-    if of_triggered > of_any:
-        has_triggers = unscored(snapshot.key("state", "with triggers"))
-        queries.append(Query.boost_query(all_of([own, has_triggers]), of_triggered))
+def _queries_without_triggers(own: Query, snapshot: Snapshot) -> list[Query]:
+    """Score without triggers. A skill's own triggers never lower this score."""
+    default_weight = own_words_weight(snapshot, has_triggers=False)
+    weight_with_triggers = own_words_weight(snapshot, has_triggers=True)
+    queries = [Query.boost_query(own, default_weight)]
+    if weight_with_triggers > default_weight:
+        has_triggers = unscored(snapshot.key_query("state", "with triggers"))
+        queries.append(Query.boost_query(all_of([own, has_triggers]), weight_with_triggers))
     return queries
 
 
-def worth_of_own_words(snapshot: Snapshot, has_triggers: bool) -> float:
+def own_words_weight(snapshot: Snapshot, has_triggers: bool) -> float:
     others = snapshot.count_with_triggers - (1 if has_triggers else 0)
     share = others / snapshot.document_count
-    way = min(1.0, max(0.0, (share - _MOST) / (_NEARLY_ALL - _MOST)))
-    return 1 - way * (1 - OWN_WORDS_AMONG_TRIGGERS)
+    progress = min(1.0, max(0.0, (share - _DISCOUNT_FROM) / (_FULL_DISCOUNT_FROM - _DISCOUNT_FROM)))
+    return 1 - progress * (1 - MIN_OWN_WORDS_WEIGHT)

@@ -1,4 +1,4 @@
-"""The score of a skill for a query's words."""
+"""Builds the tantivy query that scores a skill against a query's words."""
 
 from __future__ import annotations
 
@@ -11,43 +11,43 @@ from sks.search import text
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.search.index.snapshot import Snapshot
-    from sks.search.query import ParsedQuery, Word
+    from sks.search.query import ParsedQuery, QueryWord
 
 # A term's score is its BM25 in the header and body together, plus these shares of:
-NAME = 0.5  # its BM25 in the name
-PRESENCE = 0.5  # its IDF, so that matching many words beats repeating one
-GRAMS = 1.0  # the mean BM25 of its pieces in the header
+NAME_WEIGHT = 0.5  # its BM25 in the name
+PRESENCE_WEIGHT = 0.5  # its IDF, so that matching many words beats repeating one
+NGRAM_WEIGHT = 1.0  # the mean BM25 of its n-grams in the header
 
 # For a few keywords, the skill whose main subject they are must beat one that often mentions them:
 # `git-workflow` is about git, and `gitea` is not. So each also gets these shares of:
-SUBJECT = 0.5  # its BM25 in the name, once more
-OPENING = 0.6  # its IDF, if the description opens with it
-_MOST_KEYWORDS = 3
+SUBJECT_WEIGHT = 0.5  # its BM25 in the name, once more
+OPENING_WEIGHT = 0.6  # its IDF, if the description opens with it
+_MAX_KEYWORDS = 3
 
-GUESS = 0.5
-"""What a completion or a correction is worth beside the word itself."""
+GUESS_WEIGHT = 0.5
+"""The weight of a completion or correction, relative to the typed word."""
 
-NEEDLESS_GUESS = 0.2
-"""What it is worth where some header has the word as it was typed."""
+KNOWN_WORD_GUESS_WEIGHT = 0.2
+"""The same, when some header contains the word as typed."""
 
 
-class TriggerShares:
-    """What a score with triggers is made of. That counts only where it beats the one without."""
+class TriggerWeights:
+    """The weights of a score with triggers, which is used only if it beats the score without."""
 
     def __init__(self, own: float, words: float, grams: float) -> None:
         self.own = own
-        """The share of the score without triggers. Below 1, it keeps chance matches from adding."""
+        """The weight of the score without triggers. Below 1, chance matches add nothing."""
         self.words = words
-        """The share of its IDF for each word that the triggers have."""
+        """The weight of the IDF of each word found in the triggers."""
         self.grams = grams
-        """The same for each of the words' pieces."""
+        """The same for each n-gram."""
 
 
-TRIGGERS = TriggerShares(own=0.85, words=0.6, grams=1.5)
+TRIGGER_WEIGHTS = TriggerWeights(own=0.85, words=0.6, grams=1.5)
 
-_FEW_WITH_TRIGGERS = 0.05
-_FEW_TRIGGERS = TriggerShares(own=1.0, words=1.5, grams=0.0)
-"""For a library in which so small a share has triggers. This score takes one pass, and not two."""
+_SPARSE_TRIGGERS_BELOW = 0.05
+_SPARSE_TRIGGER_WEIGHTS = TriggerWeights(own=1.0, words=1.5, grams=0.0)
+"""For a library where few skills have triggers. This score needs one pass instead of two."""
 
 
 def any_of(queries: list[Query]) -> Query:
@@ -62,8 +62,8 @@ def unscored(query: Query) -> Query:
     return Query.const_score_query(query, 0.0)
 
 
-class Rarity:
-    """Weighs terms by how rare they are."""
+class IdfTable:
+    """Computes and caches the inverse document frequency (IDF) of terms."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -73,91 +73,95 @@ class Rarity:
         """The IDF of a term that only one skill has."""
 
     def idf(self, term: str) -> float:
-        """Return the term's IDF among the skills' own words."""
+        """Return the term's IDF in skills' own text, without triggers."""
         if term not in self._idfs:
-            self._idfs[term] = self.idf_at(self.snapshot.frequency("text", term))
+            self._idfs[term] = self.idf_at(self.snapshot.doc_frequency("text", term))
         return self._idfs[term]
 
     def idf_with_triggers(self, term: str) -> float:
-        frequency = self.snapshot.frequency
+        frequency = self.snapshot.doc_frequency
         return self.idf_at(frequency("text", term) + frequency("only_in_triggers", term))
 
-    def idf_at(self, holders: int) -> float:
-        return log(1 + (self._skill_count - holders + 0.5) / (holders + 0.5))
+    def idf_at(self, skill_count: int) -> float:
+        return log(1 + (self._skill_count - skill_count + 0.5) / (skill_count + 0.5))
 
 
-def for_search(query: ParsedQuery) -> Query:
+def build_search_score(query: ParsedQuery) -> Query:
     snapshot = query.snapshot
-    rarity = Rarity(snapshot)
-    weights = _term_weights(query, rarity)
-    own = _sum_for_search(query, weights, rarity)
+    idfs = IdfTable(snapshot)
+    weights = _term_weights(query, idfs)
+    own = _score_without_triggers(query, weights, idfs)
     if not snapshot.count_with_triggers:
         return own
-    if snapshot.count_with_triggers < _FEW_WITH_TRIGGERS * snapshot.document_count:
-        return with_triggers(own, weights, {}, rarity, _FEW_TRIGGERS)
-    raised = with_triggers(own, weights, gram_weights(query.words), rarity, TRIGGERS)
+    if snapshot.count_with_triggers < _SPARSE_TRIGGERS_BELOW * snapshot.document_count:
+        return add_trigger_score(own, weights, {}, idfs, _SPARSE_TRIGGER_WEIGHTS)
+    raised = add_trigger_score(own, weights, ngram_weights(query.words), idfs, TRIGGER_WEIGHTS)
     return Query.disjunction_max_query([own, raised])
 
 
-def with_triggers(
+def add_trigger_score(
     own: Query,
     terms: dict[str, float],
     grams: dict[str, float],
-    rarity: Rarity,
-    shares: TriggerShares,
+    idfs: IdfTable,
+    shares: TriggerWeights,
 ) -> Query:
-    """Return the score with triggers, for terms and their pieces that have these weights.
+    """Add the score from triggers to `own`, for weighted terms and n-grams.
 
-    It goes by whether the triggers have a term, and not by their length, so one more never harms.
+    It depends only on whether a term is present, so adding a trigger never lowers a score.
     """
-    snapshot = rarity.snapshot
+    snapshot = idfs.snapshot
     parts = [Query.boost_query(own, shares.own)]
     for term, weight in terms.items():
-        worth = shares.words * weight * rarity.idf_with_triggers(term)
-        parts.append(snapshot.counted("triggers", term, worth))
+        score = shares.words * weight * idfs.idf_with_triggers(term)
+        parts.append(snapshot.constant_query("triggers", term, score))
     for gram, weight in grams.items():
-        if in_triggers := snapshot.frequency("trigger_grams", gram):
-            idf = rarity.idf_at(max(in_triggers, snapshot.frequency("grams", gram)))
-            parts.append(snapshot.counted("trigger_grams", gram, shares.grams * weight * idf))
+        if in_triggers := snapshot.doc_frequency("trigger_grams", gram):
+            idf = idfs.idf_at(max(in_triggers, snapshot.doc_frequency("grams", gram)))
+            parts.append(
+                snapshot.constant_query("trigger_grams", gram, shares.grams * weight * idf)
+            )
     return any_of(parts)
 
 
-def gram_weights(words: list[Word]) -> dict[str, float]:
-    """Share each word's weight among its pieces."""
+def ngram_weights(words: list[QueryWord]) -> dict[str, float]:
+    """Divide each word's weight among its n-grams."""
     weights: dict[str, float] = {}
     for word in words:
-        grams = text.grams(word.term)
+        grams = text.ngrams(word.term)
         for gram in grams:
             weights[gram] = weights.get(gram, 0.0) + word.weight / len(grams)
     return weights
 
 
-def _sum_for_search(query: ParsedQuery, weights: dict[str, float], rarity: Rarity) -> Query:
-    """Return the score as one flat sum, which tantivy evaluates twice as fast as a tree."""
+def _score_without_triggers(query: ParsedQuery, weights: dict[str, float], idfs: IdfTable) -> Query:
+    """Build one flat sum, which tantivy evaluates twice as fast as a tree."""
     snapshot = query.snapshot
-    grams = gram_weights(query.words)
-    parts = [snapshot.weighed("grams", gram, GRAMS * weight) for gram, weight in grams.items()]
+    grams = ngram_weights(query.words)
+    parts = [
+        snapshot.bm25_query("grams", gram, NGRAM_WEIGHT * weight) for gram, weight in grams.items()
+    ]
     for term, weight in weights.items():
-        presence = PRESENCE * weight * rarity.idf(term)
+        presence = PRESENCE_WEIGHT * weight * idfs.idf(term)
         parts += [
-            snapshot.weighed("text", term, weight),
-            snapshot.weighed("name", term, NAME * weight),
-            snapshot.counted("text", term, presence),
+            snapshot.bm25_query("text", term, weight),
+            snapshot.bm25_query("name", term, NAME_WEIGHT * weight),
+            snapshot.constant_query("text", term, presence),
         ]
-    if len(query.words) <= _MOST_KEYWORDS:
+    if len(query.words) <= _MAX_KEYWORDS:
         for word in query.words:
-            opening = OPENING * rarity.idf(word.term)
-            parts.append(snapshot.weighed("name", word.term, SUBJECT))
-            parts.append(snapshot.counted("opening", word.term, opening))
+            opening = OPENING_WEIGHT * idfs.idf(word.term)
+            parts.append(snapshot.bm25_query("name", word.term, SUBJECT_WEIGHT))
+            parts.append(snapshot.constant_query("opening", word.term, opening))
     return any_of(parts)
 
 
-def _term_weights(query: ParsedQuery, rarity: Rarity) -> dict[str, float]:
-    weights = {word.term: GUESS for word in query.extras}
+def _term_weights(query: ParsedQuery, idfs: IdfTable) -> dict[str, float]:
+    weights = {word.term: GUESS_WEIGHT for word in query.extras}
     for word in query.words:
-        worth = NEEDLESS_GUESS if word.known else GUESS
+        score = KNOWN_WORD_GUESS_WEIGHT if word.known else GUESS_WEIGHT
         for guess in word.guesses:
             # A rare guess must not outscore the common word that was typed.
-            damping = min(1.0, rarity.idf(word.term) / rarity.idf(guess))
-            weights[guess] = worth * word.weight * damping
+            damping = min(1.0, idfs.idf(word.term) / idfs.idf(guess))
+            weights[guess] = score * word.weight * damping
     return weights | {word.term: word.weight for word in query.words}

@@ -1,4 +1,4 @@
-"""The vectors of all of an index's skills, in one file beside it that a search maps into memory."""
+"""The embedding vectors of an index's skills, in one memory-mapped file."""
 
 from __future__ import annotations
 
@@ -16,27 +16,27 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sks.base import cache
-from sks.base.iterables import first_by
+from sks.base.iterables import first_by_key
 from sks.search import text
-from sks.search.exclusions import without_exclusions
+from sks.search.exclusions import strip_exclusions
 from sks.skills.skill import Skill
 
 if TYPE_CHECKING:
     from sks.base.iterables import Progress
     from sks.search.index.snapshot import Snapshot
-    from sks.search.semantic.model import Model, Vectors
+    from sks.search.semantic.model import EmbeddingModel, Vectors
 
-WITH_TRIGGERS = 0.12
-"""How much more like any query a skill with triggers is, just because they are queries too."""
+TRIGGER_BIAS = 0.12
+"""Triggers resemble any query, being queries themselves. This much is subtracted to offset it."""
 
-WITH_ONE_TRIGGER = 0.17
-"""The same for the one of its triggers that is most like the query."""
+BEST_TRIGGER_BIAS = 0.17
+"""The same, when only the most similar trigger is used."""
 
-TRIGGERS = 2.0
-"""The weight of the mean of a skill's triggers, beside its header's weight of 1."""
+TRIGGER_WEIGHT = 2.0
+"""The weight of the mean of a skill's trigger vectors. The header's weight is 1."""
 
-_BATCH = 64
-"""An interrupted run loses at most so many texts."""
+_BATCH_SIZE = 64
+"""An interrupted run loses at most this many vectors."""
 
 _MAX_HEADER_CHARACTERS = 4000
 _MAX_THREADS = 8
@@ -51,11 +51,12 @@ _UNRELATED_TEXTS = (
 )
 
 
-class Matrix:
-    """The rows of each distinct skill file, in three parts.
+class VectorMatrix:
+    """The vectors of all distinct skill files, in three blocks of rows.
 
-    For a search, each skill has its header pulled towards all its triggers. For a suggestion, those
-    with triggers also have the header alone, and last the header pulled towards each trigger.
+    1. For search: each skill's header, blended with the mean of its triggers.
+    2. For suggestions: the header alone, for each skill that has triggers.
+    3. For suggestions: the header blended with each single trigger.
     """
 
     def __init__(
@@ -66,67 +67,66 @@ class Matrix:
         self.trigger_counts = trigger_counts
         """One byte for each skill."""
         self.unrelated = unrelated
-        """The cosine that the model gives to texts which have nothing in common."""
+        """The model's typical cosine for unrelated texts."""
         self.rows = {digest: row for row, digest in enumerate(digests)}
         self._counts = np.frombuffer(trigger_counts, dtype=np.uint8)
 
-    def likeness_to(self, query: Vectors) -> Scores:
-        """Score how like the query each skill is: about 0 if they are unrelated, and at most 1."""
+    def similarity_to(self, query: Vectors) -> Scores:
+        """Score each skill against the query: about 0 if unrelated, and at most 1."""
         values = self.cosines_with(query)
-        values[self._counts > 0] -= WITH_TRIGGERS
+        values[self._counts > 0] -= TRIGGER_BIAS
         return Scores(self, values)
 
-    def best_likeness_to(self, query: Vectors, worth: float, worth_if_triggers: float) -> Scores:
-        """Score each skill by its header or its best trigger, so that one more never harms.
-
-        A header counts with the one or the other `worth`.
-        """
+    def best_similarity_to(
+        self, query: Vectors, header_weight: float, header_weight_with_triggers: float
+    ) -> Scores:
+        """Score each skill by its header or its best trigger, so adding a trigger never hurts."""
         triggered = np.flatnonzero(self._counts)
         cosines = self._cosines(self.vectors, query)
         starts = [len(self.digests), len(self.digests) + len(triggered)]
         for_search, of_headers, of_triggers = np.split(cosines, starts)
-        values = for_search * worth
-        values[triggered] = of_headers * worth_if_triggers
+        values = for_search * header_weight
+        values[triggered] = of_headers * header_weight_with_triggers
         owners = np.repeat(triggered, self._counts[triggered])
-        np.maximum.at(values, owners, of_triggers - WITH_ONE_TRIGGER)
+        np.maximum.at(values, owners, of_triggers - BEST_TRIGGER_BIAS)
         return Scores(self, values)
 
     def cosines_with(self, vector: Vectors) -> Vectors:
-        """Return the cosine of each skill's row for a search."""
+        """Return the cosine with each row of the first block."""
         return self._cosines(self.vectors[: len(self.digests)], vector)
 
     def _cosines(self, rows: Vectors, vector: Vectors) -> Vectors:
-        """Return each row's cosine with the vector, stretched so that unrelated texts get 0."""
+        """Return each row's cosine with the vector, rescaled so that unrelated texts get 0."""
         # Not a matrix product, whose rounding depends on how many threads share the work.
         cosines: Vectors = np.einsum("ij,j->i", rows, vector)
         return (cosines - self.unrelated) / (1 - self.unrelated)
 
 
-_open: WeakKeyDictionary[Snapshot, tuple[Model, Matrix]] = WeakKeyDictionary()
+_open: WeakKeyDictionary[Snapshot, tuple[EmbeddingModel, VectorMatrix]] = WeakKeyDictionary()
 
 
 class Scores:
     """One number for each skill of a matrix."""
 
-    def __init__(self, matrix: Matrix, values: Vectors) -> None:
+    def __init__(self, matrix: VectorMatrix, values: Vectors) -> None:
         self._matrix = matrix
         self._values = values
 
-    def of(self, skill: Skill) -> float:
+    def for_skill(self, skill: Skill) -> float:
         return float(self._values[self._matrix.rows[skill.digest]])
 
     def best_digests(self, count: int) -> list[bytes]:
         return [self._matrix.digests[row] for row in self._best_rows(count)]
 
-    def plus(self, bonuses: dict[bytes, float]) -> Scores:
-        """Return these scores with a bonus added for some skills, which are given by digest."""
+    def with_bonuses(self, bonuses: dict[bytes, float]) -> Scores:
+        """Return a copy with a bonus added for some skills, given by digest."""
         values = self._values.copy()
         for digest, bonus in bonuses.items():
             values[self._matrix.rows[digest]] += bonus
         return Scores(self._matrix, values)
 
     def with_feedback(self, count: int, weight: float) -> Scores:
-        """Return these scores, raised for the skills that are like the best few."""
+        """Return a copy, raised for the skills that are similar to the top `count`."""
         centre = self._matrix.vectors[self._best_rows(count)].mean(axis=0)
         return Scores(self._matrix, self._values + weight * self._matrix.cosines_with(centre))
 
@@ -134,11 +134,10 @@ class Scores:
         return list(np.argsort(-self._values, kind="stable")[:count])
 
 
-def of(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:
-    """Return the snapshot's matrix, and make it first if this generation has none yet."""
-    matrix = ready(snapshot, model)
+def load_or_build(snapshot: Snapshot, model: EmbeddingModel, progress: Progress) -> VectorMatrix:
+    matrix = load_if_built(snapshot, model)
     if matrix is None:
-        matrix = _make(snapshot, model, progress)
+        matrix = _build(snapshot, model, progress)
         _open[snapshot] = model, matrix
         if snapshot.folder:
             with suppress(OSError):  # a read-only cache costs time, not the answer
@@ -146,8 +145,7 @@ def of(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:
     return matrix
 
 
-def ready(snapshot: Snapshot, model: Model) -> Matrix | None:
-    """Return the snapshot's matrix if it has been made."""
+def load_if_built(snapshot: Snapshot, model: EmbeddingModel) -> VectorMatrix | None:
     if snapshot in _open and _open[snapshot][0] is model:
         return _open[snapshot][1]
     matrix = _load(_path(snapshot, model)) if snapshot.folder else None
@@ -156,97 +154,99 @@ def ready(snapshot: Snapshot, model: Model) -> Matrix | None:
     return matrix
 
 
-def _path(snapshot: Snapshot, model: Model) -> str:
+def _path(snapshot: Snapshot, model: EmbeddingModel) -> str:
     return f"{snapshot.folder}/vectors.{model.identity}"
 
 
-def _make(snapshot: Snapshot, model: Model, progress: Progress) -> Matrix:
-    by_digest = first_by(snapshot.skills(), lambda skill: skill.digest)
+def _build(snapshot: Snapshot, model: EmbeddingModel, progress: Progress) -> VectorMatrix:
+    by_digest = first_by_key(snapshot.skills(), lambda skill: skill.digest)
     skills = list(by_digest.values())
-    return Matrix(
-        _vectors_of(skills, model, progress),
+    return VectorMatrix(
+        _build_rows(skills, model, progress),
         list(by_digest),
         bytes(len(skill.triggers) for skill in skills),
         _unrelated_cosine(model),
     )
 
 
-def _save(matrix: Matrix, path: str) -> None:
-    """Write the vectors, and then the file that describes them, without which they don't count."""
+def _save(matrix: VectorMatrix, path: str) -> None:
+    """Write the vectors, and then the metadata file that marks them as complete."""
     staged = f"{path}.{os.urandom(4).hex()}"
     matrix.vectors.tofile(staged)
     os.replace(staged, path)
-    about = (cache.stamp(path), matrix.digests, matrix.trigger_counts, matrix.unrelated)
-    cache.save(f"{path}.about", about)
+    metadata = (cache.file_stamp(path), matrix.digests, matrix.trigger_counts, matrix.unrelated)
+    cache.save(f"{path}.about", metadata)
 
 
-def _load(path: str) -> Matrix | None:
+def _load(path: str) -> VectorMatrix | None:
     try:
         stamp, digests, trigger_counts, unrelated = cache.load(f"{path}.about")
-        if stamp != cache.stamp(path) or not digests:
+        if stamp != cache.file_stamp(path) or not digests:
             return None
         with open(path, "rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    except (cache.DamagedError, OSError):
+    except (cache.CacheMissError, OSError):
         return None
     with_triggers = len(trigger_counts) - trigger_counts.count(0)
     rows = len(digests) + with_triggers + sum(trigger_counts)
     vectors = np.frombuffer(data, dtype=np.float32).reshape(rows, -1)
-    return Matrix(vectors, digests, trigger_counts, unrelated)
+    return VectorMatrix(vectors, digests, trigger_counts, unrelated)
 
 
-def _vectors_of(skills: list[Skill], model: Model, progress: Progress) -> Vectors:
-    """Return the rows of a `Matrix`, in its three parts."""
-    headers = [model.traits.document_prefix + _header_text(skill) for skill in skills]
-    triggers = [[model.traits.query_prefix + each for each in skill.triggers] for skill in skills]
+def _build_rows(skills: list[Skill], model: EmbeddingModel, progress: Progress) -> Vectors:
+    """Return the three blocks of a `VectorMatrix`."""
+    headers = [model.spec.document_prefix + _header_text(skill) for skill in skills]
+    triggers = [[model.spec.query_prefix + item for item in skill.triggers] for skill in skills]
     known = _vectors_by_text(
-        [*headers, *(each for own in triggers for each in own)], model, progress
+        [*headers, *(item for own in triggers for item in own)], model, progress
     )
     for_search, headers_alone, with_one_trigger = [], [], []
     for header, own_triggers in zip(headers, triggers, strict=True):
         row = known[header]
         if own_triggers:
-            pulls = [known[trigger] for trigger in own_triggers]
+            trigger_vectors = [known[trigger] for trigger in own_triggers]
             headers_alone.append(row)
-            with_one_trigger += [_of_unit_length(row + pull) for pull in pulls]
-            row = _of_unit_length(row + TRIGGERS * np.mean(pulls, axis=0))
+            with_one_trigger += [_normalize(row + pull) for pull in trigger_vectors]
+            row = _normalize(row + TRIGGER_WEIGHT * np.mean(trigger_vectors, axis=0))
         for_search.append(row)
     return np.array([*for_search, *headers_alone, *with_one_trigger], dtype=np.float32)
 
 
-def _unrelated_cosine(model: Model) -> float:
-    """Measure what the model makes of unrelated texts. That is 0 for some, and 0.7 for others."""
-    queries = [model.embed_query(each) for each in _UNRELATED_TEXTS]
-    documents = [model.embed(model.traits.document_prefix + each) for each in _UNRELATED_TEXTS]
+def _unrelated_cosine(model: EmbeddingModel) -> float:
+    """Measure the cosine of unrelated texts, which is 0 for some models and 0.7 for others."""
+    queries = [model.embed_query(item) for item in _UNRELATED_TEXTS]
+    documents = [model.embed(model.spec.document_prefix + item) for item in _UNRELATED_TEXTS]
     cosines = np.einsum("ik,jk->ij", queries, documents)
     of_different_texts = ~np.eye(len(_UNRELATED_TEXTS), dtype=bool)
     return round(float(cosines[of_different_texts].mean()), 3)
 
 
-def _of_unit_length(vector: Vectors) -> Vectors:
+def _normalize(vector: Vectors) -> Vectors:
     scaled: Vectors = vector / np.linalg.norm(vector)
     return scaled
 
 
 def _header_text(skill: Skill) -> str:
-    name = " ".join(text.words(skill.name))
-    description = without_exclusions(skill.description)
-    header = " ".join([f"{name}: {description}", *skill.tags, without_exclusions(skill.keywords)])
+    name = " ".join(text.tokenize(skill.name))
+    description = strip_exclusions(skill.description)
+    header = " ".join([f"{name}: {description}", *skill.tags, strip_exclusions(skill.keywords)])
     return header.strip()[:_MAX_HEADER_CHARACTERS]
 
 
-def _vectors_by_text(texts: list[str], model: Model, progress: Progress) -> dict[str, Vectors]:
-    keys = {each: blake2b(each.encode(errors="replace"), digest_size=16).digest() for each in texts}
+def _vectors_by_text(
+    texts: list[str], model: EmbeddingModel, progress: Progress
+) -> dict[str, Vectors]:
+    keys = {item: blake2b(item.encode(errors="replace"), digest_size=16).digest() for item in texts}
     file_name = f"{model.identity}.sqlite"
-    known = _stored(file_name, set(keys.values()))
-    missing = {key: each for each, key in keys.items() if key not in known}
-    known.update(progress(_embedded(model, missing, file_name), len(missing), "Embedding"))
-    return {each: np.frombuffer(known[key], dtype=np.float32) for each, key in keys.items()}
+    known = _load_cached_vectors(file_name, set(keys.values()))
+    missing = {key: item for item, key in keys.items() if key not in known}
+    known.update(progress(_embed_and_cache(model, missing, file_name), len(missing), "Embedding"))
+    return {item: np.frombuffer(known[key], dtype=np.float32) for item, key in keys.items()}
 
 
-def _stored(file_name: str, wanted: set[bytes]) -> dict[bytes, bytes]:
+def _load_cached_vectors(file_name: str, wanted: set[bytes]) -> dict[bytes, bytes]:
     found: dict[bytes, bytes] = {}
-    for path in filter(os.path.exists, cache.readable("vectors", file_name)):
+    for path in filter(os.path.exists, cache.read_paths("vectors", file_name)):
         address = f"{Path(path).as_uri()}?mode=rw"
         try:
             with closing(sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)) as database:
@@ -260,24 +260,24 @@ def _stored(file_name: str, wanted: set[bytes]) -> dict[bytes, bytes]:
     return found
 
 
-def _embedded(
-    model: Model, texts: dict[bytes, str], file_name: str
+def _embed_and_cache(
+    model: EmbeddingModel, texts: dict[bytes, str], file_name: str
 ) -> Iterator[tuple[bytes, bytes]]:
-    """Embed the texts, and yield each key with its vector once that has been stored."""
-    folder = cache.writable("vectors") if texts else None
+    """Embed the texts, and yield each key with its vector once that is cached."""
+    folder = cache.writable_folder("vectors") if texts else None
     keys = list(texts)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        for start in range(0, len(keys), _BATCH):
-            batch = keys[start : start + _BATCH]
+        for start in range(0, len(keys), _BATCH_SIZE):
+            batch = keys[start : start + _BATCH_SIZE]
             vectors = pool.map(model.embed, [texts[key] for key in batch])
             rows = [(key, vector.tobytes()) for key, vector in zip(batch, vectors, strict=True)]
             if folder:
-                _store(os.path.join(folder, file_name), rows)
+                _cache_vectors(os.path.join(folder, file_name), rows)
             yield from rows
 
 
-def _store(path: str, rows: list[tuple[bytes, bytes]]) -> None:
-    """Store vectors if that can be done. A cache that can't be written only costs time."""
+def _cache_vectors(path: str, rows: list[tuple[bytes, bytes]]) -> None:
+    """Ignore errors, since an unwritable cache only costs time."""
     with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
         database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
         database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)

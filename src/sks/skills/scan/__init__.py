@@ -1,1 +1,1 @@
-"""Walks the roots and reads the files that it finds."""
+"""Walks the scan roots, and reads the files that it finds."""

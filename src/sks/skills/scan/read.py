@@ -1,81 +1,89 @@
-"""Reads one file: is it a skill, and what is wrong with it?"""
+"""Reads one file to find out whether it is a skill, and what is wrong with it."""
 
 import os
 from hashlib import sha256
 from typing import NamedTuple
 
 from sks.base import textfile
+from sks.base.message import Message
 from sks.skills import header, spec
 from sks.skills.header import Header
 from sks.skills.problem import Problem
-from sks.skills.scan import rule
-from sks.skills.scan.ignore import is_leftover
-from sks.skills.skill import Root, Skill, bounded_triggers, is_skill_md
+from sks.skills.scan import location_rules
+from sks.skills.scan.ignore import is_backup_file
+from sks.skills.skill import ScanRoot, Skill, is_skill_md, normalize_triggers
 
 _PROBE_BYTES = 2 * header.locate.MAX_BYTES
 
 
-class Reading(NamedTuple):
+class FileResult(NamedTuple):
     header: Header | None
     problems: list[Problem]
     text: str = ""
     digest: bytes = b""
 
-    def skill(self, path: str, root: Root, stamp: int) -> Skill | None:
-        """Return the skill that the file is, if it is one."""
+    def to_skill(self, path: str, root: ScanRoot, stamp: int) -> Skill | None:
+        """Return None if the file is not a skill."""
         found = self.header
-        if found is None or rule.has_agent_header(path, found.values):
+        if found is None or location_rules.has_subagent_keys(path, found.values):
             return None
         return Skill(
             found.name, found.description, found.tags, path, root.path, root.scope,
             found.keywords, found.tool_name, found.disabled, self.digest, stamp,
-            bounded_triggers(found.triggers), bool(found.values.get("paths")),
-            any(flaw.severity == "error" for flaw in spec.flaws(found, path)),
+            normalize_triggers(found.triggers), bool(found.values.get("paths")),
+            any(flaw.severity == "error" for flaw in spec.find_violations(found, path)),
         )  # fmt: skip
 
 
-def read(path: str, max_size: int) -> Reading:
-    def refused(rule_name: str, cause: str, remedy: str) -> Reading:
-        return Reading(None, [Problem(path, 1, rule_name, cause, remedy)])
+def read_skill_file(path: str, max_size: int) -> FileResult:
+    def refused(rule_name: str, cause: Message, remedy: Message) -> FileResult:
+        return FileResult(None, [Problem(path, 1, rule_name, cause, remedy)])
 
-    if is_leftover(path):
-        return Reading(None, [])
+    if is_backup_file(path):
+        return FileResult(None, [])
     try:
-        with open(path, "rb", buffering=0, opener=_without_waiting) as file:
+        with open(path, "rb", buffering=0, opener=_open_nonblocking) as file:
             size = os.fstat(file.fileno()).st_size
             data = file.read(min(size, _PROBE_BYTES)) or b""
             text = textfile.decode(data)
             if not is_skill_md(path) and "---" not in text:
-                return Reading(None, [])
+                return FileResult(None, [])
             if size > _PROBE_BYTES and size <= max_size:
                 data += file.readall()
                 text = textfile.decode(data)
     except OSError as error:
-        cause = f"The file can't be read: {error.strerror}."
-        return refused("unreadable", cause, "Fix its permissions, or ignore it.")
+        cause = Message("The file can't be read: {reason}.", reason=error.strerror)
+        return refused("unreadable", cause, Message("Fix its permissions, or ignore it."))
 
-    found, problems = header.read(text, path)
-    if _is_disguised(path) and not (found and found.text("name") and found.text("description")):
-        cause = "It links to a file of another name that has no header, and may be private."
-        return refused("suspect-link", cause, "Give that file a header, or remove the link.")
+    found, problems = header.parse_header(text, path)
+    if _is_symlink_to_other_name(path) and not (
+        found and found.text("name") and found.text("description")
+    ):
+        cause = Message(
+            "It is a symlink to a file with another name and no header, which may be private."
+        )
+        return refused(
+            "suspect-link", cause, Message("Give that file a header, or remove the symlink.")
+        )
     if size > max_size and (found or problems):
-        cause = f"It has {size:,} bytes, and max_file_size is {max_size:,}."
-        return refused("too-large", cause, "Shorten it, or raise max_file_size.")
-    return Reading(found, problems, text, sha256(data).digest()[:16])
+        cause = Message(
+            "It has {size:,} bytes, and max_file_size is {limit:,}.", size=size, limit=max_size
+        )
+        return refused("too-large", cause, Message("Shorten it, or raise max_file_size."))
+    return FileResult(found, problems, text, sha256(data).digest()[:16])
 
 
-def _without_waiting(path: str, flags: int) -> int:
-    """Open a file without blocking. It could have become a FIFO since the walk."""
+def _open_nonblocking(path: str, flags: int) -> int:
+    """The file could have been replaced by a FIFO since the walk."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def _is_disguised(path: str) -> bool:
-    """Tell whether it is a `SKILL.md` that links to a file of another name."""
+def _is_symlink_to_other_name(path: str) -> bool:
     return is_skill_md(path) and os.path.islink(path) and not is_skill_md(os.path.realpath(path))
 
 
-def skill_file(folder: str) -> str | None:
-    """Return the folder's `SKILL.md`, in whatever letter case."""
+def find_skill_md(folder: str) -> str | None:
+    """Return the folder's `SKILL.md`, in any letter case."""
     try:
         paths = [entry.path for entry in os.scandir(folder) if is_skill_md(entry.name)]
     except OSError:

@@ -1,4 +1,4 @@
-"""Lists the files below the roots, each real file once."""
+"""Lists the files below the scan roots, each real file once."""
 
 from __future__ import annotations
 
@@ -9,37 +9,38 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from sks.base import cache, places
+from sks.base import app_paths, cache
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, leads_into, lineage
-from sks.base.text import composed
-from sks.skills.config import Config
+from sks.base.message import Message
+from sks.base.paths import is_inside, resolves_inside, self_and_ancestors
+from sks.base.text import to_nfc
+from sks.config.settings import Config
 from sks.skills.problem import Problem
 from sks.skills.scan import ignore
-from sks.skills.scan.ignore import IgnoreSettings, Rules
-from sks.skills.skill import Root, is_skill_md
+from sks.skills.scan.ignore import IgnoreRules, IgnoreSettings
+from sks.skills.skill import ScanRoot, is_skill_md
 
 if TYPE_CHECKING:
-    from sks.skills.trust import Grant
+    from sks.config.trust import Grant
 
 MAX_DEPTH = 64
 
-Listings = dict[str, tuple[int, dict[str, bool]]]
-"""For each folder its stamp, and the names in it in order, each with whether it is a link."""
+FolderListings = dict[str, tuple[int, dict[str, bool]]]
+"""For each folder, its stamp and its sorted entries, each with whether it is a symlink."""
 
 
 class Visit(NamedTuple):
     path: str
-    root: Root
-    rules: Rules
+    root: ScanRoot
+    rules: IgnoreRules
     depth: int
-    borrowed: bool = False
-    """Whether the project got here without trust, so that each path must need none by itself."""
+    is_untrusted: bool = False
+    """Whether this is outside the project and not trusted, so each path must be checked."""
 
 
-def leads_up(link: str) -> bool:
-    """Tell whether a link leads to a folder above it. That would pull in all that is beside it."""
-    return leads_into(os.path.dirname(link), link)
+def points_to_ancestor(link: str) -> bool:
+    """Following such a symlink would pull in everything next to it."""
+    return resolves_inside(os.path.dirname(link), link)
 
 
 def _is_or_has_skill_md(path: str) -> bool:
@@ -47,133 +48,141 @@ def _is_or_has_skill_md(path: str) -> bool:
 
 
 class ProjectBoundary:
-    """The rule that a project reaches only itself, until the user says otherwise.
+    """Stops a project's scan paths and symlinks from reaching outside it.
 
-    A project names a path with a scan path or with a link. Outside the project, such a path is used
-    if the user has trusted it, or as far as its repository tracks it or the user's scope scans it.
+    An outside path is allowed if the user has trusted it, if the project's repository tracks it, or
+    if the user's own scan covers it anyway.
     """
 
-    def __init__(self, config: Config, typed: list[str]) -> None:
-        """`typed` has the paths that the user gave, which are not the project's choice."""
+    def __init__(self, config: Config, explicit_paths: list[str]) -> None:
+        """`explicit_paths` came from the user and not from the project, so they are allowed."""
         self.project = config.project
-        self.sealed = config.sealed
-        self.typed = typed
+        self.project_only = config.project_only
+        self.explicit_paths = explicit_paths
         self.stamps: dict[str, int] = {}
-        """The stamps of the files on which the answers so far depend."""
+        """The stamps of the files that the answers so far depend on."""
 
-    def refused(self, path: str, is_root: bool) -> str | None:
-        """Return the place that would need consent, if the path may not be used."""
-        place = self.needing_consent(path, is_root)
-        return None if place is None or self.needs_no_consent(path) else place
+    def blocked_target(self, path: str, is_root: bool) -> str | None:
+        """Return the outside path that needs trust, or None if `path` may be used."""
+        target_outside = self.untrusted_target(path, is_root)
+        return (
+            None if target_outside is None or self.is_implicitly_trusted(path) else target_outside
+        )
 
-    def needing_consent(self, path: str, is_root: bool, root: Root | None = None) -> str | None:
-        """Return the untrusted place outside the project to which a root or a link leads."""
+    def untrusted_target(
+        self, path: str, is_root: bool, root: ScanRoot | None = None
+    ) -> str | None:
+        """Return the untrusted path outside the project that a root or symlink resolves to."""
         if self.project is None:
             return None
         target = os.path.realpath(path)
         boundary = self.project
-        if root and root.owner != "config" and root.path not in self.typed and not self.sealed:
-            # Agents also look above the project, in folders whose names no project can choose.
+        if (
+            root
+            and root.owner != "config"
+            and root.path not in self.explicit_paths
+            and not self.project_only
+        ):
+            # Agents also look in fixed folders above the project, up to the repository root.
             boundary = self.project if is_inside(root.path, self.project) else self._repository
-        if is_inside(target, boundary) or not self._is_projects_choice(path, is_root, boundary):
+        if is_inside(target, boundary) or not self._is_chosen_by_project(path, is_root, boundary):
             return None
         if is_skill_md(path) and is_skill_md(target):
             target = os.path.dirname(target)  # the files beside it come with it
-        return target if self.sealed or not self._grant.covers(target) else None
+        return target if self.project_only or not self._grant.covers(target) else None
 
-    def needs_no_consent(self, path: str) -> bool:
-        """Tell whether it came with the project, or the user's own scope scans it anyway."""
-        if self.sealed:
+    def is_implicitly_trusted(self, path: str) -> bool:
+        """Return whether the project's repository tracks the path, or the user's scan covers it."""
+        if self.project_only:
             return False
-        return composed(os.path.realpath(path)) in self._tracked or self._users_own.has(path)
+        return to_nfc(os.path.realpath(path)) in self._tracked or self._user_walk.includes(path)
 
-    def is_beside_project(self, path: str) -> bool:
-        """Tell whether the path is in a repository that tracks the project, and more."""
-        return bool(self._tracked) and leads_into(path, self._repository)
+    def is_in_enclosing_repository(self, path: str) -> bool:
+        return bool(self._tracked) and resolves_inside(path, self._repository)
 
-    def _is_projects_choice(self, path: str, is_root: bool, boundary: str) -> bool:
-        if is_root and path not in self.typed:
+    def _is_chosen_by_project(self, path: str, is_root: bool, boundary: str) -> bool:
+        if is_root and path not in self.explicit_paths:
             return True
-        steps = lineage(path)[1:] if is_root else [os.path.dirname(path)]
-        return any(leads_into(step, boundary) for step in steps)
+        steps = self_and_ancestors(path)[1:] if is_root else [os.path.dirname(path)]
+        return any(resolves_inside(step, boundary) for step in steps)
 
     @cached_property
     def _repository(self) -> str:
         project = self.project or ""
-        return places.git_root(project) or project
+        return app_paths.git_root(project) or project
 
     @cached_property
     def _grant(self) -> Grant:
-        from sks.skills import trust
+        from sks.config import trust
 
-        self.stamps[trust.path()] = cache.stamp(trust.path())
-        return trust.granted(self.project or "")
+        self.stamps[trust.trust_file_path()] = cache.file_stamp(trust.trust_file_path())
+        return trust.load_grant(self.project or "")
 
     @cached_property
     def _tracked(self) -> set[str]:
-        from sks.skills import trust
+        from sks.config import trust
 
         if self._repository != (self.project or ""):
-            git_index = os.path.join(places.git_folder(self._repository), "index")
-            self.stamps[git_index] = cache.stamp(git_index)
-        return trust.tracked_with(self.project) if self.project else set()
+            git_index = os.path.join(app_paths.git_dir_of(self._repository), "index")
+            self.stamps[git_index] = cache.file_stamp(git_index)
+        return trust.enclosing_repository_paths(self.project) if self.project else set()
 
     @cached_property
-    def _users_own(self) -> Walk:
-        return Walk.of(Config(None, []))
+    def _user_walk(self) -> Walk:
+        return Walk.from_config(Config(None, []))
 
 
 class Walk:
-    """What a walk found. In each scope links come last, so that real paths are preferred."""
+    """The files below some roots. In each scope symlinks are visited last, so real paths win."""
 
     def __init__(
         self,
-        roots: list[Root],
+        roots: list[ScanRoot],
         settings: IgnoreSettings,
         boundary: ProjectBoundary,
-        earlier: Listings | None = None,
+        previous_listings: FolderListings | None = None,
     ) -> None:
-        """`earlier` has the `listings` of another walk, which spare reading unchanged folders."""
-        self.listings: Listings = {}
-        self._earlier = earlier or {}
-        self.files: dict[str, Root] = {}
-        self.folders: dict[str, Root] = {}
+        """`previous_listings` lets the walk skip listing the folders that have not changed."""
+        self.listings: FolderListings = {}
+        self._previous_listings = previous_listings or {}
+        self.files: dict[str, ScanRoot] = {}
+        self.folders: dict[str, ScanRoot] = {}
         self.stamps: dict[str, int] = {}
-        """The stamp of everything whose change could change the result, missing files included."""
+        """The stamp of every path that the result depends on, including missing ones."""
         self.aliases: list[tuple[str, str]] = []
-        """A second path to a file or folder, and the path by which it is known."""
+        """Pairs of a second path to a file or folder and its primary path."""
         self.untrusted: dict[str, str] = {}
-        """Each root or link that was skipped, and the place outside the project that it names."""
+        """Each skipped root or symlink, mapped to its target outside the project."""
         self.problems: list[Problem] = []
         self._seen: dict[tuple[int, int], str] = {}
         self._pruned: set[str] = set()
         self._links: deque[Visit] = deque()
         self._roots = {root.path for root in roots}
-        self._cache = places.cache_dir()
+        self._cache = app_paths.cache_dir()
         self._boundary = boundary
 
         for _, of_scope in groupby(roots, lambda root: root.scope):
             for root in of_scope:
-                self._start(root, settings)
+                self._start_root(root, settings)
             while self._links:
                 link = self._links.popleft()
-                if link.depth == 0 or not leads_up(link.path):
+                if link.depth == 0 or not points_to_ancestor(link.path):
                     self._follow(link)
         self.stamps |= boundary.stamps
         self.settings_files = [*boundary.stamps, *self.untrusted]
 
     @classmethod
-    def of(cls, config: Config, earlier: Listings | None = None) -> Walk:
-        boundary = ProjectBoundary(config, config.only)
-        return cls(config.roots, IgnoreSettings.of(config), boundary, earlier)
+    def from_config(cls, config: Config, previous_listings: FolderListings | None = None) -> Walk:
+        boundary = ProjectBoundary(config, config.explicit_paths)
+        return cls(config.roots, IgnoreSettings.from_config(config), boundary, previous_listings)
 
     def watch_settings_file(self, path: str) -> bool:
-        """Make the result depend on one more file, and tell whether that exists."""
+        """Make the result depend on one more file, and return whether it exists."""
         self.settings_files.append(path)
         return self._stat(path) is not None
 
-    def has(self, path: str) -> bool:
-        """Tell whether the walk took in this file or folder, by whatever path."""
+    def includes(self, path: str) -> bool:
+        """Return whether the walk included this file or folder, under any path."""
         try:
             info = os.stat(path)
         except OSError:
@@ -181,11 +190,11 @@ class Walk:
         known = self._seen.get((info.st_dev, info.st_ino))
         return known is not None and known not in self._pruned
 
-    def _start(self, root: Root, settings: IgnoreSettings) -> None:
-        for path in ignore.files_above(root):
+    def _start_root(self, root: ScanRoot, settings: IgnoreSettings) -> None:
+        for path in ignore.ignore_files_above(root):
             self._stat(path)
         try:
-            visit = Visit(root.path, root, Rules.for_root(root, settings), 0)
+            visit = Visit(root.path, root, IgnoreRules.for_root(root, settings), 0)
         except SksError as error:
             self._report_unreadable_rules(root.path, root, error)
             return
@@ -195,25 +204,25 @@ class Walk:
             self._follow(visit)
 
     def _follow(self, visit: Visit) -> None:
-        """Visit a root or a link, unless it would lead out of the project."""
+        """Visit a root or symlink, unless it leaves the project."""
         outside = None
         if visit.root.scope == "project" and os.path.exists(visit.path):
-            outside = self._boundary.needing_consent(visit.path, visit.depth == 0, visit.root)
+            outside = self._boundary.untrusted_target(visit.path, visit.depth == 0, visit.root)
         if outside is None:
             self._visit(visit)
-        elif self._boundary.needs_no_consent(visit.path):
-            self._visit(visit._replace(borrowed=True))
+        elif self._boundary.is_implicitly_trusted(visit.path):
+            self._visit(visit._replace(is_untrusted=True))
         else:
             self._stat(visit.path)
             self.untrusted[visit.path] = outside
 
     def _follow_if_trusted(self, visit: Visit) -> None:
-        """Visit an untracked skill among tracked ones, or else name it."""
-        if outside := self._boundary.needing_consent(visit.path, is_root=True):
+        """Visit an untracked skill next to tracked ones, or report it as untrusted."""
+        if outside := self._boundary.untrusted_target(visit.path, is_root=True):
             self._stat(visit.path)
             self.untrusted[visit.path] = outside
         else:
-            self._visit(visit._replace(borrowed=False))
+            self._visit(visit._replace(is_untrusted=False))
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
@@ -221,22 +230,27 @@ class Walk:
         except OSError:
             self.stamps[path] = cache.MISSING
             return None
-        self.stamps[path] = cache.settled_stamp(info)
+        self.stamps[path] = cache.stamp_to_store(info)
         return info
 
     def _visit(self, visit: Visit) -> None:
         path, root = visit.path, visit.root
-        if visit.borrowed and not self._boundary.needs_no_consent(path):
-            if self._boundary.is_beside_project(path) and _is_or_has_skill_md(path):
+        if visit.is_untrusted and not self._boundary.is_implicitly_trusted(path):
+            if self._boundary.is_in_enclosing_repository(path) and _is_or_has_skill_md(path):
                 self._follow_if_trusted(visit)
             return
         info = self._stat(path)
         if info is None:
             if is_skill_md(path):
-                self._report(path, root, "It can't be reached.", "Fix or remove the link.")
+                self._report(
+                    path,
+                    root,
+                    Message("It is a broken symlink, or can't be accessed."),
+                    Message("Fix or remove the symlink."),
+                )
             return
         first = self._seen.setdefault((info.st_dev, info.st_ino), path) if info.st_ino else path
-        # A file that is no skill under its own name can still be one as a linked SKILL.md.
+        # A file that is not a skill under its own name can be one through a SKILL.md symlink.
         if first != path and not (is_skill_md(path) and not is_skill_md(first)):
             self.aliases.append((path, first))
         elif stat.S_ISREG(info.st_mode):
@@ -249,24 +263,24 @@ class Walk:
             self._enter(visit)
 
     def _enter(self, visit: Visit) -> None:
-        folder, root, rules, depth, borrowed = visit
+        folder, root, rules, depth, is_untrusted = visit
         if depth > MAX_DEPTH:
-            cause = f"It is over {MAX_DEPTH} folders deep."
-            self._report(folder, root, cause, "Move it up, or add it to scan_paths.")
+            cause = Message("It is over {limit} folders deep.", limit=MAX_DEPTH)
+            self._report(folder, root, cause, Message("Move it up, or add it to scan_paths."))
             return
         try:
-            entries = self._listing(folder)
+            entries = self._list_folder(folder)
         except OSError as error:
-            cause = f"The folder can't be read: {error.strerror}."
-            self._report(folder, root, cause, "Fix its permissions, or ignore it.")
+            cause = Message("The folder can't be read: {reason}.", reason=error.strerror)
+            self._report(folder, root, cause, Message("Fix its permissions, or ignore it."))
             return
-        if depth and ignore.pruned_by_content(folder, entries):
+        if depth and ignore.is_dependency_folder(folder, entries):
             del self.stamps[folder]
             self._pruned.add(folder)
             return
         self.folders[folder] = root
         try:
-            rules = rules.entering(folder, entries)
+            rules = rules.enter_folder(folder, entries)
         except SksError as error:
             self._report_unreadable_rules(folder, root, error)
             return
@@ -274,29 +288,33 @@ class Walk:
         start = folder if folder.endswith(os.sep) else folder + os.sep
         for name, is_link in entries.items():
             path = start + name
-            if ignore.pruned_by_name(name) or path in self._roots or path == self._cache:
+            if ignore.is_skipped_name(name) or path in self._roots or path == self._cache:
                 continue
-            if filtered and rules.reason(path, os.path.isdir(path)):
+            if filtered and rules.ignore_reason(path, os.path.isdir(path)):
                 if name in ignore.IGNORE_FILES:
                     self._stat(path)
             elif is_link:
-                self._links.append(Visit(path, root, rules, depth + 1, borrowed))
+                self._links.append(Visit(path, root, rules, depth + 1, is_untrusted))
             else:
-                self._visit(Visit(path, root, rules, depth + 1, borrowed))
+                self._visit(Visit(path, root, rules, depth + 1, is_untrusted))
 
-    def _listing(self, folder: str) -> dict[str, bool]:
-        stamp, listing = self._earlier.get(folder) or (cache.UNSETTLED, {})
-        if stamp == cache.UNSETTLED or stamp != self.stamps[folder]:
+    def _list_folder(self, folder: str) -> dict[str, bool]:
+        stamp, listing = self._previous_listings.get(folder) or (cache.TOO_RECENT, {})
+        if stamp == cache.TOO_RECENT or stamp != self.stamps[folder]:
             listing = dict(sorted((entry.name, entry.is_symlink()) for entry in os.scandir(folder)))
         self.listings[folder] = self.stamps[folder], listing
         return listing
 
-    def _report_unreadable_rules(self, folder: str, root: Root, error: SksError) -> None:
-        """Leave the folder out, since nobody can tell which of its files are private."""
+    def _report_unreadable_rules(self, folder: str, root: ScanRoot, error: SksError) -> None:
+        """Skip the folder, because without its ignore file private files could be indexed."""
         for name in ignore.IGNORE_FILES:
             self._stat(os.path.join(folder, name))
-        cause = f"The folder is left out, because its ignore file can't be used. {error}"
-        self._report(folder, root, cause, "Fix that file.")
+        cause = Message(
+            "The folder is skipped, because its ignore file can't be used. {error}", error=error
+        )
+        self._report(folder, root, cause, Message("Fix that file."))
 
-    def _report(self, path: str, root: Root, cause: str, remedy: str) -> None:
-        self.problems.append(Problem(path, 1, "unreadable", cause, remedy, foreign=root.foreign))
+    def _report(self, path: str, root: ScanRoot, cause: Message, remedy: Message) -> None:
+        self.problems.append(
+            Problem(path, 1, "unreadable", cause, remedy, is_third_party=root.is_third_party)
+        )

@@ -1,7 +1,7 @@
-"""Codex's transcripts.
+"""Parses Codex's transcripts.
 
 A row for each completed item says what a call did. Earlier releases wrote only the model's calls
-and their output. A call that is in both has one id, so it counts once.
+and their output. A call that appears both ways has one id, and so counts once.
 """
 
 import re
@@ -11,10 +11,10 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 from sks.agents.codex import Codex
-from sks.formats.values import list_at, table_at, text_at
+from sks.formats.values import dict_at, list_at, text_at
 from sks.usage.transcripts import calls
-from sks.usage.transcripts.calls import Request
-from sks.usage.transcripts.reader import Kind, Reader, Row, parsed, texts_in
+from sks.usage.transcripts.calls import LoadRequest
+from sks.usage.transcripts.reader import Kind, Row, TranscriptReader, message_texts, parse_object
 from sks.usage.transcripts.shell import MAX_CHARACTERS
 
 _NAMED_SKILL = re.compile(r"<skill>\s*<name>(?P<name>.*?)</name>(?:\s*<path>(?P<path>.*?)</path>)?")
@@ -27,8 +27,8 @@ _TEXT_ARGUMENT = re.compile(
 )
 """Matches `cmd: "ls"` in JavaScript, with any kind of quotes."""
 _SCRIPT = "script"
-"""Stands for the JavaScript that is running, among the waiting calls."""
-_SIGNS = (b'"item_completed"', b'_call"', b"</skill>", b'"turn_context"')
+"""The key of the running JavaScript among the pending calls."""
+_RELEVANT_MARKERS = (b'"item_completed"', b'_call"', b"</skill>", b'"turn_context"')
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command")
 _REPLIES = ("AgentMessage", "CommandExecution", "McpToolCall", "agent_message", "function_call")
 _OTHER_ROWS = ("session_meta", "turn_context", "world_state", "compacted")
@@ -38,7 +38,7 @@ _OTHER_EVENTS = """
 """.split()
 
 
-class CodexReader(Reader):
+class CodexReader(TranscriptReader):
     agent = Codex()
     other_homes = ("~/.codex*",)
     folders = ("sessions", "archived_sessions")
@@ -50,11 +50,11 @@ class CodexReader(Reader):
     _turn_offset = sys.maxsize
 
     def read_loads(self, file: BinaryIO, start: int) -> int:
-        """The next run starts with the latest turn, to learn its id again."""
+        """Make the next run start at the latest turn, so that it learns that turn's id."""
         return min(super().read_loads(file, start), self._turn_offset)
 
-    def introduce(self, row: Row) -> Kind:
-        payload = table_at(row, "payload")
+    def read_header_row(self, row: Row) -> Kind:
+        payload = dict_at(row, "payload")
         if row.get("type") == "session_meta" and not self.folder:
             self.conversation = text_at(payload, "session_id") or text_at(payload, "id")
             self.folder = text_at(payload, "cwd")
@@ -64,81 +64,83 @@ class CodexReader(Reader):
             return "reply"
         return "other" if row.get("type") in _OTHER_ROWS or event in _OTHER_EVENTS else "unknown"
 
-    def id_of(self, reply: Row) -> str:
+    def reply_id(self, reply: Row) -> str:
         return text_at(reply, "payload", "item", "id") or text_at(reply, "payload", "call_id")
 
-    def may_matter(self, line: bytes) -> bool:
-        if self.waiting and b"_output" in line:
+    def is_relevant(self, line: bytes) -> bool:
+        if self.pending_calls and b"_output" in line:
             return True
-        return any(sign in line for sign in _SIGNS)
+        return any(marker in line for marker in _RELEVANT_MARKERS)
 
-    def take(self, row: Row) -> None:
-        payload = table_at(row, "payload")
+    def handle_row(self, row: Row) -> None:
+        payload = dict_at(row, "payload")
         kind, call_id = text_at(payload, "type"), text_at(payload, "call_id")
         if row.get("type") == "turn_context":
             self._turn, self._turn_offset = text_at(payload, "turn_id"), self.offset
         elif kind == "item_completed":
-            self._take_item(table_at(payload, "item"))
+            self._handle_item(dict_at(payload, "item"))
         elif kind == "message" and payload.get("role") == "user":
-            self._take_named_skill(payload)
+            self._handle_named_skill(payload)
         elif kind.endswith("_call"):
-            self._take_call(payload)
+            self._handle_call(payload)
         elif kind.endswith("_call_output"):
-            call = self.waiting.pop(_SCRIPT if kind.startswith("custom") else call_id, None)
-            output = "\n".join(texts_in(payload.get("output")))
+            call = self.pending_calls.pop(_SCRIPT if kind.startswith("custom") else call_id, None)
+            output = "\n".join(message_texts(payload.get("output")))
             if call:
                 failure = None if _SUCCESS.search(output) else output
                 self.add_loads(call.identity, call.requests, failure)
 
-    def _take_call(self, call: Row) -> None:
-        arguments, script = parsed(text_at(call, "arguments")), text_at(call, "input")
-        self.note_mentions(arguments, script, _unescape(script), call.get("action"))
+    def _handle_call(self, call: Row) -> None:
+        arguments, script = parse_object(text_at(call, "arguments")), text_at(call, "input")
+        self.record_mentions(arguments, script, _unescape(script), call.get("action"))
         call_id, tool = text_at(call, "call_id"), text_at(call, "name")
         if tool == "exec" and not self._has_items:
             requests = []
             for inner_tool, inner_arguments in _calls_in_script(script):
                 requests += self._requests(inner_tool, inner_arguments)
-            self.expect(_SCRIPT, call_id, requests)
+            self.expect_result(_SCRIPT, call_id, requests)
         else:
             tool = tool if tool in _SHELL_TOOLS else f"{text_at(call, 'namespace')}_{tool}"
-            self.expect(call_id, call_id, self._requests(tool.lstrip("_"), arguments))
+            self.expect_result(call_id, call_id, self._requests(tool.lstrip("_"), arguments))
 
-    def _take_item(self, item: Row) -> None:
-        self.waiting.pop(text_at(item, "id"), None)
+    def _handle_item(self, item: Row) -> None:
+        self.pending_calls.pop(text_at(item, "id"), None)
         if item.get("type") == "CommandExecution":
-            folder = _path_of(text_at(item, "cwd")) or self.folder
-            requests = self.recogniser.of_command(_command_in(item, "command"), folder)
+            folder = _path_from_url(text_at(item, "cwd")) or self.folder
+            requests = self.recognizer.from_command(_command_in(item, "command"), folder)
             code = item.get("exit_code")  # a command that was refused has none
             output = f"Exit code {code}\n{text_at(item, 'aggregated_output')}" if code else ""
         elif item.get("type") == "McpToolCall":
             tool = f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}"
-            requests = calls.of_mcp_tool(tool, item.get("arguments"))
-            output = "\n".join(texts_in(list_at(item, "result", "content")))
+            requests = calls.from_mcp_call(tool, item.get("arguments"))
+            output = "\n".join(message_texts(list_at(item, "result", "content")))
         else:
             return
-        self.waiting.pop(_SCRIPT, None)  # the items say more exactly what the script did
-        self.note_mentions(item.get("command"), item.get("arguments"), item.get("cwd"))
-        has_failed = item.get("exit_code") or table_at(item, "result").get("isError")
+        self.pending_calls.pop(_SCRIPT, None)  # the items say more exactly what the script did
+        self.record_mentions(item.get("command"), item.get("arguments"), item.get("cwd"))
+        has_failed = item.get("exit_code") or dict_at(item, "result").get("isError")
         is_done = item.get("status") == "completed" and not has_failed
         self.add_loads(text_at(item, "id") or self.time, requests, None if is_done else output)
 
-    def _take_named_skill(self, message: Row) -> None:
-        """Take the message that Codex adds for a `$name` in the prompt."""
+    def _handle_named_skill(self, message: Row) -> None:
+        """Handle the message that Codex adds for `$name` in a prompt."""
         keys = "internal_chat_message_metadata_passthrough", "content_item_kinds"
         if "user.text" in list_at(message, *keys):
             return
-        for named in filter(None, map(_NAMED_SKILL.match, texts_in(message.get("content")))):
-            load = self.load_of(named["path"] or named["name"], "user")
-            # A fork repeats the message under a new time, by which sks 2.4 stored it.
+        for named in filter(None, map(_NAMED_SKILL.match, message_texts(message.get("content")))):
+            load = self.make_load(named["path"] or named["name"], "user")
+            # A fork repeats the message with a new time, which sks 2.4 used as its identity.
             identity = text_at(message, "id") or self._turn or self.time
             self.tally.drop((self.time, load.reference))
             self.tally.add((identity, load.reference), load, self.time)
 
-    def _requests(self, tool: str, arguments: Row) -> list[Request]:
+    def _requests(self, tool: str, arguments: Row) -> list[LoadRequest]:
         if tool not in _SHELL_TOOLS:
-            return calls.of_mcp_tool(tool, arguments)
+            return calls.from_mcp_call(tool, arguments)
         command = _command_in(arguments, "cmd") or _command_in(arguments, "command")
-        return self.recogniser.of_command(command, self.folder_at(text_at(arguments, "workdir")))
+        return self.recognizer.from_command(
+            command, self.resolve_folder(text_at(arguments, "workdir"))
+        )
 
 
 def _calls_in_script(script: str) -> Iterator[tuple[str, Row]]:
@@ -157,7 +159,6 @@ def _command_in(values: Row, key: str) -> str | list[object]:
     return text_at(values, key) or list_at(values, key)
 
 
-def _path_of(folder: str) -> str:
-    """Return the path of a folder that may be written as a URL."""
+def _path_from_url(folder: str) -> str:
     path, is_url = _BEFORE_PATH.subn("", folder)
     return unquote(path) if is_url else path

@@ -1,4 +1,4 @@
-"""Finds the skills whose file or folder a tool call mentions, however the call is put together."""
+"""Finds the skills whose file or folder a tool call mentions, as a sign of possible use."""
 
 import fnmatch
 import os
@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from os.path import basename, dirname
 
-from sks.base.text import folded
+from sks.base.text import fold_case
 from sks.skills.skill import Skill
 
 _WORD = re.compile(r"\w+(?:[.-]+\w+)*")
@@ -18,7 +18,7 @@ _FOLDER_GLOB = re.compile(
 """Takes `rev*` from `skills/rev*/notes.md` and from `rev*/skill.md`."""
 
 
-class Mentions:
+class MentionFinder:
     def __init__(self, skills: Collection[Skill]) -> None:
         paths = {skill.path for skill in skills if skill.folder}
         link_targets = set(map(os.path.realpath, paths)) - paths
@@ -26,15 +26,15 @@ class Mentions:
         self._names = {longest_word(basename(folder)) for folder in folders}
         parents = {skill.root for skill in skills}
         parents.update(dirname(dirname(path)) for path in link_targets)
-        self._context_words = {"skill", *(folded(basename(folder)) for folder in parents)}
+        self._context_words = {"skill", *(fold_case(basename(folder)) for folder in parents)}
 
     def find(self, call: str) -> set[str]:
-        """Return the folder names in a call that also has "skill", or the folder that holds them.
+        """Return the skill folder names in a call that also mentions "skill" or a skills folder.
 
-        So `for n in lint review; do cat $SKILLS/$n/*; done` mentions two skills. What follows
-        `skills/` counts even if it is in another project's library, and so does `rev*/SKILL.md`.
+        For example, `for n in lint review; do cat $SKILLS/$n/*; done` mentions two skills. Whatever
+        follows `skills/` counts even if it is not in this library, and so does `rev*/SKILL.md`.
         """
-        text = folded(call)
+        text = fold_case(call)
         if not any(word in text for word in self._context_words):
             return set()
         names = self._names.intersection(_WORD.findall(text))
@@ -47,4 +47,4 @@ class Mentions:
 
 def longest_word(name: str) -> str:
     """Return the name or, if it has spaces or symbols, its longest word."""
-    return str(max(_WORD.findall(folded(name)), key=len, default=""))
+    return str(max(_WORD.findall(fold_case(name)), key=len, default=""))

@@ -1,4 +1,7 @@
-"""Streams one transcript. What its rows mean is left to a subclass for each agent."""
+"""The base class that streams one transcript.
+
+Each agent has a subclass that interprets its rows.
+"""
 
 import json
 import os
@@ -9,10 +12,10 @@ from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple
 
 from sks.agents.agent import Agent
 from sks.formats.values import text_at
-from sks.library.counts import LATEST_TIME, Chooser, Conversation
-from sks.library.uses import hashed, last_part
+from sks.usage.attribution import hash_reference, reference_key
+from sks.usage.counts import MAX_TIMESTAMP, Chooser, ConversationInfo
 from sks.usage.tally import Load, Tally
-from sks.usage.transcripts.calls import Recogniser, Request
+from sks.usage.transcripts.calls import LoadRecognizer, LoadRequest
 
 MAX_ROW_BYTES = 8 << 20
 
@@ -20,71 +23,71 @@ Row = dict[str, Any]
 Kind = Literal["reply", "other", "unknown"]
 
 
-class Call(NamedTuple):
-    """A tool call that asks for skills."""
+class PendingCall(NamedTuple):
+    """A tool call that requests skills, and whose result has not been read yet."""
 
     identity: object
-    """What every repeat and copy of the call has, and no other call."""
-    requests: list[Request]
+    """The same for every repeat and copy of this call, and for no other."""
+    requests: list[LoadRequest]
     offset: int
-    """Where its row starts."""
+    """The offset of its row."""
 
 
-class Reader:
+class TranscriptReader:
     agent: ClassVar[Agent]
     other_homes: ClassVar[tuple[str, ...]]
-    """Globs for where people, or the agent itself, keep a second config folder."""
+    """Globs for other places where the agent's config folder is commonly kept."""
     folders: ClassVar[tuple[str, ...]]
-    """The folders of a config folder that hold transcripts."""
+    """The subfolders of a config folder that contain transcripts."""
     file_pattern: ClassVar[str]
     """A regular expression for a transcript's path below one of those."""
 
     def __init__(
-        self, path: str, home: str, modified: int, tally: Tally, recogniser: Recogniser
+        self, path: str, home: str, modified: int, tally: Tally, recognizer: LoadRecognizer
     ) -> None:
         self.path = path
         self.home = home
         self.tally = tally
-        self.recogniser = recogniser
+        self.recognizer = recognizer
         self.conversation = path
-        """Its id. A subagent's transcript has that of its parent."""
+        """Its id. A subagent's transcript has its parent's."""
         self.folder = ""
-        self.waiting: dict[str, Call] = {}
-        """The calls of which a later row may say more, by their ids."""
+        self.pending_calls: dict[str, PendingCall] = {}
+        """The calls that a later row may complete, by id."""
         self.offset = 0
         self.time = modified
-        """These two are of the row in hand."""
+        """The offset and time of the current row."""
         self._first_reply: object = None
-        """What tells the transcript from others, though not from a fork of it."""
+        """Identifies the transcript. A fork has the same value."""
 
-    def introduce(self, row: Row) -> Kind:
-        """Learn the conversation's id and folder from one of its first rows, and tell its kind."""
+    def read_header_row(self, row: Row) -> Kind:
+        """Take the conversation's id and folder from an early row, and classify the row."""
         raise NotImplementedError
 
-    def id_of(self, reply: Row) -> str:
+    def reply_id(self, reply: Row) -> str:
         return text_at(reply, "uuid") or text_at(reply, "id")
 
-    def may_matter(self, line: bytes) -> bool:
-        """Tell whether a row is worth parsing. Most are not, and parsing is what takes the time."""
+    def is_relevant(self, line: bytes) -> bool:
+        """A cheap test on the raw line, since parsing every row would be slow."""
         raise NotImplementedError
 
-    def take(self, row: Row) -> None:
-        """Count the loads that a row shows."""
+    def handle_row(self, row: Row) -> None:
+        """Count the loads in a row."""
         raise NotImplementedError
 
-    def read_opening(self, file: BinaryIO) -> bool:
-        """Read up to the model's first reply, and tell whether the format is understood.
+    def read_header(self, file: BinaryIO) -> bool:
+        """Read up to the model's first reply, and return whether the format is recognized.
 
-        A conversation may have no reply. Then most of its rows must be of a known kind.
+        Without a reply, most rows must be of a known kind.
         """
         known = unknown = 0
         for row in self._rows(file, 0, lambda line: not line.isspace()):
-            kind = self.introduce(row)
+            kind = self.read_header_row(row)
             if not self.folder.isprintable():
                 self.folder = ""
             if kind == "reply":
-                self._first_reply = self.id_of(row) or self.conversation
-                started = Conversation(
+                self._first_reply = self.reply_id(row) or self.conversation
+                started = ConversationInfo(
                     agent=self.agent.name, started=self.time, folder=self.folder, home=self.home
                 )
                 self.tally.add_conversation((self.agent.name, self.conversation), started)
@@ -94,78 +97,79 @@ class Reader:
         return not unknown or known > unknown
 
     def read_loads(self, file: BinaryIO, start: int) -> int:
-        """Count the loads from an offset on, and return where the next run is to go on."""
-        for row in self._rows(file, start, self.may_matter):
-            self.take(row)
-        return min([self.offset, *(call.offset for call in self.waiting.values())])
+        """Count the loads from an offset, and return the offset for the next run."""
+        for row in self._rows(file, start, self.is_relevant):
+            self.handle_row(row)
+        return min([self.offset, *(call.offset for call in self.pending_calls.values())])
 
-    def note_mentions(self, *call: object) -> None:
-        """Note the skills that the arguments and the working folder of any tool call mention."""
-        for name in self.recogniser.mentions.find(" ".join(_strings_in(list(call)))):
+    def record_mentions(self, *call: object) -> None:
+        """Record the skills mentioned in any tool call's arguments or working folder."""
+        for name in self.recognizer.mentions.find(" ".join(_strings_in(list(call)))):
             self.tally.add_mention(name, self.time)
 
-    def expect(self, call_id: str, identity: object, requests: list[Request]) -> None:
-        """Note a call whose result will be in a later row."""
+    def expect_result(self, call_id: str, identity: object, requests: list[LoadRequest]) -> None:
+        """Remember a call whose result is in a later row."""
         if requests:
-            self.waiting[call_id] = Call(identity, requests, self.offset)
+            self.pending_calls[call_id] = PendingCall(identity, requests, self.offset)
 
     def add_loads(
-        self, identity: object, requests: list[Request], failure: str | None = None
+        self, identity: object, requests: list[LoadRequest], failure: str | None = None
     ) -> None:
-        """Count what the model's call asked for. `failure` is its output, if it did not succeed.
+        """Count a call's requests. `failure` is its output, if it failed.
 
-        The parts of a skill that a conversation reads are one load, with the whole if that follows.
+        Reading parts of a skill counts as one load per conversation, merged with a later full read.
         """
         for request in requests:
-            if failure is not None and not request.is_met_despite(failure):
+            if failure is not None and not request.succeeded_despite(failure):
                 continue
-            load = self.load_of(request.reference, "model", request.folder)
-            of_parts = (self._first_reply, last_part(request.reference))
-            if (unknown := hashed(request.reference)) != request.reference:
-                self.tally.drop((identity, unknown))  # it was stored so before its name was known
+            load = self.make_load(request.reference, "model", request.folder)
+            parts_identity = (self._first_reply, reference_key(request.reference))
+            if (unknown := hash_reference(request.reference)) != request.reference:
+                # It was stored as a hash while its name was unknown.
+                self.tally.drop((identity, unknown))
                 self.tally.drop((self._first_reply, unknown))
             if request.kind == "own tool":
                 self.tally.add(identity, load, self.time)
             elif request.kind == "part":
-                self.tally.add(of_parts, load, self.time)
+                self.tally.add(parts_identity, load, self.time)
             else:
-                self.tally.drop(of_parts)
+                self.tally.drop(parts_identity)
                 self.tally.add((identity, request.reference), load, self.time)
 
-    def load_of(self, reference: str, chosen_by: Chooser, folder: str = "") -> Load:
+    def make_load(self, reference: str, chosen_by: Chooser, folder: str = "") -> Load:
         is_known = os.path.isabs(folder) and folder.isprintable()
         return Load(self.agent.name, chosen_by, reference, folder if is_known else self.folder)
 
-    def folder_at(self, path: str) -> str:
-        """Return the folder in which a command runs. The path may start at the conversation's."""
+    def resolve_folder(self, path: str) -> str:
+        """Resolve a command's working folder against the conversation's."""
         return os.path.join(self.folder, path)
 
     def _rows(self, file: BinaryIO, start: int, wanted: Callable[[bytes], bool]) -> Iterator[Row]:
-        """Yield the wanted rows, and an empty one for a whole line that is no JSON object.
+        """Yield the wanted rows, with an empty one for a complete line that is not a JSON object.
 
-        The offset ends before a last line that has no line end, since it may be half written.
+        The offset stops before a last line without a newline, since it may be partly written.
         """
         self.offset = file.seek(start)
         while line := file.readline(MAX_ROW_BYTES):
             is_whole = line.endswith(b"\n") or len(line) == MAX_ROW_BYTES
             if wanted(line):
-                row = parsed(line)
-                self.note_time(row)
+                row = parse_object(line)
+                self.update_time(row)
                 if row or is_whole or not line.startswith(b"{"):
                     yield row
             if not is_whole:
                 return
             self.offset += len(line)
 
-    def note_time(self, row: Row) -> None:
+    def update_time(self, row: Row) -> None:
         with suppress(ValueError, OverflowError, OSError):
             time = datetime.fromisoformat(text_at(row, "timestamp")).timestamp()
-            if 0 < time < LATEST_TIME:
+            if 0 < time < MAX_TIMESTAMP:
                 self.time = int(time)
 
 
-def parsed(text: str | bytes) -> Row:
-    """Return a JSON object, or an empty one for anything else."""
+def parse_object(text: str | bytes) -> Row:
+    """Parse a JSON object. Anything else gives an empty one."""
     try:
         row = json.loads(text)
     except (ValueError, RecursionError):
@@ -182,8 +186,8 @@ def _strings_in(values: list[Any]) -> Iterator[str]:
             values += value.values() if isinstance(value, dict) else value
 
 
-def texts_in(content: Any) -> list[str]:
-    """Return the texts of a message, which is one text or a list of parts."""
+def message_texts(content: Any) -> list[str]:
+    """Return a message's texts. Its content is a string or a list of parts."""
     if isinstance(content, list):
         return [text_at(part, "text") for part in content]
     return [content] if isinstance(content, str) else []

@@ -1,1 +1,1 @@
-"""The pages. Each module has the `ROUTES` of one page and of its actions."""
+"""One module for each page, with the `ROUTES` of the page and of its actions."""

@@ -1,55 +1,57 @@
-"""Adds skills: from a source, from nothing, from a Markdown file, or by linking a folder."""
+"""The Add page: install from a source, create, import a Markdown file, or link a folder."""
 
 from pydantic import Base64Bytes, BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.author.create import create, import_markdown
+from sks.author.create import create_skill, import_markdown
 from sks.author.draft import Draft
-from sks.author.link import link
+from sks.author.link import link_skills
 from sks.base.errors import UsageError
-from sks.install.add import Selection, add
-from sks.install.choice import installable
-from sks.install.installer import Options
+from sks.base.message import Message
+from sks.changes.consent import Consent, approve_only
+from sks.changes.execute import execute
+from sks.install.add import Selection, add_skills
+from sks.install.choose_skills import list_installable
+from sks.install.installer import InstallOptions
+from sks.install.source import selecting
+from sks.install.state.store import Store
 from sks.library import Library
-from sks.skills.source import choosing
-from sks.storage.plan import Consent, approving, carry_out
-from sks.storage.store import Store
-from sks.web.actions import Links, action, noting
-from sks.web.rendering import html, render
-from sks.web.wording import said
+from sks.web.actions import SkillLinks, collect_notices, post_route
+from sks.web.rendering import render_html, render_page
+from sks.web.translation import translate_lines
 
-_WAYS = ("install", "create", "import", "link")
+_TABS = ("install", "create", "import", "link")
 
 
-class Destination(BaseModel):
+class _DestinationForm(BaseModel):
     local: bool = False
 
 
-class NewSkill(Destination):
+class _CreateForm(_DestinationForm):
     name: str
     description: str
     instructions: str = ""
 
 
-class Upload(Destination):
+class _ImportForm(_DestinationForm):
     file_name: str
     content: Base64Bytes
     name: str = ""
 
 
-class Folder(Destination):
+class _LinkForm(_DestinationForm):
     folder: str = Field(pattern=r"^[^\x00]+$")
 
 
-class Source(BaseModel):
+class _SourceForm(BaseModel):
     source: str
     subdir: str = ""
     skill: str = ""
 
 
-class Chosen(Destination):
+class _InstallForm(_DestinationForm):
     source: str
     subdir: str = ""
     as_name: str = ""
@@ -57,22 +59,22 @@ class Chosen(Destination):
     consents: list[str] = []
 
 
-def _page(request: Request) -> Response:
+def _show_page(request: Request) -> Response:
     way = request.query_params.get("way")
     source = request.query_params.get("source", "")
-    return render(request, "add.html", way=way if way in _WAYS else _WAYS[0], source=source)
+    return render_page(request, "add.html", way=way if way in _TABS else _TABS[0], source=source)
 
 
-def _create(request: Request, form: NewSkill) -> dict[str, str]:
+def _create_skill(request: Request, form: _CreateForm) -> dict[str, str]:
     draft = Draft(form.name.strip(), form.description, instructions=form.instructions)
-    with noting(request) as (library, notices):
-        created = carry_out(Consent(), create, library, draft, local=form.local)
-        return _made(request, library, created.path, created.name, notices)
+    with collect_notices(request) as (library, notices):
+        created = execute(Consent(), create_skill, library, draft, local=form.local)
+        return _respond_to_creation(request, library, created.path, created.name, notices)
 
 
-def _import(request: Request, form: Upload) -> dict[str, str]:
-    with noting(request) as (library, notices):
-        created = carry_out(
+def _import_file(request: Request, form: _ImportForm) -> dict[str, str]:
+    with collect_notices(request) as (library, notices):
+        created = execute(
             Consent(),
             import_markdown,
             library,
@@ -81,69 +83,73 @@ def _import(request: Request, form: Upload) -> dict[str, str]:
             name=form.name.strip(),
             local=form.local,
         )
-        return _made(request, library, created.path, created.name, notices)
+        return _respond_to_creation(request, library, created.path, created.name, notices)
 
 
-def _made(
-    request: Request, library: Library, path: str, name: str, notices: list[str]
+def _respond_to_creation(
+    request: Request, library: Library, path: str, name: str, notices: list[Message]
 ) -> dict[str, str]:
-    """Lead to the new skill's page, unless there is something to read first."""
+    """Redirect to the new skill's page, unless there are warnings to show first."""
     library.sync()
     skills = library.skills()
     skill = next((skill for skill in skills if skill.path == path), None)
     if skill is None or notices:
-        return {"html": html(request, "add_done.html", names=[name], notices=notices)}
-    message = said(request, "Added {name}.", name=name)
-    return {"go": Links(library, skills).address(skill), "message": message}
+        return {"html": render_html(request, "add_done.html", names=[name], notices=notices)}
+    message = translate_lines(request, Message("Added {name}.", name=name))
+    return {"go": SkillLinks(library, skills).url_for(skill), "message": message}
 
 
-def _link(request: Request, form: Folder) -> dict[str, str]:
-    with noting(request) as (library, notices):
-        linked = carry_out(Consent(), link, library, form.folder, local=form.local)
+def _link_folder(request: Request, form: _LinkForm) -> dict[str, str]:
+    with collect_notices(request) as (library, notices):
+        linked = execute(Consent(), link_skills, library, form.folder, local=form.local)
         library.sync()
     names = [skill.name for skill in linked.skills]
-    return {"html": html(request, "add_done.html", names=names, notices=notices)}
+    return {"html": render_html(request, "add_done.html", names=names, notices=notices)}
 
 
-def _list(request: Request, form: Source) -> dict[str, str]:
-    with noting(request) as (library, notices):
-        candidates = installable(
+def _list_source(request: Request, form: _SourceForm) -> dict[str, str]:
+    with collect_notices(request) as (library, notices):
+        candidates = list_installable(
             library, form.source, form.subdir, [form.skill] if form.skill else []
         )
-    units = {candidate.unit for candidate in candidates}
-    nested = {candidate.name for candidate in candidates if choosing.holder(candidate, units)}
-    locked = {*Store().lock().skills, *Store(library.project).lock().skills}
-    text = html(
+    install_paths = {candidate.install_path for candidate in candidates}
+    nested = {
+        candidate.name
+        for candidate in candidates
+        if selecting.enclosing_folder(candidate, install_paths)
+    }
+    locked = {*Store().load_lock().skills, *Store(library.project).load_lock().skills}
+    text = render_html(
         request,
         "add_offers.html",
         form=form,
         candidates=candidates,
         nested=nested,
-        installed={one.name for one in candidates if choosing.slug(one.name) in locked},
+        installed={one.name for one in candidates if selecting.slugify(one.name) in locked},
         notices=notices,
     )
     return {"html": text}
 
 
-def _install(request: Request, form: Chosen) -> dict[str, str]:
+def _install_selected(request: Request, form: _InstallForm) -> dict[str, str]:
     if not form.names:
-        raise UsageError("Choose at least one skill.")
+        raise UsageError(Message("Choose at least one skill."))
     selection = Selection(
         form.names, local=form.local, subdir=form.subdir, as_name=form.as_name or None
     )
-    options = Options(Consent(approving(form.consents)), only_new=True)
-    with noting(request) as (library, notices):
-        summary = add(library, form.source, selection, options)
+    options = InstallOptions(Consent(approve_only(form.consents)), only_new=True)
+    with collect_notices(request) as (library, notices):
+        summary = add_skills(library, form.source, selection, options)
         library.sync()
-    text = html(request, "add_outcomes.html", form=form, summary=summary, notices=notices)
+    text = render_html(request, "add_outcomes.html", form=form, summary=summary, notices=notices)
     return {"html": text}
 
 
 ROUTES = [
-    Route("/add", _page),
-    action("/add/create", NewSkill, _create),
-    action("/add/import", Upload, _import),
-    action("/add/link", Folder, _link),
-    action("/add/list", Source, _list),
-    action("/add/install", Chosen, _install),
+    Route("/add", _show_page),
+    post_route("/add/create", _CreateForm, _create_skill),
+    post_route("/add/import", _ImportForm, _import_file),
+    post_route("/add/link", _LinkForm, _link_folder),
+    post_route("/add/list", _SourceForm, _list_source),
+    post_route("/add/install", _InstallForm, _install_selected),
 ]

@@ -1,4 +1,4 @@
-"""The chat: its history, the answer as it grows, approvals, attachments and artifacts."""
+"""The Chat page: history, the streaming answer, approvals, attachments and generated files."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -12,75 +12,79 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from sks.ask import workspace
-from sks.ask.chats import Chats
-from sks.ask.thread import Entry
+from sks.ask.chats import ChatManager
+from sks.ask.thread import ThreadEntry
 from sks.base.errors import SksError
 from sks.web import artifacts
-from sks.web.actions import Empty, action
-from sks.web.rendering import html, render
+from sks.web.actions import EmptyForm, post_route
+from sks.web.rendering import render_html, render_page
 
-_WAIT_SECONDS = 1  # less than the server gives a request when it shuts down
+_LONG_POLL_SECONDS = 1  # shorter than the server's graceful shutdown timeout
 
 
-class Message(BaseModel):
+class _MessageForm(BaseModel):
     text: str
 
 
-class Named(BaseModel):
+class _NameForm(BaseModel):
     name: str
 
 
-class Decision(BaseModel):
+class _DecisionForm(BaseModel):
     ticket: str
     allow: bool
 
 
 @asynccontextmanager
 async def lifespan(app: Starlette) -> AsyncIterator[None]:
-    """End the running answers, and their commands, with the server."""
-    app.state.chats = Chats(app.state.library)
+    """Stop the running answers and their commands when the server shuts down."""
+    app.state.chats = ChatManager(app.state.library)
     try:
         yield
     finally:
         await app.state.chats.close()
 
 
-def _chats(request: Request) -> Chats:
-    chats: Chats = request.app.state.chats
+def _get_chats(request: Request) -> ChatManager:
+    chats: ChatManager = request.app.state.chats
     return chats
 
 
-def _id(request: Request) -> str:
+def _conversation_id(request: Request) -> str:
     return str(request.path_params.get("id", ""))
 
 
-async def _page(request: Request) -> Response:
-    thread = _chats(request).thread(_id(request)) if _id(request) else None
+async def _show_page(request: Request) -> Response:
+    thread = (
+        _get_chats(request).get_thread(_conversation_id(request))
+        if _conversation_id(request)
+        else None
+    )
     state = {
         "is_running": bool(thread and thread.is_running),
         "revision": thread.revision if thread else 0,
         "entries": list(thread.entries) if thread else [],
     }
-    return await run_in_threadpool(_rendered_page, request, state)
+    return await run_in_threadpool(_render_page, request, state)
 
 
-def _rendered_page(request: Request, state: dict[str, Any]) -> Response:
-    chats, conversation = _chats(request), _id(request)
-    folder = chats.folder(conversation) if conversation else None
-    files = folder.listing() if folder else []
+def _render_page(request: Request, state: dict[str, Any]) -> Response:
+    chats, conversation = _get_chats(request), _conversation_id(request)
+    folder = chats.get_workspace(conversation) if conversation else None
+    files = folder.list_files() if folder else []
     shown = files[0] if files else None
     if folder:
         with suppress(SksError):
-            shown = folder.file(request.query_params.get("file", ""))
-    return render(
+            shown = folder.get_file(request.query_params.get("file", ""))
+    return render_page(
         request,
         "chat.html",
         conversation=conversation,
         has_endpoint=chats.has_endpoint(),
-        history=chats.listing(),
+        history=chats.list_chats(),
         files=files,
-        unmentioned=folder.unmentioned() if folder else [],
-        shown=artifacts.preview(shown) if shown else None,
+        unmentioned=folder.new_attachments() if folder else [],
+        shown=artifacts.build_preview(shown) if shown else None,
         artifacts=artifacts,
         max_listed=workspace.MAX_LISTED,
         max_bytes=workspace.MAX_ATTACHMENT_BYTES,
@@ -88,12 +92,12 @@ def _rendered_page(request: Request, state: dict[str, Any]) -> Response:
     )
 
 
-async def _changes(request: Request) -> Response:
-    """Answer, as soon as there are any, with the entries that changed after a revision."""
+async def _poll_changes(request: Request) -> Response:
+    """Long poll: respond with the entries that changed after the revision in the path."""
     since = request.path_params["since"]
-    thread = _chats(request).thread(_id(request))
-    await thread.wait_for_change(since, _WAIT_SECONDS)
-    changed = {place: one for place, one in enumerate(thread.entries) if one.revision > since}
+    thread = _get_chats(request).get_thread(_conversation_id(request))
+    await thread.wait_for_change(since, _LONG_POLL_SECONDS)
+    changed = {index: one for index, one in enumerate(thread.entries) if one.revision > since}
     state = {
         "ok": True,
         "revision": thread.revision,
@@ -102,74 +106,78 @@ async def _changes(request: Request) -> Response:
         "has_calls": any(entry.kind == "call" for entry in changed.values()),
     }
 
-    def rendered() -> dict[int, str]:
-        return {place: _entry_html(request, entry) for place, entry in changed.items()}
+    def render_entries() -> dict[int, str]:
+        return {index: _render_entry(request, entry) for index, entry in changed.items()}
 
-    return JSONResponse(state | {"entries": await run_in_threadpool(rendered)})
+    return JSONResponse(state | {"entries": await run_in_threadpool(render_entries)})
 
 
-def _entry_html(request: Request, entry: Entry) -> str:
-    text = html(
-        request, "chat_entry.html", entry=entry, conversation=_id(request), artifacts=artifacts
+def _render_entry(request: Request, entry: ThreadEntry) -> str:
+    text = render_html(
+        request,
+        "chat_entry.html",
+        entry=entry,
+        conversation=_conversation_id(request),
+        artifacts=artifacts,
     )
     return text.encode(errors="replace").decode()
 
 
-def _create(request: Request, form: Empty) -> dict[str, Any]:
-    return {"id": _chats(request).create()}
+def _create_chat(request: Request, form: EmptyForm) -> dict[str, Any]:
+    return {"id": _get_chats(request).create()}
 
 
-async def _ask(request: Request, form: Message) -> None:
-    await _chats(request).ask(_id(request), form.text)
+async def _send_message(request: Request, form: _MessageForm) -> None:
+    await _get_chats(request).ask(_conversation_id(request), form.text)
 
 
-async def _retry(request: Request, form: Empty) -> None:
-    await _chats(request).retry(_id(request))
+async def _retry(request: Request, form: EmptyForm) -> None:
+    await _get_chats(request).retry(_conversation_id(request))
 
 
-async def _decide(request: Request, form: Decision) -> None:
-    _chats(request).thread(_id(request)).decide(form.ticket, form.allow)
+async def _answer_approval(request: Request, form: _DecisionForm) -> None:
+    _get_chats(request).get_thread(_conversation_id(request)).decide(form.ticket, form.allow)
 
 
-async def _stop(request: Request, form: Empty) -> None:
-    await _chats(request).thread(_id(request)).stop()
+async def _stop(request: Request, form: EmptyForm) -> None:
+    await _get_chats(request).get_thread(_conversation_id(request)).stop()
 
 
-def _rename(request: Request, form: Named) -> None:
-    _chats(request).rename(_id(request), form.name)
+def _rename(request: Request, form: _NameForm) -> None:
+    _get_chats(request).rename(_conversation_id(request), form.name)
 
 
-async def _delete(request: Request, form: Empty) -> dict[str, str]:
-    await _chats(request).delete(_id(request))
+async def _delete(request: Request, form: EmptyForm) -> dict[str, str]:
+    await _get_chats(request).delete(_conversation_id(request))
     return {"go": "chat"}
 
 
-def _remove_file(request: Request, form: Named) -> None:
-    _chats(request).remove_file(_id(request), form.name)
+def _remove_file(request: Request, form: _NameForm) -> None:
+    _get_chats(request).remove_file(_conversation_id(request), form.name)
 
 
-async def _attach(request: Request) -> Response:
+async def _upload_attachment(request: Request) -> Response:
     data = bytearray()
     async for chunk in request.stream():
         data += chunk
         workspace.check_attachment_size(len(data))
-    folder = _chats(request).folder(_id(request))
+    folder = _get_chats(request).get_workspace(_conversation_id(request))
     name = request.query_params.get("name", "")
     saved = await run_in_threadpool(folder.attach, name, bytes(data))
     return JSONResponse({"ok": True, "name": saved})
 
 
 ROUTES = [
-    Route("/chat", _page),
-    action("/chat/new", Empty, _create),
-    Route("/chat/{id}", _page),
-    Route("/chat/{id}/changes/{since:int}", _changes),
-    action("/chat/{id}/ask", Message, _ask),
-    action("/chat/{id}/retry", Empty, _retry),
-    action("/chat/{id}/decide", Decision, _decide),
-    action("/chat/{id}/stop", Empty, _stop),
-    action("/chat/{id}/rename", Named, _rename),
-    action("/chat/{id}/delete", Empty, _delete),
-    action("/chat/{id}/remove", Named, _remove_file),
-    Route("/chat/{id}/attach", _attach, methods=["POST"]),
+    Route("/chat", _show_page),
+    post_route("/chat/new", EmptyForm, _create_chat),
+    Route("/chat/{id}", _show_page),
+    Route("/chat/{id}/changes/{since:int}", _poll_changes),
+    post_route("/chat/{id}/ask", _MessageForm, _send_message),
+    post_route("/chat/{id}/retry", EmptyForm, _retry),
+    post_route("/chat/{id}/decide", _DecisionForm, _answer_approval),
+    post_route("/chat/{id}/stop", EmptyForm, _stop),
+    post_route("/chat/{id}/rename", _NameForm, _rename),
+    post_route("/chat/{id}/delete", EmptyForm, _delete),
+    post_route("/chat/{id}/remove", _NameForm, _remove_file),
+    Route("/chat/{id}/attach", _upload_attachment, methods=["POST"]),
 ]

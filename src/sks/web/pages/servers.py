@@ -1,8 +1,6 @@
-"""The user's other MCP servers. Secrets come in through its forms, and nothing sends them back."""
+"""The Servers page. Secrets come in through its forms, and are never sent back to the browser."""
 
 import os
-import re
-import shlex
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -11,34 +9,34 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.base.errors import UsageError
+from sks.base.message import Message
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
 from sks.servers import manage
-from sks.servers.connection import Probed, probe
-from sks.servers.manage import Fields, Listed
+from sks.servers.manage import ServerFields, ServerSummary
+from sks.servers.probe import ServerTestResult, probe_servers
 from sks.servers.server import Server
-from sks.storage.plan import Consent, carry_out
-from sks.web.actions import action
-from sks.web.rendering import html, render
-from sks.web.wording import said
-
-_PAIR = re.compile(r"""(?:export\s+)?["']?(?P<key>[\w.-]+)["']?\s*[=:]\s*(?P<value>.+)""")
-_QUOTED = re.compile(r""""(.*)",?|'(.*)',?|“(.*)”""")
+from sks.web.actions import post_route
+from sks.web.rendering import render_html, render_page
+from sks.web.server_form import parse_command, parse_pairs, strip_quotes
+from sks.web.translation import translate_lines
 
 
-class _Named(BaseModel):
+class _NameForm(BaseModel):
     name: str
 
 
-class _Switch(_Named):
+class _EnabledForm(_NameForm):
     enabled: bool
 
 
-class _Pasted(BaseModel):
+class _PasteForm(BaseModel):
     text: str
     name: str = ""
 
 
-class _Entry(_Named):
-    """The form that adds or edits. Besides the description, what is left empty stays as it is."""
+class _ServerForm(_NameForm):
+    """The add or edit form. An empty field keeps its value, except for the description."""
 
     transport: Literal["stdio", "http"]
     description: str | None = None
@@ -50,125 +48,96 @@ class _Entry(_Named):
     headers: str = ""
     removed_headers: list[str] = []
 
-    def fields(self) -> Fields:
+    def to_fields(self) -> ServerFields:
         if self.transport == "stdio":
-            return Fields(
+            return ServerFields(
                 description=self.description,
-                command=_command(self.command),
-                cwd=os.path.expanduser(_unquoted(self.cwd)) or None,
-                env=dict.fromkeys(self.removed_env, "") | _pairs(self.env),
+                command=parse_command(self.command),
+                cwd=os.path.expanduser(strip_quotes(self.cwd)) or None,
+                env=dict.fromkeys(self.removed_env, "") | parse_pairs(self.env),
             )
         removed = dict.fromkeys(self.removed_headers, "")
-        return Fields(
+        return ServerFields(
             description=self.description,
-            url=_unquoted(self.url) or None,
-            headers=removed | _pairs(self.headers),
+            url=strip_quotes(self.url) or None,
+            headers=removed | parse_pairs(self.headers),
         )
 
 
-class _Test(NamedTuple):
+class _LastTest(NamedTuple):
     tested: Server | None
-    result: Probed
+    result: ServerTestResult
 
 
-_last_tests: dict[str, _Test] = {}
-"""By the server's name. The page shows a result only while the server would start as it did."""
+_last_tests: dict[str, _LastTest] = {}
+"""By server name. A result is shown only while the server's settings are unchanged."""
 
 
-def _page(request: Request) -> Response:
+def _show_page(request: Request) -> Response:
     results = {
         name: test.result
         for name, test in _last_tests.copy().items()
-        if test.tested == manage.as_it_would_start(name)
+        if test.tested == manage.connection_settings(name)
     }
-    return render(request, "servers.html", servers=manage.listing(), results=results)
+    return render_page(request, "servers.html", servers=manage.list_servers(), results=results)
 
 
-def _add(request: Request, form: _Entry) -> None:
-    fields = form.fields()
+def _add_server(request: Request, form: _ServerForm) -> None:
+    fields = form.to_fields()
     if not (form.name.strip() and (fields.command or fields.url)):
-        raise UsageError("Give a name, and a command or a URL.")
-    carry_out(Consent(), manage.add, form.name.strip(), fields)
+        raise UsageError(Message("Give a name, and a command or a URL."))
+    execute(Consent(), manage.add_server, form.name.strip(), fields)
 
 
-def _paste(request: Request, form: _Pasted) -> dict[str, str] | None:
-    where = said(request, "The pasted text")
-    added = carry_out(Consent(), manage.import_from, form.text, where, form.name.strip() or None)
+def _import_pasted(request: Request, form: _PasteForm) -> dict[str, str] | None:
+    where = Message("The pasted text")
+    added = execute(Consent(), manage.import_servers, form.text, where, form.name.strip() or None)
     if added.refused or not added.names:
-        return {"html": html(request, "servers_pasted.html", added=added), "message": ""}
+        return {"html": render_html(request, "servers_pasted.html", added=added), "message": ""}
     return None
 
 
-def _edit(request: Request, form: _Entry) -> None:
-    fields = form.fields()
-    server = _listed(form.name)
+def _edit_server(request: Request, form: _ServerForm) -> None:
+    fields = form.to_fields()
+    server = _find_server(form.name)
     changes_transport = server and (server.transport == "stdio") != (form.transport == "stdio")
     if changes_transport and not (fields.command or fields.url):
-        raise UsageError("To change how it is reached, give the command or URL.")
-    carry_out(Consent(), manage.edit, form.name, fields)
+        raise UsageError(Message("To change the transport, give the new command or URL."))
+    execute(Consent(), manage.edit_server, form.name, fields)
     _last_tests.pop(form.name, None)
 
 
-def _switch(request: Request, form: _Switch) -> dict[str, str]:
-    carry_out(Consent(), manage.switch, form.name, form.enabled)
+def _set_enabled(request: Request, form: _EnabledForm) -> dict[str, str]:
+    execute(Consent(), manage.set_enabled, form.name, form.enabled)
     if form.enabled:
-        return {"message": said(request, "{name} is on.", name=form.name)}
-    return {"message": said(request, "{name} is off.", name=form.name)}
+        return {"message": translate_lines(request, Message("{name} is enabled.", name=form.name))}
+    return {"message": translate_lines(request, Message("{name} is disabled.", name=form.name))}
 
 
-def _remove(request: Request, form: _Named) -> None:
-    carry_out(Consent(), manage.remove, form.name)
+def _remove_server(request: Request, form: _NameForm) -> None:
+    execute(Consent(), manage.remove_server, form.name)
     _last_tests.pop(form.name, None)
 
 
-async def _test(request: Request, form: _Named) -> dict[str, str]:
-    tested = manage.as_it_would_start(form.name)
-    (result,) = await probe([form.name])
-    _last_tests[form.name] = _Test(tested, result)
+async def _test_server(request: Request, form: _NameForm) -> dict[str, str]:
+    tested = manage.connection_settings(form.name)
+    (result,) = await probe_servers([form.name])
+    _last_tests[form.name] = _LastTest(tested, result)
     if result.ok:
-        return {"message": said(request, "The test passed.")}
-    return {"message": said(request, "The test failed.")}
+        return {"message": translate_lines(request, Message("The test passed."))}
+    return {"message": translate_lines(request, Message("The test failed."))}
 
 
-def _listed(name: str) -> Listed | None:
-    return next((server for server in manage.listing() if server.name == name), None)
+def _find_server(name: str) -> ServerSummary | None:
+    return next((server for server in manage.list_servers() if server.name == name), None)
 
 
 ROUTES = [
-    Route("/servers", _page),
-    action("/servers/add", _Entry, _add),
-    action("/servers/paste", _Pasted, _paste),
-    action("/servers/edit", _Entry, _edit),
-    action("/servers/switch", _Switch, _switch),
-    action("/servers/remove", _Named, _remove),
-    action("/servers/test", _Named, _test),
+    Route("/servers", _show_page),
+    post_route("/servers/add", _ServerForm, _add_server),
+    post_route("/servers/paste", _PasteForm, _import_pasted),
+    post_route("/servers/edit", _ServerForm, _edit_server),
+    post_route("/servers/switch", _EnabledForm, _set_enabled),
+    post_route("/servers/remove", _NameForm, _remove_server),
+    post_route("/servers/test", _NameForm, _test_server),
 ]
-
-
-# Reads a server's fields as people type them into a form. No error repeats what was typed.
-
-
-def _command(line: str) -> list[str]:
-    """Return the words of a command line, which is quoted as in a POSIX shell."""
-    try:
-        return shlex.split(line)
-    except ValueError:
-        raise UsageError("The command has an open quote, or ends in a backslash.") from None
-
-
-def _unquoted(text: str) -> str:
-    """Return a value without the quotes that were pasted around it."""
-    quoted = _QUOTED.fullmatch(text.strip())
-    return "".join(quoted.groups("")) if quoted else text.strip()
-
-
-def _pairs(text: str) -> dict[str, str]:
-    """Return lines of `KEY=VALUE` or `Key: value` as a map."""
-    found = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        bare = line.strip()
-        if match := _PAIR.fullmatch(bare if bare.count('"') > 2 else _unquoted(bare)):
-            found[match["key"]] = _unquoted(match["value"])
-        elif bare:
-            raise UsageError(f"Line {number} needs a name, then = or :, and a value.")
-    return found

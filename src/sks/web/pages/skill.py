@@ -1,118 +1,127 @@
-"""One skill's page, its bundled files, and what can be done to it."""
+"""One skill's page, its bundled files, and the actions on it."""
 
 from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sks.agent_view.skill_ids import SkillIds
 from sks.author import edit, remove
 from sks.author.disabling import set_disabled
-from sks.author.tags import retag
+from sks.author.tags import edit_tags
 from sks.base.errors import SksError
+from sks.base.message import Message
 from sks.browse import details
-from sks.library.lookup import Ids
+from sks.changes.consent import Consent, approve_only
+from sks.changes.execute import execute
+from sks.changes.plan import Plan
 from sks.skills.skill import Skill
-from sks.storage.plan import Consent, Plan, approving, carry_out
-from sks.triggers import teach
-from sks.web.actions import Links, action, library_of
-from sks.web.rendering import render
-from sks.web.wording import said, with_notices
+from sks.triggers import manual_edits
+from sks.web.actions import SkillLinks, get_library, post_route
+from sks.web.rendering import render_page
+from sks.web.translation import translate_lines
 
 
-class _Chosen(BaseModel):
+class _SkillForm(BaseModel):
     id: str
 
 
-class _Toggle(_Chosen):
+class _EnabledForm(_SkillForm):
     enabled: bool
 
 
-class _Tags(_Chosen):
+class _TagsForm(_SkillForm):
     add: str = ""
     remove: str = ""
 
 
-class _Trigger(_Chosen):
+class _TriggerForm(_SkillForm):
     trigger: str
 
 
-class _Removal(_Chosen):
+class _RemoveForm(_SkillForm):
     consent: str
-    """The key of the question that the user agreed to."""
+    """The key of the question that the user confirmed."""
 
 
-def _skill(request: Request, skill_id: str) -> Skill:
-    return Ids(library_of(request)).skill(skill_id)
+def _find_skill(request: Request, skill_id: str) -> Skill:
+    return SkillIds(get_library(request)).find_exact(skill_id)
 
 
-def _page(request: Request) -> Response:
-    library = library_of(request)
+def _show_page(request: Request) -> Response:
+    library = get_library(request)
     skill_id = request.query_params.get("id", "")
-    skill = _skill(request, skill_id)
+    skill = _find_skill(request, skill_id)
     plan = Plan()
     try:
-        removal = remove.remove(plan, library, skill)
+        removal = remove.remove_skill(plan, library, skill)
     except SksError:
-        removal = None  # the action says why
-    about = details.details(library, skill)
-    return render(
+        removal = None  # the Remove button will report the error
+    about = details.load_details(library, skill)
+    return render_page(
         request,
         "skill.html",
         id=skill_id,
         skill=skill,
         about=about,
-        links=Links(library),
+        links=SkillLinks(library),
         removal=removal,
         consent=plan.question,
     )
 
 
-def _file(request: Request) -> Response:
+def _show_file(request: Request) -> Response:
     skill_id = request.query_params.get("id", "")
     path = request.query_params.get("path", "")
-    skill = _skill(request, skill_id)
-    text = details.bundled_text(skill, path)
-    return render(request, "skill_file.html", id=skill_id, skill=skill, path=path, text=text)
+    skill = _find_skill(request, skill_id)
+    text = details.preview_bundled_file(skill, path)
+    return render_page(request, "skill_file.html", id=skill_id, skill=skill, path=path, text=text)
 
 
-def _toggle(request: Request, form: _Toggle) -> dict[str, str]:
-    skill = _skill(request, form.id)
-    [switched] = carry_out(
-        Consent(), set_disabled, library_of(request), [skill.path], not form.enabled
+def _set_enabled(request: Request, form: _EnabledForm) -> dict[str, str]:
+    skill = _find_skill(request, form.id)
+    [result] = execute(
+        Consent(), set_disabled, get_library(request), [skill.path], not form.enabled
     )
     if form.enabled:
-        done = said(request, "{name} is enabled.", name=skill.name)
+        done = Message("{name} is enabled.", name=skill.name)
     else:
-        done = said(request, "{name} is disabled.", name=skill.name)
-    return {"message": with_notices(request, done, switched.warnings)}
+        done = Message("{name} is disabled.", name=skill.name)
+    return {"message": translate_lines(request, done, *result.warnings)}
 
 
-def _forget(request: Request, form: _Trigger) -> dict[str, str]:
-    carry_out(Consent(), teach.remove, library_of(request), _skill(request, form.id), form.trigger)
-    return {"message": said(request, "The trigger is removed.")}
+def _remove_trigger(request: Request, form: _TriggerForm) -> dict[str, str]:
+    execute(
+        Consent(),
+        manual_edits.remove_trigger,
+        get_library(request),
+        _find_skill(request, form.id),
+        form.trigger,
+    )
+    return {"message": translate_lines(request, Message("Trigger removed."))}
 
 
-def _tag(request: Request, form: _Tags) -> None:
-    skill = _skill(request, form.id)
-    carry_out(Consent(), retag, library_of(request), skill.path, [form.add], [form.remove])
+def _edit_tags(request: Request, form: _TagsForm) -> None:
+    skill = _find_skill(request, form.id)
+    execute(Consent(), edit_tags, get_library(request), skill.path, [form.add], [form.remove])
 
 
-def _edit(request: Request, form: _Chosen) -> None:
-    edit.edit_in_window(_skill(request, form.id))
+def _open_in_editor(request: Request, form: _SkillForm) -> None:
+    edit.edit_in_gui_editor(_find_skill(request, form.id))
 
 
-def _remove(request: Request, form: _Removal) -> dict[str, str]:
-    consent = Consent(approving([form.consent]))
-    carry_out(consent, remove.remove, library_of(request), _skill(request, form.id))
+def _remove_skill(request: Request, form: _RemoveForm) -> dict[str, str]:
+    consent = Consent(approve_only([form.consent]))
+    execute(consent, remove.remove_skill, get_library(request), _find_skill(request, form.id))
     return {"go": "./"}
 
 
 ROUTES = [
-    Route("/skill", _page),
-    Route("/skill/file", _file),
-    action("/skill/toggle", _Toggle, _toggle),
-    action("/skill/tag", _Tags, _tag),
-    action("/skill/forget", _Trigger, _forget),
-    action("/skill/edit", _Chosen, _edit),
-    action("/skill/remove", _Removal, _remove),
+    Route("/skill", _show_page),
+    Route("/skill/file", _show_file),
+    post_route("/skill/toggle", _EnabledForm, _set_enabled),
+    post_route("/skill/tag", _TagsForm, _edit_tags),
+    post_route("/skill/forget", _TriggerForm, _remove_trigger),
+    post_route("/skill/edit", _SkillForm, _open_in_editor),
+    post_route("/skill/remove", _RemoveForm, _remove_skill),
 ]

@@ -1,41 +1,53 @@
-"""Lists what was removed, and restores it."""
+"""The Trash page: lists what was removed, and restores it."""
 
 from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.author.restore import list_trash, restore
+from sks.author.restore import list_trash, restore_from_trash
 from sks.base.errors import SksError
-from sks.storage.plan import Consent, carry_out
-from sks.web.actions import action, noting
-from sks.web.rendering import render
-from sks.web.wording import said, with_notices
+from sks.base.message import Message
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
+from sks.servers.server_list import restore_server
+from sks.web.actions import collect_notices, post_route
+from sks.web.rendering import render_page
+from sks.web.translation import translate_lines
 
 
-class Entry(BaseModel):
+class _RestoreForm(BaseModel):
     id: str = Field(pattern=r"^[^/\x00]+$")
     force: bool = False
 
 
-def _page(request: Request) -> Response:
-    notices: list[str] = []
+def _show_page(request: Request) -> Response:
+    notices: list[Message] = []
     entries = list_trash(notices.append)
-    return render(request, "trash.html", entries=entries, notices=notices)
+    return render_page(request, "trash.html", entries=entries, notices=notices)
 
 
-def _restore(request: Request, form: Entry) -> dict[str, str]:
-    """Restore an entry or, if its place is taken, offer to replace what is there."""
-    with noting(request) as (library, notices):
+def _restore(request: Request, form: _RestoreForm) -> dict[str, str]:
+    """Restore an entry. If its path is taken, offer to replace what is there."""
+    with collect_notices(request) as (library, notices):
         try:
-            carry_out(Consent(), restore, library, form.id, form.force)
+            execute(
+                Consent(),
+                restore_from_trash,
+                library,
+                form.id,
+                form.force,
+                restore_server=restore_server,
+            )
         except SksError as error:
             if error.code != "skill_exists" or form.force:
                 raise
-            question = said(request, "Something else is in its place. Move that to the trash?")
+            question = translate_lines(
+                request, Message("Something else is at that path. Move it to the trash?")
+            )
             return {"force": question}
         library.sync()
-    return {"message": with_notices(request, said(request, "Restored."), notices)}
+    return {"message": translate_lines(request, Message("Restored."), *notices)}
 
 
-ROUTES = [Route("/trash", _page), action("/trash/restore", Entry, _restore)]
+ROUTES = [Route("/trash", _show_page), post_route("/trash/restore", _RestoreForm, _restore)]

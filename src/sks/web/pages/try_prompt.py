@@ -1,4 +1,4 @@
-"""Shows what the hook would say to a prompt, and makes the prompt a skill's trigger."""
+"""The Try page: shows what the hook would suggest for a prompt, and can make it a trigger."""
 
 from pydantic import BaseModel
 from starlette.requests import Request
@@ -6,62 +6,72 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks import agents
-from sks.hook import Trial, first_hook_agent
-from sks.library import Library
-from sks.library.lookup import Ids
+from sks.agent_view.agent_library import AgentLibrary
+from sks.agent_view.skill_ids import SkillIds
+from sks.base.message import Message
+from sks.changes.consent import Consent
+from sks.changes.execute import execute
+from sks.hook.preview import SuggestionPreview, first_hook_agent
+from sks.hook.respond import format_suggestions
 from sks.search.prompt import is_slash_command
-from sks.storage.plan import Consent, carry_out
-from sks.triggers import teach
-from sks.web.actions import Links, action, library_of, noting
-from sks.web.rendering import html, render
-from sks.web.wording import said
+from sks.triggers import manual_edits
+from sks.web.actions import SkillLinks, collect_notices, get_library, post_route
+from sks.web.rendering import render_html, render_page
+from sks.web.translation import translate_lines
 
-_MOST_FOUND = 8
+_MAX_RESULTS = 8
 
 
-class Prompt(BaseModel):
+class _PromptForm(BaseModel):
     prompt: str
     query: str = ""
-    """Words that find a skill which the prompt does not."""
+    """A search for the skill that the prompt should have found."""
 
 
-class Trigger(Prompt):
+class _TriggerForm(_PromptForm):
     id: str
 
 
-def _page(request: Request) -> Response:
-    return render(request, "try.html")
+def _show_page(request: Request) -> Response:
+    return render_page(request, "try.html")
 
 
-def _try(request: Request, form: Prompt) -> dict[str, str]:
-    with noting(request) as (library, notices):
-        skills = library.skills()  # looks at every file, so that the trial has the latest edits
+def _preview_suggestions(request: Request, form: _PromptForm) -> dict[str, str]:
+    with collect_notices(request) as (library, notices):
+        skills = library.skills()  # checks every file, so the preview sees the latest edits
         agent = first_hook_agent(library.project)
-        as_the_hook = Library(library.start, library.paths, agent=agent)
+        agent_library = AgentLibrary(agent, library.start, library.paths)
+        preview = SuggestionPreview(agent_library, form.prompt.strip())
+        suggested = [hit.skill for hit in preview.suggested]
         query = form.query.strip()
-        text = html(
+        text = render_html(
             request,
             "try_result.html",
             form=form,
             agent=next((one for one in agents.AGENTS if one.name == agent), None),
             is_slash_command=is_slash_command(form.prompt.strip()),
-            trial=Trial(as_the_hook, form.prompt.strip()),
-            found=library.search(query, _MOST_FOUND, disabled=True) if query else None,
-            links=Links(library, skills),
+            preview=preview,
+            hook_output=format_suggestions(suggested, agent_library.agent_view()),
+            found=library.search(query, _MAX_RESULTS, disabled=True) if query else None,
+            links=SkillLinks(library, skills),
             notices=notices,
         )
     return {"html": text}
 
 
-def _add_trigger(request: Request, form: Trigger) -> dict[str, str]:
-    library = library_of(request)
-    skill = Ids(library).skill(form.id)
-    carry_out(Consent(), teach.add, library, skill, form.prompt)
-    return {"message": said(request, "The prompt is now a trigger of {name}.", name=skill.name)}
+def _add_trigger(request: Request, form: _TriggerForm) -> dict[str, str]:
+    library = get_library(request)
+    skill = SkillIds(library).find_exact(form.id)
+    execute(Consent(), manual_edits.add_trigger, library, skill, form.prompt)
+    return {
+        "message": translate_lines(
+            request, Message("The prompt is now a trigger of {name}.", name=skill.name)
+        )
+    }
 
 
 ROUTES = [
-    Route("/try", _page),
-    action("/try/suggest", Prompt, _try),
-    action("/try/trigger", Trigger, _add_trigger),
+    Route("/try", _show_page),
+    post_route("/try/suggest", _PromptForm, _preview_suggestions),
+    post_route("/try/trigger", _TriggerForm, _add_trigger),
 ]

@@ -1,18 +1,18 @@
-"""Shows what the sources of installed skills have changed, and applies it."""
+"""The Updates page: shows what changed in the sources of installed skills, and applies it."""
 
 from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.install.installer import Options
-from sks.install.update import update
-from sks.storage.plan import Consent, approving
-from sks.web.actions import Empty, action, noting
-from sks.web.rendering import html, render
+from sks.changes.consent import Consent, approve_only
+from sks.install.installer import InstallOptions
+from sks.install.update import update_skills
+from sks.web.actions import EmptyForm, collect_notices, post_route
+from sks.web.rendering import render_html, render_page
 
 
-class Reviewed(BaseModel):
+class _UpdateForm(BaseModel):
     path: str
     version: str
     consents: list[str] = []
@@ -21,25 +21,25 @@ class Reviewed(BaseModel):
     """The id of the element that shows this skill."""
 
 
-def _page(request: Request) -> Response:
-    return render(request, "updates.html")
+def _show_page(request: Request) -> Response:
+    return render_page(request, "updates.html")
 
 
-def _check(request: Request, form: Empty) -> dict[str, str]:
-    with noting(request) as (library, notices):
-        summary = update(library, [], Options(Consent()), with_diff=True)
-    text = html(request, "updates_found.html", summary=summary, notices=notices)
+def _check_for_updates(request: Request, form: EmptyForm) -> dict[str, str]:
+    with collect_notices(request) as (library, notices):
+        summary = update_skills(library, [], InstallOptions(Consent()), with_diff=True)
+    text = render_html(request, "updates_found.html", summary=summary, notices=notices)
     return {"html": text}
 
 
-def _apply(request: Request, form: Reviewed) -> dict[str, str]:
-    options = Options(
-        Consent(approving(form.consents)), force=form.force, only_version=form.version
+def _apply_update(request: Request, form: _UpdateForm) -> dict[str, str]:
+    options = InstallOptions(
+        Consent(approve_only(form.consents)), force=form.force, only_version=form.version
     )
-    with noting(request) as (library, notices):
-        [outcome] = update(library, [form.path], options).outcomes
+    with collect_notices(request) as (library, notices):
+        [outcome] = update_skills(library, [form.path], options).outcomes
         library.sync()
-    text = html(
+    text = render_html(
         request,
         "updates_applied.html",
         form=form,
@@ -50,7 +50,7 @@ def _apply(request: Request, form: Reviewed) -> dict[str, str]:
 
 
 ROUTES = [
-    Route("/updates", _page),
-    action("/updates/check", Empty, _check),
-    action("/updates/apply", Reviewed, _apply),
+    Route("/updates", _show_page),
+    post_route("/updates/check", EmptyForm, _check_for_updates),
+    post_route("/updates/apply", _UpdateForm, _apply_update),
 ]

@@ -1,21 +1,21 @@
-// Sends forms to their actions, and shows progress, success and failure.
+// Submits forms to their POST routes, and shows progress, success and failure.
 //
-// <form data-action="address"> is sent as JSON, with any `data-fields`. With `data-confirm`, that
+// <form data-action="URL"> is sent as JSON, with any `data-fields`. With `data-confirm`, that
 // question is asked first, and `data-done` is shown on success. The button that sends the form can
-// have these settings too. The action's answer may have:
+// have these settings too. The JSON response may have:
 //   message  to show instead of `data-done`
 //   force    a question; after a yes, the form is sent again with `force`
-//   go       an address to open
+//   go       a URL to open
 //   html     to put into the element that `data-target` names by id
 // Without the last two, the form is emptied, unless it has `data-keeps`, and the page is refreshed.
 // <button data-opens="ID"> opens that dialog.
 
-import { parsed, refresh, tellOtherTabs } from "./live.js";
+import { parseHtml, refresh, tellOtherTabs } from "./live.js";
 import { dropDrafts } from "./memory.js";
 import { morph } from "./morph.js";
 import { UNREACHABLE, clearFailure, toast, toastOnNextPage } from "./toast.js";
 
-function confirmed(question) {
+function askToConfirm(question) {
   const dialog = document.getElementById("confirmation");
   document.getElementById("question").textContent = question;
   dialog.returnValue = "no";
@@ -25,8 +25,8 @@ function confirmed(question) {
   });
 }
 
-/** Return the server's answer, or throw an error whose message is for the user. */
-export async function fetched(address, options = {}) {
+/** Return the server's response, or throw an error whose message is for the user. */
+export async function fetchOrThrow(address, options = {}) {
   let answer;
   try {
     answer = await (await fetch(address, { headers: { Accept: "application/json" }, ...options })).json();
@@ -38,11 +38,11 @@ export async function fetched(address, options = {}) {
 }
 
 export function post(address, fields = {}) {
-  return fetched(address, { method: "POST", body: JSON.stringify(fields) });
+  return fetchOrThrow(address, { method: "POST", body: JSON.stringify(fields) });
 }
 
 /** A field whose name ends in `[]` is a list. A lone checkbox is true or false. */
-export function fieldsOf(form, submitter) {
+export function readFields(form, submitter) {
   const fields = JSON.parse(submitter?.dataset.fields ?? "{}");
   for (const [name, value] of new FormData(form, submitter)) {
     if (name.endsWith("[]")) (fields[name.slice(0, -2)] ??= []).push(value);
@@ -55,7 +55,7 @@ export function fieldsOf(form, submitter) {
   return fields;
 }
 
-/** Put HTML into an element. Unless that `data-keeps` what is in it, no old tick or text stays. */
+/** Put HTML into an element. With `data-keeps`, its fields keep their current values. */
 export function fill(target, html) {
   const fresh = target.cloneNode();
   fresh.append(...parsed(html).body.childNodes);
@@ -66,15 +66,15 @@ export function fill(target, html) {
 async function send(form, submitter) {
   const settings = { ...form.dataset, ...submitter?.dataset };
   if (form.ariaBusy === "true") return;
-  if (settings.confirm && !(await confirmed(settings.confirm))) return;
+  if (settings.confirm && !(await askToConfirm(settings.confirm))) return;
   form.ariaBusy = "true";
   form.querySelector(".form-failure")?.remove();
   clearFailure();
   try {
-    const fields = fieldsOf(form, submitter);
+    const fields = readFields(form, submitter);
     let answer = await post(settings.action, fields);
     if (answer.force) {
-      if (!(await confirmed(answer.force))) return;
+      if (!(await askToConfirm(answer.force))) return;
       answer = await post(settings.action, { ...fields, force: true });
     }
     if (submitter?.role === "switch") submitter.ariaChecked = fields.enabled;
@@ -87,7 +87,7 @@ async function send(form, submitter) {
   }
 }
 
-/** Take out of a form what was sent. What has been typed since then stays. */
+/** Clear the submitted values from a form, but keep anything typed since. */
 export function clearSent(form, sent) {
   for (const field of form.querySelectorAll("textarea, input:not([type])")) {
     if (field.value.startsWith(sent[field.name])) field.value = field.value.slice(sent[field.name].length);
@@ -150,7 +150,7 @@ document.addEventListener("close", ({ target: dialog }) => {
   refresh();
 }, { capture: true });
 
-// The page's base address would take this link to the first page.
+// The page's <base> would otherwise send this link to the home page.
 document.querySelector(".skip").addEventListener("click", (event) => {
   event.preventDefault();
   document.getElementById("main").focus();

@@ -1,8 +1,8 @@
-// Puts the chosen file into its form byte for byte, and ticks or clears a whole list of skills.
+// The Add page: reads the chosen file into its form, and handles "Select all".
 
 const MAX_FILE_BYTES = 5 << 20;
 
-function take(picker) {
+function readChosenFile(picker) {
   const [file] = picker.files;
   if (!file) return;
   if (file.size > MAX_FILE_BYTES) {
@@ -21,7 +21,7 @@ function take(picker) {
 }
 
 document.addEventListener("change", ({ target }) => {
-  if (target.type === "file") take(target);
+  if (target.type === "file") readChosenFile(target);
   if (target.id === "all") {
     for (const box of target.form.querySelectorAll("[name='names[]']")) box.checked = target.checked;
   }

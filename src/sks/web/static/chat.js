@@ -1,7 +1,7 @@
-// Follows the answer that runs in the server, and sends requests, approvals and attachments.
+// Polls for the answer that is running in the server, and sends requests, approvals and attachments.
 
-import { clearSent, fetched, post } from "./actions.js";
-import { parsed, refresh, tellOtherTabs } from "./live.js";
+import { clearSent, fetchOrThrow, post } from "./actions.js";
+import { parseHtml, refresh, tellOtherTabs } from "./live.js";
 import { dropDrafts, saveDrafts } from "./memory.js";
 import { morph } from "./morph.js";
 import { UNREACHABLE, clearFailure, toast } from "./toast.js";
@@ -19,7 +19,7 @@ let isFollowing = false;
 let mayBeBehind = false;
 let uploads = Promise.resolve();
 
-/** Return the address of this conversation, which is made when it is first needed. */
+/** Return this conversation's URL, creating the conversation if needed. */
 async function address() {
   if (!chat.dataset.id) {
     chat.dataset.id = (await post("chat/new")).id;
@@ -56,7 +56,7 @@ const scrollToEnd = () => scrollBy(0, Math.max(0, hiddenBelow() + 16));
 function show({ entries, count, running }) {
   const wasAtEnd = hiddenBelow() < NEAR_PIXELS;
   for (const [place, html] of Object.entries(entries)) {
-    const [old, fresh] = [thread.children[place], parsed(html).body.firstChild];
+    const [old, fresh] = [thread.children[place], parseHtml(html).body.firstChild];
     if (old) morph(old, fresh);
     else thread.append(fresh);
   }
@@ -69,7 +69,7 @@ function show({ entries, count, running }) {
 async function nextChanges() {
   for (;;) {
     try {
-      const changes = await fetched(`chat/${chat.dataset.id}/changes/${revision}`);
+      const changes = await fetchOrThrow(`chat/${chat.dataset.id}/changes/${revision}`);
       clearFailure(UNREACHABLE);
       return changes;
     } catch (error) {
@@ -119,20 +119,20 @@ async function attach(files, picker) {
   const tooLarge = files.find((file) => file.size > Number(picker.dataset.maxBytes));
   if (tooLarge) throw new Error(`${picker.dataset.tooLarge} ${tooLarge.name}`);
   for (const file of files) {
-    await fetched(`${await address()}/attach?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
+    await fetchOrThrow(`${await address()}/attach?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
     tellOtherTabs();
     await refresh();
   }
 }
 
-/** Put the shown file into the address, so that no newer file takes its place. */
+/** Put the previewed file in the URL, so that a newer file doesn't replace it. */
 function keepPreview() {
   history.replaceState(history.state, "", byId("preview").dataset.address);
 }
 
 chat.addEventListener("click", (event) => {
   const choice = event.target.closest("[data-ticket]");
-  const isRepeatedClick = event.detail > 1; // the next call may have come to lie under the pointer
+  const isRepeatedClick = event.detail > 1; // the next call's button may now be under the pointer
   if (choice && !isRepeatedClick) {
     attempt(choice, () => act("decide", { ticket: choice.dataset.ticket, allow: choice.value === "allow" }));
   }
@@ -174,7 +174,7 @@ if (composer) {
   });
 }
 
-// Another conversation may come to wait for the user.
+// Another conversation may start waiting for approval.
 setInterval(() => document.querySelector("#history a:not([aria-current]) .busy") && refresh(), OTHERS_MILLISECONDS);
 document.addEventListener("refresh", follow);
 scrollToEnd();

@@ -1,4 +1,4 @@
-// Keeps the page true. Each element that has `data-live` and an id is fetched again after an action
+// Keeps the page current. Each element that has `data-live` and an id is fetched again after an action
 // in any tab, and when the window regains the focus. The document then gets the event "refresh".
 
 import { morph } from "./morph.js";
@@ -7,8 +7,8 @@ import { toast } from "./toast.js";
 const otherTabs = new BroadcastChannel(document.baseURI);
 let latest = 0;
 
-/** Return HTML from the server as a document, with its times as the local clock showed them. */
-export function parsed(html) {
+/** Return HTML from the server as a document, with times in the local time zone. */
+export function parseHtml(html) {
   return withLocalTimes(new DOMParser().parseFromString(html, "text/html"));
 }
 
@@ -28,7 +28,7 @@ export async function refresh() {
   let response, page;
   try {
     response = await fetch(address);
-    page = parsed(await response.text());
+    page = parseHtml(await response.text());
   } catch {
     return; // the next action says that sks is not answering
   }

@@ -1,21 +1,21 @@
 // Keeps the scroll position, and the text of each field that has `data-draft`, through a reload or
-// Back. Both last as long as the tab. A server's fields hold secrets, so they are no drafts.
+// Back. Both last as long as the tab. A server's fields hold secrets, so they are never saved.
 
-const keyOf = (field) => `${location.pathname.split("/").slice(2)} ${field.name}`; // the secret changes
+const draftKey = (field) => `${location.pathname.split("/").slice(2)} ${field.name}`; // the secret changes
 const draftsIn = (part) => part.querySelectorAll("[data-draft]");
 
 export function saveDrafts() {
   for (const field of draftsIn(document)) {
     try {
-      sessionStorage.setItem(keyOf(field), field.value);
+      sessionStorage.setItem(draftKey(field), field.value);
     } catch {
-      sessionStorage.removeItem(keyOf(field)); // it is too long, and an older text would mislead
+      sessionStorage.removeItem(draftKey(field)); // it is too long, and an older text would mislead
     }
   }
 }
 
 export function dropDrafts(part = document) {
-  for (const field of draftsIn(part)) sessionStorage.removeItem(keyOf(field));
+  for (const field of draftsIn(part)) sessionStorage.removeItem(draftKey(field));
 }
 
 export function restoreScroll() {
@@ -26,7 +26,7 @@ function saveScroll() {
   history.replaceState({ scroll: scrollY }, "", location.href);
 }
 
-for (const field of draftsIn(document)) field.value ||= sessionStorage.getItem(keyOf(field)) ?? "";
+for (const field of draftsIn(document)) field.value ||= sessionStorage.getItem(draftKey(field)) ?? "";
 document.addEventListener("input", () => saveDrafts());
 
 history.scrollRestoration = "manual";

@@ -1,9 +1,9 @@
-// Brings a part of the page up to date in place. What the user has typed, opened or focused stays,
-// and so does the row under the pointer. A row is an <li> with an id.
+// Updates part of the page in place. What the user has typed, opened or focused is preserved,
+// and so is the row under the pointer. A row is an <li> with an id.
 
 const SET_IN_THE_BROWSER = ["open", "aria-busy", "tabindex"];
 
-/** Make an element like a fresh one. `again` is called once a row that was held back may go. */
+/** Update `old` to match `fresh`. `again` is called when a row in use can finally be removed. */
 export function morph(old, fresh, again = () => {}) {
   const focused = document.activeElement;
   const pointedAt = old.querySelector("li[id]:hover");
@@ -31,16 +31,16 @@ function updateAttributes(old, fresh) {
   }
 }
 
-/** Nodes of one kind are the same node, in their order. */
-function kindOf(node) {
+/** Return the key by which old and new nodes are paired, in order. */
+function matchKey(node) {
   const names = ["id", "data-action", "name"].map((name) => node.getAttribute?.(name));
   return [node.nodeName, ...names, node.nodeName === "OPTION" && node.value].join(" ");
 }
 
 function updateChildren(old, fresh, again) {
-  const unpaired = Map.groupBy(old.childNodes, kindOf);
+  const unpaired = Map.groupBy(old.childNodes, matchKey);
   const wanted = [...fresh.childNodes].map((node) => {
-    const twin = unpaired.get(kindOf(node))?.shift();
+    const twin = unpaired.get(matchKey(node))?.shift();
     if (twin) update(twin, node, again);
     return twin ?? node;
   });
@@ -62,7 +62,7 @@ function drop(node, again) {
   if (!rows.some(isInUse)) return node.parentNode.removeChild(node); // a field may be named "remove"
   for (const row of rows) {
     row.toggleAttribute("data-gone", true);
-    // A row that only a filter has taken away still works.
+    // A row that is only filtered out stays usable.
     row.inert = !row.matches("[data-filtered], :has(dialog[open])");
     row.parentNode.addEventListener("pointerleave", again, { once: true });
     row.addEventListener("focusout", again, { once: true });

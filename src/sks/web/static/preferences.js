@@ -1,4 +1,4 @@
-// The switches for the language and the theme. Cookies keep them, so that a page arrives right.
+// The language and theme buttons. Cookies store them, so that the server renders the right page.
 
 const YEAR_IN_SECONDS = 365 * 24 * 3600;
 

@@ -1,4 +1,4 @@
-// Keeps the list of skills, its filters and the address in step. The address is the truth.
+// Keeps the list of skills and its filters in sync with the URL, which is the source of truth.
 
 import { restoreScroll } from "./memory.js";
 import { UNREACHABLE, toast } from "./toast.js";
@@ -8,7 +8,7 @@ const { q: words, tag, scope, state } = form.elements;
 let newest = new AbortController();
 let isTyping = false;
 
-/** Fetch the results for the address. A newer call cancels this one, so no old reply is shown. */
+/** Fetch the results for the URL. A newer call cancels this one, so no old reply is shown. */
 async function showResults() {
   newest.abort();
   newest = new AbortController();
@@ -34,12 +34,12 @@ function fail(message) {
   toast(message, true);
 }
 
-function addressOfForm() {
+function buildUrlFromForm() {
   const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   return fields.size ? `./?${fields}` : "./";
 }
 
-function followAddress() {
+function fillFormFromUrl() {
   const fields = new URLSearchParams(location.search);
   const wantedTag = fields.get("tag") ?? "";
   if (![...tag.options].some((option) => option.value === wantedTag)) tag.add(new Option(wantedTag, wantedTag));
@@ -52,11 +52,11 @@ function skillLinks() {
   return [...document.querySelectorAll(".skill-name")];
 }
 
-// A run of keys is one step for Back.
+// Consecutive key presses make one history entry.
 form.addEventListener("input", (event) => {
   const isKey = event.target === words;
-  if (isKey && isTyping) history.replaceState(null, "", addressOfForm());
-  else history.pushState(null, "", addressOfForm());
+  if (isKey && isTyping) history.replaceState(null, "", buildUrlFromForm());
+  else history.pushState(null, "", buildUrlFromForm());
   isTyping = isKey;
   showResults();
 });
@@ -72,7 +72,7 @@ document.addEventListener("click", async (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.pushState(null, "", link.href);
-  await followAddress();
+  await fillFormFromUrl();
   if (document.activeElement === document.body) skillLinks()[0]?.focus({ preventScroll: true });
   scrollTo(0, 0);
 });
@@ -91,7 +91,7 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-window.addEventListener("popstate", () => followAddress().then(restoreScroll));
+window.addEventListener("popstate", () => fillFormFromUrl().then(restoreScroll));
 
-// Keys may have come before this script did.
+// The user may have typed before this script loaded.
 if (words.value !== words.defaultValue) words.dispatchEvent(new Event("input", { bubbles: true }));

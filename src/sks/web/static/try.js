@@ -1,6 +1,6 @@
-// Lets Enter send the prompt, and keeps the result in step with the box and the library.
+// Lets Enter send the prompt, and keeps the result in sync with the input and the library.
 
-import { fieldsOf, fill, post } from "./actions.js";
+import { readFields, fill, post } from "./actions.js";
 import { restoreScroll } from "./memory.js";
 import { toast } from "./toast.js";
 
@@ -13,7 +13,7 @@ async function tryAgain() {
   const number = ++latest;
   if (!prompt.value.trim()) return result.replaceChildren();
   try {
-    const { html } = await post("try/suggest", fieldsOf(prompt.form));
+    const { html } = await post("try/suggest", readFields(prompt.form));
     if (number === latest) fill(result, html);
   } catch (error) {
     toast(error.message, true);

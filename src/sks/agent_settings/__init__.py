@@ -1,0 +1,1 @@
+"""Edits agents' own settings files, in a way that can be undone."""

@@ -1,0 +1,182 @@
+"""Decides which skills an agent may be offered. The menu, the hook and MCP all use this."""
+
+import shlex
+from collections import Counter
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import partial
+
+from sks import agents
+from sks.agent_view import menu
+from sks.agent_view.view import AgentView
+from sks.agents import codex, hook_command
+from sks.agents.agent import Agent, AgentSkill, ListingEntry
+from sks.agents.listing import Listing
+from sks.agents.overrides import load_additions
+from sks.agents.settings import AgentSettings
+from sks.base import app_paths
+from sks.base.iterables import first_by_key
+from sks.base.paths import is_inside
+from sks.base.text import fold_case, quote_for_model
+from sks.config.settings import Config
+from sks.skills.locator import SkillLocator
+from sks.skills.skill import BRIDGE_NAMES, Skill
+from sks.usage.attribution import count_loads
+
+
+def build_view(
+    agent_if_known: Agent | None,
+    config: Config,
+    locator: SkillLocator,
+    settings: AgentSettings,
+    keep: Collection[str] = (),
+) -> AgentView:
+    """Compute an agent's view. `keep` has the names about to be passed to `--except`."""
+    agent = agent_if_known or Agent()
+    listing = Listing(agent, locator.skills_of_agent(agent, config), settings)
+    withheld = _find_withheld(agent, locator.skills, listing, settings)
+    offered = [one for one in locator.skills if not one.disabled and one.digest not in withheld]
+    listed = [entry for entry in listing.entries if entry.agent_skill.skill.digest not in withheld]
+    entries = first_by_key(listed, lambda entry: entry.agent_skill.skill.digest)
+    own_versions = _own_versions(offered, listed)
+
+    winners = first_by_key(
+        sorted(offered, key=lambda skill: skill.sort_key), lambda skill: skill.name
+    )
+    covered = entries.keys() | own_versions.keys()
+    unlisted = [skill for skill in winners.values() if skill.digest not in covered]
+    to_describe = _skills_to_describe(agent, listed, unlisted, settings, keep)
+    access = _access_phrases(agent_if_known)
+    tokens = min(config.menu_tokens, agent.max_menu_tokens or config.menu_tokens)
+    loads = partial(_count_loads, config, locator, settings)
+    built_menu = menu.build_menu(unlisted, to_describe, access, tokens, loads)
+
+    return AgentView(
+        withheld=withheld,
+        listed={digest: _how_to_load(agent, entry) for digest, entry in entries.items()},
+        own_versions={digest: skill.to_row() for digest, skill in own_versions.items()},
+        how_to_load_unlisted=agent.how_to_load_unlisted.replace("{ways}", access.to_load),
+        menu=built_menu.text,
+        names_in_menu=built_menu.names if agent.gets_menu(settings) else set(),
+        prompt_event=agent.hook.prompt_event if agent.hook else None,
+    )
+
+
+def _find_withheld(
+    agent: Agent, skills: list[Skill], listing: Listing, settings: AgentSettings
+) -> set[bytes]:
+    """Return the digests of the enabled skills that must not be offered to the agent."""
+    others = [other for other in agents.AGENTS if other is not agent]
+    built_in_elsewhere = [folder for other in others for folder in other.built_in_folders()]
+    denied = agent.denied_patterns(settings)
+    # Denying `*` turns off the agent's own skills, but says nothing about the others.
+    denied_singly = [pattern for pattern in denied if pattern != "*"]
+    listed_as = {entry.agent_skill.skill.path: entry.name for entry in listing.entries}
+
+    def is_blocked(agent_skill: AgentSkill) -> bool:
+        names = {
+            agent_skill.skill.name,
+            listed_as.get(agent_skill.skill.path, agent_skill.skill.name),
+        }
+        return (
+            agent_skill.state == "off"
+            or _is_user_invoked_only(agent_skill.skill)
+            or _matches(names, denied)
+        )
+
+    blocked = [agent_skill.skill for agent_skill in listing.loaded if is_blocked(agent_skill)]
+    usable = listed_as.keys() - {skill.path for skill in blocked}
+    # A skill that the user blocked in this agent stays blocked, even as a copy in another folder.
+    blocked_keys = set(map(_name_and_scope, blocked))
+
+    def is_withheld(skill: Skill) -> bool:
+        return (
+            skill.name in BRIDGE_NAMES
+            or _matches({skill.name}, denied_singly)
+            or (_name_and_scope(skill) in blocked_keys and skill.path not in usable)
+            or any(is_inside(skill.path, folder) for folder in built_in_elsewhere)
+            or _is_user_invoked_only(skill)
+        )
+
+    enabled = [skill for skill in skills if not skill.disabled]
+    withheld, offered_anyway = set(), set()
+    for skill in enabled:
+        if is_withheld(skill):
+            withheld.add(skill.digest)
+        elif skill.scope != "project" or skill.path in usable:
+            offered_anyway.add(skill.digest)  # even if an identical copy elsewhere is withheld
+    return withheld - offered_anyway
+
+
+def _is_user_invoked_only(skill: Skill) -> bool:
+    has_policy = skill.folder is not None and codex.forbids_implicit_invocation(skill.folder)
+    return skill.disabled_by_header or has_policy
+
+
+def _matches(names: set[str], patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+
+def _own_versions(skills: list[Skill], entries: list[ListingEntry]) -> dict[bytes, Skill]:
+    """Map a skill's digest to the different skill that the agent lists under the same name."""
+    listed = [entry.agent_skill.skill for entry in entries if not entry.agent_skill.skill.disabled]
+    digests = {skill.digest for skill in listed}
+    by_name = first_by_key(listed, _name_and_scope)
+    return {
+        skill.digest: by_name[_name_and_scope(skill)]
+        for skill in skills
+        if skill.digest not in digests and _name_and_scope(skill) in by_name
+    }
+
+
+def _name_and_scope(skill: Skill) -> tuple[str, bool]:
+    """Skills with equal keys are versions of one skill. Project and user skills never are."""
+    return skill.name, skill.scope == "project"
+
+
+def _skills_to_describe(
+    agent: Agent,
+    listed: list[ListingEntry],
+    unlisted: list[Skill],
+    settings: AgentSettings,
+    keep: Collection[str],
+) -> dict[str, Skill]:
+    """Return the skills whose descriptions the menu must carry, by their listed names.
+
+    These are the ones given to `--except`, and project skills that a reduced budget may cut.
+    """
+    additions = load_additions(settings)
+    kept = set(map(fold_case, [*keep, *(additions.kept_listed if additions else [])]))
+    skills = {skill.name: skill for skill in unlisted if fold_case(skill.name) in kept}
+    is_reduced = agent.has_reduced_budget(settings)
+    if not is_reduced and not agent.lists_names_only(settings):
+        return skills
+    for entry in listed:
+        loaded = entry.agent_skill
+        is_wanted = bool(loaded.names & kept) or (is_reduced and loaded.scope == "project")
+        if is_wanted and loaded.state == "listed":
+            skills[entry.name] = loaded.skill
+    return skills
+
+
+def _count_loads(config: Config, locator: SkillLocator, settings: AgentSettings) -> Counter[str]:
+    settings.watch(app_paths.usage_file())
+    return count_loads(config, locator)
+
+
+def _access_phrases(agent: Agent | None) -> menu.AccessPhrases:
+    """Describe the MCP tools if the agent has them in time, and always the shell commands."""
+    program = shlex.quote(hook_command.sks_executable(prefer_name=True))
+    option = f" --agent {agent.name}" if agent else ""
+    to_load = f"`{program} show NAME{option}` in a shell"
+    to_search = f"`{program} search WORDS{option}`"
+    if agent is None or (agent.mcp and agent.has_tools_in_first_request):
+        to_load = f'the get_skill_details tool of sks (section "full") or {to_load}'
+        to_search = f"the search_skills tool or {to_search}"
+    return menu.AccessPhrases(to_load, to_search, to_run=f"`{program} run NAME`")
+
+
+def _how_to_load(agent: Agent, entry: ListingEntry) -> str:
+    return agent.how_to_load_listed.format(
+        name=quote_for_model(entry.name), path=quote_for_model(entry.agent_skill.path)
+    )

@@ -1,0 +1,76 @@
+"""Gives the model access to skills: the menu, and the tools that search and load them."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from sks.agent_view import menu
+from sks.agent_view.agent_library import AgentLibrary
+from sks.agent_view.view import ANY_AGENT
+from sks.base.iterables import first_by_key
+from sks.base.text import quote_for_model
+from sks.library import Library
+from sks.run.captured import resolve_for_model
+from sks.skills.document import SkillDocument
+from sks.usage.attribution import count_loads
+
+MAX_SKILL_CHARACTERS = 100_000
+_HITS = 8
+_DESCRIPTION_CHARACTERS = 400
+_MAX_QUERY = 16_000
+_ACCESS_PHRASES = menu.AccessPhrases(
+    "the load_skill tool", "the search_skills tool", "the tool that loading it adds"
+)
+
+
+class SkillTools:
+    """`load_skill` and `search_skills` are tools, and their docstrings are sent to the model."""
+
+    def __init__(self, library: Library, on_load: Callable[[SkillDocument], None]) -> None:
+        self._library = AgentLibrary(ANY_AGENT, library.start, library.paths)
+        self._on_load = on_load
+
+    def menu(self) -> str:
+        """Return the names of the skills that a model may load, or "" if there are none."""
+        config, locator = self._library.config(), self._library.locator()
+        winners = first_by_key(self._library.offered(), lambda skill: skill.name)
+        loads = partial(count_loads, config, locator)
+        return menu.build_menu(
+            list(winners.values()), {}, _ACCESS_PHRASES, config.menu_tokens, loads
+        ).text
+
+    async def load_skill(self, name: str) -> str:
+        """Get a skill's instructions, and its scripts as tools. Load one that fits the task."""
+        document = await asyncio.to_thread(resolve_for_model, self._library, name)
+        self._on_load(document)
+        return skill_instructions(document)
+
+    def search_skills(self, query: str) -> str:
+        """Find skills by a few words about the task, and read their descriptions."""
+        skills = [hit.skill for hit in self._library.search(query[:_MAX_QUERY], _HITS)]
+        lines = []
+        for skill in skills:
+            description = quote_for_model(skill.description, _DESCRIPTION_CHARACTERS)
+            lines.append(f"{quote_for_model(skill.name)}: {description}")
+        return "\n".join(lines) or "No skill matches. Try other words, or go on without one."
+
+
+def skill_instructions(document: SkillDocument) -> str:
+    """Return the text that tells the model to follow a skill."""
+    skill = document.skill
+    lines = [f"Follow the skill {skill.name}, from {skill.path}: {skill.description}"]
+    if skill.folder:
+        lines.append(folder_instructions(skill.folder))
+    text = document.body if document.is_markdown else document.text
+    lines += ["", text[:MAX_SKILL_CHARACTERS].strip()]
+    if len(text) > MAX_SKILL_CHARACTERS:
+        lines.append("[The rest was cut. Read it from the file.]")
+    return "\n".join(lines)
+
+
+def folder_instructions(skill_folder: str) -> str:
+    return (
+        "Commands start in the user's folder, where results belong. "
+        f"The skill's own files are in {skill_folder}, which is $SKILL_DIR: "
+        'where it says scripts/NAME, use "$SKILL_DIR/scripts/NAME". Write nothing there.'
+    )

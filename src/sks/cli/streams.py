@@ -1,0 +1,151 @@
+"""All writing to the standard streams: results go to stdout, and everything else to stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from sks.base import json_output
+from sks.base.errors import SksError, UsageError
+from sks.base.message import Message
+from sks.base.text import CONTROL_CHARACTERS, escape_for_ci_log, replace_controls
+from sks.library import Library
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import IO, Any, TextIO
+
+    from sks.agent_view.agent_library import AgentLibrary
+
+
+_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROL_CHARACTERS if code > 31}
+_MAX_INPUT_BYTES = 64 << 20
+_USUAL_PROGRESS_FROM = 1500
+_PROGRESS_FROM = {"Reading transcripts": 1}
+_EMBEDDING_PROGRESS_FROM = 50
+
+explicit_paths: list[str] = []
+"""The values of `--path`, from before or after the command's name."""
+
+_wants_json = False
+
+
+def use_utf8() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def read_input(file: str) -> str:
+    """Read a file or, for `-`, standard input."""
+    from sks.base import textfile
+
+    if file != "-":
+        return textfile.read(file, _MAX_INPUT_BYTES)
+    if sys.stdin is None:
+        raise UsageError(Message("There is no standard input to read from."))
+    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
+    if len(data) > _MAX_INPUT_BYTES:
+        raise SksError(
+            Message("Standard input can be at most {limit} MB.", limit=_MAX_INPUT_BYTES >> 20),
+            "too_large",
+        )
+    return textfile.decode(data)
+
+
+def write(stream: TextIO, text: str) -> None:
+    """Write and flush. After a broken pipe the command continues, so its exit code is right."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        silence(stream)
+
+
+def silence(stream: IO[str]) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def print_line(line: str) -> None:
+    """Print one line on stdout. Newlines in it are escaped."""
+    write(sys.stdout, escape_for_ci_log(line) + "\n")
+
+
+def print_text(text: str) -> None:
+    """Print a multi-line text, such as a skill, on stdout."""
+    write(sys.stdout, replace_controls(text) + "\n")
+
+
+def notice(line: str) -> None:
+    """Print one line on stderr. Newlines in it are escaped."""
+    write(sys.stderr, escape_for_ci_log(line) + "\n")
+
+
+def report_error(error: SksError) -> int:
+    """Print the error, and return the exit code."""
+    message, *details = error.lines
+    for line in (f"sks: {message}", *details):
+        notice(line)
+    if _wants_json:
+        print_json(error, compact=True)
+    return error.exit_code
+
+
+def run_command(command: Callable[..., int | None], arguments: dict[str, Any]) -> int:
+    """Call a command with its parsed arguments, except `--path`, and return the exit code."""
+    global _wants_json
+    _wants_json = bool(arguments.get("as_json")) or arguments.get("output") == "json"
+    explicit_paths.extend(arguments.get("only") or [])
+    own = {name: value for name, value in arguments.items() if name != "only"}
+    return command(**own) or 0
+
+
+def print_json(value: Any, compact: bool = False) -> None:
+    """Print a result as JSON, with all control characters escaped."""
+    text = json_output.dumps(value, compact)
+    if not text.replace("\n", "").isprintable():
+        text = text.translate(_JSON_ESCAPES)
+    write(sys.stdout, text + "\n")
+
+
+def open_library(agent: str | None = None) -> Library:
+    """Return a library that reports to this terminal, limited to an agent's skills if given."""
+    if agent is not None:
+        return open_agent_library(agent)
+    return Library(paths=explicit_paths or None, notify=notice, progress=show_progress)
+
+
+def open_agent_library(agent: str | None) -> AgentLibrary:
+    """Without an agent, offer what any agent may use, under all of the project's settings."""
+    from sks.agent_view.agent_library import AgentLibrary
+
+    found = AgentLibrary(
+        agent or "", paths=explicit_paths or None, notify=notice, progress=show_progress
+    )
+    found.for_agent = agent is not None
+    return found
+
+
+def show_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
+    """Show a progress bar for a long loop. Embedding is so slow that logs get one too."""
+    is_slow = label == "Embedding" and total > _EMBEDDING_PROGRESS_FROM
+    is_watched = total >= _PROGRESS_FROM.get(label, _USUAL_PROGRESS_FROM) and sys.stderr.isatty()
+    return _with_bar(items, total, label) if is_slow or is_watched else items
+
+
+def _with_bar(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    # No refresh thread, because a process with threads can't safely fork workers.
+    with Progress(
+        console=console, auto_refresh=False, transient=console.is_terminal, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(label, total=total)
+        for done, item in enumerate(items, 1):
+            if done % max(1, total // 200) == 0 or done == total:
+                bar.update(task, completed=done, refresh=True)
+            yield item

@@ -1,0 +1,1 @@
+"""Settings, scan roots, and which outside paths a project is trusted with."""

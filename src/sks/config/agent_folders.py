@@ -1,0 +1,94 @@
+"""Finds the agents' skill folders that exist. `settings.py` caches the result."""
+
+import os
+from typing import NamedTuple
+
+from sks import agents
+from sks.agents.agent import Agent, SkillOverride
+from sks.agents.settings import AgentSettings
+from sks.base import app_paths
+from sks.base.paths import is_inside, resolves_inside, self_and_ancestors
+from sks.skills.skill import ScanRoot
+
+
+class Discovery(NamedTuple):
+    roots: list[ScanRoot]
+    has_project_overrides: bool
+    """Whether the project's agent settings turn any skill on or off."""
+    variables: list[str]
+    present: list[str]
+    """The result is valid while these paths exist."""
+    missing: list[str]
+    """The result is valid while these paths don't exist."""
+    stamps: dict[str, int]
+
+
+def discover_agent_folders(start: str | None, project: str | None) -> Discovery:
+    """Find the user's and plugins' folders, and the project's from `start` up to the git root."""
+    tracker = _ExistenceTracker()
+    settings = AgentSettings(project)
+    candidates = []
+    for agent in agents.AGENTS:
+        candidates += [ScanRoot(path, "user", agent.name) for path in agent.own_user_folders()]
+        for folder in project_search_path(start, project):
+            paths = agent.own_project_folders(folder)
+            if paths and _should_scan_project_folders(agent, tracker):
+                candidates += [ScanRoot(path, "project", agent.name) for path in paths]
+        for plugin, path in agent.plugin_folders(settings):
+            candidates.append(ScanRoot(path, "plugin", agent.name, plugin))
+    return Discovery(
+        roots=[root for root in candidates if tracker.exists(root.path)],
+        has_project_overrides=_all_overrides(settings) != _all_overrides(AgentSettings()),
+        variables=agents.FOLDER_VARIABLES,
+        present=sorted(tracker.present),
+        missing=sorted(tracker.missing),
+        stamps=settings.stamps,
+    )
+
+
+def _all_overrides(settings: AgentSettings) -> list[SkillOverride]:
+    return [override for agent in agents.AGENTS for override in agent.skill_overrides(settings)]
+
+
+def project_search_path(start: str | None, project: str | None) -> list[str]:
+    """Return the folders in which agents look for project skills, nearest first."""
+    if project is None:
+        return []
+    top = app_paths.git_root(project) or project
+    if resolves_inside(app_paths.home(), top):
+        top = project  # a repository of dotfiles is not the project
+    return [folder for folder in self_and_ancestors(start or project) if is_inside(folder, top)]
+
+
+def project_skill_folders(project: str) -> list[str]:
+    """Return each folder in the project from which some agent would load skills."""
+    tracker = _ExistenceTracker()
+    counting = [agent for agent in agents.AGENTS if _should_scan_project_folders(agent, tracker)]
+    folders = [folder for agent in counting for folder in agent.project_folders(project)]
+    return list(dict.fromkeys(folders))
+
+
+class _ExistenceTracker:
+    """Checks whether paths exist, and records the fewest paths needed to detect a change."""
+
+    def __init__(self) -> None:
+        self.present: set[str] = set()
+        self.missing: set[str] = set()
+
+    def exists(self, path: str) -> bool:
+        if os.path.exists(path):
+            self.present.add(path)
+            return True
+        topmost = path
+        while not os.path.exists(parent := os.path.dirname(topmost)) and parent != topmost:
+            topmost = parent
+        self.missing.add(topmost)
+        return False
+
+
+def _should_scan_project_folders(agent: Agent, tracker: _ExistenceTracker) -> bool:
+    """An agent that claims a non-hidden folder, such as `skills`, must be installed."""
+    has_plain_names = not all(folder.startswith(".") and folder != "." for folder in agent.project)
+    if has_plain_names and agent.install_markers():
+        return any(map(tracker.exists, agent.install_markers()))
+    return True

@@ -1,0 +1,1 @@
+"""`sks eval`: tests whether each skill is suggested for the prompts that its author listed."""

@@ -1,0 +1,1 @@
+"""`sks import`: takes over skills that were installed with `npx skills`."""

@@ -1,0 +1,1 @@
+"""What is installed: the folders, lock files, receipts and agents' symlinks."""

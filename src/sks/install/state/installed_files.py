@@ -1,0 +1,87 @@
+"""Distinguishes an installed skill's files from those that the user added, and finds local edits.
+
+A local edit is a change to an installed file, or a new file that git tracks. Any other new file,
+such as `.env` or `node_modules`, is the user's: it doesn't block an update, and survives it.
+"""
+
+import os
+from contextlib import suppress
+
+from sks.base import app_paths, git
+from sks.base.errors import SksError
+from sks.base.hashing import FileHashes, hash_files
+from sks.base.paths import relative_posix_path
+from sks.base.walk import is_generated, walk
+from sks.install.state import receipts
+
+
+class InstalledFiles:
+    """The current content of an installed skill's folder."""
+
+    def __init__(self, folder: str, *versions: FileHashes) -> None:
+        """`versions` are the hashes that sks may have installed, in addition to the receipt's."""
+        self.folder = folder
+        self.receipt = receipts.load(folder)
+        self._versions = [*versions, *([self.receipt.files] if self.receipt else [])]
+        installed = {name for version in self._versions for name in version}
+        paths = self._walk(installed)
+        has_new_files = not paths.keys() <= installed
+        tracked = _tracked_in(folder) - installed if has_new_files else set()
+        if tracked:
+            paths = self._walk(installed | tracked)  # git may track a file in `node_modules`
+        own_paths = (path for name, path in paths.items() if name in installed or name in tracked)
+        self.hashes = hash_files(own_paths, folder)
+        """The hashes of the files that were installed or that git tracks."""
+        self.added = sorted(paths.keys() - installed - self.hashes.keys())
+        """The user's files. A folder such as `node_modules` is one item."""
+
+    @property
+    def matches_receipt(self) -> bool:
+        return self.receipt is not None and self.receipt.files == self.hashes
+
+    @property
+    def edited(self) -> list[str]:
+        """The files that match none of the versions, including deleted ones."""
+        names = set(self.hashes).union(*self._versions)
+        return sorted(
+            name
+            for name in names
+            if all(version.get(name) != self.hashes.get(name) for version in self._versions)
+        )
+
+    def conflicts_with(self, new: FileHashes) -> list[str]:
+        """Return the user's files that block a new version: a file `data` blocks `data/x`."""
+        folders = {folder for name in new for folder in _folders_above(name)}
+        clashing = []
+        for name in self.added:
+            path = os.path.join(self.folder, name)
+            is_file = os.path.islink(path) or not os.path.isdir(path)
+            if (is_file and name in folders) or new.keys() & _folders_above(name):
+                clashing.append(name)
+        return clashing
+
+    def _walk(self, names: set[str]) -> dict[str, str]:
+        """Map each name to its path. Enter a generated folder only to reach one of `names`."""
+
+        def should_enter(path: str) -> bool:
+            name = relative_posix_path(path, self.folder)
+            if is_generated(path) and not any(one.startswith(f"{name}/") for one in names):
+                return False
+            return not os.path.islink(path)
+
+        return {
+            relative_posix_path(path, self.folder): path for path in walk(self.folder, should_enter)
+        }
+
+
+def _folders_above(name: str) -> set[str]:
+    """Return `a` and `a/b` for `a/b/c`."""
+    return {name[:end] for end, letter in enumerate(name) if letter == "/"}
+
+
+def _tracked_in(folder: str) -> set[str]:
+    real = os.path.realpath(folder)
+    with suppress(SksError):  # then every new file is the user's, and none is lost
+        if top := app_paths.git_root(real):
+            return set(git.list_tracked_files(real, top))
+    return set()

@@ -1,0 +1,66 @@
+"""Receipts: what sks last installed in each skill's folder on this machine.
+
+After pulling a teammate's lock file, the lock no longer says that. Without a receipt, an untouched
+skill would then look edited.
+"""
+
+import os
+from hashlib import sha256
+
+from sks.base import app_paths, stored_files
+from sks.base.errors import SksError
+from sks.base.hashing import FileHashes
+from sks.base.stored_files import StoredFile
+from sks.changes.plan import Plan
+
+
+class Receipt(StoredFile):
+    folder: str = ""
+    files: FileHashes = {}
+    source_hash: str | None = None
+    """The lock entry's `hash` at the time."""
+    executable: list[str] | None = None
+    """The files that are executable in the source, or None if not recorded."""
+    agents: list[str] | None = None
+    """The agents that it was linked into."""
+
+
+def load(folder: str, plan: Plan | None = None) -> Receipt | None:
+    """Load a folder's receipt. A damaged one counts as missing, and a newer format raises."""
+    try:
+        receipt = (plan.load if plan else stored_files.load)(_path(folder), Receipt)
+    except SksError as error:
+        if error.code == "newer_format":
+            raise
+        return None
+    return receipt if receipt.folder == folder else None
+
+
+def save(
+    plan: Plan,
+    folder: str,
+    files: FileHashes | None,
+    executable: list[str] | None = None,
+    agents: list[str] | None = None,
+    source_hash: str | None = None,
+) -> None:
+    """Update a folder's receipt. None leaves a field unchanged. A new receipt needs `files`."""
+    old = load(folder, plan)
+    if old is None and files is None:
+        return
+    given = {"files": files, "executable": executable, "agents": agents, "source_hash": source_hash}
+    changes = {key: value for key, value in given.items() if value is not None}
+    new = (old or Receipt(folder=folder)).model_copy(update=changes)
+    new.agents = new.agents or None
+    if new != old:
+        plan.write(_path(folder), stored_files.encode(new))
+
+
+def delete(plan: Plan, folder: str) -> None:
+    if load(folder, plan):
+        plan.delete(_path(folder))
+
+
+def _path(folder: str) -> str:
+    name = sha256(os.fsencode(folder)).hexdigest()[:32]
+    return os.path.join(app_paths.data_dir(), "receipts", f"{name}.json")

@@ -1,0 +1,143 @@
+"""Scans files for content that could harm whoever follows or runs a skill. It can miss things."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from sks.base import textfile
+from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.base.paths import is_inside, resolves_inside
+from sks.risks.commands import RULES, CommandRule
+from sks.risks.invisible import find_invisible_runs
+from sks.skills import bundle
+from sks.skills.document import SkillDocument
+from sks.skills.problem import Problem
+
+_LINE_END = re.compile(r"\n(?<![\\|]\n)(?<![\\|]\r\n)")
+_CONTINUATION = re.compile(r"\\\r?\n")
+_SPACES = re.compile(r"[^\S\r\n]+")
+_REMEDY = Message("Read it before you let an agent follow or run it.")
+_MAX_PER_RULE = 20
+_MAX_HINT_MATCHES = 5000
+
+
+class _Command(NamedTuple):
+    line: int
+    text: str
+    """The line with its continuation lines, and with whitespace collapsed."""
+
+
+def scan_text(text: str, path: str) -> Iterator[Problem]:
+    """Report risky commands and invisible characters."""
+    lower = text.lower()
+    for rule in RULES:
+        hints = [hint for hint in rule.hints if hint in lower]
+        if sum(map(lower.count, hints)) > _MAX_HINT_MATCHES:
+            yield _unchecked_problem(
+                path, Message("It has too many suspicious words to check them all.")
+            )
+        elif hints:
+            yield from islice(_matches(_commands_with(hints, text), rule, path), _MAX_PER_RULE)
+    for run in islice(find_invisible_runs(text), _MAX_PER_RULE):
+        cause = Message("It contains invisible characters.")
+        if run.decoded:
+            cause = Message("Invisible characters spell {decoded!r}.", decoded=run.decoded)
+        yield _risk_problem(path, run.line, "risk-invisible", cause)
+
+
+def scan_file(path: str, shown_as: str) -> Iterator[Problem]:
+    """Scan any file, since one that looks binary can still be run or read as text."""
+    try:
+        data = textfile.read_bytes(path, bundle.MAX_FILE_BYTES)
+    except SksError:
+        yield _unchecked_problem(shown_as, Message("It can't be read, or is over 16 MB."))
+        return
+    # A shell skips NUL bytes, and ignores a byte order mark.
+    as_bytes = data.removeprefix(codecs.BOM_UTF8).decode(errors="replace").replace("\0", "")
+    findings = list(scan_text(as_bytes, shown_as))
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        as_marked = list(scan_text(textfile.decode(data), shown_as))
+        causes = {finding.cause for finding in as_marked}
+        findings = as_marked + [finding for finding in findings if finding.cause not in causes]
+    yield from findings
+
+
+def scan_skill(document: SkillDocument) -> Iterator[Problem]:
+    """Scan a skill's main file and its bundled files."""
+    skill = document.skill
+    yield from scan_file(skill.path, skill.path)
+    listing = bundle.list_files(skill, hidden=True)
+    for relative in listing:
+        path = os.path.join(skill.folder or "", *relative.split("/"))
+        if path != skill.path:
+            yield from scan_file(path, path)
+    if len(listing) >= bundle.MAX_FILES:
+        yield _unchecked_problem(
+            skill.path,
+            Message("Only its first {limit:,} files were checked.", limit=bundle.MAX_FILES),
+        )
+
+
+def scan_folder(folder: str, project: str) -> Iterator[Problem]:
+    """Scan every file of the project that an agent could load from this folder."""
+    waiting = [folder]
+    visited = set()
+    while waiting:
+        path = waiting.pop()
+        real = os.path.realpath(path)
+        name = os.path.basename(path)
+        if not is_inside(real, project) or name == ".git":
+            continue  # a clone can't put anything there
+        if os.path.isfile(path):
+            yield from scan_file(path, path)
+        elif real in visited or not os.path.isdir(path):
+            continue
+        elif resolves_inside(os.path.dirname(path), real):
+            yield _unchecked_problem(path, Message("It is a symlink to one of its own parents."))
+        elif name == "node_modules":
+            yield _unchecked_problem(path, Message("Dependencies are not checked."))
+        else:
+            visited.add(real)
+            try:
+                waiting += [os.path.join(path, inner) for inner in sorted(os.listdir(path))]
+            except OSError:
+                yield _unchecked_problem(path, Message("It can't be read."))
+
+
+def _risk_problem(path: str, line: int, rule: str, cause: Message) -> Problem:
+    return Problem(path, line, rule, cause, remedy=_REMEDY, severity="warning")
+
+
+def _unchecked_problem(path: str, cause: Message, line: int = 1) -> Problem:
+    return _risk_problem(path, line, "risk-unchecked", cause)
+
+
+def _commands_with(hints: list[str], text: str) -> Iterator[_Command]:
+    line = 1
+    for command in _LINE_END.split(text):
+        lower = command.lower()
+        if any(hint in lower for hint in hints):
+            yield _Command(line, _SPACES.sub(" ", _CONTINUATION.sub("", command)))
+        line += command.count("\n") + 1
+
+
+def _matches(commands: Iterator[_Command], rule: CommandRule, path: str) -> Iterator[Problem]:
+    for command in commands:
+        if match := rule.pattern.search(command.text):
+            excerpt = " ".join(match[0].split())[:160]
+            yield _risk_problem(
+                path,
+                command.line,
+                rule.name,
+                Message("{cause}: `{excerpt}`.", cause=rule.cause, excerpt=excerpt),
+            )
+        elif any(pattern.matches(command.text) for pattern in rule.padded_patterns):
+            yield _unchecked_problem(
+                path,
+                Message("A command is too long to rule out {name}.", name=rule.name),
+                command.line,
+            )

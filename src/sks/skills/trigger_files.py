@@ -1,0 +1,133 @@
+"""The two files that store triggers (example requests for a skill) outside the skills.
+
+The user's file is in the data folder, and a project's is next to its config. Generated triggers are
+keyed by skill name and description hash, so they expire when the description changes. Triggers from
+`sks triggers add` don't. The index reads these files, and `triggers/` writes them.
+"""
+
+import json
+from collections.abc import Iterable
+from hashlib import sha256
+
+from sks.base import app_paths, stored_files
+from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.base.paths import resolves_inside
+from sks.base.stored_files import StoredFile
+from sks.skills.skill import Skill, normalize_triggers
+
+
+class TriggerFile(StoredFile):
+    skills: dict[str, dict[str, list[str]]] = {}
+    """Generated triggers, by skill name and then by description hash."""
+    used_by: dict[str, dict[str, list[str]]] | None = None
+    """The paths of the skills that use each entry of `skills`. Only the user's file has it.
+
+    That file serves every project, so a name alone can't distinguish an edited skill from another
+    project's skill with the same name.
+    """
+    taught: dict[str, dict[str, list[str]]] | None = None
+    """Triggers from `sks triggers add`, by skill name and then by `_owner_key`."""
+
+    def generated_for(self, skill: Skill) -> list[str]:
+        """Return the generated triggers for the skill's current description."""
+        by_description = self.skills.get(skill.name)
+        if not by_description:
+            return []
+        return normalize_triggers(by_description.get(description_hash(skill), []))
+
+    def manual_for(self, skill: Skill, in_project_file: bool) -> list[str]:
+        owner = _owner_key(skill, in_project_file)
+        return normalize_triggers((self.taught or {}).get(skill.name, {}).get(owner, []))
+
+    def set_manual(self, skill: Skill, in_project_file: bool, triggers: list[str]) -> None:
+        taught = self.taught or {}
+        by_owner = taught.pop(skill.name, {}) | {_owner_key(skill, in_project_file): triggers}
+        if kept := {key: own for key, own in by_owner.items() if own}:
+            taught[skill.name] = kept
+        self.taught = taught or None
+
+    def set_generated(self, skill: Skill, triggers: Iterable[str]) -> None:
+        self.skills.setdefault(skill.name, {})[description_hash(skill)] = normalize_triggers(
+            triggers
+        )
+
+    def remove_generated(self, name: str, key: str) -> None:
+        for table in (self.skills, self.used_by or {}):
+            table.get(name, {}).pop(key, None)
+            if not table.get(name):
+                table.pop(name, None)
+
+    def skill_paths(self, name: str, key: str) -> list[str]:
+        return (self.used_by or {}).get(name, {}).get(key, [])
+
+    def set_skill_paths(self, name: str, key: str, paths: Iterable[str]) -> None:
+        self.used_by = self.used_by or {}
+        self.used_by.setdefault(name, {})[key] = sorted(set(paths))
+
+
+_EMPTY = TriggerFile()
+
+
+def _owner_key(skill: Skill, in_project_file: bool) -> str:
+    """Distinguish skills with the same name, in a way that survives edits and updates.
+
+    The user's file serves every project, so it identifies a project's skill by path.
+    """
+    if skill.scope != "project":
+        return "user"
+    return "project" if in_project_file else skill.path
+
+
+def description_hash(skill: Skill) -> str:
+    """Hash the description, ignoring line wrapping."""
+    words = " ".join(skill.description.split())
+    return sha256(words.encode(errors="replace")).hexdigest()[:16]
+
+
+def load(project: str | None) -> TriggerFile:
+    """Load a project's file, or the user's if `project` is None. A missing file is empty."""
+    path = app_paths.trigger_file(project)
+    if project and not resolves_inside(path, project):
+        raise SksError(
+            Message(
+                "{path} is a symlink out of the project. Replace it with a regular file.", path=path
+            ),
+            "invalid_path",
+        )
+    return stored_files.load(path, TriggerFile)
+
+
+def encode(triggers: TriggerFile, path: str) -> bytes:
+    """Serialize with sorted keys and unescaped Unicode, so that diffs are easy to review."""
+    content = triggers.model_dump(exclude_none=True)
+    text = json.dumps(content, indent=2, sort_keys=True, ensure_ascii=False)
+    data = f"{text}\n".encode(errors="backslashreplace")  # which is also JSON's escape
+    if len(data) > stored_files.MAX_BYTES:
+        raise SksError(
+            Message(
+                "{path} would exceed its limit of {limit:,} bytes.",
+                path=path,
+                limit=stored_files.MAX_BYTES,
+            ),
+            "too_large",
+        )
+    return data
+
+
+def active_triggers(
+    skill: Skill, project_file: TriggerFile | None, user_file: TriggerFile | None
+) -> dict[str, list[str]]:
+    """Return the stored triggers that apply to a skill, under the keys `project` and `user`.
+
+    A project's file applies only to that project's skills, and its generated triggers replace the
+    user's. Manual triggers from both files apply.
+    """
+    of_project = project_file if project_file and skill.scope == "project" else _EMPTY
+    of_user = user_file or _EMPTY
+    projects_current = of_project.generated_for(skill)
+    users_current = [] if projects_current else of_user.generated_for(skill)
+    return {
+        "project": of_project.manual_for(skill, in_project_file=True) + projects_current,
+        "user": of_user.manual_for(skill, in_project_file=False) + users_current,
+    }
