@@ -40,7 +40,7 @@ class SkillSummary(BaseModel):
     confidence: float | None = None
 
 
-class Results(Paged):
+class SearchReply(Paged):
     count: int
     results: list[SkillSummary]
 

@@ -14,7 +14,7 @@ from sks.mcp.replies import (
     CategoryListing,
     Details,
     FileContent,
-    Results,
+    SearchReply,
 )
 from sks.skills.skill import Skill
 
@@ -34,7 +34,7 @@ class ReadingTools:
         tags: list[str] | None = None,
         limit: Count | None = None,
         offset: Offset = 0,
-    ) -> Results:
+    ) -> SearchReply:
         """Find skills for a task, best first. The query is a few words or the whole request.
         All tags must match.
         """
@@ -43,7 +43,7 @@ class ReadingTools:
             size = min(limit or PAGE_ITEMS, PAGE_ITEMS)
             offered = self.library.offered(self.library.skills(tags or ()))
             skills, paging = replies.paginate(offered, offset, size)
-            return Results(
+            return SearchReply(
                 count=len(skills), results=replies.summarize_skills(ids, skills), **paging
             )
 
@@ -57,7 +57,7 @@ class ReadingTools:
             paging["message"] = "No skill matches. Try other words, or go on without one."
         elif not any(hit.is_good_match(ids.config.suggest_threshold) for hit in found):
             paging = {"message": "No skill fits well. Unless one of these is right, go on without."}
-        return Results(count=len(results), results=results, **paging)
+        return SearchReply(count=len(results), results=results, **paging)
 
     def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:
         """Browse one level of categories, such as "ops/cloud". Prefer search_skills."""

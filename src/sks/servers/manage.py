@@ -55,7 +55,7 @@ class AddResult(NamedTuple):
         return {"added": self.names, "refused": refused}
 
 
-class EditResult(NamedTuple):
+class ServerEditResult(NamedTuple):
     name: str | None
     path: str
 
@@ -126,18 +126,18 @@ def import_servers(plan: Plan, text: str, where: str, only: str | None = None) -
     return AddResult(list(accepted), refused)
 
 
-def edit_server(plan: Plan, name: str, fields: ServerFields) -> EditResult:
+def edit_server(plan: Plan, name: str, fields: ServerFields) -> ServerEditResult:
     with server_list.edit_entries(plan) as listed:
         server_list.require_known([name], listed)
         listed[name] = _with_fields(listed[name], fields)
-    return EditResult(name, server_list.server_list_path())
+    return ServerEditResult(name, server_list.server_list_path())
 
 
-def edit_in_editor(consent: Consent, name: str | None = None) -> EditResult:
+def edit_in_editor(consent: Consent, name: str | None = None) -> ServerEditResult:
     """Open the whole list in the user's editor, and validate it afterwards."""
     path = server_list.server_list_path()
     if consent.dry_run:
-        return EditResult(name, path)
+        return ServerEditResult(name, path)
     if name:
         server_list.require_known([name], server_list.read_entries())
     if not os.path.exists(path):
@@ -145,7 +145,7 @@ def edit_in_editor(consent: Consent, name: str | None = None) -> EditResult:
     editor.open_in_editor(path)
     os.chmod(path, server_list.PRIVATE_MODE)
     server_list.read_entries()  # raises if the edited file is invalid
-    return EditResult(name, path)
+    return ServerEditResult(name, path)
 
 
 def set_enabled(plan: Plan, name: str, enabled: bool) -> EnableResult:

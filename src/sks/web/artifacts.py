@@ -46,7 +46,7 @@ _PREVIEW_MEDIA_TYPES = {
 _MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | _PREVIEW_MEDIA_TYPES
 
 
-class FilePreview(NamedTuple):
+class ArtifactPreview(NamedTuple):
     """How to display a file: by media type, as text, or (no media type) not at all."""
 
     file: WorkspaceFile
@@ -54,15 +54,15 @@ class FilePreview(NamedTuple):
     text: str = ""
 
 
-def build_preview(file: WorkspaceFile) -> FilePreview:
+def build_preview(file: WorkspaceFile) -> ArtifactPreview:
     if media_type := _PREVIEW_MEDIA_TYPES.get(_suffix(file)):
-        return FilePreview(file, media_type)
+        return ArtifactPreview(file, media_type)
     try:
         text = textfile.read(file.path, _MAX_TEXT_BYTES)
     except (SksError, OSError):
-        return FilePreview(file, "")
+        return ArtifactPreview(file, "")
     is_markdown = _suffix(file) in (".md", ".markdown")
-    return FilePreview(file, "text/markdown" if is_markdown else "text/plain", text)
+    return ArtifactPreview(file, "text/markdown" if is_markdown else "text/plain", text)
 
 
 def file_url(conversation: str, file: WorkspaceFile) -> str:
