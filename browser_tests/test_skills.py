@@ -91,7 +91,10 @@ def test_back_returns_to_the_same_place_and_query(page):
     page.reload()
     page.get_by_role("searchbox").fill("deploy")
     page.locator("[data-words=deploy]").wait_for()
-    for link in (page.locator(".skill-name").nth(20), page.get_by_role("link", name="Next")):
+    for link in (
+        page.locator(".skill-name").nth(20),
+        page.get_by_role("link", name="Next"),
+    ):
         link.scroll_into_view_if_needed()
         place = page.evaluate("scrollY")
         link.click()

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import REPOSITORY
 
-from sks.cli.app import root_command
+from sks.cli.app import build_root_command
 
 PAGES = [*REPOSITORY.glob("*.md"), *sorted((REPOSITORY / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -30,7 +30,7 @@ def test_every_link_resolves(page):
 
 @each_page
 def test_every_command_that_is_named_exists(page):
-    commands = root_command().commands
+    commands = build_root_command().commands
     typed = re.findall(r"(?:`|^|^\$ )sks ([a-z]+)(?: ([a-z]+))?", page.read_text("utf-8"), re.M)
     for name, inner in typed:
         assert name in commands

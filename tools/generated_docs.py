@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sks.agents import AGENTS, Agent
-from sks.cli.app import COMMANDS, root_command
+from sks.cli.app import COMMANDS, build_root_command
 
 DOCS = Path(__file__).resolve().parent.parent / "docs/reference"
 INTRODUCTION = """\
@@ -60,7 +60,7 @@ def describe(name: str, command: Any) -> Iterator[str]:
 
 
 def commands_page() -> str:
-    commands = root_command().commands
+    commands = build_root_command().commands
     parts = [INTRODUCTION]
     for group, names in (COMMANDS | {"Triggers": ["triggers"], "MCP servers": ["servers"]}).items():
         parts.append(f"## {group}\n")

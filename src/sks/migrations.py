@@ -28,19 +28,21 @@ class _JobVersion1(StoredFile):
 
 
 def are_pending() -> bool:
-    return bool(_cached_receipt_folders()) or os.path.lexists(_leftovers_path())
+    return bool(_find_receipt_folders_in_cache()) or os.path.lexists(
+        _get_old_partial_writes_log_path()
+    )
 
 
 def run() -> jobs.Job | None:
     """Migrate, under the write lock. If that finished an interrupted job, return the job."""
     _finish_partial_writes()
     job = _finish_version_1_job()
-    for folder in _cached_receipt_folders():
+    for folder in _find_receipt_folders_in_cache():
         _migrate_receipts(folder)
     return job
 
 
-def _cached_receipt_folders() -> list[str]:
+def _find_receipt_folders_in_cache() -> list[str]:
     """Release 2.0.0 kept its receipts in the cache."""
     return list(filter(os.path.isdir, cache.read_paths("receipts")))
 
@@ -60,15 +62,17 @@ def _migrate_receipts(cached: str) -> None:
         files.remove_if_exists(cached)
 
 
-def _leftovers_path() -> str:
+def _get_old_partial_writes_log_path() -> str:
     return os.path.join(app_paths.data_dir(), "leftovers.jsonl")
 
 
 def _finish_partial_writes() -> None:
     """Releases 2.1.0 and 2.2.0 logged partial writes as JSON Lines, next to the journal."""
-    if not os.path.lexists(_leftovers_path()):
+    if not os.path.lexists(_get_old_partial_writes_log_path()):
         return
-    for line in textfile.read(_leftovers_path(), stored_files.MAX_BYTES).splitlines():
+    for line in textfile.read(
+        _get_old_partial_writes_log_path(), stored_files.MAX_BYTES
+    ).splitlines():
         with suppress(SksError, OSError, ValueError, LookupError, TypeError):
             note = json.loads(line)
             if note["kind"] == "overwrite":
@@ -77,7 +81,7 @@ def _finish_partial_writes() -> None:
                     write.run()
             elif os.path.basename(note["path"]).startswith(app_paths.TEMP_PREFIX):
                 files.remove_if_exists(note["path"])
-    os.remove(_leftovers_path())
+    os.remove(_get_old_partial_writes_log_path())
 
 
 def _finish_version_1_job() -> jobs.Job | None:

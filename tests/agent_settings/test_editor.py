@@ -10,8 +10,8 @@ from support.changing import do
 
 from sks import SksError
 from sks.agent_settings import editor
-from sks.agents import additions
-from sks.agents.additions import Addition
+from sks.agents import added_settings
+from sks.agents.added_settings import Addition
 from sks.agents.settings import Setting
 from sks.base import app_paths
 from sks.formats import jsonc
@@ -78,7 +78,7 @@ def test_removing_values_in_any_order_restores_the_original_bytes(
         assert not path.parent.exists()
     else:
         assert path.read_bytes() == text.encode()
-    assert (additions.load().additions, additions.load().files) == ([], {})
+    assert (added_settings.load().additions, added_settings.load().files) == ([], {})
     assert list(home.rglob("originals/*")) == []
 
 
@@ -107,7 +107,7 @@ def test_a_value_added_for_two_purposes_is_removed_with_the_last_one(home):
 def test_a_value_the_user_deleted_is_not_brought_back_by_undo(home):
     path = write(home / "a.json", '{"old": 1}')
     change([addition(path)])
-    change(unrecorded=[Setting(str(path), ["old"], None)])
+    change(overwrite=[Setting(str(path), ["old"], None)])
     change(drop=[addition(path)])
     assert values_of(path) == {}
 
@@ -144,7 +144,7 @@ def test_additions_file_version_1_loads(home):
         "skills": {"disabled": ["notes"]},
     }
     assert not skill.parent.parent.exists()
-    assert additions.load().kept_listed == ["style"]
+    assert added_settings.load().kept_listed == ["style"]
 
 
 def test_the_stored_sample_of_a_budget_addition_loads(home):

@@ -13,7 +13,7 @@ from sks.skills.skill import estimate_tokens
 
 
 def menu(agent="claude-code"):
-    return AgentLibrary(agent).agent_view().menu
+    return AgentLibrary(agent).get_agent_view().menu
 
 
 def line_of(label, text):

@@ -17,7 +17,7 @@ EVERYWHERE = {"menu or listing", "hook", "search", "show", "search_skills", "get
 async def offered_by(agent):
     """Return the ways by which the agent's model could come to the skill."""
     library = AgentLibrary(agent)
-    sight = library.agent_view()
+    sight = library.get_agent_view()
     event = json.dumps({"prompt": f"use the {NAME} skill"})
     searched = sks_json("search", NAME, "--agent", agent, "--json")
     async with in_process(agent=agent) as client:
@@ -80,7 +80,7 @@ async def test_denying_the_agents_own_tool_leaves_the_other_skills(home, own):
 def test_a_projects_copy_cannot_hide_the_users_skill(own):
     skill(NAME, root=own)
     write(skill(NAME).parent / "agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
-    assert NAME in AgentLibrary("codex").agent_view().menu
+    assert NAME in AgentLibrary("codex").get_agent_view().menu
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from support import git, listed, skill
 
 from sks import Library, agents
-from sks.config.agent_folders import project_skill_folders
-from sks.install.state.symlinks import list_skill_symlinks
+from sks.config.agent_folders import list_project_skill_folders
+from sks.install.state.agent_symlinks import list_skill_symlinks
 
 
 def test_every_folder_of_every_agent_is_scanned(home, project):
@@ -44,7 +44,7 @@ def test_folders_are_found_from_the_working_folder_up_to_the_git_root(project, m
 def test_a_generically_named_folder_counts_only_if_its_agent_is_installed(home, project):
     plain = skill("a").parent.parent
     (plain / "link").symlink_to("a")
-    assert str(plain) not in project_skill_folders(str(project))
+    assert str(plain) not in list_project_skill_folders(str(project))
     assert list_skill_symlinks(str(project)) == []
     (home / ".openclaw").mkdir()
     assert list_skill_symlinks(str(project)) == [str(plain / "link")]
@@ -59,5 +59,5 @@ def test_only_some_agents_load_nested_skills(name, expected):
     skill("flat", root=folder)
     skill("nested", root=os.path.join(folder, "ops"))
     library = Library()
-    loaded = library.locator().skills_of_agent(agent, library.config())
+    loaded = library.make_skill_locator().find_skills_loaded_by(agent, library.config())
     assert [one.skill.name for one in loaded] == expected

@@ -12,7 +12,7 @@ LONG = "word " * 199 + "word"
 
 def listing_of(agent):
     library, agent = Library(), agents.get_by_name(agent)
-    loaded = library.locator().skills_of_agent(agent, library.config())
+    loaded = library.make_skill_locator().find_skills_loaded_by(agent, library.config())
     return Listing(agent, loaded, AgentSettings(library.project))
 
 

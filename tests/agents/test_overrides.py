@@ -65,7 +65,7 @@ def test_a_skills_details_name_the_agents_in_which_it_is_off(home):
 
 def off_in_gemini():
     library = AgentLibrary("gemini")
-    return "pdf" not in [one.name for one in library.offered(library.skills())]
+    return "pdf" not in [one.name for one in library.list_offered_skills(library.skills())]
 
 
 @pytest.mark.parametrize("names", [["pdf", "PDF"], ["PDF", "pdf"], ["pdf", "pdf"]])

@@ -18,7 +18,7 @@ def test_fallback_cache_is_used_only_if_private_and_owned_by_this_user(
     folder.mkdir()
     folder.chmod(mode)
     monkeypatch.setattr(os, "getuid", lambda: user)
-    monkeypatch.setattr(cache, "_fallback_roots", lambda: [str(folder)])
+    monkeypatch.setattr(cache, "_list_temp_cache_roots", lambda: [str(folder)])
     is_safe = is_ours and mode == 0o700
     assert (str(folder) in cache.read_paths()) == is_safe
-    assert (cache.fallback_folder() == str(folder)) == is_safe
+    assert (cache.ensure_temp_cache_folder() == str(folder)) == is_safe

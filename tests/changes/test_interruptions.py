@@ -7,7 +7,7 @@ import sys
 import pytest
 from support import REPOSITORY
 
-from sks.cli.app import root_command
+from sks.cli.app import build_root_command
 
 SERVER = "servers add n -- echo"
 SCENARIOS = [
@@ -66,7 +66,7 @@ def test_every_command_that_writes_has_a_scenario():
     tried = [f"{command} " for _, command in SCENARIOS]
     untried = [
         name
-        for name in names_with_dry_run(root_command())
+        for name in names_with_dry_run(build_root_command())
         if not any(command.startswith(f"{name} ") for command in tried)
     ]
     assert sorted(untried) == list(WITHOUT_A_SCENARIO)

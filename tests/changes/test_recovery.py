@@ -39,7 +39,7 @@ def kill(monkeypatch):
 
         with monkeypatch.context() as patch, pytest.raises(Killed):
             patch.setattr(kind, "apply", dying)
-            for method in ("undo", "clean_up"):
+            for method in ("undo", "remove_journal"):
                 patch.setattr(jobs._Progress, method, lambda *_, **__: None)
             action()
 

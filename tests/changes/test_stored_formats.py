@@ -146,7 +146,7 @@ def test_a_conversation_opens_with_its_notes_and_its_interrupted_reply(home):
     shutil.copytree(DATA / "stored/chat", home / ".local/share/skillscripts", dirs_exist_ok=True)
     chats = ChatManager(Library())
     [listed] = chats.list_chats()
-    assert (listed.title, chats.get_workspace(listed.id).new_attachments()) == (
+    assert (listed.title, chats.get_workspace(listed.id).list_unsent_attachments()) == (
         "Greetings",
         ["notes.txt"],
     )

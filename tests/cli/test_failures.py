@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 from support import REPOSITORY, sks, sks_json, write
 
-from sks.base.codes import ErrorCode
+from sks.base.error_codes import ErrorCode
 from sks.cli import app
 
 
@@ -47,7 +47,7 @@ def leaf_commands(group):
 
 
 def test_every_command_that_prints_a_result_has_json():
-    commands = leaf_commands(app.root_command())
+    commands = leaf_commands(app.build_root_command())
     without = [it.name for it in commands if "as_json" not in [p.name for p in it.params]]
     assert without == ["ui", "mcp", "hook"]  # each speaks a protocol of its own
 

@@ -17,7 +17,7 @@ from support import global_config, skill, sks, sks_json, write
 import sks as package
 from sks.cli import app, fast_parser
 
-TYPER_COMMANDS = app.root_command().commands
+TYPER_COMMANDS = app.build_root_command().commands
 ODD_WORDS = [
     "a",
     "b c",

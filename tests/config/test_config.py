@@ -107,7 +107,7 @@ def test_xdg_variables_move_config_and_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "k"))
     assert sks("init").stdout == f"Created {tmp_path}/c/skillscripts/skillscripts.yaml\n"
     assert (tmp_path / "c/skillscripts/skills").is_dir()
-    assert Library().snapshot().folder.startswith(str(tmp_path / "k"))
+    assert Library().get_snapshot().folder.startswith(str(tmp_path / "k"))
 
 
 @pytest.mark.parametrize("text", ["search_limit: [broken", "- a", "search_limit: 0"])

@@ -76,7 +76,7 @@ def test_a_project_may_list_what_the_user_scans_but_not_what_the_user_ignores(pr
     skill("shared", root=private)
     write(private / ".gitignore", "payroll\n")
     link("skills/all", private)
-    assert (listed(), Library().untrusted_paths()) == (["shared"], [])
+    assert (listed(), Library().list_untrusted_paths()) == (["shared"], [])
     write("skillscripts.yaml", "scan_paths: ['~/work/payroll']\nignore_patterns: ['!payroll']")
     assert listed() == ["shared"]
 

@@ -11,7 +11,7 @@ from filelock import FileLock
 from support import SKS, global_config, script, skill, sks, write
 
 from sks import Library, agents
-from sks.hook.memory import PROMPTS_REMEMBERED, last_run_time
+from sks.hook.suggestion_history import PROMPTS_REMEMBERED, read_last_run_time
 
 PROMPT = "extract the tables from this pdf"
 DESCRIPTION = "Extract text and tables from PDF files"
@@ -186,10 +186,10 @@ def test_the_events_cwd_selects_the_project(tmp_path):
 
 def test_hook_records_its_run_time_but_not_the_prompt(tmp_path):
     skill("pdf", DESCRIPTION)
-    assert last_run_time("codex") is None
+    assert read_last_run_time("codex") is None
     context(f"{PROMPT} xyzzyplugh", "codex", session_id="one")
-    assert last_run_time("codex") <= time.time()
-    assert last_run_time("gemini") is None
+    assert read_last_run_time("codex") <= time.time()
+    assert read_last_run_time("gemini") is None
     for path in filter(Path.is_file, tmp_path.rglob("*")):
         assert b"xyzzyplugh" not in path.read_bytes()
 

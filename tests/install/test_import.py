@@ -10,9 +10,9 @@ from support.changing import AGREED, UNASKED, add, change, remove, restore, stat
 
 from sks import Library, SksError
 from sks.changes.consent import Consent
-from sks.install.compare import compare_with_lock
+from sks.install.check_lock import compare_with_lock
 from sks.install.from_lock import install_from_lock
-from sks.install.npx.hashing import npx_hash
+from sks.install.npx.hashing import compute_npx_hash
 from sks.install.npx.importer import import_skills
 
 IN_SOURCE = "skills/other-folder"
@@ -31,7 +31,7 @@ def npx_add(repo, top, *, copy=False, **fields):
         "source": "owner/repo",
         "sourceType": "github",
         "skillPath": f"{IN_SOURCE}/SKILL.md",
-        "computedHash": npx_hash(str(repo / IN_SOURCE)),
+        "computedHash": compute_npx_hash(str(repo / IN_SOURCE)),
     } | fields
 
 
@@ -54,7 +54,7 @@ def test_the_hash_orders_files_as_javascript_does(tmp_path):
     for name in names:
         write(tmp_path / "skill" / name, "")
     expected = sha256("".join(names).encode()).hexdigest()
-    assert npx_hash(str(tmp_path / "skill")) == expected
+    assert compute_npx_hash(str(tmp_path / "skill")) == expected
 
 
 def test_an_outdated_skill_is_updated_in_place(alpha, repo, project):

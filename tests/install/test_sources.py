@@ -40,5 +40,5 @@ def test_a_folder_on_another_drive_is_locked_by_its_whole_path(monkeypatch, proj
 
     with monkeypatch.context() as patch:
         patch.setattr(os.path, "relpath", no_way)
-        spelling = Store(str(project)).portable_path(str(tmp_path / "source"))
+        spelling = Store(str(project)).to_portable_path(str(tmp_path / "source"))
     assert spelling == (tmp_path / "source").as_posix()

@@ -69,7 +69,9 @@ def test_a_subfolder_of_any_url(hosts, source, subdir):
 
 def test_a_subfolder_must_be_in_the_source(repo):
     assert "leaves the repository" in sks("add", repo, "--subdir", "../x", code=2).stderr
-    assert "has no nothing" in sks("add", repo, "--subdir", "nothing", code=1).stderr
+    assert (
+        "has no file or folder 'nothing'" in sks("add", repo, "--subdir", "nothing", code=1).stderr
+    )
 
 
 def test_a_shared_server_takes_no_other_host_without_a_scheme(hosts):
@@ -106,7 +108,10 @@ def test_agent_folders_that_link_to_each_other_are_one_target(repo, home, own, e
 def test_waiting_for_consent_is_no_error(repo):
     write(repo / "skills/beta/.setup", "echo aGk= | base64 -d | sh\n")
     commit(repo)
-    assert "1 installed, 1 waiting for consent." in sks("add", "owner/repo", code=1).stdout
+    assert (
+        "1 installed, 1 skipped for lack of confirmation."
+        in sks("add", "owner/repo", code=1).stdout
+    )
     result = sks_json("add", "owner/repo@beta", "--json", code=1)
     assert result["errors"] == {}
     assert result["skills"][0]["status"] == "needs_consent"

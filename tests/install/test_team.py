@@ -10,7 +10,7 @@ from support import DATA, commit, git, skill, sks, sks_json, tree_of, write
 from support.changing import DRY_RUN, UNASKED, add, change, remove, restore, update
 
 from sks import Library, SksError
-from sks.install.compare import compare_with_lock
+from sks.install.check_lock import compare_with_lock
 from sks.install.from_lock import install_from_lock
 
 LOCK = Path("skillscripts.lock")

@@ -9,7 +9,7 @@ from support import commit, skill, sks, tree_of, write
 from support.changing import DRY_RUN, UNASKED, add, change, remove, statuses, update
 
 from sks import Library
-from sks.install.compare import compare_with_lock
+from sks.install.check_lock import compare_with_lock
 from sks.install.from_lock import install_from_lock
 from sks.install.update import update_skills as update_skills
 

@@ -7,7 +7,7 @@ import pytest
 from support import script, sks, write
 
 from sks import Library, SksError
-from sks.run.interpreter import interpreter_command
+from sks.run.interpreter import build_interpreter_command
 from sks.run.prepare import prepare_run
 
 BLOCK = '# /// script\n# dependencies = ["{}"]\n# ///\n'
@@ -76,7 +76,7 @@ def test_a_projects_tsx_runs_only_its_own_script(project, own, tools):
 )
 def test_typescript_gets_a_runtime_that_reads_it(tools, name, version, words):
     program(tools / name, f"echo {version}")
-    assert interpreter_command("a.ts", "#!/usr/bin/env node\n") == [*words, "a.ts"]
+    assert build_interpreter_command("a.ts", "#!/usr/bin/env node\n") == [*words, "a.ts"]
 
 
 @pytest.mark.parametrize(
@@ -90,16 +90,16 @@ def test_typescript_gets_a_runtime_that_reads_it(tools, name, version, words):
 )
 def test_a_shebang_that_says_more_than_python_is_respected(tools, shebang, words):
     program(tools / "uv")
-    command = interpreter_command("a.py", f"#!{shebang}\n{BLOCK.format('tinydep')}")
+    command = build_interpreter_command("a.py", f"#!{shebang}\n{BLOCK.format('tinydep')}")
     assert command[: len(words)] == words
 
 
 def test_the_microsoft_store_python_stub_is_skipped(home, monkeypatch):
     program(home / "WindowsApps/python3", "exit 49")
     monkeypatch.setenv("PATH", str(home / "WindowsApps"))
-    assert interpreter_command("a.py", "") == [sys.executable, "a.py"]
+    assert build_interpreter_command("a.py", "") == [sys.executable, "a.py"]
     program(home / "WindowsApps/python")
-    assert interpreter_command("a.py", "") == ["python", "a.py"]
+    assert build_interpreter_command("a.py", "") == ["python", "a.py"]
 
 
 def test_an_inline_block_ends_at_its_last_closing_line():

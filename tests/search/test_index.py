@@ -80,7 +80,7 @@ def test_the_ttl_forces_a_full_rescan():
     skill("a")
     before = settled().state.checked_at
     time.sleep(0.01)
-    assert Library().snapshot().state.checked_at > before
+    assert Library().get_snapshot().state.checked_at > before
 
 
 def test_ttl_zero_waits_for_sync_but_shows_own_writes_and_no_deleted_file(own):
@@ -120,7 +120,7 @@ def test_projects_have_their_own_indexes_and_bare_folders_share_one(tmp_path, ow
         (tmp_path / name).mkdir()
     a, b, c = (Library(tmp_path / name) for name in "abc")
     assert [len(it.skills()) for it in (a, b, c)] == [2, 1, 1]
-    home_a, home_b, home_c = (Path(it.snapshot().folder).parent for it in (a, b, c))
+    home_a, home_b, home_c = (Path(it.get_snapshot().folder).parent for it in (a, b, c))
     assert home_b == home_c != home_a
     os.utime(home_a, (0, time.time() - refresh.EXPIRY_SECONDS - 1))
     b.sync()
@@ -201,7 +201,7 @@ if os.getuid() == 0:
     os.setgid(65534)
     os.setuid(65534)
 if sys.argv[1] == "nowhere":
-    cache._fallback_roots = list
+    cache._list_temp_cache_roots = list
 print([hit.skill.name for hit in Library(notify=print).search("thing")])
 """
 
@@ -270,4 +270,4 @@ def test_an_error_that_is_not_damage_does_not_rebuild_the_index(monkeypatch):
     monkeypatch.setattr("sks.search.text.ngrams", fail)
     with pytest.raises(ValueError, match="a bug"):
         found("thing")
-    assert Library().snapshot().folder == before
+    assert Library().get_snapshot().folder == before

@@ -94,7 +94,7 @@ def test_suggestions_go_by_meaning_and_by_triggers():
 
 def test_a_damaged_matrix_is_rebuilt():
     expected = found("pastry", semantic=True)
-    folder = Library().snapshot().folder
+    folder = Library().get_snapshot().folder
     for name in os.listdir(folder):
         if name.startswith("vectors.") and not name.endswith(".about"):
             write(f"{folder}/{name}", "damaged")

@@ -91,7 +91,7 @@ async def test_an_sse_server_works_with_or_without_its_type_and_announces_new_to
     with subprocess.Popen([sys.executable, *LIVELY["args"], str(port)]) as web:
         try:
             async with asyncio.timeout(30):
-                while not mounts.loaded():
+                while not mounts.list_loaded_names():
                     await asyncio.sleep(0.2)
                     await mounts.load(["typed"])
             assert (await probe_servers(["bare"]))[0].tools == ["work", "grow"]

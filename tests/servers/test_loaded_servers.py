@@ -47,7 +47,7 @@ async def test_servers_are_listed_but_not_loaded_until_asked_for():
 async def test_only_an_edited_or_dead_server_is_started_again(mounts):
     await mounts.load(["a", "b"])
     first, second = await whoami(mounts, "a"), await whoami(mounts, "b")
-    mounts.watch()
+    mounts.start_watching_server_list()
     set_servers(SERVERS | {"a": UPSTREAM | {"env": {"SECRET": "new"}}})
     await eventually(lambda: not is_running(first["pid"]))
     edited = await whoami(mounts, "a")
@@ -71,7 +71,7 @@ async def test_a_server_that_hangs_fails_only_its_own_calls(monkeypatch):
     ) as web:
         try:
             async with asyncio.timeout(60):
-                while not mounts.loaded():
+                while not mounts.list_loaded_names():
                     await asyncio.sleep(0.2)
                     await mounts.load(["web"])
             monkeypatch.setattr(connection, "CALL_SECONDS", 1)

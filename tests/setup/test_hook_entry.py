@@ -17,7 +17,7 @@ THEIRS = {"type": "command", "command": "echo theirs"}
 
 
 def is_present(agent, project=None):
-    return not agent.events_without_hook(AgentSettings(project and str(project)))
+    return not agent.list_events_without_hook(AgentSettings(project and str(project)))
 
 
 def groups(path, event="UserPromptSubmit"):
@@ -62,7 +62,7 @@ def test_the_hook_command_always_exits_0(script, printed, tmp_path):
     program = tmp_path / "it's $HOME; a folder/sks"
     if script:
         write(program, f"#!/bin/sh\n{script}\n").chmod(0o755)
-    command = hook_command.for_sh("gemini", str(program))
+    command = hook_command.format_for_sh("gemini", str(program))
     done = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, printed, "")
 
@@ -71,8 +71,8 @@ def test_the_hook_command_always_exits_0(script, printed, tmp_path):
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini"])
 @pytest.mark.parametrize("program", ["sks", "/it's here/sks", r"C:\O'Neil Smith\sks.exe"])
 def test_every_written_entry_is_recognized_again(is_windows, agent, program):
-    handler = agents.get_by_name(agent).hook_handler(program, is_windows)
-    assert hook_command.executable_if_unmodified(agent, handler) == program
+    handler = agents.get_by_name(agent).build_hook_entry(program, is_windows)
+    assert hook_command.get_executable_if_unmodified(agent, handler) == program
 
 
 def test_an_sks_that_has_moved_replaces_its_entry(home, monkeypatch):
@@ -80,17 +80,17 @@ def test_an_sks_that_has_moved_replaces_its_entry(home, monkeypatch):
     before = file.read_bytes()
     for program in ("/old/sks", "/new/sks"):
         monkeypatch.setattr(
-            hook_command, "sks_executable", lambda prefer_name, program=program: program
+            hook_command, "find_sks_executable", lambda prefer_name, program=program: program
         )
         connect(hook_entry.add_hook, "claude", None)
-    ours = CLAUDE.hook_handler("/new/sks", is_windows=False)
+    ours = CLAUDE.build_hook_entry("/new/sks", is_windows=False)
     assert groups(file) == [{"hooks": [THEIRS]}, {"hooks": [ours]}]
     connect(hook_entry.remove_hook, "claude", None)
     assert file.read_bytes() == before
 
 
 def test_an_unrecorded_entry_is_replaced_and_its_neighbour_stays(home):
-    old = CLAUDE.hook_handler("/old/sks", is_windows=False)
+    old = CLAUDE.build_hook_entry("/old/sks", is_windows=False)
     file = with_handlers(home / ".claude/settings.json", old, THEIRS)
     connect(hook_entry.add_hook, "claude", None)
     assert "/old/sks" not in file.read_text()

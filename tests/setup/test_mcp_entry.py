@@ -143,7 +143,7 @@ def test_opencode_has_its_own_shape_in_either_file(name, home):
     entry = {"type": "local", "command": ["/gone/sks", "mcp", "--offline"], "environment": {}}
     file = write(home / ".config/opencode" / name, json.dumps({"mcp": {"sks": entry}}))
     assert connect(add_server, "opencode", None).paths == [str(file)]
-    command = [hook_command.sks_executable(prefer_name=False), "mcp", "--offline"]
+    command = [hook_command.find_sks_executable(prefer_name=False), "mcp", "--offline"]
     assert json.loads(file.read_text())["mcp"]["sks"] == entry | {"command": command}
     assert mcp_entry.find_entry(agents.get_by_name("opencode"), AgentSettings())
     connect(mcp_entry.remove_server, "opencode", None)
@@ -185,7 +185,7 @@ def test_removal_restores_the_exact_bytes_even_after_sks_has_moved(home, monkeyp
     file = write(home / ".cursor/mcp.json", "{ }")
     for program in ("/a/sks", "/b/sks", "/a/sks", "/b/sks", "/c/sks"):
         monkeypatch.setattr(
-            hook_command, "sks_executable", lambda prefer_name, program=program: program
+            hook_command, "find_sks_executable", lambda prefer_name, program=program: program
         )
         connect(add_server, "cursor", None)
         assert json.loads(file.read_text())["mcpServers"]["sks"]["command"] == program

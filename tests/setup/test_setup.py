@@ -59,7 +59,7 @@ def whole_cost(status):
 
 
 def menu(agent):
-    return AgentLibrary(agent).agent_view().menu
+    return AgentLibrary(agent).get_agent_view().menu
 
 
 def test_setup_covers_each_installed_agent_and_undo_restores_the_exact_bytes(crowded, home):
@@ -120,7 +120,7 @@ def test_it_previews_and_writes_nothing_without_consent(crowded, home):
     before = tree_of(home)
     assert "a budget for the descriptions" in sks("setup", "--dry-run").stdout
     refused = sks("setup", code=1).stderr
-    assert "tokens in each conversation" in refused
+    assert "tokens per conversation" in refused
     assert "pass --yes" in refused
     assert tree_of(home) == before
 

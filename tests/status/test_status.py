@@ -74,7 +74,7 @@ def faults(agent):
 
 def test_a_missing_program_is_reported_with_the_command_that_fixes_it(home, monkeypatch):
     with monkeypatch.context() as elsewhere:
-        elsewhere.setattr(hook_command, "sks_executable", lambda prefer_name: "/gone/sks")
+        elsewhere.setattr(hook_command, "find_sks_executable", lambda prefer_name: "/gone/sks")
         set_up_agents(Library(), AGREED, UserServers(), ["claude"])
     claude = agents_by_name()["claude-code"]
     assert (claude["connected"], claude["hook"]) == (False, "broken")
@@ -151,7 +151,7 @@ def test_a_server_that_is_turned_off_is_not_connected(home, project, agent, file
 def test_a_hook_that_fails_silently_is_reported(home, monkeypatch, code, cause):
     program = write(home / "bin/sks", f"#!/bin/sh\n{code}\n")
     program.chmod(0o755)
-    monkeypatch.setattr(hook_command, "sks_executable", lambda prefer_name: str(program))
+    monkeypatch.setattr(hook_command, "find_sks_executable", lambda prefer_name: str(program))
     set_up_agents(Library(), AGREED, UserServers(), ["claude"])
     claude = agents_by_name()["claude-code"]
     assert claude["hook"] == "broken"
@@ -162,7 +162,10 @@ def test_status_runs_no_program_that_a_project_names(home, project):
     (home / ".claude").mkdir()
     program = write("bin/sks", f"#!/bin/sh\ntouch {project}/ran\n")
     program.chmod(0o755)
-    handler = {"type": "command", "command": hook_command.for_sh("claude-code", str(program))}
+    handler = {
+        "type": "command",
+        "command": hook_command.format_for_sh("claude-code", str(program)),
+    }
     hooks = {"UserPromptSubmit": [{"hooks": [handler]}]}
     write(".claude/settings.json", json.dumps({"hooks": hooks}))
     assert agents_by_name()["claude-code"]["hook"] == "installed"

@@ -254,7 +254,7 @@ if __name__ == "__main__":
     for module in ("platformdirs", "sks.search.index.refresh", "sks.migrations"):
         importlib.import_module(module)
     os.fsync = lambda descriptor: None  # nothing here has to outlast the system
-    COMMAND, RUN_JOB, WATCHER = app.root_command(), jobs.run, Watcher()
+    COMMAND, RUN_JOB, WATCHER = app.build_root_command(), jobs.run, Watcher()
     sys.addaudithook(WATCHER)
     gc.freeze()
     main(BEFORE, COMMAND_LINE)

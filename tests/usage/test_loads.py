@@ -7,7 +7,7 @@ import pytest
 from support import DATA, commit, git, script, skill, sks, sks_json, write
 from support.transcripts import Claude, Codex, Gemini, loads
 
-from sks.cli.app import root_command
+from sks.cli.app import build_root_command
 from sks.usage.transcripts.calls import SKS_OPTIONS_WITH_VALUE
 
 each_agent = pytest.mark.parametrize("agent", [Claude, Codex, Gemini])
@@ -231,7 +231,7 @@ def test_a_name_is_looked_up_where_the_command_ran(project, home):
 
 
 def test_the_options_of_sks_that_take_a_value_are_known():
-    commands = [root_command().commands[name] for name in ("show", "run")]
+    commands = [build_root_command().commands[name] for name in ("show", "run")]
     options = [one for command in commands for one in command.params if one.opts[0][0] == "-"]
     with_value = {name for option in options if not option.is_flag for name in option.opts}
     assert with_value == set(SKS_OPTIONS_WITH_VALUE)

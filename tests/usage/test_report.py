@@ -41,7 +41,7 @@ def test_the_table_fits_and_ends_with_what_is_unused(home, claudes):
     assert lines[2].split()[:7] == ["often", "4", "2", "1", "1", "1", "█····█"]
     assert re.search(r"Claude Code: 1 conversation from \S+ to \S+\.\nCodex: 1 conv", printed)
     assert "Unused in those: 0 of 7 skills" in printed
-    assert "3 skills kept: not yet 20 conversations over 7 days in Claude Code" in printed
+    assert "3 skills kept: too little history" in printed
     assert "plugin disable" not in printed
 
     converse(Claude, 1).skill("often")
@@ -128,7 +128,7 @@ def test_prune_offers_no_skill_that_is_newer_than_the_evidence(claudes):
     unpacked = skill("unpacked", root=claudes)
     for path in (unpacked, unpacked.parent):
         os.utime(path, (0, 0))
-    assert "1 skill kept: not yet 20" in sks("usage", "--prune", "--yes").stderr
+    assert "1 skill kept: too little history" in sks("usage", "--prune", "--yes").stderr
     assert "disable" not in unpacked.read_text()
 
 
@@ -136,7 +136,7 @@ def test_prune_says_when_there_is_too_little_evidence(home, claudes):
     skill("idle", root=claudes)
     converse(Claude, 1, days_apart=0.1)
     Claude(day=3).skill("other")
-    assert "not yet 20 conversations over 7 days" in sks("usage", "--prune", "--yes").stderr
+    assert "takes 20 conversations over 7 days" in sks("usage", "--prune", "--yes").stderr
     converse(Claude, 3).skill("other")
     write(home / Claude.place.format(id="new"), '{"turn": 1}\n')
     assert pruned("--yes") == []

@@ -1,4 +1,5 @@
 import base64
+import os
 import re
 
 import pytest
@@ -93,3 +94,23 @@ def test_installing_again_never_updates(client, own, tmp_path):
     skill("calm", root=tmp_path / "source", body="Two\n")
     assert "already installed" in client.post("/add/install", json=form).text
     assert "One" in (own / "calm/SKILL.md").read_text()
+
+
+def test_a_file_name_that_is_not_utf8_does_not_break_a_response(client, tmp_path):
+    folder = skill("a", root=tmp_path / "source").parent
+    os.symlink(tmp_path, os.fsencode(folder) + b"/link\xff")
+    response = client.post("/add/list", json={"source": str(tmp_path / "source")})
+    assert "points outside" in response.json()["html"]
+
+
+def test_warnings_and_diff_notes_are_in_the_pages_language(client, tmp_path):
+    client.headers["accept-language"] = "zh"
+    source = tmp_path / "source"
+    folder = skill("a", root=source / "skills").parent
+    skill("b", root=source / "tests/two  spaces")
+    (folder / "data.bin").write_bytes(b"\0one")
+    listed = client.post("/add/list", json={"source": str(source)}).json()["html"]
+    assert "它是测试或示例" in listed
+    client.post("/add/install", json={"source": str(source), "names": ["a"]})
+    (folder / "data.bin").write_bytes(b"\0two")
+    assert "它是二进制文件" in client.post("/updates/check", json={}).json()["html"]

@@ -106,7 +106,7 @@ def test_an_attachment_is_mentioned_once_even_after_a_restart(model):
 
 
 def test_the_newest_files_are_listed_however_many_there_are():
-    folder = Workspace(history.new_id())
+    folder = Workspace(history.make_conversation_id())
     for number in range(300):
         os.utime(write(f"{folder.path}/{number}.txt", ""), (number, number))
     write(f"{folder.path}/deep/down/newest.txt", "")

@@ -36,7 +36,7 @@ def test_a_request_reaches_only_skills_and_their_bundled_files(project):
     path = skill("pdf")
     write("skills/pdf/.env", "hidden words")
     write("skills/private.txt", "hidden words")
-    skill_id = SkillIds(Library()).id_of(Library().get("pdf"))
+    skill_id = SkillIds(Library()).get_id(Library().get("pdf"))
     with running_ui() as address:
         client = admitted_client(address)
         assert client.get("/skill", params={"id": str(path)}).status_code == 404

@@ -55,4 +55,5 @@ def test_nested_errors_are_translated_after_crossing_a_process_boundary():
 def test_translating_does_not_bring_back_a_masked_value():
     message = Message("Details: {detail}", detail="key s3cret")
     masked = sanitize(message, lambda text: text.replace("s3cret", "***"))
-    assert translate("zh", masked) == "Details: key ***"
+    assert translate("zh", masked) == "详情：key ***"
+    assert translate("zh", sanitize(message, lambda text: text[:12])) == "Details: key"

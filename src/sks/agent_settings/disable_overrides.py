@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from sks import agents
-from sks.agents.additions import Addition, AdditionsFile
+from sks.agents.added_settings import Addition, AdditionsFile
 from sks.agents.agent import AgentSkill
 from sks.agents.settings import AgentSettings
 from sks.base import app_paths, stored_files
@@ -51,9 +51,9 @@ def _is_among(removed: list[str], loaded: AgentSkill) -> bool:
 def iter_disable_overrides(library: Library) -> Iterator[tuple[AgentSkill, Addition]]:
     """Yield each skill that an agent loads, with the override that would hide it there."""
     full_library = library.with_default_paths()
-    locator, config = full_library.locator(), full_library.config()
+    locator, config = full_library.make_skill_locator(), full_library.config()
     settings = AgentSettings(library.project)
     for agent in agents.list_installed():
-        for loaded in locator.skills_of_agent(agent, config):
-            if override := agent.disabling_override(loaded, settings):
+        for loaded in locator.find_skills_loaded_by(agent, config):
+            if override := agent.build_disabling_override(loaded, settings):
                 yield loaded, Addition.for_disabled_skill(override, agent, loaded)

@@ -12,7 +12,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from sks import agents
-from sks.agents.additions import Addition, AdditionsFile, TouchedFile
+from sks.agents.added_settings import Addition, AdditionsFile, TouchedFile
 from sks.agents.settings import Setting
 from sks.base import app_paths, textfile
 from sks.base.errors import SksError
@@ -26,7 +26,7 @@ from sks.formats.values import canonical_json, dict_at, value_at
 class SettingsEdits(NamedTuple):
     add: Sequence[Addition] = ()
     drop: Sequence[Addition] = ()
-    unrecorded: Sequence[Setting] = ()
+    overwrite: Sequence[Setting] = ()
     """New values for existing keys, which are not recorded. None removes the key."""
 
 
@@ -46,19 +46,19 @@ def read_settings(plan: Plan, path: str) -> SettingsFile:
 
 
 def apply_edits(plan: Plan, wanted: SettingsEdits) -> EditResult:
-    """Make and remove additions. A value that is already there stays the user's, unrecorded."""
+    """Add and remove values. One that is already there is the user's, and is not recorded."""
     record = load_additions(plan)
-    edits = _edits_by_file(plan, record, wanted)
+    edits = _group_edits_by_file(plan, record, wanted)
     # Codex identifies approved hooks by position, which changes when ours are added or removed.
     approvals = [
         moved
         for edit in edits
         for agent in agents.AGENTS
-        if (moved := agent.updated_hook_approvals(edit.path, edit.file.values, edit.values))
+        if (moved := agent.move_approvals_with_hooks(edit.path, edit.file.values, edit.values))
     ]
     if approvals:
-        wanted = wanted._replace(unrecorded=[*wanted.unrecorded, *approvals])
-        edits = _edits_by_file(plan, record, wanted)
+        wanted = wanted._replace(overwrite=[*wanted.overwrite, *approvals])
+        edits = _group_edits_by_file(plan, record, wanted)
     for edit in edits:
         edit.add_steps()
     return EditResult(
@@ -95,9 +95,11 @@ def remove_created_folders(plan: Plan, record: AdditionsFile, path: str) -> None
                 record.made_folders.remove(folder)
 
 
-def _edits_by_file(plan: Plan, record: AdditionsFile, wanted: SettingsEdits) -> "list[_FileEdit]":
+def _group_edits_by_file(
+    plan: Plan, record: AdditionsFile, wanted: SettingsEdits
+) -> "list[_FileEdit]":
     paths = [one.path for one in (*wanted.add, *wanted.drop)]
-    paths += [one.path for one in wanted.unrecorded]
+    paths += [one.path for one in wanted.overwrite]
     return [_FileEdit(plan, path, record, wanted) for path in dict.fromkeys(paths)]
 
 
@@ -110,7 +112,7 @@ class _FileEdit:
         self.record = record
         self.file = read_settings(plan, path)
         self.values = deepcopy(self.file.values)
-        self.touched = self._tracking_state()
+        self.touched = self._build_tracking_state()
         dropped = {(addition.identity, addition.purpose) for addition in wanted.drop}
         self.before = [addition for addition in record.additions if addition.path == path]
         self.after = [old for old in self.before if (old.identity, old.purpose) not in dropped]
@@ -121,10 +123,12 @@ class _FileEdit:
 
         new = [addition for addition in wanted.add if addition.path == path]
         self._remove_unwanted({addition.identity for addition in self.after + new})
-        self._set_unrecorded([setting for setting in wanted.unrecorded if setting.path == path])
-        self._add(new)
-        self._prune()
-        self.data = self._new_bytes()
+        self._overwrite_existing_values(
+            [setting for setting in wanted.overwrite if setting.path == path]
+        )
+        self._add_values(new)
+        self._remove_empty_containers()
+        self.data = self._render_new_content()
         is_read_only = os.path.exists(path) and not os.access(path, os.W_OK)
         if is_read_only and self.data != self.file.data:
             raise EditRefusedError(path, Message("it is read-only"), "write_failed")
@@ -135,7 +139,7 @@ class _FileEdit:
         if self.data == self.file.data and self.after == self.before:
             return
         if self.path not in self.record.files and self.file.data is not None:
-            plan.write(self._original_path(), self.file.data, 0o600)
+            plan.write(self._get_backup_path(), self.file.data, 0o600)
         known = {(addition.identity, addition.purpose) for addition in self.before}
         fresh = [new for new in self.after if (new.identity, new.purpose) not in known]
         if self.data is not None:
@@ -145,12 +149,12 @@ class _FileEdit:
             plan.delete(self.path)
             remove_created_folders(plan, self.record, self.path)
         elif self.data != self.file.data:
-            plan.write(self.path, self.data, self._mode())
+            plan.write(self.path, self.data, self._choose_file_mode())
         self._save_record(self.after, [self.data])
         if not self.after or not self.touched.hashes:
-            plan.delete(self._original_path())
+            plan.delete(self._get_backup_path())
 
-    def _mode(self) -> int | None:
+    def _choose_file_mode(self) -> int | None:
         """A new file in the home folder, outside a repository, is private to the user."""
         is_in_repository = app_paths.git_root(os.path.dirname(self.path)) not in (
             None,
@@ -159,9 +163,9 @@ class _FileEdit:
         is_users_own = is_inside(self.path, app_paths.home()) and not is_in_repository
         return 0o600 if is_users_own and self.file.data is None else None
 
-    def _tracking_state(self) -> TouchedFile:
+    def _build_tracking_state(self) -> TouchedFile:
         known = self.record.files.get(self.path)
-        now = _hash(self.file.data)
+        now = _hash_content(self.file.data)
         if known is None:
             return TouchedFile(existed=self.file.data is not None, hashes=[now])
         is_linked_since = not known.existed and os.path.islink(self.path)
@@ -195,41 +199,43 @@ class _FileEdit:
 
     def _remove_member(self, addition: Addition) -> None:
         if isinstance(addition.value, dict):
-            self._prune()  # later additions may have left empty maps inside it
+            self._remove_empty_containers()  # later additions may have left empty maps inside it
         *parents, last = addition.keys
         parent = dict_at(self.values, *parents)
         if parent.get(last) == addition.value:
-            _assign(parent, last, addition.replaces)
+            _set_or_delete(parent, last, addition.replaces)
             self.removed.append(addition)
         elif last in parent:
             self.conflicts.append(addition)
 
-    def _set_unrecorded(self, settings: list[Setting]) -> None:
+    def _overwrite_existing_values(self, settings: list[Setting]) -> None:
         for setting in settings:
             *parents, last = setting.keys
             parent = dict_at(self.values, *parents)
             if last in parent:
-                _assign(parent, last, setting.value)
+                _set_or_delete(parent, last, setting.value)
 
-    def _add(self, new: list[Addition]) -> None:
+    def _add_values(self, new: list[Addition]) -> None:
         ours = {addition.identity for addition in self.before}
         recorded = {(addition.identity, addition.purpose) for addition in self.after}
         for addition in new:
-            if self._put(addition):
+            if self._set_value_if_free(addition):
                 self.added.append(addition)
                 ours.add(addition.identity)
             if addition.identity in ours and (addition.identity, addition.purpose) not in recorded:
                 self.after.append(addition)
                 recorded.add((addition.identity, addition.purpose))
 
-    def _put(self, addition: Addition) -> bool:
+    def _set_value_if_free(self, addition: Addition) -> bool:
         """Set the value, and return False if its place was already taken."""
         *parents, last = addition.keys
         parent: Any = self.values
         for depth in range(1, len(parents) + 1):
-            parent = self._container(parent, addition.keys[:depth], dict)
+            parent = self._get_or_create_container(parent, addition.keys[:depth], dict)
         if addition.is_item:
-            return self._put_item(self._container(parent, addition.keys, list), addition)
+            return self._put_item(
+                self._get_or_create_container(parent, addition.keys, list), addition
+            )
         if parent.get(last) in (None, addition.replaces):
             parent[last] = deepcopy(addition.value)
             return True
@@ -247,7 +253,7 @@ class _FileEdit:
         items.append(deepcopy(addition.value))
         return True
 
-    def _container(self, parent: dict[str, Any], keys: list[str], kind: type) -> Any:
+    def _get_or_create_container(self, parent: dict[str, Any], keys: list[str], kind: type) -> Any:
         """Return the map or list at the last key, creating it if necessary."""
         if keys[-1] not in parent:
             parent[keys[-1]] = kind()
@@ -259,20 +265,20 @@ class _FileEdit:
             raise EditRefusedError(self.path, cause, "damaged_file")
         return parent[keys[-1]]
 
-    def _prune(self) -> None:
+    def _remove_empty_containers(self) -> None:
         """Remove the maps and lists that were created for additions, once they are empty."""
         for *parents, last in sorted(self.touched.made_keys, key=len, reverse=True):
             parent = dict_at(self.values, *parents)
             if parent.get(last) in ({}, []):
                 del parent[last]
 
-    def _new_bytes(self) -> bytes | None:
+    def _render_new_content(self) -> bytes | None:
         """Return the file's new content, or None to delete it."""
         if self.before and not self.after and self.touched.hashes:
             with suppress(SksError):  # without the copy, the additions are removed one by one
                 original = SettingsFile(
                     self.path,
-                    self.plan.read(self._original_path(), textfile.MAX_AGENT_SETTINGS_BYTES),
+                    self.plan.read(self._get_backup_path(), textfile.MAX_AGENT_SETTINGS_BYTES),
                 )
                 is_known = self.touched.existed == (original.data is not None)
                 if is_known and drop_empty(original.values) == drop_empty(self.values):
@@ -285,23 +291,25 @@ class _FileEdit:
         others = [addition for addition in self.record.additions if addition.path != self.path]
         self.record.additions = others + of_this_file
         if self.touched.hashes:
-            self.touched.hashes = list(map(_hash, versions))
+            self.touched.hashes = list(map(_hash_content, versions))
         if of_this_file:
             self.record.files[self.path] = self.touched
         else:
             self.record.files.pop(self.path, None)
         save_additions(self.plan, self.record)
 
-    def _original_path(self) -> str:
-        return os.path.join(app_paths.data_dir(), "originals", _hash(os.fsencode(self.path)))
+    def _get_backup_path(self) -> str:
+        return os.path.join(
+            app_paths.data_dir(), "originals", _hash_content(os.fsencode(self.path))
+        )
 
 
-def _assign(parent: dict[str, Any], key: str, value: Any) -> None:
+def _set_or_delete(parent: dict[str, Any], key: str, value: Any) -> None:
     if value is None:
         del parent[key]
     else:
         parent[key] = deepcopy(value)
 
 
-def _hash(data: bytes | None) -> str:
+def _hash_content(data: bytes | None) -> str:
     return "absent" if data is None else sha256(data).hexdigest()

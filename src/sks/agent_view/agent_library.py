@@ -27,16 +27,18 @@ class AgentLibrary(Library):
         super().__init__(*args, for_agent=True, **options)
         self.agent = agent
 
-    def agent_view(self) -> AgentView:
+    def get_agent_view(self) -> AgentView:
         config = self.config()
-        return self._index.query(config, lambda index: self._view(config, index), thorough=False)
+        return self._index.query(
+            config, lambda index: self._load_view(config, index), thorough=False
+        )
 
-    def offered(self, among: list[Skill] | None = None) -> list[Skill]:
+    def list_offered_skills(self, among: list[Skill] | None = None) -> list[Skill]:
         """Return the skills that the agent may be offered. Identical copies appear once."""
-        from sks.library.catalog import distinct_enabled
+        from sks.library.catalog import drop_disabled_and_copies
 
         skills = self.skills() if among is None else among
-        return list(filter(self.agent_view().may_offer, distinct_enabled(skills)))
+        return list(filter(self.get_agent_view().may_offer, drop_disabled_and_copies(skills)))
 
     def suggest(self, prompt: str, *args: Any, **options: Any) -> list[Hit]:
         """Suggest nothing for a slash command, which the agent handles itself."""
@@ -44,21 +46,21 @@ class AgentLibrary(Library):
 
         return [] if is_slash_command(prompt) else super().suggest(prompt, *args, **options)
 
-    def _view(self, config: Config, snapshot: Snapshot) -> AgentView:
+    def _load_view(self, config: Config, snapshot: Snapshot) -> AgentView:
         return load_view(self.agent, config, snapshot)
 
-    def _withheld(self, config: Config, snapshot: Snapshot) -> set[bytes]:
-        return self._view(config, snapshot).withheld
+    def _get_withheld_digests(self, config: Config, snapshot: Snapshot) -> set[bytes]:
+        return self._load_view(config, snapshot).withheld
 
     def _prepare_suggestion(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
         """Raise the threshold for a skill that the model sees: it chooses better than we guess."""
-        view = self._view(config, snapshot)
-        hit.skill = view.preferred_version(hit.skill)
+        view = self._load_view(config, snapshot)
+        hit.skill = view.get_agents_version(hit.skill)
         is_stricter = view.is_visible(hit.skill) and not config.is_set("suggest_threshold")
         hit.threshold = THRESHOLD_WHEN_LISTED if is_stricter else config.suggest_threshold
 
     def _filter_loadable(self, skills: list[Skill]) -> list[Skill]:
-        if offered := list(filter(self.agent_view().may_offer, skills)):
+        if offered := list(filter(self.get_agent_view().may_offer, skills)):
             return offered
         name = skills[0].name
         message = Message(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sks.base.text import quote_for_model
-from sks.library.catalog import category_of
+from sks.library.catalog import get_category_path
 from sks.search import text
 from sks.skills.skill import BYTES_PER_TOKEN, SCOPES, Skill, is_markdown, utf8_size
 
@@ -53,29 +53,29 @@ def build_menu(
     """
     if not unlisted and not to_describe:
         return Menu("", set())
-    opening = _introduction(unlisted, access)
+    opening = _format_introduction(unlisted, access)
     room = tokens * BYTES_PER_TOKEN - utf8_size(opening + _PROJECT_LABEL + _USER_LABEL)
-    for_all_names = _total_size([_format_name(skill.name) for skill in unlisted])
+    for_all_names = _measure_bytes([_format_name(skill.name) for skill in unlisted])
     kept_for_names = min(for_all_names, int(room * _SHARE_FOR_NAMES))
-    described = _description_lines(to_describe, room - kept_for_names)
-    room -= _total_size(described)
+    described = _format_description_lines(to_describe, room - kept_for_names)
+    room -= _measure_bytes(described)
 
-    items = _all_items(unlisted, room)
+    items = _list_all_names_if_they_fit(unlisted, room)
     counts = []
     if items is None:
         pointer = f"Find those with {access.to_search}."
         room_for_counts = int(room * _SHARE_FOR_COUNTS)
         groups = _group_labels(unlisted)
         room_for_names = room - room_for_counts - utf8_size(pointer)
-        items = _top_items(unlisted, groups, loads(), room_for_names)
+        items = _choose_names_that_fit(unlisted, groups, loads(), room_for_names)
         left = [groups[skill] for skill in unlisted if skill not in items]
         counts = [f"Not named here: {_summarize_groups(left, room_for_counts)}. {pointer}"]
 
-    lines = [opening, *_name_lines(items), *counts, *described]
+    lines = [opening, *_format_name_lines(items), *counts, *described]
     return Menu("\n".join(lines), {skill.name for skill in items})
 
 
-def _introduction(unlisted: list[Skill], access: AccessPhrases) -> str:
+def _format_introduction(unlisted: list[Skill], access: AccessPhrases) -> str:
     if not unlisted:
         return _WARNING
     sentences = [
@@ -87,7 +87,7 @@ def _introduction(unlisted: list[Skill], access: AccessPhrases) -> str:
     return " ".join([*sentences, _WARNING])
 
 
-def _name_lines(items: dict[Skill, str]) -> list[str]:
+def _format_name_lines(items: dict[Skill, str]) -> list[str]:
     in_order = sorted(items, key=lambda skill: skill.name)
     projects = [items[skill] for skill in in_order if skill.scope == "project"]
     users = [items[skill] for skill in in_order if skill.scope != "project"]
@@ -95,35 +95,35 @@ def _name_lines(items: dict[Skill, str]) -> list[str]:
     return [label + ", ".join(names) for label, names in labelled if names]
 
 
-def _description_lines(skills: dict[str, Skill], room: int) -> list[str]:
+def _format_description_lines(skills: dict[str, Skill], room: int) -> list[str]:
     """Return a line per skill, with all descriptions cut to the longest length that fits."""
     if not skills:
         return []
     for length in _DESCRIPTION_LENGTHS:
         lines = [
             _DESCRIPTIONS_LABEL,
-            *(_description_line(name, skill, length) for name, skill in skills.items()),
+            *(_format_description_line(name, skill, length) for name, skill in skills.items()),
         ]
-        if _total_size(lines) <= room:
+        if _measure_bytes(lines) <= room:
             break
     return lines[: _count_fitting(lines, room)]
 
 
-def _description_line(name: str, skill: Skill, length: int) -> str:
+def _format_description_line(name: str, skill: Skill, length: int) -> str:
     owner = " (this project's)" if skill.scope == "project" else ""
     return f"- {_format_name(name)}{owner}: {quote_for_model(skill.description, length)}"
 
 
-def _all_items(skills: list[Skill], room: int) -> dict[Skill, str] | None:
+def _list_all_names_if_they_fit(skills: list[Skill], room: int) -> dict[Skill, str] | None:
     """Return every name, with hints if there is room, or None if the names don't fit."""
     names = {skill: _format_name(skill.name) for skill in skills}
-    if _total_size(list(names.values())) > room:
+    if _measure_bytes(list(names.values())) > room:
         return None
-    with_hints = {skill: name + _hint(skill) for skill, name in names.items()}
-    return with_hints if _total_size(list(with_hints.values())) <= room else names
+    with_hints = {skill: name + _describe_if_name_is_vague(skill) for skill, name in names.items()}
+    return with_hints if _measure_bytes(list(with_hints.values())) <= room else names
 
 
-def _top_items(
+def _choose_names_that_fit(
     skills: list[Skill], groups: dict[Skill, str], loads: Counter[str], room: int
 ) -> dict[Skill, str]:
     """Return the names that fit: most used first, then the project's, then the ungrouped."""
@@ -145,7 +145,7 @@ def _group_labels(skills: list[Skill]) -> dict[Skill, str]:
     sharing = Counter(prefixes.values())
     groups = dict.fromkeys(skills, "")
     for skill, prefix in prefixes.items():
-        if folders := category_of(skill):
+        if folders := get_category_path(skill):
             groups[skill] = f"in {_format_name(folders[0])}"
         elif sharing[prefix] >= _MIN_GROUP_SIZE:
             groups[skill] = f"named {_format_name(prefix)}*"
@@ -166,7 +166,7 @@ def _format_name(name: str) -> str:
     return name if _PLAIN_NAME.fullmatch(name) else quote_for_model(name, _NAME_CHARACTERS)
 
 
-def _hint(skill: Skill) -> str:
+def _describe_if_name_is_vague(skill: Skill) -> str:
     """Return the start of the description if the name is not descriptive.
 
     A name is descriptive if one of its words is in the description or is long, like `debugging`.
@@ -180,13 +180,13 @@ def _hint(skill: Skill) -> str:
     return f" ({quote_for_model(opening, _HINT_CHARACTERS)})"
 
 
-def _total_size(items: list[str]) -> int:
+def _measure_bytes(items: list[str]) -> int:
     return sum(utf8_size(f"{item}, ") for item in items)
 
 
 def _count_fitting(items: list[str], room: int) -> int:
     for number, item in enumerate(items):
-        room -= _total_size([item])
+        room -= _measure_bytes([item])
         if room < 0:
             return number
     return len(items)

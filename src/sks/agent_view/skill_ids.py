@@ -9,7 +9,7 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.text import did_you_mean
 from sks.library import Library
-from sks.library.catalog import root_labels
+from sks.library.catalog import make_root_labels
 from sks.library.lookup import find_by_name, find_in_plugin
 from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
@@ -23,17 +23,17 @@ class SkillIds:
     def __init__(self, library: Library) -> None:
         self.library = library
         self.config = library.config()
-        self.labels = root_labels(self.config, library.project)
+        self.labels = make_root_labels(self.config, library.project)
 
-    def id_of(self, skill: Skill) -> str:
+    def get_id(self, skill: Skill) -> str:
         label = self.labels.get(skill.root) or os.path.basename(skill.root)
-        return f"{label}:{_relative_path(skill)}"
+        return f"{label}:{_encode_relative_path(skill)}"
 
     def find_exact(self, skill_id: str) -> Skill:
         """Return the skill with exactly this id, even if it is disabled or a duplicate."""
         _, _, path = skill_id.partition(":")
         for skill in _filter_by_relative_path(self.library.skills(), path):
-            if self.id_of(skill) == skill_id:
+            if self.get_id(skill) == skill_id:
                 return skill
         message = Message(
             "No skill has the id {skill_id!r}. It may have been moved or removed.",
@@ -48,7 +48,7 @@ def read_for_model(library: AgentLibrary, reference: str) -> SkillDocument:
     skills = _find_offered(library, ids, reference, thorough=False)
     skills = skills or _find_offered(library, ids, reference, thorough=True)
     if len(skills) > 1:
-        choices = ", ".join(map(ids.id_of, skills[:_MAX_IDS_SHOWN]))
+        choices = ", ".join(map(ids.get_id, skills[:_MAX_IDS_SHOWN]))
         message = Message(
             "{reference!r} matches several skills. Use one of these ids: {choices}",
             reference=reference,
@@ -59,7 +59,7 @@ def read_for_model(library: AgentLibrary, reference: str) -> SkillDocument:
         document = SkillDocument.read(skills[0])
         if not document.header.disabled:
             return document
-    others = [skill.name for skill in library.offered() if skill not in skills]
+    others = [skill.name for skill in library.list_offered_skills() if skill not in skills]
     hint = did_you_mean(reference, others)
     message = Message(
         "No skill has the id or name {reference!r}.{hint} Call search_skills for an id.",
@@ -80,16 +80,20 @@ def _find_offered(
     by_folder = [skill for skill in matches if os.path.basename(skill.root) == label]
     found = by_label or by_folder or find_by_name(skills, reference)
     found = found or find_in_plugin(library, skills, reference)
-    return library.offered([skill for skill in found if os.path.exists(skill.path)])
+    return library.list_offered_skills([skill for skill in found if os.path.exists(skill.path)])
 
 
 def _filter_by_relative_path(skills: list[Skill], path: str) -> list[Skill]:
     # Compare suffixes first, which is much faster. That can't work for an escaped path.
     end = "" if "\\" in path else path.replace("/", os.sep)
-    return [skill for skill in skills if skill.path.endswith(end) and _relative_path(skill) == path]
+    return [
+        skill
+        for skill in skills
+        if skill.path.endswith(end) and _encode_relative_path(skill) == path
+    ]
 
 
-def _relative_path(skill: Skill) -> str:
+def _encode_relative_path(skill: Skill) -> str:
     """Return the path below its root, escaping the bytes that JSON can't carry."""
     path = skill.path.removeprefix(skill.root).strip(os.sep).replace(os.sep, "/")
     return path.encode(errors="backslashreplace").decode()

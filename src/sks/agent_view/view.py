@@ -1,6 +1,6 @@
 """What one agent lists itself, and what sks may offer it.
 
-`offering.py` computes this. The result is cached, so that a hook doesn't have to.
+`offered_skills.py` computes this. The result is cached, so that a hook doesn't have to.
 """
 
 from __future__ import annotations
@@ -54,7 +54,7 @@ class AgentView:
         """Return whether the model already sees the skill's name, in its listing or the menu."""
         return skill.digest in self.listed or skill.name in self.names_in_menu
 
-    def preferred_version(self, skill: Skill) -> Skill:
+    def get_agents_version(self, skill: Skill) -> Skill:
         """Return the agent's own version of the skill, if it has one."""
         row = self.own_versions.get(skill.digest)
         return Skill(*row) if row else skill
@@ -64,13 +64,13 @@ def load_view(agent: str, config: Config, snapshot: Snapshot) -> AgentView:
     """Return an agent's view of a snapshot, from the cache if possible."""
     identity = cache.make_key(agent, config.start, config.project, _is_sks_on_path())
     key = [*identity, snapshot.folder, config.menu_tokens]
-    name = cache.file_name_for(identity)
+    name = cache.hash_key_to_file_name(identity)
     for cached_key, variables, stamps, fields in cache.load_candidates("views", name):
         if cached_key == key and cache.is_unchanged(variables, stamps):
             return AgentView(**fields)
 
     from sks import agents
-    from sks.agent_view.offering import build_view
+    from sks.agent_view.offered_skills import build_view
     from sks.agents.settings import AgentSettings
     from sks.skills.locator import SkillLocator
 

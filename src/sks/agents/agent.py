@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.agents import hook_command
 from sks.agents.plugins import PluginFolder
-from sks.agents.settings import AgentSettings, Setting, expand_user_path, variable_in_path
+from sks.agents.settings import AgentSettings, Setting, expand_user_path, find_leading_variable
 from sks.base import programs
 from sks.base.iterables import first_by_key
 from sks.base.text import fold_case
@@ -150,18 +150,18 @@ class Agent:
     # Where its skills are
 
     def project_folders(self, project: str) -> list[str]:
-        return _project_skill_folders(self.project, project)
+        return _expand_project_skill_folders(self.project, project)
 
     def user_folders(self) -> list[str]:
-        return _user_skill_folders(self.user)
+        return _expand_user_skill_folders(self.user)
 
     def own_project_folders(self, project: str) -> list[str]:
-        return _project_skill_folders(self._not_borrowed(self.project), project)
+        return _expand_project_skill_folders(self._exclude_shared_folders(self.project), project)
 
     def own_user_folders(self) -> list[str]:
-        return _user_skill_folders(self._not_borrowed(self.user))
+        return _expand_user_skill_folders(self._exclude_shared_folders(self.user))
 
-    def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
+    def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
         """Return the skill folders of its enabled plugins. They may not exist."""
         return []
 
@@ -172,45 +172,49 @@ class Agent:
     def folder_variables(self) -> set[str]:
         """Return the environment variables that relocate its files."""
         written = [*self.user, *(self.installed_if or ()), *([self.mcp.user] if self.mcp else [])]
-        return set(filter(None, map(variable_in_path, written)))
+        return set(filter(None, map(find_leading_variable, written)))
 
     def install_markers(self) -> list[str]:
         """Return the folders whose existence shows that the agent is installed."""
-        own = self._not_borrowed(self.user) if self.installed_if is None else self.installed_if
+        own = (
+            self._exclude_shared_folders(self.user)
+            if self.installed_if is None
+            else self.installed_if
+        )
         return list(map(expand_user_path, own))
 
     def is_installed(self) -> bool:
         has_program = self.program is not None and programs.which(self.program) is not None
         return has_program or any(map(os.path.isdir, self.install_markers()))
 
-    def _not_borrowed(self, folders: Sequence[str]) -> list[str]:
+    def _exclude_shared_folders(self, folders: Sequence[str]) -> list[str]:
         return [folder for folder in folders if folder not in self.borrowed]
 
     # Which skills are turned on
 
-    def settings_files(self, settings: AgentSettings) -> list[str]:
+    def list_settings_files(self, settings: AgentSettings) -> list[str]:
         """Return its settings files, lowest precedence first."""
         return []
 
-    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
+    def read_skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
         """Yield the per-skill settings. Later ones take precedence."""
         yield from ()
 
-    def override_keys(self, loaded: AgentSkill) -> list[str]:
+    def list_override_keys(self, loaded: AgentSkill) -> list[str]:
         """Return the keys by which an override can refer to this skill."""
         return []
 
-    def disabling_override(
+    def build_disabling_override(
         self, loaded: AgentSkill, settings: AgentSettings
     ) -> SkillOverride | None:
         """Return the override for `sks disable`, if the agent ignores the header's flag."""
         return None
 
-    def name_only_override(self, loaded: AgentSkill) -> Setting | None:
+    def build_name_only_override(self, loaded: AgentSkill) -> Setting | None:
         """Return the setting that lists a skill without its description, if there is one."""
         return None
 
-    def denied_patterns(self, settings: AgentSettings) -> list[str]:
+    def read_denied_skill_patterns(self, settings: AgentSettings) -> list[str]:
         """Return glob patterns for the skill names that its model may not load."""
         return []
 
@@ -239,11 +243,11 @@ class Agent:
         """Return whether it omits descriptions, however few skills there are."""
         return False
 
-    def budget_setting(self, settings: AgentSettings) -> Setting | None:
+    def find_listing_budget(self, settings: AgentSettings) -> Setting | None:
         """Return the setting that limits the size of its listing, if one is set."""
         return None
 
-    def budget_to_fit(self, entries: list[ListingEntry]) -> Setting | None:
+    def compute_listing_budget(self, entries: list[ListingEntry]) -> Setting | None:
         """Return a budget setting with room for all these names and a few descriptions."""
         return None
 
@@ -253,11 +257,11 @@ class Agent:
 
     # Its entry for `sks mcp`
 
-    def server_file(self, path: str) -> str:
+    def resolve_mcp_config_file(self, path: str) -> str:
         """Return the file that it actually reads for a path in `mcp`."""
         return path
 
-    def server_command(self, command: str, args: list[str]) -> ServerJson:
+    def format_mcp_command(self, command: str, args: list[str]) -> ServerJson:
         """Format a command line for its MCP settings."""
         return {"command": command, "args": args}
 
@@ -265,64 +269,72 @@ class Agent:
         """Convert an entry to the common `command`, `args` and `env` keys."""
         return entry
 
-    def server_extras(self, own_variables: list[str], user_variables: list[str]) -> ServerJson:
+    def build_mcp_entry_extras(
+        self, own_variables: list[str], user_variables: list[str]
+    ) -> ServerJson:
         """Return an entry's keys other than the command. Variables are passed by name only."""
         return dict(self.mcp.extras or {}) if self.mcp else {}
 
-    def server_permissions(self, project: str | None) -> list[Setting]:
+    def build_tool_allow_rules(self, project: str | None) -> list[Setting]:
         """Return the rules that let it call the read-only tools without asking."""
         return []
 
-    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
+    def find_mcp_server_blocker(self, settings: AgentSettings) -> Blocker | None:
         return None
 
     # Its entries for `sks hook`
 
-    def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
+    def build_hook_entry(self, program: str, is_windows: bool) -> dict[str, Any]:
         """Return the settings entry that runs `sks hook`."""
-        write = hook_command.for_powershell if is_windows else hook_command.for_sh
+        write = hook_command.format_for_powershell if is_windows else hook_command.format_for_sh
         command = write(self.name, program)
         return {"type": "command", "command": command, "timeout": hook_command.TIMEOUT_SECONDS}
 
-    def sks_hooks(self, settings: AgentSettings) -> list[Hook]:
+    def find_sks_hooks(self, settings: AgentSettings) -> list[Hook]:
         """Return the handlers that run `sks hook`, from the user's and the project's settings."""
-        paths = settings.paths(self.hook.user, self.hook.project) if self.hook else []
+        paths = (
+            settings.list_user_and_project_files(self.hook.user, self.hook.project)
+            if self.hook
+            else []
+        )
         hooks = [hook for path in paths for hook in iter_hooks(path, settings.read(path))]
         return [hook for hook in hooks if hook_command.runs_hook(self.name, hook.handler)]
 
-    def events_without_hook(self, settings: AgentSettings) -> list[str]:
-        present = {hook.event for hook in self.sks_hooks(settings)}
+    def list_events_without_hook(self, settings: AgentSettings) -> list[str]:
+        present = {hook.event for hook in self.find_sks_hooks(settings)}
         return [event for event in self.hook.events if event not in present] if self.hook else []
 
-    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
+    def find_hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         return None
 
     def has_hooks_off(self, settings: AgentSettings) -> bool:
-        blocker = self.hook_blocker(settings)
+        blocker = self.find_hook_blocker(settings)
         return blocker is not None and blocker.kind == "switched_off"
 
     def gets_menu_by_hook(self, settings: AgentSettings) -> bool:
         """Return whether a hook sends it the menu. Otherwise the MCP server does."""
         if self.hook is None or not self.hook.menu_events:
             return False
-        return not self.events_without_hook(settings) and not self.hook_blocker(settings)
+        return not self.list_events_without_hook(settings) and not self.find_hook_blocker(settings)
 
     def gets_menu(self, settings: AgentSettings) -> bool:
         """Return whether the menu reaches its model's first request, by hook or by server."""
         if self.gets_menu_by_hook(settings):
             return True
-        is_ready = self.has_tools_in_first_request and not self.server_blocker(settings)
+        is_ready = self.has_tools_in_first_request and not self.find_mcp_server_blocker(settings)
         return is_ready and self.has_sks_server(settings)
 
     def has_sks_server(self, settings: AgentSettings) -> bool:
         """Return whether its settings have an MCP server named `sks`."""
         if self.mcp is None:
             return False
-        files = settings.paths(self.mcp.user, *filter(None, [self.mcp.project]))
-        files = [self.server_file(path) for path in files]
+        files = settings.list_user_and_project_files(
+            self.mcp.user, *filter(None, [self.mcp.project])
+        )
+        files = [self.resolve_mcp_config_file(path) for path in files]
         return settings.find_last(files, self.mcp.key, SERVER_NAME) is not None
 
-    def updated_hook_approvals(self, path: str, old: Any, new: Any) -> Setting | None:
+    def move_approvals_with_hooks(self, path: str, old: Any, new: Any) -> Setting | None:
         """Return its hook approvals, adjusted for a change from `old` to `new` in a file."""
         return None
 
@@ -336,9 +348,9 @@ def iter_hooks(path: str, values: Any) -> Iterator[Hook]:
                 yield Hook(path, event, (group_number, number), handler, matcher)
 
 
-def _project_skill_folders(folders: Sequence[str], project: str) -> list[str]:
+def _expand_project_skill_folders(folders: Sequence[str], project: str) -> list[str]:
     return [os.path.normpath(f"{project}/{folder}/skills") for folder in folders]
 
 
-def _user_skill_folders(folders: Sequence[str]) -> list[str]:
+def _expand_user_skill_folders(folders: Sequence[str]) -> list[str]:
     return [expand_user_path(f"{folder}/skills") for folder in folders]

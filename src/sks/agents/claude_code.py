@@ -78,16 +78,16 @@ class ClaudeCode(Agent):
     def folder_variables(self) -> set[str]:
         return super().folder_variables() | {_PLUGINS_VARIABLE}
 
-    def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
+    def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
         home = expand_user_path(f"{_HOME}/plugins")
         if os.environ.get(_PLUGINS_VARIABLE):
             home = app_paths.folder_from_env(_PLUGINS_VARIABLE, "")
         enabled: dict[str, Any] = {}
-        for path in self.settings_files(settings):
+        for path in self.list_settings_files(settings):
             enabled |= dict_at(settings.read(path), "enabledPlugins")
         registry = settings.read(os.path.join(home, "installed_plugins.json"))
         if registry:
-            found = _installed_plugins(registry, settings.project)
+            found = _find_installed_plugins(registry, settings.project)
         else:
             found = plugins.find_cached_plugins(os.path.join(home, "cache"), settings)
         # A plugin in the registry is off until enabled. Without a registry, plugins are on.
@@ -96,31 +96,33 @@ class ClaudeCode(Agent):
             for plugin in found
             if enabled.get(plugin.key, not registry)
             for folder in plugins.resolve_skill_folders(
-                plugin, _declared_folders(plugin, home, settings)
+                plugin, _find_plugin_skill_folders(plugin, home, settings)
             )
         ]
 
-    def settings_files(self, settings: AgentSettings) -> list[str]:
-        own = settings.paths(_SETTINGS, _PROJECT_SETTINGS, ".claude/settings.local.json")
+    def list_settings_files(self, settings: AgentSettings) -> list[str]:
+        own = settings.list_user_and_project_files(
+            _SETTINGS, _PROJECT_SETTINGS, ".claude/settings.local.json"
+        )
         return [*own, MANAGED_SETTINGS]
 
-    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
-        for path in self.settings_files(settings):
+    def read_skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
+        for path in self.list_settings_files(settings):
             for folder, value in dict_at(settings.read(path), "skillOverrides").items():
                 setting = Setting(path, ["skillOverrides", folder], value)
                 yield SkillOverride(setting, folder, _OVERRIDES.get(str(value), "listed"))
 
-    def override_keys(self, loaded: AgentSkill) -> list[str]:
+    def list_override_keys(self, loaded: AgentSkill) -> list[str]:
         return [] if loaded.plugin else [loaded.folder_name]
 
-    def name_only_override(self, loaded: AgentSkill) -> Setting:
+    def build_name_only_override(self, loaded: AgentSkill) -> Setting:
         return Setting(
             expand_user_path(_SETTINGS), ["skillOverrides", loaded.folder_name], "name-only"
         )
 
-    def denied_patterns(self, settings: AgentSettings) -> list[str]:
+    def read_denied_skill_patterns(self, settings: AgentSettings) -> list[str]:
         names = []
-        for path in self.settings_files(settings):
+        for path in self.list_settings_files(settings):
             for rule in list_at(settings.read(path), "permissions", "deny"):
                 if match := _SKILL_RULE.fullmatch(str(rule).strip()):
                     name = match["name"] or "*"
@@ -132,11 +134,13 @@ class ClaudeCode(Agent):
     ) -> list[ListingEntry]:
         """List every name, and as many descriptions as fit. Claude Code prefers the most used."""
         known = [item for item in loaded if not item.skill.has_paths_key]
-        by_name = first_by_key(known, _listed_name)
-        cut = settings.find_last(self.settings_files(settings), "skillListingMaxDescChars")
-        longest = int(_positive_number(cut) or _MAX_DESCRIPTION)
+        by_name = first_by_key(known, _get_listed_name)
+        cut = settings.find_last(self.list_settings_files(settings), "skillListingMaxDescChars")
+        longest = int(_to_positive_number(cut) or _MAX_DESCRIPTION)
         room = (
-            self._budget_characters(settings) - _BUILT_IN_SKILLS_SIZE - _size_of_names([*by_name])
+            self._get_budget_in_characters(settings)
+            - _BUILT_IN_SKILLS_SIZE
+            - _count_name_characters([*by_name])
         )
         entries = []
         for name, item in by_name.items():
@@ -147,39 +151,39 @@ class ClaudeCode(Agent):
             entries.append(ListingEntry(item, name, f"- {name}{kept}\n", is_lost))
         return entries
 
-    def budget_setting(self, settings: AgentSettings) -> Setting | None:
-        files = self.settings_files(settings)
-        inherited = Setting("", [_BUDGET_VARIABLE], settings.variable(_BUDGET_VARIABLE))
+    def find_listing_budget(self, settings: AgentSettings) -> Setting | None:
+        files = self.list_settings_files(settings)
+        inherited = Setting("", [_BUDGET_VARIABLE], settings.read_env_variable(_BUDGET_VARIABLE))
         by_precedence = [
             settings.find_last(files, "env", _BUDGET_VARIABLE),
             inherited,
             settings.find_last(files, _BUDGET_KEY),
         ]
-        return next(filter(_positive_number, by_precedence), None)
+        return next(filter(_to_positive_number, by_precedence), None)
 
-    def budget_to_fit(self, entries: list[ListingEntry]) -> Setting:
+    def compute_listing_budget(self, entries: list[ListingEntry]) -> Setting:
         """Set the fraction. The variable would override a budget that the user sets later."""
-        names = _size_of_names([entry.name for entry in entries])
+        names = _count_name_characters([entry.name for entry in entries])
         characters = _BUILT_IN_SKILLS_SIZE + names + _ROOM_FOR_DESCRIPTIONS
         fraction = min(round(characters / _CONTEXT_WINDOW, 4), _DEFAULT_FRACTION)
         return Setting(expand_user_path(_SETTINGS), [_BUDGET_KEY], fraction)
 
     def has_reduced_budget(self, settings: AgentSettings) -> bool:
-        return self._budget_characters(settings) < _DEFAULT_FRACTION * _CONTEXT_WINDOW
+        return self._get_budget_in_characters(settings) < _DEFAULT_FRACTION * _CONTEXT_WINDOW
 
-    def _budget_characters(self, settings: AgentSettings) -> float:
-        budget = self.budget_setting(settings)
+    def _get_budget_in_characters(self, settings: AgentSettings) -> float:
+        budget = self.find_listing_budget(settings)
         if budget and budget.keys[-1] == _BUDGET_VARIABLE:
-            return _positive_number(budget)
-        return (_positive_number(budget) or _DEFAULT_FRACTION) * _CONTEXT_WINDOW
+            return _to_positive_number(budget)
+        return (_to_positive_number(budget) or _DEFAULT_FRACTION) * _CONTEXT_WINDOW
 
-    def server_permissions(self, project: str | None) -> list[Setting]:
+    def build_tool_allow_rules(self, project: str | None) -> list[Setting]:
         path = os.path.join(project, _PROJECT_SETTINGS) if project else expand_user_path(_SETTINGS)
         rules = [f"mcp__{SERVER_NAME}__{tool}" for tool in READ_ONLY_TOOLS]
         return [Setting(path, ["permissions", "allow"], rule, is_item=True) for rule in rules]
 
-    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
-        files = self.settings_files(settings)
+    def find_mcp_server_blocker(self, settings: AgentSettings) -> Blocker | None:
+        files = self.list_settings_files(settings)
         for rule in (f"mcp__{SERVER_NAME}", f"mcp__{SERVER_NAME}__*"):
             if denial := settings.find_list_item(files, rule, "permissions", "deny"):
                 return Blocker.from_setting(denial, "server")
@@ -189,30 +193,30 @@ class ClaudeCode(Agent):
             return Blocker("switched_off", cause, "Start Claude Code, and enter /mcp")
         return None
 
-    def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
-        handler = super().hook_handler(program, is_windows)
+    def build_hook_entry(self, program: str, is_windows: bool) -> dict[str, Any]:
+        handler = super().build_hook_entry(program, is_windows)
         # Without this it would use Git Bash, if that is installed.
         return handler | {"shell": "powershell"} if is_windows else handler
 
-    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
+    def find_hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         for setting in (
             settings.find_last([MANAGED_SETTINGS], "allowManagedHooksOnly"),
-            settings.find_last(self.settings_files(settings), "disableAllHooks"),
+            settings.find_last(self.list_settings_files(settings), "disableAllHooks"),
         ):
             if setting and setting.value is True:
                 return Blocker.from_setting(setting)
         return None
 
 
-def _listed_name(loaded: AgentSkill) -> str:
+def _get_listed_name(loaded: AgentSkill) -> str:
     return f"{loaded.plugin}:{loaded.folder_name}" if loaded.plugin else loaded.folder_name
 
 
-def _size_of_names(names: list[str]) -> int:
+def _count_name_characters(names: list[str]) -> int:
     return sum(len(f"- {name}\n") for name in names)
 
 
-def _positive_number(setting: Setting | None) -> float:
+def _to_positive_number(setting: Setting | None) -> float:
     """Return the setting's value if it is a positive number, or else 0."""
     try:
         number = float(str(setting.value)) if setting else 0
@@ -221,7 +225,7 @@ def _positive_number(setting: Setting | None) -> float:
     return number if math.isfinite(number) and number > 0 else 0
 
 
-def _installed_plugins(registry: dict[str, Any], project: str | None) -> Iterator[Plugin]:
+def _find_installed_plugins(registry: dict[str, Any], project: str | None) -> Iterator[Plugin]:
     for key in dict_at(registry, "plugins"):
         name, _, market = key.partition("@")
         installs = [dict_at(install) for install in list_at(registry, "plugins", key)]
@@ -240,10 +244,10 @@ def _applies_to_project(install: dict[str, Any], project: str | None) -> bool:
     return is_inside(project, os.path.realpath(only_for))
 
 
-def _declared_folders(plugin: Plugin, home: str, settings: AgentSettings) -> list[Any]:
+def _find_plugin_skill_folders(plugin: Plugin, home: str, settings: AgentSettings) -> list[Any]:
     """Return the plugin's `skills` folder, plus or instead those that its manifests declare."""
     manifest = settings.read(f"{plugin.folder}/.claude-plugin/plugin.json")
-    listing = _marketplace_listing(plugin, home, settings)
+    listing = _find_marketplace_entry(plugin, home, settings)
     declared = list_at(manifest, "skills") + list_at(listing, "skills")
     # Plugins at the marketplace's root share one `skills` folder, and each declares its part.
     if listing.get("source") in (".", "./") and list_at(listing, "skills"):
@@ -253,7 +257,7 @@ def _declared_folders(plugin: Plugin, home: str, settings: AgentSettings) -> lis
     return ["." if is_one_skill and not declared else "skills", *declared]
 
 
-def _marketplace_listing(plugin: Plugin, home: str, settings: AgentSettings) -> dict[str, Any]:
+def _find_marketplace_entry(plugin: Plugin, home: str, settings: AgentSettings) -> dict[str, Any]:
     for folder in (plugin.folder, os.path.join(home, "marketplaces", plugin.market)):
         marketplace = settings.read(f"{folder}/.claude-plugin/marketplace.json")
         for listing in map(dict_at, list_at(marketplace, "plugins")):

@@ -63,7 +63,7 @@ class Codex(Agent):
     has_tools_in_first_request = False
     max_menu_tokens = 2400
 
-    def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
+    def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
         configured = dict_at(settings.read(expand_user_path(_CONFIG)), "plugins")
         folders = []
         for plugin in plugins.find_cached_plugins(
@@ -79,10 +79,10 @@ class Codex(Agent):
     def built_in_folders(self) -> list[str]:
         return [expand_user_path(f"{_HOME}/skills/.system")]
 
-    def settings_files(self, settings: AgentSettings) -> list[str]:
-        return settings.paths(_CONFIG, _PROJECT_CONFIG)
+    def list_settings_files(self, settings: AgentSettings) -> list[str]:
+        return settings.list_user_and_project_files(_CONFIG, _PROJECT_CONFIG)
 
-    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
+    def read_skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
         config = expand_user_path(_CONFIG)
         for item in map(dict_at, list_at(settings.read(config), "skills", "config")):
             setting = Setting(config, ["skills", "config"], item, is_item=True)
@@ -93,10 +93,12 @@ class Codex(Agent):
             elif isinstance(name, str):
                 yield SkillOverride(setting, name, state)
 
-    def override_keys(self, loaded: AgentSkill) -> list[str]:
-        return [os.path.realpath(loaded.path), _listed_name(loaded)]
+    def list_override_keys(self, loaded: AgentSkill) -> list[str]:
+        return [os.path.realpath(loaded.path), _get_listed_name(loaded)]
 
-    def disabling_override(self, loaded: AgentSkill, settings: AgentSettings) -> SkillOverride:
+    def build_disabling_override(
+        self, loaded: AgentSkill, settings: AgentSettings
+    ) -> SkillOverride:
         item = {"path": loaded.path, "enabled": False}
         setting = Setting(expand_user_path(_CONFIG), ["skills", "config"], item, is_item=True)
         return SkillOverride(setting, os.path.realpath(loaded.path), "off")
@@ -105,15 +107,15 @@ class Codex(Agent):
         self, loaded: list[AgentSkill], settings: AgentSettings
     ) -> list[ListingEntry]:
         """List as many skills as fit, each with a short path."""
-        if self._setting_value(settings, "skills", "include_instructions") is False:
+        if self._get_setting_value(settings, "skills", "include_instructions") is False:
             return []
-        tokens = self._setting_value(settings, "skills", "max_context_tokens")
+        tokens = self._get_setting_value(settings, "skills", "max_context_tokens")
         if not isinstance(tokens, int):
             tokens = _DEFAULT_LISTING_TOKENS
         room = tokens * _CHARACTERS_PER_TOKEN
         fitting = []
         for item in filter(self._is_listed, loaded):
-            room -= len(_listing_line(item, ""))
+            room -= len(_format_listing_line(item, ""))
             if room >= 0:
                 fitting.append(item)
         names_only = self.lists_names_only(settings)
@@ -124,46 +126,54 @@ class Codex(Agent):
             kept = "" if is_lost else description
             room -= len(kept)
             entries.append(
-                ListingEntry(item, _listed_name(item), _listing_line(item, kept), is_lost)
+                ListingEntry(
+                    item, _get_listed_name(item), _format_listing_line(item, kept), is_lost
+                )
             )
         return entries
 
     def lists_names_only(self, settings: AgentSettings) -> bool:
-        return self._setting_value(settings, "features", "omit_skill_descriptions") is not False
+        return self._get_setting_value(settings, "features", "omit_skill_descriptions") is not False
 
-    def server_extras(self, own_variables: list[str], user_variables: list[str]) -> ServerJson:
+    def build_mcp_entry_extras(
+        self, own_variables: list[str], user_variables: list[str]
+    ) -> ServerJson:
         """Codex passes on only a few variables unless the entry names them."""
         return {"env_vars": sorted({*own_variables, *user_variables})}
 
-    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
+    def find_mcp_server_blocker(self, settings: AgentSettings) -> Blocker | None:
         setting = settings.find_last(
-            self.settings_files(settings), self.mcp.key, SERVER_NAME, "enabled"
+            self.list_settings_files(settings), self.mcp.key, SERVER_NAME, "enabled"
         )
         if setting and setting.value is False:
             return Blocker.from_setting(setting, "server")
         return None
 
-    def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
-        handler = super().hook_handler(program, is_windows)
+    def build_hook_entry(self, program: str, is_windows: bool) -> dict[str, Any]:
+        handler = super().build_hook_entry(program, is_windows)
         if is_windows:
-            handler["command"] = hook_command.for_any_windows_shell(self.name, program)
+            handler["command"] = hook_command.format_for_any_windows_shell(self.name, program)
         return handler
 
-    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
+    def find_hook_blocker(self, settings: AgentSettings) -> Blocker | None:
         for feature in ("hooks", "codex_hooks"):
-            setting = settings.find_last(self.settings_files(settings), "features", feature)
+            setting = settings.find_last(self.list_settings_files(settings), "features", feature)
             if setting and setting.value is False:
                 return Blocker.from_setting(setting)
         approvals = dict_at(settings.read(expand_user_path(_CONFIG)), *_APPROVALS)
-        hooks = self.sks_hooks(settings)
+        hooks = self.find_sks_hooks(settings)
         remedy = "Start Codex, and enter /hooks"
-        if any(dict_at(approvals, _approval_key(hook)).get("enabled") is False for hook in hooks):
+        if any(
+            dict_at(approvals, _make_approval_key(hook)).get("enabled") is False for hook in hooks
+        ):
             return Blocker("switched_off", "The hook is turned off.", remedy)
-        if not all(_is_approved(hook, dict_at(approvals, _approval_key(hook))) for hook in hooks):
-            return Blocker("unapproved", "It skips the hook until you approve it.", remedy)
+        if not all(
+            _is_approved(hook, dict_at(approvals, _make_approval_key(hook))) for hook in hooks
+        ):
+            return Blocker("unapproved", "Codex skips the hook until you approve it.", remedy)
         return None
 
-    def updated_hook_approvals(self, path: str, old: Any, new: Any) -> Setting | None:
+    def move_approvals_with_hooks(self, path: str, old: Any, new: Any) -> Setting | None:
         """Codex identifies an approved hook by position, so approvals must move with hooks."""
         if not path.endswith(os.path.basename(self.hook.user)):
             return None
@@ -172,17 +182,17 @@ class Codex(Agent):
         old_hooks = list(iter_hooks(path, old))
         moved = dict(approvals)
         for hook in old_hooks:
-            moved.pop(_approval_key(hook), None)
+            moved.pop(_make_approval_key(hook), None)
         for hook in iter_hooks(path, new):
             same = (item for item in old_hooks if item._replace(position=hook.position) == hook)
             if before := next(same, None):
                 old_hooks.remove(before)
-                if _approval_key(before) in approvals:
-                    moved[_approval_key(hook)] = approvals[_approval_key(before)]
+                if _make_approval_key(before) in approvals:
+                    moved[_make_approval_key(hook)] = approvals[_make_approval_key(before)]
         return Setting(config, _APPROVALS, moved) if moved != approvals else None
 
-    def _setting_value(self, settings: AgentSettings, *keys: str) -> Any:
-        setting = settings.find_last(self.settings_files(settings), *keys)
+    def _get_setting_value(self, settings: AgentSettings, *keys: str) -> Any:
+        setting = settings.find_last(self.list_settings_files(settings), *keys)
         return setting.value if setting else None
 
     def _is_listed(self, loaded: AgentSkill) -> bool:
@@ -207,21 +217,21 @@ def forbids_implicit_invocation(folder: str) -> bool:
     return parse_boolean(policy.get("allow_implicit_invocation")) is False
 
 
-def _listed_name(loaded: AgentSkill) -> str:
+def _get_listed_name(loaded: AgentSkill) -> str:
     return f"{loaded.plugin}:{loaded.skill.name}" if loaded.plugin else loaded.skill.name
 
 
-def _listing_line(loaded: AgentSkill, description: str) -> str:
-    return f"- {_listed_name(loaded)}: {description}(file: r0/{loaded.folder_name}/SKILL.md)\n"
+def _format_listing_line(loaded: AgentSkill, description: str) -> str:
+    return f"- {_get_listed_name(loaded)}: {description}(file: r0/{loaded.folder_name}/SKILL.md)\n"
 
 
-def _event_label(hook: Hook) -> str:
+def _event_to_snake_case(hook: Hook) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", hook.event).lower()
 
 
-def _approval_key(hook: Hook) -> str:
+def _make_approval_key(hook: Hook) -> str:
     group, number = hook.position
-    return f"{hook.path}:{_event_label(hook)}:{group}:{number}"
+    return f"{hook.path}:{_event_to_snake_case(hook)}:{group}:{number}"
 
 
 def _is_approved(hook: Hook, approval: dict[str, Any]) -> bool:
@@ -236,6 +246,6 @@ def _is_approved(hook: Hook, approval: dict[str, Any]) -> bool:
     if not (is_plain and _KNOWN_HASH.fullmatch(approved)):
         return True
     handler = {"timeout": _DEFAULT_HOOK_SECONDS, "async": False} | hook.handler
-    identity = {"event_name": _event_label(hook), "hooks": [handler]}
+    identity = {"event_name": _event_to_snake_case(hook), "hooks": [handler]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return approved == f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"

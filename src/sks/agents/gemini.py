@@ -52,7 +52,7 @@ class Gemini(Agent):
     why_listing_cannot_shrink = "it can't list a skill without its description"
     how_to_load_listed = "Load it with activate_skill, as {name}."
 
-    def plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
+    def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
         home = expand_user_path(f"{_HOME}/extensions")
         enablement = settings.read(os.path.join(home, "extension-enablement.json"))
         folders = []
@@ -65,35 +65,37 @@ class Gemini(Agent):
                 folders += plugins.resolve_skill_folders(Plugin(name, "", folder), ["skills"])
         return folders
 
-    def settings_files(self, settings: AgentSettings) -> list[str]:
-        return settings.paths(_SETTINGS, _PROJECT_SETTINGS)
+    def list_settings_files(self, settings: AgentSettings) -> list[str]:
+        return settings.list_user_and_project_files(_SETTINGS, _PROJECT_SETTINGS)
 
-    def skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
-        for path in self.settings_files(settings):
+    def read_skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
+        for path in self.list_settings_files(settings):
             for name in list_at(settings.read(path), "skills", "disabled"):
                 setting = Setting(path, ["skills", "disabled"], name, is_item=True)
                 yield SkillOverride(setting, str(name).lower(), "off")
 
-    def override_keys(self, loaded: AgentSkill) -> list[str]:
-        return [_listed_name(loaded).lower()]
+    def list_override_keys(self, loaded: AgentSkill) -> list[str]:
+        return [_get_listed_name(loaded).lower()]
 
-    def disabling_override(self, loaded: AgentSkill, settings: AgentSettings) -> SkillOverride:
+    def build_disabling_override(
+        self, loaded: AgentSkill, settings: AgentSettings
+    ) -> SkillOverride:
         """Overrides match by name, so a project skill's goes in that project's settings."""
-        path = self.settings_files(settings)[-1 if loaded.scope == "project" else 0]
-        setting = Setting(path, ["skills", "disabled"], _listed_name(loaded), is_item=True)
-        return SkillOverride(setting, _listed_name(loaded).lower(), "off")
+        path = self.list_settings_files(settings)[-1 if loaded.scope == "project" else 0]
+        setting = Setting(path, ["skills", "disabled"], _get_listed_name(loaded), is_item=True)
+        return SkillOverride(setting, _get_listed_name(loaded).lower(), "off")
 
-    def denied_patterns(self, settings: AgentSettings) -> list[str]:
-        return ["*"] if self._false_setting(settings, "skills", "enabled") else []
+    def read_denied_skill_patterns(self, settings: AgentSettings) -> list[str]:
+        return ["*"] if self._find_setting_if_false(settings, "skills", "enabled") else []
 
     def build_listing(
         self, loaded: list[AgentSkill], settings: AgentSettings
     ) -> list[ListingEntry]:
         """List each name once, with its whole description and its path. There is no cap."""
-        if self._false_setting(settings, "skills", "enabled"):
+        if self._find_setting_if_false(settings, "skills", "enabled"):
             return []
         weakest_first = sorted(loaded, key=lambda item: _SCOPES_WEAKEST_FIRST.index(item.scope))
-        winners = {_listed_name(item): item for item in weakest_first}
+        winners = {_get_listed_name(item): item for item in weakest_first}
         return [
             ListingEntry(
                 item,
@@ -107,20 +109,22 @@ class Gemini(Agent):
             for name, item in winners.items()
         ]
 
-    def server_extras(self, own_variables: list[str], user_variables: list[str]) -> ServerJson:
+    def build_mcp_entry_extras(
+        self, own_variables: list[str], user_variables: list[str]
+    ) -> ServerJson:
         """Gemini CLI withholds variables that look like secrets, unless the entry lists them."""
         references = {name: f"${{{name}}}" for name in user_variables}
         return {"env": references} if references else {}
 
-    def server_permissions(self, project: str | None) -> list[Setting]:
+    def build_tool_allow_rules(self, project: str | None) -> list[Setting]:
         if project:
             return []  # it reads no policies from a project
         path = expand_user_path(f"{_HOME}/policies/{SERVER_NAME}.toml")
         rule = {"mcpName": SERVER_NAME, "toolName": READ_ONLY_TOOLS}
         return [Setting(path, ["rule"], rule | {"decision": "allow", "priority": 100}, True)]
 
-    def server_blocker(self, settings: AgentSettings) -> Blocker | None:
-        files = self.settings_files(settings)
+    def find_mcp_server_blocker(self, settings: AgentSettings) -> Blocker | None:
+        files = self.list_settings_files(settings)
         allowed = settings.find_last(files, "mcp", "allowed")
         if allowed and isinstance(allowed.value, list) and SERVER_NAME not in allowed.value:
             return Blocker.from_setting(allowed, "server")
@@ -132,25 +136,27 @@ class Gemini(Agent):
         ) and toggle.value is False:
             remedy = f"gemini mcp enable {SERVER_NAME}"
             return Blocker("switched_off", "The server is turned off.", remedy)
-        return self._untrusted_folder_blocker(settings)
+        return self._find_untrusted_folder_blocker(settings)
 
-    def hook_handler(self, program: str, is_windows: bool) -> dict[str, Any]:
-        handler = super().hook_handler(program, is_windows)
+    def build_hook_entry(self, program: str, is_windows: bool) -> dict[str, Any]:
+        handler = super().build_hook_entry(program, is_windows)
         return {"name": _HOOK_NAME, **handler, "timeout": hook_command.TIMEOUT_SECONDS * 1000}
 
-    def hook_blocker(self, settings: AgentSettings) -> Blocker | None:
-        files = self.settings_files(settings)
-        setting = self._false_setting(settings, "hooksConfig", "enabled")
+    def find_hook_blocker(self, settings: AgentSettings) -> Blocker | None:
+        files = self.list_settings_files(settings)
+        setting = self._find_setting_if_false(settings, "hooksConfig", "enabled")
         setting = setting or settings.find_list_item(files, _HOOK_NAME, "hooksConfig", "disabled")
         return (
-            Blocker.from_setting(setting) if setting else self._untrusted_folder_blocker(settings)
+            Blocker.from_setting(setting)
+            if setting
+            else self._find_untrusted_folder_blocker(settings)
         )
 
-    def _false_setting(self, settings: AgentSettings, *keys: str) -> Setting | None:
-        setting = settings.find_last(self.settings_files(settings), *keys)
+    def _find_setting_if_false(self, settings: AgentSettings, *keys: str) -> Setting | None:
+        setting = settings.find_last(self.list_settings_files(settings), *keys)
         return setting if setting and setting.value is False else None
 
-    def _untrusted_folder_blocker(self, settings: AgentSettings) -> Blocker | None:
+    def _find_untrusted_folder_blocker(self, settings: AgentSettings) -> Blocker | None:
         users = settings.read(expand_user_path(_SETTINGS))
         if dict_at(users, "security", "folderTrust").get("enabled") is False:
             return None
@@ -163,7 +169,7 @@ class Gemini(Agent):
         return Blocker("switched_off", cause, "Start Gemini CLI, and enter /permissions")
 
 
-def _listed_name(loaded: AgentSkill) -> str:
+def _get_listed_name(loaded: AgentSkill) -> str:
     return re.sub(r'[:\\/<>*?"|]', "-", loaded.skill.name)
 
 

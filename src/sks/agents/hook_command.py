@@ -19,7 +19,7 @@ _PROGRAM = r"(?:sks|skillscripts|__main__\.py)(?:\.exe)?"
 _WRAPPER = 'powershell -NoProfile -Command "'
 
 
-def sks_executable(prefer_name: bool) -> str:
+def find_sks_executable(prefer_name: bool) -> str:
     """Return the path of `sks`, or just "sks" if that is preferred and on `PATH`."""
     on_path = programs.which("sks")
     if prefer_name and on_path:
@@ -28,42 +28,49 @@ def sks_executable(prefer_name: bool) -> str:
     return os.path.abspath(beside_python or on_path or sys.argv[0])
 
 
-def for_sh(agent: str, program: str) -> str:
+def format_for_sh(agent: str, program: str) -> str:
     return f"{shlex.quote(program)} hook {agent} 2>/dev/null || true"
 
 
-def for_powershell(agent: str, program: str) -> str:
-    return f"try {{ {_powershell_call(agent, program)} 2>$null }} catch {{}}; exit 0"
+def format_for_powershell(agent: str, program: str) -> str:
+    return f"try {{ {_format_powershell_call(agent, program)} 2>$null }} catch {{}}; exit 0"
 
 
-def for_any_windows_shell(agent: str, program: str) -> str:
+def format_for_any_windows_shell(agent: str, program: str) -> str:
     """Return a command that works in both cmd.exe and PowerShell."""
-    return f'{_WRAPPER}try {{ {_powershell_call(agent, program)} }} catch {{}}; exit 0"'
+    return f'{_WRAPPER}try {{ {_format_powershell_call(agent, program)} }} catch {{}}; exit 0"'
 
 
 def runs_hook(agent: str, handler: Any) -> bool:
     """Return whether a handler runs `sks hook` for this agent, in any form."""
     pattern = rf"""(?<![\w.-]){_PROGRAM}['"]? hook {re.escape(agent)}(?![\w-])"""
-    return bool(re.search(pattern, handler_command(handler)))
+    return bool(re.search(pattern, get_handler_command(handler)))
 
 
-def executable_if_unmodified(agent: str, handler: Any) -> str | None:
+def get_executable_if_unmodified(agent: str, handler: Any) -> str | None:
     """Return the `sks` path of a handler that only runs the hook, and so is safe to replace."""
     if not runs_hook(agent, handler):
         return None
-    command = handler_command(handler)
+    command = get_handler_command(handler)
     start = command.rpartition(f" hook {agent}")[0]
     on_windows = start.removeprefix(_WRAPPER).removeprefix("try { & ")[1:-1].replace("''", "'")
-    if command in (for_powershell(agent, on_windows), for_any_windows_shell(agent, on_windows)):
+    if command in (
+        format_for_powershell(agent, on_windows),
+        format_for_any_windows_shell(agent, on_windows),
+    ):
         return on_windows
     try:
         (word,) = shlex.split(start)
     except ValueError:
         return None
-    return word if command in (for_sh(agent, word), f"{shlex.quote(word)} hook {agent}") else None
+    return (
+        word
+        if command in (format_for_sh(agent, word), f"{shlex.quote(word)} hook {agent}")
+        else None
+    )
 
 
-def handler_command(handler: Any) -> str:
+def get_handler_command(handler: Any) -> str:
     if not isinstance(handler, dict):
         return ""
     args = handler.get("args")
@@ -71,5 +78,5 @@ def handler_command(handler: Any) -> str:
     return " ".join(map(str, words))
 
 
-def _powershell_call(agent: str, program: str) -> str:
+def _format_powershell_call(agent: str, program: str) -> str:
     return "& '{}' hook {}".format(program.replace("'", "''"), agent)

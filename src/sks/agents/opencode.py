@@ -20,7 +20,7 @@ class OpenCode(Agent):
     borrowed = (".claude", ".agents", *_BORROWED_FOLDERS)
     mcp = McpConfig(f"{_HOME}/opencode.json", "opencode.json", key="mcp", extras={"type": "local"})
 
-    def server_file(self, path: str) -> str:
+    def resolve_mcp_config_file(self, path: str) -> str:
         """Prefer `opencode.jsonc` if it exists, unless `opencode.json` already has our entry."""
         with_comments = f"{path}c"
         if not os.path.lexists(with_comments):
@@ -28,7 +28,7 @@ class OpenCode(Agent):
         has_entry = SERVER_NAME in dict_at(AgentSettings().read(path), self.mcp.key)
         return path if has_entry else with_comments
 
-    def server_command(self, command: str, args: list[str]) -> ServerJson:
+    def format_mcp_command(self, command: str, args: list[str]) -> ServerJson:
         return {"command": [command, *args]}
 
     def normalize_server_entry(self, entry: Any) -> Any:

@@ -15,7 +15,7 @@ from sks.skills.locator import SkillLocator
 from sks.skills.skill import Skill
 
 if TYPE_CHECKING:
-    from sks.agents.additions import AdditionsFile, Purpose
+    from sks.agents.added_settings import AdditionsFile, Purpose
 
 
 class _Override(NamedTuple):
@@ -37,8 +37,8 @@ class AgentOverrides:
     def __init__(self, agent: Agent, settings: AgentSettings) -> None:
         self._agent = agent
         self._overrides: dict[str, _Override] = {}
-        overrides = list(agent.skill_overrides(settings))
-        purposes = _purposes(settings) if overrides else {}
+        overrides = list(agent.read_skill_overrides(settings))
+        purposes = _map_additions_to_purposes(settings) if overrides else {}
         for setting, key, state in overrides:
             # Each addition explains only one override.
             purpose = purposes.pop(setting.identity, None)
@@ -51,28 +51,30 @@ class AgentOverrides:
 
     def state_of(self, loaded: AgentSkill) -> ListingState:
         states = [
-            self._overrides[key].state_of(loaded.skill) for key in self._matching_keys(loaded)
+            self._overrides[key].state_of(loaded.skill) for key in self._find_override_keys(loaded)
         ]
         return "off" if "off" in states else next(iter(states), "listed")
 
     def has_override(self, loaded: AgentSkill) -> bool:
         """Return whether any override matches the skill, even one that turns it on."""
-        return bool(self._matching_keys(loaded))
+        return bool(self._find_override_keys(loaded))
 
     def is_adopted(self, loaded: AgentSkill) -> bool:
-        return any(self._overrides[key].purpose == "adopt" for key in self._matching_keys(loaded))
+        return any(
+            self._overrides[key].purpose == "adopt" for key in self._find_override_keys(loaded)
+        )
 
-    def file_that_turns_off(self, loaded: AgentSkill) -> str | None:
+    def find_file_that_turns_off(self, loaded: AgentSkill) -> str | None:
         """Return the settings file in which the user turned the skill off, if any."""
-        keys = filter(self._is_off_by_user, self._matching_keys(loaded))
+        keys = filter(self._is_off_by_user, self._find_override_keys(loaded))
         return next((self._overrides[key].file for key in keys), None)
 
     def _is_off_by_user(self, key: str) -> bool:
         override = self._overrides.get(key)
         return override is not None and override.purpose is None and override.state == "off"
 
-    def _matching_keys(self, loaded: AgentSkill) -> list[str]:
-        keys = self._agent.override_keys(loaded) if self._overrides else []
+    def _find_override_keys(self, loaded: AgentSkill) -> list[str]:
+        keys = self._agent.list_override_keys(loaded) if self._overrides else []
         return [key for key in keys if key in self._overrides]
 
 
@@ -85,21 +87,23 @@ def find_turned_off(locator: SkillLocator, config: Config, settings: AgentSettin
     off: set[str] = set()
     still_loaded: set[str] = set()
     for agent in {*with_any_off, *agents.list_installed()}:
-        for loaded in locator.skills_of_agent(agent, config):
+        for loaded in locator.find_skills_loaded_by(agent, config):
             is_off = overrides[agent].state_of(loaded) == "off"
             (off if is_off else still_loaded).add(loaded.skill.path)
     return off - still_loaded
 
 
-def agents_that_turn_off(skill: Skill, locator: SkillLocator, config: Config) -> list[str]:
+def list_agents_that_turn_off(skill: Skill, locator: SkillLocator, config: Config) -> list[str]:
     """Return the names of the agents in which the user turned the skill off."""
     settings = AgentSettings(config.project)
     names = []
     for agent in agents.AGENTS:
         overrides = AgentOverrides(agent, settings)
-        loaded = locator.skills_of_agent(agent, config) if overrides.any_off else []
+        loaded = locator.find_skills_loaded_by(agent, config) if overrides.any_off else []
         if any(
-            overrides.file_that_turns_off(item) for item in loaded if item.skill.path == skill.path
+            overrides.find_file_that_turns_off(item)
+            for item in loaded
+            if item.skill.path == skill.path
         ):
             names.append(agent.name)
     return names
@@ -107,18 +111,18 @@ def agents_that_turn_off(skill: Skill, locator: SkillLocator, config: Config) ->
 
 def load_additions(settings: AgentSettings) -> AdditionsFile | None:
     """Return None if the file is missing or damaged. Commands that write it report damage."""
-    settings.watch(app_paths.additions_file())
+    settings.record_file_stamp(app_paths.additions_file())
     if not os.path.exists(app_paths.additions_file()):
         return None
-    from sks.agents import additions  # it loads pydantic
+    from sks.agents import added_settings  # it loads pydantic
 
     try:
-        return additions.load()
+        return added_settings.load()
     except SksError:
         return None
 
 
-def _purposes(settings: AgentSettings) -> dict[object, Purpose]:
+def _map_additions_to_purposes(settings: AgentSettings) -> dict[object, Purpose]:
     """Map the identity of each value that sks added to its purpose. `disable` takes priority."""
     record = load_additions(settings)
     purposes: dict[object, Purpose] = {}

@@ -34,12 +34,12 @@ def find_cached_plugins(cache: str, settings: AgentSettings) -> Iterator[Plugin]
             live = [path for path in versions if not os.path.exists(f"{path}/.orphaned_at")]
             if live:
                 newest = max(live, key=_version_sort_key)
-                settings.watch(newest)
+                settings.record_file_stamp(newest)
                 yield Plugin(os.path.basename(plugin), os.path.basename(market), newest)
 
 
 def list_subfolders(folder: str, settings: AgentSettings) -> list[str]:
-    settings.watch(folder)
+    settings.record_file_stamp(folder)
     try:
         return sorted(entry.path for entry in os.scandir(folder) if entry.is_dir())
     except OSError:

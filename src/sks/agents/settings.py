@@ -51,24 +51,24 @@ class AgentSettings:
         """The files that could not be parsed."""
         self._values = dict(planned or {})
 
-    def watch(self, path: str) -> None:
+    def record_file_stamp(self, path: str) -> None:
         try:
-            self.stamps[path] = cache.stamp_to_store(os.stat(path))
+            self.stamps[path] = cache.make_storable_stamp(os.stat(path))
         except OSError:
             self.stamps[path] = cache.MISSING
 
-    def variable(self, name: str) -> str | None:
+    def read_env_variable(self, name: str) -> str | None:
         self.variables[name] = os.environ.get(name)
         return self.variables[name]
 
     def read(self, path: str) -> dict[str, Any]:
         """Parse a JSON or TOML file. A missing or damaged one is empty, as it is to the agent."""
         if path not in self._values:
-            self.watch(path)
+            self.record_file_stamp(path)
             self._values[path] = self._parse_file(path)
         return self._values[path]
 
-    def paths(self, user: str, *in_project: str) -> list[str]:
+    def list_user_and_project_files(self, user: str, *in_project: str) -> list[str]:
         """Return the user's file, followed by the project's files that override it."""
         of_project = [os.path.normpath(f"{self.project}/{file}") for file in in_project]
         return list(dict.fromkeys([expand_user_path(user), *(of_project if self.project else [])]))
@@ -111,7 +111,7 @@ def expand_user_path(template: str) -> str:
     return os.path.normpath(start + template[match.end() :])
 
 
-def variable_in_path(template: str) -> str | None:
+def find_leading_variable(template: str) -> str | None:
     """Return the environment variable that a path template starts with, if any."""
     match = _VARIABLE_WITH_DEFAULT.match(template.replace("$APPLICATIONS", _APPLICATIONS))
     return match["variable"] if match else None

@@ -59,9 +59,9 @@ class AgentLoop:
             self.transcript.add({"role": "user", "content": request or CONTINUE_PROMPT})
         self._menu = await asyncio.to_thread(self.skills.menu)
         if self._menu:
-            self.toolbox.offer_skills(self.skills)
+            self.toolbox.add_skill_tools(self.skills)
         for _ in range(max_steps):
-            reply = await self._next_reply()
+            reply = await self._request_next_reply()
             calls = reply.message.get("tool_calls")
             failure = reply.failure
             if not (failure or calls) and self._ends_with_a_call(reply.message["content"]):
@@ -87,21 +87,21 @@ class AgentLoop:
         named = [found["tag"] or found["key"] for found in _CALL_AS_TEXT.finditer(text)]
         return any(tool is None or tool in self.toolbox.names() for tool in named)
 
-    async def _next_reply(self) -> StreamedReply:
+    async def _request_next_reply(self) -> StreamedReply:
         await self.toolbox.refresh()
         messages = build_messages(self.transcript, self.endpoint.origin, self._flattens_calls)
         try:
-            return await self._reply_to(messages)
+            return await self._stream_model_reply(messages)
         except RequestRejectedError:
             flattened = build_messages(self.transcript, self.endpoint.origin, flatten=True)
             if flattened == messages:
                 raise
-        reply = await self._reply_to(flattened)
+        reply = await self._stream_model_reply(flattened)
         self._flattens_calls = True
         self.events.send(Notice(_FLATTENED_NOTICE))
         return reply
 
-    async def _reply_to(self, messages: list[ChatMessage]) -> StreamedReply:
+    async def _stream_model_reply(self, messages: list[ChatMessage]) -> StreamedReply:
         """Get the model's reply. If it fails or is stopped, the text shown so far is saved."""
         shown: list[str] = []
 

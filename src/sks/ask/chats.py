@@ -44,7 +44,7 @@ class ChatManager:
 
     def create(self) -> str:
         """Create a new conversation's folder, and return its id."""
-        folder = Workspace(history.new_id())
+        folder = Workspace(history.make_conversation_id())
         folder.create()
         return folder.id
 
@@ -57,12 +57,12 @@ class ChatManager:
             for id_ in workspace.list_workspace_ids()
             if id_ not in known
         ]
-        return [self._summarize(overview) for overview in new + begun]
+        return [self._summarize_chat(overview) for overview in new + begun]
 
     def get_workspace(self, conversation: str) -> Workspace:
         """Return a conversation's private folder, even if it was started in a terminal."""
         folder = Workspace(conversation)
-        if not (folder.exists() or history.transcript_size(conversation)):
+        if not (folder.exists() or history.get_transcript_size(conversation)):
             raise SksError(Message("There is no such conversation."), "conversation_not_found")
         return folder
 
@@ -78,19 +78,21 @@ class ChatManager:
         if not request.strip():
             raise UsageError(Message("The request is empty. Type what you want done."))
         folder = self.get_workspace(conversation)
-        if attached := folder.new_attachments():
+        if attached := folder.list_unsent_attachments():
             request += f"\n\nAttached, in the working folder: {', '.join(attached)}"
-        await self._start(folder, request)
+        await self._start_answer(folder, request)
         if attached:
             folder.update_metadata(
-                unmentioned=[item for item in folder.new_attachments() if item not in attached]
+                unmentioned=[
+                    item for item in folder.list_unsent_attachments() if item not in attached
+                ]
             )
 
     async def retry(self, conversation: str) -> None:
         """Continue from where the last answer failed or was stopped."""
         if not self.get_thread(conversation).is_unfinished:
             raise SksError(Message("There is nothing to retry."), "busy")
-        await self._start(self.get_workspace(conversation), "")
+        await self._start_answer(self.get_workspace(conversation), "")
 
     def rename(self, conversation: str, title: str) -> None:
         """With an empty title, a conversation is listed by its first request."""
@@ -114,18 +116,18 @@ class ChatManager:
     async def close(self) -> None:
         await asyncio.gather(*(thread.stop() for thread in self._threads.values()))
 
-    async def _start(self, folder: Workspace, request: str) -> None:
+    async def _start_answer(self, folder: Workspace, request: str) -> None:
         from sks.ask.conversation import AskOptions, Conversation
 
         thread = self.get_thread(folder.id)
         if thread.is_running:
             raise SksError(Message("The last request is still being answered."), "busy")
-        resume = folder.id if history.transcript_size(folder.id) else None
+        resume = folder.id if history.get_transcript_size(folder.id) else None
         options = AskOptions(resume=resume, workspace=folder)
         session = Conversation(self._library, folder.path, thread.approve, options)
         await thread.start(session, request)
 
-    def _summarize(self, overview: ConversationSummary) -> ChatSummary:
+    def _summarize_chat(self, overview: ConversationSummary) -> ChatSummary:
         title = (overview.request or "").strip().partition("\n")[0]
         with suppress(SksError):  # the conversation's own page reports the damage
             title = Workspace(overview.id).load_metadata().title or title
@@ -137,10 +139,10 @@ class ChatManager:
 
     def _move_to_trash(self, folder: Workspace) -> None:
         title = next((item.title for item in self.list_chats() if item.id == folder.id), "")
-        parts = [history.transcript_path(folder.id), folder.path, folder.metadata_path]
+        parts = [history.get_transcript_path(folder.id), folder.path, folder.metadata_path]
         paths = list(filter(os.path.lexists, parts))
         trashed = TrashEntry(name=title or folder.id, kind="conversation", paths=paths)
-        if history.transcript_size(folder.id):
+        if history.get_transcript_size(folder.id):
             with closing(history.find_transcript(folder.id)) as transcript:
                 transcript.acquire_lock()  # raises if another process is using it
         execute(Consent(), trash.move_to_trash, trashed)

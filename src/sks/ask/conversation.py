@@ -11,7 +11,7 @@ from sks.ask import history
 from sks.ask.agent_loop import AgentLoop
 from sks.ask.events import AnswerEnd, Approve, Event, EventStream, Notice, SkillChosen
 from sks.ask.history import Transcript
-from sks.ask.skill_tools import SkillTools, folder_instructions, skill_instructions
+from sks.ask.skill_tools import SkillTools, format_folder_instructions, format_skill_instructions
 from sks.ask.toolbox import Toolbox
 from sks.ask.workspace import Workspace
 from sks.base.errors import SksError, UsageError
@@ -21,7 +21,7 @@ from sks.llm.endpoint import Endpoint
 from sks.run import prepare
 from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
-from sks.usage import own_loads
+from sks.usage import loads_via_sks
 
 MAX_REQUEST_BYTES = 1 << 20
 
@@ -90,7 +90,7 @@ class Conversation:
             raise UsageError(Message("The request is over 1 MB."))
         if not (request or self._resumed or self._exchange):
             raise UsageError(Message("The request is empty. Type what you want done."))
-        return self._events.run(lambda: self._answer(data.decode()))
+        return self._events.run(lambda: self._answer_request(data.decode()))
 
     async def close(self) -> None:
         """Stop any answer, disconnect the servers, and release the transcript."""
@@ -100,12 +100,12 @@ class Conversation:
             self._exchange.transcript.close()
         await self._endpoint.close()
 
-    async def _answer(self, request: str) -> None:
+    async def _answer_request(self, request: str) -> None:
         seconds = self._options.seconds
         try:
             async with asyncio.timeout(seconds):
                 if self._exchange is None:
-                    self._exchange = self._begin(request)
+                    self._exchange = self._record_request(request)
                 await self._exchange.answer(request, self._options.max_steps)
         except TimeoutError:
             message = Message(
@@ -115,29 +115,29 @@ class Conversation:
             raise SksError(message, "timeout") from None
         self._events.send(AnswerEnd(self._exchange.transcript.id))
 
-    def _begin(self, request: str) -> AgentLoop:
+    def _record_request(self, request: str) -> AgentLoop:
         """This never awaits, so a cancellation can't lose a request before it is saved."""
-        skill = self._first_skill()
+        skill = self._find_initial_skill()
         document = SkillDocument.read(skill) if skill else None
         pass_env = self._library.config().pass_env
-        toolbox = Toolbox(self._folder, self._library.project, pass_env, self._notify)
-        transcript = self._claim_transcript(skill, request)
+        toolbox = Toolbox(self._folder, self._library.project, pass_env, self._send_notice)
+        transcript = self._open_and_lock_transcript(skill, request)
         is_in_system_prompt = skill and transcript.skill_path == transcript.first_skill_path
         self._set_system_prompt(transcript, document if is_in_system_prompt else None)
         if document:
-            toolbox.use_skill(document)
-            own_loads.record_load(document.skill.name)
+            toolbox.add_scripts_as_tools(document)
+            loads_via_sks.record_load(document.skill.name)
         self._events.send(SkillChosen(transcript.id, skill))
 
         def on_skill_loaded(loaded: SkillDocument) -> None:
-            toolbox.use_skill(loaded)
+            toolbox.add_scripts_as_tools(loaded)
             transcript.add_skill(loaded.skill.path)
             self._events.send(SkillChosen(transcript.id, loaded.skill))
 
         skills = SkillTools(self._library, on_skill_loaded)
         return AgentLoop(self._endpoint, toolbox, skills, transcript, self._events, self._approve)
 
-    def _first_skill(self) -> Skill | None:
+    def _find_initial_skill(self) -> Skill | None:
         if self._resumed:
             path = self._resumed.skill_path
             # If the skill has moved, the transcript still holds its text.
@@ -148,11 +148,13 @@ class Conversation:
     def _set_system_prompt(self, transcript: Transcript, document: SkillDocument | None) -> None:
         """For a resumed conversation, update the folders in memory only."""
         if not transcript.messages:
-            transcript.add({"role": "system", "content": _system_prompt(document, self._folder)})
+            transcript.add(
+                {"role": "system", "content": _build_system_prompt(document, self._folder)}
+            )
         elif (first := transcript.messages[0]).get("role") == "system":
             first["content"] = _update_system_prompt(first["content"], document, self._folder)
 
-    def _claim_transcript(self, skill: Skill | None, request: str) -> Transcript:
+    def _open_and_lock_transcript(self, skill: Skill | None, request: str) -> Transcript:
         if self._resumed:
             self._resumed.acquire_lock()
             return self._resumed
@@ -160,22 +162,26 @@ class Conversation:
         skill_path = skill.path if skill else None
         return Transcript.start(request, self._endpoint.model, skill_path, own_id)
 
-    def _notify(self, message: str) -> None:
+    def _send_notice(self, message: str) -> None:
         self._events.send(Notice(message))
 
 
-def _system_prompt(document: SkillDocument | None, folder: str) -> str:
+def _build_system_prompt(document: SkillDocument | None, folder: str) -> str:
     return (
-        f"{_task_line(folder)}\n{skill_instructions(document)}" if document else _task_line(folder)
+        f"{_format_task_instruction(folder)}\n{format_skill_instructions(document)}"
+        if document
+        else _format_task_instruction(folder)
     )
 
 
 def _update_system_prompt(earlier: str, document: SkillDocument | None, folder: str) -> str:
     _earlier_task, line_end, rest = earlier.partition("\n")
     if document and (skill_folder := document.skill.folder):
-        rest = _FOLDER_INSTRUCTIONS.sub(lambda _: folder_instructions(skill_folder), rest, count=1)
-    return _task_line(folder) + line_end + rest
+        rest = _FOLDER_INSTRUCTIONS.sub(
+            lambda _: format_folder_instructions(skill_folder), rest, count=1
+        )
+    return _format_task_instruction(folder) + line_end + rest
 
 
-def _task_line(folder: str) -> str:
+def _format_task_instruction(folder: str) -> str:
     return f"Carry out the user's request, with the tools if need be. The user is in {folder}."

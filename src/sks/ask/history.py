@@ -62,7 +62,7 @@ class Transcript:
     ) -> Self:
         """Create and lock a new transcript. `workspace_id` is its private folder's id, if any."""
         now = datetime.now(UTC)
-        name = f"{workspace_id or new_id()}.jsonl"
+        name = f"{workspace_id or make_conversation_id()}.jsonl"
         metadata: dict[str, Any] = {
             "version": VERSION,
             "started": now.isoformat(timespec="seconds"),
@@ -74,7 +74,7 @@ class Transcript:
             metadata["own_folder"] = True
         transcript = cls(os.path.join(files.make_data_folder("history"), name), metadata, [])
         transcript.acquire_lock()
-        transcript._append(metadata)
+        transcript._append_line(metadata)
         return transcript
 
     @classmethod
@@ -114,7 +114,7 @@ class Transcript:
 
     def add(self, message: ChatMessage) -> None:
         self.messages.append(message)
-        self._append({"message": message})
+        self._append_line({"message": message})
 
     def add_reply(
         self, message: ChatMessage, origin: ModelOrigin, is_interrupted: bool = False
@@ -124,11 +124,11 @@ class Transcript:
         if is_interrupted:
             self.interrupted.add(len(self.messages))
         self.messages.append(message)
-        self._append(record | {"interrupted": True} if is_interrupted else record)
+        self._append_line(record | {"interrupted": True} if is_interrupted else record)
 
     def add_skill(self, path: str) -> None:
         self.skill_path = path
-        self._append({"skill": path})
+        self._append_line({"skill": path})
 
     def add_result(self, call_id: str, content: str) -> None:
         self.add({"role": "tool", "tool_call_id": call_id, "content": content})
@@ -143,7 +143,7 @@ class Transcript:
         for call_id in waiting:
             self.add_result(call_id, "Error: the run was interrupted.")
 
-    def _append(self, record: dict[str, Any]) -> None:
+    def _append_line(self, record: dict[str, Any]) -> None:
         with open(self.path, "a+b", opener=_open_privately) as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
@@ -152,24 +152,24 @@ class Transcript:
             file.write(json.dumps(record).encode() + b"\n")
 
 
-def new_id() -> str:
+def make_conversation_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
 
 
-def transcript_path(conversation: str) -> str:
+def get_transcript_path(conversation: str) -> str:
     return os.path.join(app_paths.data_dir(), "history", f"{conversation}.jsonl")
 
 
-def transcript_size(conversation: str) -> int:
+def get_transcript_size(conversation: str) -> int:
     """Return the size in bytes, which is 0 before the first request."""
-    path = transcript_path(conversation)
+    path = get_transcript_path(conversation)
     return os.path.getsize(path) if os.path.exists(path) else 0
 
 
 def list_conversations() -> list[ConversationSummary]:
     """List the readable conversations, most recently used first."""
     summaries = []
-    for path in _paths():
+    for path in _list_transcript_files():
         with suppress(SksError):
             summaries.append(_load_summary(path, cache.file_stamp(path)))
     return summaries
@@ -184,9 +184,13 @@ def _load_summary(path: str, stamp: int) -> ConversationSummary:
 def find_transcript(reference: str) -> Transcript:
     """Look up a conversation by its id, a prefix of its id, or `last`."""
     if reference == "last":
-        found = _paths()[:1]
+        found = _list_transcript_files()[:1]
     else:
-        found = [path for path in _paths() if os.path.basename(path).startswith(reference)]
+        found = [
+            path
+            for path in _list_transcript_files()
+            if os.path.basename(path).startswith(reference)
+        ]
     if len(found) != 1:
         message = Message(
             "{count} conversations match {reference!r}. To list them, run `sks ask --history`.",
@@ -197,7 +201,7 @@ def find_transcript(reference: str) -> Transcript:
     return Transcript.load(found[0])
 
 
-def _paths() -> list[str]:
+def _list_transcript_files() -> list[str]:
     """Return the transcript files, most recently used first."""
     folder = os.path.join(app_paths.data_dir(), "history")
     if not os.path.isdir(folder):

@@ -32,8 +32,8 @@ class SkillTools:
 
     def menu(self) -> str:
         """Return the names of the skills that a model may load, or "" if there are none."""
-        config, locator = self._library.config(), self._library.locator()
-        winners = first_by_key(self._library.offered(), lambda skill: skill.name)
+        config, locator = self._library.config(), self._library.make_skill_locator()
+        winners = first_by_key(self._library.list_offered_skills(), lambda skill: skill.name)
         loads = partial(count_loads, config, locator)
         return menu.build_menu(
             list(winners.values()), {}, _ACCESS_PHRASES, config.menu_tokens, loads
@@ -43,7 +43,7 @@ class SkillTools:
         """Get a skill's instructions, and its scripts as tools. Load one that fits the task."""
         document = await asyncio.to_thread(resolve_for_model, self._library, name)
         self._on_load(document)
-        return skill_instructions(document)
+        return format_skill_instructions(document)
 
     def search_skills(self, query: str) -> str:
         """Find skills by a few words about the task, and read their descriptions."""
@@ -55,12 +55,12 @@ class SkillTools:
         return "\n".join(lines) or "No skill matches. Try other words, or go on without one."
 
 
-def skill_instructions(document: SkillDocument) -> str:
+def format_skill_instructions(document: SkillDocument) -> str:
     """Return the text that tells the model to follow a skill."""
     skill = document.skill
     lines = [f"Follow the skill {skill.name}, from {skill.path}: {skill.description}"]
     if skill.folder:
-        lines.append(folder_instructions(skill.folder))
+        lines.append(format_folder_instructions(skill.folder))
     text = document.body if document.is_markdown else document.text
     lines += ["", text[:MAX_SKILL_CHARACTERS].strip()]
     if len(text) > MAX_SKILL_CHARACTERS:
@@ -68,7 +68,7 @@ def skill_instructions(document: SkillDocument) -> str:
     return "\n".join(lines)
 
 
-def folder_instructions(skill_folder: str) -> str:
+def format_folder_instructions(skill_folder: str) -> str:
     return (
         "Commands start in the user's folder, where results belong. "
         f"The skill's own files are in {skill_folder}, which is $SKILL_DIR: "

@@ -69,9 +69,9 @@ class ChatThread:
 
     def __init__(self, conversation: str) -> None:
         self._id = conversation
-        self._transcript_size = history.transcript_size(conversation)
+        self._transcript_size = history.get_transcript_size(conversation)
         self.entries = (
-            _entries_from_transcript(history.find_transcript(conversation))
+            _build_entries_from_transcript(history.find_transcript(conversation))
             if self._transcript_size
             else []
         )
@@ -95,7 +95,9 @@ class ChatThread:
 
     def is_stale(self) -> bool:
         """Return whether another process has added to the conversation."""
-        return not self.is_running and self._transcript_size != history.transcript_size(self._id)
+        return not self.is_running and self._transcript_size != history.get_transcript_size(
+            self._id
+        )
 
     async def start(self, conversation: "Conversation", request: str) -> None:
         """Start answering, and return once the request is saved. An empty request is a retry."""
@@ -108,9 +110,9 @@ class ChatThread:
             await conversation.close()
             raise
         if request:
-            self._add(ThreadEntry("request", request))
-        self._handle_event(first)
-        self._task = asyncio.create_task(self._run(conversation, events))
+            self._append_entry(ThreadEntry("request", request))
+        self._apply_event_to_entries(first)
+        self._task = asyncio.create_task(self._consume_events(conversation, events))
         await asyncio.sleep(0)  # a task cancelled before its first step never runs its cleanup
 
     async def approve(self, _call: ToolCall) -> bool:
@@ -139,43 +141,45 @@ class ChatThread:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), seconds)
 
-    async def _run(self, conversation: "Conversation", events: AsyncGenerator[Event, None]) -> None:
+    async def _consume_events(
+        self, conversation: "Conversation", events: AsyncGenerator[Event, None]
+    ) -> None:
         """Consume the events, and then close the conversation so that others can resume it."""
         try:
             async with conversation, aclosing(events):
                 async for event in events:
-                    self._handle_event(event)
+                    self._apply_event_to_entries(event)
         except (SksError, OSError) as error:
-            self._add(ThreadEntry("failure", as_sks_error(error).message))
+            self._append_entry(ThreadEntry("failure", as_sks_error(error).message))
         except asyncio.CancelledError:
-            self._add(ThreadEntry("stopped"))
+            self._append_entry(ThreadEntry("stopped"))
             raise
         finally:
             if self._call:
                 self._call.state = "stopped"
                 self._mark_changed(self._call)
                 self._call = None
-            self._transcript_size = history.transcript_size(self._id)
+            self._transcript_size = history.get_transcript_size(self._id)
             self.is_running = False
             self._changed.set()
 
-    def _handle_event(self, event: Event) -> None:
+    def _apply_event_to_entries(self, event: Event) -> None:
         match event:
             case TextDelta(text) if self.entries[-1].kind == "reply":
                 self.entries[-1].text += text
                 self._mark_changed(self.entries[-1])
             case TextDelta(text):
-                self._add(ThreadEntry("reply", text))
+                self._append_entry(ThreadEntry("reply", text))
             case ToolCall(name=name, arguments=arguments):
                 state: CallState = "running" if name in READ_ONLY_TOOLS else "waiting"
                 self._call = _call_entry(name, arguments, state)
                 self._call.ticket = secrets.token_hex(8)
                 self._decision = asyncio.get_running_loop().create_future()
-                self._add(self._call)
+                self._append_entry(self._call)
             case ToolResult():
                 self._finish_call(event)
             case Notice(message):
-                self._add(ThreadEntry("notice", message))
+                self._append_entry(ThreadEntry("notice", message))
 
     def _finish_call(self, result: ToolResult) -> None:
         call, self._call = self._call, None
@@ -185,7 +189,7 @@ class ChatThread:
         call.finish(result.content)
         self._mark_changed(call)
 
-    def _add(self, entry: ThreadEntry) -> None:
+    def _append_entry(self, entry: ThreadEntry) -> None:
         self.entries.append(entry)
         self._mark_changed(entry)
 
@@ -205,7 +209,7 @@ def _call_entry(name: str, arguments: object, state: CallState) -> ThreadEntry:
     return ThreadEntry("call", name, text, state)
 
 
-def _entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
+def _build_entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
     entries = []
     calls: dict[str, ThreadEntry] = {}
     for position, message in enumerate(transcript.messages):
@@ -226,11 +230,13 @@ def _entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
         if position in transcript.interrupted or (is_last and awaits_a_reply):
             entries.append(ThreadEntry("unfinished"))
     if transcript.first_skill_path:
-        entries.insert(1, ThreadEntry("skill", _skill_name(Path(transcript.first_skill_path))))
+        entries.insert(
+            1, ThreadEntry("skill", _skill_name_from_path(Path(transcript.first_skill_path)))
+        )
     return entries
 
 
-def _skill_name(path: Path) -> str:
+def _skill_name_from_path(path: Path) -> str:
     return path.parent.name if path.name.lower() == "skill.md" else path.stem
 
 

@@ -19,8 +19,8 @@ from sks.base.text import join_truncated
 from sks.formats.tool_schema import Tool
 from sks.formats.tools import MAX_TOOLS, TOOL_FORMATS, Definition, reserve_tool_name
 from sks.run import captured, command, interpreter
-from sks.run.captured import env_for_model, skill_env
-from sks.run.interpreter import owning_project
+from sks.run.captured import build_env_for_model, build_skill_env
+from sks.run.interpreter import find_owning_project
 from sks.servers.gateway_tools import Gateway
 from sks.servers.loaded_servers import LoadedServers
 from sks.skills import arguments, bundle, languages
@@ -71,21 +71,21 @@ class Toolbox:
         self._skill: Skill | None = None
         self._notify = notify
         self._over_limit: list[str] = []
-        self._env = env_for_model(pass_env)
+        self._env = build_env_for_model(pass_env)
         self._gateway = Gateway(LoadedServers(notify))
         self._built_in = {"bash": OfferedTool.from_tool(Tool(self.bash))}
         self._scripts: dict[str, OfferedTool] = {}
         self._taken_names: set[str] = set()
 
-    def offer_skills(self, skills: SkillTools) -> None:
+    def add_skill_tools(self, skills: SkillTools) -> None:
         loading = OfferedTool.from_tool(Tool(skills.load_skill))
         self._built_in["load_skill"] = loading._replace(max_answer=2 * MAX_SKILL_CHARACTERS)
         self._built_in["search_skills"] = OfferedTool.from_tool(Tool(skills.search_skills))
 
-    def use_skill(self, document: SkillDocument) -> None:
+    def add_scripts_as_tools(self, document: SkillDocument) -> None:
         """Offer this skill's scripts and set `SKILL_DIR`, replacing any earlier skill."""
         self._skill = document.skill
-        self._env |= skill_env(document.skill)
+        self._env |= build_skill_env(document.skill)
         self._scripts = {}
         self._taken_names = {"bash", "mcp_session", "mcp_call", *READ_ONLY_TOOLS}
         if not document.is_markdown or document.header.text("command_template"):
@@ -93,7 +93,7 @@ class Toolbox:
         self._add_bundled_scripts(document.skill)
 
     def names(self) -> list[str]:
-        return list(self._offered())
+        return list(self._get_tools_by_name())
 
     async def refresh(self) -> None:
         """Pick up changes to the user's server list."""
@@ -103,7 +103,7 @@ class Toolbox:
         await self._gateway.loaded_servers.close()
 
     def get(self, name: str) -> OfferedTool:
-        offered = self._offered()
+        offered = self._get_tools_by_name()
         if name not in offered:
             message = Message(
                 "There is no tool {name!r}. There are: {offered}.",
@@ -115,7 +115,7 @@ class Toolbox:
 
     def definitions(self) -> list[Definition]:
         """Return the tool definitions for the endpoint, up to its limit."""
-        offered = self._offered()
+        offered = self._get_tools_by_name()
         names = list(offered)
         self._report_over_limit(names[MAX_TOOLS:])
         descriptions = {name: tool.description for name, tool in offered.items()}
@@ -130,9 +130,11 @@ class Toolbox:
     async def bash(self, command: str) -> str:
         """Run a shell command, and return its exit code and output. It gets no input."""
         shell = programs.which("bash") or programs.which("sh")
-        report = await self._run([shell, "-c", command] if shell else ["cmd", "/c", command])
+        report = await self._run_command(
+            [shell, "-c", command] if shell else ["cmd", "/c", command]
+        )
         if self._skill and "no such file" in report.lower():
-            report += "\n" + _missing_file_hint(command, self._skill, self._folder)
+            report += "\n" + _make_missing_file_hint(command, self._skill, self._folder)
         return report.strip()
 
     def _report_over_limit(self, names: list[str]) -> None:
@@ -148,7 +150,7 @@ class Toolbox:
             )
         self._over_limit = names
 
-    def _offered(self) -> dict[str, OfferedTool]:
+    def _get_tools_by_name(self) -> dict[str, OfferedTool]:
         """Return the current tools by name. Loading a server adds its tools."""
         offered = self._built_in | self._scripts
         for tool in self._gateway.tools():
@@ -162,7 +164,7 @@ class Toolbox:
             )
         return offered
 
-    async def _run(self, argv: list[str]) -> str:
+    async def _run_command(self, argv: list[str]) -> str:
         outcome = await captured.run_captured(argv, self._folder, COMMAND_SECONDS, self._env)
         if outcome.timed_out:
             status = f"Error: timed out after {COMMAND_SECONDS} s"
@@ -187,7 +189,7 @@ class Toolbox:
             description=skill.description,
             schema=arguments.to_json_schema(declared),
             check=build,
-            call=lambda given: self._run(build(given)),
+            call=lambda given: self._run_command(build(given)),
         )
 
     def _add_bundled_scripts(self, skill: Skill) -> None:
@@ -202,11 +204,11 @@ class Toolbox:
                     left_out=join_truncated(left_out, _MAX_NAMES_SHOWN),
                 )
             )
-        owner = owning_project(skill, self._project)
+        owner = find_owning_project(skill, self._project)
         for script in scripts[:_MAX_SCRIPTS]:
             try:
                 path = os.path.realpath(f"{skill.folder}/{script}")
-                argv = interpreter.interpreter_command(path, project=owner)
+                argv = interpreter.build_interpreter_command(path, project=owner)
             except (SksError, OSError) as error:
                 language = languages.from_extension(script)
                 if language and language.interpreter:  # otherwise it is a data file
@@ -219,12 +221,12 @@ class Toolbox:
                     )
                 continue
             name = reserve_tool_name("run_" + script.replace("-", "_"), self._taken_names)
-            tool = Tool(self._runner(argv), name, f"Run the skill's {script}.")
+            tool = Tool(self._make_script_tool_function(argv), name, f"Run the skill's {script}.")
             self._scripts[name] = OfferedTool.from_tool(tool)
 
-    def _runner(self, argv: list[str]) -> Callable[..., Awaitable[str]]:
+    def _make_script_tool_function(self, argv: list[str]) -> Callable[..., Awaitable[str]]:
         async def run(args: list[str] | None = None) -> str:
-            return await self._run(argv + (args or []))
+            return await self._run_command(argv + (args or []))
 
         return run
 
@@ -245,14 +247,14 @@ def _as_text(result: str | BaseModel) -> str:
 def _absolutize_scripts(argv: list[str], document: SkillDocument) -> list[str]:
     """Replace each bundled script that the template names with its absolute path."""
     named = set(_PATH.findall(document.header.text("command_template")))
-    scripts = {word: _bundled_path(document.skill, word) for word in named if _is_script(word)}
+    scripts = {word: _find_bundled_file(document.skill, word) for word in named if _is_script(word)}
     return [scripts.get(word) or word for word in argv]
 
 
-def _missing_file_hint(command: str, skill: Skill, folder: str) -> str:
+def _make_missing_file_hint(command: str, skill: Skill, folder: str) -> str:
     """Return a hint if a command looked for one of the skill's files in the user's folder."""
     for word in _PATH.findall(command)[:_MAX_WORDS]:
-        if not os.path.exists(os.path.join(folder, word)) and _bundled_path(skill, word):
+        if not os.path.exists(os.path.join(folder, word)) and _find_bundled_file(skill, word):
             return f'{word} is in the skill\'s folder. Use "$SKILL_DIR/{word}".'
     return ""
 
@@ -261,7 +263,7 @@ def _is_script(word: str) -> bool:
     return word.removeprefix("./").startswith("scripts/") or bool(languages.from_extension(word))
 
 
-def _bundled_path(skill: Skill, word: str) -> str | None:
+def _find_bundled_file(skill: Skill, word: str) -> str | None:
     try:
         path = bundle.resolve_file(skill, word.removeprefix("./"))
     except (SksError, OSError):

@@ -46,7 +46,7 @@ class Workspace:
         if not _ID.fullmatch(conversation):
             raise SksError(Message("There is no such conversation."), "conversation_not_found")
         self.id = conversation
-        self.path = os.path.join(os.path.realpath(_parent()), conversation)
+        self.path = os.path.join(os.path.realpath(_get_workspaces_folder()), conversation)
         self.metadata_path = f"{self.path}.json"
 
     def load_metadata(self) -> ChatMetadata:
@@ -57,7 +57,7 @@ class Workspace:
         changed = self.load_metadata().model_copy(update=changes)
         files.write_atomically(self.metadata_path, stored_files.encode(changed), 0o600)
 
-    def new_attachments(self) -> list[str]:
+    def list_unsent_attachments(self) -> list[str]:
         """Return the attachments that the next request will mention."""
         names = self.load_metadata().unmentioned
         return [name for name in names if os.path.lexists(os.path.join(self.path, name))]
@@ -79,7 +79,7 @@ class Workspace:
     def attach(self, name: str, data: bytes) -> str:
         """Save a file under a safe, unused name, and return that name."""
         check_attachment_size(len(data))
-        stem, suffix = os.path.splitext(_safe_name(name))
+        stem, suffix = os.path.splitext(_sanitize_file_name(name))
         folder = self.create()
         for number in count(1):
             free = f"{stem}-{number}{suffix}" if number > 1 else stem + suffix
@@ -89,7 +89,9 @@ class Workspace:
             ):
                 file.write(data)
                 break
-        self.update_metadata(unmentioned=list(dict.fromkeys([*self.new_attachments(), free])))
+        self.update_metadata(
+            unmentioned=list(dict.fromkeys([*self.list_unsent_attachments(), free]))
+        )
         return free
 
     def get_file(self, name: str) -> WorkspaceFile:
@@ -97,26 +99,28 @@ class Workspace:
         path = os.path.join(self.path, *name.split("/"))
         with suppress(OSError, ValueError):
             is_inside = Path(path).is_relative_to(self.path) and os.path.realpath(path) == path
-            if is_inside and (file := _plain_file(name, path)):
+            if is_inside and (file := _stat_if_regular_file(name, path)):
                 return file
         raise SksError(Message("This conversation's folder has no such file."), "file_not_found")
 
     def list_files(self) -> list[WorkspaceFile]:
         """Return the newest `MAX_LISTED` files, without hidden files or links."""
-        return nlargest(MAX_LISTED, self._files(), key=lambda file: (file.changed, file.name))
+        return nlargest(MAX_LISTED, self._walk_files(), key=lambda file: (file.changed, file.name))
 
-    def _files(self) -> Iterator[WorkspaceFile]:
+    def _walk_files(self) -> Iterator[WorkspaceFile]:
         for folder, folders, names in os.walk(self.path) if self.exists() else []:
             folders[:] = filter(_is_listed, folders)
             for name in filter(_is_listed, names):
                 path = os.path.join(folder, name)
                 with suppress(OSError):
-                    if file := _plain_file(path[len(self.path) + 1 :].replace(os.sep, "/"), path):
+                    if file := _stat_if_regular_file(
+                        path[len(self.path) + 1 :].replace(os.sep, "/"), path
+                    ):
                         yield file
 
 
 def list_workspace_ids() -> list[str]:
-    names = os.listdir(_parent()) if os.path.isdir(_parent()) else []
+    names = os.listdir(_get_workspaces_folder()) if os.path.isdir(_get_workspaces_folder()) else []
     return sorted(filter(_ID.fullmatch, names), reverse=True)
 
 
@@ -128,11 +132,11 @@ def check_attachment_size(size: int) -> None:
         )
 
 
-def _parent() -> str:
+def _get_workspaces_folder() -> str:
     return os.path.join(app_paths.data_dir(), _PARENT)
 
 
-def _plain_file(name: str, path: str) -> WorkspaceFile | None:
+def _stat_if_regular_file(name: str, path: str) -> WorkspaceFile | None:
     status = os.lstat(path)
     is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
     return WorkspaceFile(name, path, status.st_size, status.st_mtime_ns) if is_plain else None
@@ -143,7 +147,7 @@ def _is_listed(name: str) -> bool:
     return is_text and not name.startswith(".") and name not in GENERATED
 
 
-def _safe_name(name: str) -> str:
+def _sanitize_file_name(name: str) -> str:
     """Return a name that is not a path, an option or hidden, and needs no shell quoting."""
     last_part = re.split(r"[/\\]", name)[-1]
     safe = re.sub(r"[^\w.-]+", "_", last_part).lstrip(".-")

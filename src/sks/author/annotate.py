@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sks.author import script_description
+from sks.author.header_risks import find_header_risk
 from sks.author.script_header import HeaderInserter, InsertedHeader, decode_script
-from sks.author.self_reading import find_header_risk
 from sks.base import hashing, textfile
 from sks.base.app_paths import relative_to_cwd
 from sks.base.errors import SksError, UsageError
@@ -90,7 +90,7 @@ def annotate_scripts(
         *found.with_header.values(),
         *(found.without_header[change.path] for change in changes),
     ]
-    unscanned = _outside_scan_paths(config, given_paths)
+    unscanned = _find_unscanned_paths(config, given_paths)
     question = Question(f"Add {', '.join(map(relative_to_cwd, unscanned))} to your scan_paths?")
     scanned = unscanned if unscanned and request.scan and consent.agrees_to(question) else []
     failures = execute(consent, _plan_writes, changes, scanned)
@@ -121,7 +121,7 @@ def _plan_writes(plan: Plan, changes: list[ScriptChange], to_scan: list[str]) ->
     return failures
 
 
-def _outside_scan_paths(config: Config, paths: list[str]) -> list[str]:
+def _find_unscanned_paths(config: Config, paths: list[str]) -> list[str]:
     """Return the real paths that are not covered by a scan path, or by each other."""
     covered = {os.path.realpath(root.path) for root in config.roots}
     found = []
@@ -136,20 +136,22 @@ class NameAllocator:
     """Chooses unused skill names."""
 
     def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = {_name_key(name) for name in taken}
+        self._taken = {_normalize_name(name) for name in taken}
         self._numbers: Counter[str] = Counter()
 
     def allocate(self, path: str) -> str:
         """Use the file's stem, adding its extension, its folder or a number if that is taken."""
         stem, extension = os.path.splitext(os.path.basename(path))
         folder = os.path.basename(os.path.dirname(path))
-        plain = _slug(stem)
-        choices = (plain, _slug(stem + extension), _slug(f"{folder}-{stem}"))
-        name = next((choice for choice in choices if _name_key(choice) not in self._taken), plain)
-        while _name_key(name) in self._taken:
+        plain = _slugify(stem)
+        choices = (plain, _slugify(stem + extension), _slugify(f"{folder}-{stem}"))
+        name = next(
+            (choice for choice in choices if _normalize_name(choice) not in self._taken), plain
+        )
+        while _normalize_name(name) in self._taken:
             self._numbers[plain] += 1
             name = f"{plain}-{self._numbers[plain] + 1}"
-        self._taken.add(_name_key(name))
+        self._taken.add(_normalize_name(name))
         return name
 
 
@@ -163,15 +165,15 @@ class _HeaderBuilder(NamedTuple):
 
     def build(self, path: str) -> ScriptChange | Skipped:
         try:
-            return self._build(path)
+            return self._build_or_raise(path)
         except SksError as error:
             return Skipped(path, "refused", str(error))
 
-    def _confirm(self, path: str, risk: str) -> bool:
+    def _confirm_risky_header(self, path: str, risk: str) -> bool:
         text = f"{relative_to_cwd(path)}: {risk} Add a header anyway?"
         return self.consent.agrees_to(Question(text, needs_person=True))
 
-    def _build(self, path: str) -> ScriptChange | Skipped:
+    def _build_or_raise(self, path: str) -> ScriptChange | Skipped:
         data = textfile.read_bytes(path, self.max_size)
         text = decode_script(data)
         language = detect_language(path, text)
@@ -180,7 +182,7 @@ class _HeaderBuilder(NamedTuple):
         if not os.access(path, os.W_OK):
             return Skipped(path, "refused", "It is read-only.")
         risk = find_header_risk(path, text)
-        if risk and not (self.request.force or self._confirm(path, risk)):
+        if risk and not (self.request.force or self._confirm_risky_header(path, risk)):
             return Skipped(path, "refused", f"{risk} To add a header anyway, pass --force.")
         description = self.request.description or script_description.extract_description(
             text, path, language
@@ -197,10 +199,10 @@ class _HeaderBuilder(NamedTuple):
         return ScriptChange(path, name, data, new)
 
 
-def _slug(text: str) -> str:
+def _slugify(text: str) -> str:
     return re.sub(r"\W+", "-", fold_case(text))[:_MAX_SLUG_LENGTH].strip("-_") or "script"
 
 
-def _name_key(name: str) -> str:
+def _normalize_name(name: str) -> str:
     """Names are equal if they would give the same tool name."""
     return fold_case(name).replace("_", "-")

@@ -17,8 +17,8 @@ from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.changes.plan import Plan
 from sks.install.state import receipts
+from sks.install.state.agent_symlinks import LinkTargets
 from sks.install.state.store import Store
-from sks.install.state.symlinks import LinkTargets
 from sks.library import Library, lookup
 from sks.skills import header
 from sks.skills.skill import is_markdown
@@ -61,20 +61,20 @@ def create_skill(
         )
     main = _build_main_file(library, draft)
     if draft.is_script:
-        path = target = store.new_skill_path(*draft.categories, main.file_name)
+        path = target = store.validate_new_skill_path(*draft.categories, main.file_name)
     else:
-        target = store.new_skill_path(*draft.categories, main.skill_name)
+        target = store.validate_new_skill_path(*draft.categories, main.skill_name)
         path = os.path.join(target, main.file_name)
-    found = _indexable_header(library, main.data, path)
+    found = _require_indexable_header(library, main.data, path)
     _require_name_free(library, store, main.skill_name, target)
     link_targets = LinkTargets(store, library.notify, no_agents or draft.is_script)
-    links = store.missing_symlinks(
-        link_targets.for_skill(target, list(agents), found.disabled), target
+    links = store.find_missing_symlinks(
+        link_targets.choose_agents_for_skill(target, list(agents), found.disabled), target
     )
 
     receipts.delete(plan, target)  # left over if an installed skill was deleted by hand
     plan.create(
-        path, main.data, _new_file_mode(draft.from_file, 0o755 if draft.is_script else None)
+        path, main.data, _choose_new_file_mode(draft.from_file, 0o755 if draft.is_script else None)
     )
     for folder in draft.folders:
         plan.make_folder(os.path.join(target, folder))
@@ -93,7 +93,7 @@ def _build_main_file(library: Library, draft: Draft) -> MainFile:
     return build_skill_md(draft, original)
 
 
-def _indexable_header(library: Library, data: bytes, path: str) -> header.Header:
+def _require_indexable_header(library: Library, data: bytes, path: str) -> header.Header:
     found, _ = header.parse_header(textfile.decode(data), path)
     if found is None or len(data) > library.config().max_file_size:
         message = Message("The skill would be too large to index, or is not text.")
@@ -113,7 +113,7 @@ def _require_name_free(library: Library, store: Store, name: str, target: str) -
         )
 
 
-def _new_file_mode(from_file: str | None, default: int | None) -> int | None:
+def _choose_new_file_mode(from_file: str | None, default: int | None) -> int | None:
     """A copy keeps its original's permissions, and is writable by its owner."""
     if not from_file:
         return default

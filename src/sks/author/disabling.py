@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sks import agents
 from sks.agent_settings import editor
 from sks.agent_settings.editor import SettingsEdits
-from sks.agents.additions import Addition
+from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent, AgentSkill
 from sks.agents.overrides import AgentOverrides
 from sks.agents.settings import AgentSettings
@@ -52,7 +52,7 @@ def set_disabled(
         changes.disabled = disabled if changes.disabled in (None, disabled) else None
 
     save_main_files(plan, library, contents, record_change)
-    toggles = list(_agent_toggles(library, results))
+    toggles = list(_make_agent_toggles(library, results))
     for toggle in toggles:
         if disabled:
             toggle.hide(plan)
@@ -84,14 +84,14 @@ class _AgentToggle:
             if (real_path := os.path.realpath(one.path)) in results:
                 self.chosen[real_path] = one
             elif one.skill.disabled_by_header:
-                self._keys_of_disabled_others.update(agent.override_keys(one))
+                self._keys_of_disabled_others.update(agent.list_override_keys(one))
             else:
-                self._keys_of_enabled_others.update(agent.override_keys(one))
+                self._keys_of_enabled_others.update(agent.list_override_keys(one))
 
     def is_off_by_user(self, real_path: str) -> bool:
         """Return whether the agent lacks the skill, or the user has turned it off there."""
         loaded = self.chosen.get(real_path)
-        return loaded is None or self._overrides.file_that_turns_off(loaded) is not None
+        return loaded is None or self._overrides.find_file_that_turns_off(loaded) is not None
 
     def hide(self, plan: Plan) -> None:
         title = self._agent.title
@@ -110,7 +110,7 @@ class _AgentToggle:
                             title=title,
                         )
                     )
-            elif reason := self._why_cannot_hide(loaded):
+            elif reason := self._explain_why_cannot_hide(loaded):
                 result.warnings.append(
                     Message(
                         "{title} may still list {name}: {reason}",
@@ -119,16 +119,16 @@ class _AgentToggle:
                         reason=reason,
                     )
                 )
-            elif not self._overrides.file_that_turns_off(loaded):
+            elif not self._overrides.find_file_that_turns_off(loaded):
                 wanted.append(real_path)
-        self._apply(plan, wanted, is_hiding=True)
+        self._apply_overrides(plan, wanted, is_hiding=True)
 
     def unhide(self, plan: Plan) -> None:
         title = self._agent.title
         wanted = []
         for real_path, loaded in self.chosen.items():
             result = self._results[real_path]
-            if file := self._overrides.file_that_turns_off(loaded):
+            if file := self._overrides.find_file_that_turns_off(loaded):
                 result.warnings.append(
                     Message(
                         "{name} is still turned off in {title}. To turn it on, edit {file}.",
@@ -137,7 +137,7 @@ class _AgentToggle:
                         file=file,
                     )
                 )
-            override = self._agent.disabling_override(loaded, self._settings)
+            override = self._agent.build_disabling_override(loaded, self._settings)
             if override and override.key in self._keys_of_disabled_others:
                 reason = Message("the same setting also hides a disabled skill with that name.")
                 result.warnings.append(
@@ -150,13 +150,13 @@ class _AgentToggle:
                 )
             else:
                 wanted.append(real_path)
-        self._apply(plan, wanted, is_hiding=False)
+        self._apply_overrides(plan, wanted, is_hiding=False)
 
-    def _why_cannot_hide(self, loaded: AgentSkill) -> str | None:
-        override = self._agent.disabling_override(loaded, self._settings)
+    def _explain_why_cannot_hide(self, loaded: AgentSkill) -> str | None:
+        override = self._agent.build_disabling_override(loaded, self._settings)
         if override is None:
             return Message("sks does not know how to turn off a skill there.")
-        if self._overrides.file_that_turns_off(loaded):
+        if self._overrides.find_file_that_turns_off(loaded):
             return None
         if self._overrides.has_override(loaded) and self._overrides.state_of(loaded) == "listed":
             return Message("its settings turn the skill on explicitly.")
@@ -164,11 +164,11 @@ class _AgentToggle:
             return Message("turning it off would also hide another skill with that name.")
         return None
 
-    def _apply(self, plan: Plan, real_paths: list[str], is_hiding: bool) -> None:
+    def _apply_overrides(self, plan: Plan, real_paths: list[str], is_hiding: bool) -> None:
         """Add or remove the overrides. A settings file that can't be edited gives a warning."""
         try:
             with plan.all_or_nothing():
-                overrides = dict(self._overrides_for(real_paths))
+                overrides = dict(self._build_overrides(real_paths))
                 changed = _edit_overrides(plan, list(overrides.values()), is_hiding)
         except SksError as error:
             title = self._agent.title
@@ -198,11 +198,11 @@ class _AgentToggle:
                 self._results[real_path].changed = True
                 self._results[real_path].settings.append(override.path)
 
-    def _overrides_for(self, real_paths: list[str]) -> Iterator[tuple[str, Addition]]:
+    def _build_overrides(self, real_paths: list[str]) -> Iterator[tuple[str, Addition]]:
         for real_path in real_paths:
             loaded = self.chosen[real_path]
-            if override := self._agent.disabling_override(loaded, self._settings):
-                user_file, *_ = self._agent.settings_files(self._settings)
+            if override := self._agent.build_disabling_override(loaded, self._settings):
+                user_file, *_ = self._agent.list_settings_files(self._settings)
                 if override.setting.path != user_file:
                     Store(self._project).require_in_project(override.setting.path)
                 yield real_path, Addition.for_disabled_skill(override, self._agent, loaded)
@@ -220,15 +220,17 @@ def _edit_overrides(plan: Plan, overrides: list[Addition], is_hiding: bool) -> l
     return editor.apply_edits(plan, SettingsEdits(drop=ours)).removed
 
 
-def _agent_toggles(library: Library, results: dict[str, ToggleResult]) -> Iterator[_AgentToggle]:
+def _make_agent_toggles(
+    library: Library, results: dict[str, ToggleResult]
+) -> Iterator[_AgentToggle]:
     full_library = library.with_default_paths()
     installed = agents.list_installed()
     if not installed:
         return
-    locator, config = full_library.locator(), full_library.config()
+    locator, config = full_library.make_skill_locator(), full_library.config()
     for agent in installed:
         toggle = _AgentToggle(
-            agent, library.project, locator.skills_of_agent(agent, config), results
+            agent, library.project, locator.find_skills_loaded_by(agent, config), results
         )
         if toggle.chosen:
             yield toggle

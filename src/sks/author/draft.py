@@ -29,11 +29,11 @@ class Draft:
 
     @property
     def categories(self) -> list[str]:
-        return self._parts()[:-1]
+        return self._split_path()[:-1]
 
     @property
     def name(self) -> str:
-        return self._parts()[-1]
+        return self._split_path()[-1]
 
     @property
     def is_script(self) -> bool:
@@ -41,7 +41,7 @@ class Draft:
             return True
         return bool(self.language)
 
-    def _parts(self) -> list[str]:
+    def _split_path(self) -> list[str]:
         return self.path.replace("\\", "/").split("/")
 
 

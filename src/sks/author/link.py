@@ -14,10 +14,10 @@ from sks.config.trust import Grant
 from sks.install import choose_skills, lock_trust
 from sks.install.source.contents import SourceContents
 from sks.install.source.selecting import Candidate
+from sks.install.state.agent_symlinks import LinkTargets
 from sks.install.state.store import Store
-from sks.install.state.symlinks import LinkTargets
 from sks.library import Library
-from sks.skills.scan.headerless_scripts import headerless_scripts_hint
+from sks.skills.scan.headerless_scripts import make_headerless_scripts_hint
 
 
 class LinkedSkill(NamedTuple):
@@ -47,7 +47,7 @@ def link_skills(
 ) -> LinkResult:
     """Link each skill in the folder. A folder that is linked into a project is trusted there."""
     store = Store.for_scope(library.project, local)
-    candidates = _candidates(library, store, folder)
+    candidates = _find_linkable_skills(library, store, folder)
     link_targets = LinkTargets(store, library.notify, no_agents)
     if project := store.project:
         outside = [
@@ -67,14 +67,14 @@ def link_skills(
                     plan, TrashEntry(name=os.path.basename(skill.link), paths=[skill.link])
                 )
             store.add_symlink(plan, skill.link, skill.target)
-        wanted = link_targets.for_candidate(candidate, skill.link, list(agents))
-        for path in store.missing_symlinks(wanted, skill.link):
+        wanted = link_targets.choose_agents_for_candidate(candidate, skill.link, list(agents))
+        for path in store.find_missing_symlinks(wanted, skill.link):
             store.add_symlink(plan, path, skill.link)
             in_agents.append(path)
     return LinkResult(list(skills.values()), in_agents)
 
 
-def _candidates(library: Library, store: Store, folder: str) -> list[Candidate]:
+def _find_linkable_skills(library: Library, store: Store, folder: str) -> list[Candidate]:
     """Return the folder's skills, except those that are already inside the store."""
     folder = os.path.realpath(os.path.expanduser(folder))
     store_folder = os.path.realpath(store.folder)
@@ -89,7 +89,7 @@ def _candidates(library: Library, store: Store, folder: str) -> list[Candidate]:
             ),
             "overlap",
         )
-    if hint := headerless_scripts_hint(library.config(), [folder]):
+    if hint := make_headerless_scripts_hint(library.config(), [folder]):
         library.notify(hint)
     contents = SourceContents(folder, folder, library.config().max_file_size)
     chosen = choose_skills.select_and_report(library, contents, contents.candidates, [])

@@ -56,7 +56,7 @@ def _choose_language(draft: Draft, first_line: str) -> Language:
     if language is None:
         raise UsageError(
             Message(
-                "Choose the language with --lang: {languages}.",
+                "The script's language is missing or unknown. Give --lang one of: {languages}.",
                 languages=", ".join(languages.LANGUAGES),
             )
         )

@@ -103,14 +103,14 @@ def _add_header(draft: Draft, name: str, description: str, body: bytes) -> MainF
     lines = [f"name: {format_scalar(name)}", f"description: {format_scalar(description)}"]
     if draft.license:
         lines.append(f"license: {format_scalar(draft.license)}")
-    if metadata := _metadata_lines(draft):
+    if metadata := _format_metadata_lines(draft):
         lines += ["metadata:", *metadata]
     text = EditableText(body, name)
     text.lines[:0] = [line + text.line_ending() for line in ["---", *lines, "---"]]
     return MainFile(name, _FILE_NAME, text.to_bytes())
 
 
-def _metadata_lines(draft: Draft) -> list[str]:
+def _format_metadata_lines(draft: Draft) -> list[str]:
     """Return the lines under `metadata:`.
 
     The specification requires string values there, so tags are joined with commas. They become a

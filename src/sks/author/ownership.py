@@ -34,7 +34,7 @@ def find_owned_path(library: Library, skill: Skill) -> OwnedPath:
     """Return the symlink, folder or file that belongs to the skill alone."""
     config = library.config()
     folder = skill.folder or os.path.dirname(skill.path)
-    if link := _first_symlink(config, skill):
+    if link := _find_first_symlink_in_path(config, skill):
         if link not in (skill.path, skill.folder):
             message = Message(
                 "{path} is reached through the symlink {link}, and sks never removes files "
@@ -46,14 +46,14 @@ def find_owned_path(library: Library, skill: Skill) -> OwnedPath:
             raise SksError(message, "not_deletable")
         return OwnedPath(link, "link")
     if installed := find_installed(library.project, skill.path):
-        for other in _other_skills(folder, skill, config.max_file_size):
+        for other in _find_other_skills_in(folder, skill, config.max_file_size):
             if relative_posix_path(other, folder) not in installed.entry.files:
                 message = Message(
                     "The skill's folder also contains {other}. Move that out first.", other=other
                 )
                 raise SksError(message, "not_deletable")
         return OwnedPath(folder, "folder")
-    if _owns_folder(config, skill):
+    if _has_folder_to_itself(config, skill):
         return OwnedPath(folder, "folder")
     return OwnedPath(skill.path, "file")
 
@@ -71,7 +71,7 @@ def is_user_authored(library: Library, skill: Skill) -> bool:
     return store.find_entry(parts[0]) is None
 
 
-def _other_skills(folder: str, skill: Skill, max_size: int) -> Iterator[str]:
+def _find_other_skills_in(folder: str, skill: Skill, max_size: int) -> Iterator[str]:
     """Yield the other skills in a folder. This reads the disk, as the index omits ignored ones."""
 
     def should_enter(path: str) -> bool:
@@ -85,22 +85,22 @@ def _other_skills(folder: str, skill: Skill, max_size: int) -> Iterator[str]:
                     yield path
 
 
-def _first_symlink(config: Config, skill: Skill) -> str | None:
+def _find_first_symlink_in_path(config: Config, skill: Skill) -> str | None:
     """Return the first symlink between the root and the file. sks's own root doesn't count."""
-    top = _topmost_path(config, skill)
+    top = _find_symlink_search_root(config, skill)
     for path in reversed(self_and_ancestors(skill.path)):
         if is_inside(path, top) and path != app_paths.user_skills_dir() and os.path.islink(path):
             return path
     return None
 
 
-def _topmost_path(config: Config, skill: Skill) -> str:
+def _find_symlink_search_root(config: Config, skill: Skill) -> str:
     """Return the highest path at which a symlink counts.
 
     That is the skill's root or, in a project, the top-level folder above the root, such as
     `.claude`.
     """
-    root = config.root_containing(skill.path)
+    root = config.find_root_containing(skill.path)
     if root is None:
         return skill.folder or skill.path
     if root.scope == "project":
@@ -110,16 +110,16 @@ def _topmost_path(config: Config, skill: Skill) -> str:
     return root.path
 
 
-def _owns_folder(config: Config, skill: Skill) -> bool:
+def _has_folder_to_itself(config: Config, skill: Skill) -> bool:
     """Return whether the skill's folder is used for nothing else."""
     if skill.folder is None:
         return False
     real = os.path.realpath(skill.folder)
-    shared = [root.path for root in config.candidate_roots()]
+    shared = [root.path for root in config.list_candidate_roots()]
     shared += [config.project or app_paths.home(), app_paths.home(), app_paths.data_dir()]
     if any(resolves_inside(path, real) for path in shared):
         return False
     # Outside the library, a SKILL.md may just be in a folder such as Downloads.
-    if not config.root_containing(skill.path) and os.path.basename(skill.folder) != skill.name:
+    if not config.find_root_containing(skill.path) and os.path.basename(skill.folder) != skill.name:
         return False
-    return not any(_other_skills(skill.folder, skill, config.max_file_size))
+    return not any(_find_other_skills_in(skill.folder, skill, config.max_file_size))

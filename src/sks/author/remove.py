@@ -13,8 +13,8 @@ from sks.base.paths import (
 from sks.changes.consent import Question
 from sks.changes.plan import Plan
 from sks.install.state import trashed_skill
+from sks.install.state.agent_symlinks import list_skill_symlinks
 from sks.install.state.store import InstalledSkill, find_installed
-from sks.install.state.symlinks import list_skill_symlinks
 from sks.library import Library
 from sks.skills.skill import Skill
 
@@ -50,7 +50,9 @@ def remove_by_name(plan: Plan, library: Library, reference: str) -> Removal:
         if not broken:
             raise
         first, *others = broken
-        return _trash(plan, library, Removal(os.path.basename(first), first, "link", others))
+        return _plan_move_to_trash(
+            plan, library, Removal(os.path.basename(first), first, "link", others)
+        )
     return remove_skill(plan, library, skill)
 
 
@@ -62,7 +64,9 @@ def remove_skill(plan: Plan, library: Library, skill: Skill) -> Removal:
     every_link = list_skill_symlinks(library.project)
     links = [link for link in every_link if is_symlink_to(link, owned.path)]
     installed = find_installed(library.project, skill.path) if owned.kind == "folder" else None
-    return _trash(plan, library, Removal(skill.name, owned.path, owned.kind, links), installed)
+    return _plan_move_to_trash(
+        plan, library, Removal(skill.name, owned.path, owned.kind, links), installed
+    )
 
 
 def remove_for_model(plan: Plan, library: Library, skill: Skill) -> Removal:
@@ -76,10 +80,10 @@ def remove_for_model(plan: Plan, library: Library, skill: Skill) -> Removal:
     return remove_skill(plan, library, skill)
 
 
-def _trash(
+def _plan_move_to_trash(
     plan: Plan, library: Library, removal: Removal, installed: InstalledSkill | None = None
 ) -> Removal:
-    plan.require_consent(Question(f"Move {removal.describe()} to the trash?"))
+    plan.require_consent(Question(Message("Move {what} to the trash?", what=removal.describe())))
     trashed_skill.trash_skill(
         plan, DisableOverrides(library), removal.name, [removal.path, *removal.links], installed
     )

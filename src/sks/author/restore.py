@@ -8,7 +8,7 @@ from sks import agents
 from sks.agent_settings import disable_overrides, editor
 from sks.agent_settings.disable_overrides import DisableOverrides
 from sks.agent_settings.editor import SettingsEdits
-from sks.agents.additions import Addition
+from sks.agents.added_settings import Addition
 from sks.base import app_paths, hashing, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
@@ -16,9 +16,9 @@ from sks.base.paths import expand_path, is_inside, is_symlink_to, resolve_parent
 from sks.base.text import did_you_mean, fold_case, to_nfc
 from sks.changes import trash
 from sks.changes.plan import Plan
-from sks.config.agent_folders import project_skill_folders
+from sks.config.agent_folders import list_project_skill_folders
 from sks.install.state import adoptions, receipts, trashed_skill
-from sks.install.state.store import InstalledSkill, Store, store_containing
+from sks.install.state.store import InstalledSkill, Store, find_store_containing
 from sks.install.state.trashed_skill import TrashedSkill
 from sks.library import Library
 from sks.skills.skill import MAX_FILE_SIZE
@@ -64,12 +64,12 @@ def restore_from_trash(
     trash. `restore_server` handles an entry for an MCP server.
     """
     contents = trash.list_entries(library.notify, TrashedSkill)
-    if scripts := _originals_below(reference, contents, library.notify):
+    if scripts := _find_annotated_scripts_below(reference, contents, library.notify):
         return _undo_annotate(plan, reference, scripts)
     folder = _find_entry(library, reference, contents)
     trashed = contents[folder]
     if trashed.kind == "server":
-        restore_server(plan, trashed.name, trash.main_item_path(folder, trashed), force)
+        restore_server(plan, trashed.name, trash.get_main_item_path(folder, trashed), force)
         trash.delete_entry(plan, folder, trashed)
         return RestoreResult(trashed.name, trashed.paths)
     if trashed.kind == "attachment" and _is_in_trashed_conversation(
@@ -92,7 +92,7 @@ def restore_from_trash(
                 path=trashed.path,
             )
             raise SksError(message, "skill_exists")
-        installed = _installed_at_same_path(trashed)
+        installed = _find_skill_installed_at_same_path(trashed)
         if installed and trashed.lock_entry:  # an adoption applies to every version of a skill
             returning_adoptions += adoptions.find_by_target(trashed.path)
         trashed_skill.trash_skill(
@@ -112,7 +112,7 @@ def restore_from_trash(
         Store(trashed.lock_project).set_entry(plan, name, trashed.lock_entry, trashed.lock_seen)
     _restore_receipt(plan, trashed)
     adoptions.update(plan, add=returning_adoptions)
-    for override in _overrides_to_restore(library, trashed):
+    for override in _select_overrides_to_restore(library, trashed):
         try:
             with plan.all_or_nothing():
                 editor.apply_edits(plan, SettingsEdits(add=[override]))
@@ -130,8 +130,10 @@ def _is_in_trashed_conversation(path: str, entries: Iterable[TrashedSkill]) -> b
     return any(is_inside(path, folder) for folder in folders)
 
 
-def _installed_at_same_path(trashed: TrashedSkill) -> InstalledSkill | None:
-    store = Store(trashed.lock_project) if trashed.lock_entry else store_containing(trashed.path)
+def _find_skill_installed_at_same_path(trashed: TrashedSkill) -> InstalledSkill | None:
+    store = (
+        Store(trashed.lock_project) if trashed.lock_entry else find_store_containing(trashed.path)
+    )
     name = os.path.basename(trashed.path)
     entry = store.find_entry(name) if store else None
     return InstalledSkill(store, name, entry) if store and entry else None
@@ -151,7 +153,7 @@ def _restore_receipt(plan: Plan, trashed: TrashedSkill) -> None:
         )
 
 
-def _overrides_to_restore(library: Library, trashed: TrashedSkill) -> list[Addition]:
+def _select_overrides_to_restore(library: Library, trashed: TrashedSkill) -> list[Addition]:
     """Skip any override that would now hide an enabled skill with the same name."""
     if not trashed.switches:
         return []
@@ -183,7 +185,7 @@ def _is_unedited_since_annotate(trashed: TrashedSkill) -> bool:
     )
 
 
-def _originals_below(
+def _find_annotated_scripts_below(
     reference: str, contents: dict[str, TrashedSkill], notify: Callable[[Message], object]
 ) -> dict[str, TrashedSkill]:
     """If the reference is a folder, return the annotated scripts in it that can be restored."""
@@ -214,7 +216,7 @@ def _undo_annotate(plan: Plan, name: str, originals: dict[str, TrashedSkill]) ->
     for entry_folder, trashed in originals.items():
         plan.write(
             trashed.path,
-            textfile.read_bytes(trash.main_item_path(entry_folder, trashed), MAX_FILE_SIZE),
+            textfile.read_bytes(trash.get_main_item_path(entry_folder, trashed), MAX_FILE_SIZE),
         )
         trash.delete_entry(plan, entry_folder, trashed)
     return RestoreResult(
@@ -229,10 +231,10 @@ def restore_argument(library: Library, name: str, path: str) -> str:
 
 def _is_in_current_scope(library: Library, path: str) -> bool:
     """Return whether a path is in this project or in the user's own folders."""
-    folders = [root.path for root in library.config().candidate_roots()]
+    folders = [root.path for root in library.config().list_candidate_roots()]
     folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
     folders += [
-        *project_skill_folders(library.project),
+        *list_project_skill_folders(library.project),
         app_paths.config_dir(),
         app_paths.data_dir(),
     ]
@@ -269,7 +271,7 @@ def _find_entry(library: Library, reference: str, contents: dict[str, TrashedSki
             raise SksError(message, "skill_not_found", list(dict.fromkeys(elsewhere)))
     near = did_you_mean(reference, (trashed.name for trashed in contents.values()))
     message = Message(
-        "The trash has nothing named {reference!r}.{hint} To list it, run `sks restore`.",
+        "The trash has nothing named {reference!r}.{hint} To list the trash, run `sks restore`.",
         reference=reference,
         hint=near,
     )

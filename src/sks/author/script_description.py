@@ -71,8 +71,8 @@ _TITLES = ("NAME", "SYNOPSIS", "DESCRIPTION")
 def extract_description(text: str, path: str, language: Language) -> str:
     """Return the first paragraph that describes the script, or ""."""
     start = inline_metadata.BLOCK.sub("", text[:_READ_CHARACTERS])
-    from_argparse = _argparse_descriptions(text) if language is LANGUAGES["python"] else []
-    for comment in chain(_leading_comments(start, language), from_argparse):
+    from_argparse = _find_argparse_descriptions(text) if language is LANGUAGES["python"] else []
+    for comment in chain(_read_leading_comments(start, language), from_argparse):
         for paragraph in re.split(
             r"\n\s*\n", "\n".join(map(_strip_decoration, comment.split("\n")))
         ):
@@ -81,7 +81,7 @@ def extract_description(text: str, path: str, language: Language) -> str:
     return ""
 
 
-def _argparse_descriptions(text: str) -> Iterator[str]:
+def _find_argparse_descriptions(text: str) -> Iterator[str]:
     if "ArgumentParser" not in text:
         return
     try:
@@ -93,13 +93,13 @@ def _argparse_descriptions(text: str) -> Iterator[str]:
         match node:
             case ast.Call(ast.Name("ArgumentParser") | ast.Attribute(attr="ArgumentParser")):
                 yield from (
-                    _string_value(keyword.value)
+                    _get_string_literal(keyword.value)
                     for keyword in node.keywords
                     if keyword.arg == "description"
                 )
 
 
-def _string_value(expression: ast.expr) -> str:
+def _get_string_literal(expression: ast.expr) -> str:
     match expression:
         # As in `dedent("...")`.
         case ast.Constant(str(text)) | ast.Call(args=[ast.Constant(str(text))]):
@@ -107,10 +107,10 @@ def _string_value(expression: ast.expr) -> str:
     return ""
 
 
-def _leading_comments(text: str, language: Language) -> list[str]:
+def _read_leading_comments(text: str, language: Language) -> list[str]:
     """Return the text of each comment above the code. A docstring comes first."""
     comments: list[str] = []
-    for match in _leading_parts(text, language):
+    for match in _iter_leading_comment_matches(text, language):
         if match["text"] is None:
             marker = r"(?im)^[ \t]*(?:#+'?|//+|--+|::|@?rem\b)"
             comments.append(re.sub(marker, "", match[0]))
@@ -121,7 +121,7 @@ def _leading_comments(text: str, language: Language) -> list[str]:
     return comments
 
 
-def _leading_parts(text: str, language: Language) -> Iterator[re.Match[str]]:
+def _iter_leading_comment_matches(text: str, language: Language) -> Iterator[re.Match[str]]:
     blocks = (block for name, block in _BLOCKS.items() if LANGUAGES[name] is language)
     block = next(blocks, _C_BLOCK if language.comment == "//" else "(?P<text>(?!))")
     marker = r"::|(?i:@?rem\b)" if language.comment == "::" else re.escape(language.comment)

@@ -12,7 +12,7 @@ from sks.base.message import Message
 from sks.formats import inline_metadata
 from sks.formats.exact_text import EditableText
 from sks.skills import header
-from sks.skills.header.comment_safety import declared_encodings
+from sks.skills.header.comment_safety import find_declared_encodings
 from sks.skills.header.writer import HeaderWriter
 from sks.skills.languages import LANGUAGES, Language
 
@@ -40,7 +40,7 @@ class InsertedHeader(NamedTuple):
 def decode_script(data: bytes) -> str:
     """Decode a script, in its declared encoding if it has one."""
     text = textfile.decode(data)
-    declared = declared_encodings(text.splitlines(keepends=True))
+    declared = find_declared_encodings(text.splitlines(keepends=True))
     if declared and "\ufffd" in text:
         with suppress(LookupError, UnicodeError):
             text = data.decode(declared[0])
@@ -59,7 +59,7 @@ class HeaderInserter:
         self._language = language
         self._lines = EditableText(data, path).lines
         self._below_comment = below_comment
-        declared = declared_encodings(self._lines)
+        declared = find_declared_encodings(self._lines)
         is_utf8 = all(name.lower() in ("utf-8", "utf8") for name in declared)
         # PowerShell and cmd.exe read scripts in the local code page.
         is_for_windows = language in (LANGUAGES["powershell"], LANGUAGES["batch"])
@@ -68,7 +68,7 @@ class HeaderInserter:
     def insert_best_effort(self, name: str, description: str) -> InsertedHeader:
         """Insert the header. If its punctuation could act as code, insert it without that."""
         plain = " ".join(re.sub(r"[^\w.]", " ", description).split())
-        for position in self._positions():
+        for position in self._list_insertion_lines():
             for text in (description.replace("-*-", "-"), plain):
                 with suppress(SksError):
                     return self._insert_at(position, name, text)
@@ -76,7 +76,7 @@ class HeaderInserter:
 
     def insert_exact(self, name: str, description: str, tags: list[str]) -> InsertedHeader:
         """Insert a header with exactly these values, or raise."""
-        *better, last = self._positions()
+        *better, last = self._list_insertion_lines()
         for position in better:
             with suppress(SksError):
                 return self._insert_at(position, name, description, tags)
@@ -93,11 +93,13 @@ class HeaderInserter:
             self._path, "".join(self._lines[:position]), marker, language=self._language
         )
         values = [
-            f"name: {self._scalar(writer, name)}",
-            f"description: {self._scalar(writer, description)}",
+            f"name: {self._format_yaml_string(writer, name)}",
+            f"description: {self._format_yaml_string(writer, description)}",
         ]
         if tags:
-            values.append(f"tags: [{', '.join(self._scalar(writer, tag) for tag in tags)}]")
+            values.append(
+                f"tags: [{', '.join(self._format_yaml_string(writer, tag) for tag in tags)}]"
+            )
         added = [f"{marker} {line}" for line in ["---", *values, "---"]]
         # Blank lines keep the header from becoming part of a neighbouring comment.
         if position > 1 and self._is_comment(self._lines[position - 1]):
@@ -116,7 +118,7 @@ class HeaderInserter:
             )
         return InsertedHeader(data, description, position, added)
 
-    def _scalar(self, writer: HeaderWriter, text: str) -> str:
+    def _format_yaml_string(self, writer: HeaderWriter, text: str) -> str:
         if text.isascii() or not self._only_ascii:
             return writer.format_string(text)
         quoted = json.dumps(text, ensure_ascii=False).replace("--", "-\\x2d")
@@ -128,7 +130,7 @@ class HeaderInserter:
     def _is_line_comment(self, line: str) -> bool:
         return self._is_comment(line) and not _OPENS_BLOCK.match(line)
 
-    def _positions(self) -> list[int]:
+    def _list_insertion_lines(self) -> list[int]:
         """Return the line numbers where the header may go, best first."""
         lines = self._lines
         earliest = 1 if _FIRST_LINE.match(lines[0]) else 0
@@ -142,7 +144,7 @@ class HeaderInserter:
         for number, line in enumerate(lines[:2]):
             if self._is_line_comment(line) and _DIRECTIVE.match(line):
                 earliest = number + 1 if self._has_only_comments_above(number) else earliest
-        best = max(earliest, self._end_of_directives())
+        best = max(earliest, self._count_directive_lines())
         while self._below_comment and self._is_line_comment(lines[best]):
             best += 1
         return [best, earliest]
@@ -150,7 +152,7 @@ class HeaderInserter:
     def _has_only_comments_above(self, number: int) -> bool:
         return all(self._is_line_comment(line) or not line.strip() for line in self._lines[:number])
 
-    def _end_of_directives(self) -> int:
+    def _count_directive_lines(self) -> int:
         """Return the number of lines up to the last directive above the code."""
         lines = self._lines[: header.locate.MAX_OPENING_LINE]
         end = number = 0

@@ -12,7 +12,7 @@ from sks.library import Library
 from sks.skills import tagging
 from sks.skills.header import edit
 from sks.skills.skill import Skill
-from sks.skills.tagging import merge_tags, normalize_spaces, read_tags, tag_key
+from sks.skills.tagging import merge_tags, normalize_spaces, normalize_tag, read_tags
 
 _MAX_TAGS_SHOWN = 50
 
@@ -31,8 +31,8 @@ def edit_tags(
 
     def choose(current: list[str]) -> list[str]:
         added = parse_tag_lists(add, current)
-        gone = set(map(tag_key, parse_tag_lists(remove, current)))
-        return [tag for tag in current + added if tag_key(tag) not in gone]
+        gone = set(map(normalize_tag, parse_tag_lists(remove, current)))
+        return [tag for tag in current + added if normalize_tag(tag) not in gone]
 
     return _set_tags(plan, library, library.find_one(reference), choose)
 
@@ -44,8 +44,12 @@ def replace_tags(plan: Plan, library: Library, skill: Skill, tags: list[str]) ->
 
 def validate_new_tags(library: Library, current: list[str], wanted: list[str]) -> list[str]:
     """Return the `wanted` tags that are new, or raise if `allowed_tags` lacks any."""
-    own_keys = set(map(tag_key, current))
-    by_key = {tag_key(tag): normalize_spaces(tag) for tag in wanted if tag_key(tag) not in own_keys}
+    own_keys = set(map(normalize_tag, current))
+    by_key = {
+        normalize_tag(tag): normalize_spaces(tag)
+        for tag in wanted
+        if normalize_tag(tag) not in own_keys
+    }
     tags = [tag for tag in by_key.values() if tag]
     if tags:
         _require_allowed(library, tags)
@@ -64,7 +68,7 @@ def parse_tags(text: str, current: list[str]) -> list[str]:
     unused = sorted(current, key=lambda tag: len(_split_commas(tag)), reverse=True)
     tags = []
     while pieces:
-        tag = _leading_tag(pieces, unused)
+        tag = _match_existing_tag_prefix(pieces, unused)
         if tag:
             unused.remove(tag)
         else:
@@ -78,7 +82,7 @@ def _split_commas(text: str) -> list[str]:
     return [normalize_spaces(piece) for piece in text.split(",")]
 
 
-def _leading_tag(pieces: list[str], tags: list[str]) -> str | None:
+def _match_existing_tag_prefix(pieces: list[str], tags: list[str]) -> str | None:
     """Return the first tag that matches the leading pieces."""
     for tag in tags:
         tag_pieces = _split_commas(tag)
@@ -94,7 +98,7 @@ def _set_tags(
     old = read_main_file(plan, skill)
     current = read_tags(old, skill.path)
     wanted = choose(current)
-    kept = _kept_tags(current, wanted)
+    kept = _select_tags_to_keep(current, wanted)
     added = validate_new_tags(library, current, wanted)
     removed = [tag for tag in current if tag not in kept]
     new = edit.set_tags(old, skill.path, kept + added)
@@ -107,20 +111,20 @@ def _set_tags(
     return TagResult(skill.name, skill.path, read_tags(new, skill.path), new != old)
 
 
-def _kept_tags(current: list[str], wanted: list[str]) -> list[str]:
+def _select_tags_to_keep(current: list[str], wanted: list[str]) -> list[str]:
     """Return the current tags that are still wanted, preferring an exact spelling."""
-    spelled_exactly = {tag_key(tag) for tag in wanted if tag in current}
-    spelled_otherwise = set(map(tag_key, wanted)) - spelled_exactly
-    return [tag for tag in current if tag in wanted or tag_key(tag) in spelled_otherwise]
+    spelled_exactly = {normalize_tag(tag) for tag in wanted if tag in current}
+    spelled_otherwise = set(map(normalize_tag, wanted)) - spelled_exactly
+    return [tag for tag in current if tag in wanted or normalize_tag(tag) in spelled_otherwise]
 
 
 def _require_allowed(library: Library, tags: list[str]) -> None:
     config = library.config()
-    disallowed = tagging.find_disallowed(tags, tagging.allowed_tags(config))
+    disallowed = tagging.find_disallowed(tags, tagging.load_allowed_tags(config))
     if not disallowed:
         return
     in_use = {tag for skill in library.skills() for tag in skill.tags}
-    named = tagging.allowed_tags_for_display(config, in_use)[:_MAX_TAGS_SHOWN]
+    named = tagging.load_allowed_tags_for_display(config, in_use)[:_MAX_TAGS_SHOWN]
     message = Message(
         "These tags are not in allowed_tags: {disallowed}.", disallowed=", ".join(disallowed)
     )

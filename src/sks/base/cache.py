@@ -41,7 +41,7 @@ def file_stamp(path: str) -> int:
     return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
 
 
-def stamp_to_store(info: os.stat_result) -> int:
+def make_storable_stamp(info: os.stat_result) -> int:
     """Like `file_stamp`, but return `TOO_RECENT` within one clock tick of the last write."""
     has_fine_clock = info.st_ctime_ns % 10_000_000 != 0
     tick = _FINE_TICK_NS if has_fine_clock else _COARSE_TICK_NS
@@ -61,7 +61,7 @@ def make_key(*parts: object) -> list[object]:
     return [__version__, engine, sys.version_info[:2], *parts]
 
 
-def file_name_for(key: object) -> str:
+def hash_key_to_file_name(key: object) -> str:
     """Hash a key to a file name. Names can collide, so store the key and compare it too."""
     return f"{crc32(ascii(key).encode()):08x}"
 
@@ -93,7 +93,7 @@ def save(path: str, value: Any) -> None:
 
 def try_save(kind: str, name: str, value: Any) -> None:
     """Save a value in the cache's `kind` folder, ignoring errors."""
-    folder = writable_folder(kind)
+    folder = ensure_writable_folder(kind)
     if folder:
         try:
             save(os.path.join(folder, name), value)
@@ -119,18 +119,18 @@ def is_unchanged(variables: dict[str, str | None], stamps: dict[str, int]) -> bo
 
 def read_paths(*parts: str) -> list[str]:
     """Return the possible paths of an entry: in the user's cache, and in each fallback."""
-    homes = [app_paths.cache_dir(), *filter(_is_private, _fallback_roots())]
+    homes = [app_paths.cache_dir(), *filter(_is_private, _list_temp_cache_roots())]
     return [os.path.join(home, *parts) for home in homes]
 
 
-def writable_folder(*parts: str) -> str | None:
+def ensure_writable_folder(*parts: str) -> str | None:
     """Create and return a writable cache folder, or None if there is none."""
-    return _create_if_writable(app_paths.cache_dir(), parts) or fallback_folder(*parts)
+    return _create_if_writable(app_paths.cache_dir(), parts) or ensure_temp_cache_folder(*parts)
 
 
-def fallback_folder(*parts: str) -> str | None:
+def ensure_temp_cache_folder(*parts: str) -> str | None:
     """Return a private cache folder in the temporary directory, for a read-only home."""
-    for home in _fallback_roots():
+    for home in _list_temp_cache_roots():
         try:
             os.mkdir(home, 0o700)
         except OSError:
@@ -142,11 +142,11 @@ def fallback_folder(*parts: str) -> str | None:
 
 def mark_skills_changed() -> None:
     """Invalidate every index, after `sks` itself has changed a skill."""
-    if folder := writable_folder():
+    if folder := ensure_writable_folder():
         save(os.path.join(folder, "written"), time.time_ns())
 
 
-def last_change_marker() -> list[int]:
+def read_change_marker() -> list[int]:
     """Return a value that changes with each call of `mark_skills_changed`."""
     return [mark for mark in map(file_stamp, read_paths("written")) if mark != MISSING]
 
@@ -165,7 +165,7 @@ def _create_if_writable(home: str, parts: tuple[str, ...]) -> str | None:
     return folder
 
 
-def _fallback_roots() -> list[str]:
+def _list_temp_cache_roots() -> list[str]:
     if not hasattr(os, "getuid"):
         return [os.path.join(os.environ["TEMP"], ".sks-cache")] if "TEMP" in os.environ else []
     folders = dict.fromkeys([os.environ.get("TMPDIR") or "/tmp", "/tmp", "/dev/shm"])

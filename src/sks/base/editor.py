@@ -20,7 +20,7 @@ _STARTUP_SECONDS = 1
 _USE_GUI_EDITOR = Message("Set VISUAL to a graphical editor, such as `code`, or use `sks edit`.")
 
 
-def editor_command() -> list[str]:
+def get_editor_command() -> list[str]:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if os.name == "nt":
         return [word.strip('"') for word in shlex.split(editor or "notepad", posix=False)]
@@ -37,7 +37,7 @@ def editor_command() -> list[str]:
 
 def open_in_editor(path: str) -> None:
     """Open the file, wait for the editor to exit, and invalidate the index."""
-    argv = editor_command()
+    argv = get_editor_command()
     try:
         code = programs.run([*argv, path]).returncode
     except OSError as error:
@@ -58,7 +58,7 @@ def open_in_editor(path: str) -> None:
 
 def open_in_gui_editor(path: str) -> None:
     """Start a graphical editor, and wait only long enough to catch a failed start."""
-    argv = _gui_editor_command()
+    argv = _get_gui_editor_command()
     try:
         process = programs.start(
             [*argv, path],
@@ -88,9 +88,9 @@ def open_in_gui_editor(path: str) -> None:
         raise SksError(message, "editor_failed")
 
 
-def _gui_editor_command() -> list[str]:
+def _get_gui_editor_command() -> list[str]:
     """Never fall back to the file's default application, which might run a script."""
-    argv = editor_command()
+    argv = get_editor_command()
     if argv and not _needs_terminal(argv):
         return argv
     if sys.platform == "darwin":

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sks.base.codes import ErrorCode
+    from sks.base.error_codes import ErrorCode
 
 
 class SksError(Exception):

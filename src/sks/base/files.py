@@ -142,13 +142,13 @@ def move(source: str, target: str) -> bool:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-    stamp = tree_stamp(source)
+    stamp = hash_tree_metadata(source)
     if not is_copied:
         copy_atomically(source, target)
     # Rename before comparing, so that nothing can be saved between the check and the deletion.
-    renamed = _renamed_source(source)
+    renamed = _get_hidden_name_during_move(source)
     os.rename(source, renamed)
-    if tree_stamp(renamed) == stamp:
+    if hash_tree_metadata(renamed) == stamp:
         delete_atomically(renamed)
         return True
     cancel_move(source)
@@ -158,7 +158,7 @@ def move(source: str, target: str) -> bool:
 
 def cancel_move(source: str) -> None:
     """Restore the source of an interrupted move, or delete what is left of it."""
-    renamed = _renamed_source(source)
+    renamed = _get_hidden_name_during_move(source)
     remove_if_exists(temp_path_for(renamed))
     if os.path.lexists(renamed):
         if os.path.lexists(source):
@@ -173,12 +173,12 @@ def cancel_move(source: str) -> None:
         os.rename(renamed, source)
 
 
-def _renamed_source(source: str) -> str:
+def _get_hidden_name_during_move(source: str) -> str:
     """Return the hidden name that a source has while it is checked for changes."""
     return f"{temp_path_for(source)}-unchecked"
 
 
-def tree_stamp(path: str) -> str | None:
+def hash_tree_metadata(path: str) -> str | None:
     """Hash the names, modes and mtimes at and below a path. Return None if it is missing."""
     if not os.path.lexists(path):
         return None
@@ -241,7 +241,7 @@ def have_same_content(first: str, second: str) -> bool:
     )
 
 
-def swap(staged: str, path: str) -> None:
+def swap_paths(staged: str, path: str) -> None:
     """Swap two paths, of which one may be missing. This is atomic where the system allows."""
     if not os.path.lexists(path):
         os.rename(staged, path)

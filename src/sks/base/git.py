@@ -123,7 +123,7 @@ def list_unignored_files(folder: str, top: str | None, patterns: Sequence[bytes]
     return paths
 
 
-def tracked_paths(top: str) -> set[str]:
+def list_tracked_paths(top: str) -> set[str]:
     """Return the absolute NFC paths of a repository's tracked files and their parent folders."""
     if not programs.which("git") or not _has_repository(top):
         return set()

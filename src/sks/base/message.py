@@ -37,9 +37,14 @@ def verbatim(text: str) -> Message:
 
 
 def sanitize(message: Message, clean: Callable[[str], str]) -> Message:
-    """Apply `clean`, such as masking secrets, to the text. If that changes it, it stays English."""
+    """Apply `clean`, such as masking secrets, to the text.
+
+    The result can still be translated if cleaning each value gives the same text. It doesn't if
+    `clean` truncates the message, for example.
+    """
     cleaned = clean(message)
-    return message if cleaned == message else verbatim(cleaned)
+    with_clean_values = _clean_values(message, clean)
+    return with_clean_values if with_clean_values == cleaned else verbatim(cleaned)
 
 
 def join(parts: Iterable[str], separator: str = " ") -> Message:
@@ -77,3 +82,13 @@ def _unwrap_error(value: object) -> Any:
     if isinstance(value, Exception) and value.args and isinstance(value.args[0], Message):
         return value.args[0]
     return value
+
+
+def _clean_values(message: Message, clean: Callable[[str], str]) -> Message:
+    def clean_value(value: object) -> object:
+        if isinstance(value, Message):
+            return _clean_values(value, clean)
+        return value if isinstance(value, int | float) else clean(str(value))
+
+    values = {name: clean_value(value) for name, value in message.values.items()}
+    return Message(message.template, **values)

@@ -51,10 +51,10 @@ def self_and_ancestors(folder: str) -> list[str]:
 
 def is_symlink_to(link: str, target: str) -> bool:
     """Return whether `link` points directly at `target`, which may be a symlink itself."""
-    return os.path.islink(link) and symlink_target(link) == resolve_parent(target)
+    return os.path.islink(link) and resolve_symlink_target(link) == resolve_parent(target)
 
 
-def symlink_target(link: str) -> str:
+def resolve_symlink_target(link: str) -> str:
     """Return the absolute target of a symlink, following only that one link."""
     parent = os.path.realpath(os.path.dirname(link))
     return resolve_parent(os.path.normpath(os.path.join(parent, read_symlink(link))))

@@ -77,12 +77,18 @@ def parse(text: str, path: str, model: type[AnyStoredFile]) -> AnyStoredFile:
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
-        cause = f"{key}: {first['msg']}"
+        cause = f"{key}: {first['msg'].removeprefix('Value error, ')}"
+    except json.JSONDecodeError as error:
+        cause = f"invalid JSON at line {error.lineno}"
     except (ValueError, RecursionError) as error:
         cause = str(error)
     cause = to_single_line(cause)[:_MAX_CAUSE_LENGTH].encode(errors="backslashreplace").decode()
     raise SksError(
-        Message("{path} is damaged ({cause}). Fix or remove it.", path=path, cause=cause),
+        Message(
+            "{path} is damaged ({cause}). Fix it, or restore an earlier version.",
+            path=path,
+            cause=cause,
+        ),
         "damaged_file",
     )
 

@@ -49,12 +49,12 @@ def load_details(library: Library, skill: Skill) -> SkillDetails:
     if document.is_markdown:
         text = text._replace(content=document.body[:MAX_CHARACTERS])
     findings = report.check_one_skill(library, document)
-    return SkillDetails(text, view.files(), findings, _provenance(library, skill))
+    return SkillDetails(text, view.files(), findings, _find_origin(library, skill))
 
 
 def preview_bundled_file(skill: Skill, path: str) -> FilePreview | None:
     """Return the start of a bundled file, or None if it is binary."""
-    whole = SkillReader(skill).file_text(path)
+    whole = SkillReader(skill).read_file_text(path)
     if "\0" in whole:
         return None
     return _make_preview(textfile.normalize_newlines(whole), path)
@@ -67,7 +67,7 @@ def _make_preview(whole: str, path: str) -> FilePreview:
     )
 
 
-def _provenance(library: Library, skill: Skill) -> Provenance:
+def _find_origin(library: Library, skill: Skill) -> Provenance:
     installed = find_installed(library.project, skill.path)
     real_path = os.path.realpath(skill.path)
     _, *other_paths = library.locations(skill)
@@ -76,5 +76,7 @@ def _provenance(library: Library, skill: Skill) -> Provenance:
         adopted_from=[move.origin for move in adoptions.find_by_target(skill.folder or skill.path)],
         links_to=real_path if real_path != skill.path else None,
         other_paths=other_paths,
-        off_in=overrides.agents_that_turn_off(skill, library.locator(), library.config()),
+        off_in=overrides.list_agents_that_turn_off(
+            skill, library.make_skill_locator(), library.config()
+        ),
     )

@@ -36,11 +36,11 @@ def export_tools(
     library: AgentLibrary, shape: str, query: str = "", limit: int | None = None
 ) -> ExportedTools:
     """Export the script skills, or the best for a query. `shape` is a key of `TOOL_FORMATS`."""
-    scripts = [skill for skill in library.offered() if not is_markdown(skill.path)]
-    names = _tool_names(scripts)
+    scripts = [skill for skill in library.list_offered_skills() if not is_markdown(skill.path)]
+    names = _assign_tool_names(scripts)
     definitions = []
     warnings = []
-    for skill in _select(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
+    for skill in _select_skills(library, scripts, query, limit, _HITS_TO_FIND_SCRIPTS_IN):
         header = SkillDocument.read(skill).header
         declared, errors = arguments.parse_declared(header)
         schema = arguments.to_json_schema(declared)
@@ -54,24 +54,24 @@ def export_tools(
     return ExportedTools(definitions, warnings)
 
 
-def prompt_block(library: AgentLibrary, query: str = "", limit: int | None = None) -> str:
+def format_prompt_block(library: AgentLibrary, query: str = "", limit: int | None = None) -> str:
     """Format the skills, or the best for a query, as an `<available_skills>` block."""
-    skills = _select(library, library.offered(), query, limit)
+    skills = _select_skills(library, library.list_offered_skills(), query, limit)
     if not skills:
         return ""
     lines = ["<available_skills>"]
     for skill in skills:
         lines += [
             "  <skill>",
-            _element("name", skill.name),
-            _element("description", skill.description),
-            _element("location", skill.record()["path"]),
+            _format_xml_element("name", skill.name),
+            _format_xml_element("description", skill.description),
+            _format_xml_element("location", skill.record()["path"]),
             "  </skill>",
         ]
     return "\n".join([*lines, "</available_skills>"])
 
 
-def _select(
+def _select_skills(
     library: AgentLibrary, candidates: list[Skill], query: str, limit: int | None, min_hits: int = 0
 ) -> list[Skill]:
     """Return the first candidates or, with a query, the best among at least `min_hits` hits."""
@@ -83,26 +83,26 @@ def _select(
     return [hit.skill for hit in hits if hit.skill.path in paths][:limit]
 
 
-def _tool_names(skills: list[Skill]) -> dict[str, str]:
+def _assign_tool_names(skills: list[Skill]) -> dict[str, str]:
     """Map each skill's path to a tool name that depends on neither its root nor the query."""
     names = {}
     taken: set[str] = set()
-    for skill in sorted(skills, key=_naming_priority):
+    for skill in sorted(skills, key=_naming_sort_key):
         wanted = skill.tool_name or skill.name
-        names[skill.path] = reserve_tool_name(wanted, taken, salt=repr(_identity(skill)))
+        names[skill.path] = reserve_tool_name(wanted, taken, salt=repr(_make_portable_key(skill)))
     return names
 
 
-def _naming_priority(skill: Skill) -> tuple[object, ...]:
+def _naming_sort_key(skill: Skill) -> tuple[object, ...]:
     """Higher-priority scopes choose first, and then skills with an explicit `tool_name`."""
-    return SCOPES.index(skill.scope), not skill.tool_name, _identity(skill)
+    return SCOPES.index(skill.scope), not skill.tool_name, _make_portable_key(skill)
 
 
-def _identity(skill: Skill) -> tuple[str, str, str]:
+def _make_portable_key(skill: Skill) -> tuple[str, str, str]:
     """Return a key that identifies the skill, and is the same on every machine."""
     below_root = skill.path[len(skill.root) :].replace(os.sep, "/")
     return skill.name, below_root, skill.description
 
 
-def _element(tag: str, text: str) -> str:
+def _format_xml_element(tag: str, text: str) -> str:
     return f"    <{tag}>{escape(_NOT_XML.sub('', text))}</{tag}>"

@@ -11,7 +11,7 @@ from sks.base import cache, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.skills.skill import MAX_FILE_SIZE, STANDARD_FOLDERS, estimate_tokens
-from sks.usage import own_loads
+from sks.usage import loads_via_sks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,15 +62,15 @@ class SkillReader:
         if name == "full" and self._is_unchanged_since_indexing():
             return textfile.normalize_newlines(textfile.read(self.skill.path, MAX_FILE_SIZE))
         if name == "summary":
-            return self._header_and_summary()[1]
+            return self._load_header_and_summary()[1]
         return self.document.section(name)
 
     def _is_unchanged_since_indexing(self) -> bool:
         return self._document is None and cache.file_stamp(self.skill.path) == self.skill.stamp
 
-    def _header_and_summary(self) -> tuple[dict[str, object], str]:
+    def _load_header_and_summary(self) -> tuple[dict[str, object], str]:
         """Both are cached, because the YAML and Markdown parsers are slow to import."""
-        name = cache.file_name_for(self.skill.path)
+        name = cache.hash_key_to_file_name(self.skill.path)
         key = cache.make_key(self.skill.path, self.skill.digest)
         is_unchanged = self._is_unchanged_since_indexing()
         if is_unchanged:
@@ -89,26 +89,26 @@ class SkillReader:
         own_name = os.path.basename(self.skill.path)
         return [path for path in bundle.list_files(self.skill) if path != own_name]
 
-    def standard_files(self) -> list[str]:
+    def list_standard_files(self) -> list[str]:
         """Return the bundled files in `scripts`, `references` and `assets`."""
         folder = self.skill.folder
         if not (folder and any(os.path.isdir(f"{folder}/{name}") for name in STANDARD_FOLDERS)):
             return []
         return [path for path in self.files() if path.partition("/")[0] in STANDARD_FOLDERS]
 
-    def file_bytes(self, path: str) -> bytes:
+    def read_file_bytes(self, path: str) -> bytes:
         from sks.skills import bundle
 
         return bundle.read_file(self.skill, path)
 
-    def file_text(self, path: str) -> str:
-        return textfile.decode(self.file_bytes(path))
+    def read_file_text(self, path: str) -> str:
+        return textfile.decode(self.read_file_bytes(path))
 
-    def file_text_for_model(self, path: str) -> str:
-        """Like `file_text`, but refuse a binary file or a nested disabled skill."""
+    def read_file_text_for_model(self, path: str) -> str:
+        """Like `read_file_text`, but refuse a binary file or a nested disabled skill."""
         from sks.skills import bundle, header
 
-        text = self.file_text(path)
+        text = self.read_file_text(path)
         nested, _ = header.parse_header(text, path)
         if nested and nested.disabled:
             raise SksError(Message("{path} is a disabled skill.", path=path), "file_not_found")
@@ -124,10 +124,10 @@ class SkillReader:
     def record(self, part: str, excerpt: Excerpt, locations: list[str]) -> dict[str, object]:
         """Return the JSON for `show --json`. `part` names the excerpt's section or file."""
         return self.skill.record() | {
-            "header": self._header_and_summary()[0],
+            "header": self._load_header_and_summary()[0],
             "folder": self.skill.folder,
             "locations": locations,
-            "files": self.standard_files(),
+            "files": self.list_standard_files(),
             "section": part,
             "content": excerpt.text,
             "truncated": excerpt.lines_cut > 0,
@@ -144,5 +144,5 @@ def open_for_model(library: AgentLibrary, skill_id: str) -> SkillReader:
     from sks.agent_view.skill_ids import read_for_model
 
     document = read_for_model(library, skill_id)
-    own_loads.record_load(document.skill.name)
+    loads_via_sks.record_load(document.skill.name)
     return SkillReader(document.skill, document)

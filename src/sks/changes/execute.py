@@ -56,7 +56,7 @@ def execute(
         if consent.dry_run or not plan.steps:
             return result
         with jobs.write_lock():
-            _recover()
+            _migrate_and_finish_interrupted_job()
             plan, result = make_plan()
             if plan.question in (None, agreed):
                 try:
@@ -89,13 +89,13 @@ def recover_if_needed(consent: Consent) -> None:
     if consent.dry_run or not (os.path.lexists(jobs.journal_path()) or migrations.are_pending()):
         return
     with jobs.write_lock():
-        job = _recover()
+        job = _migrate_and_finish_interrupted_job()
     is_repeated = job and consent.command and job.command == list(consent.command)
     if job and is_repeated and job.folder in (None, os.getcwd()):
         raise JobResumed(job.command)
 
 
-def _recover() -> jobs.Job | None:
+def _migrate_and_finish_interrupted_job() -> jobs.Job | None:
     from sks import migrations  # imported here, because it uses plans itself
 
     return migrations.run() or jobs.finish_interrupted()

@@ -70,10 +70,10 @@ def run(steps: list[AnyStep], command: Sequence[str] = ()) -> None:
                 "A change failed and could not be undone. The next sks command that writes "
                 "will try to finish it."
             )
-            raise progress.failure(message, cause) from None
-        progress.clean_up()
+            raise progress.make_partial_failure_error(message, cause) from None
+        progress.remove_journal()
         raise
-    progress.clean_up()
+    progress.remove_journal()
 
 
 def read_journal() -> tuple[str, int]:
@@ -95,21 +95,23 @@ def finish_interrupted() -> Job | None:
     job = stored_files.parse(line, journal_path(), Job)
     progress = _Progress(job, len(line) + 1, min(completed, len(job.steps)))
     try:
-        for step in progress.current():
+        for step in progress.get_current_step():
             step.remove_temp_files()
         if not progress.has_begun():
             progress.undo()
-            progress.clean_up()
+            progress.remove_journal()
             return None
         progress.verify_completed_steps()
         progress.apply_remaining()
     except (SksError, OSError) as error:
-        progress.clean_up()
-        failure = progress.failure(Message("An interrupted change could not be finished."), error)
+        progress.remove_journal()
+        failure = progress.make_partial_failure_error(
+            Message("An interrupted change could not be finished."), error
+        )
         for line in failure.lines:  # logging reaches stderr in every front end
             logging.getLogger("sks").warning(escape_for_ci_log(line))
         return None
-    progress.clean_up()
+    progress.remove_journal()
     return job
 
 
@@ -121,19 +123,19 @@ class _Progress:
         self._line_size = line_size
         self._completed = completed
 
-    def current(self) -> list[AnyStep]:
+    def get_current_step(self) -> list[AnyStep]:
         """Return the step in progress, as a list of zero or one."""
         return self._steps[self._completed : self._completed + 1]
 
     def has_begun(self) -> bool:
         """Return whether the job may have made a visible change, or is complete."""
-        touched = [step for step in self.current() if not step.is_not_started()]
+        touched = [step for step in self.get_current_step() if not step.is_not_started()]
         begun = self._steps[: self._completed] + touched
         return self._completed == len(self._steps) or any(step.is_user_visible() for step in begun)
 
     def verify_completed_steps(self) -> None:
         """Raise if the user has since changed the job's files, for example with `git checkout`."""
-        changed_later = {path for step in self.current() for path in step.paths()}
+        changed_later = {path for step in self.get_current_step() for path in step.paths()}
         for step in reversed(self._steps[: self._completed]):
             if step.is_user_visible() and changed_later.isdisjoint(step.paths()):
                 step.require_done()
@@ -146,14 +148,14 @@ class _Progress:
 
     def undo(self, with_current: bool = True) -> None:
         """Undo the steps in reverse order, stopping at one that fails."""
-        for step in self.current() if with_current else []:
+        for step in self.get_current_step() if with_current else []:
             with suppress(FileChangedError):  # then it was never applied
                 step.undo()
         for step in reversed(self._steps[: self._completed]):
             self._record_progress(self._completed - 1)
             step.undo()
 
-    def failure(self, message: str, cause: SksError | OSError) -> SksError:
+    def make_partial_failure_error(self, message: str, cause: SksError | OSError) -> SksError:
         """Return an error that lists the completed steps."""
         done = [f"Done: {line}" for line in describe_steps(self._steps[: self._completed])]
         return SksError(
@@ -162,7 +164,7 @@ class _Progress:
             done,
         )
 
-    def clean_up(self) -> None:
+    def remove_journal(self) -> None:
         for step in self._steps:
             step.finish()
         with suppress(OSError):

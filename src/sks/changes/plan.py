@@ -98,13 +98,17 @@ class Plan:
             raise SksError(Message("{path} is read-only.", path=path), "write_failed")
         if data != old:
             real = os.path.realpath(path)
-            old_mode = steps.file_mode(real)
-            self._add(steps.Write(path=real, old=old, new=data, old_mode=old_mode, mode=mode))
+            old_mode = steps.read_file_mode(real)
+            self._add_step_with_parent_folders(
+                steps.Write(path=real, old=old, new=data, old_mode=old_mode, mode=mode)
+            )
             self._contents[real] = data
 
     def create(self, path: str, data: bytes, mode: int | None = None) -> None:
         """Create a file that must not exist yet."""
-        self._add(steps.Write(path=resolve_parent(path), new=data, mode=mode))
+        self._add_step_with_parent_folders(
+            steps.Write(path=resolve_parent(path), new=data, mode=mode)
+        )
         self._contents[resolve_parent(path)] = data
 
     def delete(self, path: str) -> None:
@@ -117,23 +121,29 @@ class Plan:
         else:
             old = self.read(resolved)
             self.steps.append(
-                steps.Write(path=resolved, old=old, old_mode=steps.file_mode(resolved))
+                steps.Write(path=resolved, old=old, old_mode=steps.read_file_mode(resolved))
             )
         self._mark_deleted(resolved)
 
     def symlink(self, path: str, target: str, replacing: str | None = None) -> None:
         """Create a symlink, or replace one whose target is `replacing`."""
-        self._add(steps.Symlink(path=resolve_parent(path), old=replacing, new=target))
+        self._add_step_with_parent_folders(
+            steps.Symlink(path=resolve_parent(path), old=replacing, new=target)
+        )
 
     def move(self, source: str, target: str) -> None:
         source = resolve_parent(source)
-        self._add(
-            steps.Move(source=source, path=resolve_parent(target), stamp=files.tree_stamp(source))
+        self._add_step_with_parent_folders(
+            steps.Move(
+                source=source, path=resolve_parent(target), stamp=files.hash_tree_metadata(source)
+            )
         )
         self._mark_deleted(source)
 
     def copy_to_trash(self, source: str, target: str) -> None:
-        self._add(steps.CopyToTrash(source=resolve_parent(source), path=resolve_parent(target)))
+        self._add_step_with_parent_folders(
+            steps.CopyToTrash(source=resolve_parent(source), path=resolve_parent(target))
+        )
 
     def replace_folder(
         self, path: str, build: Callable[[str], None], old: str | None, new: str, stamp: str | None
@@ -146,7 +156,7 @@ class Plan:
         path = resolve_parent(path)
         parent = next(filter(os.path.isdir, self_and_ancestors(os.path.dirname(path))))
         staged = os.path.join(parent, app_paths.TEMP_PREFIX + os.urandom(6).hex())
-        self._add(
+        self._add_step_with_parent_folders(
             steps.ReplaceFolder(
                 path=path, old=old, new=new, staged=staged, build=build, stamp=stamp
             )
@@ -186,7 +196,7 @@ class Plan:
         real = os.path.realpath(path)
         self.steps.sort(key=lambda step: not is_inside(real, step.path))
 
-    def _add(self, step: AnyStep) -> None:
+    def _add_step_with_parent_folders(self, step: AnyStep) -> None:
         """Add a step that creates something, after the steps that create its folder."""
         self.make_folder(os.path.dirname(step.path))
         self.steps.append(step)

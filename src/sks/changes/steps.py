@@ -104,20 +104,20 @@ class _StateChange(Step):
     old: Any = None
     new: Any = None
 
-    def current_state(self) -> Any:
+    def read_current_state(self) -> Any:
         raise NotImplementedError
 
     def is_user_visible(self) -> bool:
         return not _is_in_data_folder(self.path)
 
     def is_ready(self) -> bool:
-        return bool(self.current_state() == self.old)
+        return bool(self.read_current_state() == self.old)
 
     def is_done(self) -> bool:
-        return bool(self.current_state() == self.new)
+        return bool(self.read_current_state() == self.new)
 
     def is_not_started(self) -> bool:
-        return bool(self.current_state() == self.old)
+        return bool(self.read_current_state() == self.old)
 
     def undo(self) -> None:
         self.model_copy(update={"old": self.new, "new": self.old}).run()
@@ -136,7 +136,7 @@ class Write(_StateChange):
     def describe(self) -> str:
         return f"{'Delete' if self.new is None else 'Write'} {self.path}"
 
-    def current_state(self) -> object:
+    def read_current_state(self) -> object:
         if not os.path.isfile(self.path):
             return _WRONG_TYPE if os.path.lexists(self.path) else None
         with open(self.path, "rb") as file:
@@ -156,7 +156,7 @@ class Write(_StateChange):
 
     def _is_half_overwritten(self) -> bool:
         """Detect a kill during the in-place write of a hard-linked file."""
-        now = self.current_state()
+        now = self.read_current_state()
         if self.old is None or self.new is None or not isinstance(now, bytes):
             return False
         if os.stat(self.path).st_nlink == 1:
@@ -176,7 +176,7 @@ class Symlink(_StateChange):
             return f"Delete the symlink {self.path}"
         return f"Link {self.path} to {self.new}"
 
-    def current_state(self) -> object:
+    def read_current_state(self) -> object:
         if not os.path.islink(self.path):
             return _WRONG_TYPE if os.path.lexists(self.path) else None
         return read_symlink(self.path)
@@ -212,7 +212,7 @@ class Move(Step):
     def is_ready(self) -> bool:
         if not os.path.lexists(self.source):
             return False
-        if self.stamp and self.stamp != files.tree_stamp(self.source):
+        if self.stamp and self.stamp != files.hash_tree_metadata(self.source):
             return False
         # An interrupted move across file systems leaves a complete copy on both.
         return not os.path.lexists(self.path) or files.have_same_content(self.source, self.path)
@@ -272,20 +272,20 @@ class ReplaceFolder(_StateChange):
     def describe(self) -> str:
         return f"{'Replace' if self.old else 'Create'} the folder {self.path}"
 
-    def current_state(self) -> str | None:
-        return folder_hash(self.path)
+    def read_current_state(self) -> str | None:
+        return hash_folder(self.path)
 
     def is_ready(self) -> bool:
         # After a kill, something such as `git clean` may have deleted the staged folder.
-        is_staged = self.build is not None or folder_hash(self.staged) == self.new
-        has_same_stamp = self.stamp is None or self.stamp == files.tree_stamp(self.path)
+        is_staged = self.build is not None or hash_folder(self.staged) == self.new
+        has_same_stamp = self.stamp is None or self.stamp == files.hash_tree_metadata(self.path)
         return is_staged and has_same_stamp and super().is_ready()
 
     def undo(self) -> None:
         self.model_copy(update={"old": self.new, "new": self.old, "stamp": None}).run()
 
     def apply(self) -> None:
-        files.swap(self.staged, self.path)
+        files.swap_paths(self.staged, self.path)
 
     def run(self) -> None:
         files.finish_swap(self.staged, self.path)
@@ -310,8 +310,8 @@ class SetMode(_StateChange):
     def describe(self) -> str:
         return f"Set the mode of {self.path} to {self.new:o}"
 
-    def current_state(self) -> int | None:
-        return file_mode(self.path)
+    def read_current_state(self) -> int | None:
+        return read_file_mode(self.path)
 
     def apply(self) -> None:
         os.chmod(self.path, self.new)
@@ -354,7 +354,7 @@ def describe_steps(steps: list[AnyStep]) -> list[str]:
     return list(dict.fromkeys(step.describe() for step in steps if step.is_user_visible()))
 
 
-def folder_hash(path: str) -> str | None:
+def hash_folder(path: str) -> str | None:
     """Return a folder's content hash, or None if the path does not exist."""
     if not os.path.lexists(path):
         return None
@@ -363,7 +363,7 @@ def folder_hash(path: str) -> str | None:
     return hashing.combine_hashes(hashing.hash_folder(path))
 
 
-def file_mode(path: str) -> int | None:
+def read_file_mode(path: str) -> int | None:
     return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
 
 

@@ -40,36 +40,36 @@ Entry = TypeVar("Entry", bound=TrashEntry)
 
 
 def move_to_trash(plan: Plan, trashed: TrashEntry) -> None:
-    move_into_entry(plan, _new_entry_folder(plan, trashed), trashed)
+    move_into_entry(plan, _choose_entry_folder(plan, trashed), trashed)
 
 
 def copy_to_trash(plan: Plan, trashed: TrashEntry) -> str:
     """Back up a file or folder that a later step replaces. Return the entry's id."""
-    folder = _new_entry_folder(plan, trashed)
-    plan.write(_entry_path(folder), stored_files.encode(trashed))
-    plan.copy_to_trash(trashed.path, main_item_path(folder, trashed))
+    folder = _choose_entry_folder(plan, trashed)
+    plan.write(_get_metadata_path(folder), stored_files.encode(trashed))
+    plan.copy_to_trash(trashed.path, get_main_item_path(folder, trashed))
     return os.path.basename(folder)
 
 
 def move_into_entry(plan: Plan, folder: str, trashed: TrashEntry) -> None:
-    plan.write(_entry_path(folder), stored_files.encode(trashed))
+    plan.write(_get_metadata_path(folder), stored_files.encode(trashed))
     for number, path in enumerate(trashed.paths):
-        if plan.exists(path) and not plan.exists(_item_path(folder, number, path)):
-            plan.move(path, _item_path(folder, number, path))
+        if plan.exists(path) and not plan.exists(_get_item_path(folder, number, path)):
+            plan.move(path, _get_item_path(folder, number, path))
 
 
 def has_main_item(folder: str, trashed: TrashEntry) -> bool:
-    return bool(trashed.paths) and os.path.lexists(_item_path(folder, 0, trashed.path))
+    return bool(trashed.paths) and os.path.lexists(_get_item_path(folder, 0, trashed.path))
 
 
-def main_item_path(folder: str, trashed: TrashEntry) -> str:
-    return _item_path(folder, 0, trashed.path)
+def get_main_item_path(folder: str, trashed: TrashEntry) -> str:
+    return _get_item_path(folder, 0, trashed.path)
 
 
 def restore_entry(plan: Plan, folder: str, trashed: TrashEntry) -> None:
     """Move the items back and delete the entry. A symlink whose path is taken is dropped."""
     for number, path in enumerate(trashed.paths):
-        item = _item_path(folder, number, path)
+        item = _get_item_path(folder, number, path)
         if plan.exists(item) and (number == 0 or not plan.exists(path)):
             plan.move(item, path)
     delete_entry(plan, folder, trashed)
@@ -78,8 +78,8 @@ def restore_entry(plan: Plan, folder: str, trashed: TrashEntry) -> None:
 def delete_entry(plan: Plan, folder: str, trashed: TrashEntry) -> None:
     """Delete what remains of a restored entry."""
     for number, path in enumerate(trashed.paths):
-        plan.delete(_item_path(folder, number, path))
-    plan.delete(_entry_path(folder))
+        plan.delete(_get_item_path(folder, number, path))
+    plan.delete(_get_metadata_path(folder))
     plan.remove_if_empty(os.path.join(folder, _ITEMS))
     plan.remove_if_empty(folder)
 
@@ -93,7 +93,7 @@ def list_entries(notify: Callable[[Message], object], model: type[Entry]) -> dic
         folder = os.path.join(_trash_dir(), name)
         items = os.path.join(folder, _ITEMS)
         try:
-            trashed = stored_files.load(_entry_path(folder), model)
+            trashed = stored_files.load(_get_metadata_path(folder), model)
             if has_main_item(folder, trashed):
                 found[folder] = trashed
             elif os.path.isdir(items) and os.listdir(items):
@@ -112,7 +112,7 @@ def list_entries(notify: Callable[[Message], object], model: type[Entry]) -> dic
     return found
 
 
-def _new_entry_folder(plan: Plan, trashed: TrashEntry) -> str:
+def _choose_entry_folder(plan: Plan, trashed: TrashEntry) -> str:
     """Set the entry's time, and return an unused folder for it."""
     while True:
         now = datetime.now(UTC)
@@ -122,7 +122,7 @@ def _new_entry_folder(plan: Plan, trashed: TrashEntry) -> str:
             return folder
 
 
-def _entry_path(folder: str) -> str:
+def _get_metadata_path(folder: str) -> str:
     return os.path.join(folder, "entry.json")
 
 
@@ -130,6 +130,6 @@ def _trash_dir() -> str:
     return os.path.join(app_paths.data_dir(), "trash")
 
 
-def _item_path(folder: str, number: int, path: str) -> str:
+def _get_item_path(folder: str, number: int, path: str) -> str:
     """Return where one of an entry's paths is kept. The main item is number 0."""
     return os.path.join(folder, _ITEMS, f"{number}-{os.path.basename(path)}")

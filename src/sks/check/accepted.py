@@ -30,7 +30,7 @@ class AcceptedFile(StoredFile):
 
 
 def filter_accepted(project: str, problems: list[Problem]) -> set[Problem]:
-    accepted = stored_files.load(_path(project), AcceptedFile).findings
+    accepted = stored_files.load(_get_accepted_file_path(project), AcceptedFile).findings
     places = {(item.line, item.rule) for item in accepted}
     likely = [problem for problem in problems if (problem.line, problem.rule) in places]
     return {problem for problem in likely if _make_acceptance(project, problem) in accepted}
@@ -44,7 +44,7 @@ def accept_finding(plan: Plan, project: str, problems: list[Problem], location: 
         raise UsageError(
             Message("A project can accept findings only in its own files, of up to 16 MB.")
         )
-    stored = plan.load(_path(project), AcceptedFile)
+    stored = plan.load(_get_accepted_file_path(project), AcceptedFile)
     others = [
         item
         for item in stored.findings
@@ -54,11 +54,11 @@ def accept_finding(plan: Plan, project: str, problems: list[Problem], location: 
     stored.findings = sorted(
         [*others, acceptance], key=lambda item: (item.file, item.line, item.rule)
     )
-    plan.save(_path(project), stored)
+    plan.save(_get_accepted_file_path(project), stored)
     return problem
 
 
-def _path(project: str) -> str:
+def _get_accepted_file_path(project: str) -> str:
     path = os.path.join(project, FILE_NAME)
     if os.path.islink(path):
         raise SksError(

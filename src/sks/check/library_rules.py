@@ -8,11 +8,11 @@ from sks.base import cache
 from sks.base.errors import UsageError
 from sks.base.message import Message
 from sks.check import named_paths
-from sks.config.agent_folders import project_skill_folders
+from sks.config.agent_folders import list_project_skill_folders
 from sks.config.settings import Config
 from sks.formats.tools import MAX_TOOLS, check_tool_count
 from sks.library import Library
-from sks.library.catalog import distinct_enabled
+from sks.library.catalog import drop_disabled_and_copies
 from sks.risks import scan
 from sks.skills.problem import Problem
 from sks.skills.skill import Skill, is_markdown, is_skill_md
@@ -39,7 +39,7 @@ def find_shadowed(skills: list[Skill]) -> Iterator[Problem]:
 
 def find_too_many_tools(skills: list[Skill]) -> Iterator[Problem]:
     """Report the first script beyond an API's limit on the number of tools."""
-    scripts = [skill for skill in distinct_enabled(skills) if not is_markdown(skill.path)]
+    scripts = [skill for skill in drop_disabled_and_copies(skills) if not is_markdown(skill.path)]
     if cause := check_tool_count(len(scripts)):
         yield Problem(
             scripts[MAX_TOOLS].path,
@@ -56,16 +56,16 @@ def find_unindexed_problems(library: Library, config: Config) -> Iterator[Proble
     for path in config.explicit_paths:
         if not os.path.exists(path):
             raise UsageError(Message("{path} does not exist.", path=path), "path_not_found")
-    manifest = library.snapshot().manifest
+    manifest = library.get_snapshot().manifest
     for path, target in manifest.untrusted.items():
-        yield named_paths.untrusted_path_problem(path, target)
+        yield named_paths.make_untrusted_path_problem(path, target)
     for path, stamp in manifest.stamps.items():
         if stamp == cache.MISSING and os.path.islink(path) and not is_skill_md(path):
-            yield named_paths.broken_symlink_problem(path, "warning")
+            yield named_paths.make_broken_symlink_problem(path, "warning")
     if not config.explicit_paths:
-        yield from _risks_in_agents_folders(library.project)
+        yield from _find_risks_in_agents_folders(library.project)
 
 
-def _risks_in_agents_folders(project: str) -> Iterator[Problem]:
-    for folder in sorted(project_skill_folders(project)):
+def _find_risks_in_agents_folders(project: str) -> Iterator[Problem]:
+    for folder in sorted(list_project_skill_folders(project)):
         yield from scan.scan_folder(folder, project)

@@ -49,8 +49,8 @@ def find_missing_files(document: SkillDocument) -> Iterator[Problem]:
             cause = Message("It links to {target}, which is missing.", target=link.target)
             yield warning(link.line, "broken-link", cause, Message("Add the file or fix the link."))
     linked = {os.path.normpath(link.target) for link in links}
-    for path, line in _mentioned_files(body).items():
-        if os.path.normpath(path) not in linked and not _exists_nearby(folder, path):
+    for path, line in _find_files_in_backticks(body).items():
+        if os.path.normpath(path) not in linked and not _exists_in_skill_or_project(folder, path):
             cause = Message("It mentions {path}, which is not in the skill's folder.", path=path)
             yield warning(line, "missing-file", cause, Message("Add the file or fix the path."))
 
@@ -61,7 +61,7 @@ def _is_bundled(target: str) -> bool:
     return is_file and not target.startswith("..") and not _PLACEHOLDER.search(target)
 
 
-def _mentioned_files(body: str) -> dict[str, int]:
+def _find_files_in_backticks(body: str) -> dict[str, int]:
     """Map the paths in backticks that look like bundled files to their first line."""
     mentions = [
         (named["path"], span)
@@ -73,7 +73,7 @@ def _mentioned_files(body: str) -> dict[str, int]:
     return {path: span.line for path, span in firsts if path not in doubted}
 
 
-def _exists_nearby(folder: str, path: str) -> bool:
+def _exists_in_skill_or_project(folder: str, path: str) -> bool:
     """Look in the skill's folder and, for a project's own files, in its parents."""
     if os.path.exists(os.path.join(folder, path)):
         return True

@@ -28,7 +28,7 @@ def select_skills(
 ) -> SelectedSkills:
     """Return the skills at or below the paths, and their problems or reasons for exclusion."""
     paths = list(map(expand_path, paths))
-    files, problems = _walk(config, paths)
+    files, problems = _walk_named_paths(config, paths)
     by_real_path = {os.path.realpath(skill.path): skill for skill in indexed}
     skills = []
     unscanned = []
@@ -46,12 +46,12 @@ def select_skills(
     chosen_real = {os.path.realpath(path) for path in chosen}
     accounted_for = [file for file in files if os.path.realpath(file) in chosen_real]
     accounted_for += [problem.path for problem in problems]
-    problems += _path_problems(paths, accounted_for, unscanned)
+    problems += _report_paths_without_skills(paths, accounted_for, unscanned)
     problems += [problem for problem in known_problems if problem.path in chosen]
     return SelectedSkills(skills, problems)
 
 
-def _walk(config: Config, paths: list[str]) -> tuple[dict[str, str], list[Problem]]:
+def _walk_named_paths(config: Config, paths: list[str]) -> tuple[dict[str, str], list[Problem]]:
     """Map each file to the given path that contains it, and return the walk's problems."""
     files: dict[str, str] = {}
     problems: list[Problem] = []
@@ -63,7 +63,7 @@ def _walk(config: Config, paths: list[str]) -> tuple[dict[str, str], list[Proble
         )
         problems += walk.problems
         problems += [
-            untrusted_path_problem(link, target) for link, target in walk.untrusted.items()
+            make_untrusted_path_problem(link, target) for link, target in walk.untrusted.items()
         ]
         files |= {file: path for file in walk.files if files.get(file) != file}
     return files, problems
@@ -76,22 +76,22 @@ def _read_unindexed(config: Config, file: str, named: str) -> SelectedSkills:
     problems = list(reading.problems)
     has_header = bool(reading.header or problems)
     is_named = file == named
-    if has_header and (exclusion := _location_problem(config, file, reading.header, named)):
+    if has_header and (exclusion := _make_location_problem(config, file, reading.header, named)):
         is_meant = is_named or file == read.find_skill_md(named)
         return SelectedSkills([], [exclusion] if is_meant else [])
     if has_header or is_named:
-        problems += _exclusion_reasons(config, file, has_header)
+        problems += _explain_why_not_scanned(config, file, has_header)
     return SelectedSkills([skill] if skill else [], problems)
 
 
-def _path_problems(
+def _report_paths_without_skills(
     paths: list[str], accounted_for: list[str], unscanned: list[str]
 ) -> Iterator[Problem]:
     for path in paths:
         if not any(is_inside(file, path) for file in accounted_for):
-            yield _no_skill_problem(path)
+            yield _make_no_skill_problem(path)
         if any(is_inside(file, path) for file in unscanned):
-            yield _outside_scan_paths(path)
+            yield _make_outside_scan_paths_problem(path)
 
 
 class _RootedPath(NamedTuple):
@@ -100,18 +100,18 @@ class _RootedPath(NamedTuple):
     """The file's path through that root."""
 
 
-def _exclusion_reasons(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
+def _explain_why_not_scanned(config: Config, path: str, has_header: bool) -> Iterator[Problem]:
     if ignore.is_backup_file(path):
-        yield _ignored_problem(
+        yield _make_ignored_problem(
             path, cause=Message("Backups and patches are not skills."), remedy=Message("Rename it.")
         )
     elif not has_header:
-        yield _no_header_problem(path)
+        yield _make_no_header_problem(path)
     if scanned := _find_root(config, path):
-        yield from _retrace_walk(config, scanned.root, scanned.path)
+        yield from _find_where_scan_stopped(config, scanned.root, scanned.path)
 
 
-def _location_problem(
+def _make_location_problem(
     config: Config, path: str, header: Header | None, named: str
 ) -> Problem | None:
     """Report a file that is excluded by its location, such as a subagent."""
@@ -120,7 +120,7 @@ def _location_problem(
         top, logical_path = scanned.root.path, scanned.path
     else:
         top, logical_path = (
-            app_paths.git_root(os.path.dirname(path)) or _top_without_git(named),
+            app_paths.git_root(os.path.dirname(path)) or _find_top_folder_without_git(named),
             path,
         )
     if header and location_rules.has_subagent_keys(path, header.values):
@@ -129,10 +129,10 @@ def _location_problem(
         found = location_rules.find_exclusion(
             logical_path, header.name if header else "", top, _has_skill_md
         )
-    return _ignored_problem(path, found.cause, found.remedy) if found else None
+    return _make_ignored_problem(path, found.cause, found.remedy) if found else None
 
 
-def _top_without_git(named: str) -> str:
+def _find_top_folder_without_git(named: str) -> str:
     """Return the folder that locations are relative to: the working folder, or its own."""
     if is_inside(named, os.getcwd()):
         return os.getcwd()
@@ -145,7 +145,7 @@ def _has_skill_md(folder: str) -> bool:
 
 def _find_root(config: Config, path: str) -> _RootedPath | None:
     """Return the root that contains the file, even if only through a symlink."""
-    if root := config.root_containing(path):
+    if root := config.find_root_containing(path):
         return _RootedPath(root, path)
     real = os.path.realpath(path)
     for root in config.roots:
@@ -155,7 +155,7 @@ def _find_root(config: Config, path: str) -> _RootedPath | None:
     return None
 
 
-def _outside_scan_paths(path: str) -> Problem:
+def _make_outside_scan_paths_problem(path: str) -> Problem:
     cause = Message("It is outside every scan path.")
     remedy = Message(
         "Add its folder to scan_paths, or run `sks link` on it. `sks status` lists the paths."
@@ -163,7 +163,7 @@ def _outside_scan_paths(path: str) -> Problem:
     return Problem(path, line=1, rule="outside-scan-paths", cause=cause, remedy=remedy)
 
 
-def untrusted_path_problem(path: str, target: str) -> Problem:
+def make_untrusted_path_problem(path: str, target: str) -> Problem:
     return Problem(
         path,
         line=1,
@@ -176,7 +176,7 @@ def untrusted_path_problem(path: str, target: str) -> Problem:
     )
 
 
-def broken_symlink_problem(link: str, severity: Severity) -> Problem:
+def make_broken_symlink_problem(link: str, severity: Severity) -> Problem:
     return Problem(
         link,
         line=1,
@@ -187,15 +187,15 @@ def broken_symlink_problem(link: str, severity: Severity) -> Problem:
     )
 
 
-def _no_skill_problem(path: str) -> Problem:
+def _make_no_skill_problem(path: str) -> Problem:
     if not os.path.exists(path):
-        return broken_symlink_problem(path, "error")
+        return make_broken_symlink_problem(path, "error")
     cause = Message("It is not a skill, and contains no SKILL.md or script with a header.")
     remedy = Message("Name the skill's main file SKILL.md.")
     return Problem(path, line=1, rule="no-header", cause=cause, remedy=remedy)
 
 
-def _no_header_problem(path: str) -> Problem:
+def _make_no_header_problem(path: str) -> Problem:
     cause = Message(
         "No header with a name and a description starts in its first {limit} lines.",
         limit=MAX_OPENING_LINE,
@@ -207,11 +207,11 @@ def _no_header_problem(path: str) -> Problem:
     return Problem(path, line=1, rule="no-header", cause=cause, remedy=remedy)
 
 
-def _ignored_problem(path: str, cause: Message, remedy: Message) -> Problem:
+def _make_ignored_problem(path: str, cause: Message, remedy: Message) -> Problem:
     return Problem(path, line=1, rule="ignored", cause=cause, remedy=remedy)
 
 
-def _retrace_walk(config: Config, root: ScanRoot, path: str) -> Iterator[Problem]:
+def _find_where_scan_stopped(config: Config, root: ScanRoot, path: str) -> Iterator[Problem]:
     """Follow the path from the root to the file, and report where the scan stops."""
     rules = ignore.IgnoreRules.for_root(root, ignore.IgnoreSettings.from_config(config))
     steps = [step for step in reversed(self_and_ancestors(path)) if is_inside(step, root.path)]
@@ -229,7 +229,7 @@ def _stop_reason(
     """Return why the scan stops at `step`, whose entries are `names`, or None."""
     if ignore.is_skipped_name(os.path.basename(step)) or ignore.is_dependency_folder(step, names):
         cause = Message("It is in {folder}, which holds dependencies or build output.", folder=step)
-        return _ignored_problem(
+        return _make_ignored_problem(
             path, cause, remedy=Message("Move it, or add its folder to scan_paths.")
         )
     if os.path.islink(step) and points_to_ancestor(step):
@@ -237,11 +237,13 @@ def _stop_reason(
             "The symlink {folder} points to one of its own parents, so it is not followed.",
             folder=step,
         )
-        return _ignored_problem(path, cause, remedy=Message("Add the real folder to scan_paths."))
+        return _make_ignored_problem(
+            path, cause, remedy=Message("Add the real folder to scan_paths.")
+        )
     is_folder = step != path
     if reason := rules.ignore_reason(step, is_folder):
         cause = Message("It is ignored by {reason}.", reason=reason)
-        return _ignored_problem(
+        return _make_ignored_problem(
             path, cause, remedy=Message("Remove the pattern, or add a `!` pattern after it.")
         )
     return None

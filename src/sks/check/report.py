@@ -10,9 +10,9 @@ from sks.base.iterables import first_by_key
 from sks.base.paths import self_and_ancestors
 from sks.check import named_paths, skill_rules
 from sks.check.accepted import filter_accepted
-from sks.check.add_omissions import find_add_omissions
 from sks.check.library_rules import find_shadowed, find_too_many_tools, find_unindexed_problems
 from sks.check.similar_descriptions import SIMILAR_DESCRIPTION_RULE, find_similar_descriptions
+from sks.check.skipped_by_add import find_add_omissions
 from sks.config.settings import Config
 from sks.install.state.lockfile import LockEntry
 from sks.install.state.store import Store
@@ -21,7 +21,7 @@ from sks.risks import scan
 from sks.skills import tagging
 from sks.skills.document import SkillDocument
 from sks.skills.problem import Problem
-from sks.skills.scan.headerless_scripts import headerless_scripts_hint
+from sks.skills.scan.headerless_scripts import make_headerless_scripts_hint
 from sks.skills.scan.path_hints import no_skills_error
 from sks.skills.skill import Skill
 
@@ -54,7 +54,7 @@ def run_check(
     if not config.cache_ttl_seconds:
         library.sync()
     skills = indexed = library.skills()
-    allowed = tagging.allowed_tags(config)
+    allowed = tagging.load_allowed_tags(config)
     problems = [*library.problems(), *find_shadowed(skills)]
     if paths:
         skills, problems = named_paths.select_skills(config, paths, skills, problems)
@@ -63,11 +63,11 @@ def run_check(
         problems += find_unindexed_problems(library, config)
     problems += find_too_many_tools(skills)
     own_folders = [root.path for root in config.roots if root.owner in ("config", "sks")]
-    if hint := headerless_scripts_hint(config, paths or own_folders):
+    if hint := make_headerless_scripts_hint(config, paths or own_folders):
         library.notify(hint)
     if SIMILAR_DESCRIPTION_RULE not in config.disabled_rules:
         problems += find_similar_descriptions(skills, indexed)
-    problems = _deduplicate(
+    problems = _drop_duplicate_findings(
         _drop_disabled_rules(config, _check_skills(library, skills, allowed) + problems)
     )
     accepted = filter_accepted(library.project, problems)
@@ -103,7 +103,7 @@ def _lock_entries(store: Store) -> dict[str, LockEntry]:
         return {}  # the commands that need the lock file report the damage
 
 
-def _deduplicate(problems: list[Problem]) -> list[Problem]:
+def _drop_duplicate_findings(problems: list[Problem]) -> list[Problem]:
     """Drop the findings that were found again through a symlink."""
     real_path = lru_cache(maxsize=None)(os.path.realpath)
 
@@ -117,7 +117,7 @@ def _deduplicate(problems: list[Problem]) -> list[Problem]:
 def find_errors(library: Library) -> list[Problem]:
     """Return only the errors in the library, skipping the slow search for warnings."""
     skills = library.skills()
-    problems = [*library.snapshot().problems(), *find_shadowed(skills)]
+    problems = [*library.get_snapshot().problems(), *find_shadowed(skills)]
     for skill in [skill for skill in skills if skill.violates_spec]:
         try:
             problems += skill_rules.check_format(SkillDocument.read(skill))
@@ -132,10 +132,10 @@ def check_one_skill(library: Library, document: SkillDocument) -> list[Problem]:
     config = library.config()
     skill = document.skill
     same_name = lookup.find_by_name(library.skills(thorough=False), skill.name)
-    general = [*library.snapshot().problems(), *find_shadowed(same_name)]
+    general = [*library.get_snapshot().problems(), *find_shadowed(same_name)]
     own = [problem for problem in general if problem.path == skill.path]
     return _drop_disabled_rules(
-        config, own + _check_document(document, tagging.allowed_tags(config))
+        config, own + _check_document(document, tagging.load_allowed_tags(config))
     )
 
 
@@ -159,5 +159,5 @@ def _drop_disabled_rules(config: Config, problems: list[Problem]) -> list[Proble
 
 def is_in_third_party_folder(config: Config, problem: Problem) -> bool:
     """Findings in other people's files never fail the check."""
-    root = config.root_containing(problem.path)
+    root = config.find_root_containing(problem.path)
     return problem.is_third_party or (root is not None and root.is_third_party)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sks.base.errors import SksError
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.check.vague_descriptions import chunk_terms, content_terms
+from sks.check.vague_descriptions import extract_chunk_terms, extract_content_terms
 from sks.search import text
 from sks.skills.document import SkillDocument
 from sks.skills.problem import Problem
@@ -39,20 +39,20 @@ def find_similar_descriptions(checked: list[Skill], indexed: list[Skill]) -> Ite
     winners = first_by_key(enabled, lambda skill: skill.name).values()
     distinct = first_by_key(winners, lambda skill: skill.digest).values()
     similar: dict[bytes, Skill] = {}
-    for one, other in _similar_pairs([_analyse_description(skill) for skill in distinct]):
+    for one, other in _find_similar_pairs([_analyse_description(skill) for skill in distinct]):
         similar.setdefault(one.digest, other)
         similar.setdefault(other.digest, one)
     for skill in checked:
         if other_skill := similar.get(skill.digest):
-            yield _similar_problem(skill, other_skill)
+            yield _make_similarity_problem(skill, other_skill)
 
 
 def _analyse_description(skill: Skill) -> _Description:
     terms: list[str] = []
-    subjects = content_terms(skill.name)
+    subjects = extract_content_terms(skill.name)
     for position, chunk in enumerate(text.split_chunks(skill.description[:_MAX_CHARACTERS])):
         is_contrast = chunk.lower() in _CONTRASTS
-        found = (chunk.lower(),) if is_contrast else chunk_terms(chunk)
+        found = (chunk.lower(),) if is_contrast else extract_chunk_terms(chunk)
         terms += found
         uncapitalised = chunk if position else chunk[0].lower() + chunk[1:]
         is_ordinary = uncapitalised.islower() and chunk.rstrip(".").isalpha()
@@ -61,7 +61,7 @@ def _analyse_description(skill: Skill) -> _Description:
     return _Description(skill, tuple(dict.fromkeys(terms)), tuple(subjects))
 
 
-def _similar_pairs(descriptions: list[_Description]) -> Iterator[tuple[Skill, Skill]]:
+def _find_similar_pairs(descriptions: list[_Description]) -> Iterator[tuple[Skill, Skill]]:
     """Pair each description with the first similar one, one length at a time to save memory."""
     by_length: dict[int, list[_Description]] = defaultdict(list)
     for description in descriptions:
@@ -70,14 +70,14 @@ def _similar_pairs(descriptions: list[_Description]) -> Iterator[tuple[Skill, Sk
     for length in sorted(length for length in lengths if length > 0):
         firsts: dict[int, _Description] = {}
         for description in by_length[length] + by_length[length + 1]:
-            for fingerprint in _fingerprints(description, length):
+            for fingerprint in _hash_term_subsets(description, length):
                 first = firsts.setdefault(fingerprint, description)
                 if first is not description and _have_same_order(first, description):
                     yield first.skill, description.skill
                     break
 
 
-def _fingerprints(description: _Description, length: int) -> list[int]:
+def _hash_term_subsets(description: _Description, length: int) -> list[int]:
     """Hash each subset of `length` terms that can represent the description."""
     whole = sum(map(hash, description.terms))
     if len(description.terms) == length:
@@ -94,9 +94,9 @@ def _have_same_order(one: _Description, other: _Description) -> bool:
     return in_one == [term for term in other.terms if term in subjects]
 
 
-def _similar_problem(skill: Skill, other_skill: Skill) -> Problem:
+def _make_similarity_problem(skill: Skill, other_skill: Skill) -> Problem:
     try:
-        line = SkillDocument.read(skill).header.line_of("description")
+        line = SkillDocument.read(skill).header.get_line_number("description")
     except SksError:
         line = 1  # deleted since it was indexed
     return Problem(

@@ -42,7 +42,7 @@ def check_format(document: SkillDocument) -> Iterator[Problem]:
 
 def _to_problems(document: SkillDocument, violations: list[Violation]) -> Iterator[Problem]:
     for violation in violations:
-        line = document.header.line_of(violation.key)
+        line = document.header.get_line_number(violation.key)
         yield Problem(
             document.skill.path,
             line,
@@ -68,7 +68,7 @@ def _check_header(header: Header, allowed: set[str] | None) -> Iterator[Violatio
         )
     if parse_boolean(header.values.get(DISABLED_KEY) or "no") is None:
         cause = Message("{key} is neither true nor false, so it counts as false.", key=DISABLED_KEY)
-        yield _wrong_type(DISABLED_KEY, cause, remedy=Message("Write true or false."))
+        yield _make_type_violation(DISABLED_KEY, cause, remedy=Message("Write true or false."))
     yield from _check_arguments(arguments.parse_declared(header))
 
 
@@ -113,13 +113,13 @@ def _check_wording(document: SkillDocument) -> Iterator[Violation]:
 
 def _check_types(header: Header) -> Iterator[Violation]:
     if not _is_map_of_texts(header.values.get("metadata") or {}):
-        cause = Message("Every value in metadata must be a string.")
-        yield _wrong_type(
+        cause = Message("metadata must be a map whose values are all strings.")
+        yield _make_type_violation(
             "metadata", cause, remedy=Message("Write each list as `a, b`, in quotes.")
         )
     for key in ("license", "allowed-tools"):
         if not isinstance(header.values.get(key, ""), str):
-            yield _wrong_type(
+            yield _make_type_violation(
                 key,
                 cause=Message("{key} must be text.", key=key),
                 remedy=Message("Write it on one line."),
@@ -130,7 +130,7 @@ def _is_map_of_texts(value: object) -> bool:
     return isinstance(value, dict) and all(isinstance(inner, str) for inner in value.values())
 
 
-def _wrong_type(key: str, cause: Message, remedy: Message) -> Violation:
+def _make_type_violation(key: str, cause: Message, remedy: Message) -> Violation:
     return Violation(key, rule="field-type", severity="warning", cause=cause, remedy=remedy)
 
 
@@ -166,7 +166,9 @@ def _check_portability(document: SkillDocument) -> Iterator[Violation]:
             rule="extra-keys",
             severity="note",
             cause=Message("Keys outside the Agent Skills format: {extra}.", extra=", ".join(extra)),
-            remedy=Message("claude.ai rejects them. Move them under metadata."),
+            remedy=Message(
+                "claude.ai rejects them. That matters only if you upload the skill there."
+            ),
         )
     if (
         document.body.count("\n") > _ADVISED_LINES

@@ -161,7 +161,7 @@ class _Command(TyperCommand):
             f"\0{argument}" if fast_parser.is_prose(argument) else argument for argument in args
         ]
         rest = super().parse_args(ctx, marked)
-        ctx.params = {name: _unmark(value) for name, value in ctx.params.items()}
+        ctx.params = {name: _strip_query_marker(value) for name, value in ctx.params.items()}
         return rest
 
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
@@ -171,9 +171,9 @@ class _Command(TyperCommand):
         return super().shell_complete(ctx, incomplete)
 
 
-def _unmark(value: Any) -> Any:
+def _strip_query_marker(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [_unmark(item) for item in value]
+        return [_strip_query_marker(item) for item in value]
     return value.removeprefix("\0") if isinstance(value, str) else value
 
 
@@ -244,14 +244,14 @@ def _register_group(name: str, group: typer.Typer, panel: str, takes_path: bool)
 _register_commands()
 
 
-def root_command() -> Any:
+def build_root_command() -> Any:
     """Return the root command, with all subcommands."""
     return get_command(app)
 
 
 def main() -> int:
     try:
-        code = root_command().main(
+        code = build_root_command().main(
             prog_name="sks", standalone_mode=False, windows_expand_args=False
         )
     except typer.Abort:

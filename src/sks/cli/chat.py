@@ -123,7 +123,7 @@ async def _print_records(events: AsyncGenerator[Event, None]) -> None:
         async for event in events:
             streams.print_json(event, compact=True)
             if isinstance(event, ToolCall):  # stdout may be a pipe that the approver can't see
-                _report(event)
+                _print_event(event)
 
 
 async def _print_for_people(events: AsyncGenerator[Event, None]) -> None:
@@ -135,12 +135,12 @@ async def _print_for_people(events: AsyncGenerator[Event, None]) -> None:
                     answer.write(event.text)
                 else:
                     answer.end_line()
-                    _report(event)
+                    _print_event(event)
     finally:
         answer.end_line()
 
 
-def _report(event: Event) -> None:
+def _print_event(event: Event) -> None:
     """Print an event other than answer text on stderr."""
     match event:
         case SkillChosen(skill=skill) if skill:

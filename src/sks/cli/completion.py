@@ -19,86 +19,93 @@ if TYPE_CHECKING:
 
 
 def complete_skills(context: Context) -> list[str]:
-    return _safe_words(skill.name for skill in _all_skills(context))
+    return _filter_shell_safe_words(skill.name for skill in _list_skills(context))
 
 
 def complete_tags(context: Context) -> list[str]:
-    return _safe_words(tag for skill in _all_skills(context) for tag in skill.tags)
+    return _filter_shell_safe_words(tag for skill in _list_skills(context) for tag in skill.tags)
 
 
 def complete_own_tags(context: Context) -> list[str]:
-    document = _named_skill(context)
-    return _safe_words(document.skill.tags) if document else []
+    document = _read_skill_on_command_line(context)
+    return _filter_shell_safe_words(document.skill.tags) if document else []
 
 
 def complete_agents() -> list[str]:
     from sks.agents import AGENTS
 
-    return _safe_words(agent.name for agent in AGENTS)
+    return _filter_shell_safe_words(agent.name for agent in AGENTS)
 
 
 def complete_agents_with_hook() -> list[str]:
     from sks.agents import AGENTS
 
-    return _safe_words(agent.name for agent in AGENTS if agent.hook)
+    return _filter_shell_safe_words(agent.name for agent in AGENTS if agent.hook)
 
 
 def complete_sections(context: Context, incomplete: str) -> list[str]:
     """Headings are hyphenated, which `show` accepts."""
     from sks.skills.document import BUILT_IN_SECTIONS
 
-    document = _named_skill(context)
+    document = _read_skill_on_command_line(context)
     titles = [heading.title for heading in document.headings()] if document else []
     words = ["-".join(re.findall(r"\w[\w+#]*", title)).lower() for title in titles]
     matches = [word for word in [*BUILT_IN_SECTIONS, *words] if word.startswith(incomplete.lower())]
-    return _safe_words(incomplete + word[len(incomplete) :] for word in matches)
+    return _filter_shell_safe_words(incomplete + word[len(incomplete) :] for word in matches)
 
 
 def complete_skill_arguments(context: Context, incomplete: str) -> list[str]:
     """Complete a skill's options, or the choices of the last one. Otherwise shells offer files."""
     if incomplete.startswith("-"):
-        return [*_safe_words(f"--{argument.name}" for argument in _arguments(context)), "--help"]
+        return [
+            *_filter_shell_safe_words(
+                f"--{argument.name}" for argument in _get_skill_arguments(context)
+            ),
+            "--help",
+        ]
     words = context.params.get("words")
     if not words or "--" in words:
         return []
-    for argument in _arguments(context):
+    for argument in _get_skill_arguments(context):
         if words[-1].replace("_", "-") == f"--{argument.name}".replace("_", "-"):
             return (
-                ["false", "true"] if argument.type == "boolean" else _safe_words(argument.choices)
+                ["false", "true"]
+                if argument.type == "boolean"
+                else _filter_shell_safe_words(argument.choices)
             )
     return []
 
 
-def _arguments(context: Context) -> list["arguments.Argument"]:
+def _get_skill_arguments(context: Context) -> list["arguments.Argument"]:
     from sks.skills import arguments
 
-    document = _named_skill(context)
+    document = _read_skill_on_command_line(context)
     return arguments.parse_declared(document.header).arguments if document else []
 
 
-def _named_skill(context: Context) -> "SkillDocument | None":
+def _read_skill_on_command_line(context: Context) -> "SkillDocument | None":
     from sks.skills.document import SkillDocument
 
     # While an option lacks its value, the parser leaves the name in `context.args`.
     name = context.params.get("name") or next(iter(context.args), None)
     try:
-        return SkillDocument.read(_library(context).get(name)) if name else None
+        return SkillDocument.read(_open_library(context).get(name)) if name else None
     except (SksError, OSError):
         return None
 
 
-def _all_skills(context: Context) -> list[Skill]:
+def _list_skills(context: Context) -> list[Skill]:
     try:
-        return _library(context).skills(thorough=False)
+        return _open_library(context).skills(thorough=False)
     except (SksError, OSError):
         return []
 
 
-def _library(context: Context) -> Library:
+def _open_library(context: Context) -> Library:
     before_command = context.find_root().params.get("paths") or []
     after_command = context.params.get("only") or []
     return Library(paths=[*before_command, *after_command] or None)
 
 
-def _safe_words(words: Iterable[str]) -> list[str]:
+def _filter_shell_safe_words(words: Iterable[str]) -> list[str]:
     return sorted({word for word in words if re.fullmatch(r"[\w.+/-]+", word)})

@@ -100,12 +100,12 @@ def show(
     as_json: bool = False,
 ) -> int:
     from sks.browse.show import Excerpt, open_by_name_or_path
-    from sks.usage import own_loads
+    from sks.usage import loads_via_sks
 
     require_section_or_file(section, file)
     library = streams.open_library(agent)
     reader = open_by_name_or_path(library, name)
-    own_loads.record_load(reader.skill.name)
+    loads_via_sks.record_load(reader.skill.name)
     if as_json:
         excerpt = Excerpt(read_part(reader, section, file), max_lines)
         streams.print_json(
@@ -115,7 +115,7 @@ def show(
         print_part(reader, section, file, max_lines)
         if reader.skill.folder and file is None:
             streams.notice(
-                f"Its folder, for relative paths and CLAUDE_SKILL_DIR: {reader.skill.folder}"
+                f"Skill folder (for relative paths and CLAUDE_SKILL_DIR): {reader.skill.folder}"
             )
     return 0
 
@@ -126,7 +126,7 @@ def require_section_or_file(section: str, file: str | None) -> None:
 
 
 def read_part(reader: SkillReader, section: str, file: str | None) -> str:
-    return reader.section(section) if file is None else reader.file_text(file)
+    return reader.section(section) if file is None else reader.read_file_text(file)
 
 
 def print_part(reader: SkillReader, section: str, file: str | None, max_lines: int | None) -> None:
@@ -134,7 +134,7 @@ def print_part(reader: SkillReader, section: str, file: str | None, max_lines: i
     from sks.browse.show import Excerpt
 
     if file is not None and not max_lines and not sys.stdout.isatty():
-        sys.stdout.buffer.write(reader.file_bytes(file))
+        sys.stdout.buffer.write(reader.read_file_bytes(file))
         return
     excerpt = Excerpt(read_part(reader, section, file), max_lines)
     streams.print_text(excerpt.text.removesuffix("\n"))
@@ -186,10 +186,10 @@ def hook(agent: str) -> int:
         _thread.start_new_thread(_exit_at_deadline, ())  # importing `threading` would add 10%
     try:
         from sks.base import textfile
-        from sks.hook.respond import respond
+        from sks.hook.respond import respond_to_event
 
         event = textfile.decode(sys.stdin.buffer.read(MAX_EVENT_BYTES))
-        reply = respond(agent, event, remember=not is_test)
+        reply = respond_to_event(agent, event, remember=not is_test)
         if is_test:
             streams.print_line(health.PASSED)
         elif reply is not None:

@@ -125,7 +125,7 @@ class WriteFlags(NamedTuple):
     def consent(self) -> "Consent":
         from sks.changes.consent import Consent
 
-        return Consent(self._approve, self.dry_run, streams.notice)
+        return Consent(self._ask_in_terminal, self.dry_run, streams.notice)
 
     def execute(
         self,
@@ -159,7 +159,7 @@ class WriteFlags(NamedTuple):
             for line in lines:
                 streams.print_line(f"(dry run) {line}" if self.dry_run else line)
 
-    def _approve(self, question: "Question") -> None:
+    def _ask_in_terminal(self, question: "Question") -> None:
         if question.needs_person and self.dry_run:
             raise SksError(Message("A dry run asks no questions."), "confirmation_required")
         if self.yes and not question.needs_person:

@@ -1,5 +1,6 @@
 """Prints `sks status` for people, within 80 columns."""
 
+import os
 import textwrap
 import time
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ def print_status(status: Status) -> None:
     location = abbreviate_home(index.path) if index.path else "memory"
     megabytes = index.bytes / (1 << 20)
     _print_row("Project", abbreviate_home(status.project))
-    _print_row("Library", f"{pluralize(status.skills, 'skill')}, {_problems(status)}")
+    _print_row("Library", f"{pluralize(status.skills, 'skill')}, {_format_error_count(status)}")
     _print_row(
         "Index", f"{megabytes:.1f} MB, checked {_format_age(index.age_seconds)}, in {location}"
     )
@@ -30,19 +31,19 @@ def print_status(status: Status) -> None:
     for root in status.roots:
         _print_row(
             f"{root.skills:>10,}",
-            f"{abbreviate_home(relative_to_cwd(root.path))} ({root.scope}, {root.owner})",
+            f"{abbreviate_home(relative_to_cwd(root.path))}{os.sep} ({root.scope}, {root.owner})",
         )
     for agent in status.agents:
         streams.print_line("")
         streams.print_line(agent.agent.title)
-        for label, text in _agent_rows(agent):
+        for label, text in _format_agent_rows(agent):
             _print_row(f"  {label}", text)
     if status.agents:
         streams.print_line("")
         streams.print_line("Tokens are estimates of what is added to every conversation.")
 
 
-def _agent_rows(agent: AgentStatus) -> Iterator[tuple[str, str]]:
+def _format_agent_rows(agent: AgentStatus) -> Iterator[tuple[str, str]]:
     listing = agent.listing
     summary = f"{pluralize(listing.skills, 'skill')}, {pluralize(listing.tokens, 'token')}"
     if listing.names_only and listing.skills:
@@ -86,7 +87,7 @@ def _print_row(label: str, text: str) -> None:
         streams.print_line(line)
 
 
-def _problems(status: Status) -> str:
+def _format_error_count(status: Status) -> str:
     if status.errors:
         return f"{pluralize(status.errors, 'error')} (`sks check` lists errors and warnings)"
     return "no errors (`sks check` also looks for warnings)"

@@ -61,10 +61,10 @@ def write(stream: TextIO, text: str) -> None:
         stream.write(text)
         stream.flush()
     except BrokenPipeError:
-        silence(stream)
+        redirect_to_devnull(stream)
 
 
-def silence(stream: IO[str]) -> None:
+def redirect_to_devnull(stream: IO[str]) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -132,10 +132,10 @@ def show_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]
     """Show a progress bar for a long loop. Embedding is so slow that logs get one too."""
     is_slow = label == "Embedding" and total > _EMBEDDING_PROGRESS_FROM
     is_watched = total >= _PROGRESS_FROM.get(label, _USUAL_PROGRESS_FROM) and sys.stderr.isatty()
-    return _with_bar(items, total, label) if is_slow or is_watched else items
+    return _iter_with_progress_bar(items, total, label) if is_slow or is_watched else items
 
 
-def _with_bar(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+def _iter_with_progress_bar(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
     from rich.console import Console
     from rich.progress import Progress
 

@@ -18,7 +18,7 @@ def plain_text(value: object, style: str = "") -> Text:
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        streams.silence(self.file)
+        streams.redirect_to_devnull(self.file)
 
 
 def make_console() -> Console:

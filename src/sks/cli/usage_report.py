@@ -29,14 +29,14 @@ _REASONS = {
     "unseen_client": "sks can't see what is used in {agents}",
     "doubtful_transcripts": "sks may have missed loads in {agents}",
     "too_little_evidence": (
-        f"not yet {MIN_CONVERSATIONS} conversations over {MIN_DAYS} days in {{agents}} "
-        "since it was added or changed"
+        f"too little history. That takes {MIN_CONVERSATIONS} conversations over {MIN_DAYS} days "
+        "in {agents} after a skill is added or changed"
     ),
     "tracked_by_git": "git tracks it, so disabling it would affect other people",
 }
 
 
-def _reason_for(row: SkillUsage) -> str:
+def _explain_verdict(row: SkillUsage) -> str:
     """Explain the verdict on a skill that has no loads."""
     titles = " and ".join(agents.get_by_name(name).title for name in sorted(row.blocked_by))
     return _REASONS[str(row.verdict)].format(agents=titles or "any agent")
@@ -44,7 +44,9 @@ def _reason_for(row: SkillUsage) -> str:
 
 def describe_kept_skills(report: UsageReport) -> list[str]:
     """For each reason, count the skills that have no loads but are not called unused."""
-    reasons = Counter(_reason_for(row) for row in report.without_load if row.verdict != "unused")
+    reasons = Counter(
+        _explain_verdict(row) for row in report.without_load if row.verdict != "unused"
+    )
     return [
         f"{pluralize(number, 'skill')} kept: {reason}." for reason, number in reasons.most_common()
     ]
@@ -62,11 +64,11 @@ def print_usage(report: UsageReport, chosen: list[SkillUsage] | None) -> None:
         rows = used + report.without_load[:_MAX_UNUSED_SHOWN]
         more = len(report.without_load) - _MAX_UNUSED_SHOWN
     if rows:
-        make_console().print(_table(report, rows, period), width=_width())
+        make_console().print(_build_table(report, rows, period), width=_get_output_width())
         if more > 0:
             streams.print_line(f"… and {more:,} more with no loads. To list them, pass --unused.")
         streams.print_line("")
-    for line in _summary_lines(report):
+    for line in _format_summary_lines(report):
         _print_wrapped(line)
 
 
@@ -86,20 +88,20 @@ def warn_about_transcripts(report: UsageReport) -> None:
     streams.notice(f"To count only later transcripts, pass --since {day_after}.")
 
 
-def _width() -> int:
+def _get_output_width() -> int:
     return min(make_console().width, _WIDTH)
 
 
-def _table(report: UsageReport, rows: list[SkillUsage], period: Period) -> Table:
+def _build_table(report: UsageReport, rows: list[SkillUsage], period: Period) -> Table:
     """A narrow terminal gets fewer columns, to leave room for the names."""
     columns: dict[str, list[str]] = {}
     if any(row.uses for row in rows):
         columns["Loads"] = [f"{row.loads:,}" for row in rows]
-        for agent in report.agents if _width() == _WIDTH else []:
+        for agent in report.agents if _get_output_width() == _WIDTH else []:
             title, *_ = agent.title.split()
             columns[title] = [_format_nonzero(row.loads_by_agent[agent.name]) for row in rows]
         columns["By you"] = [_format_nonzero(row.named_by_user) for row in rows]
-        columns["Trend"] = [_trend(row, *period) for row in rows]
+        columns["Trend"] = [_draw_sparkline(row, *period) for row in rows]
     columns["Last used"] = [row.last_day or "-" for row in rows]
     columns["Tokens"] = [f"{row.tokens:,}" for row in rows]
     if "Loads" not in columns:
@@ -123,7 +125,7 @@ def _format_nonzero(number: int) -> str:
     return f"{number:,}" if number else ""
 
 
-def _trend(row: SkillUsage, start: int, end: int) -> str:
+def _draw_sparkline(row: SkillUsage, start: int, end: int) -> str:
     """Return a sparkline of the skill's loads over the period."""
     parts = Counter((use.time - start) * _TREND_CELLS // (end - start + 1) for use in row.uses)
     most = max(parts.values(), default=1)
@@ -131,15 +133,15 @@ def _trend(row: SkillUsage, start: int, end: int) -> str:
     return "".join(_LEVELS[level] for level in levels)
 
 
-def _summary_lines(report: UsageReport) -> Iterator[str]:
+def _format_summary_lines(report: UsageReport) -> Iterator[str]:
     for agent, starts in report.start_times().items():
         number = pluralize(len(starts), "conversation")
         yield f"{agent.title}: {number} from {format_date(starts[0])} to {format_date(starts[-1])}."
     yield f"Unused in those: {len(report.unused):,} of {pluralize(len(report.rows), 'skill')}."
-    if costs := report.unused_tokens():
+    if costs := report.count_unused_tokens():
         each = ", ".join(f"{total:,} in {agent.title}" for agent, total in costs.items())
         yield f"Tokens that they add to each conversation: {each}."
-    for name, agent, skills, tokens in report.unused_plugins():
+    for name, agent, skills, tokens in report.find_unused_plugins():
         size = f"{pluralize(skills, 'skill')}, {pluralize(tokens, 'token')}"
         yield f"No skill of {agent.title}'s plugin {to_single_line(name)} is used ({size})."
         command = agent.how_to_disable_plugin.format(name=shlex.quote(name))
@@ -150,5 +152,5 @@ def _summary_lines(report: UsageReport) -> Iterator[str]:
 
 
 def _print_wrapped(text: str) -> None:
-    for line in textwrap.wrap(text, _width(), break_on_hyphens=False):
+    for line in textwrap.wrap(text, _get_output_width(), break_on_hyphens=False):
         streams.print_line(line)

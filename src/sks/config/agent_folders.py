@@ -30,15 +30,16 @@ def discover_agent_folders(start: str | None, project: str | None) -> Discovery:
     candidates = []
     for agent in agents.AGENTS:
         candidates += [ScanRoot(path, "user", agent.name) for path in agent.own_user_folders()]
-        for folder in project_search_path(start, project):
+        for folder in list_project_search_folders(start, project):
             paths = agent.own_project_folders(folder)
             if paths and _should_scan_project_folders(agent, tracker):
                 candidates += [ScanRoot(path, "project", agent.name) for path in paths]
-        for plugin, path in agent.plugin_folders(settings):
+        for plugin, path in agent.find_plugin_folders(settings):
             candidates.append(ScanRoot(path, "plugin", agent.name, plugin))
     return Discovery(
         roots=[root for root in candidates if tracker.exists(root.path)],
-        has_project_overrides=_all_overrides(settings) != _all_overrides(AgentSettings()),
+        has_project_overrides=_read_all_agents_overrides(settings)
+        != _read_all_agents_overrides(AgentSettings()),
         variables=agents.FOLDER_VARIABLES,
         present=sorted(tracker.present),
         missing=sorted(tracker.missing),
@@ -46,11 +47,13 @@ def discover_agent_folders(start: str | None, project: str | None) -> Discovery:
     )
 
 
-def _all_overrides(settings: AgentSettings) -> list[SkillOverride]:
-    return [override for agent in agents.AGENTS for override in agent.skill_overrides(settings)]
+def _read_all_agents_overrides(settings: AgentSettings) -> list[SkillOverride]:
+    return [
+        override for agent in agents.AGENTS for override in agent.read_skill_overrides(settings)
+    ]
 
 
-def project_search_path(start: str | None, project: str | None) -> list[str]:
+def list_project_search_folders(start: str | None, project: str | None) -> list[str]:
     """Return the folders in which agents look for project skills, nearest first."""
     if project is None:
         return []
@@ -60,7 +63,7 @@ def project_search_path(start: str | None, project: str | None) -> list[str]:
     return [folder for folder in self_and_ancestors(start or project) if is_inside(folder, top)]
 
 
-def project_skill_folders(project: str) -> list[str]:
+def list_project_skill_folders(project: str) -> list[str]:
     """Return each folder in the project from which some agent would load skills."""
     tracker = _ExistenceTracker()
     counting = [agent for agent in agents.AGENTS if _should_scan_project_folders(agent, tracker)]

@@ -94,8 +94,8 @@ class Config(Settings):
         for key, default in DEFAULTS.items():
             setattr(self, key, self._merge_layers(key, default))
         if for_agent:
-            self.cache_ttl_seconds = self._global_value("cache_ttl_seconds")
-        self.roots = self._existing_roots()
+            self.cache_ttl_seconds = self._get_global_value("cache_ttl_seconds")
+        self.roots = self._list_existing_roots()
 
     @property
     def has_project_only_limits(self) -> bool:
@@ -103,9 +103,13 @@ class Config(Settings):
         limits = {"ignore_patterns", "max_file_size"}
         return self._for_agent and not limits.isdisjoint(self.layers.get("local") or {})
 
-    def max_file_size_in(self, root: ScanRoot) -> int:
+    def get_max_file_size(self, root: ScanRoot) -> int:
         uses_global_limit = self._for_agent and root.scope != "project"
-        return int(self._global_value("max_file_size")) if uses_global_limit else self.max_file_size
+        return (
+            int(self._get_global_value("max_file_size"))
+            if uses_global_limit
+            else self.max_file_size
+        )
 
     def is_set(self, key: str) -> bool:
         """Return whether a config file sets this key."""
@@ -128,34 +132,34 @@ class Config(Settings):
         items: list[str] = (self.layers.get(layer) or {}).get(key, [])
         return items
 
-    def effective_values(self) -> dict[str, Any]:
+    def get_effective_values(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in DEFAULTS}
 
-    def root_containing(self, path: str) -> ScanRoot | None:
+    def find_root_containing(self, path: str) -> ScanRoot | None:
         """Return the innermost scan root that contains the path."""
         containing = [root for root in self.roots if is_inside(path, root.path)]
         return max(containing, key=lambda root: len(root.path), default=None)
 
-    def candidate_roots(self) -> list[ScanRoot]:
+    def list_candidate_roots(self) -> list[ScanRoot]:
         """Return the folders to scan, the project's first. Some may not exist."""
         if self.explicit_paths:
             return [ScanRoot(path, "project", "config") for path in self.explicit_paths]
-        agent_roots = self._agent_roots()
-        user_roots = first_by_key(self._user_roots(agent_roots), lambda root: root.path)
-        project_roots = first_by_key(self._project_roots(agent_roots), lambda root: root.path)
+        agent_roots = self._list_agent_roots()
+        user_roots = first_by_key(self._list_user_roots(agent_roots), lambda root: root.path)
+        project_roots = first_by_key(self._list_project_roots(agent_roots), lambda root: root.path)
         # A folder that is both, as when the project is the home folder, is the user's.
         own = [root for path, root in project_roots.items() if path not in user_roots]
         return [*own, *user_roots.values()]
 
-    def _agent_roots(self) -> list[ScanRoot]:
+    def _list_agent_roots(self) -> list[ScanRoot]:
         in_project = self.discover_agents
-        elsewhere = self._global_value("discover_agents") if self._for_agent else in_project
+        elsewhere = self._get_global_value("discover_agents") if self._for_agent else in_project
         if not in_project and not elsewhere:
             return []
-        roots, self.has_project_overrides = _cached_agent_roots(self.start, self.project)
+        roots, self.has_project_overrides = _load_cached_agent_roots(self.start, self.project)
         return [root for root in roots if (in_project if root.scope == "project" else elsewhere)]
 
-    def _user_roots(self, agent_roots: list[ScanRoot]) -> list[ScanRoot]:
+    def _list_user_roots(self, agent_roots: list[ScanRoot]) -> list[ScanRoot]:
         return [
             ScanRoot(app_paths.user_skills_dir(), "user", "sks"),
             *(root for root in agent_roots if root.scope == "user"),
@@ -163,7 +167,7 @@ class Config(Settings):
             *(root for root in agent_roots if root.scope == "plugin"),
         ]
 
-    def _project_roots(self, agent_roots: list[ScanRoot]) -> list[ScanRoot]:
+    def _list_project_roots(self, agent_roots: list[ScanRoot]) -> list[ScanRoot]:
         if self.project is None:
             return []
         # Its ignore patterns are unknown, so scan nothing that they might hide.
@@ -181,9 +185,9 @@ class Config(Settings):
             *(ScanRoot(path, "project", "config") for path in paths),
         ]
 
-    def _existing_roots(self) -> list[ScanRoot]:
+    def _list_existing_roots(self) -> list[ScanRoot]:
         roots = []
-        for root in self.candidate_roots():
+        for root in self.list_candidate_roots():
             if os.path.exists(root.path):
                 roots.append(root)
             elif root.owner == "config" and root.path in (self.explicit_paths or self.scan_paths):
@@ -199,7 +203,7 @@ class Config(Settings):
             return list(dict.fromkeys(item for items in given for item in items))
         return given[-1] if given else default
 
-    def _global_value(self, key: str) -> Any:
+    def _get_global_value(self, key: str) -> Any:
         return (self.layers["global"] or {}).get(key, DEFAULTS[key])
 
     def _read_layer(self, layer: str) -> dict[str, Any] | None:
@@ -236,7 +240,7 @@ def _may_follow_symlink(link: str) -> bool:
 
 def _read_cached(path: str, is_global: bool) -> tuple[dict[str, Any], list[Message]]:
     key = cache.make_key(is_global, path, app_paths.home())
-    name = cache.file_name_for(key)
+    name = cache.hash_key_to_file_name(key)
     for cached_key, data, values, warnings in cache.load_candidates("configs", name):
         if cached_key == key and _has_content(path, data):
             return values, list(map(deserialize, warnings))
@@ -253,10 +257,10 @@ def _read_cached(path: str, is_global: bool) -> tuple[dict[str, Any], list[Messa
     return values, warnings
 
 
-def _cached_agent_roots(start: str | None, project: str | None) -> tuple[list[ScanRoot], bool]:
+def _load_cached_agent_roots(start: str | None, project: str | None) -> tuple[list[ScanRoot], bool]:
     """Return the agents' existing skill folders, and `has_project_overrides`."""
     key = cache.make_key(start, project, app_paths.home())
-    name = cache.file_name_for(key)
+    name = cache.hash_key_to_file_name(key)
     for cached_key, rows, has_overrides, conditions in cache.load_candidates("roots", name):
         if cached_key == key and _is_cache_valid(*conditions):
             return [ScanRoot(*row) for row in rows], has_overrides

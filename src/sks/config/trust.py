@@ -40,14 +40,14 @@ def load_grants() -> dict[str, Grant]:
     return stored_files.load(trust_file_path(), TrustFile).projects
 
 
-def project_keys(project: str) -> list[str]:
+def list_project_keys(project: str) -> list[str]:
     """Return the keys under which a project's grant may be stored. Worktrees share the first."""
     return list(dict.fromkeys([app_paths.to_main_worktree(project), project]))
 
 
 def load_grant(project: str) -> Grant:
     stored = load_grants()
-    return merge_grants([stored[key] for key in project_keys(project) if key in stored])
+    return merge_grants([stored[key] for key in list_project_keys(project) if key in stored])
 
 
 def merge_grants(grants: list[Grant]) -> Grant:
@@ -59,10 +59,10 @@ def merge_grants(grants: list[Grant]) -> Grant:
 
 def is_in_same_repository(project: str, real_path: str) -> bool:
     """Return whether one repository tracks both the project and the path."""
-    return to_nfc(real_path) in enclosing_repository_paths(project)
+    return to_nfc(real_path) in list_paths_of_enclosing_repository(project)
 
 
-def enclosing_repository_paths(project: str) -> set[str]:
+def list_paths_of_enclosing_repository(project: str) -> set[str]:
     """Return the paths tracked by a larger repository that also tracks the project."""
     top = app_paths.git_root(project)
     if top is None or top == project:
@@ -70,7 +70,7 @@ def enclosing_repository_paths(project: str) -> set[str]:
     from sks.base import git
 
     try:
-        tracked = git.tracked_paths(top)
+        tracked = git.list_tracked_paths(top)
     except SksError:
         return set()
     if to_nfc(project) not in tracked:

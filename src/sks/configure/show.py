@@ -27,7 +27,7 @@ def report_settings(library: Library) -> SettingsReport:
     from_files = [
         Layer(name, config.layers.get(name), config.files.get(name)) for name in ("global", "local")
     ]
-    effective = config.effective_values() | {
+    effective = config.get_effective_values() | {
         "scan_paths": config.explicit_paths or config.scan_paths
     }
     return SettingsReport(

@@ -29,7 +29,10 @@ class TrustedProject(NamedTuple):
 
 def grant_trust(plan: Plan, library: Library) -> TrustResult:
     """Allow the project to use all the outside paths that it refers to."""
-    paths, sources = library.untrusted_paths(), lock_trust.untrusted_sources(library.project)
+    paths, sources = (
+        library.list_untrusted_paths(),
+        lock_trust.find_untrusted_sources(library.project),
+    )
     wanted = Grant(paths=paths, sources=sources)
     if wanted.all_paths():
         effects = [f"  {path} would be scanned, and its skills served to agents" for path in paths]
@@ -48,7 +51,7 @@ def revoke_trust(plan: Plan, library: Library) -> RevokeResult:
     """Remove and return all of the project's trusted paths."""
     stored = plan.load(trust.trust_file_path(), trust.TrustFile)
     old = trust.merge_grants(
-        [stored.projects.pop(key, Grant()) for key in trust.project_keys(library.project)]
+        [stored.projects.pop(key, Grant()) for key in trust.list_project_keys(library.project)]
     )
     plan.save(trust.trust_file_path(), stored)
     return RevokeResult(library.project, old.all_paths())

@@ -53,7 +53,7 @@ def _describe_rank(skill: Skill, hits: list[Hit]) -> str:
     rank = _rank_of(skill, hits)
     if skill.disabled:
         return f"{skill.name} is disabled."
-    if other_skill := _same_named_hit(skill, hits):
+    if other_skill := _find_other_skill_with_same_name(skill, hits):
         return f"Another skill named {skill.name} takes priority: {other_skill.path}."
     if rank is None:
         return f"{skill.name} was not among the candidates."
@@ -64,12 +64,12 @@ def _describe_rank(skill: Skill, hits: list[Hit]) -> str:
 def _suggest_remedy(skill: Skill, hits: list[Hit]) -> Message:
     if skill.disabled:
         return Message("Run `sks enable` on it.")
-    if _same_named_hit(skill, hits):
+    if _find_other_skill_with_same_name(skill, hits):
         return Message("Rename one of them.")
     return Message("Use the words of such requests in the description, keywords or triggers.")
 
 
-def _same_named_hit(skill: Skill, hits: list[Hit]) -> Skill | None:
+def _find_other_skill_with_same_name(skill: Skill, hits: list[Hit]) -> Skill | None:
     same_name = (hit.skill for hit in hits if hit.skill.name == skill.name)
     return next((other for other in same_name if other.digest != skill.digest), None)
 

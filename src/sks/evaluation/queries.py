@@ -93,10 +93,10 @@ def _parse_items(text: str) -> list[tuple[int, object]]:
         raise ValueError("it must be a list of one or more queries")
     if len(items) > MAX_QUERIES:
         raise ValueError(f"it has {len(items):,} queries, and the limit is {MAX_QUERIES:,}")
-    return list(zip(_lines_of_items(text), items, strict=True))
+    return list(zip(_find_item_line_numbers(text), items, strict=True))
 
 
-def _lines_of_items(text: str) -> Iterator[int]:
+def _find_item_line_numbers(text: str) -> Iterator[int]:
     """For each item of a valid JSON list, yield the line of its query, or its first line."""
     decoder = json.JSONDecoder()
     end = text.index("[") + 1

@@ -69,14 +69,14 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
     """Run the queries of the skills at or below these paths, or of all skills."""
     if paths:
         paths = [_to_skill_folder(path) for path in paths]
-        library = _extend_library(library, paths)
+        library = _add_unscanned_paths(library, paths)
         skills, problems = _select_indexed(library, paths)
     else:
-        skills, problems = _indexed_skills(library), []
-    project_files = _project_query_files(library.project)
+        skills, problems = _list_indexed_skills(library), []
+    project_files = _map_skill_names_to_query_files(library.project)
     suites = _load_suites(skills, project_files)
     if not (paths or library.paths):
-        problems += _files_without_skill(project_files, suites)
+        problems += _report_query_files_without_skill(project_files, suites)
     for skill, file in library.progress(suites, len(suites), "Evaluating"):
         problems += [*file.problems, *find_misses(library, skill, file)]
 
@@ -92,7 +92,7 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
     return Evaluation(report, len(evaluated), sum(len(suite.file.queries) for suite in suites))
 
 
-def _indexed_skills(library: Library) -> list[Skill]:
+def _list_indexed_skills(library: Library) -> list[Skill]:
     if not library.config().cache_ttl_seconds:
         library.sync()
     return library.skills()
@@ -110,11 +110,11 @@ def _to_skill_folder(path: str) -> str:
     return path
 
 
-def _extend_library(library: Library, paths: list[str]) -> Library:
+def _add_unscanned_paths(library: Library, paths: list[str]) -> Library:
     """Return a library that also scans the given paths that are outside its scan paths."""
     silent = library.without_notices()
     problems = named_paths.select_skills(
-        silent.config(), paths, _indexed_skills(silent), []
+        silent.config(), paths, _list_indexed_skills(silent), []
     ).problems
     outside = [problem.path for problem in problems if problem.rule == "outside-scan-paths"]
     return _ExtendedLibrary(library, outside) if outside else library
@@ -122,7 +122,7 @@ def _extend_library(library: Library, paths: list[str]) -> Library:
 
 def _select_indexed(library: Library, paths: list[str]) -> named_paths.SelectedSkills:
     """Return the indexed skills at or below the paths, and why any others are excluded."""
-    indexed = _indexed_skills(library)
+    indexed = _list_indexed_skills(library)
     skills, problems = named_paths.select_skills(library.config(), paths, indexed, [])
     known = {skill.path for skill in indexed}
     return named_paths.SelectedSkills([skill for skill in skills if skill.path in known], problems)
@@ -144,7 +144,7 @@ def _load_suites(skills: list[Skill], project_files: dict[str, str]) -> list[_Su
     return list(first_by_key(suites, identity).values())
 
 
-def _project_query_files(project: str) -> dict[str, str]:
+def _map_skill_names_to_query_files(project: str) -> dict[str, str]:
     folder = Path(project, PROJECT_QUERIES_FOLDER)
     if folder.is_symlink():
         raise SksError(
@@ -158,7 +158,9 @@ def _project_query_files(project: str) -> dict[str, str]:
     return {slugify(path.stem): str(path) for path in paths}
 
 
-def _files_without_skill(project_files: dict[str, str], suites: list[_Suite]) -> Iterator[Problem]:
+def _report_query_files_without_skill(
+    project_files: dict[str, str], suites: list[_Suite]
+) -> Iterator[Problem]:
     names = {slugify(suite.skill.name) for suite in suites}
     for name, path in project_files.items():
         if name not in names:

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from sks.formats.exact_text import detect_newline
-from sks.formats.values import nest
+from sks.formats.values import nest_under_keys
 
 # An unclosed string or comment matches to the end, which keeps the search linear.
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
@@ -28,7 +28,7 @@ class _Member(NamedTuple):
 
 def loads(text: str) -> dict[str, Any]:
     """Parse a JSON object that may have comments and trailing commas."""
-    strict = _blank_out(_blank_out(text, _COMMENTS), _TRAILING_COMMAS)
+    strict = _replace_with_spaces(_replace_with_spaces(text, _COMMENTS), _TRAILING_COMMAS)
     found = json.loads(strict.strip() or "{}")
     if not isinstance(found, dict):
         raise ValueError("it is not a JSON object")
@@ -43,7 +43,9 @@ def set_value(text: str, keys: list[str], value: Any) -> str:
         members = document.members(opening)
         member = {each.key: each for each in members}.get(key)  # in JSON, the last one counts
         if member is None:
-            return document.append_member(opening, members, key, nest(keys[depth:], value), depth)
+            return document.append_member(
+                opening, members, key, nest_under_keys(keys[depth:], value), depth
+            )
         if depth < len(keys):
             opening = member.value_start
         elif document.has_comment_in(member):
@@ -62,8 +64,8 @@ class _Document:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.uncommented = _blank_out(text, _COMMENTS)
-        self.strict = _blank_out(self.uncommented, _TRAILING_COMMAS)
+        self.uncommented = _replace_with_spaces(text, _COMMENTS)
+        self.strict = _replace_with_spaces(self.uncommented, _TRAILING_COMMAS)
         first_indent = _INDENT.search(self.strict[:10_000])
         self.indent = first_indent[1] if first_indent else "  "
         self.newline = detect_newline(text)
@@ -71,13 +73,13 @@ class _Document:
     def members(self, opening: int) -> list[_Member]:
         """Return the members of the object whose `{` is at offset `opening`."""
         found = []
-        start = self._next_token(opening + 1)
+        start = self._skip_whitespace(opening + 1)
         while self.strict[start] != "}":
             key, key_end = _DECODER.raw_decode(self.strict, start)
-            value_start = self._next_token(key_end)
+            value_start = self._skip_whitespace(key_end)
             _, end = _DECODER.raw_decode(self.strict, value_start)
             found.append(_Member(key, start, value_start, end))
-            start = self._next_token(end)
+            start = self._skip_whitespace(end)
         return found
 
     def has_comment_in(self, member: _Member) -> bool:
@@ -85,7 +87,9 @@ class _Document:
 
     def move_comments_above(self, member: _Member, depth: int) -> str:
         inside = _COMMENTS.finditer(self.text[member.start : member.end])
-        comments = "".join(match[1] + self._new_line(depth) for match in inside if match[1])
+        comments = "".join(
+            match[1] + self._make_newline_with_indent(depth) for match in inside if match[1]
+        )
         bare = self.uncommented[member.start : member.end]
         return self.text[: member.start] + comments + bare + self.text[member.end :]
 
@@ -95,16 +99,17 @@ class _Document:
         after_last = members[-1].end if members else opening + 1
         closing = self.strict.index("}", after_last)
         end = len(self.text[:closing].rstrip())
-        added = f"{self._new_line(depth)}{json.dumps(key)}: {self._serialize(value, depth)}"
+        member = f"{json.dumps(key)}: {self._serialize_value(value, depth)}"
+        added = self._make_newline_with_indent(depth) + member
         comma = "," if members else ""
         if "," in self.uncommented[after_last:closing]:  # the object uses trailing commas
             comma, added = "", f"{added},"
         if not members and "\n" not in self.text[end:closing]:
-            added += self._new_line(depth - 1)
+            added += self._make_newline_with_indent(depth - 1)
         return self.text[:after_last] + comma + self.text[after_last:end] + added + self.text[end:]
 
     def replace_value(self, member: _Member, value: Any, depth: int) -> str:
-        written = self._serialize(value, depth)
+        written = self._serialize_value(value, depth)
         return self.text[: member.value_start] + written + self.text[member.end :]
 
     def replace_items(self, member: _Member, items: list[Any], depth: int) -> str:
@@ -112,7 +117,7 @@ class _Document:
         wanted = deque(items)
         position = member.value_start + 1
         pieces = [self.text[:position]]
-        while self.strict[start := self._next_token(position)] != "]":
+        while self.strict[start := self._skip_whitespace(position)] != "]":
             pieces.append(self._strip_commas(position, start))
             item, position = _DECODER.raw_decode(self.strict, start)
             if wanted and wanted[0] == item:
@@ -121,9 +126,10 @@ class _Document:
         closing = self._strip_commas(position, start)
         if wanted:
             added = [
-                self._new_line(depth + 1) + self._serialize(item, depth + 1) for item in wanted
+                self._make_newline_with_indent(depth + 1) + self._serialize_value(item, depth + 1)
+                for item in wanted
             ]
-            closing = closing.rstrip() + ",".join(added) + self._new_line(depth)
+            closing = closing.rstrip() + ",".join(added) + self._make_newline_with_indent(depth)
         return "".join(pieces) + closing + self.text[start:]
 
     def remove_member(self, member: _Member) -> str:
@@ -147,20 +153,20 @@ class _Document:
         offsets = range(start, end)
         return "".join(self.text[offset] for offset in offsets if self.uncommented[offset] != ",")
 
-    def _next_token(self, offset: int) -> int:
+    def _skip_whitespace(self, offset: int) -> int:
         space = _SPACE.match(self.strict, offset)
         return space.end() if space else offset
 
-    def _new_line(self, depth: int) -> str:
+    def _make_newline_with_indent(self, depth: int) -> str:
         return self.newline + self.indent * depth
 
-    def _serialize(self, value: Any, depth: int) -> str:
+    def _serialize_value(self, value: Any, depth: int) -> str:
         written = json.dumps(value, indent=self.indent, ensure_ascii=False)
-        return written.replace("\n", self._new_line(depth))
+        return written.replace("\n", self._make_newline_with_indent(depth))
 
 
 def _add_object_if_empty(text: str) -> str:
-    if _blank_out(text, _COMMENTS).strip():
+    if _replace_with_spaces(text, _COMMENTS).strip():
         return text
     newline = detect_newline(text)
     if text.strip():
@@ -168,6 +174,6 @@ def _add_object_if_empty(text: str) -> str:
     return text + "{}" + newline
 
 
-def _blank_out(text: str, pattern: re.Pattern[str]) -> str:
+def _replace_with_spaces(text: str, pattern: re.Pattern[str]) -> str:
     """Replace the pattern's group with spaces, so that offsets don't change."""
     return pattern.sub(lambda match: " " * len(match[0]) if match[1] else match[0], text)

@@ -74,11 +74,11 @@ def find_relative_links(text: str) -> list[Link]:
     found = []
     for block in _BLOCKS.parse(text):
         if block.type == "inline":
-            found += _links_in(block)
+            found += _find_links(block)
     return found
 
 
-def _links_in(block: Token) -> list[Link]:
+def _find_links(block: Token) -> list[Link]:
     brackets = block.content.count("[")
     if brackets == 0 or brackets > _MAX_BRACKETS:
         return []
@@ -87,12 +87,12 @@ def _links_in(block: Token) -> list[Link]:
     for token in _INLINE.parseInline(block.content)[0].children or []:
         if token.type in ("softbreak", "hardbreak"):
             line += 1
-        elif target := _local_target(token):
+        elif target := _get_relative_link_target(token):
             found.append(Link(line, target))
     return found
 
 
-def _local_target(token: Token) -> str:
+def _get_relative_link_target(token: Token) -> str:
     """Return the relative path that a token links to, or ""."""
     try:
         url = urlsplit(str(token.attrs.get("href") or token.attrs.get("src") or ""))
@@ -110,11 +110,11 @@ def find_code_spans(text: str, pattern: re.Pattern[str]) -> list[CodeSpan]:
     for block in _BLOCKS.parse(text):
         is_prose = block.type == "inline" and len(block.content) <= _MAX_PARAGRAPH
         if is_prose and pattern.search(block.content):
-            found += [span for span in _code_spans_in(block) if pattern.search(span.code)]
+            found += [span for span in _find_code_spans(block) if pattern.search(span.code)]
     return found
 
 
-def _code_spans_in(block: Token) -> list[CodeSpan]:
+def _find_code_spans(block: Token) -> list[CodeSpan]:
     found = []
     line = block.map[0] if block.map else 0
     text_before = ""

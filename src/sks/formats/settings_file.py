@@ -9,12 +9,12 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from sks.base.codes import ErrorCode
+from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.formats import jsonc, tomltext
 from sks.formats.exact_text import EditableText
-from sks.formats.values import nest
+from sks.formats.values import nest_under_keys
 
 _PARSE_ERRORS = (ValueError, TOMLKitError, RecursionError)
 _MAX_SINGLE_EDITS = 20  # each edit parses the whole text, so a map with more changes is rewritten
@@ -29,9 +29,10 @@ class SettingsFile:
         self._is_toml = path.endswith(".toml")
         self._source = EditableText(self.data or b"", path)
         try:
-            self.values = self._parse(self._source.text)
+            self.values = self._parse_text(self._source.text)
         except _PARSE_ERRORS as error:
-            raise EditRefusedError(self.path, error, "damaged_file") from None
+            cause = Message("it can't be parsed ({error})", error=error)
+            raise EditRefusedError(self.path, cause, "damaged_file") from None
 
     def render(self, values: dict[str, Any]) -> bytes:
         """Return the file's bytes with these values, rewriting only the parts that differ."""
@@ -40,14 +41,14 @@ class SettingsFile:
         try:
             for keys, value in _diff_values([], self.values, values):
                 text = assign(text, keys, value)
-            if drop_empty(self._parse(text)) != drop_empty(values):
+            if drop_empty(self._parse_text(text)) != drop_empty(values):
                 raise ValueError("its layout is one that sks can't edit safely")
         except _PARSE_ERRORS as error:
             raise EditRefusedError(self.path, error, "write_failed") from None
         self._source.lines = [text]
         return self._source.to_bytes()
 
-    def _parse(self, text: str) -> dict[str, Any]:
+    def _parse_text(self, text: str) -> dict[str, Any]:
         return tomllib.loads(text) if self._is_toml else jsonc.loads(text)
 
 
@@ -95,14 +96,14 @@ def drop_empty(value: Any) -> Any:
 
 def format_snippet(path: str, keys: list[str], value: Any) -> str:
     """Format one setting as text that the user can paste into the file."""
-    whole = nest(keys, value)
+    whole = nest_under_keys(keys, value)
     return tomlkit.dumps(whole) if path.endswith(".toml") else json.dumps(whole, indent=2)
 
 
 def format_inline(path: str, keys: list[str], value: Any) -> str:
     """Format one setting on one line, for a message."""
     if not path.endswith(".toml"):
-        return json.dumps(nest(keys, value))
+        return json.dumps(nest_under_keys(keys, value))
     *parents, last = keys
     inline = tomlkit.inline_table()
     inline[last] = value

@@ -15,7 +15,7 @@ from typing import Any
 import tomlkit
 
 from sks.formats.exact_text import detect_newline
-from sks.formats.values import canonical_json, nest, value_at
+from sks.formats.values import canonical_json, nest_under_keys, value_at
 
 _BEFORE_HEADER = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(
@@ -61,7 +61,7 @@ def _are_tables(value: Any) -> bool:
 
 
 def _append_tables(text: str, keys: list[str], value: Any) -> str:
-    added = tomlkit.dumps(nest(keys, value))
+    added = tomlkit.dumps(nest_under_keys(keys, value))
     if text:
         added = ("\n" if text.endswith("\n") else "\n\n") + added
     return text + added.replace("\n", detect_newline(text))

@@ -23,7 +23,7 @@ class Tool:
         self.description = description or " ".join((function.__doc__ or "").split())
         hints = get_type_hints(function, include_extras=True)
         self.returns: Any = hints.get("return")
-        self._model = _arguments_model(self.name, inspect.signature(function), hints)
+        self._model = _build_arguments_model(self.name, inspect.signature(function), hints)
         self.schema: dict[str, Any] = simplify_schema(self._model.model_json_schema())
 
     def validate_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -74,7 +74,7 @@ def simplify_schema(schema: Any, definitions: dict[str, Any] | None = None) -> A
     return simplified
 
 
-def _arguments_model(
+def _build_arguments_model(
     tool_name: str, signature: inspect.Signature, hints: dict[str, Any]
 ) -> type[BaseModel]:
     fields: dict[str, Any] = {}

@@ -16,23 +16,23 @@ MAX_TOOLS = 128
 _ARGUMENT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
-def _for_openai(name: str, description: str, schema: Schema) -> Definition:
+def _format_for_openai(name: str, description: str, schema: Schema) -> Definition:
     function = {"name": name, "description": description, "parameters": schema}
     return {"type": "function", "function": function}
 
 
-def _for_anthropic(name: str, description: str, schema: Schema) -> Definition:
+def _format_for_anthropic(name: str, description: str, schema: Schema) -> Definition:
     return {"name": name, "description": description, "input_schema": schema}
 
 
-def _for_mcp(name: str, description: str, schema: Schema) -> Definition:
+def _format_for_mcp(name: str, description: str, schema: Schema) -> Definition:
     return {"name": name, "description": description, "inputSchema": schema}
 
 
 TOOL_FORMATS: dict[str, Callable[[str, str, Schema], Definition]] = {
-    "openai": _for_openai,
-    "anthropic": _for_anthropic,
-    "mcp": _for_mcp,
+    "openai": _format_for_openai,
+    "anthropic": _format_for_anthropic,
+    "mcp": _format_for_mcp,
 }
 
 

@@ -29,7 +29,7 @@ def list_at(values: Any, *keys: str) -> list[Any]:
     return found if isinstance(found, list) else [found]
 
 
-def nest(keys: list[str], value: Any) -> Any:
+def nest_under_keys(keys: list[str], value: Any) -> Any:
     """For the keys `["a", "b"]`, return `{"a": {"b": value}}`."""
     for key in reversed(keys):
         value = {key: value}

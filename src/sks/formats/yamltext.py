@@ -23,6 +23,17 @@ _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
 
 
+_PLAINER_CAUSES = {
+    "mapping values are not allowed in this context": Message(
+        "a value contains a colon and a space, or a key is indented too far"
+    ),
+    "found character that cannot start any token": Message(
+        "a line is indented with a tab, or a value starts with @, ` or %"
+    ),
+}
+"""Replacements for libyaml's two most common errors."""
+
+
 class YamlError(Exception):
     def __init__(self, cause: Message, line: int) -> None:
         super().__init__(cause)
@@ -48,7 +59,8 @@ def load(text: str) -> Any:
             raise YamlLimitError(
                 Message("it nests more than {limit} levels deep", limit=MAX_DEPTH), line
             ) from None
-        raise YamlError(verbatim(error.problem or "invalid YAML"), line) from None
+        problem = error.problem or "invalid YAML"
+        raise YamlError(_PLAINER_CAUSES.get(problem) or verbatim(problem), line) from None
     except (yaml.YAMLError, UnicodeError):
         raise YamlError(Message("it contains a control character"), 1) from None
     finally:
@@ -64,11 +76,11 @@ def _read_single_document(loader: Any, text: str) -> Any:
     loader.get_event()  # the end of the document
     following = loader.get_event()
     if not isinstance(following, yaml.StreamEndEvent):
-        raise YamlError(Message("a second document starts here"), _line_number(following))
+        raise YamlError(Message("a second document starts here"), _get_line_number(following))
     return value
 
 
-def _line_number(event: Any) -> int:
+def _get_line_number(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
@@ -104,9 +116,9 @@ class _Composer:
         if depth > self.deepest:
             self.check_depth(depth, event)
         if event.tag and event.tag.rpartition(":")[2] not in _TAGS:
-            raise YamlError(Message("a value starts with '!'"), _line_number(event))
+            raise YamlError(Message("a value starts with '!'"), _get_line_number(event))
         if prose and event.anchor and event.anchor not in self.alias_names:
-            raise YamlError(Message("a value starts with '&'"), _line_number(event))
+            raise YamlError(Message("a value starts with '&'"), _get_line_number(event))
         before = self.size
         self.size += 1
         value: Any
@@ -114,7 +126,7 @@ class _Composer:
             value = event.value
             self.size += len(value)
             # YAML would cut "Post to the #deploy channel" short. A comment is "# " with a space.
-            if prose and not event.style and (rest := self.text_after_hash(event)):
+            if prose and not event.style and (rest := self.get_text_after_hash(event)):
                 value = (value + rest).strip()
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self.read_sequence(depth + 1)
@@ -138,10 +150,10 @@ class _Composer:
         while not isinstance(event, yaml.MappingEndEvent):
             key = self.read_node(event, depth)
             if not isinstance(key, str):
-                raise YamlError(Message("a key is a list or a map"), _line_number(event))
+                raise YamlError(Message("a key is a list or a map"), _get_line_number(event))
             if key in found:
                 raise YamlError(
-                    Message("the key {key!r} is given twice", key=key), _line_number(event)
+                    Message("the key {key!r} is given twice", key=key), _get_line_number(event)
                 )
             found[key] = self.read_node(self.next_event(), depth, key.lower() in _PROSE_KEYS)
             event = self.next_event()
@@ -152,7 +164,7 @@ class _Composer:
 
     def read_alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
-            raise YamlError(Message("a value starts with '*'"), _line_number(event))
+            raise YamlError(Message("a value starts with '*'"), _get_line_number(event))
         anchored = self.anchors[event.anchor]
         self.check_depth(depth + anchored.height, event)
         self.size += anchored.size
@@ -160,7 +172,7 @@ class _Composer:
         if self.aliased > MAX_ALIAS_EXPANSION:
             raise YamlLimitError(
                 Message("its aliases expand past {limit} KB", limit=MAX_ALIAS_EXPANSION // 1024),
-                _line_number(event),
+                _get_line_number(event),
             )
         return anchored.value
 
@@ -168,11 +180,11 @@ class _Composer:
         if depth > MAX_DEPTH:
             raise YamlLimitError(
                 Message("it nests more than {limit} levels deep", limit=MAX_DEPTH),
-                _line_number(event),
+                _get_line_number(event),
             )
         self.deepest = max(self.deepest, depth)
 
-    def text_after_hash(self, event: Any) -> str:
+    def get_text_after_hash(self, event: Any) -> str:
         """Return the text after a plain scalar that YAML would treat as a comment."""
         match = _HASH_WORDS.match(self.text, event.end_mark.index)
         return match[0] if match else ""

@@ -32,7 +32,7 @@ def _sync_unless_running(folder: str) -> None:
 
     library = Library(folder, for_agent=True)
     name = index_folder_name(index_key(library.config()))
-    index_folder = cache.writable_folder("indexes", name)
+    index_folder = cache.ensure_writable_folder("indexes", name)
     if index_folder is None:
         return
     with suppress(Timeout), FileLock(os.path.join(index_folder, "background.lock"), timeout=0):

@@ -35,12 +35,12 @@ class NonBlockingLibrary(AgentLibrary):
     def config(self) -> Config:
         return self._config
 
-    def _view(self, config: Config, snapshot: Snapshot) -> AgentView:
+    def _load_view(self, config: Config, snapshot: Snapshot) -> AgentView:
         if snapshot not in self._views:
-            self._views[snapshot] = super()._view(config, snapshot)
+            self._views[snapshot] = super()._load_view(config, snapshot)
         return self._views[snapshot]
 
-    def _semantic_ranker(self, config: Config, semantic: bool | None) -> SemanticRanker | None:
+    def _load_semantic_ranker(self, config: Config, semantic: bool | None) -> SemanticRanker | None:
         if not config.semantic:
             return None
         try:
@@ -51,9 +51,9 @@ class NonBlockingLibrary(AgentLibrary):
         except SksError:
             return None
         ranker = SemanticRanker(model, self.progress)
-        if not ranker.is_prepared(self.snapshot()):
+        if not ranker.is_prepared(self.get_snapshot()):
             self._sync_once()
-        return ranker if ranker.is_prepared(self.snapshot()) else None
+        return ranker if ranker.is_prepared(self.get_snapshot()) else None
 
     def _sync_once(self) -> None:
         from sks.hook import background_sync
@@ -68,15 +68,15 @@ class _BackgroundIndex(FreshIndex):
         super().__init__(library.notify, library.progress)
         self._sync_elsewhere = sync
 
-    def _open_current(self, config: Config) -> Snapshot | None:
-        return self._open or super()._open_current(config)
+    def _open_latest_even_if_stale(self, config: Config) -> Snapshot | None:
+        return self._open or super()._open_latest_even_if_stale(config)
 
     def _is_fresh(self, snapshot: Snapshot, ttl: float, thorough: bool) -> bool:
         return snapshot is self._open or super()._is_fresh(snapshot, ttl, thorough)
 
-    def _refresh(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
+    def _refresh_index(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
         self._sync_elsewhere()
         snapshot = open_index(index_key(config), stale)
         if snapshot is None:
             raise SksError(Message("The index is still being built."), "busy")
-        return self._use(config, snapshot)
+        return self._switch_to_snapshot(config, snapshot)

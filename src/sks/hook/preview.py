@@ -24,10 +24,12 @@ class SuggestionPreview:
         self.near_misses: list[Hit] = others[:_MAX_NEAR_MISSES]
 
 
-def first_hook_agent(project: str) -> str:
+def find_first_agent_with_hook(project: str) -> str:
     """Return the first agent that runs the hook in this project, or else `ANY_AGENT`."""
     from sks import agents
     from sks.agents.settings import AgentSettings
 
     settings = AgentSettings(project)
-    return next((agent.name for agent in agents.AGENTS if agent.sks_hooks(settings)), ANY_AGENT)
+    return next(
+        (agent.name for agent in agents.AGENTS if agent.find_sks_hooks(settings)), ANY_AGENT
+    )

@@ -10,8 +10,8 @@ import json
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.text import quote_for_model
-from sks.hook.memory import HookMemory
 from sks.hook.nonblocking_library import NonBlockingLibrary
+from sks.hook.suggestion_history import HookMemory
 from sks.skills.skill import is_markdown
 
 TYPE_CHECKING = False
@@ -32,11 +32,13 @@ _INTRODUCTION = (
 )
 
 
-def respond(agent: str, event_text: str, remember: bool = True) -> dict[str, object] | None:
+def respond_to_event(
+    agent: str, event_text: str, remember: bool = True
+) -> dict[str, object] | None:
     """Return the JSON object for the agent, or None if there is nothing to add."""
     event = HookEvent(event_text)
     library = NonBlockingLibrary(event.folder, agent)
-    view = library.agent_view()
+    view = library.get_agent_view()
     if view.prompt_event is None:
         raise SksError(Message("There is no hook for {agent!r}.", agent=agent), "unknown_agent")
     event_name = event.name or view.prompt_event
@@ -46,9 +48,9 @@ def respond(agent: str, event_text: str, remember: bool = True) -> dict[str, obj
     memory = HookMemory(agent)
     try:
         text = (
-            _suggestion_text(library, view, event, memory)
+            _suggest_for_prompt(library, view, event, memory)
             if is_prompt
-            else _menu_text(view, event, memory)
+            else _get_menu_if_needed(view, event, memory)
         )
     finally:
         if remember:
@@ -58,16 +60,16 @@ def respond(agent: str, event_text: str, remember: bool = True) -> dict[str, obj
     return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
 
 
-def _menu_text(view: AgentView, event: HookEvent, memory: HookMemory) -> str:
+def _get_menu_if_needed(view: AgentView, event: HookEvent, memory: HookMemory) -> str:
     if event.is_in_subagent:
         return view.menu
     if event.is_resumed and memory.has_sent_menu(event.conversation, view.menu):
         return ""
-    memory.record_start(event.conversation, view.menu)
+    memory.record_menu_sent(event.conversation, view.menu)
     return view.menu
 
 
-def _suggestion_text(
+def _suggest_for_prompt(
     library: Library, view: AgentView, event: HookEvent, memory: HookMemory
 ) -> str:
     if not event.is_typed_by_person:
@@ -123,11 +125,11 @@ def format_suggestions(skills: list[Skill], view: AgentView) -> str:
         origin = (
             "It is from this project's files." if skill.scope == "project" else "It is the user's."
         )
-        lines.append(f"- {name}: {description} {origin} {_how_to_load(skill, view)}")
+        lines.append(f"- {name}: {description} {origin} {_describe_how_to_load(skill, view)}")
     return "\n".join(lines)
 
 
-def _how_to_load(skill: Skill, view: AgentView) -> str:
+def _describe_how_to_load(skill: Skill, view: AgentView) -> str:
     if skill.digest in view.listed:
         return view.listed[skill.digest]
     loading = view.how_to_load_unlisted.replace("{path}", quote_for_model(skill.path))

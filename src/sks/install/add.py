@@ -17,8 +17,8 @@ from sks.install.source.fetch import Checkout
 from sks.install.source.parsing import Source
 from sks.install.source.repository_list import load_repositories
 from sks.install.source.selecting import Candidate
+from sks.install.state.agent_symlinks import LinkTargets
 from sks.install.state.store import Store
-from sks.install.state.symlinks import LinkTargets
 from sks.library import Library
 
 
@@ -120,7 +120,7 @@ def _add_from_source(
                     rename=bool(as_name),
                 )
                 _require_name_free(placement, checkout, options.force)
-                agents = link_targets.for_candidate(
+                agents = link_targets.choose_agents_for_candidate(
                     candidate, placement.target, list(selection.agents)
                 )
                 planned.append(installer.check(placement, outcome, agents, exactly=options.force))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.text import to_single_line
-from sks.install.ignored_files import IgnoreFilter
+from sks.install.gitignored_files import IgnoreFilter
 from sks.install.skill_files import require_safe_files
 from sks.install.source import fetch, omissions, parsing, selecting
 from sks.install.source.contents import Omission, SourceContents
@@ -34,7 +34,7 @@ def list_installable(
             library, checkout, [*names, source.skill] if source.skill else [*names]
         )
         safe = [one for one in choice.chosen if _is_safe_or_report(library, choice.ignored, one)]
-    nested = selecting.nested_skills(choice.nested, safe)
+    nested = selecting.find_nested_skills(choice.nested, safe)
     for candidate in nested[: omissions.MAX_PER_KIND]:
         name = to_single_line(candidate.name)
         library.notify(
@@ -71,15 +71,17 @@ def choose_for_install(library: Library, checkout: Checkout, names: list[str]) -
             chosen.append(candidate)
         else:
             message = Message(
-                "is skipped: git ignores it. To install it, pass --skill {name}.",
+                "is skipped: git ignores it. To install it, pass --skill {name} to `sks add`.",
                 name=candidate.name,
             )
             skipped.append(Omission(candidate.path, Message("skills that git ignores"), message))
-    _report(library, contents, skipped)
+    _report_omissions(library, contents, skipped)
     unignored = [
         candidate for candidate in contents.candidates if not ignored.is_ignored(candidate)
     ]
-    return Choice(contents.candidates, chosen, selecting.nested_skills(unignored, chosen), ignored)
+    return Choice(
+        contents.candidates, chosen, selecting.find_nested_skills(unignored, chosen), ignored
+    )
 
 
 def select_and_report(
@@ -97,9 +99,9 @@ def select_and_report(
         found_omissions = (
             contents.omissions if names else omissions.find_omissions(contents, [], whole=True)
         )
-        _report(library, contents, found_omissions)
+        _report_omissions(library, contents, found_omissions)
         raise
-    _report(
+    _report_omissions(
         library,
         contents,
         omissions.find_omissions(contents, chosen, whole=not names, subdir=subdir),
@@ -107,7 +109,7 @@ def select_and_report(
     return chosen
 
 
-def _report(
+def _report_omissions(
     library: Library, contents: SourceContents, found_omissions: Iterable[Omission]
 ) -> None:
     for line in omissions.format_omissions(found_omissions, contents.top):

@@ -10,8 +10,8 @@ from sks.base import files
 from sks.base.paths import (
     read_symlink,
 )
-from sks.install.file_modes import restrict_like
-from sks.install.skill_files import files_to_copy, is_kept_as_symlink, require_safe_files
+from sks.install.file_modes import restrict_mode_to_match
+from sks.install.skill_files import is_kept_as_symlink, list_files_to_copy, require_safe_files
 from sks.install.source.selecting import Candidate
 
 
@@ -24,7 +24,7 @@ def copy_skill(
     """
     original, main_name = os.path.split(candidate.path)
     copier = Copier(original, staged, target, is_from_folder)
-    for path in files_to_copy(candidate):
+    for path in list_files_to_copy(candidate):
         copier.copy(os.path.relpath(path, original), as_link=is_kept_as_symlink(candidate, path))
     staged_main = os.path.join(staged, main_name)
     require_safe_files(candidate._replace(path=staged_main, linked=frozenset()))
@@ -46,7 +46,7 @@ class Copier(NamedTuple):
         if as_link:
             os.symlink(read_symlink(original), copy)
             return
-        mode = self._mode(path) & 0o755
+        mode = self._choose_file_mode(path) & 0o755
         with open(original, "rb") as reader, files.create_new(copy, mode) as writer:
             shutil.copyfileobj(reader, writer)
 
@@ -69,16 +69,16 @@ class Copier(NamedTuple):
         if not os.path.isdir(folder):
             if path:
                 self._make_folder(os.path.dirname(path))
-            os.mkdir(folder, self._mode(path) | 0o700)
+            os.mkdir(folder, self._choose_file_mode(path) | 0o700)
 
-    def _mode(self, path: str) -> int:
+    def _choose_file_mode(self, path: str) -> int:
         """Return the original's mode, but no more permissive than the installed file's."""
         original = os.path.join(self.original, path)
         mode = os.stat(original).st_mode & 0o777
         if not self.is_from_folder and os.path.isdir(original):
             mode = 0o777  # git records no folder modes, and the checkout is private
         with suppress(OSError):
-            mode = restrict_like(os.stat(os.path.join(self.installed, path)).st_mode, mode)
+            mode = restrict_mode_to_match(os.stat(os.path.join(self.installed, path)).st_mode, mode)
         return mode
 
 

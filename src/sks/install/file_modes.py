@@ -35,14 +35,14 @@ class ExecutableBits(NamedTuple):
             before = old.executable
         return cls(folder, before, entry.executable)
 
-    def pending(self) -> dict[str, bool]:
+    def find_pending_changes(self) -> dict[str, bool]:
         """Map each installed file whose bit must change to its new value."""
         if self.now is None or not _HAS_MODES:
             return {}
         now = set(self.now)
         changes = {}
         for name in sorted(now.symmetric_difference(self.before or [])):
-            mode = _mode_of(self.folder, name)
+            mode = _read_mode_if_regular_file(self.folder, name)
             executable = name in now
             if mode is not None and _is_executable(mode) != executable:
                 changes[name] = executable
@@ -50,10 +50,10 @@ class ExecutableBits(NamedTuple):
 
     def as_differences(self) -> dict[str, Difference]:
         """Return the pending files in the form that outcomes use."""
-        return dict.fromkeys(self.pending(), "changed")
+        return dict.fromkeys(self.find_pending_changes(), "changed")
 
     def apply(self, plan: Plan) -> None:
-        for name, executable in self.pending().items():
+        for name, executable in self.find_pending_changes().items():
             path = os.path.join(self.folder, name)
             mode = stat.S_IMODE(os.stat(path).st_mode)
             plan.set_mode(path, mode, _set_executable(mode, executable))
@@ -62,17 +62,17 @@ class ExecutableBits(NamedTuple):
         """Give the files in a staged copy the modes of the installed files that they replace."""
         if not _HAS_MODES:
             return
-        pending = self.pending()
+        pending = self.find_pending_changes()
         now = set(self.now or [])
         for name in names:
-            fresh = _mode_of(staged, name)
+            fresh = _read_mode_if_regular_file(staged, name)
             if fresh is None:
                 continue
-            installed = _mode_of(self.folder, name)
+            installed = _read_mode_if_regular_file(self.folder, name)
             if installed is None:
                 mode = fresh if self.now is None else _set_executable(fresh, name in now)
             else:
-                mode = restrict_like(fresh, installed)
+                mode = restrict_mode_to_match(fresh, installed)
             if name in pending:
                 mode = _set_executable(mode, pending[name])
             if mode != fresh:
@@ -88,7 +88,7 @@ def find_executables(names: Iterable[str], folder: str) -> list[str] | None:
     return sorted(name for name in files if _is_executable(os.stat(paths[name]).st_mode))
 
 
-def _mode_of(folder: str, name: str) -> int | None:
+def _read_mode_if_regular_file(folder: str, name: str) -> int | None:
     """Return the mode of a regular file in the folder, or None if a symlink is involved.
 
     The name may come from a cloned lock file, which must not reach other files.
@@ -112,7 +112,7 @@ def _set_executable(mode: int, executable: bool) -> int:
     return mode | readers >> 2 if executable else mode & ~0o111
 
 
-def restrict_like(original: int, mode: int) -> int:
+def restrict_mode_to_match(original: int, mode: int) -> int:
     """Remove all permissions of the group or others if they can't read `original`."""
     if not original & stat.S_IRGRP:
         mode &= ~stat.S_IRWXG

@@ -13,10 +13,10 @@ from sks.install.orphans import Orphan, find_orphans
 from sks.install.outcome import InstallOutcome, InstallSummary, record_errors, sort_by_name
 from sks.install.refetch import refetch_skills
 from sks.install.state import receipts, trashed_skill
-from sks.install.state.installed_files import InstalledFiles
+from sks.install.state.agent_symlinks import find_stale_symlinks, update_symlinks
+from sks.install.state.local_edits import InstalledFiles
 from sks.install.state.lockfile import LockEntry
 from sks.install.state.store import InstalledSkill, Store
-from sks.install.state.symlinks import find_stale_symlinks, update_symlinks
 from sks.library import Library
 
 

@@ -18,9 +18,9 @@ from sks.install.source.contents import SourceContents
 from sks.install.source.parsing import Source
 from sks.install.source.selecting import Candidate
 from sks.install.state import receipts
+from sks.install.state.agent_symlinks import update_symlinks
 from sks.install.state.lockfile import LockFile, SeenSkills
 from sks.install.state.store import InstalledSkill, Store
-from sks.install.state.symlinks import update_symlinks
 from sks.library import Library
 from sks.risks import on_load_commands
 
@@ -126,7 +126,7 @@ class Installer:
             if not pending.outcome.error:
                 with record_errors(pending.outcome), plan.all_or_nothing():
                     self._plan_skill(plan, pending, lock)
-        self.store.save_lock_first(plan, lock.with_seen(seen))
+        self.store.save_lock_first(plan, lock.with_offered_skill_records(seen))
         if to_trust and not all(pending.outcome.error for pending in batch):
             lock_trust.trust_source(plan, self.store, to_trust)
 

@@ -15,9 +15,9 @@ from sks.base.paths import is_inside
 from sks.base.text import to_nfc
 from sks.changes.plan import Plan
 from sks.config import trust
-from sks.config.trust import Grant, TrustFile, project_keys, trust_file_path
+from sks.config.trust import Grant, TrustFile, list_project_keys, trust_file_path
 from sks.install.npx import lock_files
-from sks.install.skill_files import files_to_copy
+from sks.install.skill_files import list_files_to_copy
 from sks.install.source import fetch, parsing
 from sks.install.source.parsing import Source
 from sks.install.source.selecting import Candidate
@@ -27,19 +27,21 @@ from sks.skills import bundle
 _FULL_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-def untrusted_sources(project: str) -> list[str]:
+def find_untrusted_sources(project: str) -> list[str]:
     """Return the outside folders that the project's lock files name, and that are not trusted."""
     locked = set()
     for entry in Store(project).load_lock().skills.values():
         try:
-            folder = _outside_folder(parsing.parse_source(entry.source, project), project)
+            folder = _resolve_if_outside_project(
+                parsing.parse_source(entry.source, project), project
+            )
         except SksError:
             continue  # `install` reports an invalid source
         if folder:
             locked.add(folder)
-    for source in lock_files.project_sources(project):
+    for source in lock_files.list_project_sources(project):
         with suppress(SksError):
-            locked.update(filter(None, [_outside_folder(source, project)]))
+            locked.update(filter(None, [_resolve_if_outside_project(source, project)]))
     return sorted(locked.difference(trust.load_grant(project).sources))
 
 
@@ -47,7 +49,9 @@ def trust_source(plan: Plan, store: Store, source: Source) -> None:
     """Trust a source that the user adds to a project."""
     if store.project is None:
         return
-    folder = source.location if source.is_local else _outside_folder(source, store.project)
+    folder = (
+        source.location if source.is_local else _resolve_if_outside_project(source, store.project)
+    )
     if folder:
         add_grant(plan, store.project, Grant(sources=[folder]))
 
@@ -56,7 +60,7 @@ def require_trusted_source(store: Store, source: Source, commits: list[str | Non
     """Raise unless the lock file may copy from this source. `commits` are the locked ones."""
     if store.project is None:
         return
-    folder = _outside_folder(source, store.project)
+    folder = _resolve_if_outside_project(source, store.project)
     if folder is None or folder in trust.load_grant(store.project).sources:
         return
     if not _is_shared_repository(source, folder, commits):
@@ -78,10 +82,10 @@ def exclude_untracked_files(store: Store, source: Source, candidate: Candidate) 
     if source.location in trust.load_grant(store.project).sources:
         return candidate
     _require_links_tracked(store.project, candidate)
-    tracked = bundle.tracked_siblings(candidate.path) if candidate.is_folder else None
+    tracked = bundle.find_git_tracked_bundle_files(candidate.path) if candidate.is_folder else None
     if tracked is None:
         return candidate
-    files = set(files_to_copy(candidate)) - candidate.linked
+    files = set(list_files_to_copy(candidate)) - candidate.linked
     untracked = {
         path
         for path in files
@@ -93,10 +97,10 @@ def exclude_untracked_files(store: Store, source: Source, candidate: Candidate) 
 def _require_links_tracked(project: str, candidate: Candidate) -> None:
     """Raise unless git tracks the targets of all the skill's symlinks."""
     is_link_itself = os.path.realpath(candidate.install_path) != candidate.install_path
-    followed = list(files_to_copy(candidate)) if is_link_itself else candidate.linked
+    followed = list(list_files_to_copy(candidate)) if is_link_itself else candidate.linked
     if not followed:
         return
-    tracked = git.tracked_paths(app_paths.git_root(project) or project)
+    tracked = git.list_tracked_paths(app_paths.git_root(project) or project)
     for target in map(os.path.realpath, followed):
         if not is_inside(target, project) or to_nfc(target) not in tracked:
             raise SksError(
@@ -110,7 +114,7 @@ def _require_links_tracked(project: str, candidate: Candidate) -> None:
             )
 
 
-def _outside_folder(source: Source, project: str) -> str | None:
+def _resolve_if_outside_project(source: Source, project: str) -> str | None:
     """Return the real path of a local source that is outside the project, or None."""
     if source.is_local:
         folder = source.location
@@ -154,7 +158,7 @@ def _is_shared_repository(source: Source, folder: str, commits: list[str | None]
 def add_grant(plan: "Plan", project: str, more: Grant) -> None:
     if more.all_paths():
         stored = plan.load(trust_file_path(), TrustFile)
-        grant = stored.projects.setdefault(project_keys(project)[0], Grant())
+        grant = stored.projects.setdefault(list_project_keys(project)[0], Grant())
         grant.paths = sorted({*grant.paths, *more.paths})
         grant.sources = sorted({*grant.sources, *more.sources})
         plan.save(trust_file_path(), stored)

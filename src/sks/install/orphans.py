@@ -7,14 +7,14 @@ from sks import agents
 from sks.base import app_paths, git, hashing
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import resolve_parent, resolves_inside, symlink_target
+from sks.base.paths import resolve_parent, resolve_symlink_target, resolves_inside
 from sks.base.text import to_nfc
-from sks.config.agent_folders import project_skill_folders
+from sks.config.agent_folders import list_project_skill_folders
 from sks.install.state import receipts
-from sks.install.state.installed_files import InstalledFiles
+from sks.install.state.agent_symlinks import SymlinkIndex, list_skill_symlinks
+from sks.install.state.local_edits import InstalledFiles
 from sks.install.state.lockfile import LockFile
 from sks.install.state.store import Store
-from sks.install.state.symlinks import SymlinkIndex, list_skill_symlinks
 
 
 class Orphan(NamedTuple):
@@ -34,8 +34,8 @@ def find_orphans(store: Store, lock: LockFile, project: str) -> list[Orphan]:
     links = list_skill_symlinks(project)
     folders = [
         os.path.join(parent, name)
-        for parent in [store_folder, *_agent_folders(store)]
-        for name in sorted(_names_in_use(parent, links).difference(lock.skills))
+        for parent in [store_folder, *_list_agent_folders(store)]
+        for name in sorted(_list_names_in_use(parent, links).difference(lock.skills))
     ]
     installed = [
         folder for folder in folders if _is_folder_or_gone(folder) and receipts.load(folder)
@@ -50,35 +50,38 @@ def find_orphans(store: Store, lock: LockFile, project: str) -> list[Orphan]:
         raise SksError(message, "damaged_file")
     parents = {os.path.realpath(os.path.dirname(folder)) for folder in installed}
     tops = {top for top in map(app_paths.git_root, parents) if top}
-    tracked = {path for top in tops for path in git.tracked_paths(top)}
+    tracked = {path for top in tops for path in git.list_tracked_paths(top)}
     index = SymlinkIndex(links)
     return [
         Orphan(
-            os.path.basename(folder), folder, index.pointing_to(folder), _changed_by_user(folder)
+            os.path.basename(folder),
+            folder,
+            index.find_symlinks_to(folder),
+            _list_files_changed_by_user(folder),
         )
         for folder in installed
         if to_nfc(resolve_parent(folder)) not in tracked
     ]
 
 
-def _agent_folders(store: Store) -> list[str]:
+def _list_agent_folders(store: Store) -> list[str]:
     """Return the agents' folders that may hold this store's imported skills."""
     user_folders = dict.fromkeys(
         folder for agent in agents.AGENTS for folder in agent.user_folders()
     )
     if store.project is None:
         return list(filter(os.path.isdir, user_folders))
-    folders = filter(os.path.isdir, project_skill_folders(store.project))
+    folders = filter(os.path.isdir, list_project_skill_folders(store.project))
     inside = [folder for folder in folders if resolves_inside(folder, store.project)]
     return [folder for folder in inside if folder not in user_folders]
 
 
-def _names_in_use(store_folder: str, links: list[str]) -> set[str]:
+def _list_names_in_use(store_folder: str, links: list[str]) -> set[str]:
     """Return the names in a folder, plus the names that symlinks expect there."""
     names = set(os.listdir(store_folder)) if os.path.isdir(store_folder) else set()
     real_home = os.path.realpath(store_folder)
     for link in links:
-        parent, name = os.path.split(symlink_target(link))
+        parent, name = os.path.split(resolve_symlink_target(link))
         if parent == real_home:
             names.add(name)
     return names
@@ -88,7 +91,7 @@ def _is_folder_or_gone(path: str) -> bool:
     return not os.path.islink(path) and not os.path.isfile(path)
 
 
-def _changed_by_user(folder: str) -> list[str]:
+def _list_files_changed_by_user(folder: str) -> list[str]:
     """Return the edited and added files, without generated ones such as `node_modules`.
 
     If all installed files are gone, as after `git pull`, that is not an edit.

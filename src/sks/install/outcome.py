@@ -89,7 +89,7 @@ class InstallSummary(NamedTuple):
     def failures(self) -> Counter[str]:
         """The number of failed skills, by error category."""
         return Counter(
-            _error_category(outcome.error)
+            _categorize_error(outcome.error)
             for outcome in self.outcomes
             if outcome.error and outcome.status != "needs_consent"
         )
@@ -123,7 +123,7 @@ def sort_by_name(outcomes: list[InstallOutcome]) -> list[InstallOutcome]:
     return sorted(outcomes, key=lambda outcome: outcome.name)
 
 
-def _error_category(error: SksError) -> str:
+def _categorize_error(error: SksError) -> str:
     """Return `network`, `git`, `file` or `skill`."""
     if error.code in ("network", "git"):
         return error.code

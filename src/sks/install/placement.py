@@ -17,11 +17,11 @@ from sks.changes import trash
 from sks.changes.plan import Plan
 from sks.install.copying import Copier, copy_skill
 from sks.install.file_modes import ExecutableBits, find_executables
-from sks.install.skill_files import MAX_BYTES, files_to_copy, require_safe_files
+from sks.install.skill_files import MAX_BYTES, list_files_to_copy, require_safe_files
 from sks.install.source.fetch import Checkout
 from sks.install.source.selecting import Candidate, slugify
 from sks.install.state import lockfile
-from sks.install.state.installed_files import InstalledFiles
+from sks.install.state.local_edits import InstalledFiles
 from sks.install.state.lockfile import LockEntry
 from sks.install.state.store import InstalledSkill, Store
 from sks.install.state.trashed_skill import TrashedSkill
@@ -55,7 +55,7 @@ class Placement:
             # sks writes tags and names into the main file, so it must be a copy and not a symlink.
             candidate = candidate._replace(linked=candidate.linked | {candidate.path})
         candidate = candidate._replace(
-            ignored=candidate.ignored - _locked_broken_symlinks(old, candidate)
+            ignored=candidate.ignored - _find_broken_symlinks_in_lock(old, candidate)
         )
         self.store = store
         self.name = name
@@ -68,12 +68,12 @@ class Placement:
         self.entry = _make_lock_entry(store, checkout, candidate)
         self.main_data = textfile.read_bytes(candidate.path, MAX_BYTES)
         if rename:
-            self._rename()
+            self._write_new_name_to_header()
         self.modes = ExecutableBits.for_entry(self.target, self.entry, old)
         self.differences: dict[str, hashing.Difference] = {}
         if old:
             self.differences = hashing.diff_hashes(old.files, self.entry.files)
-            self._inherit_from(old)
+            self._keep_user_settings_from(old)
 
     def installed_files(self) -> InstalledFiles:
         old_versions = [self.old.files, self.old.expected_hashes] if self.old else []
@@ -105,7 +105,7 @@ class Placement:
                 advice=_KEEP_BOTH,
             )
             raise SksError(message, "skill_exists")
-        edited = present.edited + present.conflicts_with(self.entry.files)
+        edited = present.edited + present.find_added_files_blocking(self.entry.files)
         if edited and not force:
             message = Message(
                 "{name} has local edits: {edited}. To replace it and keep your version in "
@@ -118,7 +118,9 @@ class Placement:
 
     def plan_files(self, plan: Plan, force: bool) -> None:
         """Plan replacing the skill's folder. Files that the user added are carried over."""
-        stamp = files.tree_stamp(self.target)  # first, so that any later change stops the job
+        stamp = files.hash_tree_metadata(
+            self.target
+        )  # first, so that any later change stops the job
         exists = stamp is not None
         present = self.installed_files()
         edited = self.require_replaceable(present, force)
@@ -143,7 +145,7 @@ class Placement:
         old_hash = hashing.combine_hashes(old_hashes) if exists else None
         plan.replace_folder(self.target, build, old_hash, hashing.combine_hashes(new_hashes), stamp)
 
-    def _rename(self) -> None:
+    def _write_new_name_to_header(self) -> None:
         """Write the folder's name into the header, and update the entry's hashes."""
         installed_path = os.path.join(self.target, self.entry.main_file_name)
         self.main_data = set_header_name(self.main_data, installed_path, self.name)
@@ -172,14 +174,14 @@ class Placement:
                 "overlap",
             )
 
-    def _inherit_from(self, old: LockEntry) -> None:
+    def _keep_user_settings_from(self, old: LockEntry) -> None:
         """Keep the agents, tags and disabled flag that the user gave the installed version."""
         self.entry.agents = list(old.agents)
         self.entry.stands_in = old.stands_in
         if self.entry.executable is None:
             self.entry.executable = old.executable
         has_same_modes = old.executable in (None, self.entry.executable)
-        is_same = has_same_modes and not self.differences and not self.modes.pending()
+        is_same = has_same_modes and not self.differences and not self.modes.find_pending_changes()
         if is_same and old.ref == self.entry.ref:
             self.entry.commit = old.commit  # don't change the lock file if the skill is unchanged
         if old.changes:
@@ -196,7 +198,7 @@ def _is_locked_as_symlink(entry: LockEntry | None, link: str) -> bool:
     return entry is not None and entry.files.get(entry.main_file_name) == _hash_symlink(link)
 
 
-def _locked_broken_symlinks(entry: LockEntry | None, candidate: Candidate) -> set[str]:
+def _find_broken_symlinks_in_lock(entry: LockEntry | None, candidate: Candidate) -> set[str]:
     """Releases up to 2.3 recorded broken symlinks in the lock file."""
     hashes = entry.files if entry else {}
     links = [path for path in candidate.ignored if os.path.islink(path)]
@@ -213,10 +215,10 @@ def _hash_symlink(link: str) -> str:
 
 def _make_lock_entry(store: Store, checkout: Checkout, candidate: Candidate) -> LockEntry:
     hashes = hashing.hash_files(
-        files_to_copy(candidate), os.path.dirname(candidate.path), candidate.linked
+        list_files_to_copy(candidate), os.path.dirname(candidate.path), candidate.linked
     )
     return LockEntry(
-        source=checkout.source_for_lock(store),
+        source=checkout.format_source_for_lock(store),
         ref=checkout.source.ref,
         commit=checkout.commit,
         path=relative_posix_path(candidate.path, checkout.folder),

@@ -9,7 +9,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.config.settings import DEFAULTS
 from sks.install import skill_files
-from sks.install.ignored_files import IgnoreFilter
+from sks.install.gitignored_files import IgnoreFilter
 from sks.install.skill_files import require_safe_files
 from sks.install.source import fetch, parsing, selecting
 from sks.install.source.contents import SourceContents
@@ -45,7 +45,7 @@ def open_remote_skill(source: Source) -> Iterator[FetchedSkill]:
     max_size = DEFAULTS["max_file_size"]
     with fetch.open_checkout(source) as checkout:
         candidates = SourceContents(checkout.start, checkout.folder, max_size).candidates
-        candidate = _only_candidate(candidates, source.skill)
+        candidate = _require_single_candidate(candidates, source.skill)
         candidate = IgnoreFilter(checkout, [candidate]).apply(candidate)
         require_safe_files(candidate)
         root = ScanRoot(os.path.dirname(candidate.install_path), "user", "config")
@@ -79,7 +79,7 @@ def _is_on_github(source_text: str) -> bool:
     return parsing.parse_remote(source_text).location.startswith("https://github.com/")
 
 
-def _only_candidate(candidates: list[Candidate], name: str | None) -> Candidate:
+def _require_single_candidate(candidates: list[Candidate], name: str | None) -> Candidate:
     chosen = selecting.select_skills(candidates, [name] if name else [])
     if len(chosen) > 1:
         names = ", ".join(candidate.name for candidate in chosen[:_MAX_SKILLS_SHOWN])

@@ -8,7 +8,7 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.install import lock_trust, text_diff, upstream
 from sks.install.file_modes import ExecutableBits
-from sks.install.ignored_files import IgnoreFilter
+from sks.install.gitignored_files import IgnoreFilter
 from sks.install.installer import Installer, PendingInstall
 from sks.install.outcome import InstallOutcome, InstallSummary, NewSkill, record_errors
 from sks.install.placement import Placement
@@ -50,7 +50,7 @@ def refetch_skills(
         groups.setdefault(version, []).append(_LockedSkill(name, entry, outcome))
     for version, group in groups.items():
         with record_errors(*(locked.outcome for locked in group)):
-            source = _trusted_source(installer.store, version, group)
+            source = _parse_locked_source(installer.store, version, group)
             with fetch.open_checkout(source, version.commit) as checkout:
                 contents = installer.read_contents(checkout.folder)
                 batch = _check_skills(installer, checkout, contents, group, pinned, with_diff)
@@ -64,7 +64,9 @@ def refetch_skills(
     return InstallSummary(outcomes, new_skills)
 
 
-def _trusted_source(store: Store, version: _SourceVersion, group: list[_LockedSkill]) -> Source:
+def _parse_locked_source(
+    store: Store, version: _SourceVersion, group: list[_LockedSkill]
+) -> Source:
     source = parsing.parse_source(version.location, os.path.dirname(store.lock_path))
     lock_trust.require_trusted_source(store, source, [locked.entry.commit for locked in group])
     return parsing.validate_source(source._replace(ref=version.ref))
@@ -91,14 +93,14 @@ def _check_skills(
             )
             placement = Placement(installer.store, locked.name, locked.entry, checkout, candidate)
             if with_diff:
-                locked.outcome.diff = text_diff.diff_lines(placement, exactly=force)
+                locked.outcome.diff = text_diff.diff_skill_files(placement, exactly=force)
             if pinned:
                 planned.append(_check_pinned(installer, placement, locked))
             else:
                 planned.append(installer.check(placement, locked.outcome, [], exactly=force))
     written = [pending.placement.candidate for pending in planned if pending.with_files]
     for line in omissions.format_omissions(
-        omissions.missing_from_chosen(contents, written), contents.top
+        omissions.find_omissions_in_chosen(contents, written), contents.top
     ):
         installer.library.notify(line)
     return planned

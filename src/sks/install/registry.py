@@ -108,7 +108,7 @@ async def _search_keyword(
 ) -> list[RegistrySkill] | SksError:
     """Return an error instead of raising it, so that the other keywords continue."""
     try:
-        return _parse_reply(await _download(client, url, keyword, limit))
+        return _parse_reply(await _download_search_results(client, url, keyword, limit))
     except SksError as error:
         return SksError(
             Message("Searching for {keyword!r} failed: {error}.", keyword=keyword, error=error),
@@ -116,7 +116,9 @@ async def _search_keyword(
         )
 
 
-async def _download(client: httpx2.AsyncClient, url: str, keyword: str, limit: int) -> bytes:
+async def _download_search_results(
+    client: httpx2.AsyncClient, url: str, keyword: str, limit: int
+) -> bytes:
     try:
         async with (
             asyncio.timeout(TIMEOUT_SECONDS),

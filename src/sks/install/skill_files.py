@@ -23,9 +23,9 @@ MAX_FILES = 20_000
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template).*)?")
 
 
-def files_to_copy(candidate: Candidate) -> Iterator[str]:
+def list_files_to_copy(candidate: Candidate) -> Iterator[str]:
     """Yield the paths of the files and symlinks to copy."""
-    yield from (path for path in _own_files(candidate) if path not in candidate.linked)
+    yield from (path for path in _walk_skill_files(candidate) if path not in candidate.linked)
     yield from (path for path in sorted(candidate.linked) if not os.path.isdir(path))
 
 
@@ -38,7 +38,7 @@ def is_env_file(path: str) -> bool:
     return bool(_ENV_FILE.fullmatch(os.path.basename(path)))
 
 
-def _own_files(candidate: Candidate) -> Iterator[str]:
+def _walk_skill_files(candidate: Candidate) -> Iterator[str]:
     if not candidate.is_folder:
         yield candidate.path
     for path in walk_files(candidate.install_path, _is_copied_folder):
@@ -61,7 +61,7 @@ def list_skipped_files(candidate: Candidate) -> list[str]:
 def require_safe_files(candidate: Candidate) -> None:
     """Raise if the skill is too large, or has a special file or a symlink out of its folder."""
     total = 0
-    for number, path in enumerate(files_to_copy(candidate), 1):
+    for number, path in enumerate(list_files_to_copy(candidate), 1):
         shown = relative_posix_path(path, candidate.install_path)
         is_link = is_kept_as_symlink(candidate, path)
         if is_link:
@@ -94,7 +94,7 @@ def find_risks(candidate: Candidate) -> list[Problem]:
     """Scan every file, hidden ones too, for what needs consent. No setting disables this."""
     folder = os.path.dirname(candidate.path)
     findings: list[Problem] = []
-    for path in files_to_copy(candidate):
+    for path in list_files_to_copy(candidate):
         shown = f"{candidate.name}/{relative_posix_path(path, folder)}"
         if not is_kept_as_symlink(candidate, path):
             findings += scan.scan_file(path, shown)

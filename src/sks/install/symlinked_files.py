@@ -18,7 +18,7 @@ from sks.base.paths import (
 )
 from sks.base.text import to_nfc
 from sks.base.walk import is_generated
-from sks.install.skill_files import MAX_FILES, files_to_copy, is_env_file, points_outside
+from sks.install.skill_files import MAX_FILES, is_env_file, list_files_to_copy, points_outside
 from sks.install.source import fetch
 from sks.install.source.fetch import Checkout
 from sks.install.source.selecting import Candidate
@@ -37,7 +37,7 @@ class SymlinkResolver:
         """`is_included` returns False for a real path that git ignores."""
         self._checkout = checkout
         self._is_included = is_included
-        self._tracked = cache(git.tracked_paths)
+        self._tracked = cache(git.list_tracked_paths)
         self._paths_seen = 0
         self._bytes_seen = 0
 
@@ -45,7 +45,7 @@ class SymlinkResolver:
         """Fill in the candidate's `linked` files. Raise for a forbidden symlink."""
         if os.path.realpath(candidate.install_path) != candidate.install_path:
             self._require_allowed(candidate, candidate.install_path)
-        pending = [_LinkedPath(link, ()) for link in self._links_to_follow(candidate)]
+        pending = [_LinkedPath(link, ()) for link in self._find_links_to_follow(candidate)]
         linked = set()
         skipped = set(candidate.ignored)
         while pending:
@@ -55,7 +55,7 @@ class SymlinkResolver:
                 continue
             linked.add(entry.path)
             self._enforce_limits(candidate, entry.path, len(linked))
-            pending += _children(entry)
+            pending += _list_children(entry)
         if candidate.path in skipped:
             raise SksError(
                 Message("{name}: its main file is a broken symlink.", name=candidate.name),
@@ -63,10 +63,10 @@ class SymlinkResolver:
             )
         return candidate._replace(linked=frozenset(linked), ignored=frozenset(skipped))
 
-    def _links_to_follow(self, candidate: Candidate) -> list[str]:
+    def _find_links_to_follow(self, candidate: Candidate) -> list[str]:
         """Return the symlinks that are broken or leave the skill's folder."""
         links = []
-        for link in filter(os.path.islink, files_to_copy(candidate)):
+        for link in filter(os.path.islink, list_files_to_copy(candidate)):
             if points_outside(link, candidate.install_path) or not (
                 candidate.is_folder and os.path.exists(link)
             ):
@@ -95,7 +95,7 @@ class SymlinkResolver:
 
     def _require_allowed(self, candidate: Candidate, link: str) -> None:
         target = os.path.realpath(link)
-        top = self._allowed_root(candidate)
+        top = self._find_allowed_root(candidate)
         if not is_inside(target, top):
             raise _symlink_error(
                 candidate, link, Message("points outside the skill and its repository")
@@ -116,7 +116,7 @@ class SymlinkResolver:
                 candidate, link, Message("points to {inner}, which git does not track", inner=inner)
             )
 
-    def _allowed_root(self, candidate: Candidate) -> str:
+    def _find_allowed_root(self, candidate: Candidate) -> str:
         """Return the folder that the skill's symlinks must stay in.
 
         An enclosing repository counts only if it tracks the skill, since a download can be in any
@@ -132,7 +132,7 @@ class SymlinkResolver:
     def _is_public(self, candidate: Candidate, resolved: str) -> bool:
         if is_inside(resolved, self._checkout.folder):
             return self._is_included(resolved)
-        return to_nfc(resolved) in self._tracked(self._allowed_root(candidate))
+        return to_nfc(resolved) in self._tracked(self._find_allowed_root(candidate))
 
     def _enforce_limits(self, candidate: Candidate, path: str, in_this_skill: int) -> None:
         """Raise once symlinks expand to too much, in one skill or in the whole source."""
@@ -159,7 +159,7 @@ class SymlinkResolver:
             )
 
 
-def _children(entry: _LinkedPath) -> list[_LinkedPath]:
+def _list_children(entry: _LinkedPath) -> list[_LinkedPath]:
     if not os.path.isdir(entry.path):
         return []
     came_through = entry.link_parents

@@ -3,10 +3,11 @@
 import difflib
 import os
 import re
+from functools import partial
 
 from sks.base import hashing, textfile
 from sks.base.iterables import common_prefix_length
-from sks.base.message import Message
+from sks.base.message import Message, sanitize
 from sks.base.paths import read_symlink
 from sks.install.placement import Placement
 from sks.skills.skill import is_markdown
@@ -21,7 +22,7 @@ _NOT_PLAIN = re.compile(r"[^\t -~]")
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 
 
-def diff_lines(placement: Placement, exactly: bool) -> list[str]:
+def diff_skill_files(placement: Placement, exactly: bool) -> list[str]:
     """Return a unified diff from the installed files to the new, with invisible text escaped.
 
     Files that the user added are left out, because they may contain secrets.
@@ -32,10 +33,14 @@ def diff_lines(placement: Placement, exactly: bool) -> list[str]:
         expected = placement.entry.expected_hashes
         for name in hashing.diff_hashes(installed, expected):
             found += _diff_file(placement, name, installed.get(name), expected.get(name))
-    for name, executable in placement.modes.pending().items():
-        change = "becomes executable" if executable else "is no longer executable"
-        found.append(f"{placement.name}/{name} {change}.")
-    return [_NOT_PLAIN.sub(_escape_invisible, line) for line in found]
+    for name, executable in placement.modes.find_pending_changes().items():
+        path = f"{placement.name}/{name}"
+        if executable:
+            found.append(Message("{path} becomes executable.", path=path))
+        else:
+            found.append(Message("{path} is no longer executable.", path=path))
+    escape = partial(_NOT_PLAIN.sub, _escape_invisible)
+    return [sanitize(line, escape) if isinstance(line, Message) else escape(line) for line in found]
 
 
 def _diff_file(
@@ -60,7 +65,7 @@ def _diff_file(
     is_read_as_text = is_markdown(name) or name == placement.entry.main_file_name
     if "\0" in (new_text or old_text) and not is_read_as_text:
         return [Message("{shown} differs, and is not shown: it is binary.", shown=shown)]
-    hunks = _hunks(_split_lines(old_text), _split_lines(new_text))
+    hunks = _format_hunks(_split_lines(old_text), _split_lines(new_text))
     return [
         f"--- a/{shown}" if old_hash else "--- /dev/null",
         f"+++ b/{shown}" if new_hash else "+++ /dev/null",
@@ -83,18 +88,20 @@ def _split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def _hunks(old: list[str], new: list[str]) -> list[str]:
+def _format_hunks(old: list[str], new: list[str]) -> list[str]:
     start = common_prefix_length([old, new])
     end = common_prefix_length([old[start:][::-1], new[start:][::-1]])
     removed, added = old[start : len(old) - end], new[start : len(new) - end]
     is_small_change = max(len(removed), len(added)) <= MAX_LINES_MATCHED
     if is_small_change and len(new) <= _MAX_LINES_FOR_DIFFLIB:
         return list(difflib.unified_diff(old, new, lineterm=""))[2:]  # without the two file headers
-    heading = f"@@ -{_span(start, len(removed))} +{_span(start, len(added))} @@"
+    heading = (
+        f"@@ -{_format_hunk_range(start, len(removed))} +{_format_hunk_range(start, len(added))} @@"
+    )
     return [heading, *(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
 
 
-def _span(lines_before: int, length: int) -> str:
+def _format_hunk_range(lines_before: int, length: int) -> str:
     return f"{lines_before + 1},{length}" if length else f"{lines_before},0"
 
 

@@ -36,7 +36,7 @@ def update_skills(
     else:
         stores = [Store.for_scope(library.project, local)]
     recover_if_needed(options.consent)
-    installed = _installed_in(stores)
+    installed = _list_installed_skills(stores)
     if references:
         chosen = [_find_installed(installed, reference) for reference in references]
     else:
@@ -53,7 +53,7 @@ def update_skills(
     return InstallSummary(outcomes, new_skills)
 
 
-def _installed_in(stores: list[Store]) -> dict[str, InstalledSkill]:
+def _list_installed_skills(stores: list[Store]) -> dict[str, InstalledSkill]:
     """Return the skills in these stores' lock files, by folder."""
     installed = {}
     for store in stores:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sks.base.errors import SksError
 from sks.base.paths import is_inside, relative_posix_path
-from sks.install.ignored_files import IgnoreFilter
+from sks.install.gitignored_files import IgnoreFilter
 from sks.install.installer import Installer
 from sks.install.outcome import NewSkill
 from sks.install.source import fetch
@@ -21,10 +21,10 @@ _WHOLE_SOURCE = "."
 def record_seen(store: Store, checkout: Checkout, candidates: list[Candidate]) -> SeenSkills:
     """Record what the source offers when it is added, so that none of it is reported as new."""
     return SeenSkills(
-        source=checkout.source_for_lock(store),
+        source=checkout.format_source_for_lock(store),
         ref=checkout.source.ref,
         path=relative_posix_path(checkout.start, checkout.folder) or _WHOLE_SOURCE,
-        skills=sorted(_default_names(candidates)),
+        skills=sorted(_list_default_skill_names(candidates)),
     )
 
 
@@ -37,7 +37,7 @@ def find_new_skills(
     """
     lock = installer.store.load_lock()
     origin = (entry.source, entry.ref)
-    records = lock.seen_for(entry)
+    records = lock.get_offered_skill_records(entry)
     installed = [other for other in lock.skills.values() if (other.source, other.ref) == origin]
     taken = {other.path for other in installed}
     others = [
@@ -46,27 +46,27 @@ def find_new_skills(
         if relative_posix_path(candidate.path, checkout.folder) not in taken
     ]
     if not records:
-        known = _default_names(candidates) - _added_since_lock(
-            installer, checkout, installed, _default_names(others)
+        known = _list_default_skill_names(candidates) - _find_names_added_since_lock(
+            installer, checkout, installed, _list_default_skill_names(others)
         )
         records = [SeenSkills(source=entry.source, ref=entry.ref, skills=sorted(known))]
     known = {name for seen in records for name in seen.skills}
-    known |= _default_names(candidates) - _default_names(others)
+    known |= _list_default_skill_names(candidates) - _list_default_skill_names(others)
     found: dict[str, NewSkill] = {}
     current = []
     for seen in records:
-        now = _offered_at(installer, checkout, seen.path, candidates)
+        now = _list_names_in_source_folder(installer, checkout, seen.path, candidates)
         for name in now - known:
             found.setdefault(name, _describe_new_skill(installer.store, checkout, seen, name))
         current.append(seen.model_copy(update={"skills": sorted(now.union(seen.skills))}))
     return sorted(found.values()), current
 
 
-def _default_names(candidates: list[Candidate]) -> set[str]:
+def _list_default_skill_names(candidates: list[Candidate]) -> set[str]:
     return {slugify(candidate.name) for candidate in candidates if candidate.is_default} - {""}
 
 
-def _offered_at(
+def _list_names_in_source_folder(
     installer: Installer, checkout: Checkout, path: str, candidates: list[Candidate]
 ) -> set[str]:
     """Return the names that `add` would install from this folder of the source."""
@@ -76,12 +76,12 @@ def _offered_at(
     if start != checkout.folder:
         candidates = installer.find_candidates(start)
     ignored = IgnoreFilter(checkout, candidates)
-    return _default_names(
+    return _list_default_skill_names(
         [candidate for candidate in candidates if not ignored.is_ignored(candidate)]
     )
 
 
-def _added_since_lock(
+def _find_names_added_since_lock(
     installer: Installer, checkout: Checkout, installed: list[LockEntry], names: set[str]
 ) -> set[str]:
     """Return the names that no locked commit had, for a lock file without `seen`.
@@ -96,7 +96,7 @@ def _added_since_lock(
         if not names:
             break
         with suppress(SksError), fetch.open_checkout(checkout.source, commit) as earlier:
-            names = names - _default_names(installer.find_candidates(earlier.folder))
+            names = names - _list_default_skill_names(installer.find_candidates(earlier.folder))
             gained = names
     return gained or set()
 

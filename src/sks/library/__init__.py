@@ -57,7 +57,7 @@ class Library:
         self.paths = _scan_paths(paths)
         self.scope = scope
         self.for_agent = for_agent
-        self.progress = progress or _no_progress
+        self.progress = progress or _iter_without_progress
         self._notify = notify
         self._sent_notices: set[str] = set()
         self._index = FreshIndex(self.notify, self.progress)
@@ -123,10 +123,10 @@ class Library:
             )
         config = self.config()
         wanted = _validate_limit(limit) or config.search_limit
-        ranker = self._semantic_ranker(config, semantic)
+        ranker = self._load_semantic_ranker(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            withheld = self._withheld(config, snapshot)
+            withheld = self._get_withheld_digests(config, snapshot)
             request = SearchRequest(ParsedQuery(snapshot, query), tags, disabled, body, withheld)
             hits = _drop_deleted(lambda most: answers.search(request, most, ranker), config, wanted)
             if rated or explain:
@@ -158,10 +158,10 @@ class Library:
         from sks.search import answers
 
         config = self.config()
-        ranker = self._semantic_ranker(config, semantic)
+        ranker = self._load_semantic_ranker(config, semantic)
 
         def ask(snapshot: Snapshot) -> list[Hit]:
-            withheld = self._withheld(config, snapshot)
+            withheld = self._get_withheld_digests(config, snapshot)
             confident = []
             for hit in answers.suggest(snapshot, prompt, ranker, explain, withheld):
                 self._prepare_suggestion(hit, config, snapshot)
@@ -247,32 +247,32 @@ class Library:
         """Return the skill's path, followed by its paths through symlinks."""
         others = [
             alias + skill.path.removeprefix(known)
-            for alias, known in self.aliases(thorough=False)
+            for alias, known in self.list_path_aliases(thorough=False)
             if is_inside(skill.path, known) and not is_inside(alias, known)
         ]
         return [skill.path, *sorted(others)]
 
-    def aliases(self, thorough: bool = True) -> list[tuple[str, str]]:
+    def list_path_aliases(self, thorough: bool = True) -> list[tuple[str, str]]:
         """Return pairs of a second path to a file or folder and its primary path."""
         return self._index.query(
             self.config(), lambda snapshot: snapshot.aliases, thorough=thorough
         )
 
-    def locator(self) -> SkillLocator:
+    def make_skill_locator(self) -> SkillLocator:
         """Return an object that looks up skills by folder or by agent."""
         from sks.skills.locator import SkillLocator
 
-        return SkillLocator(self.skills(), self.aliases(thorough=False))
+        return SkillLocator(self.skills(), self.list_path_aliases(thorough=False))
 
     def problems(self) -> list[Problem]:
         """Return the problems that the scan found, sorted by path."""
         return self._index.query(self.config(), Snapshot.problems, thorough=True)
 
-    def untrusted_paths(self) -> list[str]:
+    def list_untrusted_paths(self) -> list[str]:
         """Return the paths outside the project that were skipped for lack of trust."""
-        return [*self.config().untrusted, *self.snapshot(thorough=True).state.untrusted]
+        return [*self.config().untrusted, *self.get_snapshot(thorough=True).state.untrusted]
 
-    def snapshot(self, *, thorough: bool = False) -> Snapshot:
+    def get_snapshot(self, *, thorough: bool = False) -> Snapshot:
         """Return the index, refreshed if necessary."""
         return self._index.query(self.config(), lambda snapshot: snapshot, thorough=thorough)
 
@@ -280,12 +280,12 @@ class Library:
         """Check every file now, and read the changed ones, or with `rebuild` all of them."""
         config = self.config()
         snapshot = self._index.sync(config, rebuild)
-        ranker = self._semantic_ranker(config, None)
+        ranker = self._load_semantic_ranker(config, None)
         if ranker is not None:
             ranker.prepare(snapshot)
         return snapshot
 
-    def _withheld(self, config: Config, snapshot: Snapshot) -> Collection[bytes]:
+    def _get_withheld_digests(self, config: Config, snapshot: Snapshot) -> Collection[bytes]:
         """Return the digests of the skills to exclude. `AgentLibrary` overrides this."""
         return ()
 
@@ -295,7 +295,7 @@ class Library:
     def _filter_loadable(self, skills: list[Skill]) -> list[Skill]:
         return skills
 
-    def _semantic_ranker(self, config: Config, semantic: bool | None) -> SemanticRanker | None:
+    def _load_semantic_ranker(self, config: Config, semantic: bool | None) -> SemanticRanker | None:
         """Return the ranker if `semantic`, or else the setting, turns it on."""
         is_wanted = config.semantic if semantic is None else semantic
         if not is_wanted:
@@ -350,5 +350,5 @@ def _drop_deleted(top: Callable[[int], list[Hit]], config: Config, wanted: int) 
         asked *= 2
 
 
-def _no_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
+def _iter_without_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
     return items

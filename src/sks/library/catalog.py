@@ -37,13 +37,13 @@ class Category(NamedTuple):
         }
 
 
-def folders_below_root(skill: Skill) -> list[str]:
+def list_folders_below_root(skill: Skill) -> list[str]:
     return skill.path.removeprefix(skill.root).strip(os.sep).split(os.sep)[:-1]
 
 
-def category_of(skill: Skill) -> list[str]:
+def get_category_path(skill: Skill) -> list[str]:
     """Return the folders below the root, without the skill's own: `["ops"]` for `ops/deploy`."""
-    folders = folders_below_root(skill)
+    folders = list_folders_below_root(skill)
     has_own_folder = skill.folder is not None or folders[-1:] == [skill.name]
     return folders[:-1] if has_own_folder else folders
 
@@ -55,15 +55,15 @@ def get_category(skills: list[Skill], path: str) -> Category:
     categories: Counter[str] = Counter()
     own = []
     for skill in skills:
-        if list(map(to_nfc, folders_below_root(skill)[:depth])) != parts:
+        if list(map(to_nfc, list_folders_below_root(skill)[:depth])) != parts:
             continue
-        below = category_of(skill)[depth:]
+        below = get_category_path(skill)[depth:]
         if below:
             categories[below[0]] += 1
         else:
             own.append(skill)
     if parts and not categories and not own:
-        known = {"/".join(category_of(skill)[:depth]) for skill in skills}
+        known = {"/".join(get_category_path(skill)[:depth]) for skill in skills}
         message = Message(
             "There is no category {path!r}.{hint}", path=path, hint=did_you_mean(path, known)
         )
@@ -79,17 +79,17 @@ def count_tags(skills: list[Skill]) -> dict[str, int]:
     return {tag: counts[tag] for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
 
 
-def distinct_enabled(skills: list[Skill]) -> list[Skill]:
+def drop_disabled_and_copies(skills: list[Skill]) -> list[Skill]:
     """Drop disabled skills, and all but the first of identical copies."""
     distinct = first_by_key(skills, lambda skill: (skill.name, skill.digest))
     return [skill for skill in distinct.values() if not skill.disabled]
 
 
-def root_labels(config: Config, project: str) -> dict[str, str]:
+def make_root_labels(config: Config, project: str) -> dict[str, str]:
     """Map each root's path to the label that stands for it in skill ids."""
     labels: dict[str, str] = {}
     for root in config.roots:
-        label = wanted = _root_label(root, project).replace(":", "-")
+        label = wanted = _make_root_label(root, project).replace(":", "-")
         number = 1
         while label in labels.values():
             number += 1
@@ -98,7 +98,7 @@ def root_labels(config: Config, project: str) -> dict[str, str]:
     return labels
 
 
-def _root_label(root: ScanRoot, project: str) -> str:
+def _make_root_label(root: ScanRoot, project: str) -> str:
     if root.scope == "plugin":
         return f"plugin/{root.plugin}"
     if root.path == app_paths.user_skills_dir():

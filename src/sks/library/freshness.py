@@ -43,19 +43,19 @@ class FreshIndex:
         afterwards.
         """
         ttl = config.cache_ttl_seconds
-        snapshot = self._open_current(config)
+        snapshot = self._open_latest_even_if_stale(config)
         try:
             if snapshot and self._is_fresh(snapshot, ttl, thorough):
                 result = run(snapshot)
                 if is_current is None or not ttl or is_current(snapshot, result):
-                    self._use(config, snapshot)
+                    self._switch_to_snapshot(config, snapshot)
                     return result
         except cache.CacheMissError:
             pass  # most likely a newer generation has replaced this one
         try:
-            return run(self._refresh(config, snapshot, rebuild=False))
+            return run(self._refresh_index(config, snapshot, rebuild=False))
         except cache.CacheMissError:
-            return run(self._refresh(config, snapshot, rebuild=True))
+            return run(self._refresh_index(config, snapshot, rebuild=True))
 
     def sync(self, config: Config, rebuild: bool) -> Snapshot:
         """Check every file now. Raise if the index can't be saved."""
@@ -64,15 +64,15 @@ class FreshIndex:
         refreshed = refresh(
             config, self._progress, self._open, lambda _: False, rebuild=rebuild, must_save=True
         )
-        return self._use(config, refreshed.snapshot)
+        return self._switch_to_snapshot(config, refreshed.snapshot)
 
-    def _open_current(self, config: Config) -> Snapshot | None:
+    def _open_latest_even_if_stale(self, config: Config) -> Snapshot | None:
         return open_index(index_key(config), self._open)
 
     def _is_fresh(self, snapshot: Snapshot, ttl: float, thorough: bool) -> bool:
         return snapshot.is_fresh(ttl, thorough)
 
-    def _refresh(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
+    def _refresh_index(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
         from sks.search.index.refresh import refresh
 
         def is_good_enough(other: Snapshot) -> bool:
@@ -87,9 +87,9 @@ class FreshIndex:
                     "Refreshed the index: {skills}.", skills=pluralize(skill_count, "skill")
                 )
             )
-        return self._use(config, refreshed.snapshot)
+        return self._switch_to_snapshot(config, refreshed.snapshot)
 
-    def _use(self, config: Config, snapshot: Snapshot) -> Snapshot:
+    def _switch_to_snapshot(self, config: Config, snapshot: Snapshot) -> Snapshot:
         """Keep the snapshot open, and explain why it may lack skills that the user expects."""
         self._open = snapshot
         skipped = [*config.untrusted, *snapshot.state.untrusted]
@@ -110,7 +110,7 @@ class FreshIndex:
                 )
             )
         if not snapshot.state.skill_count:
-            paths = ", ".join(root.path for root in config.candidate_roots())
+            paths = ", ".join(root.path for root in config.list_candidate_roots())
             if config.discover_agents and not config.explicit_paths:
                 paths = Message("{paths}, and agents' folders such as .claude/skills", paths=paths)
             self._notify(StatusMessage("No skills found. Looked in: {paths}", paths=paths))

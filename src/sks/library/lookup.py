@@ -89,7 +89,9 @@ def find_at_path(library: Library, skills: list[Skill], reference: str) -> Skill
     if known := next((skill for skill in skills if skill.path == path), None):
         return known
     config = library.config()
-    if outside := ProjectBoundary(config, explicit_paths=[path]).blocked_target(path, is_root=True):
+    if outside := ProjectBoundary(config, explicit_paths=[path]).find_blocked_target(
+        path, is_root=True
+    ):
         message = Message(
             "{path} is a symlink out of the project, to {outside}. Give that path directly, "
             "or run `sks trust`.",
@@ -102,7 +104,9 @@ def find_at_path(library: Library, skills: list[Skill], reference: str) -> Skill
         if len(inside) == 1:
             return inside[0]
     elif os.path.isfile(path):
-        root = config.root_containing(path) or ScanRoot(os.path.dirname(path), "project", "config")
+        root = config.find_root_containing(path) or ScanRoot(
+            os.path.dirname(path), "project", "config"
+        )
         if skill := read.read_skill_file(path, config.max_file_size).to_skill(path, root, 0):
             return skill
     raise SksError(

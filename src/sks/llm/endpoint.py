@@ -117,7 +117,7 @@ class Endpoint:
 
     def reply_error(self, failure: Message) -> SksError:
         """Return the error for a failed reply, with the key masked."""
-        return SksError(sanitize(failure, self._excerpt), "model_error")
+        return SksError(sanitize(failure, self._redact_and_truncate), "model_error")
 
     async def complete(self, messages: list[Any]) -> str:
         """Return one completion, with temperature 0 if the model supports it."""
@@ -138,7 +138,7 @@ class Endpoint:
         for attempt in range(1, _ATTEMPTS + 1):
             reply = StreamedReply(on_text)
             try:
-                await self._receive(reply, messages, tools)
+                await self._receive_stream(reply, messages, tools)
             except _CLIENT_ERRORS as error:
                 raise self._convert_error(error) from None
             if reply.finish_reason or reply.failure:
@@ -148,7 +148,9 @@ class Endpoint:
             await asyncio.sleep(0.2 * attempt)
         raise SksError(Message("The connection dropped before the reply was complete."), "network")
 
-    async def _receive(self, reply: StreamedReply, messages: list[Any], tools: list[Any]) -> None:
+    async def _receive_stream(
+        self, reply: StreamedReply, messages: list[Any], tools: list[Any]
+    ) -> None:
         """Stream into `reply`. If the connection drops, it is left unfinished."""
         stream = await self.client.chat.completions.create(
             model=self.model, messages=messages, tools=tools, stream=True
@@ -166,11 +168,11 @@ class Endpoint:
             if not re.search("^data:", response.text, re.MULTILINE):
                 cause = Message(
                     "The endpoint sent this instead of a stream: {excerpt}",
-                    excerpt=self._excerpt(response.text),
+                    excerpt=self._redact_and_truncate(response.text),
                 )
-                raise SksError(join([self._url_advice(), cause]), "malformed_reply")
+                raise SksError(join([self._advise_on_url(), cause]), "malformed_reply")
 
-    def _url_advice(self) -> Message:
+    def _advise_on_url(self) -> Message:
         if self.client.base_url.path.rstrip("/").endswith("/v1"):
             return Message(
                 "Check the URL in {setting}, and the model's name, {model}.",
@@ -181,13 +183,13 @@ class Endpoint:
             "Most base URLs end in /v1, so try adding that to {setting}.", setting=self._setting
         )
 
-    def _excerpt(self, text: str) -> str:
+    def _redact_and_truncate(self, text: str) -> str:
         return " ".join(self.redact(text).split())[:_MAX_CAUSE]
 
     def _convert_error(self, error: Exception) -> SksError:
         if isinstance(error, openai.APIConnectionError | SOCKSError):
             return self._connection_error(error.__cause__ or error)
-        cause = self._excerpt(str(error))
+        cause = self._redact_and_truncate(str(error))
         if isinstance(error, openai.APIError) and _is_out_of_quota(error):
             message = Message(
                 "The quota or credit is used up; see your plan and billing. {cause}", cause=cause
@@ -203,7 +205,7 @@ class Endpoint:
             )
             return SksError(join([advice, refusal]), "model_error")
         if isinstance(error, openai.APIStatusError) and error.status_code in (404, 405):
-            return SksError(join([self._url_advice(), refusal]), "model_error")
+            return SksError(join([self._advise_on_url(), refusal]), "model_error")
         if isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
             return RequestRejectedError(refusal, "model_error")
         if isinstance(error, openai.APIError):
@@ -221,7 +223,7 @@ class Endpoint:
             sentences.append(
                 Message("If the proxy in {name} is the cause, set NO_PROXY.", name=proxies[0])
             )
-        detail = self._excerpt(str(cause)) or type(cause).__name__
+        detail = self._redact_and_truncate(str(cause)) or type(cause).__name__
         return SksError(join([*sentences, Message("Details: {detail}", detail=detail)]), "network")
 
 

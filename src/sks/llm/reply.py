@@ -93,9 +93,9 @@ class StreamedReply:
             self.finish_reason = choice.get("finish_reason") or self.finish_reason
         self._add_delta(dict(choice.get("delta") or {}))
         if self._text_size > MAX_REPLY_CHARACTERS:
-            raise _too_long(MAX_REPLY_CHARACTERS)
+            raise _make_too_long_error(MAX_REPLY_CHARACTERS)
         if self._extra_size > _MAX_EXTRA_CHARACTERS:
-            raise _too_long(_MAX_EXTRA_CHARACTERS)
+            raise _make_too_long_error(_MAX_EXTRA_CHARACTERS)
 
     def _has_ended_abnormally(self) -> bool:
         return self.finish_reason.lower() not in ("", *_NORMAL_STOPS, *_STOPS_FOR_CALLS)
@@ -116,7 +116,7 @@ class StreamedReply:
             self._extra_fields.append(delta)
 
 
-def _too_long(limit: int) -> SksError:
+def _make_too_long_error(limit: int) -> SksError:
     return SksError(
         Message("The model's reply is over {limit:,} characters.", limit=limit), "model_error"
     )
@@ -155,7 +155,7 @@ class _Call:
         self._pieces: list[Delta] = []
 
     def add(self, piece: Delta) -> None:
-        name, arguments = _name_and_arguments(piece)
+        name, arguments = _get_call_name_and_arguments(piece)
         self._name = name or self._name
         if arguments:
             self._arguments.append(arguments)
@@ -165,7 +165,7 @@ class _Call:
         """Return whether this delta starts another call."""
         if piece.get("id") and piece["id"] != self.id:
             return True
-        name, arguments = _name_and_arguments(piece)
+        name, arguments = _get_call_name_and_arguments(piece)
         if not (name and self._name):
             return False
         if piece.get("index") is None and not piece.get("id"):
@@ -190,6 +190,6 @@ class _Call:
         return True
 
 
-def _name_and_arguments(piece: Delta) -> tuple[str, str]:
+def _get_call_name_and_arguments(piece: Delta) -> tuple[str, str]:
     function = piece.get("function") or {}
     return function.get("name") or "", to_string(function.get("arguments") or "")

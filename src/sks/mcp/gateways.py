@@ -27,7 +27,7 @@ class Gateways:
         self._by_client: dict[object, Gateway] = {}
 
     @asynccontextmanager
-    async def for_request(self, context: Context) -> AsyncIterator[Gateway]:
+    async def open_for_request(self, context: Context) -> AsyncIterator[Gateway]:
         """Yield the client's gateway. A stateless client gets a new one for each request."""
         if self._shared and _is_modern(context):
             loaded_servers = LoadedServers(self._notify)
@@ -36,14 +36,14 @@ class Gateways:
             finally:
                 await asyncio.shield(loaded_servers.close())
         else:
-            yield self._persistent_gateway(context)
+            yield self._get_or_create_gateway(context)
 
     async def close(self) -> None:
         await asyncio.gather(
             *(gateway.loaded_servers.close() for gateway in self._by_client.values())
         )
 
-    def _persistent_gateway(self, context: Context) -> Gateway:
+    def _get_or_create_gateway(self, context: Context) -> Gateway:
         # The SDK has no public way from a request to its connection.
         connection = context.session._connection
         client = connection if self._shared else None
@@ -56,13 +56,13 @@ class Gateways:
 
         if client not in self._by_client:
             loaded_servers = LoadedServers(self._notify, announce_change)
-            loaded_servers.watch()
+            loaded_servers.start_watching_server_list()
             self._by_client[client] = Gateway(loaded_servers)
             if self._shared:
-                connection.exit_stack.push_async_callback(self._forget, client)
+                connection.exit_stack.push_async_callback(self._close_client_gateway, client)
         return self._by_client[client]
 
-    async def _forget(self, client: object) -> None:
+    async def _close_client_gateway(self, client: object) -> None:
         await self._by_client.pop(client).loaded_servers.close()
 
 

@@ -28,10 +28,10 @@ class AccessGuard:
         self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        responder = self._rejection(scope) or self.app
+        responder = self._check_request(scope) or self.app
         await responder(scope, receive, send)
 
-    def _rejection(self, scope: Scope) -> PlainTextResponse | None:
+    def _check_request(self, scope: Scope) -> PlainTextResponse | None:
         if scope["type"] == "lifespan":
             return None
         headers = Headers(scope=scope)
@@ -73,7 +73,7 @@ async def serve_http(
     app = AccessGuard(
         server.streamable_http_app(transport_security=unchecked), names, address.token
     )
-    announce(f"Serving MCP at {_url(host, listener)}")
+    announce(f"Serving MCP at {_format_url(host, listener)}")
     config = uvicorn.Config(
         app, log_level="warning", timeout_graceful_shutdown=2, timeout_keep_alive=75
     )
@@ -83,7 +83,7 @@ async def serve_http(
         await server.close()
 
 
-def _url(host: str, listener: socket.socket) -> str:
+def _format_url(host: str, listener: socket.socket) -> str:
     _address, port, *_ = listener.getsockname()
     if listener.family == socket.AF_INET6:
         host = f"[{host}]"

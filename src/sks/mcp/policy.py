@@ -75,15 +75,15 @@ def configure_service(
     else:
         library = AgentLibrary(client, project, paths, notify=notify)
     library.config()  # fail now on a bad global config, and not on every call
-    return Service(library, _permissions(flags, over_http=address is not None))
+    return Service(library, _choose_permissions(flags, over_http=address is not None))
 
 
-def menu_for_client(library: AgentLibrary) -> str:
+def get_menu_for_client(library: AgentLibrary) -> str:
     """Return the menu, unless a hook already sends it or the client may be remote."""
     agent = agents.get_by_name(library.agent) if library.agent else None
     if library.scope or (agent and agent.gets_menu_by_hook(AgentSettings(library.project))):
         return ""
-    return library.agent_view().menu
+    return library.get_agent_view().menu
 
 
 def is_loopback(host: str) -> bool:
@@ -107,7 +107,7 @@ def _refuse_home_folder(library: AgentLibrary) -> None:
         raise UsageError(message)
 
 
-def _permissions(flags: ServeFlags, over_http: bool) -> Permissions:
+def _choose_permissions(flags: ServeFlags, over_http: bool) -> Permissions:
     """Over HTTP, writing and the user's servers are opt-in."""
     may_write = flags.allow_write or not over_http
     return Permissions(

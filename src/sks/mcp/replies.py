@@ -84,20 +84,21 @@ def summarize_skills(
     ids: SkillIds, skills: list[Skill], wants_tags: bool = False
 ) -> list[SkillSummary]:
     try:
-        allowed = tagging.allowed_tags(ids.config)
+        allowed = tagging.load_allowed_tags(ids.config)
     except SksError as error:  # no reason to fail a search
         ids.library.notify(error.message)
         allowed = None
     return [
         SkillSummary(
-            skill_id=ids.id_of(skill),
+            skill_id=ids.get_id(skill),
             title=skill.name[:200],
             description_snapshot=shorten_description(skill.description),
             tags=limit_tags(skill.tags),
             tag_issues=[
-                issue[:_MAX_ISSUE] for issue in tagging.tag_issues(skill.tags, allowed, wants_tags)
+                issue[:_MAX_ISSUE]
+                for issue in tagging.find_tag_issues(skill.tags, allowed, wants_tags)
             ],
-            category_path=catalog.folders_below_root(skill),
+            category_path=catalog.list_folders_below_root(skill),
         )
         for skill in skills
     ]
@@ -106,16 +107,16 @@ def summarize_skills(
 def paginate(items: list[T], offset: int, size: int = PAGE_ITEMS) -> tuple[list[T], dict[str, Any]]:
     """Return one page of the items, and the reply fields that say whether there are more."""
     end = offset + size
-    return items[offset:end], _paging(end if end < len(items) else None)
+    return items[offset:end], _make_truncation_fields(end if end < len(items) else None)
 
 
 def paginate_text(text: str, offset: int, max_lines: int | None = None) -> dict[str, Any]:
     """Return the reply fields for one page of a text."""
     excerpt = Excerpt(text, max_lines, offset, PAGE_CHARACTERS)
-    return {"content": excerpt.text, **_paging(excerpt.next_offset)}
+    return {"content": excerpt.text, **_make_truncation_fields(excerpt.next_offset)}
 
 
-def _paging(next_offset: int | None) -> dict[str, Any]:
+def _make_truncation_fields(next_offset: int | None) -> dict[str, Any]:
     if next_offset is None:
         return {}
     message = f"Truncated. Call again with offset={next_offset} for more."

@@ -1,6 +1,6 @@
 """Assembles the MCP server, and routes each tool call.
 
-A new tool is listed in `_tool_functions`.
+A new tool is listed in `_list_tool_functions`.
 """
 
 import asyncio
@@ -26,12 +26,12 @@ from sks.base.errors import SksError, as_sks_error
 from sks.formats.tool_schema import Tool, simplify_schema
 from sks.formats.values import dict_at
 from sks.mcp import policy
-from sks.mcp.extension import SkillsExtension
 from sks.mcp.gateways import Context, Gateways
 from sks.mcp.online_tools import OnlineTools
 from sks.mcp.policy import Permissions
 from sks.mcp.replies import Reply
 from sks.mcp.running_tools import RunningTools
+from sks.mcp.skills_extension import SkillsExtension
 from sks.mcp.tools import ReadingTools
 from sks.mcp.writing_tools import WritingTools
 
@@ -63,8 +63,10 @@ class SkillServer(Server[Any]):
         )
         self.middleware.append(self._add_menu_middleware)
         SkillsExtension(library).install(self)
-        self._own_tools = {tool.name: tool for tool in map(Tool, _tool_functions(library, allowed))}
-        self._own_definitions = [_tool_definition(tool) for tool in self._own_tools.values()]
+        self._own_tools = {
+            tool.name: tool for tool in map(Tool, _list_tool_functions(library, allowed))
+        }
+        self._own_definitions = [_make_tool_definition(tool) for tool in self._own_tools.values()]
 
     def create_initialization_options(self, *args: Any, **kwargs: Any) -> InitializationOptions:
         notifications = NotificationOptions(tools_changed=self._allowed.servers)
@@ -77,28 +79,28 @@ class SkillServer(Server[Any]):
     async def _add_menu_middleware(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """Identify the client's agent, and add the menu to the handshake's instructions."""
         if not self._library.agent and not self._allowed.shared:
-            agent = agents.get_by_client_name(_client_name(ctx.params))
+            agent = agents.get_by_client_name(_get_client_name(ctx.params))
             self._library.agent = agent.name if agent else ANY_AGENT
         result = await call_next(ctx)
         is_greeting = ctx.method in _HANDSHAKE_METHODS and isinstance(result, dict)
-        if is_greeting and (menu := await self._menu()):
+        if is_greeting and (menu := await self._build_menu_with_timeout()):
             return dict(result or {}, instructions=f"{INSTRUCTIONS}\n{menu}")
         return result
 
-    async def _menu(self) -> str:
+    async def _build_menu_with_timeout(self) -> str:
         """Return "" if building the menu fails or is too slow."""
         try:
             async with asyncio.timeout(_MENU_SECONDS):
-                return await asyncio.to_thread(policy.menu_for_client, self._library)
+                return await asyncio.to_thread(policy.get_menu_for_client, self._library)
         except (SksError, OSError, TimeoutError):
             return ""  # the client still gets the tools, which report what is wrong
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         tools = list(self._own_definitions)
         if self._allowed.servers:
-            async with self._gateways.for_request(context) as gateway:
+            async with self._gateways.open_for_request(context) as gateway:
                 await gateway.loaded_servers.refresh()
-                tools += map(_tool_definition, gateway.tools())
+                tools += map(_make_tool_definition, gateway.tools())
                 for name, mounted in gateway.loaded_servers.tools().items():
                     tools.append(mounted.tool.model_copy(update={"name": name}))
         return types.ListToolsResult(tools=tools)
@@ -107,18 +109,22 @@ class SkillServer(Server[Any]):
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            reply = await self._reply(context, params.name, params.arguments or {})
+            reply = await self._call_tool_and_build_reply(
+                context, params.name, params.arguments or {}
+            )
         except (SksError, OSError) as error:
             failure = as_sks_error(error, "write_failed")
             reply = Reply(ok=False, error=failure.code, message=str(failure)[:_MAX_MESSAGE])
-        return _tool_result(reply)
+        return _to_tool_result(reply)
 
-    async def _reply(self, context: Context, name: str, arguments: dict[str, Any]) -> BaseModel:
+    async def _call_tool_and_build_reply(
+        self, context: Context, name: str, arguments: dict[str, Any]
+    ) -> BaseModel:
         reply: BaseModel | None = None
         if name in self._own_tools:
             reply = await self._own_tools[name].call(arguments)
         elif self._allowed.servers:
-            async with self._gateways.for_request(context) as gateway:
+            async with self._gateways.open_for_request(context) as gateway:
                 reply = await gateway.call(name, arguments, context.session.report_progress)
         if reply is None:
             message = f"There is no tool {name[:_MAX_MESSAGE]!r}. List the tools again."
@@ -126,13 +132,13 @@ class SkillServer(Server[Any]):
         return reply
 
 
-def _client_name(params: Any) -> str:
+def _get_client_name(params: Any) -> str:
     """Return the name that a client reports, in either protocol version."""
     info = dict_at(params, "clientInfo") or dict_at(params, "_meta", _CLIENT_INFO)
     return str(info.get("name"))
 
 
-def _tool_functions(library: AgentLibrary, allowed: Permissions) -> list[Callable[..., Any]]:
+def _list_tool_functions(library: AgentLibrary, allowed: Permissions) -> list[Callable[..., Any]]:
     """Return the functions that implement the built-in tools, in listing order."""
     reading = ReadingTools(library)
     functions: list[Callable[..., Any]] = [
@@ -152,7 +158,7 @@ def _tool_functions(library: AgentLibrary, allowed: Permissions) -> list[Callabl
     return functions
 
 
-def _hints(
+def _make_tool_annotations(
     *,
     reads: bool = False,
     destroys: bool = False,
@@ -167,20 +173,20 @@ def _hints(
     )
 
 
-_READ_ONLY = _hints(reads=True)
+_READ_ONLY = _make_tool_annotations(reads=True)
 _ANNOTATIONS = {
-    "create_new_skill": _hints(),
-    "update_tags": _hints(destroys=True, idempotent=True),
-    "delete_existing_skill": _hints(destroys=True),
-    "search_skills_online": _hints(reads=True, open_world=True),
-    "fetch_skill_content": _hints(reads=True, open_world=True),
-    "run_skill": _hints(destroys=True, open_world=True),
-    "mcp_session": _hints(idempotent=True, open_world=True),
-    "mcp_call": _hints(destroys=True, open_world=True),
+    "create_new_skill": _make_tool_annotations(),
+    "update_tags": _make_tool_annotations(destroys=True, idempotent=True),
+    "delete_existing_skill": _make_tool_annotations(destroys=True),
+    "search_skills_online": _make_tool_annotations(reads=True, open_world=True),
+    "fetch_skill_content": _make_tool_annotations(reads=True, open_world=True),
+    "run_skill": _make_tool_annotations(destroys=True, open_world=True),
+    "mcp_session": _make_tool_annotations(idempotent=True, open_world=True),
+    "mcp_call": _make_tool_annotations(destroys=True, open_world=True),
 }
 
 
-def _tool_definition(tool: Tool) -> types.Tool:
+def _make_tool_definition(tool: Tool) -> types.Tool:
     output_schema = None
     if tool.returns is not types.CallToolResult:
         # A failure has only ok, error and message, and clients check that against the schema too.
@@ -195,7 +201,7 @@ def _tool_definition(tool: Tool) -> types.Tool:
     )
 
 
-def _tool_result(reply: BaseModel) -> types.CallToolResult:
+def _to_tool_result(reply: BaseModel) -> types.CallToolResult:
     """Convert a reply for `tools/call`. From another server's, only the content is passed on."""
     if isinstance(reply, types.CallToolResult):
         return types.CallToolResult(

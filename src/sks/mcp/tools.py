@@ -41,7 +41,7 @@ class ReadingTools:
         ids = SkillIds(self.library)
         if not query.strip():
             size = min(limit or PAGE_ITEMS, PAGE_ITEMS)
-            offered = self.library.offered(self.library.skills(tags or ()))
+            offered = self.library.list_offered_skills(self.library.skills(tags or ()))
             skills, paging = replies.paginate(offered, offset, size)
             return SearchReply(
                 count=len(skills), results=replies.summarize_skills(ids, skills), **paging
@@ -61,7 +61,7 @@ class ReadingTools:
 
     def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:
         """Browse one level of categories, such as "ops/cloud". Prefer search_skills."""
-        level = catalog.get_category(self.library.offered(), path)
+        level = catalog.get_category(self.library.list_offered_skills(), path)
         items, paging = replies.paginate([*level.categories, *level.skills], offset)
         skills = [item for item in items if isinstance(item, Skill)]
         return CategoryListing(
@@ -82,7 +82,7 @@ class ReadingTools:
         reader = show.open_for_model(self.library, skill_id)
         header = reader.document.header
         details = Details(
-            skill_id=SkillIds(self.library).id_of(reader.skill),
+            skill_id=SkillIds(self.library).get_id(reader.skill),
             title=header.name[:200],
             description=header.description[:4000],
             tags=replies.limit_tags(header.tags),
@@ -94,14 +94,14 @@ class ReadingTools:
             return details.model_copy(update={"section": section, **content})
         details.description_snapshot = replies.shorten_description(header.description)
         details.hint = 'Ask for section="full" to follow it.'
-        if titles := reader.document.main_titles():
+        if titles := reader.document.list_main_titles():
             details.hint += f" Its sections: {', '.join(title[:80] for title in titles)}."
         return details
 
     def read_skill_file(self, skill_id: str, path: str, offset: Offset = 0) -> FileContent:
         """Read a text file bundled with a skill, such as references/api.md."""
         reader = show.open_for_model(self.library, skill_id)
-        content = replies.paginate_text(reader.file_text_for_model(path), offset)
+        content = replies.paginate_text(reader.read_file_text_for_model(path), offset)
         return FileContent(
-            skill_id=SkillIds(self.library).id_of(reader.skill), path=path, **content
+            skill_id=SkillIds(self.library).get_id(reader.skill), path=path, **content
         )

@@ -122,10 +122,12 @@ class WritingTools:
         return reply
 
     def _list_tag_issues(self, ids: SkillIds, offset: int) -> TagsReply:
-        allowed = tagging.allowed_tags(ids.config)
-        skills = self.library.offered()
+        allowed = tagging.load_allowed_tags(ids.config)
+        skills = self.library.list_offered_skills()
         with_issues = [
-            skill for skill in skills if tagging.tag_issues(skill.tags, allowed, wants_tags=True)
+            skill
+            for skill in skills
+            if tagging.find_tag_issues(skill.tags, allowed, wants_tags=True)
         ]
         shown, paging = replies.paginate(with_issues, offset)
         summaries = replies.summarize_skills(ids, shown, wants_tags=True)

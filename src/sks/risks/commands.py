@@ -41,12 +41,12 @@ class PaddedPattern(NamedTuple):
         """Return whether the parts start on one line, in order, and further apart than `gap`."""
         for line, following in pairwise([*command.split("\n"), ""]):
             if len(line) > self.gap:
-                last = self._last_part(f"{line}\n{following}")
+                last = self._find_last_part_beyond_gap(f"{line}\n{following}")
                 if last and last.start() < len(line):
                     return True
         return False
 
-    def _last_part(self, text: str) -> re.Match[str] | None:
+    def _find_last_part_beyond_gap(self, text: str) -> re.Match[str] | None:
         first, *middle, last = (re.compile(part, re.IGNORECASE) for part in self.parts)
         found = first.search(text)
         if not found:
@@ -68,7 +68,7 @@ class CommandRule(NamedTuple):
     padded_patterns: list[PaddedPattern]
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
+def _compile_any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
@@ -86,7 +86,7 @@ RULES = [
             "urlopen",
             "requests.get",
         ),
-        pattern=_any_of(
+        pattern=_compile_any_of(
             rf"{_FETCH}(?={_REST}{_ADDRESS}){_REST}{_INTO_SHELL}",
             rf"{_RUNS}{_FETCH}{_REST}{_ADDRESS}",
             r"\b(?:iex|Invoke-Expression)\b[^\n]{0,100}DownloadString",
@@ -102,7 +102,7 @@ RULES = [
         name="risk-decoded-exec",
         cause=Message("Decoded text is run as code"),
         hints=("base64", "base32", "xxd", "openssl", "atob", "b64decode", " -enc"),
-        pattern=_any_of(
+        pattern=_compile_any_of(
             rf"{_DECODE}{_REST}{_INTO_SHELL}",
             rf"{_RUNS}{_REST}{_DECODE}",
             r"\b(?:exec|eval)\( {0,3}(?:[\w.]{0,30}\(){0,2}(?:base64\.)?(?:b64decode|atob)\(",
@@ -133,7 +133,7 @@ RULES = [
             "shadow",
             ".env",
         ),
-        pattern=_any_of(
+        pattern=_compile_any_of(
             rf"{_SENDER}{_REST}{_UPLOADS}{_PATH}{_SECRET}",
             rf"\b(?:cat|tar|zip|base64) [^\n|;&]{{0,100}}?{_SECRET}"
             rf"[^\n;&]{{0,200}}?\| {{0,3}}{_SENDER}",

@@ -24,7 +24,8 @@ def find_commands_on_load(text: str, path: str) -> Iterator[Problem]:
     found, _ = header.parse_header(text, path)
     if found and "hooks" in found.values:
         yield finding(
-            found.line_of("hooks"), Message("Its hooks run commands once the skill is invoked.")
+            found.get_line_number("hooks"),
+            Message("Its hooks run commands once the skill is invoked."),
         )
     for match in islice(_COMMAND.finditer(text), _MAX_COMMANDS):
         command = to_single_line(match[1] or match[2])[:160]

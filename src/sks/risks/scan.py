@@ -37,16 +37,18 @@ def scan_text(text: str, path: str) -> Iterator[Problem]:
     for rule in RULES:
         hints = [hint for hint in rule.hints if hint in lower]
         if sum(map(lower.count, hints)) > _MAX_HINT_MATCHES:
-            yield _unchecked_problem(
+            yield _make_unchecked_problem(
                 path, Message("It has too many suspicious words to check them all.")
             )
         elif hints:
-            yield from islice(_matches(_commands_with(hints, text), rule, path), _MAX_PER_RULE)
+            yield from islice(
+                _match_rule(_find_commands_containing(hints, text), rule, path), _MAX_PER_RULE
+            )
     for run in islice(find_invisible_runs(text), _MAX_PER_RULE):
         cause = Message("It contains invisible characters.")
         if run.decoded:
             cause = Message("Invisible characters spell {decoded!r}.", decoded=run.decoded)
-        yield _risk_problem(path, run.line, "risk-invisible", cause)
+        yield _make_risk_problem(path, run.line, "risk-invisible", cause)
 
 
 def scan_file(path: str, shown_as: str) -> Iterator[Problem]:
@@ -54,7 +56,7 @@ def scan_file(path: str, shown_as: str) -> Iterator[Problem]:
     try:
         data = textfile.read_bytes(path, bundle.MAX_FILE_BYTES)
     except SksError:
-        yield _unchecked_problem(shown_as, Message("It can't be read, or is over 16 MB."))
+        yield _make_unchecked_problem(shown_as, Message("It can't be read, or is over 16 MB."))
         return
     # A shell skips NUL bytes, and ignores a byte order mark.
     as_bytes = data.removeprefix(codecs.BOM_UTF8).decode(errors="replace").replace("\0", "")
@@ -76,7 +78,7 @@ def scan_skill(document: SkillDocument) -> Iterator[Problem]:
         if path != skill.path:
             yield from scan_file(path, path)
     if len(listing) >= bundle.MAX_FILES:
-        yield _unchecked_problem(
+        yield _make_unchecked_problem(
             skill.path,
             Message("Only its first {limit:,} files were checked.", limit=bundle.MAX_FILES),
         )
@@ -97,26 +99,28 @@ def scan_folder(folder: str, project: str) -> Iterator[Problem]:
         elif real in visited or not os.path.isdir(path):
             continue
         elif resolves_inside(os.path.dirname(path), real):
-            yield _unchecked_problem(path, Message("It is a symlink to one of its own parents."))
+            yield _make_unchecked_problem(
+                path, Message("It is a symlink to one of its own parents.")
+            )
         elif name == "node_modules":
-            yield _unchecked_problem(path, Message("Dependencies are not checked."))
+            yield _make_unchecked_problem(path, Message("Dependencies are not checked."))
         else:
             visited.add(real)
             try:
                 waiting += [os.path.join(path, inner) for inner in sorted(os.listdir(path))]
             except OSError:
-                yield _unchecked_problem(path, Message("It can't be read."))
+                yield _make_unchecked_problem(path, Message("It can't be read."))
 
 
-def _risk_problem(path: str, line: int, rule: str, cause: Message) -> Problem:
+def _make_risk_problem(path: str, line: int, rule: str, cause: Message) -> Problem:
     return Problem(path, line, rule, cause, remedy=_REMEDY, severity="warning")
 
 
-def _unchecked_problem(path: str, cause: Message, line: int = 1) -> Problem:
-    return _risk_problem(path, line, "risk-unchecked", cause)
+def _make_unchecked_problem(path: str, cause: Message, line: int = 1) -> Problem:
+    return _make_risk_problem(path, line, "risk-unchecked", cause)
 
 
-def _commands_with(hints: list[str], text: str) -> Iterator[_Command]:
+def _find_commands_containing(hints: list[str], text: str) -> Iterator[_Command]:
     line = 1
     for command in _LINE_END.split(text):
         lower = command.lower()
@@ -125,18 +129,18 @@ def _commands_with(hints: list[str], text: str) -> Iterator[_Command]:
         line += command.count("\n") + 1
 
 
-def _matches(commands: Iterator[_Command], rule: CommandRule, path: str) -> Iterator[Problem]:
+def _match_rule(commands: Iterator[_Command], rule: CommandRule, path: str) -> Iterator[Problem]:
     for command in commands:
         if match := rule.pattern.search(command.text):
             excerpt = " ".join(match[0].split())[:160]
-            yield _risk_problem(
+            yield _make_risk_problem(
                 path,
                 command.line,
                 rule.name,
                 Message("{cause}: `{excerpt}`.", cause=rule.cause, excerpt=excerpt),
             )
         elif any(pattern.matches(command.text) for pattern in rule.padded_patterns):
-            yield _unchecked_problem(
+            yield _make_unchecked_problem(
                 path,
                 Message("A command is too long to rule out {name}.", name=rule.name),
                 command.line,

@@ -1,5 +1,5 @@
 """`sks run`: runs script skills.
 
-`prepare` turns the user's input into a `command`, with an `interpreter`. `attached` runs it for a
+`prepare` turns the user's input into a `command`, with an `interpreter`. `foreground` runs it for a
 person, and `captured` for a program or a model.
 """

@@ -11,12 +11,12 @@ from sks.agent_view.agent_library import AgentLibrary
 from sks.agent_view.skill_ids import SkillIds, read_for_model
 from sks.base import programs, textfile
 from sks.run import command
-from sks.run.attached import TIMED_OUT, start_error
+from sks.run.foreground import TIMED_OUT, start_error
 from sks.run.prepare import refuse_shadowing
 from sks.run.watcher import Watcher, kill_process_tree
 from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
-from sks.usage import own_loads
+from sks.usage import loads_via_sks
 
 MAX_OUTPUT = 30_000
 _MAX_PER_STREAM = MAX_OUTPUT // 2
@@ -133,7 +133,7 @@ async def _wait_for(seconds: float | None, event: asyncio.Event) -> bool:
     return event.is_set()
 
 
-def env_for_model(pass_env: list[str]) -> dict[str, str]:
+def build_env_for_model(pass_env: list[str]) -> dict[str, str]:
     """Return the safe environment variables, plus those in the `pass_env` setting."""
     names = _SAFE_VARIABLES + pass_env
     if sys.platform == "win32":
@@ -141,7 +141,7 @@ def env_for_model(pass_env: list[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
-def skill_env(skill: Skill) -> dict[str, str]:
+def build_skill_env(skill: Skill) -> dict[str, str]:
     """Return the variables that hold a skill's folder. Claude Code skills use the second."""
     folder = skill.folder or os.path.dirname(skill.path)
     return {"SKILL_DIR": folder, "CLAUDE_SKILL_DIR": folder}
@@ -155,7 +155,7 @@ async def run_for_model(
     argv = await asyncio.to_thread(
         command.build_command, document, given, [], library.project, by_model=True
     )
-    env = env_for_model(library.config().pass_env) | skill_env(document.skill)
+    env = build_env_for_model(library.config().pass_env) | build_skill_env(document.skill)
     return await run_captured(argv, library.project, timeout, env)
 
 
@@ -163,7 +163,7 @@ def resolve_for_model(library: AgentLibrary, skill_id: str) -> SkillDocument:
     """Look up the skill that a model asked to run, and record the load."""
     ids = SkillIds(library)
     document = read_for_model(library, skill_id)
-    chosen_by_id = skill_id == ids.id_of(document.skill)
+    chosen_by_id = skill_id == ids.get_id(document.skill)
     refuse_shadowing(library, document.skill, chosen_by_id=chosen_by_id)
-    own_loads.record_load(document.skill.name)
+    loads_via_sks.record_load(document.skill.name)
     return document

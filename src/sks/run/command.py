@@ -6,7 +6,7 @@ from typing import Any
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.run import interpreter, template_rules
-from sks.run.interpreter import owning_project
+from sks.run.interpreter import find_owning_project
 from sks.run.script import Script
 from sks.run.template import fill_template, fill_word, split_template
 from sks.run.template_rules import PLACEHOLDER, Values
@@ -33,19 +33,19 @@ def build_command(
     The current `project` supplies the interpreter only for its own skills.
     """
     skill = document.skill
-    owner = owning_project(skill, project) if project else None
+    owner = find_owning_project(skill, project) if project else None
     require_script(document)
     declared, errors = arguments.parse_declared(document.header)
     if errors:
         raise SksError(
             Message("{path}: {errors}", path=skill.path, errors=" ".join(errors)), "invalid_args"
         )
-    values = _argument_values(declared, given)
+    values = _validate_argument_values(declared, given)
     if document.header.text("command_template"):
         words = _from_template(document, declared, values, given, by_model)
         words = interpreter.resolve_runtime(words, Script(skill.path, document.text, owner))
     else:
-        words = interpreter.interpreter_command(skill.path, document.text, owner)
+        words = interpreter.build_interpreter_command(skill.path, document.text, owner)
         words += _as_options(values, by_model)
     if any("\0" in word for word in words + extra_args):
         raise UsageError(Message("An argument contains a NUL character."))
@@ -61,7 +61,7 @@ def require_script(document: SkillDocument) -> None:
         raise SksError(message, "not_runnable")
 
 
-def _argument_values(declared: list[Argument], given: dict[str, Any]) -> Values:
+def _validate_argument_values(declared: list[Argument], given: dict[str, Any]) -> Values:
     """Validate the arguments, and convert each one that has a value to strings."""
     bound = arguments.bind_values(declared, given)
     values = {}
@@ -98,7 +98,7 @@ def _from_template(
     placed = PLACEHOLDER.findall(text)
     unplaced = {name: values[name] for name in values if name in given and name not in placed}
     added_places = _as_options({name: [f"{{{name}}}"] for name in unplaced})
-    constrained = _constrained_arguments(declared)
+    constrained = _find_constrained_arguments(declared)
     template_rules.require_values_are_data(words + added_places, substitutions, constrained)
     if by_model:
         chosen = {name for name, value in given.items() if value is not None} - constrained
@@ -137,7 +137,7 @@ def _as_options(values: Values, by_model: bool = False) -> list[str]:
     return words
 
 
-def _constrained_arguments(declared: list[Argument]) -> set[str]:
+def _find_constrained_arguments(declared: list[Argument]) -> set[str]:
     """Return the arguments that can't carry code, because the header limits their values."""
     limited = {
         argument.name

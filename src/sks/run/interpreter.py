@@ -8,9 +8,9 @@ from sks.base import programs, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import resolves_inside
-from sks.run.python_runtime import PLAIN_PYTHONS, python_for, python_runner
+from sks.run.python_runtime import PLAIN_PYTHONS, build_python_command, choose_python
 from sks.run.script import Script
-from sks.run.typescript_runtime import typescript_runner
+from sks.run.typescript_runtime import build_typescript_command
 from sks.skills import languages
 from sks.skills.skill import Skill
 
@@ -18,13 +18,13 @@ _HEAD_BYTES = 64 * 1024
 _SPLIT_OPTION = re.compile(r"(?:-S|--split-string[= ])\s*")
 
 
-def owning_project(skill: Skill, project: str) -> str | None:
+def find_owning_project(skill: Skill, project: str) -> str | None:
     """Return the project if the skill is really inside it, and not a symlink to elsewhere."""
     is_own = skill.scope == "project" and resolves_inside(skill.path, project)
     return project if is_own else None
 
 
-def interpreter_command(
+def build_interpreter_command(
     path: str, text: str | None = None, project: str | None = None
 ) -> list[str]:
     """Return the argv that runs a file, by its shebang or else its extension.
@@ -42,7 +42,7 @@ def interpreter_command(
         raise SksError(message, "not_runnable")
     program, *options = argv
     return resolve_runtime(
-        [_installed_or_fallback(program), *options, path], Script(path, text, project)
+        [_find_program_or_fallback(program), *options, path], Script(path, text, project)
     )
 
 
@@ -52,11 +52,11 @@ def resolve_runtime(argv: list[str], script: Script) -> list[str]:
     starts_script = rest[:1] == [script.path]
     if program in PLAIN_PYTHONS:
         if starts_script:
-            return python_runner(script, program) + rest
-        return [python_for(script, program), *rest]
+            return build_python_command(script, program) + rest
+        return [choose_python(script, program), *rest]
     is_typescript = languages.from_extension(script.path) is languages.LANGUAGES["typescript"]
     if program == "node" and starts_script and is_typescript:
-        return typescript_runner(script) + rest
+        return build_typescript_command(script) + rest
     return argv
 
 
@@ -93,7 +93,7 @@ def _from_extension(path: str) -> list[str]:
     return list(language.interpreter) if language else []
 
 
-def _installed_or_fallback(program: str) -> str:
+def _find_program_or_fallback(program: str) -> str:
     """For a missing `/usr/bin/python3.9`, try `python3.9` on `PATH`, and then `python3`."""
     if programs.which(program):
         return program

@@ -39,7 +39,7 @@ def prepare_run(library: Library, reference: str, words: list[str]) -> PreparedR
     name = document.skill.name
     declared, _flaws = arguments.parse_declared(document.header)
     if not declared and words[:1] not in (["--help"], ["-h"]):
-        extra_args = _pass_through(document, words)
+        extra_args = _parse_undeclared_arguments(document, words)
         return PreparedRun(name, command.build_command(document, {}, extra_args, library.project))
     given = _parse_arguments(declared, words)
     undeclared = given.values.keys() - {argument.name for argument in declared}
@@ -58,7 +58,7 @@ def prepare_run(library: Library, reference: str, words: list[str]) -> PreparedR
     )
 
 
-def declared_arguments(library: Library, skill: Skill) -> list[Argument]:
+def read_declared_arguments(library: Library, skill: Skill) -> list[Argument]:
     """Return a skill's arguments, or raise if it can't be run."""
     refuse_shadowing(library, skill)
     document = SkillDocument.read(skill)
@@ -75,7 +75,7 @@ def prepare_with_values(library: Library, skill: Skill, given: "GivenArguments")
     return PreparedRun(skill.name, words)
 
 
-def _pass_through(document: SkillDocument, words: list[str]) -> list[str]:
+def _parse_undeclared_arguments(document: SkillDocument, words: list[str]) -> list[str]:
     """Return the arguments for a script that declares none.
 
     A script that doesn't know `--dry-run` would run for real, so that option needs a `--` first.
@@ -147,7 +147,9 @@ def _parse_arguments(declared: list[Argument], words: list[str]) -> GivenArgumen
         if not word.startswith("--"):
             raise UsageError(
                 Message(
-                    "Expected --ARG VALUE, not {word!r}. Put other arguments after `--`.", word=word
+                    "Expected --ARG VALUE, not {word!r}. To see the skill's arguments, put "
+                    "--help after its name. To pass extra words, put them after `--`.",
+                    word=word,
                 )
             )
         name, has_value, value = word.removeprefix("--").partition("=")

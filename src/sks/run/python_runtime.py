@@ -14,7 +14,7 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import self_and_ancestors
 from sks.formats.inline_metadata import find_script_block
-from sks.run.script import Script, output_of
+from sks.run.script import Script, read_command_output
 
 PLAIN_PYTHONS = ("python3", "python")
 _IN_VENV = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
@@ -23,13 +23,13 @@ _IS_PYTHON_3 = "import sys; sys.exit(sys.version_info[0] < 3)"
 _PRINT_PATH = "import sys; print('\\n'.join(sys.path))"
 
 
-def python_runner(script: Script, name: str) -> list[str]:
+def build_python_command(script: Script, name: str) -> list[str]:
     """Return the argv that goes before the script's path. `name` is the Python it asks for."""
     needs = _read_requirements(script)
     if (needs.dependencies or needs.python) and programs.which("uv"):
-        return ["uv", "run", *_uv_isolation_options(script, needs.python), "--script"]
-    python = python_for(script, name)
-    if missing := _missing_packages(needs.packages(), script, python):
+        return ["uv", "run", *_build_uv_isolation_options(script, needs.python), "--script"]
+    python = choose_python(script, name)
+    if missing := _find_missing_packages(needs.packages(), script, python):
         message = Message(
             "{path} needs {missing}, which {python} lacks. Install uv "
             "(https://docs.astral.sh/uv/), which fetches what a script needs.",
@@ -41,13 +41,13 @@ def python_runner(script: Script, name: str) -> list[str]:
     return [python]
 
 
-def python_for(script: Script, name: str) -> str:
+def choose_python(script: Script, name: str) -> str:
     """Return the Python of the script's project, or else the machine's."""
     venv = _find_venv(script)
-    return os.path.normpath(os.path.join(venv, _IN_VENV)) if venv else _installed_python(name)
+    return os.path.normpath(os.path.join(venv, _IN_VENV)) if venv else _find_installed_python(name)
 
 
-def _installed_python(name: str) -> str:
+def _find_installed_python(name: str) -> str:
     """Return this Python if it is installed, or else another Python 3."""
     for candidate in dict.fromkeys([name, *PLAIN_PYTHONS, "py"]):
         found = programs.which(candidate)
@@ -56,7 +56,7 @@ def _installed_python(name: str) -> str:
         # Windows has a stub in this folder that only opens the Microsoft Store.
         may_be_stub = "windowsapps" in found.lower()
         is_sure = candidate == name and not may_be_stub
-        if is_sure or output_of([found, "-c", _IS_PYTHON_3]) is not None:
+        if is_sure or read_command_output([found, "-c", _IS_PYTHON_3]) is not None:
             return candidate
     return sys.executable
 
@@ -66,7 +66,7 @@ def _find_venv(script: Script) -> str | None:
     return next((venv for venv in venvs if programs.which(os.path.join(venv, _IN_VENV))), None)
 
 
-def _uv_isolation_options(script: Script, versions: str) -> list[str]:
+def _build_uv_isolation_options(script: Script, versions: str) -> list[str]:
     """Return the options that stop uv from using the working folder's settings and `.venv`."""
     if script.project:
         return []
@@ -76,28 +76,28 @@ def _uv_isolation_options(script: Script, versions: str) -> list[str]:
         os.path.join(folder, mark) for folder in self_and_ancestors(os.getcwd()) for mark in markers
     ]
     if any(map(os.path.exists, around)):
-        options += ["--python", _python_for_uv(script, versions)]
+        options += ["--python", _find_python_for_uv(script, versions)]
     return options
 
 
-def _python_for_uv(script: Script, versions: str) -> str:
+def _find_python_for_uv(script: Script, versions: str) -> str:
     """Return a Python outside the working folder, matching `versions` if possible."""
     if versions.lstrip().startswith(("<", ">", "=", "~", "!")):
         search = ["uv", "python", "find", "--system", "--no-project", versions]
-        found = output_of(search, script.folder)
+        found = read_command_output(search, script.folder)
         if found and os.path.isfile(found):
             return found
-    return programs.which(_installed_python("python3")) or sys.executable
+    return programs.which(_find_installed_python("python3")) or sys.executable
 
 
-def _missing_packages(packages: list[str], script: Script, python: str) -> list[str]:
+def _find_missing_packages(packages: list[str], script: Script, python: str) -> list[str]:
     """A project's Python is untrusted, so its packages are listed without running it."""
     if not packages:
         return []
     if venv := _find_venv(script):
         folders = glob.glob(os.path.join(glob.escape(venv), _SITE_PACKAGES))
     else:
-        folders = (output_of([python, "-c", _PRINT_PATH]) or "").splitlines()
+        folders = (read_command_output([python, "-c", _PRINT_PATH]) or "").splitlines()
     folders = [script.folder, *filter(None, folders)]
     return [package for package in packages if not _is_installed(package, folders)]
 

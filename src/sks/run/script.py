@@ -29,7 +29,7 @@ class Script(NamedTuple):
         ]
 
 
-def output_of(argv: list[str], folder: str | None = None) -> str | None:
+def read_command_output(argv: list[str], folder: str | None = None) -> str | None:
     """Return a command's stdout, or None if it fails."""
     try:
         done = programs.run(

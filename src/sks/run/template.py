@@ -62,7 +62,8 @@ def _check_unquoted(unquoted: str, known: Collection[str]) -> None:
     for name in PLACEHOLDER.findall(unquoted):
         if name not in known:
             message = Message(
-                "The template has {{{name}}}, which args does not declare.", name=name
+                "The command_template uses {{{name}}}, which is not declared under `args`.",
+                name=name,
             )
             raise SksError(join([message, did_you_mean(name, known)], ""), "not_runnable")
 

@@ -21,29 +21,29 @@ Values = dict[str, list[str]]
 """The strings that fill each placeholder, by name."""
 
 
-def _programs(names: str) -> re.Pattern[str]:
+def _compile_program_pattern(names: str) -> re.Pattern[str]:
     """Return a pattern that matches these programs' file names, with any version suffix."""
     return re.compile(rf"(?:{'|'.join(names.split())})[-\d.]*(?:\.exe)?", re.IGNORECASE)
 
 
 # `grep {text}` is safe and `awk {text}` is not, so some programs must be known by name.
-_SHELLS = _programs("sh ash bash rbash dash ksh mksh yash zsh")
-_PYTHONS = _programs("python pythonw pypy py")
-_FILTERS = _programs("awk gawk mawk nawk original-awk sed gsed")
-_OTHER_INTERPRETERS = _programs(
+_SHELLS = _compile_program_pattern("sh ash bash rbash dash ksh mksh yash zsh")
+_PYTHONS = _compile_program_pattern("python pythonw pypy py")
+_FILTERS = _compile_program_pattern("awk gawk mawk nawk original-awk sed gsed")
+_OTHER_INTERPRETERS = _compile_program_pattern(
     "fish csh tcsh nu node nodejs tsx ts-node perl ruby lua luajit php R Rscript julia java groovy "
     "scala kotlin swift tclsh wish expect osascript guile racket sbcl elixir erl ghc runghc "
     "ipython pdb runpy cProfile trace"
 )
 _INTERPRETERS = (_SHELLS, _PYTHONS, _FILTERS, _OTHER_INTERPRETERS)
-_POWERSHELLS = _programs("pwsh powershell")
+_POWERSHELLS = _compile_program_pattern("pwsh powershell")
 # These can treat any argument as code.
-_EVALUATORS = _programs(
+_EVALUATORS = _compile_program_pattern(
     "ssh su runuser sg cmd wsl eval watch script flock chroot parallel tmux screen timeit "
     "sqlite ed ex vi vim nvim emacs gdb dc gnuplot"
 )
 # These start the program that one of their arguments names.
-_LAUNCHERS = _programs(
+_LAUNCHERS = _compile_program_pattern(
     "env timeout nice ionice nohup setsid stdbuf time sudo doas xargs exec command busybox strace "
     "taskset unshare uv uvx pipx poetry npx bunx bun deno go"
 )
@@ -79,7 +79,10 @@ class _TemplateChecker:
 
     def check(self, words: list[str]) -> None:
         """Check a whole template. A constrained value counts as literal text."""
-        words = [word if word == _SCRIPT else self._fill(word, self.constrained) for word in words]
+        words = [
+            word if word == _SCRIPT else self._fill_placeholders(word, self.constrained)
+            for word in words
+        ]
         while words:
             words = self._check_command(words[0], words[1:])
 
@@ -88,7 +91,7 @@ class _TemplateChecker:
         if program == _SCRIPT:
             return []
         self._refuse_values(program, "where it would choose the program")
-        name = _program_name(program)
+        name = _get_program_name(program)
         if _LAUNCHERS.fullmatch(name):
             return self._check_launcher(rest)
         if _is_interpreter(name):
@@ -134,7 +137,9 @@ class _TemplateChecker:
     def _check_evaluator(self, name: str, words: list[str]) -> None:
         """Refuse every value, except after PowerShell's script file."""
         for previous, word in pairwise(["", *words]):
-            is_script = word == _SCRIPT or (word.endswith(".ps1") and not self._free_values(word))
+            is_script = word == _SCRIPT or (
+                word.endswith(".ps1") and not self._find_unconstrained_placeholders(word)
+            )
             if is_script and _POWERSHELLS.fullmatch(name) and previous.lower() in ("", "-file"):
                 return
             self._refuse_values(word, f"where {name} could run it as code")
@@ -159,7 +164,7 @@ class _TemplateChecker:
                 if not is_filter:
                     return []
                 has_code = True
-            elif self._free_values(word):
+            elif self._find_unconstrained_placeholders(word):
                 is_variable = previous == "-v" and _ASSIGNMENT.fullmatch(self._mask_values(word))
                 if not (is_filter and is_variable):
                     self._require_operand(name, word, has_code and not may_be_argument)
@@ -197,8 +202,12 @@ class _TemplateChecker:
         if _is_option(word) or not follows_code:
             self._refuse_values(word, f"where {program} could run it as code")
         self._require_data_word(word)
-        name = self._free_values(word)[0]
-        filled = self.values[name] if word == f"{{{name}}}" else [self._fill(word, self.values)]
+        name = self._find_unconstrained_placeholders(word)[0]
+        filled = (
+            self.values[name]
+            if word == f"{{{name}}}"
+            else [self._fill_placeholders(word, self.values)]
+        )
         if any(map(_is_option, filled)):
             message = Message(
                 "{program} would treat the value of {{{name}}} as an option. Put -- before "
@@ -213,10 +222,10 @@ class _TemplateChecker:
             self._refuse_values(word, "inside other text, where it could run as code")
 
     def _refuse_values(self, word: str, where: str) -> None:
-        if names := self._free_values(word):
+        if names := self._find_unconstrained_placeholders(word):
             raise _unsafe_template_error(names[0], where)
 
-    def _free_values(self, word: str) -> list[str]:
+    def _find_unconstrained_placeholders(self, word: str) -> list[str]:
         """Return the names of the unconstrained values in a word."""
         names = PLACEHOLDER.findall(word)
         return [name for name in names if name in self.values and name not in self.constrained]
@@ -224,14 +233,14 @@ class _TemplateChecker:
     def _mask_values(self, word: str) -> str:
         return PLACEHOLDER.sub(lambda match: "\0" if match[1] in self.values else match[0], word)
 
-    def _fill(self, word: str, names: Collection[str]) -> str:
+    def _fill_placeholders(self, word: str, names: Collection[str]) -> str:
         def fill(match: re.Match[str]) -> str:
             return ",".join(self.values[match[1]]) if match[1] in names else match[0]
 
         return PLACEHOLDER.sub(fill, word)
 
 
-def _program_name(program: str) -> str:
+def _get_program_name(program: str) -> str:
     """Return the program's file name, or the interpreter's if it is a symlink to one."""
     name = os.path.basename(program)
     if _runs_code(name) or "\0" in program:

@@ -49,7 +49,7 @@ def kill_process_tree(pid: int) -> None:
     """Kill a command, the processes in its session, and all their descendants."""
     # Suspend first: a suspended process can't fork, and its children can still be found.
     stopped: set[psutil.Process] = set()
-    while running := _process_tree(pid) - stopped:
+    while running := _list_process_tree(pid) - stopped:
         for member in running:
             with suppress(psutil.Error):
                 member.suspend()
@@ -62,7 +62,7 @@ def kill_process_tree(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def _process_tree(leader: int) -> set[psutil.Process]:
+def _list_process_tree(leader: int) -> set[psutil.Process]:
     family = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):

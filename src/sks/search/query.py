@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sks.base.text import replace_surrogates
 from sks.search import text
-from sks.search.stop_words import foreign_stop_words
+from sks.search.stop_words import detect_foreign_stop_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,13 +36,13 @@ class QueryWord:
         """Maps each alternative term to its kind: `prefix`, `typo` or `compound`."""
 
 
-def _content_words(typed: list[str], chunks: list[str]) -> list[str]:
+def _drop_stop_words(typed: list[str], chunks: list[str]) -> list[str]:
     words = [word for word in typed if word not in text.STOP_WORDS]
     is_english = len(words) <= _MAX_ENGLISH_CONTENT_SHARE * len(typed)
     if is_english or len(words) <= 2:
         return words
 
-    foreign = foreign_stop_words(chunks)
+    foreign = detect_foreign_stop_words(chunks)
     return [word for word in words if word not in foreign] or words
 
 
@@ -53,11 +53,11 @@ class ParsedQuery:
         self.snapshot = snapshot
         self.text = replace_surrogates(query).strip()
         chunks = text.split_chunks(query)
-        groups = [group for chunk in chunks for group in text.word_groups(chunk)]
+        groups = [group for chunk in chunks for group in text.split_word_groups(chunk)]
         self.all_words = [word for group in groups for word in group]
         """Every word in typed order, including stop words."""
         typed = [word for group in groups for word in self._split_or_join(group)]
-        content_words = _content_words(typed, chunks)
+        content_words = _drop_stop_words(typed, chunks)
         self.has_content_words = bool(content_words)
         self.words = self._merge_repeats(content_words or typed)
         self.extras: list[QueryWord] = []
@@ -114,7 +114,9 @@ class ParsedQuery:
         if len(word.typed) < shortest or len(self.words) > _MAX_WORDS_TO_CORRECT:
             return
         if self.snapshot.doc_frequency("head", word.term) < _RARE_BELOW:
-            for compound in self.lexicon("words").compounds_with(word.typed)[:_GUESSES_PER_WORD]:
+            for compound in self.lexicon("words").find_compounds_with(word.typed)[
+                :_GUESSES_PER_WORD
+            ]:
                 word.guesses.setdefault(text.stem(compound), "compound")
 
     def _guess_completions(self, word: QueryWord) -> None:
@@ -130,13 +132,13 @@ class ParsedQuery:
             return
         lexicon = self.lexicon("words")
         if len(word.typed) >= _MIN_PREFIX:  # `deploym` is longer than the stem `deploy`
-            for completion in lexicon.with_prefix(word.typed)[: self._max_guesses]:
+            for completion in lexicon.find_words_with_prefix(word.typed)[: self._max_guesses]:
                 word.guesses[text.stem(completion)] = "prefix"
         is_real_word = self.snapshot.doc_frequency("text", word.term) > 1
         is_likelier_a_prefix = word.guesses and len(word.typed) < _MIN_TYPO_BESIDE_PREFIX
         if is_real_word or is_likelier_a_prefix:
             return
-        terms = sorted(set(map(text.stem, lexicon.corrections(word.typed))))
+        terms = sorted(set(map(text.stem, lexicon.find_corrections(word.typed))))
         terms.sort(key=lambda term: -self.snapshot.doc_frequency("head", term))
         word.guesses = dict.fromkeys(terms[:_GUESSES_PER_WORD], "typo") | word.guesses
         if not word.guesses:

@@ -16,7 +16,7 @@ _MIN_ABBREVIATION_RATIO = 0.35
 """An abbreviation must keep this fraction of the letters. Shorter ones match by chance."""
 
 
-def typos_allowed(length: int) -> int:
+def max_typos_for_length(length: int) -> int:
     if length >= _MIN_FOR_TWO_TYPOS:
         return 2
     return 1 if length >= _MIN_FOR_ONE_TYPO else 0
@@ -50,7 +50,7 @@ class Lexicon:
     def __contains__(self, word: str) -> bool:
         return f"\n{word}\n".encode() in self.data
 
-    def with_prefix(self, prefix: str) -> list[str]:
+    def find_words_with_prefix(self, prefix: str) -> list[str]:
         needle = f"\n{prefix}".encode()
         start = self.data.find(needle)
         if start < 0:
@@ -59,28 +59,28 @@ class Lexicon:
         end = self.data.index(b"\n", last_start + 1)
         return self.data[start:end].decode().split()
 
-    def with_suffix(self, suffix: str) -> list[str]:
+    def find_words_with_suffix(self, suffix: str) -> list[str]:
         pieces = self.data.split(f"{suffix}\n".encode())[:-1]
         return [piece[piece.rfind(b"\n") + 1 :].decode() + suffix for piece in pieces]
 
-    def corrections(self, word: str) -> list[str]:
+    def find_corrections(self, word: str) -> list[str]:
         """Return the nearest words.
 
         One typo leaves the start or the end intact, and two usually do.
         """
-        most_edits = typos_allowed(len(word))
+        most_edits = max_typos_for_length(len(word))
         if not most_edits:
             return []
         end = word[-3:] if len(word) > 5 else word[-2:]
-        pool = {*self.with_prefix(word[:2]), *self.with_suffix(end)}
-        candidates = _prefilter(word, pool, most_edits)
+        pool = {*self.find_words_with_prefix(word[:2]), *self.find_words_with_suffix(end)}
+        candidates = _drop_impossible_candidates(word, pool, most_edits)
         for edits in range(1, most_edits + 1):
             nearest = [other for other in candidates if is_within_edits(word, other, edits)]
             if nearest:
                 return sorted(nearest)
         return []
 
-    def with_subsequence(self, letters: str) -> list[str]:
+    def find_words_with_subsequence(self, letters: str) -> list[str]:
         """Return the words that contain these letters in order, with any others between."""
         import re
 
@@ -90,7 +90,7 @@ class Lexicon:
         matches = re.finditer(pattern, words)
         return [words[words.rindex("\n", 0, match.start()) + 1 : match.end()] for match in matches]
 
-    def compounds_with(self, part: str) -> list[str]:
+    def find_compounds_with(self, part: str) -> list[str]:
         """Return the words in which `part` follows at least four other letters."""
         needle = part.encode()
         compounds = []
@@ -105,14 +105,14 @@ class Lexicon:
 
     def split_compound(self, word: str) -> list[str]:
         """Split a compound into known words, or else return one long known prefix or suffix."""
-        parts = self._parts_of(word, most=3)
+        parts = self._split_into_known_words(word, most=3)
         if parts:
             return parts
         cuts = range(_MIN_FIRST_PART, len(word) - _MIN_LONE_PART + 1)
         ends = [end for cut in cuts for end in (word[cut:], word[:-cut])]
         return [end for end in ends if end in self][:1]
 
-    def _parts_of(self, word: str, most: int) -> list[str]:
+    def _split_into_known_words(self, word: str, most: int) -> list[str]:
         for cut in reversed(range(_MIN_PART, len(word) - _MIN_PART + 1)):
             first = word[:cut]
             if first not in self:
@@ -120,12 +120,12 @@ class Lexicon:
             for rest in (word[cut:], word[cut:].removeprefix(_JOINING_LETTER)):
                 if len(rest) >= _MIN_PART and rest in self:
                     return [first, rest]
-                if most > 2 and (parts := self._parts_of(rest, most - 1)):
+                if most > 2 and (parts := self._split_into_known_words(rest, most - 1)):
                     return [first, *parts]
         return []
 
 
-def _prefilter(word: str, pool: set[str], most_edits: int) -> list[str]:
+def _drop_impossible_candidates(word: str, pool: set[str], most_edits: int) -> list[str]:
     """Rule out candidates by length and letters, before computing edit distances."""
     letters = set(word)
     # Nearly any four letters are one replacement away from some word.

@@ -20,7 +20,7 @@ _MIN_STOP_WORDS = 2
 _filters: dict[str, TextAnalyzer] = {}
 
 
-def foreign_stop_words(chunks: list[str]) -> set[str]:
+def detect_foreign_stop_words(chunks: list[str]) -> set[str]:
     """Detect the query's language from its stop words, and return those words."""
     typed = {to_nfc(chunk).lower().rstrip(".") for chunk in chunks}
     english = typed & text.STOP_WORDS

@@ -81,7 +81,7 @@ def is_unspaced_script(text: str) -> bool:
     return any(ord(first) in letters for letters in _UNSPACED_SCRIPTS)
 
 
-def word_groups(chunk: str) -> list[list[str]]:
+def split_word_groups(chunk: str) -> list[list[str]]:
     """Split a chunk into groups of lower-case words: `GitHub` is `[["git", "hub"]]`."""
     if chunk.isascii() and chunk.isalnum():
         return [_split_camel_case(chunk)] if len(chunk) <= MAX_WORD else []
@@ -89,9 +89,9 @@ def word_groups(chunk: str) -> list[list[str]]:
     runs = [chunk] if chunk.isascii() else _split_by_script(chunk)
     for run in runs:
         if is_unspaced_script(run):
-            found += [[pair] for pair in _windows(run, 2)]
+            found += [[pair] for pair in _sliding_windows(run, 2)]
         elif len(run) <= MAX_WORD:
-            for piece in _spell_symbols(run).split():
+            for piece in _spell_out_symbols(run).split():
                 found.append(
                     [word for part in piece.split(".") if part for word in _split_camel_case(part)]
                 )
@@ -100,12 +100,14 @@ def word_groups(chunk: str) -> list[list[str]]:
 
 def tokenize(text: str) -> list[str]:
     """Return every word of the text, in lower case and in order."""
-    return [word for chunk in split_chunks(text) for group in word_groups(chunk) for word in group]
+    return [
+        word for chunk in split_chunks(text) for group in split_word_groups(chunk) for word in group
+    ]
 
 
 def stem(word: str) -> str:
     """Stem a word. Its script determines the stemmer."""
-    language = _stemmer_language(word[0])
+    language = _detect_stemmer_language(word[0])
     if language is None:
         return word
     if language not in _stemmers:
@@ -114,19 +116,19 @@ def stem(word: str) -> str:
     return _stemmers[language].analyze(word)[0] or word
 
 
-def _stemmer_language(letter: str) -> str | None:
+def _detect_stemmer_language(letter: str) -> str | None:
     for last_letter, language in _STEMMERS_BY_SCRIPT:
         if letter <= last_letter:
             return language
     return None
 
 
-def searchable_words(chunk: str) -> list[str]:
+def extract_searchable_words(chunk: str) -> list[str]:
     """Return the words that find a chunk: for `GitHub`, `git`, `hub` and `github`."""
     if chunk.isascii() and chunk.isalnum() and chunk[1:].islower():  # the common case
         word = chunk.lower()
         return [] if word in STOP_WORDS or len(word) > MAX_WORD else [word]
-    groups = word_groups(chunk)
+    groups = split_word_groups(chunk)
     found = [word for group in groups for word in group]
     if len(found) > len(groups):
         found += ["".join(group) for group in groups if len(group) > 1]
@@ -137,30 +139,30 @@ def ngrams(term: str) -> list[str]:
     """Return a term's character n-grams, by which `crypto` matches `cryptocurrency`."""
     if is_unspaced_script(term):
         return list(term)
-    return _windows(f"^{term}$", 4)
+    return _sliding_windows(f"^{term}$", 4)
 
 
-def _windows(word: str, size: int) -> list[str]:
+def _sliding_windows(word: str, size: int) -> list[str]:
     """Return each substring of this size, or the whole word if it is shorter."""
     return [word[start : start + size] for start in range(max(1, len(word) - size + 1))]
 
 
-def joined_key(name_words: list[str]) -> str:
+def make_joined_key(name_words: list[str]) -> str:
     """Return a name key that ignores separators."""
     return "joined:" + "".join(name_words)
 
 
-def stems_key(name_words: list[str]) -> str:
+def make_stems_key(name_words: list[str]) -> str:
     """Return a name key that ignores word order and inflection."""
     return "stems:" + " ".join(sorted(map(stem, name_words)))
 
 
-def prefixes_key(name_words: list[str]) -> str:
+def make_prefixes_key(name_words: list[str]) -> str:
     """Return a name key made of each word's first two letters, for truncated names."""
     return "starts:" + " ".join(sorted(word[:2] for word in name_words))
 
 
-def trigger_key(request: str) -> str:
+def make_trigger_key(request: str) -> str:
     """Return a key that ignores case and punctuation."""
     return "trigger:" + (" ".join(tokenize(request)) or request)
 
@@ -181,7 +183,7 @@ def _split_camel_case(part: str) -> list[str]:
     return [*parts, part[start:].casefold()]
 
 
-def _spell_symbols(run: str) -> str:
+def _spell_out_symbols(run: str) -> str:
     """Rewrite `c++`, `c#` and `.net` as `cpp`, `csharp` and `dotnet`. Drop other `+` and `#`."""
     if run.isalnum():
         return run

@@ -20,7 +20,7 @@ from mcp.types import (
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from sks.base.errors import SksError
-from sks.base.message import Message
+from sks.base.message import Message, sanitize
 from sks.servers import transport
 from sks.servers.server import Server
 
@@ -57,7 +57,7 @@ class Connection:
         self._outdated = asyncio.Event()
         self._settled = asyncio.Event()
         self._closing = asyncio.Event()
-        self._task = asyncio.create_task(self._run())
+        self._task = asyncio.create_task(self._connect_until_closed())
 
     @property
     def state(self) -> str:
@@ -141,7 +141,7 @@ class Connection:
                 async with asyncio.timeout(CONNECT_SECONDS):
                     self.tools = await self._list_allowed_tools(self._client)
 
-    async def _run(self) -> None:
+    async def _connect_until_closed(self) -> None:
         if problem := self.server.find_problem():
             self.error = problem
             self._settled.set()
@@ -158,7 +158,7 @@ class Connection:
                     await self._watch_tools_until_closed(client)
             except Exception as error:
                 self.error = self.error or self._describe_error(error)
-                self.last_stderr_line = self._last_line_of(log)
+                self.last_stderr_line = self._read_last_stderr_line(log)
             finally:
                 self._client = None
                 self._settled.set()
@@ -172,7 +172,7 @@ class Connection:
         async with asyncio.TaskGroup() as group:
             tasks = [
                 group.create_task(self._refresh_when_outdated()),
-                group.create_task(self._listen(client)),
+                group.create_task(self._listen_for_tool_changes(client)),
             ]
             await self._closing.wait()
             for task in tasks:
@@ -188,7 +188,7 @@ class Connection:
                 await self._changed()
             await asyncio.sleep(_RELIST_PAUSE_SECONDS)
 
-    async def _listen(self, client: Client) -> None:
+    async def _listen_for_tool_changes(self, client: Client) -> None:
         """Subscribe to changes, which servers on the newer protocol send only on request."""
         tools = client.server_capabilities.tools
         if not (
@@ -217,7 +217,7 @@ class Connection:
             return failure
         return CallToolResult(content=[TextContent(text=scrubbed)], is_error=True)
 
-    def _last_line_of(self, log: TextIO) -> str:
+    def _read_last_stderr_line(self, log: TextIO) -> str:
         log.seek(0)
         lines = self._started.redact(log.read(_MAX_ERROR)).strip().split("\n")
         return lines[-1][:_MAX_SHOWN_ERROR]
@@ -232,10 +232,15 @@ class Connection:
             return Message(
                 "{target} or its working folder was not found", target=self.server.display_target()
             )
-        text = str(error)[:_MAX_ERROR] or type(error).__name__
-        # The lines after the first quote the server's raw output.
-        line = self._started.redact(text, request_text).partition("\n")[0]
-        return line[:_MAX_SHOWN_ERROR].rstrip(".")
+
+        def clean(text: str) -> str:
+            # The lines after the first quote the server's raw output.
+            line = self._started.redact(text[:_MAX_ERROR], request_text).partition("\n")[0]
+            return line[:_MAX_SHOWN_ERROR].rstrip(".")
+
+        if isinstance(error, SksError):
+            return sanitize(error.message, clean)
+        return clean(str(error) or type(error).__name__)
 
 
 async def _list_all_tools(client: Client) -> list[Tool]:

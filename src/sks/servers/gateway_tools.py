@@ -63,8 +63,10 @@ class Gateway:
         else:
             await loaded_servers.unload(servers)
         statuses = map(loaded_servers.status, servers or loaded_servers.servers)
-        results = [_status_json(status, brief=action == "status") for status in statuses]
-        return SessionReply(action=action, results=results, loaded=loaded_servers.loaded())
+        results = [_format_status_json(status, brief=action == "status") for status in statuses]
+        return SessionReply(
+            action=action, results=results, loaded=loaded_servers.list_loaded_names()
+        )
 
     async def mcp_call(
         self, server: str, tool: str, arguments: dict[str, Any] | None = None
@@ -86,7 +88,7 @@ class Gateway:
             return await self.loaded_servers.call(
                 loaded_tool.server_name, loaded_tool.tool.name, arguments, progress
             )
-        loaded = self.loaded_servers.loaded()
+        loaded = self.loaded_servers.list_loaded_names()
         for server in self.loaded_servers.servers:
             if name.startswith(f"mcp__{server}__") and server not in loaded:
                 advice = f"Call mcp_session to load {server}, or use mcp_call."
@@ -110,7 +112,7 @@ class Gateway:
         return menu or "none enabled"
 
 
-def _status_json(status: ServerStatus, brief: bool) -> dict[str, Any]:
+def _format_status_json(status: ServerStatus, brief: bool) -> dict[str, Any]:
     """With `brief`, the tools are only counted."""
     tools = [
         {"name": alias, "description": tool.description or "", "input_schema": tool.input_schema}

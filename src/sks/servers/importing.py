@@ -45,21 +45,21 @@ def parse_servers(text: str, where: str, name: str | None = None) -> dict[str, A
     text = _CODE_FENCE.sub("", text)
     if where.lower().endswith(".toml") or _CODEX_TABLE.search(text):
         try:
-            return _unwrap(tomllib.loads(text))
+            return _extract_servers(tomllib.loads(text))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UsageError(
                 Message("{where} is not valid TOML: {error}.", where=where, error=error),
                 "invalid_server",
             ) from None
-    document = parse_json(_wrap_fragment(text), where)
+    document = parse_json(_add_missing_braces(text), where)
     is_one = is_entry(document) or isinstance(document.get("command"), list)
     if is_one and document.keys().isdisjoint(_WRAPPERS):
         given = document.pop("name", None)
-        return {name or str(given or _guess_name(document)): document}
-    return _unwrap(document)
+        return {name or str(given or _guess_server_name(document)): document}
+    return _extract_servers(document)
 
 
-def _wrap_fragment(text: str) -> str:
+def _add_missing_braces(text: str) -> str:
     """Add the braces around members or items copied out of a larger document."""
     bare = text.strip().strip(",").strip()
     if bare.startswith("["):
@@ -67,19 +67,19 @@ def _wrap_fragment(text: str) -> str:
     return f"{{{bare}\n}}" if bare.startswith('"') else text.rstrip().removesuffix(",")
 
 
-def _guess_name(entry: ServerJson) -> str:
+def _guess_server_name(entry: ServerJson) -> str:
     """Use the host, package or program, none of which is a secret."""
     for key in ("url", "httpUrl", "serverUrl"):
         if is_http_url(url := text_at(entry, key)):
             return str(urlsplit(url).hostname)
-    words = _command_words(entry) or [entry.get("command"), *list_at(entry, "args")]
+    words = _split_command(entry) or [entry.get("command"), *list_at(entry, "args")]
     program, *rest = [str(word) for word in words if word not in ("-y", "--yes", "-m")] or [""]
     is_launcher = os.path.basename(program) in _LAUNCHERS and rest and not rest[0].startswith("-")
     last_part = os.path.basename(rest[0] if is_launcher else program)
     return re.split("[@.=]", last_part)[0] or "server"
 
 
-def project_of(path: str) -> str | None:
+def find_project_of_settings_file(path: str) -> str | None:
     """Return the project that a settings file belongs to, or None for a user-level file."""
     if not os.path.isfile(path):
         return app_paths.find_project(os.getcwd())
@@ -130,7 +130,7 @@ def require_usable(name: str, entry: ServerJson) -> None:
         )
 
 
-def _unwrap(document: dict[str, Any]) -> dict[str, Any]:
+def _extract_servers(document: dict[str, Any]) -> dict[str, Any]:
     """Return the servers under and next to any wrapper key, or else the document itself."""
     wrapped: dict[str, Any] | None = None
     for key in _WRAPPERS:
@@ -153,19 +153,21 @@ def _unwrap(document: dict[str, Any]) -> dict[str, Any]:
 def _rename_keys(foreign: ServerJson) -> ServerJson:
     """Convert an OpenCode or Codex entry to the keys that sks reads."""
     entry = {_RENAMED_KEYS.get(key, key): value for key, value in foreign.items()}
-    if words := _command_words(entry):
+    if words := _split_command(entry):
         entry |= {"command": words[0], "args": words[1:]}
     if token := entry.pop("bearer_token_env_var", None):
-        _add(entry, "headers", {"Authorization": f"Bearer ${{{token}}}"})
+        _merge_into_entry(entry, "headers", {"Authorization": f"Bearer ${{{token}}}"})
     if isinstance(headers := entry.pop("env_http_headers", None), dict):
-        _add(entry, "headers", {header: f"${{{name}}}" for header, name in headers.items()})
+        _merge_into_entry(
+            entry, "headers", {header: f"${{{name}}}" for header, name in headers.items()}
+        )
     if isinstance(passed_on := entry.pop("env_vars", None), list):
         names = [item.get("name") if isinstance(item, dict) else item for item in passed_on]
-        _add(entry, "env", {str(name): f"${{{name}:-}}" for name in names})
+        _merge_into_entry(entry, "env", {str(name): f"${{{name}:-}}" for name in names})
     return entry
 
 
-def _command_words(entry: ServerJson) -> list[Any]:
+def _split_command(entry: ServerJson) -> list[Any]:
     """Split a `command` that includes its arguments."""
     command = entry.get("command")
     if entry.get("args"):
@@ -178,7 +180,7 @@ def _command_words(entry: ServerJson) -> list[Any]:
     return []
 
 
-def _add(entry: ServerJson, key: str, values: dict[str, str]) -> None:
+def _merge_into_entry(entry: ServerJson, key: str, values: dict[str, str]) -> None:
     given = entry.get(key) or {}
     if isinstance(given, dict):
         entry[key] = values | given

@@ -49,7 +49,7 @@ class LoadedServers:
         self._background: set[asyncio.Task[None]] = set()
         self._reload_if_changed()
 
-    def watch(self) -> None:
+    def start_watching_server_list(self) -> None:
         """Start polling the server list for edits."""
 
         async def poll() -> None:
@@ -90,7 +90,7 @@ class LoadedServers:
                 )
         return loaded
 
-    def loaded(self) -> list[str]:
+    def list_loaded_names(self) -> list[str]:
         """Return the names of the servers that are connected."""
         connections = self._connections.values()
         return sorted(
@@ -99,7 +99,9 @@ class LoadedServers:
 
     def status(self, name: str) -> ServerStatus:
         if connection := self._connections.get(name):
-            return ServerStatus(name, connection.state, self._tools_of(name), connection.error)
+            return ServerStatus(
+                name, connection.state, self._get_server_tools(name), connection.error
+            )
         is_disabled = name in self.servers and not self.servers[name].enabled
         return ServerStatus(name, "disabled" if is_disabled else "unloaded", {}, None)
 
@@ -134,7 +136,7 @@ class LoadedServers:
         connection = await self._ensure_connected(name)
         if connection is not before:
             await self._notify_changed()
-        aliased = self._tools_of(name).get(tool)
+        aliased = self._get_server_tools(name).get(tool)
         return await connection.call(aliased.name if aliased else tool, arguments, progress)
 
     async def close(self) -> None:
@@ -144,7 +146,7 @@ class LoadedServers:
         self._connections = {}
         await asyncio.gather(*closing, *self._background)
 
-    def _tools_of(self, name: str) -> dict[str, Tool]:
+    def _get_server_tools(self, name: str) -> dict[str, Tool]:
         return {
             alias: loaded.tool
             for alias, loaded in self.tools().items()

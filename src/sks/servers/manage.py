@@ -73,7 +73,7 @@ def list_servers() -> list[ServerSummary]:
     return [
         ServerSummary(
             name=name,
-            transport=_transport_name(server),
+            transport=_get_transport_name(server),
             target=server.display_target(),
             description=server.description,
             enabled=server.enabled,
@@ -91,9 +91,9 @@ def add_server(plan: Plan, name: str, fields: ServerFields) -> AddResult:
         raise UsageError(
             Message("Give a name, and either --url or a command after `--`. Or use --from.")
         )
-    entry = _with_fields({}, fields)
+    entry = _apply_fields_to_entry({}, fields)
     importing.require_usable(name, entry)
-    _insert(plan, {name: entry})
+    _insert_entries(plan, {name: entry})
     return AddResult([name], {})
 
 
@@ -110,7 +110,7 @@ def import_servers(plan: Plan, text: str, where: str, only: str | None = None) -
         raise UsageError(Message("{where} lists no servers.", where=where), "invalid_server")
     else:
         found.pop("sks", None)  # after `sks connect`, an agent's file lists sks itself
-    project = importing.project_of(where)
+    project = importing.find_project_of_settings_file(where)
     accepted, refused = {}, {}
     for name, foreign in found.items():
         try:
@@ -122,14 +122,14 @@ def import_servers(plan: Plan, text: str, where: str, only: str | None = None) -
             join([where, join(refused.values())], ": "),
             "invalid_server",
         )
-    _insert(plan, accepted)
+    _insert_entries(plan, accepted)
     return AddResult(list(accepted), refused)
 
 
 def edit_server(plan: Plan, name: str, fields: ServerFields) -> ServerEditResult:
     with server_list.edit_entries(plan) as listed:
         server_list.require_known([name], listed)
-        listed[name] = _with_fields(listed[name], fields)
+        listed[name] = _apply_fields_to_entry(listed[name], fields)
     return ServerEditResult(name, server_list.server_list_path())
 
 
@@ -164,20 +164,20 @@ def remove_server(plan: Plan, name: str) -> RemoveResult:
     return RemoveResult(name)
 
 
-def connection_settings(name: str) -> Server | None:
+def resolve_connection_settings(name: str) -> Server | None:
     """Return the server with its variables resolved, or None if that fails."""
     with suppress(SksError, KeyError):
         return server_list.load_servers()[name].with_env_file().resolved()
     return None
 
 
-def _transport_name(server: Server) -> str:
+def _get_transport_name(server: Server) -> str:
     if server.command:
         return "stdio"
     return "sse" if server.type == "sse" else "http"
 
 
-def _insert(plan: Plan, new: Entries) -> None:
+def _insert_entries(plan: Plan, new: Entries) -> None:
     """Add all the entries or none. An identical existing entry is not a conflict."""
     with server_list.edit_entries(plan) as listed:
         for name, entry in new.items():
@@ -190,11 +190,11 @@ def _insert(plan: Plan, new: Entries) -> None:
         listed.update(new)
 
 
-def _with_fields(old: ServerJson, fields: ServerFields) -> ServerJson:
+def _apply_fields_to_entry(old: ServerJson, fields: ServerFields) -> ServerJson:
     if fields.command and fields.url:
         raise UsageError(Message("A server has either a command or a URL."))
     entry = dict(old)
-    if transport := _transport(fields):
+    if transport := _build_transport_keys(fields):
         entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
         entry |= transport
     if fields.description is not None:
@@ -217,7 +217,7 @@ def _with_fields(old: ServerJson, fields: ServerFields) -> ServerJson:
     return entry
 
 
-def _transport(fields: ServerFields) -> ServerJson:
+def _build_transport_keys(fields: ServerFields) -> ServerJson:
     """Return the keys that say how to reach the server, if the fields set any."""
     if fields.command:
         program, *args = fields.command

@@ -29,17 +29,17 @@ def mask_secrets(
     Fragments of `request_text` are not masked, or a caller could test guesses by having them
     echoed.
     """
-    of_values = _secrets_in(value for value in values if len(value) >= _MIN_SECRET_LENGTH)
-    of_variables = _secrets_in(variables)
+    of_values = _list_secret_forms(value for value in values if len(value) >= _MIN_SECRET_LENGTH)
+    of_variables = _list_secret_forms(variables)
     secrets = of_values | of_variables
     text = _BASE64.sub(lambda run: _MASK if _encodes_any(run[0], secrets) else run[0], text)
-    hidden = _positions_of_whole(text, secrets)
-    hidden |= _positions_of_fragments(text, of_values, _FRAGMENT_OF_VALUE, request_text)
-    hidden |= _positions_of_fragments(text, of_variables, _FRAGMENT_OF_VARIABLE, request_text)
+    hidden = _find_whole_secrets(text, secrets)
+    hidden |= _find_secret_fragments(text, of_values, _FRAGMENT_OF_VALUE, request_text)
+    hidden |= _find_secret_fragments(text, of_variables, _FRAGMENT_OF_VARIABLE, request_text)
     return _mask_positions(text, hidden)
 
 
-def values_in_argument(argument: str) -> list[str]:
+def find_possible_secrets_in_argument(argument: str) -> list[str]:
     """Return the parts of a command-line argument that may be secret.
 
     That is the argument without its option name. For text with spaces, it is the two words after
@@ -52,20 +52,20 @@ def values_in_argument(argument: str) -> list[str]:
     return assigned + [word for word in _SEPARATORS.split(value) if not word.isalpha()]
 
 
-def _secrets_in(values: Iterable[str]) -> set[str]:
+def _list_secret_forms(values: Iterable[str]) -> set[str]:
     """Return every encoding of the values and their parts, except booleans and existing paths."""
     secrets: set[str] = set()
     for value in values:
         if value in ("true", "false") or (os.path.isabs(value) and os.path.exists(value)):
             continue
-        secrets |= _encodings(value)
+        secrets |= _list_encodings(value)
         for part in _SEPARATORS.split(value):
             if len(part) >= _MIN_SECRET_LENGTH and not _SHORT_WORD.fullmatch(part):
-                secrets |= _encodings(part)
+                secrets |= _list_encodings(part)
     return secrets
 
 
-def _encodings(secret: str) -> set[str]:
+def _list_encodings(secret: str) -> set[str]:
     """Return a secret as it is, line by line, and escaped for URLs, Python and JSON."""
     data = secret.encode(errors="surrogateescape")
     found = {secret, *secret.splitlines(), unquote(secret)}
@@ -84,7 +84,7 @@ def _encodes_any(run: str, secrets: set[str]) -> bool:
     return any(secret in text for text in decoded for secret in long_enough)
 
 
-def _positions_of_whole(text: str, secrets: set[str]) -> set[int]:
+def _find_whole_secrets(text: str, secrets: set[str]) -> set[int]:
     positions: set[int] = set()
     for secret in secrets:
         if secret in text:
@@ -93,20 +93,22 @@ def _positions_of_whole(text: str, secrets: set[str]) -> set[int]:
     return positions
 
 
-def _positions_of_fragments(
+def _find_secret_fragments(
     text: str, secrets: set[str], length: int, request_text: str
 ) -> set[int]:
     """Find `length` consecutive characters of any secret, ignoring case."""
-    fragments = {fragment for secret in secrets for fragment in _fragments(secret, length)}
-    fragments.difference_update(_fragments(request_text, length))
+    fragments = {
+        fragment for secret in secrets for fragment in _split_into_fragments(secret, length)
+    }
+    fragments.difference_update(_split_into_fragments(request_text, length))
     positions: set[int] = set()
-    for start, fragment in enumerate(_fragments(text, length)):
+    for start, fragment in enumerate(_split_into_fragments(text, length)):
         if fragment in fragments:
             positions.update(range(start, start + length))
     return positions
 
 
-def _fragments(text: str, length: int) -> list[str]:
+def _split_into_fragments(text: str, length: int) -> list[str]:
     return [text[start : start + length].lower() for start in range(len(text) - length + 1)]
 
 

@@ -83,7 +83,7 @@ class Server(BaseModel):
         """Return only what a connection depends on, with each `${VARIABLE}` expanded."""
         filled = {
             "command": os.path.expanduser(expand(self.command)),
-            "args": [expand_braced(word) for word in self._braced_args()],
+            "args": [expand_braced(word) for word in self._normalize_variables_in_args()],
             "env": {key: expand(value) for key, value in self.env.items()},
             "cwd": os.path.expanduser(expand(self.cwd)),
             "url": expand(self.url),
@@ -94,14 +94,14 @@ class Server(BaseModel):
 
     def with_env_file(self) -> "Server":
         """Add the variables from `envFile`. Those in `env` take precedence."""
-        if not (self.command and self.env_file) or self.unset_variables():
+        if not (self.command and self.env_file) or self.list_unset_variables():
             return self
         from_file = read_env_file(self.resolved().env_file)
         return self.model_copy(update={"env": from_file | self.env})
 
     def find_problem(self) -> str | None:
         """Return why the entry can't work in any environment, or None."""
-        for text in self._texts():
+        for text in self._list_expandable_strings():
             if placeholder := find_client_placeholder(text):
                 return Message(
                     "sks can't expand {placeholder}. Write the value, or ${{VARIABLE}}",
@@ -111,36 +111,36 @@ class Server(BaseModel):
             return Message("its type {type!r} is not stdio, http or sse", type=self.type)
         program = self.resolved().command
         is_relative = os.path.dirname(program) and not os.path.isabs(program)
-        if is_relative and not (self.cwd or self.unset_variables()):
+        if is_relative and not (self.cwd or self.list_unset_variables()):
             return Message("its command is a relative path. Make it absolute, or give it a cwd")
-        if not all(isinstance(names or [], list) for names in self._tool_filters()):
+        if not all(isinstance(names or [], list) for names in self._get_tool_filters()):
             return Message("the tools to include or exclude must be a list")
         return None
 
     def call_seconds(self) -> float | None:
         """Return the timeout for a call. Clients give `timeout` in seconds or milliseconds."""
-        timeout = _positive_number(self.timeout)
+        timeout = _to_positive_number(self.timeout)
         if timeout and timeout >= _MIN_MILLISECONDS and timeout not in _LONG_TIMES_IN_SECONDS:
             timeout /= 1000
-        return _positive_number(self.tool_timeout_sec) or timeout
+        return _to_positive_number(self.tool_timeout_sec) or timeout
 
     def start_seconds(self) -> float | None:
         """Return the startup timeout, if the entry sets one."""
-        return _positive_number(self.startup_timeout_sec)
+        return _to_positive_number(self.startup_timeout_sec)
 
     def allows_tool(self, tool: str) -> bool:
         is_included = self.enabled_tools is None or tool in (self.enabled_tools or [])
         return is_included and tool not in (self.disabled_tools or [])
 
-    def unset_variables(self) -> list[str]:
+    def list_unset_variables(self) -> list[str]:
         """Return the variables that it needs, that have no default and are not set."""
-        needed = [use.name for use in self._variable_uses() if use.default is None]
+        needed = [use.name for use in self._find_variable_uses() if use.default is None]
         return [name for name in needed if name not in os.environ]
 
     def variables(self) -> list[str]:
         """Return the variables that it needs, and the optional ones that are set."""
-        used = [use.name for use in self._variable_uses()]
-        return [name for name in used if name in os.environ] + self.unset_variables()
+        used = [use.name for use in self._find_variable_uses()]
+        return [name for name in used if name in os.environ] + self.list_unset_variables()
 
     def display_target(self) -> str:
         """Return its program or host. Arguments and the rest of a URL may contain a key."""
@@ -154,24 +154,26 @@ class Server(BaseModel):
     def redact(self, text: str, request_text: str = "") -> str:
         """Mask this entry's values in an error. `request_text` is what the caller sent."""
         filled = self.resolved()
-        values = [word for arg in filled.args for word in masking.values_in_argument(arg)]
+        values = [
+            word for arg in filled.args for word in masking.find_possible_secrets_in_argument(arg)
+        ]
         values += [filled.url, *filled.env.values(), *filled.headers.values()]
-        variables = [os.environ.get(use.name, "") for use in self._variable_uses()]
+        variables = [os.environ.get(use.name, "") for use in self._find_variable_uses()]
         return masking.mask_secrets(text, values, variables, request_text)
 
-    def _tool_filters(self) -> list[Any]:
+    def _get_tool_filters(self) -> list[Any]:
         return [self.enabled_tools, self.disabled_tools]
 
-    def _variable_uses(self) -> list[VariableUse]:
-        return [use for text in self._texts() for use in find_variables(text)]
+    def _find_variable_uses(self) -> list[VariableUse]:
+        return [use for text in self._list_expandable_strings() for use in find_variables(text)]
 
-    def _texts(self) -> list[str]:
+    def _list_expandable_strings(self) -> list[str]:
         """Return every string that may have a variable, with `$NAME` normalized to `${NAME}`."""
         texts = [self.command, *self.env.values(), self.cwd, self.url, *self.headers.values()]
         texts.append(str(self.env_file or ""))
-        return [*map(add_braces, texts), *self._braced_args()]
+        return [*map(add_braces, texts), *self._normalize_variables_in_args()]
 
-    def _braced_args(self) -> list[str]:
+    def _normalize_variables_in_args(self) -> list[str]:
         """Return the normalized arguments. For a shell, `$NAME` is left for it to expand."""
         program = os.path.basename(self.command).removesuffix(".exe")
         return self.args if _SHELL.fullmatch(program) else list(map(add_braces, self.args))
@@ -181,7 +183,7 @@ def _has_placeholder(url: str) -> bool:
     return "${" in add_braces(url)
 
 
-def _positive_number(value: Any) -> float | None:
+def _to_positive_number(value: Any) -> float | None:
     try:
         number = float(str(value))
     except ValueError:

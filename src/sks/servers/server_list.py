@@ -1,5 +1,6 @@
 """Loads and saves `mcp.json`, the user's list of servers, which only they may read."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -47,7 +48,7 @@ def read_entries() -> Entries:
     """Return the raw entries."""
     if not os.path.exists(server_list_path()):
         return {}
-    return _parse(textfile.read(server_list_path()), server_list_path())
+    return _parse_server_map(textfile.read(server_list_path()), server_list_path())
 
 
 def load_servers() -> dict[str, Server]:
@@ -93,7 +94,7 @@ def edit_entries(plan: Plan) -> Iterator[Entries]:
     If a server loses any value, the trash gets a copy of the old file.
     """
     data = plan.read(server_list_path(), textfile.MAX_SETTINGS_BYTES)
-    before = _parse(textfile.decode(data or b""), server_list_path())
+    before = _parse_server_map(textfile.decode(data or b""), server_list_path())
     edited = deepcopy(before)
     yield edited
     _validate_all(edited, server_list_path())
@@ -109,7 +110,7 @@ def edit_entries(plan: Plan) -> Iterator[Entries]:
 
 def restore_server(plan: Plan, name: str, copy: str, force: bool) -> None:
     """Restore one server from a copy of the list, leaving the others as they are."""
-    earlier = _parse(textfile.read(copy), copy)
+    earlier = _parse_server_map(textfile.read(copy), copy)
     require_known([name], earlier)
     with edit_entries(plan) as listed:
         if listed.get(name, earlier[name]) != earlier[name] and not force:
@@ -129,7 +130,7 @@ def _loses_data(old: Any, new: Any) -> bool:
     return old != new and not isinstance(old, bool)
 
 
-def _parse(text: str, where: str) -> Entries:
+def _parse_server_map(text: str, where: str) -> Entries:
     """Parse a plain map of servers, or one under `mcpServers` or `servers`."""
     found = parse_json(text, where)
     for wrapper in _WRAPPERS:
@@ -161,8 +162,16 @@ def _replace_entries(document: dict[str, Any], new: Entries) -> dict[str, Any]:
 def parse_json(text: str, where: str) -> dict[str, Any]:
     try:
         return jsonc.loads(text)
+    except json.JSONDecodeError as error:
+        message = Message(
+            "{where} is not valid JSON. Look at line {line}, column {column}.",
+            where=where,
+            line=error.lineno,
+            column=error.colno,
+        )
+        raise _invalid_server_error(message) from None
     except (ValueError, RecursionError) as error:
-        raise _invalid(
+        raise _invalid_server_error(
             Message("{where} is not valid JSON: {error}.", where=where, error=error)
         ) from None
 
@@ -172,16 +181,18 @@ def _validate_all(entries: dict[str, Any], where: str) -> None:
         try:
             validate_entry(name, entry)
         except UsageError as error:
-            raise _invalid(Message("{where}: {error}", where=where, error=error)) from None
+            raise _invalid_server_error(
+                Message("{where}: {error}", where=where, error=error)
+            ) from None
 
 
 def validate_entry(name: str, entry: Any) -> None:
     if not _NAME.fullmatch(name):
-        raise _invalid(
+        raise _invalid_server_error(
             Message("{name!r} is not a valid server name. Use letters, digits, - and _.", name=name)
         )
     if not isinstance(entry, dict):
-        raise _invalid(
+        raise _invalid_server_error(
             Message("{name} is not a server. Expected a map of names to servers.", name=name)
         )
     try:
@@ -190,7 +201,7 @@ def validate_entry(name: str, entry: Any) -> None:
         detail = error.errors()[0]
         key_path = ".".join([name, *map(str, detail["loc"])])
         advice = _ADVICE_BY_ERROR.get(detail["type"], Message("Give it another value"))
-        raise _invalid(
+        raise _invalid_server_error(
             Message("{key_path} is invalid. {advice}.", key_path=key_path, advice=advice)
         ) from None
 
@@ -217,5 +228,5 @@ def _is_wrapper(value: Any) -> bool:
     return isinstance(list_to_map(value), dict) and not is_entry(value)
 
 
-def _invalid(message: Message) -> UsageError:
+def _invalid_server_error(message: Message) -> UsageError:
     return UsageError(message, "invalid_server")

@@ -36,7 +36,7 @@ async def connect(
     server: Server, log: TextIO, seconds: float, on_message: MessageHandlerFnT
 ) -> AsyncIterator[Client]:
     """Yield a connected client. `log` receives a command's stderr, and `seconds` is the timeout."""
-    if unset := server.unset_variables():
+    if unset := server.list_unset_variables():
         raise SksError(Message("the variable {unset} is not set", unset=unset[0]), "server_error")
     filled = server.resolved()
     new_client = partial(
@@ -44,7 +44,7 @@ async def connect(
     )
     async with AsyncExitStack() as stack:
         if filled.command:
-            client = new_client(stdio_client(_stdio_parameters(filled), log))
+            client = new_client(stdio_client(_build_stdio_parameters(filled), log))
             yield await stack.enter_async_context(client)
             return
         statuses: set[int] = set()
@@ -92,21 +92,21 @@ async def _connect_either(stack: AsyncExitStack, likely: Client, other: Client) 
         raise
 
 
-def _stdio_parameters(server: Server) -> StdioServerParameters:
+def _build_stdio_parameters(server: Server) -> StdioServerParameters:
     """Without a `cwd`, a server starts in a private folder of sks's.
 
     Programs such as `python -m` and `npx` look in the working folder first, which may be a clone.
     """
     folder, env = server.cwd, server.env
     if not folder:
-        folder = _private_folder()
+        folder = _ensure_private_folder()
         env = {"PATH": os.pathsep.join(programs.search_path())} | env
     env = get_default_environment() | env
     (command, *args), env = programs.resolve_command([server.command, *server.args], env, folder)
     return StdioServerParameters(command=command, args=args, env=env, cwd=folder)
 
 
-def _private_folder() -> str:
+def _ensure_private_folder() -> str:
     folder = os.path.join(app_paths.data_dir(), "servers")
     os.makedirs(folder, mode=0o700, exist_ok=True)
     os.chmod(folder, 0o700)

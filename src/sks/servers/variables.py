@@ -48,7 +48,7 @@ def find_variables(text: str) -> list[VariableUse]:
 
 
 def expand_braced(text: str) -> str:
-    return BRACED.sub(_variable_value, text)
+    return BRACED.sub(_get_variable_value, text)
 
 
 def expand_only(text: str, values: Mapping[str, str]) -> str:
@@ -62,7 +62,7 @@ def find_client_placeholder(text: str) -> str | None:
     return found[0] if found else None
 
 
-def _variable_value(use: re.Match[str]) -> str:
+def _get_variable_value(use: re.Match[str]) -> str:
     if built_in := _BUILT_IN.get(use["name"]):
         return built_in()
     return os.environ.get(use["name"], use["default"] or "")

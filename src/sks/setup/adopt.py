@@ -12,8 +12,8 @@ from typing import NamedTuple
 from sks import agents
 from sks.agent_settings import editor
 from sks.agent_settings.editor import EditResult, SettingsEdits
-from sks.agents import additions
-from sks.agents.additions import Addition
+from sks.agents import added_settings
+from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent, AgentSkill
 from sks.agents.listing import Listing
 from sks.agents.overrides import AgentOverrides
@@ -80,8 +80,8 @@ class AdoptResult:
             {"name": item.name, "from": item.target, "to": item.origin} for item in self.moving_back
         ]
         return {
-            "switches_added": list(map(_override_record, self.new_overrides)),
-            "switches_removed": list(map(_override_record, self.dropped_overrides)),
+            "switches_added": list(map(_override_to_json, self.new_overrides)),
+            "switches_removed": list(map(_override_to_json, self.dropped_overrides)),
             "moved": moved,
             "skipped": self.skipped,
             "left_listed": self.left_listed,
@@ -103,7 +103,7 @@ def adopt_skills(plan: Plan, library: Library, request: AdoptRequest) -> AdoptRe
         _select_for_undo(result, keep, None)
     if not request.undo and (request.names or agent):
         # Naming a skill overrides an earlier --except.
-        kept = keep if request.names else [*keep, *additions.load().kept_listed]
+        kept = keep if request.names else [*keep, *added_settings.load().kept_listed]
         _select_overrides(result, library, request.names, agent, set(map(fold_case, kept)))
 
     named = [*request.names, *result.adopted] if request.names and result.adopted else []
@@ -118,7 +118,7 @@ def adopt_skills(plan: Plan, library: Library, request: AdoptRequest) -> AdoptRe
     for override in applied.conflicts:
         result.warnings.append(f"Your own setting for {override.skill} is kept in {override.path}.")
     changed = {override.agent for override in result.new_overrides + result.dropped_overrides}
-    savings = [_tokens_saved(library, agents.get_by_name(name), applied) for name in changed]
+    savings = [_count_tokens_saved(library, agents.get_by_name(name), applied) for name in changed]
     result.tokens_saved += max(savings, key=abs, default=0)
     if result.adopted or result.relisted:
         question = f"{result.summary('Adopt', 'Relist')}? That {result.effect}."
@@ -129,7 +129,7 @@ def adopt_skills(plan: Plan, library: Library, request: AdoptRequest) -> AdoptRe
 def _describe_changes(result: AdoptResult) -> Iterator[str]:
     for verb, overrides in (
         ("no longer overrides", result.dropped_overrides),
-        ("will list only the name of", result.new_overrides),
+        ("gets a name-only override for", result.new_overrides),
     ):
         for path in dict.fromkeys(override.path for override in overrides):
             names = [override.skill or "" for override in overrides if override.path == path]
@@ -138,16 +138,18 @@ def _describe_changes(result: AdoptResult) -> Iterator[str]:
         yield f"  {move.target} -> {move.origin}"
 
 
-def recorded_overrides(agent: Agent | None = None, names: Iterable[str] = ()) -> list[Addition]:
+def list_adopt_overrides(agent: Agent | None = None, names: Iterable[str] = ()) -> list[Addition]:
     """Return the overrides that `adopt` added, optionally for one agent and some skills."""
     wanted = set(map(fold_case, names))
-    overrides = [override for override in additions.load().additions if override.purpose == "adopt"]
+    overrides = [
+        override for override in added_settings.load().additions if override.purpose == "adopt"
+    ]
     if agent is not None:
         overrides = [override for override in overrides if override.agent == agent.name]
-    return [override for override in overrides if not wanted or _override_names(override) & wanted]
+    return [override for override in overrides if not wanted or _casefold_names(override) & wanted]
 
 
-def _recorded_moves(agent: Agent | None) -> list[Adoption]:
+def _list_skills_moved_by_old_releases(agent: Agent | None) -> list[Adoption]:
     """Return the moves made by earlier releases, optionally out of one agent's folders."""
     moves = adoptions.load()
     if agent is None:
@@ -156,10 +158,14 @@ def _recorded_moves(agent: Agent | None) -> list[Adoption]:
     return [move for move in moves if any(is_inside(move.origin, folder) for folder in folders)]
 
 
-def moved_skills_warning(agent: Agent) -> str | None:
+def make_moved_skills_warning(agent: Agent) -> str | None:
     """Return a warning if an earlier release moved skills out of the agent's folders."""
     try:
-        away = [move for move in _recorded_moves(agent) if not os.path.lexists(move.origin)]
+        away = [
+            move
+            for move in _list_skills_moved_by_old_releases(agent)
+            if not os.path.lexists(move.origin)
+        ]
     except SksError:
         return None  # `adopt --undo` reports the damage
     movable = [move for move in away if os.path.lexists(move.target)]
@@ -183,7 +189,7 @@ def _validate_request(request: AdoptRequest) -> None:
 
 def _require_adopted(names: Sequence[str]) -> None:
     known = {name for move in adoptions.load() for name in _move_names(move)}
-    known |= {name for override in recorded_overrides() for name in _override_names(override)}
+    known |= {name for override in list_adopt_overrides() for name in _casefold_names(override)}
     for name in names:
         if fold_case(name) not in known:
             raise SksError(
@@ -193,9 +199,9 @@ def _require_adopted(names: Sequence[str]) -> None:
 
 def _select_for_undo(result: AdoptResult, names: Sequence[str], agent: Agent | None) -> None:
     """Select the overrides to remove and the moves to reverse."""
-    result.dropped_overrides = recorded_overrides(agent, names)
+    result.dropped_overrides = list_adopt_overrides(agent, names)
     wanted = set(map(fold_case, names))
-    for move in reversed(_recorded_moves(agent)):
+    for move in reversed(_list_skills_moved_by_old_releases(agent)):
         if wanted and wanted.isdisjoint(_move_names(move)):
             continue
         has_origin, has_target = os.path.lexists(move.origin), os.path.lexists(move.target)
@@ -211,9 +217,11 @@ def _select_for_undo(result: AdoptResult, names: Sequence[str], agent: Agent | N
 def _select_overrides(
     result: AdoptResult, library: Library, names: Sequence[str], only: Agent | None, kept: set[str]
 ) -> None:
-    locator, config = library.locator(), library.config()
+    locator, config = library.make_skill_locator(), library.config()
     user_skills = {
-        agent: [item for item in locator.skills_of_agent(agent, config) if _is_user_level(item)]
+        agent: [
+            item for item in locator.find_skills_loaded_by(agent, config) if _is_user_level(item)
+        ]
         for agent in ([only] if only else agents.list_installed())
     }
     if names:
@@ -226,7 +234,7 @@ def _select_overrides(
     for agent, skills in user_skills.items():
         overrides = AgentOverrides(agent, AgentSettings())
         for loaded in skills:
-            setting = agent.name_only_override(loaded)
+            setting = agent.build_name_only_override(loaded)
             if setting is None:
                 result.warnings.append(
                     f"{agent.title}'s listing is unchanged, because "
@@ -236,7 +244,7 @@ def _select_overrides(
             override = Addition.from_setting(setting, agent.name, "adopt", skill=loaded.skill.name)
             if overrides.is_adopted(loaded):
                 continue
-            if reason := _reason_to_keep(loaded, overrides, kept):
+            if reason := _explain_why_not_adoptable(loaded, overrides, kept):
                 reasons[loaded] = reason
             else:
                 result.new_overrides.append(override)
@@ -245,7 +253,9 @@ def _select_overrides(
     )
 
 
-def _reason_to_keep(loaded: AgentSkill, overrides: AgentOverrides, kept: set[str]) -> str | None:
+def _explain_why_not_adoptable(
+    loaded: AgentSkill, overrides: AgentOverrides, kept: set[str]
+) -> str | None:
     if loaded.names & kept:
         return "it is kept listed by --except"
     if overrides.has_override(loaded):
@@ -285,15 +295,15 @@ def _resolve_references(
     return paths
 
 
-def _tokens_saved(library: Library, agent: Agent, applied: EditResult) -> int:
+def _count_tokens_saved(library: Library, agent: Agent, applied: EditResult) -> int:
     config = library.config()
-    loaded = library.locator().skills_of_agent(agent, config)
+    loaded = library.make_skill_locator().find_skills_loaded_by(agent, config)
     before = Listing(agent, loaded, AgentSettings(config.project))
     after = Listing(agent, loaded, AgentSettings(config.project, applied.values))
     return before.tokens - after.tokens
 
 
-def _override_names(override: Addition) -> set[str]:
+def _casefold_names(override: Addition) -> set[str]:
     names = [override.skill or ""]
     if not override.is_item:
         names.append(override.keys[-1])
@@ -306,7 +316,7 @@ def _move_names(move: Adoption) -> set[str]:
     return {fold_case(move.name), fold_case(os.path.basename(move.origin))}
 
 
-def _override_record(override: Addition) -> dict[str, object]:
+def _override_to_json(override: Addition) -> dict[str, object]:
     return {"name": override.skill, "agent": override.agent, "file": override.path}
 
 
@@ -316,7 +326,9 @@ def resolve_skill_names(library: Library, references: Sequence[str]) -> list[str
         return []
     skills = library.skills()
     folders = {os.path.basename(skill.folder): skill.name for skill in skills if skill.folder}
-    links = {os.path.basename(alias): os.path.basename(alias) for alias, _ in library.aliases()}
+    links = {
+        os.path.basename(alias): os.path.basename(alias) for alias, _ in library.list_path_aliases()
+    }
     own = {skill.name: skill.name for skill in skills}
     names = {fold_case(spelling): name for spelling, name in (links | folders | own).items()}
     return [names.get(fold_case(text)) or library.find(text)[0].name for text in references]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sks import agents
 from sks.agent_settings import editor
 from sks.agent_settings.editor import EditResult, SettingsEdits
-from sks.agents import additions
-from sks.agents.additions import Addition
+from sks.agents import added_settings
+from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent
 from sks.agents.settings import AgentSettings
 from sks.base import programs
@@ -17,16 +17,16 @@ from sks.changes.consent import Consent
 from sks.changes.execute import execute
 from sks.changes.plan import Plan
 from sks.library import Library
-from sks.setup import adopt, bridge_skill, budget, hook_entry, mcp_entry
+from sks.setup import adopt, bridge_skill, hook_entry, listing_budget, mcp_entry
 from sks.setup.adopt import resolve_skill_names, update_kept_names
 from sks.setup.context_cost import estimate_context_cost
 from sks.setup.mcp_entry import UserServers
 from sks.setup.outcome import (
     AgentOutcome,
     SetupResult,
-    changed_parts,
+    list_changed_parts,
+    list_skill_names,
     plan_for_each_agent,
-    skill_names,
 )
 from sks.triggers.listing import count_without_triggers
 
@@ -62,7 +62,7 @@ def _choose_agents(names: Sequence[str]) -> list[Agent]:
     found = [
         agent
         for agent in agents.list_installed()
-        if agent.mcp or bridge_skill.unshared_folders(agent)
+        if agent.mcp or bridge_skill.list_unshared_folders(agent)
     ]
     if not found:
         raise UsageError(Message("No agent was found. Name yours, as in `sks setup claude-code`."))
@@ -74,52 +74,56 @@ class _SetupRun:
         self._servers = servers
         self.keep = keep
         self._config = library.config()
-        self._locator = library.locator()
+        self._locator = library.make_skill_locator()
 
     def set_up(self, plan: Plan, agent: Agent) -> AgentOutcome:
-        return self._with_server(plan, agent) if agent.mcp else _with_bridge(plan, agent)
+        return (
+            self._set_up_server_and_hook(plan, agent)
+            if agent.mcp
+            else _set_up_search_skill(plan, agent)
+        )
 
-    def _with_server(self, plan: Plan, agent: Agent) -> AgentOutcome:
-        hook = hook_entry.edits_for_setup(plan, agent) if agent.hook else SettingsEdits()
-        server = mcp_entry.edits_for_setup(plan, agent, self._servers)
-        budget_plan = budget.plan_budget(
-            agent, self._locator.skills_of_agent(agent, self._config), self.keep
+    def _set_up_server_and_hook(self, plan: Plan, agent: Agent) -> AgentOutcome:
+        hook = hook_entry.build_edits_for_setup(plan, agent) if agent.hook else SettingsEdits()
+        server = mcp_entry.build_edits_for_setup(plan, agent, self._servers)
+        budget_plan = listing_budget.plan_budget(
+            agent, self._locator.find_skills_loaded_by(agent, self._config), self.keep
         )
         edits = SettingsEdits(
             add=[*hook.add, *server.add, *budget_plan.edits.add],
             drop=[*hook.drop, *server.drop, *budget_plan.edits.drop],
-            unrecorded=hook.unrecorded,
+            overwrite=hook.overwrite,
         )
-        before = self._tokens(agent, AgentSettings(self._config.project), keep=())
+        before = self._estimate_tokens(agent, AgentSettings(self._config.project), keep=())
         applied = editor.apply_edits(plan, edits)
         settings = AgentSettings(self._config.project, applied.values)
         bridges = bridge_skill.uninstall_setup_copies(plan, agent)
-        added = changed_parts(applied.added)
-        removed = changed_parts(applied.removed, has_skill=bool(bridges))
+        added = list_changed_parts(applied.added)
+        removed = list_changed_parts(applied.removed, has_skill=bool(bridges))
         return AgentOutcome(
             agent,
             added=added,
             removed=[part for part in removed if part not in added],
             under_budget=budget_plan.covered if "budget" in added else [],
-            listed_again=skill_names(applied.removed),
-            tokens_saved=before - self._tokens(agent, settings, self.keep),
+            listed_again=list_skill_names(applied.removed),
+            tokens_saved=before - self._estimate_tokens(agent, settings, self.keep),
             keeps_listing=budget_plan.keeps_listing,
             paths=[*applied.paths, *bridges],
-            remaining_steps=_remaining_steps(agent, applied, settings),
+            remaining_steps=_list_manual_steps(agent, applied, settings),
         )
 
-    def _tokens(self, agent: Agent, settings: AgentSettings, keep: Sequence[str]) -> int:
+    def _estimate_tokens(self, agent: Agent, settings: AgentSettings, keep: Sequence[str]) -> int:
         return estimate_context_cost(
             agent, self._config, self._locator, settings, self._servers, keep
         ).tokens
 
 
-def _with_bridge(plan: Plan, agent: Agent) -> AgentOutcome:
+def _set_up_search_skill(plan: Plan, agent: Agent) -> AgentOutcome:
     paths = bridge_skill.install(plan, agent, None, by_setup=True).paths
     on_path = f"Put sks on your PATH, where {agent.title} looks for it."
     return AgentOutcome(
         agent,
-        added=changed_parts([], has_skill=bool(paths)),
+        added=list_changed_parts([], has_skill=bool(paths)),
         tokens_saved=-bridge_skill.LISTED_TOKENS if paths else 0,
         keeps_listing=agent.why_listing_cannot_shrink,
         paths=paths,
@@ -127,18 +131,18 @@ def _with_bridge(plan: Plan, agent: Agent) -> AgentOutcome:
     )
 
 
-def _remaining_steps(agent: Agent, applied: EditResult, settings: AgentSettings) -> list[str]:
-    to_do = hook_entry.remaining_steps(agent, settings) + mcp_entry.remaining_steps(
+def _list_manual_steps(agent: Agent, applied: EditResult, settings: AgentSettings) -> list[str]:
+    to_do = hook_entry.list_manual_steps(agent, settings) + mcp_entry.list_manual_steps(
         agent, settings, applied.paths
     )
-    if cause := adopt.moved_skills_warning(agent):
+    if cause := adopt.make_moved_skills_warning(agent):
         to_do.append(f"{agent.title}: {cause} Run `sks adopt --undo`, and then `sks setup` again.")
     return list(dict.fromkeys(to_do))
 
 
 def undo_setup(plan: Plan, names: Sequence[str] = ()) -> SetupResult:
     """Remove what `sks setup` added, but nothing from `connect`, `adopt` or the user."""
-    configured = additions.load().configured_agents()
+    configured = added_settings.load().list_configured_agents()
     wanted = {agents.get_by_name(name).name for name in names} or configured
     chosen = [agent for agent in agents.AGENTS if agent.name in wanted & configured]
     result = plan_for_each_agent(plan, chosen, _undo_one)
@@ -149,7 +153,7 @@ def undo_setup(plan: Plan, names: Sequence[str] = ()) -> SetupResult:
 
 
 def _undo_one(plan: Plan, agent: Agent) -> AgentOutcome:
-    stored = additions.load()
+    stored = added_settings.load()
     ours = [
         addition
         for addition in stored.additions
@@ -159,20 +163,20 @@ def _undo_one(plan: Plan, agent: Agent) -> AgentOutcome:
     present = bridge_skill.uninstall_setup_copies(plan, agent)
     return AgentOutcome(
         agent,
-        removed=changed_parts(applied.removed, has_skill=bool(present)),
-        listed_again=skill_names(applied.removed),
+        removed=list_changed_parts(applied.removed, has_skill=bool(present)),
+        listed_again=list_skill_names(applied.removed),
         paths=[*applied.paths, *present],
-        remaining_steps=_leftovers_after_undo(agent, applied.conflicts),
+        remaining_steps=_list_manual_steps_after_undo(agent, applied.conflicts),
     )
 
 
-def _leftovers_after_undo(agent: Agent, conflicts: list[Addition]) -> list[str]:
+def _list_manual_steps_after_undo(agent: Agent, conflicts: list[Addition]) -> list[str]:
     to_do = [
         f"{'.'.join(addition.keys)} in {addition.path} has been edited, so it is kept."
         for addition in conflicts
     ]
     if adopted := [
-        override for override in adopt.recorded_overrides(agent) if not override.by_setup
+        override for override in adopt.list_adopt_overrides(agent) if not override.by_setup
     ]:
         skills = pluralize(len(adopted), "skill")
         to_do.append(f"{agent.title} still has {skills} that you adopted. See `sks adopt --undo`.")

@@ -7,7 +7,7 @@ import os
 from importlib import resources
 
 from sks.agent_settings import editor
-from sks.agents import additions
+from sks.agents import added_settings
 from sks.agents.agent import Agent
 from sks.agents.settings import expand_user_path
 from sks.base import textfile
@@ -27,10 +27,10 @@ LISTED_TOKENS = 60
 
 def install(plan: Plan, agent: Agent, project: str | None, by_setup: bool = False) -> ConnectResult:
     """Install the skill. An edited copy goes to the trash, unless `by_setup`, which keeps it."""
-    path = _path_for(agent, project)
+    path = _choose_install_path(agent, project)
     installed = _read_installed(path)
-    former = _former_copies(agent, project)
-    is_wanted = installed is None or (installed != _packaged_content() and not by_setup)
+    former = _find_copies_under_old_name(agent, project)
+    is_wanted = installed is None or (installed != _read_packaged_content() and not by_setup)
     if is_wanted:
         record = editor.load_additions(plan)
         editor.record_new_folders(plan, record, path)
@@ -39,7 +39,7 @@ def install(plan: Plan, agent: Agent, project: str | None, by_setup: bool = Fals
         editor.save_additions(plan, record)
         if installed is not None:
             trash.move_to_trash(plan, TrashEntry(name=BRIDGE_NAME, paths=[path]))
-        plan.create(path, _packaged_content())
+        plan.create(path, _read_packaged_content())
     for copy in former:
         _remove_copy(plan, copy)
     return ConnectResult(path, [path] if is_wanted or former else [])
@@ -47,8 +47,8 @@ def install(plan: Plan, agent: Agent, project: str | None, by_setup: bool = Fals
 
 def uninstall(plan: Plan, agent: Agent, project: str | None) -> ConnectResult:
     """Remove the skill. An edited or outdated copy goes to the trash."""
-    path = _path_for(agent, project)
-    copies = _former_copies(agent, project)
+    path = _choose_install_path(agent, project)
+    copies = _find_copies_under_old_name(agent, project)
     if _read_installed(path) is not None:
         copies.append(path)
     for copy in copies:
@@ -58,7 +58,7 @@ def uninstall(plan: Plan, agent: Agent, project: str | None) -> ConnectResult:
 
 def uninstall_setup_copies(plan: Plan, agent: Agent) -> list[str]:
     """Remove the copies that `setup` installed, and return those that still existed."""
-    paths = [path for path, owner in additions.load().bridges.items() if owner == agent.name]
+    paths = [path for path, owner in added_settings.load().bridges.items() if owner == agent.name]
     for path in paths:
         _remove_copy(plan, path)
     return list(filter(_is_ours, paths))
@@ -68,7 +68,7 @@ def _remove_copy(plan: Plan, path: str) -> None:
     """Remove one copy, and the folders that were created for it."""
     folder = os.path.dirname(path)
     if _is_ours(path):
-        if _read_installed(path) != _packaged_content():
+        if _read_installed(path) != _read_packaged_content():
             trash.move_to_trash(plan, TrashEntry(name=os.path.basename(folder), paths=[path]))
         plan.delete(path)
         plan.remove_if_empty(folder)
@@ -78,9 +78,9 @@ def _remove_copy(plan: Plan, path: str) -> None:
     editor.save_additions(plan, record)
 
 
-def _path_for(agent: Agent, project: str | None) -> str:
+def _choose_install_path(agent: Agent, project: str | None) -> str:
     """Return where the agent's copy goes, preferring a folder that no other agent reads."""
-    folders = agent.project_folders(project) if project else unshared_folders(agent)
+    folders = agent.project_folders(project) if project else list_unshared_folders(agent)
     if not project:
         folders += agent.user_folders()
     if not folders:
@@ -91,7 +91,7 @@ def _path_for(agent: Agent, project: str | None) -> str:
     return Store(project).require_in_project(os.path.join(folders[0], BRIDGE_NAME, "SKILL.md"))
 
 
-def unshared_folders(agent: Agent) -> list[str]:
+def list_unshared_folders(agent: Agent) -> list[str]:
     """Return the agent's user-level folders, without the shared `~/.agents/skills`."""
     shared = expand_user_path("~/.agents/skills")
     return [folder for folder in agent.own_user_folders() if folder != shared]
@@ -101,14 +101,14 @@ def _is_ours(path: str) -> bool:
     return os.path.isfile(path) and _MARK in textfile.read_bytes(path)
 
 
-def _former_copies(agent: Agent, project: str | None) -> list[str]:
+def _find_copies_under_old_name(agent: Agent, project: str | None) -> list[str]:
     """Return the copy that version 2.0 installed under another name, if it exists."""
     folders = agent.project_folders(project) if project else agent.user_folders()
     path = os.path.join(folders[0], FORMER_BRIDGE_NAME, "SKILL.md")
     return [Store(project).require_in_project(path)] if _is_ours(path) else []
 
 
-def _packaged_content() -> bytes:
+def _read_packaged_content() -> bytes:
     return resources.files("sks").joinpath("data/SKILL.md").read_bytes()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sks.agent_view.offering import build_view
+from sks.agent_view.offered_skills import build_view
 from sks.agents.agent import Agent
 from sks.agents.listing import Listing
 from sks.agents.settings import AgentSettings
@@ -36,19 +36,21 @@ def estimate_context_cost(
     servers: UserServers,
     keep: Collection[str] = (),
 ) -> ContextCost:
-    listing = Listing(agent, locator.skills_of_agent(agent, config), settings)
+    listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
     server = mcp_entry.find_entry(agent, settings) if agent.mcp else None
-    if server and agent.server_blocker(settings):
+    if server and agent.find_mcp_server_blocker(settings):
         server = None
     menu = ""
     if agent.gets_menu(settings):
         menu = build_view(agent, config, locator, settings, keep).menu
     return ContextCost(
-        listing, estimate_tokens(menu), _server_tokens(agent, server.args, servers) if server else 0
+        listing,
+        estimate_tokens(menu),
+        _estimate_server_tokens(agent, server.args, servers) if server else 0,
     )
 
 
-def _server_tokens(agent: Agent, args: list[str], servers: UserServers) -> int:
+def _estimate_server_tokens(agent: Agent, args: list[str], servers: UserServers) -> int:
     if not agent.has_tools_in_first_request:
         return _INSTRUCTION_TOKENS  # it shows the tools only when its model looks for them
     has_group = {

@@ -10,8 +10,8 @@ from typing import Any
 from sks import agents
 from sks.agent_settings import editor
 from sks.agent_settings.editor import SettingsEdits
-from sks.agents import additions, hook_command
-from sks.agents.additions import Addition
+from sks.agents import added_settings, hook_command
+from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent, Hook, iter_hooks
 from sks.agents.settings import AgentSettings, Setting, expand_user_path
 from sks.base.errors import UsageError
@@ -29,9 +29,9 @@ def add_hook(plan: Plan, agent: Agent, project: str | None) -> ConnectResult:
     new = {event: [entry.group] for event in entry.events}
     advice = f"Add this to it yourself: {settings_file.format_inline(entry.path, ['hooks'], new)}"
     with settings_file.add_advice_on_refusal(entry.path, advice):
-        applied = editor.apply_edits(plan, entry.edits_to_add())
+        applied = editor.apply_edits(plan, entry.build_edits_to_add())
     snippet = settings_file.format_snippet(entry.path, ["hooks"], new)
-    left_to_do = remaining_steps(entry.agent, AgentSettings(project, applied.values))
+    left_to_do = list_manual_steps(entry.agent, AgentSettings(project, applied.values))
     return ConnectResult(entry.path, applied.paths, snippet, left_to_do)
 
 
@@ -41,21 +41,21 @@ def remove_hook(plan: Plan, agent: Agent, project: str | None) -> ConnectResult:
     advice = "Remove `sks hook` from it yourself."
     with settings_file.add_advice_on_refusal(entry.path, advice):
         hooks = entry.find_existing()
-        applied = editor.apply_edits(plan, entry.edits_to_remove(entry.events))
+        applied = editor.apply_edits(plan, entry.build_edits_to_remove(entry.events))
     if all(entry.is_unmodified(hook.handler) for hook in hooks):
         return ConnectResult(entry.path, applied.paths)
     task = f"{entry.path} has a command of your own that runs the hook. {advice}"
     return ConnectResult(entry.path, applied.paths, remaining_steps=[task])
 
 
-def edits_for_setup(plan: Plan, agent: Agent) -> SettingsEdits:
+def build_edits_for_setup(plan: Plan, agent: Agent) -> SettingsEdits:
     """Return the edits that add the hook to the user's settings."""
-    return _HookEntries(plan, agent, None).edits_to_add(by_setup=True)
+    return _HookEntries(plan, agent, None).build_edits_to_add(by_setup=True)
 
 
-def remaining_steps(agent: Agent, settings: AgentSettings) -> list[str]:
+def list_manual_steps(agent: Agent, settings: AgentSettings) -> list[str]:
     """Return what the user must do before the hook runs."""
-    blocker = agent.hook_blocker(settings)
+    blocker = agent.find_hook_blocker(settings)
     return [f"{agent.title}: {blocker.cause} {blocker.remedy}."] if blocker else []
 
 
@@ -67,7 +67,7 @@ class _HookEntries:
             supported = ", ".join(other.name for other in agents.AGENTS if other.hook)
             raise UsageError(
                 Message(
-                    "sks has no hook for {name}, only for {supported}.",
+                    "There is no hook for {name}, only for {supported}.",
                     name=agent.name,
                     supported=supported,
                 )
@@ -83,8 +83,8 @@ class _HookEntries:
         self.path = os.path.normpath(Store(project).require_in_project(path))
         self.events = list(agent.hook.events)
         # A project's file is shared, so avoid a path on this machine.
-        program = hook_command.sks_executable(prefer_name=bool(project))
-        self.handler = agent.hook_handler(program, is_windows=sys.platform == "win32")
+        program = hook_command.find_sks_executable(prefer_name=bool(project))
+        self.handler = agent.build_hook_entry(program, is_windows=sys.platform == "win32")
         self.group = {"hooks": [self.handler]}
 
     def find_existing(self) -> list[Hook]:
@@ -92,14 +92,16 @@ class _HookEntries:
         return [hook for hook in hooks if hook_command.runs_hook(self.agent.name, hook.handler)]
 
     def is_unmodified(self, handler: Any) -> bool:
-        return hook_command.executable_if_unmodified(self.agent.name, handler) is not None
+        return hook_command.get_executable_if_unmodified(self.agent.name, handler) is not None
 
-    def edits_to_add(self, by_setup: bool = False) -> SettingsEdits:
+    def build_edits_to_add(self, by_setup: bool = False) -> SettingsEdits:
         served = {hook.event for hook in self.find_existing() if self._can_keep(hook.handler)}
         missing = [event for event in self.events if event not in served]
-        outdated = self.edits_to_remove(missing)
+        outdated = self.build_edits_to_remove(missing)
         # Inherit the owner from the existing entries, so that one undo removes them all.
-        by_setup = next((item.by_setup for item in self._recorded(self.events)), by_setup)
+        by_setup = next(
+            (item.by_setup for item in self._list_recorded_additions(self.events)), by_setup
+        )
         new = [Setting(self.path, ["hooks", event], self.group, is_item=True) for event in missing]
         return outdated._replace(
             add=[
@@ -108,17 +110,17 @@ class _HookEntries:
             ]
         )
 
-    def edits_to_remove(self, events: list[str]) -> SettingsEdits:
+    def build_edits_to_remove(self, events: list[str]) -> SettingsEdits:
         """Remove the handlers, whether or not they were recorded."""
         groups = dict_at(editor.read_settings(self.plan, self.path).values, "hooks")
         without_ours = [
             Setting(self.path, ["hooks", event], self._remove_sks_handlers(groups.get(event)))
             for event in events
         ]
-        return SettingsEdits(drop=self._recorded(events), unrecorded=without_ours)
+        return SettingsEdits(drop=self._list_recorded_additions(events), overwrite=without_ours)
 
-    def _recorded(self, events: list[str]) -> list[Addition]:
-        in_file = [item for item in additions.load().additions if item.path == self.path]
+    def _list_recorded_additions(self, events: list[str]) -> list[Addition]:
+        in_file = [item for item in added_settings.load().additions if item.path == self.path]
         return [item for item in in_file if item.purpose == "hook" and item.keys[-1] in events]
 
     def _can_keep(self, handler: Any) -> bool:
@@ -129,7 +131,7 @@ class _HookEntries:
         if self.is_unmodified(handler):
             return bool(handler["command"] == self.handler["command"])
         if self.project:
-            command = hook_command.handler_command(handler)
+            command = hook_command.get_handler_command(handler)
             cause = f"its hook runs {command!r}, which may not be your sks"
             raise settings_file.EditRefusedError(self.path, cause, "already_exists")
         return True

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from sks import agents
 from sks.agent_settings import editor
 from sks.agent_settings.editor import SettingsEdits
-from sks.agents import additions, hook_command
-from sks.agents.additions import Addition
+from sks.agents import added_settings, hook_command
+from sks.agents.added_settings import Addition
 from sks.agents.agent import SERVER_NAME, Agent, ServerJson
 from sks.agents.settings import AgentSettings, Setting, expand_user_path
 from sks.base.errors import SksError, UsageError
@@ -22,7 +22,7 @@ from sks.formats import settings_file
 from sks.formats.values import dict_at, value_at
 from sks.install.state.store import Store
 from sks.library import Library
-from sks.setup import entry_rules
+from sks.setup import mcp_entry_checks
 from sks.setup.outcome import ConnectResult
 
 _SETUP_FLAGS = ["--read-only", "--offline"]
@@ -57,9 +57,11 @@ def add_server(
     new = entry.build()
     advice = f"Add this to it yourself: {settings_file.format_inline(entry.path, entry.keys, new)}"
     with settings_file.add_advice_on_refusal(entry.path, advice):
-        applied = editor.apply_edits(plan, entry.edits_to_add(plan))
+        applied = editor.apply_edits(plan, entry.build_edits_to_add(plan))
     snippet = settings_file.format_snippet(entry.path, entry.keys, new)
-    left_to_do = remaining_steps(entry.agent, AgentSettings(project, applied.values), applied.paths)
+    left_to_do = list_manual_steps(
+        entry.agent, AgentSettings(project, applied.values), applied.paths
+    )
     return ConnectResult(entry.path, applied.paths, snippet, left_to_do)
 
 
@@ -68,18 +70,18 @@ def remove_server(plan: Plan, agent: Agent, project: str | None) -> ConnectResul
     entry = _ServerEntry(agent, project)
     advice = f"Remove {SERVER_NAME} from it yourself."
     with settings_file.add_advice_on_refusal(entry.path, advice):
-        applied = editor.apply_edits(plan, entry.edits_to_remove(plan))
+        applied = editor.apply_edits(plan, entry.build_edits_to_remove(plan))
     return ConnectResult(entry.path, applied.paths)
 
 
-def edits_for_setup(plan: Plan, agent: Agent, servers: UserServers) -> SettingsEdits:
+def build_edits_for_setup(plan: Plan, agent: Agent, servers: UserServers) -> SettingsEdits:
     """Return the edits that add the server to the user's settings."""
-    return _ServerEntry(agent, None, servers.variables, by_setup=True).edits_to_add(plan)
+    return _ServerEntry(agent, None, servers.variables, by_setup=True).build_edits_to_add(plan)
 
 
-def remaining_steps(agent: Agent, settings: AgentSettings, changed: Sequence[str]) -> list[str]:
+def list_manual_steps(agent: Agent, settings: AgentSettings, changed: Sequence[str]) -> list[str]:
     """Return what the user must do before the server works. `changed` has the edited files."""
-    if blocker := agent.server_blocker(settings):
+    if blocker := agent.find_mcp_server_blocker(settings):
         return [f"{agent.title}: {blocker.cause} {blocker.remedy}."]
     return [f"Restart {agent.title}."] if changed and agent.mcp and agent.mcp.needs_restart else []
 
@@ -110,7 +112,7 @@ class _ServerEntry:
         file = agent.mcp
         if file is None:
             message = Message(
-                "sks can't add an MCP server to {name}. Use --skill, which works with any agent.",
+                "Can't add an MCP server to {name}. Use --skill, which works with any agent.",
                 name=agent.name,
             )
             raise UsageError(message)
@@ -129,15 +131,15 @@ class _ServerEntry:
             path = expand_user_path(file.user)
             args += ["--agent", agent.name, *(_SETUP_FLAGS if by_setup else [])]
         self.path = os.path.normpath(
-            Store(self.project).require_in_project(agent.server_file(path))
+            Store(self.project).require_in_project(agent.resolve_mcp_config_file(path))
         )
         self.command_line: ServerJson = {
-            "command": hook_command.sks_executable(prefer_name=bool(self.project)),
+            "command": hook_command.find_sks_executable(prefer_name=bool(self.project)),
             "args": args,
         }
 
     def build(self) -> ServerJson:
-        return self.agent.server_command(**self.command_line) | self._extras()
+        return self.agent.format_mcp_command(**self.command_line) | self._build_extra_keys()
 
     def find_in(self, values: dict[str, Any]) -> Any:
         return value_at(values, *self.keys)
@@ -145,43 +147,46 @@ class _ServerEntry:
     def require_sks(self, entry: Any) -> None:
         usual = self.agent.normalize_server_entry(entry)
         try:
-            entry_rules.require_runs_sks(usual, self.command_line, self.project)
+            mcp_entry_checks.require_runs_sks(usual, self.command_line, self.project)
         except ValueError as cause:
-            raise self._refusal(cause) from None
+            raise self._make_refusal_error(cause) from None
 
-    def edits_to_add(self, plan: Plan) -> SettingsEdits:
+    def build_edits_to_add(self, plan: Plan) -> SettingsEdits:
         old = self.find_in(editor.read_settings(plan, self.path).values)
-        permissions = self._permissions()
-        recorded = self._recorded()
+        permissions = self._build_allow_rules()
+        recorded = self._list_recorded_additions()
         if old is None:
             return SettingsEdits(
-                add=[self._addition([], self.build()), *permissions], drop=recorded
+                add=[self._make_addition([], self.build()), *permissions], drop=recorded
             )
         if self._is_only_from_setup(recorded):
             return SettingsEdits(
-                add=[self._addition([], self.build()), *permissions], drop=recorded + permissions
+                add=[self._make_addition([], self.build()), *permissions],
+                drop=recorded + permissions,
             )
         for whole in (addition for addition in recorded if addition.keys == self.keys):
             self.by_setup = whole.by_setup  # so that undoing the entry removes its additions too
-        corrected = self._command_fixes(old, recorded)
+        corrected = self._build_command_fixes(old, recorded)
         return SettingsEdits(
-            add=[*corrected.add, *self._missing_parts(old), *permissions], drop=corrected.drop
+            add=[*corrected.add, *self._find_missing_keys(old), *permissions], drop=corrected.drop
         )
 
-    def edits_to_remove(self, plan: Plan) -> SettingsEdits:
+    def build_edits_to_remove(self, plan: Plan) -> SettingsEdits:
         old = self.find_in(editor.read_settings(plan, self.path).values)
         if old is not None:
             self.require_sks(old)
         gone = Setting(self.path, self.keys, None)
-        return SettingsEdits(drop=self._recorded() + self._permissions(), unrecorded=[gone])
+        return SettingsEdits(
+            drop=self._list_recorded_additions() + self._build_allow_rules(), overwrite=[gone]
+        )
 
-    def _extras(self) -> ServerJson:
+    def _build_extra_keys(self) -> ServerJson:
         needed = {*Library(scope="user").config().pass_env, *self.server_variables}
-        return self.agent.server_extras(own_variables(), sorted(needed))
+        return self.agent.build_mcp_entry_extras(list_sks_env_variables(), sorted(needed))
 
-    def _permissions(self) -> list[Addition]:
+    def _build_allow_rules(self) -> list[Addition]:
         permissions = []
-        for permission in self.agent.server_permissions(self.project):
+        for permission in self.agent.build_tool_allow_rules(self.project):
             confined = permission._replace(
                 path=os.path.normpath(Store(self.project).require_in_project(permission.path))
             )
@@ -197,16 +202,16 @@ class _ServerEntry:
         without_them = editor.apply_edits(Plan(), SettingsEdits(drop=recorded)).values[self.path]
         return self.find_in(without_them) is None
 
-    def _command_fixes(self, old: Any, recorded: list[Addition]) -> SettingsEdits:
+    def _build_command_fixes(self, old: Any, recorded: list[Addition]) -> SettingsEdits:
         """Return the edits that fix the command line, replacing earlier fixes."""
         usual = self.agent.normalize_server_entry(old)
         try:
-            changes = entry_rules.find_corrections(usual, self.command_line, self.project)
+            changes = mcp_entry_checks.find_corrections(usual, self.command_line, self.project)
         except ValueError as cause:
-            raise self._refusal(cause) from None
+            raise self._make_refusal_error(cause) from None
         usual = usual | changes
         add, drop = [], []
-        for key, value in self.agent.server_command(usual["command"], usual["args"]).items():
+        for key, value in self.agent.format_mcp_command(usual["command"], usual["args"]).items():
             if value == old.get(key):
                 continue
             earlier = [item for item in recorded if item.keys == [*self.keys, key]]
@@ -215,21 +220,21 @@ class _ServerEntry:
             )
             drop += earlier
             if value != first:
-                add.append(self._addition([key], value, replaces=first))
+                add.append(self._make_addition([key], value, replaces=first))
         return SettingsEdits(add, drop)
 
-    def _missing_parts(self, old: ServerJson) -> Iterator[Addition]:
+    def _find_missing_keys(self, old: ServerJson) -> Iterator[Addition]:
         """Yield the parts that a new entry would have and this one lacks."""
-        for key, value in self._extras().items():
+        for key, value in self._build_extra_keys().items():
             if key == "env_vars":
-                yield from (self._addition([key], name, is_item=True) for name in value)
+                yield from (self._make_addition([key], name, is_item=True) for name in value)
             elif key == "env":
                 missing = [name for name in value if name not in dict_at(old, key)]
-                yield from (self._addition([key, name], value[name]) for name in missing)
+                yield from (self._make_addition([key, name], value[name]) for name in missing)
             elif key not in old:
-                yield self._addition([key], value)
+                yield self._make_addition([key], value)
 
-    def _addition(self, inner_keys: list[str], value: Any, **more: Any) -> Addition:
+    def _make_addition(self, inner_keys: list[str], value: Any, **more: Any) -> Addition:
         return Addition(
             agent=self.agent.name,
             purpose="server",
@@ -240,15 +245,15 @@ class _ServerEntry:
             **more,
         )
 
-    def _recorded(self) -> list[Addition]:
-        in_file = [item for item in additions.load().additions if item.path == self.path]
+    def _list_recorded_additions(self) -> list[Addition]:
+        in_file = [item for item in added_settings.load().additions if item.path == self.path]
         return [item for item in in_file if item.keys[: len(self.keys)] == self.keys]
 
-    def _refusal(self, cause: Exception) -> SksError:
+    def _make_refusal_error(self, cause: Exception) -> SksError:
         return settings_file.EditRefusedError(self.path, cause, "already_exists")
 
 
-def own_variables() -> list[str]:
+def list_sks_env_variables() -> list[str]:
     """Return the names of the environment variables that sks itself reads."""
     optional = [*_PASSED_IF_SET, *agents.FOLDER_VARIABLES]
     return sorted({*_ALWAYS_PASSED, *(name for name in optional if name in os.environ)})

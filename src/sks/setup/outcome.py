@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from sks.agents.additions import Addition
+from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent
 from sks.base.errors import SksError, as_sks_error
 from sks.base.text import pluralize
@@ -43,9 +43,9 @@ class AgentOutcome(NamedTuple):
             yield f"Failed: {self.error}"
             return
         for part in self.added:
-            yield f"Set up {_PARTS[part]}"
+            yield f"{'Added' if is_done else 'Will add'} {_PARTS[part]}"
         for part in self.removed:
-            yield f"{'Removed' if is_done else 'Remove'} {_PARTS[part]}"
+            yield f"{'Removed' if is_done else 'Will remove'} {_PARTS[part]}"
         if self.listed_again:
             yield f"Put {pluralize(len(self.listed_again), 'skill')} back in its listing"
         if not self.paths:
@@ -54,7 +54,7 @@ class AgentOutcome(NamedTuple):
             yield f"Its skill listing is unchanged, because {self.keeps_listing}"
         if self.paths and self.tokens_saved:
             change = "fewer" if self.tokens_saved > 0 else "more"
-            yield f"In all, about {abs(self.tokens_saved):,} {change} tokens in each conversation"
+            yield f"Net effect: about {abs(self.tokens_saved):,} {change} tokens per conversation"
         for path in self.paths:
             yield f"File: {path}"
 
@@ -116,13 +116,13 @@ def plan_for_each_agent(
     return result
 
 
-def changed_parts(changed: Sequence[Addition], has_skill: bool = False) -> list[Part]:
+def list_changed_parts(changed: Sequence[Addition], has_skill: bool = False) -> list[Part]:
     """Return the parts that these additions belong to, plus the bridge skill if `has_skill`."""
     purposes = {addition.purpose for addition in changed}
     return [part for part in get_args(Part) if part in purposes or (part == "skill" and has_skill)]
 
 
-def skill_names(changed: Sequence[Addition]) -> list[str]:
+def list_skill_names(changed: Sequence[Addition]) -> list[str]:
     return [addition.skill for addition in changed if addition.skill]
 
 

@@ -46,7 +46,7 @@ class Argument(NamedTuple):
     def convert(self, value: Any) -> Any:
         """Convert a string or JSON value to this argument's type, or raise `UsageError`."""
         try:
-            converted = _convert(self.type, value, self.item_types)
+            converted = _convert_to_json_type(self.type, value, self.item_types)
         except (ValueError, RecursionError):
             article = "an" if self.type[0] in "aeiou" else "a"
             raise UsageError(
@@ -76,9 +76,9 @@ class Argument(NamedTuple):
         if self.description:
             found["description"] = self.description
         if self.type == "array":
-            found["items"] = _item_schema(self.item_types, self.choices)
+            found["items"] = _build_item_schema(self.item_types, self.choices)
         elif self.choices:
-            found["enum"] = [_convert(self.type, choice) for choice in self.choices]
+            found["enum"] = [_convert_to_json_type(self.type, choice) for choice in self.choices]
         if self.default is not None:
             found["default"] = self.convert(self.default)
         return found
@@ -135,7 +135,7 @@ def _parse_argument(name: str, spec: dict[str, Any]) -> tuple[Argument, list[Mes
     required = parse_boolean(spec.get("required", "false"))
     if required is None:
         errors.append(Message("required must be true or false for {name}.", name=name))
-    choices = spec.get("enum") or spec.get("choices") or _choices_of_items(spec)
+    choices = spec.get("enum") or spec.get("choices") or _get_choices_of_items(spec)
     default = spec.get("default")
     argument = Argument(
         name=name,
@@ -169,18 +169,18 @@ def _parse_types(spec: dict[str, Any]) -> list[str | None]:
     return [*types, None]
 
 
-def _choices_of_items(spec: dict[str, Any]) -> Any:
+def _get_choices_of_items(spec: dict[str, Any]) -> Any:
     items = _normalize_spec(spec.get("items"))
     return items.get("enum") or items.get("choices")
 
 
-def _item_schema(types: tuple[str, ...], choices: list[str]) -> dict[str, Any]:
+def _build_item_schema(types: tuple[str, ...], choices: list[str]) -> dict[str, Any]:
     kind = types[0]
     found: dict[str, Any] = {"type": kind}
     if kind == "array":
-        found["items"] = _item_schema(types[1:], [])
+        found["items"] = _build_item_schema(types[1:], [])
     elif choices:
-        found["enum"] = [_convert(kind, choice) for choice in choices]
+        found["enum"] = [_convert_to_json_type(kind, choice) for choice in choices]
     return found
 
 
@@ -222,13 +222,13 @@ def to_string(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _convert(kind: str, value: Any, item_types: tuple[str, ...] = ()) -> Any:
+def _convert_to_json_type(kind: str, value: Any, item_types: tuple[str, ...] = ()) -> Any:
     """Convert to the named JSON type, or raise `ValueError`."""
     if kind == "array":
         items = value if isinstance(value, list) else [value]
         if item_types[0] == "array":  # an option gives an inner array as JSON
             items = [json.loads(item) if isinstance(item, str) else item for item in items]
-        return [_convert(item_types[0], item, item_types[1:]) for item in items]
+        return [_convert_to_json_type(item_types[0], item, item_types[1:]) for item in items]
     text = to_string(value)
     converted: Any = None
     if kind == "string" and not isinstance(value, list | dict) and "\0" not in text:

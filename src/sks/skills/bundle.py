@@ -41,7 +41,7 @@ def resolve_file(skill: Skill, relative: str) -> str:
         raise refuse(Message("the path must be relative to the skill's folder"))
     bundle = _Bundle(skill, with_hidden=False)
     path = os.path.normpath(os.path.join(bundle.folder, relative.replace("\\", "/")))
-    if reason := bundle.refusal_reason(path):
+    if reason := bundle.explain_why_not_served(path):
         raise refuse(reason)
     if os.path.isfile(path):
         return os.path.realpath(path)
@@ -85,7 +85,7 @@ class _Bundle:
             main_files.append(real_main)
         self.skill_folders = [_SkillFolder(skill, main_file) for main_file in main_files]
 
-    def refusal_reason(self, path: str) -> str | None:
+    def explain_why_not_served(self, path: str) -> str | None:
         """Return why a path is not served, or None if it is."""
         if path == self.main:
             return None
@@ -94,14 +94,14 @@ class _Bundle:
     def files(self) -> Iterator[str]:
         entered = {self.folder}
         for path in walk_files(self.folder, lambda folder: self._should_enter(folder, entered)):
-            if os.path.isfile(path) and not self.refusal_reason(path):
+            if os.path.isfile(path) and not self.explain_why_not_served(path):
                 yield os.path.relpath(path, self.folder).replace(os.sep, "/")
 
     def _should_enter(self, folder: str, entered: set[str]) -> bool:
         """Enter each real folder only once, and record it in `entered`."""
         real = os.path.realpath(folder)
         is_alias = os.path.islink(folder) and is_inside(real, self.folder)
-        if is_alias or real in entered or self.refusal_reason(folder):
+        if is_alias or real in entered or self.explain_why_not_served(folder):
             return False
         entered.add(real)
         return True
@@ -137,7 +137,9 @@ class _SkillFolder:
         marks = [os.path.join(self.folder, name) for name in (".git", app_paths.CONFIG_NAME)]
         holds_root = resolves_inside(skill.root, self.folder)
         self.is_project = holds_root and any(map(os.path.exists, marks))
-        self._tracked = tracked_siblings(main_file) if skill.scope == "project" else None
+        self._tracked = (
+            find_git_tracked_bundle_files(main_file) if skill.scope == "project" else None
+        )
 
     def may_bundle(self, relative: str) -> bool:
         return self._tracked is None or relative in self._tracked
@@ -164,10 +166,10 @@ class _SkillFolder:
         if to_nfc(self.main_file) not in paths:
             return None
         # Files that sks installed belong to the skill, even if the project ignores them.
-        return paths.union(map(to_nfc, project_lock.installed_files(self.folder)))
+        return paths.union(map(to_nfc, project_lock.list_installed_files(self.folder)))
 
 
-def tracked_siblings(main_file: str) -> set[str] | None:
+def find_git_tracked_bundle_files(main_file: str) -> set[str] | None:
     """Return the only files that a project's skill may bundle, or None for no restriction."""
     folder, main_name = os.path.split(main_file)
     repository = app_paths.git_root(folder)

@@ -49,7 +49,7 @@ class SkillDocument(NamedTuple):
     def headings(self) -> list[markdown.Section]:
         return markdown.find_sections(self.body) if self.is_markdown else []
 
-    def main_titles(self) -> list[str]:
+    def list_main_titles(self) -> list[str]:
         """Return the titles of the first two levels of headings."""
         return [heading.title for heading in self.headings() if heading.level <= 2][:_MAX_TITLES]
 
@@ -59,7 +59,7 @@ class SkillDocument(NamedTuple):
         if wanted == "full":
             return self.text
         if wanted == "summary" and not name.startswith("#"):
-            return self._summary()
+            return self._build_summary()
         headings = self.headings()
         lines = self.body.split("\n")
         if matches := _find_headings(headings, wanted):
@@ -79,12 +79,12 @@ class SkillDocument(NamedTuple):
         )
         raise SksError(message, "section_not_found")
 
-    def _summary(self) -> str:
+    def _build_summary(self) -> str:
         declared, _ = arguments.parse_declared(self.header)
         lists = {
             "Tags": self.header.tags,
             "Arguments": [argument.name for argument in declared],
-            "Sections": self.main_titles(),
+            "Sections": self.list_main_titles(),
         }
         lines = [f"{label}: {', '.join(items)}" for label, items in lists.items() if items]
         return "\n".join([f"{self.header.name}: {self.header.description}", *lines])

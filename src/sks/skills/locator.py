@@ -6,7 +6,7 @@ from bisect import bisect_left
 from sks.agents.agent import Agent, AgentSkill
 from sks.base.iterables import first_by_key
 from sks.base.paths import is_inside
-from sks.config.agent_folders import project_search_path
+from sks.config.agent_folders import list_project_search_folders
 from sks.config.settings import Config
 from sks.skills.skill import ScanRoot, Skill, is_skill_md
 
@@ -20,32 +20,32 @@ class SkillLocator:
         self.skills = sorted(skills, key=lambda skill: skill.path)
         self._aliases = aliases
 
-    def skills_below(self, folder: str) -> dict[str, Skill]:
+    def find_skills_below(self, folder: str) -> dict[str, Skill]:
         """Map each path below a folder that reaches a skill to that skill."""
-        reached = {skill.path: skill for skill in self._skills_inside(folder)}
+        reached = {skill.path: skill for skill in self._find_skills_inside(folder)}
         for alias, known in self._aliases:
             if is_inside(alias, folder) and not is_inside(alias, known):
-                for skill in self._skills_inside(known):
+                for skill in self._find_skills_inside(known):
                     reached[alias + skill.path.removeprefix(known)] = skill
         return reached
 
-    def skills_of_agent(self, agent: Agent, config: Config) -> list[AgentSkill]:
+    def find_skills_loaded_by(self, agent: Agent, config: Config) -> list[AgentSkill]:
         """Return each `SKILL.md` in an agent's folders and plugins once, the user's first."""
         folders = dict.fromkeys(agent.user_folders(), "user")
-        for level in project_search_path(config.start, config.project):
+        for level in list_project_search_folders(config.start, config.project):
             for folder in agent.project_folders(level):
                 folders.setdefault(folder, "project")
         plugins = {root.path: root.plugin for root in config.roots if _is_plugin_of(root, agent)}
         folders |= dict.fromkeys(plugins, "plugin")
         loaded = []
         for folder, scope in folders.items():
-            for path, skill in sorted(self.skills_below(folder).items()):
+            for path, skill in sorted(self.find_skills_below(folder).items()):
                 is_nested = path.removeprefix(folder).count(os.sep) > _TOP_LEVEL_SKILL_DEPTH
                 if is_skill_md(path) and (agent.loads_nested or not is_nested):
                     loaded.append(AgentSkill(skill, path, scope, plugins.get(folder, "")))
         return list(first_by_key(loaded, lambda one: one.skill.path).values())
 
-    def _skills_inside(self, path: str) -> list[Skill]:
+    def _find_skills_inside(self, path: str) -> list[Skill]:
         after_its_contents = path + chr(ord(os.sep) + 1)
         start = bisect_left(self.skills, path, key=lambda skill: skill.path)
         stop = bisect_left(self.skills, after_its_contents, key=lambda skill: skill.path)

@@ -23,13 +23,13 @@ def count_not_installed(config: Config, walk: Walk) -> int:
     if config.project is None or not config.has_lock_file:
         return 0
     walk.watch_settings_file(os.path.join(config.project, app_paths.LOCK_NAME))
-    folders = _locked_folders(config.project)
+    folders = _list_locked_folders(config.project)
     for parent in sorted({os.path.dirname(folder) for folder in folders}.difference(walk.stamps)):
         walk.watch_settings_file(parent)
     return len([folder for folder in folders if not os.path.isdir(folder)])
 
 
-def installed_files(folder: str) -> list[str]:
+def list_installed_files(folder: str) -> list[str]:
     """Return the files that the lock file lists for the skill in this folder."""
     store, name = os.path.split(folder)
     files = dict_at(_read_entries(os.path.dirname(store)), name, "files")
@@ -45,12 +45,14 @@ def _read_entries(project: str) -> dict[str, Any]:
     return {}
 
 
-def _locked_folders(project: str) -> list[str]:
-    named = [_entry_folder(project, name, entry) for name, entry in _read_entries(project).items()]
+def _list_locked_folders(project: str) -> list[str]:
+    named = [
+        _get_entry_folder(project, name, entry) for name, entry in _read_entries(project).items()
+    ]
     return [folder for folder in named if _is_safe_path(folder, project)]
 
 
-def _entry_folder(project: str, name: str, entry: object) -> str:
+def _get_entry_folder(project: str, name: str, entry: object) -> str:
     """Return a skill's folder, which is in `.skills` unless the skill was imported."""
     stands_in = entry.get("stands_in") if isinstance(entry, dict) else None
     parent = stands_in if isinstance(stands_in, str) else app_paths.project_skills_dir(project)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sks.base.message import Message
 from sks.skills.header import Header
-from sks.skills.header.locate import top_level_key
+from sks.skills.header.locate import parse_top_level_key
 from sks.skills.problem import Severity
 from sks.skills.skill import is_skill_md
 
@@ -45,14 +45,16 @@ def _check_name(name: str, folder: str) -> Iterator[Violation]:
         return
     name = unicodedata.normalize("NFKC", name)
     if len(name) > MAX_NAME:
-        yield _name_violation("error", Message("The name has {count} characters.", count=len(name)))
+        yield _make_name_violation(
+            "error", Message("The name has {count} characters.", count=len(name))
+        )
     elif name != name.lower() or not all(part.isalnum() for part in name.split("-")):
-        yield _name_violation(
+        yield _make_name_violation(
             "error",
             Message("The name {name!r} is not valid under the Agent Skills format.", name=name),
         )
     elif not NAME_PATTERN.fullmatch(name):
-        yield _name_violation(
+        yield _make_name_violation(
             "warning", Message("Some agents reject the name {name!r}.", name=name)
         )
     if name != unicodedata.normalize("NFKC", folder):
@@ -67,7 +69,7 @@ def _check_name(name: str, folder: str) -> Iterator[Violation]:
         )
 
 
-def _name_violation(severity: Severity, cause: Message) -> Violation:
+def _make_name_violation(severity: Severity, cause: Message) -> Violation:
     remedy = Message(
         "Use up to {limit} of a-z, 0-9 and single hyphens, with no hyphen at either end.",
         limit=MAX_NAME,
@@ -104,7 +106,7 @@ def _check_lengths(header: Header) -> Iterator[Violation]:
 
 
 def _check_key_case(lines: list[str]) -> Iterator[Violation]:
-    for key in map(top_level_key, lines):
+    for key in map(parse_top_level_key, lines):
         if key != key.lower() and key.lower() in SPEC_KEYS:
             yield Violation(
                 key=key.lower(),

@@ -1,4 +1,4 @@
-"""Compares and merges tags, and applies the `allowed_tags` setting."""
+"""Compares and merges tags, and applies the `load_allowed_tags` setting."""
 
 import os
 
@@ -23,22 +23,24 @@ def merge_tags(tags: list[str], add: list[str], remove: list[str]) -> list[str]:
 
     An exact match is removed alone: removing `Twin` from `Twin, twin` keeps `twin`.
     """
-    present = set(map(tag_key, tags))
-    every = tags + [tag for tag in add if tag_key(tag) not in present]
-    spelled_otherwise = {tag_key(tag) for tag in remove if tag not in every}
-    return [tag for tag in every if tag not in remove and tag_key(tag) not in spelled_otherwise]
+    present = set(map(normalize_tag, tags))
+    every = tags + [tag for tag in add if normalize_tag(tag) not in present]
+    spelled_otherwise = {normalize_tag(tag) for tag in remove if tag not in every}
+    return [
+        tag for tag in every if tag not in remove and normalize_tag(tag) not in spelled_otherwise
+    ]
 
 
 def normalize_spaces(tag: str) -> str:
     return " ".join(tag.split())
 
 
-def tag_key(tag: str) -> str:
+def normalize_tag(tag: str) -> str:
     """Normalize a tag for comparison."""
     return normalize_spaces(tag).casefold()
 
 
-def allowed_tags(config: Config) -> set[str] | None:
+def load_allowed_tags(config: Config) -> set[str] | None:
     """Return the allowed tags in lower case, or None if any tag is allowed."""
     if not config.allowed_tags:
         return None
@@ -61,10 +63,12 @@ def find_disallowed(tags: list[str], allowed: set[str] | None) -> list[str]:
     return [tag for tag in tags if fold_case(tag) not in allowed]
 
 
-def tag_issues(tags: list[str], allowed: set[str] | None, wants_tags: bool = False) -> list[str]:
+def find_tag_issues(
+    tags: list[str], allowed: set[str] | None, wants_tags: bool = False
+) -> list[str]:
     """Return the problems with a skill's tags, as the codes that MCP replies use.
 
-    Having no tags is a problem only if `allowed_tags` is set, or with `wants_tags`.
+    Having no tags is a problem only if `load_allowed_tags` is set, or with `wants_tags`.
     """
     if disallowed := find_disallowed(tags, allowed):
         return [f"invalid_tags:{','.join(disallowed)}"]
@@ -72,7 +76,7 @@ def tag_issues(tags: list[str], allowed: set[str] | None, wants_tags: bool = Fal
     return ["missing_tags"] if needs_tags and not tags else []
 
 
-def allowed_tags_for_display(config: Config, in_use: set[str]) -> list[str]:
+def load_allowed_tags_for_display(config: Config, in_use: set[str]) -> list[str]:
     """Return the allowed tags that are safe to show.
 
     A project could name a private file as its tag list, so a line from a project's file is shown
@@ -85,7 +89,7 @@ def allowed_tags_for_display(config: Config, in_use: set[str]) -> list[str]:
     return sorted(
         from_global_config
         | in_config
-        | (set(map(fold_case, in_use)) & (allowed_tags(config) or set()))
+        | (set(map(fold_case, in_use)) & (load_allowed_tags(config) or set()))
     )
 
 

@@ -27,28 +27,28 @@ class TriggerFile(StoredFile):
     project's skill with the same name.
     """
     taught: dict[str, dict[str, list[str]]] | None = None
-    """Triggers from `sks triggers add`, by skill name and then by `_owner_key`."""
+    """Triggers from `sks triggers add`, by skill name and then by `_make_skill_key`."""
 
-    def generated_for(self, skill: Skill) -> list[str]:
+    def get_generated(self, skill: Skill) -> list[str]:
         """Return the generated triggers for the skill's current description."""
         by_description = self.skills.get(skill.name)
         if not by_description:
             return []
-        return normalize_triggers(by_description.get(description_hash(skill), []))
+        return normalize_triggers(by_description.get(hash_description(skill), []))
 
-    def manual_for(self, skill: Skill, in_project_file: bool) -> list[str]:
-        owner = _owner_key(skill, in_project_file)
+    def get_manual(self, skill: Skill, in_project_file: bool) -> list[str]:
+        owner = _make_skill_key(skill, in_project_file)
         return normalize_triggers((self.taught or {}).get(skill.name, {}).get(owner, []))
 
     def set_manual(self, skill: Skill, in_project_file: bool, triggers: list[str]) -> None:
         taught = self.taught or {}
-        by_owner = taught.pop(skill.name, {}) | {_owner_key(skill, in_project_file): triggers}
+        by_owner = taught.pop(skill.name, {}) | {_make_skill_key(skill, in_project_file): triggers}
         if kept := {key: own for key, own in by_owner.items() if own}:
             taught[skill.name] = kept
         self.taught = taught or None
 
     def set_generated(self, skill: Skill, triggers: Iterable[str]) -> None:
-        self.skills.setdefault(skill.name, {})[description_hash(skill)] = normalize_triggers(
+        self.skills.setdefault(skill.name, {})[hash_description(skill)] = normalize_triggers(
             triggers
         )
 
@@ -58,7 +58,7 @@ class TriggerFile(StoredFile):
             if not table.get(name):
                 table.pop(name, None)
 
-    def skill_paths(self, name: str, key: str) -> list[str]:
+    def get_paths_using(self, name: str, key: str) -> list[str]:
         return (self.used_by or {}).get(name, {}).get(key, [])
 
     def set_skill_paths(self, name: str, key: str, paths: Iterable[str]) -> None:
@@ -69,7 +69,7 @@ class TriggerFile(StoredFile):
 _EMPTY = TriggerFile()
 
 
-def _owner_key(skill: Skill, in_project_file: bool) -> str:
+def _make_skill_key(skill: Skill, in_project_file: bool) -> str:
     """Distinguish skills with the same name, in a way that survives edits and updates.
 
     The user's file serves every project, so it identifies a project's skill by path.
@@ -79,7 +79,7 @@ def _owner_key(skill: Skill, in_project_file: bool) -> str:
     return "project" if in_project_file else skill.path
 
 
-def description_hash(skill: Skill) -> str:
+def hash_description(skill: Skill) -> str:
     """Hash the description, ignoring line wrapping."""
     words = " ".join(skill.description.split())
     return sha256(words.encode(errors="replace")).hexdigest()[:16]
@@ -115,7 +115,7 @@ def encode(triggers: TriggerFile, path: str) -> bytes:
     return data
 
 
-def active_triggers(
+def find_active_triggers(
     skill: Skill, project_file: TriggerFile | None, user_file: TriggerFile | None
 ) -> dict[str, list[str]]:
     """Return the stored triggers that apply to a skill, under the keys `project` and `user`.
@@ -125,9 +125,9 @@ def active_triggers(
     """
     of_project = project_file if project_file and skill.scope == "project" else _EMPTY
     of_user = user_file or _EMPTY
-    projects_current = of_project.generated_for(skill)
-    users_current = [] if projects_current else of_user.generated_for(skill)
+    projects_current = of_project.get_generated(skill)
+    users_current = [] if projects_current else of_user.get_generated(skill)
     return {
-        "project": of_project.manual_for(skill, in_project_file=True) + projects_current,
-        "user": of_user.manual_for(skill, in_project_file=False) + users_current,
+        "project": of_project.get_manual(skill, in_project_file=True) + projects_current,
+        "user": of_user.get_manual(skill, in_project_file=False) + users_current,
     }

@@ -13,7 +13,7 @@ from sks.base import programs
 from sks.base.text import pluralize
 from sks.config.settings import Config
 from sks.hook import health
-from sks.hook.memory import last_run_time
+from sks.hook.suggestion_history import read_last_run_time
 from sks.setup import adopt, mcp_entry
 from sks.setup.context_cost import ContextCost, estimate_context_cost
 from sks.setup.mcp_entry import UserServers
@@ -72,9 +72,9 @@ def get_agent_status(
     agent: Agent, config: Config, locator: SkillLocator, servers: UserServers
 ) -> AgentStatus:
     settings = AgentSettings(config.project)
-    server, server_fault = _server_status(agent, settings) if agent.mcp else (None, None)
-    hook, hook_fault = _hook_status(agent, settings) if agent.hook else (None, None)
-    faults = [server_fault, hook_fault, *_leftovers_of_old_releases(agent, settings)]
+    server, server_fault = _check_server_status(agent, settings) if agent.mcp else (None, None)
+    hook, hook_fault = _check_hook_status(agent, settings) if agent.hook else (None, None)
+    faults = [server_fault, hook_fault, *_find_skills_hidden_by_old_releases(agent, settings)]
     if settings.damaged:  # no command can fix anything else until then
         faults = [
             SetupProblem("Its settings can't be read.", f"Fix {path}", is_command=False)
@@ -84,40 +84,50 @@ def get_agent_status(
         agent=agent,
         server=server,
         hook=hook,
-        hook_fired=last_run_time(agent.name) if agent.hook else None,
+        hook_fired=read_last_run_time(agent.name) if agent.hook else None,
         cost=estimate_context_cost(agent, config, locator, settings, servers),
         faults=list(dict.fromkeys(filter(None, faults))),
     )
 
 
-def _server_status(
+def _check_server_status(
     agent: Agent, settings: AgentSettings
 ) -> tuple[ServerState, SetupProblem | None]:
     server = mcp_entry.find_entry(agent, settings)
     if server is None:
-        return "missing", SetupProblem("The MCP server is not set up.", _setup_command(agent))
+        return "missing", SetupProblem(
+            "The MCP server is not set up.", _format_setup_command(agent)
+        )
     if _is_missing(server.command):
-        remedy = f"sks connect {agent.name}" if server.is_in_project else _setup_command(agent)
+        remedy = (
+            f"sks connect {agent.name}" if server.is_in_project else _format_setup_command(agent)
+        )
         return "broken", SetupProblem(f"The server's program is missing: {server.command}", remedy)
-    if blocker := agent.server_blocker(settings):
+    if blocker := agent.find_mcp_server_blocker(settings):
         return "switched_off", SetupProblem(blocker.cause, blocker.remedy, is_command=False)
     return "installed", None
 
 
-def _hook_status(agent: Agent, settings: AgentSettings) -> tuple[HookState, SetupProblem | None]:
-    hooks = agent.sks_hooks(settings)
+def _check_hook_status(
+    agent: Agent, settings: AgentSettings
+) -> tuple[HookState, SetupProblem | None]:
+    hooks = agent.find_sks_hooks(settings)
     if agent.hook is None or not hooks:
-        return "missing", SetupProblem("The hook is not set up.", _setup_command(agent))
+        return "missing", SetupProblem("The hook is not set up.", _format_setup_command(agent))
     # Each event has its own entry for the same program, and one test run is enough.
     programs_and_files = {
         (program, hook.path)
         for hook in hooks
-        if (program := hook_command.executable_if_unmodified(agent.name, hook.handler))
+        if (program := hook_command.get_executable_if_unmodified(agent.name, hook.handler))
     }
     for program, path in sorted(programs_and_files):
         is_user_level = path == expand_user_path(agent.hook.user)
         if _is_missing(program):
-            remedy = _setup_command(agent) if is_user_level else f"sks connect {agent.name} --hook"
+            remedy = (
+                _format_setup_command(agent)
+                if is_user_level
+                else f"sks connect {agent.name} --hook"
+            )
             return "broken", SetupProblem(f"The hook's program is missing: {program}", remedy)
         # A project's settings are untrusted, so never run a path from them.
         may_run = program == "sks" or (is_user_level and os.path.isabs(program))
@@ -125,22 +135,24 @@ def _hook_status(agent: Agent, settings: AgentSettings) -> tuple[HookState, Setu
             cause = f"The hook failed a test run: {cause}"
             remedy = f"Fix that, or reinstall or upgrade {program}"
             return "broken", SetupProblem(cause, remedy, is_command=False)
-    if blocker := agent.hook_blocker(settings):
+    if blocker := agent.find_hook_blocker(settings):
         return blocker.kind, SetupProblem(blocker.cause, blocker.remedy, is_command=False)
-    if events := agent.events_without_hook(settings):
+    if events := agent.list_events_without_hook(settings):
         return "installed", SetupProblem(
-            f"The hook does not run at {' or '.join(events)}.", _setup_command(agent)
+            f"The hook does not run at {' or '.join(events)}.", _format_setup_command(agent)
         )
     return "installed", None
 
 
-def _leftovers_of_old_releases(agent: Agent, settings: AgentSettings) -> Iterator[SetupProblem]:
+def _find_skills_hidden_by_old_releases(
+    agent: Agent, settings: AgentSettings
+) -> Iterator[SetupProblem]:
     additions = load_additions(settings)
     ours = [item for item in additions.additions if item.agent == agent.name] if additions else []
     if hiding := [item for item in ours if item.purpose == "adopt" and item.hides_skill]:
         cause = f"An earlier version of sks hid {pluralize(len(hiding), 'skill')} from it."
-        yield SetupProblem(cause, _setup_command(agent))
-    if note := adopt.moved_skills_warning(agent):
+        yield SetupProblem(cause, _format_setup_command(agent))
+    if note := adopt.make_moved_skills_warning(agent):
         yield SetupProblem(note, f"sks adopt --undo --agent {agent.name}")
 
 
@@ -149,5 +161,5 @@ def _is_missing(program: str) -> bool:
     return "$" not in program and not program.startswith("~") and not programs.which(program)
 
 
-def _setup_command(agent: Agent) -> str:
+def _format_setup_command(agent: Agent) -> str:
     return f"sks setup {agent.name}"

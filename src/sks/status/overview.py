@@ -38,7 +38,7 @@ def get_overview(library: Library, servers: UserServers, with_warnings: bool = F
     ordered = sorted(problems, key=lambda item: (item.severity != "error", item))
     skills = library.skills(thorough=False)
     by_path = {skill.path: skill for skill in skills}
-    locator = library.locator()
+    locator = library.make_skill_locator()
     installed = [
         get_agent_status(agent, library.config(), locator, servers)
         for agent in agents.list_installed()
@@ -47,13 +47,14 @@ def get_overview(library: Library, servers: UserServers, with_warnings: bool = F
         skill_count=len(skills),
         agents=sorted(installed, key=lambda agent: -agent.listing.tokens),
         problems=[
-            SkillProblem(item, _owning_skill(item.path, by_path)) for item in ordered[:MAX_PROBLEMS]
+            SkillProblem(item, _find_owning_skill(item.path, by_path))
+            for item in ordered[:MAX_PROBLEMS]
         ],
         problem_count=len(problems),
     )
 
 
-def _owning_skill(path: str, by_path: dict[str, Skill]) -> Skill | None:
+def _find_owning_skill(path: str, by_path: dict[str, Skill]) -> Skill | None:
     """Return the skill that this file is, or is bundled with."""
     candidates = [path, *(str(folder / "SKILL.md") for folder in PurePath(path).parents)]
     return next((by_path[item] for item in candidates if item in by_path), None)

@@ -41,15 +41,15 @@ class Status:
 
 def get_status(library: Library, servers: UserServers) -> Status:
     errors = report.find_errors(library)
-    config, locator = library.config(), library.locator()
-    snapshot = library.snapshot()
+    config, locator = library.config(), library.make_skill_locator()
+    snapshot = library.get_snapshot()
     return Status(
         project=library.project,
         skills=snapshot.state.skill_count,
         problems=len({*errors, *snapshot.problems()}),
         errors=len(errors),
         roots=[
-            RootStatus(root.path, root.scope, root.owner, len(locator.skills_below(root.path)))
+            RootStatus(root.path, root.scope, root.owner, len(locator.find_skills_below(root.path)))
             for root in config.roots
         ],
         index=IndexStatus(

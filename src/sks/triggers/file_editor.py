@@ -18,7 +18,7 @@ from sks.config.settings import Config
 from sks.library import Library
 from sks.skills import trigger_files
 from sks.skills.skill import BRIDGE_NAMES, Skill
-from sks.skills.trigger_files import description_hash
+from sks.skills.trigger_files import hash_description
 
 _SURROGATES = range(0xD800, 0xE000)
 _INVISIBLE_TAGS = range(0xE0000, 0xE0080)
@@ -39,19 +39,19 @@ class TriggerStore:
         self.file = trigger_files.load(self.project)
         self._has_lost_triggers = False
         self._current_paths: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for skill in _covered_skills(library, local):
-            self._current_paths[skill.name, description_hash(skill)].append(skill.path)
+        for skill in _list_covered_skills(library, local):
+            self._current_paths[skill.name, hash_description(skill)].append(skill.path)
 
-    def generated(self, skill: Skill) -> list[str]:
-        return self.file.generated_for(skill) if self._applies_to(skill) else []
+    def get_generated(self, skill: Skill) -> list[str]:
+        return self.file.get_generated(skill) if self._applies_to(skill) else []
 
-    def manual(self, skill: Skill) -> list[str]:
-        return self.file.manual_for(skill, bool(self.project)) if self._applies_to(skill) else []
+    def get_manual(self, skill: Skill) -> list[str]:
+        return self.file.get_manual(skill, bool(self.project)) if self._applies_to(skill) else []
 
-    def stale(self, skill: Skill) -> list[str]:
+    def get_stale(self, skill: Skill) -> list[str]:
         """Return the triggers that were generated for the skill's earlier descriptions."""
         by_description = self.file.skills.get(skill.name, {})
-        return [trigger for key in self._stale_keys(skill) for trigger in by_description[key]]
+        return [trigger for key in self._find_stale_keys(skill) for trigger in by_description[key]]
 
     def require_writable(self) -> None:
         """Refuse a symlinked project file, through which any other file could be changed."""
@@ -82,66 +82,66 @@ class TriggerStore:
 
     def replace_generated(self, skill: Skill, new: list[str]) -> None:
         """Replace the skill's generated triggers, both current and stale."""
-        if self.generated(skill) not in ([], new):
+        if self.get_generated(skill) not in ([], new):
             self._has_lost_triggers = True
         self.file.set_generated(skill, new)
         self.record_use(skill)
         self._drop_stale(skill)
 
     def add_manual(self, skill: Skill, trigger: str) -> None:
-        self.file.set_manual(skill, bool(self.project), [*self.manual(skill), trigger])
+        self.file.set_manual(skill, bool(self.project), [*self.get_manual(skill), trigger])
 
     def remove_some(self, skill: Skill, triggers: list[str]) -> None:
         """Remove these from the skill's manual and generated triggers."""
-        manual = [one for one in self.manual(skill) if one not in triggers]
-        if manual != self.manual(skill):
+        manual = [one for one in self.get_manual(skill) if one not in triggers]
+        if manual != self.get_manual(skill):
             self.file.set_manual(skill, bool(self.project), manual)
             self._has_lost_triggers = True
-        current = [one for one in self.generated(skill) if one not in triggers]
-        if current != self.generated(skill):
+        current = [one for one in self.get_generated(skill) if one not in triggers]
+        if current != self.get_generated(skill):
             self._has_lost_triggers = True
             if current:
                 self.file.set_generated(skill, current)
             else:
-                self._drop(skill.name, description_hash(skill))
+                self._remove_generated_list(skill.name, hash_description(skill))
 
     def remove_all(self, skill: Skill) -> None:
-        self.remove_some(skill, self.manual(skill) + self.generated(skill))
+        self.remove_some(skill, self.get_manual(skill) + self.get_generated(skill))
         self._drop_stale(skill)
 
     def record_use(self, skill: Skill) -> None:
         """Record that the skill uses its triggers, so that editing a copy doesn't drop them."""
-        if not self.project and self.generated(skill):
-            key = description_hash(skill)
+        if not self.project and self.get_generated(skill):
+            key = hash_description(skill)
             self.file.set_skill_paths(
-                skill.name, key, [*self.file.skill_paths(skill.name, key), skill.path]
+                skill.name, key, [*self.file.get_paths_using(skill.name, key), skill.path]
             )
 
     def _applies_to(self, skill: Skill) -> bool:
         return not self.project or skill.scope == "project"
 
-    def _stale_keys(self, skill: Skill) -> list[str]:
+    def _find_stale_keys(self, skill: Skill) -> list[str]:
         if not self._applies_to(skill):
             return []
-        own_key = description_hash(skill)
+        own_key = hash_description(skill)
         others = [key for key in self.file.skills.get(skill.name, {}) if key != own_key]
         if self.project:
             return [key for key in others if (skill.name, key) not in self._current_paths]
-        return [key for key in others if skill.path in self.file.skill_paths(skill.name, key)]
+        return [key for key in others if skill.path in self.file.get_paths_using(skill.name, key)]
 
     def _drop_stale(self, skill: Skill) -> None:
         """Drop the skill's stale triggers, unless another skill may still use them."""
-        for key in self._stale_keys(skill):
+        for key in self._find_stale_keys(skill):
             users = {
-                *self.file.skill_paths(skill.name, key),
+                *self.file.get_paths_using(skill.name, key),
                 *self._current_paths.get((skill.name, key), []),
             }
             if others := users - {skill.path}:
                 self.file.set_skill_paths(skill.name, key, others)
             else:
-                self._drop(skill.name, key)
+                self._remove_generated_list(skill.name, key)
 
-    def _drop(self, name: str, key: str) -> None:
+    def _remove_generated_list(self, name: str, key: str) -> None:
         self.file.remove_generated(name, key)
         self._has_lost_triggers = True
 
@@ -162,13 +162,15 @@ def load_stores(library: Library, local: bool) -> list[TriggerStore]:
     return list(filter(None, [load_project_store(library), TriggerStore(library, local=False)]))
 
 
-def active_in_stores(skill: Skill, stores: list[TriggerStore]) -> dict[str, list[str]]:
+def find_active_triggers_by_source(
+    skill: Skill, stores: list[TriggerStore]
+) -> dict[str, list[str]]:
     """Return the triggers that apply to the skill, by each store's `source`."""
     files = {store.source: store.file for store in stores}
-    return trigger_files.active_triggers(skill, files.get("project"), files.get("user"))
+    return trigger_files.find_active_triggers(skill, files.get("project"), files.get("user"))
 
 
-def _covered_skills(library: Library, local: bool) -> list[Skill]:
+def _list_covered_skills(library: Library, local: bool) -> list[Skill]:
     """Return the skills that the file applies to, including those that `--path` excludes."""
     skills = library.skills()
     if library.paths and os.path.exists(app_paths.trigger_file(library.project if local else None)):
@@ -206,7 +208,7 @@ def _filter_project_skills(library: Library, skills: list[Skill]) -> list[Skill]
         if skill.scope != "project":
             return False
         real_path = os.path.realpath(skill.path)
-        root = usual_config.root_containing(real_path)
+        root = usual_config.find_root_containing(real_path)
         is_user_level = root is not None and root.scope != "project"
         return is_inside(real_path, library.project) and not is_user_level
 
@@ -217,7 +219,7 @@ def group_copies(skills: list[Skill]) -> list[list[Skill]]:
     """Group the skills with the same name and description, which share their triggers."""
     groups: dict[tuple[str, str], list[Skill]] = {}
     for skill in skills:
-        groups.setdefault((skill.name, description_hash(skill)), []).append(skill)
+        groups.setdefault((skill.name, hash_description(skill)), []).append(skill)
     return list(groups.values())
 
 

@@ -12,9 +12,9 @@ from sks.changes.execute import execute, recover_if_needed
 from sks.changes.plan import Plan
 from sks.library import Library
 from sks.skills.skill import Skill
-from sks.triggers import models
+from sks.triggers import llm_backends
 from sks.triggers.file_editor import TriggerStore, group_copies, load_project_store, select_skills
-from sks.triggers.models import TriggerModel
+from sks.triggers.llm_backends import TriggerModel
 from sks.triggers.prompt import INSTRUCTIONS, SkillExcerpt, format_excerpts, parse_reply
 
 _BATCH_SIZE = 10
@@ -69,7 +69,9 @@ def generate_triggers(
     store.require_writable()
     skills = select_skills(library, references, options.local)
     project_store = load_project_store(library)
-    reasons = {skill: _reason_to_skip(skill, store, project_store, options) for skill in skills}
+    reasons = {
+        skill: _explain_why_skipped(skill, store, project_store, options) for skill in skills
+    }
     wanted = group_copies([skill for skill in skills if not reasons[skill]])
     skipped = [
         SkippedSkill(skill.name, reason)
@@ -80,7 +82,9 @@ def generate_triggers(
     if not wanted:
         execute(consent, _record_shared_triggers, store, skills)
         return result
-    model = models.choose_model(library.config(), options.agent, options.model, options.api_base)
+    model = llm_backends.choose_model(
+        library.config(), options.agent, options.model, options.api_base
+    )
     with closing(model):
         result = result._replace(destination=model.destination)
         if consent.dry_run:
@@ -99,16 +103,16 @@ def generate_triggers(
     )
 
 
-def _reason_to_skip(
+def _explain_why_skipped(
     skill: Skill, store: TriggerStore, project_store: TriggerStore | None, options: GenerateOptions
 ) -> str | None:
     if skill.disabled:
         return "It is disabled."
-    if not options.local and project_store and project_store.generated(skill):
+    if not options.local and project_store and project_store.get_generated(skill):
         return "It has triggers in the project's file. To replace them, pass --local --force."
     if options.force:
         return None
-    if store.generated(skill):
+    if store.get_generated(skill):
         return "It already has triggers. To replace them, pass --force."
     if skill.header_triggers:
         return "It has triggers in its header. To generate more, pass --force."
@@ -140,12 +144,12 @@ class BatchRunner:
     def send_all(self, skills: list[Copies]) -> None:
         """Send every skill, and then retry each failed one alone."""
         for start in range(0, len(skills), _BATCH_SIZE):
-            self._send(skills[start : start + _BATCH_SIZE])
+            self._process_batch(skills[start : start + _BATCH_SIZE])
         for copies in skills:
             if copies[0] in self.failed:
-                self._send([copies])
+                self._process_batch([copies])
 
-    def _send(self, batch: list[Copies]) -> None:
+    def _process_batch(self, batch: list[Copies]) -> None:
         excerpts, by_id = [], {}
         for copies in batch:
             try:
@@ -157,12 +161,12 @@ class BatchRunner:
             by_id[excerpt.id] = copies
         if not excerpts:
             return
-        found, cause = self._ask(excerpts)
+        found, cause = self._ask_model(excerpts)
         self.failed |= {copies[0]: cause for key, copies in by_id.items() if key not in found}
         if found:
-            self._save([(by_id[key], triggers) for key, triggers in found.items()])
+            self._save_triggers([(by_id[key], triggers) for key, triggers in found.items()])
 
-    def _ask(self, excerpts: list[SkillExcerpt]) -> tuple[dict[str, list[str]], str]:
+    def _ask_model(self, excerpts: list[SkillExcerpt]) -> tuple[dict[str, list[str]], str]:
         """Return the triggers by id, and the reason to report for the skills without any."""
         try:
             reply = self._model.answer(INSTRUCTIONS, format_excerpts(excerpts))
@@ -185,7 +189,7 @@ class BatchRunner:
             outcome = f"Stopped with triggers saved for {saved}. Run it again for the others."
             raise SksError(error.message, error.code, [outcome])
 
-    def _save(self, answers: list[tuple[Copies, list[str]]]) -> None:
+    def _save_triggers(self, answers: list[tuple[Copies, list[str]]]) -> None:
         def put_all(plan: Plan) -> None:
             with self._store.edit(plan, has_backup=self.trash_id is not None):
                 for copies, triggers in answers:

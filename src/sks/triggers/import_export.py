@@ -12,10 +12,10 @@ from sks.base.textfile import normalize_newlines
 from sks.changes.plan import Plan
 from sks.library import Library
 from sks.skills.skill import MAX_TRIGGER_CHARACTERS, MAX_TRIGGERS, Skill, normalize_triggers
-from sks.skills.trigger_files import description_hash
+from sks.skills.trigger_files import hash_description
 from sks.triggers.file_editor import (
     TriggerStore,
-    active_in_stores,
+    find_active_triggers_by_source,
     group_copies,
     is_valid_trigger_text,
     load_project_store,
@@ -83,10 +83,12 @@ def export_triggers(
     descriptions = Counter(group[0].name for group in group_copies(library.skills()))
     exported, stale = [], []
     for skill, *_ in group_copies(select_skills(library, references, local)):
-        if triggers := list(dict.fromkeys(chain(*active_in_stores(skill, stores).values()))):
-            key = description_hash(skill) if descriptions[skill.name] > 1 else None
+        if triggers := list(
+            dict.fromkeys(chain(*find_active_triggers_by_source(skill, stores).values()))
+        ):
+            key = hash_description(skill) if descriptions[skill.name] > 1 else None
             exported.append(TriggerLine(skill.name, triggers, key))
-        elif any(store.stale(skill) for store in stores):
+        elif any(store.get_stale(skill) for store in stores):
             stale.append(skill)
     if stale:
         library.notify(
@@ -107,7 +109,7 @@ def _match_lines(
     by_skill: dict[Skill, list[str]] = defaultdict(list)
     unknown = []
     for line in given:
-        meant = _skills_for_line(line, by_name.get(fold_case(line.name), []))
+        meant = _find_skills_for_line(line, by_name.get(fold_case(line.name), []))
         for skill in meant:
             by_skill[skill] += line.triggers
         if not meant:
@@ -115,18 +117,18 @@ def _match_lines(
     return by_skill, list(dict.fromkeys(unknown))
 
 
-def _skills_for_line(line: TriggerLine, same_name: list[Skill]) -> list[Skill]:
+def _find_skills_for_line(line: TriggerLine, same_name: list[Skill]) -> list[Skill]:
     """Ignore case, unless it distinguishes two skills."""
     named = [skill for skill in same_name if skill.name == line.name] or same_name
     if line.description_hash is None:
         return named
-    return [skill for skill in named if description_hash(skill) == line.description_hash]
+    return [skill for skill in named if hash_description(skill) == line.description_hash]
 
 
 def _warn_if_overridden(library: Library, skills: list[Skill]) -> None:
     """Warn about the skills whose triggers in the project's file take precedence."""
     if project_store := load_project_store(library):
-        for skill in filter(project_store.generated, skills):
+        for skill in filter(project_store.get_generated, skills):
             library.notify(
                 Message(
                     "{name} still uses the triggers in {path}. To replace those, pass --local.",

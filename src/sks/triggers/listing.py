@@ -7,7 +7,7 @@ from sks.library import Library
 from sks.skills.skill import Skill
 from sks.triggers.file_editor import (
     TriggerStore,
-    active_in_stores,
+    find_active_triggers_by_source,
     group_copies,
     load_stores,
     select_skills,
@@ -42,10 +42,13 @@ def count_without_triggers(library: Library) -> int:
 
 def _describe_skill(skill: Skill, stores: list[TriggerStore]) -> SkillTriggers:
     """Report a skill's active triggers or, if it has none, its stale ones."""
-    current = {"header": list(skill.header_triggers), **active_in_stores(skill, stores)}
+    current = {
+        "header": list(skill.header_triggers),
+        **find_active_triggers_by_source(skill, stores),
+    }
     if any(current.values()):
         return _from_sources(skill, "current", current)
-    stale = {store.source: store.stale(skill) for store in stores}
+    stale = {store.source: store.get_stale(skill) for store in stores}
     return _from_sources(skill, "stale" if any(stale.values()) else "none", stale)
 
 

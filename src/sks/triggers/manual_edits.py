@@ -9,7 +9,7 @@ from sks.base.text import pluralize
 from sks.changes.consent import Question
 from sks.changes.plan import Plan
 from sks.library import Library
-from sks.search.text import trigger_key
+from sks.search.text import make_trigger_key
 from sks.skills.skill import MAX_TRIGGER_CHARACTERS, MAX_TRIGGERS, Skill
 from sks.triggers.file_editor import TriggerStore, is_valid_trigger_text, load_stores, select_skills
 
@@ -37,9 +37,9 @@ def add_trigger(
         select_skills(library, [skill.path], local)  # raises unless it is the project's own skill
     store = TriggerStore(library, local)
     with store.edit(plan):
-        if _equivalent(trigger, store.manual(skill)):
+        if _find_equivalent_triggers(trigger, store.get_manual(skill)):
             return TriggerChange(skill.name, trigger, [])
-        if len(store.manual(skill)) >= MAX_TRIGGERS:
+        if len(store.get_manual(skill)) >= MAX_TRIGGERS:
             message = Message(
                 "{name} already has {limit} added triggers, which is the limit. Remove one first.",
                 name=skill.name,
@@ -57,11 +57,13 @@ def remove_trigger(
     trigger = _validate_trigger(text)
     files = []
     for store in load_stores(library, local):
-        if stored := _equivalent(trigger, store.manual(skill) + store.generated(skill)):
+        if stored := _find_equivalent_triggers(
+            trigger, store.get_manual(skill) + store.get_generated(skill)
+        ):
             with store.edit(plan):
                 store.remove_some(skill, stored)
             files.append(store.path)
-    if _equivalent(trigger, list(skill.header_triggers)):
+    if _find_equivalent_triggers(trigger, list(skill.header_triggers)):
         message = Message(
             "{name} has that trigger in its header. To remove it, use `sks edit`.", name=skill.name
         )
@@ -70,16 +72,16 @@ def remove_trigger(
         library.notify(message)
     elif not files:
         message = Message(
-            "{name} has no such trigger. To see its triggers, run `sks triggers list`.",
+            "{name} has no such trigger. To see its triggers, run `sks triggers list {name}`.",
             name=skill.name,
         )
         raise UsageError(message)
     return TriggerChange(skill.name, trigger, files)
 
 
-def _equivalent(trigger: str, others: list[str]) -> list[str]:
+def _find_equivalent_triggers(trigger: str, others: list[str]) -> list[str]:
     """Return the triggers that differ only in case and punctuation."""
-    return [other for other in others if trigger_key(other) == trigger_key(trigger)]
+    return [other for other in others if make_trigger_key(other) == make_trigger_key(trigger)]
 
 
 def _validate_trigger(text: str) -> str:
@@ -115,7 +117,11 @@ def clear_triggers(
     """Remove the stored triggers of the named skills, or of all. Those in headers stay."""
     skills = select_skills(library, references)
     stores = load_stores(library, local)
-    by_store = {store: affected for store in stores if (affected := _with_triggers(skills, store))}
+    by_store = {
+        store: affected
+        for store in stores
+        if (affected := _filter_skills_with_triggers(skills, store))
+    }
     for store, affected in by_store.items():
         with store.edit(plan):
             for skill in affected:
@@ -128,9 +134,9 @@ def clear_triggers(
     return result
 
 
-def _with_triggers(skills: list[Skill], store: TriggerStore) -> list[Skill]:
+def _filter_skills_with_triggers(skills: list[Skill], store: TriggerStore) -> list[Skill]:
     return [
         skill
         for skill in skills
-        if store.manual(skill) or store.generated(skill) or store.stale(skill)
+        if store.get_manual(skill) or store.get_generated(skill) or store.get_stale(skill)
     ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sks.skills.document import SkillDocument
 from sks.skills.skill import MAX_TRIGGER_CHARACTERS, Skill, normalize_triggers
-from sks.skills.trigger_files import description_hash
+from sks.skills.trigger_files import hash_description
 from sks.triggers.file_editor import is_valid_trigger_text
 
 MAX_REPLY_CHARACTERS = 200_000
@@ -50,7 +50,7 @@ class SkillExcerpt(NamedTuple):
 
     @classmethod
     def from_skill(cls, skill: Skill) -> "SkillExcerpt":
-        identity = f"{description_hash(skill)} {skill.name}".encode(errors="replace")
+        identity = f"{hash_description(skill)} {skill.name}".encode(errors="replace")
         return cls(
             id=sha256(identity).hexdigest()[:_ID_LENGTH],
             name=skill.name[:_MAX_NAME],
@@ -75,11 +75,11 @@ def parse_reply(reply: str, ids: list[str]) -> dict[str, list[str]]:
     """
     reply = reply[:MAX_REPLY_CHARACTERS]
     starts = {match["id"]: match.end() for match in _BEFORE_A_LIST.finditer(reply)}
-    found = {key: _usable_list(reply, starts[key]) for key in ids if key in starts}
+    found = {key: _keep_usable_triggers(reply, starts[key]) for key in ids if key in starts}
     return {key: triggers for key, triggers in found.items() if triggers}
 
 
-def _usable_list(reply: str, start: int) -> list[str]:
+def _keep_usable_triggers(reply: str, start: int) -> list[str]:
     try:
         items, _ = json.JSONDecoder(strict=False).raw_decode(reply, start)
     except (ValueError, RecursionError):

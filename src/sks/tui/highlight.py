@@ -8,7 +8,7 @@ from rich.text import Text
 
 from sks.base.text import to_single_line
 from sks.search import text as analysis
-from sks.search.spelling import is_within_edits, typos_allowed
+from sks.search.spelling import is_within_edits, max_typos_for_length
 
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+[+#]*|[A-Z]+(?![a-z])[+#]*")
 
@@ -66,7 +66,7 @@ def _find_matched_span(typed: str, word: str, match: re.Match[str]) -> _Span | N
         return _Span(start, match.end())
     if word.startswith(typed):
         return _Span(start, start + len(typed))
-    if len(typed) > 4 and is_within_edits(typed, word, typos_allowed(len(typed))):
+    if len(typed) > 4 and is_within_edits(typed, word, max_typos_for_length(len(typed))):
         return _Span(start, match.end())
     return None
 

@@ -31,26 +31,28 @@ class Disambiguator:
         self.cells = cells
         self._by_start: dict[str, list[Skill]] = {}
         for skill in skills:
-            self._by_start.setdefault(self._name_prefix(skill), []).append(skill)
+            self._by_start.setdefault(self._get_name_prefix(skill), []).append(skill)
         self._differences: dict[str, str] = {}
 
-    def label_for(self, skill: Skill) -> str:
+    def get_label(self, skill: Skill) -> str:
         """Return what distinguishes this skill from rows that look the same, or "" if none does."""
         alike: dict[str, list[Skill]] = {}
-        for other in self._by_start.pop(self._name_prefix(skill), []):
+        for other in self._by_start.pop(self._get_name_prefix(skill), []):
             alike.setdefault(truncate_middle(other.name, self.cells).lower(), []).append(other)
         for group in alike.values():
             if len(group) > 1:
                 paths = [member.path for member in group]
-                self._differences.update(zip(paths, _distinguishing_labels(group), strict=True))
+                self._differences.update(
+                    zip(paths, _make_distinguishing_labels(group), strict=True)
+                )
         return self._differences.get(skill.path, "")
 
-    def _name_prefix(self, skill: Skill) -> str:
+    def _get_name_prefix(self, skill: Skill) -> str:
         """Return a prefix of the name that is short enough never to be truncated."""
         return skill.name[: self.cells // 4].lower()
 
 
-def _distinguishing_labels(group: list[Skill]) -> list[str]:
+def _make_distinguishing_labels(group: list[Skill]) -> list[str]:
     """Label each skill by the first of name, scope and path that differs across the group."""
     names = [skill.name for skill in group]
     if len({name.lower() for name in names}) == len(group):

@@ -171,7 +171,7 @@ class Picker(App[Skill]):
             return
         try:
             given = await ask_for_arguments(
-                self, skill, prepare.declared_arguments(self.library, skill)
+                self, skill, prepare.read_declared_arguments(self.library, skill)
             )
             if given is not None:
                 self.to_run = prepare.prepare_with_values(self.library, skill, given)
@@ -271,11 +271,11 @@ class Picker(App[Skill]):
         await asyncio.sleep(_DEBOUNCE_SECONDS * 5)
         if not self.results.skills and not self.failure:
             with suppress(SksError):
-                matches = await self._search(self.input.value, thorough=True)
+                matches = await self._search_in_thread(self.input.value, thorough=True)
                 if matches.skills:
                     await self._refresh_results(force=True)
 
-    async def _search(self, typed: str, thorough: bool) -> Matches:
+    async def _search_in_thread(self, typed: str, thorough: bool) -> Matches:
         return await asyncio.to_thread(search_as_typed, self.library, typed, thorough=thorough)
 
     async def _refresh_results(self, force: bool = False) -> None:
@@ -284,7 +284,7 @@ class Picker(App[Skill]):
             while force or self._shown_query != self.input.value:
                 typed = self.input.value
                 try:
-                    matches = await self._search(typed, thorough=False)
+                    matches = await self._search_in_thread(typed, thorough=False)
                 except SksError as error:
                     error.exit_code = FAILED
                     self.failure = error

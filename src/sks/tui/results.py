@@ -91,7 +91,7 @@ class Results(ScrollView, can_focus=False):
         pointer = Text("▌ " if is_current else "  ", "bold magenta")
         state = "(disabled) " if skill.disabled else ""
         difference = truncate_middle(
-            self._disambiguator.label_for(skill), max(1, width - column - 6)
+            self._disambiguator.get_label(skill), max(1, width - column - 6)
         )
         aside = plain_text(f"[{difference}]", "cyan") + " " if difference else ""
         line = Text.assemble(pointer, name, " ", aside, state, description)

@@ -22,7 +22,7 @@ from sks.changes.plan import Plan
 from sks.library import Library
 from sks.skills.skill import Skill
 from sks.usage import counts as stored
-from sks.usage import own_loads
+from sks.usage import loads_via_sks
 from sks.usage.attribution import hash_reference
 from sks.usage.counts import MAX_TIMESTAMP, Bookmark, UsageFile
 from sks.usage.tally import Tally
@@ -73,7 +73,7 @@ def update_counts(library: Library, dry_run: bool = False) -> UsageFile:
     finally:
         counts.loads = [loads for loads in counts.loads if loads.times]
         if not dry_run:
-            _save(counts, library)
+            _save_counts(counts, library)
     return counts
 
 
@@ -81,7 +81,7 @@ def delete_counts(plan: Plan, asks: bool) -> bool:
     """Delete the counts, and return whether there were any."""
     paths = [
         app_paths.usage_file(),
-        *glob.glob(os.path.join(glob.escape(own_loads.loads_dir()), "*")),
+        *glob.glob(os.path.join(glob.escape(loads_via_sks.loads_dir()), "*")),
     ]
     had_counts = any(map(plan.exists, paths))
     for path in paths:
@@ -103,7 +103,7 @@ def _find_transcripts() -> Iterator[_Transcript]:
         for home in first_by_key(
             [expand_user_path(reader.agent.home), *others], os.path.realpath
         ).values():
-            for path in sorted(_paths_in(home, reader)):
+            for path in sorted(_walk_transcript_paths(home, reader)):
                 try:
                     info = os.stat(path)
                 except OSError:
@@ -114,7 +114,7 @@ def _find_transcripts() -> Iterator[_Transcript]:
                     yield _Transcript(agent, home, path, modified, stamp)
 
 
-def _paths_in(home: str, reader: type[TranscriptReader]) -> Iterator[str]:
+def _walk_transcript_paths(home: str, reader: type[TranscriptReader]) -> Iterator[str]:
     """Yield the transcripts, and the unreadable folders, which count as unread transcripts."""
     errors: list[OSError] = []
     for top in (os.path.join(home, folder) for folder in reader.folders):
@@ -142,30 +142,30 @@ def _read_transcript(
     reader = READERS[agent](path, home, modified, tally, recognizer)
     bookmark = Bookmark(agent=agent, modified=modified, stamp=stamp)
     try:
-        with _open(path) as file:
-            is_continued = old and old.checksum == _checksum_before(old.offset, file)
+        with _open_transcript(path) as file:
+            is_continued = old and old.checksum == _checksum_bytes_before(old.offset, file)
             bookmark.understood = reader.read_header(file)
             bookmark.offset = reader.read_loads(file, old.offset if old and is_continued else 0)
-            bookmark.checksum = _checksum_before(bookmark.offset, file)
+            bookmark.checksum = _checksum_bytes_before(bookmark.offset, file)
     except (OSError, EOFError, zstd.ZstdError):
         bookmark.understood = False
         bookmark.stamp = 0  # so that it is tried again
     return bookmark
 
 
-def _open(path: str) -> BinaryIO:
+def _open_transcript(path: str) -> BinaryIO:
     """Open a transcript. Codex compresses its older ones."""
     if path.endswith(".zst"):
         return cast(BinaryIO, zstd.open(path))
     return open(path, "rb", _BUFFER_BYTES)
 
 
-def _checksum_before(offset: int, file: BinaryIO) -> int:
+def _checksum_bytes_before(offset: int, file: BinaryIO) -> int:
     start = file.seek(max(offset - _CHECKED_BYTES, 0))
     return crc32(file.read(offset - start))
 
 
-def _save(counts: UsageFile, library: Library) -> None:
+def _save_counts(counts: UsageFile, library: Library) -> None:
     """Overwrite the file.
 
     A concurrent run's progress is lost with its bookmarks, and so is reread.

@@ -20,7 +20,7 @@ from sks.base.paths import is_inside, relative_posix_path
 from sks.install.state.store import Store
 from sks.library import Library
 from sks.skills.skill import BRIDGE_NAMES, ScanRoot, Skill, estimate_tokens
-from sks.usage.attribution import SkillLoad, loads_by_skill
+from sks.usage.attribution import SkillLoad, group_loads_by_skill
 from sks.usage.counts import ConversationInfo, UsageFile
 from sks.usage.transcripts import READERS
 
@@ -173,14 +173,14 @@ class UsageReport:
             starts[item.agent].append(item.started)
         return {reader.agent: starts[name] for name, reader in READERS.items() if starts[name]}
 
-    def unused_tokens(self) -> dict[Agent, int]:
+    def count_unused_tokens(self) -> dict[Agent, int]:
         """Return the cost of the unused skills per conversation, for each agent."""
         totals: Counter[str] = Counter()
         for row in self.unused:
             totals.update(row.costs)
         return {reader.agent: totals[name] for name, reader in READERS.items() if totals[name]}
 
-    def unused_plugins(self) -> list[UnusedPlugin]:
+    def find_unused_plugins(self) -> list[UnusedPlugin]:
         """Return the plugins whose skills are all unused or disabled, the costliest first."""
         plugins = []
         for agent in self.agents:
@@ -204,10 +204,10 @@ def build_report(
         return timestamp >= since and (agent is None or agent_name == agent.name)
 
     counts = counts or UsageFile()
-    config, locator = library.config(), library.locator()
-    uses = loads_by_skill(counts, config, locator)
+    config, locator = library.config(), library.make_skill_locator()
+    uses = group_loads_by_skill(counts, config, locator)
     roots = {root.path: root for root in config.roots}
-    origins = {root.path: _origin_of(root, library.project) for root in config.roots}
+    origins = {root.path: _describe_origin(root, library.project) for root in config.roots}
     sources = _install_sources(library.project)
     rows = {}
     for skill in locator.skills:
@@ -219,7 +219,7 @@ def build_report(
     for listing_agent in [agent] if agent else agents.list_installed():
         listing = Listing(
             listing_agent,
-            locator.skills_of_agent(listing_agent, config),
+            locator.find_skills_loaded_by(listing_agent, config),
             AgentSettings(config.project),
         )
         for entry in listing.entries:
@@ -238,7 +238,7 @@ def build_report(
         sorted(rows.values(), key=lambda row: (-row.loads, -row.tokens, row.skill.sort_key)),
         conversations,
         sorted(unread, key=lambda item: item.modified),
-        _agents_without_loads(counts, conversations),
+        _find_agents_without_loads(counts, conversations),
     )
 
 
@@ -254,7 +254,7 @@ def _install_sources(project: str) -> dict[str, str]:
     return sources
 
 
-def _origin_of(root: ScanRoot, project: str) -> str:
+def _describe_origin(root: ScanRoot, project: str) -> str:
     if root.plugin:
         return f"plugin {root.plugin}"
     if root.scope == "project" and is_inside(root.path, project):
@@ -275,7 +275,7 @@ def get_readable_agent(name: str) -> Agent:
     return agent
 
 
-def _agents_without_loads(
+def _find_agents_without_loads(
     counts: UsageFile, conversations: list[ConversationInfo]
 ) -> dict[str, int]:
     last_load: dict[str, int] = defaultdict(int)

@@ -28,7 +28,7 @@ class Tally:
 
     def add(self, identity: object, load: Load, time: int) -> None:
         """Count a load, unless one with this identity is already counted."""
-        key = _hashed(identity)
+        key = _hash_identity(identity)
         is_sane = load.reference.isprintable() and 0 < len(load.reference) < _MAX_REFERENCE_LENGTH
         if key in self._group_by_key or not is_sane:
             return
@@ -44,7 +44,7 @@ class Tally:
         self.add(identity, load, time)
 
     def drop(self, identity: object) -> None:
-        key = _hashed(identity)
+        key = _hash_identity(identity)
         if key in self._group_by_key:
             times = self._group_by_key.pop(key)
             del times[key]
@@ -55,11 +55,11 @@ class Tally:
 
     def add_conversation(self, identity: object, conversation: ConversationInfo) -> None:
         """Count a conversation. Its subagents have separate files, and start later."""
-        known = self._counts.conversations.setdefault(_hashed(identity), conversation)
+        known = self._counts.conversations.setdefault(_hash_identity(identity), conversation)
         known.home = known.home or conversation.home
         if conversation.started < known.started:
             known.started, known.folder = conversation.started, conversation.folder
 
 
-def _hashed(identity: object) -> str:
+def _hash_identity(identity: object) -> str:
     return sha256(ascii(identity).encode()).hexdigest()[:_HASH_DIGITS]

@@ -20,8 +20,8 @@ from sks.formats.values import dict_at
 from sks.install.state.store import find_installed
 from sks.library import Library
 from sks.skills.skill import BRIDGE_NAMES, Skill
-from sks.usage import own_loads
-from sks.usage.attribution import hash_reference, is_in_project, reference_key
+from sks.usage import loads_via_sks
+from sks.usage.attribution import hash_reference, is_in_project, normalize_reference
 from sks.usage.counts import UsageFile
 from sks.usage.report import DAY_SECONDS, SkillUsage, UsageReport, Verdict, build_report
 from sks.usage.transcripts import READERS
@@ -37,7 +37,7 @@ def report_with_verdicts(
     """Build the report. `agent` filters the counts, but verdicts consider all agents."""
     whole = build_report(library, counts, since)
     rules = _VerdictRules(library, counts or UsageFile(), whole, since)
-    verdicts = {row.skill.path: rules.verdict_for(row) for row in whole.rows}
+    verdicts = {row.skill.path: rules.decide_verdict(row) for row in whole.rows}
     found = build_report(library, counts, since, agent) if agent else whole
     for row in found.rows:
         row.verdict, row.blocked_by = verdicts[row.skill.path]
@@ -52,18 +52,18 @@ class _VerdictRules:
         self._since = since
         self._settings = AgentSettings(library.project)
         self._links = defaultdict(list)
-        for alias, known in library.aliases():
+        for alias, known in library.list_path_aliases():
             self._links[known].append(alias)
         self._user_roots = {root.path for root in Config(None, []).roots}
         self._built_in = [folder for agent in agents.AGENTS for folder in agent.built_in_folders()]
         additions = load_additions(self._settings)
         self._kept = {*BRIDGE_NAMES, *map(fold_case, additions.kept_listed if additions else [])}
         self._doubted = {*found.agents_without_loads, *(item.agent for item in found.unread)}
-        self._loads_folder = own_loads.loads_dir()
+        self._loads_folder = loads_via_sks.loads_dir()
         self._cutoff = cache(self._install_cutoff)
-        self._tracked = cache(git.tracked_paths)
+        self._tracked = cache(git.list_tracked_paths)
 
-    def verdict_for(self, row: SkillUsage) -> tuple[Verdict, set[str]]:
+    def decide_verdict(self, row: SkillUsage) -> tuple[Verdict, set[str]]:
         """Return the verdict, and the agents that prevent it from being `unused`."""
         skill = row.skill
         if row.uses:
@@ -75,7 +75,7 @@ class _VerdictRules:
             return "exempt", set()  # scripts are also run outside any transcript
         paths = [path for path in self_and_ancestors(skill.path) if is_inside(path, skill.root)]
         links = [link for path in paths for link in self._links.get(path, [])]
-        if self._latest_sign_of_use(skill, links) > self._since:
+        if self._find_latest_sign_of_use(skill, links) > self._since:
             return "possibly_used", set()
 
         listed_by = set(row.costs)
@@ -85,7 +85,7 @@ class _VerdictRules:
             return "unseen_client", unseen
         if doubted := can_use & self._doubted:
             return "doubtful_transcripts", doubted
-        changed = _last_change(skill, paths, links)
+        changed = _find_last_change_time(skill, paths, links)
         is_local = skill.root not in self._user_roots
         with_evidence = {name for name in READERS if changed < self._cutoff(name, is_local)}
         without_evidence = listed_by - with_evidence
@@ -101,7 +101,7 @@ class _VerdictRules:
         return {
             agent.name
             for agent in agents.AGENTS
-            if agent.sks_hooks(self._settings) or agent.has_sks_server(self._settings)
+            if agent.find_sks_hooks(self._settings) or agent.has_sks_server(self._settings)
         }
 
     @cached_property
@@ -119,12 +119,12 @@ class _VerdictRules:
                 signs.append((hash_reference(name), milliseconds // 1000))
         return dict(sorted(signs))  # sorted, so each name keeps its latest time
 
-    def _latest_sign_of_use(self, skill: Skill, links: list[str]) -> float:
+    def _find_latest_sign_of_use(self, skill: Skill, links: list[str]) -> float:
         paths = [skill.name, skill.path, os.path.realpath(skill.path), *links]
-        names = set(map(reference_key, paths))
+        names = set(map(normalize_reference, paths))
         names |= set(map(longest_word, names))
         times = [self._latest_by_name.get(hash_reference(name), 0) for name in names]
-        return max(*times, own_loads.last_load_time(skill.name, self._loads_folder))
+        return max(*times, loads_via_sks.read_last_load_time(skill.name, self._loads_folder))
 
     def _install_cutoff(self, agent: str, is_local: bool) -> int:
         """Return the time before which a skill must have been installed to be judged, or 0.
@@ -153,7 +153,7 @@ class _VerdictRules:
         return False
 
 
-def _last_change(skill: Skill, paths: list[str], links: list[str]) -> float:
+def _find_last_change_time(skill: Skill, paths: list[str], links: list[str]) -> float:
     """Return when the skill, or a symlink to it, was last installed or changed.
 
     This uses `ctime`, because unpacking and copying can preserve an old `mtime`.

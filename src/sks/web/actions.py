@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.agent_view.skill_ids import SkillIds
@@ -18,6 +18,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.message import Message, StatusMessage
 from sks.library import Library
 from sks.skills.skill import Skill
+from sks.web.rendering import render_json
 
 MAX_BODY_BYTES = 8 << 20
 
@@ -45,7 +46,7 @@ def post_route(path: str, form: type[Form], handler: Callable[[Request, Form], A
             result = await handler(request, fields)
         else:
             result = await run_in_threadpool(handler, request, fields)
-        return JSONResponse({"ok": True} | (result or {}))
+        return render_json({"ok": True} | (result or {}))
 
     return Route(path, endpoint, methods=["POST"])
 
@@ -99,7 +100,7 @@ class SkillLinks:
 
     def __init__(self, library: Library, skills: Iterable[Skill] | None = None) -> None:
         """Pass all the library's `skills` if they are already loaded."""
-        self.id = SkillIds(library).id_of
+        self.id = SkillIds(library).get_id
         everything = library.skills(thorough=False) if skills is None else skills
         self._names = Counter(skill.name for skill in everything)
 

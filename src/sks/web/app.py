@@ -9,7 +9,7 @@ from pathlib import Path
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
@@ -19,7 +19,7 @@ from sks.base.message import Message
 from sks.library import Library
 from sks.web.guard import AccessTokens, Guard
 from sks.web.pages import add, chat, overview, servers, skill, skills, trash, try_prompt, updates
-from sks.web.rendering import render_page
+from sks.web.rendering import render_json, render_page
 from sks.web.translation import translate_lines
 
 _HOST = "127.0.0.1"
@@ -53,7 +53,7 @@ def _handle_error(request: Request, error: Exception) -> Response:
         status = 404
     message = translate_lines(request, failure.message)
     if request.method != "GET" or request.headers.get("accept") == "application/json":
-        return JSONResponse(failure.record() | {"message": message}, status)
+        return render_json(failure.record() | {"message": message}, status)
     return render_page(request, "failure.html", status=status, message=message)
 
 

@@ -55,13 +55,13 @@ class ArtifactPreview(NamedTuple):
 
 
 def build_preview(file: WorkspaceFile) -> ArtifactPreview:
-    if media_type := _PREVIEW_MEDIA_TYPES.get(_suffix(file)):
+    if media_type := _PREVIEW_MEDIA_TYPES.get(_get_suffix(file)):
         return ArtifactPreview(file, media_type)
     try:
         text = textfile.read(file.path, _MAX_TEXT_BYTES)
     except (SksError, OSError):
         return ArtifactPreview(file, "")
-    is_markdown = _suffix(file) in (".md", ".markdown")
+    is_markdown = _get_suffix(file) in (".md", ".markdown")
     return ArtifactPreview(file, "text/markdown" if is_markdown else "text/plain", text)
 
 
@@ -89,18 +89,22 @@ def serve_file(request: Request, path: str) -> Response:
     """Serve the file at a path of the form KEY/CONVERSATION/NAME."""
     try:
         key, conversation, name = path.split("/", 2)
-        if hmac.compare_digest(key.encode(), _access_key(conversation).encode()):
-            return _file_response(request, conversation, Workspace(conversation).get_file(name))
+        if hmac.compare_digest(key.encode(), _make_access_key(conversation).encode()):
+            return _build_file_response(
+                request, conversation, Workspace(conversation).get_file(name)
+            )
     except (SksError, ValueError):
         pass
     return PlainTextResponse("File not found.", 404)
 
 
-def _file_response(request: Request, conversation: str, file: WorkspaceFile) -> FileResponse:
+def _build_file_response(request: Request, conversation: str, file: WorkspaceFile) -> FileResponse:
     is_download = "download" in request.query_params
-    media_type = None if is_download else _MEDIA_TYPES.get(_suffix(file))
+    media_type = None if is_download else _MEDIA_TYPES.get(_get_suffix(file))
     headers = {
-        "Content-Security-Policy": _content_security_policy(request, conversation, media_type),
+        "Content-Security-Policy": _build_content_security_policy(
+            request, conversation, media_type
+        ),
         # A sandboxed page has no origin, so even the files next to it count as cross-origin.
         "Access-Control-Allow-Origin": "*",
         "Cross-Origin-Resource-Policy": "cross-origin",
@@ -117,7 +121,9 @@ def _file_response(request: Request, conversation: str, file: WorkspaceFile) -> 
     )
 
 
-def _content_security_policy(request: Request, conversation: str, media_type: str | None) -> str:
+def _build_content_security_policy(
+    request: Request, conversation: str, media_type: str | None
+) -> str:
     if media_type == "application/pdf":  # browsers refuse to show a PDF in a sandbox
         return f"default-src 'none'; {_FRAME_ANCESTORS}"
     # The app's policy stops a frame from navigating away, but nothing would stop a separate tab, so
@@ -137,12 +143,12 @@ def _content_security_policy(request: Request, conversation: str, media_type: st
 
 
 def _folder_url(conversation: str) -> str:
-    return f"/{ROOT}/{_access_key(conversation)}/{conversation}/"
+    return f"/{ROOT}/{_make_access_key(conversation)}/{conversation}/"
 
 
-def _access_key(conversation: str) -> str:
+def _make_access_key(conversation: str) -> str:
     return hmac.new(_SECRET, conversation.encode(), "sha256").hexdigest()[:32]
 
 
-def _suffix(file: WorkspaceFile) -> str:
+def _get_suffix(file: WorkspaceFile) -> str:
     return os.path.splitext(file.name)[1].lower()

@@ -63,10 +63,10 @@ class Guard:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif scope["type"] == "http":
-            responder = self._intercept(Request(scope)) or self._app
+            responder = self._respond_instead_of_app(Request(scope)) or self._app
             await responder({**scope, "root_path": self._root}, receive, send_with_headers)
 
-    def _intercept(self, request: Request) -> Response | None:
+    def _respond_instead_of_app(self, request: Request) -> Response | None:
         """Return a refusal, a redirect or an artifact, or None to pass the request to the app."""
         host = request.headers.get("host", "")
         if host.lower() not in self._hosts:

@@ -3,6 +3,7 @@
 Every value is escaped, and Markdown can neither run scripts nor fetch URLs.
 """
 
+import json
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -12,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, Response
 
 from sks.base.message import Message
 from sks.web.translation import Language, get_language, translate
@@ -78,6 +79,11 @@ def render_page(
 ) -> HTMLResponse:
     text = render_html(request, template, **values)
     return HTMLResponse(text.encode(errors="replace"), status)  # a file name may not be valid UTF-8
+
+
+def render_json(content: dict[str, Any], status: int = 200) -> Response:
+    """Escape all non-ASCII characters, since a file name may not be valid UTF-8."""
+    return Response(json.dumps(content), status, media_type="application/json")
 
 
 @cache

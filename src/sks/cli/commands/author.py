@@ -261,7 +261,7 @@ def annotate(
         for change in result.annotated:
             for line in change.diff(relative_to_cwd(change.path)):
                 streams.print_line(line)
-    flags.report(result, _annotated_lines(result))
+    flags.report(result, _format_annotate_result(result))
     return 1 if any(skipped.kind == "failed" for skipped in result.skipped) else 0
 
 
@@ -272,7 +272,7 @@ def _ask_description(path: str) -> str:
     return sys.stdin.readline().strip()
 
 
-def _annotated_lines(result: "AnnotateResult") -> list[str]:
+def _format_annotate_result(result: "AnnotateResult") -> list[str]:
     lines = [f"Annotated {pluralize(len(result.annotated), 'script')}."]
     if result.annotated:
         changed = os.path.commonpath([os.path.realpath(change.path) for change in result.annotated])

@@ -62,7 +62,9 @@ def suggest(
     agent: ForAgent = None,
     as_json: Json = False,
 ) -> int:
-    """Print the skills that the hook would suggest for a prompt: up to three, often none.
+    """Print the skills that a prompt probably needs: up to three, often none.
+
+    With --agent, it answers as that agent's hook would, which is stricter.
 
     Example: sks suggest "the disk is full again, what is eating it?"
     """
@@ -102,7 +104,7 @@ def list_skills(
         "#Tokens": [row.tokens for row in rows],
         "#Loads": [row.loads for row in rows],
         "Tags": [", ".join(row.skill.tags) for row in rows],
-        "Description": [_shorten(row.skill.description) for row in rows],
+        "Description": [_truncate_description(row.skill.description) for row in rows],
     }
     if counts is None:
         del columns["#Loads"]
@@ -215,7 +217,9 @@ def tree(
         top.add(plain_text(f"{name}/", "bold blue") + " " + plain_text(f"({count:,})", "dim"))
     for skill in category.skills:
         label = (
-            plain_text(skill.name, "cyan") + "  " + plain_text(_shorten(skill.description), "dim")
+            plain_text(skill.name, "cyan")
+            + "  "
+            + plain_text(_truncate_description(skill.description), "dim")
         )
         label.no_wrap, label.overflow = True, "ellipsis"
         top.add(label)
@@ -237,7 +241,7 @@ def tags(as_json: Json = False) -> None:
         tables.print_table(["Tag", "#Skills"], counts.items())
 
 
-def _shorten(text: str) -> str:
+def _truncate_description(text: str) -> str:
     return text if len(text) <= 200 else text[:199] + "…"
 
 

@@ -78,7 +78,10 @@ def check(
     if shown or not others:
         _print_totals(shown)
     if others:
-        streams.notice(f"In other people's skills: {_totals(others)}. To list them, pass --all.")
+        streams.notice(
+            f"In other people's skills: {_format_severity_counts(others)}. "
+            "To list them, pass --all."
+        )
     if report.accepted:
         streams.notice(
             f"{accepted.FILE_NAME} accepts {pluralize(len(report.accepted), 'finding')}."
@@ -114,7 +117,7 @@ def _print_findings(report: "CheckReport", output: str, compact: bool) -> None:
     """Print the problems, and then raise the report's failure if it has one."""
     if output == "github":
         for problem in report.problems:
-            streams.print_text(_github_annotation(problem))
+            streams.print_text(_format_github_annotation(problem))
     elif output == "text":
         for problem in report.problems:
             where = f"{relative_to_cwd(problem.path)}:{problem.line}"
@@ -130,19 +133,19 @@ def _print_findings(report: "CheckReport", output: str, compact: bool) -> None:
 
 
 def _print_totals(problems: list[Problem]) -> None:
-    streams.notice(f"{_totals(problems)}." if problems else "No problems found.")
+    streams.notice(f"{_format_severity_counts(problems)}." if problems else "No problems found.")
     third_party = [problem for problem in problems if problem.is_third_party]
     if third_party:
         remark = "of them are in agents' user folders, and don't fail the check."
         streams.notice(f"{len(third_party):,} {remark}")
 
 
-def _totals(problems: Iterable[Problem]) -> str:
+def _format_severity_counts(problems: Iterable[Problem]) -> str:
     severities = Counter(problem.severity for problem in problems)
     return ", ".join(pluralize(severities[severity], severity) for severity in SEVERITIES)
 
 
-def _github_annotation(problem: Problem) -> str:
+def _format_github_annotation(problem: Problem) -> str:
     level = "notice" if problem.severity == "note" else problem.severity
     top = os.path.join(app_paths.git_root(os.getcwd()) or os.getcwd(), "")
     path = _percent_encode(problem.path.removeprefix(top).replace(os.sep, "/"), "%\r\n:,#")

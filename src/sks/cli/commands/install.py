@@ -127,8 +127,8 @@ def add(
     else:
         raise UsageError(
             Message(
-                "Give either a SOURCE, optionally with --list, or --from FILE, optionally with "
-                "--only."
+                "Give one source, as in `sks add owner/repo`, or a list of them with --from FILE. "
+                "--list needs a source, and --only needs --from."
             )
         )
     return _report_summary(flags, summary)
@@ -224,7 +224,7 @@ def update(
 
 def _compare_with_lock(local: bool, as_json: bool) -> int:
     """Print each skill that does not match the lock, and return the exit code."""
-    from sks.install.compare import compare_with_lock
+    from sks.install.check_lock import compare_with_lock
 
     found = compare_with_lock(streams.open_library(), local)
     if as_json:
@@ -268,7 +268,7 @@ def import_from_npx(
         if skill.status == "failed":
             streams.notice(f"sks: {skill.name}: {skill.reason}")
         else:
-            lines += _imported_lines(skill)
+            lines += _format_import_outcome(skill)
     statuses = Counter(skill.status for skill in result.skills)
     totals = ", ".join(f"{number} {status}" for status, number in sorted(statuses.items()))
     lines.append(f"{totals}." if totals else "Nothing to do.")
@@ -276,7 +276,7 @@ def import_from_npx(
     return 1 if result.has_failures else 0
 
 
-def _imported_lines(skill: "ImportOutcome") -> list[str]:
+def _format_import_outcome(skill: "ImportOutcome") -> list[str]:
     heading = to_single_line(
         f"{skill.status.capitalize()} {skill.name}: {skill.reason or skill.path}"
     )
@@ -291,19 +291,19 @@ def _report_summary(flags: WriteFlags, summary: "InstallSummary") -> int:
     for outcome in summary.outcomes:
         if outcome.status == "needs_consent":
             streams.notice(
-                f"{outcome.name} was not installed, because it needs your consent. Read its "
+                f"{outcome.name} was not installed, because it needs confirmation. Read its "
                 "risks, then pass --yes."
             )
         elif outcome.error:
-            streams.notice(f"sks: {outcome.name}: {outcome.error}")
-        lines += _outcome_lines(outcome)
-    lines.append(_totals_line(summary))
+            streams.notice(f"sks: Can't install {outcome.name}: {outcome.error}")
+        lines += _format_install_outcome(outcome)
+    lines.append(_format_totals(summary))
     flags.report(summary, lines)
     return 1 if summary.failures or summary.awaiting_consent else 0
 
 
-def _outcome_lines(outcome: "InstallOutcome") -> list[str]:
-    status = "Waiting:" if outcome.status == "needs_consent" else outcome.status.capitalize()
+def _format_install_outcome(outcome: "InstallOutcome") -> list[str]:
+    status = "Skipped" if outcome.status == "needs_consent" else outcome.status.capitalize()
     heading = f"{status} {outcome.name}"
     if outcome.commit:
         heading += f" {outcome.commit[:_COMMIT_LENGTH]}"
@@ -314,10 +314,10 @@ def _outcome_lines(outcome: "InstallOutcome") -> list[str]:
     return [heading, *files, *links]
 
 
-def _totals_line(summary: "InstallSummary") -> str:
+def _format_totals(summary: "InstallSummary") -> str:
     totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
     if summary.awaiting_consent:
-        totals.append(f"{len(summary.awaiting_consent)} waiting for consent")
+        totals.append(f"{len(summary.awaiting_consent)} skipped for lack of confirmation")
     for category, number in sorted(summary.failures.items()):
         totals.append(pluralize(number, f"{category} error"))
     return f"{', '.join(totals)}." if totals else "Nothing to do."

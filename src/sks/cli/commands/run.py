@@ -56,12 +56,12 @@ def run(
 
 
 def run_prepared(prepared: "PreparedRun", timeout: float | None, as_json: bool) -> int:
-    from sks.run import attached
-    from sks.usage import own_loads
+    from sks.run import foreground
+    from sks.usage import loads_via_sks
 
-    own_loads.record_load(prepared.name)
+    loads_via_sks.record_load(prepared.name)
     words = prepared.argv
-    return _run_captured(words, timeout) if as_json else attached.run_attached(words, timeout)
+    return _run_captured(words, timeout) if as_json else foreground.run_attached(words, timeout)
 
 
 def ask(
@@ -105,7 +105,7 @@ def ask(
         unused = {"--skill": skill, "--model": model, "--api-base": api_base, "--resume": resume}
         reject_options("with --history", unused | {"--chat": chat, "--auto-approve": auto_approve})
         if text:
-            _replay(text, as_json)
+            _print_saved_conversation(text, as_json)
         else:
             _list_history(as_json)
         return
@@ -129,7 +129,7 @@ def ask(
 
 def _run_captured(words: list[str], timeout: float | None) -> int:
     from sks.run import captured
-    from sks.run.attached import to_shell_exit_code
+    from sks.run.foreground import to_shell_exit_code
 
     outcome = captured.run_as_user(words, timeout)
     streams.print_json(outcome, compact=True)
@@ -147,7 +147,8 @@ def _print_help(skill: "SkillHelp", as_json: bool) -> None:
     streams.print_text(f"{skill.description}\n")
     if skill.arguments:
         tables.print_table(
-            ["Argument", "Type", "Default", "Description"], map(_help_row, skill.arguments)
+            ["Argument", "Type", "Default", "Description"],
+            map(_format_argument_row, skill.arguments),
         )
     else:
         streams.print_line(
@@ -156,7 +157,7 @@ def _print_help(skill: "SkillHelp", as_json: bool) -> None:
         )
 
 
-def _help_row(argument: "arguments.Argument") -> list[str]:
+def _format_argument_row(argument: "arguments.Argument") -> list[str]:
     from sks.skills.arguments import to_string
 
     if argument.default is not None:
@@ -183,7 +184,7 @@ def _list_history(as_json: bool) -> None:
     tables.print_table(["Id", "Started", "Request"], rows)
 
 
-def _replay(reference: str, as_json: bool) -> None:
+def _print_saved_conversation(reference: str, as_json: bool) -> None:
     from sks.ask import history
 
     messages = history.find_transcript(reference).messages

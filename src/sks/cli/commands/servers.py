@@ -60,7 +60,7 @@ def add(
     """
     from sks.servers import manage
 
-    fields = _fields(command, url, description, env, headers, cwd)
+    fields = _parse_server_options(command, url, description, env, headers, cwd)
     if from_file and fields != manage.ServerFields():
         raise UsageError(
             Message("With --from, only a server's name can be given, and no other options.")
@@ -87,7 +87,9 @@ def list_servers(as_json: Json = False) -> None:
         return
     from sks.cli import tables
 
-    tables.print_table(["Name", "State", "Runs", "Variables", "Description"], map(_row, servers))
+    tables.print_table(
+        ["Name", "State", "Runs", "Variables", "Description"], map(_format_server_row, servers)
+    )
 
 
 @app.command()
@@ -104,7 +106,7 @@ def edit(
     """Change a server or, with no options, open the file. An empty value removes a key."""
     from sks.servers import manage
 
-    fields = _fields(command, url, description, env, headers, cwd)
+    fields = _parse_server_options(command, url, description, env, headers, cwd)
     if fields == manage.ServerFields():
         edited = manage.edit_in_editor(flags.consent(), name)
     elif name:
@@ -164,7 +166,7 @@ def _set_enabled(flags: WriteFlags, name: str, enabled: bool) -> None:
     flags.report(result, [f"{name} is {state}."])
 
 
-def _row(server: "ServerSummary") -> list[str]:
+def _format_server_row(server: "ServerSummary") -> list[str]:
     state = "on" if server.enabled else "off"
     variables = ", ".join(server.env + server.headers)
     return [server.name, state, server.target, variables, server.description]
@@ -177,7 +179,7 @@ def _describe_result(result: "ServerTestResult") -> str:
     return f"{result.name}: ok, with {tools}"
 
 
-def _fields(
+def _parse_server_options(
     command: list[str] | None,
     url: str | None,
     description: str | None,

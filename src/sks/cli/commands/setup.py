@@ -62,13 +62,13 @@ def setup(
             streams.open_library(), flags.consent(), servers, names or [], keep or []
         )
     lines = list(result.describe(is_done=not flags.dry_run)) or ["Nothing to undo."]
-    flags.report(result, [*lines, *_next_steps(result)])
+    flags.report(result, [*lines, *_list_next_steps(result)])
     if result.changed and flags == WriteFlags():  # a person has just been asked
-        _offer_triggers(result.lacking_triggers)
+        _offer_to_generate_triggers(result.lacking_triggers)
     return 1 if result.failed else 0
 
 
-def _next_steps(result: "SetupResult") -> Iterator[str]:
+def _list_next_steps(result: "SetupResult") -> Iterator[str]:
     steps = [step for outcome in result.agents for step in outcome.remaining_steps]
     if steps:
         yield "Next steps"
@@ -82,7 +82,7 @@ def _next_steps(result: "SetupResult") -> Iterator[str]:
         )
 
 
-def _offer_triggers(skill_count: int) -> None:
+def _offer_to_generate_triggers(skill_count: int) -> None:
     from sks.changes.consent import Question
 
     what = f"the name, description and start of the body of {pluralize(skill_count, 'skill')}"
@@ -169,11 +169,15 @@ def connect(
     ] = False,
     remove: Annotated[bool, Option("--remove", help="Remove it again.")] = False,
     skill: Annotated[
-        bool, Option("--skill", help="Install a skill that teaches sks search instead.")
+        bool,
+        Option(
+            "--skill",
+            help="Instead, add the bridge skill, which tells the model to run `sks search`.",
+        ),
     ] = False,
     hook: Annotated[bool, Option("--hook", help="Install the hook instead.")] = False,
 ) -> None:
-    """Add only the MCP server, the hook or a search skill to one agent.
+    """Add only the MCP server, the hook or the bridge skill to one agent.
 
     `sks setup` does this for you. Use `connect` for a project's shared settings, or to get the
     MCP tools that write.
@@ -195,7 +199,8 @@ def connect(
         change = flags.execute(mcp_entry.remove_server, *target)
     else:
         change = flags.execute(mcp_entry.add_server, *target, summarize_for_setup(streams.notice))
-    done = "Removed sks from" if remove else "Added sks to"
+    part = "the bridge skill" if skill else "the hook" if hook else "the MCP server"
+    done = f"Removed {part}:" if remove else f"Added {part}:"
     lines = [f"{done} {path}" for path in change.paths] or [f"Nothing to change in {change.path}"]
     flags.report(change, [*lines, *change.remaining_steps])
     if flags.dry_run and change.snippet and not flags.as_json:
@@ -219,7 +224,7 @@ def export(
     Example: sks export --format openai image
     """
     from sks.agent_view.view import ANY_AGENT
-    from sks.browse.export import export_tools, prompt_block
+    from sks.browse.export import export_tools, format_prompt_block
 
     words = " ".join(query or [])
     if shape == "menu":
@@ -228,11 +233,11 @@ def export(
                 Message("The menu takes no query and no --limit. menu_tokens sets its size.")
             )
         _print_text(
-            "menu", streams.open_agent_library(agent or ANY_AGENT).agent_view().menu, as_json
+            "menu", streams.open_agent_library(agent or ANY_AGENT).get_agent_view().menu, as_json
         )
     elif shape == "prompt":
         _print_text(
-            "prompt", prompt_block(streams.open_agent_library(agent), words, limit), as_json
+            "prompt", format_prompt_block(streams.open_agent_library(agent), words, limit), as_json
         )
     else:
         tools = export_tools(streams.open_agent_library(agent), shape, words, limit)
@@ -289,9 +294,7 @@ def adopt(
     if result.adopted or result.relisted:
         lines = [f"{result.summary('Adopted', 'Relisted')}, which {result.effect}."]
     if result.adopted:
-        lines.append(
-            "Their names are still listed. To restore the descriptions, run `sks adopt --undo`."
-        )
+        lines.append("Adopted skills are listed by name only. To undo, run `sks adopt --undo`.")
     if keep:
         lines.append(f"Later runs will also keep the descriptions of {', '.join(keep)}.")
     flags.report(result, lines)

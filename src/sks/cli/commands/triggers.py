@@ -43,7 +43,9 @@ def add(flags: WriteFlags, name: SkillName, words: Text, local: Local = False) -
     library = streams.open_library()
     skill = manual_edits.find_target_skill(library, name)
     result = flags.execute(manual_edits.add_trigger, library, skill, " ".join(words), local=local)
-    line = f"Added it to {result.files[0]}" if result.files else f"{result.name} has it already."
+    line = f"{result.name} already has that trigger."
+    if result.files:
+        line = f"Added the trigger to {result.files[0]}"
     flags.report(result, [line])
 
 
@@ -95,7 +97,7 @@ def generate(
         streams.notice(f"Skipped {skill.name}: {skill.reason}")
     for skill in result.failed:
         streams.notice(f"No triggers for {skill.name}: {skill.reason}")
-    _report(flags, result, _outcome(result, flags.dry_run))
+    _print_result_and_undo_hint(flags, result, _format_generate_result(result, flags.dry_run))
     return 1 if result.failed else 0
 
 
@@ -119,7 +121,7 @@ def import_triggers(
     for name in result.unknown:
         streams.notice(f"Skipped {name[:200]!r}: There is no such skill {where}.")
     outcome = f"Imported triggers for {pluralize(len(result.imported), 'skill')} into {result.file}"
-    _report(flags, result, outcome)
+    _print_result_and_undo_hint(flags, result, outcome)
     return 1 if result.bad_lines else 0
 
 
@@ -169,10 +171,10 @@ def clear(flags: WriteFlags, names: Skills = None, local: Local = False) -> None
         manual_edits.clear_triggers, streams.open_library(), names or [], local=local
     )
     line = f"Removed {result.describe()}" if result.cleared else "Nothing to remove."
-    _report(flags, result, line)
+    _print_result_and_undo_hint(flags, result, line)
 
 
-def _outcome(result: "GenerateResult", dry_run: bool) -> str:
+def _format_generate_result(result: "GenerateResult", dry_run: bool) -> str:
     if result.destination is None:
         return "No skill needs triggers."
     if dry_run:
@@ -180,7 +182,7 @@ def _outcome(result: "GenerateResult", dry_run: bool) -> str:
     return f"Wrote triggers for {pluralize(len(result.generated), 'skill')} into {result.file}"
 
 
-def _report(flags: WriteFlags, result: object, line: str) -> None:
+def _print_result_and_undo_hint(flags: WriteFlags, result: object, line: str) -> None:
     """Print the result, and how to undo it. A dry run puts nothing in the trash."""
     fields = json_output.to_dict(result)
     trashed = [] if flags.dry_run else fields["trashed"]

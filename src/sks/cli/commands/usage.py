@@ -58,7 +58,7 @@ def usage(
     found = verdict.report_with_verdicts(library, counts, start, only_agent)
     usage_report.warn_about_transcripts(found)
     if prune:
-        return _prune(flags, found)
+        return _disable_unused_skills(flags, found)
     without_load = found.without_load
     if not only_agent:  # a possible use may have been another agent's
         without_load = [row for row in without_load if row.verdict != "possibly_used"]
@@ -69,7 +69,7 @@ def usage(
     return 0
 
 
-def _prune(flags: WriteFlags, found: "UsageReport") -> int:
+def _disable_unused_skills(flags: WriteFlags, found: "UsageReport") -> int:
     """Disable the unused skills. Skills with another verdict can be chosen only interactively."""
     from sks.cli.usage_report import describe_kept_skills
 

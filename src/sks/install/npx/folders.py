@@ -13,7 +13,7 @@ from sks.base.paths import (
     resolve_parent,
     resolves_inside,
 )
-from sks.config.agent_folders import project_skill_folders
+from sks.config.agent_folders import list_project_skill_folders
 from sks.install.npx.lock_files import NpxLock
 from sks.skills.scan import read
 
@@ -37,7 +37,7 @@ class AgentFolders:
         top = lock.folder if self._project else app_paths.home()
         folders = [os.path.join(top, ".agents", "skills")]
         if self._project:
-            folders += project_skill_folders(top)
+            folders += list_project_skill_folders(top)
         else:
             folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
         usable = [folder for folder in folders if self._is_usable(folder)]
@@ -49,19 +49,19 @@ class AgentFolders:
     def find(self, name: str) -> SkillFolders | None:
         """Find the real skill folders with this name, with `.agents/skills` first."""
         paths = [os.path.join(folder, name) for folder in self._folders]
-        real = [path for path in paths if _holds_skill(path)]
+        real = [path for path in paths if _is_real_skill_folder(path)]
         # A non-hidden folder such as `skills` more likely holds the original than a copy.
         hidden = [path for path in real if not self._project or self._is_hidden(path)]
         found = hidden or real
         return SkillFolders(found[0], found[1:]) if found else None
 
-    def portable_parent(self, skill_folder: str) -> str:
+    def get_portable_parent_folder(self, skill_folder: str) -> str:
         """Return a skill's parent folder as the lock file records it."""
         folder = os.path.dirname(skill_folder)
         start = self._project or app_paths.home()
         return relative_posix_path(folder, start) if is_inside(folder, start) else folder
 
-    def linked_agents(self, target: str, copies: list[str]) -> list[str]:
+    def find_linked_agents(self, target: str, copies: list[str]) -> list[str]:
         """Return one agent for each folder that has a symlink to `target`, or one of the copies."""
         links = {}
         for agent in agents.AGENTS:
@@ -81,5 +81,5 @@ class AgentFolders:
         return os.path.isdir(folder) and stays_inside
 
 
-def _holds_skill(path: str) -> bool:
+def _is_real_skill_folder(path: str) -> bool:
     return not os.path.islink(path) and read.find_skill_md(path) is not None

@@ -16,30 +16,30 @@ _ORDER = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxy
 _RANKS = {letter: rank for rank, letter in enumerate(_ORDER)}
 
 
-def npx_hash(folder: str) -> str:
+def compute_npx_hash(folder: str) -> str:
     """Compute the hash that `npx skills` records for a folder.
 
     The file order is reproduced for ASCII names only. Other names may just cause a missed match.
     """
     digest = sha256()
-    relative_paths = [relative_posix_path(path, folder) for path in hashed_files(folder)]
-    for relative in sorted(relative_paths, key=_locale_order):
+    relative_paths = [relative_posix_path(path, folder) for path in list_hashed_files(folder)]
+    for relative in sorted(relative_paths, key=_locale_sort_key):
         digest.update(os.fsencode(relative))
         digest.update(textfile.read_bytes(os.path.join(folder, relative), MAX_BYTES))
     return digest.hexdigest()
 
 
-def hashed_files(folder: str) -> list[str]:
-    paths = _files(folder, (".git", "node_modules"))
+def list_hashed_files(folder: str) -> list[str]:
+    paths = _walk_files(folder, (".git", "node_modules"))
     return [path for path in paths if os.path.isfile(path) and not os.path.islink(path)]
 
 
-def hashes_after_copy(folder: str) -> FileHashes:
+def hash_files_that_npx_copies(folder: str) -> FileHashes:
     """Return the hashes of the files that `npx skills` would copy from a folder.
 
     It follows every symlink. Here, only those that stay inside the folder are followed.
     """
-    paths = _files(folder, (".git", "__pycache__", "__pypackages__"))
+    paths = _walk_files(folder, (".git", "__pycache__", "__pypackages__"))
     copied = [path for path in paths if os.path.basename(path) != NOT_COPIED]
     real_folder = os.path.realpath(folder)
     links = filter(os.path.islink, copied)
@@ -47,14 +47,14 @@ def hashes_after_copy(folder: str) -> FileHashes:
     return hashing.hash_files(copied, folder, followed)
 
 
-def _files(folder: str, skipped: tuple[str, ...]) -> Iterator[str]:
+def _walk_files(folder: str, skipped: tuple[str, ...]) -> Iterator[str]:
     def should_enter(path: str) -> bool:
         return os.path.basename(path) not in skipped and not os.path.islink(path)
 
     return (path for path in walk(folder, should_enter) if not os.path.isdir(path))
 
 
-def _locale_order(relative: str) -> tuple[list[int], str]:
+def _locale_sort_key(relative: str) -> tuple[list[int], str]:
     """Sort like JavaScript's `localeCompare`: by letter, and then lower case first."""
     ranks = [_RANKS.get(letter, len(_ORDER) + ord(letter)) for letter in relative.lower()]
     return ranks, relative.swapcase()

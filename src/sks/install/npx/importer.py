@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sks.agents import AGENTS
 from sks.base import hashing
-from sks.base.codes import ErrorCode
+from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.changes import trash
@@ -126,7 +126,7 @@ class _Importer:
             result = ImportOutcome(name, self._lock.path)
             results.append(result)
             with record_errors(result):
-                if found := self._locate(raw, result):
+                if found := self._find_installed_folder(raw, result):
                     by_source.setdefault(found.source, []).append(found)
         planned = []
         for source, group in by_source.items():
@@ -165,10 +165,10 @@ class _Importer:
                 lock.skills[wanted.name] = version.entry
         self._store.save_lock_first(plan, lock)
 
-    def _locate(self, raw: object, result: ImportOutcome) -> _Found | None:
+    def _find_installed_folder(self, raw: object, result: ImportOutcome) -> _Found | None:
         """Find an entry's folder, or record in `result` why there is nothing to import."""
         npx_entry = lock_files.parse_entry(raw)
-        name = lock_files.folder_name(result.name)
+        name = lock_files.to_folder_name(result.name)
         own_entry = self._own_entries.get(name)
         copies = self._folders.find(name)
         result.path = copies.folder if copies else None
@@ -189,11 +189,11 @@ class _Importer:
             result.skip("It is in a user-level folder, which a project's lock file can't manage.")
         else:
             self._seen_names.add(name)
-            stands_in = self._folders.portable_parent(copies.folder)
+            stands_in = self._folders.get_portable_parent_folder(copies.folder)
             wanted = NpxSkill(
                 npx_entry, copies.folder, stands_in, hashing.hash_folder(copies.folder)
             )
-            return _Found(wanted, copies.copies, self._lock.source_of(npx_entry), result)
+            return _Found(wanted, copies.copies, self._lock.parse_source(npx_entry), result)
         return None
 
     def _was_imported(self, name: str, own_entry: LockEntry) -> bool:
@@ -210,21 +210,21 @@ class _Importer:
             finder = VersionFinder(self._installer, checkout)
             for found in group:
                 with record_errors(found.result):
-                    planned.append(self._plan(found, finder.identify(found.wanted)))
+                    planned.append(self._plan_import(found, finder.identify(found.wanted)))
         return planned
 
-    def _plan(self, found: _Found, version: IdentifiedVersion) -> _Planned:
+    def _plan_import(self, found: _Found, version: IdentifiedVersion) -> _Planned:
         wanted, result = found.wanted, found.result
         identical = [copy for copy in found.copies if _is_redundant_copy(copy, found, version)]
         if identical:
             copies = ", ".join(identical)
             question = f"Replace {copies} with a symlink to the identical {wanted.folder}?"
             self._consent.ask(Question(question))
-        version.entry.agents = self._folders.linked_agents(wanted.folder, identical)
+        version.entry.agents = self._folders.find_linked_agents(wanted.folder, identical)
         result.commit = version.entry.commit
         result.edits = version.edits
         result.linked = identical
-        result.notes = _version_notes(self._store, wanted, version)
+        result.notes = _warn_if_version_unknown(self._store, wanted, version)
         for copy in found.copies:
             if copy not in identical:
                 result.notes.append(
@@ -241,7 +241,9 @@ def _is_redundant_copy(copy: str, found: _Found, version: IdentifiedVersion) -> 
     return hashing.hash_folder(copy) == found.wanted.hashes
 
 
-def _version_notes(store: Store, wanted: NpxSkill, version: IdentifiedVersion) -> list[str]:
+def _warn_if_version_unknown(
+    store: Store, wanted: NpxSkill, version: IdentifiedVersion
+) -> list[str]:
     scope = "" if store.project else " --global"
     if version.warning:
         return [version.warning]

@@ -86,7 +86,7 @@ class NpxLock(NamedTuple):
             raise SksError(message, "newer_format" if is_newer else "damaged_file")
         return dict(lock["skills"])
 
-    def source_of(self, entry: NpxEntry) -> Source:
+    def parse_source(self, entry: NpxEntry) -> Source:
         """Parse and validate an entry's source."""
         text = entry.source_url or entry.source
         if entry.source_type == "local":
@@ -107,7 +107,7 @@ def parse_entry(raw: object) -> NpxEntry:
         ) from None
 
 
-def folder_name(name: str) -> str:
+def to_folder_name(name: str) -> str:
     """Return the folder name that `npx skills` uses for a skill name."""
     return re.sub(r"[^a-z0-9._]+", "-", name.lower()).strip(".-") or "unnamed-skill"
 
@@ -126,7 +126,7 @@ def find_user_locks() -> list[NpxLock]:
     return [NpxLock(path, Store())] if os.path.lexists(path) else []
 
 
-def project_sources(project: str) -> list[Source]:
+def list_project_sources(project: str) -> list[Source]:
     """Return the sources in a project's lock files, skipping invalid entries."""
     found = []
     for lock in find_project_locks(project):
@@ -135,5 +135,5 @@ def project_sources(project: str) -> list[Source]:
                 with suppress(SksError):
                     entry = parse_entry(raw)
                     if not entry.unsupported_reason:
-                        found.append(lock.source_of(entry))
+                        found.append(lock.parse_source(entry))
     return found

@@ -67,30 +67,30 @@ class SourceContents:
         self._links: deque[_Entry] = deque()
 
         if os.path.isfile(start):
-            self._read(_Entry(start, start, None))
+            self._read_file(_Entry(start, start, None))
         else:
-            self._walk(_Entry(start, start, None))
+            self._walk_folders(_Entry(start, start, None))
         while self._links:
-            self._follow(self._links.popleft())
+            self._follow_symlink(self._links.popleft())
         self._record_remote_content()
         self.candidates = [
             candidate for _, candidate in sorted(self._ranked, key=lambda pair: pair[0])
         ]
         """Sorted by name, and then with the likely original first."""
 
-    def _walk(self, first: _Entry) -> None:
+    def _walk_folders(self, first: _Entry) -> None:
         waiting = [first]
         while waiting:
             folder = waiting.pop()
             if folder.path not in self._enclosing_skill:
-                waiting += self._enter(folder)
+                waiting += self._read_folder(folder)
 
-    def _enter(self, folder: _Entry) -> list[_Entry]:
+    def _read_folder(self, folder: _Entry) -> list[_Entry]:
         """Read a folder's files, and return its subfolders."""
         try:
             entries = {entry.name: entry for entry in os.scandir(folder.path)}
         except OSError as error:
-            self._omit(
+            self._record_omission(
                 folder,
                 Message("unreadable files"),
                 Message("can't be read: {reason}.", reason=error.strerror),
@@ -115,51 +115,53 @@ class SourceContents:
             elif entries[name].is_dir():
                 subfolders.append(place)
             elif entries[name].is_file():
-                self._read(place)
+                self._read_file(place)
         return subfolders
 
-    def _follow(self, link: _Entry) -> None:
+    def _follow_symlink(self, link: _Entry) -> None:
         target = os.path.realpath(link.path)
         if not os.path.exists(link.path):
             message = Message(
                 "is a broken symlink to {target}. Fix it in the source.",
                 target=read_symlink(link.path),
             )
-            self._omit(link, Message("broken symlinks"), message)
+            self._record_omission(link, Message("broken symlinks"), message)
         elif not is_inside(target, self.top) or ".git" in relative_posix_path(
             target, self.top
         ).split("/"):
             self._reject_outside_symlink(link)
         elif os.path.isfile(target):
             if is_skill_md(link.path):
-                self._read(link)
+                self._read_file(link)
             elif not link.bundle and not is_inside(target, self.start):
-                self._read(link._replace(path=target))
+                self._read_file(link._replace(path=target))
         elif os.path.isdir(target) and not link.bundle and not points_to_ancestor(link.path):
-            self._follow_folder(link._replace(path=target))
+            self._follow_folder_symlink(link._replace(path=target))
 
-    def _follow_folder(self, folder: _Entry) -> None:
+    def _follow_folder_symlink(self, folder: _Entry) -> None:
         """Walk a symlinked folder. One that was already walked only gains a second path."""
         if folder.path not in self._enclosing_skill:
-            self._walk(folder)
+            self._walk_folders(folder)
         elif self._enclosing_skill[folder.path] == folder.path:
             main = read.find_skill_md(folder.path)
             if main and os.path.isfile(main) and not os.path.islink(main):
-                self._read(folder.child(os.path.basename(main)))
+                self._read_file(folder.child(os.path.basename(main)))
 
     def _reject_outside_symlink(self, link: _Entry) -> None:
         if is_skill_md(link.path):
             # Don't read the target. Name it after its folder, so that installing it fails with a
             # reason.
-            self._add(link, Header(os.path.basename(os.path.dirname(link.path)), "", {}, None, ""))
+            self._add_candidate(
+                link, Header(os.path.basename(os.path.dirname(link.path)), "", {}, None, "")
+            )
         elif not link.bundle and os.path.isdir(link.path):
             message = Message(
                 "is a symlink out of the source. Add {target} separately.",
                 target=read_symlink(link.path),
             )
-            self._omit(link, Message("symlinks out of the source"), message)
+            self._record_omission(link, Message("symlinks out of the source"), message)
 
-    def _read(self, file: _Entry) -> None:
+    def _read_file(self, file: _Entry) -> None:
         if self._wanted and not self._wanted(file.path):
             return
         if (file.bundle or is_skill_md(file.path)) and _is_lfs_pointer(file.path):
@@ -167,20 +169,20 @@ class SourceContents:
                 "is only a Git LFS pointer. Clone the source, run `git lfs pull`, and add "
                 "the clone."
             )
-            self._omit(file, Message("Git LFS pointers"), message)
+            self._record_omission(file, Message("Git LFS pointers"), message)
             return
         reading = read.read_skill_file(file.path, self._max_size)
         if reading.header:
-            self._add(file, reading.header)
+            self._add_candidate(file, reading.header)
         elif reading.problems and not self._find_exclusion(file, name=""):
             problem = reading.problems[0]
             message = Message(
                 "is skipped. {cause} {remedy}", cause=problem.cause, remedy=problem.remedy
             )
-            self._omit(file, Message("oversized or unreadable files"), message)
+            self._record_omission(file, Message("oversized or unreadable files"), message)
 
-    def _add(self, file: _Entry, header: Header) -> None:
-        role = self._classify(file, header)
+    def _add_candidate(self, file: _Entry, header: Header) -> None:
+        role = self._classify_role(file, header)
         candidate = Candidate(header.name, header.description, file.path, role, header.disabled)
         key = normalize_name(candidate.name)
         rank = (
@@ -195,11 +197,11 @@ class SourceContents:
         )
         self._ranked.append((rank, candidate))
 
-    def _classify(self, file: _Entry, header: Header) -> Role:
+    def _classify_role(self, file: _Entry, header: Header) -> Role:
         if file.path == self.start:
             return Role.ORDINARY
         is_main = is_skill_md(file.path)
-        is_declared = is_main and self._manifests.declares(file.logical_path)
+        is_declared = is_main and self._manifests.lists_skill(file.logical_path)
         is_published = is_declared or (is_main and self._manifests.is_in_plugin(file.logical_path))
         exclusion = None if is_published else self._find_exclusion(file, header.name)
         if exclusion == location_rules.AGENT_FILE or location_rules.has_subagent_keys(
@@ -221,7 +223,7 @@ class SourceContents:
             file.logical_path, header.name, self.start
         ):
             return Role.SAMPLE
-        if is_main and self._manifests.omits(file.logical_path):
+        if is_main and self._manifests.omits_skill(file.logical_path):
             return Role.UNLISTED
         return Role.ORDINARY
 
@@ -235,7 +237,7 @@ class SourceContents:
         )
 
     def _record_remote_content(self) -> None:
-        for folder, url in self._manifests.submodules():
+        for folder, url in self._manifests.list_submodules():
             is_walked = folder in self._enclosing_skill
             if is_walked and not os.listdir(folder):
                 way = Message("To get its skills, run `sks add {url}`", url=shlex.quote(url))
@@ -262,7 +264,7 @@ class SourceContents:
                 )
             )
 
-    def _omit(self, entry: _Entry, kind: str, message: str) -> None:
+    def _record_omission(self, entry: _Entry, kind: str, message: str) -> None:
         self.omissions.append(Omission(entry.path, kind, message, entry.bundle))
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sks.base import git
-from sks.base.codes import ErrorCode
+from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, relative_posix_path
@@ -49,7 +49,7 @@ class Checkout(NamedTuple):
         if not is_inside(path, self.folder) or not os.path.exists(path):
             raise SksError(
                 Message(
-                    "{location} has no {path}.",
+                    "{location} has no file or folder {path!r}.",
                     location=self.source.safe_location,
                     path=self.source.path,
                 ),
@@ -57,10 +57,12 @@ class Checkout(NamedTuple):
             )
         return path
 
-    def source_for_lock(self, store: Store) -> str:
+    def format_source_for_lock(self, store: Store) -> str:
         """Return the source as the store's lock file records it."""
         return (
-            store.portable_path(self.folder) if self.source.is_local else self.source.safe_location
+            store.to_portable_path(self.folder)
+            if self.source.is_local
+            else self.source.safe_location
         )
 
 
@@ -161,14 +163,14 @@ class _TempRepository:
     def fetch(self, ref: str) -> str:
         """Fetch a branch, tag or commit, and return the commit's full hash."""
         try:
-            return self._fetch(ref)
+            return self._fetch_ref(ref)
         except SksError as error:
             if not _OTHER_HASH.search(str(error)):
                 raise
         self.create("sha256")
-        return self._fetch(ref)
+        return self._fetch_ref(ref)
 
-    def _fetch(self, ref: str) -> str:
+    def _fetch_ref(self, ref: str) -> str:
         url = self.source.location
         try:
             self.run("fetch", "--quiet", *_SHALLOW, "--", url, ref)
@@ -248,10 +250,10 @@ class History:
             repository.run("checkout", "--quiet", "--detach", commit)
             yield self._newest._replace(commit=commit)
 
-    def return_to_newest(self) -> None:
+    def check_out_newest(self) -> None:
         self._repository.run("checkout", "--quiet", "--detach", str(self._newest.commit))
 
-    def tree_id(self, commit: str, folder: str) -> str:
+    def get_tree_hash(self, commit: str, folder: str) -> str:
         """Return git's tree hash of a folder in a commit."""
         relative = relative_posix_path(os.path.realpath(folder), self._newest.folder)
         return self._repository.run(

@@ -32,7 +32,7 @@ class SourceManifests:
         """The manifests and lock files that exist but can't be parsed."""
         self.remote_plugins: dict[str, str] = {}
         """The URL of each marketplace plugin that is in another repository."""
-        self.third_party = set(self._locked_names(folder))
+        self.third_party = set(self._read_names_in_lock_files(folder))
         """The normalized names that a lock file lists as installed from elsewhere."""
         self._plugins: set[str] = set()
         self._declared: set[str] = set()
@@ -41,12 +41,12 @@ class SourceManifests:
         for manifests in _MANIFEST_FOLDERS:
             self._read_marketplace(folder, os.path.join(folder, manifests, "marketplace.json"))
 
-    def declares(self, skill_md: str) -> bool:
+    def lists_skill(self, skill_md: str) -> bool:
         """Return whether a manifest lists the skill's folder or its parent."""
         folder = os.path.dirname(skill_md)
         return not self._declared.isdisjoint((skill_md, folder, os.path.dirname(folder)))
 
-    def omits(self, skill_md: str) -> bool:
+    def omits_skill(self, skill_md: str) -> bool:
         """Return whether a manifest lists the skill's siblings, but not the skill."""
         above = self_and_ancestors(os.path.dirname(skill_md))[1:]
         if os.path.dirname(skill_md) in self._plugins:
@@ -66,16 +66,16 @@ class SourceManifests:
         plugin, group = os.path.split(os.path.dirname(folder))
         return folder in self._plugins or (group == "skills" and plugin in self._plugins)
 
-    def submodules(self) -> Iterator[tuple[str, str]]:
+    def list_submodules(self) -> Iterator[tuple[str, str]]:
         """Yield the folder and the URL of each submodule."""
         text = self._read_text(os.path.join(self._top, ".gitmodules"))
         for section in re.split(r"(?m)^[ \t]*\[", text):
             pairs = _SUBMODULE_SETTING.findall(section)
             settings = {key.lower(): value.strip().strip('"') for key, value in pairs}
             if folder := _join_if_path(self._top, settings.get("path")):
-                yield folder, _without_credentials(settings.get("url", "URL"))
+                yield folder, _strip_credentials(settings.get("url", "URL"))
 
-    def _locked_names(self, folder: str) -> Iterator[str]:
+    def _read_names_in_lock_files(self, folder: str) -> Iterator[str]:
         for lock in _LOCKS:
             entries = dict_at(self._read_json(os.path.join(folder, lock)), "skills")
             for name, entry in entries.items():
@@ -90,11 +90,11 @@ class SourceManifests:
             source = listing.get("source", ".")
             remote = dict_at(source).get("repo") or dict_at(source).get("url")
             if remote:
-                self.remote_plugins[str(listing.get("name"))] = _without_credentials(str(remote))
+                self.remote_plugins[str(listing.get("name"))] = _strip_credentials(str(remote))
             for plugin in filter(
                 None, {_join_if_path(base, source), _join_if_path(folder, source)}
             ):
-                self._declare(plugin, listing)
+                self._record_plugin_skill_paths(plugin, listing)
                 if plugin not in self._plugins:
                     self._plugins.add(plugin)
                     self._read_plugin(plugin)
@@ -103,9 +103,9 @@ class SourceManifests:
         for manifests in _MANIFEST_FOLDERS:
             if manifest := self._read_json(os.path.join(plugin, manifests, "plugin.json")):
                 self._plugins.add(plugin)
-                self._declare(plugin, manifest)
+                self._record_plugin_skill_paths(plugin, manifest)
 
-    def _declare(self, plugin: str, manifest: dict[str, Any]) -> None:
+    def _record_plugin_skill_paths(self, plugin: str, manifest: dict[str, Any]) -> None:
         for path in filter(
             None, (_join_if_path(plugin, text) for text in list_at(manifest, "skills"))
         ):
@@ -136,5 +136,5 @@ def _join_if_path(folder: str, text: object) -> str | None:
     return os.path.normpath(os.path.join(folder, text))
 
 
-def _without_credentials(url: str) -> str:
+def _strip_credentials(url: str) -> str:
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)

@@ -31,7 +31,7 @@ _SKIP_REASONS = {
 }
 
 
-def missing_from_chosen(contents: SourceContents, chosen: list[Candidate]) -> list[Omission]:
+def find_omissions_in_chosen(contents: SourceContents, chosen: list[Candidate]) -> list[Omission]:
     """Return the omissions inside the chosen skills' folders."""
     install_paths = {candidate.install_path for candidate in chosen}
     return [
@@ -49,7 +49,7 @@ def find_omissions(
     `subdir` is the current `--subdir`, which a hint must extend.
     """
     install_paths = {candidate.install_path for candidate in chosen}
-    yield from missing_from_chosen(contents, chosen)
+    yield from find_omissions_in_chosen(contents, chosen)
     if whole:
         outside = (
             omission
@@ -57,14 +57,18 @@ def find_omissions(
             if install_paths.isdisjoint(self_and_ancestors(omission.path))
         )
         yield from (omission for omission in outside if omission.bundle is None)
-    included = chosen + selecting.nested_skills(contents.candidates, chosen) if whole else chosen
+    included = (
+        chosen + selecting.find_nested_skills(contents.candidates, chosen) if whole else chosen
+    )
     winners = {normalize_name(candidate.name): candidate for candidate in included}
     for candidate in dict.fromkeys(contents.candidates):
-        if candidate.role >= Role.BUNDLED or selecting.enclosing_folder(candidate, install_paths):
+        if candidate.role >= Role.BUNDLED or selecting.find_enclosing_folder(
+            candidate, install_paths
+        ):
             continue
         if winner := winners.get(normalize_name(candidate.name)):
             if not _is_copy(candidate, winner):
-                yield _duplicate_name_omission(candidate, winner, contents, subdir)
+                yield _make_duplicate_name_omission(candidate, winner, contents, subdir)
         elif whole and candidate.role in _SKIP_REASONS:
             kind, cause = _SKIP_REASONS[candidate.role]
             name = shlex.quote(candidate.name)
@@ -72,7 +76,7 @@ def find_omissions(
                 candidate.install_path,
                 kind,
                 Message(
-                    "is skipped: {cause}. To install it, pass --skill {name}.",
+                    "is skipped: {cause}. To install it, pass --skill {name} to `sks add`.",
                     cause=cause,
                     name=name,
                 ),
@@ -86,7 +90,7 @@ def format_omissions(found: Iterable[Omission], top: str) -> Iterator[Message]:
         by_kind[omission.kind].append(omission)
     for kind, of_kind in by_kind.items():
         for omission in sorted(of_kind, key=lambda omission: omission.path)[:MAX_PER_KIND]:
-            line = join([_display_path(omission.path, top), omission.message])
+            line = join([_format_path(omission.path, top), omission.message])
             yield sanitize(line, to_single_line)
         if len(of_kind) > MAX_PER_KIND:
             rest = len(of_kind) - MAX_PER_KIND
@@ -100,11 +104,11 @@ def format_omissions(found: Iterable[Omission], top: str) -> Iterator[Message]:
             )
 
 
-def _display_path(path: str, top: str) -> str:
+def _format_path(path: str, top: str) -> str:
     return Message("The source") if path == top else relative_posix_path(path, top)
 
 
-def _duplicate_name_omission(
+def _make_duplicate_name_omission(
     candidate: Candidate, winner: Candidate, contents: SourceContents, subdir: str
 ) -> Omission:
     other_name = slugify(os.path.basename(candidate.install_path))

@@ -51,7 +51,7 @@ def _read_items(path: str) -> list[object]:
             error=error,
         )
         raise UsageError(message, "invalid_config") from None
-    items = _lower_keys(raw).get("repositories") if isinstance(raw, dict) else raw
+    items = _lowercase_keys(raw).get("repositories") if isinstance(raw, dict) else raw
     if not isinstance(items, list):
         message = Message(
             "{path}: expected `repositories:` and a list of {{name, url, enabled}}.", path=path
@@ -62,7 +62,7 @@ def _read_items(path: str) -> list[object]:
 
 def _parse_repository(item: object, path: str, number: int) -> Repository:
     """Parse one item, which is a map or just a URL."""
-    values = _lower_keys(item) if isinstance(item, dict) else {"url": item}
+    values = _lowercase_keys(item) if isinstance(item, dict) else {"url": item}
     url = values.get("url")
     enabled = parse_boolean(values.get("enabled", "true"))
     if not url or not isinstance(url, str) or enabled is None:
@@ -72,13 +72,13 @@ def _parse_repository(item: object, path: str, number: int) -> Repository:
             number=number,
         )
         raise UsageError(message, "invalid_config")
-    return Repository(str(values.get("name") or _last_part(url)), url, enabled)
+    return Repository(str(values.get("name") or _get_last_url_segment(url)), url, enabled)
 
 
-def _last_part(url: str) -> str:
+def _get_last_url_segment(url: str) -> str:
     without_query, _, _ = url.partition("?")
     return re.split("[/@]", without_query.rstrip("/"))[-1]
 
 
-def _lower_keys(values: dict[str, object]) -> dict[str, object]:
+def _lowercase_keys(values: dict[str, object]) -> dict[str, object]:
     return {key.lower(): value for key, value in values.items()}

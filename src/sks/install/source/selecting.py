@@ -101,7 +101,7 @@ def normalize_name(name: str) -> str:
     return slugify(name).replace("_", "-") or name
 
 
-def _registry_id(name: str) -> str:
+def _to_registry_id(name: str) -> str:
     """Return the id that skills.sh gives a name: "Node.js Patterns" is `nodejs-patterns`."""
     hyphenated = re.sub(r"[\s_]+", "-", name.lower())
     return re.sub(r"-+", "-", re.sub(r"[^a-z0-9-]", "", hyphenated)).strip("-")
@@ -115,13 +115,13 @@ def select_skills(found: list[Candidate], names: list[str]) -> list[Candidate]:
         raise SksError(Message("The source has no skills{only}.", only=only), "skill_not_found")
     if names:
         return _select_by_name(skills, names)
-    if chosen := default_skills(skills):
+    if chosen := select_default_skills(skills):
         return chosen
     message = Message("This source's skills are installed only by name. Choose one with --skill.")
     raise SksError(message, "skill_not_found")
 
 
-def default_skills(found: list[Candidate]) -> list[Candidate]:
+def select_default_skills(found: list[Candidate]) -> list[Candidate]:
     """Return the skills to install when none is named, without those nested in another."""
     # An example must not replace a skipped skill of the same name.
     winners = first_by_key(found, lambda candidate: normalize_name(candidate.name)).values()
@@ -131,31 +131,33 @@ def default_skills(found: list[Candidate]) -> list[Candidate]:
         group = [
             candidate
             for candidate in group
-            if _can_stand_alone(candidate) or not enclosing_folder(candidate, bundles)
+            if _can_stand_alone(candidate) or not find_enclosing_folder(candidate, bundles)
         ]
         if group:
             install_paths = {candidate.install_path for candidate in group}
             outermost = [
-                candidate for candidate in group if not enclosing_folder(candidate, install_paths)
+                candidate
+                for candidate in group
+                if not find_enclosing_folder(candidate, install_paths)
             ]
             return sorted(outermost, key=lambda candidate: candidate.name)
     return []
 
 
-def nested_skills(found: list[Candidate], chosen: list[Candidate]) -> list[Candidate]:
+def find_nested_skills(found: list[Candidate], chosen: list[Candidate]) -> list[Candidate]:
     """Return the other skills inside the chosen ones, one per name."""
     install_paths = {candidate.install_path for candidate in chosen}
     taken = {normalize_name(candidate.name) for candidate in chosen}
     inside = [
         candidate
         for candidate in found
-        if candidate.role < Role.BUNDLED and enclosing_folder(candidate, install_paths)
+        if candidate.role < Role.BUNDLED and find_enclosing_folder(candidate, install_paths)
     ]
     firsts = first_by_key(inside, lambda candidate: normalize_name(candidate.name))
     return [candidate for key, candidate in firsts.items() if key not in taken]
 
 
-def enclosing_folder(candidate: Candidate, install_paths: Collection[str]) -> str | None:
+def find_enclosing_folder(candidate: Candidate, install_paths: Collection[str]) -> str | None:
     """Return the folder among `install_paths` that contains the skill, if any."""
     folders = self_and_ancestors(os.path.dirname(candidate.install_path))
     return next((folder for folder in folders if folder in install_paths), None)
@@ -171,7 +173,7 @@ def _can_stand_alone(candidate: Candidate) -> bool:
 
 def _select_by_name(skills: list[Candidate], names: list[str]) -> list[Candidate]:
     by_key = first_by_key(skills, lambda candidate: normalize_name(candidate.name))
-    by_id = first_by_key(by_key.values(), lambda candidate: _registry_id(candidate.name))
+    by_id = first_by_key(by_key.values(), lambda candidate: _to_registry_id(candidate.name))
     chosen = []
     for name in names:
         candidate = by_key.get(normalize_name(name)) or by_id.get(normalize_name(name))

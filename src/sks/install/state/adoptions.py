@@ -33,29 +33,31 @@ class AdoptedFile(StoredFile):
     adoptions: list[Adoption] = []
 
 
-def _path() -> str:
+def _get_adoptions_path() -> str:
     return os.path.join(app_paths.data_dir(), "adopted.json")
 
 
 def load() -> list[Adoption]:
-    return stored_files.load(_path(), AdoptedFile).adoptions
+    return stored_files.load(_get_adoptions_path(), AdoptedFile).adoptions
 
 
 def find_by_target(target: str) -> list[Adoption]:
     if not is_inside(os.path.dirname(target), app_paths.user_skills_dir()):
         return []
-    stored = stored_files.load_for_skill(os.path.basename(target), _path(), AdoptedFile)
+    stored = stored_files.load_for_skill(
+        os.path.basename(target), _get_adoptions_path(), AdoptedFile
+    )
     return [move for move in stored.adoptions if move.target == target]
 
 
 def update(plan: Plan, add: Sequence[Adoption] = (), drop: Sequence[Adoption] = ()) -> None:
     """Add and remove entries. Each origin has at most one."""
     if add or drop:
-        stored = plan.load(_path(), AdoptedFile)
+        stored = plan.load(_get_adoptions_path(), AdoptedFile)
         origins = {move.origin for move in (*add, *drop)}
         kept = [move for move in stored.adoptions if move.origin not in origins]
         stored.adoptions = [*kept, *add]
-        plan.save(_path(), stored)
+        plan.save(_get_adoptions_path(), stored)
 
 
 def move_back(plan: Plan, move: Adoption) -> None:

@@ -28,7 +28,7 @@ class Receipt(StoredFile):
 def load(folder: str, plan: Plan | None = None) -> Receipt | None:
     """Load a folder's receipt. A damaged one counts as missing, and a newer format raises."""
     try:
-        receipt = (plan.load if plan else stored_files.load)(_path(folder), Receipt)
+        receipt = (plan.load if plan else stored_files.load)(_get_receipt_path(folder), Receipt)
     except SksError as error:
         if error.code == "newer_format":
             raise
@@ -53,14 +53,14 @@ def save(
     new = (old or Receipt(folder=folder)).model_copy(update=changes)
     new.agents = new.agents or None
     if new != old:
-        plan.write(_path(folder), stored_files.encode(new))
+        plan.write(_get_receipt_path(folder), stored_files.encode(new))
 
 
 def delete(plan: Plan, folder: str) -> None:
     if load(folder, plan):
-        plan.delete(_path(folder))
+        plan.delete(_get_receipt_path(folder))
 
 
-def _path(folder: str) -> str:
+def _get_receipt_path(folder: str) -> str:
     name = sha256(os.fsencode(folder)).hexdigest()[:32]
     return os.path.join(app_paths.data_dir(), "receipts", f"{name}.json")

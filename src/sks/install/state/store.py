@@ -96,11 +96,11 @@ class Store(NamedTuple):
             lock.skills.pop(name, None)
         else:
             lock.skills[name] = entry
-            if not lock.seen_for(entry):
-                lock = lock.with_seen(seen or [])
+            if not lock.get_offered_skill_records(entry):
+                lock = lock.with_offered_skill_records(seen or [])
         self.save_lock(plan, lock)
 
-    def portable_path(self, folder: str) -> str:
+    def to_portable_path(self, folder: str) -> str:
         """Make a path relative to the project, so that the lock file works in every clone."""
         if not self.project:
             return folder
@@ -159,7 +159,7 @@ class Store(NamedTuple):
             raise SksError(message, "invalid_path")
         return os.path.join(folder, name)
 
-    def new_skill_path(self, *parts: str) -> str:
+    def validate_new_skill_path(self, *parts: str) -> str:
         """Like `skill_path`, but refuse a path that scans skip or that is inside another skill."""
         path = self.skill_path(*parts)
         if any(map(is_skipped_name, parts)):
@@ -183,7 +183,7 @@ class Store(NamedTuple):
             return None
         return os.path.join(self.require_in_project(folders[0]), os.path.basename(target))
 
-    def missing_symlinks(self, agent_names: list[str], target: str) -> list[str]:
+    def find_missing_symlinks(self, agent_names: list[str], target: str) -> list[str]:
         """Return the symlinks that these agents still need in order to load the skill."""
         links = []
         for agent in map(agents.get_by_name, agent_names):
@@ -279,7 +279,7 @@ def _is_project_skills_folder(folder: str, project: str) -> bool:
     return os.path.basename(folder) == "skills"
 
 
-def store_containing(path: str) -> Store | None:
+def find_store_containing(path: str) -> Store | None:
     """Return the store, of any project, that directly contains this path."""
     folder = os.path.dirname(path)
     stores = (Store(), Store(os.path.dirname(folder)))

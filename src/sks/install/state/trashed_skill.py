@@ -3,7 +3,7 @@
 from sks.agent_settings import editor
 from sks.agent_settings.disable_overrides import DisableOverrides
 from sks.agent_settings.editor import SettingsEdits
-from sks.agents.additions import Addition
+from sks.agents.added_settings import Addition
 from sks.base.hashing import FileHashes
 from sks.base.stored_files import AbsolutePath
 from sks.changes.plan import Plan
@@ -48,7 +48,9 @@ def trash_skill(
     trashed.switches = overrides.for_paths(name, paths) or None
     if installed:
         trashed.record_install(installed)
-        trashed.lock_seen = installed.store.load_lock().seen_for(installed.entry) or None
+        trashed.lock_seen = (
+            installed.store.load_lock().get_offered_skill_records(installed.entry) or None
+        )
     move_to_trash(plan, trashed)
     if installed:
         installed.store.set_entry(plan, installed.name, None)

@@ -75,15 +75,20 @@ class _Memo(dict[bytes, bytes]):
 
 def _stem_chunk(chunk: str) -> list[str]:
     """CJK character pairs are numerous and have no stems, so they skip the stemmer."""
-    return [word if word >= "\u0e00" else text.stem(word) for word in text.searchable_words(chunk)]
+    return [
+        word if word >= "\u0e00" else text.stem(word)
+        for word in text.extract_searchable_words(chunk)
+    ]
 
 
-def _spelling_words(chunk: str) -> list[str]:
-    return [word for word in text.searchable_words(chunk) if not text.is_unspaced_script(word)]
+def _extract_spelling_words(chunk: str) -> list[str]:
+    return [
+        word for word in text.extract_searchable_words(chunk) if not text.is_unspaced_script(word)
+    ]
 
 
 _terms = _Memo(_stem_chunk)
-_words = _Memo(_spelling_words)
+_words = _Memo(_extract_spelling_words)
 _grams = _Memo(text.ngrams)
 _MARKED_STOP_WORDS = {
     written.encode(): f"{text.STOP_MARK}{word}".encode()
@@ -113,7 +118,10 @@ def _extract_terms(skill: Skill, body: str) -> Terms:
     head_terms = head.split()
     start_of_body = body[: 2 * BODY_CHARACTERS].replace("\r\n", "\n")[:BODY_CHARACTERS]
     name_words = text.tokenize(skill.name)
-    name_keys = [key(name_words) for key in (text.joined_key, text.stems_key, text.prefixes_key)]
+    name_keys = [
+        key(name_words)
+        for key in (text.make_joined_key, text.make_stems_key, text.make_prefixes_key)
+    ]
     if file_type := file_types.from_skill_name(name_words, skill.description):
         name_keys.append(f"type:{file_type}")
     return Terms(
@@ -131,7 +139,7 @@ def _extract_terms(skill: Skill, body: str) -> Terms:
     )
 
 
-def trigger_terms(skill: Skill) -> tuple[set[bytes], set[bytes]]:
+def extract_trigger_terms(skill: Skill) -> tuple[set[bytes], set[bytes]]:
     """Return the terms of the skill's triggers, and their n-grams."""
     terms = _terms.convert_all(text.split_byte_chunks(" ".join([*skill.triggers, ""]))).split()
     return set(terms), set(_grams.convert_all(terms).split())
@@ -140,7 +148,7 @@ def trigger_terms(skill: Skill) -> tuple[set[bytes], set[bytes]]:
 def analyse_files(files: list[FileToRead]) -> Iterator[Analysis]:
     """Analyse the files in order, in worker processes if possible."""
     done = 0
-    workers = _worker_count(len(files))
+    workers = _choose_worker_count(len(files))
     if workers > 1:
         for analysis in _analyse_in_parallel(files, workers):
             done += 1
@@ -148,7 +156,7 @@ def analyse_files(files: list[FileToRead]) -> Iterator[Analysis]:
     yield from map(analyse_file, files[done:])
 
 
-def _worker_count(file_count: int) -> int:
+def _choose_worker_count(file_count: int) -> int:
     """Workers start fast enough to help only with `fork`."""
     if (
         sys.platform != "linux"

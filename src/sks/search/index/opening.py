@@ -41,12 +41,12 @@ def index_key(config: Config) -> list[object]:
 
 def index_folder_name(key: list[object]) -> str:
     """Indexes with the same user-level roots get the same prefix."""
-    return f"{cache.file_name_for(key[0])}-{cache.file_name_for(key)}"
+    return f"{cache.hash_key_to_file_name(key[0])}-{cache.hash_key_to_file_name(key)}"
 
 
 def open_sibling_index(key: list[object]) -> Snapshot | None:
     """Open the newest index of another project with the same user-level roots."""
-    prefix = cache.file_name_for(key[0])
+    prefix = cache.hash_key_to_file_name(key[0])
     checked = {}
     for parent in filter(os.path.isdir, cache.read_paths("indexes")):
         for name in os.listdir(parent):
@@ -76,7 +76,7 @@ def open_index(key: list[object], previous: Snapshot | None = None) -> Snapshot 
 
     `previous` is reused if it is still current.
     """
-    states = _stored_states(key)
+    states = _load_stored_states(key)
     in_memory = previous if previous and not previous.folder and previous.state.key == key else None
     if not states:
         return in_memory
@@ -103,7 +103,7 @@ def open_tantivy(folder: str) -> tantivy.Index:
     try:
         return tantivy.Index.open(folder)
     except ValueError:
-        scratch = cache.fallback_folder()
+        scratch = cache.ensure_temp_cache_folder()
         if scratch is None:
             raise
     return _open_via_symlinks(folder, os.path.join(scratch, os.urandom(8).hex()))
@@ -124,7 +124,7 @@ def _open_via_symlinks(folder: str, mirror: str) -> tantivy.Index:
         os.rmdir(mirror)
 
 
-def _stored_states(key: list[object]) -> dict[str, IndexState]:
+def _load_stored_states(key: list[object]) -> dict[str, IndexState]:
     """Map each cache folder that has this index to its state."""
     states = {}
     for index_folder in cache.read_paths("indexes", index_folder_name(key)):

@@ -84,7 +84,7 @@ def refresh(
         )
 
     cause: str = Message("no cache folder is writable")
-    index_folder = cache.writable_folder("indexes", index_folder_name(key))
+    index_folder = cache.ensure_writable_folder("indexes", index_folder_name(key))
     if index_folder:
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
@@ -105,7 +105,7 @@ def refresh(
 
 def _confirm_unchanged(old: Snapshot, index_folder: str) -> bool:
     """If no file has changed, record the time of this check and return True."""
-    own_writes, now = cache.last_change_marker(), time.time()
+    own_writes, now = cache.read_change_marker(), time.time()
     if os.path.dirname(old.folder or "") != index_folder or not old.is_unchanged(thorough=True):
         return False
     old.state.change_marker, old.state.checked_at, old.state.files_read = own_writes, now, 0
@@ -137,7 +137,7 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
     os.mkdir(folder)
     try:
         with ThreadPoolExecutor(1) as pool:  # compress while tantivy writes
-            parts = pool.submit(scan.parts)
+            parts = pool.submit(scan.serialize_parts)
             state.shards = _write_shards(scan, folder)
         segments.combine_segments(
             folder, [entry for shard in state.shards.values() for entry in shard]
@@ -146,7 +146,7 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
             cache.save(f"{folder}/{name}", part)
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
         state.fingerprints = {name: size_and_mtime(f"{folder}/{name}") for name in names}
-        with segments.errors_as_os_errors():
+        with segments.convert_write_errors():
             snapshot = Snapshot(folder, state, open_tantivy(folder))
         state.save(index_folder)
     except BaseException:
@@ -157,10 +157,10 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
 
 def _build_in_memory(scan: Scan) -> Snapshot:
     engine = tantivy.Index(segments.build_schema())
-    terms = scan.terms_of(scan.skills)
+    terms = scan.get_terms(scan.skills)
     segments.add_segment(engine, scan.skills, terms, scan.findable)
     engine.reload()
-    parts: dict[str, Any] = scan.parts() | _merge_lexicons([_vocabulary(terms)])
+    parts: dict[str, Any] = scan.serialize_parts() | _merge_lexicons([_build_vocabulary(terms)])
     for number, skills in segments.split_into_shards(scan.skills).items():
         parts[f"skills.{number}"] = [skill.to_row() for skill in skills]
         parts[f"terms.{number}"] = terms
@@ -198,16 +198,16 @@ def _write_shard(
                 old, segments.filter_segment_files(entries, list(old.state.fingerprints)), folder
             )
             return entries
-    terms = scan.terms_of(skills)
+    terms = scan.get_terms(skills)
     entries = segments.write_shard(folder, number, skills, terms, scan.findable)
     cache.save(f"{folder}/skills.{number}", rows)
     cache.save(f"{folder}/findable.{number}", findable)
     cache.save(f"{folder}/terms.{number}", terms)
-    cache.save(f"{folder}/vocabulary.{number}", _vocabulary(terms))
+    cache.save(f"{folder}/vocabulary.{number}", _build_vocabulary(terms))
     return entries
 
 
-def _vocabulary(rows: dict[str, TermsRow]) -> _Vocabulary:
+def _build_vocabulary(rows: dict[str, TermsRow]) -> _Vocabulary:
     all_terms = [Terms(*row) for row in rows.values()]
     words = set(b" ".join(terms.words for terms in all_terms).split())
     names = {terms.joined_name.encode() for terms in all_terms if terms.joined_name}

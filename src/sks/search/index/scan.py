@@ -39,7 +39,7 @@ class Scan:
 
     def __init__(self, config: Config, earlier: list[Snapshot], progress: Progress) -> None:
         # Read these first, so that a change during the scan makes its result stale.
-        change_marker, started_at = cache.last_change_marker(), time.time()
+        change_marker, started_at = cache.read_change_marker(), time.time()
         self.earlier = earlier
         self._key = index_key(config)
         self.skills: list[Skill] = []
@@ -48,21 +48,23 @@ class Scan:
         self._file_problems: dict[str, list[tuple[Any, ...]]] = {}
 
         walk = Walk.from_config(config, earlier[0].listings() if earlier else None)
-        self._file_stamps = _file_stamps(walk, config)
+        self._file_stamps = _stamp_files(walk, config)
         changed = [
-            FileToRead(path, root, walk.stamps[path], config.max_file_size_in(root))
+            FileToRead(path, root, walk.stamps[path], config.get_max_file_size(root))
             for path, root in self._reuse_unchanged(walk).items()
         ]
-        self._read(changed, progress)
+        self._read_changed_files(changed, progress)
         self._excluded = self._drop_non_skills(walk, config)
         self._attach_triggers(walk, config)
         self._attach_overrides(walk, config)
         self.skills.sort(key=lambda skill: skill.sort_key)
-        self.findable = segments.searchable_paths(self.skills)
+        self.findable = segments.select_searchable_paths(self.skills)
         not_installed = project_lock.count_not_installed(config, walk)
 
         self._walk = walk
-        watched = _stamps_to_watch(walk, config.roots, self.skills, list(self._file_problems))
+        watched = _choose_stamps_to_watch(
+            walk, config.roots, self.skills, list(self._file_problems)
+        )
         self.state = IndexState(
             key=self._key,
             change_marker=change_marker,
@@ -79,15 +81,15 @@ class Scan:
             fingerprints={},
         )
 
-    def parts(self) -> dict[str, Any]:
+    def serialize_parts(self) -> dict[str, Any]:
         """Return the walk's data to store, by file name."""
         return {
-            "manifest": compress(vars(self._manifest(self._walk))),
+            "manifest": compress(vars(self._build_manifest(self._walk))),
             "listings": compress(self._walk.listings),
             "aliases": self._walk.aliases,
         }
 
-    def terms_of(self, skills: list[Skill]) -> dict[str, TermsRow]:
+    def get_terms(self, skills: list[Skill]) -> dict[str, TermsRow]:
         """Return the skills' terms by path, from this scan or from an earlier index."""
         paths = {skill.path for skill in skills}
         terms = {path: self._new_terms[path] for path in paths & self._new_terms.keys()}
@@ -117,7 +119,7 @@ class Scan:
                         self._file_problems[path] = manifest.file_problems[path]
         return unknown
 
-    def _read(self, files: list[FileToRead], progress: Progress) -> None:
+    def _read_changed_files(self, files: list[FileToRead], progress: Progress) -> None:
         analyses = progress(analyse_files(files), len(files), "Reading")
         for file, (row, terms, problems) in zip(files, analyses, strict=True):
             if row:
@@ -148,7 +150,7 @@ class Scan:
         )
         for position, skill in enumerate(self.skills):
             stored = (
-                _stored_triggers(skill, project_file, user_file)
+                _get_stored_triggers(skill, project_file, user_file)
                 if project_file or user_file
                 else ()
             )
@@ -164,8 +166,8 @@ class Scan:
                 self.skills[position] = copy(skill)
                 self.skills[position].off_in_all_agents = skill.path in off
 
-    def _manifest(self, walk: Walk) -> Manifest:
-        found = chain(walk.problems, _duplicate_tool_names(self.skills, walk))
+    def _build_manifest(self, walk: Walk) -> Manifest:
+        found = chain(walk.problems, _report_duplicate_tool_names(self.skills, walk))
         problems = [problem.to_row() for problem in found]
         for flaws in self._file_problems.values():
             problems += flaws
@@ -195,11 +197,11 @@ def _find_turned_off(skills: list[Skill], walk: Walk, config: Config) -> Collect
     return off
 
 
-def _file_stamps(walk: Walk, config: Config) -> dict[str, int]:
+def _stamp_files(walk: Walk, config: Config) -> dict[str, int]:
     """Mix each file's stamp with its root's settings, which also affect how it is read."""
     of_root = {
         root: crc32(
-            ascii([root.path, root.scope, root.owner, config.max_file_size_in(root)]).encode()
+            ascii([root.path, root.scope, root.owner, config.get_max_file_size(root)]).encode()
         )
         for root in config.roots
     }
@@ -210,14 +212,14 @@ def _file_stamps(walk: Walk, config: Config) -> dict[str, int]:
     }
 
 
-def _stored_triggers(
+def _get_stored_triggers(
     skill: Skill, project_file: TriggerFile | None, user_file: TriggerFile | None
 ) -> tuple[str, ...]:
     from sks.skills.trigger_files import (
-        active_triggers,
+        find_active_triggers,
     )  # most libraries have no file, and need no pydantic
 
-    return tuple(chain(*active_triggers(skill, project_file, user_file).values()))
+    return tuple(chain(*find_active_triggers(skill, project_file, user_file).values()))
 
 
 def _load_trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
@@ -236,7 +238,7 @@ def _load_trigger_file(walk: Walk, project: str | None) -> TriggerFile | None:
         return None
 
 
-def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
+def _report_duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
     holders: dict[str, list[Skill]] = defaultdict(list)
     for skill in skills:
         if skill.tool_name:
@@ -256,7 +258,7 @@ def _duplicate_tool_names(skills: list[Skill], walk: Walk) -> Iterator[Problem]:
                 )
 
 
-def _stamps_to_watch(
+def _choose_stamps_to_watch(
     walk: Walk, roots: list[ScanRoot], skills: list[Skill], with_problems: list[str]
 ) -> dict[str, int]:
     """Choose the paths that every query checks for changes: all of them, up to `MAX_WATCHED`.
@@ -268,7 +270,11 @@ def _stamps_to_watch(
     if len(walk.files) + len(walk.folders) <= MAX_WATCHED:
         return walk.stamps
     layout = _Layout(walk, roots, skills)
-    watched = [*sorted(layout.groups), *walk.settings_files, *layout.likely_places()[:MAX_WATCHED]]
+    watched = [
+        *sorted(layout.groups),
+        *walk.settings_files,
+        *layout.list_likely_new_skill_paths()[:MAX_WATCHED],
+    ]
     walked = chain(walk.files.items(), walk.folders.items())
     project_paths = [path for path, root in walked if root.scope == "project"]
     project_skills = [skill.path for skill in skills if skill.scope == "project"]
@@ -296,7 +302,7 @@ class _Layout:
         for folder, count in self.script_counts.items():
             self._add_group(folder if count > 1 else dirname(folder))
 
-    def likely_places(self) -> list[str]:
+    def list_likely_new_skill_paths(self) -> list[str]:
         """Return the paths where a new skill may appear, likeliest first.
 
         A folder or file is often created empty, and becomes a skill a moment later.

@@ -22,7 +22,7 @@ import tantivy
 from sks.base.iterables import first_by_key
 from sks.base.text import fold_case, replace_surrogates
 from sks.search import text
-from sks.search.index.analyse import Terms, TermsRow, trigger_terms
+from sks.search.index.analyse import Terms, TermsRow, extract_trigger_terms
 from sks.search.index.snapshot import PROJECT_SHARD
 from sks.skills.skill import Skill
 
@@ -50,7 +50,7 @@ def split_into_shards(skills: list[Skill]) -> dict[int, list[Skill]]:
     return {number: list(group) for number, group in groups}
 
 
-def searchable_paths(skills: list[Skill]) -> dict[str, bool]:
+def select_searchable_paths(skills: list[Skill]) -> dict[str, bool]:
     """Return the paths to index, which leaves out all but the first of identical copies.
 
     Each maps to whether a different skill in another scope has the same name.
@@ -80,7 +80,7 @@ def build_schema() -> tantivy.Schema:
 
 
 @contextmanager
-def errors_as_os_errors() -> Iterator[None]:
+def convert_write_errors() -> Iterator[None]:
     """tantivy reports a failed write as `ValueError`. Raise `OSError` instead."""
     try:
         yield
@@ -123,11 +123,11 @@ def _make_document(skill: Skill, terms: Terms, has_name_conflict: bool) -> tanti
 
 def _add_triggers(document: tantivy.Document, skill: Skill, own: Terms) -> None:
     """Triggers have their own fields, so that they don't dilute the skill's own words."""
-    terms, grams = trigger_terms(skill)
+    terms, grams = extract_trigger_terms(skill)
     only_here = terms.difference(own.head.split(), own.body.split())
     for field, items in zip(_TRIGGER_FIELDS, (terms, only_here, grams), strict=True):
         document.add_text(field, b" ".join(sorted(items)).decode())
-    for key in ["state:with triggers", *map(text.trigger_key, skill.triggers)]:
+    for key in ["state:with triggers", *map(text.make_trigger_key, skill.triggers)]:
         document.add_text("keys", replace_surrogates(key))
 
 
@@ -149,8 +149,8 @@ def write_shard(
     """Write a shard's files into the folder, and return tantivy's entries for them."""
     scratch = os.path.join(folder, f".shard{number}")
     os.mkdir(scratch)
-    with errors_as_os_errors():
-        add_segment(_new_engine(scratch), skills, terms, searchable)
+    with convert_write_errors():
+        add_segment(_create_tantivy_index(scratch), skills, terms, searchable)
     with open(os.path.join(scratch, "meta.json"), encoding="utf-8") as file:
         entries: list[SegmentEntry] = json.load(file)["segments"]
     for name in filter_segment_files(entries, os.listdir(scratch)):
@@ -159,7 +159,7 @@ def write_shard(
     return entries
 
 
-def _new_engine(folder: str) -> tantivy.Index:
+def _create_tantivy_index(folder: str) -> tantivy.Index:
     engine = tantivy.Index(build_schema(), folder)
     engine.config_reader("manual")
     return engine
@@ -173,8 +173,8 @@ def filter_segment_files(entries: list[SegmentEntry], names: list[str]) -> list[
 
 def combine_segments(folder: str, entries: list[SegmentEntry]) -> None:
     """Write a `meta.json` that makes one index of the segments in the folder."""
-    with errors_as_os_errors():
-        _new_engine(folder)
+    with convert_write_errors():
+        _create_tantivy_index(folder)
     with open(os.path.join(folder, "meta.json"), "r+", encoding="utf-8") as file:
         meta = json.load(file) | {"segments": entries}
         file.seek(0)

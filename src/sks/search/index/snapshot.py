@@ -126,14 +126,16 @@ class Snapshot:
     def top_hits(self, query: tantivy.Query, limit: int, tier: str) -> list[Hit]:
         """Return the best matches, labelled with `tier`. Ties are in `Skill.sort_key` order."""
         found = []
-        for score, stored in _call_tantivy(self._stored_matches, query, limit):
+        for score, stored in _call_tantivy(self._fetch_matches_in_stable_order, query, limit):
             row, has_name_conflict = marshal.loads(stored)
             found.append((score, Hit(Skill(*row), round(score, 3), tier, has_name_conflict)))
         if PROJECT_SHARD in self.state.shards:
             found.sort(key=lambda one: (-one[0], one[1].skill.sort_key))
         return [hit for _, hit in found[:limit]]
 
-    def _stored_matches(self, query: tantivy.Query, limit: int) -> list[tuple[float, bytes]]:
+    def _fetch_matches_in_stable_order(
+        self, query: tantivy.Query, limit: int
+    ) -> list[tuple[float, bytes]]:
         """Fetch extra matches, since the project's shard would otherwise win ties."""
         searcher = self._searcher
         extra = sum(entry["max_doc"] for entry in self.state.shards.get(PROJECT_SHARD, ()))
@@ -146,7 +148,7 @@ class Snapshot:
 
     def is_fresh(self, ttl: float, thorough: bool) -> bool:
         """Return whether the index is up to date. `thorough` checks every file."""
-        if self.state.change_marker != cache.last_change_marker():
+        if self.state.change_marker != cache.read_change_marker():
             return False
         if not ttl:
             return True

@@ -81,29 +81,31 @@ def rank_by_evidence(request: SearchRequest, limit: int, among: Query | None = N
     sentences = max(1.0, sum(word.weight for word in words) / SENTENCE_WORDS)
     scale = (
         EVIDENCE_UNIT
-        * _rare_idf(rarity)
+        * _get_idf_of_rare_word(rarity)
         * library_size_factor(rarity)
         * sentences**PROMPT_LENGTH_EXPONENT
     )
-    evidence = Query.boost_query(_evidence_query(request, words, rarity), 1 / scale)
+    evidence = Query.boost_query(_build_evidence_query(request, words, rarity), 1 / scale)
     return request.top_hits([among], limit, SOME_WORDS, evidence)
 
 
-def _rare_idf(rarity: IdfTable) -> float:
+def _get_idf_of_rare_word(rarity: IdfTable) -> float:
     return min(rarity.highest_idf, RARE_IDF)
 
 
 def library_size_factor(rarity: IdfTable) -> float:
     """Return how much higher chance matches score in this library than in a small one."""
     highest = min(rarity.highest_idf, _HIGHEST_IDF_MEASURED)
-    return float((highest / _rare_idf(rarity)) ** LIBRARY_SIZE_EXPONENT)
+    return float((highest / _get_idf_of_rare_word(rarity)) ** LIBRARY_SIZE_EXPONENT)
 
 
 def _can_be_evidence(word: QueryWord) -> bool:
     return not word.term.isdigit() and not word.term.startswith(text.STOP_MARK)
 
 
-def _evidence_query(request: SearchRequest, words: list[QueryWord], rarity: IdfTable) -> Query:
+def _build_evidence_query(
+    request: SearchRequest, words: list[QueryWord], rarity: IdfTable
+) -> Query:
     """Sum over the words, discounting common ones a second time.
 
     BM25 weights a word by its IDF once, which still lets a few common words add up to a match.
@@ -113,14 +115,14 @@ def _evidence_query(request: SearchRequest, words: list[QueryWord], rarity: IdfT
         QueryWord(word.typed, word.term, min(word.weight, _MAX_WORD_WEIGHT), word.known)
         for word in words
     ]
-    grams = scoring.ngram_weights(words)
+    grams = scoring.compute_ngram_weights(words)
     parts = [
         snapshot.bm25_query("grams", gram, NGRAM_WEIGHT * weight) for gram, weight in grams.items()
     ]
     for word in words:
         idf = rarity.idf(word.term)
         if idf <= rarity.highest_idf:  # or else no skill has the word
-            weight = word.weight * _damping(idf, rarity)
+            weight = word.weight * _discount_common_word(idf, rarity)
             in_header = request.term_query("head", word.term)
             parts.append(snapshot.bm25_query("text", word.term, weight))
             parts.append(Query.const_score_query(in_header, HEADER_WEIGHT * weight * idf))
@@ -128,18 +130,20 @@ def _evidence_query(request: SearchRequest, words: list[QueryWord], rarity: IdfT
     if not snapshot.count_with_triggers:
         return own
     weights = {
-        word.term: word.weight * _damping(rarity.idf_with_triggers(word.term), rarity)
+        word.term: word.weight * _discount_common_word(rarity.idf_with_triggers(word.term), rarity)
         for word in words
     }
     with_triggers = scoring.add_trigger_score(own, weights, grams, rarity, TRIGGER_WEIGHTS)
-    return Query.disjunction_max_query([with_triggers, *_queries_without_triggers(own, snapshot)])
+    return Query.disjunction_max_query(
+        [with_triggers, *_build_queries_without_triggers(own, snapshot)]
+    )
 
 
-def _damping(idf: float, rarity: IdfTable) -> float:
-    return min(1.0, idf / _rare_idf(rarity))
+def _discount_common_word(idf: float, rarity: IdfTable) -> float:
+    return min(1.0, idf / _get_idf_of_rare_word(rarity))
 
 
-def _queries_without_triggers(own: Query, snapshot: Snapshot) -> list[Query]:
+def _build_queries_without_triggers(own: Query, snapshot: Snapshot) -> list[Query]:
     """Score without triggers. A skill's own triggers never lower this score."""
     default_weight = own_words_weight(snapshot, has_triggers=False)
     weight_with_triggers = own_words_weight(snapshot, has_triggers=True)

@@ -17,11 +17,11 @@ def explain_hit(request: SearchRequest, hit: Hit) -> None:
         for scored in request.top_hits([this], 1, hit.match):
             hit.score = scored.score
     header = {
-        "name": _terms_in(skill.name),
-        "tags": _terms_in(" ".join(skill.tags)),
-        "description": _terms_in(strip_exclusions(skill.description)),
-        "keywords": _terms_in(strip_exclusions(skill.keywords)),
-        "triggers": _terms_in(" ".join(skill.triggers)),
+        "name": _extract_terms(skill.name),
+        "tags": _extract_terms(" ".join(skill.tags)),
+        "description": _extract_terms(strip_exclusions(skill.description)),
+        "keywords": _extract_terms(strip_exclusions(skill.keywords)),
+        "triggers": _extract_terms(" ".join(skill.triggers)),
     }
     for word in query.words + query.extras:
         own_kind = "compound" if word in query.extras else "word"
@@ -33,9 +33,9 @@ def explain_hit(request: SearchRequest, hit: Hit) -> None:
                 hit.terms.append({"word": word.typed, "term": term, "as": kind, "in": fields})
 
 
-def _terms_in(content: str) -> set[str]:
+def _extract_terms(content: str) -> set[str]:
     return {
         text.stem(word)
         for chunk in text.split_chunks(content)
-        for word in text.searchable_words(chunk)
+        for word in text.extract_searchable_words(chunk)
     }

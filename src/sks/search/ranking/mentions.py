@@ -7,7 +7,7 @@ from sks.search import prompt as reading
 from sks.search import text
 from sks.search.hit import FILE_TYPE, NAME, TRIGGER
 from sks.search.ranking.scoring import all_of, any_of
-from sks.search.ranking.stages import find_exact_name, key_queries
+from sks.search.ranking.stages import build_key_queries, find_exact_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,17 +42,17 @@ def find_requested(request: SearchRequest, prompt: Prompt, candidates: list[Hit]
 def _find_by_name(request: SearchRequest, prompt: Prompt) -> list[Hit]:
     """Find a name that is the whole request, is next to "skill", or is written like a name."""
     whole = find_exact_name(request, 1) if request.query.has_content_words else []
-    keys = [f"folded:{name}" for name in _name_like_words(prompt)]
+    keys = [f"folded:{name}" for name in _find_name_like_words(prompt)]
     words = request.query.all_words
     for position, word in enumerate(words):
         if word in _WORDS_FOR_SKILL:
-            keys += _longest_names_beside(request, words, position)
+            keys += _find_longest_names_beside(request, words, position)
         elif word == "skills":
-            keys += _pair_of_names_before(request, words, position)
+            keys += _find_pair_of_names_before(request, words, position)
     return whole + _find_by_keys(request, keys, NAME)
 
 
-def _name_like_words(prompt: Prompt) -> list[str]:
+def _find_name_like_words(prompt: Prompt) -> list[str]:
     """Return words such as `git-commit` and `$pdf`, and those after "use" or "run"."""
     pieces = reading.split_words(prompt.prose)
     names = []
@@ -69,15 +69,19 @@ def _name_like_words(prompt: Prompt) -> list[str]:
     return names
 
 
-def _pair_of_names_before(request: SearchRequest, words: list[str], position: int) -> list[str]:
+def _find_pair_of_names_before(
+    request: SearchRequest, words: list[str], position: int
+) -> list[str]:
     """Match "the pdf and xlsx skills", but not "my writing skills"."""
     if position < 3 or words[position - 2] != "and":
         return []
-    keys = [text.joined_key([word]) for word in (words[position - 3], words[position - 1])]
+    keys = [text.make_joined_key([word]) for word in (words[position - 3], words[position - 1])]
     return keys if all(request.snapshot.doc_frequency("keys", key) for key in keys) else []
 
 
-def _longest_names_beside(request: SearchRequest, words: list[str], position: int) -> list[str]:
+def _find_longest_names_beside(
+    request: SearchRequest, words: list[str], position: int
+) -> list[str]:
     """Return the key of the longest name that ends just before this word, or starts after it."""
     start = position + 1
     if words[start : start + 1] and words[start] in _WORDS_BEFORE_A_NAME:
@@ -89,7 +93,7 @@ def _longest_names_beside(request: SearchRequest, words: list[str], position: in
     before = [words[end - length : end] for end in ends for length in lengths if length <= end]
     after = [words[start : start + length] for length in lengths]
     for name in before + after:
-        key = text.joined_key(name)
+        key = text.make_joined_key(name)
         if not text.STOP_WORDS.issuperset(name) and request.snapshot.doc_frequency("keys", key):
             return [key]
     return []
@@ -102,7 +106,7 @@ def _find_name_as_phrase(request: SearchRequest, candidates: list[Hit]) -> list[
     for hit in candidates:
         words = text.tokenize(hit.skill.name)
         if len(set(words) - text.STOP_WORDS) > 1 and f" {' '.join(words)} " in phrase:
-            keys.append(text.joined_key(words))
+            keys.append(text.make_joined_key(words))
     return _find_by_keys(request, keys, NAME)
 
 
@@ -110,8 +114,8 @@ def _find_by_trigger(request: SearchRequest, prompt: Prompt) -> list[Hit]:
     """Find the skills with a trigger that has nearly the same words as the prompt."""
     if not request.snapshot.count_with_triggers:
         return []
-    exact = _find_by_keys(request, [text.trigger_key(prompt.typed)], TRIGGER)
-    terms = _terms_of(prompt)
+    exact = _find_by_keys(request, [text.make_trigger_key(prompt.typed)], TRIGGER)
+    terms = _extract_terms(prompt)
     if exact or not terms:
         return exact
     shared = any_of([request.snapshot.constant_query("triggers", term) for term in terms])
@@ -121,23 +125,24 @@ def _find_by_trigger(request: SearchRequest, prompt: Prompt) -> list[Hit]:
         for hit in candidates
         if hit.score >= (_MIN_OVERLAP * len(terms)) - 1  # one word may have a typo
         and any(
-            _overlap_enough(terms, _terms_of(reading.Prompt(one))) for one in hit.skill.triggers
+            _shares_enough_words(terms, _extract_terms(reading.Prompt(one)))
+            for one in hit.skill.triggers
         )
     ]
 
 
-def _terms_of(prompt: Prompt) -> set[str]:
+def _extract_terms(prompt: Prompt) -> set[str]:
     return {
         text.stem(word) for word in text.tokenize(prompt.request) if word not in text.STOP_WORDS
     }
 
 
-def _overlap_enough(typed: set[str], trigger: set[str]) -> bool:
-    from sks.search.spelling import is_within_edits, typos_allowed
+def _shares_enough_words(typed: set[str], trigger: set[str]) -> bool:
+    from sks.search.spelling import is_within_edits, max_typos_for_length
 
     shared = len(typed & trigger)
     for term in typed - trigger:
-        edits = min(1, typos_allowed(len(term) - 1))
+        edits = min(1, max_typos_for_length(len(term) - 1))
         shared += any(is_within_edits(term, other, edits) for other in trigger - typed)
     return shared > 1 and shared >= _MIN_OVERLAP * max(len(typed), len(trigger))
 
@@ -153,7 +158,7 @@ def _find_by_file_type(request: SearchRequest, prompt: Prompt) -> list[Hit]:
 
 def _find_by_keys(request: SearchRequest, keys: list[str], tier: str) -> list[Hit]:
     """Return the skills that have any of the keys, sorted by name and scope."""
-    queries = key_queries(request, list(map(replace_surrogates, keys)))
+    queries = build_key_queries(request, list(map(replace_surrogates, keys)))
     if not queries:
         return []
     hits = request.snapshot.top_hits(all_of([any_of(queries), request.allowed]), _MAX_HITS, tier)

@@ -40,7 +40,7 @@ class SearchRequest:
         self.with_disabled = disabled
         self.with_body = body
         self.withheld = withheld
-        self.allowed = self._filters()
+        self.allowed = self._build_filter_query()
         self._default_score: Query | None = None
 
     def top_hits(
@@ -86,7 +86,7 @@ class SearchRequest:
         keys = [self.snapshot.key_query("digest", digest.hex()) for digest in digests]
         return all_of([any_of(keys), self.allowed])
 
-    def _filters(self) -> Query:
+    def _build_filter_query(self) -> Query:
         required = [self.snapshot.key_query("tag", fold_case(tag)) for tag in self.tags]
         clauses = [(Occur.Must, query) for query in required or [Query.all_query()]]
         if not self.with_disabled:

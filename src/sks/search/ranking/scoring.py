@@ -69,33 +69,35 @@ class IdfTable:
         self.snapshot = snapshot
         self._skill_count = snapshot.document_count
         self._idfs: dict[str, float] = {}
-        self.highest_idf = self.idf_at(min(1, self._skill_count))
+        self.highest_idf = self.idf_for_frequency(min(1, self._skill_count))
         """The IDF of a term that only one skill has."""
 
     def idf(self, term: str) -> float:
         """Return the term's IDF in skills' own text, without triggers."""
         if term not in self._idfs:
-            self._idfs[term] = self.idf_at(self.snapshot.doc_frequency("text", term))
+            self._idfs[term] = self.idf_for_frequency(self.snapshot.doc_frequency("text", term))
         return self._idfs[term]
 
     def idf_with_triggers(self, term: str) -> float:
         frequency = self.snapshot.doc_frequency
-        return self.idf_at(frequency("text", term) + frequency("only_in_triggers", term))
+        return self.idf_for_frequency(frequency("text", term) + frequency("only_in_triggers", term))
 
-    def idf_at(self, skill_count: int) -> float:
+    def idf_for_frequency(self, skill_count: int) -> float:
         return log(1 + (self._skill_count - skill_count + 0.5) / (skill_count + 0.5))
 
 
 def build_search_score(query: ParsedQuery) -> Query:
     snapshot = query.snapshot
     idfs = IdfTable(snapshot)
-    weights = _term_weights(query, idfs)
+    weights = _compute_term_weights(query, idfs)
     own = _score_without_triggers(query, weights, idfs)
     if not snapshot.count_with_triggers:
         return own
     if snapshot.count_with_triggers < _SPARSE_TRIGGERS_BELOW * snapshot.document_count:
         return add_trigger_score(own, weights, {}, idfs, _SPARSE_TRIGGER_WEIGHTS)
-    raised = add_trigger_score(own, weights, ngram_weights(query.words), idfs, TRIGGER_WEIGHTS)
+    raised = add_trigger_score(
+        own, weights, compute_ngram_weights(query.words), idfs, TRIGGER_WEIGHTS
+    )
     return Query.disjunction_max_query([own, raised])
 
 
@@ -117,14 +119,14 @@ def add_trigger_score(
         parts.append(snapshot.constant_query("triggers", term, score))
     for gram, weight in grams.items():
         if in_triggers := snapshot.doc_frequency("trigger_grams", gram):
-            idf = idfs.idf_at(max(in_triggers, snapshot.doc_frequency("grams", gram)))
+            idf = idfs.idf_for_frequency(max(in_triggers, snapshot.doc_frequency("grams", gram)))
             parts.append(
                 snapshot.constant_query("trigger_grams", gram, shares.grams * weight * idf)
             )
     return any_of(parts)
 
 
-def ngram_weights(words: list[QueryWord]) -> dict[str, float]:
+def compute_ngram_weights(words: list[QueryWord]) -> dict[str, float]:
     """Divide each word's weight among its n-grams."""
     weights: dict[str, float] = {}
     for word in words:
@@ -137,7 +139,7 @@ def ngram_weights(words: list[QueryWord]) -> dict[str, float]:
 def _score_without_triggers(query: ParsedQuery, weights: dict[str, float], idfs: IdfTable) -> Query:
     """Build one flat sum, which tantivy evaluates twice as fast as a tree."""
     snapshot = query.snapshot
-    grams = ngram_weights(query.words)
+    grams = compute_ngram_weights(query.words)
     parts = [
         snapshot.bm25_query("grams", gram, NGRAM_WEIGHT * weight) for gram, weight in grams.items()
     ]
@@ -156,7 +158,7 @@ def _score_without_triggers(query: ParsedQuery, weights: dict[str, float], idfs:
     return any_of(parts)
 
 
-def _term_weights(query: ParsedQuery, idfs: IdfTable) -> dict[str, float]:
+def _compute_term_weights(query: ParsedQuery, idfs: IdfTable) -> dict[str, float]:
     weights = {word.term: GUESS_WEIGHT for word in query.extras}
     for word in query.words:
         score = KNOWN_WORD_GUESS_WEIGHT if word.known else GUESS_WEIGHT

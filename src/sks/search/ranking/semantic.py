@@ -70,11 +70,11 @@ class SemanticRanker:
             position for position, hit in enumerate(by_words, 1) if hit.match in (NAME, NEAR_NAME)
         ]
         pinned = by_words[: max(named, default=0)]
-        similarity = self._matrix(request).similarity_to(self._vector(request))
+        similarity = self._load_matrix(request).similarity_to(self._embed_query(request))
         scores = _combine_scores(similarity, by_words, len(request.query.words))
 
         others = by_words[len(pinned) :]
-        similar = _best_new_hits(request, scores, limit + len(pinned), by_words)
+        similar = _find_best_new_hits(request, scores, limit + len(pinned), by_words)
         others += [hit for hit in similar if similarity.for_skill(hit.skill) >= MIN_SIMILARITY]
         for hit in others:
             hit.score = scores.for_skill(hit.skill)
@@ -88,13 +88,13 @@ class SemanticRanker:
 
         if not self._can_embed(request, by_words):
             return by_words
-        similarity = self._matrix(request).best_similarity_to(
-            self._vector(request),
+        similarity = self._load_matrix(request).best_similarity_to(
+            self._embed_query(request),
             confidence.own_words_weight(request.snapshot, has_triggers=False),
             confidence.own_words_weight(request.snapshot, has_triggers=True),
         )
         if among is None:
-            similar = _best_new_hits(request, similarity, limit, by_words)
+            similar = _find_best_new_hits(request, similarity, limit, by_words)
             among = request.skills_query([hit.skill for hit in by_words + similar])
             by_words = confidence.rank_by_evidence(request, 4 * limit, among)
         word_evidence = {hit.skill.path: hit.score for hit in by_words}
@@ -115,13 +115,13 @@ class SemanticRanker:
         return (
             request.snapshot.document_count > 0
             and is_language
-            and self.model.supports_script_of(query.text)
+            and self.model.supports_writing_system_of(query.text)
         )
 
-    def _matrix(self, request: SearchRequest) -> VectorMatrix:
+    def _load_matrix(self, request: SearchRequest) -> VectorMatrix:
         return matrix.load_or_build(request.snapshot, self.model, self.progress)
 
-    def _vector(self, request: SearchRequest) -> Vectors:
+    def _embed_query(self, request: SearchRequest) -> Vectors:
         if request not in self._vectors:
             self._vectors[request] = self.model.embed_query(request.query.text)
         return self._vectors[request]
@@ -129,7 +129,7 @@ class SemanticRanker:
 
 def _combine_scores(similarity: Scores, by_words: list[Hit], word_count: int) -> Scores:
     best_score = max((hit.score for hit in by_words), default=0.0) or 1.0
-    weight = _keyword_bonus(word_count)
+    weight = _compute_keyword_bonus(word_count)
     bonuses = {hit.skill.digest: weight * (hit.score / best_score) ** 2 for hit in by_words}
     scores = similarity.with_bonuses(bonuses)
     if word_count > _MAX_SENTENCE_WORDS:
@@ -137,7 +137,7 @@ def _combine_scores(similarity: Scores, by_words: list[Hit], word_count: int) ->
     return scores.with_feedback(_FEEDBACK_HITS, FEEDBACK_WEIGHT)
 
 
-def _best_new_hits(
+def _find_best_new_hits(
     request: SearchRequest, scores: Scores, limit: int, known: list[Hit]
 ) -> list[Hit]:
     """Return the top-scoring skills that pass the filters and are not in `known`."""
@@ -152,7 +152,7 @@ def _best_new_hits(
     return [hit for hit in hits if hit.skill.path not in known_paths]
 
 
-def _keyword_bonus(word_count: int) -> float:
+def _compute_keyword_bonus(word_count: int) -> float:
     if word_count <= _MAX_KEYWORDS:
         return KEYWORDS_BONUS
     progress = log(word_count / _MAX_SENTENCE_WORDS) / log(_MIN_TASK_WORDS / _MAX_SENTENCE_WORDS)

@@ -44,8 +44,8 @@ def find_exact_name(request: SearchRequest, limit: int) -> list[Hit]:
         return []
     keys = [f"name:{query.text}", f"folded:{fold_case(query.text)}"]
     if query.all_words:
-        keys += [text.joined_key(query.all_words), text.stems_key(query.all_words)]
-    spellings = key_queries(request, keys)
+        keys += [text.make_joined_key(query.all_words), text.make_stems_key(query.all_words)]
+    spellings = build_key_queries(request, keys)
     if not spellings:
         return []
     preferences = [
@@ -69,7 +69,9 @@ def _find_similar_name(request: SearchRequest, limit: int) -> list[Hit]:
         or text.is_unspaced_script(joined)
     ):
         return []
-    candidates = key_queries(request, [text.prefixes_key(typed), *_similar_names(request)])
+    candidates = build_key_queries(
+        request, [text.make_prefixes_key(typed), *_find_similar_name_keys(request)]
+    )
     if not candidates:
         return []
     from sks.search.spelling import name_similarity
@@ -96,25 +98,25 @@ def apply_scope_priority(request: SearchRequest, hits: list[Hit]) -> list[Hit]:
     return hits
 
 
-def key_queries(request: SearchRequest, keys: list[str]) -> list[Query]:
+def build_key_queries(request: SearchRequest, keys: list[str]) -> list[Query]:
     """Return a query for each of the keys that exists in the index."""
     snapshot = request.snapshot
     return [snapshot.term_query("keys", key) for key in keys if snapshot.doc_frequency("keys", key)]
 
 
-def _similar_names(request: SearchRequest) -> list[str]:
+def _find_similar_name_keys(request: SearchRequest) -> list[str]:
     """Return the keys of the names that a query with an unknown word may mean."""
     query = request.query
     if all(word.known for word in query.words):
         return []
     joined = "".join(query.all_words)
     lexicon = query.lexicon("names")
-    similar = lexicon.corrections(joined)
+    similar = lexicon.find_corrections(joined)
     if len(query.all_words) == 1 and len(joined) in _ABBREVIATION_LENGTHS:
-        abbreviated = lexicon.with_subsequence(joined)
+        abbreviated = lexicon.find_words_with_subsequence(joined)
         abbreviated.sort(key=lambda name: (name[0] != joined[0], len(name)))
         similar += abbreviated[:_MAX_ABBREVIATED]
-    return [text.joined_key([name]) for name in similar]
+    return [text.make_joined_key([name]) for name in similar]
 
 
 def _clear_scores(hits: list[Hit]) -> list[Hit]:

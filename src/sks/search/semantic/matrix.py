@@ -82,7 +82,7 @@ class VectorMatrix:
     ) -> Scores:
         """Score each skill by its header or its best trigger, so adding a trigger never hurts."""
         triggered = np.flatnonzero(self._counts)
-        cosines = self._cosines(self.vectors, query)
+        cosines = self._compute_rescaled_cosines(self.vectors, query)
         starts = [len(self.digests), len(self.digests) + len(triggered)]
         for_search, of_headers, of_triggers = np.split(cosines, starts)
         values = for_search * header_weight
@@ -93,9 +93,9 @@ class VectorMatrix:
 
     def cosines_with(self, vector: Vectors) -> Vectors:
         """Return the cosine with each row of the first block."""
-        return self._cosines(self.vectors[: len(self.digests)], vector)
+        return self._compute_rescaled_cosines(self.vectors[: len(self.digests)], vector)
 
-    def _cosines(self, rows: Vectors, vector: Vectors) -> Vectors:
+    def _compute_rescaled_cosines(self, rows: Vectors, vector: Vectors) -> Vectors:
         """Return each row's cosine with the vector, rescaled so that unrelated texts get 0."""
         # Not a matrix product, whose rounding depends on how many threads share the work.
         cosines: Vectors = np.einsum("ij,j->i", rows, vector)
@@ -116,7 +116,7 @@ class Scores:
         return float(self._values[self._matrix.rows[skill.digest]])
 
     def best_digests(self, count: int) -> list[bytes]:
-        return [self._matrix.digests[row] for row in self._best_rows(count)]
+        return [self._matrix.digests[row] for row in self._find_best_rows(count)]
 
     def with_bonuses(self, bonuses: dict[bytes, float]) -> Scores:
         """Return a copy with a bonus added for some skills, given by digest."""
@@ -127,49 +127,49 @@ class Scores:
 
     def with_feedback(self, count: int, weight: float) -> Scores:
         """Return a copy, raised for the skills that are similar to the top `count`."""
-        centre = self._matrix.vectors[self._best_rows(count)].mean(axis=0)
+        centre = self._matrix.vectors[self._find_best_rows(count)].mean(axis=0)
         return Scores(self._matrix, self._values + weight * self._matrix.cosines_with(centre))
 
-    def _best_rows(self, count: int) -> list[int]:
+    def _find_best_rows(self, count: int) -> list[int]:
         return list(np.argsort(-self._values, kind="stable")[:count])
 
 
 def load_or_build(snapshot: Snapshot, model: EmbeddingModel, progress: Progress) -> VectorMatrix:
     matrix = load_if_built(snapshot, model)
     if matrix is None:
-        matrix = _build(snapshot, model, progress)
+        matrix = _build_matrix(snapshot, model, progress)
         _open[snapshot] = model, matrix
         if snapshot.folder:
             with suppress(OSError):  # a read-only cache costs time, not the answer
-                _save(matrix, _path(snapshot, model))
+                _save_matrix(matrix, _get_matrix_path(snapshot, model))
     return matrix
 
 
 def load_if_built(snapshot: Snapshot, model: EmbeddingModel) -> VectorMatrix | None:
     if snapshot in _open and _open[snapshot][0] is model:
         return _open[snapshot][1]
-    matrix = _load(_path(snapshot, model)) if snapshot.folder else None
+    matrix = _load_matrix(_get_matrix_path(snapshot, model)) if snapshot.folder else None
     if matrix is not None:
         _open[snapshot] = model, matrix
     return matrix
 
 
-def _path(snapshot: Snapshot, model: EmbeddingModel) -> str:
+def _get_matrix_path(snapshot: Snapshot, model: EmbeddingModel) -> str:
     return f"{snapshot.folder}/vectors.{model.identity}"
 
 
-def _build(snapshot: Snapshot, model: EmbeddingModel, progress: Progress) -> VectorMatrix:
+def _build_matrix(snapshot: Snapshot, model: EmbeddingModel, progress: Progress) -> VectorMatrix:
     by_digest = first_by_key(snapshot.skills(), lambda skill: skill.digest)
     skills = list(by_digest.values())
     return VectorMatrix(
         _build_rows(skills, model, progress),
         list(by_digest),
         bytes(len(skill.triggers) for skill in skills),
-        _unrelated_cosine(model),
+        _measure_unrelated_cosine(model),
     )
 
 
-def _save(matrix: VectorMatrix, path: str) -> None:
+def _save_matrix(matrix: VectorMatrix, path: str) -> None:
     """Write the vectors, and then the metadata file that marks them as complete."""
     staged = f"{path}.{os.urandom(4).hex()}"
     matrix.vectors.tofile(staged)
@@ -178,7 +178,7 @@ def _save(matrix: VectorMatrix, path: str) -> None:
     cache.save(f"{path}.about", metadata)
 
 
-def _load(path: str) -> VectorMatrix | None:
+def _load_matrix(path: str) -> VectorMatrix | None:
     try:
         stamp, digests, trigger_counts, unrelated = cache.load(f"{path}.about")
         if stamp != cache.file_stamp(path) or not digests:
@@ -195,9 +195,9 @@ def _load(path: str) -> VectorMatrix | None:
 
 def _build_rows(skills: list[Skill], model: EmbeddingModel, progress: Progress) -> Vectors:
     """Return the three blocks of a `VectorMatrix`."""
-    headers = [model.spec.document_prefix + _header_text(skill) for skill in skills]
+    headers = [model.spec.document_prefix + _get_text_to_embed(skill) for skill in skills]
     triggers = [[model.spec.query_prefix + item for item in skill.triggers] for skill in skills]
-    known = _vectors_by_text(
+    known = _embed_with_cache(
         [*headers, *(item for own in triggers for item in own)], model, progress
     )
     for_search, headers_alone, with_one_trigger = [], [], []
@@ -206,13 +206,13 @@ def _build_rows(skills: list[Skill], model: EmbeddingModel, progress: Progress) 
         if own_triggers:
             trigger_vectors = [known[trigger] for trigger in own_triggers]
             headers_alone.append(row)
-            with_one_trigger += [_normalize(row + pull) for pull in trigger_vectors]
-            row = _normalize(row + TRIGGER_WEIGHT * np.mean(trigger_vectors, axis=0))
+            with_one_trigger += [_normalize_to_unit_length(row + pull) for pull in trigger_vectors]
+            row = _normalize_to_unit_length(row + TRIGGER_WEIGHT * np.mean(trigger_vectors, axis=0))
         for_search.append(row)
     return np.array([*for_search, *headers_alone, *with_one_trigger], dtype=np.float32)
 
 
-def _unrelated_cosine(model: EmbeddingModel) -> float:
+def _measure_unrelated_cosine(model: EmbeddingModel) -> float:
     """Measure the cosine of unrelated texts, which is 0 for some models and 0.7 for others."""
     queries = [model.embed_query(item) for item in _UNRELATED_TEXTS]
     documents = [model.embed(model.spec.document_prefix + item) for item in _UNRELATED_TEXTS]
@@ -221,19 +221,19 @@ def _unrelated_cosine(model: EmbeddingModel) -> float:
     return round(float(cosines[of_different_texts].mean()), 3)
 
 
-def _normalize(vector: Vectors) -> Vectors:
+def _normalize_to_unit_length(vector: Vectors) -> Vectors:
     scaled: Vectors = vector / np.linalg.norm(vector)
     return scaled
 
 
-def _header_text(skill: Skill) -> str:
+def _get_text_to_embed(skill: Skill) -> str:
     name = " ".join(text.tokenize(skill.name))
     description = strip_exclusions(skill.description)
     header = " ".join([f"{name}: {description}", *skill.tags, strip_exclusions(skill.keywords)])
     return header.strip()[:_MAX_HEADER_CHARACTERS]
 
 
-def _vectors_by_text(
+def _embed_with_cache(
     texts: list[str], model: EmbeddingModel, progress: Progress
 ) -> dict[str, Vectors]:
     keys = {item: blake2b(item.encode(errors="replace"), digest_size=16).digest() for item in texts}
@@ -264,7 +264,7 @@ def _embed_and_cache(
     model: EmbeddingModel, texts: dict[bytes, str], file_name: str
 ) -> Iterator[tuple[bytes, bytes]]:
     """Embed the texts, and yield each key with its vector once that is cached."""
-    folder = cache.writable_folder("vectors") if texts else None
+    folder = cache.ensure_writable_folder("vectors") if texts else None
     keys = list(texts)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
         for start in range(0, len(keys), _BATCH_SIZE):

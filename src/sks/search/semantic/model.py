@@ -37,7 +37,7 @@ class EmbeddingModel:
         """Load the model. Raise `ValueError` for one that would give wrong vectors."""
         self.spec = spec
         weights = os.path.realpath(spec.weights)
-        self.identity = cache.file_name_for(
+        self.identity = cache.hash_key_to_file_name(
             cache.make_key(spec, weights, os.path.getmtime(weights))
         )
         self._tokenizer = Tokenizer.from_file(spec.tokenizer).compile()
@@ -59,7 +59,7 @@ class EmbeddingModel:
 
     def embed(self, text: str) -> Vectors:
         """Return the text's vector, scaled to length one."""
-        ids = np.array([self._token_ids(text)], dtype=np.int64)
+        ids = np.array([self._tokenize(text)], dtype=np.int64)
         possible_inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
@@ -68,26 +68,30 @@ class EmbeddingModel:
         }
         inputs = {name: possible_inputs[name] for name in self._inputs}
         (batch,) = self._session.run([self._output], inputs)
-        vector = self._pool(batch[0])
+        vector = self._pool_token_vectors(batch[0])
         return np.asarray(vector / np.linalg.norm(vector), dtype=np.float32)
 
     def knows_any_word(self, words: list[str]) -> bool:
         """Return whether any word is a single token. The model would embed gibberish too."""
-        one_token = len(self._token_ids("")) + 1
+        one_token = len(self._tokenize("")) + 1
         return any(
-            not word.isascii() or (len(word) > 2 and len(self._token_ids(word)) == one_token)
+            not word.isascii() or (len(word) > 2 and len(self._tokenize(word)) == one_token)
             for word in words
         )
 
-    def supports_script_of(self, text: str) -> bool:
+    def supports_writing_system_of(self, text: str) -> bool:
         """Return whether it was trained on the writing systems of most of the text."""
         non_latin = [item for item in text if item >= _FIRST_NON_LATIN_LETTER and item.isalpha()]
-        unread = [item for item in non_latin if _script(item) not in self._known_scripts]
+        unread = [
+            item for item in non_latin if _get_writing_system(item) not in self._known_scripts
+        ]
         return len(unread) <= _MAX_UNKNOWN_SCRIPT_SHARE * len(text)
 
     @cached_property
     def _known_scripts(self) -> set[str]:
-        counts = Counter(_script(token[-1]) for token in self._tokenizer.get_vocab() if token)
+        counts = Counter(
+            _get_writing_system(token[-1]) for token in self._tokenizer.get_vocab() if token
+        )
         return {script for script, count in counts.items() if count >= _MIN_TOKENS_PER_SCRIPT}
 
     def _choose_output(self) -> str:
@@ -100,7 +104,7 @@ class EmbeddingModel:
             raise ValueError("it gives scores, not vectors")
         return str(names[0])
 
-    def _pool(self, output: Vectors) -> Vectors:
+    def _pool_token_vectors(self, output: Vectors) -> Vectors:
         """Pool the token vectors into one, unless the model already has."""
         if output.ndim == 1:
             return output
@@ -113,7 +117,7 @@ class EmbeddingModel:
                 return np.asarray(output.max(axis=0))
         return np.asarray(output.mean(axis=0))
 
-    def _token_ids(self, text: str) -> list[int]:
+    def _tokenize(self, text: str) -> list[int]:
         truncation = Truncation(MAX_TOKENS)
         return list(
             self._tokenizer.encode(
@@ -144,5 +148,5 @@ def load_model(
     return _loaded[name]
 
 
-def _script(letter: str) -> str:
+def _get_writing_system(letter: str) -> str:
     return unicodedata.name(letter, "").partition(" ")[0]

@@ -47,14 +47,14 @@ def find_model(name: str, notify: Callable[[Message], None], may_download: bool)
         return _read_spec(name, lambda file: _path_if_exists(os.path.join(name, file)))
     # Cache the result, because importing the hub's client takes longer than a search.
     key = cache.make_key(name, app_paths.home(), *map(os.environ.get, _HUB_VARIABLES))
-    for cached_key, fields in cache.load_candidates("models", cache.file_name_for(key)):
+    for cached_key, fields in cache.load_candidates("models", cache.hash_key_to_file_name(key)):
         spec = ModelSpec(*fields)
         if cached_key == key and _path_if_exists(spec.weights) and _path_if_exists(spec.tokenizer):
             return spec
     if not may_download:
         raise FileNotFoundError("it has not been downloaded yet")
     spec = _read_spec(name, _Hub(name, notify).get)
-    cache.try_save("models", cache.file_name_for(key), (key, tuple(spec)))
+    cache.try_save("models", cache.hash_key_to_file_name(key), (key, tuple(spec)))
     return spec
 
 
@@ -90,7 +90,7 @@ def _read_spec(name: str, get: _GetFile) -> ModelSpec:
     weights = next(filter(None, map(get, _WEIGHT_FILES)), None) if tokenizer else None
     if not (tokenizer and weights):
         raise FileNotFoundError("no tokenizer.json and model.onnx were found")
-    spec = ModelSpec(weights, tokenizer, **_family_defaults(name))
+    spec = ModelSpec(weights, tokenizer, **_get_model_family_defaults(name))
     modules = _read_json(get("modules.json"))
     if modules is not None:
         kinds = [module["type"].rpartition(".")[2] for module in modules]
@@ -105,7 +105,7 @@ def _read_spec(name: str, get: _GetFile) -> ModelSpec:
     )
 
 
-def _family_defaults(name: str) -> dict[str, Any]:
+def _get_model_family_defaults(name: str) -> dict[str, Any]:
     words = os.path.basename(name).lower().replace("_", "-").split("-")
     return next((_FAMILIES[word] for word in words if word in _FAMILIES), {})
 

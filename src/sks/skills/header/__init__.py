@@ -18,7 +18,7 @@ DISABLED_KEY = "disable-model-invocation"
 
 _MAX_GUESSED_DESCRIPTION = 500
 _YAML_REMEDY = Message(
-    "Put the value in double quotes, indent with spaces, and give each key once."
+    "Put text in double quotes, close any brackets, indent with spaces, and give each key once."
 )
 
 
@@ -33,9 +33,9 @@ class Header(NamedTuple):
     def text(self, key: str) -> str:
         return text_at(self.values, key).strip()
 
-    def line_of(self, key: str) -> int:
+    def get_line_number(self, key: str) -> int:
         """Return the key's line number, or the header's first line if the key is missing."""
-        return self.block.line_of(key) if self.block else 1
+        return self.block.get_line_number(key) if self.block else 1
 
     @property
     def disabled(self) -> bool:
@@ -57,7 +57,7 @@ class Header(NamedTuple):
         return _find_list(self.values, "triggers", _split_lines_or_commas)
 
     @property
-    def keywords(self) -> str:
+    def keyword_text(self) -> str:
         """The text of `when_to_use`, `keywords` and `category`."""
         listed = _find_list(self.values, "keywords") + _find_list(self.values, "category")
         return " ".join([self.text("when_to_use") or self.text("when-to-use"), *listed]).strip()
@@ -124,7 +124,7 @@ class _HeaderParser:
         if "\0" in text[: block.end if block else 8000]:
             if self.is_skill_md or (block and "\0" in "".join(block.lines)):
                 cause = Message("The file contains NUL bytes.")
-                self._report("not-text", cause, remedy=Message("Save it as UTF-8."))
+                self._report_problem("not-text", cause, remedy=Message("Save it as UTF-8."))
             return None
         if block:
             return self._from_block(block, body=text[block.end :])
@@ -133,7 +133,7 @@ class _HeaderParser:
         remedy = Message(
             "Start it with a `---` line, `name:` and `description:` lines, and another `---`."
         )
-        self._report("no-header", cause=Message("It has no header."), remedy=remedy)
+        self._report_problem("no-header", cause=Message("It has no header."), remedy=remedy)
         return self._fill_missing(Header(name="", description="", values={}, block=None, body=text))
 
     def _from_block(self, block: HeaderBlock, body: str) -> Header | None:
@@ -149,21 +149,23 @@ class _HeaderParser:
             if not value:
                 cause = Message("The header has no {key}.", key=key)
                 remedy = Message("Add `{key}: …` to it.", key=key)
-                self._report(f"missing-{key}", cause, remedy, line=block.line_of(key))
+                self._report_problem(
+                    f"missing-{key}", cause, remedy, line=block.get_line_number(key)
+                )
         return self._fill_missing(header) if self.is_skill_md else None
 
     def _fill_missing(self, header: Header) -> Header:
         """Fill in a missing name from the folder, and a missing description from the body."""
         return header._replace(
             name=header.name or os.path.basename(os.path.dirname(self.path)),
-            description=header.description or _first_paragraph(header.body),
+            description=header.description or _find_first_paragraph(header.body),
         )
 
     def _read_values(self, block: HeaderBlock) -> dict[str, Any] | None:
         """Return the block's values, or None if the block is unusable."""
         if not block.closed and sum(map(len, block.lines)) <= locate.MAX_BYTES:
             cause = Message("The header is never closed.")
-            self._report(
+            self._report_problem(
                 "header-unclosed", cause, remedy=Message("End it with ---."), line=block.line
             )
             if not self.is_skill_md:
@@ -172,17 +174,17 @@ class _HeaderParser:
         if len(source.encode(errors="replace")) > locate.MAX_BYTES:
             cause = Message("The header is over {limit} KB.", limit=locate.MAX_BYTES // 1024)
             remedy = Message("Move the long text into the body.")
-            self._report("header-limit", cause, remedy, line=block.line)
+            self._report_problem("header-limit", cause, remedy, line=block.line)
             return None
         if self.is_skill_md and not block.at_top:
             cause = Message("The header is not at the top, where agents look for it.")
             remedy = Message("Move it to the first line.")
-            self._report("header-position", cause, remedy, line=block.line)
+            self._report_problem("header-position", cause, remedy, line=block.line)
         if "\ufffd" in source:
             line = block.line + 1 + source.count("\n", 0, source.index("\ufffd"))
             cause = Message("The header has invalid UTF-8, or the replacement character U+FFFD.")
             remedy = Message("Retype the character, and save the file as UTF-8.")
-            self._report("encoding", cause, remedy, line=line)
+            self._report_problem("encoding", cause, remedy, line=line)
         return self._parse_yaml(block)
 
     def _parse_yaml(self, block: HeaderBlock) -> dict[str, Any] | None:
@@ -191,10 +193,10 @@ class _HeaderParser:
         except yamltext.YamlLimitError as error:
             cause = Message("The header is over a limit: {error}.", error=error)
             remedy = Message("Write its values without deep nesting or aliases.")
-            self._report("header-limit", cause, remedy, line=block.line)
+            self._report_problem("header-limit", cause, remedy, line=block.line)
             return None
         for error_in_yaml in parsed.problems:
-            self._report(
+            self._report_problem(
                 "invalid-yaml",
                 error_in_yaml.cause,
                 _YAML_REMEDY,
@@ -202,11 +204,11 @@ class _HeaderParser:
             )
         return parsed.values
 
-    def _report(self, rule: str, cause: Message, remedy: Message, line: int = 1) -> None:
+    def _report_problem(self, rule: str, cause: Message, remedy: Message, line: int = 1) -> None:
         self.problems.append(Problem(self.path, line, rule, cause, remedy))
 
 
-def _first_paragraph(body: str) -> str:
+def _find_first_paragraph(body: str) -> str:
     """Return the first paragraph of Markdown, or else its title."""
     from sks.formats.markdown import first_paragraph  # slow to import, and seldom needed
 

@@ -78,7 +78,7 @@ def detect_context(
     language = known or languages.from_shebang(first_line) or languages.from_extension(path)
     marker = marker.strip()
     if language and language.comment != "::":  # a batch file expands and splits its comments
-        unfinished = _unclosed_tail(above, language)
+        unfinished = _strip_closed_prefix(above, language)
         if not unfinished and marker.startswith(language.comment):
             return _PREPROCESSED_LINE_COMMENT if language.preprocessed else _LINE_COMMENT
         if language.comment == "//" and unfinished.startswith("/*") and "*/" not in unfinished:
@@ -89,7 +89,7 @@ def detect_context(
             quote = unfinished[0]
             return CommentContext(_punctuation_without("\\" + quote), quote)
     comments = [marker, language.comment if language else "#"]
-    return _UNKNOWN._replace(quotes=_closed_quotes(above, comments))
+    return _UNKNOWN._replace(quotes=_find_safe_quote_characters(above, comments))
 
 
 def is_comment(marker: str, closer: str) -> bool:
@@ -106,7 +106,7 @@ def needs_closer(marker: str) -> bool:
     return marker.strip() in _CLOSERS
 
 
-def declared_encodings(lines: list[str]) -> list[str]:
+def find_declared_encodings(lines: list[str]) -> list[str]:
     """Return the `coding:` declarations in the first two lines, where Python and Ruby look."""
     return _ENCODING.findall("".join(lines[:2]))
 
@@ -122,7 +122,7 @@ def is_safe_in_encoding(text: str, encoding: str) -> bool:
     return read.encode("ascii", "ignore") == text.encode("ascii", "ignore")
 
 
-def _unclosed_tail(above: str, language: Language) -> str:
+def _strip_closed_prefix(above: str, language: Language) -> str:
     """Return what remains after the leading simple code, closed comments and closed strings."""
     finished = [
         r"\A#![^\r\n]*",
@@ -137,7 +137,7 @@ def _unclosed_tail(above: str, language: Language) -> str:
     return re.sub(f"(?:{'|'.join(finished)})*+", "", above, count=1, flags=re.DOTALL)
 
 
-def _closed_quotes(above: str, comments: list[str]) -> str:
+def _find_safe_quote_characters(above: str, comments: list[str]) -> str:
     """Return the quote characters that can't close a string left open by this text."""
     markers = tuple(marker for marker in comments if marker)
     lines = [line for line in above.splitlines() if not line.lstrip().startswith(markers)]

@@ -18,8 +18,8 @@ from sks.skills.header.splices import (
     Splice,
     assign_key,
     find_key,
+    find_trailing_comment,
     remove_lines,
-    trailing_comment,
 )
 from sks.skills.header.tag_edits import plan_tag_edits
 from sks.skills.header.writer import HeaderWriter
@@ -30,11 +30,13 @@ def set_disabled(data: bytes, path: str, disabled: bool) -> bytes:
 
     def plan(lines: list[str], old: Header, writer: HeaderWriter) -> list[Splice]:
         span = find_key(lines, [DISABLED_KEY])
-        if span and not disabled and not trailing_comment(span.select(lines)):
+        if span and not disabled and not find_trailing_comment(span.select(lines)):
             return [remove_lines(span)]
         return [assign_key(lines, DISABLED_KEY, "true" if disabled else "false")]
 
-    return _edit(data, path, DISABLED_KEY, plan, lambda header: header.disabled == disabled)
+    return _edit_and_verify(
+        data, path, DISABLED_KEY, plan, lambda header: header.disabled == disabled
+    )
 
 
 def set_string(data: bytes, path: str, key: str, text: str) -> bytes:
@@ -43,7 +45,7 @@ def set_string(data: bytes, path: str, key: str, text: str) -> bytes:
     def plan(lines: list[str], old: Header, writer: HeaderWriter) -> list[Splice]:
         return [assign_key(lines, key, writer.format_string(text))]
 
-    return _edit(data, path, key, plan, lambda header: header.text(key) == text)
+    return _edit_and_verify(data, path, key, plan, lambda header: header.text(key) == text)
 
 
 def set_tags(data: bytes, path: str, tags: list[str]) -> bytes:
@@ -52,14 +54,16 @@ def set_tags(data: bytes, path: str, tags: list[str]) -> bytes:
     def plan(lines: list[str], old: Header, writer: HeaderWriter) -> list[Splice]:
         return plan_tag_edits(lines, old.values, tags, writer)
 
-    return _edit(data, path, "tags", plan, lambda header: sorted(header.tags) == sorted(tags))
+    return _edit_and_verify(
+        data, path, "tags", plan, lambda header: sorted(header.tags) == sorted(tags)
+    )
 
 
 _Planner = Callable[[list[str], Header, HeaderWriter], list[Splice]]
 """Takes a header's lines, its parsed form and a writer, and returns the edits."""
 
 
-def _edit(
+def _edit_and_verify(
     data: bytes, path: str, key: str, plan: _Planner, is_done: Callable[[Header], bool]
 ) -> bytes:
     """Apply the planned splices, and verify that `is_done` holds and nothing else changed."""
@@ -77,7 +81,7 @@ def _edit(
             "write_failed",
         )
     writer = HeaderWriter(path, "".join(source.lines[: block.line]), block.marker, block.closer)
-    _apply(source, block, plan(block.lines, old, writer), writer)
+    _apply_splices(source, block, plan(block.lines, old, writer), writer)
     edited = source.to_bytes()
     new = parse_header(textfile.decode(edited), path).header
     if new and is_done(new) and _differs_only_in(key, old, new):
@@ -88,7 +92,7 @@ def _edit(
     )
 
 
-def _apply(
+def _apply_splices(
     source: EditableText, block: HeaderBlock, changes: list[Splice], writer: HeaderWriter
 ) -> None:
     before = list(source.lines)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sks.base.message import Message
 from sks.formats import yamltext
-from sks.skills.header.locate import KEY, strip_stray_space, top_level_key
+from sks.skills.header.locate import KEY, parse_top_level_key, strip_stray_space
 
 _TEXT_KEYS = ("name", "description")
 
@@ -32,11 +32,11 @@ class ParsedYaml(NamedTuple):
     problems: list[YamlProblem]
 
 
-def key_spans(lines: list[str]) -> list[KeySpan]:
+def find_key_line_ranges(lines: list[str]) -> list[KeySpan]:
     """Return each top-level key's lines, without trailing blank lines and comments."""
     found: list[KeySpan] = []
     for number, line in enumerate(lines):
-        if key := top_level_key(line):
+        if key := parse_top_level_key(line):
             found.append(KeySpan(key, number, number + 1))
         elif found and line.strip() and not line.startswith("#"):
             found[-1] = found[-1]._replace(stop=number + 1)
@@ -73,11 +73,11 @@ def _parse_strictly(lines: list[str]) -> dict[str, Any]:
 
 def _fix_stray_spaces(lines: list[str]) -> list[str]:
     """Move a slightly indented `name` or `description` to the top level, unless one is there."""
-    given = {top_level_key(line).lower() for line in lines}
+    given = {parse_top_level_key(line).lower() for line in lines}
     fixed = []
     for line in lines:
         moved = strip_stray_space(line)
-        fixed.append(line if top_level_key(moved) in given else moved)
+        fixed.append(line if parse_top_level_key(moved) in given else moved)
     return fixed
 
 
@@ -85,7 +85,7 @@ def _parse_each_key(lines: list[str], depth: int) -> ParsedYaml:
     """Parse each key separately, and guess the values that are invalid."""
     values = {}
     problems = []
-    for key, start, stop in key_spans(lines):
+    for key, start, stop in find_key_line_ranges(lines):
         key_lines = lines[start:stop]
         try:
             values[key] = _parse_single_key(key, key_lines)
@@ -99,7 +99,7 @@ def _parse_each_key(lines: list[str], depth: int) -> ParsedYaml:
                     Message("The value of {key} is not valid YAML: {error}.", key=key, error=error),
                 )
             )
-            values[key] = _guess_value(key, key_lines, depth)
+            values[key] = _recover_invalid_value(key, key_lines, depth)
     return ParsedYaml(values, problems)
 
 
@@ -112,7 +112,7 @@ def _parse_single_key(key: str, lines: list[str]) -> Any:
     return parsed[key]
 
 
-def _guess_value(key: str, lines: list[str], depth: int) -> Any:
+def _recover_invalid_value(key: str, lines: list[str], depth: int) -> Any:
     """Try in turn: with tabs replaced by spaces, a nested map, a list, and plain text."""
     if depth > yamltext.MAX_DEPTH:
         raise yamltext.YamlLimitError(
@@ -128,7 +128,7 @@ def _guess_value(key: str, lines: list[str], depth: int) -> Any:
     first = re.sub(r"\s{2}#\s.*", "", KEY.sub("", lines[0], count=1)).strip()
     rest = textwrap.dedent("\n".join(lines[1:])).strip("\n").split("\n")
     if not first and key.lower() not in _TEXT_KEYS:
-        if top_level_key(rest[0]):
+        if parse_top_level_key(rest[0]):
             return _parse_each_key(rest, depth + 1).values
         if rest[0].startswith("-"):
             return [_strip_quotes(line.strip().removeprefix("-").strip()) for line in rest]

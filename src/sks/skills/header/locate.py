@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sks.formats.exact_text import LINE
-from sks.skills.header.multiline_strings import closes_string, unclosed_string_delimiter
+from sks.skills.header.multiline_strings import closes_string, find_unclosed_string_delimiter
 from sks.skills.skill import is_markdown, is_skill_md
 
 MAX_OPENING_LINE = 50
@@ -45,10 +45,10 @@ class HeaderBlock(NamedTuple):
     closer: str = ""
     """The comment suffix after the opening fence, such as `*)` in `(* --- *)`."""
 
-    def line_of(self, key: str) -> int:
+    def get_line_number(self, key: str) -> int:
         """Return the key's line number in the file, or else that of the opening fence."""
         for offset, line in enumerate(self.lines, 1):
-            if top_level_key(line).lower() == key:
+            if parse_top_level_key(line).lower() == key:
                 return self.line + offset
         return self.line
 
@@ -64,7 +64,7 @@ class _Opening(NamedTuple):
     """The offset of the line after the fence."""
 
 
-def top_level_key(line: str) -> str:
+def parse_top_level_key(line: str) -> str:
     """Return the key that a line of YAML starts with, or ""."""
     match = KEY.match(line)
     return match[1] if match else ""
@@ -82,13 +82,13 @@ def find_header_block(text: str, path: str) -> HeaderBlock | None:
         lines = usual[1].split("\n")
         return HeaderBlock(lines, marker="", line=1, end=usual.end(), closed=True, at_top=True)
     attempted = None
-    for block in _candidate_blocks(text, path.lower()):
-        keys = {top_level_key(strip_stray_space(line)) for line in block.lines}
+    for block in _find_candidate_blocks(text, path.lower()):
+        keys = {parse_top_level_key(strip_stray_space(line)) for line in block.lines}
         core = {key.lower() for key in keys} & {"name", "description"}
         if is_skill_md(path):
             looks_like_yaml = any(keys) or "{" in "".join(block.lines[:1])
             if core or (block.at_top and looks_like_yaml):
-                return _cut_at_body(block, text)
+                return _end_unclosed_block_at_title(block, text)
         elif block.closed and len(core) == 2:
             return block
         elif attempted is None and _looks_like_broken_header(block, keys, path):
@@ -114,31 +114,33 @@ def _looks_like_broken_header(block: HeaderBlock, keys: set[str], path: str) -> 
     return bool(core) and (has_only_core_keys or has_skill_keys)
 
 
-def _cut_at_body(block: HeaderBlock, text: str) -> HeaderBlock:
+def _end_unclosed_block_at_title(block: HeaderBlock, text: str) -> HeaderBlock:
     """End an unclosed block at the body's title.
 
     If the closing fence is missing, the next `---` is a horizontal rule in the Markdown below.
     """
     lines = block.lines
-    starts = _paragraph_starts(lines)
+    starts = _find_paragraph_starts(lines)
     title = next((number for number in starts if _HEADING.match(lines[number])), len(lines))
     below_title = [lines[number] for number in starts if number > title]
-    has_prose = any(line[0] not in "#- \t" and not top_level_key(line) for line in below_title)
+    has_prose = any(
+        line[0] not in "#- \t" and not parse_top_level_key(line) for line in below_title
+    )
     if block.marker or not has_prose:
         return block
     last_line = next(islice(LINE.finditer(text), block.line + title - 1, None))
     return block._replace(lines=lines[:title], end=last_line.end(), closed=False)
 
 
-def _paragraph_starts(lines: list[str]) -> list[int]:
+def _find_paragraph_starts(lines: list[str]) -> list[int]:
     """Return the indexes of the non-blank lines that follow a blank line."""
     numbered = enumerate(pairwise(lines), 1)
     return [number for number, (previous, line) in numbered if line and not previous.strip()]
 
 
-def _candidate_blocks(text: str, path: str) -> Iterator[HeaderBlock]:
+def _find_candidate_blocks(text: str, path: str) -> Iterator[HeaderBlock]:
     left_to_read = _MAX_PASSES * max(len(text), 4096)
-    for opening in _opening_fences(text, path):
+    for opening in _find_opening_fences(text, path):
         block, reached = _read_block(text, opening)
         yield block
         left_to_read -= reached - opening.end
@@ -146,7 +148,7 @@ def _candidate_blocks(text: str, path: str) -> Iterator[HeaderBlock]:
             return
 
 
-def _opening_fences(text: str, path: str) -> Iterator[_Opening]:
+def _find_opening_fences(text: str, path: str) -> Iterator[_Opening]:
     """Yield each fence near the top, except those in quotes, code blocks and strings."""
     markdown = is_markdown(path)
     is_prose = markdown or path.endswith((".rst", ".txt"))
@@ -163,8 +165,8 @@ def _opening_fences(text: str, path: str) -> Iterator[_Opening]:
             if closes_string(line, string_end):
                 string_end = ""
         elif (code := _CODE_FENCE.match(line)) and (markdown or code[1].startswith("`")):
-            code_fence = _code_fence_after(code, code_fence)
-        elif not is_prose and (opened := unclosed_string_delimiter(line, previous)):
+            code_fence = _track_open_code_fence(code, code_fence)
+        elif not is_prose and (opened := find_unclosed_string_delimiter(line, previous)):
             string_end = opened
         elif "---" in line and not (code_fence or quoted) and (fence := _FENCE.fullmatch(line)):
             closer = fence["closer"].strip()
@@ -174,7 +176,7 @@ def _opening_fences(text: str, path: str) -> Iterator[_Opening]:
         at_top = at_top and not line.strip()
 
 
-def _code_fence_after(code: re.Match[str], open_fence: str) -> str:
+def _track_open_code_fence(code: re.Match[str], open_fence: str) -> str:
     """Return the code fence that is still open after a line that starts with one, or ""."""
     fence = code[1]
     if open_fence:
@@ -210,13 +212,13 @@ def _read_block(text: str, opening: _Opening) -> tuple[HeaderBlock, int]:
         lines.append(line)
         ends.append(reached)
         if len(lines) <= _INDENT_SAMPLE_LINES:
-            indent = _first_indent(lines)
-    length = _length_if_unclosed(lines)
+            indent = _get_first_indent(lines)
+    length = _guess_unclosed_header_length(lines)
     end = ends[length - 1] if lines else opening.end
     return _make_block(opening, marker, lines[:length], end, closed=False), reached
 
 
-def _length_if_unclosed(lines: list[str]) -> int:
+def _guess_unclosed_header_length(lines: list[str]) -> int:
     """An unclosed header ends at the first blank line or heading."""
     for number, line in enumerate(lines):
         if number > 0 and line.strip()[:1] in ("", "#"):
@@ -238,7 +240,7 @@ def _detect_line_marker(text: str, start: int, marker: str) -> str:
     return symbols[0] if symbols else ""
 
 
-def _first_indent(lines: list[str]) -> str:
+def _get_first_indent(lines: list[str]) -> str:
     first = next((line for line in lines[:_INDENT_SAMPLE_LINES] if line.strip()), "")
     return first[: len(first) - len(first.lstrip())]
 
@@ -247,9 +249,9 @@ def _make_block(
     opening: _Opening, marker: str, lines: list[str], end: int, closed: bool
 ) -> HeaderBlock:
     """An indent that all lines share becomes part of the marker."""
-    if indent := _first_indent(lines):
+    if indent := _get_first_indent(lines):
         dedented = textwrap.dedent("\n".join(lines)).split("\n")
-        if not _first_indent(dedented):
+        if not _get_first_indent(dedented):
             lines = dedented
             marker += indent
     return HeaderBlock(lines, marker, opening.line, end, closed, opening.at_top, opening.closer)

@@ -15,7 +15,7 @@ _SHORT_QUOTE = re.compile(_BEFORE_VALUE + r"""(?:r#*|[@$R])?(["']|\[\[)\(?(?:---
 _STARTS_WITH_QUOTE = re.compile(r"""\s*[\w.]{0,20}["'`]""")
 
 
-def unclosed_string_delimiter(line: str, previous: str) -> str:
+def find_unclosed_string_delimiter(line: str, previous: str) -> str:
     """Return the closing delimiter of a string that this line leaves open, or ""."""
     line = line[:_MAX_LINE]
     if not _MAY_OPEN.search(line):

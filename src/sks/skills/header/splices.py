@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import yaml
 
-from sks.skills.header.lenient_yaml import key_spans
-from sks.skills.header.locate import KEY, top_level_key
+from sks.skills.header.lenient_yaml import find_key_line_ranges
+from sks.skills.header.locate import KEY, parse_top_level_key
 
 _VALUE_ENDS = (
     yaml.ScalarToken,
@@ -44,8 +44,8 @@ def remove_lines(span: Span) -> Splice:
 def replace_value(lines: list[str], span: Span, value: str) -> Splice:
     """Give the key in `span` a new value, keeping the key's spelling and comment."""
     own = span.select(lines)
-    key = own[0].removesuffix(text_after_key(own[0]))
-    return Splice(span.start, span.stop, [f"{key} {value}{trailing_comment(own)}"])
+    key = own[0].removesuffix(get_text_after_key(own[0]))
+    return Splice(span.start, span.stop, [f"{key} {value}{find_trailing_comment(own)}"])
 
 
 def assign_key(lines: list[str], key: str, value: str) -> Splice:
@@ -58,7 +58,7 @@ def assign_key(lines: list[str], key: str, value: str) -> Splice:
 def find_key(lines: list[str], keys: list[str]) -> Span | None:
     """Return the lines of a nested key, such as `["metadata", "tags"]`."""
     key, *inner_keys = keys
-    found = [span for span in key_spans(lines) if span.key.lower() == key.lower()]
+    found = [span for span in find_key_line_ranges(lines) if span.key.lower() == key.lower()]
     if not found:
         return None
     span = Span(found[-1].start, found[-1].stop)
@@ -66,12 +66,12 @@ def find_key(lines: list[str], keys: list[str]) -> Span | None:
         return span
     offset = span.start + 1
     nested = lines[offset : span.stop]
-    depth = len(key_indent(nested, default=""))
+    depth = len(get_key_indent(nested, default=""))
     inner = find_key([line[:depth].lstrip() + line[depth:] for line in nested], inner_keys)
     return Span(offset + inner.start, offset + inner.stop) if inner else None
 
 
-def trailing_comment(lines: list[str]) -> str:
+def find_trailing_comment(lines: list[str]) -> str:
     """Return the comment after a value, with its leading whitespace."""
     text = "\n".join(lines)
     try:
@@ -82,12 +82,12 @@ def trailing_comment(lines: list[str]) -> str:
     return rest if rest.lstrip().startswith("#") else ""
 
 
-def text_after_key(line: str) -> str:
+def get_text_after_key(line: str) -> str:
     return KEY.sub("", line.lstrip(), count=1)
 
 
-def key_indent(lines: list[str], default: str) -> str:
+def get_key_indent(lines: list[str], default: str) -> str:
     for line in lines:
-        if top_level_key(line.lstrip()):
+        if parse_top_level_key(line.lstrip()):
             return line.removesuffix(line.lstrip())
     return default

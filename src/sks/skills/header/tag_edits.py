@@ -8,12 +8,12 @@ from sks.skills.header.splices import (
     Span,
     Splice,
     find_key,
+    find_trailing_comment,
+    get_key_indent,
+    get_text_after_key,
     insert_lines,
-    key_indent,
     remove_lines,
     replace_value,
-    text_after_key,
-    trailing_comment,
 )
 from sks.skills.header.writer import HeaderWriter
 from sks.skills.skill import is_skill_md
@@ -34,7 +34,7 @@ def plan_tag_edits(
 ) -> list[Splice]:
     """Return the edits that give a header these tags."""
     places = []
-    for keys in _possible_tag_keys(values.get("metadata")):
+    for keys in _list_possible_tag_keys(values.get("metadata")):
         if span := find_key(lines, keys):
             places.append(_ExistingTags(keys, span, value_at(values, *keys)))
     if not places:
@@ -53,7 +53,7 @@ def _add_tags_key(
         if not span and not values.get("metadata"):
             return insert_lines(len(lines), ["metadata:", f"  {line}"])
         if span and _is_block_mapping(span.select(lines)):
-            indent = key_indent(span.select(lines)[1:], default="  ")
+            indent = get_key_indent(span.select(lines)[1:], default="  ")
             return insert_lines(span.stop, [indent + line])
     return insert_lines(len(lines), [f"tags: {writer.format_list(tags)}"])
 
@@ -61,7 +61,7 @@ def _add_tags_key(
 def _is_block_mapping(lines: list[str]) -> bool:
     """Return whether the key has neither an inline value nor braces."""
     first, *nested = lines
-    own_value, _, _ = text_after_key(first).partition("#")
+    own_value, _, _ = get_text_after_key(first).partition("#")
     return not own_value.strip() and not "".join(nested).lstrip().startswith("{")
 
 
@@ -70,7 +70,7 @@ def _replace_tags(
 ) -> list[Splice]:
     own = old.span.select(lines)
     has_inner_comments = any(_COMMENT.search(line) for line in own[:-1])
-    if not (tags or has_inner_comments or trailing_comment(own)):
+    if not (tags or has_inner_comments or find_trailing_comment(own)):
         return [_remove_tags(lines, old)]
     dashes = _list_item_prefixes(lines, old.span)
     if dashes and isinstance(old.value, list) and len(dashes) == len(old.value):
@@ -118,7 +118,7 @@ def _edit_block_list(
     return [*changes, insert_lines(old.span.stop, added)]
 
 
-def _possible_tag_keys(metadata: Any) -> list[list[str]]:
+def _list_possible_tag_keys(metadata: Any) -> list[list[str]]:
     """Return the keys under which tags may be written, with at most one map inside `metadata`."""
     possible = [["tags"], ["metadata", "tags"]]
     inner = metadata if isinstance(metadata, dict) else {}

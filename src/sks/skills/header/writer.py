@@ -8,8 +8,8 @@ import yaml
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.skills.header.comment_safety import (
-    declared_encodings,
     detect_context,
+    find_declared_encodings,
     is_comment,
     is_safe_in_encoding,
 )
@@ -67,16 +67,16 @@ class HeaderWriter:
         if not self.is_script:
             return
         if not self.is_comment:
-            raise self._refusal(Message("sks can't write comments in its style"))
-        encodings = declared_encodings(before)
-        if declared_encodings(after) != encodings:
-            raise self._refusal(
+            raise self._make_refusal_error(Message("sks can't write comments in its style"))
+        encodings = find_declared_encodings(before)
+        if find_declared_encodings(after) != encodings:
+            raise self._make_refusal_error(
                 Message("`coding:` in its first two lines would change its encoding")
             )
         for line in changed:
             if part := self.context.find_unsafe(line):
                 shown = line.strip()[:80]
-                raise self._refusal(
+                raise self._make_refusal_error(
                     Message(
                         "{part!r} in {shown!r} could change what the script does",
                         part=part[:20],
@@ -84,14 +84,14 @@ class HeaderWriter:
                     )
                 )
             if not all(is_safe_in_encoding(line, encoding) for encoding in encodings):
-                raise self._refusal(
+                raise self._make_refusal_error(
                     Message(
                         "the text can't be written in its encoding, {encoding}",
                         encoding=encodings[0],
                     )
                 )
 
-    def _refusal(self, cause: str) -> SksError:
+    def _make_refusal_error(self, cause: str) -> SksError:
         message = Message("Can't write the header of {path}: {cause}.", path=self.path, cause=cause)
         return SksError(
             Message("{message} Use less punctuation, or `sks edit`.", message=message),

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sks.base import app_paths, textfile
+from sks.base.app_paths import relative_to_cwd
 from sks.base.errors import UsageError
 from sks.base.message import Message
 from sks.base.paths import expand_path, relative_posix_path, resolves_inside
-from sks.base.text import pluralize
+from sks.base.text import join_truncated, pluralize
 from sks.config.settings import Config
 from sks.skills import languages
 from sks.skills.languages import LANGUAGES
@@ -54,41 +55,41 @@ class ScriptFinder:
         roots = [ScanRoot(path, "project", "config") for path in paths]
         walk = Walk(roots, IgnoreSettings.from_config(config), ProjectBoundary(config, paths))
         for file, root in walk.files.items():
-            self._classify(file, root.path)
-        self.skipped += _skipped_by_walk(walk)
+            self._classify_file(file, root.path)
+        self.skipped += _list_paths_skipped_by_walk(walk)
 
-    def _classify(self, file: str, given_path: str) -> None:
+    def _classify_file(self, file: str, given_path: str) -> None:
         if self._is_in_skill(os.path.dirname(os.path.realpath(file))):
-            self._skip(file, "bundled", "It is part of a skill.")
+            self._record_skipped(file, "bundled", "It is part of a skill.")
             return
         reading = read.read_skill_file(file, self._max_size)
         if reading.header:
             self.names.add(reading.header.name)
         elif reading.problems:
-            self._skip(file, "refused", reading.problems[0].cause)
+            self._record_skipped(file, "refused", reading.problems[0].cause)
             return
         start = _read_start(file)
         if not is_script(file, start):
-            self._skip(file, "not_a_script", "It is not a script.")
+            self._record_skipped(file, "not_a_script", "It is not a script.")
         elif reading.header:
             self.with_header[file] = given_path
-            self._skip(file, "has_header", "It has a header.")
+            self._record_skipped(file, "has_header", "It has a header.")
         elif file == given_path:
             self.without_header[file] = given_path
         elif not resolves_inside(file, given_path):
-            self._skip(
+            self._record_skipped(
                 file, "refused", f"It is a symlink out of the folder, to {os.path.realpath(file)}."
             )
         elif not _VENDORED.isdisjoint(
             relative_posix_path(file, given_path).lower().split("/")[:-1]
         ):
-            self._skip(file, "ignored", "It is vendored.")
+            self._record_skipped(file, "ignored", "It is vendored.")
         elif _is_support_file(file, start):
-            self._skip(file, "not_a_script", "It is a test, a module or generated code.")
+            self._record_skipped(file, "not_a_script", "It is a test, a module or generated code.")
         else:
             self.without_header[file] = given_path
 
-    def _skip(self, file: str, kind: str, reason: str) -> None:
+    def _record_skipped(self, file: str, kind: str, reason: str) -> None:
         self.skipped.append(Skipped(file, kind, reason))
 
     def _is_in_skill(self, folder: str) -> bool:
@@ -103,7 +104,7 @@ class ScriptFinder:
         return self._in_skill[folder]
 
 
-def headerless_scripts_hint(config: Config, paths: list[str]) -> Message | None:
+def make_headerless_scripts_hint(config: Config, paths: list[str]) -> Message | None:
     """Return a hint about `annotate` if these paths have scripts without a header."""
     plain = ScriptFinder(
         config, list(filter(os.path.exists, map(expand_path, paths)))
@@ -111,8 +112,9 @@ def headerless_scripts_hint(config: Config, paths: list[str]) -> Message | None:
     if not plain:
         return None
     return Message(
-        "{count} had no header. `sks annotate PATH` adds one in place.",
+        "{count} had no header: {paths}. `sks annotate PATH` adds one in place.",
         count=pluralize(len(plain), "script"),
+        paths=join_truncated(list(map(relative_to_cwd, plain)), 3),
     )
 
 
@@ -124,7 +126,7 @@ def _read_start(file: str) -> str:
         return ""  # a backup that can't be read, or a file that went away meanwhile
 
 
-def _skipped_by_walk(walk: Walk) -> Iterator[Skipped]:
+def _list_paths_skipped_by_walk(walk: Walk) -> Iterator[Skipped]:
     reasons = {problem.path: problem.cause for problem in walk.problems}
     for link, target in walk.untrusted.items():
         reasons[link] = Message("It is a symlink out of the project, to {target}.", target=target)

@@ -56,7 +56,7 @@ def find_exclusion(
 
     `name` is the name in its header. `has_skill_md` tests whether a folder has a `SKILL.md`.
     """
-    folders = _folders_between(path, top)
+    folders = _list_folders_between(path, top)
     is_main = is_skill_md(path)
     if not is_main and _is_agent_file(path, _drop_own_folder(folders, name)):
         return AGENT_FILE
@@ -78,20 +78,20 @@ def has_subagent_keys(path: str, keys: Collection[str]) -> bool:
 
 
 def is_test_or_example(path: str, name: str, top: str) -> bool:
-    folders = _drop_own_folder(_folders_between(path, top), name)
+    folders = _drop_own_folder(_list_folders_between(path, top), name)
     return _has_folder_before_skills(folders, _SAMPLES) or _has_fixtures(folders)
 
 
 def is_in_hidden_folder(path: str, top: str) -> bool:
     """Return whether the skill is in a folder such as `.claude/skills`."""
-    folders = _folders_between(path, top)
+    folders = _list_folders_between(path, top)
     hidden = {folder.lower() for folder in folders if folder.startswith(".")}
     return _has_folder_before_skills(folders, hidden)
 
 
 def originality_sort_key(path: str, top: str) -> tuple[bool, bool, bool, int]:
     """Sort the likely original of a skill, such as `skills/pdf`, before its copies."""
-    folders = [folder.lower() for folder in _folders_between(path, top)]
+    folders = [folder.lower() for folder in _list_folders_between(path, top)]
     return (
         any(folder in _SAMPLES for folder in folders[:-1]),
         any(folder.startswith(".") for folder in folders),
@@ -100,7 +100,7 @@ def originality_sort_key(path: str, top: str) -> tuple[bool, bool, bool, int]:
     )
 
 
-def _folders_between(path: str, top: str) -> list[str]:
+def _list_folders_between(path: str, top: str) -> list[str]:
     return path.removeprefix(top).lstrip(os.sep).split(os.sep)[:-1]
 
 
@@ -141,7 +141,7 @@ def _is_bundled(path: str, name: str, owner: str) -> bool:
     """Return whether a file below a skill's folder belongs to that skill."""
     if os.path.basename(owner) in SKILL_FOLDER_NAMES:
         return False  # a stray SKILL.md does not own a whole library
-    folders = _folders_between(path, owner)
+    folders = _list_folders_between(path, owner)
     if is_skill_md(path):
         folders = _drop_own_folder(folders, name)
     elif is_markdown(path) and SKILL_FOLDER_NAMES.isdisjoint(folders):
@@ -173,12 +173,12 @@ class LocationCheck:
         has_skill_md = self._bundles.__contains__
         found = find_exclusion(path, name, self._files[path].path, has_skill_md)
         if found:
-            for alias, top in self._alias_paths(path):
+            for alias, top in self._list_alias_paths(path):
                 if not find_exclusion(alias, name, top, has_skill_md):
                     return None
         return found
 
-    def _alias_paths(self, path: str) -> Iterator[tuple[str, str]]:
+    def _list_alias_paths(self, path: str) -> Iterator[tuple[str, str]]:
         """Yield each other path to the file, with the root that contains it."""
         for step in self_and_ancestors(path):
             for alias in self._aliases.get(step, ()):

@@ -17,18 +17,18 @@ _MAX_FOLDERS_SHOWN = 10
 def no_skills_error(config: Config) -> SksError:
     """Return the error for a strict run that found no skill."""
     message = Message("No skill was found, so nothing was checked.")
-    folders = _likely_folders(config)
+    folders = _find_folders_with_skills(config)
     if folders:
         hint = Message("These folders seem to have skills, so consider adding them to scan_paths:")
         message = join([message, hint])
     return SksError(message, "no_skills", folders[:_MAX_FOLDERS_SHOWN])
 
 
-def _likely_folders(config: Config) -> list[str]:
+def _find_folders_with_skills(config: Config) -> list[str]:
     if config.project is None:
         return []
     folders = set()
-    for path in islice(_files_below(config.project), _MAX_FILES):
+    for path in islice(_walk_files(config.project), _MAX_FILES):
         folder = os.path.dirname(path)
         if is_skill_md(path):
             folders.add(folder if folder == config.project else os.path.dirname(folder))
@@ -37,7 +37,7 @@ def _likely_folders(config: Config) -> list[str]:
     return sorted(os.path.relpath(folder, config.project) for folder in folders)
 
 
-def _files_below(top: str) -> Iterator[str]:
+def _walk_files(top: str) -> Iterator[str]:
     for folder, subfolders, names in os.walk(top):
         if folder != top and ignore.is_dependency_folder(folder, names + subfolders):
             subfolders.clear()

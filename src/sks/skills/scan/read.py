@@ -29,7 +29,7 @@ class FileResult(NamedTuple):
             return None
         return Skill(
             found.name, found.description, found.tags, path, root.path, root.scope,
-            found.keywords, found.tool_name, found.disabled, self.digest, stamp,
+            found.keyword_text, found.tool_name, found.disabled, self.digest, stamp,
             normalize_triggers(found.triggers), bool(found.values.get("paths")),
             any(flaw.severity == "error" for flaw in spec.find_violations(found, path)),
         )  # fmt: skip

@@ -62,14 +62,14 @@ class ProjectBoundary:
         self.stamps: dict[str, int] = {}
         """The stamps of the files that the answers so far depend on."""
 
-    def blocked_target(self, path: str, is_root: bool) -> str | None:
+    def find_blocked_target(self, path: str, is_root: bool) -> str | None:
         """Return the outside path that needs trust, or None if `path` may be used."""
-        target_outside = self.untrusted_target(path, is_root)
+        target_outside = self.find_untrusted_target(path, is_root)
         return (
             None if target_outside is None or self.is_implicitly_trusted(path) else target_outside
         )
 
-    def untrusted_target(
+    def find_untrusted_target(
         self, path: str, is_root: bool, root: ScanRoot | None = None
     ) -> str | None:
         """Return the untrusted path outside the project that a root or symlink resolves to."""
@@ -125,7 +125,7 @@ class ProjectBoundary:
         if self._repository != (self.project or ""):
             git_index = os.path.join(app_paths.git_dir_of(self._repository), "index")
             self.stamps[git_index] = cache.file_stamp(git_index)
-        return trust.enclosing_repository_paths(self.project) if self.project else set()
+        return trust.list_paths_of_enclosing_repository(self.project) if self.project else set()
 
     @cached_property
     def _user_walk(self) -> Walk:
@@ -167,7 +167,7 @@ class Walk:
             while self._links:
                 link = self._links.popleft()
                 if link.depth == 0 or not points_to_ancestor(link.path):
-                    self._follow(link)
+                    self._visit_if_inside_project(link)
         self.stamps |= boundary.stamps
         self.settings_files = [*boundary.stamps, *self.untrusted]
 
@@ -179,7 +179,7 @@ class Walk:
     def watch_settings_file(self, path: str) -> bool:
         """Make the result depend on one more file, and return whether it exists."""
         self.settings_files.append(path)
-        return self._stat(path) is not None
+        return self._stat_and_record(path) is not None
 
     def includes(self, path: str) -> bool:
         """Return whether the walk included this file or folder, under any path."""
@@ -192,7 +192,7 @@ class Walk:
 
     def _start_root(self, root: ScanRoot, settings: IgnoreSettings) -> None:
         for path in ignore.ignore_files_above(root):
-            self._stat(path)
+            self._stat_and_record(path)
         try:
             visit = Visit(root.path, root, IgnoreRules.for_root(root, settings), 0)
         except SksError as error:
@@ -201,48 +201,48 @@ class Walk:
         if os.path.islink(root.path):
             self._links.append(visit)
         else:
-            self._follow(visit)
+            self._visit_if_inside_project(visit)
 
-    def _follow(self, visit: Visit) -> None:
+    def _visit_if_inside_project(self, visit: Visit) -> None:
         """Visit a root or symlink, unless it leaves the project."""
         outside = None
         if visit.root.scope == "project" and os.path.exists(visit.path):
-            outside = self._boundary.untrusted_target(visit.path, visit.depth == 0, visit.root)
+            outside = self._boundary.find_untrusted_target(visit.path, visit.depth == 0, visit.root)
         if outside is None:
-            self._visit(visit)
+            self._visit_path(visit)
         elif self._boundary.is_implicitly_trusted(visit.path):
-            self._visit(visit._replace(is_untrusted=True))
+            self._visit_path(visit._replace(is_untrusted=True))
         else:
-            self._stat(visit.path)
+            self._stat_and_record(visit.path)
             self.untrusted[visit.path] = outside
 
-    def _follow_if_trusted(self, visit: Visit) -> None:
+    def _visit_if_trusted(self, visit: Visit) -> None:
         """Visit an untracked skill next to tracked ones, or report it as untrusted."""
-        if outside := self._boundary.untrusted_target(visit.path, is_root=True):
-            self._stat(visit.path)
+        if outside := self._boundary.find_untrusted_target(visit.path, is_root=True):
+            self._stat_and_record(visit.path)
             self.untrusted[visit.path] = outside
         else:
-            self._visit(visit._replace(is_untrusted=False))
+            self._visit_path(visit._replace(is_untrusted=False))
 
-    def _stat(self, path: str) -> os.stat_result | None:
+    def _stat_and_record(self, path: str) -> os.stat_result | None:
         try:
             info = os.stat(path)
         except OSError:
             self.stamps[path] = cache.MISSING
             return None
-        self.stamps[path] = cache.stamp_to_store(info)
+        self.stamps[path] = cache.make_storable_stamp(info)
         return info
 
-    def _visit(self, visit: Visit) -> None:
+    def _visit_path(self, visit: Visit) -> None:
         path, root = visit.path, visit.root
         if visit.is_untrusted and not self._boundary.is_implicitly_trusted(path):
             if self._boundary.is_in_enclosing_repository(path) and _is_or_has_skill_md(path):
-                self._follow_if_trusted(visit)
+                self._visit_if_trusted(visit)
             return
-        info = self._stat(path)
+        info = self._stat_and_record(path)
         if info is None:
             if is_skill_md(path):
-                self._report(
+                self._report_unreadable(
                     path,
                     root,
                     Message("It is a broken symlink, or can't be accessed."),
@@ -260,19 +260,23 @@ class Walk:
                 self._seen[info.st_dev, info.st_ino] = path
             self.files[path] = root
         elif stat.S_ISDIR(info.st_mode):
-            self._enter(visit)
+            self._visit_folder_entries(visit)
 
-    def _enter(self, visit: Visit) -> None:
+    def _visit_folder_entries(self, visit: Visit) -> None:
         folder, root, rules, depth, is_untrusted = visit
         if depth > MAX_DEPTH:
             cause = Message("It is over {limit} folders deep.", limit=MAX_DEPTH)
-            self._report(folder, root, cause, Message("Move it up, or add it to scan_paths."))
+            self._report_unreadable(
+                folder, root, cause, Message("Move it up, or add it to scan_paths.")
+            )
             return
         try:
             entries = self._list_folder(folder)
         except OSError as error:
             cause = Message("The folder can't be read: {reason}.", reason=error.strerror)
-            self._report(folder, root, cause, Message("Fix its permissions, or ignore it."))
+            self._report_unreadable(
+                folder, root, cause, Message("Fix its permissions, or ignore it.")
+            )
             return
         if depth and ignore.is_dependency_folder(folder, entries):
             del self.stamps[folder]
@@ -292,11 +296,11 @@ class Walk:
                 continue
             if filtered and rules.ignore_reason(path, os.path.isdir(path)):
                 if name in ignore.IGNORE_FILES:
-                    self._stat(path)
+                    self._stat_and_record(path)
             elif is_link:
                 self._links.append(Visit(path, root, rules, depth + 1, is_untrusted))
             else:
-                self._visit(Visit(path, root, rules, depth + 1, is_untrusted))
+                self._visit_path(Visit(path, root, rules, depth + 1, is_untrusted))
 
     def _list_folder(self, folder: str) -> dict[str, bool]:
         stamp, listing = self._previous_listings.get(folder) or (cache.TOO_RECENT, {})
@@ -308,13 +312,15 @@ class Walk:
     def _report_unreadable_rules(self, folder: str, root: ScanRoot, error: SksError) -> None:
         """Skip the folder, because without its ignore file private files could be indexed."""
         for name in ignore.IGNORE_FILES:
-            self._stat(os.path.join(folder, name))
+            self._stat_and_record(os.path.join(folder, name))
         cause = Message(
             "The folder is skipped, because its ignore file can't be used. {error}", error=error
         )
-        self._report(folder, root, cause, Message("Fix that file."))
+        self._report_unreadable(folder, root, cause, Message("Fix that file."))
 
-    def _report(self, path: str, root: ScanRoot, cause: Message, remedy: Message) -> None:
+    def _report_unreadable(
+        self, path: str, root: ScanRoot, cause: Message, remedy: Message
+    ) -> None:
         self.problems.append(
             Problem(path, 1, "unreadable", cause, remedy, is_third_party=root.is_third_party)
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from sks.base.paths import looks_like_path
 from sks.formats.values import text_at, value_at
 from sks.skills.skill import Skill, is_markdown, is_skill_md
-from sks.usage.attribution import hash_reference, reference_key
+from sks.usage.attribution import hash_reference, normalize_reference
 from sks.usage.transcripts import shell
 from sks.usage.transcripts.mentions import MentionFinder
 from sks.usage.transcripts.shell import Command, resolve_path
@@ -39,7 +39,7 @@ class LoadRequest(NamedTuple):
     folder: str = ""
     """The folder from which sks looked up the name, if known."""
 
-    def succeeded_despite(self, failure: str) -> bool:
+    def succeeded_despite_error(self, failure: str) -> bool:
         """Return whether a failed call still ran the script, or printed the header."""
         if self.kind == "run":
             return bool(_EXIT_CODE.search(failure)) and not _NOT_STARTED.search(failure)
@@ -56,10 +56,10 @@ def from_mcp_call(tool: str, arguments: Any) -> list[LoadRequest]:
         return [LoadRequest(skill_id, "run")]
     if called[1] == "read_skill_file":
         return [LoadRequest(skill_id)] if is_skill_md(text_at(arguments, "path")) else []
-    return [LoadRequest(skill_id, _kind_of(text_at(arguments, "section")))]
+    return [LoadRequest(skill_id, _classify_section(text_at(arguments, "section")))]
 
 
-def _kind_of(section: str) -> Literal["text", "part"]:
+def _classify_section(section: str) -> Literal["text", "part"]:
     return "text" if section.strip().lower() in _WHOLE_SECTIONS else "part"
 
 
@@ -71,7 +71,7 @@ class LoadRecognizer:
         paths = [skill.path for skill in skills if not skill.folder]
         self._single_files = {*paths, *map(os.path.realpath, paths)}
         self._file_names = set(map(os.path.basename, self._single_files))
-        self._names = set(map(reference_key, [*loaded, *(skill.name for skill in skills)]))
+        self._names = set(map(normalize_reference, [*loaded, *(skill.name for skill in skills)]))
         self.mentions = MentionFinder(skills)
 
     def from_file_read(
@@ -121,12 +121,16 @@ class LoadRecognizer:
         verb, name = words
         if looks_like_path(name) and os.path.exists(resolve_path(name, command.folder)):
             name = resolve_path(name, command.folder)
-        elif reference_key(name) not in self._names:
+        elif normalize_reference(name) not in self._names:
             name = hash_reference(name)
         if verb == "run":
             return [LoadRequest(name, "part" if "--help" in script_args else "run", command.folder)]
         section = options.get("--section", options.get("-s", "full"))
-        return [LoadRequest(name, _kind_of(section), command.folder)] if verb == "show" else []
+        return (
+            [LoadRequest(name, _classify_section(section), command.folder)]
+            if verb == "show"
+            else []
+        )
 
     def _is_skill(self, path: str) -> bool:
         is_listing = "*" in path

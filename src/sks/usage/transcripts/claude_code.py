@@ -6,7 +6,7 @@ from sks.agents.claude_code import ClaudeCode
 from sks.formats.values import dict_at, list_at, text_at, value_at
 from sks.usage.transcripts import calls
 from sks.usage.transcripts.calls import LoadRequest
-from sks.usage.transcripts.reader import Kind, Row, TranscriptReader, message_texts
+from sks.usage.transcripts.reader import Kind, Row, TranscriptReader, get_message_texts
 
 _SKILL_FOLDER_PREFIX = "Base directory for this skill: "
 _ATTACHED = re.compile(r"(?<!\S)@(\S*SKILL\.md)")
@@ -40,24 +40,26 @@ class ClaudeCodeReader(TranscriptReader):
             return True
         return any(marker in line for marker in _RELEVANT_MARKERS)
 
-    def handle_row(self, row: Row) -> None:
+    def count_loads_in_row(self, row: Row) -> None:
         if row.get("type") == "user" and row.get("isMeta"):
-            self._handle_skill_text(row)
+            self._count_invoked_skill(row)
             return
         if row.get("type") == "user" and not (
             row.get("isCompactSummary") or row.get("isSidechain")
         ):
-            self._handle_prompt(row)
+            self._count_files_attached_to_prompt(row)
         for block in map(dict_at, list_at(row, "message", "content")):
             if row.get("type") == "assistant" and block.get("type") == "tool_use":
                 call_id = text_at(block, "id")
-                self.expect_result(call_id, (call_id, self.time), self._requests(block, row))
+                self.expect_result(
+                    call_id, (call_id, self.time), self._find_load_requests(block, row)
+                )
             elif row.get("type") == "user" and text_at(block, "tool_use_id") in self.pending_calls:
-                self._handle_result(block, dict_at(row, "toolUseResult"))
+                self._count_loads_if_call_succeeded(block, dict_at(row, "toolUseResult"))
 
-    def _handle_prompt(self, row: Row) -> None:
+    def _count_files_attached_to_prompt(self, row: Row) -> None:
         """Count the files that the user attached with `@PATH` or `!cat PATH`."""
-        prompt = "\n".join(message_texts(value_at(row, "message", "content")))
+        prompt = "\n".join(get_message_texts(value_at(row, "message", "content")))
         folder = text_at(row, "cwd") or self.folder
         if "<command-name>" in prompt:
             # The next skill text comes from the user's command.
@@ -73,7 +75,7 @@ class ClaudeCodeReader(TranscriptReader):
             identity = text_at(row, "uuid"), self.time, request.reference
             self.tally.add(identity, self.make_load(request.reference, "user"), self.time)
 
-    def _requests(self, call: Row, row: Row) -> list[LoadRequest]:
+    def _find_load_requests(self, call: Row, row: Row) -> list[LoadRequest]:
         tool, arguments = text_at(call, "name"), dict_at(call, "input")
         folder = text_at(row, "cwd") or self.folder
         self.record_mentions(arguments, folder)
@@ -86,11 +88,11 @@ class ClaudeCodeReader(TranscriptReader):
             return self.recognizer.from_command(text_at(arguments, "command"), folder)
         return calls.from_mcp_call(tool, arguments)
 
-    def _handle_result(self, result: Row, details: Row) -> None:
+    def _count_loads_if_call_succeeded(self, result: Row, details: Row) -> None:
         call = self.pending_calls.pop(result["tool_use_id"])
         if result.get("is_error") or details.get("success") is False:
             self.add_loads(
-                call.identity, call.requests, "\n".join(message_texts(result.get("content")))
+                call.identity, call.requests, "\n".join(get_message_texts(result.get("content")))
             )
         elif details.get("status") == "forked":  # its subagent's transcript has the skill too
             load = self.make_load(call.requests[0].reference, "model")
@@ -103,11 +105,11 @@ class ClaudeCodeReader(TranscriptReader):
                     call  # the skill's folder is still to come
                 )
 
-    def _handle_skill_text(self, row: Row) -> None:
+    def _count_invoked_skill(self, row: Row) -> None:
         """Handle the row that gives the model the text of a skill that was just invoked."""
         call_id = text_at(row, "sourceToolUseID")
         call = self.pending_calls.pop(call_id or self._latest_launch, None)
-        texts = message_texts(value_at(row, "message", "content"))
+        texts = get_message_texts(value_at(row, "message", "content"))
         for text in filter(lambda text: text.startswith(_SKILL_FOLDER_PREFIX), texts):
             folder = text.removeprefix(_SKILL_FOLDER_PREFIX).partition("\n")[0].strip()
             if call:

@@ -14,7 +14,13 @@ from sks.agents.codex import Codex
 from sks.formats.values import dict_at, list_at, text_at
 from sks.usage.transcripts import calls
 from sks.usage.transcripts.calls import LoadRequest
-from sks.usage.transcripts.reader import Kind, Row, TranscriptReader, message_texts, parse_object
+from sks.usage.transcripts.reader import (
+    Kind,
+    Row,
+    TranscriptReader,
+    get_message_texts,
+    parse_object,
+)
 from sks.usage.transcripts.shell import MAX_CHARACTERS
 
 _NAMED_SKILL = re.compile(r"<skill>\s*<name>(?P<name>.*?)</name>(?:\s*<path>(?P<path>.*?)</path>)?")
@@ -64,7 +70,7 @@ class CodexReader(TranscriptReader):
             return "reply"
         return "other" if row.get("type") in _OTHER_ROWS or event in _OTHER_EVENTS else "unknown"
 
-    def reply_id(self, reply: Row) -> str:
+    def get_reply_id(self, reply: Row) -> str:
         return text_at(reply, "payload", "item", "id") or text_at(reply, "payload", "call_id")
 
     def is_relevant(self, line: bytes) -> bool:
@@ -72,48 +78,52 @@ class CodexReader(TranscriptReader):
             return True
         return any(marker in line for marker in _RELEVANT_MARKERS)
 
-    def handle_row(self, row: Row) -> None:
+    def count_loads_in_row(self, row: Row) -> None:
         payload = dict_at(row, "payload")
         kind, call_id = text_at(payload, "type"), text_at(payload, "call_id")
         if row.get("type") == "turn_context":
             self._turn, self._turn_offset = text_at(payload, "turn_id"), self.offset
         elif kind == "item_completed":
-            self._handle_item(dict_at(payload, "item"))
+            self._count_loads_in_completed_item(dict_at(payload, "item"))
         elif kind == "message" and payload.get("role") == "user":
-            self._handle_named_skill(payload)
+            self._count_skill_named_in_prompt(payload)
         elif kind.endswith("_call"):
-            self._handle_call(payload)
+            self._count_loads_in_tool_call(payload)
         elif kind.endswith("_call_output"):
             call = self.pending_calls.pop(_SCRIPT if kind.startswith("custom") else call_id, None)
-            output = "\n".join(message_texts(payload.get("output")))
+            output = "\n".join(get_message_texts(payload.get("output")))
             if call:
                 failure = None if _SUCCESS.search(output) else output
                 self.add_loads(call.identity, call.requests, failure)
 
-    def _handle_call(self, call: Row) -> None:
+    def _count_loads_in_tool_call(self, call: Row) -> None:
         arguments, script = parse_object(text_at(call, "arguments")), text_at(call, "input")
-        self.record_mentions(arguments, script, _unescape(script), call.get("action"))
+        self.record_mentions(
+            arguments, script, _unescape_javascript_string(script), call.get("action")
+        )
         call_id, tool = text_at(call, "call_id"), text_at(call, "name")
         if tool == "exec" and not self._has_items:
             requests = []
-            for inner_tool, inner_arguments in _calls_in_script(script):
-                requests += self._requests(inner_tool, inner_arguments)
+            for inner_tool, inner_arguments in _find_tool_calls_in_javascript(script):
+                requests += self._find_load_requests(inner_tool, inner_arguments)
             self.expect_result(_SCRIPT, call_id, requests)
         else:
             tool = tool if tool in _SHELL_TOOLS else f"{text_at(call, 'namespace')}_{tool}"
-            self.expect_result(call_id, call_id, self._requests(tool.lstrip("_"), arguments))
+            self.expect_result(
+                call_id, call_id, self._find_load_requests(tool.lstrip("_"), arguments)
+            )
 
-    def _handle_item(self, item: Row) -> None:
+    def _count_loads_in_completed_item(self, item: Row) -> None:
         self.pending_calls.pop(text_at(item, "id"), None)
         if item.get("type") == "CommandExecution":
             folder = _path_from_url(text_at(item, "cwd")) or self.folder
-            requests = self.recognizer.from_command(_command_in(item, "command"), folder)
+            requests = self.recognizer.from_command(_get_command(item, "command"), folder)
             code = item.get("exit_code")  # a command that was refused has none
             output = f"Exit code {code}\n{text_at(item, 'aggregated_output')}" if code else ""
         elif item.get("type") == "McpToolCall":
             tool = f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}"
             requests = calls.from_mcp_call(tool, item.get("arguments"))
-            output = "\n".join(message_texts(list_at(item, "result", "content")))
+            output = "\n".join(get_message_texts(list_at(item, "result", "content")))
         else:
             return
         self.pending_calls.pop(_SCRIPT, None)  # the items say more exactly what the script did
@@ -122,40 +132,42 @@ class CodexReader(TranscriptReader):
         is_done = item.get("status") == "completed" and not has_failed
         self.add_loads(text_at(item, "id") or self.time, requests, None if is_done else output)
 
-    def _handle_named_skill(self, message: Row) -> None:
+    def _count_skill_named_in_prompt(self, message: Row) -> None:
         """Handle the message that Codex adds for `$name` in a prompt."""
         keys = "internal_chat_message_metadata_passthrough", "content_item_kinds"
         if "user.text" in list_at(message, *keys):
             return
-        for named in filter(None, map(_NAMED_SKILL.match, message_texts(message.get("content")))):
+        for named in filter(
+            None, map(_NAMED_SKILL.match, get_message_texts(message.get("content")))
+        ):
             load = self.make_load(named["path"] or named["name"], "user")
             # A fork repeats the message with a new time, which sks 2.4 used as its identity.
             identity = text_at(message, "id") or self._turn or self.time
             self.tally.drop((self.time, load.reference))
             self.tally.add((identity, load.reference), load, self.time)
 
-    def _requests(self, tool: str, arguments: Row) -> list[LoadRequest]:
+    def _find_load_requests(self, tool: str, arguments: Row) -> list[LoadRequest]:
         if tool not in _SHELL_TOOLS:
             return calls.from_mcp_call(tool, arguments)
-        command = _command_in(arguments, "cmd") or _command_in(arguments, "command")
+        command = _get_command(arguments, "cmd") or _get_command(arguments, "command")
         return self.recognizer.from_command(
             command, self.resolve_folder(text_at(arguments, "workdir"))
         )
 
 
-def _calls_in_script(script: str) -> Iterator[tuple[str, Row]]:
+def _find_tool_calls_in_javascript(script: str) -> Iterator[tuple[str, Row]]:
     """Yield each call's tool and text arguments, as in `tools.exec_command({cmd: "ls"})`."""
     for call in script[:MAX_CHARACTERS].split("tools.")[1:]:
         pairs = _TEXT_ARGUMENT.finditer(call)
-        arguments = {pair["key"]: _unescape(pair["text"]) for pair in pairs}
+        arguments = {pair["key"]: _unescape_javascript_string(pair["text"]) for pair in pairs}
         yield call.partition("(")[0], arguments
 
 
-def _unescape(text: str) -> str:
+def _unescape_javascript_string(text: str) -> str:
     return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": " "}.get(escape[1], escape[1]), text)
 
 
-def _command_in(values: Row, key: str) -> str | list[object]:
+def _get_command(values: Row, key: str) -> str | list[object]:
     return text_at(values, key) or list_at(values, key)
 
 

@@ -11,7 +11,7 @@ from sks.base import cache
 from sks.formats.values import dict_at, list_at, text_at
 from sks.usage.transcripts import calls
 from sks.usage.transcripts.calls import LoadRequest
-from sks.usage.transcripts.reader import Kind, Row, TranscriptReader, message_texts
+from sks.usage.transcripts.reader import Kind, Row, TranscriptReader, get_message_texts
 
 _SKILLS_FOLDER = re.compile(r"^ *((?:/|\w:\\).*)[/\\]$", re.MULTILINE)
 _FAILED_COMMAND = re.compile(r"\nExit Code: [1-9-]")
@@ -34,7 +34,7 @@ class GeminiReader(TranscriptReader):
             is_subagent = path.parent.name != "chats"
             self.conversation = path.parent.name if is_subagent else text_at(row, "sessionId")
             registry = os.path.join(self.home, "projects.json")
-            folders = _project_folders(registry, cache.file_stamp(registry))
+            folders = _map_transcript_folders_to_projects(registry, cache.file_stamp(registry))
             self.folder = folders.get(path.parents[2 if is_subagent else 1].name, "")
             return "unknown" if "messages" in row else "other"
         if row.get("type") == "gemini" and ("content" in row or "toolCalls" in row):
@@ -45,19 +45,19 @@ class GeminiReader(TranscriptReader):
     def is_relevant(self, line: bytes) -> bool:
         return b'"toolCalls"' in line or (bool(self.pending_calls) and b'"user"' in line)
 
-    def handle_row(self, row: Row) -> None:
+    def count_loads_in_row(self, row: Row) -> None:
         if row.get("type") == "gemini":
             for call in map(dict_at, list_at(row, "toolCalls")):
                 self.record_mentions(call.get("args"))
                 if call.get("status") in ("success", "error"):
                     self.update_time(call)
-                    self._handle_call(call, (text_at(row, "id"), text_at(call, "id")))
+                    self._count_loads_in_tool_call(call, (text_at(row, "id"), text_at(call, "id")))
         elif row.get("type") == "user" and self.pending_calls:
-            self._handle_prompt(
-                "".join(message_texts(row.get("displayContent") or row.get("content")))
+            self._count_slash_command(
+                "".join(get_message_texts(row.get("displayContent") or row.get("content")))
             )
 
-    def _handle_call(self, call: Row, identity: object) -> None:
+    def _count_loads_in_tool_call(self, call: Row, identity: object) -> None:
         tool, arguments = text_at(call, "name"), dict_at(call, "args")
         responses = [
             dict_at(part, "functionResponse", "response") for part in list_at(call, "result")
@@ -68,7 +68,7 @@ class GeminiReader(TranscriptReader):
         is_done = call.get("status") == "success"
         if tool == "activate_skill":
             if is_done:
-                self._handle_activation(text_at(arguments, "name"), output, identity)
+                self._record_skill_activation(text_at(arguments, "name"), output, identity)
             return
         if tool == "read_file":
             path = text_at(arguments, "file_path")
@@ -83,7 +83,7 @@ class GeminiReader(TranscriptReader):
             requests = calls.from_mcp_call(tool, arguments)
         self.add_loads(identity, requests, None if is_done else output)
 
-    def _handle_activation(self, name: str, output: str, identity: object) -> None:
+    def _record_skill_activation(self, name: str, output: str, identity: object) -> None:
         _, has_resources, resources = output.rpartition("<available_resources>")
         folder = _SKILLS_FOLDER.search(resources) if has_resources else None
         skill = LoadRequest(os.path.normpath(folder[1]) if folder else name, "own tool")
@@ -91,7 +91,7 @@ class GeminiReader(TranscriptReader):
         self.add_loads(identity, [skill])
         self.expect_result(_ACTIVATION, identity, [skill])
 
-    def _handle_prompt(self, prompt: str) -> None:
+    def _count_slash_command(self, prompt: str) -> None:
         """A slash command is logged first as the model's call, and then as the typed prompt."""
         if not prompt:
             return  # it is a call's result
@@ -103,7 +103,7 @@ class GeminiReader(TranscriptReader):
 
 
 @lru_cache(maxsize=1)
-def _project_folders(registry: str, stamp: int) -> dict[str, str]:
+def _map_transcript_folders_to_projects(registry: str, stamp: int) -> dict[str, str]:
     """Map the name of each project's transcript folder to the project's path."""
     names = dict_at(AgentSettings().read(registry), "projects")
     return {str(name): folder for folder, name in names.items()}

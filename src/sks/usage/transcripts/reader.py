@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple
 
 from sks.agents.agent import Agent
 from sks.formats.values import text_at
-from sks.usage.attribution import hash_reference, reference_key
+from sks.usage.attribution import hash_reference, normalize_reference
 from sks.usage.counts import MAX_TIMESTAMP, Chooser, ConversationInfo
 from sks.usage.tally import Load, Tally
 from sks.usage.transcripts.calls import LoadRecognizer, LoadRequest
@@ -64,14 +64,14 @@ class TranscriptReader:
         """Take the conversation's id and folder from an early row, and classify the row."""
         raise NotImplementedError
 
-    def reply_id(self, reply: Row) -> str:
+    def get_reply_id(self, reply: Row) -> str:
         return text_at(reply, "uuid") or text_at(reply, "id")
 
     def is_relevant(self, line: bytes) -> bool:
         """A cheap test on the raw line, since parsing every row would be slow."""
         raise NotImplementedError
 
-    def handle_row(self, row: Row) -> None:
+    def count_loads_in_row(self, row: Row) -> None:
         """Count the loads in a row."""
         raise NotImplementedError
 
@@ -81,12 +81,12 @@ class TranscriptReader:
         Without a reply, most rows must be of a known kind.
         """
         known = unknown = 0
-        for row in self._rows(file, 0, lambda line: not line.isspace()):
+        for row in self._read_rows(file, 0, lambda line: not line.isspace()):
             kind = self.read_header_row(row)
             if not self.folder.isprintable():
                 self.folder = ""
             if kind == "reply":
-                self._first_reply = self.reply_id(row) or self.conversation
+                self._first_reply = self.get_reply_id(row) or self.conversation
                 started = ConversationInfo(
                     agent=self.agent.name, started=self.time, folder=self.folder, home=self.home
                 )
@@ -98,13 +98,13 @@ class TranscriptReader:
 
     def read_loads(self, file: BinaryIO, start: int) -> int:
         """Count the loads from an offset, and return the offset for the next run."""
-        for row in self._rows(file, start, self.is_relevant):
-            self.handle_row(row)
+        for row in self._read_rows(file, start, self.is_relevant):
+            self.count_loads_in_row(row)
         return min([self.offset, *(call.offset for call in self.pending_calls.values())])
 
     def record_mentions(self, *call: object) -> None:
         """Record the skills mentioned in any tool call's arguments or working folder."""
-        for name in self.recognizer.mentions.find(" ".join(_strings_in(list(call)))):
+        for name in self.recognizer.mentions.find(" ".join(_iter_nested_strings(list(call)))):
             self.tally.add_mention(name, self.time)
 
     def expect_result(self, call_id: str, identity: object, requests: list[LoadRequest]) -> None:
@@ -120,10 +120,10 @@ class TranscriptReader:
         Reading parts of a skill counts as one load per conversation, merged with a later full read.
         """
         for request in requests:
-            if failure is not None and not request.succeeded_despite(failure):
+            if failure is not None and not request.succeeded_despite_error(failure):
                 continue
             load = self.make_load(request.reference, "model", request.folder)
-            parts_identity = (self._first_reply, reference_key(request.reference))
+            parts_identity = (self._first_reply, normalize_reference(request.reference))
             if (unknown := hash_reference(request.reference)) != request.reference:
                 # It was stored as a hash while its name was unknown.
                 self.tally.drop((identity, unknown))
@@ -144,7 +144,9 @@ class TranscriptReader:
         """Resolve a command's working folder against the conversation's."""
         return os.path.join(self.folder, path)
 
-    def _rows(self, file: BinaryIO, start: int, wanted: Callable[[bytes], bool]) -> Iterator[Row]:
+    def _read_rows(
+        self, file: BinaryIO, start: int, wanted: Callable[[bytes], bool]
+    ) -> Iterator[Row]:
         """Yield the wanted rows, with an empty one for a complete line that is not a JSON object.
 
         The offset stops before a last line without a newline, since it may be partly written.
@@ -177,7 +179,7 @@ def parse_object(text: str | bytes) -> Row:
     return row if isinstance(row, dict) else {}
 
 
-def _strings_in(values: list[Any]) -> Iterator[str]:
+def _iter_nested_strings(values: list[Any]) -> Iterator[str]:
     while values:
         value = values.pop()
         if isinstance(value, str):
@@ -186,7 +188,7 @@ def _strings_in(values: list[Any]) -> Iterator[str]:
             values += value.values() if isinstance(value, dict) else value
 
 
-def message_texts(content: Any) -> list[str]:
+def get_message_texts(content: Any) -> list[str]:
     """Return a message's texts. Its content is a string or a list of parts."""
     if isinstance(content, list):
         return [text_at(part, "text") for part in content]

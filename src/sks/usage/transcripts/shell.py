@@ -47,7 +47,7 @@ class Command(NamedTuple):
 
     @property
     def program(self) -> str:
-        return _program_name(self.words[0])
+        return _get_program_name(self.words[0])
 
     @property
     def operands(self) -> list[str]:
@@ -63,12 +63,14 @@ class _RawCommand(NamedTuple):
 
 def parse_pipelines(line: str | list[Any], folder: str) -> Iterator[list[Command]]:
     """Yield each pipeline in a line or an argv list, following `cd` and simple variables."""
-    written = _split(line) if isinstance(line, str) else [_RawCommand(list(map(str, line)))]
+    written = (
+        _split_into_commands(line) if isinstance(line, str) else [_RawCommand(list(map(str, line)))]
+    )
     variables = {"HOME": "~"}
     pipeline = []
     for words, writes_to_file, is_piped in written:
         words = [_expand_variables(word, variables) for word in words]
-        if (text := _shell_script(words)) is not None:
+        if (text := _extract_shell_script(words)) is not None:
             yield from parse_pipelines(text, folder)
         elif own_words := _strip_launcher(words):
             pipeline.append(Command(own_words, folder, writes_to_file))
@@ -89,7 +91,7 @@ def resolve_path(path: str, folder: str) -> str:
     return os.path.normpath(path if path.startswith("$") else os.path.join(folder, path))
 
 
-def _split(line: str) -> Iterator[_RawCommand]:
+def _split_into_commands(line: str) -> Iterator[_RawCommand]:
     words: list[str] = []
     redirection = ""
     writes_to_file = False
@@ -112,9 +114,9 @@ def _expand_variables(word: str, variables: dict[str, str]) -> str:
     return Template(word).safe_substitute(variables) if may_be_path else word
 
 
-def _shell_script(words: list[str]) -> str | None:
+def _extract_shell_script(words: list[str]) -> str | None:
     """Return the script in a command such as `bash -lc SCRIPT`."""
-    is_shell = len(words) > 2 and _program_name(words[0]) in _SHELLS
+    is_shell = len(words) > 2 and _get_program_name(words[0]) in _SHELLS
     return words[-1] if is_shell and any(map(_RUNS_TEXT.fullmatch, words[1:-1])) else None
 
 
@@ -126,5 +128,5 @@ def _strip_launcher(words: list[str]) -> list[str]:
     return []
 
 
-def _program_name(word: str) -> str:
+def _get_program_name(word: str) -> str:
     return os.path.basename(word).lower().removesuffix(".exe")

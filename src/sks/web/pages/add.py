@@ -116,7 +116,7 @@ def _list_source(request: Request, form: _SourceForm) -> dict[str, str]:
     nested = {
         candidate.name
         for candidate in candidates
-        if selecting.enclosing_folder(candidate, install_paths)
+        if selecting.find_enclosing_folder(candidate, install_paths)
     }
     locked = {*Store().load_lock().skills, *Store(library.project).load_lock().skills}
     text = render_html(

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.ask import workspace
@@ -17,7 +17,7 @@ from sks.ask.thread import ThreadEntry
 from sks.base.errors import SksError
 from sks.web import artifacts
 from sks.web.actions import EmptyForm, post_route
-from sks.web.rendering import render_html, render_page
+from sks.web.rendering import render_html, render_json, render_page
 
 _LONG_POLL_SECONDS = 1  # shorter than the server's graceful shutdown timeout
 
@@ -50,14 +50,14 @@ def _get_chats(request: Request) -> ChatManager:
     return chats
 
 
-def _conversation_id(request: Request) -> str:
+def _get_conversation_id(request: Request) -> str:
     return str(request.path_params.get("id", ""))
 
 
 async def _show_page(request: Request) -> Response:
     thread = (
-        _get_chats(request).get_thread(_conversation_id(request))
-        if _conversation_id(request)
+        _get_chats(request).get_thread(_get_conversation_id(request))
+        if _get_conversation_id(request)
         else None
     )
     state = {
@@ -69,7 +69,7 @@ async def _show_page(request: Request) -> Response:
 
 
 def _render_page(request: Request, state: dict[str, Any]) -> Response:
-    chats, conversation = _get_chats(request), _conversation_id(request)
+    chats, conversation = _get_chats(request), _get_conversation_id(request)
     folder = chats.get_workspace(conversation) if conversation else None
     files = folder.list_files() if folder else []
     shown = files[0] if files else None
@@ -83,7 +83,7 @@ def _render_page(request: Request, state: dict[str, Any]) -> Response:
         has_endpoint=chats.has_endpoint(),
         history=chats.list_chats(),
         files=files,
-        unmentioned=folder.new_attachments() if folder else [],
+        unmentioned=folder.list_unsent_attachments() if folder else [],
         shown=artifacts.build_preview(shown) if shown else None,
         artifacts=artifacts,
         max_listed=workspace.MAX_LISTED,
@@ -95,7 +95,7 @@ def _render_page(request: Request, state: dict[str, Any]) -> Response:
 async def _poll_changes(request: Request) -> Response:
     """Long poll: respond with the entries that changed after the revision in the path."""
     since = request.path_params["since"]
-    thread = _get_chats(request).get_thread(_conversation_id(request))
+    thread = _get_chats(request).get_thread(_get_conversation_id(request))
     await thread.wait_for_change(since, _LONG_POLL_SECONDS)
     changed = {index: one for index, one in enumerate(thread.entries) if one.revision > since}
     state = {
@@ -109,18 +109,14 @@ async def _poll_changes(request: Request) -> Response:
     def render_entries() -> dict[int, str]:
         return {index: _render_entry(request, entry) for index, entry in changed.items()}
 
-    return JSONResponse(state | {"entries": await run_in_threadpool(render_entries)})
+    return render_json(state | {"entries": await run_in_threadpool(render_entries)})
 
 
 def _render_entry(request: Request, entry: ThreadEntry) -> str:
-    text = render_html(
-        request,
-        "chat_entry.html",
-        entry=entry,
-        conversation=_conversation_id(request),
-        artifacts=artifacts,
+    conversation = _get_conversation_id(request)
+    return render_html(
+        request, "chat_entry.html", entry=entry, conversation=conversation, artifacts=artifacts
     )
-    return text.encode(errors="replace").decode()
 
 
 def _create_chat(request: Request, form: EmptyForm) -> dict[str, Any]:
@@ -128,32 +124,32 @@ def _create_chat(request: Request, form: EmptyForm) -> dict[str, Any]:
 
 
 async def _send_message(request: Request, form: _MessageForm) -> None:
-    await _get_chats(request).ask(_conversation_id(request), form.text)
+    await _get_chats(request).ask(_get_conversation_id(request), form.text)
 
 
-async def _retry(request: Request, form: EmptyForm) -> None:
-    await _get_chats(request).retry(_conversation_id(request))
+async def _retry_answer(request: Request, form: EmptyForm) -> None:
+    await _get_chats(request).retry(_get_conversation_id(request))
 
 
 async def _answer_approval(request: Request, form: _DecisionForm) -> None:
-    _get_chats(request).get_thread(_conversation_id(request)).decide(form.ticket, form.allow)
+    _get_chats(request).get_thread(_get_conversation_id(request)).decide(form.ticket, form.allow)
 
 
-async def _stop(request: Request, form: EmptyForm) -> None:
-    await _get_chats(request).get_thread(_conversation_id(request)).stop()
+async def _stop_answer(request: Request, form: EmptyForm) -> None:
+    await _get_chats(request).get_thread(_get_conversation_id(request)).stop()
 
 
-def _rename(request: Request, form: _NameForm) -> None:
-    _get_chats(request).rename(_conversation_id(request), form.name)
+def _rename_chat(request: Request, form: _NameForm) -> None:
+    _get_chats(request).rename(_get_conversation_id(request), form.name)
 
 
-async def _delete(request: Request, form: EmptyForm) -> dict[str, str]:
-    await _get_chats(request).delete(_conversation_id(request))
+async def _delete_chat(request: Request, form: EmptyForm) -> dict[str, str]:
+    await _get_chats(request).delete(_get_conversation_id(request))
     return {"go": "chat"}
 
 
 def _remove_file(request: Request, form: _NameForm) -> None:
-    _get_chats(request).remove_file(_conversation_id(request), form.name)
+    _get_chats(request).remove_file(_get_conversation_id(request), form.name)
 
 
 async def _upload_attachment(request: Request) -> Response:
@@ -161,10 +157,10 @@ async def _upload_attachment(request: Request) -> Response:
     async for chunk in request.stream():
         data += chunk
         workspace.check_attachment_size(len(data))
-    folder = _get_chats(request).get_workspace(_conversation_id(request))
+    folder = _get_chats(request).get_workspace(_get_conversation_id(request))
     name = request.query_params.get("name", "")
     saved = await run_in_threadpool(folder.attach, name, bytes(data))
-    return JSONResponse({"ok": True, "name": saved})
+    return render_json({"ok": True, "name": saved})
 
 
 ROUTES = [
@@ -173,11 +169,11 @@ ROUTES = [
     Route("/chat/{id}", _show_page),
     Route("/chat/{id}/changes/{since:int}", _poll_changes),
     post_route("/chat/{id}/ask", _MessageForm, _send_message),
-    post_route("/chat/{id}/retry", EmptyForm, _retry),
+    post_route("/chat/{id}/retry", EmptyForm, _retry_answer),
     post_route("/chat/{id}/decide", _DecisionForm, _answer_approval),
-    post_route("/chat/{id}/stop", EmptyForm, _stop),
-    post_route("/chat/{id}/rename", _NameForm, _rename),
-    post_route("/chat/{id}/delete", EmptyForm, _delete),
+    post_route("/chat/{id}/stop", EmptyForm, _stop_answer),
+    post_route("/chat/{id}/rename", _NameForm, _rename_chat),
+    post_route("/chat/{id}/delete", EmptyForm, _delete_chat),
     post_route("/chat/{id}/remove", _NameForm, _remove_file),
     Route("/chat/{id}/attach", _upload_attachment, methods=["POST"]),
 ]

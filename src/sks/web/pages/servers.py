@@ -77,7 +77,7 @@ def _show_page(request: Request) -> Response:
     results = {
         name: test.result
         for name, test in _last_tests.copy().items()
-        if test.tested == manage.connection_settings(name)
+        if test.tested == manage.resolve_connection_settings(name)
     }
     return render_page(request, "servers.html", servers=manage.list_servers(), results=results)
 
@@ -120,7 +120,7 @@ def _remove_server(request: Request, form: _NameForm) -> None:
 
 
 async def _test_server(request: Request, form: _NameForm) -> dict[str, str]:
-    tested = manage.connection_settings(form.name)
+    tested = manage.resolve_connection_settings(form.name)
     (result,) = await probe_servers([form.name])
     _last_tests[form.name] = _LastTest(tested, result)
     if result.ok:

@@ -27,7 +27,7 @@ def _show_page(request: Request) -> Response:
     return render_page(request, "trash.html", entries=entries, notices=notices)
 
 
-def _restore(request: Request, form: _RestoreForm) -> dict[str, str]:
+def _restore_entry(request: Request, form: _RestoreForm) -> dict[str, str]:
     """Restore an entry. If its path is taken, offer to replace what is there."""
     with collect_notices(request) as (library, notices):
         try:
@@ -50,4 +50,4 @@ def _restore(request: Request, form: _RestoreForm) -> dict[str, str]:
     return {"message": translate_lines(request, Message("Restored."), *notices)}
 
 
-ROUTES = [Route("/trash", _show_page), post_route("/trash/restore", _RestoreForm, _restore)]
+ROUTES = [Route("/trash", _show_page), post_route("/trash/restore", _RestoreForm, _restore_entry)]

@@ -11,7 +11,7 @@ from sks.agent_view.skill_ids import SkillIds
 from sks.base.message import Message
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
-from sks.hook.preview import SuggestionPreview, first_hook_agent
+from sks.hook.preview import SuggestionPreview, find_first_agent_with_hook
 from sks.hook.respond import format_suggestions
 from sks.search.prompt import is_slash_command
 from sks.triggers import manual_edits
@@ -39,7 +39,7 @@ def _show_page(request: Request) -> Response:
 def _preview_suggestions(request: Request, form: _PromptForm) -> dict[str, str]:
     with collect_notices(request) as (library, notices):
         skills = library.skills()  # checks every file, so the preview sees the latest edits
-        agent = first_hook_agent(library.project)
+        agent = find_first_agent_with_hook(library.project)
         agent_library = AgentLibrary(agent, library.start, library.paths)
         preview = SuggestionPreview(agent_library, form.prompt.strip())
         suggested = [hit.skill for hit in preview.suggested]
@@ -51,7 +51,7 @@ def _preview_suggestions(request: Request, form: _PromptForm) -> dict[str, str]:
             agent=next((one for one in agents.AGENTS if one.name == agent), None),
             is_slash_command=is_slash_command(form.prompt.strip()),
             preview=preview,
-            hook_output=format_suggestions(suggested, agent_library.agent_view()),
+            hook_output=format_suggestions(suggested, agent_library.get_agent_view()),
             found=library.search(query, _MAX_RESULTS, disabled=True) if query else None,
             links=SkillLinks(library, skills),
             notices=notices,

@@ -70,7 +70,7 @@ class AdditionsFile(StoredFile):
     bridges: dict[AbsolutePath, str] = {}
     """The bridge skills that `sks setup` installed, each with the name of its agent."""
 
-    def configured_agents(self) -> set[str]:
+    def list_configured_agents(self) -> set[str]:
         """Return the names of the agents to which `sks setup` added something."""
         return {addition.agent for addition in self.additions if addition.by_setup} | set(
             self.bridges.values()

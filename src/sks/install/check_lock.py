@@ -9,9 +9,9 @@ from sks.base.errors import SksError
 from sks.base.paths import relative_posix_path
 from sks.install.file_modes import ExecutableBits
 from sks.install.orphans import find_orphans
-from sks.install.state.installed_files import InstalledFiles
+from sks.install.state.agent_symlinks import find_stale_symlinks
+from sks.install.state.local_edits import InstalledFiles
 from sks.install.state.store import InstalledSkill, Store
-from sks.install.state.symlinks import find_stale_symlinks
 from sks.library import Library
 
 State = Literal["ok", "missing", "edited", "outdated", "orphaned"]
@@ -42,13 +42,16 @@ def compare_with_lock(library: Library, local: bool = True) -> LockComparison:
     """Compare the project's skills or, unless `local`, the user's with the lock file."""
     store = Store.for_scope(library.project, local)
     lock = store.require_lock()
-    skills = [_state_of(InstalledSkill(store, name, entry)) for name, entry in lock.skills.items()]
+    skills = [
+        _compare_with_lock_entry(InstalledSkill(store, name, entry))
+        for name, entry in lock.skills.items()
+    ]
     for orphan in find_orphans(store, lock, library.project):
         skills.append(SkillState(orphan.name, "orphaned", orphan.folder, orphan.edited))
     return LockComparison(sorted(skills, key=lambda skill: skill.name))
 
 
-def _state_of(installed: InstalledSkill) -> SkillState:
+def _compare_with_lock_entry(installed: InstalledSkill) -> SkillState:
     name = installed.name
     folder = installed.folder
     if not os.path.isdir(folder):
@@ -59,20 +62,20 @@ def _state_of(installed: InstalledSkill) -> SkillState:
         return SkillState(name, "edited", folder, present.edited)
     if outdated := hashing.diff_hashes(present.hashes, expected):
         return SkillState(name, "outdated", folder, list(outdated))
-    if with_old_mode := ExecutableBits.for_entry(folder, installed.entry).pending():
+    if with_old_mode := ExecutableBits.for_entry(folder, installed.entry).find_pending_changes():
         return SkillState(name, "outdated", folder, list(with_old_mode))
-    if links := _missing_symlinks(installed):
+    if links := _find_missing_symlinks(installed):
         return SkillState(name, "missing", folder, links)
     if links := find_stale_symlinks(installed):
         return SkillState(name, "outdated", folder, links)
     return SkillState(name, "ok", folder)
 
 
-def _missing_symlinks(installed: InstalledSkill) -> list[str]:
+def _find_missing_symlinks(installed: InstalledSkill) -> list[str]:
     """Return the missing symlinks, or the error that prevents creating them."""
     store = installed.store
     try:
-        links = store.missing_symlinks(installed.entry.agents, installed.folder)
+        links = store.find_missing_symlinks(installed.entry.agents, installed.folder)
     except SksError as error:
         return [str(error)]
     return [relative_posix_path(link, store.project) if store.project else link for link in links]

@@ -33,27 +33,27 @@ def build_view(
 ) -> AgentView:
     """Compute an agent's view. `keep` has the names about to be passed to `--except`."""
     agent = agent_if_known or Agent()
-    listing = Listing(agent, locator.skills_of_agent(agent, config), settings)
+    listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
     withheld = _find_withheld(agent, locator.skills, listing, settings)
     offered = [one for one in locator.skills if not one.disabled and one.digest not in withheld]
     listed = [entry for entry in listing.entries if entry.agent_skill.skill.digest not in withheld]
     entries = first_by_key(listed, lambda entry: entry.agent_skill.skill.digest)
-    own_versions = _own_versions(offered, listed)
+    own_versions = _map_to_listed_versions(offered, listed)
 
     winners = first_by_key(
         sorted(offered, key=lambda skill: skill.sort_key), lambda skill: skill.name
     )
     covered = entries.keys() | own_versions.keys()
     unlisted = [skill for skill in winners.values() if skill.digest not in covered]
-    to_describe = _skills_to_describe(agent, listed, unlisted, settings, keep)
-    access = _access_phrases(agent_if_known)
+    to_describe = _find_skills_to_describe(agent, listed, unlisted, settings, keep)
+    access = _describe_how_to_search_and_load(agent_if_known)
     tokens = min(config.menu_tokens, agent.max_menu_tokens or config.menu_tokens)
     loads = partial(_count_loads, config, locator, settings)
     built_menu = menu.build_menu(unlisted, to_describe, access, tokens, loads)
 
     return AgentView(
         withheld=withheld,
-        listed={digest: _how_to_load(agent, entry) for digest, entry in entries.items()},
+        listed={digest: _describe_how_to_load(agent, entry) for digest, entry in entries.items()},
         own_versions={digest: skill.to_row() for digest, skill in own_versions.items()},
         how_to_load_unlisted=agent.how_to_load_unlisted.replace("{ways}", access.to_load),
         menu=built_menu.text,
@@ -68,7 +68,7 @@ def _find_withheld(
     """Return the digests of the enabled skills that must not be offered to the agent."""
     others = [other for other in agents.AGENTS if other is not agent]
     built_in_elsewhere = [folder for other in others for folder in other.built_in_folders()]
-    denied = agent.denied_patterns(settings)
+    denied = agent.read_denied_skill_patterns(settings)
     # Denying `*` turns off the agent's own skills, but says nothing about the others.
     denied_singly = [pattern for pattern in denied if pattern != "*"]
     listed_as = {entry.agent_skill.skill.path: entry.name for entry in listing.entries}
@@ -81,19 +81,19 @@ def _find_withheld(
         return (
             agent_skill.state == "off"
             or _is_user_invoked_only(agent_skill.skill)
-            or _matches(names, denied)
+            or _matches_any_pattern(names, denied)
         )
 
     blocked = [agent_skill.skill for agent_skill in listing.loaded if is_blocked(agent_skill)]
     usable = listed_as.keys() - {skill.path for skill in blocked}
     # A skill that the user blocked in this agent stays blocked, even as a copy in another folder.
-    blocked_keys = set(map(_name_and_scope, blocked))
+    blocked_keys = set(map(_make_version_key, blocked))
 
     def is_withheld(skill: Skill) -> bool:
         return (
             skill.name in BRIDGE_NAMES
-            or _matches({skill.name}, denied_singly)
-            or (_name_and_scope(skill) in blocked_keys and skill.path not in usable)
+            or _matches_any_pattern({skill.name}, denied_singly)
+            or (_make_version_key(skill) in blocked_keys and skill.path not in usable)
             or any(is_inside(skill.path, folder) for folder in built_in_elsewhere)
             or _is_user_invoked_only(skill)
         )
@@ -113,28 +113,28 @@ def _is_user_invoked_only(skill: Skill) -> bool:
     return skill.disabled_by_header or has_policy
 
 
-def _matches(names: set[str], patterns: list[str]) -> bool:
+def _matches_any_pattern(names: set[str], patterns: list[str]) -> bool:
     return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
-def _own_versions(skills: list[Skill], entries: list[ListingEntry]) -> dict[bytes, Skill]:
+def _map_to_listed_versions(skills: list[Skill], entries: list[ListingEntry]) -> dict[bytes, Skill]:
     """Map a skill's digest to the different skill that the agent lists under the same name."""
     listed = [entry.agent_skill.skill for entry in entries if not entry.agent_skill.skill.disabled]
     digests = {skill.digest for skill in listed}
-    by_name = first_by_key(listed, _name_and_scope)
+    by_name = first_by_key(listed, _make_version_key)
     return {
-        skill.digest: by_name[_name_and_scope(skill)]
+        skill.digest: by_name[_make_version_key(skill)]
         for skill in skills
-        if skill.digest not in digests and _name_and_scope(skill) in by_name
+        if skill.digest not in digests and _make_version_key(skill) in by_name
     }
 
 
-def _name_and_scope(skill: Skill) -> tuple[str, bool]:
+def _make_version_key(skill: Skill) -> tuple[str, bool]:
     """Skills with equal keys are versions of one skill. Project and user skills never are."""
     return skill.name, skill.scope == "project"
 
 
-def _skills_to_describe(
+def _find_skills_to_describe(
     agent: Agent,
     listed: list[ListingEntry],
     unlisted: list[Skill],
@@ -160,13 +160,13 @@ def _skills_to_describe(
 
 
 def _count_loads(config: Config, locator: SkillLocator, settings: AgentSettings) -> Counter[str]:
-    settings.watch(app_paths.usage_file())
+    settings.record_file_stamp(app_paths.usage_file())
     return count_loads(config, locator)
 
 
-def _access_phrases(agent: Agent | None) -> menu.AccessPhrases:
+def _describe_how_to_search_and_load(agent: Agent | None) -> menu.AccessPhrases:
     """Describe the MCP tools if the agent has them in time, and always the shell commands."""
-    program = shlex.quote(hook_command.sks_executable(prefer_name=True))
+    program = shlex.quote(hook_command.find_sks_executable(prefer_name=True))
     option = f" --agent {agent.name}" if agent else ""
     to_load = f"`{program} show NAME{option}` in a shell"
     to_search = f"`{program} search WORDS{option}`"
@@ -176,7 +176,7 @@ def _access_phrases(agent: Agent | None) -> menu.AccessPhrases:
     return menu.AccessPhrases(to_load, to_search, to_run=f"`{program} run NAME`")
 
 
-def _how_to_load(agent: Agent, entry: ListingEntry) -> str:
+def _describe_how_to_load(agent: Agent, entry: ListingEntry) -> str:
     return agent.how_to_load_listed.format(
         name=quote_for_model(entry.name), path=quote_for_model(entry.agent_skill.path)
     )

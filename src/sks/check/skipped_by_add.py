@@ -8,7 +8,7 @@ from sks.base.message import Message
 from sks.base.paths import expand_path, is_inside, resolve_parent, self_and_ancestors
 from sks.install.source import omissions
 from sks.install.source.contents import Omission, SourceContents
-from sks.install.source.selecting import default_skills
+from sks.install.source.selecting import select_default_skills
 from sks.skills.problem import Problem
 from sks.skills.skill import is_skill_md
 
@@ -23,7 +23,7 @@ def find_add_omissions(paths: list[str], max_size: int, known: list[Problem]) ->
         named = resolve_parent(expand_path(path))
         if is_skill_md(named):
             named = os.path.dirname(named)
-        if source := _source_of(named):
+        if source := _find_enclosing_source(named):
             by_source.setdefault(source, set()).add(named)
     explained = {problem.path for problem in known if problem.rule not in _GENERIC_RULES}
     return [
@@ -36,12 +36,12 @@ def find_add_omissions(paths: list[str], max_size: int, known: list[Problem]) ->
             "note",
         )
         for source, named_paths in by_source.items()
-        for omission in _omissions_in(source, named_paths, max_size)
+        for omission in _find_omissions_at(source, named_paths, max_size)
         if omission.path not in explained
     ]
 
 
-def _source_of(path: str) -> str | None:
+def _find_enclosing_source(path: str) -> str | None:
     """Return the repository or folder that contains a path, but never the home folder."""
     is_folder = os.path.isdir(path) and not os.path.islink(path)
     folder = path if is_folder else os.path.dirname(path)
@@ -52,12 +52,14 @@ def _source_of(path: str) -> str | None:
     return None
 
 
-def _omissions_in(source: str, named: set[str], max_size: int) -> Iterator[Omission]:
+def _find_omissions_at(source: str, named: set[str], max_size: int) -> Iterator[Omission]:
     def is_named(path: str) -> bool:
         return not named.isdisjoint(self_and_ancestors(path))
 
     contents = SourceContents(
         source, source, max_size, lambda path: is_skill_md(path) or is_named(path)
     )
-    found = omissions.find_omissions(contents, default_skills(contents.candidates), whole=True)
+    found = omissions.find_omissions(
+        contents, select_default_skills(contents.candidates), whole=True
+    )
     return (omission for omission in found if is_named(omission.path))

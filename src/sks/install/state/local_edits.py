@@ -24,11 +24,13 @@ class InstalledFiles:
         self.receipt = receipts.load(folder)
         self._versions = [*versions, *([self.receipt.files] if self.receipt else [])]
         installed = {name for version in self._versions for name in version}
-        paths = self._walk(installed)
+        paths = self._map_names_to_paths(installed)
         has_new_files = not paths.keys() <= installed
-        tracked = _tracked_in(folder) - installed if has_new_files else set()
+        tracked = _list_git_tracked_files(folder) - installed if has_new_files else set()
         if tracked:
-            paths = self._walk(installed | tracked)  # git may track a file in `node_modules`
+            paths = self._map_names_to_paths(
+                installed | tracked
+            )  # git may track a file in `node_modules`
         own_paths = (path for name, path in paths.items() if name in installed or name in tracked)
         self.hashes = hash_files(own_paths, folder)
         """The hashes of the files that were installed or that git tracks."""
@@ -49,18 +51,18 @@ class InstalledFiles:
             if all(version.get(name) != self.hashes.get(name) for version in self._versions)
         )
 
-    def conflicts_with(self, new: FileHashes) -> list[str]:
+    def find_added_files_blocking(self, new: FileHashes) -> list[str]:
         """Return the user's files that block a new version: a file `data` blocks `data/x`."""
-        folders = {folder for name in new for folder in _folders_above(name)}
+        folders = {folder for name in new for folder in _list_parent_folders(name)}
         clashing = []
         for name in self.added:
             path = os.path.join(self.folder, name)
             is_file = os.path.islink(path) or not os.path.isdir(path)
-            if (is_file and name in folders) or new.keys() & _folders_above(name):
+            if (is_file and name in folders) or new.keys() & _list_parent_folders(name):
                 clashing.append(name)
         return clashing
 
-    def _walk(self, names: set[str]) -> dict[str, str]:
+    def _map_names_to_paths(self, names: set[str]) -> dict[str, str]:
         """Map each name to its path. Enter a generated folder only to reach one of `names`."""
 
         def should_enter(path: str) -> bool:
@@ -74,12 +76,12 @@ class InstalledFiles:
         }
 
 
-def _folders_above(name: str) -> set[str]:
+def _list_parent_folders(name: str) -> set[str]:
     """Return `a` and `a/b` for `a/b/c`."""
     return {name[:end] for end, letter in enumerate(name) if letter == "/"}
 
 
-def _tracked_in(folder: str) -> set[str]:
+def _list_git_tracked_files(folder: str) -> set[str]:
     real = os.path.realpath(folder)
     with suppress(SksError):  # then every new file is the user's, and none is lost
         if top := app_paths.git_root(real):

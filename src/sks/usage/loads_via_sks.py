@@ -13,7 +13,7 @@ from sks.base.text import fold_case
 
 def record_load(name: str) -> None:
     loads_folder = loads_dir()
-    path = _path_for(name, loads_folder)
+    path = _get_marker_path(name, loads_folder)
     try:
         # `makedirs` gives the mode only to the last folder, and the data folder is private too.
         os.makedirs(os.path.dirname(loads_folder), 0o700, exist_ok=True)
@@ -24,20 +24,20 @@ def record_load(name: str) -> None:
         pass  # a read-only home must not stop the skill from loading
 
 
-def last_load_time(name: str, loads_folder: str) -> float:
+def read_last_load_time(name: str, loads_folder: str) -> float:
     """Return the time of the latest load of any skill with this name, or 0."""
-    path = _path_for(name, loads_folder)
+    path = _get_marker_path(name, loads_folder)
     return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
-def _path_for(name: str, loads_folder: str) -> str:
+def _get_marker_path(name: str, loads_folder: str) -> str:
     return os.path.join(loads_folder, f"{crc32(fold_case(name).encode(errors='replace')):08x}")
 
 
 def loads_dir() -> str:
     """The result is cached, because importing platformdirs takes longer than `sks show`."""
     key = cache.make_key(app_paths.home(), *map(os.environ.get, ["XDG_DATA_HOME", "LOCALAPPDATA"]))
-    cache_name = cache.file_name_for(key)
+    cache_name = cache.hash_key_to_file_name(key)
     for cached_key, path in cache.load_candidates("folders", cache_name):
         if cached_key == key:
             return str(path)

@@ -10,7 +10,7 @@ from sks.base.paths import (
     self_and_ancestors,
 )
 from sks.base.text import to_nfc
-from sks.install.skill_files import files_to_copy
+from sks.install.skill_files import list_files_to_copy
 from sks.install.source.fetch import Checkout
 from sks.install.source.selecting import Candidate
 from sks.install.symlinked_files import SymlinkResolver
@@ -22,7 +22,7 @@ class IgnoreFilter:
     def __init__(self, checkout: Checkout, candidates: Iterable[Candidate]) -> None:
         self._included: set[str] | None = None
         if checkout.source.is_local:
-            files = _unignored_files(
+            files = _list_unignored_files(
                 checkout.folder, [resolve_parent(candidate.path) for candidate in candidates]
             )
             self._included = git.with_ancestors(files)
@@ -43,19 +43,19 @@ class IgnoreFilter:
         if self._included is None or not candidate.is_folder:
             return candidate
         included = (
-            _unignored_files(candidate.install_path, [candidate.path])
+            _list_unignored_files(candidate.install_path, [candidate.path])
             if self.is_ignored(candidate)
             else self._included
         )
         ignored = frozenset(
             path
-            for path in files_to_copy(candidate)
+            for path in list_files_to_copy(candidate)
             if path != candidate.path and to_nfc(resolve_parent(path)) not in included
         )
         return candidate._replace(ignored=ignored)
 
 
-def _unignored_files(folder: str, skills: list[str]) -> set[str]:
+def _list_unignored_files(folder: str, skills: list[str]) -> set[str]:
     """Return the NFC paths of the files in a folder that git does not ignore.
 
     If the enclosing repository ignores all the skills, the user still asked for this folder. It is
@@ -65,10 +65,12 @@ def _unignored_files(folder: str, skills: list[str]) -> set[str]:
     included = set(map(to_nfc, git.list_unignored_files(folder, top)))
     if top is None or top == folder or any(to_nfc(skill) in included for skill in skills):
         return included
-    return set(map(to_nfc, git.list_unignored_files(folder, None, _name_patterns(folder, top))))
+    return set(
+        map(to_nfc, git.list_unignored_files(folder, None, _inherit_name_patterns(folder, top)))
+    )
 
 
-def _name_patterns(folder: str, top: str) -> list[bytes]:
+def _inherit_name_patterns(folder: str, top: str) -> list[bytes]:
     """Return the ancestors' patterns that match by name at any depth, except catch-alls."""
     parents = self_and_ancestors(folder)[1:]
     above = [parent for parent in reversed(parents) if is_inside(parent, top)]

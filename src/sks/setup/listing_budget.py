@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from sks.agent_settings import editor
 from sks.agent_settings.editor import SettingsEdits
-from sks.agents import additions, hook_command
-from sks.agents.additions import Addition
+from sks.agents import added_settings, hook_command
+from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent, AgentSkill
 from sks.agents.listing import Listing
 from sks.agents.settings import AgentSettings
@@ -30,19 +30,19 @@ class BudgetPlan(NamedTuple):
 
 def plan_budget(agent: Agent, loaded: list[AgentSkill], keep: Sequence[str]) -> BudgetPlan:
     """Plan a budget that fits the user's current skills, replacing any from earlier runs."""
-    earlier = [item for item in additions.load().additions if item.agent == agent.name]
+    earlier = [item for item in added_settings.load().additions if item.agent == agent.name]
     edits = SettingsEdits(
         drop=[item for item in earlier if item.purpose == "budget" or _is_obsolete_override(item)]
     )
     if keep:
-        edits = edits._replace(drop=[*edits.drop, *adopt.recorded_overrides(agent, keep)])
+        edits = edits._replace(drop=[*edits.drop, *adopt.list_adopt_overrides(agent, keep)])
     settings = AgentSettings(planned=editor.apply_edits(Plan(), edits).values)
     user_skills = [item for item in loaded if item.scope != "project"]  # the same from any folder
     listing = Listing(agent, user_skills, settings)
-    budget = agent.budget_to_fit(listing.entries)
+    budget = agent.compute_listing_budget(listing.entries)
     if budget is None:
         return BudgetPlan(edits, keeps_listing=agent.why_listing_cannot_shrink)
-    if reason := _why_no_budget(agent, listing, settings):
+    if reason := _explain_why_no_budget(agent, listing, settings):
         return BudgetPlan(edits, keeps_listing=reason)
     addition = Addition.from_setting(budget, agent.name, "budget", by_setup=True)
     covered = [entry.agent_skill.skill.name for entry in listing.entries]
@@ -54,14 +54,14 @@ def _is_obsolete_override(addition: Addition) -> bool:
     return addition.purpose == "adopt" and (addition.by_setup or addition.hides_skill)
 
 
-def _why_no_budget(agent: Agent, listing: Listing, settings: AgentSettings) -> str | None:
-    if own := agent.budget_setting(settings):
+def _explain_why_no_budget(agent: Agent, listing: Listing, settings: AgentSettings) -> str | None:
+    if own := agent.find_listing_budget(settings):
         return f"you have set {own.keys[-1]} yourself"
     if listing.tokens <= WORTHWHILE_TOKENS:
         return f"it costs under {WORTHWHILE_TOKENS:,} tokens"
     # Only the hook can restore the descriptions of a project's skills.
     if agent.has_hooks_off(settings):
         return "its settings turn the hook off"
-    if not programs.which(hook_command.sks_executable(prefer_name=False)):
+    if not programs.which(hook_command.find_sks_executable(prefer_name=False)):
         return "there is no sks program for the hook to run"
     return None

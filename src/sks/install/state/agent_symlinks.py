@@ -11,9 +11,9 @@ from sks.agents.settings import AgentSettings
 from sks.base import app_paths
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.base.paths import is_symlink_to, resolve_parent, self_and_ancestors, symlink_target
+from sks.base.paths import is_symlink_to, resolve_parent, resolve_symlink_target, self_and_ancestors
 from sks.changes.plan import Plan
-from sks.config.agent_folders import project_skill_folders
+from sks.config.agent_folders import list_project_skill_folders
 from sks.install.source.selecting import Candidate
 from sks.install.state import receipts
 from sks.install.state.store import InstalledSkill, Store
@@ -28,11 +28,13 @@ class LinkTargets:
 
     def __init__(self, store: Store, notify: Callable[[Message], object], declined: bool) -> None:
         additions = None if declined or store.project else load_additions(AgentSettings())
-        names = additions.configured_agents() if additions else set()
+        names = additions.list_configured_agents() if additions else set()
         self._agents = [agent for agent in agents.AGENTS if agent.name in names and agent.user]
         self._notify = notify
 
-    def for_candidate(self, candidate: Candidate, folder: str, requested: list[str]) -> list[str]:
+    def choose_agents_for_candidate(
+        self, candidate: Candidate, folder: str, requested: list[str]
+    ) -> list[str]:
         """Return the agents for a skill from a source that will be installed in `folder`."""
         if not candidate.is_folder:
             if requested:
@@ -45,9 +47,11 @@ class LinkTargets:
             return []
         if codex.forbids_implicit_invocation(candidate.install_path):
             return requested  # only Codex obeys that policy, and other agents read its folder too
-        return self.for_skill(folder, requested, candidate.disabled)
+        return self.choose_agents_for_skill(folder, requested, candidate.disabled)
 
-    def for_skill(self, folder: str, requested: list[str], is_disabled: bool = False) -> list[str]:
+    def choose_agents_for_skill(
+        self, folder: str, requested: list[str], is_disabled: bool = False
+    ) -> list[str]:
         """Return the requested agents, plus each configured one that would not see the skill.
 
         Agents read each other's folders, so one symlink may serve several.
@@ -91,7 +95,7 @@ class LinkTargets:
 def list_skill_symlinks(project: str) -> list[str]:
     """List the symlinks directly inside sks's and the agents' skill folders."""
     folders = [app_paths.user_skills_dir(), app_paths.project_skills_dir(project)]
-    folders += project_skill_folders(project)
+    folders += list_project_skill_folders(project)
     folders += [folder for agent in agents.AGENTS for folder in agent.user_folders()]
     existing = [folder for folder in folders if os.path.isdir(folder)]
     links: list[str] = []
@@ -106,15 +110,15 @@ class SymlinkIndex:
     def __init__(self, paths: list[str]) -> None:
         self._by_target: dict[str, list[str]] = {}
         for link in first_by_key(filter(os.path.islink, paths), resolve_parent).values():
-            self._by_target.setdefault(symlink_target(link), []).append(link)
+            self._by_target.setdefault(resolve_symlink_target(link), []).append(link)
 
-    def pointing_to(self, path: str) -> list[str]:
+    def find_symlinks_to(self, path: str) -> list[str]:
         return self._by_target.get(resolve_parent(path), [])
 
 
 def update_symlinks(plan: Plan, installed: InstalledSkill, agent_names: list[str]) -> list[str]:
     """Remove a skill's stale symlinks. Create and return the ones that these agents lack."""
-    missing = installed.store.missing_symlinks(agent_names, installed.folder)
+    missing = installed.store.find_missing_symlinks(agent_names, installed.folder)
     for link in find_stale_symlinks(installed):
         plan.delete(link)
     for link in missing:

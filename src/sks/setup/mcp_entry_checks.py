@@ -101,7 +101,7 @@ def _require_harmless_keys(entry: ServerJson, project: str) -> None:
 
 
 def _require_harmless_arguments(entry: ServerJson, project: str) -> None:
-    words = iter(_arguments_of_sks(entry))
+    words = iter(_extract_sks_arguments(entry))
     for word in words:
         option, has_value, folder = word.partition("=")
         if option in _FOLDER_OPTIONS:
@@ -119,7 +119,7 @@ def _unsafe_entry_error(addition: str) -> ValueError:
     return ValueError(f"its entry named sks has {addition!r}, which could change what runs")
 
 
-def _arguments_of_sks(entry: ServerJson) -> list[str]:
+def _extract_sks_arguments(entry: ServerJson) -> list[str]:
     """Return the arguments that sks itself parses, without `mcp`."""
     args: list[str] = entry["args"]
     position = args.index("mcp")

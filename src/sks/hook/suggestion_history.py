@@ -30,41 +30,47 @@ class HookMemory:
             break
 
     def has_sent_menu(self, conversation: str | None, menu: str) -> bool:
-        return self._get(conversation)[0] == _checksum(menu)
+        return self._get_conversation_state(conversation)[0] == _checksum_menu(menu)
 
     def recent_suggestions(self, conversation: str | None) -> set[str]:
-        return {name for names in self._get(conversation)[1] for name in names}
+        return {name for names in self._get_conversation_state(conversation)[1] for name in names}
 
-    def record_start(self, conversation: str | None, menu: str) -> None:
+    def record_menu_sent(self, conversation: str | None, menu: str) -> None:
         """Forget the suggestions too, since compaction has removed them from the context."""
-        self._set(conversation, _checksum(menu), [])
+        self._save_conversation_state(conversation, _checksum_menu(menu), [])
 
     def record_prompt(self, conversation: str | None, suggested: list[str]) -> None:
-        menu, earlier = self._get(conversation)
-        self._set(conversation, menu, [*earlier, suggested][-PROMPTS_REMEMBERED:])
+        menu, earlier = self._get_conversation_state(conversation)
+        self._save_conversation_state(
+            conversation, menu, [*earlier, suggested][-PROMPTS_REMEMBERED:]
+        )
 
     def save(self) -> None:
         latest = dict(list(self._conversations.items())[-_CONVERSATIONS_REMEMBERED:])
         cache.try_save("hook", self._file_name, (time.time(), latest))
 
-    def _get(self, conversation: str | None) -> tuple[int | None, list[list[str]]]:
-        return self._conversations.get(_key(conversation), (None, []))
+    def _get_conversation_state(
+        self, conversation: str | None
+    ) -> tuple[int | None, list[list[str]]]:
+        return self._conversations.get(_truncate_conversation_id(conversation), (None, []))
 
-    def _set(self, conversation: str | None, menu: int | None, prompts: list[list[str]]) -> None:
+    def _save_conversation_state(
+        self, conversation: str | None, menu: int | None, prompts: list[list[str]]
+    ) -> None:
         if conversation:
             # Move it to the end, as the most recent.
-            self._conversations.pop(_key(conversation), None)
-            self._conversations[_key(conversation)] = menu, prompts
+            self._conversations.pop(_truncate_conversation_id(conversation), None)
+            self._conversations[_truncate_conversation_id(conversation)] = menu, prompts
 
 
-def last_run_time(agent: str) -> float | None:
+def read_last_run_time(agent: str) -> float | None:
     """Return when the agent last ran its hook, as a Unix time."""
     return HookMemory(agent).fired_at
 
 
-def _key(conversation: str | None) -> str:
+def _truncate_conversation_id(conversation: str | None) -> str:
     return (conversation or "")[:_MAX_ID_LENGTH]
 
 
-def _checksum(menu: str) -> int:
+def _checksum_menu(menu: str) -> int:
     return crc32(menu.encode(errors="replace"))

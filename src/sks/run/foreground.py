@@ -28,13 +28,13 @@ def run_attached(argv: list[str], timeout: float | None) -> int:
         if sys.platform == "win32":
             return _run_on_windows(argv, timeout)
         if timeout is None:
-            _exec(argv)
-        return _supervise(argv, timeout)
+            _replace_process(argv)
+        return _run_with_timeout(argv, timeout)
     except OSError as error:
         raise start_error(argv[0], error) from None
 
 
-def _exec(argv: list[str]) -> NoReturn:
+def _replace_process(argv: list[str]) -> NoReturn:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     sys.stdout.flush()
@@ -43,12 +43,12 @@ def _exec(argv: list[str]) -> NoReturn:
     os.execve(argv[0], argv, env)
 
 
-def _supervise(argv: list[str], timeout: float) -> int:
+def _run_with_timeout(argv: list[str], timeout: float) -> int:
     """Run the command in its own process group, so that a timeout can kill all of it."""
     child = programs.start(argv, process_group=0)
     for name in _FORWARDED_SIGNALS:
         signal.signal(signal.Signals[name], lambda number, _: _signal_group(child.pid, number))
-    with _in_foreground(child.pid):
+    with _give_terminal_to_group(child.pid):
         try:
             code = child.wait(timeout)
         except subprocess.TimeoutExpired:
@@ -63,7 +63,7 @@ def _supervise(argv: list[str], timeout: float) -> int:
 
 
 @contextmanager
-def _in_foreground(group: int) -> Iterator[None]:
+def _give_terminal_to_group(group: int) -> Iterator[None]:
     """Give the terminal to a process group for the block, if this process has it."""
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     terminal = next(filter(_is_in_foreground, (0, 1, 2)), None)

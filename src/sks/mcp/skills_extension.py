@@ -20,7 +20,7 @@ from sks.library import lookup
 from sks.skills import bundle
 from sks.skills.document import SkillDocument
 from sks.skills.skill import Skill
-from sks.usage import own_loads
+from sks.usage import loads_via_sks
 
 _PAGE_SIZE = 200
 
@@ -61,10 +61,10 @@ class SkillsExtension:
     async def list_skills(
         self, _: object, params: wire.ListSkillsRequestParams
     ) -> wire.ListSkillsResult:
-        return await asyncio.to_thread(self._page, params.cursor)
+        return await asyncio.to_thread(self._paginate_skills, params.cursor)
 
     async def get_skill(self, _: object, params: wire.GetSkillRequestParams) -> wire.GetSkillResult:
-        catalog = await asyncio.to_thread(self._catalog_for, params.uri)
+        catalog = await asyncio.to_thread(self._load_skill_resources, params.uri)
         if params.uri not in catalog.skills:
             raise _unknown_resource_error(params.uri)
         return wire.GetSkillResult(skill=catalog.skills[params.uri])
@@ -72,7 +72,7 @@ class SkillsExtension:
     async def read_directory(
         self, _: object, params: wire.ReadResourceDirectoryRequestParams
     ) -> wire.ReadResourceDirectoryResult:
-        catalog = await asyncio.to_thread(self._catalog_for, params.uri)
+        catalog = await asyncio.to_thread(self._load_skill_resources, params.uri)
         if params.uri not in catalog.directories:
             raise _unknown_resource_error(params.uri)
         return wire.ReadResourceDirectoryResult(resources=list(catalog.directories[params.uri]))
@@ -87,41 +87,45 @@ class SkillsExtension:
     async def read_resource(
         self, _: object, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        catalog = await asyncio.to_thread(self._catalog_for, params.uri)
+        catalog = await asyncio.to_thread(self._load_skill_resources, params.uri)
         if params.uri not in catalog.resources:
             raise _unknown_resource_error(params.uri)
-        own_loads.record_load(_name_in(params.uri))
-        return types.ReadResourceResult(contents=[_resource_contents(catalog, params.uri)])
+        loads_via_sks.record_load(_parse_skill_name(params.uri))
+        return types.ReadResourceResult(contents=[_read_resource_contents(catalog, params.uri)])
 
-    def _page(self, cursor: str | None) -> wire.ListSkillsResult:
+    def _paginate_skills(self, cursor: str | None) -> wire.ListSkillsResult:
         """The cursor is the last name returned, so a changed library skips nothing."""
-        skills = self.library.offered(self.library.skills(thorough=not cursor))
+        skills = self.library.list_offered_skills(self.library.skills(thorough=not cursor))
         last_given = cursor or ""
         names = sorted({skill.name for skill in skills if skill.folder and skill.name > last_given})
         listed = []
         for name in names[:_PAGE_SIZE]:
-            for published in _publish(lookup.find_by_name(skills, name)):
+            for published in _publish_conforming_skills(lookup.find_by_name(skills, name)):
                 listed.append(published.catalog.skills[f"skill://{published.prefix}/SKILL.md"])
         next_cursor = names[_PAGE_SIZE - 1] if len(names) > _PAGE_SIZE else None
         return wire.ListSkillsResult(skills=listed, next_cursor=next_cursor)
 
-    def _catalog_for(self, uri: str) -> SkillCatalog:
+    def _load_skill_resources(self, uri: str) -> SkillCatalog:
         for thorough in (False, True):
-            same_name = lookup.find_by_name(self.library.skills(thorough=thorough), _name_in(uri))
-            for published in _publish(self.library.offered(same_name)):
+            same_name = lookup.find_by_name(
+                self.library.skills(thorough=thorough), _parse_skill_name(uri)
+            )
+            for published in _publish_conforming_skills(
+                self.library.list_offered_skills(same_name)
+            ):
                 if f"{uri}/".startswith(f"skill://{published.prefix}/"):
                     return published.catalog
         raise _unknown_resource_error(uri)
 
 
-def _name_in(uri: str) -> str:
+def _parse_skill_name(uri: str) -> str:
     name, _, rest = uri.removeprefix("skill://").partition("/")
     if name.startswith("_"):
         name, _, rest = rest.partition("/")
     return name
 
 
-def _publish(same_name: list[Skill]) -> Iterator[_Published]:
+def _publish_conforming_skills(same_name: list[Skill]) -> Iterator[_Published]:
     """Yield the skills with one name that conform to the extension."""
     for number, skill in enumerate(same_name, 1):
         prefix = skill.name if number == 1 else f"_{number}/{skill.name}"
@@ -155,7 +159,7 @@ def _build_catalog(skill: Skill, prefix: str) -> SkillCatalog | None:
         return None
 
 
-def _resource_contents(
+def _read_resource_contents(
     catalog: SkillCatalog, uri: str
 ) -> types.TextResourceContents | types.BlobResourceContents:
     content = catalog.files[unquote(uri.removeprefix("skill://"))]

@@ -87,7 +87,7 @@ class _ClaudeCodeModel:
 
     def answer(self, instructions: str, data: str) -> str:
         with TemporaryFile() as stdout, TemporaryFile() as stderr:
-            exit_code = self._run(f"{instructions}\n\n{data}\n", stdout, stderr)
+            exit_code = self._run_claude_code(f"{instructions}\n\n{data}\n", stdout, stderr)
             reply, errors = _read_start(stdout), _read_start(stderr)
         if exit_code:
             cause = to_single_line(f"{reply} {errors}")[:_MAX_ERROR_LENGTH] or "it gave no reason"
@@ -102,7 +102,7 @@ class _ClaudeCodeModel:
     def close(self) -> None:
         """Nothing to close, since each answer has its own process."""
 
-    def _run(self, prompt: str, stdout: IO[bytes], stderr: IO[bytes]) -> int:
+    def _run_claude_code(self, prompt: str, stdout: IO[bytes], stderr: IO[bytes]) -> int:
         """Run it in an empty folder, so that no project's settings apply."""
         folder = files.make_data_folder("empty")
         try:
