@@ -61,7 +61,11 @@ def restore(reference, force=False):
 
 
 def adopt(*names, agent=None, undo=False, keep=()):
-    return do(adopting.adopt_skills, Library(), adopting.AdoptRequest(names, agent, keep, undo))
+    return do(
+        adopting.plan_name_only_overrides,
+        Library(),
+        adopting.AdoptRequest(names, agent, keep, undo),
+    )
 
 
 def lock_of(own):

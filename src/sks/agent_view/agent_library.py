@@ -52,7 +52,7 @@ class AgentLibrary(Library):
     def _get_withheld_digests(self, config: Config, snapshot: Snapshot) -> set[bytes]:
         return self._load_view(config, snapshot).withheld
 
-    def _prepare_suggestion(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
+    def _set_version_and_threshold(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
         """Raise the threshold for a skill that the model sees: it chooses better than we guess."""
         view = self._load_view(config, snapshot)
         hit.skill = view.get_agents_version(hit.skill)

@@ -106,7 +106,7 @@ def _format_description_lines(skills: dict[str, Skill], room: int) -> list[str]:
         ]
         if _measure_bytes(lines) <= room:
             break
-    return lines[: _count_fitting(lines, room)]
+    return lines[: _count_items_that_fit(lines, room)]
 
 
 def _format_description_line(name: str, skill: Skill, length: int) -> str:
@@ -136,7 +136,7 @@ def _choose_names_that_fit(
 
     ordered = sorted(skills, key=priority)
     names = [_format_name(skill.name) for skill in ordered]
-    return dict(zip(ordered, names[: _count_fitting(names, room)], strict=False))
+    return dict(zip(ordered, names[: _count_items_that_fit(names, room)], strict=False))
 
 
 def _group_labels(skills: list[Skill]) -> dict[Skill, str]:
@@ -156,7 +156,7 @@ def _summarize_groups(groups: list[str], room: int) -> str:
     """For example, "40 in ops, 12 named azure-*, 7 more"."""
     largest = Counter(filter(None, groups)).most_common()
     phrases = [f"{number:,} {group}" for group, number in largest]
-    fitting = _count_fitting(phrases, room)
+    fitting = _count_items_that_fit(phrases, room)
     others = len(groups) - sum(number for _, number in largest[:fitting])
     return ", ".join([*phrases[:fitting], *([f"{others:,} more"] if others else [])])
 
@@ -184,7 +184,7 @@ def _measure_bytes(items: list[str]) -> int:
     return sum(utf8_size(f"{item}, ") for item in items)
 
 
-def _count_fitting(items: list[str], room: int) -> int:
+def _count_items_that_fit(items: list[str], room: int) -> int:
     for number, item in enumerate(items):
         room -= _measure_bytes([item])
         if room < 0:

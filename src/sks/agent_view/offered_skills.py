@@ -34,7 +34,7 @@ def build_view(
     """Compute an agent's view. `keep` has the names about to be passed to `--except`."""
     agent = agent_if_known or Agent()
     listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
-    withheld = _find_withheld(agent, locator.skills, listing, settings)
+    withheld = _find_withheld_skills(agent, locator.skills, listing, settings)
     offered = [one for one in locator.skills if not one.disabled and one.digest not in withheld]
     listed = [entry for entry in listing.entries if entry.agent_skill.skill.digest not in withheld]
     entries = first_by_key(listed, lambda entry: entry.agent_skill.skill.digest)
@@ -62,7 +62,7 @@ def build_view(
     )
 
 
-def _find_withheld(
+def _find_withheld_skills(
     agent: Agent, skills: list[Skill], listing: Listing, settings: AgentSettings
 ) -> set[bytes]:
     """Return the digests of the enabled skills that must not be offered to the agent."""

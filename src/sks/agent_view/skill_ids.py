@@ -45,8 +45,8 @@ class SkillIds:
 def read_for_model(library: AgentLibrary, reference: str) -> SkillDocument:
     """Read the enabled skill with this id or name. A model may not give a path."""
     ids = SkillIds(library)
-    skills = _find_offered(library, ids, reference, thorough=False)
-    skills = skills or _find_offered(library, ids, reference, thorough=True)
+    skills = _find_offered_skill(library, ids, reference, thorough=False)
+    skills = skills or _find_offered_skill(library, ids, reference, thorough=True)
     if len(skills) > 1:
         choices = ", ".join(map(ids.get_id, skills[:_MAX_IDS_SHOWN]))
         message = Message(
@@ -69,7 +69,7 @@ def read_for_model(library: AgentLibrary, reference: str) -> SkillDocument:
     raise SksError(message, "skill_not_found")
 
 
-def _find_offered(
+def _find_offered_skill(
     library: AgentLibrary, ids: SkillIds, reference: str, thorough: bool
 ) -> list[Skill]:
     skills = library.skills(thorough=thorough)

@@ -168,9 +168,9 @@ class Conversation:
 
 def _build_system_prompt(document: SkillDocument | None, folder: str) -> str:
     return (
-        f"{_format_task_instruction(folder)}\n{format_skill_instructions(document)}"
+        f"{_format_base_system_prompt(folder)}\n{format_skill_instructions(document)}"
         if document
-        else _format_task_instruction(folder)
+        else _format_base_system_prompt(folder)
     )
 
 
@@ -180,8 +180,8 @@ def _update_system_prompt(earlier: str, document: SkillDocument | None, folder: 
         rest = _FOLDER_INSTRUCTIONS.sub(
             lambda _: format_folder_instructions(skill_folder), rest, count=1
         )
-    return _format_task_instruction(folder) + line_end + rest
+    return _format_base_system_prompt(folder) + line_end + rest
 
 
-def _format_task_instruction(folder: str) -> str:
+def _format_base_system_prompt(folder: str) -> str:
     return f"Carry out the user's request, with the tools if need be. The user is in {folder}."

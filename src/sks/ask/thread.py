@@ -172,7 +172,7 @@ class ChatThread:
                 self._append_entry(ThreadEntry("reply", text))
             case ToolCall(name=name, arguments=arguments):
                 state: CallState = "running" if name in READ_ONLY_TOOLS else "waiting"
-                self._call = _call_entry(name, arguments, state)
+                self._call = _make_tool_call_entry(name, arguments, state)
                 self._call.ticket = secrets.token_hex(8)
                 self._decision = asyncio.get_running_loop().create_future()
                 self._append_entry(self._call)
@@ -198,7 +198,7 @@ class ChatThread:
         self._changed.set()
 
 
-def _call_entry(name: str, arguments: object, state: CallState) -> ThreadEntry:
+def _make_tool_call_entry(name: str, arguments: object, state: CallState) -> ThreadEntry:
     match name, arguments:
         case "bash", {"command": str(text), **others} if not others:
             pass
@@ -223,7 +223,7 @@ def _build_entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
         for call in message.get("tool_calls") or []:
             function = call["function"]
             arguments = _parse_json_or_keep(function["arguments"])
-            calls[call["id"]] = _call_entry(function["name"], arguments, "stopped")
+            calls[call["id"]] = _make_tool_call_entry(function["name"], arguments, "stopped")
             entries.append(calls[call["id"]])
         is_last = position == len(transcript.messages) - 1
         awaits_a_reply = role != "assistant" or message.get("tool_calls")

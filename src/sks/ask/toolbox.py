@@ -53,7 +53,7 @@ class OfferedTool(NamedTuple):
 
     async def call_as_text(self, given: dict[str, Any]) -> str:
         """Call the tool, and return its result as text of limited length."""
-        text = _as_text(await self.call(given))
+        text = _tool_reply_to_text(await self.call(given))
         excess = len(text) - self.max_answer
         if excess > 0:
             return f"{text[: self.max_answer]}\n[… {excess:,} characters cut]"
@@ -117,7 +117,7 @@ class Toolbox:
         """Return the tool definitions for the endpoint, up to its limit."""
         offered = self._get_tools_by_name()
         names = list(offered)
-        self._report_over_limit(names[MAX_TOOLS:])
+        self._warn_about_too_many_tools(names[MAX_TOOLS:])
         descriptions = {name: tool.description for name, tool in offered.items()}
         if self._over_limit:
             descriptions["mcp_call"] += f" Those are now: {', '.join(self._over_limit)}"
@@ -137,7 +137,7 @@ class Toolbox:
             report += "\n" + _make_missing_file_hint(command, self._skill, self._folder)
         return report.strip()
 
-    def _report_over_limit(self, names: list[str]) -> None:
+    def _warn_about_too_many_tools(self, names: list[str]) -> None:
         if names and names != self._over_limit:
             self._notify(
                 Message(
@@ -180,7 +180,7 @@ class Toolbox:
 
         def build(given: dict[str, Any]) -> list[str]:
             argv = command.build_command(document, given, [], self._project, by_model=True)
-            return _absolutize_scripts(argv, document)
+            return _make_bundled_paths_absolute(argv, document)
 
         skill = document.skill
         declared, _flaws = arguments.parse_declared(document.header)
@@ -231,7 +231,7 @@ class Toolbox:
         return run
 
 
-def _as_text(result: str | BaseModel) -> str:
+def _tool_reply_to_text(result: str | BaseModel) -> str:
     if isinstance(result, str):
         return result
     if not isinstance(result, CallToolResult):
@@ -244,7 +244,7 @@ def _as_text(result: str | BaseModel) -> str:
     return f"Error: {text}" if result.is_error else text
 
 
-def _absolutize_scripts(argv: list[str], document: SkillDocument) -> list[str]:
+def _make_bundled_paths_absolute(argv: list[str], document: SkillDocument) -> list[str]:
     """Replace each bundled script that the template names with its absolute path."""
     named = set(_PATH.findall(document.header.text("command_template")))
     scripts = {word: _find_bundled_file(document.skill, word) for word in named if _is_script(word)}

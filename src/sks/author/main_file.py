@@ -42,7 +42,7 @@ def save_main_files(
         if installed.store not in locks:
             locks[installed.store] = installed.store.load_lock(plan)
         old_hash, new_hash = hashing.hash_content(old), hashing.hash_content(new)
-        _update_entry(
+        _update_lock_entry(
             locks[installed.store].skills[installed.name], old_hash, new_hash, record_change
         )
         receipt = receipts.load(installed.folder)
@@ -54,7 +54,7 @@ def save_main_files(
         store.save_lock(plan, lock)
 
 
-def _update_entry(
+def _update_lock_entry(
     entry: LockEntry, old_hash: str, new_hash: str, record_change: Callable[[HeaderChanges], None]
 ) -> None:
     source_hash = entry.files.get(entry.main_file_name)

@@ -66,7 +66,7 @@ def restore_from_trash(
     contents = trash.list_entries(library.notify, TrashedSkill)
     if scripts := _find_annotated_scripts_below(reference, contents, library.notify):
         return _undo_annotate(plan, reference, scripts)
-    folder = _find_entry(library, reference, contents)
+    folder = _find_trash_entry(library, reference, contents)
     trashed = contents[folder]
     if trashed.kind == "server":
         restore_server(plan, trashed.name, trash.get_main_item_path(folder, trashed), force)
@@ -245,7 +245,7 @@ def _is_in_current_scope(library: Library, path: str) -> bool:
     )
 
 
-def _find_entry(library: Library, reference: str, contents: dict[str, TrashedSkill]) -> str:
+def _find_trash_entry(library: Library, reference: str, contents: dict[str, TrashedSkill]) -> str:
     """Return the folder of the newest entry among the most exact matches."""
     path = expand_path(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))

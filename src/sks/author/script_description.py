@@ -74,9 +74,9 @@ def extract_description(text: str, path: str, language: Language) -> str:
     from_argparse = _find_argparse_descriptions(text) if language is LANGUAGES["python"] else []
     for comment in chain(_read_leading_comments(start, language), from_argparse):
         for paragraph in re.split(
-            r"\n\s*\n", "\n".join(map(_strip_decoration, comment.split("\n")))
+            r"\n\s*\n", "\n".join(map(_strip_comment_decoration, comment.split("\n")))
         ):
-            if found := _join_prose(paragraph.split("\n"), os.path.basename(path)):
+            if found := _join_prose_lines(paragraph.split("\n"), os.path.basename(path)):
                 return textwrap.shorten(found, MAX_LENGTH, placeholder="...")
     return ""
 
@@ -140,7 +140,7 @@ def _iter_leading_comment_matches(text: str, language: Language) -> Iterator[re.
             return
 
 
-def _strip_decoration(line: str) -> str:
+def _strip_comment_decoration(line: str) -> str:
     """Remove the stars, rules and boxes that people draw around comments."""
     if "-*-" in line:
         return line.strip()
@@ -149,7 +149,7 @@ def _strip_decoration(line: str) -> str:
     return re.sub(r"^-{2,}|(?<!-)-{2,}$", "", line).strip() if has_words else ""
 
 
-def _join_prose(lines: list[str], file_name: str) -> str:
+def _join_prose_lines(lines: list[str], file_name: str) -> str:
     """Join the descriptive lines of one paragraph."""
     lines = [" ".join(line.split()) for line in lines if line and line not in _TITLES]
     for number, line in enumerate(lines):

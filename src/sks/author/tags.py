@@ -52,7 +52,7 @@ def validate_new_tags(library: Library, current: list[str], wanted: list[str]) -
     }
     tags = [tag for tag in by_key.values() if tag]
     if tags:
-        _require_allowed(library, tags)
+        _require_allowed_tags(library, tags)
     return tags
 
 
@@ -118,7 +118,7 @@ def _select_tags_to_keep(current: list[str], wanted: list[str]) -> list[str]:
     return [tag for tag in current if tag in wanted or normalize_tag(tag) in spelled_otherwise]
 
 
-def _require_allowed(library: Library, tags: list[str]) -> None:
+def _require_allowed_tags(library: Library, tags: list[str]) -> None:
     config = library.config()
     disallowed = tagging.find_disallowed(tags, tagging.load_allowed_tags(config))
     if not disallowed:

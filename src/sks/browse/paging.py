@@ -52,7 +52,9 @@ def get_page(library: Library, filters: Filters, number: int = 1, *, thorough: b
     _require_one_of("state", filters.state, STATES)
     number = max(number, 1)
     if filters.words.strip():
-        skills, is_whole = _search_until(library, filters, number * PAGE_SIZE + 1, thorough)
+        skills, is_whole = _search_until_enough_matches(
+            library, filters, number * PAGE_SIZE + 1, thorough
+        )
     else:
         skills, is_whole = filters.apply(library.skills(filters.tags, thorough=thorough)), True
     last_number = max(math.ceil(len(skills) / PAGE_SIZE), 1)
@@ -61,7 +63,7 @@ def get_page(library: Library, filters: Filters, number: int = 1, *, thorough: b
     return Page(shown, number, number < last_number, len(skills) if is_whole else None)
 
 
-def _search_until(
+def _search_until_enough_matches(
     library: Library, filters: Filters, wanted: int, thorough: bool
 ) -> tuple[list[Skill], bool]:
     """Return at least `wanted` hits if they exist, and whether those are all the hits."""

@@ -161,7 +161,9 @@ class Write(_StateChange):
             return False
         if os.stat(self.path).st_nlink == 1:
             return False
-        return _is_splice(now, self.new, self.old) or _is_splice(now, self.old, self.new)
+        return _is_half_overwritten(now, self.new, self.old) or _is_half_overwritten(
+            now, self.old, self.new
+        )
 
 
 class Symlink(_StateChange):
@@ -375,7 +377,7 @@ def _is_in_data_folder(path: str) -> bool:
     return any(is_inside(path, os.path.realpath(one)) for one in (data, *moved))
 
 
-def _is_splice(data: bytes, start: bytes, end: bytes) -> bool:
+def _is_half_overwritten(data: bytes, start: bytes, end: bytes) -> bool:
     """Return whether `data` is a prefix of `start` followed by the rest of `end`."""
     shared = len(os.path.commonprefix([data, start]))
     return data[shared:] == end[shared:]

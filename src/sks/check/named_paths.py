@@ -36,7 +36,7 @@ def select_skills(
         if skill := by_real_path.get(os.path.realpath(file)):
             skills.append(skill)
             continue
-        found = _read_unindexed(config, file, named)
+        found = _read_unindexed_file(config, file, named)
         skills += found.skills
         problems += found.problems
         if (found.skills or found.problems) and not _find_root(config, file):
@@ -69,7 +69,7 @@ def _walk_named_paths(config: Config, paths: list[str]) -> tuple[dict[str, str],
     return files, problems
 
 
-def _read_unindexed(config: Config, file: str, named: str) -> SelectedSkills:
+def _read_unindexed_file(config: Config, file: str, named: str) -> SelectedSkills:
     """Read a file that is not indexed and, if it was meant as a skill, explain why."""
     reading = read.read_skill_file(file, config.max_file_size)
     skill = reading.to_skill(file, ScanRoot(os.path.dirname(file), "project", "config"), 0)
@@ -217,13 +217,13 @@ def _find_where_scan_stopped(config: Config, root: ScanRoot, path: str) -> Itera
     steps = [step for step in reversed(self_and_ancestors(path)) if is_inside(step, root.path)]
     for step in steps:
         names = os.listdir(step) if step != path else []
-        if step != root.path and (problem := _stop_reason(step, names, rules, path)):
+        if step != root.path and (problem := _explain_why_scan_stopped(step, names, rules, path)):
             yield problem
             return
         rules = rules.enter_folder(step, names)
 
 
-def _stop_reason(
+def _explain_why_scan_stopped(
     step: str, names: list[str], rules: ignore.IgnoreRules, path: str
 ) -> Problem | None:
     """Return why the scan stops at `step`, whose entries are `names`, or None."""

@@ -86,7 +86,7 @@ def find_minor_third_party(library: Library, report: CheckReport) -> set[Problem
     installed = {
         store.installed_folder(name, entry)
         for store in (Store(), Store(library.project))
-        for name, entry in _lock_entries(store).items()
+        for name, entry in _load_lock_entries(store).items()
     }
     return {
         problem
@@ -96,7 +96,7 @@ def find_minor_third_party(library: Library, report: CheckReport) -> set[Problem
     }
 
 
-def _lock_entries(store: Store) -> dict[str, LockEntry]:
+def _load_lock_entries(store: Store) -> dict[str, LockEntry]:
     try:
         return store.load_lock().skills
     except SksError:

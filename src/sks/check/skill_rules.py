@@ -23,7 +23,7 @@ _HASH_IN_DESCRIPTION = re.compile(r"""description:\s+[^\s"'|>].*?\s#[^\s#]""")
 
 def check_skill(document: SkillDocument, allowed: set[str] | None) -> Iterator[Problem]:
     """Report each rule that the skill breaks. `allowed` has the allowed tags."""
-    violations = [*_check_header(document.header, allowed), *_check_wording(document)]
+    violations = [*_check_header(document.header, allowed), *_check_description_and_body(document)]
     yield from _to_problems(document, violations)
     yield from check_format(document)
     yield from find_missing_files(document)
@@ -36,7 +36,7 @@ def check_format(document: SkillDocument) -> Iterator[Problem]:
     if skill.folder and header.block:
         violations += _check_types(header)
         violations += _check_yaml_pitfalls(header.block.lines)
-        violations += _check_portability(document)
+        violations += _check_agent_compatibility(document)
     return _to_problems(document, violations)
 
 
@@ -91,7 +91,7 @@ def _check_arguments(declared: arguments.DeclaredArguments) -> Iterator[Violatio
         )
 
 
-def _check_wording(document: SkillDocument) -> Iterator[Violation]:
+def _check_description_and_body(document: SkillDocument) -> Iterator[Violation]:
     if spec.PLACEHOLDER_BODY in document.body.split("\n"):
         yield Violation(
             key="",
@@ -149,7 +149,7 @@ def _check_yaml_pitfalls(lines: list[str]) -> Iterator[Violation]:
         )
 
 
-def _check_portability(document: SkillDocument) -> Iterator[Violation]:
+def _check_agent_compatibility(document: SkillDocument) -> Iterator[Violation]:
     """Report a file name, keys or a length that some agents reject."""
     file_name = os.path.basename(document.skill.path)
     if file_name != "SKILL.md":

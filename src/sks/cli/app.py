@@ -33,26 +33,26 @@ Command = Callable[..., int | None]
 
 COMMANDS: dict[str, dict[str, Command]] = {
     "Start here": {
-        "setup": setup.setup,
+        "setup": setup.set_up_all_agents,
         "search": browse.search,
         "pick": browse.pick,
         "show": browse.show,
-        "add": install.add,
-        "new": author.new,
-        "status": check.status,
+        "add": install.add_from_source,
+        "new": author.create_new_skill,
+        "status": check.print_status,
     },
     "Browse": {
         "list": browse.list_skills,
-        "tree": browse.tree,
-        "tags": browse.tags,
+        "tree": browse.print_category_tree,
+        "tags": browse.print_tag_counts,
         "suggest": browse.suggest,
-        "usage": usage.usage,
-        "ui": browse.ui,
+        "usage": usage.report_skill_usage,
+        "ui": browse.serve_web_ui,
     },
     "Write and organise": {
         "annotate": author.annotate,
         "edit": author.edit,
-        "tag": author.tag,
+        "tag": author.edit_skill_tags,
         "enable": author.enable,
         "disable": author.disable,
         "link": author.link,
@@ -60,9 +60,9 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "restore": author.restore,
     },
     "Install and update": {
-        "find": install.find,
+        "find": install.search_registry,
         "update": install.update,
-        "install": install.install,
+        "install": install.install_from_lock_file,
         "import": install.import_from_npx,
     },
     "Run": {"run": run.run, "ask": run.ask},
@@ -70,15 +70,15 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "check": check.check,
         "eval": check.evaluate,
         "sync": check.sync,
-        "init": configure.init,
-        "config": configure.config,
-        "trust": configure.trust,
+        "init": configure.create_config_file,
+        "config": configure.print_config,
+        "trust": configure.trust_project,
     },
     "Connect agents by hand": {
-        "connect": setup.connect,
+        "connect": setup.connect_agent,
         "mcp": setup.mcp,
-        "hook": setup.hook,
-        "adopt": setup.adopt,
+        "hook": setup.respond_to_hook_event,
+        "adopt": setup.list_skills_by_name_only,
         "export": setup.export,
     },
 }
@@ -144,7 +144,7 @@ def main_callback(
     """
     streams.explicit_paths += paths or []
     if version:
-        raise typer.Exit(fast_commands.version())
+        raise typer.Exit(fast_commands.print_version())
     if context.invoked_subcommand is None:
         raise typer.Exit(browse.pick())
 
@@ -192,7 +192,7 @@ def _wrap_command(command: Command, name: str, takes_path: bool) -> Command:
             reject_options(f"with `sks {name}`", {"--path": streams.explicit_paths})
         if not writes:
             return command(**arguments)
-        return _call_writing(
+        return _call_command_that_writes(
             command, WriteFlags(*map(arguments.pop, WriteFlags._fields)), arguments
         )
 
@@ -210,7 +210,9 @@ def _wrap_command(command: Command, name: str, takes_path: bool) -> Command:
     return wrapper
 
 
-def _call_writing(command: Command, flags: WriteFlags, arguments: dict[str, Any]) -> int | None:
+def _call_command_that_writes(
+    command: Command, flags: WriteFlags, arguments: dict[str, Any]
+) -> int | None:
     from sks.changes.execute import JobResumed
 
     try:

@@ -32,7 +32,7 @@ def run_conversation(
 ) -> None:
     """Answer each request. They are read outside the event loop, so Ctrl-C works at a prompt."""
     _treat_termination_as_ctrl_c()
-    approve = _approve_all if auto_approve else _ask_user
+    approve = _approve_all if auto_approve else _ask_to_approve_call
     conversation = Conversation(streams.open_library(), os.getcwd(), approve, ask_options)
     show = _print_records if as_json else _print_for_people
     with asyncio.Runner() as runner:
@@ -68,7 +68,7 @@ def read_piped_input(must_wait: bool) -> str:
     Unless `must_wait`, a silent pipe times out, since some programs leave stdin open and never
     write.
     """
-    if not (must_wait or _has_input()):
+    if not (must_wait or _has_piped_input()):
         return ""
     text = streams.read_input("-").strip()
     if text and sys.stderr.isatty():
@@ -77,7 +77,7 @@ def read_piped_input(must_wait: bool) -> str:
     return text
 
 
-def _has_input() -> bool:
+def _has_piped_input() -> bool:
     """Return whether stdin is a pipe or file with data, and tell the user."""
     if sys.stdin is None or sys.stdin.isatty():
         return False
@@ -108,7 +108,7 @@ async def _approve_all(_call: ToolCall) -> bool:
     return True
 
 
-async def _ask_user(_call: ToolCall) -> bool:
+async def _ask_to_approve_call(_call: ToolCall) -> bool:
     """Ask about the call just shown. This blocks the loop, as Ctrl-C can't stop a thread."""
     if not options.has_terminal():
         streams.notice(

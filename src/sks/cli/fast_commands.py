@@ -167,12 +167,12 @@ def sync(*, strict: bool = False, rebuild: bool = False, as_json: bool = False) 
     return 0 if result.ok else 1
 
 
-def version() -> int:
+def print_version() -> int:
     streams.print_line(f"sks {__version__}")
     return 0
 
 
-def hook(agent: str) -> int:
+def respond_to_hook_event(agent: str) -> int:
     """Never delay or block a prompt. Errors are shown only on a terminal or to `sks status`."""
     from sks.hook import health
 

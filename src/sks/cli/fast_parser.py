@@ -6,7 +6,15 @@ Any command line that it is unsure of goes to Typer.
 from __future__ import annotations
 
 from sks.cli import streams
-from sks.cli.fast_commands import hook, list_skills, search, show, suggest, sync, version
+from sks.cli.fast_commands import (
+    list_skills,
+    print_version,
+    respond_to_hook_event,
+    search,
+    show,
+    suggest,
+    sync,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +59,7 @@ class FastCommand:
         self.word = word
 
 
-def _parse_positive(text: str) -> int | None:
+def _parse_positive_int(text: str) -> int | None:
     is_number = text.isascii() and text.isdigit() and len(text) <= _MAX_DIGITS
     return int(text) if is_number and int(text) > 0 else None
 
@@ -65,7 +73,7 @@ COMMANDS = {
     "search": FastCommand(
         search,
         {
-            **dict.fromkeys(["--limit", "-l"], Option("limit", convert=_parse_positive)),
+            **dict.fromkeys(["--limit", "-l"], Option("limit", convert=_parse_positive_int)),
             "--all": Option("disabled"),
             "--body": Option("body"),
             "--explain": Option("explain"),
@@ -86,7 +94,7 @@ COMMANDS = {
         show,
         {
             **dict.fromkeys(["--section", "-s"], Option("section", convert=str)),
-            "--max-lines": Option("max_lines", convert=_parse_positive),
+            "--max-lines": Option("max_lines", convert=_parse_positive_int),
             "--file": Option("file", convert=str),
             **_AGENT,
             **_JSON,
@@ -94,7 +102,7 @@ COMMANDS = {
         },
         word="name",
     ),
-    "hook": FastCommand(hook, {}, word="agent"),
+    "hook": FastCommand(respond_to_hook_event, {}, word="agent"),
     "list": FastCommand(list_skills, _TAG | _JSON | _PATH),
     "sync": FastCommand(
         sync,
@@ -121,7 +129,7 @@ def is_prose(argument: str) -> bool:
 def try_parse(command_line: list[str]) -> ParsedCall | None:
     """Parse the command line, or return None to leave it to Typer."""
     if command_line in (["--version"], ["-V"]):
-        return ParsedCall(version, {})
+        return ParsedCall(print_version, {})
     command = COMMANDS.get(command_line[0]) if command_line else None
     if command is None:
         return None

@@ -162,7 +162,7 @@ def _parse_comma_list(value: Any) -> list[str]:
     return _parse_strings(value.split(",") if isinstance(value, str) else value)
 
 
-def _parse_flag(value: Any) -> bool:
+def _parse_boolean(value: Any) -> bool:
     found = parse_boolean(value)
     if found is None:
         raise ValueError
@@ -182,7 +182,7 @@ def _parse_menu_size(value: Any) -> int:
     return _parse_count(value)
 
 
-def _parse_quantity(value: Any, units: dict[str, Any]) -> float:
+def _parse_number_with_unit(value: Any, units: dict[str, Any]) -> float:
     match = _QUANTITY.fullmatch(_parse_string(value).lower())
     if not match or match["unit"] not in units:
         raise ValueError
@@ -191,7 +191,7 @@ def _parse_quantity(value: Any, units: dict[str, Any]) -> float:
 
 
 def _parse_size(value: Any) -> int:
-    size = int(_parse_quantity(value, _BYTES))
+    size = int(_parse_number_with_unit(value, _BYTES))
     if size < 1 or size > MAX_FILE_SIZE:
         raise ValueError
     return size
@@ -206,11 +206,11 @@ def _parse_fraction(value: Any) -> float:
 
 
 def _parse_duration(value: Any) -> float:
-    return _parse_quantity(value, _SECONDS)
+    return _parse_number_with_unit(value, _SECONDS)
 
 
 VALUE_TYPES: dict[str, _ValueType] = {
-    "boolean": _ValueType(_parse_flag, Message("true or false")),
+    "boolean": _ValueType(_parse_boolean, Message("true or false")),
     "count": _ValueType(_parse_count, Message("a whole number above 0")),
     "fraction": _ValueType(_parse_fraction, Message("a number from 0 to 1")),
     "size": _ValueType(

@@ -25,7 +25,7 @@ class SettingSpec:
         self.per_project = per_project
 
 
-def _setting(default: object, value_type: str, *, per_project: bool = False) -> Any:
+def _declare_setting(default: object, value_type: str, *, per_project: bool = False) -> Any:
     """Declare a setting. A project's config is untrusted, so it may set only `per_project` ones."""
     return SettingSpec(default, value_type, per_project)
 
@@ -33,23 +33,23 @@ def _setting(default: object, value_type: str, *, per_project: bool = False) -> 
 class Settings:
     """Every setting. To add one, declare it here and describe it in docs/reference/config.md."""
 
-    scan_paths: list[str] = _setting([], "folders", per_project=True)
-    ignore_patterns: list[str] = _setting([], "patterns", per_project=True)
-    max_file_size: int = _setting(1 << 20, "size", per_project=True)
-    search_limit: int = _setting(5, "count", per_project=True)
-    cache_ttl_seconds: float = _setting(3600, "duration", per_project=True)
-    copy_to_clipboard_on_pick: bool = _setting(False, "boolean", per_project=True)
-    discover_agents: bool = _setting(True, "boolean", per_project=True)
-    allowed_tags: list[str] = _setting([], "tags", per_project=True)
+    scan_paths: list[str] = _declare_setting([], "folders", per_project=True)
+    ignore_patterns: list[str] = _declare_setting([], "patterns", per_project=True)
+    max_file_size: int = _declare_setting(1 << 20, "size", per_project=True)
+    search_limit: int = _declare_setting(5, "count", per_project=True)
+    cache_ttl_seconds: float = _declare_setting(3600, "duration", per_project=True)
+    copy_to_clipboard_on_pick: bool = _declare_setting(False, "boolean", per_project=True)
+    discover_agents: bool = _declare_setting(True, "boolean", per_project=True)
+    allowed_tags: list[str] = _declare_setting([], "tags", per_project=True)
     """Tags, and the absolute paths of files that list tags."""
-    disabled_rules: list[str] = _setting([], "rule ids", per_project=True)
-    semantic: bool = _setting(False, "boolean")
-    semantic_model: str = _setting("Xenova/all-MiniLM-L6-v2", "embedding model")
-    suggest_threshold: float = _setting(0.5, "fraction")
-    menu_tokens: int = _setting(2000, "menu size")
-    model: str = _setting("", "chat model")
-    api_base: str = _setting("", "url")
-    pass_env: list[str] = _setting([], "variables")
+    disabled_rules: list[str] = _declare_setting([], "rule ids", per_project=True)
+    semantic: bool = _declare_setting(False, "boolean")
+    semantic_model: str = _declare_setting("Xenova/all-MiniLM-L6-v2", "embedding model")
+    suggest_threshold: float = _declare_setting(0.5, "fraction")
+    menu_tokens: int = _declare_setting(2000, "menu size")
+    model: str = _declare_setting("", "chat model")
+    api_base: str = _declare_setting("", "url")
+    pass_env: list[str] = _declare_setting([], "variables")
     """Extra environment variables for the scripts that a model runs."""
 
 
@@ -214,7 +214,7 @@ class Config(Settings):
             self.untrusted.append(os.path.realpath(path))
             return None
         try:
-            values, warnings = _read_cached(path, is_global=layer == "global")
+            values, warnings = _read_config_with_cache(path, is_global=layer == "global")
         except UsageError as error:
             if layer == "global" or not self._for_agent:
                 raise
@@ -238,11 +238,11 @@ def _may_follow_symlink(link: str) -> bool:
     return trust.load_grant(project).covers(target)
 
 
-def _read_cached(path: str, is_global: bool) -> tuple[dict[str, Any], list[Message]]:
+def _read_config_with_cache(path: str, is_global: bool) -> tuple[dict[str, Any], list[Message]]:
     key = cache.make_key(is_global, path, app_paths.home())
     name = cache.hash_key_to_file_name(key)
     for cached_key, data, values, warnings in cache.load_candidates("configs", name):
-        if cached_key == key and _has_content(path, data):
+        if cached_key == key and _file_equals_bytes(path, data):
             return values, list(map(deserialize, warnings))
 
     from sks.base import textfile
@@ -286,7 +286,7 @@ def _is_cache_valid(
     )
 
 
-def _has_content(path: str, data: bytes) -> bool:
+def _file_equals_bytes(path: str, data: bytes) -> bool:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:

@@ -16,12 +16,12 @@ _QUOTED_CHARACTERS = 80
 def find_misses(library: Library, skill: Skill, file: QueryFile) -> Iterator[Problem]:
     """Report each query for which the skill is wrongly suggested, or wrongly missed."""
     for query in file.queries:
-        is_suggested = _rank_of(skill, library.suggest(query.text)) is not None
+        is_suggested = _find_rank(skill, library.suggest(query.text)) is not None
         if is_suggested != query.should_trigger:
-            yield _describe_miss(library, skill, file.path, query)
+            yield _describe_failed_query(library, skill, file.path, query)
 
 
-def _rank_of(skill: Skill, hits: list[Hit]) -> int | None:
+def _find_rank(skill: Skill, hits: list[Hit]) -> int | None:
     """Return the index of the hit that is this skill or an identical copy."""
     for rank, hit in enumerate(hits):
         if (hit.skill.name, hit.skill.digest) == (skill.name, skill.digest):
@@ -29,7 +29,7 @@ def _rank_of(skill: Skill, hits: list[Hit]) -> int | None:
     return None
 
 
-def _describe_miss(library: Library, skill: Skill, path: str, query: Query) -> Problem:
+def _describe_failed_query(library: Library, skill: Skill, path: str, query: Query) -> Problem:
     threshold = library.config().suggest_threshold
     hits = library.suggest(query.text, _CANDIDATES, threshold=0, explain=True)
     verb = "should" if query.should_trigger else "should not"
@@ -46,11 +46,11 @@ def _describe_result(skill: Skill, hits: list[Hit], threshold: float) -> str:
     if not hits or (hits[0].confidence or 0) < threshold:
         return f"No skill reached {threshold:g}. {_describe_rank(skill, hits)}"
     winner = f"{hits[0].skill.name} won with {hits[0].describe_confidence()}."
-    return winner if _rank_of(skill, hits) == 0 else f"{winner} {_describe_rank(skill, hits)}"
+    return winner if _find_rank(skill, hits) == 0 else f"{winner} {_describe_rank(skill, hits)}"
 
 
 def _describe_rank(skill: Skill, hits: list[Hit]) -> str:
-    rank = _rank_of(skill, hits)
+    rank = _find_rank(skill, hits)
     if skill.disabled:
         return f"{skill.name} is disabled."
     if other_skill := _find_other_skill_with_same_name(skill, hits):

@@ -70,7 +70,7 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
     if paths:
         paths = [_to_skill_folder(path) for path in paths]
         library = _add_unscanned_paths(library, paths)
-        skills, problems = _select_indexed(library, paths)
+        skills, problems = _select_indexed_skills(library, paths)
     else:
         skills, problems = _list_indexed_skills(library), []
     project_files = _map_skill_names_to_query_files(library.project)
@@ -120,7 +120,7 @@ def _add_unscanned_paths(library: Library, paths: list[str]) -> Library:
     return _ExtendedLibrary(library, outside) if outside else library
 
 
-def _select_indexed(library: Library, paths: list[str]) -> named_paths.SelectedSkills:
+def _select_indexed_skills(library: Library, paths: list[str]) -> named_paths.SelectedSkills:
     """Return the indexed skills at or below the paths, and why any others are excluded."""
     indexed = _list_indexed_skills(library)
     skills, problems = named_paths.select_skills(library.config(), paths, indexed, [])

@@ -104,7 +104,7 @@ def _add_from_source(
         entries = installer.store.load_lock().skills
         found = choose_skills.choose_for_install(installer.library, checkout, names)
         if as_name:
-            _require_one(found.chosen)
+            _require_one_skill_for_rename(found.chosen)
         for candidate in found.chosen:
             outcome = InstallOutcome(as_name or candidate.name)
             outcomes.append(outcome)
@@ -139,7 +139,7 @@ def _require_name_free(placement: Placement, checkout: Checkout, force: bool) ->
         require_same_skill(placement.name, old, placement.entry, has_moved)
 
 
-def _require_one(chosen: list[Candidate]) -> None:
+def _require_one_skill_for_rename(chosen: list[Candidate]) -> None:
     if len(chosen) > 1:
         message = Message(
             "--as can rename only one skill, but {count:,} are selected. Choose one with "

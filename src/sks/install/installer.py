@@ -92,7 +92,7 @@ class Installer:
             if outcome.edited:
                 placement.require_replaceable(present, self.options.force)
             self._warn_about_header(placement)
-            self._approve_risks(placement.candidate, outcome)
+            self._ask_consent_for_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # agents load only SKILL.md folders
         placement.entry.agents = sorted({*placement.entry.agents, *agent_names})
@@ -149,7 +149,7 @@ class Installer:
         receipts.save(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
         lock.skills[placement.name] = entry
 
-    def _approve_risks(self, candidate: Candidate, outcome: InstallOutcome) -> None:
+    def _ask_consent_for_risks(self, candidate: Candidate, outcome: InstallOutcome) -> None:
         outcome.risks = skill_files.find_risks(candidate)
         if outcome.risks:
             self.options.consent.ask(outcome.question)

@@ -95,7 +95,7 @@ def _check_skills(
             if with_diff:
                 locked.outcome.diff = text_diff.diff_skill_files(placement, exactly=force)
             if pinned:
-                planned.append(_check_pinned(installer, placement, locked))
+                planned.append(_require_locked_hash(installer, placement, locked))
             else:
                 planned.append(installer.check(placement, locked.outcome, [], exactly=force))
     written = [pending.placement.candidate for pending in planned if pending.with_files]
@@ -106,7 +106,7 @@ def _check_skills(
     return planned
 
 
-def _check_pinned(
+def _require_locked_hash(
     installer: Installer, placement: Placement, locked: _LockedSkill
 ) -> PendingInstall:
     if placement.entry.hash != locked.entry.hash:

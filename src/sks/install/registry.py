@@ -70,7 +70,7 @@ async def search_registry(keywords: list[str], limit: int = 3) -> RegistryResult
         raise UsageError(
             Message("Give 1 to {limit} keywords.", limit=MAX_KEYWORDS), "invalid_keywords"
         )
-    url = _search_url()
+    url = _build_search_url()
     per_keyword = max(limit, _PER_KEYWORD)
     validate_proxy_variables()
     async with httpx2.AsyncClient(follow_redirects=True, timeout=None) as client:
@@ -95,7 +95,7 @@ async def search_registry(keywords: list[str], limit: int = 3) -> RegistryResult
     return RegistryResults(sorted(merged.values(), key=rank)[:limit], messages)
 
 
-def _search_url() -> str:
+def _build_search_url() -> str:
     base = (os.environ.get("SKILLS_API_URL") or "https://skills.sh").rstrip("/")
     if not is_http_url(base):
         message = Message("SKILLS_API_URL must be a valid http:// or https:// URL.")

@@ -44,7 +44,7 @@ class SymlinkResolver:
     def resolve(self, candidate: Candidate) -> Candidate:
         """Fill in the candidate's `linked` files. Raise for a forbidden symlink."""
         if os.path.realpath(candidate.install_path) != candidate.install_path:
-            self._require_allowed(candidate, candidate.install_path)
+            self._require_allowed_target(candidate, candidate.install_path)
         pending = [_LinkedPath(link, ()) for link in self._find_links_to_follow(candidate)]
         linked = set()
         skipped = set(candidate.ignored)
@@ -81,19 +81,19 @@ class SymlinkResolver:
         """Return whether the path is private, a broken symlink, or a circular one."""
         resolved = resolve_parent(entry.path)
         if entry.link_parents and (
-            is_env_file(resolved) or not self._is_public(candidate, resolved)
+            is_env_file(resolved) or not self._is_tracked_or_unignored(candidate, resolved)
         ):
             return True
         if not os.path.islink(resolved):
             return False
         if not os.path.exists(resolved):
             return True
-        self._require_allowed(candidate, entry.path)
+        self._require_allowed_target(candidate, entry.path)
         target = os.path.realpath(resolved)
         parents = (*entry.link_parents, os.path.dirname(resolved))
         return any(is_inside(holder, target) for holder in parents)
 
-    def _require_allowed(self, candidate: Candidate, link: str) -> None:
+    def _require_allowed_target(self, candidate: Candidate, link: str) -> None:
         target = os.path.realpath(link)
         top = self._find_allowed_root(candidate)
         if not is_inside(target, top):
@@ -107,7 +107,7 @@ class SymlinkResolver:
             return
         if any(map(is_env_file, inner.split("/"))):
             raise _symlink_error(candidate, link, Message("points to a .env file"))
-        if not self._is_public(candidate, target):
+        if not self._is_tracked_or_unignored(candidate, target):
             if is_inside(target, self._checkout.folder):
                 raise _symlink_error(
                     candidate, link, Message("points to {inner}, which git ignores", inner=inner)
@@ -129,7 +129,7 @@ class SymlinkResolver:
             return top
         return source
 
-    def _is_public(self, candidate: Candidate, resolved: str) -> bool:
+    def _is_tracked_or_unignored(self, candidate: Candidate, resolved: str) -> bool:
         if is_inside(resolved, self._checkout.folder):
             return self._is_included(resolved)
         return to_nfc(resolved) in self._tracked(self._find_allowed_root(candidate))

@@ -54,7 +54,7 @@ class Library:
         except FileNotFoundError:
             raise UsageError(Message("The working directory no longer exists.")) from None
         self.project = app_paths.find_project(self.start)
-        self.paths = _scan_paths(paths)
+        self.paths = _resolve_scan_paths(paths)
         self.scope = scope
         self.for_agent = for_agent
         self.progress = progress or _iter_without_progress
@@ -164,7 +164,7 @@ class Library:
             withheld = self._get_withheld_digests(config, snapshot)
             confident = []
             for hit in answers.suggest(snapshot, prompt, ranker, explain, withheld):
-                self._prepare_suggestion(hit, config, snapshot)
+                self._set_version_and_threshold(hit, config, snapshot)
                 minimum = hit.threshold if threshold is None else threshold
                 if (hit.confidence or 0) >= minimum:
                     confident.append(hit)
@@ -289,7 +289,7 @@ class Library:
         """Return the digests of the skills to exclude. `AgentLibrary` overrides this."""
         return ()
 
-    def _prepare_suggestion(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
+    def _set_version_and_threshold(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
         hit.threshold = config.suggest_threshold
 
     def _filter_loadable(self, skills: list[Skill]) -> list[Skill]:
@@ -319,7 +319,7 @@ class Library:
             )
 
 
-def _scan_paths(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
+def _resolve_scan_paths(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
     if paths is None:
         paths = os.environ.get("SKS_PATHS", "").split(os.pathsep)
     elif isinstance(paths, str | os.PathLike):

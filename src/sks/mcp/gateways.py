@@ -29,7 +29,7 @@ class Gateways:
     @asynccontextmanager
     async def open_for_request(self, context: Context) -> AsyncIterator[Gateway]:
         """Yield the client's gateway. A stateless client gets a new one for each request."""
-        if self._shared and _is_modern(context):
+        if self._shared and _uses_newer_protocol(context):
             loaded_servers = LoadedServers(self._notify)
             try:
                 yield Gateway(loaded_servers)
@@ -49,7 +49,7 @@ class Gateways:
         client = connection if self._shared else None
 
         async def announce_change() -> None:
-            if _is_modern(context):
+            if _uses_newer_protocol(context):
                 await self.bus.publish(ToolsListChanged())
             else:
                 await connection.notify("notifications/tools/list_changed", None)
@@ -66,5 +66,5 @@ class Gateways:
         await self._by_client.pop(client).loaded_servers.close()
 
 
-def _is_modern(context: Context) -> bool:
+def _uses_newer_protocol(context: Context) -> bool:
     return context.protocol_version in MODERN_PROTOCOL_VERSIONS

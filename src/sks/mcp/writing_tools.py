@@ -102,7 +102,7 @@ class WritingTools:
                 "Give 1 to {page_items} updates: {{skill_id, tags}}.", page_items=replies.PAGE_ITEMS
             )
             raise UsageError(message, "missing_updates")
-        return TagsReply(results=[self._apply_update(update) for update in updates])
+        return TagsReply(results=[self._apply_tag_update(update) for update in updates])
 
     def delete_existing_skill(self, skill_id: str, confirm: bool = False) -> SkillPathReply:
         """Trash a skill authored here. Without confirm, only a preview for the user."""
@@ -133,7 +133,7 @@ class WritingTools:
         summaries = replies.summarize_skills(ids, shown, wants_tags=True)
         return TagsReply(count=len(with_issues), skills=summaries, **paging)
 
-    def _apply_update(self, update: TagUpdate) -> dict[str, Any]:
+    def _apply_tag_update(self, update: TagUpdate) -> dict[str, Any]:
         """Replace one skill's tags, and return its result, which may be an error."""
         try:
             if not update.skill_id:

@@ -9,11 +9,11 @@ _TAG_OFFSET = 0xE0000
 _PRINTABLE_TAG = re.compile("[\U000e0020-\U000e007e]")
 
 
-def _as_tags(text: str) -> str:
+def _encode_as_tag_characters(text: str) -> str:
     return "".join(chr(_TAG_OFFSET + ord(letter)) for letter in text)
 
 
-_FLAGS = [_as_tags(region) for region in ("gbeng", "gbsct", "gbwls")]
+_FLAGS = [_encode_as_tag_characters(region) for region in ("gbeng", "gbsct", "gbwls")]
 _FLAG_EMOJI = re.compile(f"\U0001f3f4(?:{'|'.join(_FLAGS)})\U000e007f")
 # Tag characters outside a flag emoji, overrides of direction, and runs of zero-width characters.
 _INVISIBLE = re.compile(

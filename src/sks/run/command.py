@@ -42,11 +42,11 @@ def build_command(
         )
     values = _validate_argument_values(declared, given)
     if document.header.text("command_template"):
-        words = _from_template(document, declared, values, given, by_model)
+        words = _build_argv_from_template(document, declared, values, given, by_model)
         words = interpreter.resolve_runtime(words, Script(skill.path, document.text, owner))
     else:
         words = interpreter.build_interpreter_command(skill.path, document.text, owner)
-        words += _as_options(values, by_model)
+        words += _format_as_options(values, by_model)
     if any("\0" in word for word in words + extra_args):
         raise UsageError(Message("An argument contains a NUL character."))
     return words + extra_args
@@ -83,7 +83,7 @@ def _validate_argument_values(declared: list[Argument], given: dict[str, Any]) -
     return values
 
 
-def _from_template(
+def _build_argv_from_template(
     document: SkillDocument,
     declared: list[Argument],
     values: Values,
@@ -97,16 +97,18 @@ def _from_template(
     words = split_template(text, substitutions)
     placed = PLACEHOLDER.findall(text)
     unplaced = {name: values[name] for name in values if name in given and name not in placed}
-    added_places = _as_options({name: [f"{{{name}}}"] for name in unplaced})
+    added_places = _format_as_options({name: [f"{{{name}}}"] for name in unplaced})
     constrained = _find_constrained_arguments(declared)
     template_rules.require_values_are_data(words + added_places, substitutions, constrained)
     if by_model:
         chosen = {name for name, value in given.items() if value is not None} - constrained
-        _refuse_options(words, substitutions, chosen)
-    return fill_template(words, substitutions) + _as_options(unplaced, by_model)
+        _refuse_values_that_look_like_options(words, substitutions, chosen)
+    return fill_template(words, substitutions) + _format_as_options(unplaced, by_model)
 
 
-def _refuse_options(words: list[str], values: Values, chosen: set[str]) -> None:
+def _refuse_values_that_look_like_options(
+    words: list[str], values: Values, chosen: set[str]
+) -> None:
     """Raise if a value that a model chose could be parsed as an option."""
     follows_dashes = False
     for word in words:
@@ -127,7 +129,7 @@ def _refuse_options(words: list[str], values: Values, chosen: set[str]) -> None:
             raise UsageError(message, "invalid_arguments")
 
 
-def _as_options(values: Values, by_model: bool = False) -> list[str]:
+def _format_as_options(values: Values, by_model: bool = False) -> list[str]:
     """Format as `--NAME VALUE`. A model's value such as `-x` becomes `--NAME=-x`."""
     words = []
     for name, items in values.items():

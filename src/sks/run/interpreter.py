@@ -34,7 +34,7 @@ def build_interpreter_command(
     if text is None:
         with open(path, "rb") as file:
             text = textfile.decode(file.read(_HEAD_BYTES))
-    argv = _from_shebang(text) or _from_extension(path)
+    argv = _find_interpreter_by_shebang(text) or _find_interpreter_by_extension(path)
     if not argv:
         message = Message(
             "Can't tell how to run {path}. Add a shebang or a command_template.", path=path
@@ -60,7 +60,7 @@ def resolve_runtime(argv: list[str], script: Script) -> list[str]:
     return argv
 
 
-def _from_shebang(text: str) -> list[str]:
+def _find_interpreter_by_shebang(text: str) -> list[str]:
     first_line = text.partition("\n")[0].strip()
     if not re.match(r"#!\s*[/\w]", first_line) or "\0" in first_line:
         return []
@@ -88,7 +88,7 @@ def _parse_env_shebang(env: str, argument: str) -> list[str]:
     return argv
 
 
-def _from_extension(path: str) -> list[str]:
+def _find_interpreter_by_extension(path: str) -> list[str]:
     language = languages.from_extension(path)
     return list(language.interpreter) if language else []
 

@@ -24,7 +24,7 @@ def split_template(template: str, known: Collection[str]) -> list[str]:
     except ValueError as error:
         message = Message("The command_template can't be split into words: {error}.", error=error)
         raise SksError(message, "not_runnable") from None
-    _check_unquoted(_QUOTED.sub("", template), known)
+    _refuse_shell_operators(_QUOTED.sub("", template), known)
     words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
     if words and re.match(r"\w+=", words[0]):
         return ["env", *words]
@@ -52,7 +52,7 @@ def fill_template(words: list[str], values: Values) -> list[str]:
     return [word or "" for word in filled]
 
 
-def _check_unquoted(unquoted: str, known: Collection[str]) -> None:
+def _refuse_shell_operators(unquoted: str, known: Collection[str]) -> None:
     if operator := re.search("[|&;<>]+", unquoted):
         message = Message(
             "The template uses {operator}, which needs a shell. Move it into the script.",

@@ -90,18 +90,18 @@ class _TemplateChecker:
         """Check one program's arguments, and return the command that it launches, if any."""
         if program == _SCRIPT:
             return []
-        self._refuse_values(program, "where it would choose the program")
+        self._refuse_placeholders(program, "where it would choose the program")
         name = _get_program_name(program)
         if _LAUNCHERS.fullmatch(name):
             return self._check_launcher(rest)
         if _is_interpreter(name):
             return self._check_interpreter(name, rest)
         if _POWERSHELLS.fullmatch(name) or _EVALUATORS.fullmatch(name):
-            self._check_evaluator(name, rest)
+            self._check_code_evaluator(name, rest)
             return []
-        return self._check_ordinary(rest)
+        return self._check_ordinary_program(rest)
 
-    def _check_ordinary(self, words: list[str]) -> list[str]:
+    def _check_ordinary_program(self, words: list[str]) -> list[str]:
         """Check a program that takes data.
 
         `find` or `docker` can also take a command, which is returned.
@@ -129,12 +129,12 @@ class _TemplateChecker:
                 return words[position:]
             if not may_be_argument and _ASSIGNMENT.fullmatch(self._mask_values(word)):
                 continue
-            self._refuse_values(word, "where it would choose the program")
+            self._refuse_placeholders(word, "where it would choose the program")
             if not (may_be_argument or _is_option(word) or _LAUNCHER_SETTING.fullmatch(word)):
                 return words[position:]
         return []
 
-    def _check_evaluator(self, name: str, words: list[str]) -> None:
+    def _check_code_evaluator(self, name: str, words: list[str]) -> None:
         """Refuse every value, except after PowerShell's script file."""
         for previous, word in pairwise(["", *words]):
             is_script = word == _SCRIPT or (
@@ -142,7 +142,7 @@ class _TemplateChecker:
             )
             if is_script and _POWERSHELLS.fullmatch(name) and previous.lower() in ("", "-file"):
                 return
-            self._refuse_values(word, f"where {name} could run it as code")
+            self._refuse_placeholders(word, f"where {name} could run it as code")
 
     def _check_interpreter(self, name: str, words: list[str]) -> list[str]:
         """Check an interpreter's arguments. For `python -m`, return the module's as a command.
@@ -169,7 +169,7 @@ class _TemplateChecker:
                 if not (is_filter and is_variable):
                     self._require_operand(name, word, has_code and not may_be_argument)
             elif word == "--" and has_code:
-                return self._check_data(rest)
+                return self._check_data_arguments(rest)
             elif _is_option(word) or not word:
                 continue
             elif may_be_argument and not _ends_options(name, previous, word):
@@ -177,10 +177,10 @@ class _TemplateChecker:
             elif is_filter and previous != "--":
                 has_code = True
             else:
-                return self._check_data(rest)
+                return self._check_data_arguments(rest)
         return []
 
-    def _check_data(self, words: list[str]) -> list[str]:
+    def _check_data_arguments(self, words: list[str]) -> list[str]:
         """Check the arguments after the code."""
         for word in words:
             self._require_data_word(word)
@@ -190,7 +190,7 @@ class _TemplateChecker:
         """Check what follows a script path that might have been an option's argument."""
         for previous, word in pairwise(["", *words]):
             if _is_option(previous) and not previous.startswith("--"):
-                self._refuse_values(word, f"where {program} could run it as code")
+                self._refuse_placeholders(word, f"where {program} could run it as code")
 
     def _require_plain_path(self, program: str) -> None:
         if not _PLAIN_PATH.fullmatch(self.path.replace(" ", "")):
@@ -200,7 +200,7 @@ class _TemplateChecker:
 
     def _require_operand(self, program: str, word: str, follows_code: bool) -> None:
         if _is_option(word) or not follows_code:
-            self._refuse_values(word, f"where {program} could run it as code")
+            self._refuse_placeholders(word, f"where {program} could run it as code")
         self._require_data_word(word)
         name = self._find_unconstrained_placeholders(word)[0]
         filled = (
@@ -219,9 +219,9 @@ class _TemplateChecker:
 
     def _require_data_word(self, word: str) -> None:
         if not _DATA_WORD.fullmatch(self._mask_values(word)):
-            self._refuse_values(word, "inside other text, where it could run as code")
+            self._refuse_placeholders(word, "inside other text, where it could run as code")
 
-    def _refuse_values(self, word: str, where: str) -> None:
+    def _refuse_placeholders(self, word: str, where: str) -> None:
         if names := self._find_unconstrained_placeholders(word):
             raise _unsafe_template_error(names[0], where)
 

@@ -51,7 +51,9 @@ def suggest(
     for hit in requested:
         guess = best_guesses.get(hit.skill.path)
         hit.score = guess.score if guess else 0.0
-        hit.confidence = max(confidence.EXPLICIT_CONFIDENCE, confidence.from_evidence(hit.score))
+        hit.confidence = max(
+            confidence.EXPLICIT_CONFIDENCE, confidence.evidence_to_confidence(hit.score)
+        )
     if explain:
         explain_all(requests[0], requested)
     return list(first_by_key(requested + guesses, lambda hit: hit.skill.name).values())
@@ -73,7 +75,7 @@ def _suggest_by_score(
     if semantic is not None:
         hits = semantic.rank_by_evidence(request, hits, _SUGGESTION_POOL)
     for hit in hits:
-        hit.confidence = confidence.from_evidence(hit.score)
+        hit.confidence = confidence.evidence_to_confidence(hit.score)
     hits = apply_scope_priority(request, hits)
     if explain:
         explain_all(request, hits)
@@ -95,4 +97,6 @@ def add_confidence(
     evidence = {hit.skill.path: hit.score for hit in rated}
     for hit in hits:
         minimum = confidence.EXPLICIT_CONFIDENCE if hit.match == NAME else 0.0
-        hit.confidence = max(minimum, confidence.from_evidence(evidence.get(hit.skill.path, 0.0)))
+        hit.confidence = max(
+            minimum, confidence.evidence_to_confidence(evidence.get(hit.skill.path, 0.0))
+        )

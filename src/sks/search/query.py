@@ -59,7 +59,7 @@ class ParsedQuery:
         typed = [word for group in groups for word in self._split_or_join(group)]
         content_words = _drop_stop_words(typed, chunks)
         self.has_content_words = bool(content_words)
-        self.words = self._merge_repeats(content_words or typed)
+        self.words = self._merge_repeated_words(content_words or typed)
         self.extras: list[QueryWord] = []
         """Words made by joining or splitting the typed ones."""
         if with_guesses:
@@ -70,7 +70,7 @@ class ParsedQuery:
 
         return Lexicon(self.snapshot.load_part(kind))
 
-    def _merge_repeats(self, typed: list[str]) -> list[QueryWord]:
+    def _merge_repeated_words(self, typed: list[str]) -> list[QueryWord]:
         """Return one word per term. A word typed twice weighs more, but less than double."""
         spellings: dict[str, list[str]] = {}
         for word in sorted(typed):
@@ -143,15 +143,15 @@ class ParsedQuery:
         word.guesses = dict.fromkeys(terms[:_GUESSES_PER_WORD], "typo") | word.guesses
         if not word.guesses:
             for part in lexicon.split_compound(word.typed):
-                self._add_extra(part)
+                self._add_extra_term(part)
 
     def _add_compounds(self) -> None:
         for first in self.words:
             for second in self.words:
                 if first is not second:
-                    self._add_extra(first.typed + second.typed)
+                    self._add_extra_term(first.typed + second.typed)
 
-    def _add_extra(self, typed: str) -> None:
+    def _add_extra_term(self, typed: str) -> None:
         term = text.stem(typed)
         is_new = all(term != word.term for word in self.words + self.extras)
         if is_new and self._is_in_a_header(term):

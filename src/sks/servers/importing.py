@@ -100,10 +100,10 @@ def find_project_of_settings_file(path: str) -> str | None:
 def convert_entry(name: str, foreign: Any, project: str | None) -> ServerJson:
     """Return the entry to store, or raise with the reason why it can't work."""
     entry = _rename_keys(foreign) if isinstance(foreign, dict) else foreign
-    entry = _map_strings(entry, lambda text: _OPENCODE_VARIABLE.sub(r"${\1}", text))
+    entry = _map_nested_strings(entry, lambda text: _OPENCODE_VARIABLE.sub(r"${\1}", text))
     validate_entry(name, entry)
     if project:
-        entry = _pin_to_project(project, entry)
+        entry = _make_project_paths_absolute(project, entry)
     require_usable(name, entry)
     return dict(entry)
 
@@ -186,11 +186,11 @@ def _merge_into_entry(entry: ServerJson, key: str, values: dict[str, str]) -> No
         entry[key] = values | given
 
 
-def _pin_to_project(project: str, foreign: ServerJson) -> ServerJson:
+def _make_project_paths_absolute(project: str, foreign: ServerJson) -> ServerJson:
     """Write the project's path into the entry, so that no other project can supply its code."""
     values = dict.fromkeys(_PROJECT_VARIABLES, project)
     values["workspaceFolderBasename"] = os.path.basename(project)
-    entry: ServerJson = _map_strings(foreign, lambda text: expand_only(text, values))
+    entry: ServerJson = _map_nested_strings(foreign, lambda text: expand_only(text, values))
     for key in ("cwd", "envFile"):
         path = entry.get(key)
         if path and isinstance(path, str) and not path.startswith(("~", "$")):
@@ -209,11 +209,11 @@ def _has_relative_path_in(folder: str, server: Server) -> bool:
     return any(os.path.exists(os.path.join(folder, path)) for path in relative)
 
 
-def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
+def _map_nested_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _map_strings(inner, change) for key, inner in value.items()}
+        return {key: _map_nested_strings(inner, change) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_map_strings(inner, change) for inner in value]
+        return [_map_nested_strings(inner, change) for inner in value]
     if isinstance(value, (date, time)):  # TOML has these, and JSON does not
         return value.isoformat()
     return change(value) if isinstance(value, str) else value

@@ -25,10 +25,10 @@ async def probe_servers(names: Sequence[str] = ()) -> list[ServerTestResult]:
         chosen = [name for name in servers if name in names]
     else:
         chosen = [name for name, server in servers.items() if server.enabled]
-    return await asyncio.gather(*(_probe_one(name, servers[name]) for name in chosen))
+    return await asyncio.gather(*(_probe_server(name, servers[name]) for name in chosen))
 
 
-async def _probe_one(name: str, server: Server) -> ServerTestResult:
+async def _probe_server(name: str, server: Server) -> ServerTestResult:
     connection = Connection(name, server)
     try:
         await connection.wait_until_ready()

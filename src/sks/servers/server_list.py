@@ -97,7 +97,7 @@ def edit_entries(plan: Plan) -> Iterator[Entries]:
     before = _parse_server_map(textfile.decode(data or b""), server_list_path())
     edited = deepcopy(before)
     yield edited
-    _validate_all(edited, server_list_path())
+    _validate_entries(edited, server_list_path())
     if edited == before:
         return
     for name in [name for name in before if _loses_data(before[name], edited.get(name))]:
@@ -134,17 +134,17 @@ def _parse_server_map(text: str, where: str) -> Entries:
     """Parse a plain map of servers, or one under `mcpServers` or `servers`."""
     found = parse_json(text, where)
     for wrapper in _WRAPPERS:
-        if _is_wrapper(found.get(wrapper)):
+        if _is_map_of_servers(found.get(wrapper)):
             beside = {name: value for name, value in found.items() if is_entry(value)}
             found = beside | list_to_map(found[wrapper])
-    _validate_all(found, where)
+    _validate_entries(found, where)
     return found
 
 
 def _replace_entries(document: dict[str, Any], new: Entries) -> dict[str, Any]:
     """Put the entries into the document, keeping its layout and other keys."""
     shaped = dict(document)
-    wrappers = [key for key in _WRAPPERS if _is_wrapper(document.get(key))]
+    wrappers = [key for key in _WRAPPERS if _is_map_of_servers(document.get(key))]
     if not wrappers:
         return new
     for key in wrappers:
@@ -176,7 +176,7 @@ def parse_json(text: str, where: str) -> dict[str, Any]:
         ) from None
 
 
-def _validate_all(entries: dict[str, Any], where: str) -> None:
+def _validate_entries(entries: dict[str, Any], where: str) -> None:
     for name, entry in entries.items():
         try:
             validate_entry(name, entry)
@@ -224,7 +224,7 @@ def is_entry(value: Any) -> bool:
     return isinstance(value, dict) and any(isinstance(value.get(key), str) for key in _TARGET_KEYS)
 
 
-def _is_wrapper(value: Any) -> bool:
+def _is_map_of_servers(value: Any) -> bool:
     return isinstance(list_to_map(value), dict) and not is_entry(value)
 
 

@@ -67,7 +67,7 @@ async def connect(
         if filled.type == "sse":
             clients.reverse()
         try:
-            connected = await _connect_either(stack, *clients)
+            connected = await _connect_by_http_or_sse(stack, *clients)
         except Exception:
             if (
                 auth_errors := statuses & _AUTH_ERRORS
@@ -81,7 +81,7 @@ async def connect(
         yield connected
 
 
-async def _connect_either(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
+async def _connect_by_http_or_sse(stack: AsyncExitStack, likely: Client, other: Client) -> Client:
     """Try both transports, because many entries don't say which one their URL uses."""
     try:
         return await stack.enter_async_context(likely)

@@ -90,7 +90,7 @@ class AdoptResult:
         }
 
 
-def adopt_skills(plan: Plan, library: Library, request: AdoptRequest) -> AdoptResult:
+def plan_name_only_overrides(plan: Plan, library: Library, request: AdoptRequest) -> AdoptResult:
     """Drop descriptions from agents' listings, or with `undo` restore them."""
     _validate_request(request)
     keep = resolve_skill_names(library, request.keep)
@@ -188,7 +188,7 @@ def _validate_request(request: AdoptRequest) -> None:
 
 
 def _require_adopted(names: Sequence[str]) -> None:
-    known = {name for move in adoptions.load() for name in _move_names(move)}
+    known = {name for move in adoptions.load() for name in _list_names_of_move(move)}
     known |= {name for override in list_adopt_overrides() for name in _casefold_names(override)}
     for name in names:
         if fold_case(name) not in known:
@@ -202,7 +202,7 @@ def _select_for_undo(result: AdoptResult, names: Sequence[str], agent: Agent | N
     result.dropped_overrides = list_adopt_overrides(agent, names)
     wanted = set(map(fold_case, names))
     for move in reversed(_list_skills_moved_by_old_releases(agent)):
-        if wanted and wanted.isdisjoint(_move_names(move)):
+        if wanted and wanted.isdisjoint(_list_names_of_move(move)):
             continue
         has_origin, has_target = os.path.lexists(move.origin), os.path.lexists(move.target)
         if has_origin and has_target and not move.is_same_folder():
@@ -312,7 +312,7 @@ def _casefold_names(override: Addition) -> set[str]:
     return set(map(fold_case, names))
 
 
-def _move_names(move: Adoption) -> set[str]:
+def _list_names_of_move(move: Adoption) -> set[str]:
     return {fold_case(move.name), fold_case(os.path.basename(move.origin))}
 
 

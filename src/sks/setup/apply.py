@@ -145,14 +145,14 @@ def undo_setup(plan: Plan, names: Sequence[str] = ()) -> SetupResult:
     configured = added_settings.load().list_configured_agents()
     wanted = {agents.get_by_name(name).name for name in names} or configured
     chosen = [agent for agent in agents.AGENTS if agent.name in wanted & configured]
-    result = plan_for_each_agent(plan, chosen, _undo_one)
+    result = plan_for_each_agent(plan, chosen, _undo_agent_setup)
     stored = editor.load_additions(plan)
     if chosen and not any(addition.purpose in ("adopt", "budget") for addition in stored.additions):
         update_kept_names(plan, drop=stored.kept_listed)
     return result
 
 
-def _undo_one(plan: Plan, agent: Agent) -> AgentOutcome:
+def _undo_agent_setup(plan: Plan, agent: Agent) -> AgentOutcome:
     stored = added_settings.load()
     ours = [
         addition

@@ -61,13 +61,13 @@ def uninstall_setup_copies(plan: Plan, agent: Agent) -> list[str]:
     paths = [path for path, owner in added_settings.load().bridges.items() if owner == agent.name]
     for path in paths:
         _remove_copy(plan, path)
-    return list(filter(_is_ours, paths))
+    return list(filter(_was_installed_by_sks, paths))
 
 
 def _remove_copy(plan: Plan, path: str) -> None:
     """Remove one copy, and the folders that were created for it."""
     folder = os.path.dirname(path)
-    if _is_ours(path):
+    if _was_installed_by_sks(path):
         if _read_installed(path) != _read_packaged_content():
             trash.move_to_trash(plan, TrashEntry(name=os.path.basename(folder), paths=[path]))
         plan.delete(path)
@@ -97,7 +97,7 @@ def list_unshared_folders(agent: Agent) -> list[str]:
     return [folder for folder in agent.own_user_folders() if folder != shared]
 
 
-def _is_ours(path: str) -> bool:
+def _was_installed_by_sks(path: str) -> bool:
     return os.path.isfile(path) and _MARK in textfile.read_bytes(path)
 
 
@@ -105,7 +105,7 @@ def _find_copies_under_old_name(agent: Agent, project: str | None) -> list[str]:
     """Return the copy that version 2.0 installed under another name, if it exists."""
     folders = agent.project_folders(project) if project else agent.user_folders()
     path = os.path.join(folders[0], FORMER_BRIDGE_NAME, "SKILL.md")
-    return [Store(project).require_in_project(path)] if _is_ours(path) else []
+    return [Store(project).require_in_project(path)] if _was_installed_by_sks(path) else []
 
 
 def _read_packaged_content() -> bytes:

@@ -95,7 +95,11 @@ class _HookEntries:
         return hook_command.get_executable_if_unmodified(self.agent.name, handler) is not None
 
     def build_edits_to_add(self, by_setup: bool = False) -> SettingsEdits:
-        served = {hook.event for hook in self.find_existing() if self._can_keep(hook.handler)}
+        served = {
+            hook.event
+            for hook in self.find_existing()
+            if self._can_keep_existing_hook(hook.handler)
+        }
         missing = [event for event in self.events if event not in served]
         outdated = self.build_edits_to_remove(missing)
         # Inherit the owner from the existing entries, so that one undo removes them all.
@@ -123,7 +127,7 @@ class _HookEntries:
         in_file = [item for item in added_settings.load().additions if item.path == self.path]
         return [item for item in in_file if item.purpose == "hook" and item.keys[-1] in events]
 
-    def _can_keep(self, handler: Any) -> bool:
+    def _can_keep_existing_hook(self, handler: Any) -> bool:
         """Keep a current handler, or one that the user customized.
 
         Raise for a clone's custom one.

@@ -161,12 +161,14 @@ class BatchRunner:
             by_id[excerpt.id] = copies
         if not excerpts:
             return
-        found, cause = self._ask_model(excerpts)
+        found, cause = self._request_triggers_or_failure_reason(excerpts)
         self.failed |= {copies[0]: cause for key, copies in by_id.items() if key not in found}
         if found:
             self._save_triggers([(by_id[key], triggers) for key, triggers in found.items()])
 
-    def _ask_model(self, excerpts: list[SkillExcerpt]) -> tuple[dict[str, list[str]], str]:
+    def _request_triggers_or_failure_reason(
+        self, excerpts: list[SkillExcerpt]
+    ) -> tuple[dict[str, list[str]], str]:
         """Return the triggers by id, and the reason to report for the skills without any."""
         try:
             reply = self._model.answer(INSTRUCTIONS, format_excerpts(excerpts))

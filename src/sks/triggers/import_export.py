@@ -45,7 +45,7 @@ def import_triggers(
 ) -> ImportResult:
     """Replace skills' generated triggers with those in the JSON Lines text."""
     good, bad = _parse_lines(text)
-    by_skill, unknown = _match_lines(good, select_skills(library, (), local))
+    by_skill, unknown = _match_lines_to_skills(good, select_skills(library, (), local))
     store = TriggerStore(library, local)
     with store.edit(plan):
         for skill, triggers in by_skill.items():
@@ -99,7 +99,7 @@ def export_triggers(
     return exported
 
 
-def _match_lines(
+def _match_lines_to_skills(
     given: list[TriggerLine], skills: list[Skill]
 ) -> tuple[dict[Skill, list[str]], list[str]]:
     """Return the triggers for each skill, and the names that match no skill."""

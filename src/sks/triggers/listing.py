@@ -47,12 +47,14 @@ def _describe_skill(skill: Skill, stores: list[TriggerStore]) -> SkillTriggers:
         **find_active_triggers_by_source(skill, stores),
     }
     if any(current.values()):
-        return _from_sources(skill, "current", current)
+        return _combine_trigger_sources(skill, "current", current)
     stale = {store.source: store.get_stale(skill) for store in stores}
-    return _from_sources(skill, "stale" if any(stale.values()) else "none", stale)
+    return _combine_trigger_sources(skill, "stale" if any(stale.values()) else "none", stale)
 
 
-def _from_sources(skill: Skill, state: State, by_source: dict[str, list[str]]) -> SkillTriggers:
+def _combine_trigger_sources(
+    skill: Skill, state: State, by_source: dict[str, list[str]]
+) -> SkillTriggers:
     sources = [source for source, triggers in by_source.items() if triggers]
     distinct = dict.fromkeys(trigger for source in sources for trigger in by_source[source])
     return SkillTriggers(skill.name, skill.record()["path"], state, sources, list(distinct))

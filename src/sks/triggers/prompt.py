@@ -84,10 +84,10 @@ def _keep_usable_triggers(reply: str, start: int) -> list[str]:
         items, _ = json.JSONDecoder(strict=False).raw_decode(reply, start)
     except (ValueError, RecursionError):
         return []
-    return normalize_triggers(filter(_is_usable, items))[:_MAX_KEPT]
+    return normalize_triggers(filter(_is_usable_trigger, items))[:_MAX_KEPT]
 
 
-def _is_usable(item: object) -> bool:
+def _is_usable_trigger(item: object) -> bool:
     if not isinstance(item, str) or len(item) > MAX_TRIGGER_CHARACTERS:
         return False
     return is_valid_trigger_text(item) and any(map(str.isalnum, item))

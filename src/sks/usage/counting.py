@@ -69,7 +69,7 @@ def update_counts(library: Library, dry_run: bool = False) -> UsageFile:
     for path in gone:
         del counts.transcripts[path]
     try:
-        _read_all(changed, counts, library, skills)
+        _read_all_transcripts(changed, counts, library, skills)
     finally:
         counts.loads = [loads for loads in counts.loads if loads.times]
         if not dry_run:
@@ -125,7 +125,7 @@ def _walk_transcript_paths(home: str, reader: type[TranscriptReader]) -> Iterato
     yield from (error.filename for error in errors if isinstance(error, PermissionError))
 
 
-def _read_all(
+def _read_all_transcripts(
     transcripts: dict[str, _Transcript], counts: UsageFile, library: Library, skills: list[Skill]
 ) -> None:
     tally = Tally(counts)

@@ -208,7 +208,7 @@ def build_report(
     uses = group_loads_by_skill(counts, config, locator)
     roots = {root.path: root for root in config.roots}
     origins = {root.path: _describe_origin(root, library.project) for root in config.roots}
-    sources = _install_sources(library.project)
+    sources = _map_skills_to_install_sources(library.project)
     rows = {}
     for skill in locator.skills:
         origin = sources.get(skill.path) or origins[skill.root]
@@ -242,7 +242,7 @@ def build_report(
     )
 
 
-def _install_sources(project: str) -> dict[str, str]:
+def _map_skills_to_install_sources(project: str) -> dict[str, str]:
     """Map each installed skill's path to its source, skipping a damaged lock file."""
     sources = {}
     for store in (Store(), Store(project)):

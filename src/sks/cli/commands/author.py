@@ -37,7 +37,7 @@ _SUMMARIZED_SKIPS = {
 }
 
 
-def new(
+def create_new_skill(
     flags: WriteFlags,
     name: Annotated[
         str, Argument(metavar="[CATEGORY/]NAME", help="The skill's name. Optional with --from.")
@@ -96,7 +96,7 @@ def edit(flags: WriteFlags, name: SkillName) -> None:
     flags.report(edited, [f"Edited {edited.path}"])
 
 
-def tag(
+def edit_skill_tags(
     flags: WriteFlags,
     name: SkillName,
     add: Annotated[

@@ -193,7 +193,7 @@ def show(
             print_part(reader, section, file, max_lines)
 
 
-def tree(
+def print_category_tree(
     path: Annotated[str, Argument(help="A category, such as ops/cloud.")] = "",
     as_json: Json = False,
 ) -> None:
@@ -226,7 +226,7 @@ def tree(
     make_console().print(top)
 
 
-def tags(as_json: Json = False) -> None:
+def print_tag_counts(as_json: Json = False) -> None:
     """List the tags in use, with counts."""
     from sks.library import catalog
 
@@ -245,7 +245,7 @@ def _truncate_description(text: str) -> str:
     return text if len(text) <= 200 else text[:199] + "…"
 
 
-def ui(
+def serve_web_ui(
     port: Annotated[int, Option(min=0, max=65535, help="The port. 0 picks a free one.")] = 0,
     no_open: Annotated[
         bool, Option("--no-open", help="Print the URL without opening a browser.")

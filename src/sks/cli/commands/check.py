@@ -175,7 +175,7 @@ def sync(
     return fast_commands.sync(strict=strict, rebuild=rebuild, as_json=as_json)
 
 
-def status(as_json: Json = False) -> None:
+def print_status(as_json: Json = False) -> None:
     """Show where sks looks, how each agent is set up, and what its skills cost in context."""
     from sks.cli import status_report
     from sks.servers.server_list import summarize_for_setup

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sks.configure.show import Layer
 
 
-def init(
+def create_config_file(
     flags: WriteFlags,
     local: Annotated[
         bool, Option("--local", help="Create a project's config in the working directory.")
@@ -22,9 +22,9 @@ def init(
     force: Annotated[bool, Option("--force", "-f", help="Replace an existing file.")] = False,
 ) -> None:
     """Create a config file."""
-    from sks.configure import init
+    from sks.configure.init import init_config
 
-    created = flags.execute(init.init_config, os.curdir if local else None, force=force)
+    created = flags.execute(init_config, os.curdir if local else None, force=force)
     if created.trashed and not flags.dry_run:
         streams.notice(
             "The old file is in the trash. To get it back, run `sks restore --force "
@@ -33,7 +33,7 @@ def init(
     flags.report(created, [f"Created {created.path}"])
 
 
-def config(as_json: Json = False) -> None:
+def print_config(as_json: Json = False) -> None:
     """Print the default, global, local and effective settings."""
     from sks.configure import show
 
@@ -42,10 +42,10 @@ def config(as_json: Json = False) -> None:
         streams.print_json(settings, compact=True)
         return
     for layer in settings.layers:
-        _print_layer(layer)
+        _print_config_layer(layer)
 
 
-def _print_layer(layer: "Layer") -> None:
+def _print_config_layer(layer: "Layer") -> None:
     import yaml
 
     remark = " (CURRENT DIRECTORY)" if layer.name == "local" else ""
@@ -57,7 +57,7 @@ def _print_layer(layer: "Layer") -> None:
     streams.print_text(text if layer.values else "")
 
 
-def trust(
+def trust_project(
     flags: WriteFlags,
     revoke: Annotated[bool, Option("--revoke", help="Revoke this project's trust.")] = False,
     only_list: Annotated[
@@ -73,7 +73,7 @@ def trust(
     library = Library(paths=streams.explicit_paths or None)
     if only_list:
         reject_options("with --list", {"--revoke": revoke, "--path": streams.explicit_paths})
-        _print_trusted(flags.as_json)
+        _print_trusted_paths(flags.as_json)
     elif revoke:
         revoked = flags.execute(revoke_trust, library)
         lines = [f"Revoked {path}" for path in revoked.revoked]
@@ -84,7 +84,7 @@ def trust(
         flags.report(granted, lines or ["Nothing here needs your trust."])
 
 
-def _print_trusted(as_json: bool) -> None:
+def _print_trusted_paths(as_json: bool) -> None:
     from sks.configure.trust import list_trusted_projects
 
     projects = list_trusted_projects()

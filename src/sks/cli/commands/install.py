@@ -23,7 +23,7 @@ _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 _COMMIT_LENGTH = 10
 
 
-def find(
+def search_registry(
     keywords: Annotated[
         list[str], Argument(help="One to four keywords, each searched separately.")
     ],
@@ -57,7 +57,7 @@ def find(
         streams.notice("The registry has no results for that.")
 
 
-def add(
+def add_from_source(
     flags: WriteFlags,
     source: Annotated[
         str | None,
@@ -150,7 +150,7 @@ def _print_progress(number: int, total: int, name: str) -> None:
     streams.notice(f"[{number}/{total}] {name}")
 
 
-def install(
+def install_from_lock_file(
     flags: WriteFlags,
     check: Annotated[
         bool, Option("--check", help="Only compare, offline, and fail on any difference.")

@@ -61,7 +61,9 @@ def run_prepared(prepared: "PreparedRun", timeout: float | None, as_json: bool) 
 
     loads_via_sks.record_load(prepared.name)
     words = prepared.argv
-    return _run_captured(words, timeout) if as_json else foreground.run_attached(words, timeout)
+    return (
+        _run_and_print_json(words, timeout) if as_json else foreground.run_attached(words, timeout)
+    )
 
 
 def ask(
@@ -127,7 +129,7 @@ def ask(
     chatting.run_conversation(requests, chosen, auto_approve, as_json)
 
 
-def _run_captured(words: list[str], timeout: float | None) -> int:
+def _run_and_print_json(words: list[str], timeout: float | None) -> int:
     from sks.run import captured
     from sks.run.foreground import to_shell_exit_code
 

@@ -154,7 +154,7 @@ def test(
         streams.print_json(results, compact=True)
     else:
         for result in results:
-            streams.print_line(_describe_result(result))
+            streams.print_line(_describe_test_result(result))
     return 0 if all(result.ok for result in results) else 1
 
 
@@ -172,7 +172,7 @@ def _format_server_row(server: "ServerSummary") -> list[str]:
     return [server.name, state, server.target, variables, server.description]
 
 
-def _describe_result(result: "ServerTestResult") -> str:
+def _describe_test_result(result: "ServerTestResult") -> str:
     if not result.ok:
         return f"{result.name}: failed: {result.error}"
     tools = ", ".join(result.tools) or "no tools"

@@ -22,7 +22,7 @@ _HOST = "127.0.0.1"
 _PORT = 8765
 
 
-def setup(
+def set_up_all_agents(
     flags: WriteFlags,
     names: Annotated[
         list[str] | None,
@@ -155,7 +155,7 @@ def mcp(
         asyncio.run(serve_on_stdio(server))
 
 
-def connect(
+def connect_agent(
     flags: WriteFlags,
     agent: Annotated[
         str,
@@ -253,7 +253,7 @@ def _print_text(key: str, text: str, as_json: bool) -> None:
         streams.print_text(text)
 
 
-def adopt(
+def list_skills_by_name_only(
     flags: WriteFlags,
     names: Annotated[
         list[str] | None,
@@ -285,7 +285,7 @@ def adopt(
     from sks.setup import adopt as adopting
 
     request = adopting.AdoptRequest(names or [], agent, keep or [], undo)
-    result = flags.execute_once(adopting.adopt_skills, streams.open_library(), request)
+    result = flags.execute_once(adopting.plan_name_only_overrides, streams.open_library(), request)
     for path, reason in (result.left_listed | result.skipped).items():
         streams.notice(f"  {path} is unchanged: {reason}")
     for warning in result.warnings:
@@ -301,7 +301,7 @@ def adopt(
     return 1 if result.skipped else 0
 
 
-def hook(
+def respond_to_hook_event(
     agent: Annotated[
         str,
         Argument(help="claude-code, codex or gemini.", autocompletion=complete_agents_with_hook),
@@ -311,4 +311,4 @@ def hook(
 
     Example: sks hook claude-code < event.json
     """
-    return fast_commands.hook(agent)
+    return fast_commands.respond_to_hook_event(agent)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _NAME_CELLS = 24
 
 
-def usage(
+def report_skill_usage(
     flags: WriteFlags,
     since: Annotated[
         str | None,

@@ -51,7 +51,7 @@ class AgentFolders:
         paths = [os.path.join(folder, name) for folder in self._folders]
         real = [path for path in paths if _is_real_skill_folder(path)]
         # A non-hidden folder such as `skills` more likely holds the original than a copy.
-        hidden = [path for path in real if not self._project or self._is_hidden(path)]
+        hidden = [path for path in real if not self._project or self._is_hidden_folder(path)]
         found = hidden or real
         return SkillFolders(found[0], found[1:]) if found else None
 
@@ -73,7 +73,7 @@ class AgentFolders:
                     links[agent.name] = resolve_parent(link)
         return sorted(first_by_key(links, links.__getitem__).values())
 
-    def _is_hidden(self, path: str) -> bool:
+    def _is_hidden_folder(self, path: str) -> bool:
         return relative_posix_path(path, self._top).startswith(".")
 
     def _is_usable(self, folder: str) -> bool:

@@ -108,11 +108,11 @@ def with_subdir(source: Source, subdir: str) -> Source:
 def parse_remote(text: str) -> Source:
     """Parse a repository's name or URL, without `#ref`."""
     if _WITHOUT_SCHEME.match(text):
-        return _from_url(f"https://{text}")
-    if source := _from_shorthand(text):
+        return _parse_url(f"https://{text}")
+    if source := _parse_shorthand(text):
         return source
     if "://" in text:
-        return _from_url(text)
+        return _parse_url(text)
     if _SCP.fullmatch(text):
         return Source(text)
     raise UsageError(
@@ -120,7 +120,7 @@ def parse_remote(text: str) -> Source:
     )
 
 
-def _from_shorthand(text: str) -> Source | None:
+def _parse_shorthand(text: str) -> Source | None:
     """Parse `owner/repo/path@skill`. The host is GitHub, unless a prefix names another."""
     prefix = next((prefix for prefix in _HOSTS if text.startswith(prefix)), "github:")
     match = SHORTHAND.fullmatch(text.removeprefix(prefix).removeprefix("github.com/"))
@@ -132,11 +132,11 @@ def _from_shorthand(text: str) -> Source | None:
     return Source(url, path=path, skill=match["skill"], may_be_subgroup=may_be_subgroup)
 
 
-def _from_url(text: str) -> Source:
+def _parse_url(text: str) -> Source:
     url = _split_url(text)
     if url.scheme in ("https", "http"):
         if "/_git/" in url.path:
-            return _from_azure_page(url)
+            return _parse_azure_page_url(url)
         url = _normalize_web_url(url)
         text = urlunsplit(url)
     if tree := _TREES.get(url.hostname or "", _GITLAB_TREE).fullmatch(url.path):
@@ -157,7 +157,7 @@ def _normalize_web_url(url: SplitResult) -> SplitResult:
     return url._replace(query="")
 
 
-def _from_azure_page(url: SplitResult) -> Source:
+def _parse_azure_page_url(url: SplitResult) -> Source:
     """Parse an Azure Repos URL, which has the path and ref in its query string."""
     query = {key: values[0] for key, values in parse_qs(url.query).items()}
     ref = re.sub(r"^G[BTC]", "", query.get("version", ""))  # a branch, a tag or a commit

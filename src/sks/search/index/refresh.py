@@ -89,7 +89,7 @@ def refresh(
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
                 refreshed = update(index_folder)
-            _remove_expired(os.path.dirname(os.path.dirname(index_folder)))
+            _remove_expired_indexes(os.path.dirname(os.path.dirname(index_folder)))
             return refreshed
         except OSError as error:
             cause = str(error)
@@ -117,7 +117,7 @@ def _build_snapshot(scan: Scan, index_folder: str | None) -> Snapshot:
     return _write_generation(scan, index_folder) if index_folder else _build_in_memory(scan)
 
 
-def _remove_expired(cache_folder: str) -> None:
+def _remove_expired_indexes(cache_folder: str) -> None:
     """Delete the cache entries that have not been written for `EXPIRY_SECONDS`."""
     folders = [os.path.join(cache_folder, kind) for kind in _EXPIRING_KINDS]
     for folder in filter(os.path.isdir, folders):

@@ -114,7 +114,7 @@ def _make_document(skill: Skill, terms: Terms, has_name_conflict: bool) -> tanti
     document.add_text("head", (terms.head + b" " + terms.stops).decode())
     document.add_text("text", (terms.head + b" " + terms.body).decode())
     document.add_text("grams", terms.grams.decode())
-    for key in [*terms.name_keys, *_filter_keys(skill)]:
+    for key in [*terms.name_keys, *_list_filter_keys(skill)]:
         document.add_text("keys", replace_surrogates(key))
     # Use marshal version 2, because later ones can encode equal values differently.
     document.add_bytes("row", marshal.dumps((skill.to_row(), has_name_conflict), 2))
@@ -131,7 +131,7 @@ def _add_triggers(document: tantivy.Document, skill: Skill, own: Terms) -> None:
         document.add_text("keys", replace_surrogates(key))
 
 
-def _filter_keys(skill: Skill) -> list[str]:
+def _list_filter_keys(skill: Skill) -> list[str]:
     keys = [f"name:{skill.name}", f"folded:{fold_case(skill.name)}", f"digest:{skill.digest.hex()}"]
     keys += [f"tag:{fold_case(tag)}" for tag in skill.tags]
     if skill.disabled:

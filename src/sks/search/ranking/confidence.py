@@ -59,7 +59,7 @@ EXPLICIT_CONFIDENCE = 0.9
 """The minimum confidence of a skill that the prompt asks for explicitly, such as by name."""
 
 
-def from_evidence(evidence: float) -> float:
+def evidence_to_confidence(evidence: float) -> float:
     """Map evidence to a confidence from 0 to 1. An evidence of 1 gives 0.5."""
     odds = max(evidence, 0.0) ** 3
     return round(odds / (1 + odds), 3)

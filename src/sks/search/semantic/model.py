@@ -52,7 +52,7 @@ class EmbeddingModel:
         self._inputs = {item.name for item in self._session.get_inputs()}
         if not self._inputs <= _INPUTS:
             raise ValueError(f"it needs the input {min(self._inputs - _INPUTS)}")
-        self._output = self._choose_output()
+        self._output = self._choose_model_output()
 
     def embed_query(self, query: str) -> Vectors:
         return self.embed(self.spec.query_prefix + query)
@@ -94,7 +94,7 @@ class EmbeddingModel:
         )
         return {script for script, count in counts.items() if count >= _MIN_TOKENS_PER_SCRIPT}
 
-    def _choose_output(self) -> str:
+    def _choose_model_output(self) -> str:
         names = [output.name for output in self._session.get_outputs()]
         if _POOLED_OUTPUT in names:
             return _POOLED_OUTPUT

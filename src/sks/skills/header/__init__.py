@@ -127,16 +127,18 @@ class _HeaderParser:
                 self._report_problem("not-text", cause, remedy=Message("Save it as UTF-8."))
             return None
         if block:
-            return self._from_block(block, body=text[block.end :])
+            return self._parse_block(block, body=text[block.end :])
         if not self.is_skill_md:
             return None
         remedy = Message(
             "Start it with a `---` line, `name:` and `description:` lines, and another `---`."
         )
         self._report_problem("no-header", cause=Message("It has no header."), remedy=remedy)
-        return self._fill_missing(Header(name="", description="", values={}, block=None, body=text))
+        return self._fill_missing_keys(
+            Header(name="", description="", values={}, block=None, body=text)
+        )
 
-    def _from_block(self, block: HeaderBlock, body: str) -> Header | None:
+    def _parse_block(self, block: HeaderBlock, body: str) -> Header | None:
         values = self._read_values(block)
         if values is None:
             return None
@@ -152,9 +154,9 @@ class _HeaderParser:
                 self._report_problem(
                     f"missing-{key}", cause, remedy, line=block.get_line_number(key)
                 )
-        return self._fill_missing(header) if self.is_skill_md else None
+        return self._fill_missing_keys(header) if self.is_skill_md else None
 
-    def _fill_missing(self, header: Header) -> Header:
+    def _fill_missing_keys(self, header: Header) -> Header:
         """Fill in a missing name from the folder, and a missing description from the body."""
         return header._replace(
             name=header.name or os.path.basename(os.path.dirname(self.path)),

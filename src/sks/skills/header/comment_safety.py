@@ -33,14 +33,14 @@ class CommentContext(NamedTuple):
                 return unpaired
             for quote in self.quotes:
                 text = re.sub(f"(?<!{quote}){quote}(?!{quote})", " ", text)
-        if others := _punctuation_without(self.free):
+        if others := _list_punctuation_except(self.free):
             for run in re.finditer(f"[{re.escape(others)}]+", text):
                 if not re.fullmatch(self.runs, run[0]):
                     return run[0]
         return ""
 
 
-def _punctuation_without(characters: str) -> str:
+def _list_punctuation_except(characters: str) -> str:
     return "".join(mark for mark in string.punctuation if mark not in characters)
 
 
@@ -48,8 +48,8 @@ def _punctuation_without(characters: str) -> str:
 _ALSO_TEXT = re.compile("[\t\xa0\u3000\u200c\u200d\udc80-\udcff]")
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„", "''''\"\"\"")  # PowerShell treats these as quotes
 _LINE_COMMENT = CommentContext(string.punctuation)
-_PREPROCESSED_LINE_COMMENT = CommentContext(_punctuation_without("\\<>?"), "[<>?]")
-_BLOCK_COMMENT = CommentContext(_punctuation_without("\\<>?*/"), r"[<>?*/]|//|\*\*")
+_PREPROCESSED_LINE_COMMENT = CommentContext(_list_punctuation_except("\\<>?"), "[<>?]")
+_BLOCK_COMMENT = CommentContext(_list_punctuation_except("\\<>?*/"), r"[<>?*/]|//|\*\*")
 _UNKNOWN = CommentContext(".,:;_?", r"\[?\(?(?:\+\+?|#)?\)?\]?|[/*=!~-]|//")
 _LINE_MARKER = re.compile(
     r"""|#+['!]?|//+!?|--+(?: ?\|)?|;+|%+|\*+>?|!+>?|'+|["|>~\\⍝c]|::|@?rem|dnl|nb\.|\.\\\"""",
@@ -87,7 +87,7 @@ def detect_context(
         is_docstring = opening in ('"""', "'''") and unfinished.count(opening) == 1
         if language is languages.LANGUAGES["python"] and is_docstring:
             quote = unfinished[0]
-            return CommentContext(_punctuation_without("\\" + quote), quote)
+            return CommentContext(_list_punctuation_except("\\" + quote), quote)
     comments = [marker, language.comment if language else "#"]
     return _UNKNOWN._replace(quotes=_find_safe_quote_characters(above, comments))
 
@@ -111,7 +111,7 @@ def find_declared_encodings(lines: list[str]) -> list[str]:
     return _ENCODING.findall("".join(lines[:2]))
 
 
-def is_safe_in_encoding(text: str, encoding: str) -> bool:
+def keeps_ascii_when_read_as(text: str, encoding: str) -> bool:
     """Return whether UTF-8 text keeps its ASCII characters when read in this encoding."""
     try:
         read = text.encode(errors="surrogateescape").decode(encoding)

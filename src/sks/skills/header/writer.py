@@ -11,7 +11,7 @@ from sks.skills.header.comment_safety import (
     detect_context,
     find_declared_encodings,
     is_comment,
-    is_safe_in_encoding,
+    keeps_ascii_when_read_as,
 )
 from sks.skills.languages import Language
 from sks.skills.skill import is_markdown
@@ -83,7 +83,7 @@ class HeaderWriter:
                         shown=shown,
                     )
                 )
-            if not all(is_safe_in_encoding(line, encoding) for encoding in encodings):
+            if not all(keeps_ascii_when_read_as(line, encoding) for encoding in encodings):
                 raise self._make_refusal_error(
                     Message(
                         "the text can't be written in its encoding, {encoding}",

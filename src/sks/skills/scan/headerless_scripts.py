@@ -68,7 +68,7 @@ class ScriptFinder:
         elif reading.problems:
             self._record_skipped(file, "refused", reading.problems[0].cause)
             return
-        start = _read_start(file)
+        start = _read_start_of_file(file)
         if not is_script(file, start):
             self._record_skipped(file, "not_a_script", "It is not a script.")
         elif reading.header:
@@ -118,7 +118,7 @@ def make_headerless_scripts_hint(config: Config, paths: list[str]) -> Message | 
     )
 
 
-def _read_start(file: str) -> str:
+def _read_start_of_file(file: str) -> str:
     try:
         with open(file, "rb") as stream:
             return textfile.decode(stream.read(_START_BYTES))

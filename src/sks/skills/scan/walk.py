@@ -95,7 +95,9 @@ class ProjectBoundary:
         """Return whether the project's repository tracks the path, or the user's scan covers it."""
         if self.project_only:
             return False
-        return to_nfc(os.path.realpath(path)) in self._tracked or self._user_walk.includes(path)
+        return to_nfc(
+            os.path.realpath(path)
+        ) in self._tracked or self._make_user_level_walk.includes(path)
 
     def is_in_enclosing_repository(self, path: str) -> bool:
         return bool(self._tracked) and resolves_inside(path, self._repository)
@@ -128,7 +130,7 @@ class ProjectBoundary:
         return trust.list_paths_of_enclosing_repository(self.project) if self.project else set()
 
     @cached_property
-    def _user_walk(self) -> Walk:
+    def _make_user_level_walk(self) -> Walk:
         return Walk.from_config(Config(None, []))
 
 
@@ -163,7 +165,7 @@ class Walk:
 
         for _, of_scope in groupby(roots, lambda root: root.scope):
             for root in of_scope:
-                self._start_root(root, settings)
+                self._start_walking_root(root, settings)
             while self._links:
                 link = self._links.popleft()
                 if link.depth == 0 or not points_to_ancestor(link.path):
@@ -190,7 +192,7 @@ class Walk:
         known = self._seen.get((info.st_dev, info.st_ino))
         return known is not None and known not in self._pruned
 
-    def _start_root(self, root: ScanRoot, settings: IgnoreSettings) -> None:
+    def _start_walking_root(self, root: ScanRoot, settings: IgnoreSettings) -> None:
         for path in ignore.ignore_files_above(root):
             self._stat_and_record(path)
         try:

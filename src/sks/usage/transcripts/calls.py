@@ -46,7 +46,7 @@ class LoadRequest(NamedTuple):
         return "description:" in failure
 
 
-def from_mcp_call(tool: str, arguments: Any) -> list[LoadRequest]:
+def find_loads_in_mcp_call(tool: str, arguments: Any) -> list[LoadRequest]:
     """Return what a call to sks's MCP server loads. Fetching another page is not a load."""
     called = _MCP_TOOL.fullmatch(tool)
     skill_id = text_at(arguments, "skill_id")
@@ -74,7 +74,7 @@ class LoadRecognizer:
         self._names = set(map(normalize_reference, [*loaded, *(skill.name for skill in skills)]))
         self.mentions = MentionFinder(skills)
 
-    def from_file_read(
+    def find_loads_in_file_read(
         self, path: str, folder: str, first_line: object = None
     ) -> list[LoadRequest]:
         """A read that starts past the first line continues an earlier one, and is not a load."""
@@ -86,7 +86,7 @@ class LoadRecognizer:
             path = os.path.join(parent, "SKILL.md")
         return [LoadRequest(path)] if self._is_skill(path) else []
 
-    def from_command(self, line: str | list[Any], folder: str) -> list[LoadRequest]:
+    def find_loads_in_command_line(self, line: str | list[Any], folder: str) -> list[LoadRequest]:
         """Return what a shell command line, or an argv list, loads."""
         if not self._may_name_skill(f"{line} {folder}"):
             return []
@@ -94,26 +94,34 @@ class LoadRecognizer:
         for first, *later in shell.parse_pipelines(line, folder):
             is_seen = not first.writes_to_file and all(map(_shows_first_line, later))
             requests += [
-                request for request in self._from_program(first) if is_seen or request.kind == "run"
+                request
+                for request in self._find_loads_in_single_command(first)
+                if is_seen or request.kind == "run"
             ]
-            requests += [request for command in later for request in self._from_program(command)]
+            requests += [
+                request
+                for command in later
+                for request in self._find_loads_in_single_command(command)
+            ]
         return list(dict.fromkeys(requests))
 
-    def _from_program(self, command: Command) -> list[LoadRequest]:
+    def _find_loads_in_single_command(self, command: Command) -> list[LoadRequest]:
         if _SKS.fullmatch(command.program):
-            return self._from_sks_command(command)
+            return self._find_loads_in_sks_command(command)
         if command.program in _PRINTERS:
             paths = command.operands if _shows_first_line(command) else []
             if command.program in ("sed", "awk"):
                 paths = paths[1:]  # the first is its script
             return [
-                request for path in paths for request in self.from_file_read(path, command.folder)
+                request
+                for path in paths
+                for request in self.find_loads_in_file_read(path, command.folder)
             ]
         script = resolve_path(command.words[0], command.folder)
         is_script = self._is_skill(script) and not is_markdown(script)
         return [LoadRequest(script, "run")] if is_script else []
 
-    def _from_sks_command(self, command: Command) -> list[LoadRequest]:
+    def _find_loads_in_sks_command(self, command: Command) -> list[LoadRequest]:
         words, options, script_args = _parse_sks_argv(command.words)
         loads_nothing = not options.keys().isdisjoint(["--help", "-h", "--dry-run", "--remote"])
         if len(words) != 2 or loads_nothing or not is_skill_md(options.get("--file", "SKILL.md")):

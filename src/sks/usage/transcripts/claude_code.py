@@ -66,11 +66,11 @@ class ClaudeCodeReader(TranscriptReader):
             self.pending_calls.pop(self._latest_launch, None)
         requests = []
         for path in _ATTACHED.findall(prompt):
-            requests += self.recognizer.from_file_read(path, folder)
+            requests += self.recognizer.find_loads_in_file_read(path, folder)
         if typed := _TYPED_COMMAND.match(prompt):
             self.record_mentions(typed[1], folder)
             if "SKILL.md" in prompt:
-                requests += self.recognizer.from_command(typed[1], folder)
+                requests += self.recognizer.find_loads_in_command_line(typed[1], folder)
         for request in requests:
             identity = text_at(row, "uuid"), self.time, request.reference
             self.tally.add(identity, self.make_load(request.reference, "user"), self.time)
@@ -83,10 +83,10 @@ class ClaudeCodeReader(TranscriptReader):
             return [LoadRequest(text_at(arguments, "skill").strip().removeprefix("/"), "own tool")]
         if tool == "Read":
             path = text_at(arguments, "file_path")
-            return self.recognizer.from_file_read(path, folder, arguments.get("offset"))
+            return self.recognizer.find_loads_in_file_read(path, folder, arguments.get("offset"))
         if tool in ("Bash", "PowerShell"):
-            return self.recognizer.from_command(text_at(arguments, "command"), folder)
-        return calls.from_mcp_call(tool, arguments)
+            return self.recognizer.find_loads_in_command_line(text_at(arguments, "command"), folder)
+        return calls.find_loads_in_mcp_call(tool, arguments)
 
     def _count_loads_if_call_succeeded(self, result: Row, details: Row) -> None:
         call = self.pending_calls.pop(result["tool_use_id"])

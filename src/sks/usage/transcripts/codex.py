@@ -117,12 +117,14 @@ class CodexReader(TranscriptReader):
         self.pending_calls.pop(text_at(item, "id"), None)
         if item.get("type") == "CommandExecution":
             folder = _path_from_url(text_at(item, "cwd")) or self.folder
-            requests = self.recognizer.from_command(_get_command(item, "command"), folder)
+            requests = self.recognizer.find_loads_in_command_line(
+                _get_command(item, "command"), folder
+            )
             code = item.get("exit_code")  # a command that was refused has none
             output = f"Exit code {code}\n{text_at(item, 'aggregated_output')}" if code else ""
         elif item.get("type") == "McpToolCall":
             tool = f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}"
-            requests = calls.from_mcp_call(tool, item.get("arguments"))
+            requests = calls.find_loads_in_mcp_call(tool, item.get("arguments"))
             output = "\n".join(get_message_texts(list_at(item, "result", "content")))
         else:
             return
@@ -148,9 +150,9 @@ class CodexReader(TranscriptReader):
 
     def _find_load_requests(self, tool: str, arguments: Row) -> list[LoadRequest]:
         if tool not in _SHELL_TOOLS:
-            return calls.from_mcp_call(tool, arguments)
+            return calls.find_loads_in_mcp_call(tool, arguments)
         command = _get_command(arguments, "cmd") or _get_command(arguments, "command")
-        return self.recognizer.from_command(
+        return self.recognizer.find_loads_in_command_line(
             command, self.resolve_folder(text_at(arguments, "workdir"))
         )
 

@@ -72,15 +72,17 @@ class GeminiReader(TranscriptReader):
             return
         if tool == "read_file":
             path = text_at(arguments, "file_path")
-            requests = self.recognizer.from_file_read(
+            requests = self.recognizer.find_loads_in_file_read(
                 path, self.folder, arguments.get("start_line")
             )
         elif tool == "run_shell_command":
             folder = self.resolve_folder(text_at(arguments, "dir_path"))
-            requests = self.recognizer.from_command(text_at(arguments, "command"), folder)
+            requests = self.recognizer.find_loads_in_command_line(
+                text_at(arguments, "command"), folder
+            )
             is_done = is_done and not _FAILED_COMMAND.search(output)
         else:
-            requests = calls.from_mcp_call(tool, arguments)
+            requests = calls.find_loads_in_mcp_call(tool, arguments)
         self.add_loads(identity, requests, None if is_done else output)
 
     def _record_skill_activation(self, name: str, output: str, identity: object) -> None:
