@@ -131,13 +131,15 @@ class _Progress:
         """Return whether the job may have made a visible change, or is complete."""
         touched = [step for step in self.get_current_step() if not step.is_not_started()]
         begun = self._steps[: self._completed] + touched
-        return self._completed == len(self._steps) or any(step.is_user_visible() for step in begun)
+        return self._completed == len(self._steps) or any(
+            step.changes_user_files() for step in begun
+        )
 
     def verify_completed_steps(self) -> None:
         """Raise if the user has since changed the job's files, for example with `git checkout`."""
         changed_later = {path for step in self.get_current_step() for path in step.paths()}
         for step in reversed(self._steps[: self._completed]):
-            if step.is_user_visible() and changed_later.isdisjoint(step.paths()):
+            if step.changes_user_files() and changed_later.isdisjoint(step.paths()):
                 step.require_done()
             changed_later.update(step.paths())
 

@@ -44,7 +44,7 @@ class Step(BaseModel):
     def paths(self) -> list[str]:
         return [self.path]
 
-    def is_user_visible(self) -> bool:
+    def changes_user_files(self) -> bool:
         """Return False for a change to sks's own data or to an empty folder."""
         return False
 
@@ -107,7 +107,7 @@ class _StateChange(Step):
     def read_current_state(self) -> Any:
         raise NotImplementedError
 
-    def is_user_visible(self) -> bool:
+    def changes_user_files(self) -> bool:
         return not _is_in_data_folder(self.path)
 
     def is_ready(self) -> bool:
@@ -201,7 +201,7 @@ class Move(Step):
     def paths(self) -> list[str]:
         return [self.source, self.path]
 
-    def is_user_visible(self) -> bool:
+    def changes_user_files(self) -> bool:
         return True
 
     def describe(self) -> str:
@@ -353,7 +353,7 @@ AnyStep = Annotated[
 
 def describe_steps(steps: list[AnyStep]) -> list[str]:
     """Return a line for each user-visible change."""
-    return list(dict.fromkeys(step.describe() for step in steps if step.is_user_visible()))
+    return list(dict.fromkeys(step.describe() for step in steps if step.changes_user_files()))
 
 
 def hash_folder(path: str) -> str | None:

@@ -49,7 +49,7 @@ def accept_finding(plan: Plan, project: str, problems: list[Problem], location: 
         item
         for item in stored.findings
         if item != acceptance
-        and item.hash == _hash_files(project, os.path.join(project, item.file))
+        and item.hash == _hash_file_and_its_skill_md(project, os.path.join(project, item.file))
     ]
     stored.findings = sorted(
         [*others, acceptance], key=lambda item: (item.file, item.line, item.rule)
@@ -95,13 +95,13 @@ def _find_findings_at_location(location: str, problems: list[Problem]) -> Proble
 
 def _make_acceptance(project: str, problem: Problem) -> Acceptance | None:
     path = os.path.realpath(problem.path)
-    if text_hash := _hash_files(project, path):
+    if text_hash := _hash_file_and_its_skill_md(project, path):
         file = relative_posix_path(path, project)
         return Acceptance(file=file, line=problem.line, rule=problem.rule, hash=text_hash)
     return None
 
 
-def _hash_files(project: str, path: str) -> str | None:
+def _hash_file_and_its_skill_md(project: str, path: str) -> str | None:
     """Hash a file and its `SKILL.md`, ignoring CRLF. Return None outside the project."""
     path = os.path.realpath(path)
     if not is_inside(path, project):

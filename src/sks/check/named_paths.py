@@ -46,7 +46,7 @@ def select_skills(
     chosen_real = {os.path.realpath(path) for path in chosen}
     accounted_for = [file for file in files if os.path.realpath(file) in chosen_real]
     accounted_for += [problem.path for problem in problems]
-    problems += _report_paths_without_skills(paths, accounted_for, unscanned)
+    problems += _report_empty_and_unscanned_paths(paths, accounted_for, unscanned)
     problems += [problem for problem in known_problems if problem.path in chosen]
     return SelectedSkills(skills, problems)
 
@@ -84,7 +84,7 @@ def _read_unindexed_file(config: Config, file: str, named: str) -> SelectedSkill
     return SelectedSkills([skill] if skill else [], problems)
 
 
-def _report_paths_without_skills(
+def _report_empty_and_unscanned_paths(
     paths: list[str], accounted_for: list[str], unscanned: list[str]
 ) -> Iterator[Problem]:
     for path in paths:

@@ -91,7 +91,7 @@ class Installer:
         if with_files:
             if outcome.edited:
                 placement.require_replaceable(present, self.options.force)
-            self._warn_about_header(placement)
+            self._warn_about_shell_access_and_disabling(placement)
             self._ask_consent_for_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # agents load only SKILL.md folders
@@ -154,7 +154,7 @@ class Installer:
         if outcome.risks:
             self.options.consent.ask(outcome.question)
 
-    def _warn_about_header(self, placement: Placement) -> None:
+    def _warn_about_shell_access_and_disabling(self, placement: Placement) -> None:
         name, candidate, changes = placement.name, placement.candidate, placement.entry.changes
         if on_load_commands.allows_any_command(
             textfile.decode(placement.main_data), candidate.path

@@ -80,7 +80,7 @@ class _SetupRun:
         return (
             self._set_up_server_and_hook(plan, agent)
             if agent.mcp
-            else _set_up_search_skill(plan, agent)
+            else _set_up_bridge_skill(plan, agent)
         )
 
     def _set_up_server_and_hook(self, plan: Plan, agent: Agent) -> AgentOutcome:
@@ -118,7 +118,7 @@ class _SetupRun:
         ).tokens
 
 
-def _set_up_search_skill(plan: Plan, agent: Agent) -> AgentOutcome:
+def _set_up_bridge_skill(plan: Plan, agent: Agent) -> AgentOutcome:
     paths = bridge_skill.install(plan, agent, None, by_setup=True).paths
     on_path = f"Put sks on your PATH, where {agent.title} looks for it."
     return AgentOutcome(
