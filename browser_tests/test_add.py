@@ -126,7 +126,10 @@ def test_the_preview_follows_the_prompt_and_the_library_and_can_remove_a_trigger
     expect(suggested).to_contain_text("The hook in Claude Code would suggest")
     expect(suggested.locator("pre")).to_contain_text('"disk-check": "Finds large files"')
     assert Library().get("disk-check").triggers == ["my storage quota keeps overflowing"]
-    for verb, text in [("disable", "No skill is a sure enough"), ("enable", "disk-check")]:
+    for verb, text in [
+        ("disable", "No skill matches with enough confidence"),
+        ("enable", "disk-check"),
+    ]:
         subprocess.run([*SKS, verb, "disk-check"], check=True)
         come_back()
         expect(suggested).to_contain_text(text)

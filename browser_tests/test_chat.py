@@ -117,7 +117,7 @@ def test_the_page_catches_up_after_a_network_cut_and_so_does_a_second_tab(model,
     send(page, "Go")
     page.locator(".waiting").wait_for()
     page.context.set_offline(True)
-    page.get_by_text("sks is not answering").wait_for()
+    page.get_by_text("sks is not responding").wait_for()
     page.context.set_offline(False)
     press(page, "Allow")
     page.get_by_text("Done.").wait_for()

@@ -67,7 +67,7 @@ def test_it_charts_cost_against_use_once_asked_to_read_the_transcripts(page, loo
     write(home / Codex.place.format(id="new"), '{"turn": 1}\n')
     page.goto("overview")
     read.click()
-    expect(page.get_by_text("could not understand")).to_contain_text("rollout-new.jsonl")
+    expect(page.get_by_text("could not parse")).to_contain_text("rollout-new.jsonl")
     expect(page.get_by_text("Unused skills: 0.")).to_contain_text("may still be in use: 2")
 
 

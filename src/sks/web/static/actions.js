@@ -58,7 +58,7 @@ export function readFields(form, submitter) {
 /** Put HTML into an element. With `data-keeps`, its fields keep their current values. */
 export function fill(target, html) {
   const fresh = target.cloneNode();
-  fresh.append(...parsed(html).body.childNodes);
+  fresh.append(...parseHtml(html).body.childNodes);
   if (target.hasAttribute("data-keeps")) morph(target, fresh, refresh);
   else target.replaceChildren(...fresh.childNodes);
 }

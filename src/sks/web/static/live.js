@@ -30,7 +30,7 @@ export async function refresh() {
     response = await fetch(address);
     page = parseHtml(await response.text());
   } catch {
-    return; // the next action says that sks is not answering
+    return; // the next action says that sks is not responding
   }
   if (number !== latest || address !== location.href) return;
   if (!response.ok) return toast((page.querySelector("main p") ?? page.body).textContent, true);
