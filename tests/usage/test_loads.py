@@ -143,7 +143,7 @@ def test_real_rows_count_once_however_they_arrive(name, place, counts, home):
 
     def found():
         done = sks("usage", "--json")
-        assert "understand" not in done.stderr
+        assert "could not parse" not in done.stderr
         rows = [row for row in json.loads(done.stdout) if row["loads"]]
         return {row["name"]: (row["by_model"], row["by_user"]) for row in rows}
 
