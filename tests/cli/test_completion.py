@@ -22,6 +22,7 @@ def skills():
         ("show absent -s su", ["summary"]),
         ("run resize --", ["--format", "--help"]),
         ("run resize --format ", ["png"]),
+        ("run resize -- --", []),
         ("run --dry", ["--dry-run"]),
     ],
 )

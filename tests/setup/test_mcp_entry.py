@@ -12,7 +12,7 @@ from sks.agents.settings import AgentSettings
 from sks.formats import jsonc
 from sks.mcp.policy import Permissions
 from sks.mcp.server import SkillServer
-from sks.servers.server_list import summarize_for_setup
+from sks.servers.summary import summarize_for_setup
 from sks.setup import mcp_entry
 
 

@@ -9,7 +9,7 @@ from string import Formatter
 import polib
 import pytest
 
-from sks.base.errors import SksError
+from sks.base.errors import SksError, as_sks_error
 from sks.base.message import Message, join, sanitize
 from sks.web.translation import LOCALE_FOLDER, translate
 
@@ -57,3 +57,8 @@ def test_translating_does_not_bring_back_a_masked_value():
     masked = sanitize(message, lambda text: text.replace("s3cret", "***"))
     assert translate("zh", masked) == "详情：key ***"
     assert translate("zh", sanitize(message, lambda text: text[:12])) == "Details: key"
+
+
+def test_an_os_error_that_was_raised_with_a_message_is_translated():
+    error = as_sks_error(OSError(Message("Can't copy {source}: {cause}", source="/a", cause="x")))
+    assert translate("zh", error) == "无法复制 /a：x"

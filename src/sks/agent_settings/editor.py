@@ -260,8 +260,8 @@ class _FileEdit:
             if keys not in self.touched.made_keys:
                 self.touched.made_keys.append(keys)
         if not isinstance(parent[keys[-1]], kind):
-            expected = "a list" if kind is list else "a map"
-            cause = f"its {'.'.join(keys)} is not {expected}"
+            expected = Message("a list") if kind is list else Message("a map")
+            cause = Message("its {key} is not {expected}", key=".".join(keys), expected=expected)
             raise EditRefusedError(self.path, cause, "damaged_file")
         return parent[keys[-1]]
 

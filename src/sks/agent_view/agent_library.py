@@ -22,9 +22,11 @@ THRESHOLD_WHEN_LISTED = 0.8
 
 
 class AgentLibrary(Library):
-    def __init__(self, agent: str = ANY_AGENT, *args: Any, **options: Any) -> None:
+    def __init__(
+        self, agent: str = ANY_AGENT, *args: Any, for_agent: bool = True, **options: Any
+    ) -> None:
         """The other arguments are those of `Library`."""
-        super().__init__(*args, for_agent=True, **options)
+        super().__init__(*args, for_agent=for_agent, **options)
         self.agent = agent
 
     def get_agent_view(self) -> AgentView:
@@ -52,12 +54,15 @@ class AgentLibrary(Library):
     def _get_withheld_digests(self, config: Config, snapshot: Snapshot) -> set[bytes]:
         return self._load_view(config, snapshot).withheld
 
-    def _set_version_and_threshold(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
+    def _set_versions_and_thresholds(
+        self, hits: list[Hit], config: Config, snapshot: Snapshot
+    ) -> None:
         """Raise the threshold for a skill that the model sees: it chooses better than we guess."""
         view = self._load_view(config, snapshot)
-        hit.skill = view.get_agents_version(hit.skill)
-        is_stricter = view.is_visible(hit.skill) and not config.is_set("suggest_threshold")
-        hit.threshold = THRESHOLD_WHEN_LISTED if is_stricter else config.suggest_threshold
+        for hit in hits:
+            hit.skill = view.get_agents_version(hit.skill)
+            is_stricter = view.is_visible(hit.skill) and not config.is_set("suggest_threshold")
+            hit.threshold = THRESHOLD_WHEN_LISTED if is_stricter else config.suggest_threshold
 
     def _filter_loadable(self, skills: list[Skill]) -> list[Skill]:
         if offered := list(filter(self.get_agent_view().may_offer, skills)):

@@ -107,7 +107,7 @@ class SkillOverride(NamedTuple):
 
     setting: Setting
     key: str
-    """Identifies the skill. It is one of `Agent.override_keys`."""
+    """Identifies the skill. It is one of `Agent.list_override_keys`."""
     state: ListingState
 
 
@@ -156,10 +156,10 @@ class Agent:
         return _expand_user_skill_folders(self.user)
 
     def own_project_folders(self, project: str) -> list[str]:
-        return _expand_project_skill_folders(self._exclude_shared_folders(self.project), project)
+        return _expand_project_skill_folders(self._exclude_borrowed_folders(self.project), project)
 
     def own_user_folders(self) -> list[str]:
-        return _expand_user_skill_folders(self._exclude_shared_folders(self.user))
+        return _expand_user_skill_folders(self._exclude_borrowed_folders(self.user))
 
     def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
         """Return the skill folders of its enabled plugins. They may not exist."""
@@ -177,7 +177,7 @@ class Agent:
     def install_markers(self) -> list[str]:
         """Return the folders whose existence shows that the agent is installed."""
         own = (
-            self._exclude_shared_folders(self.user)
+            self._exclude_borrowed_folders(self.user)
             if self.installed_if is None
             else self.installed_if
         )
@@ -187,7 +187,7 @@ class Agent:
         has_program = self.program is not None and programs.which(self.program) is not None
         return has_program or any(map(os.path.isdir, self.install_markers()))
 
-    def _exclude_shared_folders(self, folders: Sequence[str]) -> list[str]:
+    def _exclude_borrowed_folders(self, folders: Sequence[str]) -> list[str]:
         return [folder for folder in folders if folder not in self.borrowed]
 
     # Which skills are turned on

@@ -6,15 +6,12 @@ Only the skills in the agent's folders and plugins are counted, not its built-in
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sks.agents.agent import Agent, AgentSkill, ListingEntry
 from sks.agents.overrides import AgentOverrides
 from sks.agents.settings import AgentSettings
 from sks.skills.skill import Skill, estimate_tokens
-
-if TYPE_CHECKING:
-    pass
 
 _COSTLIEST_COUNT = 3
 

@@ -51,13 +51,13 @@ class ChatManager:
     def list_chats(self) -> list[ChatSummary]:
         """List the conversations that have only a folder so far, followed by the history."""
         begun = history.list_conversations()
-        known = {overview.id for overview in begun}
+        known = {summary.id for summary in begun}
         new = [
             ConversationSummary(id_, None, None, None)
             for id_ in workspace.list_workspace_ids()
             if id_ not in known
         ]
-        return [self._summarize_chat(overview) for overview in new + begun]
+        return [self._summarize_chat(summary) for summary in new + begun]
 
     def get_workspace(self, conversation: str) -> Workspace:
         """Return a conversation's private folder, even if it was started in a terminal."""
@@ -127,15 +127,15 @@ class ChatManager:
         session = Conversation(self._library, folder.path, thread.approve, options)
         await thread.start(session, request)
 
-    def _summarize_chat(self, overview: ConversationSummary) -> ChatSummary:
-        title = (overview.request or "").strip().partition("\n")[0]
+    def _summarize_chat(self, summary: ConversationSummary) -> ChatSummary:
+        title = (summary.request or "").strip().partition("\n")[0]
         with suppress(SksError):  # the conversation's own page reports the damage
-            title = Workspace(overview.id).load_metadata().title or title
-        thread = self._threads.get(overview.id)
+            title = Workspace(summary.id).load_metadata().title or title
+        thread = self._threads.get(summary.id)
         is_running, is_waiting = (
             (thread.is_running, thread.is_waiting) if thread else (False, False)
         )
-        return ChatSummary(overview.id, title, overview.started, is_running, is_waiting)
+        return ChatSummary(summary.id, title, summary.started, is_running, is_waiting)
 
     def _move_to_trash(self, folder: Workspace) -> None:
         title = next((item.title for item in self.list_chats() if item.id == folder.id), "")

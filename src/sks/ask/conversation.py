@@ -66,7 +66,7 @@ class Conversation:
         earlier_model = self._resumed.model if self._resumed else None
         self._endpoint = Endpoint(library.config(), options.model, options.api_base, earlier_model)
         self._events = EventStream()
-        self._exchange: AgentLoop | None = None
+        self._agent_loop: AgentLoop | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -77,7 +77,7 @@ class Conversation:
     @property
     def id(self) -> str | None:
         """Its id in the history, or None before the first request."""
-        return self._exchange.transcript.id if self._exchange else None
+        return self._agent_loop.transcript.id if self._agent_loop else None
 
     def ask(self, request: str) -> AsyncGenerator[Event, None]:
         """Answer a request as a stream of events. An empty request continues an unfinished answer.
@@ -88,34 +88,34 @@ class Conversation:
         data = request.encode(errors="replace")
         if len(data) > MAX_REQUEST_BYTES:
             raise UsageError(Message("The request is over 1 MB."))
-        if not (request or self._resumed or self._exchange):
+        if not (request or self._resumed or self._agent_loop):
             raise UsageError(Message("The request is empty. Type what you want done."))
         return self._events.run(lambda: self._answer_request(data.decode()))
 
     async def close(self) -> None:
         """Stop any answer, disconnect the servers, and release the transcript."""
         await self._events.stop()
-        if self._exchange:
-            await self._exchange.toolbox.close()
-            self._exchange.transcript.close()
+        if self._agent_loop:
+            await self._agent_loop.toolbox.close()
+            self._agent_loop.transcript.close()
         await self._endpoint.close()
 
     async def _answer_request(self, request: str) -> None:
         seconds = self._options.seconds
         try:
             async with asyncio.timeout(seconds):
-                if self._exchange is None:
-                    self._exchange = self._record_request(request)
-                await self._exchange.answer(request, self._options.max_steps)
+                if self._agent_loop is None:
+                    self._agent_loop = self._create_agent_loop(request)
+                await self._agent_loop.answer(request, self._options.max_steps)
         except TimeoutError:
             message = Message(
                 "The request took over {seconds:g} seconds. To allow longer, pass --timeout.",
                 seconds=seconds,
             )
             raise SksError(message, "timeout") from None
-        self._events.send(AnswerEnd(self._exchange.transcript.id))
+        self._events.send(AnswerEnd(self._agent_loop.transcript.id))
 
-    def _record_request(self, request: str) -> AgentLoop:
+    def _create_agent_loop(self, request: str) -> AgentLoop:
         """This never awaits, so a cancellation can't lose a request before it is saved."""
         skill = self._find_initial_skill()
         document = SkillDocument.read(skill) if skill else None

@@ -155,10 +155,10 @@ class Toolbox:
         offered = self._built_in | self._scripts
         for tool in self._gateway.tools():
             offered[tool.name] = OfferedTool.from_tool(tool)
-        for name, mounted in self._gateway.loaded_servers.tools().items():
+        for name, loaded in self._gateway.loaded_servers.tools().items():
             offered[name] = OfferedTool(
-                description=mounted.tool.description or "",
-                schema=mounted.tool.input_schema,
+                description=loaded.tool.description or "",
+                schema=loaded.tool.input_schema,
                 check=lambda _: None,  # the server checks its own arguments
                 call=partial(self._gateway.call, name),
             )

@@ -111,14 +111,7 @@ class _AgentToggle:
                         )
                     )
             elif reason := self._explain_why_cannot_hide(loaded):
-                result.warnings.append(
-                    Message(
-                        "{title} may still list {name}: {reason}",
-                        title=title,
-                        name=result.name,
-                        reason=reason,
-                    )
-                )
+                self._warn_still_listed(result, reason)
             elif not self._overrides.find_file_that_turns_off(loaded):
                 wanted.append(real_path)
         self._apply_overrides(plan, wanted, is_hiding=True)
@@ -140,19 +133,28 @@ class _AgentToggle:
             override = self._agent.build_disabling_override(loaded, self._settings)
             if override and override.key in self._keys_of_disabled_others:
                 reason = Message("the same setting also hides a disabled skill with that name.")
-                result.warnings.append(
-                    Message(
-                        "{title} may still hide {name}: {reason}",
-                        title=title,
-                        name=result.name,
-                        reason=reason,
-                    )
-                )
+                self._warn_still_hidden(result, reason)
             else:
                 wanted.append(real_path)
         self._apply_overrides(plan, wanted, is_hiding=False)
 
-    def _explain_why_cannot_hide(self, loaded: AgentSkill) -> str | None:
+    def _warn_still_listed(self, result: ToggleResult, reason: Message) -> None:
+        title, name = self._agent.title, result.name
+        result.warnings.append(
+            Message(
+                "{title} may still list {name}: {reason}", title=title, name=name, reason=reason
+            )
+        )
+
+    def _warn_still_hidden(self, result: ToggleResult, reason: Message) -> None:
+        title, name = self._agent.title, result.name
+        result.warnings.append(
+            Message(
+                "{title} may still hide {name}: {reason}", title=title, name=name, reason=reason
+            )
+        )
+
+    def _explain_why_cannot_hide(self, loaded: AgentSkill) -> Message | None:
         override = self._agent.build_disabling_override(loaded, self._settings)
         if override is None:
             return Message("sks does not know how to turn off a skill there.")
@@ -171,26 +173,9 @@ class _AgentToggle:
                 overrides = dict(self._build_overrides(real_paths))
                 changed = _edit_overrides(plan, list(overrides.values()), is_hiding)
         except SksError as error:
-            title = self._agent.title
-            for result in map(self._results.__getitem__, real_paths):
-                if is_hiding:
-                    result.warnings.append(
-                        Message(
-                            "{title} may still list {name}: {error}",
-                            title=title,
-                            name=result.name,
-                            error=error,
-                        )
-                    )
-                else:
-                    result.warnings.append(
-                        Message(
-                            "{title} may still hide {name}: {error}",
-                            title=title,
-                            name=result.name,
-                            error=error,
-                        )
-                    )
+            warn = self._warn_still_listed if is_hiding else self._warn_still_hidden
+            for real_path in real_paths:
+                warn(self._results[real_path], error.message)
             return
         changed_ones = {override.identity for override in changed}
         for real_path, override in overrides.items():

@@ -83,9 +83,9 @@ def _find_linkable_skills(library: Library, store: Store, folder: str) -> list[C
     if is_inside(folder, store_folder):
         raise SksError(
             Message(
-                "{folder} is already inside {other_folder}.",
+                "{folder} is already inside {store_folder}.",
                 folder=folder,
-                other_folder=store.folder,
+                store_folder=store.folder,
             ),
             "overlap",
         )

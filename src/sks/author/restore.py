@@ -238,11 +238,9 @@ def _is_in_current_scope(library: Library, path: str) -> bool:
         app_paths.config_dir(),
         app_paths.data_dir(),
     ]
-    entry_folder = resolve_parent(path)
-    is_in_project = app_paths.find_project(os.path.dirname(entry_folder)) == library.project
-    return is_in_project or any(
-        is_inside(entry_folder, os.path.realpath(entry)) for entry in folders
-    )
+    resolved = resolve_parent(path)
+    is_in_project = app_paths.find_project(os.path.dirname(resolved)) == library.project
+    return is_in_project or any(is_inside(resolved, os.path.realpath(folder)) for folder in folders)
 
 
 def _find_trash_entry(library: Library, reference: str, contents: dict[str, TrashedSkill]) -> str:

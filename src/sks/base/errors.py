@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sks.base.message import Message, join
+from sks.base.message import Message, join, unwrap_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,5 +46,6 @@ def as_sks_error(error: SksError | OSError, code: ErrorCode = "file") -> SksErro
     """Wrap an `OSError` in an `SksError` with this code. An `SksError` passes through."""
     if isinstance(error, SksError):
         return error
-    cause = error.strerror or str(error)
+    raised_with = unwrap_error(error)
+    cause = error.strerror or (raised_with if isinstance(raised_with, Message) else str(error))
     return SksError(join([cause, str(error.filename or "")], ": "), code)

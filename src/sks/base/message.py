@@ -55,7 +55,7 @@ def join(parts: Iterable[str], separator: str = " ") -> Message:
 
 def translate(value: Any, gettext: Callable[[str], str]) -> Any:
     """Translate a message and the messages nested in it. Other values are returned unchanged."""
-    text = _unwrap_error(value)
+    text = unwrap_error(value)
     if not isinstance(text, Message) or not text:  # gettext("") is the catalog's metadata
         return text
     values = {name: translate(inner, gettext) for name, inner in text.values.items()}
@@ -64,7 +64,7 @@ def translate(value: Any, gettext: Callable[[str], str]) -> Any:
 
 def serialize(value: object) -> Any:
     """Convert a message to built-in types, which the cache can store."""
-    text = _unwrap_error(value)
+    text = unwrap_error(value)
     if not isinstance(text, Message):
         return text if isinstance(text, int | float) else str(text)
     return text.template, {name: serialize(inner) for name, inner in text.values.items()}
@@ -77,7 +77,7 @@ def deserialize(stored: Any) -> Any:
     return Message(template, **{name: deserialize(inner) for name, inner in values.items()})
 
 
-def _unwrap_error(value: object) -> Any:
+def unwrap_error(value: object) -> Any:
     """Return the message of an error that was raised with one. Other values pass through."""
     if isinstance(value, Exception) and value.args and isinstance(value.args[0], Message):
         return value.args[0]

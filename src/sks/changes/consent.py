@@ -48,11 +48,13 @@ class Consent(NamedTuple):
     """The command line, if repeating it after a kill must not run it a second time."""
 
     def ask(self, question: Question) -> None:
-        """Raise unless the user agrees. A dry run needs no answer."""
+        """Raise unless the user agrees. A dry run assumes a yes, except for `needs_person`."""
         for line in question.warnings:
             self.show(line)
-        if question.needs_person or not self.dry_run:
+        if not self.dry_run:
             self.approve(question)
+        elif question.needs_person:
+            raise SksError(Message("A dry run asks no questions."), "confirmation_required")
 
     def agrees_to(self, question: Question) -> bool:
         """Like `ask`, for a question that the user can decline without cancelling the command."""

@@ -28,7 +28,7 @@ class JobResumed(Exception):
 
 def execute(
     consent: Consent,
-    operation: Callable[Concatenate["Plan", Arguments], Result],
+    operation: Callable[Concatenate[Plan, Arguments], Result],
     *arguments: Arguments.args,
     **options: Arguments.kwargs,
 ) -> Result:
@@ -71,7 +71,7 @@ def execute(
 
 
 def preview_question(
-    operation: Callable[Concatenate["Plan", Arguments], object],
+    operation: Callable[Concatenate[Plan, Arguments], object],
     *arguments: Arguments.args,
     **options: Arguments.kwargs,
 ) -> Question:

@@ -151,7 +151,7 @@ class Plan:
         """Have `build` create a folder under a temporary name, and then swap it into `path`.
 
         `old` and `new` are the content hashes of the two folders. `stamp` is the old one's
-        `tree_stamp`.
+        `hash_tree_metadata`.
         """
         path = resolve_parent(path)
         parent = next(filter(os.path.isdir, self_and_ancestors(os.path.dirname(path))))

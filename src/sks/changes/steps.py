@@ -196,7 +196,7 @@ class Move(Step):
     kind: Literal["move"] = "move"
     source: AbsolutePath
     stamp: str | None = None
-    """The source's `tree_stamp`, so that a source that has changed is not moved."""
+    """The source's `hash_tree_metadata`, so that a source that has changed is not moved."""
 
     def paths(self) -> list[str]:
         return [self.source, self.path]
@@ -267,7 +267,7 @@ class ReplaceFolder(_StateChange):
     staged: AbsolutePath
     """The temporary path of the new folder and, after the swap, of the old one."""
     stamp: str | None = None
-    """The old folder's `tree_stamp`, which also covers the modes that the new one inherits."""
+    """The old folder's `hash_tree_metadata`. It covers the modes that the new one inherits."""
     build: Callable[[str], None] | None = Field(default=None, exclude=True)
     """Creates the new folder at the given path."""
 

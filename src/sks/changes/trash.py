@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sks.base import app_paths, stored_files
 from sks.base.errors import SksError
-from sks.base.message import Message
+from sks.base.message import Message, sanitize
 from sks.base.stored_files import AbsolutePath, StoredFile
 from sks.base.text import to_single_line
 from sks.changes.plan import Plan
@@ -102,13 +102,8 @@ def list_entries(notify: Callable[[Message], object], model: type[Entry]) -> dic
                 )
                 raise SksError(message, "damaged_file")
         except SksError as error:
-            notify(
-                Message(
-                    "{error} Its files are in {items}.",
-                    error=to_single_line(error),
-                    items=to_single_line(items),
-                )
-            )
+            message = Message("{error} Its files are in {items}.", error=error.message, items=items)
+            notify(sanitize(message, to_single_line))
     return found
 
 

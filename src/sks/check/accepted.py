@@ -38,7 +38,7 @@ def filter_accepted(project: str, problems: list[Problem]) -> set[Problem]:
 
 def accept_finding(plan: Plan, project: str, problems: list[Problem], location: str) -> Problem:
     """Accept the finding at `FILE:LINE` or `FILE:LINE:RULE`, and drop outdated acceptances."""
-    problem = _find_findings_at_location(location, problems)
+    problem = _get_finding_at(location, problems)
     acceptance = _make_acceptance(project, problem)
     if acceptance is None:
         raise UsageError(
@@ -71,7 +71,7 @@ def _get_accepted_file_path(project: str) -> str:
     return path
 
 
-def _find_findings_at_location(location: str, problems: list[Problem]) -> Problem:
+def _get_finding_at(location: str, problems: list[Problem]) -> Problem:
     named = os.path.realpath(expand_path(location))
     found = {}
     for problem in problems:

@@ -161,7 +161,7 @@ class _Command(TyperCommand):
             f"\0{argument}" if fast_parser.is_prose(argument) else argument for argument in args
         ]
         rest = super().parse_args(ctx, marked)
-        ctx.params = {name: _strip_query_marker(value) for name, value in ctx.params.items()}
+        ctx.params = {name: _strip_prose_marker(value) for name, value in ctx.params.items()}
         return rest
 
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
@@ -171,9 +171,9 @@ class _Command(TyperCommand):
         return super().shell_complete(ctx, incomplete)
 
 
-def _strip_query_marker(value: Any) -> Any:
+def _strip_prose_marker(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [_strip_query_marker(item) for item in value]
+        return [_strip_prose_marker(item) for item in value]
     return value.removeprefix("\0") if isinstance(value, str) else value
 
 

@@ -56,23 +56,19 @@ def complete_sections(context: Context, incomplete: str) -> list[str]:
 
 def complete_skill_arguments(context: Context, incomplete: str) -> list[str]:
     """Complete a skill's options, or the choices of the last one. Otherwise shells offer files."""
+    words = context.params.get("words") or []
+    if "--" in words:  # what follows goes to the script unchecked
+        return []
     if incomplete.startswith("-"):
-        return [
-            *_filter_shell_safe_words(
-                f"--{argument.name}" for argument in _get_skill_arguments(context)
-            ),
-            "--help",
-        ]
-    words = context.params.get("words")
-    if not words or "--" in words:
+        options = (f"--{argument.name}" for argument in _get_skill_arguments(context))
+        return [*_filter_shell_safe_words(options), "--help"]
+    if not words:
         return []
     for argument in _get_skill_arguments(context):
         if words[-1].replace("_", "-") == f"--{argument.name}".replace("_", "-"):
-            return (
-                ["false", "true"]
-                if argument.type == "boolean"
-                else _filter_shell_safe_words(argument.choices)
-            )
+            if argument.type == "boolean":
+                return ["false", "true"]
+            return _filter_shell_safe_words(argument.choices)
     return []
 
 

@@ -160,8 +160,6 @@ class WriteFlags(NamedTuple):
                 streams.print_line(f"(dry run) {line}" if self.dry_run else line)
 
     def _ask_in_terminal(self, question: "Question") -> None:
-        if question.needs_person and self.dry_run:
-            raise SksError(Message("A dry run asks no questions."), "confirmation_required")
         if self.yes and not question.needs_person:
             return
         for line in question.details:

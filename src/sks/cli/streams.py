@@ -120,12 +120,15 @@ def open_library(agent: str | None = None) -> Library:
 def open_agent_library(agent: str | None) -> AgentLibrary:
     """Without an agent, offer what any agent may use, under all of the project's settings."""
     from sks.agent_view.agent_library import AgentLibrary
+    from sks.agent_view.view import ANY_AGENT
 
-    found = AgentLibrary(
-        agent or "", paths=explicit_paths or None, notify=notice, progress=show_progress
+    return AgentLibrary(
+        agent or ANY_AGENT,
+        paths=explicit_paths or None,
+        for_agent=agent is not None,
+        notify=notice,
+        progress=show_progress,
     )
-    found.for_agent = agent is not None
-    return found
 
 
 def show_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:

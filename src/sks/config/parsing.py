@@ -33,7 +33,7 @@ class ParsedConfig(NamedTuple):
 class _ValueType(NamedTuple):
     convert: Callable[[Any], Any]
     """Converts a parsed YAML value, or raises `ValueError`."""
-    expected: str
+    expected: Message
     """Completes the error message "KEY must be ..."."""
 
 
@@ -219,15 +219,17 @@ VALUE_TYPES: dict[str, _ValueType] = {
     "duration": _ValueType(
         _parse_duration, Message("a duration, in seconds or with ms, s, m, h or d")
     ),
-    "menu size": _ValueType(_parse_menu_size, f"a whole number, {_MIN_MENU_TOKENS} or more"),
+    "menu size": _ValueType(
+        _parse_menu_size, Message("a whole number, {minimum} or more", minimum=_MIN_MENU_TOKENS)
+    ),
     "folders": _ValueType(_parse_strings, Message("a folder or a list of folders")),
     "patterns": _ValueType(_parse_patterns, Message("a gitignore pattern or a list of them")),
     "tags": _ValueType(_parse_comma_list, Message("a list of tags, or the path of a tags.md")),
-    "rule ids": _ValueType(_parse_strings, "a rule id or a list of them"),
+    "rule ids": _ValueType(_parse_strings, Message("a rule id or a list of them")),
     "variables": _ValueType(
         _parse_comma_list, Message("the name of an environment variable, or a list of them")
     ),
-    "embedding model": _ValueType(_parse_string, "a Hugging Face model id or a folder"),
-    "chat model": _ValueType(_parse_string, "the name of a chat model"),
-    "url": _ValueType(_parse_string, "a URL"),
+    "embedding model": _ValueType(_parse_string, Message("a Hugging Face model id or a folder")),
+    "chat model": _ValueType(_parse_string, Message("the name of a chat model")),
+    "url": _ValueType(_parse_string, Message("a URL")),
 }

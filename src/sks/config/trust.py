@@ -1,16 +1,12 @@
 """`trust.json`: the paths outside each project that the user has allowed it to use."""
 
 import os
-from typing import TYPE_CHECKING
 
 from sks.base import app_paths, stored_files
 from sks.base.errors import SksError
 from sks.base.paths import is_inside
 from sks.base.stored_files import StoredFile, StoredObject
 from sks.base.text import to_nfc
-
-if TYPE_CHECKING:
-    pass
 
 
 class Grant(StoredObject):

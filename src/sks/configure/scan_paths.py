@@ -30,10 +30,9 @@ def add_scan_paths(plan: Plan, paths: list[str]) -> None:
             return
     raise SksError(
         Message(
-            "Can't edit {file} safely. Add {paths} to its {scan_paths} yourself.",
+            "Can't edit {file} safely. Add {path} to its scan_paths yourself.",
             file=file,
-            paths=paths[0],
-            scan_paths=_SCAN_PATHS,
+            path=paths[0],
         ),
         "write_failed",
     )

@@ -172,10 +172,10 @@ def _report_query_files_without_skill(
 
 def _no_queries_error() -> SksError:
     message = Message(
-        "No skill has test queries, so nothing was evaluated. Write {queries_files} next to "
+        "No skill has test queries, so nothing was evaluated. Write {file} next to "
         "a SKILL.md, or {project_queries_folder}/NAME.json in the project, like this: "
         "{queries_example}.",
-        queries_files=QUERIES_FILES[0],
+        file=QUERIES_FILES[0],
         project_queries_folder=PROJECT_QUERIES_FOLDER,
         queries_example=QUERIES_EXAMPLE,
     )

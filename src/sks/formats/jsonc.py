@@ -118,12 +118,12 @@ class _Document:
         position = member.value_start + 1
         pieces = [self.text[:position]]
         while self.strict[start := self._skip_whitespace(position)] != "]":
-            pieces.append(self._strip_trailing_commas(position, start))
+            pieces.append(self._get_text_without_commas(position, start))
             item, position = _DECODER.raw_decode(self.strict, start)
             if wanted and wanted[0] == item:
                 wanted.popleft()
                 pieces.append(self.text[start:position] + ("," if wanted else ""))
-        closing = self._strip_trailing_commas(position, start)
+        closing = self._get_text_without_commas(position, start)
         if wanted:
             added = [
                 self._make_newline_with_indent(depth + 1) + self._serialize_value(item, depth + 1)
@@ -148,7 +148,7 @@ class _Document:
             return text[:preceding] + text[preceding + 1 : start] + text[member.end :]
         return text[:start] + text[member.end :]
 
-    def _strip_trailing_commas(self, start: int, end: int) -> str:
+    def _get_text_without_commas(self, start: int, end: int) -> str:
         """Return the text between two values, keeping only the commas in comments."""
         offsets = range(start, end)
         return "".join(self.text[offset] for offset in offsets if self.uncommented[offset] != ",")

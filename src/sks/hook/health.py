@@ -5,7 +5,6 @@ The hook imports this too. In a test run it prints `PASSED`, and records nothing
 
 import os
 
-from sks.base.message import Message
 from sks.base.text import to_single_line
 
 PASSED = "ok"
@@ -37,4 +36,4 @@ def run_test(program: str, agent: str, folder: str | None) -> str | None:
     if done.stdout.strip() == PASSED.encode():
         return None
     last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return to_single_line(last_line)[:300] or Message("it printed nothing")
+    return to_single_line(last_line)[:300] or "it printed nothing"

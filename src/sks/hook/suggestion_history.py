@@ -37,11 +37,11 @@ class HookMemory:
 
     def record_menu_sent(self, conversation: str | None, menu: str) -> None:
         """Forget the suggestions too, since compaction has removed them from the context."""
-        self._save_conversation_state(conversation, _checksum_menu(menu), [])
+        self._set_conversation_state(conversation, _checksum_menu(menu), [])
 
     def record_prompt(self, conversation: str | None, suggested: list[str]) -> None:
         menu, earlier = self._get_conversation_state(conversation)
-        self._save_conversation_state(
+        self._set_conversation_state(
             conversation, menu, [*earlier, suggested][-PROMPTS_REMEMBERED:]
         )
 
@@ -54,7 +54,7 @@ class HookMemory:
     ) -> tuple[int | None, list[list[str]]]:
         return self._conversations.get(_truncate_conversation_id(conversation), (None, []))
 
-    def _save_conversation_state(
+    def _set_conversation_state(
         self, conversation: str | None, menu: int | None, prompts: list[list[str]]
     ) -> None:
         if conversation:

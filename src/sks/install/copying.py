@@ -46,7 +46,7 @@ class Copier(NamedTuple):
         if as_link:
             os.symlink(read_symlink(original), copy)
             return
-        mode = self._choose_file_mode(path) & 0o755
+        mode = self._choose_mode(path) & 0o755
         with open(original, "rb") as reader, files.create_new(copy, mode) as writer:
             shutil.copyfileobj(reader, writer)
 
@@ -69,9 +69,9 @@ class Copier(NamedTuple):
         if not os.path.isdir(folder):
             if path:
                 self._make_folder(os.path.dirname(path))
-            os.mkdir(folder, self._choose_file_mode(path) | 0o700)
+            os.mkdir(folder, self._choose_mode(path) | 0o700)
 
-    def _choose_file_mode(self, path: str) -> int:
+    def _choose_mode(self, path: str) -> int:
         """Return the original's mode, but no more permissive than the installed file's."""
         original = os.path.join(self.original, path)
         mode = os.stat(original).st_mode & 0o777

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError, as_sks_error
-from sks.base.message import Message
+from sks.base.message import Message, sanitize
 from sks.base.text import join_truncated, to_single_line
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
@@ -126,7 +126,7 @@ class Installer:
             if not pending.outcome.error:
                 with record_errors(pending.outcome), plan.all_or_nothing():
                     self._plan_skill(plan, pending, lock)
-        self.store.save_lock_first(plan, lock.with_offered_skill_records(seen))
+        self.store.save_lock_first(plan, lock.with_seen_skills(seen))
         if to_trust and not all(pending.outcome.error for pending in batch):
             lock_trust.trust_source(plan, self.store, to_trust)
 
@@ -176,13 +176,10 @@ class Installer:
         outcome.left_behind = skill_files.list_skipped_files(candidate)
         if not outcome.left_behind:
             return
-        name = to_single_line(candidate.name)
-        files = to_single_line(join_truncated(outcome.left_behind, 10))
-        self.library.notify(
-            Message(
-                "{name}: skipped git-ignored files, .env files and broken or circular symlinks: "
-                "{files}",
-                name=name,
-                files=files,
-            )
+        message = Message(
+            "{name}: skipped git-ignored files, .env files and broken or circular symlinks: "
+            "{files}",
+            name=candidate.name,
+            files=join_truncated(outcome.left_behind, 10),
         )
+        self.library.notify(sanitize(message, to_single_line))

@@ -155,7 +155,7 @@ def _is_shared_repository(source: Source, folder: str, commits: list[str | None]
         return False
 
 
-def add_grant(plan: "Plan", project: str, more: Grant) -> None:
+def add_grant(plan: Plan, project: str, more: Grant) -> None:
     if more.all_paths():
         stored = plan.load(trust_file_path(), TrustFile)
         grant = stored.projects.setdefault(list_project_keys(project)[0], Grant())

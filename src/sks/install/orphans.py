@@ -76,13 +76,13 @@ def _list_agent_folders(store: Store) -> list[str]:
     return [folder for folder in inside if folder not in user_folders]
 
 
-def _list_names_in_use(store_folder: str, links: list[str]) -> set[str]:
+def _list_names_in_use(folder: str, links: list[str]) -> set[str]:
     """Return the names in a folder, plus the names that symlinks expect there."""
-    names = set(os.listdir(store_folder)) if os.path.isdir(store_folder) else set()
-    real_home = os.path.realpath(store_folder)
+    names = set(os.listdir(folder)) if os.path.isdir(folder) else set()
+    real_folder = os.path.realpath(folder)
     for link in links:
         parent, name = os.path.split(resolve_symlink_target(link))
-        if parent == real_home:
+        if parent == real_folder:
             names.add(name)
     return names
 

@@ -118,9 +118,8 @@ class Placement:
 
     def plan_files(self, plan: Plan, force: bool) -> None:
         """Plan replacing the skill's folder. Files that the user added are carried over."""
-        stamp = files.hash_tree_metadata(
-            self.target
-        )  # first, so that any later change stops the job
+        # Take the stamp first, so that any later change stops the job.
+        stamp = files.hash_tree_metadata(self.target)
         exists = stamp is not None
         present = self.installed_files()
         edited = self.require_replaceable(present, force)
@@ -258,14 +257,8 @@ def require_same_skill(name: str, old: LockEntry, new: LockEntry, has_moved: boo
         message = Message(
             "{name} is already installed from {path} in that source.", name=name, path=old.path
         )
-        raise SksError(
-            Message(
-                "{message} To replace it, pass --force. {advice}",
-                message=message,
-                advice=_KEEP_BOTH,
-            ),
-            "skill_exists",
-        )
+        replace = Message("To replace it, pass --force.")
+        raise SksError(join([message, replace, _KEEP_BOTH]), "skill_exists")
 
 
 def _normalize_url(location: str) -> str:

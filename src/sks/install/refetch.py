@@ -87,7 +87,7 @@ def _check_skills(
     planned = []
     for locked in group:
         with record_errors(locked.outcome):
-            candidate = ignored.apply(_match_moved_skill(locked, candidates, checkout))
+            candidate = ignored.apply(_find_in_source(locked, candidates, checkout))
             candidate = lock_trust.exclude_untracked_files(
                 installer.store, checkout.source, candidate
             )
@@ -95,7 +95,7 @@ def _check_skills(
             if with_diff:
                 locked.outcome.diff = text_diff.diff_skill_files(placement, exactly=force)
             if pinned:
-                planned.append(_require_locked_hash(installer, placement, locked))
+                planned.append(_check_pinned_skill(installer, placement, locked))
             else:
                 planned.append(installer.check(placement, locked.outcome, [], exactly=force))
     written = [pending.placement.candidate for pending in planned if pending.with_files]
@@ -106,7 +106,7 @@ def _check_skills(
     return planned
 
 
-def _require_locked_hash(
+def _check_pinned_skill(
     installer: Installer, placement: Placement, locked: _LockedSkill
 ) -> PendingInstall:
     if placement.entry.hash != locked.entry.hash:
@@ -126,7 +126,7 @@ def _require_locked_hash(
     return pending
 
 
-def _match_moved_skill(
+def _find_in_source(
     locked: _LockedSkill, candidates: dict[str, Candidate], checkout: Checkout
 ) -> Candidate:
     """Find the skill at its locked path or, if it has moved, by its name."""

@@ -155,7 +155,7 @@ async def _read_body(reply: httpx2.Response) -> bytes:
         body += chunk
         if len(body) > _MAX_REPLY_BYTES:
             raise SksError(
-                Message("{malformed}: it is too large", malformed=_MALFORMED), "malformed_reply"
+                Message("the registry's reply is malformed: it is too large"), "malformed_reply"
             )
     return body
 

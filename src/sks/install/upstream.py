@@ -37,7 +37,7 @@ def find_new_skills(
     """
     lock = installer.store.load_lock()
     origin = (entry.source, entry.ref)
-    records = lock.get_offered_skill_records(entry)
+    records = lock.get_seen_skills(entry)
     installed = [other for other in lock.skills.values() if (other.source, other.ref) == origin]
     taken = {other.path for other in installed}
     others = [

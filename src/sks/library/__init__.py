@@ -162,9 +162,10 @@ class Library:
 
         def ask(snapshot: Snapshot) -> list[Hit]:
             withheld = self._get_withheld_digests(config, snapshot)
+            hits = answers.suggest(snapshot, prompt, ranker, explain, withheld)
+            self._set_versions_and_thresholds(hits, config, snapshot)
             confident = []
-            for hit in answers.suggest(snapshot, prompt, ranker, explain, withheld):
-                self._set_version_and_threshold(hit, config, snapshot)
+            for hit in hits:
                 minimum = hit.threshold if threshold is None else threshold
                 if (hit.confidence or 0) >= minimum:
                     confident.append(hit)
@@ -289,8 +290,11 @@ class Library:
         """Return the digests of the skills to exclude. `AgentLibrary` overrides this."""
         return ()
 
-    def _set_version_and_threshold(self, hit: Hit, config: Config, snapshot: Snapshot) -> None:
-        hit.threshold = config.suggest_threshold
+    def _set_versions_and_thresholds(
+        self, hits: list[Hit], config: Config, snapshot: Snapshot
+    ) -> None:
+        for hit in hits:
+            hit.threshold = config.suggest_threshold
 
     def _filter_loadable(self, skills: list[Skill]) -> list[Skill]:
         return skills

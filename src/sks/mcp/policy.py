@@ -95,8 +95,11 @@ def is_loopback(host: str) -> bool:
 
 def _require_token(address: HttpAddress) -> None:
     if not address.token:
-        reason = f"{address.host} is not a loopback address, so it needs a bearer token."
-        raise UsageError(Message("{reason} Set SKS_MCP_TOKEN.", reason=reason))
+        message = Message(
+            "{host} is not a loopback address, so it needs a bearer token. Set SKS_MCP_TOKEN.",
+            host=address.host,
+        )
+        raise UsageError(message)
 
 
 def _refuse_home_folder(library: AgentLibrary) -> None:

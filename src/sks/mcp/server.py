@@ -101,8 +101,8 @@ class SkillServer(Server[Any]):
             async with self._gateways.open_for_request(context) as gateway:
                 await gateway.loaded_servers.refresh()
                 tools += map(_make_tool_definition, gateway.tools())
-                for name, mounted in gateway.loaded_servers.tools().items():
-                    tools.append(mounted.tool.model_copy(update={"name": name}))
+                for name, loaded in gateway.loaded_servers.tools().items():
+                    tools.append(loaded.tool.model_copy(update={"name": name}))
         return types.ListToolsResult(tools=tools)
 
     async def _call_tool(

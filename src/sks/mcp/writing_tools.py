@@ -99,7 +99,7 @@ class WritingTools:
             raise UsageError(Message('mode must be "list" or "apply".'), "invalid_mode")
         if not updates or len(updates) > replies.PAGE_ITEMS:
             message = Message(
-                "Give 1 to {page_items} updates: {{skill_id, tags}}.", page_items=replies.PAGE_ITEMS
+                "Give 1 to {limit} updates: {{skill_id, tags}}.", limit=replies.PAGE_ITEMS
             )
             raise UsageError(message, "missing_updates")
         return TagsReply(results=[self._apply_tag_update(update) for update in updates])

@@ -24,7 +24,9 @@ def split_template(template: str, known: Collection[str]) -> list[str]:
     except ValueError as error:
         message = Message("The command_template can't be split into words: {error}.", error=error)
         raise SksError(message, "not_runnable") from None
-    _refuse_shell_operators(_QUOTED.sub("", template), known)
+    unquoted = _QUOTED.sub("", template)
+    _refuse_shell_operators(unquoted)
+    _refuse_undeclared_placeholders(unquoted, known)
     words = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
     if words and re.match(r"\w+=", words[0]):
         return ["env", *words]
@@ -52,13 +54,16 @@ def fill_template(words: list[str], values: Values) -> list[str]:
     return [word or "" for word in filled]
 
 
-def _refuse_shell_operators(unquoted: str, known: Collection[str]) -> None:
+def _refuse_shell_operators(unquoted: str) -> None:
     if operator := re.search("[|&;<>]+", unquoted):
         message = Message(
             "The template uses {operator}, which needs a shell. Move it into the script.",
             operator=operator[0],
         )
         raise SksError(message, "not_runnable")
+
+
+def _refuse_undeclared_placeholders(unquoted: str, known: Collection[str]) -> None:
     for name in PLACEHOLDER.findall(unquoted):
         if name not in known:
             message = Message(

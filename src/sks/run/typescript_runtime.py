@@ -20,9 +20,7 @@ def build_typescript_command(script: Script) -> list[str]:
         if tsx := programs.which(os.path.join(folder, "node_modules", ".bin", "tsx")):
             return [tsx]
     if programs.which("tsx"):
-        return (
-            ["tsx"] if script.project else ["tsx", "--tsconfig", _choose_tsconfig_options(script)]
-        )
+        return ["tsx"] if script.project else ["tsx", "--tsconfig", _choose_tsconfig(script)]
     if programs.which("bun"):
         # Bun would read the working folder's `.env` and settings, which can load code.
         without_settings = [f"--config={os.devnull}", f"--env-file={os.devnull}"]
@@ -40,7 +38,7 @@ def build_typescript_command(script: Script) -> list[str]:
     raise SksError(message, "not_runnable")
 
 
-def _choose_tsconfig_options(script: Script) -> str:
+def _choose_tsconfig(script: Script) -> str:
     """tsx would read the working folder's settings, which can redirect imports."""
     own = (os.path.join(folder, "tsconfig.json") for folder in self_and_ancestors(script.folder))
     return next(filter(os.path.isfile, own), str(files("sks") / "data" / "empty_tsconfig.json"))

@@ -91,11 +91,12 @@ class Gateway:
         loaded = self.loaded_servers.list_loaded_names()
         for server in self.loaded_servers.servers:
             if name.startswith(f"mcp__{server}__") and server not in loaded:
-                advice = f"Call mcp_session to load {server}, or use mcp_call."
-                raise SksError(
-                    Message("{name} is not loaded. {advice}", name=name, advice=advice),
-                    "not_loaded",
+                message = Message(
+                    "{name} is not loaded. Call mcp_session to load {server}, or use mcp_call.",
+                    name=name,
+                    server=server,
                 )
+                raise SksError(message, "not_loaded")
         return None
 
     def _describe_servers(self) -> str:

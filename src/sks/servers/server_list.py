@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any
@@ -20,7 +20,6 @@ from sks.changes.trash import TrashEntry
 from sks.formats import jsonc
 from sks.formats.settings_file import SettingsFile
 from sks.servers.server import Server
-from sks.setup.mcp_entry import UserServers
 
 PRIVATE_MODE = 0o600
 
@@ -57,22 +56,6 @@ def load_servers() -> dict[str, Server]:
         if os.stat(server_list_path()).st_mode & 0o077:
             os.chmod(server_list_path(), PRIVATE_MODE)
     return {name: Server.model_validate(entry) for name, entry in read_entries().items()}
-
-
-def summarize_for_setup(notify: Callable[[Message], object]) -> UserServers:
-    """Return what `setup` and `status` need to know. A damaged list only gives a warning."""
-    try:
-        servers = [Server.model_validate(entry) for entry in read_entries().values()]
-    except SksError as error:
-        notify(
-            Message(
-                "{error} Until that is fixed, sks loads none of your other MCP servers.",
-                error=error,
-            )
-        )
-        return UserServers()
-    variables = [name for server in servers for name in server.variables()]
-    return UserServers(any(server.enabled for server in servers), variables)
 
 
 def require_known(names: Iterable[str], known: Collection[str]) -> None:
@@ -164,7 +147,8 @@ def parse_json(text: str, where: str) -> dict[str, Any]:
         return jsonc.loads(text)
     except json.JSONDecodeError as error:
         message = Message(
-            "{where} is not valid JSON. Look at line {line}, column {column}.",
+            "{where} is not valid JSON: {cause} at line {line}, column {column}.",
+            cause=error.msg,
             where=where,
             line=error.lineno,
             column=error.colno,

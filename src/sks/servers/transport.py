@@ -37,7 +37,7 @@ async def connect(
 ) -> AsyncIterator[Client]:
     """Yield a connected client. `log` receives a command's stderr, and `seconds` is the timeout."""
     if unset := server.list_unset_variables():
-        raise SksError(Message("the variable {unset} is not set", unset=unset[0]), "server_error")
+        raise SksError(Message("the variable {name} is not set", name=unset[0]), "server_error")
     filled = server.resolved()
     new_client = partial(
         Client, validate_tool_results=False, cache=None, message_handler=on_message
@@ -69,12 +69,11 @@ async def connect(
         try:
             connected = await _connect_by_http_or_sse(stack, *clients)
         except Exception:
-            if (
-                auth_errors := statuses & _AUTH_ERRORS
-            ):  # the SDK's own message leaves the status out
+            # The SDK's own message leaves the status out.
+            if auth_errors := statuses & _AUTH_ERRORS:
                 message = Message(
-                    "it refused the credentials (HTTP {value}); check its headers",
-                    value=min(auth_errors),
+                    "it refused the credentials (HTTP {status}); check its headers",
+                    status=min(auth_errors),
                 )
                 raise SksError(message, "server_error") from None
             raise

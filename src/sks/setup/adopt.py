@@ -183,7 +183,7 @@ def _validate_request(request: AdoptRequest) -> None:
         )
     if both := set(map(fold_case, request.names)) & set(map(fold_case, request.keep)):
         raise UsageError(
-            Message("{value} is given both as a skill to adopt and in --except.", value=min(both))
+            Message("{name} is given both as a skill to adopt and in --except.", name=min(both))
         )
 
 

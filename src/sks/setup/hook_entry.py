@@ -130,7 +130,7 @@ class _HookEntries:
     def _can_keep_existing_hook(self, handler: Any) -> bool:
         """Keep a current handler, or one that the user customized.
 
-        Raise for a clone's custom one.
+        Raise if a project's file has a customized one, since it may come from a clone.
         """
         if self.is_unmodified(handler):
             return bool(handler["command"] == self.handler["command"])

@@ -1,6 +1,6 @@
 """The little that a scan needs from a project's lock file.
 
-`install/lockfile.py` owns the format.
+`install/state/lockfile.py` owns the format.
 """
 
 import json

@@ -113,7 +113,7 @@ def _check_key_case(lines: list[str]) -> Iterator[Violation]:
                 rule="key-case",
                 severity="error",
                 cause=Message(
-                    "Agents look for {key}, not {other_key}.", key=key.lower(), other_key=key
+                    "Agents look for {key}, not {written}.", key=key.lower(), written=key
                 ),
                 remedy=Message("Write the key in lower case."),
             )

@@ -1,4 +1,4 @@
-"""Compares and merges tags, and applies the `load_allowed_tags` setting."""
+"""Compares and merges tags, and applies the `allowed_tags` setting."""
 
 import os
 
@@ -50,8 +50,8 @@ def load_allowed_tags(config: Config) -> set[str] | None:
         if is_projects_file and not resolves_inside(entry, config.project or ""):
             raise UsageError(
                 Message(
-                    "{local}: allowed_tags must stay inside the project.",
-                    local=config.files["local"],
+                    "{path}: allowed_tags must stay inside the project.",
+                    path=config.files["local"],
                 )
             )
     return _expand_entries(config.allowed_tags)
@@ -68,7 +68,7 @@ def find_tag_issues(
 ) -> list[str]:
     """Return the problems with a skill's tags, as the codes that MCP replies use.
 
-    Having no tags is a problem only if `load_allowed_tags` is set, or with `wants_tags`.
+    Having no tags is a problem only if `allowed_tags` is set, or with `wants_tags`.
     """
     if disallowed := find_disallowed(tags, allowed):
         return [f"invalid_tags:{','.join(disallowed)}"]

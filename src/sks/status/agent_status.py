@@ -74,7 +74,7 @@ def get_agent_status(
     settings = AgentSettings(config.project)
     server, server_fault = _check_server_status(agent, settings) if agent.mcp else (None, None)
     hook, hook_fault = _check_hook_status(agent, settings) if agent.hook else (None, None)
-    faults = [server_fault, hook_fault, *_find_skills_hidden_by_old_releases(agent, settings)]
+    faults = [server_fault, hook_fault, *_find_problems_from_old_releases(agent, settings)]
     if settings.damaged:  # no command can fix anything else until then
         faults = [
             SetupProblem("Its settings can't be read.", f"Fix {path}", is_command=False)
@@ -144,7 +144,7 @@ def _check_hook_status(
     return "installed", None
 
 
-def _find_skills_hidden_by_old_releases(
+def _find_problems_from_old_releases(
     agent: Agent, settings: AgentSettings
 ) -> Iterator[SetupProblem]:
     additions = load_additions(settings)

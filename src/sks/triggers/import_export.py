@@ -23,8 +23,6 @@ from sks.triggers.file_editor import (
     select_skills,
 )
 
-_LIMITS = f"{MAX_TRIGGERS} triggers of {MAX_TRIGGER_CHARACTERS} characters"
-
 
 class BadLine(NamedTuple):
     line: int
@@ -53,9 +51,11 @@ def import_triggers(
             if kept != list(dict.fromkeys(triggers)):
                 library.notify(
                     Message(
-                        "The triggers of {name} are cut to the limit of {limits}.",
+                        "The triggers of {name} are cut to the limit of {count} triggers of "
+                        "{length} characters.",
                         name=skill.name,
-                        limits=_LIMITS,
+                        count=MAX_TRIGGERS,
+                        length=MAX_TRIGGER_CHARACTERS,
                     )
                 )
             store.replace_generated(skill, kept)

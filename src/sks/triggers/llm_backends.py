@@ -15,7 +15,6 @@ from sks.triggers.prompt import MAX_REPLY_CHARACTERS
 
 _REPLY_SECONDS = 600
 _MAX_ERROR_LENGTH = 400
-_OR_CLAUDE_CODE = "Or pass --with claude-code."
 _WITHOUT_TOOLS = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence")
 
 
@@ -51,8 +50,7 @@ class _EndpointModel:
             self._endpoint = Endpoint(config, model, api_base, earlier=None)
         except SksError as error:
             raise type(error)(
-                Message("{error} {or_claude_code}", error=error, or_claude_code=_OR_CLAUDE_CODE),
-                error.code,
+                Message("{error} Or pass --with claude-code.", error=error), error.code
             ) from None
         self._runner = asyncio.Runner()
         address = self._endpoint.client.base_url.netloc.decode()

@@ -5,6 +5,7 @@ import re
 from hashlib import sha256
 from typing import NamedTuple
 
+from sks.base.text import replace_surrogates
 from sks.skills.document import SkillDocument
 from sks.skills.skill import MAX_TRIGGER_CHARACTERS, Skill, normalize_triggers
 from sks.skills.trigger_files import hash_description
@@ -65,7 +66,7 @@ def format_excerpts(excerpts: list[SkillExcerpt]) -> str:
     `@` is escaped, because Claude Code attaches the file that `@PATH` names, even without tools.
     """
     text = json.dumps([excerpt._asdict() for excerpt in excerpts], ensure_ascii=False)
-    return text.replace("@", "\\u0040").encode(errors="replace").decode()
+    return replace_surrogates(text.replace("@", "\\u0040"))
 
 
 def parse_reply(reply: str, ids: list[str]) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from sks.base.text import to_single_line
 from sks.search import text as analysis
 from sks.search.spelling import is_within_edits, max_typos_for_length
 
+_MATCH_STYLE = "bold green underline not dim"
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+[+#]*|[A-Z]+(?![a-z])[+#]*")
 
 
@@ -69,6 +70,3 @@ def _find_matched_span(typed: str, word: str, match: re.Match[str]) -> _Span | N
     if len(typed) > 4 and is_within_edits(typed, word, max_typos_for_length(len(typed))):
         return _Span(start, match.end())
     return None
-
-
-_MATCH_STYLE = "bold green underline not dim"

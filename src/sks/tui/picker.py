@@ -163,14 +163,13 @@ class Picker(App[Skill]):
     @work(group="change")
     async def action_run_script(self) -> None:
         from sks.run import prepare
-        from sks.tui.dialogs import ask_for_arguments
 
         await self._refresh_results()
         skill = self.results.current
         if not skill:
             return
         try:
-            given = await ask_for_arguments(
+            given = await dialogs.ask_for_arguments(
                 self, skill, prepare.read_declared_arguments(self.library, skill)
             )
             if given is not None:

@@ -170,9 +170,7 @@ def _save_counts(counts: UsageFile, library: Library) -> None:
 
     A concurrent run's progress is lost with its bookmarks, and so is reread.
     """
-    data = stored_files.encode(
-        counts, indent=None
-    )  # indenting would double the memory that it takes
+    data = stored_files.encode(counts, indent=None)  # indenting would double the memory use
     try:
         execute(Consent(), lambda plan: plan.write(app_paths.usage_file(), data, mode=0o600))
     except (SksError, OSError) as error:

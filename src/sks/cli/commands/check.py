@@ -54,10 +54,10 @@ def check(
     from sks.check import report as checking
 
     _require_one_format(output, as_json)
-    library = streams.open_library()
-    report = checking.run_check(library, paths, strict=strict)
     if not accept:
         reject_options("without --accept", {"--dry-run": dry_run})
+    library = streams.open_library()
+    report = checking.run_check(library, paths, strict=strict)
     for location in accept or []:
         found = [*report.problems, *report.accepted]
         problem = WriteFlags(dry_run).execute(
@@ -178,7 +178,7 @@ def sync(
 def print_status(as_json: Json = False) -> None:
     """Show where sks looks, how each agent is set up, and what its skills cost in context."""
     from sks.cli import status_report
-    from sks.servers.server_list import summarize_for_setup
+    from sks.servers.summary import summarize_for_setup
     from sks.status.report import get_status
 
     found = get_status(streams.open_library(), summarize_for_setup(streams.notice))

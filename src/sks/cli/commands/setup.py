@@ -50,7 +50,7 @@ def set_up_all_agents(
 
     Example: sks setup --dry-run
     """
-    from sks.servers.server_list import summarize_for_setup
+    from sks.servers.summary import summarize_for_setup
     from sks.setup import apply
 
     if undo:
@@ -185,7 +185,7 @@ def connect_agent(
     Example: sks connect claude-code --global
     """
     from sks import agents
-    from sks.servers.server_list import summarize_for_setup
+    from sks.servers.summary import summarize_for_setup
     from sks.setup import bridge_skill, hook_entry, mcp_entry
 
     if skill and hook:

@@ -224,7 +224,7 @@ class _Importer:
         result.commit = version.entry.commit
         result.edits = version.edits
         result.linked = identical
-        result.notes = _warn_if_version_unknown(self._store, wanted, version)
+        result.notes = _make_version_notes(self._store, wanted, version)
         for copy in found.copies:
             if copy not in identical:
                 result.notes.append(
@@ -241,9 +241,7 @@ def _is_redundant_copy(copy: str, found: _Found, version: IdentifiedVersion) -> 
     return hashing.hash_folder(copy) == found.wanted.hashes
 
 
-def _warn_if_version_unknown(
-    store: Store, wanted: NpxSkill, version: IdentifiedVersion
-) -> list[str]:
+def _make_version_notes(store: Store, wanted: NpxSkill, version: IdentifiedVersion) -> list[str]:
     scope = "" if store.project else " --global"
     if version.warning:
         return [version.warning]

@@ -39,7 +39,7 @@ class NpxEntry(BaseModel):
 
     @property
     def hash(self) -> str | None:
-        """The folder's hash in its source: from `npx_hash`, or a git tree hash."""
+        """The folder's hash in its source: from `compute_npx_hash`, or a git tree hash."""
         return self.project_hash or self.global_hash
 
     @property

@@ -27,9 +27,9 @@ class Omission(NamedTuple):
     """Something in a source that is not installed."""
 
     path: str
-    kind: str
+    kind: Message
     """A plural noun for such things, such as "broken symlinks"."""
-    message: str
+    message: Message
     """The rest of a sentence that starts with the path. It gives the cause and a remedy."""
     bundle: str | None = None
     """The folder of the skill that it belongs to."""
@@ -245,7 +245,7 @@ class SourceContents:
                     way = Message("It is at {url}, relative to the source's URL", url=url)
                 message = Message("is a submodule, which is not fetched. {way}.", way=way)
                 self.omissions.append(
-                    Omission(folder, "submodules", message, self._enclosing_skill[folder])
+                    Omission(folder, Message("submodules"), message, self._enclosing_skill[folder])
                 )
         for name, url in self._manifests.remote_plugins.items():
             message = Message(
@@ -264,7 +264,7 @@ class SourceContents:
                 )
             )
 
-    def _record_omission(self, entry: _Entry, kind: str, message: str) -> None:
+    def _record_omission(self, entry: _Entry, kind: Message, message: Message) -> None:
         self.omissions.append(Omission(entry.path, kind, message, entry.bundle))
 
 

@@ -1,6 +1,4 @@
-"""`adopted.json`: the skills that `adopt --move` moved in earlier releases, so they can be put
-back.
-"""
+"""`adopted.json`: the skills that `adopt --move` moved in earlier releases, for undoing that."""
 
 import os
 from collections.abc import Sequence

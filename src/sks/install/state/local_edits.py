@@ -28,9 +28,8 @@ class InstalledFiles:
         has_new_files = not paths.keys() <= installed
         tracked = _list_git_tracked_files(folder) - installed if has_new_files else set()
         if tracked:
-            paths = self._map_names_to_paths(
-                installed | tracked
-            )  # git may track a file in `node_modules`
+            # git may track a file in `node_modules`.
+            paths = self._map_names_to_paths(installed | tracked)
         own_paths = (path for name, path in paths.items() if name in installed or name in tracked)
         self.hashes = hash_files(own_paths, folder)
         """The hashes of the files that were installed or that git tracks."""

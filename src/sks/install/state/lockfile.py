@@ -77,12 +77,12 @@ class LockFile(StoredFile):
     """Keyed by the name of each skill's folder."""
     seen: list[SeenSkills] | None = None
 
-    def get_offered_skill_records(self, entry: LockEntry) -> list[SeenSkills]:
+    def get_seen_skills(self, entry: LockEntry) -> list[SeenSkills]:
         """Return the `seen` records of this entry's source."""
         origin = (entry.source, entry.ref)
         return [seen for seen in self.seen or [] if (seen.source, seen.ref) == origin]
 
-    def with_offered_skill_records(self, records: list[SeenSkills]) -> "LockFile":
+    def with_seen_skills(self, records: list[SeenSkills]) -> "LockFile":
         """Return a copy with these records added, replacing any with the same identity."""
         by_identity = {seen.identity: seen for seen in [*(self.seen or []), *records]}
         ordered = [by_identity[identity] for identity in sorted(by_identity)]

@@ -79,8 +79,7 @@ class Store(NamedTuple):
         plan.save(self.lock_path, lock.without_unused_sources())
 
     def save_lock_first(self, plan: Plan, lock: LockFile) -> None:
-        """Save the lock file before the skills, so that a kill can't leave a skill without an
-        entry.
+        """Save the lock file first, so that a kill can't leave a skill without an entry.
 
         An entry without its files is fixed by `sks install`, or by repeating the command.
         """
@@ -96,8 +95,8 @@ class Store(NamedTuple):
             lock.skills.pop(name, None)
         else:
             lock.skills[name] = entry
-            if not lock.get_offered_skill_records(entry):
-                lock = lock.with_offered_skill_records(seen or [])
+            if not lock.get_seen_skills(entry):
+                lock = lock.with_seen_skills(seen or [])
         self.save_lock(plan, lock)
 
     def to_portable_path(self, folder: str) -> str:

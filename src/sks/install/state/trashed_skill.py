@@ -48,9 +48,7 @@ def trash_skill(
     trashed.switches = overrides.for_paths(name, paths) or None
     if installed:
         trashed.record_install(installed)
-        trashed.lock_seen = (
-            installed.store.load_lock().get_offered_skill_records(installed.entry) or None
-        )
+        trashed.lock_seen = installed.store.load_lock().get_seen_skills(installed.entry) or None
     move_to_trash(plan, trashed)
     if installed:
         installed.store.set_entry(plan, installed.name, None)

@@ -89,7 +89,7 @@ def refresh(
         try:
             with FileLock(os.path.join(index_folder, "lock"), timeout=_LOCK_SECONDS):
                 refreshed = update(index_folder)
-            _remove_expired_indexes(os.path.dirname(os.path.dirname(index_folder)))
+            _remove_expired_cache_entries(os.path.dirname(os.path.dirname(index_folder)))
             return refreshed
         except OSError as error:
             cause = str(error)
@@ -105,10 +105,10 @@ def refresh(
 
 def _confirm_unchanged(old: Snapshot, index_folder: str) -> bool:
     """If no file has changed, record the time of this check and return True."""
-    own_writes, now = cache.read_change_marker(), time.time()
+    change_marker, now = cache.read_change_marker(), time.time()
     if os.path.dirname(old.folder or "") != index_folder or not old.is_unchanged(thorough=True):
         return False
-    old.state.change_marker, old.state.checked_at, old.state.files_read = own_writes, now, 0
+    old.state.change_marker, old.state.checked_at, old.state.files_read = change_marker, now, 0
     old.state.save(index_folder)
     return True
 
@@ -117,7 +117,7 @@ def _build_snapshot(scan: Scan, index_folder: str | None) -> Snapshot:
     return _write_generation(scan, index_folder) if index_folder else _build_in_memory(scan)
 
 
-def _remove_expired_indexes(cache_folder: str) -> None:
+def _remove_expired_cache_entries(cache_folder: str) -> None:
     """Delete the cache entries that have not been written for `EXPIRY_SECONDS`."""
     folders = [os.path.join(cache_folder, kind) for kind in _EXPIRING_KINDS]
     for folder in filter(os.path.isdir, folders):
@@ -158,7 +158,7 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
 def _build_in_memory(scan: Scan) -> Snapshot:
     engine = tantivy.Index(segments.build_schema())
     terms = scan.get_terms(scan.skills)
-    segments.add_segment(engine, scan.skills, terms, scan.findable)
+    segments.add_segment(engine, scan.skills, terms, scan.searchable)
     engine.reload()
     parts: dict[str, Any] = scan.serialize_parts() | _merge_lexicons([_build_vocabulary(terms)])
     for number, skills in segments.split_into_shards(scan.skills).items():
@@ -188,7 +188,7 @@ def _write_shard(
 ) -> list[SegmentEntry]:
     """Hard-link the shard from an earlier index that has the same skills, or else write it."""
     rows = [skill.to_row() for skill in skills]
-    findable = [scan.findable.get(skill.path) for skill in skills]
+    findable = [scan.searchable.get(skill.path) for skill in skills]
     for old in earlier:
         is_same = number in old.state.shards and old.load_part(f"findable.{number}") == findable
         if is_same and old.load_part(f"skills.{number}") == rows:
@@ -199,7 +199,7 @@ def _write_shard(
             )
             return entries
     terms = scan.get_terms(skills)
-    entries = segments.write_shard(folder, number, skills, terms, scan.findable)
+    entries = segments.write_shard(folder, number, skills, terms, scan.searchable)
     cache.save(f"{folder}/skills.{number}", rows)
     cache.save(f"{folder}/findable.{number}", findable)
     cache.save(f"{folder}/terms.{number}", terms)

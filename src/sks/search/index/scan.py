@@ -58,7 +58,7 @@ class Scan:
         self._attach_triggers(walk, config)
         self._attach_overrides(walk, config)
         self.skills.sort(key=lambda skill: skill.sort_key)
-        self.findable = segments.select_searchable_paths(self.skills)
+        self.searchable = segments.select_searchable_paths(self.skills)
         not_installed = project_lock.count_not_installed(config, walk)
 
         self._walk = walk
@@ -215,9 +215,8 @@ def _stamp_files(walk: Walk, config: Config) -> dict[str, int]:
 def _get_stored_triggers(
     skill: Skill, project_file: TriggerFile | None, user_file: TriggerFile | None
 ) -> tuple[str, ...]:
-    from sks.skills.trigger_files import (
-        find_active_triggers,
-    )  # most libraries have no file, and need no pydantic
+    # Imported here, since most libraries have no triggers file and need no pydantic.
+    from sks.skills.trigger_files import find_active_triggers
 
     return tuple(chain(*find_active_triggers(skill, project_file, user_file).values()))
 

@@ -199,7 +199,7 @@ class IndexState:
     ) -> None:
         self.key = key
         self.change_marker = change_marker
-        """The value of `cache.last_change_marker` at the last check."""
+        """The value of `cache.read_change_marker` at the last check."""
         self.checked_at = checked_at
         self.watched = watched
         """The stamps that every query compares with the disk."""

@@ -58,9 +58,8 @@ def _find_name_like_words(prompt: Prompt) -> list[str]:
     names = []
     for position, piece in enumerate(pieces):
         verb = pieces[position - 1].lower() if position else ""
-        is_run = verb == "run" and (
-            position == 1 or piece.startswith("/")
-        )  # unlike `npm run build`
+        # "run deploy" names a skill, but "npm run build" does not.
+        is_run = verb == "run" and (position == 1 or piece.startswith("/"))
         is_used = verb in _VERBS_OF_USE and piece not in text.STOP_WORDS
         is_marked = piece.startswith("$") and piece.islower()
         if is_run or is_used or is_marked or "-" in piece or "_" in piece:

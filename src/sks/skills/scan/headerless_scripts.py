@@ -112,8 +112,8 @@ def make_headerless_scripts_hint(config: Config, paths: list[str]) -> Message | 
     if not plain:
         return None
     return Message(
-        "{count} had no header: {paths}. `sks annotate PATH` adds one in place.",
-        count=pluralize(len(plain), "script"),
+        "{scripts} had no header: {paths}. `sks annotate PATH` adds one in place.",
+        scripts=pluralize(len(plain), "script"),
         paths=join_truncated(list(map(relative_to_cwd, plain)), 3),
     )
 

@@ -121,7 +121,7 @@ def _compile_patterns(lines: list[str], origin: str) -> Any:
             expression, _ = GitIgnoreSpecPattern.pattern_to_regex(replace_surrogates(line))
             if expression is None:
                 raise ValueError(line)
-            matcher.Add(_anchor_regex_at_folder(expression))
+            matcher.Add(_anchor_regex_at_end(expression))
         matcher.Compile()
     except re2.error:
         raise SksError(
@@ -130,7 +130,7 @@ def _compile_patterns(lines: list[str], origin: str) -> Any:
     return matcher
 
 
-def _anchor_regex_at_folder(expression: str) -> str:
+def _anchor_regex_at_end(expression: str) -> str:
     """Stop an expression for a folder from also matching everything below it.
 
     Otherwise `!docs/` would re-include `docs/private/`, which an earlier `private/` ignores.

@@ -95,9 +95,9 @@ class ProjectBoundary:
         """Return whether the project's repository tracks the path, or the user's scan covers it."""
         if self.project_only:
             return False
-        return to_nfc(
-            os.path.realpath(path)
-        ) in self._tracked or self._make_user_level_walk.includes(path)
+        return to_nfc(os.path.realpath(path)) in self._tracked or self._user_level_walk.includes(
+            path
+        )
 
     def is_in_enclosing_repository(self, path: str) -> bool:
         return bool(self._tracked) and resolves_inside(path, self._repository)
@@ -130,7 +130,7 @@ class ProjectBoundary:
         return trust.list_paths_of_enclosing_repository(self.project) if self.project else set()
 
     @cached_property
-    def _make_user_level_walk(self) -> Walk:
+    def _user_level_walk(self) -> Walk:
         return Walk.from_config(Config(None, []))
 
 

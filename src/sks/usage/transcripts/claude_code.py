@@ -55,7 +55,7 @@ class ClaudeCodeReader(TranscriptReader):
                     call_id, (call_id, self.time), self._find_load_requests(block, row)
                 )
             elif row.get("type") == "user" and text_at(block, "tool_use_id") in self.pending_calls:
-                self._count_loads_if_call_succeeded(block, dict_at(row, "toolUseResult"))
+                self._count_loads_in_result(block, dict_at(row, "toolUseResult"))
 
     def _count_files_attached_to_prompt(self, row: Row) -> None:
         """Count the files that the user attached with `@PATH` or `!cat PATH`."""
@@ -88,7 +88,7 @@ class ClaudeCodeReader(TranscriptReader):
             return self.recognizer.find_loads_in_command_line(text_at(arguments, "command"), folder)
         return calls.find_loads_in_mcp_call(tool, arguments)
 
-    def _count_loads_if_call_succeeded(self, result: Row, details: Row) -> None:
+    def _count_loads_in_result(self, result: Row, details: Row) -> None:
         call = self.pending_calls.pop(result["tool_use_id"])
         if result.get("is_error") or details.get("success") is False:
             self.add_loads(
@@ -101,9 +101,8 @@ class ClaudeCodeReader(TranscriptReader):
             self.add_loads(call.identity, call.requests)
             if call.requests[0].kind == "own tool":
                 self._latest_launch = result["tool_use_id"]
-                self.pending_calls[self._latest_launch] = (
-                    call  # the skill's folder is still to come
-                )
+                # The skill's folder is still to come.
+                self.pending_calls[self._latest_launch] = call
 
     def _count_invoked_skill(self, row: Row) -> None:
         """Handle the row that gives the model the text of a skill that was just invoked."""

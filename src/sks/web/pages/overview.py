@@ -5,7 +5,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sks.base.message import Message
-from sks.servers.server_list import summarize_for_setup
+from sks.servers.summary import summarize_for_setup
 from sks.status.overview import get_overview
 from sks.usage import counting
 from sks.usage.attribution import load_usage_file
