@@ -149,7 +149,7 @@ def _plan_lock_entry(plan: Plan, step: dict[str, Any]) -> None:
     store = Store(step.get("project"))
     if store.load_lock(plan).skills.get(step["name"]) == old:
         seen = [SeenSkills.model_validate(one) for one in step.get("seen", [])]
-        store.set_entry(plan, step["name"], new, seen)
+        store.set_entries(plan, {step["name"]: new}, seen)
 
 
 def _plan_adoption(plan: Plan, move: Adoption) -> None:

@@ -7,11 +7,12 @@ from support.earlier import set_up_by_2_1_0
 
 from sks import Library
 from sks.author import disabling
+from sks.author.selection import SkillSelection
 from sks.formats import jsonc
 
 
 def switch(*names, disabled=True):
-    return do(disabling.set_disabled, Library(), list(map(str, names)), disabled)
+    return do(disabling.set_disabled, Library(), SkillSelection(list(map(str, names))), disabled)
 
 
 def disabled_in_gemini(folder):

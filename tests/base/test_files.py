@@ -14,7 +14,8 @@ from support import (
 from support.changing import AGREED
 
 from sks import Library
-from sks.author.remove import remove_by_name
+from sks.author.remove import remove_selection
+from sks.author.selection import SkillSelection
 from sks.base import files
 from sks.changes.execute import execute
 from sks.changes.steps import FileChangedError, Write
@@ -64,7 +65,7 @@ def test_a_file_that_is_saved_during_a_move_to_another_disk_reaches_the_trash(mo
     with monkeypatch.context() as two_disks:
         two_disks.setattr(os, "rename", rename_within_a_disk)
         two_disks.setattr(files, "copy_atomically", copy_and_save)
-        execute(AGREED, remove_by_name, Library(), "big")
+        execute(AGREED, remove_selection, Library(), SkillSelection(["big"]))
     assert not list(folder.parent.iterdir())
     sks("restore", "big")
     assert (folder / "notes.md").read_text() == "New work"

@@ -9,7 +9,8 @@ from support.changing import AGREED, add, do, lock_of, remove, restore, update
 
 from sks import Library, SksError
 from sks.author.annotate import AnnotateRequest, annotate_scripts
-from sks.author.remove import remove_by_name
+from sks.author.remove import remove_selection
+from sks.author.selection import SkillSelection
 from sks.author.tags import edit_tags
 from sks.changes import jobs
 from sks.changes.consent import Consent, approve_only
@@ -45,7 +46,7 @@ def before_the_job(monkeypatch):
 def test_a_skill_that_is_edited_after_the_plan_keeps_the_edit(before_the_job):
     path = skill("a")
     before_the_job(lambda: skill("a", body="Typed just now\n"))
-    do(edit_tags, Library(), "a", ["mine"], [])
+    do(edit_tags, Library(), ["a"], ["mine"], [])
     assert "Typed just now" in path.read_text()
     assert Library().get("a").tags == ["mine"]
 
@@ -71,7 +72,7 @@ def test_a_file_that_keeps_changing_gives_an_error(before_the_job):
     path = skill("a")
     before_the_job(lambda: write(path, path.read_text() + "More\n"), times=99)
     with pytest.raises(SksError, match="keeps changing"):
-        do(edit_tags, Library(), "a", ["mine"], [])
+        do(edit_tags, Library(), ["a"], ["mine"], [])
     assert Library().get("a").tags == []
 
 
@@ -87,18 +88,20 @@ def test_consent_to_one_removal_does_not_cover_a_larger_one(own):
         other.unlink()  # so the folder would now go with the file
 
     with pytest.raises(SksError, match="No"):
-        execute(Consent(approve), remove_by_name, Library(), "a")
+        execute(Consent(approve), remove_selection, Library(), SkillSelection(["a"]))
     assert ["the file" in asked[0], "the folder" in asked[1]] == [True, True]
     assert listed() == ["a"]
 
 
 def test_a_delayed_answer_covers_only_its_own_question(home, own):
     folder = skill("a", root=own).parent
-    agreed = Consent(approve_only([preview_question(remove_by_name, Library(), "a").key]))
+    agreed = Consent(
+        approve_only([preview_question(remove_selection, Library(), SkillSelection(["a"])).key])
+    )
     (home / ".claude/skills").mkdir(parents=True)
     (home / ".claude/skills/a").symlink_to(folder)
     with pytest.raises(SksError, match="needs your confirmation"):
-        execute(agreed, remove_by_name, Library(), "a")
+        execute(agreed, remove_selection, Library(), SkillSelection(["a"]))
     assert folder.exists()
 
 

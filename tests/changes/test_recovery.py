@@ -156,7 +156,7 @@ def test_a_job_that_keeps_failing_blocks_no_later_write(kill, own, monkeypatch, 
 
     skill("b", root=own)
     monkeypatch.setattr(steps.Move, "remove_temp_files", full)
-    assert do(edit_tags, Library(), "b", ["x"], []).changed
+    assert do(edit_tags, Library(), ["b"], ["x"], [])[0].changed
     assert "No space left" in caplog.text
 
 

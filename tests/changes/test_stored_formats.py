@@ -124,7 +124,7 @@ def test_a_job_of_a_later_version_is_left_alone(home):
 def test_a_receipt_of_a_later_version_is_left_alone(home, tmp_path):
     skill("a", root=tmp_path / "source")
     sks("add", tmp_path / "source")
-    (receipt,) = (home / ".local/share/skillscripts/receipts").iterdir()
+    (receipt,) = (home / ".local/share/skillscripts/receipts").glob("*.json")
     write(receipt, '{"version": 99}')
     for command in ("update", "rm a --yes", "install --global"):
         assert "Upgrade sks" in sks(*command.split(), code=1).stderr

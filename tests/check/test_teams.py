@@ -52,7 +52,7 @@ def test_version_1_of_the_accepted_findings_loads(source):
 
 
 def test_findings_in_other_peoples_skills_take_one_line(home):
-    skill("Not_Right", root=home / ".claude/skills")
+    skill("Not_Right", root=home / ".codex/skills/.system")
     skill("mine", "Writes release notes", body="[Gone](references/gone.md)")
     done = sks("check")
     assert "broken-link" in done.stdout

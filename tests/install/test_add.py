@@ -64,6 +64,8 @@ def test_the_summary_has_a_record_for_each_skill(repo, own):
         "error": None,
         "kind": None,
         "left_behind": [],
+        "kept_edits": [],
+        "conflicts": [],
     }
     assert (beta["status"], beta["kind"]) == ("failed", "skill_exists")
     assert summary["errors"] == {"file": 1}

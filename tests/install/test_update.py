@@ -21,7 +21,7 @@ from sks.author import tags
 def marked(repo):
     """`alpha` is installed, tagged and disabled, and its source has a newer version."""
     add("owner/repo")
-    do(tags.edit_tags, Library(), "alpha", ["mine"], [])
+    do(tags.edit_tags, Library(), ["alpha"], ["mine"], [])
     sks("disable", "alpha")
     change(repo)
 
@@ -33,7 +33,7 @@ def edited(repo, own):
     write(own / "alpha/scripts/run.sh", "echo mine\n")
     with open(own / "alpha/SKILL.md", "a") as file:
         file.write("Mine\n")
-    do(tags.edit_tags, Library(), "alpha", ["x"], [])
+    do(tags.edit_tags, Library(), ["alpha"], ["x"], [])
     return tree_of(own)
 
 

@@ -3,8 +3,9 @@
 import json
 
 from sks import Library, agents
-from sks.author.remove import remove_by_name
+from sks.author.remove import remove_selection
 from sks.author.restore import restore_from_trash as restore_named
+from sks.author.selection import SkillSelection
 from sks.base.errors import SksError
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
@@ -53,7 +54,7 @@ def statuses(summary):
 
 
 def remove(reference):
-    return do(remove_by_name, Library(), str(reference))
+    return do(remove_selection, Library(), SkillSelection([str(reference)])).skills[0]
 
 
 def restore(reference, force=False):

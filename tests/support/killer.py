@@ -176,7 +176,21 @@ def in_codex():
     (HOME / ".codex/config.toml").write_text("# mine\n")
 
 
+def make_a_mess():
+    write_skill(HOME / ".agents/skills/b", "Theirs")
+    (HOME / ".claude/skills/broken").symlink_to("gone")
+
+
+def edit_and_change():
+    with open(HOME / ".config/skillscripts/skills/a/SKILL.md", "a") as file:
+        file.write("Mine.\n")
+    write_skill(ROOT / "source/a", "Second")
+
+
 PREPARATIONS = {
+    "EDITED": edit_and_change,
+    "MESS": make_a_mess,
+    "UNLINK": lambda: shutil.rmtree(HOME / ".agents"),
     "CHANGE": lambda: write_skill(ROOT / "source/a", "Second"),
     "CLONE": clone,
     "CODEX": in_codex,
@@ -232,7 +246,7 @@ def state():
 def content_of(path):
     if os.path.islink(path):
         return os.readlink(path)
-    return Path(path).read_text() if os.path.isfile(path) else None
+    return Path(path).read_text("latin-1") if os.path.isfile(path) else None
 
 
 def main(before, command):

@@ -64,7 +64,7 @@ async def test_typing_ranks_as_search_does_and_enter_picks():
         assert shown(app) == ["image_resize"]
         assert "--width integer" in screen(app)
         await pilot.press("ctrl+w", "ctrl+w", "ctrl+n", "ctrl+j", "ctrl+k", "enter")
-    assert (app.return_value.name, app.return_code) == ("image_resize", 0)
+    assert (app.return_value[0].name, app.return_code) == ("image_resize", 0)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ async def test_exit_codes(keys, code):
     app = Picker()
     async with app.run_test() as pilot:
         await pilot.press(*keys)
-    assert (app.return_value, app.return_code) == (None, code)
+    assert (app.return_value or None, app.return_code) == (None, code)
 
 
 @pytest.mark.parametrize("size", [(120, 30), (50, 30)])
@@ -117,7 +117,7 @@ async def test_a_double_click_picks_and_can_copy_the_path():
     async with app.run_test() as pilot:
         await settle(pilot)
         await pilot.double_click(app.results, offset=(4, 1))
-    assert app.clipboard == app.return_value.path == Library().get("image_resize").path
+    assert app.clipboard == app.return_value[0].path == Library().get("image_resize").path
 
 
 async def test_keys_tag_and_disable_a_skill():
@@ -229,15 +229,36 @@ async def test_ctrl_r_refuses_a_shadowing_skill_and_its_row_shows_the_scope(own)
     assert app.to_run is None
 
 
-async def test_long_and_wide_names_keep_the_columns_and_stay_distinct():
-    for name in ("画像" * 15, *(f"a-very-long-name-for-{part}-deployments" for part in "xy")):
+async def test_names_are_shown_whole_and_stay_distinct_when_they_cannot_be():
+    long_names = [f"a-very-long-name-for-{part}-deployments" for part in "xy"]
+    for name in ("画像" * 10, *long_names):
         skill(name, "Text")
     skill("twin", "Text", root="skills/red")
     skill("twin", "Text", root="skills/blue")
     app = Picker()
-    async with app.run_test(size=(120, 30)) as pilot:
+    async with app.run_test(size=(100, 30)) as pilot:
         await settle(pilot)
-        after_names = [app.results.render_line(row).crop(26).text for row in range(8)]
-    starts = {text.split()[0] for text in after_names}
-    assert {"[x-deployments]", "[y-deployments]", "[red]", "[blue]", "Text"} <= starts
-    assert all(text.startswith(" ") for text in after_names)
+        assert all(text in screen(app) for text in [*long_names, "画像" * 10, "[red]", "[blue]"])
+        await pilot.resize_terminal(28, 30)
+        await settle(pilot)
+        assert len({app.results.render_line(row).text[2:] for row in range(2)}) == 2
+
+
+async def test_marked_skills_are_tagged_disabled_picked_and_removed_together():
+    app = Picker()
+    async with app.run_test() as pilot:
+        await settle(pilot, "tab", "tab")
+        assert "2 marked" in screen(app)
+        await settle(pilot, "ctrl+t")
+        await settle(pilot, "ctrl+u", *"art", "enter")
+        assert [one.tags for one in Library().skills(["art"])] == [["art"], ["png", "art"]]
+        await settle(pilot, "up", "shift+tab", "shift+tab", "ctrl+s")
+        assert all(one.disabled for one in Library().skills())
+        await settle(pilot, *"crop", "tab", "ctrl+u", *"old", "tab", "enter")
+    assert [one.name for one in app.return_value] == ["image-crop", "old"]
+    app = Picker()
+    async with app.run_test() as pilot:
+        await settle(pilot, "tab", "tab", "ctrl+x")
+        assert "2 skills" in screen(app)
+        await settle(pilot, "y")
+    assert listed() == ["old"]

@@ -28,6 +28,8 @@ class SettingsEdits(NamedTuple):
     drop: Sequence[Addition] = ()
     overwrite: Sequence[Setting] = ()
     """New values for existing keys, which are not recorded. None removes the key."""
+    claim: bool = False
+    """Whether a value in `add` that is already there counts as sks's, from another machine."""
 
 
 class EditResult(NamedTuple):
@@ -126,7 +128,7 @@ class _FileEdit:
         self._overwrite_existing_values(
             [setting for setting in wanted.overwrite if setting.path == path]
         )
-        self._add_values(new)
+        self._add_values(new, wanted.claim)
         self._remove_empty_containers()
         self.data = self._render_new_content()
         is_read_only = os.path.exists(path) and not os.access(path, os.W_OK)
@@ -215,8 +217,8 @@ class _FileEdit:
             if last in parent:
                 _set_or_delete(parent, last, setting.value)
 
-    def _add_values(self, new: list[Addition]) -> None:
-        ours = {addition.identity for addition in self.before}
+    def _add_values(self, new: list[Addition], claim: bool) -> None:
+        ours = {addition.identity for addition in self.before + (new if claim else [])}
         recorded = {(addition.identity, addition.purpose) for addition in self.after}
         for addition in new:
             if self._set_value_if_free(addition):

@@ -65,12 +65,19 @@ class AgentLibrary(Library):
             hit.threshold = THRESHOLD_WHEN_LISTED if is_stricter else config.suggest_threshold
 
     def _filter_loadable(self, skills: list[Skill]) -> list[Skill]:
-        if offered := list(filter(self.get_agent_view().may_offer, skills)):
-            return offered
+        view = self.get_agent_view()
+        if offered := list(filter(view.may_offer, skills)):
+            return view.prefer_listed_copies(offered)
         name = skills[0].name
         message = Message(
             "{name} is turned off for this agent, or may be invoked only by the user.", name=name
         )
-        if skills[0].disabled:
+        if skills[0].off_in_project:
+            message = Message(
+                "{name} is turned off in this project. To turn it on, run `sks enable {name} "
+                "--local`.",
+                name=name,
+            )
+        elif skills[0].disabled:
             message = Message("{name} is disabled. To use it, run `sks enable {name}`.", name=name)
         raise SksError(message, "skill_not_found")

@@ -16,6 +16,7 @@ from sks.agents.overrides import load_additions
 from sks.agents.settings import AgentSettings
 from sks.base import app_paths
 from sks.base.iterables import first_by_key
+from sks.base.message import Message
 from sks.base.paths import is_inside
 from sks.base.text import fold_case, quote_for_model
 from sks.config.settings import Config
@@ -34,7 +35,7 @@ def build_view(
     """Compute an agent's view. `keep` has the names about to be passed to `--except`."""
     agent = agent_if_known or Agent()
     listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
-    withheld = _find_withheld_skills(agent, locator.skills, listing, settings)
+    withheld = find_withheld_skills(agent, locator.skills, listing, settings)
     offered = [one for one in locator.skills if not one.disabled and one.digest not in withheld]
     listed = [entry for entry in listing.entries if entry.agent_skill.skill.digest not in withheld]
     entries = first_by_key(listed, lambda entry: entry.agent_skill.skill.digest)
@@ -51,8 +52,11 @@ def build_view(
     loads = partial(_count_loads, config, locator, settings)
     built_menu = menu.build_menu(unlisted, to_describe, access, tokens, loads)
 
+    copies = Counter(skill.name for skill in locator.skills)
+    listed_skills = [entry.agent_skill.skill for entry in listed]
     return AgentView(
-        withheld=withheld,
+        withheld=set(withheld),
+        listed_copies={skill.path for skill in listed_skills if copies[skill.name] > 1},
         listed={digest: _describe_how_to_load(agent, entry) for digest, entry in entries.items()},
         own_versions={digest: skill.to_row() for digest, skill in own_versions.items()},
         how_to_load_unlisted=agent.how_to_load_unlisted.replace("{ways}", access.to_load),
@@ -62,10 +66,10 @@ def build_view(
     )
 
 
-def _find_withheld_skills(
+def find_withheld_skills(
     agent: Agent, skills: list[Skill], listing: Listing, settings: AgentSettings
-) -> set[bytes]:
-    """Return the digests of the enabled skills that must not be offered to the agent."""
+) -> dict[bytes, Message]:
+    """Map the digest of each enabled skill that must not be offered to the agent to the reason."""
     others = [other for other in agents.AGENTS if other is not agent]
     built_in_elsewhere = [folder for other in others for folder in other.built_in_folders()]
     denied = agent.read_denied_skill_patterns(settings)
@@ -89,23 +93,27 @@ def _find_withheld_skills(
     # A skill that the user blocked in this agent stays blocked, even as a copy in another folder.
     blocked_keys = set(map(_make_version_key, blocked))
 
-    def is_withheld(skill: Skill) -> bool:
-        return (
-            skill.name in BRIDGE_NAMES
-            or _matches_any_pattern({skill.name}, denied_singly)
-            or (_make_version_key(skill) in blocked_keys and skill.path not in usable)
-            or any(is_inside(skill.path, folder) for folder in built_in_elsewhere)
-            or _is_user_invoked_only(skill)
-        )
+    def explain_why_withheld(skill: Skill) -> Message | None:
+        if skill.name in BRIDGE_NAMES:
+            return Message("it only tells a model to use sks")
+        if _is_user_invoked_only(skill):
+            return Message("only the user may invoke it")
+        if _matches_any_pattern({skill.name}, denied_singly):
+            return Message("the agent's permissions deny it")
+        if _make_version_key(skill) in blocked_keys and skill.path not in usable:
+            return Message("it, or the agent's own copy, is turned off in this agent")
+        if any(is_inside(skill.path, folder) for folder in built_in_elsewhere):
+            return Message("it is built into another agent")
+        return None
 
     enabled = [skill for skill in skills if not skill.disabled]
-    withheld, offered_anyway = set(), set()
+    withheld, offered_anyway = {}, set()
     for skill in enabled:
-        if is_withheld(skill):
-            withheld.add(skill.digest)
+        if reason := explain_why_withheld(skill):
+            withheld[skill.digest] = reason
         elif skill.scope != "project" or skill.path in usable:
             offered_anyway.add(skill.digest)  # even if an identical copy elsewhere is withheld
-    return withheld - offered_anyway
+    return {digest: reason for digest, reason in withheld.items() if digest not in offered_anyway}
 
 
 def _is_user_invoked_only(skill: Skill) -> bool:

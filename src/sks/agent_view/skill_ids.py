@@ -80,7 +80,9 @@ def _find_offered_skill(
     by_folder = [skill for skill in matches if os.path.basename(skill.root) == label]
     found = by_label or by_folder or find_by_name(skills, reference)
     found = found or find_in_plugin(library, skills, reference)
-    return library.list_offered_skills([skill for skill in found if os.path.exists(skill.path)])
+    view = library.get_agent_view()
+    offered = [skill for skill in found if os.path.exists(skill.path) and view.may_offer(skill)]
+    return library.list_offered_skills(view.prefer_listed_copies(offered))
 
 
 def _filter_by_relative_path(skills: list[Skill], path: str) -> list[Skill]:

@@ -29,6 +29,7 @@ class AgentView:
         *,
         withheld: set[bytes],
         listed: dict[bytes, str],
+        listed_copies: set[str],
         own_versions: dict[bytes, tuple[Any, ...]],
         how_to_load_unlisted: str,
         menu: str,
@@ -39,6 +40,8 @@ class AgentView:
         """The enabled skills that must not be offered to the agent."""
         self.listed = listed
         """The skills that the agent lists itself, each with a sentence on how to load it."""
+        self.listed_copies = listed_copies
+        """Where several skills have one name, the paths of those that the agent lists."""
         self.own_versions = own_versions
         """For a skill that the agent has its own version of, that version's row."""
         self.how_to_load_unlisted = how_to_load_unlisted
@@ -53,6 +56,10 @@ class AgentView:
     def is_visible(self, skill: Skill) -> bool:
         """Return whether the model already sees the skill's name, in its listing or the menu."""
         return skill.digest in self.listed or skill.name in self.names_in_menu
+
+    def prefer_listed_copies(self, skills: list[Skill]) -> list[Skill]:
+        """Of skills with one name, return those that the agent lists, or else all."""
+        return [skill for skill in skills if skill.path in self.listed_copies] or skills
 
     def get_agents_version(self, skill: Skill) -> Skill:
         """Return the agent's own version of the skill, if it has one."""

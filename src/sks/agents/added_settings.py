@@ -5,12 +5,11 @@ The scan reads this to tell sks's overrides from the user's. `agent_settings/edi
 
 from typing import Any, Literal
 
-from sks.agents.agent import Agent, AgentSkill, SkillOverride
 from sks.agents.settings import Setting
 from sks.base import app_paths, stored_files
 from sks.base.stored_files import AbsolutePath, StoredFile, StoredObject
 
-Purpose = Literal["server", "hook", "budget", "adopt", "disable"]
+Purpose = Literal["server", "hook", "budget", "adopt", "disable", "project set"]
 
 
 class Addition(StoredObject):
@@ -33,12 +32,6 @@ class Addition(StoredObject):
         cls, setting: Setting, agent: str, purpose: Purpose, **more: Any
     ) -> "Addition":
         return cls(agent=agent, purpose=purpose, **setting._asdict(), **more)
-
-    @classmethod
-    def for_disabled_skill(
-        cls, override: SkillOverride, agent: Agent, loaded: AgentSkill
-    ) -> "Addition":
-        return cls.from_setting(override.setting, agent.name, "disable", skill=loaded.skill.name)
 
     @property
     def hides_skill(self) -> bool:

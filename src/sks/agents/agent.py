@@ -11,6 +11,7 @@ from sks.agents.plugins import PluginFolder
 from sks.agents.settings import AgentSettings, Setting, expand_user_path, find_leading_variable
 from sks.base import programs
 from sks.base.iterables import first_by_key
+from sks.base.message import Message
 from sks.base.text import fold_case
 from sks.formats.values import dict_at, list_at
 
@@ -25,7 +26,7 @@ ServerJson = dict[str, Any]
 """An MCP server's entry in an agent's settings."""
 
 ListingState = Literal["listed", "name only", "hidden", "off"]
-"""`hidden` means that sks turned the skill off and serves it itself. `off` is the user's choice."""
+"""`off` is the user's choice for this agent. `hidden` is any other override that sks added."""
 
 
 class McpConfig(NamedTuple):
@@ -208,6 +209,12 @@ class Agent:
         self, loaded: AgentSkill, settings: AgentSettings
     ) -> SkillOverride | None:
         """Return the override for `sks disable`, if the agent ignores the header's flag."""
+        return None
+
+    why_no_project_override = Message("sks knows no way to turn off a skill there for one project.")
+
+    def build_project_override(self, loaded: AgentSkill, project: str) -> Setting | None:
+        """Return the setting that hides a skill in one project, if there is one."""
         return None
 
     def build_name_only_override(self, loaded: AgentSkill) -> Setting | None:

@@ -24,12 +24,14 @@ from sks.agents.plugins import Plugin, PluginFolder
 from sks.agents.settings import AgentSettings, Setting, expand_user_path, is_absolute_path
 from sks.base import app_paths
 from sks.base.iterables import first_by_key
+from sks.base.message import Message
 from sks.base.paths import is_inside
 from sks.formats.values import dict_at, list_at
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 _SETTINGS = f"{_HOME}/settings.json"
 _PROJECT_SETTINGS = ".claude/settings.json"
+_LOCAL_SETTINGS = ".claude/settings.local.json"
 _PLUGINS_VARIABLE = "CLAUDE_CODE_PLUGIN_CACHE_DIR"
 MANAGED_SETTINGS = {
     "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
@@ -74,6 +76,7 @@ class ClaudeCode(Agent):
     how_to_load_listed = "Load it with the Skill tool, as {name}."
     how_to_load_unlisted = "Load it with {ways}, or read {path}."
     max_menu_tokens = 2400
+    why_no_project_override = Message("it can't turn off single skills of a plugin.")
 
     def folder_variables(self) -> set[str]:
         return super().folder_variables() | {_PLUGINS_VARIABLE}
@@ -101,10 +104,13 @@ class ClaudeCode(Agent):
         ]
 
     def list_settings_files(self, settings: AgentSettings) -> list[str]:
-        own = settings.list_user_and_project_files(
-            _SETTINGS, _PROJECT_SETTINGS, ".claude/settings.local.json"
-        )
-        return [*own, MANAGED_SETTINGS]
+        own = settings.list_user_and_project_files(_SETTINGS, _PROJECT_SETTINGS)
+        if project := settings.project:
+            own += [
+                _locate_local_settings(project),
+                os.path.normpath(f"{project}/{_LOCAL_SETTINGS}"),
+            ]
+        return [*dict.fromkeys(own), MANAGED_SETTINGS]
 
     def read_skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
         for path in self.list_settings_files(settings):
@@ -114,6 +120,13 @@ class ClaudeCode(Agent):
 
     def list_override_keys(self, loaded: AgentSkill) -> list[str]:
         return [] if loaded.plugin else [loaded.folder_name]
+
+    def build_project_override(self, loaded: AgentSkill, project: str) -> Setting | None:
+        """Unlike `off`, this value keeps the slash command."""
+        if loaded.plugin:
+            return None
+        keys = ["skillOverrides", loaded.folder_name]
+        return Setting(_locate_local_settings(project), keys, "user-invocable-only")
 
     def build_name_only_override(self, loaded: AgentSkill) -> Setting:
         return Setting(
@@ -206,6 +219,14 @@ class ClaudeCode(Agent):
             if setting and setting.value is True:
                 return Blocker.from_setting(setting)
         return None
+
+
+def _locate_local_settings(project: str) -> str:
+    """A worktree obeys the main checkout's file. A package in it must have its own."""
+    is_top = app_paths.git_root(project) == project
+    folder = app_paths.to_main_worktree(project) if is_top else project
+    is_bare = is_top and app_paths.git_root(folder) != folder
+    return os.path.normpath(f"{project if is_bare else folder}/{_LOCAL_SETTINGS}")
 
 
 def _get_listed_name(loaded: AgentSkill) -> str:

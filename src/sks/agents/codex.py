@@ -24,8 +24,9 @@ from sks.agents.agent import (
 )
 from sks.agents.plugins import PluginFolder
 from sks.agents.settings import AgentSettings, Setting, expand_user_path
-from sks.base import textfile
+from sks.base import app_paths, textfile
 from sks.base.errors import SksError
+from sks.base.message import Message
 from sks.base.paths import is_inside, relative_posix_path
 from sks.formats import yamltext
 from sks.formats.values import dict_at, list_at
@@ -61,6 +62,7 @@ class Codex(Agent):
     why_listing_cannot_shrink = "it lists names alone by default"
     how_to_load_listed = how_to_load_unlisted = "To load it, read {path}."
     has_tools_in_first_request = False
+    why_no_project_override = Message("it ignores a project's settings for skills.")
     max_menu_tokens = 2400
 
     def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
@@ -99,7 +101,7 @@ class Codex(Agent):
     def build_disabling_override(
         self, loaded: AgentSkill, settings: AgentSettings
     ) -> SkillOverride:
-        item = {"path": loaded.path, "enabled": False}
+        item = {"path": app_paths.to_portable_path(loaded.path), "enabled": False}
         setting = Setting(expand_user_path(_CONFIG), ["skills", "config"], item, is_item=True)
         return SkillOverride(setting, os.path.realpath(loaded.path), "off")
 

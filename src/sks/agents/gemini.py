@@ -85,6 +85,10 @@ class Gemini(Agent):
         setting = Setting(path, ["skills", "disabled"], _get_listed_name(loaded), is_item=True)
         return SkillOverride(setting, _get_listed_name(loaded).lower(), "off")
 
+    def build_project_override(self, loaded: AgentSkill, project: str) -> Setting:
+        path = os.path.normpath(f"{project}/{_PROJECT_SETTINGS}")
+        return Setting(path, ["skills", "disabled"], _get_listed_name(loaded), is_item=True)
+
     def read_denied_skill_patterns(self, settings: AgentSettings) -> list[str]:
         return ["*"] if self._find_setting_if_false(settings, "skills", "enabled") else []
 

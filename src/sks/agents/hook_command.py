@@ -11,12 +11,19 @@ import sys
 import sysconfig
 from typing import Any
 
-from sks.base import programs
+from sks.base import app_paths, programs
+from sks.base.paths import resolves_inside
 
 TIMEOUT_SECONDS = 5
 
 _PROGRAM = r"(?:sks|skillscripts|__main__\.py)(?:\.exe)?"
+_IGNORE_ERRORS = " 2>/dev/null || true"
 _WRAPPER = 'powershell -NoProfile -Command "'
+_POWERSHELL_CALL = r"try \{ & '(?P<program>(?:[^']|'')*)' hook %s"
+_POWERSHELL_FORMS = (
+    _POWERSHELL_CALL + r" 2>\$null \} catch \{\}; exit 0",
+    _WRAPPER + _POWERSHELL_CALL + r' \} catch \{\}; exit 0"',
+)
 
 
 def find_sks_executable(prefer_name: bool) -> str:
@@ -25,11 +32,20 @@ def find_sks_executable(prefer_name: bool) -> str:
     if prefer_name and on_path:
         return "sks"
     beside_python = programs.which(os.path.join(sysconfig.get_path("scripts"), "sks"))
-    return os.path.abspath(beside_python or on_path or sys.argv[0])
+    program = beside_python or on_path or sys.argv[0]
+    # pipx and uv both put a symlink here, so it is the same on machines that use either.
+    usual = os.path.join(app_paths.home(), ".local", "bin", "sks")
+    return os.path.abspath(usual if resolves_inside(usual, program) else program)
+
+
+def quote_for_sh(program: str) -> str:
+    """Quote a path, with `~` for the home folder, since agents' settings may be shared."""
+    portable = app_paths.to_portable_path(program)
+    return f"~/{shlex.quote(portable[2:])}" if portable.startswith("~/") else shlex.quote(program)
 
 
 def format_for_sh(agent: str, program: str) -> str:
-    return f"{shlex.quote(program)} hook {agent} 2>/dev/null || true"
+    return f"{quote_for_sh(program)} hook {agent}{_IGNORE_ERRORS}"
 
 
 def format_for_powershell(agent: str, program: str) -> str:
@@ -49,25 +65,23 @@ def runs_hook(agent: str, handler: Any) -> bool:
 
 def get_executable_if_unmodified(agent: str, handler: Any) -> str | None:
     """Return the `sks` path of a handler that only runs the hook, and so is safe to replace."""
-    if not runs_hook(agent, handler):
-        return None
     command = get_handler_command(handler)
-    start = command.rpartition(f" hook {agent}")[0]
-    on_windows = start.removeprefix(_WRAPPER).removeprefix("try { & ")[1:-1].replace("''", "'")
-    if command in (
-        format_for_powershell(agent, on_windows),
-        format_for_any_windows_shell(agent, on_windows),
-    ):
-        return on_windows
+    for pattern in _POWERSHELL_FORMS if runs_hook(agent, handler) else ():
+        if match := re.fullmatch(pattern % re.escape(agent), command):
+            return os.path.expanduser(match["program"].replace("''", "'"))
+    start, found, end = command.rpartition(f" hook {agent}")
+    is_plain = runs_hook(agent, handler) and found and end in ("", _IGNORE_ERRORS)
+    return unquote_for_sh(start) if is_plain else None
+
+
+def unquote_for_sh(text: str) -> str | None:
+    """Return the path if the text is one quoted word, as `quote_for_sh` writes it."""
     try:
-        (word,) = shlex.split(start)
+        (word,) = shlex.split(text)
     except ValueError:
         return None
-    return (
-        word
-        if command in (format_for_sh(agent, word), f"{shlex.quote(word)} hook {agent}")
-        else None
-    )
+    program = os.path.expanduser(word) if text.startswith("~/") else word
+    return program if text in (quote_for_sh(program), shlex.quote(word)) else None
 
 
 def get_handler_command(handler: Any) -> str:
@@ -79,4 +93,4 @@ def get_handler_command(handler: Any) -> str:
 
 
 def _format_powershell_call(agent: str, program: str) -> str:
-    return "& '{}' hook {}".format(program.replace("'", "''"), agent)
+    return "& '{}' hook {}".format(app_paths.to_portable_path(program).replace("'", "''"), agent)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sks import agents
 from sks.agents.agent import Agent, AgentSkill, ListingState
-from sks.agents.settings import AgentSettings
+from sks.agents.settings import AgentSettings, Setting
 from sks.base import app_paths
 from sks.base.errors import SksError
 from sks.config.settings import Config
@@ -37,9 +37,11 @@ class AgentOverrides:
     def __init__(self, agent: Agent, settings: AgentSettings) -> None:
         self._agent = agent
         self._overrides: dict[str, _Override] = {}
+        self._settings_by_key: dict[str, list[Setting]] = {}
         overrides = list(agent.read_skill_overrides(settings))
         purposes = _map_additions_to_purposes(settings) if overrides else {}
         for setting, key, state in overrides:
+            self._settings_by_key.setdefault(key, []).append(setting)
             # Each addition explains only one override.
             purpose = purposes.pop(setting.identity, None)
             if not (purpose and self._is_off_by_user(key)):
@@ -58,6 +60,11 @@ class AgentOverrides:
     def has_override(self, loaded: AgentSkill) -> bool:
         """Return whether any override matches the skill, even one that turns it on."""
         return bool(self._find_override_keys(loaded))
+
+    def list_settings(self, loaded: AgentSkill) -> list[Setting]:
+        """Return every override that matches the skill, however it spells the name or path."""
+        keys = self._find_override_keys(loaded)
+        return [setting for key in keys for setting in self._settings_by_key[key]]
 
     def is_adopted(self, loaded: AgentSkill) -> bool:
         return any(

@@ -16,7 +16,7 @@ from sks.base import textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.changes.plan import Plan
-from sks.install.state import receipts
+from sks.install.state import linked_skills, receipts
 from sks.install.state.agent_symlinks import LinkTargets
 from sks.install.state.store import Store
 from sks.library import Library, lookup
@@ -78,8 +78,7 @@ def create_skill(
     )
     for folder in draft.folders:
         plan.make_folder(os.path.join(target, folder))
-    for link in links:
-        store.add_symlink(plan, link, target)
+    linked_skills.add_symlinks(plan, store, dict.fromkeys(links, target), library.notify)
     return CreatedSkill(main.skill_name, path, draft.categories, links)
 
 

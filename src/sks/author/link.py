@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
-from sks.base.paths import is_inside, is_symlink_to
-from sks.changes import trash
+from sks.base.paths import expand_path, is_inside, is_symlink_to, looks_like_path
 from sks.changes.plan import Plan
-from sks.changes.trash import TrashEntry
 from sks.config.trust import Grant
 from sks.install import choose_skills, lock_trust
 from sks.install.source.contents import SourceContents
 from sks.install.source.selecting import Candidate
+from sks.install.state import linked_skills
 from sks.install.state.agent_symlinks import LinkTargets
 from sks.install.state.store import Store
-from sks.library import Library
+from sks.library import Library, lookup
+from sks.skills.scan import read
 from sks.skills.scan.headerless_scripts import make_headerless_scripts_hint
+from sks.skills.skill import is_skill_md
 
 
 class LinkedSkill(NamedTuple):
@@ -31,9 +32,6 @@ class LinkResult(NamedTuple):
     skills: list[LinkedSkill]
     in_agents: list[str]
     """The new symlinks in agents' folders."""
-
-    def record(self) -> dict[str, object]:
-        return {"skills": self.skills}
 
 
 def link_skills(
@@ -57,21 +55,28 @@ def link_skills(
         ]
         lock_trust.add_grant(plan, project, Grant(paths=outside))
     skills: dict[str, LinkedSkill] = {}
-    in_agents = []
+    in_agents: dict[str, str] = {}
     for candidate in candidates:
         skill = _plan_link(store, candidate, skills)
         skills[skill.link] = skill
         if skill.new:
-            if os.path.islink(skill.link):  # a broken symlink
-                trash.move_to_trash(
-                    plan, TrashEntry(name=os.path.basename(skill.link), paths=[skill.link])
-                )
             store.add_symlink(plan, skill.link, skill.target)
         wanted = link_targets.choose_agents_for_candidate(candidate, skill.link, list(agents))
-        for path in store.find_missing_symlinks(wanted, skill.link):
-            store.add_symlink(plan, path, skill.link)
-            in_agents.append(path)
-    return LinkResult(list(skills.values()), in_agents)
+        in_agents |= dict.fromkeys(store.find_missing_symlinks(wanted, skill.link), skill.link)
+    linked_skills.add_symlinks(plan, store, in_agents, library.notify)
+    return LinkResult(list(skills.values()), list(in_agents))
+
+
+def is_folder_to_link(library: Library, reference: str, local: bool) -> bool:
+    """Return False for a name, or for the path of a skill in a store or an agent's folder."""
+    path = expand_path(reference)
+    root = library.config().find_root_containing(path)
+    is_in_library = (
+        root is not None and root.owner != "config" and (root.scope == "project") == local
+    )
+    if is_in_library and (is_skill_md(path) or read.find_skill_md(path)):
+        return False
+    return os.path.lexists(path) or looks_like_path(reference) or lookup.has_separator(reference)
 
 
 def _find_linkable_skills(library: Library, store: Store, folder: str) -> list[Candidate]:

@@ -1,6 +1,7 @@
 """Edits skills' main files, and records the edit in the lock file if the skill is installed."""
 
 from collections.abc import Callable
+from functools import partial
 
 from sks.base import hashing
 from sks.base.errors import SksError
@@ -24,7 +25,7 @@ def save_main_files(
     plan: Plan,
     library: Library,
     contents: dict[Skill, bytes],
-    record_change: Callable[[HeaderChanges], None],
+    record_change: Callable[[Skill, HeaderChanges], None],
 ) -> None:
     """Write each skill's new content, in a way that doesn't count as a local edit.
 
@@ -43,7 +44,10 @@ def save_main_files(
             locks[installed.store] = installed.store.load_lock(plan)
         old_hash, new_hash = hashing.hash_content(old), hashing.hash_content(new)
         _update_lock_entry(
-            locks[installed.store].skills[installed.name], old_hash, new_hash, record_change
+            locks[installed.store].skills[installed.name],
+            old_hash,
+            new_hash,
+            partial(record_change, skill),
         )
         receipt = receipts.load(installed.folder)
         if receipt and receipt.files.get(installed.entry.main_file_name) == old_hash:

@@ -5,23 +5,19 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sks import agents
-from sks.agent_settings import disable_overrides, editor
-from sks.agent_settings.disable_overrides import DisableOverrides
-from sks.agent_settings.editor import SettingsEdits
-from sks.agents.added_settings import Addition
+from sks.author.restore_skills import restore_skills
 from sks.base import app_paths, hashing, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, is_symlink_to, resolve_parent, resolves_inside
+from sks.base.paths import expand_path, is_inside, resolve_parent
 from sks.base.text import did_you_mean, fold_case, to_nfc
 from sks.changes import trash
 from sks.changes.plan import Plan
 from sks.config.agent_folders import list_project_skill_folders
-from sks.install.state import adoptions, receipts, trashed_skill
-from sks.install.state.store import InstalledSkill, Store, find_store_containing
 from sks.install.state.trashed_skill import TrashedSkill
 from sks.library import Library
 from sks.skills.skill import MAX_FILE_SIZE
+from sks.tidy import undo as tidy_undo
 
 
 class TrashListing(NamedTuple):
@@ -31,13 +27,17 @@ class TrashListing(NamedTuple):
     path: str
     id: str
     kind: str
-    """`server`, `conversation`, `attachment`, or `skill` for anything else."""
+    """`server`, `conversation`, `attachment`, `tidy`, or `skill` for anything else."""
 
 
 class RestoreResult(NamedTuple):
     name: str
     paths: list[str]
-    """The skill, followed by the symlinks to it."""
+    """A skill followed by the symlinks to it, or else each thing that is restored."""
+    is_several: bool = False
+
+    def record(self) -> dict[str, object]:
+        return {"name": self.name, "paths": self.paths}
 
 
 def list_trash(notify: Callable[[Message], object]) -> list[TrashListing]:
@@ -58,7 +58,7 @@ def restore_from_trash(
     *,
     restore_server: Callable[[Plan, str, str, bool], None],
 ) -> RestoreResult:
-    """Restore the newest entry with this name, former path or id.
+    """Restore the newest entry with this name, former path or id, or all entries of a batch.
 
     A name never matches another project's skill. With `force`, whatever is in the way goes to the
     trash. `restore_server` handles an entry for an MCP server.
@@ -66,6 +66,11 @@ def restore_from_trash(
     contents = trash.list_entries(library.notify, TrashedSkill)
     if scripts := _find_annotated_scripts_below(reference, contents, library.notify):
         return _undo_annotate(plan, reference, scripts)
+    if batch := {folder: one for folder, one in contents.items() if one.batch == reference}:
+        restore_skills(plan, library, batch, force)
+        return RestoreResult(
+            reference, [trashed.path for trashed in batch.values()], is_several=True
+        )
     folder = _find_trash_entry(library, reference, contents)
     trashed = contents[folder]
     if trashed.kind == "server":
@@ -84,96 +89,16 @@ def restore_from_trash(
         )
     if _is_unedited_since_annotate(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
-    returning_adoptions = list(trashed.adoptions or [])
-    if os.path.lexists(trashed.path):
-        if not force:
-            message = Message(
-                "{path} already exists. To move it to the trash and restore, pass --force.",
-                path=trashed.path,
-            )
-            raise SksError(message, "skill_exists")
-        installed = _find_skill_installed_at_same_path(trashed)
-        if installed and trashed.lock_entry:  # an adoption applies to every version of a skill
-            returning_adoptions += adoptions.find_by_target(trashed.path)
-        trashed_skill.trash_skill(
-            plan, DisableOverrides(library), trashed.name, [trashed.path], installed
-        )
-    for link in trashed.links:
-        if os.path.lexists(link) and not is_symlink_to(link, trashed.path):
-            library.notify(
-                Message(
-                    "The symlink {link} is not restored, because that path is in use.", link=link
-                )
-            )
-
-    trash.restore_entry(plan, folder, trashed)
-    if trashed.lock_entry:
-        name = os.path.basename(trashed.path)
-        Store(trashed.lock_project).set_entry(plan, name, trashed.lock_entry, trashed.lock_seen)
-    _restore_receipt(plan, trashed)
-    adoptions.update(plan, add=returning_adoptions)
-    for override in _select_overrides_to_restore(library, trashed):
-        try:
-            with plan.all_or_nothing():
-                editor.apply_edits(plan, SettingsEdits(add=[override]))
-        except SksError as error:  # broken agent settings must not block a restore
-            library.notify(
-                Message(
-                    "{error} Fix that, and disable {name} again.", error=error, name=trashed.name
-                )
-            )
+    if trashed.kind == tidy_undo.KIND:
+        tidy_undo.undo_run(plan, library, folder, force)
+        return RestoreResult(trashed.name, trashed.paths, is_several=True)
+    restore_skills(plan, library, {folder: trashed}, force)
     return RestoreResult(trashed.name, trashed.paths)
 
 
 def _is_in_trashed_conversation(path: str, entries: Iterable[TrashedSkill]) -> bool:
     folders = [part for entry in entries if entry.kind == "conversation" for part in entry.paths]
     return any(is_inside(path, folder) for folder in folders)
-
-
-def _find_skill_installed_at_same_path(trashed: TrashedSkill) -> InstalledSkill | None:
-    store = (
-        Store(trashed.lock_project) if trashed.lock_entry else find_store_containing(trashed.path)
-    )
-    name = os.path.basename(trashed.path)
-    entry = store.find_entry(name) if store else None
-    return InstalledSkill(store, name, entry) if store and entry else None
-
-
-def _restore_receipt(plan: Plan, trashed: TrashedSkill) -> None:
-    receipts.delete(plan, trashed.path)
-    if trashed.receipt:
-        agents = trashed.lock_entry.agents if trashed.lock_entry else None
-        receipts.save(
-            plan,
-            trashed.path,
-            files=trashed.receipt,
-            executable=trashed.receipt_executable,
-            agents=agents,
-            source_hash=trashed.receipt_source_hash,
-        )
-
-
-def _select_overrides_to_restore(library: Library, trashed: TrashedSkill) -> list[Addition]:
-    """Skip any override that would now hide an enabled skill with the same name."""
-    if not trashed.switches:
-        return []
-    in_use = [
-        override.value
-        for loaded, override in disable_overrides.iter_disable_overrides(library)
-        if not loaded.skill.disabled_by_header and not resolves_inside(loaded.path, trashed.path)
-    ]
-    for override in trashed.switches:
-        if override.value in in_use:
-            reason = Message("turning it off would also hide another skill with that name.")
-            library.notify(
-                Message(
-                    "{path} may list {name} again: {reason}",
-                    path=override.path,
-                    name=trashed.name,
-                    reason=reason,
-                )
-            )
-    return [override for override in trashed.switches if override.value not in in_use]
 
 
 def _is_unedited_since_annotate(trashed: TrashedSkill) -> bool:
@@ -260,7 +185,7 @@ def _find_trash_entry(library: Library, reference: str, contents: dict[str, Tras
                 return folder
             elsewhere.append(trashed.path)
         for folder, trashed in contents.items():
-            if normalize(trashed.path) in map(normalize, paths):
+            if trashed.kind != tidy_undo.KIND and normalize(trashed.path) in map(normalize, paths):
                 return folder
         if elsewhere:
             message = Message(

@@ -1,9 +1,10 @@
-"""`sks tag`: adds and removes a skill's tags."""
+"""`sks tag`: adds and removes skills' tags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sks.author.main_file import read_main_file, save_main_files
+from sks.author.selection import SkillSelection
 from sks.base.errors import SksError
 from sks.base.message import Message, join
 from sks.changes.plan import Plan
@@ -25,8 +26,8 @@ class TagResult(NamedTuple):
 
 
 def edit_tags(
-    plan: Plan, library: Library, reference: str, add: list[str], remove: list[str]
-) -> TagResult:
+    plan: Plan, library: Library, references: Sequence[str], add: list[str], remove: list[str]
+) -> list[TagResult]:
     """Add and remove tags. Each item may be a comma-separated list."""
 
     def choose(current: list[str]) -> list[str]:
@@ -34,12 +35,12 @@ def edit_tags(
         gone = set(map(normalize_tag, parse_tag_lists(remove, current)))
         return [tag for tag in current + added if normalize_tag(tag) not in gone]
 
-    return _set_tags(plan, library, library.find_one(reference), choose)
+    return _set_tags(plan, library, SkillSelection(references).find_skills(library), choose)
 
 
 def replace_tags(plan: Plan, library: Library, skill: Skill, tags: list[str]) -> list[str]:
     """Set exactly these tags. Each item is one tag, even if it contains a comma."""
-    return _set_tags(plan, library, skill, lambda own: tags).tags
+    return _set_tags(plan, library, [skill], lambda own: tags)[0].tags
 
 
 def validate_new_tags(library: Library, current: list[str], wanted: list[str]) -> list[str]:
@@ -92,23 +93,26 @@ def _match_existing_tag_prefix(pieces: list[str], tags: list[str]) -> str | None
 
 
 def _set_tags(
-    plan: Plan, library: Library, skill: Skill, choose: Callable[[list[str]], list[str]]
-) -> TagResult:
-    """Apply `choose` to the file's tags. Tags that stay keep their spelling."""
-    old = read_main_file(plan, skill)
-    current = read_tags(old, skill.path)
-    wanted = choose(current)
-    kept = _select_tags_to_keep(current, wanted)
-    added = validate_new_tags(library, current, wanted)
-    removed = [tag for tag in current if tag not in kept]
-    new = edit.set_tags(old, skill.path, kept + added)
+    plan: Plan, library: Library, skills: list[Skill], choose: Callable[[list[str]], list[str]]
+) -> list[TagResult]:
+    """Apply `choose` to each file's tags. Tags that stay keep their spelling."""
+    contents, added, removed, results = {}, {}, {}, []
+    for skill in skills:
+        old = read_main_file(plan, skill)
+        current = read_tags(old, skill.path)
+        wanted = choose(current)
+        kept = _select_tags_to_keep(current, wanted)
+        added[skill] = validate_new_tags(library, current, wanted)
+        removed[skill] = [tag for tag in current if tag not in kept]
+        contents[skill] = new = edit.set_tags(old, skill.path, kept + added[skill])
+        results.append(TagResult(skill.name, skill.path, read_tags(new, skill.path), new != old))
 
-    def record_change(changes: HeaderChanges) -> None:
-        changes.add_tags = merge_tags(changes.add_tags, added, removed)
-        changes.remove_tags = merge_tags(changes.remove_tags, removed, added)
+    def record_change(skill: Skill, changes: HeaderChanges) -> None:
+        changes.add_tags = merge_tags(changes.add_tags, added[skill], removed[skill])
+        changes.remove_tags = merge_tags(changes.remove_tags, removed[skill], added[skill])
 
-    save_main_files(plan, library, {skill: new}, record_change)
-    return TagResult(skill.name, skill.path, read_tags(new, skill.path), new != old)
+    save_main_files(plan, library, contents, record_change)
+    return results
 
 
 def _select_tags_to_keep(current: list[str], wanted: list[str]) -> list[str]:

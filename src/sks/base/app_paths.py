@@ -2,7 +2,7 @@
 
 import os
 
-from sks.base.paths import is_inside, self_and_ancestors
+from sks.base.paths import is_inside, relative_posix_path, self_and_ancestors
 
 CONFIG_NAME = "skillscripts.yaml"
 LOCK_NAME = "skillscripts.lock"
@@ -21,6 +21,14 @@ def home() -> str:
 def abbreviate_home(path: str) -> str:
     """Replace the home folder with `~`."""
     return "~" + path.removeprefix(home()) if is_inside(path, home()) else path
+
+
+def to_portable_path(path: str) -> str:
+    """Write a path in the home folder as `~/...`, for a file that other machines may share."""
+    for top in (home(), os.path.realpath(home())):
+        if is_inside(path, top):
+            return f"~/{relative_posix_path(path, top)}".removesuffix("/.")
+    return path
 
 
 def relative_to_cwd(path: str) -> str:
@@ -76,6 +84,10 @@ def trigger_file(project: str | None) -> str:
 
 def additions_file() -> str:
     return os.path.join(data_dir(), "additions.json")
+
+
+def project_sets_file() -> str:
+    return os.path.join(data_dir(), "project_sets.json")
 
 
 def usage_file() -> str:

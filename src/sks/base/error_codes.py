@@ -38,6 +38,7 @@ ErrorCode = Literal[
     "skill_exists",
     "already_exists",
     "local_edits",
+    "merge_conflict",
     "hash_mismatch",
     "overlap",
     "not_adoptable",

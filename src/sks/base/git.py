@@ -94,6 +94,15 @@ def list_tracked_files(folder: str, top: str) -> list[str]:
     return [name for name in listed.split("\0") if name]
 
 
+def find_unignored_by_name(folder: str, top: str, names: Sequence[str]) -> list[str]:
+    """Find the files with these names, in any letter case, that git does not ignore."""
+    patterns = [f":(glob,icase)**/{name}" for name in names]
+    listed = run(
+        folder, f"--git-dir={top}/.git", f"--work-tree={top}", *_LIST_FILES, "--", *patterns
+    )
+    return [os.path.normpath(os.path.join(folder, name)) for name in listed.split("\0") if name]
+
+
 def list_unignored_files(folder: str, top: str | None, patterns: Sequence[bytes] = ()) -> list[str]:
     """List the files below a folder that git tracks or does not ignore, in nested repositories too.
 

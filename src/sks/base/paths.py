@@ -2,6 +2,9 @@
 
 import os
 
+from sks.base.errors import SksError
+from sks.base.message import Message
+
 
 def is_inside(path: str, folder: str) -> bool:
     """Return whether `path` is `folder` or is below it, without resolving symlinks."""
@@ -11,6 +14,17 @@ def is_inside(path: str, folder: str) -> bool:
 def resolves_inside(path: str, folder: str) -> bool:
     """Like `is_inside`, after resolving the symlinks in both paths."""
     return is_inside(os.path.realpath(path), os.path.realpath(folder))
+
+
+def require_in_project(path: str, project: str) -> str:
+    """Return the path, or raise if a symlink in a cloned project would redirect it outside."""
+    real = os.path.realpath(path)
+    if not is_inside(real, project):
+        message = Message(
+            "{path} resolves to {real}, which is outside the project.", path=path, real=real
+        )
+        raise SksError(message, "invalid_path")
+    return path
 
 
 def expand_path(path: str) -> str:

@@ -3,9 +3,18 @@
 import json
 import os
 import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    ValidationError,
+)
 
 from sks.base import textfile
 from sks.base.errors import SksError
@@ -93,8 +102,8 @@ def parse(text: str, path: str, model: type[AnyStoredFile]) -> AnyStoredFile:
     )
 
 
-def load_for_skill(name: str, path: str, model: type[AnyStoredFile]) -> AnyStoredFile:
-    """Like `load`, but treat a damaged file as empty if it never mentions this skill."""
+def load_for_skills(names: Iterable[str], path: str, model: type[AnyStoredFile]) -> AnyStoredFile:
+    """Like `load`, but treat a damaged file as empty if it mentions none of these skills."""
     try:
         return load(path, model)
     except SksError as error:
@@ -103,7 +112,7 @@ def load_for_skill(name: str, path: str, model: type[AnyStoredFile]) -> AnyStore
         if error.code != "damaged_file":
             raise
         text = textfile.read(path, MAX_BYTES)
-        spellings = {name, json.dumps(name).strip('"')}
+        spellings = {word for name in names for word in (name, json.dumps(name).strip('"'))}
         if any(re.search(rf'["/\\]{re.escape(word)}(?![\w-])', text) for word in spellings):
             raise
         return model()
@@ -113,3 +122,10 @@ def encode(record: StoredFile, indent: int | None = 2) -> bytes:
     """Serialize a stored file, with sorted keys to keep its diffs small."""
     text = json.dumps(record.model_dump(exclude_none=True), indent=indent, sort_keys=True)
     return f"{text}\n".encode()
+
+
+Base64Data = Annotated[
+    bytes,
+    BeforeValidator(lambda value: b64decode(value) if isinstance(value, str) else value),
+    PlainSerializer(lambda data: b64encode(data).decode()),
+]

@@ -6,25 +6,19 @@ seen, running it twice does no harm, and it can be undone.
 
 import os
 import stat
-from base64 import b64decode, b64encode
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
+from pydantic import BaseModel, Field
 
 from sks.base import app_paths, files, hashing
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, read_symlink
-from sks.base.stored_files import AbsolutePath, OsString
+from sks.base.stored_files import AbsolutePath, Base64Data, OsString
 
 _WRONG_TYPE = object()
 """The state of a path that has the wrong type, such as a folder where a file is expected."""
-_Bytes = Annotated[
-    bytes,
-    BeforeValidator(lambda value: b64decode(value) if isinstance(value, str) else value),
-    PlainSerializer(lambda data: b64encode(data).decode()),
-]
 
 
 class FileChangedError(SksError):
@@ -127,8 +121,8 @@ class Write(_StateChange):
     """Creates, changes or deletes a file. None means no file."""
 
     kind: Literal["write"] = "write"
-    old: _Bytes | None = None
-    new: _Bytes | None = None
+    old: Base64Data | None = None
+    new: Base64Data | None = None
     old_mode: int | None = None
     mode: int | None = None
     """None keeps the old mode, or gives a new file the default."""

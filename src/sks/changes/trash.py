@@ -20,7 +20,7 @@ class TrashEntry(StoredFile):
 
     name: str = ""
     kind: str | None = None
-    """`server`, `conversation` or `attachment`. None for a skill or any other file."""
+    """`server`, `conversation`, `attachment` or `tidy`. None for a skill or any other file."""
     removed: str = ""
     paths: list[AbsolutePath] = []
     """The original paths: the main item first, then the symlinks to it."""
@@ -39,8 +39,11 @@ class TrashEntry(StoredFile):
 Entry = TypeVar("Entry", bound=TrashEntry)
 
 
-def move_to_trash(plan: Plan, trashed: TrashEntry) -> None:
-    move_into_entry(plan, _choose_entry_folder(plan, trashed), trashed)
+def move_to_trash(plan: Plan, trashed: TrashEntry) -> str:
+    """Move the entry's paths into the trash, and return its id."""
+    folder = _choose_entry_folder(plan, trashed)
+    move_into_entry(plan, folder, trashed)
+    return os.path.basename(folder)
 
 
 def copy_to_trash(plan: Plan, trashed: TrashEntry) -> str:
@@ -84,6 +87,10 @@ def delete_entry(plan: Plan, folder: str, trashed: TrashEntry) -> None:
     plan.remove_if_empty(folder)
 
 
+def load_entry(folder: str, model: type[Entry]) -> Entry:
+    return stored_files.load(_get_metadata_path(folder), model)
+
+
 def list_entries(notify: Callable[[Message], object], model: type[Entry]) -> dict[str, Entry]:
     """Return the entries by folder, newest first. A damaged one is reported and skipped."""
     if not os.path.isdir(_trash_dir()):
@@ -93,8 +100,9 @@ def list_entries(notify: Callable[[Message], object], model: type[Entry]) -> dic
         folder = os.path.join(_trash_dir(), name)
         items = os.path.join(folder, _ITEMS)
         try:
-            trashed = stored_files.load(_get_metadata_path(folder), model)
-            if has_main_item(folder, trashed):
+            trashed = load_entry(folder, model)
+            # A run of `tidy` may only have moved skills, and then has no items.
+            if has_main_item(folder, trashed) or (trashed.kind == "tidy" and trashed.paths):
                 found[folder] = trashed
             elif os.path.isdir(items) and os.listdir(items):
                 message = Message(

@@ -51,8 +51,8 @@ def find_too_many_tools(skills: list[Skill]) -> Iterator[Problem]:
         )
 
 
-def find_unindexed_problems(library: Library, config: Config) -> Iterator[Problem]:
-    """Report broken symlinks, and risks that a project's ignore patterns would hide."""
+def find_unindexed_problems(library: Library, config: Config, top: str) -> Iterator[Problem]:
+    """Report broken symlinks, and risks that a project's ignore patterns would hide in `top`."""
     for path in config.explicit_paths:
         if not os.path.exists(path):
             raise UsageError(Message("{path} does not exist.", path=path), "path_not_found")
@@ -63,9 +63,5 @@ def find_unindexed_problems(library: Library, config: Config) -> Iterator[Proble
         if stamp == cache.MISSING and os.path.islink(path) and not is_skill_md(path):
             yield named_paths.make_broken_symlink_problem(path, "warning")
     if not config.explicit_paths:
-        yield from _find_risks_in_agents_folders(library.project)
-
-
-def _find_risks_in_agents_folders(project: str) -> Iterator[Problem]:
-    for folder in sorted(list_project_skill_folders(project)):
-        yield from scan.scan_folder(folder, project)
+        for folder in sorted(list_project_skill_folders(top)):
+            yield from scan.scan_folder(folder, library.project)

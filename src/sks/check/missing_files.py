@@ -1,4 +1,4 @@
-"""Finds the files that a skill's body mentions, in a link or in backticks, but lacks."""
+"""Finds the files that a skill mentions, in a link or in backticks, but lacks."""
 
 import os
 import re
@@ -9,15 +9,12 @@ from sks.base.iterables import first_by_key
 from sks.base.message import Message
 from sks.base.paths import is_inside, self_and_ancestors
 from sks.formats import markdown
+from sks.skills import bundle, links
 from sks.skills.document import SkillDocument
+from sks.skills.links import PLACEHOLDER
 from sks.skills.problem import Problem
+from sks.skills.skill import Skill, is_skill_md
 
-_PLACEHOLDER = re.compile(
-    r"[{}<>$*\[]|\.\.\.|…|\bpath/to/|YYYY|[A-Z_-]NAME\b|\bNAME\b"
-    r"|(?i:(?:^|/)(?:foo|bar|baz|xxx+|(?:(?:file|skill|script)[-_]?)?name|file"
-    r"|your[-_]\w+|my[-_]?(?:file|script))(?=[./]))"
-)
-"""Matches text that marks a path as an example."""
 _BUNDLE_FOLDER = re.compile(r"(?:references?|resources|scripts|assets)/")
 _NAMED_FILE = re.compile(
     r"(?:(?:python3?|bash|sh|node|uv run) )?"
@@ -40,25 +37,29 @@ def find_missing_files(document: SkillDocument) -> Iterator[Problem]:
         return
     first_line = document.text.count("\n") - body.count("\n") + 1
 
-    def warning(line: int, rule: str, cause: Message, remedy: Message) -> Problem:
-        return Problem(document.skill.path, first_line + line, rule, cause, remedy, "warning")
-
-    links = [link for link in markdown.find_relative_links(body) if _is_bundled(link.target)]
-    for link in links:
-        if not os.path.exists(os.path.join(folder, link.target)):
+    main_file = os.path.basename(document.skill.path)
+    in_body = list(links.find_in_text(body, main_file, first_line))
+    for link in [*in_body, *links.find_in_files(folder, _list_other_files(document.skill))]:
+        if not link.exists_from(folder):
             cause = Message("It links to {target}, which is missing.", target=link.target)
-            yield warning(link.line, "broken-link", cause, Message("Add the file or fix the link."))
-    linked = {os.path.normpath(link.target) for link in links}
+            path = os.path.normpath(os.path.join(folder, link.file))
+            remedy = Message("Add the file or fix the link.")
+            yield Problem(path, link.line, "broken-link", cause, remedy, "warning")
+    linked = {link.paths[0] for link in in_body}
     for path, line in _find_files_in_backticks(body).items():
         if os.path.normpath(path) not in linked and not _exists_in_skill_or_project(folder, path):
             cause = Message("It mentions {path}, which is not in the skill's folder.", path=path)
-            yield warning(line, "missing-file", cause, Message("Add the file or fix the path."))
+            remedy = Message("Add the file or fix the path.")
+            yield Problem(
+                document.skill.path, first_line + line, "missing-file", cause, remedy, "warning"
+            )
 
 
-def _is_bundled(target: str) -> bool:
-    """Return whether a link is meant to point at one of the skill's own files."""
-    is_file = "." in target or "/" in target  # `[text](url)` is an example, not a link
-    return is_file and not target.startswith("..") and not _PLACEHOLDER.search(target)
+def _list_other_files(skill: Skill) -> list[str]:
+    """Return the bundled files, except those of a nested skill, which is checked by itself."""
+    files = bundle.list_files(skill, hidden=True)
+    nested = tuple(file.rpartition("/")[0] + "/" for file in files if is_skill_md(file))
+    return [file for file in files if not is_skill_md(file) and not file.startswith(nested)]
 
 
 def _find_files_in_backticks(body: str) -> dict[str, int]:
@@ -66,7 +67,7 @@ def _find_files_in_backticks(body: str) -> dict[str, int]:
     mentions = [
         (named["path"], span)
         for span in markdown.find_code_spans(body, _BUNDLE_FOLDER)
-        if (named := _NAMED_FILE.fullmatch(span.code)) and not _PLACEHOLDER.search(named["path"])
+        if (named := _NAMED_FILE.fullmatch(span.code)) and not PLACEHOLDER.search(named["path"])
     ]
     doubted = {path for path, span in mentions if _NOT_BUNDLED_HINT.search(span.text_before)}
     firsts = first_by_key(mentions, lambda mention: mention[0]).values()

@@ -1,21 +1,30 @@
 """Checks the paths given on the command line, and explains why any of them is not indexed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from sks.base import app_paths
-from sks.base.errors import UsageError
+from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, read_symlink, self_and_ancestors
+from sks.base.paths import (
+    expand_path,
+    is_inside,
+    looks_like_path,
+    read_symlink,
+    resolve_parent,
+    self_and_ancestors,
+)
+from sks.base.text import did_you_mean, fold_case
 from sks.config.settings import Config
+from sks.library import Library
 from sks.skills.header import Header
 from sks.skills.header.locate import MAX_OPENING_LINE
 from sks.skills.problem import Problem, Severity
 from sks.skills.scan import ignore, location_rules, read
 from sks.skills.scan.ignore import IgnoreSettings
 from sks.skills.scan.walk import ProjectBoundary, Walk, points_to_ancestor
-from sks.skills.skill import ScanRoot, Skill, is_markdown
+from sks.skills.skill import ScanRoot, Skill, is_markdown, is_skill_md
 
 
 class SelectedSkills(NamedTuple):
@@ -24,7 +33,11 @@ class SelectedSkills(NamedTuple):
 
 
 def select_skills(
-    config: Config, paths: list[str], indexed: list[Skill], known_problems: list[Problem]
+    config: Config,
+    paths: list[str],
+    indexed: list[Skill],
+    known_problems: list[Problem],
+    is_scanned_elsewhere: Callable[[str], bool] = lambda path: False,
 ) -> SelectedSkills:
     """Return the skills at or below the paths, and their problems or reasons for exclusion."""
     paths = list(map(expand_path, paths))
@@ -39,7 +52,8 @@ def select_skills(
         found = _read_unindexed_file(config, file, named)
         skills += found.skills
         problems += found.problems
-        if (found.skills or found.problems) and not _find_root(config, file):
+        is_unscanned = (found.skills or found.problems) and not _find_root(config, file)
+        if is_unscanned and not is_scanned_elsewhere(resolve_parent(file)):
             unscanned.append(file)
 
     chosen = {skill.path for skill in skills}
@@ -49,6 +63,41 @@ def select_skills(
     problems += _report_empty_and_unscanned_paths(paths, accounted_for, unscanned)
     problems += [problem for problem in known_problems if problem.path in chosen]
     return SelectedSkills(skills, problems)
+
+
+def resolve_names(library: Library, references: list[str]) -> list[str]:
+    """Replace each word that is not a path with the paths of the skills that have that name."""
+    paths = []
+    for reference in references:
+        if os.path.lexists(expand_path(reference)) or looks_like_path(reference):
+            paths.append(reference)
+            continue
+        unreadable = find_unreadable_by_name(library, reference)
+        try:
+            paths += [skill.path for skill in library.find(reference)]
+        except SksError as error:
+            if not unreadable:
+                hint = did_you_mean(reference, (skill.name for skill in library.skills()))
+                message = Message(
+                    "{path} does not exist, and no skill has that name.{hint}",
+                    path=reference,
+                    hint=hint,
+                )
+                raise UsageError(message, "path_not_found") from error
+        paths += unreadable
+    return paths
+
+
+def find_unreadable_by_name(library: Library, name: str) -> list[str]:
+    """Return each `SKILL.md` with a problem whose folder has this name. It may not be indexed."""
+    files = dict.fromkeys(
+        problem.path for problem in library.problems() if is_skill_md(problem.path)
+    )
+    return [
+        path
+        for path in files
+        if fold_case(os.path.basename(os.path.dirname(path))) == fold_case(name)
+    ]
 
 
 def _walk_named_paths(config: Config, paths: list[str]) -> tuple[dict[str, str], list[Problem]]:

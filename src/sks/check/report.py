@@ -2,21 +2,20 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.base.iterables import first_by_key
-from sks.base.paths import self_and_ancestors
+from sks.base.paths import is_inside
 from sks.check import named_paths, skill_rules
 from sks.check.accepted import filter_accepted
+from sks.check.authorship import Authorship
 from sks.check.library_rules import find_shadowed, find_too_many_tools, find_unindexed_problems
 from sks.check.similar_descriptions import SIMILAR_DESCRIPTION_RULE, find_similar_descriptions
 from sks.check.skipped_by_add import find_add_omissions
 from sks.config.settings import Config
-from sks.install.state.lockfile import LockEntry
-from sks.install.state.store import Store
-from sks.library import Library, lookup
+from sks.library import Library, lookup, packages
 from sks.risks import scan
 from sks.skills import tagging
 from sks.skills.document import SkillDocument
@@ -35,6 +34,8 @@ class CheckReport(NamedTuple):
     """Set if there was nothing to check, and that is an error."""
     accepted: Sequence[Problem] = ()
     """The findings that the project has accepted, which are not in `problems`."""
+    personal: frozenset[Problem] = frozenset()
+    """For a strict check of a project, the findings in the user's skills, which can't fail it."""
 
     @property
     def passed(self) -> bool:
@@ -43,13 +44,42 @@ class CheckReport(NamedTuple):
 
     def fails_on(self, problem: Problem) -> bool:
         fatal = ("error", "warning") if self.strict else ("error",)
-        return problem.severity in fatal and not problem.is_third_party
+        return problem.severity in fatal and not (
+            problem.is_third_party or problem in self.personal
+        )
 
 
 def run_check(
-    library: Library, paths: list[str] | None = None, *, strict: bool = False
+    library: Library, references: list[str] | None = None, *, strict: bool = False
 ) -> CheckReport:
-    """Check these files and folders, or the whole library."""
+    """Check these files, folders and skill names, or else the library and a monorepo's packages."""
+    paths = named_paths.resolve_names(library, references or [])
+    skill_count, problems = _find_problems(library, paths)
+    accepted = set()
+    for package in [] if paths else packages.list_packages(library):
+        count, found = _find_problems(package, [], is_package=True)
+        skill_count, problems = skill_count + count, problems + found
+        accepted |= filter_accepted(package.project, found)
+    problems = _drop_duplicate_findings(problems)
+    accepted |= filter_accepted(library.project, problems)
+    authorship = Authorship(library)
+    # A file that is named explicitly can fail the check, wherever it is.
+    marked = [
+        problem._replace(is_third_party=not paths and authorship.is_third_party(problem))
+        for problem in problems
+        if problem not in accepted
+    ]
+    personal = frozenset(filter(authorship.is_personal, marked if strict and not paths else ()))
+    failure = (
+        no_skills_error(library.config()) if strict and not skill_count and not paths else None
+    )
+    return CheckReport(sorted(marked), strict, failure, sorted(accepted), personal)
+
+
+def _find_problems(
+    library: Library, paths: list[str], is_package: bool = False
+) -> tuple[int, list[Problem]]:
+    """Return the number of skills checked, and the findings."""
     config = library.config()
     if not config.cache_ttl_seconds:
         library.sync()
@@ -57,50 +87,37 @@ def run_check(
     allowed = tagging.load_allowed_tags(config)
     problems = [*library.problems(), *find_shadowed(skills)]
     if paths:
-        skills, problems = named_paths.select_skills(config, paths, skills, problems)
+        skills, problems = named_paths.select_skills(
+            config, paths, skills, problems, partial(packages.is_scanned_by_package, library)
+        )
         problems += find_add_omissions(paths, config.max_file_size, problems)
     else:
-        problems += find_unindexed_problems(library, config)
+        problems += find_unindexed_problems(
+            library, config, library.start if is_package else library.project
+        )
+    if is_package:
+        skills = [skill for skill in skills if is_inside(skill.path, library.start)]
+        problems = [problem for problem in problems if is_inside(problem.path, library.start)]
     problems += find_too_many_tools(skills)
     own_folders = [root.path for root in config.roots if root.owner in ("config", "sks")]
     if hint := make_headerless_scripts_hint(config, paths or own_folders):
         library.notify(hint)
     if SIMILAR_DESCRIPTION_RULE not in config.disabled_rules:
         problems += find_similar_descriptions(skills, indexed)
-    problems = _drop_duplicate_findings(
-        _drop_disabled_rules(config, _check_skills(library, skills, allowed) + problems)
+    return len(skills), _drop_disabled_rules(
+        config, _check_skills(library, skills, allowed) + problems
     )
-    accepted = filter_accepted(library.project, problems)
-    # A file that is named explicitly can fail the check, wherever it is.
-    marked = [
-        problem._replace(is_third_party=not paths and is_in_third_party_folder(config, problem))
-        for problem in problems
-        if problem not in accepted
-    ]
-    failure = no_skills_error(config) if strict and not skills and not paths else None
-    return CheckReport(sorted(marked), strict, failure, sorted(accepted))
 
 
 def find_minor_third_party(library: Library, report: CheckReport) -> set[Problem]:
     """Return the findings in other people's skills that are not risks and fail nothing."""
-    installed = {
-        store.installed_folder(name, entry)
-        for store in (Store(), Store(library.project))
-        for name, entry in _load_lock_entries(store).items()
-    }
+    authorship = Authorship(library)
     return {
         problem
         for problem in report.problems
-        if problem.is_third_party or not installed.isdisjoint(self_and_ancestors(problem.path))
+        if problem.is_third_party or authorship.is_installed(problem)
         if not (problem.rule.startswith("risk") or report.fails_on(problem))
     }
-
-
-def _load_lock_entries(store: Store) -> dict[str, LockEntry]:
-    try:
-        return store.load_lock().skills
-    except SksError:
-        return {}  # the commands that need the lock file report the damage
 
 
 def _drop_duplicate_findings(problems: list[Problem]) -> list[Problem]:
@@ -155,9 +172,3 @@ def _check_document(document: SkillDocument, allowed: set[str] | None) -> list[P
 
 def _drop_disabled_rules(config: Config, problems: list[Problem]) -> list[Problem]:
     return [problem for problem in problems if problem.rule not in config.disabled_rules]
-
-
-def is_in_third_party_folder(config: Config, problem: Problem) -> bool:
-    """Findings in other people's files never fail the check."""
-    root = config.find_root_containing(problem.path)
-    return problem.is_third_party or (root is not None and root.is_third_party)

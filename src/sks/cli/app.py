@@ -21,9 +21,11 @@ from sks.cli.commands import (
     check,
     configure,
     install,
+    organise,
     run,
     servers,
     setup,
+    tidy,
     triggers,
     usage,
 )
@@ -52,12 +54,13 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Write and organise": {
         "annotate": author.annotate,
         "edit": author.edit,
-        "tag": author.edit_skill_tags,
-        "enable": author.enable,
-        "disable": author.disable,
-        "link": author.link,
-        "rm": author.remove,
-        "restore": author.restore,
+        "tag": organise.edit_skill_tags,
+        "enable": organise.enable,
+        "disable": organise.disable,
+        "link": organise.link,
+        "rm": organise.remove,
+        "restore": organise.restore,
+        "tidy": tidy.tidy,
     },
     "Install and update": {
         "find": install.search_registry,
@@ -85,7 +88,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
 """The commands by name, grouped under the headings of `sks --help`."""
 
 _WITHOUT_PATH_OPTION = """
-    init setup connect hook find add install update import restore new annotate link
+    init setup connect hook find add install update import restore new annotate link tidy
 """.split()
 _COMMAND_HINTS = {
     "ls": "`sks list` prints every skill.",
@@ -185,7 +188,9 @@ def _wrap_command(command: Command, name: str, takes_path: bool) -> Command:
         parameters |= inspect.signature(WriteFlags).parameters
     if takes_path:
         keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters["only"] = inspect.Parameter("only", keyword, default=None, annotation=Paths)
+        parameters["only_paths"] = inspect.Parameter(
+            "only_paths", keyword, default=None, annotation=Paths
+        )
 
     def call(**arguments: Any) -> int | None:
         if not takes_path:

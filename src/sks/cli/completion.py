@@ -99,7 +99,7 @@ def _list_skills(context: Context) -> list[Skill]:
 
 def _open_library(context: Context) -> Library:
     before_command = context.find_root().params.get("paths") or []
-    after_command = context.params.get("only") or []
+    after_command = context.params.get("only_paths") or []
     return Library(paths=[*before_command, *after_command] or None)
 
 

@@ -65,7 +65,7 @@ def _parse_positive_int(text: str) -> int | None:
 
 
 _JSON = dict.fromkeys(["--json", "-j"], Option("as_json"))
-_PATH = {"--path": Option("only", convert=str, repeatable=True)}
+_PATH = {"--path": Option("only_paths", convert=str, repeatable=True)}
 _TAG = {"--tag": Option("tags", convert=str, repeatable=True)}
 _AGENT = {"--agent": Option("agent", convert=str)}
 _SEMANTIC = {"--semantic": Option("semantic"), "--no-semantic": Option("semantic", sets=False)}

@@ -97,8 +97,8 @@ def run_command(command: Callable[..., int | None], arguments: dict[str, Any]) -
     """Call a command with its parsed arguments, except `--path`, and return the exit code."""
     global _wants_json
     _wants_json = bool(arguments.get("as_json")) or arguments.get("output") == "json"
-    explicit_paths.extend(arguments.get("only") or [])
-    own = {name: value for name, value in arguments.items() if name != "only"}
+    explicit_paths.extend(arguments.get("only_paths") or [])
+    own = {name: value for name, value in arguments.items() if name != "only_paths"}
     return command(**own) or 0
 
 

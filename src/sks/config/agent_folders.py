@@ -7,6 +7,7 @@ from sks import agents
 from sks.agents.agent import Agent, SkillOverride
 from sks.agents.settings import AgentSettings
 from sks.base import app_paths
+from sks.base.errors import SksError
 from sks.base.paths import is_inside, resolves_inside, self_and_ancestors
 from sks.skills.skill import ScanRoot
 
@@ -14,7 +15,7 @@ from sks.skills.skill import ScanRoot
 class Discovery(NamedTuple):
     roots: list[ScanRoot]
     has_project_overrides: bool
-    """Whether the project's agent settings turn any skill on or off."""
+    """Whether the project has a set, or its agent settings turn any skill on or off."""
     variables: list[str]
     present: list[str]
     """The result is valid while these paths exist."""
@@ -38,13 +39,25 @@ def discover_agent_folders(start: str | None, project: str | None) -> Discovery:
             candidates.append(ScanRoot(path, "plugin", agent.name, plugin))
     return Discovery(
         roots=[root for root in candidates if tracker.exists(root.path)],
-        has_project_overrides=_read_all_agents_overrides(settings)
-        != _read_all_agents_overrides(AgentSettings()),
-        variables=agents.FOLDER_VARIABLES,
+        has_project_overrides=_has_project_set(settings)
+        or _read_all_agents_overrides(settings) != _read_all_agents_overrides(AgentSettings()),
+        variables=[*agents.FOLDER_VARIABLES, "XDG_DATA_HOME"],
         present=sorted(tracker.present),
         missing=sorted(tracker.missing),
         stamps=settings.stamps,
     )
+
+
+def _has_project_set(settings: AgentSettings) -> bool:
+    settings.record_file_stamp(app_paths.project_sets_file())
+    if not (settings.project and os.path.exists(app_paths.project_sets_file())):
+        return False
+    from sks.config import project_sets  # it loads pydantic
+
+    try:
+        return project_sets.load(settings.project) is not None
+    except SksError:
+        return True  # the scan reports the damage
 
 
 def _read_all_agents_overrides(settings: AgentSettings) -> list[SkillOverride]:

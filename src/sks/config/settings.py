@@ -85,7 +85,7 @@ class Config(Settings):
         self.untrusted: list[str] = []
         """The target of the project's config file, if that is a symlink that was not followed."""
         self.has_project_overrides = False
-        """Whether the project's agent settings turn any skill on or off."""
+        """Whether the project has a set, or its agent settings turn any skill on or off."""
         self.warnings: list[Message] = []
         self.files = {"global": app_paths.global_config_file()}
         if project:
@@ -154,8 +154,6 @@ class Config(Settings):
     def _list_agent_roots(self) -> list[ScanRoot]:
         in_project = self.discover_agents
         elsewhere = self._get_global_value("discover_agents") if self._for_agent else in_project
-        if not in_project and not elsewhere:
-            return []
         roots, self.has_project_overrides = _load_cached_agent_roots(self.start, self.project)
         return [root for root in roots if (in_project if root.scope == "project" else elsewhere)]
 

@@ -16,6 +16,7 @@ _SCAN_PATHS = "scan_paths"
 
 def add_scan_paths(plan: Plan, paths: list[str]) -> None:
     file = app_paths.global_config_file()
+    paths = list(map(app_paths.to_portable_path, paths))
     source = EditableText(plan.read(file) or b"", file)
     with suppress(yaml.YAMLError):
         edited = _append_items(

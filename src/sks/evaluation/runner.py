@@ -11,7 +11,7 @@ from sks.base.iterables import first_by_key
 from sks.base.message import Message
 from sks.base.paths import expand_path
 from sks.check import named_paths
-from sks.check.report import CheckReport, is_in_third_party_folder
+from sks.check.report import CheckReport
 from sks.config.settings import Config
 from sks.evaluation.misses import find_misses
 from sks.evaluation.queries import (
@@ -82,7 +82,7 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
 
     config = library.config()
     marked = [
-        problem._replace(is_third_party=not paths and is_in_third_party_folder(config, problem))
+        problem._replace(is_third_party=not paths and _is_in_third_party_folder(config, problem))
         for problem in problems
     ]
     report = CheckReport(
@@ -180,3 +180,9 @@ def _no_queries_error() -> SksError:
         queries_example=QUERIES_EXAMPLE,
     )
     return SksError(message, "file_not_found")
+
+
+def _is_in_third_party_folder(config: Config, problem: Problem) -> bool:
+    """Findings in agents' user-level folders fail only if the user names them."""
+    root = config.find_root_containing(problem.path)
+    return problem.is_third_party or (root is not None and root.is_third_party)

@@ -42,7 +42,7 @@ class Selection(NamedTuple):
 def add_skills(
     library: Library, source_text: str, selection: Selection, options: InstallOptions
 ) -> InstallSummary:
-    """Install skills from a git repository or a folder."""
+    """Install skills from a git repository, a folder or an archive."""
     selection = _resolve_agent_aliases(selection)
     installer = Installer(library, Store.for_scope(library.project, selection.local), options)
     return InstallSummary(_add_from_source(installer, parsing.parse_source(source_text), selection))
@@ -129,6 +129,7 @@ def _add_from_source(
             seen = upstream.record_seen(installer.store, checkout, found.candidates)
             with record_errors(*(pending.outcome for pending in planned)):
                 installer.install_batch(planned, [seen], to_trust=source)
+            installer.report_dead_links(planned, found.candidates)
     return outcomes
 
 

@@ -28,7 +28,7 @@ def copy_skill(
         copier.copy(os.path.relpath(path, original), as_link=is_kept_as_symlink(candidate, path))
     staged_main = os.path.join(staged, main_name)
     require_safe_files(candidate._replace(path=staged_main, linked=frozenset()))
-    _replace_file_content(os.path.realpath(staged_main), main_data)
+    replace_file_content(os.path.realpath(staged_main), main_data)
 
 
 class Copier(NamedTuple):
@@ -92,7 +92,7 @@ def _hard_link_or_copy(original: str, copy: str) -> None:
         shutil.copy2(original, copy)
 
 
-def _replace_file_content(path: str, data: bytes) -> None:
+def replace_file_content(path: str, data: bytes) -> None:
     """Replace a staged file, even a read-only one, keeping its mode."""
     mode = stat.S_IMODE(os.stat(path).st_mode)
     os.remove(path)

@@ -1,22 +1,26 @@
 """`sks install`: makes the installed skills match the lock file."""
 
 import os
+from contextlib import suppress
 
 from sks.agent_settings.disable_overrides import DisableOverrides
+from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.text import join_truncated
 from sks.changes.execute import execute
 from sks.changes.plan import Plan
 from sks.install.file_modes import ExecutableBits
 from sks.install.installer import Installer, InstallOptions
+from sks.install.locked_overrides import sync_disable_overrides
 from sks.install.orphans import Orphan, find_orphans
 from sks.install.outcome import InstallOutcome, InstallSummary, record_errors, sort_by_name
 from sks.install.refetch import refetch_skills
-from sks.install.state import receipts, trashed_skill
+from sks.install.state import linked_skills, receipts, trashed_skill
 from sks.install.state.agent_symlinks import find_stale_symlinks, update_symlinks
 from sks.install.state.local_edits import InstalledFiles
 from sks.install.state.lockfile import LockEntry
 from sks.install.state.store import InstalledSkill, Store
+from sks.install.state.trashed_skill import SkillToTrash
 from sks.library import Library
 
 
@@ -28,13 +32,17 @@ def install_from_lock(
     Skills that are no longer listed go to the trash. Up-to-date skills need no network.
     """
     store = Store.for_scope(library.project, local)
-    outcomes, to_fetch = execute(options.consent, _plan_offline, library, store)
+    outcomes, to_fetch = execute(options.consent, _plan_offline, library, store, options.force)
     outcomes += refetch_skills(Installer(library, store, options), to_fetch, pinned=True).outcomes
-    return InstallSummary(sort_by_name(outcomes))
+    symlinks = {}
+    if not local:
+        symlinks = execute(options.consent, linked_skills.recreate_symlinks, library.notify)
+    settings = execute(options.consent, sync_disable_overrides, library, store)
+    return InstallSummary(sort_by_name(outcomes), symlinks=symlinks, settings=settings)
 
 
 def _plan_offline(
-    plan: Plan, library: Library, store: Store
+    plan: Plan, library: Library, store: Store, force: bool
 ) -> tuple[list[InstallOutcome], dict[str, LockEntry]]:
     """Plan what needs no source. Return the outcomes, and the entries left to fetch."""
     lock = store.require_lock()
@@ -47,9 +55,28 @@ def _plan_offline(
         present = InstalledFiles(installed.folder, entry.expected_hashes)
         if os.path.isdir(installed.folder) and present.hashes == entry.expected_hashes:
             outcomes.append(_repair_metadata(plan, installed))
+        elif not force and _has_edits_to_keep(installed, present):
+            outcomes.append(outcome := _repair_metadata(plan, installed))
+            if not outcome.error:
+                outcome.status, outcome.kept_edits = "kept", present.edited
         else:
             to_fetch[name] = entry
+            if present.edited and entry.main_file_name in present.hashes:
+                with suppress(SksError), plan.all_or_nothing():  # installing it reports that
+                    update_symlinks(plan, installed, entry.agents)
     return outcomes, to_fetch
+
+
+def _has_edits_to_keep(installed: InstalledSkill, present: InstalledFiles) -> bool:
+    """Return whether a skill of the user's is the locked version, plus their edits.
+
+    If git tracks the skill, its files arrive with the lock file, whatever the receipt says.
+    """
+    if installed.store.project or installed.entry.main_file_name not in present.hashes:
+        return False
+    version = present.receipt.source_hash if present.receipt else None
+    is_current = version in (None, installed.entry.hash) or present.is_tracked_by_git
+    return bool(present.edited) and is_current
 
 
 def _remove_orphan(
@@ -72,14 +99,14 @@ def _remove_orphan(
     outcome = InstallOutcome(orphan.name, "removed", orphan.folder)
     with record_errors(outcome), plan.all_or_nothing():
         paths = [path for path in (orphan.folder, *orphan.links) if os.path.lexists(path)]
-        trashed_skill.trash_skill(plan, overrides, orphan.name, paths)
+        trashed_skill.trash_skills(plan, overrides, [SkillToTrash(orphan.name, paths)])
         # Also if git removed the folder, and only symlinks were left.
         receipts.delete(plan, orphan.folder)
     return outcome
 
 
 def _repair_metadata(plan: Plan, installed: InstalledSkill) -> InstallOutcome:
-    """Update the receipt, modes and symlinks of a skill whose files are correct."""
+    """Update the receipt, modes and symlinks of a skill whose files stay as they are."""
     folder, entry = installed.folder, installed.entry
     outcome = InstallOutcome(installed.name, path=folder, commit=entry.commit)
     with record_errors(outcome), plan.all_or_nothing():
@@ -88,7 +115,7 @@ def _repair_metadata(plan: Plan, installed: InstalledSkill) -> InstallOutcome:
         if outcome.differences or find_stale_symlinks(installed):
             outcome.status = "updated"
         modes.apply(plan)
-        update_symlinks(plan, installed, entry.agents)
+        outcome.links = update_symlinks(plan, installed, entry.agents)
         receipts.save(
             plan, folder, entry.expected_hashes, entry.executable, entry.agents, entry.hash
         )

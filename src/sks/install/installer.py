@@ -2,16 +2,16 @@
 
 import os
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError, as_sks_error
 from sks.base.message import Message, sanitize
 from sks.base.text import join_truncated, to_single_line
-from sks.changes.consent import Consent
+from sks.changes.consent import Consent, Question
 from sks.changes.execute import execute
 from sks.changes.plan import Plan
-from sks.install import lock_trust, skill_files
+from sks.install import dead_links, lock_trust, merge, merge_base, skill_files
 from sks.install.outcome import InstallOutcome, record_errors
 from sks.install.placement import Placement
 from sks.install.source.contents import SourceContents
@@ -33,6 +33,8 @@ class InstallOptions(NamedTuple):
     """The `version` that the user reviewed. Any other version is refused."""
     only_new: bool = False
     """Whether to refuse updates, because the user has not seen their diff."""
+    merge: Literal["never", "ask", "always"] = "never"
+    """Whether to merge local edits with the source's changes."""
 
 
 class PendingInstall(NamedTuple):
@@ -89,7 +91,9 @@ class Installer:
             )
             raise SksError(message, "already_exists")
         if with_files:
-            if outcome.edited:
+            if outcome.edited and self._should_merge(outcome):
+                self._merge_edits(placement, outcome)
+            elif outcome.edited:
                 placement.require_replaceable(present, self.options.force)
             self._warn_about_shell_access_and_disabling(placement)
             self._ask_consent_for_risks(placement.candidate, outcome)
@@ -97,6 +101,10 @@ class Installer:
             agent_names = []  # agents load only SKILL.md folders
         placement.entry.agents = sorted({*placement.entry.agents, *agent_names})
         return PendingInstall(placement, outcome, with_files, agent_names)
+
+    def report_dead_links(self, batch: list[PendingInstall], candidates: list[Candidate]) -> None:
+        written = [one.placement for one in batch if one.with_files and not one.outcome.error]
+        dead_links.report_dead_links(self.library, written, candidates)
 
     def install_batch(
         self, batch: list[PendingInstall], seen: list[SeenSkills], to_trust: Source | None = None
@@ -139,6 +147,7 @@ class Installer:
             )
         if pending.with_files:
             placement.plan_files(plan, self.options.force)
+            merge_base.save(plan, placement)
         else:
             placement.modes.apply(plan)
         is_whole = pending.with_files or placement.installed_files().hashes == entry.expected_hashes
@@ -148,6 +157,26 @@ class Installer:
         source_hash = entry.hash if is_whole else None
         receipts.save(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
         lock.skills[placement.name] = entry
+
+    def _should_merge(self, outcome: InstallOutcome) -> bool:
+        if self.options.merge != "ask" or self.options.force:
+            return self.options.merge == "always"
+        edited = join_truncated(outcome.edited)
+        text = f"{outcome.name} has local edits: {edited}. Merge them with the update?"
+        return self.options.consent.agrees_to(Question(text, needs_person=True))
+
+    def _merge_edits(self, placement: Placement, outcome: InstallOutcome) -> None:
+        merged = merge.merge_edits(placement, merge_base.load(self.library, placement))
+        if merged.conflicts:
+            outcome.conflicts = merged.conflicts
+            message = Message(
+                "Your edits conflict with the update, so {name} is unchanged. Undo those edits "
+                "and merge again, or pass --force, which keeps your version in the trash.",
+                name=outcome.name,
+            )
+            raise SksError(message, "merge_conflict")
+        placement.kept_edits = merged.kept
+        outcome.kept_edits, outcome.edited = outcome.edited, []
 
     def _ask_consent_for_risks(self, candidate: Candidate, outcome: InstallOutcome) -> None:
         outcome.risks = skill_files.find_risks(candidate)

@@ -36,6 +36,10 @@ class InstallOutcome:
     """A unified diff, if one was requested."""
     edited: list[str] = field(default_factory=list)
     """The files with local edits, which go to the trash if the skill is replaced."""
+    kept_edits: list[str] = field(default_factory=list)
+    """The files with local edits that stay, or are merged."""
+    conflicts: list[str] = field(default_factory=list)
+    """Lines that show why the edits could not be merged."""
     version: str = ""
     """The content hash of the skill in the source."""
 
@@ -61,6 +65,8 @@ class InstallOutcome:
             "error": str(self.error) if self.error else None,
             "kind": self.error.code if self.error else None,
             "left_behind": self.left_behind,
+            "kept_edits": self.kept_edits,
+            "conflicts": self.conflicts,
         }
 
 
@@ -79,6 +85,10 @@ class InstallSummary(NamedTuple):
     outcomes: list[InstallOutcome]
     new_skills: list[NewSkill] | None = None
     """None if the command does not look for them."""
+    symlinks: dict[str, str | None] | None = None
+    """From `install`: the other symlinks that changed, each with its target or None if removed."""
+    settings: list[str] | None = None
+    """From `install`: the agents' settings files that changed."""
 
     @property
     def successes(self) -> Counter[Status]:
@@ -102,6 +112,8 @@ class InstallSummary(NamedTuple):
         record: dict[str, object] = {"skills": self.outcomes, "errors": self.failures}
         if self.new_skills is not None:
             record["new"] = self.new_skills
+        if self.symlinks is not None:
+            record |= {"symlinks": self.symlinks, "settings": self.settings}
         return record
 
 

@@ -1,9 +1,11 @@
 """Works out one skill's target folder and lock entry, and plans the copy."""
 
 import os
+from typing import NamedTuple
 
 from sks.base import files, hashing, textfile
 from sks.base.errors import SksError, UsageError
+from sks.base.hashing import FileHashes
 from sks.base.message import Message, join
 from sks.base.paths import (
     is_inside,
@@ -15,7 +17,8 @@ from sks.base.paths import (
 from sks.base.text import join_truncated
 from sks.changes import trash
 from sks.changes.plan import Plan
-from sks.install.copying import Copier, copy_skill
+from sks.changes.steps import FileChangedError
+from sks.install.copying import Copier, copy_skill, replace_file_content
 from sks.install.file_modes import ExecutableBits, find_executables
 from sks.install.skill_files import MAX_BYTES, list_files_to_copy, require_safe_files
 from sks.install.source.fetch import Checkout
@@ -25,11 +28,22 @@ from sks.install.state.local_edits import InstalledFiles
 from sks.install.state.lockfile import LockEntry
 from sks.install.state.store import InstalledSkill, Store
 from sks.install.state.trashed_skill import TrashedSkill
+from sks.install.text_diff import SkillVersion, read_for_diff
 from sks.skills import header
 from sks.skills.header import edit
 from sks.skills.scan.ignore import is_skipped_name
 
 _KEEP_BOTH = Message("To keep both, pass --as NAME.")
+
+
+class KeptEdits(NamedTuple):
+    """The result of merging local edits into a new version."""
+
+    present: FileHashes
+    """The installed files that it was computed from."""
+    untouched: list[str]
+    """The files that stay as the user has them, even if that is deleted."""
+    merged: dict[str, bytes]
 
 
 class Placement:
@@ -62,13 +76,16 @@ class Placement:
         self.old = old
         self.candidate = candidate
         self.target = store.installed_folder(name, old)
-        self.is_from_folder = checkout.source.is_local
+        self.source = checkout.source
         self._require_no_overlap()
         require_safe_files(candidate)
         self.entry = _make_lock_entry(store, checkout, candidate)
         self.main_data = textfile.read_bytes(candidate.path, MAX_BYTES)
         if rename:
             self._write_new_name_to_header()
+        self.source_main_data = self.main_data
+        """The main file without the user's tags and disabled flag, which `main_data` has."""
+        self.kept_edits: KeptEdits | None = None
         self.modes = ExecutableBits.for_entry(self.target, self.entry, old)
         self.differences: dict[str, hashing.Difference] = {}
         if old:
@@ -78,6 +95,25 @@ class Placement:
     def installed_files(self) -> InstalledFiles:
         old_versions = [self.old.files, self.old.expected_hashes] if self.old else []
         return InstalledFiles(self.target, self.entry.expected_hashes, *old_versions)
+
+    def get_new_version(self) -> SkillVersion:
+        """Return the files as they would be installed."""
+
+        def read(name: str) -> bytes | None:
+            if name == self.entry.main_file_name:
+                return self.main_data
+            path = os.path.join(os.path.dirname(self.candidate.path), *name.split("/"))
+            return read_for_diff(os.path.realpath(path) if path in self.candidate.linked else path)
+
+        return SkillVersion(self.entry.expected_hashes, read, self.entry.main_file_name)
+
+    def get_present_version(self) -> SkillVersion:
+        """Return the files as they are now, without those that the user added."""
+        return SkillVersion(
+            self.installed_files().hashes,
+            lambda name: read_for_diff(os.path.join(self.target, name)),
+            self.entry.main_file_name,
+        )
 
     def needs_files(self, exactly: bool) -> bool:
         """Return whether the skill's files must be written.
@@ -105,11 +141,11 @@ class Placement:
                 advice=_KEEP_BOTH,
             )
             raise SksError(message, "skill_exists")
-        edited = present.edited + present.find_added_files_blocking(self.entry.files)
+        edited = present.edited + present.find_files_blocking(self.entry.files)
         if edited and not force:
             message = Message(
-                "{name} has local edits: {edited}. To replace it and keep your version in "
-                "the trash, pass --force.",
+                "{name} has local edits: {edited}. To keep them, run `sks update {name} --merge`. "
+                "To replace it and keep your version in the trash, pass --force.",
                 name=self.name,
                 edited=join_truncated(edited),
             )
@@ -122,7 +158,10 @@ class Placement:
         stamp = files.hash_tree_metadata(self.target)
         exists = stamp is not None
         present = self.installed_files()
-        edited = self.require_replaceable(present, force)
+        kept = self.kept_edits or KeptEdits(present.hashes, [], {})
+        if kept.present != present.hashes:
+            raise FileChangedError(self.target)
+        edited = self.require_replaceable(present, force or self.kept_edits is not None)
         added = set(present.added).difference(edited)
         old_hashes = hashing.hash_folder(self.target)
         # Back up the old version if it has edits, or if no commit could bring it back.
@@ -133,14 +172,25 @@ class Placement:
             trash.copy_to_trash(plan, record)
 
         def build(staged: str) -> None:
-            copy_skill(self.candidate, self.main_data, staged, self.target, self.is_from_folder)
+            copy_skill(self.candidate, self.main_data, staged, self.target, self.source.is_local)
+            for name, data in kept.merged.items():
+                replace_file_content(os.path.join(staged, name), data)
             self.modes.copy_modes_to(staged, self.entry.files)
+            for name in kept.untouched:
+                files.remove_if_exists(os.path.join(staged, name))
             copier = Copier(self.target, staged, self.target, is_from_folder=True)
-            for path in sorted(added):
+            for path in sorted(added | present.hashes.keys() & kept.untouched):
                 copier.copy_unchanged(path)
 
-        new_hashes = {name: old_hashes[name] for name in added.intersection(old_hashes)}
-        new_hashes |= self.entry.expected_hashes
+        new_hashes = {
+            name: digest
+            for name, digest in self.entry.expected_hashes.items()
+            if name not in kept.untouched
+        }
+        new_hashes |= {
+            name: old_hashes[name] for name in old_hashes.keys() & {*added, *kept.untouched}
+        }
+        new_hashes |= {name: hashing.hash_content(data) for name, data in kept.merged.items()}
         old_hash = hashing.combine_hashes(old_hashes) if exists else None
         plan.replace_folder(self.target, build, old_hash, hashing.combine_hashes(new_hashes), stamp)
 

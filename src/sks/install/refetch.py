@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sks.base import hashing
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.install import lock_trust, text_diff, upstream
+from sks.install import lock_trust, update_diff, upstream
 from sks.install.file_modes import ExecutableBits
 from sks.install.gitignored_files import IgnoreFilter
 from sks.install.installer import Installer, PendingInstall
 from sks.install.outcome import InstallOutcome, InstallSummary, NewSkill, record_errors
 from sks.install.placement import Placement
-from sks.install.source import fetch, omissions, parsing
+from sks.install.source import archive, fetch, omissions, parsing
 from sks.install.source.contents import SourceContents
 from sks.install.source.fetch import Checkout
 from sks.install.source.parsing import Source
@@ -51,6 +51,12 @@ def refetch_skills(
     for version, group in groups.items():
         with record_errors(*(locked.outcome for locked in group)):
             source = _parse_locked_source(installer.store, version, group)
+            if not pinned and archive.is_archive(source) and not os.path.lexists(source.location):
+                gone = Message(
+                    "{path} is gone, so its skills stay as they are.", path=source.location
+                )
+                installer.library.notify(gone)
+                continue
             with fetch.open_checkout(source, version.commit) as checkout:
                 contents = installer.read_contents(checkout.folder)
                 batch = _check_skills(installer, checkout, contents, group, pinned, with_diff)
@@ -61,6 +67,8 @@ def refetch_skills(
                     )
                     new_skills += new
                 installer.install_batch(batch, seen)
+                if not pinned:
+                    installer.report_dead_links(batch, contents.candidates)
     return InstallSummary(outcomes, new_skills)
 
 
@@ -93,7 +101,7 @@ def _check_skills(
             )
             placement = Placement(installer.store, locked.name, locked.entry, checkout, candidate)
             if with_diff:
-                locked.outcome.diff = text_diff.diff_skill_files(placement, exactly=force)
+                locked.outcome.diff = update_diff.diff_update(installer.library, placement, force)
             if pinned:
                 planned.append(_check_pinned_skill(installer, placement, locked))
             else:

@@ -1,15 +1,17 @@
-"""Builds the diff of an update, so that the user can review text that will instruct an agent."""
+"""Builds diffs of skills' files, so that the user can review text that will instruct an agent."""
 
 import difflib
 import os
 import re
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from sks.base import hashing, textfile
+from sks.base.hashing import FileHashes
 from sks.base.iterables import common_prefix_length
 from sks.base.message import Message, sanitize
 from sks.base.paths import read_symlink
-from sks.install.placement import Placement
 from sks.skills.skill import is_markdown
 
 MAX_BYTES = 1 << 20
@@ -22,36 +24,40 @@ _NOT_PLAIN = re.compile(r"[^\t -~]")
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 
 
-def diff_skill_files(placement: Placement, exactly: bool) -> list[str]:
-    """Return a unified diff from the installed files to the new, with invisible text escaped.
+class SkillVersion(NamedTuple):
+    """The files of one version of a skill."""
 
-    Files that the user added are left out, because they may contain secrets.
-    """
+    hashes: FileHashes
+    read: Callable[[str], bytes | None]
+    """Returns a file's content, or None if it is too large. See `read_for_diff`."""
+    main_file: str = "SKILL.md"
+
+
+SYMLINK_PREFIX = b"A symlink to "
+
+
+def read_for_diff(path: str) -> bytes | None:
+    """Return a file's content, a line about a symlink, or None if the file is too large."""
+    if os.path.islink(path):
+        return SYMLINK_PREFIX + os.fsencode(read_symlink(path))
+    return textfile.read_bytes(path, MAX_BYTES) if os.path.getsize(path) <= MAX_BYTES else None
+
+
+def diff_versions(folder: str, old: SkillVersion, new: SkillVersion) -> list[str]:
+    """Return a unified diff. `folder` goes before each file's name."""
     found: list[str] = []
-    if placement.needs_files(exactly) and not os.path.islink(placement.target):
-        installed = placement.installed_files().hashes
-        expected = placement.entry.expected_hashes
-        for name in hashing.diff_hashes(installed, expected):
-            found += _diff_file(placement, name, installed.get(name), expected.get(name))
-    for name, executable in placement.modes.find_pending_changes().items():
-        path = f"{placement.name}/{name}"
-        if executable:
-            found.append(Message("{path} becomes executable.", path=path))
-        else:
-            found.append(Message("{path} is no longer executable.", path=path))
-    escape = partial(_NOT_PLAIN.sub, _escape_invisible)
-    return [sanitize(line, escape) if isinstance(line, Message) else escape(line) for line in found]
+    for name in hashing.diff_hashes(old.hashes, new.hashes):
+        found += _diff_file(f"{folder}/{name}", name, old, new)
+    return list(map(escape_invisible, found))
 
 
-def _diff_file(
-    placement: Placement, name: str, old_hash: str | None, new_hash: str | None
-) -> list[str]:
-    shown = f"{placement.name}/{name}"
-    old = _read_content(os.path.join(placement.target, name), old_hash)
-    if name == placement.entry.main_file_name:
-        new: bytes | None = placement.main_data
-    else:
-        new = _read_content(os.path.join(os.path.dirname(placement.candidate.path), name), new_hash)
+def escape_invisible(line: str) -> str:
+    escape = partial(_NOT_PLAIN.sub, _escape_character)
+    return sanitize(line, escape) if isinstance(line, Message) else escape(line)
+
+
+def _diff_file(shown: str, name: str, before: SkillVersion, after: SkillVersion) -> list[str]:
+    old, new = (side.read(name) if name in side.hashes else b"" for side in (before, after))
     if old is None or new is None:
         return [
             Message(
@@ -62,26 +68,14 @@ def _diff_file(
         ]
     old_text = textfile.decode(old)
     new_text = textfile.decode(new)
-    is_read_as_text = is_markdown(name) or name == placement.entry.main_file_name
-    if "\0" in (new_text or old_text) and not is_read_as_text:
+    if "\0" in (new_text or old_text) and not (is_markdown(name) or name == after.main_file):
         return [Message("{shown} differs, and is not shown: it is binary.", shown=shown)]
     hunks = _format_hunks(_split_lines(old_text), _split_lines(new_text))
     return [
-        f"--- a/{shown}" if old_hash else "--- /dev/null",
-        f"+++ b/{shown}" if new_hash else "+++ /dev/null",
+        f"--- a/{shown}" if name in before.hashes else "--- /dev/null",
+        f"+++ b/{shown}" if name in after.hashes else "+++ /dev/null",
         *(hunks or ["\\ No line differs."]),
     ]
-
-
-def _read_content(path: str, digest: str | None) -> bytes | None:
-    """Return the content that has this hash, or None if it is too large to show."""
-    if digest is None:
-        return b""
-    if os.path.islink(path):
-        target = os.fsencode(read_symlink(path))
-        if hashing.hash_content(target) == digest:
-            return b"A symlink to " + target
-    return textfile.read_bytes(path) if os.path.getsize(path) <= MAX_BYTES else None
 
 
 def _split_lines(text: str) -> list[str]:
@@ -105,7 +99,7 @@ def _format_hunk_range(lines_before: int, length: int) -> str:
     return f"{lines_before + 1},{length}" if length else f"{lines_before},0"
 
 
-def _escape_invisible(match: re.Match[str]) -> str:
+def _escape_character(match: re.Match[str]) -> str:
     letter = match[0]
     is_visible = letter.isprintable() and not _BLANK.match(letter)
     return letter if is_visible else f"<U+{ord(letter):04X}>"

@@ -102,7 +102,7 @@ def _find_names_added_since_lock(
 
 
 def _describe_new_skill(store: Store, checkout: Checkout, seen: SeenSkills, name: str) -> NewSkill:
-    location = checkout.folder if checkout.source.is_local else seen.source
+    location = checkout.source.location if checkout.source.is_local else seen.source
     argv = ["sks", "add", f"{location}#{seen.ref}" if seen.ref else location]
     if seen.path != _WHOLE_SOURCE:
         argv += ["--subdir", seen.path]

@@ -109,6 +109,13 @@ class FreshIndex:
                     skills=skills,
                 )
             )
+        if missing := snapshot.state.not_installed_for_user:
+            self._notify(
+                Message(
+                    "Not installed yet: {skills} from your lock file. Run `sks install --global`.",
+                    skills=pluralize(missing, "skill"),
+                )
+            )
         if not snapshot.state.skill_count:
             paths = ", ".join(root.path for root in config.list_candidate_roots())
             if config.discover_agents and not config.explicit_paths:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sks.base.paths import is_inside
 from sks.library import Library
 from sks.search.index.opening import index_key
 from sks.skills.problem import Problem
@@ -24,10 +25,19 @@ def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Sy
     if index_key(for_agents.config()) != snapshot.state.key:
         for_agents.sync(rebuild)
     state, problems = snapshot.state, snapshot.problems()
+    scanned, skills = state.files_scanned, state.skill_count
+    skills_in_packages = 0
+    if strict:
+        from sks.library.packages import list_packages
+
+        for package in list_packages(library):
+            own = package.sync(rebuild)
+            problems += [one for one in own.problems() if is_inside(one.path, package.start)]
+            skills_in_packages += sum(is_inside(one.path, package.start) for one in own.skills())
+        problems = sorted(set(problems))
     has_own_problems = not all(problem.is_third_party for problem in problems)
-    if strict and not state.skill_count and not has_own_problems:
+    if strict and not (skills or skills_in_packages or has_own_problems):
         from sks.skills.scan.path_hints import no_skills_error
 
         raise no_skills_error(library.config())
-    passed = not (strict and has_own_problems)
-    return SyncResult(passed, state.files_scanned, state.skill_count, problems)
+    return SyncResult(not (strict and has_own_problems), scanned, skills, problems)

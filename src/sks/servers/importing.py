@@ -194,9 +194,9 @@ def _make_project_paths_absolute(project: str, foreign: ServerJson) -> ServerJso
     for key in ("cwd", "envFile"):
         path = entry.get(key)
         if path and isinstance(path, str) and not path.startswith(("~", "$")):
-            entry[key] = os.path.normpath(os.path.join(project, path))
+            entry[key] = app_paths.to_portable_path(os.path.normpath(os.path.join(project, path)))
     if not entry.get("cwd") and _has_relative_path_in(project, Server.model_validate(entry)):
-        entry["cwd"] = project
+        entry["cwd"] = app_paths.to_portable_path(project)
     return entry
 
 

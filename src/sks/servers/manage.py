@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sks.base import editor
+from sks.base import app_paths, editor
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message, join
+from sks.base.paths import expand_path
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
 from sks.changes.plan import Plan
@@ -200,7 +201,7 @@ def _apply_fields_to_entry(old: ServerJson, fields: ServerFields) -> ServerJson:
     if fields.description is not None:
         entry["description"] = fields.description
     if fields.cwd is not None:
-        entry["cwd"] = os.path.abspath(fields.cwd) if fields.cwd else ""
+        entry["cwd"] = app_paths.to_portable_path(expand_path(fields.cwd)) if fields.cwd else ""
     if fields.env:
         entry["env"] = _apply_changes(entry.get("env") or {}, fields.env)
     if fields.headers:

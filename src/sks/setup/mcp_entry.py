@@ -22,7 +22,7 @@ from sks.formats import settings_file
 from sks.formats.values import dict_at, value_at
 from sks.install.state.store import Store
 from sks.library import Library
-from sks.setup import mcp_entry_checks
+from sks.setup import mcp_entry_checks, server_command
 from sks.setup.outcome import ConnectResult
 
 _SETUP_FLAGS = ["--read-only", "--offline"]
@@ -93,7 +93,7 @@ def find_entry(agent: Agent, settings: AgentSettings) -> ExistingEntry | None:
             entry = _ServerEntry(agent, scope)
             written = entry.find_in(settings.read(entry.path))
             entry.require_sks(written)
-            usual = agent.normalize_server_entry(written)
+            usual = server_command.normalize_entry(agent, written)
             is_projects = entry.path != _ServerEntry(agent, None).path
             return ExistingEntry(usual["command"], usual.get("args", []), is_projects)
     return None
@@ -139,13 +139,16 @@ class _ServerEntry:
         }
 
     def build(self) -> ServerJson:
-        return self.agent.format_mcp_command(**self.command_line) | self._build_extra_keys()
+        return (
+            server_command.format_command(self.agent, **self.command_line)
+            | self._build_extra_keys()
+        )
 
     def find_in(self, values: dict[str, Any]) -> Any:
         return value_at(values, *self.keys)
 
     def require_sks(self, entry: Any) -> None:
-        usual = self.agent.normalize_server_entry(entry)
+        usual = server_command.normalize_entry(self.agent, entry)
         try:
             mcp_entry_checks.require_runs_sks(usual, self.command_line, self.project)
         except ValueError as cause:
@@ -204,14 +207,17 @@ class _ServerEntry:
 
     def _build_command_fixes(self, old: Any, recorded: list[Addition]) -> SettingsEdits:
         """Return the edits that fix the command line, replacing earlier fixes."""
-        usual = self.agent.normalize_server_entry(old)
+        usual = server_command.normalize_entry(self.agent, old)
         try:
             changes = mcp_entry_checks.find_corrections(usual, self.command_line, self.project)
         except ValueError as cause:
             raise self._make_refusal_error(cause) from None
+        if not changes:
+            return SettingsEdits()
         usual = usual | changes
+        fixed = server_command.format_command(self.agent, usual["command"], usual["args"])
         add, drop = [], []
-        for key, value in self.agent.format_mcp_command(usual["command"], usual["args"]).items():
+        for key, value in fixed.items():
             if value == old.get(key):
                 continue
             earlier = [item for item in recorded if item.keys == [*self.keys, key]]

@@ -157,7 +157,7 @@ class _SkillFolder:
         if top is None and ".gitignore" not in map(os.path.basename, walk_files(self.folder)):
             return None
         from sks.base import git
-        from sks.skills import project_lock
+        from sks.skills import locked_folders
 
         try:
             paths = set(map(to_nfc, git.list_unignored_files(self.folder, top)))
@@ -166,7 +166,7 @@ class _SkillFolder:
         if to_nfc(self.main_file) not in paths:
             return None
         # Files that sks installed belong to the skill, even if the project ignores them.
-        return paths.union(map(to_nfc, project_lock.list_installed_files(self.folder)))
+        return paths.union(map(to_nfc, locked_folders.list_installed_files(self.folder)))
 
 
 def find_git_tracked_bundle_files(main_file: str) -> set[str] | None:

@@ -77,6 +77,7 @@ class Skill:
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
         "header_triggers", "has_paths_key", "violates_spec", "stored_triggers", "off_in_all_agents",
+        "off_in_project",
     )  # fmt: skip
 
     def __init__(
@@ -97,6 +98,7 @@ class Skill:
         violates_spec: bool = False,
         stored_triggers: Sequence[str] = (),
         off_in_all_agents: bool = False,
+        off_in_project: bool = False,
     ) -> None:
         self.name = name
         self.description = description
@@ -117,6 +119,8 @@ class Skill:
         self.stored_triggers = tuple(stored_triggers)
         self.off_in_all_agents = off_in_all_agents
         """Whether the user turned it off in every agent that has it."""
+        self.off_in_project = off_in_project
+        """Whether `sks disable --local` or `enable --only` left it out of this project's set."""
 
     def __repr__(self) -> str:
         return f"<Skill {self.name!r} at {self.path!r}>"
@@ -128,7 +132,7 @@ class Skill:
 
     @property
     def disabled(self) -> bool:
-        return self.disabled_by_header or self.off_in_all_agents
+        return self.disabled_by_header or self.off_in_all_agents or self.off_in_project
 
     @property
     def triggers(self) -> list[str]:
@@ -143,6 +147,9 @@ class Skill:
     def has_tags(self, tags: list[str]) -> bool:
         return set(map(fold_case, tags)) <= set(map(fold_case, self.tags))
 
+    def has_any_tag(self, tags: Sequence[str]) -> bool:
+        return not set(map(fold_case, tags)).isdisjoint(map(fold_case, self.tags))
+
     def record(self) -> dict[str, Any]:
         """Return the four keys that `search` and `list` print."""
         path = self.path.replace(os.sep, "/")
@@ -154,7 +161,7 @@ class Skill:
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
             self.header_triggers, self.has_paths_key, self.violates_spec,
-            self.stored_triggers, self.off_in_all_agents,
+            self.stored_triggers, self.off_in_all_agents, self.off_in_project,
         )  # fmt: skip
 
 

@@ -1,14 +1,23 @@
 """`sks status`: where sks looks, what it found, and how each installed agent is set up."""
 
+import os
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sks import agents
+from sks.author.project_set import ProjectSetStatus, get_set_status
+from sks.base.errors import SksError
+from sks.base.text import join_truncated
 from sks.check import report
+from sks.install.state import linked_skills
+from sks.install.state.store import Store
 from sks.library import Library
 from sks.setup.mcp_entry import UserServers
-from sks.status.agent_status import AgentStatus, get_agent_status
+from sks.status.agent_status import AgentStatus, SetupProblem, get_agent_status
+from sks.tidy.survey import has_work
 
 
 class RootStatus(NamedTuple):
@@ -37,6 +46,9 @@ class Status:
     roots: list[RootStatus]
     index: IndexStatus
     agents: list[AgentStatus]
+    project_set: ProjectSetStatus | None
+    to_do: list[SetupProblem]
+    """What the library itself needs, each with the command that does it."""
 
 
 def get_status(library: Library, servers: UserServers) -> Status:
@@ -60,4 +72,42 @@ def get_status(library: Library, servers: UserServers) -> Status:
         agents=[
             get_agent_status(agent, config, locator, servers) for agent in agents.list_installed()
         ],
+        project_set=(project_set := get_set_status(library)),
+        to_do=list(_list_library_tasks(library, project_set)),
     )
+
+
+def _list_library_tasks(
+    library: Library, project_set: ProjectSetStatus | None
+) -> Iterator[SetupProblem]:
+    if library.paths:
+        return
+    if project_set and project_set.due:
+        cause = "An agent's settings lack part of this project's set."
+        if project_set.pending:
+            names = join_truncated(project_set.pending, 5)
+            cause = f"Added or retagged since this project's set was chosen: {names}."
+        yield SetupProblem(cause, "sks enable --only --local")
+    if library.get_snapshot().state.not_installed_for_user or _lacks_locked_symlinks():
+        yield SetupProblem(
+            "Your lock file has skills or symlinks that are missing here.", "sks install --global"
+        )
+    if has_work(library):
+        yield SetupProblem("Your folders have duplicate skills or broken symlinks.", "sks tidy")
+
+
+def _lacks_locked_symlinks() -> bool:
+    store = Store()
+    with suppress(SksError):  # the commands that need the lock file report its damage
+        lock = store.load_lock()
+        symlinks = linked_skills.list_symlinks(lock.linked or {})
+        for name, entry in lock.skills.items():
+            folder = store.installed_folder(name, entry)
+            paths = (
+                store.symlink_path(agents.get_by_name(agent), folder) for agent in entry.agents
+            )
+            symlinks |= dict.fromkeys(filter(None, paths), folder)
+        return any(
+            os.path.isdir(target) and not os.path.exists(link) for link, target in symlinks.items()
+        )
+    return False

@@ -33,6 +33,7 @@ KEYS = {
     "pgup  pgdn": "move a page",
     "^u  ^w": "erase the query, or a word",
     "#tag": "filter by tag",
+    "tab  shift+tab": "mark several, for enter, ^y, ^t, ^s and ^x",
     "shift+↑ ↓": "scroll the preview",
     "^/": "hide or show the preview",
     "^r": "run the script",

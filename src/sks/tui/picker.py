@@ -1,10 +1,11 @@
-"""The picker app: a query line, the results, a preview, and keys that act on the selected skill."""
+"""The picker app: a query line, the results, a preview, and keys that act on the chosen skills."""
 
 import asyncio
 import gc
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -35,6 +36,7 @@ CANCELLED = 130
 _DEBOUNCE_SECONDS = 0.06  # previews wait for a pause, so that they never slow typing
 _HINTS = {
     "enter": "pick",
+    "tab": "mark",
     "F1": "keys",
     "^r": "run",
     "^o": "edit",
@@ -51,6 +53,8 @@ _ACTIONS = {
     "escape,ctrl+c,ctrl+g": "app.quit",
     "up,ctrl+p,ctrl+k": "app.move(-1)",
     "down,ctrl+n,ctrl+j": "app.move(1)",
+    "tab": "app.mark(1)",
+    "shift+tab": "app.mark(-1)",
     "pageup": "app.page(-1)",
     "pagedown": "app.page(1)",
     "shift+up": "app.scroll_preview(-3)",
@@ -66,7 +70,7 @@ _ACTIONS = {
 }
 
 
-class Picker(App[Skill]):
+class Picker(App[list[Skill]]):
     CSS_PATH = "picker.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (80, "wide")]
@@ -116,10 +120,10 @@ class Picker(App[Skill]):
         self.on_results_chosen()
 
     def on_results_chosen(self) -> None:
-        skill = self.results.current
-        if skill and self.library.config().copy_to_clipboard_on_pick:
+        skills = self.results.chosen
+        if skills and self.library.config().copy_to_clipboard_on_pick:
             self.action_copy()
-        self.exit(skill, 0 if skill else NO_MATCH)
+        self.exit(skills, 0 if skills else NO_MATCH)
 
     def on_results_moved(self) -> None:
         self._update_preview()
@@ -134,6 +138,11 @@ class Picker(App[Skill]):
         await self._refresh_results()
         self._show_message()
         self.results.move_to(self.results.cursor + rows)
+
+    async def action_mark(self, rows: int) -> None:
+        await self._refresh_results()
+        self.results.toggle_mark()
+        await self.action_move(rows)
 
     async def action_page(self, pages: int) -> None:
         await self.action_move(pages * self.results.size.height)
@@ -151,10 +160,10 @@ class Picker(App[Skill]):
     def action_copy(self) -> None:
         import pyperclip
 
-        if skill := self.results.current:
-            self.copy_to_clipboard(skill.path)  # through the terminal, which also works over SSH
+        if paths := "\n".join(skill.path for skill in self.results.chosen):
+            self.copy_to_clipboard(paths)  # through the terminal, which also works over SSH
             try:
-                pyperclip.copy(skill.path)
+                pyperclip.copy(paths)
             except (pyperclip.PyperclipException, OSError):
                 self._show_message("Sent the path to the terminal's clipboard.")
             else:
@@ -187,7 +196,8 @@ class Picker(App[Skill]):
     async def action_edit(self) -> None:
         from sks.author import edit as editing
 
-        async def edit(skill: Skill) -> str:
+        async def edit(skills: list[Skill]) -> str:
+            skill = self.results.current or skills[0]
             try:
                 with self.suspend():
                     try:
@@ -198,61 +208,37 @@ class Picker(App[Skill]):
                 return "An editor can't be opened from the picker in this terminal."
             return f"Line {problems[0].line}: {problems[0].cause}" if problems else ""
 
-        await self._edit_selected(edit)
+        await self._edit_selected(edit, clear_marks=False)
 
     @work(group="change")
     async def action_toggle_disabled(self) -> None:
-        from sks.author.disabling import set_disabled
-        from sks.changes.consent import Consent
-        from sks.changes.execute import execute
+        from sks.tui import actions
 
-        async def toggle(skill: Skill) -> str:
-            [result] = execute(
-                Consent(), set_disabled, self.library, [skill.path], not skill.disabled
-            )
-            done = f"{'Enabled' if skill.disabled else 'Disabled'} {skill.name}."
-            return " ".join(result.warnings) or done
-
-        await self._edit_selected(toggle)
+        await self._edit_selected(partial(actions.toggle_disabled, self.library))
 
     @work(group="change")
     async def action_tag(self) -> None:
-        from sks.author.tags import parse_tags, replace_tags
-        from sks.changes.consent import Consent
-        from sks.changes.execute import execute
+        from sks.tui import actions
 
-        async def retag(skill: Skill) -> str | None:
-            prompt = f"Tags of {skill.name}, separated by commas"
-            answer = await self.push_screen_wait(dialogs.InputDialog(prompt, ", ".join(skill.tags)))
-            if answer is None:
-                return None
-            execute(Consent(), replace_tags, self.library, skill, parse_tags(answer, skill.tags))
-            return f"Tagged {skill.name}."
-
-        await self._edit_selected(retag)
+        await self._edit_selected(partial(actions.edit_tags, self, self.library))
 
     @work(group="change")
     async def action_remove(self) -> None:
-        from sks.author.remove import remove_skill
-        from sks.changes.consent import Consent, approve_only
-        from sks.changes.execute import execute, preview_question
+        from sks.tui import actions
 
-        async def trash(skill: Skill) -> str | None:
-            question = preview_question(remove_skill, self.library, skill)
-            if not await self.push_screen_wait(dialogs.ConfirmDialog(question.text)):
-                return None
-            execute(Consent(approve_only([question.key])), remove_skill, self.library, skill)
-            return f"Moved to the trash. To undo, run `sks restore {skill.name}`."
+        await self._edit_selected(partial(actions.remove, self, self.library))
 
-        await self._edit_selected(trash)
-
-    async def _edit_selected(self, change: Callable[[Skill], Awaitable[str | None]]) -> None:
-        """Apply an edit to the selected skill, show its message (None if cancelled) and refresh."""
+    async def _edit_selected(
+        self, change: Callable[[list[Skill]], Awaitable[str | None]], clear_marks: bool = True
+    ) -> None:
+        """Apply an edit to the chosen skills, show its message (None if cancelled) and refresh."""
         await self._refresh_results()
-        if skill := self.results.current:
+        if skills := self.results.chosen:
             try:
-                if (message := await change(skill)) is None:
+                if (message := await change(skills)) is None:
                     return
+                if clear_marks:
+                    self.results.marked.clear()
                 self._show_message(message)
             except (SksError, OSError) as error:
                 self._show_message(str(error))
@@ -310,9 +296,9 @@ class Picker(App[Skill]):
 
     def _show_message(self, message: str = "") -> None:
         """Show a message in the last line, or the key hints if there is none."""
-        self.hints.update(
-            plain_text(message, "yellow") if message else _format_key_hints(), layout=False
-        )
+        marked = f"{len(self.results.marked):,} marked  " if self.results.marked else ""
+        hints = Text.assemble((marked, "bold magenta"), _format_key_hints())
+        self.hints.update(plain_text(message, "yellow") if message else hints, layout=False)
 
 
 def _format_key_hints() -> Text:

@@ -1,5 +1,6 @@
 """The picker's list of results. Only the visible rows are drawn, so a long list costs nothing."""
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -14,6 +15,7 @@ from sks.tui.highlight import Highlighter, plain_text
 from sks.tui.labels import Disambiguator, truncate_middle
 
 _NAME_CELLS = 24
+"""Descriptions are aligned after this many cells. A longer name pushes its own aside."""
 
 
 class Results(ScrollView, can_focus=False):
@@ -29,6 +31,8 @@ class Results(ScrollView, can_focus=False):
         super().__init__()
         self.skills: list[Skill] = []
         self.cursor = 0
+        self.marked: dict[str, Skill] = {}
+        """By path. Marks outlast a change of query."""
         self.highlighter = Highlighter("")
         self._strips: dict[tuple[int, bool, int], Strip] = {}
         self._disambiguator: Disambiguator | None = None
@@ -36,6 +40,16 @@ class Results(ScrollView, can_focus=False):
     @property
     def current(self) -> Skill | None:
         return self.skills[self.cursor] if self.skills else None
+
+    @property
+    def chosen(self) -> list[Skill]:
+        """The skills that a key acts on: the marked ones, or else the one under the cursor."""
+        return list(self.marked.values()) or self.skills[self.cursor : self.cursor + 1]
+
+    def toggle_mark(self) -> None:
+        if (skill := self.current) and not self.marked.pop(skill.path, None):
+            self.marked[skill.path] = skill
+        self._strips.clear()
 
     def show(self, skills: list[Skill], query: str, cursor: int) -> None:
         self.skills = skills
@@ -79,21 +93,25 @@ class Results(ScrollView, can_focus=False):
         return Strip(segments).apply_style(self.rich_style)
 
     def _format_row(self, skill: Skill, is_current: bool, width: int) -> Text:
-        column = max(1, min(_NAME_CELLS, width // 2))
-        if self._disambiguator is None or self._disambiguator.cells != column:
-            self._disambiguator = Disambiguator(self.skills, column)
-        name = plain_text(truncate_middle(skill.name, column), "bold" if is_current else "")
+        longest = max(1, width - 2)
+        column = min(_NAME_CELLS, width // 2)
+        if self._disambiguator is None or self._disambiguator.cells != longest:
+            self._disambiguator = Disambiguator(self.skills, longest)
+        label = truncate_middle(self._disambiguator.get_label(skill), max(1, width - column - 6))
+        # Rows that would look the same need their label more than their whole name.
+        cells = max(column, longest - cell_len(label) - 3) if label else longest
+        name = plain_text(truncate_middle(skill.name, cells), "bold" if is_current else "")
         room = max(0, width - name.cell_len)
         description = plain_text(skill.description[:room], "" if is_current else "dim")
         self.highlighter.highlight(name, is_name=True)
         self.highlighter.highlight(description)
         name.pad_right(max(0, column - name.cell_len))
-        pointer = Text("▌ " if is_current else "  ", "bold magenta")
-        state = "(disabled) " if skill.disabled else ""
-        difference = truncate_middle(
-            self._disambiguator.get_label(skill), max(1, width - column - 6)
+        pointer = Text(
+            ("▌" if is_current else " ") + ("*" if skill.path in self.marked else " "),
+            "bold magenta",
         )
-        aside = plain_text(f"[{difference}]", "cyan") + " " if difference else ""
+        state = "(disabled) " if skill.disabled else ""
+        aside = plain_text(f"[{label}]", "cyan") + " " if label else ""
         line = Text.assemble(pointer, name, " ", aside, state, description)
         if skill.disabled:
             line.stylize("dim italic", 2)

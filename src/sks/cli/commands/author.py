@@ -1,4 +1,4 @@
-"""Commands that write and organise the user's own skills."""
+"""Commands that write the user's own skills."""
 
 import os
 import shlex
@@ -11,7 +11,7 @@ from typer import Argument, Option
 from sks.base.app_paths import relative_to_cwd
 from sks.base.text import escape_for_ci_log, pluralize
 from sks.cli import streams
-from sks.cli.completion import complete_own_tags, complete_skills, complete_tags
+from sks.cli.completion import complete_tags
 from sks.cli.options import (
     Agents,
     Local,
@@ -19,15 +19,11 @@ from sks.cli.options import (
     SkillName,
     WriteFlags,
     has_terminal,
-    reject_options,
 )
 
 if TYPE_CHECKING:
     from sks.author.annotate import AnnotateResult
 
-SkillNames = Annotated[
-    list[str], Argument(metavar="SKILL...", help="Names or paths.", autocompletion=complete_skills)
-]
 
 _SUMMARIZED_SKIPS = {
     "has_header": "with a header",
@@ -94,144 +90,6 @@ def edit(flags: WriteFlags, name: SkillName) -> None:
     for problem in edited.problems:
         streams.notice(str(problem))
     flags.report(edited, [f"Edited {edited.path}"])
-
-
-def edit_skill_tags(
-    flags: WriteFlags,
-    name: SkillName,
-    add: Annotated[
-        list[str] | None,
-        Option(metavar="TAG", help="A tag to add. Repeatable.", autocompletion=complete_tags),
-    ] = None,
-    remove: Annotated[
-        list[str] | None,
-        Option(
-            metavar="TAG", help="A tag to remove. Repeatable.", autocompletion=complete_own_tags
-        ),
-    ] = None,
-) -> None:
-    """Add or remove a skill's tags.
-
-    Example: sks tag git_log --add history --remove vcs
-    """
-    from sks.author.tags import edit_tags
-
-    retagged = flags.execute(edit_tags, streams.open_library(), name, add or [], remove or [])
-    tags = ", ".join(retagged.tags) or "no tags"
-    flags.report(retagged, [f"{retagged.name}: {tags}"])
-
-
-def enable(flags: WriteFlags, names: SkillNames) -> int:
-    """Enable disabled skills, so that agents can find them again."""
-    return toggle_skills(flags, names, disabled=False, as_list=len(names) > 1)
-
-
-def disable(flags: WriteFlags, names: SkillNames) -> int:
-    """Hide skills from agents, through disable-model-invocation and the agents' own settings."""
-    return toggle_skills(flags, names, disabled=True, as_list=len(names) > 1)
-
-
-def toggle_skills(flags: WriteFlags, names: list[str], disabled: bool, as_list: bool) -> int:
-    """Disable or enable skills, and return the exit code. `as_list` selects the JSON's shape."""
-    from sks.author.disabling import set_disabled
-
-    results = flags.execute(set_disabled, streams.open_library(), names, disabled)
-    lines = []
-    for result in results:
-        for warning in result.warnings:
-            streams.notice(warning)
-        adverb = "now" if result.changed else "already"
-        if result.disabled != disabled:
-            adverb = "still"
-        lines.append(f"{result.name} is {adverb} {'disabled' if result.disabled else 'enabled'}.")
-        lines += [f"  Changed {file}" for file in result.settings]
-    flags.report({"skills": results} if as_list else results[0], lines)
-    return 0 if all(result.disabled == disabled for result in results) else 1
-
-
-def link(
-    flags: WriteFlags,
-    folder: Annotated[str, Argument(help="A skill's folder, or a folder of skills.")],
-    local: Local = False,
-    agents: Agents = None,
-    no_agents: NoAgents = False,
-) -> None:
-    """Symlink a folder's skills into your library, so that edits there apply immediately.
-
-    Example: sks link ~/src/my-skills
-    """
-    from sks.author.link import link_skills
-
-    linked = flags.execute(
-        link_skills,
-        streams.open_library(),
-        folder,
-        local=local,
-        agents=agents or [],
-        no_agents=no_agents,
-    )
-    lines = []
-    for skill in linked.skills:
-        label = "Linked" if skill.new else "Already linked:"
-        lines.append(f"{label} {skill.link} -> {skill.target}")
-    lines += [f"Linked {link}" for link in linked.in_agents]
-    flags.report(linked, lines)
-
-
-def remove(flags: WriteFlags, name: SkillName) -> None:
-    """Move a skill to the trash. For a linked skill, only the symlink is removed."""
-    from sks.author.remove import remove_by_name
-    from sks.author.restore import restore_argument
-
-    library = streams.open_library()
-    result = flags.execute_once(remove_by_name, library, name)
-    lines = [f"Trashed {result.describe()}."]
-    if not flags.dry_run:
-        reference = restore_argument(library, result.name, result.path)
-        lines.append(f"To undo, run `sks restore {shlex.quote(reference)}`.")
-    flags.report(result, lines)
-
-
-def restore(
-    flags: WriteFlags,
-    name: Annotated[
-        str | None,
-        Argument(
-            metavar="[SKILL]", help="A name, a former path or an id. Without one, list the trash."
-        ),
-    ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Move whatever is in its place to the trash.")
-    ] = False,
-) -> None:
-    """Restore a skill from the trash, or list the trash."""
-    from sks.author.restore import restore_from_trash
-    from sks.servers.server_list import restore_server
-
-    if not name:
-        reject_options("without a skill to restore", {"--force": force})
-        _print_trash(flags.as_json)
-        return
-    result = flags.execute_once(
-        restore_from_trash, streams.open_library(), name, force, restore_server=restore_server
-    )
-    flags.report(result, [f"Restored {result.name}: {result.paths[0]}"])
-
-
-def _print_trash(as_json: bool) -> None:
-    from sks.author.restore import list_trash
-
-    skills = list_trash(streams.notice)
-    if as_json:
-        streams.print_json(skills, compact=True)
-        return
-    from sks.cli import tables
-
-    rows = [
-        (entry.name, entry.kind, tables.format_local_time(entry.removed), entry.path, entry.id)
-        for entry in skills
-    ]
-    tables.print_table(["Name", "Kind", "Removed", "Original path", "Id"], rows)
 
 
 def annotate(

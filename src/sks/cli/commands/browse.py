@@ -130,19 +130,20 @@ def pick(
 
     picker = Picker(streams.explicit_paths or None, " ".join(query or []))
     with attach_terminal():
-        skill = picker.run()
+        skills = picker.run()
     for notice in picker.notices:
         streams.notice(notice)
     if picker.failure:
         raise picker.failure
     if picker.to_run:
         return run.run_prepared(picker.to_run, None, as_json)
-    if skill and as_json:
-        streams.print_json(skill, compact=True)
-    elif skill and sys.stdout.isatty():
-        streams.print_text(skill.record()["path"])
-    elif skill:
-        sys.stdout.buffer.write(os.fsencode(skill.record()["path"]) + b"\n")
+    for skill in skills or []:
+        if as_json:
+            streams.print_json(skill, compact=True)
+        elif sys.stdout.isatty():
+            streams.print_text(skill.record()["path"])
+        else:
+            sys.stdout.buffer.write(os.fsencode(skill.record()["path"]) + b"\n")
     return picker.return_code or 0
 
 

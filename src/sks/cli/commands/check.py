@@ -10,8 +10,10 @@ from typer import Argument, Option
 from sks.base import app_paths
 from sks.base.app_paths import relative_to_cwd
 from sks.base.message import Message
+from sks.base.paths import resolves_inside
 from sks.base.text import escape_for_ci_log, pluralize
 from sks.cli import fast_commands, streams
+from sks.cli.completion import complete_skills
 from sks.cli.options import Json, WriteFlags, reject_options
 from sks.skills.problem import SEVERITIES, Problem
 
@@ -29,7 +31,10 @@ JsonFormat = Annotated[bool, Option("--json", "-j", help="The same as --format j
 
 
 def check(
-    paths: Targets = None,
+    paths: Annotated[
+        list[str] | None,
+        Argument(help="Files, folders or skills' names. Without any, the whole library."),
+    ] = None,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
     everything: Annotated[
         bool, Option("--all", help="Also list accepted findings, and minor ones in others' skills.")
@@ -52,6 +57,7 @@ def check(
     """
     from sks.check import accepted
     from sks.check import report as checking
+    from sks.tidy.survey import has_work
 
     _require_one_format(output, as_json)
     if not accept:
@@ -86,8 +92,13 @@ def check(
         streams.notice(
             f"{accepted.FILE_NAME} accepts {pluralize(len(report.accepted), 'finding')}."
         )
-    if any(one.rule.startswith("risk") and report.fails_on(one) for one in shown):
+    if report.personal.intersection(shown):
+        streams.notice("Findings in your personal skills don't fail a project's strict check.")
+    failing = [one for one in shown if one.rule.startswith("risk") and report.fails_on(one)]
+    if any(resolves_inside(one.path, library.project) for one in failing):
         streams.notice("To accept a finding after reviewing it: sks check --accept FILE:LINE")
+    if not (paths or library.paths) and has_work(library):
+        streams.notice("Your folders have duplicate skills or broken symlinks. Run `sks tidy`.")
     return 0 if report.passed else 1
 
 
@@ -136,7 +147,7 @@ def _print_totals(problems: list[Problem]) -> None:
     streams.notice(f"{_format_severity_counts(problems)}." if problems else "No problems found.")
     third_party = [problem for problem in problems if problem.is_third_party]
     if third_party:
-        remark = "of them are in agents' user folders, and don't fail the check."
+        remark = "of them are in other people's skills, and don't fail the check."
         streams.notice(f"{len(third_party):,} {remark}")
 
 
@@ -175,14 +186,33 @@ def sync(
     return fast_commands.sync(strict=strict, rebuild=rebuild, as_json=as_json)
 
 
-def print_status(as_json: Json = False) -> None:
-    """Show where sks looks, how each agent is set up, and what its skills cost in context."""
+def print_status(
+    name: Annotated[
+        str | None,
+        Argument(
+            metavar="[SKILL]", help="Report on this skill instead.", autocompletion=complete_skills
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how each agent is set up and what its skills cost, or all about one skill.
+
+    Example: sks status pdf
+    """
     from sks.cli import status_report
     from sks.servers.summary import summarize_for_setup
     from sks.status.report import get_status
+    from sks.status.skill_report import get_skill_status
 
-    found = get_status(streams.open_library(), summarize_for_setup(streams.notice))
+    library = streams.open_library()
     if as_json:
+        found = (
+            get_skill_status(library, name)
+            if name
+            else get_status(library, summarize_for_setup(streams.notice))
+        )
         streams.print_json(found, compact=True)
+    elif name:
+        status_report.print_skill_status(get_skill_status(library, name))
     else:
-        status_report.print_status(found)
+        status_report.print_status(get_status(library, summarize_for_setup(streams.notice)))

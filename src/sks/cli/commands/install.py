@@ -62,7 +62,8 @@ def add_from_source(
     source: Annotated[
         str | None,
         Argument(
-            help="owner/repo (optionally with /path, @skill or #ref), a git URL, or a folder."
+            help="owner/repo (optionally with /path, @skill or #ref), a git URL, a folder, "
+            "or a .zip or .skill file."
         ),
     ] = None,
     names: Annotated[
@@ -90,7 +91,7 @@ def add_from_source(
     no_agents: NoAgents = False,
     force: Force = False,
 ) -> int:
-    """Install new skills from a git repository or a folder.
+    """Install new skills from a git repository, a folder or an archive.
 
     Example: sks add anthropics/skills --skill pdf
     """
@@ -173,7 +174,7 @@ def install_from_lock_file(
     summary = install_from_lock(
         streams.open_library(), InstallOptions(flags.consent(), force), local=not user
     )
-    exit_code = _report_summary(flags, summary)
+    exit_code = _report_summary(flags, summary, with_unchanged=False)
     if summary.successes["removed"] and not flags.dry_run:
         streams.notice(
             "Skills that are no longer in the lock file were moved to the trash. To get one "
@@ -196,6 +197,9 @@ def update(
     ] = False,
     local: Annotated[bool, Option("--local", help="Only the project's skills.")] = False,
     user: Annotated[bool, Option("--global", help="Only your own skills.")] = False,
+    merge: Annotated[
+        bool, Option("--merge", help="Merge your edits with the source's changes.")
+    ] = False,
     force: Force = False,
 ) -> int:
     """Update installed skills from their sources.
@@ -209,6 +213,11 @@ def update(
         flags = flags._replace(dry_run=True)
     wants_both = local == user
     options = InstallOptions(flags.consent(), force)
+    if merge:
+        reject_options("with --merge", {"--force": force})
+        options = options._replace(merge="always")
+    elif not flags.yes:
+        options = options._replace(merge="ask")
     scope = None if wants_both else local
     summary = update_skills(streams.open_library(), names or [], options, scope, with_diff=diff)
     if flags.as_json:
@@ -216,7 +225,7 @@ def update(
     for outcome in summary.outcomes:
         for line in outcome.diff or []:
             streams.print_line(line)
-    exit_code = _report_summary(flags, summary)
+    exit_code = _report_summary(flags, summary, with_unchanged=bool(names))
     for new_skill in summary.new_skills or []:
         streams.print_line(f"New upstream: {new_skill.name}. To install it: {new_skill.add}")
     return exit_code
@@ -285,7 +294,9 @@ def _format_import_outcome(skill: "ImportOutcome") -> list[str]:
     return [heading, *(f"  {to_single_line(detail)}" for detail in details + skill.notes)]
 
 
-def _report_summary(flags: WriteFlags, summary: "InstallSummary") -> int:
+def _report_summary(
+    flags: WriteFlags, summary: "InstallSummary", with_unchanged: bool = True
+) -> int:
     """Print what happened, and return the exit code."""
     lines = []
     for outcome in summary.outcomes:
@@ -296,7 +307,13 @@ def _report_summary(flags: WriteFlags, summary: "InstallSummary") -> int:
             )
         elif outcome.error:
             streams.notice(f"sks: Can't install {outcome.name}: {outcome.error}")
-        lines += _format_install_outcome(outcome)
+            for line in outcome.conflicts:
+                streams.notice(f"  {line}")
+        if with_unchanged or outcome.status != "unchanged" or outcome.links:
+            lines += _format_install_outcome(outcome)
+    for link, target in (summary.symlinks or {}).items():
+        lines.append(f"Linked {link}" if target else f"Removed the symlink {link}")
+    lines += [f"Changed {path}" for path in summary.settings or []]
     lines.append(_format_totals(summary))
     flags.report(summary, lines)
     return 1 if summary.failures or summary.awaiting_consent else 0
@@ -310,12 +327,16 @@ def _format_install_outcome(outcome: "InstallOutcome") -> list[str]:
     files = [f"  {_SIGNS[difference]} {path}" for path, difference in outcome.differences.items()]
     if outcome.edited and not outcome.error:
         files.append(f"  Your edits go to the trash: {join_truncated(outcome.edited)}")
+    if outcome.kept_edits and not outcome.error:
+        files.append(f"  Your edits are kept: {join_truncated(outcome.kept_edits)}")
     links = [] if outcome.error else [f"  Linked {link}" for link in outcome.links]
     return [heading, *files, *links]
 
 
 def _format_totals(summary: "InstallSummary") -> str:
     totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
+    if summary.symlinks:
+        totals.append(f"{pluralize(len(summary.symlinks), 'symlink')} changed")
     if summary.awaiting_consent:
         totals.append(f"{len(summary.awaiting_consent)} skipped for lack of confirmation")
     for category, number in sorted(summary.failures.items()):

@@ -8,7 +8,7 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.text import pluralize, to_single_line
 from sks.cli import streams
-from sks.cli.commands import author
+from sks.cli.commands import organise
 from sks.cli.completion import complete_agents
 from sks.cli.options import WriteFlags, attach_terminal, has_terminal, reject_options
 
@@ -71,6 +71,7 @@ def report_skill_usage(
 
 def _disable_unused_skills(flags: WriteFlags, found: "UsageReport") -> int:
     """Disable the unused skills. Skills with another verdict can be chosen only interactively."""
+    from sks.author.selection import SkillSelection
     from sks.cli.usage_report import describe_kept_skills
 
     for line in describe_kept_skills(found):
@@ -80,7 +81,7 @@ def _disable_unused_skills(flags: WriteFlags, found: "UsageReport") -> int:
         flags.report({"skills": []}, ["Nothing was disabled."])
         return 0
     paths = [row.skill.path for row in chosen]
-    code = author.toggle_skills(flags, paths, disabled=True, as_list=True)
+    code = organise.toggle_skills(flags, SkillSelection(paths), disabled=True, as_list=True)
     if not flags.dry_run:
         streams.notice("To undo, run `sks enable SKILL`.")
     return code

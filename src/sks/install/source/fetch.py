@@ -15,7 +15,9 @@ from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, relative_posix_path
+from sks.install.source import archive
 from sks.install.source.parsing import Source, validate_source
+from sks.install.source.selecting import slugify
 from sks.install.state.store import Store
 
 MAX_BYTES = 2 << 30
@@ -60,7 +62,7 @@ class Checkout(NamedTuple):
     def format_source_for_lock(self, store: Store) -> str:
         """Return the source as the store's lock file records it."""
         return (
-            store.to_portable_path(self.folder)
+            store.to_portable_path(self.source.location)
             if self.source.is_local
             else self.source.safe_location
         )
@@ -69,6 +71,14 @@ class Checkout(NamedTuple):
 @contextmanager
 def open_checkout(source: Source, commit: str | None = None) -> Iterator[Checkout]:
     """Yield the source's files: a local folder as it is, or a temporary checkout."""
+    if archive.is_archive(source):
+        with tempfile.TemporaryDirectory(prefix="sks-zip-", ignore_cleanup_errors=True) as scratch:
+            # A SKILL.md at the top that has no name takes the folder's.
+            name = slugify(os.path.basename(source.location).rpartition(".")[0]) or "skill"
+            folder = os.path.join(os.path.realpath(scratch), name)
+            archive.unpack(source.location, folder, MAX_FILES, MAX_BYTES)
+            yield Checkout(folder, source, None)
+        return
     if source.is_local:
         if not os.path.isdir(source.location):
             raise SksError(Message("{location} is not a folder.", location=source.location), "file")

@@ -118,11 +118,12 @@ def _make_duplicate_name_omission(
         posixpath.join(subdir, relative_posix_path(candidate.install_path, contents.start))
     )
     way = f"--subdir {shlex.quote(folder)} --as {other_name}"
-    cause = Message(
-        "{path} is also named {name}",
-        path=relative_posix_path(winner.path, contents.top),
-        name=candidate.name,
-    )
+    path = relative_posix_path(winner.path, contents.top)
+    cause = Message("{path} is also named {name}", path=path, name=winner.name)
+    if winner.name != candidate.name:
+        cause = Message(
+            "its name is too much like {name}, the name of {path}", name=winner.name, path=path
+        )
     return Omission(
         candidate.install_path,
         Message("duplicate names"),

@@ -1,4 +1,4 @@
-"""Parses a source: `owner/repo`, a git URL, a web page's URL, or a local folder."""
+"""Parses a source: `owner/repo`, a git URL, a web page's URL, or a local path."""
 
 import os
 import posixpath
@@ -28,10 +28,12 @@ _README_TAB = re.compile(r"[?&]tab=")
 _WITH_SKILL = re.compile(r"(?P<repository>.+/[^/@]+)@(?P<skill>[\w.-]+)")
 _REF = re.compile(r"\w[^\s:^~?*\[\\]*")
 _SCP = re.compile(r"(?:\w[\w.-]*@)?[A-Za-z0-9][\w.-]+:(?!//|:)[^-\s].*")
+ARCHIVE_ENDINGS = (".zip", ".skill")
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _HOSTS = {"github:": "github.com", "gitlab:": "gitlab.com"}
 _SOURCE_FORMS = Message(
-    "Give owner/repo, owner/repo/path, owner/repo@skill, a git URL, or a folder as ./NAME."
+    "Give owner/repo, owner/repo/path, owner/repo@skill, a git URL, or a folder or archive as "
+    "./NAME."
 )
 
 
@@ -39,7 +41,7 @@ class Source(NamedTuple):
     """A repository or folder of skills, and the selected part of it."""
 
     location: str
-    """A git URL as given, or an absolute folder."""
+    """A git URL as given, or the absolute path of a folder or archive."""
     ref: str | None = None
     path: str = ""
     skill: str | None = None
@@ -86,7 +88,8 @@ def parse_source(text: str, base: str = ".") -> Source:
             "The source is empty, or looks like an option. {hint}", hint=_SOURCE_FORMS
         )
         raise UsageError(message, "invalid_source")
-    if text.startswith((".", "/", "~")) or os.path.isabs(text):
+    is_archive = text.lower().endswith(ARCHIVE_ENDINGS) and not re.search("[/:]", text)
+    if text.startswith((".", "/", "~")) or os.path.isabs(text) or is_archive:
         return Source(os.path.realpath(os.path.join(base, os.path.expanduser(text))))
     text, _, fragment = text.partition("#")
     ref, _, skill = fragment.partition("@")

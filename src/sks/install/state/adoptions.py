@@ -42,8 +42,8 @@ def load() -> list[Adoption]:
 def find_by_target(target: str) -> list[Adoption]:
     if not is_inside(os.path.dirname(target), app_paths.user_skills_dir()):
         return []
-    stored = stored_files.load_for_skill(
-        os.path.basename(target), _get_adoptions_path(), AdoptedFile
+    stored = stored_files.load_for_skills(
+        [os.path.basename(target)], _get_adoptions_path(), AdoptedFile
     )
     return [move for move in stored.adoptions if move.target == target]
 

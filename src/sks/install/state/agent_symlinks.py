@@ -27,9 +27,7 @@ class LinkTargets:
     """
 
     def __init__(self, store: Store, notify: Callable[[Message], object], declined: bool) -> None:
-        additions = None if declined or store.project else load_additions(AgentSettings())
-        names = additions.list_configured_agents() if additions else set()
-        self._agents = [agent for agent in agents.AGENTS if agent.name in names and agent.user]
+        self._agents = [] if declined or store.project else _list_agents_that_are_set_up()
         self._notify = notify
 
     def choose_agents_for_candidate(
@@ -92,6 +90,22 @@ class LinkTargets:
         return True
 
 
+def _list_agents_that_are_set_up() -> list[Agent]:
+    """A hook that sks did not add on this machine comes from settings shared with another."""
+    settings = AgentSettings()
+    recorded = load_additions(settings)
+    names = recorded.list_configured_agents() if recorded else set()
+    with_hook = (
+        {one.agent for one in recorded.additions if one.purpose == "hook"} if recorded else set()
+    )
+    return [
+        agent
+        for agent in agents.AGENTS
+        if agent.user
+        if agent.name in names or (agent.name not in with_hook and agent.find_sks_hooks(settings))
+    ]
+
+
 def list_skill_symlinks(project: str) -> list[str]:
     """List the symlinks directly inside sks's and the agents' skill folders."""
     folders = [app_paths.user_skills_dir(), app_paths.project_skills_dir(project)]
@@ -113,7 +127,12 @@ class SymlinkIndex:
             self._by_target.setdefault(resolve_symlink_target(link), []).append(link)
 
     def find_symlinks_to(self, path: str) -> list[str]:
-        return self._by_target.get(resolve_parent(path), [])
+        """Return the symlinks that lead to a path, directly or through each other."""
+        found = [path]
+        for target in found:
+            links = self._by_target.get(resolve_parent(target), [])
+            found += [link for link in links if link not in found]
+        return found[1:]
 
 
 def update_symlinks(plan: Plan, installed: InstalledSkill, agent_names: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ such as `.env` or `node_modules`, is the user's: it doesn't block an update, and
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sks.base import app_paths, git
@@ -41,6 +42,10 @@ class InstalledFiles:
         return self.receipt is not None and self.receipt.files == self.hashes
 
     @property
+    def is_tracked_by_git(self) -> bool:
+        return bool(_list_git_tracked_files(self.folder))
+
+    @property
     def edited(self) -> list[str]:
         """The files that match none of the versions, including deleted ones."""
         names = set(self.hashes).union(*self._versions)
@@ -50,11 +55,11 @@ class InstalledFiles:
             if all(version.get(name) != self.hashes.get(name) for version in self._versions)
         )
 
-    def find_added_files_blocking(self, new: FileHashes) -> list[str]:
-        """Return the user's files that block a new version: a file `data` blocks `data/x`."""
+    def find_files_blocking(self, new: FileHashes, kept: Sequence[str] = ()) -> list[str]:
+        """Return the added or `kept` files that block a new version: `data` blocks `data/x`."""
         folders = {folder for name in new for folder in _list_parent_folders(name)}
         clashing = []
-        for name in self.added:
+        for name in [*self.added, *self.hashes.keys() & kept]:
             path = os.path.join(self.folder, name)
             is_file = os.path.islink(path) or not os.path.isdir(path)
             if (is_file and name in folders) or new.keys() & _list_parent_folders(name):

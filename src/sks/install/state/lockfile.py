@@ -72,10 +72,21 @@ class SeenSkills(StoredObject):
         return self.source, self.ref or "", self.path
 
 
+class LinkedSkill(StoredObject):
+    """How agents reach a skill, apart from the `agents` of an installed skill's entry."""
+
+    symlinks: list[OsString] = []
+    """Their paths, starting with `~` if they are in the home folder."""
+    disabled: bool | None = None
+    """What `sks disable` or `enable` last set. The header's flag could also be the author's."""
+
+
 class LockFile(StoredFile):
     skills: dict[str, LockEntry] = {}
     """Keyed by the name of each skill's folder."""
     seen: list[SeenSkills] | None = None
+    linked: dict[OsString, LinkedSkill] | None = None
+    """Only in the user's lock file. Keyed by each skill's folder, written like a local source."""
 
     def get_seen_skills(self, entry: LockEntry) -> list[SeenSkills]:
         """Return the `seen` records of this entry's source."""

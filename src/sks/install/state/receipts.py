@@ -23,6 +23,8 @@ class Receipt(StoredFile):
     """The files that are executable in the source, or None if not recorded."""
     agents: list[str] | None = None
     """The agents that it was linked into."""
+    symlinks: dict[str, str] | None = None
+    """In the receipt of the user's whole store: the symlinks of `LockFile.linked`, with targets."""
 
 
 def load(folder: str, plan: Plan | None = None) -> Receipt | None:
@@ -56,9 +58,24 @@ def save(
         plan.write(_get_receipt_path(folder), stored_files.encode(new))
 
 
+def save_symlinks(plan: Plan, folder: str, symlinks: dict[str, str]) -> None:
+    if symlinks:
+        plan.write(
+            _get_receipt_path(folder),
+            stored_files.encode(Receipt(folder=folder, symlinks=symlinks)),
+        )
+    else:
+        delete(plan, folder)
+
+
 def delete(plan: Plan, folder: str) -> None:
     if load(folder, plan):
         plan.delete(_get_receipt_path(folder))
+        plan.delete(get_merge_base_path(folder))
+
+
+def get_merge_base_path(folder: str) -> str:
+    return _get_receipt_path(folder).removesuffix(".json") + ".zip"
 
 
 def _get_receipt_path(folder: str) -> str:

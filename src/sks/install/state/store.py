@@ -4,6 +4,7 @@ There is one for the user, and one for each project.
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,9 +14,17 @@ from sks.agents.agent import Agent
 from sks.base import app_paths, cache, stored_files
 from sks.base.errors import SksError, UsageError
 from sks.base.iterables import first_by_key
-from sks.base.message import Message
-from sks.base.paths import is_inside, is_symlink_to, relative_posix_path, resolve_parent
+from sks.base.message import Message, join
+from sks.base.paths import (
+    is_inside,
+    is_symlink_to,
+    relative_posix_path,
+    require_in_project,
+    resolve_parent,
+)
+from sks.changes import trash
 from sks.changes.plan import Plan
+from sks.changes.trash import TrashEntry
 from sks.install.state import lockfile, receipts
 from sks.install.state.lockfile import LockEntry, LockFile, SeenSkills
 from sks.skills.scan import read
@@ -47,11 +56,13 @@ class Store(NamedTuple):
 
     def load_lock(self, plan: Plan | None = None) -> LockFile:
         """Load the lock file, as `plan` will leave it if one is given."""
-        return (
-            plan.load(self.lock_path, LockFile)
-            if plan
-            else stored_files.load(self.lock_path, LockFile)
-        )
+        lock = (plan.load if plan else stored_files.load)(self.lock_path, LockFile)
+        if not self.project:  # releases up to 2.6 wrote a local source as an absolute path
+            records: list[LockEntry | SeenSkills] = [*lock.skills.values(), *(lock.seen or [])]
+            for record in records:
+                if os.path.isabs(record.source):
+                    record.source = self.to_portable_path(record.source)
+        return lock
 
     def require_lock(self) -> LockFile:
         """Load the lock file, or raise if it does not exist."""
@@ -60,6 +71,11 @@ class Store(NamedTuple):
                 "There is no {lock_path}. To create it, run `sks add --local SOURCE`.",
                 lock_path=self.lock_path,
             )
+            if self.project and os.path.exists(Store().lock_path):
+                hint = Message("To install your own skills, run `sks install --global`.")
+                message = join([message, hint])
+            elif not self.project:
+                message = Message("There is no {lock_path}.", lock_path=self.lock_path)
             raise SksError(message, "file_not_found")
         return self.load_lock()
 
@@ -72,7 +88,7 @@ class Store(NamedTuple):
         except SksError:
             if receipts.load(os.path.join(self.folder, name)):
                 raise
-            found = stored_files.load_for_skill(name, self.lock_path, LockFile).skills.get(name)
+            found = stored_files.load_for_skills([name], self.lock_path, LockFile).skills.get(name)
         return found.model_copy(deep=True) if found else None
 
     def save_lock(self, plan: Plan, lock: LockFile) -> None:
@@ -86,42 +102,32 @@ class Store(NamedTuple):
         self.save_lock(plan, lock)
         plan.write_first(self.lock_path)
 
-    def set_entry(
-        self, plan: Plan, name: str, entry: LockEntry | None, seen: list[SeenSkills] | None = None
+    def set_entries(
+        self, plan: Plan, entries: dict[str, LockEntry | None], seen: Sequence[SeenSkills] = ()
     ) -> None:
-        """Set or, with None, remove an entry. `seen` is restored if the lock has none for it."""
+        """Set or, with None, remove entries. `seen` is restored for sources that have none."""
         lock = self.load_lock(plan)
-        if entry is None:
-            lock.skills.pop(name, None)
-        else:
-            lock.skills[name] = entry
-            if not lock.get_seen_skills(entry):
-                lock = lock.with_seen_skills(seen or [])
-        self.save_lock(plan, lock)
+        merged = lock.skills | entries
+        lock.skills = {name: entry for name, entry in merged.items() if entry}
+        known = {(record.source, record.ref) for record in lock.seen or []}
+        returning = [record for record in seen if (record.source, record.ref) not in known]
+        self.save_lock(plan, lock.with_seen_skills(returning))
 
     def to_portable_path(self, folder: str) -> str:
-        """Make a path relative to the project, so that the lock file works in every clone."""
-        if not self.project:
-            return folder
-        relative = relative_posix_path(folder, self.project)
+        """Write a path so that the lock file works in every clone, and under any user name."""
+        if not self.project and not is_inside(folder, app_paths.config_dir()):
+            return app_paths.to_portable_path(folder)
+        relative = relative_posix_path(folder, self.project or app_paths.config_dir())
         if relative.startswith("..") or os.path.isabs(relative):
             return relative
         return f"./{relative}"
 
+    def from_portable_path(self, text: str) -> str:
+        top = self.project or app_paths.config_dir()
+        return os.path.normpath(os.path.join(top, os.path.expanduser(text)))
+
     def require_in_project(self, path: str) -> str:
-        """Return the path, or raise if a symlink in a cloned project would redirect it outside."""
-        if self.project:
-            real = os.path.realpath(path)
-            if not is_inside(real, self.project):
-                raise SksError(
-                    Message(
-                        "{path} resolves to {real}, which is outside the project.",
-                        path=path,
-                        real=real,
-                    ),
-                    "invalid_path",
-                )
-        return path
+        return require_in_project(path, self.project) if self.project else path
 
     def skill_path(self, *parts: str) -> str:
         """Return the path for a skill's categories and name. No category may be a symlink."""
@@ -194,9 +200,11 @@ class Store(NamedTuple):
             is_same_folder = os.path.dirname(resolve_parent(link)) == os.path.realpath(self.folder)
             if is_same_folder or resolve_parent(link) == resolve_parent(target):
                 continue
-            if not os.path.lexists(link):
+            if is_symlink_to(link, target):
+                continue
+            if self.is_free_for_symlink(link):
                 links.append(link)
-            elif not is_symlink_to(link, target):
+            elif os.path.realpath(link) != os.path.realpath(target):
                 raise SksError(
                     Message(
                         "{link} already exists, and is not a symlink to this skill.", link=link
@@ -206,16 +214,27 @@ class Store(NamedTuple):
         # One agent's folder may be a symlink to another's.
         return list(first_by_key(links, resolve_parent).values())
 
+    def is_free_for_symlink(self, link: str) -> bool:
+        """A broken symlink of the user's may be replaced: it is often from another machine."""
+        return not (os.path.lexists(link) if self.project else os.path.exists(link))
+
     def add_symlink(self, plan: Plan, link: str, target: str) -> None:
-        """Create a symlink. Within a project it is relative, so that it works in every clone."""
-        link_target = target
-        if self.project and is_inside(target, self.project):
-            relative = relative_posix_path(
-                resolve_parent(target), os.path.dirname(resolve_parent(link))
-            )
-            # Windows can't follow a symlink with forward slashes.
-            link_target = os.path.normpath(relative)
-        plan.symlink(link, link_target)
+        """Create a symlink. A broken one in its place goes to the trash."""
+        if plan.exists(link):
+            trash.move_to_trash(plan, TrashEntry(name=os.path.basename(link), paths=[link]))
+        plan.symlink(link, self.format_symlink_target(link, target))
+
+    def format_symlink_target(self, link: str, target: str) -> str:
+        """Within a project or the home folder it is relative, so that it works on every machine."""
+        start = os.path.dirname(resolve_parent(link))
+        if self.project:
+            inside = resolve_parent(target) if is_inside(target, self.project) else None
+        else:
+            home, portable = os.path.realpath(app_paths.home()), app_paths.to_portable_path(target)
+            is_in_home = portable.startswith("~") and is_inside(start, home)
+            inside = home + portable.removeprefix("~") if is_in_home else None
+        # Windows can't follow a symlink with forward slashes.
+        return os.path.normpath(relative_posix_path(inside, start)) if inside else target
 
 
 @lru_cache(maxsize=2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from copy import copy
 from itertools import chain
 from os.path import dirname, sep
@@ -19,7 +19,7 @@ from sks.search.index import segments
 from sks.search.index.analyse import FileToRead, TermsRow, analyse_files
 from sks.search.index.opening import index_key
 from sks.search.index.snapshot import IndexState, Manifest, Snapshot, compress
-from sks.skills import project_lock
+from sks.skills import locked_folders
 from sks.skills.problem import Problem
 from sks.skills.scan.ignore import IGNORE_FILES
 from sks.skills.scan.location_rules import LocationCheck
@@ -59,8 +59,9 @@ class Scan:
         self._attach_overrides(walk, config)
         self.skills.sort(key=lambda skill: skill.sort_key)
         self.searchable = segments.select_searchable_paths(self.skills)
-        not_installed = project_lock.count_not_installed(config, walk)
+        not_installed = locked_folders.count_not_installed(config, walk)
 
+        not_installed_for_user = locked_folders.count_not_installed_for_user(config, walk)
         self._walk = walk
         watched = _choose_stamps_to_watch(
             walk, config.roots, self.skills, list(self._file_problems)
@@ -73,6 +74,7 @@ class Scan:
             watches_all=watched is walk.stamps,
             untrusted=sorted(set(walk.untrusted.values())),
             not_installed=not_installed,
+            not_installed_for_user=not_installed_for_user,
             files_scanned=len(walk.files),
             files_read=len(changed),
             skill_count=len(self.skills),
@@ -159,12 +161,14 @@ class Scan:
                 self.skills[position].stored_triggers = stored
 
     def _attach_overrides(self, walk: Walk, config: Config) -> None:
-        """Mark the skills that the user has turned off in all their agents."""
+        """Mark the skills that the user has turned off in all their agents, or in this project."""
         off = _find_turned_off(self.skills, walk, config)
+        is_off_in_project = _load_project_set(walk, config)
         for position, skill in enumerate(self.skills):
-            if skill.off_in_all_agents != (skill.path in off):
-                self.skills[position] = copy(skill)
-                self.skills[position].off_in_all_agents = skill.path in off
+            flags = skill.path in off, is_off_in_project(skill)
+            if flags != (skill.off_in_all_agents, skill.off_in_project):
+                changed = self.skills[position] = copy(skill)
+                changed.off_in_all_agents, changed.off_in_project = flags
 
     def _build_manifest(self, walk: Walk) -> Manifest:
         found = chain(walk.problems, _report_duplicate_tool_names(self.skills, walk))
@@ -195,6 +199,22 @@ def _find_turned_off(skills: list[Skill], walk: Walk, config: Config) -> Collect
     walk.stamps |= settings.stamps
     walk.settings_files += settings.stamps
     return off
+
+
+def _load_project_set(walk: Walk, config: Config) -> Callable[[Skill], bool]:
+    path = app_paths.project_sets_file()
+    if walk.watch_settings_file(path) and config.project and config.has_project_overrides:
+        from sks.config import project_sets
+
+        try:
+            if found := project_sets.load(config.project):
+                return found.make_matcher()
+        except SksError as error:
+            cause = Message("No project's set is used. {error}", error=error)
+            walk.problems.append(
+                Problem(path, 1, "unreadable", cause, Message(""), is_third_party=True)
+            )
+    return lambda skill: False
 
 
 def _stamp_files(walk: Walk, config: Config) -> dict[str, int]:

@@ -190,6 +190,7 @@ class IndexState:
         watches_all: bool,
         untrusted: list[str],
         not_installed: int,
+        not_installed_for_user: int,
         files_scanned: int,
         files_read: int,
         skill_count: int,
@@ -208,6 +209,8 @@ class IndexState:
         """The paths outside the project that were skipped."""
         self.not_installed = not_installed
         """The number of skills in the project's lock file that have no folder."""
+        self.not_installed_for_user = not_installed_for_user
+        """The same, for the user's lock file."""
         self.files_scanned = files_scanned
         self.files_read = files_read
         """The number of changed files that the last refresh read."""

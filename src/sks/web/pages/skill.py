@@ -8,6 +8,7 @@ from starlette.routing import Route
 from sks.agent_view.skill_ids import SkillIds
 from sks.author import edit, remove
 from sks.author.disabling import set_disabled
+from sks.author.selection import SkillSelection
 from sks.author.tags import edit_tags
 from sks.base.errors import SksError
 from sks.base.message import Message
@@ -81,7 +82,11 @@ def _show_file(request: Request) -> Response:
 def _set_enabled(request: Request, form: _EnabledForm) -> dict[str, str]:
     skill = _find_skill(request, form.id)
     [result] = execute(
-        Consent(), set_disabled, get_library(request), [skill.path], not form.enabled
+        Consent(),
+        set_disabled,
+        get_library(request),
+        SkillSelection([skill.path]),
+        not form.enabled,
     )
     if form.enabled:
         done = Message("{name} is enabled.", name=skill.name)
@@ -103,7 +108,7 @@ def _remove_trigger(request: Request, form: _TriggerForm) -> dict[str, str]:
 
 def _edit_tags(request: Request, form: _TagsForm) -> None:
     skill = _find_skill(request, form.id)
-    execute(Consent(), edit_tags, get_library(request), skill.path, [form.add], [form.remove])
+    execute(Consent(), edit_tags, get_library(request), [skill.path], [form.add], [form.remove])
 
 
 def _open_in_editor(request: Request, form: _SkillForm) -> None:

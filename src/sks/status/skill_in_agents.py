@@ -1,0 +1,112 @@
+"""Explains how each agent sees one skill."""
+
+import os
+from typing import Literal, NamedTuple
+
+from sks import agents
+from sks.agent_view.offered_skills import build_view, find_withheld_skills
+from sks.agents.agent import Agent, ListingEntry
+from sks.agents.listing import Listing
+from sks.agents.overrides import AgentOverrides
+from sks.agents.settings import AgentSettings
+from sks.base import app_paths
+from sks.config.settings import Config
+from sks.library import Library
+from sks.skills.locator import SkillLocator
+from sks.skills.skill import Skill
+
+State = Literal["listed", "menu", "search", "withheld", "unreachable"]
+
+
+class SkillInAgent(NamedTuple):
+    agent: Agent
+    state: State
+    reason: str
+
+    def record(self) -> dict[str, object]:
+        return {"agent": self.agent.name, "state": self.state, "reason": self.reason}
+
+
+def explain_for_each_agent(library: Library, skill: Skill) -> list[SkillInAgent]:
+    for_agents = Library(library.start, library.paths, for_agent=True)
+    config, locator = for_agents.config(), for_agents.make_skill_locator()
+    return [
+        SkillInAgent(agent, *_explain(agent, skill, config, locator))
+        for agent in agents.list_installed()
+    ]
+
+
+def _explain(
+    agent: Agent, skill: Skill, config: Config, locator: SkillLocator
+) -> tuple[State, str]:
+    settings = AgentSettings(config.project)
+    listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
+    why_off = _explain_why_off(agent, skill, listing, settings)
+    why_off = why_off or find_withheld_skills(agent, locator.skills, listing, settings).get(
+        skill.digest
+    )
+    for entry in listing.entries:
+        if (
+            entry.agent_skill.skill.digest == skill.digest
+            and entry.agent_skill.skill.name == skill.name
+        ):
+            return "listed", _describe_entry(agent, entry, listing, why_off)
+    if why_off:
+        return "withheld", f"{why_off}."
+    view = build_view(agent, config, locator, settings)
+    if (other := view.get_agents_version(skill)) is not skill:
+        return (
+            "withheld",
+            f"it lists another copy, which differs: {app_paths.abbreviate_home(other.path)}",
+        )
+    same_name = [one for one in locator.skills if one.name == skill.name and view.may_offer(one)]
+    winner = min(same_name, key=lambda one: one.sort_key, default=skill)
+    if not (
+        agent.gets_menu(settings)
+        or agent.has_sks_server(settings)
+        or agent.find_sks_hooks(settings)
+    ):
+        remedy = f"`sks link {skill.name} --agent {agent.name}` or " if skill.folder else ""
+        return (
+            "unreachable",
+            f"it is not in the agent's list, and the agent gets no menu. Run {remedy}`sks setup "
+            f"{agent.name}`.",
+        )
+    if winner.digest != skill.digest:
+        return (
+            "search",
+            f"its name stands for another skill: {app_paths.abbreviate_home(winner.path)}",
+        )
+    if skill.name in view.names_in_menu:
+        return "menu", "the agent doesn't list it, so sks sends its name."
+    if not agent.gets_menu(settings):
+        return "search", "the agent gets no menu. `sks status` says why."
+    return "search", "the menu has no room for its name."
+
+
+def _explain_why_off(
+    agent: Agent, skill: Skill, listing: Listing, settings: AgentSettings
+) -> str | None:
+    overrides = AgentOverrides(agent, settings)
+    for loaded in listing.loaded:
+        if loaded.skill.path == skill.path and (file := overrides.find_file_that_turns_off(loaded)):
+            return f"you turned it off in {app_paths.abbreviate_home(file)}"
+    if skill.disabled_by_header:
+        return "it is disabled in its header"
+    if skill.off_in_project:
+        return "it is turned off in this project"
+    return "you turned it off in every agent that has it" if skill.disabled else None
+
+
+def _describe_entry(
+    agent: Agent, entry: ListingEntry, listing: Listing, why_off: str | None
+) -> str:
+    loaded = entry.agent_skill
+    text = f"from {app_paths.abbreviate_home(os.path.dirname(loaded.path))}"
+    if listing.names_only or loaded.state == "name only":
+        text += ", by name only"
+    elif entry.lost_description:
+        text += ", and its description may not fit"
+    if why_off and loaded.skill.off_in_project and not agent.build_project_override(loaded, ""):
+        return f"{text}, although {why_off}: {agent.why_no_project_override}"
+    return f"{text}, although {why_off}." if why_off and loaded.skill.disabled else f"{text}."

@@ -1,0 +1,233 @@
+"""Finds the copies and symlinks in the user's own skill folders, and compares the copies."""
+
+import hashlib
+import os
+import stat
+from contextlib import suppress
+from functools import cache, cached_property
+
+from sks import agents
+from sks.agents.codex import Codex
+from sks.agents.settings import AgentSettings
+from sks.base import app_paths, git, hashing, stored_files
+from sks.base.cache import MISSING
+from sks.base.errors import SksError
+from sks.base.hashing import FileHashes
+from sks.base.iterables import first_by_key
+from sks.base.message import Message
+from sks.base.paths import read_symlink, relative_posix_path, resolves_inside, self_and_ancestors
+from sks.base.text import to_nfc
+from sks.base.walk import walk, walk_files
+from sks.install.skill_files import points_outside
+from sks.install.state import linked_skills
+from sks.install.state.lockfile import LockFile
+from sks.install.state.store import InstalledSkill, Store, find_installed
+from sks.install.text_diff import SkillVersion, read_for_diff
+from sks.library import Library
+from sks.skills import links
+from sks.skills.links import FileLink
+from sks.skills.skill import BRIDGE_NAMES, Skill, is_skill_md
+
+_UNCOMPARED = frozenset({".git", ".venv", "node_modules"})
+
+
+class Copy:
+    """A skill's real folder, in an agent's user-level folder or in sks's."""
+
+    def __init__(self, skill: Skill, folder: str, root: str) -> None:
+        self.skill = skill
+        self.folder = folder
+        self.root = root
+
+    @property
+    def is_in_store(self) -> bool:
+        return resolves_inside(self.root, app_paths.user_skills_dir())
+
+    @cached_property
+    def hashes(self) -> FileHashes:
+        """Unlike a lock file's hashes, these cover exact bytes and executable bits."""
+        return {
+            relative_posix_path(path, self.folder): _hash_exactly(path)
+            for path in walk_files(self.folder)
+        }
+
+    @cached_property
+    def installed(self) -> InstalledSkill | None:
+        return find_installed(
+            app_paths.home(), os.path.join(self.folder, os.path.basename(self.skill.path))
+        )
+
+    @cached_property
+    def why_irreplaceable(self) -> Message | None:
+        if self.installed:
+            return Message("it is in the lock file. To remove it, run `sks rm` on its path")
+        if found := _UNCOMPARED.intersection(map(os.path.basename, walk(self.folder))):
+            return Message("it has its own {name}", name=min(found))
+        return None
+
+    @cached_property
+    def has_symlink_out(self) -> bool:
+        """Such a symlink may mean something else in another place."""
+        symlinks = filter(os.path.islink, walk_files(self.folder))
+        return any(is_skill_md(link) or points_outside(link, self.folder) for link in symlinks)
+
+    @cached_property
+    def links_out(self) -> list[FileLink]:
+        """Its Markdown links that work now, and point outside its folder."""
+        files = (relative_posix_path(path, self.folder) for path in walk_files(self.folder))
+        found = links.find_in_files(self.folder, files)
+        return [link for link in found if link.leaves_skill and link.exists_from(self.folder)]
+
+    def as_version(self) -> SkillVersion:
+        return SkillVersion(
+            self.hashes, lambda name: read_for_diff(os.path.join(self.folder, name))
+        )
+
+
+class Survey:
+    """What is in the user's folders. Plugins, projects and `scan_paths` are not part of it."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.copies: dict[str, list[Copy]] = {}
+        """By the skill's name."""
+        self.symlinks: list[str] = []
+        """The working symlinks to skills' folders."""
+        self._config, self._locator = library.config(), library.make_skill_locator()
+        self._list_tracked = cache(git.list_tracked_paths)
+        self._built_in = [folder for agent in agents.AGENTS for folder in agent.built_in_folders()]
+        roots = [
+            root.path
+            for root in self._config.roots
+            if root.scope == "user" and root.owner != "config"
+        ]
+        roots.sort(key=os.path.islink)  # one may be a symlink to another
+        self.roots = list(first_by_key(roots, os.path.realpath).values())
+        self._skill_folders: set[str] = set()
+        for root in self.roots:
+            self._add_root(root)
+
+    def has_replaceable_copies(self) -> bool:
+        """This compares no files, so it also counts copies that differ."""
+        groups = (self._rank(copies) for copies in self.copies.values() if len(copies) > 1)
+        return any(
+            not self.explain_why_not_replaceable(other, first)
+            for first, *others in groups
+            for other in others
+        )
+
+    def find_broken_symlinks(self) -> list[str]:
+        """Skip those that `sks install --global` would repair."""
+        manifest = self.library.get_snapshot().manifest
+        missing = [path for path, stamp in manifest.stamps.items() if stamp == MISSING]
+        broken = [
+            path for path in missing if os.path.islink(path) and self.is_directly_in_root(path)
+        ]
+        broken = [path for path in broken if not os.path.exists(path) and not is_skill_md(path)]
+        if not broken:
+            return []
+        lock = stored_files.load_for_skills(
+            map(os.path.basename, broken), Store().lock_path, LockFile
+        )
+        recorded = linked_skills.list_symlinks(lock.linked or {})
+        return [
+            link
+            for link in sorted(broken)
+            if os.path.basename(link) not in lock.skills
+            and not os.path.isdir(recorded.get(link, ""))
+        ]
+
+    def is_directly_in_root(self, path: str) -> bool:
+        """Return whether no symlink, skill or built-in folder is between a path and its root."""
+        for folder in self_and_ancestors(path)[1:]:
+            if folder in self.roots:
+                return True
+            if folder in self._skill_folders or folder in self._built_in or os.path.islink(folder):
+                return False
+        return False
+
+    def group_identical(self, name: str) -> list[list[Copy]]:
+        """Return a skill's versions. Each is a list of identical copies, the one to keep first."""
+        versions: dict[str, list[Copy]] = {}
+        for copy in self._rank(self.copies[name]):
+            versions.setdefault(hashing.combine_hashes(copy.hashes), []).append(copy)
+        return list(versions.values())
+
+    def is_tracked(self, copy: Copy) -> bool:
+        real = os.path.realpath(copy.folder)
+        top = app_paths.git_root(os.path.dirname(real))
+        return top is not None and to_nfc(real) in self._list_tracked(top)
+
+    def explain_why_not_replaceable(self, copy: Copy, kept: Copy) -> Message | None:
+        """Return why an agent might lose something if `copy` became a symlink to `kept`."""
+        if copy.why_irreplaceable:
+            return copy.why_irreplaceable
+        if copy.has_symlink_out or kept.has_symlink_out:
+            return Message("a copy has a symlink that leaves its folder")
+        folder_names = {
+            os.path.basename(one.folder)
+            for one in self.copies[copy.skill.name]
+            if one.root == copy.root
+        }
+        if len(folder_names) > 1:
+            return Message("its agent has it under two folder names, and would merge them")
+        if dead := [link for link in copy.links_out if not link.exists_from(kept.folder)]:
+            return Message("its link to {target} would break", target=dead[0].target)
+        if self._is_turned_off_by_path(copy) != self._is_turned_off_by_path(kept):
+            return Message("Codex has only one of the copies turned off")
+        return None
+
+    def _add_root(self, root: str) -> None:
+        found = self._locator.find_skills_below(root)
+        folders = {
+            os.path.dirname(path): skill for path, skill in found.items() if is_skill_md(path)
+        }
+        self._skill_folders.update(folders)
+        for folder, skill in sorted(folders.items()):
+            if skill.name in BRIDGE_NAMES or folder == root or not self.is_directly_in_root(folder):
+                continue
+            if os.path.islink(folder):
+                self.symlinks.append(folder)
+            else:
+                self.copies.setdefault(skill.name, []).append(Copy(skill, folder, root))
+
+    def _rank(self, copies: list[Copy]) -> list[Copy]:
+        """Keep a copy that can't be replaced, or else the one that is likeliest to be backed up."""
+        shared = os.path.join(app_paths.home(), ".agents", "skills")
+
+        def rank(copy: Copy) -> tuple[bool, ...]:
+            return (
+                bool(copy.why_irreplaceable),
+                copy.is_in_store,
+                self.is_tracked(copy),
+                copy.root == shared,
+            )
+
+        return sorted(copies, key=rank, reverse=True)
+
+    def _is_turned_off_by_path(self, copy: Copy) -> bool:
+        """Codex resolves symlinks, so such an override would then cover both copies."""
+        return os.path.realpath(copy.skill.path) in self._keys_turned_off
+
+    @cached_property
+    def _keys_turned_off(self) -> set[str]:
+        overrides = Codex().read_skill_overrides(AgentSettings())
+        return {override.key for override in overrides if override.state == "off"}
+
+
+def has_work(library: Library) -> bool:
+    """Return whether `sks tidy` would change or ask anything."""
+    with suppress(SksError, OSError):  # `tidy` itself reports that
+        survey = Survey(library)
+        return survey.has_replaceable_copies() or bool(survey.find_broken_symlinks())
+    return False
+
+
+def _hash_exactly(path: str) -> str:
+    if os.path.islink(path):
+        return f"symlink {read_symlink(path)}"
+    if not os.path.isfile(path):
+        return f"special file {path}"
+    with open(path, "rb") as file:
+        mode = "executable " if os.fstat(file.fileno()).st_mode & stat.S_IXUSR else ""
+        return mode + hashlib.file_digest(file, "sha256").hexdigest()
