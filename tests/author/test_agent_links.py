@@ -54,3 +54,11 @@ def test_a_script_or_a_taken_path_is_refused(home, own):
     theirs = skill("other", root=home / ".claude/skills", folder="pdf")
     assert sks_json("link", "pdf", "--agent", "claude", "--json", code=1)["error"] == "skill_exists"
     assert not theirs.parent.is_symlink()
+
+
+def test_an_unrelated_folder_does_not_hide_a_name(home, own, project):
+    skill("docs", "Writes the manual of a library", root=own)
+    (project / "docs").mkdir()
+    sks("link", "docs", "--agent", "codex")
+    sks("check", "docs")
+    assert (home / ".agents/skills/docs").resolve() == own / "docs"

@@ -34,7 +34,7 @@ def read(path):
 def test_a_set_reaches_agents_edits_no_skill_and_is_undone_exactly(home, project, tmp_path):
     skills_before, project_before = tree_of(home / ".claude"), tree_of(project)
     said = sks(*ONLY_WEB).stderr
-    assert "Codex may still list 1 " in said
+    assert "Codex still lists 1 " in said
     assert enabled() == ["css", "seed"]
     assert enabled(tmp_path / "tmp") == ["css", "deploy", "invoices"]
     assert read(CLAUDE) == {"skillOverrides": {"deploy": "user-invocable-only"}}
@@ -85,7 +85,8 @@ def test_a_tracked_settings_file_changes_only_with_consent(project):
     assert "deploy" in read(CLAUDE)["skillOverrides"]
     sks("disable", "deploy", "--local", "--yes")
     assert read(GEMINI)["skills"] == {"disabled": ["deploy"]}
-    sks("enable", "deploy", "--local")
+    assert "git tracks" in sks("enable", "deploy", "--local").stderr
+    sks("enable", "deploy", "--local", "--yes")
     assert team.read_text() == '{"theme": "dark"}\n'
 
 
@@ -101,7 +102,7 @@ def test_a_projects_skill_is_not_hidden_along_with_the_users_of_that_name():
 def test_the_users_own_overrides_stay(home):
     write(home / ".claude/settings.json", '{"skillOverrides": {"css": "off"}}')
     mine = write(CLAUDE, '{"skillOverrides": {"deploy": "name-only"}}')
-    assert "has your own setting" in sks("disable", "css", "deploy", "--local").stderr
+    assert "keeps your own setting" in sks("disable", "css", "deploy", "--local").stderr
     assert mine.read_text() == '{"skillOverrides": {"deploy": "name-only"}}'
 
 
@@ -161,3 +162,25 @@ def test_version_1_of_the_sets_loads(home, project):
         home / ".local/share/skillscripts/project_sets.json", text.replace("/project", str(project))
     )
     assert enabled() == ["css", "invoices"]
+
+
+def test_a_symlink_in_a_clone_cannot_direct_a_write_into_git(project):
+    (project / CLAUDE).symlink_to("../.git/commondir")
+    (project / ".mcp.json").symlink_to(".git/commondir")
+    sks(*ONLY_WEB)
+    sks("connect", "claude-code", code=1)
+    assert not (project / ".git/commondir").exists()
+
+
+def test_a_project_that_holds_the_users_settings_does_not_change_them(home, project):
+    (home / ".gemini").rename(project / ".gemini")
+    (home / ".gemini").symlink_to(project / ".gemini")
+    assert "symlink" in sks(*ONLY_WEB).stderr
+    assert not (home / GEMINI).exists()
+
+
+def test_git_sees_a_settings_file_again_once_only_the_users_values_are_left(project):
+    sks(*ONLY_WEB)
+    write(GEMINI, json.dumps(read(GEMINI) | {"theme": "dark"}))
+    sks("enable", "--all", "--local")
+    assert git(project, "status", "--porcelain") == "?? .gemini/"

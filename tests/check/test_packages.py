@@ -58,3 +58,13 @@ def test_a_packages_symlink_does_not_leave_the_project(home, project):
     private = write(home / "private/SKILL.md", BROKEN)
     (project / "web/.claude/skills/private").symlink_to(private.parent)
     assert [one["rule"] for one in sks_json("check", "--json")] == ["untrusted-path"]
+
+
+@pytest.mark.parametrize("command", STRICT)
+def test_a_packages_invalid_config_is_a_finding_among_the_others(command):
+    write("api/skillscripts.yaml", "scan_paths: [")
+    write("web/.claude/skills/deploy/SKILL.md", BROKEN)
+    done = sks(*command, code=1)
+    assert all(
+        name in done.stdout + done.stderr for name in ("api/skillscripts.yaml", "web/.claude")
+    )

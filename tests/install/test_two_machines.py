@@ -73,10 +73,11 @@ def machines(request, home, tmp_path, repo):
         skill("style", root=home / agent / "skills")
     skill("standup", root=home / ".codex/skills")
     first.sks("setup", "--yes")
+    first.sks("disable", "standup")
     first.sks("tidy", "--gather", "--yes")
     first.sks("add", "owner/repo")
     first.sks("new", "notes", "-d", "Takes notes")
-    first.sks("disable", "beta", "standup")
+    first.sks("disable", "beta")
     write(home / ".claude/skills/alpha/scripts/run.sh", "echo mine\n")
     first.dotfiles.mkdir()
     first.link_dotfiles(request.param)
@@ -165,3 +166,14 @@ def test_what_earlier_releases_wrote_with_absolute_paths_still_works(home, own):
     sks("disable", "pdf")
     sks("enable", "pdf")
     assert "enabled = false" not in (home / ".codex/config.toml").read_text()
+
+
+def test_an_edited_skill_is_not_taken_for_current_if_only_the_lock_file_came(machines, repo):
+    first, second = machines
+    second.sks("install", "--global")
+    change(repo)
+    first.sks("update", "--merge")
+    shutil.copy(first.dotfiles / "skillscripts/skillscripts.lock", second.dotfiles / "skillscripts")
+    assert "--merge" in second.sks("install", "--global", code=1).stderr
+    second.sks("update", "--merge")
+    assert second.describe() == first.describe()

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import SKS, commit, skill, sks, sks_json, tree_of, write
+from support import DATA, SKS, commit, skill, sks, sks_json, tree_of, write
 
 AGENTS = (".agents", ".claude", ".gemini")
 
@@ -200,3 +200,56 @@ def test_an_imported_skill_is_still_managed_after_gathering_and_after_undoing(ho
         sks("update")
         assert (home / f".agents/skills/pdf/{step}.txt").exists()
         sks("install", "--global", "--check")
+
+
+@pytest.mark.parametrize("flags", [(), ("--gather",)])
+def test_a_script_keeps_the_files_beside_its_skill(home, flags):
+    for agent in (".agents", ".claude"):
+        folder = skill("pdf", root=home / agent / "skills").parent
+        write(folder / "bin/run.sh", '. "$(dirname "$0")/../../_shared/lib.sh"')
+        write(folder.parent / "_shared/lib.sh", f"echo {agent}")
+    sks("tidy", "--yes", *flags)
+    for agent in (".agents", ".claude"):
+        assert (
+            subprocess.check_output(["sh", home / agent / "skills/pdf/bin/run.sh"], text=True)
+            == f"{agent}\n"
+        )
+
+
+def test_the_chosen_copy_takes_the_place_of_the_one_in_the_store(home, own, copies):
+    skill("pdf", "The store's", root=own)
+    before = agents_files(home) | tree_of(own)
+    sks("tidy", "--keep", copies[1], "--yes")
+    assert all(folder.resolve() == own / "pdf" for folder in copies)
+    assert (own / "pdf/scripts/merge.sh").exists()
+    sks("restore", "tidy")
+    assert agents_files(home) | tree_of(own) == before
+
+
+def test_gathering_is_undone_when_one_folder_is_a_symlink_to_another(home):
+    skill("a", root=home / ".agents/skills/docs")
+    skill("b", root=home / ".agents/skills")
+    skill("docs", root=home / ".gemini/skills")
+    (home / ".claude").mkdir()
+    (home / ".claude/skills").symlink_to("../.agents/skills")
+    before = agents_files(home)
+    assert "is taken" in sks("tidy", "--gather", "--yes").stderr
+    sks("restore", "tidy")
+    assert agents_files(home) == before
+
+
+def test_version_1_of_a_runs_records_loads(home, own):
+    stored = DATA / "stored/tidy"
+    entry = home / ".local/share/skillscripts/trash/20270102-120000-000000"
+    write(
+        entry / "entry.json", (stored / "entry.json").read_text().replace("/home/user", str(home))
+    )
+    write(own.parent / "skillscripts.lock", (stored / "skillscripts.lock").read_text())
+    skill("pdf", root=entry / ".sks-items", folder="0-pdf")
+    skill("pdf", more="disable-model-invocation: true\n", root=own)
+    (home / ".codex").mkdir()
+    sks("install", "--global")
+    assert "enabled = false" in (home / ".codex/config.toml").read_text()
+    sks("restore", "tidy")
+    assert all((home / agent / "skills/pdf").resolve().parent != own for agent in AGENTS[:2])
+    assert all((home / agent / "skills/pdf/SKILL.md").exists() for agent in AGENTS[:2])

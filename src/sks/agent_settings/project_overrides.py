@@ -3,12 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from sks import agents
 from sks.agent_settings import editor, git_exclude
-from sks.agent_settings.editor import EditResult, SettingsEdits
+from sks.agent_settings.editor import SettingsEdits
 from sks.agents.added_settings import Addition
 from sks.agents.agent import Agent, AgentSkill
 from sks.agents.overrides import AgentOverrides
@@ -16,8 +16,8 @@ from sks.agents.settings import AgentSettings
 from sks.base import app_paths, git
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_inside, require_in_project
-from sks.base.text import to_nfc
+from sks.base.paths import require_in_project
+from sks.base.text import join_truncated, to_nfc
 from sks.changes.plan import Plan
 from sks.library import Library
 from sks.skills.skill import Skill
@@ -39,57 +39,52 @@ def sync_project_overrides(
     is_off: Callable[[Skill], bool],
     tracked_to_edit: Collection[str] = (),
 ) -> OverrideChanges:
-    """Add and remove overrides. Nothing is added to a tracked file, except `tracked_to_edit`."""
+    """Add and remove overrides. No tracked file is changed, except those in `tracked_to_edit`."""
     changes = OverrideChanges()
     locator, config = library.make_skill_locator(), library.config()
-    recorded = [
-        one for one in editor.load_additions(plan).additions if one.purpose == "project set"
-    ]
-    main = app_paths.to_main_worktree(library.project)
-    recorded = [one for one in recorded if app_paths.to_main_worktree(_get_project_of(one)) == main]
+    recorded = _list_recorded_overrides(plan, library.project)
     installed = agents.list_installed()
     for agent in agents.AGENTS:
         loaded = locator.find_skills_loaded_by(agent, config) if agent in installed else []
         wanted, problems = _choose_overrides(agent, loaded, library.project, is_off)
         values = {(tuple(one.keys), one.value) for one in wanted}
-        stale = [
-            one
-            for one in recorded
-            if one.agent == agent.name and (tuple(one.keys), one.value) not in values
-        ]
-        if (
-            wanted
-            and _needs_consent(wanted, library.project)
-            and wanted[0].path not in tracked_to_edit
-        ):
-            changes.tracked.append(wanted[0].path)
-            reason = Message(
-                "git tracks {path}. To change it anyway, pass --yes.", path=wanted[0].path
+        own = [one for one in recorded if one.agent == agent.name]
+        stale = [one for one in own if (tuple(one.keys), one.value) not in values]
+        for path in dict.fromkeys(one.path for one in wanted + stale):
+            edits = SettingsEdits(
+                add=[one for one in wanted if one.path == path],
+                drop=[one for one in stale if one.path == path],
             )
-            problems[reason], wanted = len(wanted), []
-        try:
-            with plan.all_or_nothing():
-                applied = _apply(plan, wanted, stale, library.project)
-        except SksError as error:
-            if stale:
-                raise  # or a skill would stay hidden, and sks would no longer know why
-            problems[error.message] = len(wanted)
-        else:
-            changes.settings += applied.paths
-            if conflicts := [one for one in applied.conflicts if one in wanted]:
-                problems[Message("{path} has your own setting.", path=conflicts[0].path)] = len(
-                    conflicts
+            try:
+                with plan.all_or_nothing():
+                    _edit_file(plan, agent, path, edits, changes, path in tracked_to_edit)
+            except SksError as error:
+                changes.warnings.append(
+                    Message(
+                        "{title}'s settings for this project are unchanged: {error}",
+                        title=agent.title,
+                        error=error,
+                    )
                 )
         changes.warnings += [
             Message(
-                "{title} may still list {name}: {reason}",
+                "{title} still lists {count:,} of the skills that are off here: {reason}",
                 title=agent.title,
-                name=Message("{count:,} of the skills that are off here", count=count),
+                count=count,
                 reason=reason,
             )
             for reason, count in problems.items()
         ]
     return changes
+
+
+def _list_recorded_overrides(plan: Plan, project: str) -> list[Addition]:
+    """Return those in this project and its other worktrees."""
+    to_main = cache(app_paths.to_main_worktree)
+    recorded = [
+        one for one in editor.load_additions(plan).additions if one.purpose == "project set"
+    ]
+    return [one for one in recorded if to_main(_get_project_of(one.path)) == to_main(project)]
 
 
 def _choose_overrides(
@@ -116,30 +111,47 @@ def _choose_overrides(
     return wanted, problems
 
 
-def _needs_consent(wanted: list[Addition], project: str) -> bool:
-    """Return whether the overrides would change a file that git tracks."""
-    real = os.path.realpath(wanted[0].path)
-    top = app_paths.git_root(os.path.dirname(real))
-    if not (top and os.path.exists(real) and to_nfc(real) in git.list_tracked_paths(top)):
-        return False
-    with suppress(SksError):  # applying them reports that
-        return bool(_apply(Plan(), wanted, [], project).paths)
-    return False
+def _edit_file(
+    plan: Plan,
+    agent: Agent,
+    path: str,
+    edits: SettingsEdits,
+    changes: OverrideChanges,
+    may_edit_tracked: bool,
+) -> None:
+    user_files = map(os.path.realpath, agent.list_settings_files(AgentSettings()))
+    real = os.path.realpath(require_in_project(path, _get_project_of(path)))
+    if os.path.islink(path) or real in user_files:
+        message = Message("{path} is shared through a symlink.", path=path)
+        raise SksError(message, "invalid_path")
+    applied = editor.apply_edits(plan, edits)
+    if applied.paths and not may_edit_tracked and _is_tracked(real):
+        changes.tracked.append(path)
+        message = Message("git tracks {path}. To change it anyway, pass --yes.", path=path)
+        raise SksError(message, "confirmation_required")
+    if not any(
+        one.path == path and one.purpose == "project set"
+        for one in editor.load_additions(plan).additions
+    ):
+        git_exclude.remove(plan, real)
+    elif not os.path.lexists(path):
+        git_exclude.add(plan, real)
+    changes.settings += applied.paths
+    if conflicts := [one.skill or "" for one in applied.conflicts if one in edits.add]:
+        changes.warnings.append(
+            Message(
+                "{path} keeps your own setting for {names}.",
+                path=path,
+                names=join_truncated(conflicts),
+            )
+        )
 
 
-def _apply(plan: Plan, wanted: list[Addition], stale: list[Addition], project: str) -> EditResult:
-    for path in {one.path for one in wanted}:
-        main = app_paths.to_main_worktree(project)
-        require_in_project(path, project if is_inside(path, project) else main)
-    applied = editor.apply_edits(plan, SettingsEdits(add=wanted, drop=stale))
-    for path in applied.paths:
-        if not plan.exists(path):
-            git_exclude.remove(plan, path)
-        elif not os.path.lexists(path):
-            git_exclude.add(plan, path)
-    return applied
+def _is_tracked(path: str) -> bool:
+    top = app_paths.git_root(os.path.dirname(path))
+    return top is not None and to_nfc(path) in git.list_tracked_paths(top)
 
 
-def _get_project_of(override: Addition) -> str:
+def _get_project_of(path: str) -> str:
     """For `/project/.claude/settings.local.json`, return `/project`."""
-    return os.path.dirname(os.path.dirname(override.path))
+    return os.path.dirname(os.path.dirname(path))

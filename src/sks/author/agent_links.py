@@ -16,7 +16,11 @@ from sks.changes.plan import Plan
 from sks.config.trust import Grant
 from sks.install import lock_trust
 from sks.install.state import linked_skills, receipts
-from sks.install.state.agent_symlinks import SymlinkIndex, list_skill_symlinks
+from sks.install.state.agent_symlinks import (
+    SymlinkIndex,
+    list_skill_symlinks,
+    warn_if_listed_despite_flag,
+)
 from sks.install.state.store import InstalledSkill, Store, find_installed
 from sks.library import Library
 from sks.skills.skill import Skill
@@ -42,17 +46,9 @@ def link_into_agents(
         results += [LinkedSkill(skill.name, path, folder, new=False) for path in present]
         if not present:
             to_link.append(agent.name)
-        if skill.disabled_by_header and not agent.obeys_disabled_flag:
-            reason = Message("to hide it, run `sks disable`.")
-            library.notify(
-                Message(
-                    "{title} may still list {name}: {reason}",
-                    title=agent.title,
-                    name=skill.name,
-                    reason=reason,
-                )
-            )
     links = store.find_missing_symlinks(to_link, folder)
+    for link in links if skill.disabled_by_header else ():
+        warn_if_listed_despite_flag(library, skill.name, link)
     installed = find_installed(library.project, skill.path)
     if installed and installed.store == store:
         _save_agents(plan, installed, {*installed.entry.agents, *to_link})
@@ -92,9 +88,8 @@ def unlink_from_agents(
         }
         kept = {name for name, link in own.items() if link and resolve_parent(link) not in gone}
         _save_agents(plan, installed, kept - {agent.name for agent in chosen})
-    linked_skills.update(
-        plan, drop=[linked_skills.select(linked_skills.load_for_skills([skill.name]), links)]
-    )
+    records = linked_skills.RecordIndex(linked_skills.load_for_skills([skill.name]))
+    linked_skills.update(plan, drop=[records.select_symlinks(links)])
     _report_agents_that_share(library, skill, store, chosen, gone)
     return UnlinkResult(skill.name, links)
 

@@ -76,6 +76,8 @@ def is_folder_to_link(library: Library, reference: str, local: bool) -> bool:
     )
     if is_in_library and (is_skill_md(path) or read.find_skill_md(path)):
         return False
+    if lookup.is_skill_name(library, reference):
+        return False
     return os.path.lexists(path) or looks_like_path(reference) or lookup.has_separator(reference)
 
 

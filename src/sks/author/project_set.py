@@ -179,7 +179,7 @@ def _plan_change(
         is_off_everywhere = skill.disabled_by_header or skill.off_in_all_agents
         is_disabled = is_off(skill) or is_off_everywhere
         (disabled if is_disabled else enabled).add(skill.name)
-        changed = is_off(skill) != skill.off_in_project
+        changed = is_disabled != skill.disabled
         if changed or skill.path in chosen_paths:
             states.append(LocalState(skill.name, skill.path, is_disabled, changed))
         if skill.path in chosen_paths and is_off_everywhere and not is_off(skill):

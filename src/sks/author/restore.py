@@ -90,8 +90,8 @@ def restore_from_trash(
     if _is_unedited_since_annotate(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
     if trashed.kind == tidy_undo.KIND:
-        tidy_undo.undo_run(plan, library, folder, force)
-        return RestoreResult(trashed.name, trashed.paths, is_several=True)
+        paths = tidy_undo.undo_run(plan, library, folder, force)
+        return RestoreResult(trashed.name, paths, is_several=True)
     restore_skills(plan, library, {folder: trashed}, force)
     return RestoreResult(trashed.name, trashed.paths)
 

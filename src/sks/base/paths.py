@@ -24,6 +24,9 @@ def require_in_project(path: str, project: str) -> str:
             "{path} resolves to {real}, which is outside the project.", path=path, real=real
         )
         raise SksError(message, "invalid_path")
+    if ".git" in real.removeprefix(project).lower().split(os.sep):
+        message = Message("{path} resolves to {real}, which belongs to git.", path=path, real=real)
+        raise SksError(message, "invalid_path")
     return path
 
 

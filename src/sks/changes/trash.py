@@ -1,7 +1,7 @@
 """The trash: removed or replaced files, kept until they are restored."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -39,10 +39,10 @@ class TrashEntry(StoredFile):
 Entry = TypeVar("Entry", bound=TrashEntry)
 
 
-def move_to_trash(plan: Plan, trashed: TrashEntry) -> str:
-    """Move the entry's paths into the trash, and return its id."""
+def move_to_trash(plan: Plan, trashed: TrashEntry, skip: Container[str] = ()) -> str:
+    """Move the entry's paths, except `skip`, into the trash, and return its id."""
     folder = _choose_entry_folder(plan, trashed)
-    move_into_entry(plan, folder, trashed)
+    move_into_entry(plan, folder, trashed, skip)
     return os.path.basename(folder)
 
 
@@ -54,11 +54,14 @@ def copy_to_trash(plan: Plan, trashed: TrashEntry) -> str:
     return os.path.basename(folder)
 
 
-def move_into_entry(plan: Plan, folder: str, trashed: TrashEntry) -> None:
+def move_into_entry(
+    plan: Plan, folder: str, trashed: TrashEntry, skip: Container[str] = ()
+) -> None:
     plan.write(_get_metadata_path(folder), stored_files.encode(trashed))
     for number, path in enumerate(trashed.paths):
-        if plan.exists(path) and not plan.exists(_get_item_path(folder, number, path)):
-            plan.move(path, _get_item_path(folder, number, path))
+        item = _get_item_path(folder, number, path)
+        if path not in skip and plan.exists(path) and not plan.exists(item):
+            plan.move(path, item)
 
 
 def has_main_item(folder: str, trashed: TrashEntry) -> bool:

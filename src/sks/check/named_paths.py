@@ -17,7 +17,7 @@ from sks.base.paths import (
 )
 from sks.base.text import did_you_mean, fold_case
 from sks.config.settings import Config
-from sks.library import Library
+from sks.library import Library, lookup
 from sks.skills.header import Header
 from sks.skills.header.locate import MAX_OPENING_LINE
 from sks.skills.problem import Problem, Severity
@@ -69,7 +69,10 @@ def resolve_names(library: Library, references: list[str]) -> list[str]:
     """Replace each word that is not a path with the paths of the skills that have that name."""
     paths = []
     for reference in references:
-        if os.path.lexists(expand_path(reference)) or looks_like_path(reference):
+        is_path = os.path.lexists(expand_path(reference)) or looks_like_path(reference)
+        if is_path and (
+            lookup.has_separator(reference) or not lookup.is_skill_name(library, reference)
+        ):
             paths.append(reference)
             continue
         unreadable = find_unreadable_by_name(library, reference)

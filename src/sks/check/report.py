@@ -56,7 +56,9 @@ def run_check(
     paths = named_paths.resolve_names(library, references or [])
     skill_count, problems = _find_problems(library, paths)
     accepted = set()
-    for package in [] if paths else packages.list_packages(library):
+    readable, unreadable = ([], []) if paths else packages.list_packages(library)
+    problems += unreadable
+    for package in readable:
         count, found = _find_problems(package, [], is_package=True)
         skill_count, problems = skill_count + count, problems + found
         accepted |= filter_accepted(package.project, found)

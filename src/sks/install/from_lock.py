@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from sks.agent_settings.disable_overrides import DisableOverrides
+from sks.base import hashing
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.text import join_truncated
@@ -59,6 +60,15 @@ def _plan_offline(
             outcomes.append(outcome := _repair_metadata(plan, installed))
             if not outcome.error:
                 outcome.status, outcome.kept_edits = "kept", present.edited
+            if missing := sorted(entry.files.keys() - present.hashes.keys()):
+                library.notify(
+                    Message(
+                        "{name} lacks {files}. If you didn't delete that, as when git ignores it, "
+                        "run `sks update {name} --force`.",
+                        name=name,
+                        files=join_truncated(missing),
+                    )
+                )
         else:
             to_fetch[name] = entry
             if present.edited and entry.main_file_name in present.hashes:
@@ -70,13 +80,16 @@ def _plan_offline(
 def _has_edits_to_keep(installed: InstalledSkill, present: InstalledFiles) -> bool:
     """Return whether a skill of the user's is the locked version, plus their edits.
 
-    If git tracks the skill, its files arrive with the lock file, whatever the receipt says.
+    The receipt may be of an older version, if git has since brought the files and the lock file.
     """
     if installed.store.project or installed.entry.main_file_name not in present.hashes:
         return False
-    version = present.receipt.source_hash if present.receipt else None
-    is_current = version in (None, installed.entry.hash) or present.is_tracked_by_git
-    return bool(present.edited) and is_current
+    receipt, expected = present.receipt, installed.entry.expected_hashes
+    if receipt is None or receipt.source_hash in (None, installed.entry.hash):
+        return bool(present.edited)
+    differing = hashing.diff_hashes(present.hashes, expected)
+    has_old_files = any(present.hashes.get(name) == receipt.files.get(name) for name in differing)
+    return bool(present.edited) and not has_old_files and present.is_tracked_by_git
 
 
 def _remove_orphan(

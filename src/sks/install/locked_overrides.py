@@ -4,10 +4,9 @@ import os
 from contextlib import suppress
 
 from sks.agent_settings.toggles import ToggleResult, make_agent_toggles
-from sks.agents.overrides import load_additions
-from sks.agents.settings import AgentSettings
 from sks.base.errors import SksError
 from sks.changes.plan import Plan
+from sks.install.state import linked_skills
 from sks.install.state.store import Store
 from sks.library import Library
 
@@ -15,10 +14,7 @@ from sks.library import Library
 def sync_disable_overrides(plan: Plan, library: Library, store: Store) -> list[str]:
     """Repeat what `sks disable` or `enable` did on another machine. Return the changed files."""
     is_disabled = _map_folders_to_disabled(store)
-    recorded = load_additions(AgentSettings())
-    hidden = (
-        {one.skill for one in recorded.additions if one.purpose == "disable"} if recorded else set()
-    )
+    hidden = linked_skills.list_skills_hidden_by_disable()
     if not hidden and not any(is_disabled.values()):
         return []
     to_hide, to_unhide = {}, {}

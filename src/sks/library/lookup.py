@@ -38,6 +38,13 @@ def find_by_name_or_path(library: Library, skills: list[Skill], reference: str) 
     )
 
 
+def is_skill_name(library: Library, word: str) -> bool:
+    """For a command that also takes a bare path: a file or a skill's folder wins over a name."""
+    if looks_like_path(word) or os.path.isfile(word) or read.find_skill_md(word):
+        return False
+    return bool(find_by_name(library.skills(), word))
+
+
 def require_unique(found: list[Skill], reference: str) -> Skill:
     if len(found) > 1:
         message = Message(
@@ -45,6 +52,13 @@ def require_unique(found: list[Skill], reference: str) -> Skill:
             count=len(found),
             reference=reference,
         )
+        if all(skill.scope == "user" and skill.folder for skill in found):
+            message = Message(
+                "{count} skills are named {reference!r}. Merge them with `sks tidy`, or give the "
+                "path of one:",
+                count=len(found),
+                reference=reference,
+            )
         raise SksError(message, "ambiguous_name", [skill.path for skill in found])
     return found[0]
 

@@ -12,11 +12,27 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, resolves_inside, self_and_ancestors
 from sks.library import Library
+from sks.skills.problem import Problem
 from sks.skills.scan import ignore, location_rules
 
 
-def list_packages(library: Library) -> list[Library]:
-    """Return a library for each package below the working folder, except tests and examples."""
+def list_packages(library: Library) -> tuple[list[Library], list[Problem]]:
+    """Return a library for each package, and a finding for each whose config is invalid."""
+    packages, problems = [], []
+    for package in map(_open_package, _list_package_folders(library)):
+        try:
+            package.config()
+            packages.append(package)
+        except SksError as error:
+            path = os.path.join(package.project, app_paths.CONFIG_NAME)
+            problems.append(
+                Problem(path, 1, "unreadable", error.message, Message("Fix that file."))
+            )
+    return packages, problems
+
+
+def _list_package_folders(library: Library) -> list[str]:
+    """Return those below the working folder, except tests and examples."""
     top = app_paths.git_root(library.start)
     if library.paths or top is None or resolves_inside(app_paths.home(), top):
         return []
@@ -34,7 +50,7 @@ def list_packages(library: Library) -> list[Library]:
         if not config.find_root_containing(file)
     }
     return [
-        _open_package(folder)
+        folder
         for folder in sorted(filter(None, folders))
         if not location_rules.is_test_or_example(
             os.path.join(folder, "SKILL.md"), "", library.start

@@ -30,7 +30,9 @@ def sync(library: Library, *, strict: bool = False, rebuild: bool = False) -> Sy
     if strict:
         from sks.library.packages import list_packages
 
-        for package in list_packages(library):
+        packages, unreadable = list_packages(library)
+        problems += unreadable
+        for package in packages:
             own = package.sync(rebuild)
             problems += [one for one in own.problems() if is_inside(one.path, package.start)]
             skills_in_packages += sum(is_inside(one.path, package.start) for one in own.skills())

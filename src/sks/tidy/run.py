@@ -16,6 +16,7 @@ from sks.changes.consent import Question
 from sks.changes.plan import Plan
 from sks.install.skill_files import is_env_file
 from sks.install.state import linked_skills
+from sks.install.state.agent_symlinks import warn_if_listed_despite_flag
 from sks.install.state.store import Store
 from sks.library import Library
 from sks.skills.problem import Problem
@@ -30,6 +31,8 @@ class TidyResult:
     linked: dict[str, str] = field(default_factory=dict)
     """The paths that become symlinks, each with its target."""
     moved: dict[str, str] = field(default_factory=dict)
+    replaced: list[str] = field(default_factory=list)
+    """The copies in sks's folder whose place a moved one takes."""
     removed: list[str] = field(default_factory=list)
     """The broken symlinks."""
     recorded: int = 0
@@ -42,6 +45,8 @@ class TidyResult:
 
     def describe_changes(self) -> Iterator[str]:
         short = app_paths.abbreviate_home
+        for path in self.replaced:
+            yield f"Move {short(path)} to the trash"
         for origin, target in self.moved.items():
             yield f"Move {short(origin)} to {short(target)}, and leave a symlink"
         for path, target in self.linked.items():
@@ -62,11 +67,7 @@ def plan_tidy(
     )
     chosen = {choice.conflict.name: choice for choice in choices}
     kept = [_merge_copies(survey, name, chosen.get(name), result) for name in sorted(survey.copies)]
-    moves: dict[Copy, str] = {}
-    if should_gather:
-        moves, left = gather.choose_moves(survey, [copy for copy in kept if copy])
-        result.moved = {copy.folder: target for copy, target in moves.items()}
-        result.left |= left
+    moves = _choose_moves(survey, [copy for copy in kept if copy], result, should_gather)
     _redirect_symlinks(survey, result, should_gather)
     _add_steps(plan, survey, result, moves, should_gather)
     if changes := list(result.describe_changes()):
@@ -101,7 +102,37 @@ def _merge_copies(
                 result.left[copy.folder] = reason
             else:
                 result.linked[copy.folder] = kept.folder
+                if kept.skill.disabled_by_header and not copy.skill.disabled_by_header:
+                    warn_if_listed_despite_flag(survey.library, name, copy.folder)
     return versions[0][0] if len(versions) == 1 else None
+
+
+def _choose_moves(
+    survey: Survey, kept: list[Copy], result: TidyResult, should_gather: bool
+) -> dict[Copy, str]:
+    """A copy in the store never becomes a symlink out of it: the kept one takes its place."""
+    in_store = {
+        copy.folder for copies in survey.copies.values() for copy in copies if copy.is_in_store
+    }
+    leaving = {
+        path: target
+        for path, target in result.linked.items()
+        if path in in_store and target not in in_store
+    }
+    places = {target: path for path, target in leaving.items()}
+    replacing = {copy: places[copy.folder] for copy in kept if copy.folder in places}
+    moves, left = gather.choose_moves(survey, kept if should_gather else list(replacing), replacing)
+    result.moved = {copy.folder: target for copy, target in moves.items()}
+    result.left |= left
+    for path, target in leaving.items():
+        if result.moved.get(target) == path:
+            result.replaced.append(path)
+        elif target in result.moved:
+            continue
+        else:
+            result.left[path] = Message("the other copy can't take its place")
+        del result.linked[path]
+    return moves
 
 
 def _redirect_symlinks(survey: Survey, result: TidyResult, make_relative: bool) -> None:
@@ -128,7 +159,7 @@ def _add_steps(
     imported = {
         copy.installed.name: copy.installed.entry.stands_in for copy in moves if copy.installed
     }
-    run = TidyRun(name=KIND, kind=KIND, paths=[*result.linked, *result.removed])
+    run = TidyRun(name=KIND, kind=KIND, paths=[*result.linked, *result.replaced, *result.removed])
     run.symlinks, run.moved, run.imported = result.linked, result.moved, imported
     wanted = _choose_symlinks_to_record(survey, result, record_all)
     records = linked_skills.load_for_skills(map(os.path.basename, [*wanted, *run.paths]))
@@ -136,13 +167,13 @@ def _add_steps(
     new = {link: target for link, target in wanted.items() if known.get(link) != target}
     gone = [link for link in result.removed if not os.path.lexists(known.get(link, ""))]
     run.recorded = linked_skills.make_records(new)
-    run.unrecorded = linked_skills.select(records, [*new, *gone], by_target=False)
+    run.unrecorded = linked_skills.RecordIndex(records).select_symlinks([*new, *gone])
     result.recorded = len(new)
 
+    if run.paths:
+        result.trash_id = trash.move_to_trash(plan, run, skip=result.moved)
     for origin, target in result.moved.items():
         plan.move(origin, target)
-    if run.paths:
-        result.trash_id = trash.move_to_trash(plan, run)
     for path, target in result.linked.items():
         store.add_symlink(plan, path, target)
     if imported:

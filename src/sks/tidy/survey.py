@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from contextlib import suppress
 from functools import cache, cached_property
@@ -9,13 +10,19 @@ from functools import cache, cached_property
 from sks import agents
 from sks.agents.codex import Codex
 from sks.agents.settings import AgentSettings
-from sks.base import app_paths, git, hashing, stored_files
+from sks.base import app_paths, files, git, hashing, stored_files, textfile
 from sks.base.cache import MISSING
 from sks.base.errors import SksError
 from sks.base.hashing import FileHashes
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.base.paths import read_symlink, relative_posix_path, resolves_inside, self_and_ancestors
+from sks.base.paths import (
+    is_inside,
+    read_symlink,
+    relative_posix_path,
+    resolves_inside,
+    self_and_ancestors,
+)
 from sks.base.text import to_nfc
 from sks.base.walk import walk, walk_files
 from sks.install.skill_files import points_outside
@@ -24,10 +31,10 @@ from sks.install.state.lockfile import LockFile
 from sks.install.state.store import InstalledSkill, Store, find_installed
 from sks.install.text_diff import SkillVersion, read_for_diff
 from sks.library import Library
-from sks.skills import links
-from sks.skills.links import FileLink
+from sks.skills.bundle import MAX_FILE_BYTES
 from sks.skills.skill import BRIDGE_NAMES, Skill, is_skill_md
 
+_PATH_TO_PARENT = re.compile(rb"(?:\.\./){1,9}[\w-]+(?:[./][\w-]+){0,20}")
 _UNCOMPARED = frozenset({".git", ".venv", "node_modules"})
 
 
@@ -72,11 +79,26 @@ class Copy:
         return any(is_skill_md(link) or points_outside(link, self.folder) for link in symlinks)
 
     @cached_property
-    def links_out(self) -> list[FileLink]:
-        """Its Markdown links that work now, and point outside its folder."""
-        files = (relative_posix_path(path, self.folder) for path in walk_files(self.folder))
-        found = links.find_in_files(self.folder, files)
-        return [link for link in found if link.leaves_skill and link.exists_from(self.folder)]
+    def paths_out(self) -> list[str]:
+        """The existing paths outside its folder that its files mention, such as `../shared`.
+
+        Through a symlink, such a path starts from the symlink's target.
+        """
+        found = set()
+        for file in walk_files(self.folder):
+            if os.path.isfile(file) and os.path.getsize(file) <= MAX_FILE_BYTES:
+                starts = {self.folder, os.path.dirname(file)}
+                for mention in set(
+                    _PATH_TO_PARENT.findall(textfile.read_bytes(file, MAX_FILE_BYTES))
+                ):
+                    found |= {
+                        os.path.normpath(os.path.join(start, os.fsdecode(mention)))
+                        for start in starts
+                    }
+        outside = (
+            path for path in found if not is_inside(path, self.folder) and os.path.exists(path)
+        )
+        return sorted(relative_posix_path(path, self.folder) for path in outside)
 
     def as_version(self) -> SkillVersion:
         return SkillVersion(
@@ -171,8 +193,11 @@ class Survey:
         }
         if len(folder_names) > 1:
             return Message("its agent has it under two folder names, and would merge them")
-        if dead := [link for link in copy.links_out if not link.exists_from(kept.folder)]:
-            return Message("its link to {target} would break", target=dead[0].target)
+        for path in copy.paths_out:
+            if not have_same_target(
+                *(os.path.normpath(f"{one.folder}/{path}") for one in (copy, kept))
+            ):
+                return Message("it uses {path}, which would no longer be the same", path=path)
         if self._is_turned_off_by_path(copy) != self._is_turned_off_by_path(kept):
             return Message("Codex has only one of the copies turned off")
         return None
@@ -221,6 +246,13 @@ def has_work(library: Library) -> bool:
         survey = Survey(library)
         return survey.has_replaceable_copies() or bool(survey.find_broken_symlinks())
     return False
+
+
+def have_same_target(first: str, second: str) -> bool:
+    """Return whether two paths lead to the same content. The first must exist."""
+    return os.path.exists(second) and files.have_same_content(
+        *map(os.path.realpath, (first, second))
+    )
 
 
 def _hash_exactly(path: str) -> str:

@@ -4,7 +4,7 @@ import os
 
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_symlink_to, read_symlink
+from sks.base.paths import is_symlink_to, read_symlink, resolve_parent
 from sks.base.stored_files import AbsolutePath
 from sks.changes import trash
 from sks.changes.plan import Plan
@@ -32,10 +32,17 @@ class TidyRun(TrashEntry):
     unrecorded: dict[str, LinkedSkill] = {}
 
 
-def undo_run(plan: Plan, library: Library, folder: str, force: bool) -> None:
-    """Put everything back. A moved skill keeps any edits that were made since."""
+def undo_run(plan: Plan, library: Library, folder: str, force: bool) -> list[str]:
+    """Put everything back, and return the paths. A moved skill keeps the edits made since."""
     run = trash.load_entry(folder, TidyRun)
+    returning = {
+        target: origin
+        for origin, target in run.moved.items()
+        if os.path.isdir(target) and not os.path.islink(target)
+    }
     for path in filter(os.path.lexists, run.paths):
+        if path in returning:
+            continue
         if path in run.symlinks and _leads_to(path, run.symlinks[path]):
             plan.delete(path)
         elif force:
@@ -49,19 +56,20 @@ def undo_run(plan: Plan, library: Library, folder: str, force: bool) -> None:
 
     symlinks = SymlinkIndex(list_skill_symlinks(library.project))
     later: dict[str, str] = {}
-    for origin, target in run.moved.items():
-        if os.path.isdir(target) and not os.path.islink(target):
-            plan.move(target, origin)
-            direct = [
-                link for link in symlinks.find_symlinks_to(target) if is_symlink_to(link, target)
-            ]
-            later |= {
-                link: origin for link in direct if plan.exists(link) and link not in run.paths
-            }
-        else:
-            library.notify(
-                Message("{path} is not restored, because it has since been removed.", path=origin)
-            )
+    own = set(map(resolve_parent, run.paths))
+    for target, origin in returning.items():
+        plan.move(target, origin)
+        links = [] if resolve_parent(target) in own else symlinks.find_symlinks_to(target)
+        later |= {
+            link: origin
+            for link in links
+            if is_symlink_to(link, target) and resolve_parent(link) not in own
+        }
+    gone = run.moved.keys() - returning.values()
+    for origin in sorted(gone):
+        library.notify(
+            Message("{path} is not restored, because it has since been removed.", path=origin)
+        )
     for link, origin in later.items():  # made after the run, and would otherwise break
         plan.symlink(
             link, Store().format_symlink_target(link, origin), replacing=read_symlink(link)
@@ -72,6 +80,7 @@ def undo_run(plan: Plan, library: Library, folder: str, force: bool) -> None:
     linked_skills.update(
         plan, add=[run.unrecorded, linked_skills.make_records(later)], drop=[run.recorded]
     )
+    return [path for path in run.paths if path not in gone]
 
 
 def _leads_to(link: str, target: str) -> bool:

@@ -244,9 +244,10 @@ def _compare_with_lock(local: bool, as_json: bool) -> int:
             files = join_truncated(skill.files)
             streams.print_line(f"{heading}: {files}" if files else heading)
         command = "sks install" if local else "sks install --global"
+        is_fixable = local or any(skill.state != "edited" for skill in found.mismatched)
+        advice = f"Run `{command}`." if is_fixable else f"`{command}` keeps your edits."
         streams.notice(
-            f"The lock file does not match {pluralize(len(found.mismatched), 'skill')}. Run "
-            f"`{command}`."
+            f"The lock file does not match {pluralize(len(found.mismatched), 'skill')}. {advice}"
         )
         if any(skill.state == "edited" for skill in found.mismatched):
             streams.notice(
@@ -337,6 +338,8 @@ def _format_totals(summary: "InstallSummary") -> str:
     totals = [f"{number} {status}" for status, number in sorted(summary.successes.items())]
     if summary.symlinks:
         totals.append(f"{pluralize(len(summary.symlinks), 'symlink')} changed")
+    if summary.settings:
+        totals.append(f"{pluralize(len(summary.settings), 'settings file')} changed")
     if summary.awaiting_consent:
         totals.append(f"{len(summary.awaiting_consent)} skipped for lack of confirmation")
     for category, number in sorted(summary.failures.items()):

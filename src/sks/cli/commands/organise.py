@@ -209,8 +209,11 @@ def link(
         )
     lines = [
         f"{'Linked' if skill.new else 'Already linked:'} {skill.link} -> {skill.target}"
+        if skill.link != skill.target
+        else f"Already there: {skill.link}"
         for skill in skills
     ]
+
     flags.report({"skills": skills}, [*lines, *(f"Linked {link}" for link in in_agents)])
 
 

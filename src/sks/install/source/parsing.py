@@ -29,6 +29,8 @@ _WITH_SKILL = re.compile(r"(?P<repository>.+/[^/@]+)@(?P<skill>[\w.-]+)")
 _REF = re.compile(r"\w[^\s:^~?*\[\\]*")
 _SCP = re.compile(r"(?:\w[\w.-]*@)?[A-Za-z0-9][\w.-]+:(?!//|:)[^-\s].*")
 ARCHIVE_ENDINGS = (".zip", ".skill")
+_RELATIVE_ARCHIVE = re.compile(r"[^:#]+\.zip|[^:#/]+\.skill", re.IGNORECASE)
+"""`owner/name.skill` is left out, because many repositories have such a name."""
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _HOSTS = {"github:": "github.com", "gitlab:": "gitlab.com"}
 _SOURCE_FORMS = Message(
@@ -88,7 +90,7 @@ def parse_source(text: str, base: str = ".") -> Source:
             "The source is empty, or looks like an option. {hint}", hint=_SOURCE_FORMS
         )
         raise UsageError(message, "invalid_source")
-    is_archive = text.lower().endswith(ARCHIVE_ENDINGS) and not re.search("[/:]", text)
+    is_archive = bool(_RELATIVE_ARCHIVE.fullmatch(text))
     if text.startswith((".", "/", "~")) or os.path.isabs(text) or is_archive:
         return Source(os.path.realpath(os.path.join(base, os.path.expanduser(text))))
     text, _, fragment = text.partition("#")

@@ -11,12 +11,19 @@ from sks.agents.settings import AgentSettings
 from sks.base import app_paths
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.base.paths import is_symlink_to, resolve_parent, resolve_symlink_target, self_and_ancestors
+from sks.base.paths import (
+    is_inside,
+    is_symlink_to,
+    resolve_parent,
+    resolve_symlink_target,
+    self_and_ancestors,
+)
 from sks.changes.plan import Plan
 from sks.config.agent_folders import list_project_skill_folders
 from sks.install.source.selecting import Candidate
 from sks.install.state import receipts
 from sks.install.state.store import InstalledSkill, Store
+from sks.library import Library
 
 
 class LinkTargets:
@@ -104,6 +111,22 @@ def _list_agents_that_are_set_up() -> list[Agent]:
         if agent.user
         if agent.name in names or (agent.name not in with_hook and agent.find_sks_hooks(settings))
     ]
+
+
+def warn_if_listed_despite_flag(library: Library, name: str, link: str) -> None:
+    """For a new symlink to a disabled skill, name each agent there that ignores its flag."""
+    for agent in agents.list_installed():
+        folders = [*agent.user_folders(), *agent.project_folders(library.project)]
+        if not agent.obeys_disabled_flag and any(is_inside(link, folder) for folder in folders):
+            reason = Message("to hide it, run `sks disable`.")
+            library.notify(
+                Message(
+                    "{title} may still list {name}: {reason}",
+                    title=agent.title,
+                    name=name,
+                    reason=reason,
+                )
+            )
 
 
 def list_skill_symlinks(project: str) -> list[str]:

@@ -8,6 +8,8 @@ import os
 from collections.abc import Callable, Collection, Iterable
 
 from sks import agents
+from sks.agents.overrides import load_additions
+from sks.agents.settings import AgentSettings
 from sks.base import app_paths, stored_files
 from sks.base.errors import SksError
 from sks.base.message import Message
@@ -41,27 +43,48 @@ def list_symlinks(records: Records) -> dict[str, str]:
 
 
 def make_records(symlinks: dict[str, str]) -> Records:
+    disabled = list_skills_hidden_by_disable()
     records: Records = {}
     for link, target in symlinks.items():
-        record = records.setdefault(_STORE.to_portable_path(target), LinkedSkill())
-        record.symlinks.append(app_paths.to_portable_path(link))
+        new = LinkedSkill(disabled=os.path.basename(target) in disabled or None)
+        records.setdefault(_STORE.to_portable_path(target), new).symlinks.append(
+            app_paths.to_portable_path(link)
+        )
     return records
 
 
-def select(records: Records, paths: Collection[str], by_target: bool = True) -> Records:
-    """Return the parts of the records whose symlink, or with `by_target` target, is among paths."""
-    resolved = set(map(resolve_parent, paths))
-    names = set(map(os.path.basename, paths))
+def list_skills_hidden_by_disable() -> set[str | None]:
+    """Return the names of the skills for which `sks disable` has added an override."""
+    recorded = load_additions(AgentSettings())
+    return (
+        {one.skill for one in recorded.additions if one.purpose == "disable"} if recorded else set()
+    )
 
-    def is_among(path: str) -> bool:
-        return os.path.basename(path) in names and resolve_parent(path) in resolved
 
-    selected = {}
-    for folder, record in records.items():
-        is_target = by_target and is_among(_STORE.from_portable_path(folder))
-        if links := [link for link in record.symlinks if is_target or is_among(expand_path(link))]:
-            selected[folder] = record.model_copy(update={"symlinks": links})
-    return selected
+class RecordIndex:
+    """Looks up records by their paths on this machine."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._by_target = {resolve_parent(_STORE.from_portable_path(key)): key for key in records}
+        self._by_symlink = {
+            resolve_parent(expand_path(link)): (key, link)
+            for key in records
+            for link in records[key].symlinks
+        }
+
+    def select_symlinks(self, paths: Iterable[str]) -> Records:
+        """Return the records of these symlinks, without their other symlinks."""
+        selected: Records = {}
+        for key, link in filter(None, map(self._by_symlink.get, map(resolve_parent, paths))):
+            empty = self._records[key].model_copy(update={"symlinks": []})
+            selected.setdefault(key, empty).symlinks.append(link)
+        return selected
+
+    def select_skill(self, paths: list[str]) -> Records:
+        """Given a skill and the symlinks to it, return every record of them."""
+        key = self._by_target.get(resolve_parent(paths[0]))
+        return self.select_symlinks(paths) | ({key: self._records[key]} if key else {})
 
 
 def update(plan: Plan, add: Iterable[Records] = (), drop: Iterable[Records] = ()) -> None:

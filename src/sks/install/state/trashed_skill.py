@@ -62,7 +62,9 @@ def trash_skills(
     plan: Plan, overrides: DisableOverrides, skills: list[SkillToTrash], batch: str | None = None
 ) -> None:
     """Trash skills and their symlinks, with their lock entries, receipts and overrides."""
-    linked = linked_skills.load_for_skills(os.path.basename(skill.paths[0]) for skill in skills)
+    linked = linked_skills.RecordIndex(
+        linked_skills.load_for_skills(os.path.basename(skill.paths[0]) for skill in skills)
+    )
     switches = overrides.for_removal([(skill.name, skill.paths) for skill in skills])
     load_lock = cache(Store.load_lock)
     entries: list[TrashedSkill] = []
@@ -71,7 +73,7 @@ def trash_skills(
         trashed = TrashedSkill(name=name, paths=paths, batch=batch)
         trashed.adoptions = adoptions.find_by_target(trashed.path) or None
         trashed.switches = switches.get(trashed.path) or None
-        trashed.lock_linked = linked_skills.select(linked, paths) or None
+        trashed.lock_linked = linked.select_skill(paths) or None
         if installed:
             trashed.record_install(installed)
             trashed.lock_seen = load_lock(installed.store).get_seen_skills(installed.entry) or None
