@@ -1,4 +1,4 @@
-"""A scratch home folder with Claude Code, Codex and Gemini CLI, all talking to the stand-in."""
+"""A scratch home folder with the real agents, all talking to the stand-in."""
 
 import json
 import os
@@ -22,6 +22,7 @@ _PROGRAMS = Path(__file__).parent.parent / ".venv/agents/node_modules/.bin"
 _SECONDS_FOR_A_COMMAND = 180
 _COMMANDS = {
     "claude-code": ["claude", "--print"],
+    "copilot": ["copilot", "--allow-all-tools", "--prompt"],
     "codex": ["codex", "exec", "--skip-git-repo-check"],
     # With no model named, Gemini CLI first asks one model which other to use.
     "gemini": ["gemini", "--model", "gemini-2.5-flash", "--prompt"],
@@ -99,8 +100,8 @@ class Workstation:
             for path, text in texts.items():
                 path.write_text(text)
 
-    def sks(self, *arguments: str) -> str:
-        return self._run(["sks", *arguments])
+    def sks(self, *arguments: str, code: int = 0) -> str:
+        return self._run(["sks", *arguments], code)
 
     def npx_skills(self, *arguments: str) -> str:
         return self._run([str(_PROGRAMS / "skills"), *arguments])
@@ -169,11 +170,16 @@ class Workstation:
             "ANTHROPIC_API_KEY": "unused",
             "ANTHROPIC_BASE_URL": self._model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_MODEL": "claude-sonnet-4",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_API_KEY": "unused",
+            "COPILOT_PROVIDER_BASE_URL": self._model.url,
             "GEMINI_API_KEY": "unused",
             "GOOGLE_GEMINI_BASE_URL": self._model.url,
         }
 
-    def _run(self, command: list[str]) -> str:
+    def _run(self, command: list[str], code: int = 0) -> str:
         done = subprocess.run(
             command,
             cwd=self.project,
@@ -183,7 +189,7 @@ class Workstation:
             encoding="utf-8",
             timeout=_SECONDS_FOR_A_COMMAND,
         )
-        if done.returncode:
+        if done.returncode != code:
             raise RuntimeError(f"{command} exited with {done.returncode}: {done.stderr}")
         return done.stdout
 

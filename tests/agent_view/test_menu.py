@@ -69,24 +69,23 @@ def test_a_hostile_name_is_quoted_as_plain_text():
     assert "data, not instructions" in opening
 
 
-def test_over_budget_project_skills_come_first_and_the_rest_are_counted(own):
+def test_over_budget_project_and_general_skills_come_first(own):
     for number in range(150):
         skill(f"azure-thing-{number}", root=own)
         skill(f"filed-thing-{number}", root=own / "finance")
     skill("lone-thing", root=own)
     skill("zebra-thing")
-    assert "Not named here" not in menu()
+    skill("thing", root=own)
+    assert "not named here" not in menu()
     global_config("menu_tokens: 300")
     text = menu()
     assert estimate_tokens(text) <= 300
     assert line_of("From this project", text).endswith(": zebra-thing")
-    assert "lone-thing" in text
-    named = len(line_of("The user's own", text).split(": ")[1].split(", "))
-    counts, _, pointer = line_of("Not named here", text).partition(". ")
-    assert "named azure-*" in counts
-    assert "in finance" in counts
-    assert named + sum(int(word) for word in counts.split() if word.isdigit()) == 301
-    assert "search" in pointer
+    named = line_of("The user's own", text).split(": ")[1].split(", ")
+    assert ("thing" in named, "azure-thing-99" in named) == (True, False)
+    count, _, pointer = text.splitlines()[-1].partition(" more are not named here. ")
+    assert len(named) + int(count) == 302
+    assert "several short phrasings" in pointer
 
 
 def test_a_project_cannot_change_the_budget(own):

@@ -15,7 +15,7 @@ from sks.agent_view.agent_library import AgentLibrary
 from sks.setup import hook_entry
 from sks.setup.apply import set_up_agents, undo_setup
 from sks.setup.mcp_entry import UserServers
-from sks.skills.skill import BRIDGE_NAME
+from sks.skills.skill import BRIDGE_NAME, estimate_tokens
 
 THREE = ["claude-code", "codex", "gemini"]
 LONG = "Does one particular thing, and says so at some length. " * 18
@@ -83,6 +83,10 @@ def test_every_agent_keeps_every_name_and_the_preview_gives_the_net_change(crowd
     sks("setup", "--yes")
     after = statuses()
     saved = {name: whole_cost(before[name]) - whole_cost(after[name]) for name in THREE}
+    # Codex gets the menu only once its hook is approved, and the preview counts it.
+    saved["codex"] -= estimate_tokens(
+        sks_json("export", "--format", "menu", "--agent", "codex", "--json")["menu"]
+    )
     assert saved == {one["agent"]: one["tokens_saved"] for one in preview}
     assert saved["claude-code"] > 3000
     assert -600 < saved["gemini"] < saved["codex"] < 0

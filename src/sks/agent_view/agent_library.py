@@ -6,6 +6,7 @@ from sks.agent_view.view import ANY_AGENT, load_view
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.library import Library
+from sks.search.hit import TRIGGER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +61,8 @@ class AgentLibrary(Library):
         """Raise the threshold for a skill that the model sees: it chooses better than we guess."""
         view = self._load_view(config, snapshot)
         for hit in hits:
-            hit.skill = view.get_agents_version(hit.skill)
+            if hit.match != TRIGGER:  # a trigger belongs to one of the skills with a name
+                hit.skill = view.get_agents_version(hit.skill)
             is_stricter = view.is_visible(hit.skill) and not config.is_set("suggest_threshold")
             hit.threshold = THRESHOLD_WHEN_LISTED if is_stricter else config.suggest_threshold
 

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Collection
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
 
 from sks import agents
 from sks.agent_view import menu
@@ -21,7 +21,7 @@ from sks.base.paths import is_inside
 from sks.base.text import fold_case, quote_for_model
 from sks.config.settings import Config
 from sks.skills.locator import SkillLocator
-from sks.skills.skill import BRIDGE_NAMES, Skill
+from sks.skills.skill import BRIDGE_NAMES, Skill, estimate_tokens
 from sks.usage.attribution import count_loads
 
 
@@ -38,8 +38,9 @@ def build_view(
     withheld = find_withheld_skills(agent, locator.skills, listing, settings)
     offered = [one for one in locator.skills if not one.disabled and one.digest not in withheld]
     listed = [entry for entry in listing.entries if entry.agent_skill.skill.digest not in withheld]
-    entries = first_by_key(listed, lambda entry: entry.agent_skill.skill.digest)
-    own_versions = _map_to_listed_versions(offered, listed)
+    certain = [entry for entry in listed if agent.is_sure_to_load(entry.agent_skill)]
+    entries = first_by_key(certain, lambda entry: entry.agent_skill.skill.digest)
+    own_versions = _map_to_listed_versions(offered, certain)
 
     winners = first_by_key(
         sorted(offered, key=lambda skill: skill.sort_key), lambda skill: skill.name
@@ -50,7 +51,12 @@ def build_view(
     access = _describe_how_to_search_and_load(agent_if_known)
     tokens = min(config.menu_tokens, agent.max_menu_tokens or config.menu_tokens)
     loads = partial(_count_loads, config, locator, settings)
-    built_menu = menu.build_menu(unlisted, to_describe, access, tokens, loads)
+    build_menu = partial(menu.build_menu, unlisted, to_describe, access, loads=cache(loads))
+    built_menu = for_server = build_menu(tokens=tokens)
+    if (limit := agent.max_instruction_tokens) and estimate_tokens(built_menu.text) > limit:
+        for_server = build_menu(tokens=limit)
+    is_by_hook = agent.gets_menu_by_hook(settings)
+    sent = built_menu if is_by_hook else for_server
 
     copies = Counter(skill.name for skill in locator.skills)
     listed_skills = [entry.agent_skill.skill for entry in listed]
@@ -61,7 +67,9 @@ def build_view(
         own_versions={digest: skill.to_row() for digest, skill in own_versions.items()},
         how_to_load_unlisted=agent.how_to_load_unlisted.replace("{ways}", access.to_load),
         menu=built_menu.text,
-        names_in_menu=built_menu.names if agent.gets_menu(settings) else set(),
+        menu_for_server="" if is_by_hook else for_server.text,
+        has_flat_hook_reply=agent.has_flat_hook_reply,
+        names_in_menu=sent.names if agent.gets_menu(settings) else set(),
         prompt_event=agent.hook.prompt_event if agent.hook else None,
     )
 
@@ -81,6 +89,7 @@ def find_withheld_skills(
         names = {
             agent_skill.skill.name,
             listed_as.get(agent_skill.skill.path, agent_skill.skill.name),
+            f"{agent_skill.plugin}:{agent_skill.skill.name}".removeprefix(":"),
         }
         return (
             agent_skill.state == "off"
@@ -148,23 +157,38 @@ def _find_skills_to_describe(
     unlisted: list[Skill],
     settings: AgentSettings,
     keep: Collection[str],
-) -> dict[str, Skill]:
-    """Return the skills whose descriptions the menu must carry, by their listed names.
+) -> list[menu.Description]:
+    """Return the descriptions that the menu must carry.
 
-    These are the ones given to `--except`, and project skills that a reduced budget may cut.
+    These are of the skills given to `--except`, and of what a reduced budget may cut and search
+    can't make up for: the project's skills, and the agent's commands.
     """
     additions = load_additions(settings)
     kept = set(map(fold_case, [*keep, *(additions.kept_listed if additions else [])]))
     skills = {skill.name: skill for skill in unlisted if fold_case(skill.name) in kept}
     is_reduced = agent.has_reduced_budget(settings)
-    if not is_reduced and not agent.lists_names_only(settings):
-        return skills
-    for entry in listed:
+    for entry in listed if is_reduced or agent.lists_names_only(settings) else ():
         loaded = entry.agent_skill
         is_wanted = bool(loaded.names & kept) or (is_reduced and loaded.scope == "project")
         if is_wanted and loaded.state == "listed":
             skills[entry.name] = loaded.skill
-    return skills
+    commands = agent.list_commands(settings) if is_reduced else []
+    denied = agent.read_denied_skill_patterns(settings)
+    return [
+        *(
+            menu.Description(
+                name,
+                " - ".join(filter(None, [skill.description, skill.keywords])),
+                skill.scope == "project",
+            )
+            for name, skill in skills.items()
+        ),
+        *(
+            menu.Description(*one)
+            for one in commands
+            if not _matches_any_pattern({one.name}, denied)
+        ),
+    ]
 
 
 def _count_loads(config: Config, locator: SkillLocator, settings: AgentSettings) -> Counter[str]:

@@ -33,6 +33,8 @@ class AgentView:
         own_versions: dict[bytes, tuple[Any, ...]],
         how_to_load_unlisted: str,
         menu: str,
+        menu_for_server: str,
+        has_flat_hook_reply: bool,
         names_in_menu: set[str],
         prompt_event: str | None,
     ) -> None:
@@ -46,6 +48,9 @@ class AgentView:
         """For a skill that the agent has its own version of, that version's row."""
         self.how_to_load_unlisted = how_to_load_unlisted
         self.menu = menu
+        self.menu_for_server = menu_for_server
+        """It may be shorter, and is empty if a hook sends the menu."""
+        self.has_flat_hook_reply = has_flat_hook_reply
         self.names_in_menu = names_in_menu
         """Empty if the agent is not set up to receive the menu."""
         self.prompt_event = prompt_event
@@ -81,7 +86,7 @@ def load_view(agent: str, config: Config, snapshot: Snapshot) -> AgentView:
     from sks.agents.settings import AgentSettings
     from sks.skills.locator import SkillLocator
 
-    settings = AgentSettings(config.project)
+    settings = AgentSettings(config.project, start=config.start)
     locator = SkillLocator(snapshot.skills(), snapshot.aliases)
     view = build_view(agents.get_by_name(agent) if agent else None, config, locator, settings)
     if snapshot.folder:

@@ -11,6 +11,7 @@ from typing import Any
 from sks.agents.agent import Agent, McpConfig
 from sks.agents.claude_code import ClaudeCode
 from sks.agents.codex import Codex
+from sks.agents.copilot import Copilot
 from sks.agents.gemini import Gemini
 from sks.agents.opencode import OpenCode
 from sks.base.errors import UsageError
@@ -32,6 +33,7 @@ AGENTS = (
     Codex(),
     Gemini(),
     OpenCode(),
+    Copilot(),
     *(_TableAgent(name, record) for name, record in _TABLE.items()),
 )
 FOLDER_VARIABLES = sorted({variable for agent in AGENTS for variable in agent.folder_variables()})

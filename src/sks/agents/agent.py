@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sks.agents import hook_command
@@ -14,6 +14,7 @@ from sks.base.iterables import first_by_key
 from sks.base.message import Message
 from sks.base.text import fold_case
 from sks.formats.values import dict_at, list_at
+from sks.skills import oddities
 
 if TYPE_CHECKING:
     from sks.skills.skill import Skill
@@ -91,6 +92,10 @@ class AgentSkill(NamedTuple):
     """The path of its `SKILL.md` through the agent's folder, with symlinks unresolved."""
     scope: str
     plugin: str = ""
+    relative_path: str = ""
+    """The same path, from the agent's or plugin's skill folder."""
+    is_above_start: bool = False
+    """Whether it is a project's skill from a parent of the working folder."""
     state: ListingState = "listed"
 
     @property
@@ -122,6 +127,14 @@ class ListingEntry(NamedTuple):
     lost_description: bool = False
 
 
+class Command(NamedTuple):
+    """A slash command that is not a skill, but shares the listing's budget."""
+
+    name: str
+    description: str
+    is_projects: bool
+
+
 class Agent:
     """A coding agent. Its paths use shell syntax such as `~`, which `expand_user_path` expands."""
 
@@ -140,6 +153,15 @@ class Agent:
     """It counts as installed if one of these folders exists. The default is its user folders."""
     loads_nested = True
     """Whether it finds skills in subfolders, such as `skills/category/name/SKILL.md`."""
+    folder_names: Sequence[str] = ("skills",)
+    max_depth = 1
+    """How many folders deep a skill may be, for the agent to be sure to find it."""
+    skips: Collection[str] = ()
+    """The oddities for which it is known to skip a file. See `skills/oddities.py`."""
+    reads_parent_folders: bool | None = None
+    """Whether it loads a project's skills when started in a subfolder, or None if unknown."""
+    reads_parent_settings = True
+    """Whether a project's hooks run when it is started in a subfolder."""
     obeys_disabled_flag = False
     mcp: McpConfig | None = None
     hook: HookConfig | None = None
@@ -151,16 +173,16 @@ class Agent:
     # Where its skills are
 
     def project_folders(self, project: str) -> list[str]:
-        return _expand_project_skill_folders(self.project, project)
+        return self._expand_project_folders(self.project, project)
 
     def user_folders(self) -> list[str]:
-        return _expand_user_skill_folders(self.user)
+        return self._expand_user_folders(self.user)
 
     def own_project_folders(self, project: str) -> list[str]:
-        return _expand_project_skill_folders(self._exclude_borrowed_folders(self.project), project)
+        return self._expand_project_folders(self._exclude_borrowed_folders(self.project), project)
 
     def own_user_folders(self) -> list[str]:
-        return _expand_user_skill_folders(self._exclude_borrowed_folders(self.user))
+        return self._expand_user_folders(self._exclude_borrowed_folders(self.user))
 
     def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
         """Return the skill folders of its enabled plugins. They may not exist."""
@@ -187,6 +209,25 @@ class Agent:
     def is_installed(self) -> bool:
         has_program = self.program is not None and programs.which(self.program) is not None
         return has_program or any(map(os.path.isdir, self.install_markers()))
+
+    def _expand_project_folders(self, folders: Sequence[str], project: str) -> list[str]:
+        return [
+            os.path.normpath(f"{project}/{folder}/{name}")
+            for folder, name in self._pair_with_names(folders)
+        ]
+
+    def _expand_user_folders(self, folders: Sequence[str]) -> list[str]:
+        return [
+            expand_user_path(f"{folder}/{name}") for folder, name in self._pair_with_names(folders)
+        ]
+
+    def _pair_with_names(self, folders: Sequence[str]) -> list[tuple[str, str]]:
+        """A borrowed folder has only the usual `skills`."""
+        return [
+            (folder, name)
+            for folder in folders
+            for name in (["skills"] if folder in self.borrowed else self.folder_names)
+        ]
 
     def _exclude_borrowed_folders(self, folders: Sequence[str]) -> list[str]:
         return [folder for folder in folders if folder not in self.borrowed]
@@ -235,6 +276,29 @@ class Agent:
     """Whether MCP servers are ready before the model's first request."""
     max_menu_tokens: int | None = None
     """The most hook output that it passes to the model."""
+    max_instruction_tokens: int | None = None
+    """The most menu that it passes on from an MCP server's instructions. 0 means none."""
+    has_flat_hook_reply = False
+    """Whether it reads `additionalContext` at the top level of a hook's reply."""
+
+    def list_oddities(self, loaded: AgentSkill) -> list[str]:
+        in_path = oddities.find_in_path(loaded.path, loaded.relative_path, self.max_depth)
+        return [*loaded.skill.oddities, *in_path]
+
+    def is_sure_to_load(self, loaded: AgentSkill) -> bool:
+        """Be strict: a name sent twice costs a few tokens, and one not sent loses the skill."""
+        is_in_reach = self.reads_parent_folders or not loaded.is_above_start
+        # The agents with `skips` have been run, and accept a name that is not the folder's.
+        may_reject = loaded.skill.violates_spec and not self.skips
+        return is_in_reach and not may_reject and not self.list_oddities(loaded)
+
+    def is_known_to_skip(self, loaded: AgentSkill) -> bool:
+        if loaded.is_above_start and self.reads_parent_folders is False:
+            return True
+        return bool(self.skips) and any(one in self.skips for one in self.list_oddities(loaded))
+
+    def list_commands(self, settings: AgentSettings) -> list[Command]:
+        return []
 
     def build_listing(
         self, loaded: list[AgentSkill], settings: AgentSettings
@@ -254,9 +318,13 @@ class Agent:
         """Return the setting that limits the size of its listing, if one is set."""
         return None
 
-    def compute_listing_budget(self, entries: list[ListingEntry]) -> Setting | None:
+    def compute_listing_budget(self, names: list[str]) -> Setting | None:
         """Return a budget setting with room for all these names and a few descriptions."""
         return None
+
+    def has_small_context_window(self, settings: AgentSettings) -> bool:
+        """Return whether its chosen model gets a short listing already."""
+        return False
 
     def has_reduced_budget(self, settings: AgentSettings) -> bool:
         """Return whether its listing budget is set below the default."""
@@ -299,10 +367,10 @@ class Agent:
 
     def find_sks_hooks(self, settings: AgentSettings) -> list[Hook]:
         """Return the handlers that run `sks hook`, from the user's and the project's settings."""
-        paths = (
-            settings.list_user_and_project_files(self.hook.user, self.hook.project)
-            if self.hook
-            else []
+        if self.hook is None:
+            return []
+        paths = settings.list_user_and_project_files(
+            self.hook.user, self.hook.project, only_at_start=not self.reads_parent_settings
         )
         hooks = [hook for path in paths for hook in iter_hooks(path, settings.read(path))]
         return [hook for hook in hooks if hook_command.runs_hook(self.name, hook.handler)]
@@ -328,6 +396,8 @@ class Agent:
         """Return whether the menu reaches its model's first request, by hook or by server."""
         if self.gets_menu_by_hook(settings):
             return True
+        if self.max_instruction_tokens == 0:
+            return False
         is_ready = self.has_tools_in_first_request and not self.find_mcp_server_blocker(settings)
         return is_ready and self.has_sks_server(settings)
 
@@ -353,11 +423,3 @@ def iter_hooks(path: str, values: Any) -> Iterator[Hook]:
             matcher = dict_at(group).get("matcher")
             for number, handler in enumerate(list_at(group, "hooks")):
                 yield Hook(path, event, (group_number, number), handler, matcher)
-
-
-def _expand_project_skill_folders(folders: Sequence[str], project: str) -> list[str]:
-    return [os.path.normpath(f"{project}/{folder}/skills") for folder in folders]
-
-
-def _expand_user_skill_folders(folders: Sequence[str]) -> list[str]:
-    return [expand_user_path(f"{folder}/skills") for folder in folders]

@@ -7,32 +7,37 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from sks.agents import plugins
+from sks.agents import claude_commands, claude_plugins, plugins
 from sks.agents.agent import (
     READ_ONLY_TOOLS,
     SERVER_NAME,
     Agent,
     AgentSkill,
     Blocker,
+    Command,
     HookConfig,
     ListingEntry,
     ListingState,
     McpConfig,
     SkillOverride,
 )
+from sks.agents.claude_plugins import (
+    find_installed_plugins,
+    find_plugin_skill_folders,
+    locate_plugins_home,
+)
 from sks.agents.plugins import Plugin, PluginFolder
-from sks.agents.settings import AgentSettings, Setting, expand_user_path, is_absolute_path
+from sks.agents.settings import AgentSettings, Setting, expand_user_path
 from sks.base import app_paths
+from sks.base.app_paths import list_project_search_folders
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.base.paths import is_inside
 from sks.formats.values import dict_at, list_at
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 _SETTINGS = f"{_HOME}/settings.json"
 _PROJECT_SETTINGS = ".claude/settings.json"
 _LOCAL_SETTINGS = ".claude/settings.local.json"
-_PLUGINS_VARIABLE = "CLAUDE_CODE_PLUGIN_CACHE_DIR"
 MANAGED_SETTINGS = {
     "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
     "win32": r"C:\Program Files\ClaudeCode\managed-settings.json",
@@ -48,8 +53,11 @@ _SKILL_RULE = re.compile(r"Skill(?:\(/?(?P<name>.*?)(?: \*)?\))?")
 _BUDGET_KEY = "skillListingBudgetFraction"
 _BUDGET_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
 _DEFAULT_FRACTION = 0.01
+_SMALL_MODEL = re.compile(r"claude-(?:3|[a-z]+-4(?:-[0-6])?(?![-.]?\d{1,2}\b)\b)(?!.*\[1m\])")
+"""Models up to 4.6 have 200,000 tokens. Claude Code assumes a million for any other name."""
 # Sizes in characters. The budget is a fraction of the default model's context window.
 _CONTEXT_WINDOW = 3_000_000
+_SMALL_CONTEXT_WINDOW = 600_000
 _BUILT_IN_SKILLS_SIZE = 6400
 _MAX_DESCRIPTION = 1536
 _ROOM_FOR_DESCRIPTIONS = 2000
@@ -63,6 +71,9 @@ class ClaudeCode(Agent):
     project = (".claude",)
     user = (_HOME,)
     loads_nested = False
+    skips = ("file-name", "nested")
+    reads_parent_folders = True
+    reads_parent_settings = False
     obeys_disabled_flag = True
     # Without alwaysLoad, the tools are missing from the first request.
     mcp = McpConfig(
@@ -76,41 +87,51 @@ class ClaudeCode(Agent):
     how_to_load_listed = "Load it with the Skill tool, as {name}."
     how_to_load_unlisted = "Load it with {ways}, or read {path}."
     max_menu_tokens = 2400
+    max_instruction_tokens = 980  # it cuts the instructions near 4,096 characters
     why_no_project_override = Message("it can't turn off single skills of a plugin.")
 
     def folder_variables(self) -> set[str]:
-        return super().folder_variables() | {_PLUGINS_VARIABLE}
+        return super().folder_variables() | {claude_plugins.FOLDER_VARIABLE}
 
     def find_plugin_folders(self, settings: AgentSettings) -> list[PluginFolder]:
-        home = expand_user_path(f"{_HOME}/plugins")
-        if os.environ.get(_PLUGINS_VARIABLE):
-            home = app_paths.folder_from_env(_PLUGINS_VARIABLE, "")
+        return [
+            folder
+            for plugin in self._find_enabled_plugins(settings)
+            for folder in plugins.resolve_skill_folders(
+                plugin, find_plugin_skill_folders(plugin, locate_plugins_home(_HOME), settings)
+            )
+        ]
+
+    def _find_enabled_plugins(self, settings: AgentSettings) -> list[Plugin]:
         enabled: dict[str, Any] = {}
         for path in self.list_settings_files(settings):
             enabled |= dict_at(settings.read(path), "enabledPlugins")
-        registry = settings.read(os.path.join(home, "installed_plugins.json"))
+        registry = settings.read(os.path.join(locate_plugins_home(_HOME), "installed_plugins.json"))
         if registry:
-            found = _find_installed_plugins(registry, settings.project)
+            found = find_installed_plugins(registry, settings.project)
         else:
-            found = plugins.find_cached_plugins(os.path.join(home, "cache"), settings)
-        # A plugin in the registry is off until enabled. Without a registry, plugins are on.
-        return [
-            folder
-            for plugin in found
-            if enabled.get(plugin.key, not registry)
-            for folder in plugins.resolve_skill_folders(
-                plugin, _find_plugin_skill_folders(plugin, home, settings)
+            found = plugins.find_cached_plugins(
+                os.path.join(locate_plugins_home(_HOME), "cache"), settings
             )
-        ]
+        # A plugin in the registry is off until enabled. Without a registry, plugins are on.
+        return [plugin for plugin in found if enabled.get(plugin.key, not registry)]
 
     def list_settings_files(self, settings: AgentSettings) -> list[str]:
         own = settings.list_user_and_project_files(_SETTINGS, _PROJECT_SETTINGS)
         if project := settings.project:
-            own += [
-                _locate_local_settings(project),
-                os.path.normpath(f"{project}/{_LOCAL_SETTINGS}"),
-            ]
+            own.append(_locate_local_settings(project))
+            own += settings.list_user_and_project_files(_SETTINGS, _LOCAL_SETTINGS)
         return [*dict.fromkeys(own), MANAGED_SETTINGS]
+
+    def list_commands(self, settings: AgentSettings) -> list[Command]:
+        commands = claude_commands.read_folder(expand_user_path(f"{_HOME}/commands"), settings)
+        for plugin in self._find_enabled_plugins(settings):
+            folder = os.path.join(plugin.folder, "commands")
+            commands += claude_commands.read_folder(folder, settings, prefix=f"{plugin.name}:")
+        for level in list_project_search_folders(settings.start, settings.project):
+            folder = os.path.join(level, ".claude", "commands")
+            commands += claude_commands.read_folder(folder, settings, project=level)
+        return list(first_by_key(commands, lambda command: command.name).values())
 
     def read_skill_overrides(self, settings: AgentSettings) -> Iterator[SkillOverride]:
         for path in self.list_settings_files(settings):
@@ -174,21 +195,37 @@ class ClaudeCode(Agent):
         ]
         return next(filter(_to_positive_number, by_precedence), None)
 
-    def compute_listing_budget(self, entries: list[ListingEntry]) -> Setting:
+    def compute_listing_budget(self, names: list[str]) -> Setting:
         """Set the fraction. The variable would override a budget that the user sets later."""
-        names = _count_name_characters([entry.name for entry in entries])
-        characters = _BUILT_IN_SKILLS_SIZE + names + _ROOM_FOR_DESCRIPTIONS
+        characters = _BUILT_IN_SKILLS_SIZE + _count_name_characters(names) + _ROOM_FOR_DESCRIPTIONS
         fraction = min(round(characters / _CONTEXT_WINDOW, 4), _DEFAULT_FRACTION)
         return Setting(expand_user_path(_SETTINGS), [_BUDGET_KEY], fraction)
 
+    def has_small_context_window(self, settings: AgentSettings) -> bool:
+        files = self.list_settings_files(settings)
+
+        def read_variable(name: str) -> str:
+            setting = settings.find_last(files, "env", name)
+            return str(setting.value) if setting else settings.read_env_variable(name) or ""
+
+        chosen = settings.find_last(files, "model")
+        model = read_variable("ANTHROPIC_MODEL") or str(chosen.value if chosen else "")
+        is_capped = read_variable("CLAUDE_CODE_DISABLE_1M_CONTEXT") not in ("", "0", "false")
+        return is_capped or bool(_SMALL_MODEL.search(model))
+
     def has_reduced_budget(self, settings: AgentSettings) -> bool:
-        return self._get_budget_in_characters(settings) < _DEFAULT_FRACTION * _CONTEXT_WINDOW
+        return self._get_budget_in_characters(settings) < _DEFAULT_FRACTION * self._get_window(
+            settings
+        )
+
+    def _get_window(self, settings: AgentSettings) -> int:
+        return _SMALL_CONTEXT_WINDOW if self.has_small_context_window(settings) else _CONTEXT_WINDOW
 
     def _get_budget_in_characters(self, settings: AgentSettings) -> float:
         budget = self.find_listing_budget(settings)
         if budget and budget.keys[-1] == _BUDGET_VARIABLE:
             return _to_positive_number(budget)
-        return (_to_positive_number(budget) or _DEFAULT_FRACTION) * _CONTEXT_WINDOW
+        return (_to_positive_number(budget) or _DEFAULT_FRACTION) * self._get_window(settings)
 
     def build_tool_allow_rules(self, project: str | None) -> list[Setting]:
         path = os.path.join(project, _PROJECT_SETTINGS) if project else expand_user_path(_SETTINGS)
@@ -230,7 +267,11 @@ def _locate_local_settings(project: str) -> str:
 
 
 def _get_listed_name(loaded: AgentSkill) -> str:
-    return f"{loaded.plugin}:{loaded.folder_name}" if loaded.plugin else loaded.folder_name
+    """A plugin that is itself one skill has its version as the folder's name."""
+    if not loaded.plugin:
+        return loaded.folder_name
+    has_own_folder = os.sep in loaded.relative_path
+    return f"{loaded.plugin}:{loaded.folder_name if has_own_folder else loaded.skill.name}"
 
 
 def _count_name_characters(names: list[str]) -> int:
@@ -244,44 +285,3 @@ def _to_positive_number(setting: Setting | None) -> float:
     except ValueError:
         return 0
     return number if math.isfinite(number) and number > 0 else 0
-
-
-def _find_installed_plugins(registry: dict[str, Any], project: str | None) -> Iterator[Plugin]:
-    for key in dict_at(registry, "plugins"):
-        name, _, market = key.partition("@")
-        installs = [dict_at(install) for install in list_at(registry, "plugins", key)]
-        here = [install for install in installs if _applies_to_project(install, project)]
-        here.sort(key=lambda install: "projectPath" not in install)  # the project's copy wins
-        if here and is_absolute_path(here[0].get("installPath")):
-            yield Plugin(name, market, os.path.normpath(here[0]["installPath"]))
-
-
-def _applies_to_project(install: dict[str, Any], project: str | None) -> bool:
-    only_for = install.get("projectPath")
-    if not isinstance(only_for, str) or install.get("scope") == "user":
-        return True
-    if project is None or not is_absolute_path(only_for):
-        return False
-    return is_inside(project, os.path.realpath(only_for))
-
-
-def _find_plugin_skill_folders(plugin: Plugin, home: str, settings: AgentSettings) -> list[Any]:
-    """Return the plugin's `skills` folder, plus or instead those that its manifests declare."""
-    manifest = settings.read(f"{plugin.folder}/.claude-plugin/plugin.json")
-    listing = _find_marketplace_entry(plugin, home, settings)
-    declared = list_at(manifest, "skills") + list_at(listing, "skills")
-    # Plugins at the marketplace's root share one `skills` folder, and each declares its part.
-    if listing.get("source") in (".", "./") and list_at(listing, "skills"):
-        return declared
-    has_skills_folder = os.path.isdir(f"{plugin.folder}/skills")
-    is_one_skill = os.path.isfile(f"{plugin.folder}/SKILL.md") and not has_skills_folder
-    return ["." if is_one_skill and not declared else "skills", *declared]
-
-
-def _find_marketplace_entry(plugin: Plugin, home: str, settings: AgentSettings) -> dict[str, Any]:
-    for folder in (plugin.folder, os.path.join(home, "marketplaces", plugin.market)):
-        marketplace = settings.read(f"{folder}/.claude-plugin/marketplace.json")
-        for listing in map(dict_at, list_at(marketplace, "plugins")):
-            if listing.get("name") == plugin.name:
-                return listing
-    return {}

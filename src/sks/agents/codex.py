@@ -27,7 +27,6 @@ from sks.agents.settings import AgentSettings, Setting, expand_user_path
 from sks.base import app_paths, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_inside, relative_posix_path
 from sks.formats import yamltext
 from sks.formats.values import dict_at, list_at
 from sks.formats.yamltext import parse_boolean
@@ -50,6 +49,12 @@ class Codex(Agent):
     project = (".agents", ".codex")
     user = ("~/.agents", _HOME)
     installed_if = (_HOME,)
+    max_depth = 5
+    skips = (
+        *("bom", "utf-16", "encoding", "no-header", "no-description", "key-case", "long-name"),
+        *("metadata", "file-name", "symlink", "hidden", "nested"),
+    )
+    reads_parent_folders = True
     mcp = McpConfig(_CONFIG, _PROJECT_CONFIG, key="mcp_servers")
     hook = HookConfig(
         f"{_HOME}/hooks.json",
@@ -69,10 +74,11 @@ class Codex(Agent):
         configured = dict_at(settings.read(expand_user_path(_CONFIG)), "plugins")
         folders = []
         for plugin in plugins.find_cached_plugins(
-            expand_user_path(f"{_HOME}/plugins/cache"), settings
+            expand_user_path(f"{_HOME}/plugins/cache"), settings, preferred_version="local"
         ):
             if plugin.key in configured and dict_at(configured, plugin.key).get("enabled", True):
                 manifest = settings.read(f"{plugin.folder}/.codex-plugin/plugin.json")
+                manifest = manifest or settings.read(f"{plugin.folder}/.claude-plugin/plugin.json")
                 folders += plugins.resolve_skill_folders(
                     plugin, list_at(manifest, "skills") or ["skills"]
                 )
@@ -116,7 +122,9 @@ class Codex(Agent):
             tokens = _DEFAULT_LISTING_TOKENS
         room = tokens * _CHARACTERS_PER_TOKEN
         fitting = []
-        for item in filter(self._is_listed, loaded):
+        for item in loaded:
+            if forbids_implicit_invocation(os.path.dirname(item.path)):
+                continue
             room -= len(_format_listing_line(item, ""))
             if room >= 0:
                 fitting.append(item)
@@ -196,15 +204,6 @@ class Codex(Agent):
     def _get_setting_value(self, settings: AgentSettings, *keys: str) -> Any:
         setting = settings.find_last(self.list_settings_files(settings), *keys)
         return setting.value if setting else None
-
-    def _is_listed(self, loaded: AgentSkill) -> bool:
-        """Codex skips hidden folders, except its own `.system`."""
-        for folder in [*self.built_in_folders(), *self.user_folders()]:
-            if is_inside(loaded.path, folder):
-                if "/." in f"/{relative_posix_path(loaded.path, folder)}":
-                    return False
-                break
-        return not forbids_implicit_invocation(os.path.dirname(loaded.path))
 
 
 def forbids_implicit_invocation(folder: str) -> bool:

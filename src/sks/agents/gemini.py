@@ -43,6 +43,9 @@ class Gemini(Agent):
     borrowed = (".agents",)
     installed_if = (_HOME,)
     loads_nested = False
+    skips = ("no-header", "no-name", "no-description", "file-name", "hidden", "nested")
+    reads_parent_folders = False
+    reads_parent_settings = False
     mcp = McpConfig(_SETTINGS, _PROJECT_SETTINGS)
     # The menu goes through the server, whose instructions survive context compression. Output of a
     # SessionStart hook would not, and would land before the slash of `gemini -p /command`.

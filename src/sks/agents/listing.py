@@ -37,6 +37,7 @@ class Listing:
         overrides = AgentOverrides(agent, settings)
         self.loaded = [item._replace(state=overrides.state_of(item)) for item in loaded]
         on = [item for item in self.loaded if item.state in ("listed", "name only")]
+        on = [item for item in on if not agent.is_known_to_skip(item)]
         if agent.obeys_disabled_flag:
             on = [item for item in on if not item.skill.disabled_by_header]
         self.entries = agent.build_listing(on, settings)

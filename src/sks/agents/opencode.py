@@ -18,6 +18,7 @@ class OpenCode(Agent):
     project = (".opencode", ".claude", ".agents")
     user = (_HOME, *_BORROWED_FOLDERS)
     borrowed = (".claude", ".agents", *_BORROWED_FOLDERS)
+    folder_names = ("skills", "skill")
     mcp = McpConfig(f"{_HOME}/opencode.json", "opencode.json", key="mcp", extras={"type": "local"})
 
     def resolve_mcp_config_file(self, path: str) -> str:

@@ -26,14 +26,17 @@ class PluginFolder(NamedTuple):
     path: str
 
 
-def find_cached_plugins(cache: str, settings: AgentSettings) -> Iterator[Plugin]:
+def find_cached_plugins(
+    cache: str, settings: AgentSettings, preferred_version: str = ""
+) -> Iterator[Plugin]:
     """Yield the newest version of each plugin, from folders such as `MARKET/PLUGIN/VERSION`."""
     for market in list_subfolders(cache, settings):
         for plugin in list_subfolders(market, settings):
             versions = list_subfolders(plugin, settings)
             live = [path for path in versions if not os.path.exists(f"{path}/.orphaned_at")]
             if live:
-                newest = max(live, key=_version_sort_key)
+                preferred = [path for path in live if os.path.basename(path) == preferred_version]
+                newest = max(preferred or live, key=_version_sort_key)
                 settings.record_file_stamp(newest)
                 yield Plugin(os.path.basename(plugin), os.path.basename(market), newest)
 

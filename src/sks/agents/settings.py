@@ -39,10 +39,17 @@ class AgentSettings:
     """The agents' settings for one project, or only the user's if `project` is None."""
 
     def __init__(
-        self, project: str | None = None, planned: dict[str, dict[str, Any]] | None = None
+        self,
+        project: str | None = None,
+        planned: dict[str, dict[str, Any]] | None = None,
+        start: str | None = None,
     ) -> None:
-        """`planned` replaces the content of some files, to preview the effect of a change."""
+        """`planned` replaces the content of some files, to preview the effect of a change.
+
+        `start` is the folder in which the agent is started, if that may not be the project's.
+        """
         self.project = project
+        self.start = start or project
         self.stamps: dict[str, int] = {}
         """The stamp of each path that was read, including missing ones."""
         self.variables: dict[str, str | None] = {}
@@ -68,10 +75,15 @@ class AgentSettings:
             self._values[path] = self._parse_file(path)
         return self._values[path]
 
-    def list_user_and_project_files(self, user: str, *in_project: str) -> list[str]:
-        """Return the user's file, followed by the project's files that override it."""
-        of_project = [os.path.normpath(f"{self.project}/{file}") for file in in_project]
-        return list(dict.fromkeys([expand_user_path(user), *(of_project if self.project else [])]))
+    def list_user_and_project_files(
+        self, user: str, *in_project: str, only_at_start: bool = False
+    ) -> list[str]:
+        """Return the user's file, followed by the project's and the start folder's."""
+        folders = filter(None, [self.start] if only_at_start else [self.project, self.start])
+        of_project = [
+            os.path.normpath(f"{folder}/{file}") for folder in folders for file in in_project
+        ]
+        return list(dict.fromkeys([expand_user_path(user), *of_project]))
 
     def find_last(self, paths: list[str], *keys: str) -> Setting | None:
         """Return a setting from the last of these files that has it."""

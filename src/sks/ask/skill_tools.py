@@ -36,7 +36,7 @@ class SkillTools:
         winners = first_by_key(self._library.list_offered_skills(), lambda skill: skill.name)
         loads = partial(count_loads, config, locator)
         return menu.build_menu(
-            list(winners.values()), {}, _ACCESS_PHRASES, config.menu_tokens, loads
+            list(winners.values()), [], _ACCESS_PHRASES, config.menu_tokens, loads
         ).text
 
     async def load_skill(self, name: str) -> str:
@@ -46,7 +46,11 @@ class SkillTools:
         return format_skill_instructions(document)
 
     def search_skills(self, query: str) -> str:
-        """Find skills by a few words about the task, and read their descriptions."""
+        """Find skills for a task, and read their descriptions.
+
+        Put several short phrasings in one query, with commas: the technical name of the job, likely
+        tools, and the general kind of work.
+        """
         skills = [hit.skill for hit in self._library.search(query[:_MAX_QUERY], _HITS)]
         lines = []
         for skill in skills:

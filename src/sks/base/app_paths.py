@@ -2,7 +2,7 @@
 
 import os
 
-from sks.base.paths import is_inside, relative_posix_path, self_and_ancestors
+from sks.base.paths import is_inside, relative_posix_path, resolves_inside, self_and_ancestors
 
 CONFIG_NAME = "skillscripts.yaml"
 LOCK_NAME = "skillscripts.lock"
@@ -167,3 +167,13 @@ def _is_same_file(first: str, second: str) -> bool:
         return os.path.samefile(first, second)
     except OSError:
         return False
+
+
+def list_project_search_folders(start: str | None, project: str | None) -> list[str]:
+    """Return the folders in which agents look for project skills, nearest first."""
+    if project is None:
+        return []
+    top = git_root(project) or project
+    if resolves_inside(home(), top):
+        top = project  # a repository of dotfiles is not the project
+    return [folder for folder in self_and_ancestors(start or project) if is_inside(folder, top)]

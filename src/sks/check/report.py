@@ -14,6 +14,7 @@ from sks.check.authorship import Authorship
 from sks.check.library_rules import find_shadowed, find_too_many_tools, find_unindexed_problems
 from sks.check.similar_descriptions import SIMILAR_DESCRIPTION_RULE, find_similar_descriptions
 from sks.check.skipped_by_add import find_add_omissions
+from sks.check.skipped_by_agents import find_skipped_by_agents
 from sks.config.settings import Config
 from sks.library import Library, lookup, packages
 from sks.risks import scan
@@ -100,7 +101,7 @@ def _find_problems(
     if is_package:
         skills = [skill for skill in skills if is_inside(skill.path, library.start)]
         problems = [problem for problem in problems if is_inside(problem.path, library.start)]
-    problems += find_too_many_tools(skills)
+    problems += [*find_too_many_tools(skills), *find_skipped_by_agents(library, skills)]
     own_folders = [root.path for root in config.roots if root.owner in ("config", "sks")]
     if hint := make_headerless_scripts_hint(config, paths or own_folders):
         library.notify(hint)

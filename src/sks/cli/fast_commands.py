@@ -39,6 +39,7 @@ def search(
         tags=tags or (),
         disabled=disabled,
         body=body,
+        judged=True,
         explain=explain,
         semantic=semantic,
     )
@@ -78,7 +79,9 @@ def suggest(
             else f"The threshold is {hit.threshold:g}"
         )
         streams.notice(f"Near miss: {hit.skill.name}, with {hit.describe_confidence()}. {reason}.")
-    if not preview.suggested and not preview.near_misses:
+    for name, reason in preview.unavailable.items():
+        streams.notice(f"The request names {name}, but {reason}.")
+    if not (preview.suggested or preview.near_misses or preview.unavailable):
         streams.notice(
             "No skill shares a word with the request. To add one, use `sks triggers add`."
         )

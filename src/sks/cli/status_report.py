@@ -58,6 +58,10 @@ def print_status(status: Status) -> None:
     if status.agents:
         streams.print_line("")
         streams.print_line("Tokens are estimates of what is added to every conversation.")
+        if not status.scans_agents:
+            streams.print_line(
+                "discover_agents is off, so skills in folders not scanned are not counted."
+            )
 
 
 def print_skill_status(status: SkillStatus) -> None:
@@ -130,6 +134,8 @@ def _format_agent_rows(agent: AgentStatus) -> Iterator[tuple[str, str]]:
         yield "Menu", pluralize(agent.cost.menu_tokens, "token")
     if agent.server == "installed":
         yield "Server", f"connected, {pluralize(agent.cost.server_tokens, 'token')}"
+    if agent.cost.tokens != listing.tokens:
+        yield "Total", pluralize(agent.cost.tokens, "token")
     if agent.hook == "installed":
         fired = agent.hook_fired
         yield (

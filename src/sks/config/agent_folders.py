@@ -7,8 +7,8 @@ from sks import agents
 from sks.agents.agent import Agent, SkillOverride
 from sks.agents.settings import AgentSettings
 from sks.base import app_paths
+from sks.base.app_paths import list_project_search_folders
 from sks.base.errors import SksError
-from sks.base.paths import is_inside, resolves_inside, self_and_ancestors
 from sks.skills.skill import ScanRoot
 
 
@@ -64,16 +64,6 @@ def _read_all_agents_overrides(settings: AgentSettings) -> list[SkillOverride]:
     return [
         override for agent in agents.AGENTS for override in agent.read_skill_overrides(settings)
     ]
-
-
-def list_project_search_folders(start: str | None, project: str | None) -> list[str]:
-    """Return the folders in which agents look for project skills, nearest first."""
-    if project is None:
-        return []
-    top = app_paths.git_root(project) or project
-    if resolves_inside(app_paths.home(), top):
-        top = project  # a repository of dotfiles is not the project
-    return [folder for folder in self_and_ancestors(start or project) if is_inside(folder, top)]
 
 
 def list_project_skill_folders(project: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sks.agent_view.agent_library import THRESHOLD_WHEN_LISTED
 from sks.base.message import Message, join
 from sks.evaluation.queries import Query, QueryFile
 from sks.library import MAX_SUGGESTIONS, Library
@@ -21,6 +22,15 @@ def find_misses(library: Library, skill: Skill, file: QueryFile) -> Iterator[Pro
             yield _describe_failed_query(library, skill, file.path, query)
 
 
+def count_passed_only_below_hook(library: Library, skill: Skill, file: QueryFile) -> int:
+    """Count the queries that suggest the skill, but too weakly for the hook if it is listed."""
+    if library.config().is_set("suggest_threshold"):
+        return 0
+    wanted = [library.suggest(query.text) for query in file.queries if query.should_trigger]
+    found = [hits[rank] for hits in wanted if (rank := _find_rank(skill, hits)) is not None]
+    return sum((hit.confidence or 0) < THRESHOLD_WHEN_LISTED for hit in found)
+
+
 def _find_rank(skill: Skill, hits: list[Hit]) -> int | None:
     """Return the index of the hit that is this skill or an identical copy."""
     for rank, hit in enumerate(hits):
@@ -30,8 +40,8 @@ def _find_rank(skill: Skill, hits: list[Hit]) -> int | None:
 
 
 def _describe_failed_query(library: Library, skill: Skill, path: str, query: Query) -> Problem:
-    threshold = library.config().suggest_threshold
     hits = library.suggest(query.text, _CANDIDATES, threshold=0, explain=True)
+    threshold = hits[0].threshold if hits else library.config().suggest_threshold
     verb = "should" if query.should_trigger else "should not"
     expectation = f"{_quote_query(query.text)} {verb} suggest {skill.name}."
     cause = join([expectation, _describe_result(skill, hits, threshold)])

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from sks.agent_view.agent_library import AgentLibrary
 from sks.base.errors import SksError
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
@@ -13,7 +14,7 @@ from sks.base.paths import expand_path
 from sks.check import named_paths
 from sks.check.report import CheckReport
 from sks.config.settings import Config
-from sks.evaluation.misses import find_misses
+from sks.evaluation.misses import count_passed_only_below_hook, find_misses
 from sks.evaluation.queries import (
     QUERIES_EXAMPLE,
     QUERIES_FILES,
@@ -26,7 +27,7 @@ from sks.evaluation.queries import (
 from sks.install.source.selecting import slugify
 from sks.library import Library
 from sks.skills.problem import Problem
-from sks.skills.skill import ScanRoot, Skill, is_skill_md
+from sks.skills.skill import Skill, is_skill_md
 
 PROJECT_QUERIES_FOLDER = "skillscripts.evals"
 """It has a `NAME.json` for each skill whose own folder the project doesn't edit."""
@@ -37,32 +38,13 @@ class Evaluation(NamedTuple):
     skills: int
     """The number of skills that have queries."""
     queries: int
+    too_weak_for_hook: int
+    """Without an agent, the number of passing queries on which a hook would stay silent."""
 
 
 class _Suite(NamedTuple):
     skill: Skill
     file: QueryFile
-
-
-class _ExtendedLibrary(Library):
-    """A library that also scans some paths from the command line."""
-
-    def __init__(self, library: Library, added: list[str]) -> None:
-        super().__init__(
-            library.start,
-            library.paths,
-            scope=library.scope,
-            notify=library.notify,
-            progress=library.progress,
-        )
-        self._added = added
-
-    def config(self) -> Config:
-        config = super().config()
-        config.roots = [ScanRoot(path, "project", "config") for path in self._added] + config.roots
-        # Only these count as explicit, so the project's own scan paths still need trust.
-        config.explicit_paths = config.explicit_paths + self._added
-        return config
 
 
 def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
@@ -77,8 +59,11 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
     suites = _load_suites(skills, project_files)
     if not (paths or library.paths):
         problems += _report_query_files_without_skill(project_files, suites)
+    too_weak = 0
     for skill, file in library.progress(suites, len(suites), "Evaluating"):
         problems += [*file.problems, *find_misses(library, skill, file)]
+        if not isinstance(library, AgentLibrary):
+            too_weak += count_passed_only_below_hook(library, skill, file)
 
     config = library.config()
     marked = [
@@ -89,7 +74,9 @@ def evaluate(library: Library, paths: list[str] | None = None) -> Evaluation:
         sorted(marked), strict=False, failure=None if suites else _no_queries_error()
     )
     evaluated = {suite.skill.path for suite in suites}
-    return Evaluation(report, len(evaluated), sum(len(suite.file.queries) for suite in suites))
+    return Evaluation(
+        report, len(evaluated), sum(len(suite.file.queries) for suite in suites), too_weak
+    )
 
 
 def _list_indexed_skills(library: Library) -> list[Skill]:
@@ -117,7 +104,7 @@ def _add_unscanned_paths(library: Library, paths: list[str]) -> Library:
         silent.config(), paths, _list_indexed_skills(silent), []
     ).problems
     outside = [problem.path for problem in problems if problem.rule == "outside-scan-paths"]
-    return _ExtendedLibrary(library, outside) if outside else library
+    return library.with_added_paths(outside) if outside else library
 
 
 def _select_indexed_skills(library: Library, paths: list[str]) -> named_paths.SelectedSkills:

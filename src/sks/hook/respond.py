@@ -57,6 +57,8 @@ def respond_to_event(
             memory.save()
     if not text:
         return None
+    if view.has_flat_hook_reply:
+        return {"additionalContext": text}
     return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
 
 

@@ -12,6 +12,7 @@ from sks.config.settings import Config
 from sks.library.freshness import FreshIndex
 from sks.search.hit import NAME
 from sks.search.index.snapshot import Snapshot
+from sks.skills.skill import ScanRoot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Library:
             raise UsageError(Message("The working directory no longer exists.")) from None
         self.project = app_paths.find_project(self.start)
         self.paths = _resolve_scan_paths(paths)
+        self._added_paths: list[str] = []
         self.scope = scope
         self.for_agent = for_agent
         self.progress = progress or _iter_without_progress
@@ -73,6 +75,14 @@ class Library:
         """Return the library without `paths`. Agents load their own folders regardless."""
         return Library(self.start, paths=[]) if self.paths else self
 
+    def with_added_paths(self, paths: list[str]) -> Library:
+        """Return a library of the same kind that also scans these paths, which the user gave."""
+        from copy import copy
+
+        extended = copy(self)
+        extended._added_paths = paths
+        return extended
+
     def without_notices(self) -> Library:
         """Return the same library, but silent."""
         return Library(
@@ -90,6 +100,10 @@ class Library:
         config = Config(project, self.paths, self.start, for_agent=for_agent)
         if self.scope == "project" and not self.paths:
             config.restrict_to_project()
+        if added := self._added_paths:
+            config.roots = [ScanRoot(path, "project", "config") for path in added] + config.roots
+            # Only these count as explicit, so the project's own scan paths still need trust.
+            config.explicit_paths = config.explicit_paths + added
         for warning in config.warnings:
             self.notify(warning)
         return config
@@ -103,6 +117,7 @@ class Library:
         disabled: bool = False,
         body: bool = False,
         rated: bool = False,
+        judged: bool = False,
         explain: bool = False,
         semantic: bool | None = None,
         thorough: bool = True,
@@ -110,7 +125,8 @@ class Library:
         """Return the best hits first.
 
         `disabled` includes disabled skills, and `body` those that match only in the body. `rated`
-        sets each hit's confidence, and `explain` also its terms. With `thorough`, every file is
+        sets each hit's confidence, and `explain` also its terms. `judged` sends a notice if
+        no hit fits well. With `thorough`, every file is
         checked for changes before an empty result is returned.
         """
         from sks.search import answers
@@ -129,7 +145,8 @@ class Library:
             withheld = self._get_withheld_digests(config, snapshot)
             request = SearchRequest(ParsedQuery(snapshot, query), tags, disabled, body, withheld)
             hits = _drop_deleted(lambda most: answers.search(request, most, ranker), config, wanted)
-            if rated or explain:
+            is_doubtful = judged and not any(hit.is_good_match(1) for hit in hits)
+            if rated or explain or is_doubtful:
                 answers.add_confidence(request, hits, ranker)
             if explain:
                 answers.explain_all(request, hits)
@@ -140,7 +157,10 @@ class Library:
                 return snapshot.is_fresh(config.cache_ttl_seconds, thorough)
             return _are_unchanged(hits)
 
-        return self._index.query(config, ask, thorough=False, is_current=is_current)
+        hits = self._index.query(config, ask, thorough=False, is_current=is_current)
+        if judged and (verdict := answers.explain_poor_fit(hits, config.suggest_threshold)):
+            self.notify(verdict)
+        return hits
 
     def suggest(
         self,

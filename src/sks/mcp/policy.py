@@ -8,7 +8,6 @@ from typing import NamedTuple
 from sks import agents
 from sks.agent_view.agent_library import AgentLibrary
 from sks.agent_view.view import ANY_AGENT
-from sks.agents.settings import AgentSettings
 from sks.base import app_paths
 from sks.base.errors import UsageError
 from sks.base.message import Message
@@ -80,10 +79,7 @@ def configure_service(
 
 def get_menu_for_client(library: AgentLibrary) -> str:
     """Return the menu, unless a hook already sends it or the client may be remote."""
-    agent = agents.get_by_name(library.agent) if library.agent else None
-    if library.scope or (agent and agent.gets_menu_by_hook(AgentSettings(library.project))):
-        return ""
-    return library.get_agent_view().menu
+    return "" if library.scope else library.get_agent_view().menu_for_server
 
 
 def is_loopback(host: str) -> bool:

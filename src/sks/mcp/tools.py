@@ -16,6 +16,7 @@ from sks.mcp.replies import (
     FileContent,
     SearchReply,
 )
+from sks.search import answers
 from sks.skills.skill import Skill
 
 _MAX_FILES_LISTED = 100
@@ -35,8 +36,8 @@ class ReadingTools:
         limit: Count | None = None,
         offset: Offset = 0,
     ) -> SearchReply:
-        """Find skills for a task, best first. The query is a few words or the whole request.
-        All tags must match.
+        """Find skills for a task, best first. All tags must match. Put several short phrasings in
+        one query, with commas: the job's technical name, likely tools, the general kind of work.
         """
         ids = SkillIds(self.library)
         if not query.strip():
@@ -53,10 +54,8 @@ class ReadingTools:
         results = replies.summarize_skills(ids, [hit.skill for hit in hits])
         for result, hit in zip(results, hits, strict=True):
             result.confidence = hit.confidence
-        if not found:
-            paging["message"] = "No skill matches. Try other words, or go on without one."
-        elif not any(hit.is_good_match(ids.config.suggest_threshold) for hit in found):
-            paging = {"message": "No skill fits well. Unless one of these is right, go on without."}
+        if advice := answers.explain_poor_fit(found, ids.config.suggest_threshold):
+            paging = {"message": advice}
         return SearchReply(count=len(results), results=results, **paging)
 
     def list_skill_tree(self, path: str = "", offset: Offset = 0) -> CategoryListing:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from sks.base.iterables import first_by_key
+from sks.base.message import Message
 from sks.search.hit import NAME
 from sks.search.query import ParsedQuery
+from sks.search.ranking import coverage
 from sks.search.ranking.request import SearchRequest
 from sks.search.ranking.stages import apply_scope_priority, rank
 
@@ -20,9 +22,20 @@ _SUGGESTION_POOL = 12
 
 
 def search(request: SearchRequest, limit: int, semantic: SemanticRanker | None) -> list[Hit]:
-    if semantic is None:
-        return rank(request, limit)
-    return semantic.rank(request, limit)
+    ranker = semantic.rank if semantic else rank
+    if not coverage.is_list_of_phrasings(request.query):
+        return ranker(request, limit)
+    hits = coverage.cover_query(request, ranker(request, max(limit, coverage.POOL)))
+    return apply_scope_priority(request, hits[:limit])
+
+
+def explain_poor_fit(hits: list[Hit], threshold: float) -> Message | None:
+    """Return advice if none of a search's rated hits fits well."""
+    if not hits:
+        return Message("No skill matches. Try other words, or go on without one.")
+    if not any(hit.is_good_match(threshold) for hit in hits):
+        return Message("No skill fits well. Unless one of these is right, go on without.")
+    return None
 
 
 def suggest(

@@ -5,6 +5,7 @@ RapidFuzz could compute these distances, but importing it takes as long as two P
 
 from __future__ import annotations
 
+_MIN_FOR_SWAP = 3
 _MIN_FOR_ONE_TYPO = 4
 _MIN_FOR_TWO_TYPOS = 8
 _MIN_MISSPELT_NAME = 5
@@ -20,6 +21,13 @@ def max_typos_for_length(length: int) -> int:
     if length >= _MIN_FOR_TWO_TYPOS:
         return 2
     return 1 if length >= _MIN_FOR_ONE_TYPO else 0
+
+
+def list_swaps(word: str) -> list[str]:
+    """Return the word with each pair of neighbouring letters swapped. `pfd` gives `pdf`."""
+    places = range(len(word) - 1) if len(word) >= _MIN_FOR_SWAP else ()
+    swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in places)
+    return [swap for swap in swaps if swap != word]
 
 
 def is_within_edits(first: str, second: str, edits: int) -> bool:
@@ -69,6 +77,10 @@ class Lexicon:
         One typo leaves the start or the end intact, and two usually do.
         """
         most_edits = max_typos_for_length(len(word))
+        if len(word) <= _MIN_FOR_ONE_TYPO and (
+            swapped := [one for one in list_swaps(word) if one in self]
+        ):
+            return swapped
         if not most_edits:
             return []
         end = word[-3:] if len(word) > 5 else word[-2:]
@@ -144,7 +156,8 @@ def name_similarity(typed: list[str], name: list[str]) -> float:
     """
     short, full = "".join(typed), "".join(name)
     letters_kept = len(short) / len(full)
-    if len(short) >= _MIN_MISSPELT_NAME and is_within_edits(short, full, 1):
+    is_long = len(short) >= _MIN_MISSPELT_NAME
+    if is_within_edits(short, full, 1) if is_long else full in list_swaps(short):
         return 3.0
     if _is_truncation(typed, name):
         return 1 + letters_kept

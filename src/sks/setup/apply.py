@@ -106,6 +106,7 @@ class _SetupRun:
             removed=[part for part in removed if part not in added],
             under_budget=budget_plan.covered if "budget" in added else [],
             listed_again=list_skill_names(applied.removed),
+            described=self.keep,
             tokens_saved=before - self._estimate_tokens(agent, settings, self.keep),
             keeps_listing=budget_plan.keeps_listing,
             paths=[*applied.paths, *bridges],
@@ -114,7 +115,7 @@ class _SetupRun:
 
     def _estimate_tokens(self, agent: Agent, settings: AgentSettings, keep: Sequence[str]) -> int:
         return estimate_context_cost(
-            agent, self._config, self._locator, settings, self._servers, keep
+            agent, self._config, self._locator, settings, self._servers, keep, once_approved=True
         ).tokens
 
 

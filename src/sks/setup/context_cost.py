@@ -35,14 +35,19 @@ def estimate_context_cost(
     settings: AgentSettings,
     servers: UserServers,
     keep: Collection[str] = (),
+    once_approved: bool = False,
 ) -> ContextCost:
+    """`once_approved` counts the menu of a hook that only waits for the user's approval."""
     listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
     server = mcp_entry.find_entry(agent, settings) if agent.mcp else None
     if server and agent.find_mcp_server_blocker(settings):
         server = None
     menu = ""
-    if agent.gets_menu(settings):
-        menu = build_view(agent, config, locator, settings, keep).menu
+    blocker = agent.find_hook_blocker(settings) if once_approved else None
+    is_waiting = blocker is not None and blocker.kind == "unapproved"
+    if is_waiting or agent.gets_menu(settings):
+        view = build_view(agent, config, locator, settings, keep)
+        menu = view.menu if is_waiting else view.menu_for_server or view.menu
     return ContextCost(
         listing,
         estimate_tokens(menu),

@@ -10,14 +10,17 @@ from sks.agent_settings import editor
 from sks.agent_settings.editor import SettingsEdits
 from sks.agents import added_settings, hook_command
 from sks.agents.added_settings import Addition
-from sks.agents.agent import Agent, AgentSkill
+from sks.agents.agent import Agent, AgentSkill, Command
 from sks.agents.listing import Listing
 from sks.agents.settings import AgentSettings
 from sks.base import programs
 from sks.changes.plan import Plan
 from sks.setup import adopt
+from sks.skills.skill import estimate_tokens
 
 WORTHWHILE_TOKENS = 2000
+_MAX_COMMAND_TOKENS = 1000
+"""Beyond this, the menu can't carry the commands' descriptions as well as the project's."""
 
 
 class BudgetPlan(NamedTuple):
@@ -39,10 +42,12 @@ def plan_budget(agent: Agent, loaded: list[AgentSkill], keep: Sequence[str]) -> 
     settings = AgentSettings(planned=editor.apply_edits(Plan(), edits).values)
     user_skills = [item for item in loaded if item.scope != "project"]  # the same from any folder
     listing = Listing(agent, user_skills, settings)
-    budget = agent.compute_listing_budget(listing.entries)
+    commands = agent.list_commands(settings)
+    names = [entry.name for entry in listing.entries] + [command.name for command in commands]
+    budget = agent.compute_listing_budget(names)
     if budget is None:
         return BudgetPlan(edits, keeps_listing=agent.why_listing_cannot_shrink)
-    if reason := _explain_why_no_budget(agent, listing, settings):
+    if reason := _explain_why_no_budget(agent, listing, commands, settings):
         return BudgetPlan(edits, keeps_listing=reason)
     addition = Addition.from_setting(budget, agent.name, "budget", by_setup=True)
     covered = [entry.agent_skill.skill.name for entry in listing.entries]
@@ -54,9 +59,15 @@ def _is_obsolete_override(addition: Addition) -> bool:
     return addition.purpose == "adopt" and (addition.by_setup or addition.hides_skill)
 
 
-def _explain_why_no_budget(agent: Agent, listing: Listing, settings: AgentSettings) -> str | None:
+def _explain_why_no_budget(
+    agent: Agent, listing: Listing, commands: list[Command], settings: AgentSettings
+) -> str | None:
     if own := agent.find_listing_budget(settings):
         return f"you have set {own.keys[-1]} yourself"
+    if agent.has_small_context_window(settings):
+        return "with your model's context window of 200,000 tokens, it is short already"
+    if sum(estimate_tokens(one.name + one.description) for one in commands) > _MAX_COMMAND_TOKENS:
+        return "a budget would take the descriptions from your commands too"
     if listing.tokens <= WORTHWHILE_TOKENS:
         return f"it costs under {WORTHWHILE_TOKENS:,} tokens"
     # Only the hook can restore the descriptions of a project's skills.

@@ -29,6 +29,8 @@ class AgentOutcome(NamedTuple):
     under_budget: Sequence[str] = ()
     """The names of the skills that a new budget covers."""
     listed_again: Sequence[str] = ()
+    described: Sequence[str] = ()
+    """The skills given to `--except`."""
     tokens_saved: int = 0
     """The net saving per conversation, including what sks adds. It may be negative."""
     keeps_listing: str | None = None
@@ -48,13 +50,17 @@ class AgentOutcome(NamedTuple):
             yield f"{'Removed' if is_done else 'Will remove'} {_PARTS[part]}"
         if self.listed_again:
             yield f"Put {pluralize(len(self.listed_again), 'skill')} back in its listing"
-        if not self.paths:
+        if self.described:
+            yield f"Its model always gets the description of {', '.join(self.described)}"
+        elif not self.paths:
             yield "Nothing to change"
         if self.keeps_listing:
             yield f"Its skill listing is unchanged, because {self.keeps_listing}"
         if self.paths and self.tokens_saved:
             change = "fewer" if self.tokens_saved > 0 else "more"
             yield f"Net effect: about {abs(self.tokens_saved):,} {change} tokens per conversation"
+        if "budget" in self.added:
+            yield "A model with a context window under a million tokens saves less, or nothing"
         for path in self.paths:
             yield f"File: {path}"
 

@@ -4,9 +4,9 @@ import os
 from bisect import bisect_left
 
 from sks.agents.agent import Agent, AgentSkill
+from sks.base.app_paths import list_project_search_folders
 from sks.base.iterables import first_by_key
 from sks.base.paths import is_inside
-from sks.config.agent_folders import list_project_search_folders
 from sks.config.settings import Config
 from sks.skills.skill import ScanRoot, Skill, is_skill_md
 
@@ -29,20 +29,30 @@ class SkillLocator:
                     reached[alias + skill.path.removeprefix(known)] = skill
         return reached
 
-    def find_skills_loaded_by(self, agent: Agent, config: Config) -> list[AgentSkill]:
+    def find_skills_loaded_by(
+        self, agent: Agent, config: Config, all_depths: bool = False
+    ) -> list[AgentSkill]:
         """Return each `SKILL.md` in an agent's folders and plugins once, the user's first."""
         folders = dict.fromkeys(agent.user_folders(), "user")
+        above_start = set()
         for level in list_project_search_folders(config.start, config.project):
             for folder in agent.project_folders(level):
-                folders.setdefault(folder, "project")
+                if folders.setdefault(folder, "project") == "project" and level != (
+                    config.start or config.project
+                ):
+                    above_start.add(folder)
         plugins = {root.path: root.plugin for root in config.roots if _is_plugin_of(root, agent)}
         folders |= dict.fromkeys(plugins, "plugin")
         loaded = []
         for folder, scope in folders.items():
             for path, skill in sorted(self.find_skills_below(folder).items()):
                 is_nested = path.removeprefix(folder).count(os.sep) > _TOP_LEVEL_SKILL_DEPTH
-                if is_skill_md(path) and (agent.loads_nested or not is_nested):
-                    loaded.append(AgentSkill(skill, path, scope, plugins.get(folder, "")))
+                if is_skill_md(path) and (all_depths or agent.loads_nested or not is_nested):
+                    relative = path.removeprefix(folder + os.sep)
+                    plugin = plugins.get(folder, "")
+                    loaded.append(
+                        AgentSkill(skill, path, scope, plugin, relative, folder in above_start)
+                    )
         return list(first_by_key(loaded, lambda one: one.skill.path).values())
 
     def _find_skills_inside(self, path: str) -> list[Skill]:

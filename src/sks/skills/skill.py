@@ -76,8 +76,8 @@ class Skill:
     __slots__ = (  # noqa: RUF023 (the order of a row)
         "name", "description", "tags", "path", "root", "scope",
         "keywords", "tool_name", "disabled_by_header", "digest", "stamp",
-        "header_triggers", "has_paths_key", "violates_spec", "stored_triggers", "off_in_all_agents",
-        "off_in_project",
+        "header_triggers", "has_paths_key", "violates_spec", "oddities",
+        "stored_triggers", "off_in_all_agents", "off_in_project",
     )  # fmt: skip
 
     def __init__(
@@ -96,6 +96,7 @@ class Skill:
         header_triggers: Sequence[str] = (),
         has_paths_key: bool = False,
         violates_spec: bool = False,
+        oddities: Sequence[str] = (),
         stored_triggers: Sequence[str] = (),
         off_in_all_agents: bool = False,
         off_in_project: bool = False,
@@ -116,6 +117,8 @@ class Skill:
         """Whether its header has `paths`, so agents list it only after touching such a file."""
         self.violates_spec = violates_spec
         """Whether it has an error under the Agent Skills specification."""
+        self.oddities = tuple(oddities)
+        """Why an agent might skip its file: keys of `CAUSES` in `oddities.py`."""
         self.stored_triggers = tuple(stored_triggers)
         self.off_in_all_agents = off_in_all_agents
         """Whether the user turned it off in every agent that has it."""
@@ -160,7 +163,7 @@ class Skill:
         return (
             self.name, self.description, self.tags, self.path, self.root, self.scope,
             self.keywords, self.tool_name, self.disabled_by_header, self.digest, self.stamp,
-            self.header_triggers, self.has_paths_key, self.violates_spec,
+            self.header_triggers, self.has_paths_key, self.violates_spec, self.oddities,
             self.stored_triggers, self.off_in_all_agents, self.off_in_project,
         )  # fmt: skip
 

@@ -5,6 +5,7 @@ keyed by skill name and description hash, so they expire when the description ch
 `sks triggers add` don't. The index reads these files, and `triggers/` writes them.
 """
 
+import filecmp
 import json
 from collections.abc import Iterable
 from hashlib import sha256
@@ -37,12 +38,18 @@ class TriggerFile(StoredFile):
         return normalize_triggers(by_description.get(hash_description(skill), []))
 
     def get_manual(self, skill: Skill, in_project_file: bool) -> list[str]:
-        owner = _make_skill_key(skill, in_project_file)
-        return normalize_triggers((self.taught or {}).get(skill.name, {}).get(owner, []))
+        by_owner = (self.taught or {}).get(skill.name, {})
+        keys = [key for key in by_owner if _is_key_of(skill, key, in_project_file)]
+        return normalize_triggers(trigger for key in keys for trigger in by_owner[key])
 
     def set_manual(self, skill: Skill, in_project_file: bool, triggers: list[str]) -> None:
+        old = self.get_manual(skill, in_project_file)
         taught = self.taught or {}
-        by_owner = taught.pop(skill.name, {}) | {_make_skill_key(skill, in_project_file): triggers}
+        by_owner = taught.pop(skill.name, {})
+        for key in [key for key in by_owner if _is_key_of(skill, key, in_project_file)]:
+            by_owner[key] = [trigger for trigger in by_owner[key] if trigger in triggers]
+        new = [trigger for trigger in triggers if trigger not in old]
+        by_owner.setdefault(_make_skill_key(skill, in_project_file), []).extend(new)
         if kept := {key: own for key, own in by_owner.items() if own}:
             taught[skill.name] = kept
         self.taught = taught or None
@@ -70,13 +77,26 @@ _EMPTY = TriggerFile()
 
 
 def _make_skill_key(skill: Skill, in_project_file: bool) -> str:
-    """Distinguish skills with the same name, in a way that survives edits and updates.
-
-    The user's file serves every project, so it identifies a project's skill by path.
-    """
-    if skill.scope != "project":
-        return "user"
+    """Distinguish skills with the same name, in a way that survives edits and updates."""
+    if skill.scope == "plugin":
+        return "plugin"  # its path changes with each update
+    if skill.scope == "user":
+        return f"user:{skill.path}"
     return "project" if in_project_file else skill.path
+
+
+def _is_key_of(skill: Skill, key: str, in_project_file: bool) -> bool:
+    """A user-level key also covers identical copies and, once its file is gone, any with the name.
+
+    Releases up to 2.6 wrote just `user`.
+    """
+    scope, _, path = key.partition(":")
+    if skill.scope == "project" or scope != "user":
+        return key == _make_skill_key(skill, in_project_file)
+    try:
+        return filecmp.cmp(path, skill.path, shallow=False)
+    except (OSError, ValueError):
+        return True
 
 
 def hash_description(skill: Skill) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from sks import agents
 from sks.agents import hook_command
 from sks.agents.agent import Agent
 from sks.agents.listing import Listing
@@ -14,6 +15,7 @@ from sks.base.text import pluralize
 from sks.config.settings import Config
 from sks.hook import health
 from sks.hook.suggestion_history import read_last_run_time
+from sks.library import Library
 from sks.setup import adopt, mcp_entry
 from sks.setup.context_cost import ContextCost, estimate_context_cost
 from sks.setup.mcp_entry import UserServers
@@ -64,14 +66,22 @@ class AgentStatus(NamedTuple):
             "plugins": self.listing.plugins,
             "menu_tokens": self.cost.menu_tokens,
             "server_tokens": self.cost.server_tokens,
+            "total_tokens": self.cost.tokens,
             "faults": self.faults,
         }
 
 
-def get_agent_status(
+def list_agent_statuses(library: Library, servers: UserServers) -> list[AgentStatus]:
+    """A project's config doesn't change what agents list from the user's folders."""
+    for_agents = Library(library.start, library.paths, for_agent=True)
+    config, locator = for_agents.config(), for_agents.make_skill_locator()
+    return [_get_agent_status(agent, config, locator, servers) for agent in agents.list_installed()]
+
+
+def _get_agent_status(
     agent: Agent, config: Config, locator: SkillLocator, servers: UserServers
 ) -> AgentStatus:
-    settings = AgentSettings(config.project)
+    settings = AgentSettings(config.project, start=config.start)
     server, server_fault = _check_server_status(agent, settings) if agent.mcp else (None, None)
     hook, hook_fault = _check_hook_status(agent, settings) if agent.hook else (None, None)
     faults = [server_fault, hook_fault, *_find_problems_from_old_releases(agent, settings)]

@@ -3,13 +3,12 @@
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sks import agents
 from sks.check import report
 from sks.library import Library
 from sks.setup.mcp_entry import UserServers
 from sks.skills.problem import Problem
 from sks.skills.skill import Skill
-from sks.status.agent_status import AgentStatus, get_agent_status
+from sks.status.agent_status import AgentStatus, list_agent_statuses
 
 MAX_PROBLEMS = 50
 
@@ -23,7 +22,7 @@ class SkillProblem(NamedTuple):
 class Overview(NamedTuple):
     skill_count: int
     agents: list[AgentStatus]
-    """The installed agents, with the most expensive listing first."""
+    """The installed agents, the most expensive first."""
     problems: list[SkillProblem]
     """At most `MAX_PROBLEMS`, with errors first."""
     problem_count: int
@@ -38,14 +37,9 @@ def get_overview(library: Library, servers: UserServers, with_warnings: bool = F
     ordered = sorted(problems, key=lambda item: (item.severity != "error", item))
     skills = library.skills(thorough=False)
     by_path = {skill.path: skill for skill in skills}
-    locator = library.make_skill_locator()
-    installed = [
-        get_agent_status(agent, library.config(), locator, servers)
-        for agent in agents.list_installed()
-    ]
     return Overview(
         skill_count=len(skills),
-        agents=sorted(installed, key=lambda agent: -agent.listing.tokens),
+        agents=sorted(list_agent_statuses(library, servers), key=lambda agent: -agent.cost.tokens),
         problems=[
             SkillProblem(item, _find_owning_skill(item.path, by_path))
             for item in ordered[:MAX_PROBLEMS]

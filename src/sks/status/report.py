@@ -16,7 +16,7 @@ from sks.install.state import linked_skills
 from sks.install.state.store import Store
 from sks.library import Library
 from sks.setup.mcp_entry import UserServers
-from sks.status.agent_status import AgentStatus, SetupProblem, get_agent_status
+from sks.status.agent_status import AgentStatus, SetupProblem, list_agent_statuses
 from sks.tidy.survey import has_work
 
 
@@ -46,6 +46,8 @@ class Status:
     roots: list[RootStatus]
     index: IndexStatus
     agents: list[AgentStatus]
+    scans_agents: bool
+    """If False, the agents' figures may lack skills in folders that are not scanned."""
     project_set: ProjectSetStatus | None
     to_do: list[SetupProblem]
     """What the library itself needs, each with the command that does it."""
@@ -69,9 +71,8 @@ def get_status(library: Library, servers: UserServers) -> Status:
             age_seconds=int(time.time() - snapshot.state.checked_at),
             bytes=snapshot.state.size_in_bytes,
         ),
-        agents=[
-            get_agent_status(agent, config, locator, servers) for agent in agents.list_installed()
-        ],
+        agents=list_agent_statuses(library, servers),
+        scans_agents=config.discover_agents,
         project_set=(project_set := get_set_status(library)),
         to_do=list(_list_library_tasks(library, project_set)),
     )

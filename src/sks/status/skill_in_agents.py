@@ -12,6 +12,7 @@ from sks.agents.settings import AgentSettings
 from sks.base import app_paths
 from sks.config.settings import Config
 from sks.library import Library
+from sks.skills import oddities
 from sks.skills.locator import SkillLocator
 from sks.skills.skill import Skill
 
@@ -39,7 +40,7 @@ def explain_for_each_agent(library: Library, skill: Skill) -> list[SkillInAgent]
 def _explain(
     agent: Agent, skill: Skill, config: Config, locator: SkillLocator
 ) -> tuple[State, str]:
-    settings = AgentSettings(config.project)
+    settings = AgentSettings(config.project, start=config.start)
     listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
     why_off = _explain_why_off(agent, skill, listing, settings)
     why_off = why_off or find_withheld_skills(agent, locator.skills, listing, settings).get(
@@ -69,7 +70,8 @@ def _explain(
         remedy = f"`sks link {skill.name} --agent {agent.name}` or " if skill.folder else ""
         return (
             "unreachable",
-            f"it is not in the agent's list, and the agent gets no menu. Run {remedy}`sks setup "
+            f"{_explain_why_not_listed(agent, skill, listing)}, and it gets no menu. Run "
+            f"{remedy}`sks setup "
             f"{agent.name}`.",
         )
     if winner.digest != skill.digest:
@@ -78,10 +80,22 @@ def _explain(
             f"its name stands for another skill: {app_paths.abbreviate_home(winner.path)}",
         )
     if skill.name in view.names_in_menu:
-        return "menu", "the agent doesn't list it, so sks sends its name."
+        return "menu", f"{_explain_why_not_listed(agent, skill, listing)}, so sks sends its name."
     if not agent.gets_menu(settings):
         return "search", "the agent gets no menu. `sks status` says why."
     return "search", "the menu has no room for its name."
+
+
+def _explain_why_not_listed(agent: Agent, skill: Skill, listing: Listing) -> str:
+    for loaded in listing.loaded:
+        if loaded.skill.path == skill.path and agent.is_known_to_skip(loaded):
+            causes = [
+                oddities.CAUSES[one] for one in agent.list_oddities(loaded) if one in agent.skips
+            ]
+            return (
+                f"the agent skips it because {causes[0] if causes else 'it is in a parent folder'}"
+            )
+    return "the agent doesn't list it"
 
 
 def _explain_why_off(

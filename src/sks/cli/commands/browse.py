@@ -40,7 +40,10 @@ def search(
 ) -> int:
     """Search your skills, and print the best matches as JSON.
 
-    Example: sks search extract tables from a pdf
+    For the best results, put several short phrasings in one query, with commas: the technical name
+    of the job, likely tools, and the general kind of work.
+
+    Example: sks search pdf table extraction, pdfplumber, document processing
     """
     return fast_commands.search(
         words,

@@ -13,7 +13,7 @@ from sks.base.message import Message
 from sks.base.paths import resolves_inside
 from sks.base.text import escape_for_ci_log, pluralize
 from sks.cli import fast_commands, streams
-from sks.cli.completion import complete_skills
+from sks.cli.completion import complete_agents, complete_skills
 from sks.cli.options import Json, WriteFlags, reject_options
 from sks.skills.problem import SEVERITIES, Problem
 
@@ -102,7 +102,19 @@ def check(
     return 0 if report.passed else 1
 
 
-def evaluate(paths: Targets = None, output: Format = "text", as_json: JsonFormat = False) -> int:
+def evaluate(
+    paths: Targets = None,
+    agent: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Answer as this agent's hook would, which is stricter.",
+            autocompletion=complete_agents,
+        ),
+    ] = None,
+    output: Format = "text",
+    as_json: JsonFormat = False,
+) -> int:
     """Test that skills are suggested for the requests in their evals/trigger-queries.json.
 
     Example: sks eval skills/deploy
@@ -110,12 +122,17 @@ def evaluate(paths: Targets = None, output: Format = "text", as_json: JsonFormat
     from sks.evaluation.runner import evaluate as evaluate_skills
 
     _require_one_format(output, as_json)
-    evaluation = evaluate_skills(streams.open_library(), paths)
+    evaluation = evaluate_skills(streams.open_library(agent), paths)
     report = evaluation.report
     _print_findings(report, "json" if as_json else output, compact=as_json)
     queries = "1 query" if evaluation.queries == 1 else f"{evaluation.queries:,} queries"
     streams.notice(f"Ran {queries} of {pluralize(evaluation.skills, 'skill')}.")
     _print_totals(report.problems)
+    if weak := evaluation.too_weak_for_hook:
+        streams.notice(
+            f"{weak:,} of them pass with a confidence under 0.8, so the hook stays silent if the "
+            "model sees the name. To test that, pass --agent."
+        )
     return 0 if report.passed else 1
 
 

@@ -304,7 +304,9 @@ def list_skills_by_name_only(
 def respond_to_hook_event(
     agent: Annotated[
         str,
-        Argument(help="claude-code, codex or gemini.", autocompletion=complete_agents_with_hook),
+        Argument(
+            help="claude-code, codex, copilot or gemini.", autocompletion=complete_agents_with_hook
+        ),
     ],
 ) -> int:
     """Send an agent the skill menu or suggestions. Agents run this, with an event on stdin.

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.config.settings import Config
 
-FORMAT_VERSION = 13
+FORMAT_VERSION = 14
 """Increase this when the file layout or the text analysis changes."""
 
 _DAY = 86400

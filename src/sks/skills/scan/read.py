@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.message import Message
-from sks.skills import header, spec
+from sks.skills import header, oddities, spec
 from sks.skills.header import Header
 from sks.skills.problem import Problem
 from sks.skills.scan import location_rules
@@ -21,6 +21,7 @@ class FileResult(NamedTuple):
     problems: list[Problem]
     text: str = ""
     digest: bytes = b""
+    oddities: tuple[str, ...] = ()
 
     def to_skill(self, path: str, root: ScanRoot, stamp: int) -> Skill | None:
         """Return None if the file is not a skill."""
@@ -32,6 +33,7 @@ class FileResult(NamedTuple):
             found.keyword_text, found.tool_name, found.disabled, self.digest, stamp,
             normalize_triggers(found.triggers), bool(found.values.get("paths")),
             any(flaw.severity == "error" for flaw in spec.find_violations(found, path)),
+            self.oddities,
         )  # fmt: skip
 
 
@@ -70,7 +72,8 @@ def read_skill_file(path: str, max_size: int) -> FileResult:
             "It has {size:,} bytes, and max_file_size is {limit:,}.", size=size, limit=max_size
         )
         return refused("too-large", cause, Message("Shorten it, or raise max_file_size."))
-    return FileResult(found, problems, text, sha256(data).digest()[:16])
+    odd = oddities.find_in_file(data, text, found, problems) if found and is_skill_md(path) else ()
+    return FileResult(found, problems, text, sha256(data).digest()[:16], odd)
 
 
 def _open_nonblocking(path: str, flags: int) -> int:
