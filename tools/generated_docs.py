@@ -8,6 +8,7 @@ from typing import Any
 
 from sks.agents import AGENTS, Agent
 from sks.cli.app import COMMANDS, build_root_command
+from sks.skills import oddities
 
 DOCS = Path(__file__).resolve().parent.parent / "docs/reference"
 INTRODUCTION = """\
@@ -30,6 +31,14 @@ OpenCode also reads a folder named `skill`. `${A:-B}` is the variable A if it is
 
 | Agent | In a project | For the user |
 |---|---|---|
+"""
+SKIPS_INTRODUCTION = """
+## Files that agents skip
+
+`sks` reads these files, [`check` reports them](rules.md#what-agents-skip), and the menu names them.
+
+| A skill is skipped if | By |
+|---|---|
 """
 
 
@@ -78,6 +87,10 @@ def folders_page() -> str:
         project = ", ".join(folder_cell(agent, folder) for folder in agent.project)
         user = ", ".join(folder_cell(agent, folder) for folder in agent.user)
         rows.append(f"| `{agent.name}` | {project} | {user} |\n")
+    rows.append(SKIPS_INTRODUCTION)
+    for oddity, cause in oddities.CAUSES.items():
+        if titles := [agent.title for agent in AGENTS if oddity in agent.skips]:
+            rows.append(f"| {cause[0].upper()}{cause[1:]} | {', '.join(titles)} |\n")
     return FOLDERS_INTRODUCTION + "".join(rows)
 
 
