@@ -106,6 +106,7 @@ def test_no_budget_is_set_if_the_menu_could_not_describe_the_commands(home):
         ("claude-sonnet-4-6[1m]", False),
         ("claude-opus-4-7", False),
         ("opus", False),
+        ("haiku", True),
     ],
 )
 def test_a_model_with_a_small_window_gets_no_budget_and_no_promise(home, model, is_small):
@@ -137,3 +138,25 @@ def test_a_projects_config_does_not_change_what_status_says_an_agent_lists(home)
     skill("pdf", root=home / ".claude/skills")
     write("skillscripts.yaml", "discover_agents: false")
     assert sks_json("status", "--json")["agents"][0]["skills"] == 1
+
+
+def test_a_plugin_enabled_only_at_the_top_is_in_the_menu_in_a_subfolder(home, project):
+    plugin = home / ".claude/plugins/cache/market/kit/1.0"
+    skill("review", root=plugin / "skills")
+    registry = {"plugins": {"kit@market": [{"installPath": str(plugin)}]}}
+    write(home / ".claude/plugins/installed_plugins.json", json.dumps(registry))
+    write(".claude/settings.json", '{"enabledPlugins": {"kit@market": true}}')
+    commit(project)
+    (project / "sub").mkdir()
+    assert "review" not in view("claude-code").menu
+    assert "review" in view("claude-code", project / "sub").menu
+
+
+def test_gemini_has_no_server_from_a_parent_folders_settings(home, project):
+    (home / ".gemini").mkdir()
+    commit(project)
+    sks("connect", "gemini", "--yes")
+    (project / "sub").mkdir()
+    for folder, is_connected in ((project, True), (project / "sub", False)):
+        agents = sks_json("status", "--json", cwd=folder)["agents"]
+        assert [one["connected"] for one in agents if one["agent"] == "gemini"] == [is_connected]

@@ -70,5 +70,29 @@ def test_eval_says_when_the_hook_would_stay_silent(home):
     skill("train", "Cuts a hotfix release of the monorepo", root=".claude/skills")
     queries = '[{"query": "we need a hotfix release today", "should_trigger": true}]'
     write(".claude/skills/train/evals/trigger-queries.json", queries)
-    assert "the hook stays silent" in sks("eval").stderr
+    assert "hook stays silent" in sks("eval").stderr
     assert "No skill reached 0.8" in sks("eval", "--agent", "claude-code", code=1).stdout
+
+
+def test_a_trigger_follows_a_moved_skill_but_not_to_a_namesake(home):
+    skill("deploy", "Deploys to kubernetes", root=home / ".claude/skills")
+    mine = skill("deploy", "Deploys a static site", root=home / ".codex/skills")
+    sks("triggers", "add", mine, "ship the zebra")
+    assert "No skill fits" not in sks("search", "ship the zebra").stderr
+    event = '{"hook_event_name": "UserPromptSubmit", "prompt": "ship the zebra"}'
+    assert "sks show" not in sks("hook", "claude-code", stdin=event).stdout
+    moved = mine.parent.rename(mine.parent.with_name("site")) / "SKILL.md"
+    assert [hit["path"] for hit in sks_json("suggest", "ship the zebra")] == [str(moved)]
+    sks("rm", moved, "--yes")
+    assert sks_json("suggest", "ship the zebra") == []
+
+
+def test_a_trigger_stays_with_one_plugin_across_its_updates(home):
+    market = home / ".claude/plugins/cache/market"
+    skill("review", "Reviews code", root=market / "a/1.0/skills")
+    mine = skill("review", "Reviews prose", root=market / "b/1.0/skills")
+    sks("triggers", "add", mine, "ship the zebra")
+    (market / "b/1.0").rename(market / "b/1.1")
+    assert [hit["description"] for hit in sks_json("suggest", "ship the zebra")] == [
+        "Reviews prose"
+    ]

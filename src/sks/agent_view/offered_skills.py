@@ -38,7 +38,7 @@ def build_view(
     withheld = find_withheld_skills(agent, locator.skills, listing, settings)
     offered = [one for one in locator.skills if not one.disabled and one.digest not in withheld]
     listed = [entry for entry in listing.entries if entry.agent_skill.skill.digest not in withheld]
-    certain = [entry for entry in listed if agent.is_sure_to_load(entry.agent_skill)]
+    certain = _filter_sure_to_load(agent, listed, settings)
     entries = first_by_key(certain, lambda entry: entry.agent_skill.skill.digest)
     own_versions = _map_to_listed_versions(offered, certain)
 
@@ -123,6 +123,21 @@ def find_withheld_skills(
         elif skill.scope != "project" or skill.path in usable:
             offered_anyway.add(skill.digest)  # even if an identical copy elsewhere is withheld
     return {digest: reason for digest, reason in withheld.items() if digest not in offered_anyway}
+
+
+def _filter_sure_to_load(
+    agent: Agent, listed: list[ListingEntry], settings: AgentSettings
+) -> list[ListingEntry]:
+    """A plugin may be enabled only by settings that the agent doesn't read in a subfolder."""
+    entries = [entry for entry in listed if agent.is_sure_to_load(entry.agent_skill)]
+    if agent.reads_parent_settings or settings.start == settings.project:
+        return entries
+    enabled = {
+        plugin for plugin, _ in agent.find_plugin_folders(settings.as_if_start_were_project())
+    }
+    return [
+        one for one in entries if not one.agent_skill.plugin or one.agent_skill.plugin in enabled
+    ]
 
 
 def _is_user_invoked_only(skill: Skill) -> bool:

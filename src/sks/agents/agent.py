@@ -161,7 +161,7 @@ class Agent:
     reads_parent_folders: bool | None = None
     """Whether it loads a project's skills when started in a subfolder, or None if unknown."""
     reads_parent_settings = True
-    """Whether a project's hooks run when it is started in a subfolder."""
+    """Whether a project's hooks and plugins apply when it is started in a subfolder."""
     obeys_disabled_flag = False
     mcp: McpConfig | None = None
     hook: HookConfig | None = None
@@ -401,11 +401,17 @@ class Agent:
         is_ready = self.has_tools_in_first_request and not self.find_mcp_server_blocker(settings)
         return is_ready and self.has_sks_server(settings)
 
+    def narrow_settings_for_mcp(self, settings: AgentSettings) -> AgentSettings:
+        """A server in the same file as the hooks is read from the same folders."""
+        shares_file = self.mcp and self.hook and self.mcp.project == self.hook.project
+        is_start_only = shares_file and not self.reads_parent_settings
+        return settings.as_if_start_were_project() if is_start_only else settings
+
     def has_sks_server(self, settings: AgentSettings) -> bool:
         """Return whether its settings have an MCP server named `sks`."""
         if self.mcp is None:
             return False
-        files = settings.list_user_and_project_files(
+        files = self.narrow_settings_for_mcp(settings).list_user_and_project_files(
             self.mcp.user, *filter(None, [self.mcp.project])
         )
         files = [self.resolve_mcp_config_file(path) for path in files]

@@ -53,7 +53,9 @@ _SKILL_RULE = re.compile(r"Skill(?:\(/?(?P<name>.*?)(?: \*)?\))?")
 _BUDGET_KEY = "skillListingBudgetFraction"
 _BUDGET_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
 _DEFAULT_FRACTION = 0.01
-_SMALL_MODEL = re.compile(r"claude-(?:3|[a-z]+-4(?:-[0-6])?(?![-.]?\d{1,2}\b)\b)(?!.*\[1m\])")
+_SMALL_MODEL = re.compile(
+    r"^haiku$|claude-(?:3|[a-z]+-4(?:-[0-6])?(?![-.]?\d{1,2}\b)\b)(?!.*\[1m\])"
+)
 """Models up to 4.6 have 200,000 tokens. Claude Code assumes a million for any other name."""
 # Sizes in characters. The budget is a fraction of the default model's context window.
 _CONTEXT_WINDOW = 3_000_000

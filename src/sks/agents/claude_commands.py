@@ -11,6 +11,7 @@ from sks.base.errors import SksError
 from sks.base.paths import relative_posix_path, resolves_inside
 from sks.base.walk import is_generated, walk_files
 from sks.skills import header
+from sks.skills.scan.walk import points_to_ancestor
 
 _MAX_COMMANDS = 1000
 _MAX_DEPTH = 8
@@ -27,7 +28,7 @@ def read_folder(
         is_shallow = path.removeprefix(folder).count(os.sep) <= _MAX_DEPTH
         return (
             is_shallow
-            and not is_generated(path)
+            and not (is_generated(path) or points_to_ancestor(path))
             and (project is None or resolves_inside(path, project))
         )
 

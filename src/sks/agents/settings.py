@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import tomllib
+from copy import copy
 from typing import Any, NamedTuple
 
 from sks.base import app_paths, cache, textfile
@@ -57,6 +58,12 @@ class AgentSettings:
         self.damaged: list[str] = []
         """The files that could not be parsed."""
         self._values = dict(planned or {})
+
+    def as_if_start_were_project(self) -> "AgentSettings":
+        """Return these settings without the files in parent folders. Reads are still tracked."""
+        narrowed = copy(self)
+        narrowed.project = self.start
+        return narrowed
 
     def record_file_stamp(self, path: str) -> None:
         try:

@@ -134,5 +134,7 @@ def format_suggestions(skills: list[Skill], view: AgentView) -> str:
 def _describe_how_to_load(skill: Skill, view: AgentView) -> str:
     if skill.digest in view.listed:
         return view.listed[skill.digest]
-    loading = view.how_to_load_unlisted.replace("{path}", quote_for_model(skill.path))
+    is_name_taken = skill.digest in view.own_versions
+    advice = "Read {path}." if is_name_taken else view.how_to_load_unlisted
+    loading = advice.replace("{path}", quote_for_model(skill.path))
     return loading if is_markdown(skill.path) else f"{loading} It is a script for `sks run`."

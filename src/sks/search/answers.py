@@ -9,6 +9,7 @@ from sks.search.query import ParsedQuery
 from sks.search.ranking import coverage
 from sks.search.ranking.request import SearchRequest
 from sks.search.ranking.stages import apply_scope_priority, rank
+from sks.search.text import make_trigger_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,8 +109,10 @@ def add_confidence(
     if semantic is not None:
         rated = semantic.rank_by_evidence(request, rated, 2 * len(hits), among)
     evidence = {hit.skill.path: hit.score for hit in rated}
+    typed = make_trigger_key(request.query.text)
     for hit in hits:
-        minimum = confidence.EXPLICIT_CONFIDENCE if hit.match == NAME else 0.0
+        is_explicit = hit.match == NAME or typed in map(make_trigger_key, hit.skill.triggers)
+        minimum = confidence.EXPLICIT_CONFIDENCE if is_explicit else 0.0
         hit.confidence = max(
             minimum, confidence.evidence_to_confidence(evidence.get(hit.skill.path, 0.0))
         )

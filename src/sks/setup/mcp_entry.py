@@ -88,7 +88,7 @@ def list_manual_steps(agent: Agent, settings: AgentSettings, changed: Sequence[s
 
 def find_entry(agent: Agent, settings: AgentSettings) -> ExistingEntry | None:
     """Return the entry in the project's file, or else in the user's."""
-    for scope in dict.fromkeys([settings.project, None]):
+    for scope in dict.fromkeys([agent.narrow_settings_for_mcp(settings).project, None]):
         with suppress(SksError):
             entry = _ServerEntry(agent, scope)
             written = entry.find_in(settings.read(entry.path))

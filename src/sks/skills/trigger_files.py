@@ -7,6 +7,7 @@ keyed by skill name and description hash, so they expire when the description ch
 
 import filecmp
 import json
+import os
 from collections.abc import Iterable
 from hashlib import sha256
 
@@ -79,24 +80,28 @@ _EMPTY = TriggerFile()
 def _make_skill_key(skill: Skill, in_project_file: bool) -> str:
     """Distinguish skills with the same name, in a way that survives edits and updates."""
     if skill.scope == "plugin":
-        return "plugin"  # its path changes with each update
+        # A folder with a digit in its name may be the version, which changes with each update.
+        folders = [name for name in skill.root.split(os.sep) if not any(map(str.isdigit, name))]
+        return f"plugin:{'/'.join(folders[-3:])}"
     if skill.scope == "user":
-        return f"user:{skill.path}"
+        return f"user:{hash_description(skill)}:{skill.path}"
     return "project" if in_project_file else skill.path
 
 
 def _is_key_of(skill: Skill, key: str, in_project_file: bool) -> bool:
-    """A user-level key also covers identical copies and, once its file is gone, any with the name.
+    """A user-level key also covers identical copies and, after a move, the same description.
 
-    Releases up to 2.6 wrote just `user`.
+    Releases up to 2.6 wrote just `user`, which covers any skill that is not a project's.
     """
-    scope, _, path = key.partition(":")
-    if skill.scope == "project" or scope != "user":
+    if key == "user":
+        return skill.scope != "project"
+    if skill.scope == "project" or not key.startswith("user:"):
         return key == _make_skill_key(skill, in_project_file)
+    description_hash, _, path = key.removeprefix("user:").partition(":")
     try:
         return filecmp.cmp(path, skill.path, shallow=False)
     except (OSError, ValueError):
-        return True
+        return description_hash == hash_description(skill)
 
 
 def hash_description(skill: Skill) -> str:

@@ -130,7 +130,8 @@ def evaluate(
     _print_totals(report.problems)
     if weak := evaluation.too_weak_for_hook:
         streams.notice(
-            f"{weak:,} of them pass with a confidence under 0.8, so the hook stays silent if the "
+            f"Queries that pass with a confidence under 0.8: {weak:,}. The hook stays silent on "
+            "those if the "
             "model sees the name. To test that, pass --agent."
         )
     return 0 if report.passed else 1
