@@ -10,7 +10,8 @@ from typing import Any
 from sks.base import app_paths, cache, files, hashing, stored_files, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_symlink_to, read_symlink
+from sks.base.paths import is_symlink_to
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.stored_files import StoredFile
 from sks.changes import jobs, trash
 from sks.changes.plan import Plan
@@ -163,5 +164,5 @@ def _plan_adoption(plan: Plan, move: Adoption) -> None:
             plan.delete(link)
         elif is_symlink_to(link, move.origin):
             plan.symlink(link, move.target, replacing=read_symlink(link))
-    if move.link is not None and os.path.islink(move.origin):
+    if move.link is not None and is_symlink(move.origin):
         plan.delete(move.origin)

@@ -18,6 +18,7 @@ from sks.base import app_paths, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, self_and_ancestors
+from sks.base.platforms import is_symlink
 from sks.changes.plan import Plan
 from sks.formats.settings_file import EditRefusedError, SettingsFile, drop_empty
 from sks.formats.values import canonical_json, dict_at, value_at
@@ -170,7 +171,7 @@ class _FileEdit:
         now = _hash_content(self.file.data)
         if known is None:
             return TouchedFile(existed=self.file.data is not None, hashes=[now])
-        is_linked_since = not known.existed and os.path.islink(self.path)
+        is_linked_since = not known.existed and is_symlink(self.path)
         is_untouched = now in known.hashes and not is_linked_since
         return known.model_copy(deep=True, update={"hashes": [now] if is_untouched else []})
 

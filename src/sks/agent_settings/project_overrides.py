@@ -17,6 +17,7 @@ from sks.base import app_paths, git
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import require_in_project
+from sks.base.platforms import is_symlink
 from sks.base.text import join_truncated, to_nfc
 from sks.changes.plan import Plan
 from sks.library import Library
@@ -121,7 +122,7 @@ def _edit_file(
 ) -> None:
     user_files = map(os.path.realpath, agent.list_settings_files(AgentSettings()))
     real = os.path.realpath(require_in_project(path, _get_project_of(path)))
-    if os.path.islink(path) or real in user_files:
+    if is_symlink(path) or real in user_files:
         message = Message("{path} is shared through a symlink.", path=path)
         raise SksError(message, "invalid_path")
     applied = editor.apply_edits(plan, edits)

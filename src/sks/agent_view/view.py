@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from sks.base import cache
+from sks.base.platforms import IS_WINDOWS
 from sks.skills.skill import Skill
 
 TYPE_CHECKING = False
@@ -100,5 +101,5 @@ def load_view(agent: str, config: Config, snapshot: Snapshot) -> AgentView:
 def _is_sks_on_path() -> bool:
     """Return whether the menu can say just `sks`. Importing `programs` would slow the hook."""
     folders = filter(os.path.isabs, os.environ.get("PATH", "").split(os.pathsep))
-    program = "sks.exe" if os.name == "nt" else "sks"
+    program = "sks.exe" if IS_WINDOWS else "sks"
     return any(os.access(os.path.join(folder, program), os.X_OK) for folder in folders)

@@ -10,6 +10,7 @@ from typing import Any
 
 from sks.agents.agent import Agent, McpConfig
 from sks.agents.claude_code import ClaudeCode
+from sks.agents.claude_desktop import ClaudeDesktop
 from sks.agents.codex import Codex
 from sks.agents.copilot import Copilot
 from sks.agents.gemini import Gemini
@@ -34,6 +35,7 @@ AGENTS = (
     Gemini(),
     OpenCode(),
     Copilot(),
+    ClaudeDesktop(),
     *(_TableAgent(name, record) for name, record in _TABLE.items()),
 )
 FOLDER_VARIABLES = sorted({variable for agent in AGENTS for variable in agent.folder_variables()})

@@ -169,7 +169,13 @@ class Gemini(Agent):
             return None
         answers = settings.read(expand_user_path(f"{_HOME}/trustedFolders.json"))
         folders = self_and_ancestors(settings.project) if settings.project else []
-        nearest = next((answers[folder] for folder in folders if folder in answers), None)
+        # On macOS and Windows it writes the keys in lower case.
+        keys = (
+            key
+            for folder in folders
+            for key in (folder, folder.lower().replace(os.sep, "/"), folder.lower())
+        )
+        nearest = next((answers[key] for key in keys if key in answers), None)
         if nearest != "DO_NOT_TRUST":
             return None
         cause = "Gemini CLI does not trust this folder, so it runs no hooks or servers here."
@@ -183,6 +189,7 @@ def _get_listed_name(loaded: AgentSkill) -> str:
 def _is_extension_enabled(enablement: dict[str, Any], name: str, project: str | None) -> bool:
     """The last rule that matches the folder wins. A leading `!` means off."""
     folder = os.path.join(project or app_paths.home(), "").replace(os.sep, "/")
+    folder = "/" + folder.removeprefix("/")  # on Windows, a rule is like `!/C:/work/*`
     for rule in map(str, reversed(list_at(enablement, name, "overrides"))):
         if fnmatchcase(folder, rule.removeprefix("!")):
             return not rule.startswith("!")

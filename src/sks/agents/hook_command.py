@@ -12,7 +12,9 @@ import sysconfig
 from typing import Any
 
 from sks.base import app_paths, programs
-from sks.base.paths import resolves_inside
+from sks.base.errors import SksError
+from sks.base.message import Message
+from sks.base.paths import resolves_inside, self_and_ancestors
 
 TIMEOUT_SECONDS = 5
 
@@ -28,14 +30,34 @@ _POWERSHELL_FORMS = (
 
 def find_sks_executable(prefer_name: bool) -> str:
     """Return the path of `sks`, or just "sks" if that is preferred and on `PATH`."""
-    on_path = programs.which("sks")
+    folders = [folder for folder in programs.search_path() if not _is_in_cache(folder)]
+    on_path = programs.which("sks", {"PATH": os.pathsep.join(folders)})
     if prefer_name and on_path:
         return "sks"
-    beside_python = programs.which(os.path.join(sysconfig.get_path("scripts"), "sks"))
-    program = beside_python or on_path or sys.argv[0]
+    scripts = sysconfig.get_path("scripts")
+    beside_python = programs.which(os.path.join(scripts, "sks"))
+    program = (
+        (on_path if _is_in_cache(scripts) else None) or beside_python or on_path or sys.argv[0]
+    )
     # pipx and uv both put a symlink here, so it is the same on machines that use either.
     usual = os.path.join(app_paths.home(), ".local", "bin", "sks")
     return os.path.abspath(usual if resolves_inside(usual, program) else program)
+
+
+def require_permanent(program: str) -> None:
+    if os.path.isabs(program) and _is_in_cache(os.path.dirname(program)):
+        message = Message(
+            "This sks runs from a cache, as with uvx, so agents would lose it when that is "
+            "cleaned. "
+            "Install it with `uv tool install` or `pipx install`, and run that one."
+        )
+        raise SksError(message, "not_runnable")
+
+
+def _is_in_cache(scripts_folder: str) -> bool:
+    """Look only above the virtual environment, because uv tags each of those as a cache too."""
+    above = self_and_ancestors(scripts_folder)[2:]
+    return any(os.path.isfile(os.path.join(folder, "CACHEDIR.TAG")) for folder in above)
 
 
 def quote_for_sh(program: str) -> str:

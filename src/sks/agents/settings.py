@@ -2,23 +2,17 @@
 
 import os
 import re
-import sys
 import tomllib
 from copy import copy
 from typing import Any, NamedTuple
 
 from sks.base import app_paths, cache, textfile
 from sks.base.errors import SksError
+from sks.base.platforms import APPLICATIONS_FOLDER
 from sks.formats import jsonc
 from sks.formats.values import canonical_json, list_at, value_at
 
 _VARIABLE_WITH_DEFAULT = re.compile(r"\$\{(?P<variable>\w+):-(?P<default>[^}]*)\}")
-if sys.platform == "win32":
-    _APPLICATIONS = "${APPDATA:-~/AppData/Roaming}"
-elif sys.platform == "darwin":
-    _APPLICATIONS = "~/Library/Application Support"
-else:
-    _APPLICATIONS = "${XDG_CONFIG_HOME:-~/.config}"
 
 
 class Setting(NamedTuple):
@@ -122,7 +116,7 @@ def expand_user_path(template: str) -> str:
 
     `$APPLICATIONS` stands for the platform's settings folder for desktop applications.
     """
-    template = template.replace("$APPLICATIONS", _APPLICATIONS)
+    template = template.replace("$APPLICATIONS", APPLICATIONS_FOLDER)
     match = _VARIABLE_WITH_DEFAULT.match(template)
     if match is None:
         return app_paths.folder_from_env("", template.removeprefix("~"))
@@ -132,7 +126,7 @@ def expand_user_path(template: str) -> str:
 
 def find_leading_variable(template: str) -> str | None:
     """Return the environment variable that a path template starts with, if any."""
-    match = _VARIABLE_WITH_DEFAULT.match(template.replace("$APPLICATIONS", _APPLICATIONS))
+    match = _VARIABLE_WITH_DEFAULT.match(template.replace("$APPLICATIONS", APPLICATIONS_FOLDER))
     return match["variable"] if match else None
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from sks.base import app_paths, files, stored_files
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.base.stored_files import StoredFile
 from sks.base.walk import GENERATED
 
@@ -63,7 +64,7 @@ class Workspace:
         return [name for name in names if os.path.lexists(os.path.join(self.path, name))]
 
     def exists(self) -> bool:
-        return os.path.isdir(self.path) and not os.path.islink(self.path)
+        return os.path.isdir(self.path) and not is_symlink(self.path)
 
     def create(self) -> str:
         """Create the folder if necessary, and return its path."""

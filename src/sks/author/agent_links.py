@@ -11,7 +11,8 @@ from sks.base import app_paths
 from sks.base.errors import SksError, UsageError
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.base.paths import is_inside, is_symlink_to, read_symlink, resolve_parent, resolves_inside
+from sks.base.paths import is_inside, is_symlink_to, resolve_parent, resolves_inside
+from sks.base.platforms import is_symlink, read_symlink
 from sks.changes.plan import Plan
 from sks.config.trust import Grant
 from sks.install import lock_trust
@@ -124,7 +125,7 @@ def _require_removable(link: str, skill: Skill) -> None:
     is_in_store = os.path.dirname(resolve_parent(link)) == os.path.realpath(
         app_paths.user_skills_dir()
     )
-    if is_in_store or not os.path.islink(link):
+    if is_in_store or not is_symlink(link):
         message = Message(
             "{path} is the skill itself, and not a symlink. To remove it everywhere, run `sks rm "
             "{name}`.",

@@ -17,7 +17,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.changes.plan import Plan
 from sks.install.state import linked_skills, receipts
-from sks.install.state.agent_symlinks import LinkTargets
+from sks.install.state.agent_symlinks import LinkTargets, filter_creatable
 from sks.install.state.store import Store
 from sks.library import Library, lookup
 from sks.skills import header
@@ -71,6 +71,7 @@ def create_skill(
     links = store.find_missing_symlinks(
         link_targets.choose_agents_for_skill(target, list(agents), found.disabled), target
     )
+    links = filter_creatable(plan, links, library.notify)
 
     receipts.delete(plan, target)  # left over if an installed skill was deleted by hand
     plan.create(

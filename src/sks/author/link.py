@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, is_symlink_to, looks_like_path
+from sks.base.paths import expand_typed_path, is_inside, is_symlink_to, looks_like_path
 from sks.changes.plan import Plan
 from sks.config.trust import Grant
 from sks.install import choose_skills, lock_trust
 from sks.install.source.contents import SourceContents
 from sks.install.source.selecting import Candidate
 from sks.install.state import linked_skills
-from sks.install.state.agent_symlinks import LinkTargets
+from sks.install.state.agent_symlinks import LinkTargets, filter_creatable
 from sks.install.state.store import Store
 from sks.library import Library, lookup
 from sks.skills.scan import read
@@ -62,14 +62,15 @@ def link_skills(
         if skill.new:
             store.add_symlink(plan, skill.link, skill.target)
         wanted = link_targets.choose_agents_for_candidate(candidate, skill.link, list(agents))
-        in_agents |= dict.fromkeys(store.find_missing_symlinks(wanted, skill.link), skill.link)
+        missing = store.find_missing_symlinks(wanted, skill.link)
+        in_agents |= dict.fromkeys(filter_creatable(plan, missing, library.notify), skill.link)
     linked_skills.add_symlinks(plan, store, in_agents, library.notify)
     return LinkResult(list(skills.values()), list(in_agents))
 
 
 def is_folder_to_link(library: Library, reference: str, local: bool) -> bool:
     """Return False for a name, or for the path of a skill in a store or an agent's folder."""
-    path = expand_path(reference)
+    path = expand_typed_path(reference)
     root = library.config().find_root_containing(path)
     is_in_library = (
         root is not None and root.owner != "config" and (root.scope == "project") == local
@@ -83,7 +84,7 @@ def is_folder_to_link(library: Library, reference: str, local: bool) -> bool:
 
 def _find_linkable_skills(library: Library, store: Store, folder: str) -> list[Candidate]:
     """Return the folder's skills, except those that are already inside the store."""
-    folder = os.path.realpath(os.path.expanduser(folder))
+    folder = os.path.realpath(expand_typed_path(folder))
     store_folder = os.path.realpath(store.folder)
     if not os.path.isdir(folder):
         raise UsageError(Message("{folder} is not a folder.", folder=folder), "path_not_found")

@@ -13,6 +13,7 @@ from sks.base.paths import (
     resolves_inside,
     self_and_ancestors,
 )
+from sks.base.platforms import is_symlink
 from sks.base.walk import walk_files
 from sks.config.settings import Config
 from sks.install.state import adoptions
@@ -75,7 +76,7 @@ def _find_other_skills_in(folder: str, skill: Skill, max_size: int) -> Iterator[
     """Yield the other skills in a folder. This reads the disk, as the index omits ignored ones."""
 
     def should_enter(path: str) -> bool:
-        return not is_skipped_name(os.path.basename(path)) and not os.path.islink(path)
+        return not is_skipped_name(os.path.basename(path)) and not is_symlink(path)
 
     for found in walk_files(folder, should_enter):
         for path in (found, os.path.join(found, "SKILL.md")):  # it may be a symlink to a skill
@@ -89,7 +90,7 @@ def _find_first_symlink_in_path(config: Config, skill: Skill) -> str | None:
     """Return the first symlink between the root and the file. sks's own root doesn't count."""
     top = _find_symlink_search_root(config, skill)
     for path in reversed(self_and_ancestors(skill.path)):
-        if is_inside(path, top) and path != app_paths.user_skills_dir() and os.path.islink(path):
+        if is_inside(path, top) and path != app_paths.user_skills_dir() and is_symlink(path):
             return path
     return None
 

@@ -9,7 +9,7 @@ from sks.author.restore_skills import restore_skills
 from sks.base import app_paths, hashing, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, resolve_parent
+from sks.base.paths import expand_typed_path, is_inside, resolve_parent
 from sks.base.text import did_you_mean, fold_case, to_nfc
 from sks.changes import trash
 from sks.changes.plan import Plan
@@ -114,7 +114,7 @@ def _find_annotated_scripts_below(
     reference: str, contents: dict[str, TrashedSkill], notify: Callable[[Message], object]
 ) -> dict[str, TrashedSkill]:
     """If the reference is a folder, return the annotated scripts in it that can be restored."""
-    folder = os.path.realpath(os.path.expanduser(reference))
+    folder = os.path.realpath(expand_typed_path(reference))
     if any(reference == trashed.name or folder == trashed.path for trashed in contents.values()):
         return {}
     newest: dict[str, str] = {}
@@ -170,7 +170,7 @@ def _is_in_current_scope(library: Library, path: str) -> bool:
 
 def _find_trash_entry(library: Library, reference: str, contents: dict[str, TrashedSkill]) -> str:
     """Return the folder of the newest entry among the most exact matches."""
-    path = expand_path(reference)
+    path = expand_typed_path(reference)
     paths = (path, path.removesuffix(os.sep + "SKILL.md"))
     skills_first = sorted(contents.items(), key=lambda item: item[1].kind is not None)
     for normalize in (str, to_nfc, fold_case):

@@ -41,6 +41,7 @@ def _restore_receipt(plan: Plan, trashed: TrashedSkill) -> None:
             executable=trashed.receipt_executable,
             agents=agents,
             source_hash=trashed.receipt_source_hash,
+            copied_symlinks=trashed.receipt_copied_symlinks,
         )
         if trashed.merge_base:
             plan.write(receipts.get_merge_base_path(trashed.path), trashed.merge_base)

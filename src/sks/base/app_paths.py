@@ -3,6 +3,7 @@
 import os
 
 from sks.base.paths import is_inside, relative_posix_path, resolves_inside, self_and_ancestors
+from sks.base.platforms import IS_WINDOWS, is_same_file
 
 CONFIG_NAME = "skillscripts.yaml"
 LOCK_NAME = "skillscripts.lock"
@@ -14,7 +15,7 @@ TEMP_PREFIX = ".sks-"
 
 def home() -> str:
     # A search calls this dozens of times, and reading the variable is the fastest way.
-    named = os.environ.get("HOME") if os.name == "posix" else None
+    named = None if IS_WINDOWS else os.environ.get("HOME")
     return named if named and not named.endswith("/") else os.path.expanduser("~")
 
 
@@ -29,6 +30,12 @@ def to_portable_path(path: str) -> str:
         if is_inside(path, top):
             return f"~/{relative_posix_path(path, top)}".removesuffix("/.")
     return path
+
+
+def spell_through_home(path: str) -> str:
+    """If the home folder is behind a symlink, rewrite a real path in it to go through that."""
+    real = os.path.realpath(home())
+    return home() + path.removeprefix(real) if real != home() and is_inside(path, real) else path
 
 
 def relative_to_cwd(path: str) -> str:
@@ -157,16 +164,9 @@ def find_misnamed_configs(folders: list[str]) -> list[str]:
             if name != CONFIG_NAME and name.lower().lstrip(".") in _CONFIG_NAME_VARIANTS:
                 path, proper = os.path.join(folder, name), os.path.join(folder, CONFIG_NAME)
                 # It is read after all on a case-insensitive disk, or through a symlink.
-                if not _is_same_file(path, proper):
+                if not is_same_file(os.path.realpath(path), os.path.realpath(proper)):
                     found.append(path)
     return found
-
-
-def _is_same_file(first: str, second: str) -> bool:
-    try:
-        return os.path.samefile(first, second)
-    except OSError:
-        return False
 
 
 def list_project_search_folders(start: str | None, project: str | None) -> list[str]:

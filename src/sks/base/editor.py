@@ -1,7 +1,6 @@
 """Opens a file in the user's editor."""
 
 import os
-import shlex
 import subprocess
 import sys
 import threading
@@ -10,6 +9,7 @@ from contextlib import suppress
 from sks.base import cache, programs
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.platforms import IS_WINDOWS
 
 _TERMINAL_EDITORS = {
     "ed", "editor", "ex", "helix", "hx", "jed", "joe", "kak", "mcedit", "mg", "micro", "nano",
@@ -22,10 +22,8 @@ _USE_GUI_EDITOR = Message("Set VISUAL to a graphical editor, such as `code`, or 
 
 def get_editor_command() -> list[str]:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    if os.name == "nt":
-        return [word.strip('"') for word in shlex.split(editor or "notepad", posix=False)]
     try:
-        return shlex.split(editor or "vi")
+        return programs.split_words(editor or ("notepad" if IS_WINDOWS else "vi"), IS_WINDOWS)
     except ValueError as error:
         message = Message(
             "Can't parse the editor command {editor!r}: {error}. Fix VISUAL or EDITOR.",

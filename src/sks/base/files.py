@@ -3,13 +3,11 @@
 Only the steps in `changes/steps.py` call these on users' files, while holding the write lock.
 """
 
-import ctypes
 import errno
 import filecmp
 import os
 import shutil
 import stat
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -18,10 +16,15 @@ from typing import BinaryIO
 
 from sks.base import app_paths
 from sks.base.message import Message
-from sks.base.paths import read_symlink
-
-_AT_FDCWD = -100
-_EXCHANGE = 2
+from sks.base.platforms import (
+    IS_WINDOWS,
+    NoSymlinksError,
+    create_symlink,
+    is_junction,
+    is_symlink,
+    read_symlink,
+    try_atomic_swap,
+)
 
 
 def temp_path_for(path: str) -> str:
@@ -40,20 +43,25 @@ def create_new(path: str, mode: int) -> BinaryIO:
 
 def remove_if_exists(path: str) -> None:
     """Delete a file or folder that `sks` created. Symlinks are not followed."""
-    if os.path.isdir(path) and not os.path.islink(path):
+    if os.path.isdir(path) and not is_symlink(path):
         _make_writable(path)
         shutil.rmtree(path, ignore_errors=True)
     elif os.path.lexists(path):
+        _make_writable(path)
         os.remove(path)
 
 
-def _make_writable(folder: str) -> None:
-    """Make a folder tree writable by its owner, so that it can be deleted."""
+def _make_writable(path: str) -> None:
+    """Let the owner delete a tree. That needs writable folders, and on Windows writable files."""
     with suppress(OSError):
-        os.chmod(folder, 0o700)
-        for entry in list(os.scandir(folder)):
-            if entry.is_dir(follow_symlinks=False):
+        if is_symlink(path):
+            return
+        if os.path.isdir(path):
+            os.chmod(path, 0o700)
+            for entry in list(os.scandir(path)):
                 _make_writable(entry.path)
+        elif IS_WINDOWS:
+            os.chmod(path, 0o600)
 
 
 def write_atomically(
@@ -65,9 +73,7 @@ def write_atomically(
     """
     old = os.stat(path) if os.path.exists(path) else None
     if old and old.st_nlink > 1:
-        if mode is not None:
-            os.chmod(path, mode)
-        _overwrite_in_place(path, data)
+        _overwrite_in_place(path, data, mode)
         return
     staged = temp_path_for(path)
     remove_if_exists(staged)
@@ -85,15 +91,21 @@ def write_atomically(
             shutil.copymode(path, staged)
         last_check()
         os.replace(staged, path)
+    except OSError as error:
+        if old is None or error.errno != errno.EBUSY:
+            raise
+        _overwrite_in_place(path, data, mode)
     finally:
         remove_if_exists(staged)
 
 
-def _overwrite_in_place(path: str, data: bytes) -> None:
-    """Write in place, because a rename would break the file's hard links.
+def _overwrite_in_place(path: str, data: bytes, mode: int | None) -> None:
+    """Write in place, because a rename would break hard links, and can't replace a bind mount.
 
     On failure the old bytes are written back over the same blocks, which works on a full disk.
     """
+    if mode is not None:
+        os.chmod(path, mode)
     with open(path, "r+b", buffering=0) as file:
         old = file.readall()
         file.seek(0)
@@ -122,8 +134,12 @@ def symlink_atomically(path: str, target: str) -> None:
     staged = temp_path_for(path)
     remove_if_exists(staged)
     try:
-        os.symlink(target, staged, target_is_directory=not is_file)
+        create_symlink(staged, target, is_folder=not is_file)
+        if IS_WINDOWS and is_symlink(path):
+            os.remove(path)  # a rename can't replace a symlink to a folder there
         os.replace(staged, path)
+    except NoSymlinksError as error:
+        raise NoSymlinksError(path, error.cause) from None
     finally:
         remove_if_exists(staged)
 
@@ -187,7 +203,7 @@ def hash_tree_metadata(path: str) -> str | None:
     while waiting:
         entry = waiting.pop()
         info = os.lstat(entry)
-        is_folder = stat.S_ISDIR(info.st_mode)
+        is_folder = stat.S_ISDIR(info.st_mode) and not is_junction(entry)
         if is_folder:
             waiting += sorted(inner.path for inner in os.scandir(entry))
         modified = 0 if is_folder else info.st_mtime_ns
@@ -200,7 +216,9 @@ def copy_atomically(source: str, target: str) -> None:
     staged = temp_path_for(target)
     remove_if_exists(staged)
     try:
-        if os.path.islink(source):
+        if is_junction(source):
+            create_symlink(staged, read_symlink(source), is_folder=True)
+        elif is_symlink(source):
             shutil.copy2(source, staged, follow_symlinks=False)
         elif os.path.isdir(source):
             os.mkdir(staged, 0o700)
@@ -227,9 +245,9 @@ def delete_atomically(path: str) -> None:
 
 
 def have_same_content(first: str, second: str) -> bool:
-    if os.path.islink(first) and os.path.islink(second):
+    if is_symlink(first) and is_symlink(second):
         return read_symlink(first) == read_symlink(second)
-    if os.path.islink(first) or os.path.islink(second):
+    if is_symlink(first) or is_symlink(second):
         return False
     if not (os.path.isdir(first) and os.path.isdir(second)):
         return filecmp.cmp(first, second, shallow=False)
@@ -247,7 +265,7 @@ def swap_paths(staged: str, path: str) -> None:
         os.rename(staged, path)
     elif not os.path.lexists(staged):
         os.rename(path, staged)
-    elif not _try_atomic_swap(os.fsencode(staged), os.fsencode(path)):
+    elif not try_atomic_swap(staged, path):
         os.rename(path, f"{staged}-aside")
         finish_swap(staged, path)
 
@@ -258,17 +276,6 @@ def finish_swap(staged: str, path: str) -> None:
         if not os.path.lexists(path):
             os.rename(staged, path)
         os.rename(f"{staged}-aside", staged)
-
-
-def _try_atomic_swap(first: bytes, second: bytes) -> bool:
-    if sys.platform == "win32":
-        return False
-    libc = ctypes.CDLL(None)
-    if hasattr(libc, "renameat2"):
-        return bool(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0)
-    if hasattr(libc, "renamex_np"):
-        return bool(libc.renamex_np(first, second, _EXCHANGE) == 0)
-    return False
 
 
 def make_data_folder(*parts: str) -> str:

@@ -10,6 +10,7 @@ from sks.base import programs
 from sks.base.errors import SksError
 from sks.base.message import Message, verbatim
 from sks.base.paths import self_and_ancestors
+from sks.base.platforms import is_symlink
 from sks.base.text import to_nfc
 
 TIMEOUT_SECONDS = 600
@@ -94,6 +95,23 @@ def list_tracked_files(folder: str, top: str) -> list[str]:
     return [name for name in listed.split("\0") if name]
 
 
+def read_file_modes(folder: str, top: str) -> dict[str, int]:
+    """Map the absolute path of each tracked file below `folder` to its mode in git's index."""
+    listed = run(folder, f"--git-dir={top}/.git", f"--work-tree={top}", "ls-files", "-z", "--stage")
+    rows = (row.partition("\t") for row in listed.split("\0") if row)
+    return {
+        os.path.normpath(os.path.join(folder, name)): int(info[:6], 8) for info, _, name in rows
+    }
+
+
+def ignores_case(top: str) -> bool:
+    """Return whether a repository has `core.ignorecase`, which git sets on macOS and Windows."""
+    try:
+        return run(top, f"--git-dir={top}/.git", "config", "--bool", "core.ignorecase") == "true\n"
+    except SksError:
+        return False
+
+
 def find_unignored_by_name(folder: str, top: str, names: Sequence[str]) -> list[str]:
     """Find the files with these names, in any letter case, that git does not ignore."""
     patterns = [f":(glob,icase)**/{name}" for name in names]
@@ -125,7 +143,7 @@ def list_unignored_files(folder: str, top: str | None, patterns: Sequence[bytes]
         ) from None
     for name in names:
         path = os.path.normpath(os.path.join(folder, name))
-        if os.path.islink(path) or not os.path.isdir(path):
+        if is_symlink(path) or not os.path.isdir(path):
             paths.append(path)
         elif path != folder and os.path.lexists(os.path.join(path, ".git")):
             paths += list_unignored_files(path, path)

@@ -5,7 +5,8 @@ from collections.abc import Container, Iterable
 from hashlib import sha256
 from typing import Literal
 
-from sks.base.paths import read_symlink, relative_posix_path
+from sks.base.paths import relative_posix_path
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.walk import is_generated, walk_files
 
 MAX_SKILL_BYTES = 256 << 20
@@ -22,16 +23,24 @@ def hash_content(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
+def hash_symlink_target(target: str) -> str:
+    return hash_content(os.fsencode(target.replace(os.sep, "/")))
+
+
+def pop_below(hashes: FileHashes, name: str) -> FileHashes:
+    """Remove and return the hashes of a file, or of the files in a folder."""
+    below = [one for one in hashes if one == name or one.startswith(f"{name}/")]
+    return {one: hashes.pop(one) for one in below}
+
+
 def hash_files(paths: Iterable[str], folder: str, followed: Container[str] = ()) -> FileHashes:
     """Hash these files in a folder. A symlink is hashed by its target path, unless `followed`."""
     hashes = {}
     for path in paths:
         if is_generated(path):
             continue
-        if os.path.islink(path) and path not in followed:
-            hashes[relative_posix_path(path, folder)] = hash_content(
-                os.fsencode(read_symlink(path))
-            )
+        if is_symlink(path) and path not in followed:
+            hashes[relative_posix_path(path, folder)] = hash_symlink_target(read_symlink(path))
         elif os.path.isfile(path) and os.path.getsize(path) <= MAX_SKILL_BYTES:
             with open(path, "rb") as file:
                 hashes[relative_posix_path(path, folder)] = hash_content(file.read())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Iterable
+    from collections.abc import Callable, Hashable, Iterable, Sequence
     from typing import Any, TypeVar
 
     Item = TypeVar("Item")
@@ -26,3 +26,11 @@ def first_by_key(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key,
     for item in items:
         firsts.setdefault(key(item), item)
     return firsts
+
+
+def measure_common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
+    """Return how many items at the start are equal."""
+    differing = (
+        at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other
+    )
+    return next(differing, min(len(first), len(second)))

@@ -4,6 +4,7 @@ import os
 
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.platforms import is_symlink, read_symlink, spell_as_on_disk
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -35,6 +36,11 @@ def expand_path(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
+def expand_typed_path(path: str) -> str:
+    """Like `expand_path`, spelled as a scan finds it, whatever letter case the user typed."""
+    return spell_as_on_disk(expand_path(path))
+
+
 def resolve_parent(path: str) -> str:
     """Resolve the symlinks in a path's parent folders, but not the path itself."""
     parent, name = os.path.split(path)
@@ -50,14 +56,6 @@ def relative_posix_path(path: str, start: str) -> str:
     return result.replace(os.sep, "/")
 
 
-def read_symlink(link: str) -> str:
-    """Like `os.readlink`, without the extended-length prefix that Windows adds."""
-    text = os.readlink(link)
-    if text.startswith("\\\\?\\UNC\\"):
-        return "\\\\" + text.removeprefix("\\\\?\\UNC\\")
-    return text.removeprefix("\\\\?\\")
-
-
 def self_and_ancestors(folder: str) -> list[str]:
     """For `/a/b`, return `["/a/b", "/a", "/"]`."""
     folders = [folder]
@@ -68,7 +66,7 @@ def self_and_ancestors(folder: str) -> list[str]:
 
 def is_symlink_to(link: str, target: str) -> bool:
     """Return whether `link` points directly at `target`, which may be a symlink itself."""
-    return os.path.islink(link) and resolve_symlink_target(link) == resolve_parent(target)
+    return is_symlink(link) and resolve_symlink_target(link) == resolve_parent(target)
 
 
 def resolve_symlink_target(link: str) -> str:

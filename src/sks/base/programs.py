@@ -6,6 +6,7 @@ Windows searches the working folder before `PATH`, and so does any system whose 
 import errno
 import os
 import re
+import shlex
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import Any
 
 from sks.base.errors import UsageError
 from sks.base.message import Message
+from sks.base.paths import is_inside, self_and_ancestors
 
 Process = subprocess.Popen[bytes]
 
@@ -31,6 +33,46 @@ def which(name: str, env: Mapping[str, str] | None = None) -> str | None:
             if os.path.isfile(path) and os.access(path, os.X_OK):
                 return os.path.abspath(path)
     return None
+
+
+def find_interpreter(name: str) -> list[str]:
+    """Return the argv for a script's interpreter, or for what stands in for it on Windows."""
+    if sys.platform != "win32":
+        return [name]
+    if name == "pwsh" and not which(name):
+        # Windows ships only PowerShell 5, which by default runs no script. This is 7's default.
+        return ["powershell", "-ExecutionPolicy", "RemoteSigned"]
+    found = which(name)
+    # The `bash` in these folders is WSL's, which runs on another system with other paths.
+    wsl_folders = (os.environ.get("SYSTEMROOT"), os.environ.get("LOCALAPPDATA", "") + r"\Microsoft")
+    is_wsl = name == "bash" and any(
+        is_inside(str(found).lower(), str(one).lower()) for one in wsl_folders
+    )
+    return [name if found and not is_wsl else _find_in_git_for_windows(name) or name]
+
+
+def _find_in_git_for_windows(name: str) -> str | None:
+    """Git for Windows comes with `bash`, `sh`, `env` and `perl`, but doesn't put them on `PATH`."""
+    git = which("git")
+    for top in self_and_ancestors(git)[2:4] if git else ():  # `cmd/git` or `mingw64/bin/git`
+        if os.path.isfile(os.path.join(top, "usr", "bin", "sh.exe")):
+            return which(os.path.join(top, "bin", name)) or which(
+                os.path.join(top, "usr", "bin", name)
+            )
+    return None
+
+
+def split_words(line: str, keep_backslashes: bool) -> list[str]:
+    """Split a command line like a shell. Raise `ValueError` for an unclosed quote."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.escape = "" if keep_backslashes else "\\"
+    return list(lexer)
+
+
+def split_command(line: str) -> list[str]:
+    r"""Split a line from any platform. Backslashes stay if it has a path such as `C:\srv`."""
+    return split_words(line, sys.platform == "win32" or bool(re.search(r"\\\w", line)))
 
 
 def search_path(env: Mapping[str, str] | None = None) -> list[str]:
@@ -70,6 +112,26 @@ def start(
     """Like `subprocess.Popen`, through `resolve_command`."""
     argv, env = resolve_command(argv, env, cwd)
     return subprocess.Popen(argv, env=env, cwd=cwd, **options)
+
+
+def start_detached(
+    argv: Sequence[str], env: Mapping[str, str] | None = None, stdin: int = subprocess.DEVNULL
+) -> Process:
+    """Start a silent process that outlives this one, its terminal and its process group."""
+    streams = {"stdin": stdin, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:
+            return start(
+                argv,
+                env,
+                None,
+                creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB,
+                **streams,
+            )
+        except PermissionError:  # the job that this process is in doesn't allow leaving it
+            return start(argv, env, None, creationflags=flags, **streams)
+    return start(argv, env, None, start_new_session=True, **streams)
 
 
 def run(

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 
+from sks.base.platforms import is_symlink
+
 GENERATED = frozenset({".git", ".venv", "node_modules", "__pycache__", ".DS_Store"})
 """Names that are never installed, hashed or served. Lock file hashes depend on this set."""
 
@@ -12,7 +14,7 @@ def is_generated(path: str) -> bool:
 
 
 def is_plain_folder(path: str) -> bool:
-    return not is_generated(path) and not os.path.islink(path)
+    return not is_generated(path) and not is_symlink(path)
 
 
 def walk(folder: str, should_enter: Callable[[str], bool] = is_plain_folder) -> Iterator[str]:
@@ -29,5 +31,5 @@ def walk(folder: str, should_enter: Callable[[str], bool] = is_plain_folder) -> 
 def walk_files(folder: str, should_enter: Callable[[str], bool] = is_plain_folder) -> Iterator[str]:
     """Like `walk`, without folders and generated files."""
     for path in walk(folder, should_enter):
-        if not is_generated(path) and (os.path.islink(path) or not os.path.isdir(path)):
+        if not is_generated(path) and (is_symlink(path) or not os.path.isdir(path)):
             yield path

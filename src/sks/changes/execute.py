@@ -6,6 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.platforms import NoSymlinksError
 from sks.changes import jobs, steps
 from sks.changes.consent import Consent, Question
 from sks.changes.plan import Plan
@@ -37,9 +38,10 @@ def execute(
     The operation is planned again under the write lock, since files may change while the user
     reads.
     """
+    why_no_symlinks = None
 
     def make_plan() -> tuple[Plan, Result]:
-        plan = Plan()
+        plan = Plan(why_no_symlinks)
         return plan, operation(plan, *arguments, **options)
 
     recover_if_needed(consent)
@@ -64,6 +66,10 @@ def execute(
                     return result
                 except FileChangedError:
                     continue  # the job was undone, and the next plan reads that file again
+                except NoSymlinksError as error:
+                    if why_no_symlinks:
+                        raise  # the operation can't do without this one
+                    why_no_symlinks = error.reason
     raise SksError(
         Message("Another program keeps changing these files. Nothing was changed. Try again."),
         "busy",

@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from sks.base import app_paths, files, stored_files, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_inside, read_symlink, resolve_parent, self_and_ancestors
+from sks.base.paths import is_inside, resolve_parent, self_and_ancestors
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.stored_files import AnyStoredFile, StoredFile
 from sks.changes import steps
 from sks.changes.consent import Question
@@ -27,7 +28,9 @@ class Plan:
     Each step expects its file to be as the plan first read it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, why_no_symlinks: Message | None = None) -> None:
+        self.why_no_symlinks = why_no_symlinks
+        """Set if an earlier attempt could not create a symlink. Then skip the optional ones."""
         self.steps: list[AnyStep] = []
         self._question: Question | None = None
         self._contents: ChainMap[str, bytes | None] = ChainMap()
@@ -116,7 +119,7 @@ class Plan:
         resolved = resolve_parent(path)
         if not self.exists(resolved):
             return
-        if os.path.islink(resolved):
+        if is_symlink(resolved):
             self.steps.append(steps.Symlink(path=resolved, old=read_symlink(resolved)))
         else:
             old = self.read(resolved)
@@ -185,7 +188,7 @@ class Plan:
     def remove_if_empty(self, folder: str) -> None:
         """Remove a folder if the plan leaves it empty."""
         folder = resolve_parent(folder)
-        if os.path.islink(folder) or not os.path.isdir(folder) or not self.exists(folder):
+        if is_symlink(folder) or not os.path.isdir(folder) or not self.exists(folder):
             return
         if not any(self.exists(entry.path) for entry in os.scandir(folder)):
             self.steps.append(steps.RemoveEmptyFolder(path=folder))

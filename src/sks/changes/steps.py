@@ -13,8 +13,10 @@ from pydantic import BaseModel, Field
 
 from sks.base import app_paths, files, hashing
 from sks.base.errors import SksError
+from sks.base.iterables import measure_common_prefix
 from sks.base.message import Message
-from sks.base.paths import is_inside, read_symlink
+from sks.base.paths import is_inside
+from sks.base.platforms import get_junction_target, is_junction, is_symlink, read_symlink
 from sks.base.stored_files import AbsolutePath, Base64Data, OsString
 
 _WRONG_TYPE = object()
@@ -149,12 +151,11 @@ class Write(_StateChange):
         Write(path=self.path, old=self.new, new=self.old, mode=self.old_mode).run()
 
     def _is_half_overwritten(self) -> bool:
-        """Detect a kill during the in-place write of a hard-linked file."""
+        """Detect a kill during the in-place write of a hard-linked or bind-mounted file."""
         now = self.read_current_state()
         if self.old is None or self.new is None or not isinstance(now, bytes):
             return False
-        if os.stat(self.path).st_nlink == 1:
-            return False
+
         return _is_half_overwritten(now, self.new, self.old) or _is_half_overwritten(
             now, self.old, self.new
         )
@@ -173,9 +174,13 @@ class Symlink(_StateChange):
         return f"Link {self.path} to {self.new}"
 
     def read_current_state(self) -> object:
-        if not os.path.islink(self.path):
+        if not is_symlink(self.path):
             return _WRONG_TYPE if os.path.lexists(self.path) else None
-        return read_symlink(self.path)
+        target = read_symlink(self.path)
+        for asked in filter(None, (self.new, self.old)) if is_junction(self.path) else ():
+            if get_junction_target(self.path, asked) == target:
+                return asked
+        return target
 
     def apply(self) -> None:
         if self.new is None:
@@ -354,7 +359,7 @@ def hash_folder(path: str) -> str | None:
     """Return a folder's content hash, or None if the path does not exist."""
     if not os.path.lexists(path):
         return None
-    if os.path.islink(path) or not os.path.isdir(path):
+    if is_symlink(path) or not os.path.isdir(path):
         return "no folder"
     return hashing.combine_hashes(hashing.hash_folder(path))
 
@@ -367,11 +372,11 @@ def _is_in_data_folder(path: str) -> bool:
     """Subfolders of the data folder may be symlinks to elsewhere."""
     data = app_paths.data_dir()
     folders = [os.path.join(data, name) for name in ("trash", "receipts", "originals")]
-    moved = filter(os.path.islink, folders)
+    moved = filter(is_symlink, folders)
     return any(is_inside(path, os.path.realpath(one)) for one in (data, *moved))
 
 
 def _is_half_overwritten(data: bytes, start: bytes, end: bytes) -> bool:
     """Return whether `data` is a prefix of `start` followed by the rest of `end`."""
-    shared = len(os.path.commonprefix([data, start]))
+    shared = measure_common_prefix(data, start)
     return data[shared:] == end[shared:]

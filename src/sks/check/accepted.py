@@ -6,7 +6,8 @@ from hashlib import sha256
 from sks.base import stored_files, textfile
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, relative_posix_path, self_and_ancestors
+from sks.base.paths import expand_typed_path, is_inside, relative_posix_path, self_and_ancestors
+from sks.base.platforms import is_symlink
 from sks.base.stored_files import OsString, StoredFile, StoredObject
 from sks.changes.plan import Plan
 from sks.skills.bundle import MAX_FILE_BYTES
@@ -60,7 +61,7 @@ def accept_finding(plan: Plan, project: str, problems: list[Problem], location: 
 
 def _get_accepted_file_path(project: str) -> str:
     path = os.path.join(project, FILE_NAME)
-    if os.path.islink(path):
+    if is_symlink(path):
         raise SksError(
             Message(
                 "{path} is a symlink, which sks does not follow. Replace it with a regular file.",
@@ -72,7 +73,7 @@ def _get_accepted_file_path(project: str) -> str:
 
 
 def _get_finding_at(location: str, problems: list[Problem]) -> Problem:
-    named = os.path.realpath(expand_path(location))
+    named = os.path.realpath(expand_typed_path(location))
     found = {}
     for problem in problems:
         at = f"{os.path.realpath(problem.path)}:{problem.line}"

@@ -7,6 +7,7 @@ from itertools import groupby
 from sks.base import cache
 from sks.base.errors import UsageError
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.check import named_paths
 from sks.config.agent_folders import list_project_skill_folders
 from sks.config.settings import Config
@@ -60,7 +61,7 @@ def find_unindexed_problems(library: Library, config: Config, top: str) -> Itera
     for path, target in manifest.untrusted.items():
         yield named_paths.make_untrusted_path_problem(path, target)
     for path, stamp in manifest.stamps.items():
-        if stamp == cache.MISSING and os.path.islink(path) and not is_skill_md(path):
+        if stamp == cache.MISSING and is_symlink(path) and not is_skill_md(path):
             yield named_paths.make_broken_symlink_problem(path, "warning")
     if not config.explicit_paths:
         for folder in sorted(list_project_skill_folders(top)):

@@ -8,13 +8,13 @@ from sks.base import app_paths
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.base.paths import (
-    expand_path,
+    expand_typed_path,
     is_inside,
     looks_like_path,
-    read_symlink,
     resolve_parent,
     self_and_ancestors,
 )
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.text import did_you_mean, fold_case
 from sks.config.settings import Config
 from sks.library import Library, lookup
@@ -40,7 +40,7 @@ def select_skills(
     is_scanned_elsewhere: Callable[[str], bool] = lambda path: False,
 ) -> SelectedSkills:
     """Return the skills at or below the paths, and their problems or reasons for exclusion."""
-    paths = list(map(expand_path, paths))
+    paths = list(map(expand_typed_path, paths))
     files, problems = _walk_named_paths(config, paths)
     by_real_path = {os.path.realpath(skill.path): skill for skill in indexed}
     skills = []
@@ -69,7 +69,7 @@ def resolve_names(library: Library, references: list[str]) -> list[str]:
     """Replace each word that is not a path with the paths of the skills that have that name."""
     paths = []
     for reference in references:
-        is_path = os.path.lexists(expand_path(reference)) or looks_like_path(reference)
+        is_path = os.path.lexists(expand_typed_path(reference)) or looks_like_path(reference)
         if is_path and (
             lookup.has_separator(reference) or not lookup.is_skill_name(library, reference)
         ):
@@ -284,7 +284,7 @@ def _explain_why_scan_stopped(
         return _make_ignored_problem(
             path, cause, remedy=Message("Move it, or add its folder to scan_paths.")
         )
-    if os.path.islink(step) and points_to_ancestor(step):
+    if is_symlink(step) and points_to_ancestor(step):
         cause = Message(
             "The symlink {folder} points to one of its own parents, so it is not followed.",
             folder=step,

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from sks.base import app_paths
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, resolve_parent, self_and_ancestors
+from sks.base.paths import expand_typed_path, is_inside, resolve_parent, self_and_ancestors
+from sks.base.platforms import is_symlink
 from sks.install.source import omissions
 from sks.install.source.contents import Omission, SourceContents
 from sks.install.source.selecting import select_default_skills
@@ -20,7 +21,7 @@ def find_add_omissions(paths: list[str], max_size: int, known: list[Problem]) ->
     """Return a note for each omission, except on files that have a `known` problem."""
     by_source: dict[str, set[str]] = {}
     for path in paths:
-        named = resolve_parent(expand_path(path))
+        named = resolve_parent(expand_typed_path(path))
         if is_skill_md(named):
             named = os.path.dirname(named)
         if source := _find_enclosing_source(named):
@@ -43,7 +44,7 @@ def find_add_omissions(paths: list[str], max_size: int, known: list[Problem]) ->
 
 def _find_enclosing_source(path: str) -> str | None:
     """Return the repository or folder that contains a path, but never the home folder."""
-    is_folder = os.path.isdir(path) and not os.path.islink(path)
+    is_folder = os.path.isdir(path) and not is_symlink(path)
     folder = path if is_folder else os.path.dirname(path)
     home = os.path.realpath(app_paths.home())
     for source in (app_paths.git_root(folder), os.getcwd(), path if is_folder else None):

@@ -150,7 +150,7 @@ def _parse_strings(value: Any) -> list[str]:
 
 
 def _parse_patterns(value: Any) -> list[str]:
-    from sks.skills.scan.ignore import is_valid_pattern  # imported here to avoid a cycle
+    from sks.skills.scan.ignore_patterns import is_valid_pattern  # imported here to avoid a cycle
 
     patterns = _parse_strings(value)
     if not all(is_valid_pattern(pattern) or pattern.startswith("#") for pattern in patterns):

@@ -9,6 +9,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.iterables import first_by_key
 from sks.base.message import Message, deserialize, serialize
 from sks.base.paths import is_inside
+from sks.base.platforms import is_symlink
 from sks.skills.skill import ScanRoot
 
 TYPE_CHECKING = False
@@ -148,7 +149,11 @@ class Config(Settings):
         user_roots = first_by_key(self._list_user_roots(agent_roots), lambda root: root.path)
         project_roots = first_by_key(self._list_project_roots(agent_roots), lambda root: root.path)
         # A folder that is both, as when the project is the home folder, is the user's.
-        own = [root for path, root in project_roots.items() if path not in user_roots]
+        own = [
+            root
+            for path, root in project_roots.items()
+            if path not in user_roots and app_paths.spell_through_home(path) not in user_roots
+        ]
         return [*own, *user_roots.values()]
 
     def _list_agent_roots(self) -> list[ScanRoot]:
@@ -208,7 +213,7 @@ class Config(Settings):
         path = self.files[layer]
         if not os.path.exists(path):
             return None
-        if layer == "local" and os.path.islink(path) and not _may_follow_symlink(path):
+        if layer == "local" and is_symlink(path) and not _may_follow_symlink(path):
             self.untrusted.append(os.path.realpath(path))
             return None
         try:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sks.base import app_paths
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.changes import trash
 from sks.changes.plan import Plan
 from sks.changes.trash import TrashEntry
@@ -36,7 +37,7 @@ def init_config(plan: Plan, folder: str | None = None, *, force: bool = False) -
             Message("{path} already exists. Pass --force to replace it.", path=path),
             "already_exists",
         )
-    differs = exists and (os.path.islink(path) or plan.read(path) != data)
+    differs = exists and (is_symlink(path) or plan.read(path) != data)
     if differs:
         trash.move_to_trash(plan, TrashEntry(name=app_paths.CONFIG_NAME, paths=[path]))
     if differs or not exists:

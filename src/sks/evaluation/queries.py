@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sks.base import textfile
 from sks.base.errors import SksError
 from sks.base.message import Message, verbatim
+from sks.base.platforms import is_symlink
 from sks.skills import bundle
 from sks.skills.problem import Problem
 from sks.skills.skill import Skill
@@ -44,7 +45,7 @@ def read_bundled_queries(skill: Skill) -> Iterator[QueryFile]:
 
 
 def refuse_symlink(path: str) -> str:
-    if os.path.islink(path):
+    if is_symlink(path):
         raise SksError(Message("It is a symlink, and its target may be private."), "unsafe")
     return path
 

@@ -10,7 +10,8 @@ from sks.agent_view.agent_library import AgentLibrary
 from sks.base.errors import SksError
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
-from sks.base.paths import expand_path
+from sks.base.paths import expand_typed_path
+from sks.base.platforms import is_symlink
 from sks.check import named_paths
 from sks.check.report import CheckReport
 from sks.config.settings import Config
@@ -87,7 +88,7 @@ def _list_indexed_skills(library: Library) -> list[Skill]:
 
 def _to_skill_folder(path: str) -> str:
     """Map a `SKILL.md` or a queries file to its skill's folder."""
-    path = expand_path(path)
+    path = expand_typed_path(path)
     if not os.path.exists(path):
         return path
     if is_skill_md(path):
@@ -133,7 +134,7 @@ def _load_suites(skills: list[Skill], project_files: dict[str, str]) -> list[_Su
 
 def _map_skill_names_to_query_files(project: str) -> dict[str, str]:
     folder = Path(project, PROJECT_QUERIES_FOLDER)
-    if folder.is_symlink():
+    if is_symlink(str(folder)):
         raise SksError(
             Message(
                 "{folder} is a symlink, which sks does not follow. Replace it with a real folder.",

@@ -4,7 +4,6 @@ Whole tables are added and removed as text, because tomlkit attaches the comment
 that table, although they usually describe the next one.
 """
 
-import os
 import re
 import tomllib
 from collections import Counter, deque
@@ -14,6 +13,7 @@ from typing import Any
 
 import tomlkit
 
+from sks.base.iterables import measure_common_prefix
 from sks.formats.exact_text import detect_newline
 from sks.formats.values import canonical_json, nest_under_keys, value_at
 
@@ -119,7 +119,7 @@ def _update_array(array: Any, items: list[Any]) -> None:
 def _restore_comments(old: str, new: str) -> str:
     """Put the comments that an edit dropped above the first changed line."""
     lost = Counter(_find_comments(old)) - Counter(_find_comments(new))
-    start = new.rfind("\n", 0, len(os.path.commonprefix([old, new]))) + 1
+    start = new.rfind("\n", 0, measure_common_prefix(old, new)) + 1
     comments = "".join(comment + detect_newline(old) for comment in lost.elements())
     return new[:start] + comments + new[start:]
 

@@ -13,13 +13,9 @@ WAIT_SECONDS = 2.0
 
 def start_and_wait_briefly(folder: str) -> None:
     """Sync the library that agents see from a folder, without using the network."""
-    process = programs.start(
+    process = programs.start_detached(
         [sys.executable, "-P", "-m", __name__, folder],  # -P: import nothing from the project
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
         env=os.environ | {"HF_HUB_OFFLINE": "1"},
-        start_new_session=True,
     )
     with suppress(subprocess.TimeoutExpired):
         process.wait(WAIT_SECONDS)

@@ -11,7 +11,7 @@ from sks.install.file_modes import ExecutableBits
 from sks.install.orphans import find_orphans
 from sks.install.state.agent_symlinks import find_stale_symlinks
 from sks.install.state.local_edits import InstalledFiles
-from sks.install.state.store import InstalledSkill, Store
+from sks.install.state.store import InstalledSkill, Store, find_file_in_the_way
 from sks.library import Library
 
 State = Literal["ok", "missing", "edited", "outdated", "orphaned"]
@@ -78,4 +78,5 @@ def _find_missing_symlinks(installed: InstalledSkill) -> list[str]:
         links = store.find_missing_symlinks(installed.entry.agents, installed.folder)
     except SksError as error:
         return [str(error)]
+    links = [link for link in links if not find_file_in_the_way(link)]  # `install` skips those
     return [relative_posix_path(link, store.project) if store.project else link for link in links]

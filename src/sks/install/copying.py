@@ -7,9 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sks.base import files
-from sks.base.paths import (
-    read_symlink,
-)
+from sks.base.platforms import create_symlink, is_symlink, read_symlink
 from sks.install.file_modes import restrict_mode_to_match
 from sks.install.skill_files import is_kept_as_symlink, list_files_to_copy, require_safe_files
 from sks.install.source.selecting import Candidate
@@ -44,7 +42,7 @@ class Copier(NamedTuple):
         original = os.path.join(self.original, path)
         copy = os.path.join(self.staged, path)
         if as_link:
-            os.symlink(read_symlink(original), copy)
+            create_symlink(copy, read_symlink(original), os.path.isdir(original), or_junction=False)
             return
         mode = self._choose_mode(path) & 0o755
         with open(original, "rb") as reader, files.create_new(copy, mode) as writer:
@@ -54,8 +52,8 @@ class Copier(NamedTuple):
         """Copy a file, symlink or folder that the user added, exactly as it is."""
         self._make_folder(os.path.dirname(path))
         original, copy = os.path.join(self.original, path), os.path.join(self.staged, path)
-        if os.path.islink(original):
-            os.symlink(os.readlink(original), copy)
+        if is_symlink(original):
+            create_symlink(copy, read_symlink(original), os.path.isdir(original))
         elif os.path.isdir(original):
             shutil.copytree(
                 original, copy, symlinks=True, copy_function=_hard_link_or_copy, dirs_exist_ok=True
@@ -95,7 +93,7 @@ def _hard_link_or_copy(original: str, copy: str) -> None:
 def replace_file_content(path: str, data: bytes) -> None:
     """Replace a staged file, even a read-only one, keeping its mode."""
     mode = stat.S_IMODE(os.stat(path).st_mode)
-    os.remove(path)
+    files.remove_if_exists(path)
     with files.create_new(path, mode) as file:
         file.write(data)
         file.flush()

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sks.base.hashing import Difference
+from sks.base.platforms import HAS_FILE_MODES
 from sks.changes.plan import Plan
+from sks.install.source.tree import Tree
 from sks.install.state import receipts
 from sks.install.state.lockfile import LockEntry
-
-_HAS_MODES = os.name != "nt"
 
 
 class ExecutableBits(NamedTuple):
@@ -37,7 +37,7 @@ class ExecutableBits(NamedTuple):
 
     def find_pending_changes(self) -> dict[str, bool]:
         """Map each installed file whose bit must change to its new value."""
-        if self.now is None or not _HAS_MODES:
+        if self.now is None or not HAS_FILE_MODES:
             return {}
         now = set(self.now)
         changes = {}
@@ -60,7 +60,7 @@ class ExecutableBits(NamedTuple):
 
     def copy_modes_to(self, staged: str, names: Iterable[str]) -> None:
         """Give the files in a staged copy the modes of the installed files that they replace."""
-        if not _HAS_MODES:
+        if not HAS_FILE_MODES:
             return
         pending = self.find_pending_changes()
         now = set(self.now or [])
@@ -79,11 +79,17 @@ class ExecutableBits(NamedTuple):
                 os.chmod(os.path.join(staged, name), mode)
 
 
-def find_executables(names: Iterable[str], folder: str) -> list[str] | None:
-    """Return the executable ones among a folder's files, or None on Windows."""
-    if not _HAS_MODES:
+def find_executables(names: Iterable[str], folder: str, tree: Tree) -> list[str] | None:
+    """Return the executable ones among a source's files, or None for a plain folder on Windows."""
+    paths = {name: os.path.normpath(os.path.join(folder, name)) for name in names}
+    if modes := tree.modes:
+        return sorted(
+            name
+            for name, path in paths.items()
+            if _is_executable(modes.get(tree.find_original(path), 0))
+        )
+    if not HAS_FILE_MODES:
         return None
-    paths = {name: os.path.join(folder, name) for name in names}
     files = [name for name, path in paths.items() if os.path.isfile(path)]
     return sorted(name for name in files if _is_executable(os.stat(paths[name]).st_mode))
 

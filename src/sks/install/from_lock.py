@@ -55,9 +55,9 @@ def _plan_offline(
         installed = InstalledSkill(store, name, entry)
         present = InstalledFiles(installed.folder, entry.expected_hashes)
         if os.path.isdir(installed.folder) and present.hashes == entry.expected_hashes:
-            outcomes.append(_repair_metadata(plan, installed))
+            outcomes.append(_repair_metadata(plan, library, installed))
         elif not force and _has_edits_to_keep(installed, present):
-            outcomes.append(outcome := _repair_metadata(plan, installed))
+            outcomes.append(outcome := _repair_metadata(plan, library, installed))
             if not outcome.error:
                 outcome.status, outcome.kept_edits = "kept", present.edited
             if missing := sorted(entry.files.keys() - present.hashes.keys()):
@@ -73,7 +73,7 @@ def _plan_offline(
             to_fetch[name] = entry
             if present.edited and entry.main_file_name in present.hashes:
                 with suppress(SksError), plan.all_or_nothing():  # installing it reports that
-                    update_symlinks(plan, installed, entry.agents)
+                    update_symlinks(plan, installed, entry.agents, library.notify)
     return outcomes, to_fetch
 
 
@@ -118,7 +118,7 @@ def _remove_orphan(
     return outcome
 
 
-def _repair_metadata(plan: Plan, installed: InstalledSkill) -> InstallOutcome:
+def _repair_metadata(plan: Plan, library: Library, installed: InstalledSkill) -> InstallOutcome:
     """Update the receipt, modes and symlinks of a skill whose files stay as they are."""
     folder, entry = installed.folder, installed.entry
     outcome = InstallOutcome(installed.name, path=folder, commit=entry.commit)
@@ -128,7 +128,7 @@ def _repair_metadata(plan: Plan, installed: InstalledSkill) -> InstallOutcome:
         if outcome.differences or find_stale_symlinks(installed):
             outcome.status = "updated"
         modes.apply(plan)
-        outcome.links = update_symlinks(plan, installed, entry.agents)
+        outcome.links = update_symlinks(plan, installed, entry.agents, library.notify)
         receipts.save(
             plan, folder, entry.expected_hashes, entry.executable, entry.agents, entry.hash
         )

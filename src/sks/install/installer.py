@@ -11,7 +11,7 @@ from sks.base.text import join_truncated, to_single_line
 from sks.changes.consent import Consent, Question
 from sks.changes.execute import execute
 from sks.changes.plan import Plan
-from sks.install import dead_links, lock_trust, merge, merge_base, skill_files
+from sks.install import dead_links, lock_trust, merge, merge_base, portability, skill_files
 from sks.install.outcome import InstallOutcome, record_errors
 from sks.install.placement import Placement
 from sks.install.source.contents import SourceContents
@@ -96,6 +96,7 @@ class Installer:
             elif outcome.edited:
                 placement.require_replaceable(present, self.options.force)
             self._warn_about_shell_access_and_disabling(placement)
+            self._warn_about_other_platforms(placement)
             self._ask_consent_for_risks(placement.candidate, outcome)
         if not placement.candidate.is_folder:
             agent_names = []  # agents load only SKILL.md folders
@@ -152,10 +153,15 @@ class Installer:
             placement.modes.apply(plan)
         is_whole = pending.with_files or placement.installed_files().hashes == entry.expected_hashes
         installed = InstalledSkill(self.store, placement.name, entry)
-        pending.outcome.links = update_symlinks(plan, installed, pending.agents)
+        pending.outcome.links = update_symlinks(
+            plan, installed, pending.agents, self.library.notify
+        )
         files = entry.expected_hashes if is_whole else None
         source_hash = entry.hash if is_whole else None
-        receipts.save(plan, placement.target, files, placement.modes.now, entry.agents, source_hash)
+        copies = placement.copied_symlinks if pending.with_files else None
+        receipts.save(
+            plan, placement.target, files, placement.modes.now, entry.agents, source_hash, copies
+        )
         lock.skills[placement.name] = entry
 
     def _should_merge(self, outcome: InstallOutcome) -> bool:
@@ -200,6 +206,18 @@ class Installer:
                     name=name,
                 )
             )
+
+    def _warn_about_other_platforms(self, placement: Placement) -> None:
+        if names := portability.list_unportable_names(
+            f"{placement.name}/{name}" for name in placement.entry.files
+        ):
+            message = Message(
+                "{name} may not install on macOS or Windows, where these names are reserved or "
+                "are one name: {files}",
+                name=placement.name,
+                files=join_truncated(names, 10),
+            )
+            self.library.notify(sanitize(message, to_single_line))
 
     def _report_skipped_files(self, candidate: Candidate, outcome: InstallOutcome) -> None:
         outcome.left_behind = skill_files.list_skipped_files(candidate)

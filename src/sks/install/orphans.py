@@ -8,6 +8,7 @@ from sks.base import app_paths, git, hashing
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import resolve_parent, resolve_symlink_target, resolves_inside
+from sks.base.platforms import is_symlink
 from sks.base.text import to_nfc
 from sks.config.agent_folders import list_project_skill_folders
 from sks.install.state import receipts
@@ -88,7 +89,7 @@ def _list_names_in_use(folder: str, links: list[str]) -> set[str]:
 
 
 def _is_folder_or_gone(path: str) -> bool:
-    return not os.path.islink(path) and not os.path.isfile(path)
+    return not is_symlink(path) and not os.path.isfile(path)
 
 
 def _list_files_changed_by_user(folder: str) -> list[str]:

@@ -9,15 +9,16 @@ from sks.base.hashing import FileHashes
 from sks.base.message import Message, join
 from sks.base.paths import (
     is_inside,
-    read_symlink,
     relative_posix_path,
     resolve_parent,
     resolves_inside,
 )
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.text import join_truncated
 from sks.changes import trash
 from sks.changes.plan import Plan
 from sks.changes.steps import FileChangedError
+from sks.install import portability
 from sks.install.copying import Copier, copy_skill, replace_file_content
 from sks.install.file_modes import ExecutableBits, find_executables
 from sks.install.skill_files import MAX_BYTES, list_files_to_copy, require_safe_files
@@ -63,7 +64,7 @@ class Placement:
         With `rename`, or if `old` was renamed, the name in the header is changed too.
         """
         rename = rename or bool(old and old.original_name)
-        if os.path.islink(candidate.path) and (
+        if is_symlink(candidate.path) and (
             rename or not _is_locked_as_symlink(old, candidate.path)
         ):
             # sks writes tags and names into the main file, so it must be a copy and not a symlink.
@@ -71,6 +72,7 @@ class Placement:
         candidate = candidate._replace(
             ignored=candidate.ignored - _find_broken_symlinks_in_lock(old, candidate)
         )
+        candidate = portability.resolve_copied_symlinks(checkout.tree, candidate)
         self.store = store
         self.name = name
         self.old = old
@@ -79,7 +81,14 @@ class Placement:
         self.source = checkout.source
         self._require_no_overlap()
         require_safe_files(candidate)
-        self.entry = _make_lock_entry(store, checkout, candidate)
+        portability.require_intact(checkout.tree, candidate)
+        on_disk = hashing.hash_files(
+            list_files_to_copy(candidate), os.path.dirname(candidate.path), candidate.linked
+        )
+        hashes, self.copied_symlinks = portability.hash_copies_as_symlinks(
+            checkout.tree, candidate, on_disk
+        )
+        self.entry = _make_lock_entry(store, checkout, candidate, hashes)
         self.main_data = textfile.read_bytes(candidate.path, MAX_BYTES)
         if rename:
             self._write_new_name_to_header()
@@ -187,6 +196,9 @@ class Placement:
             for name, digest in self.entry.expected_hashes.items()
             if name not in kept.untouched
         }
+        for link in self.copied_symlinks.keys() & new_hashes.keys():
+            del new_hashes[link]
+            new_hashes |= self.copied_symlinks[link]
         new_hashes |= {
             name: old_hashes[name] for name in old_hashes.keys() & {*added, *kept.untouched}
         }
@@ -204,7 +216,7 @@ class Placement:
 
     def _was_installed(self) -> bool:
         """Return whether the target is a real folder with a lock entry."""
-        is_folder = os.path.isdir(self.target) and not os.path.islink(self.target)
+        is_folder = os.path.isdir(self.target) and not is_symlink(self.target)
         return self.old is not None and is_folder
 
     def _require_no_overlap(self) -> None:
@@ -250,7 +262,7 @@ def _is_locked_as_symlink(entry: LockEntry | None, link: str) -> bool:
 def _find_broken_symlinks_in_lock(entry: LockEntry | None, candidate: Candidate) -> set[str]:
     """Releases up to 2.3 recorded broken symlinks in the lock file."""
     hashes = entry.files if entry else {}
-    links = [path for path in candidate.ignored if os.path.islink(path)]
+    links = [path for path in candidate.ignored if is_symlink(path)]
     return {
         link
         for link in links
@@ -259,13 +271,12 @@ def _find_broken_symlinks_in_lock(entry: LockEntry | None, candidate: Candidate)
 
 
 def _hash_symlink(link: str) -> str:
-    return hashing.hash_content(os.fsencode(read_symlink(link)))
+    return hashing.hash_symlink_target(read_symlink(link))
 
 
-def _make_lock_entry(store: Store, checkout: Checkout, candidate: Candidate) -> LockEntry:
-    hashes = hashing.hash_files(
-        list_files_to_copy(candidate), os.path.dirname(candidate.path), candidate.linked
-    )
+def _make_lock_entry(
+    store: Store, checkout: Checkout, candidate: Candidate, hashes: FileHashes
+) -> LockEntry:
     return LockEntry(
         source=checkout.format_source_for_lock(store),
         ref=checkout.source.ref,
@@ -273,7 +284,7 @@ def _make_lock_entry(store: Store, checkout: Checkout, candidate: Candidate) -> 
         path=relative_posix_path(candidate.path, checkout.folder),
         hash=hashing.combine_hashes(hashes),
         files=hashes,
-        executable=find_executables(hashes, os.path.dirname(candidate.path)),
+        executable=find_executables(hashes, os.path.dirname(candidate.path), checkout.tree),
     )
 
 

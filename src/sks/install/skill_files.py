@@ -8,10 +8,10 @@ from sks.base import hashing, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import (
-    read_symlink,
     relative_posix_path,
     resolves_inside,
 )
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.walk import is_plain_folder, walk_files
 from sks.install.source.selecting import Candidate
 from sks.risks import on_load_commands, scan
@@ -31,7 +31,7 @@ def list_files_to_copy(candidate: Candidate) -> Iterator[str]:
 
 def is_kept_as_symlink(candidate: Candidate, path: str) -> bool:
     """Return False for a symlink that is installed as a copy of its target."""
-    return os.path.islink(path) and path not in candidate.linked
+    return is_symlink(path) and path not in candidate.linked
 
 
 def is_env_file(path: str) -> bool:

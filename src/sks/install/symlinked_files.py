@@ -16,10 +16,11 @@ from sks.base.paths import (
     relative_posix_path,
     resolve_parent,
 )
+from sks.base.platforms import is_symlink
 from sks.base.text import to_nfc
 from sks.base.walk import is_generated
 from sks.install.skill_files import MAX_FILES, is_env_file, list_files_to_copy, points_outside
-from sks.install.source import fetch
+from sks.install.source import tree
 from sks.install.source.fetch import Checkout
 from sks.install.source.selecting import Candidate
 
@@ -66,7 +67,7 @@ class SymlinkResolver:
     def _find_links_to_follow(self, candidate: Candidate) -> list[str]:
         """Return the symlinks that are broken or leave the skill's folder."""
         links = []
-        for link in filter(os.path.islink, list_files_to_copy(candidate)):
+        for link in filter(is_symlink, list_files_to_copy(candidate)):
             if points_outside(link, candidate.install_path) or not (
                 candidate.is_folder and os.path.exists(link)
             ):
@@ -84,7 +85,7 @@ class SymlinkResolver:
             is_env_file(resolved) or not self._is_tracked_or_unignored(candidate, resolved)
         ):
             return True
-        if not os.path.islink(resolved):
+        if not is_symlink(resolved):
             return False
         if not os.path.exists(resolved):
             return True
@@ -147,13 +148,13 @@ class SymlinkResolver:
                 ),
                 "file",
             )
-        if self._paths_seen > fetch.MAX_FILES or self._bytes_seen > fetch.MAX_BYTES:
+        if self._paths_seen > tree.MAX_FILES or self._bytes_seen > tree.MAX_BYTES:
             raise SksError(
                 Message(
                     "The source's symlinks expand to over {limit:,} files or {size_limit} GB. "
                     "Choose fewer skills with --skill.",
-                    limit=fetch.MAX_FILES,
-                    size_limit=fetch.MAX_BYTES >> 30,
+                    limit=tree.MAX_FILES,
+                    size_limit=tree.MAX_BYTES >> 30,
                 ),
                 "file",
             )
@@ -163,7 +164,7 @@ def _list_children(entry: _LinkedPath) -> list[_LinkedPath]:
     if not os.path.isdir(entry.path):
         return []
     came_through = entry.link_parents
-    if os.path.islink(entry.path):
+    if is_symlink(entry.path):
         came_through += (os.path.dirname(resolve_parent(entry.path)),)
     names = [name for name in os.listdir(entry.path) if not is_generated(name)]
     return [_LinkedPath(os.path.join(entry.path, name), came_through) for name in names]

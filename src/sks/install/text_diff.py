@@ -11,7 +11,7 @@ from sks.base import hashing, textfile
 from sks.base.hashing import FileHashes
 from sks.base.iterables import common_prefix_length
 from sks.base.message import Message, sanitize
-from sks.base.paths import read_symlink
+from sks.base.platforms import is_symlink, read_symlink
 from sks.skills.skill import is_markdown
 
 MAX_BYTES = 1 << 20
@@ -38,7 +38,7 @@ SYMLINK_PREFIX = b"A symlink to "
 
 def read_for_diff(path: str) -> bytes | None:
     """Return a file's content, a line about a symlink, or None if the file is too large."""
-    if os.path.islink(path):
+    if is_symlink(path):
         return SYMLINK_PREFIX + os.fsencode(read_symlink(path))
     return textfile.read_bytes(path, MAX_BYTES) if os.path.getsize(path) <= MAX_BYTES else None
 

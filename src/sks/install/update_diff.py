@@ -1,9 +1,8 @@
 """`sks update --diff`: what an update would change, apart from what the user has changed."""
 
-import os
-
 from sks.base import hashing
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.install import merge_base, text_diff
 from sks.install.placement import Placement
 from sks.library import Library
@@ -12,7 +11,7 @@ from sks.library import Library
 def diff_update(library: Library, placement: Placement, exactly: bool) -> list[str]:
     """Files that the user added are left out, because they may contain secrets."""
     found: list[str] = []
-    if placement.needs_files(exactly) and not os.path.islink(placement.target):
+    if placement.needs_files(exactly) and not is_symlink(placement.target):
         found += _diff_files(library, placement)
     for name, executable in placement.modes.find_pending_changes().items():
         path = f"{placement.name}/{name}"

@@ -7,7 +7,7 @@ import os
 from sks.base import app_paths, cache
 from sks.base.errors import UsageError
 from sks.base.message import Message
-from sks.base.paths import expand_path, is_inside, self_and_ancestors
+from sks.base.paths import expand_typed_path, is_inside, self_and_ancestors
 from sks.config.settings import Config
 from sks.library.freshness import FreshIndex
 from sks.search.hit import NAME
@@ -348,7 +348,7 @@ def _resolve_scan_paths(paths: AnyPath | Sequence[AnyPath] | None) -> list[str]:
         paths = os.environ.get("SKS_PATHS", "").split(os.pathsep)
     elif isinstance(paths, str | os.PathLike):
         paths = [paths]
-    return list(dict.fromkeys(expand_path(os.fspath(path)) for path in paths if path))
+    return list(dict.fromkeys(expand_typed_path(os.fspath(path)) for path in paths if path))
 
 
 def _validate_limit(limit: int | None) -> int | None:

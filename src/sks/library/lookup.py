@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import expand_path, looks_like_path
+from sks.base.paths import expand_typed_path, looks_like_path
 from sks.base.text import did_you_mean, fold_case, to_nfc
 from sks.library import Library
 from sks.skills.scan import read
@@ -93,7 +93,7 @@ def find_by_name(skills: list[Skill], name: str) -> list[Skill]:
 
 def find_at_path(library: Library, skills: list[Skill], reference: str) -> Skill:
     """Return the skill in a file or folder, even one that the library doesn't scan."""
-    path = expand_path(reference)
+    path = expand_typed_path(reference)
     if not os.path.exists(path):
         raise SksError(
             Message("There is no skill or path named {reference!r}.", reference=reference),

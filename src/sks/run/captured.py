@@ -3,13 +3,13 @@
 import asyncio
 import os
 import subprocess
-import sys
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from sks.agent_view.agent_library import AgentLibrary
 from sks.agent_view.skill_ids import SkillIds, read_for_model
 from sks.base import programs, textfile
+from sks.base.platforms import IS_WINDOWS
 from sks.run import command
 from sks.run.foreground import TIMED_OUT, start_error
 from sks.run.prepare import refuse_shadowing
@@ -61,7 +61,8 @@ async def run_captured(
     """Run a command, and kill all its processes afterwards, even if `sks` itself is killed."""
     with closing(Watcher()) as watcher:
         try:
-            argv, env = programs.resolve_command(argv, env, folder)
+            # On Windows, Python would write to a pipe in the ANSI code page.
+            argv, env = programs.resolve_command(argv, env | {"PYTHONIOENCODING": "utf-8"}, folder)
             transport, output = await asyncio.get_running_loop().subprocess_exec(
                 _Collector, *argv, cwd=folder, env=env, stdin=stdin, start_new_session=True
             )
@@ -136,7 +137,7 @@ async def _wait_for(seconds: float | None, event: asyncio.Event) -> bool:
 def build_env_for_model(pass_env: list[str]) -> dict[str, str]:
     """Return the safe environment variables, plus those in the `pass_env` setting."""
     names = _SAFE_VARIABLES + pass_env
-    if sys.platform == "win32":
+    if IS_WINDOWS:
         names += _SAFE_WINDOWS_VARIABLES
     return {name: os.environ[name] for name in names if name in os.environ}
 

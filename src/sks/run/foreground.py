@@ -11,6 +11,7 @@ from typing import NoReturn
 from sks.base import programs
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.platforms import IS_WINDOWS
 from sks.run.watcher import kill_process_tree
 
 _GRACE_SECONDS = 2
@@ -25,7 +26,7 @@ _SIGNAL_BASE = 128
 def run_attached(argv: list[str], timeout: float | None) -> int:
     """Run the command and return its exit code. Without a timeout, exec it where possible."""
     try:
-        if sys.platform == "win32":
+        if IS_WINDOWS:
             return _run_on_windows(argv, timeout)
         if timeout is None:
             _replace_process(argv)

@@ -42,7 +42,8 @@ def build_interpreter_command(
         raise SksError(message, "not_runnable")
     program, *options = argv
     return resolve_runtime(
-        [_find_program_or_fallback(program), *options, path], Script(path, text, project)
+        [_find_program_or_fallback(program), *options, path],
+        Script(path, text, project),
     )
 
 
@@ -57,7 +58,7 @@ def resolve_runtime(argv: list[str], script: Script) -> list[str]:
     is_typescript = languages.from_extension(script.path) is languages.LANGUAGES["typescript"]
     if program == "node" and starts_script and is_typescript:
         return build_typescript_command(script) + rest
-    return argv
+    return programs.find_interpreter(program) + rest
 
 
 def _find_interpreter_by_shebang(text: str) -> list[str]:

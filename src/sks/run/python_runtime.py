@@ -13,12 +13,13 @@ from sks.base import programs
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import self_and_ancestors
+from sks.base.platforms import IS_WINDOWS
 from sks.formats.inline_metadata import find_script_block
 from sks.run.script import Script, read_command_output
 
 PLAIN_PYTHONS = ("python3", "python")
-_IN_VENV = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
-_SITE_PACKAGES = "Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"
+_IN_VENV = "Scripts/python.exe" if IS_WINDOWS else "bin/python"
+_SITE_PACKAGES = "Lib/site-packages" if IS_WINDOWS else "lib/*/site-packages"
 _IS_PYTHON_3 = "import sys; sys.exit(sys.version_info[0] < 3)"
 _PRINT_PATH = "import sys; print('\\n'.join(sys.path))"
 

@@ -5,12 +5,13 @@ Splitting comes first, so that a value can't add words or placeholders.
 
 import os
 import re
-import shlex
 from collections.abc import Collection
 from itertools import pairwise
 
+from sks.base import programs
 from sks.base.errors import SksError
 from sks.base.message import Message, join
+from sks.base.platforms import IS_WINDOWS
 from sks.base.text import did_you_mean
 from sks.run.template_rules import PLACEHOLDER, Values
 
@@ -20,7 +21,7 @@ _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 def split_template(template: str, known: Collection[str]) -> list[str]:
     """Split a template into words. `known` has the allowed placeholders."""
     try:
-        words = shlex.split(template.replace("\\", "\\\\") if os.name == "nt" else template)
+        words = programs.split_words(template, keep_backslashes=IS_WINDOWS)
     except ValueError as error:
         message = Message("The command_template can't be split into words: {error}.", error=error)
         raise SksError(message, "not_runnable") from None

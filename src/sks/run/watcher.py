@@ -6,7 +6,6 @@ imports nothing from `sks`, so that it starts quickly.
 
 import os
 import signal
-import subprocess
 import sys
 from contextlib import suppress
 
@@ -21,13 +20,7 @@ class Watcher:
 
         reading, self._writing = os.pipe()
         try:
-            self._process = programs.start(
-                [sys.executable, "-P", __file__],
-                stdin=reading,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+            self._process = programs.start_detached([sys.executable, "-P", __file__], stdin=reading)
         except OSError:
             os.close(self._writing)
             raise

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +9,7 @@ from datetime import date, time
 from typing import Any
 from urllib.parse import urlsplit
 
-from sks.base import app_paths
+from sks.base import app_paths, programs
 from sks.base.errors import UsageError
 from sks.base.message import Message
 from sks.base.network import is_http_url
@@ -176,7 +175,7 @@ def _split_command(entry: ServerJson) -> list[Any]:
         return command
     if isinstance(command, str) and re.match(r"[\w.-]+ +\S", command):
         with suppress(ValueError):  # a quote is left open
-            return shlex.split(command)
+            return programs.split_command(command)
     return []
 
 

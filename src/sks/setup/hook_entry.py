@@ -4,7 +4,6 @@ The file is the project's if `project` is given, and otherwise the user's.
 """
 
 import os
-import sys
 from typing import Any
 
 from sks import agents
@@ -16,6 +15,7 @@ from sks.agents.agent import Agent, Hook, iter_hooks
 from sks.agents.settings import AgentSettings, Setting, expand_user_path
 from sks.base.errors import UsageError
 from sks.base.message import Message
+from sks.base.platforms import IS_WINDOWS
 from sks.changes.plan import Plan
 from sks.formats import settings_file
 from sks.formats.values import dict_at, list_at
@@ -83,8 +83,8 @@ class _HookEntries:
         self.path = os.path.normpath(Store(project).require_in_project(path))
         self.events = list(agent.hook.events)
         # A project's file is shared, so avoid a path on this machine.
-        program = hook_command.find_sks_executable(prefer_name=bool(project))
-        self.handler = agent.build_hook_entry(program, is_windows=sys.platform == "win32")
+        self.program = hook_command.find_sks_executable(prefer_name=bool(project))
+        self.handler = agent.build_hook_entry(self.program, is_windows=IS_WINDOWS)
         self.group = {"hooks": [self.handler]}
 
     def find_existing(self) -> list[Hook]:
@@ -95,6 +95,7 @@ class _HookEntries:
         return hook_command.get_executable_if_unmodified(self.agent.name, handler) is not None
 
     def build_edits_to_add(self, by_setup: bool = False) -> SettingsEdits:
+        hook_command.require_permanent(self.program)
         served = {
             hook.event
             for hook in self.find_existing()

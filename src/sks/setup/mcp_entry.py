@@ -155,6 +155,7 @@ class _ServerEntry:
             raise self._make_refusal_error(cause) from None
 
     def build_edits_to_add(self, plan: Plan) -> SettingsEdits:
+        hook_command.require_permanent(self.command_line["command"])
         old = self.find_in(editor.read_settings(plan, self.path).values)
         permissions = self._build_allow_rules()
         recorded = self._list_recorded_additions()

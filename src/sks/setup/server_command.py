@@ -4,12 +4,12 @@ Agents start a server without a shell, and have no common way to name the home f
 in the home folder is started through `sh`, and the entry works under another user name too.
 """
 
-import os
 import re
 from typing import Any
 
 from sks.agents import hook_command
 from sks.agents.agent import Agent, ServerJson
+from sks.base.platforms import IS_WINDOWS
 
 _SHELL = "/bin/sh"
 _SCRIPT = re.compile(r'exec (?P<program>~/.+) "\$@"')
@@ -17,7 +17,7 @@ _SCRIPT = re.compile(r'exec (?P<program>~/.+) "\$@"')
 
 def format_command(agent: Agent, command: str, args: list[str]) -> ServerJson:
     quoted = hook_command.quote_for_sh(command)
-    if os.name == "posix" and quoted.startswith("~/"):
+    if not IS_WINDOWS and quoted.startswith("~/"):
         return agent.format_mcp_command(_SHELL, ["-c", f'exec {quoted} "$@"', "sks", *args])
     return agent.format_mcp_command(command, args)
 

@@ -12,6 +12,7 @@ from sks.base import app_paths, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, resolves_inside
+from sks.base.platforms import is_symlink
 from sks.base.text import to_nfc
 from sks.base.walk import walk_files
 from sks.skills.scan import ignore
@@ -100,7 +101,7 @@ class _Bundle:
     def _should_enter(self, folder: str, entered: set[str]) -> bool:
         """Enter each real folder only once, and record it in `entered`."""
         real = os.path.realpath(folder)
-        is_alias = os.path.islink(folder) and is_inside(real, self.folder)
+        is_alias = is_symlink(folder) and is_inside(real, self.folder)
         if is_alias or real in entered or self.explain_why_not_served(folder):
             return False
         entered.add(real)

@@ -8,6 +8,7 @@ import os
 import re
 
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.skills import spec
 from sks.skills.header import Header
 from sks.skills.problem import Problem
@@ -77,7 +78,7 @@ def find_in_path(path: str, relative: str, max_depth: int) -> list[str]:
     *folders, file_name = relative.split(os.sep)
     found = {
         "file-name": file_name != "SKILL.md",
-        "symlink": os.path.islink(path),
+        "symlink": is_symlink(path),
         "hidden": any(folder.startswith(".") and folder != ".system" for folder in folders),
         "nested": len(folders) > max_depth,
     }

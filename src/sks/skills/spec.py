@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sks.base.message import Message
+from sks.base.platforms import is_reserved_on_windows
 from sks.skills.header import Header
 from sks.skills.header.locate import parse_top_level_key
 from sks.skills.problem import Severity
@@ -56,6 +57,16 @@ def _check_name(name: str, folder: str) -> Iterator[Violation]:
     elif not NAME_PATTERN.fullmatch(name):
         yield _make_name_violation(
             "warning", Message("Some agents reject the name {name!r}.", name=name)
+        )
+    if is_reserved_on_windows(folder) and NAME_PATTERN.fullmatch(folder):
+        yield Violation(
+            key="name",
+            rule="name-format",
+            severity="warning",
+            cause=Message(
+                "Windows reserves the name {name!r}, so git can't check it out there.", name=folder
+            ),
+            remedy=Message("Rename the skill and its folder."),
         )
     if name != unicodedata.normalize("NFKC", folder):
         yield Violation(

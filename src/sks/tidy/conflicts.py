@@ -8,7 +8,7 @@ from sks.base import hashing
 from sks.base.errors import UsageError
 from sks.base.hashing import FileHashes
 from sks.base.message import Message
-from sks.base.paths import expand_path
+from sks.base.paths import expand_typed_path
 from sks.install import text_diff
 from sks.install.skill_files import is_env_file
 from sks.install.text_diff import SkillVersion
@@ -62,7 +62,7 @@ def choose_by_paths(conflicts: list[Conflict], paths: Sequence[str]) -> list[Cho
     }
     choices: dict[str, Choice] = {}
     for path in paths:
-        real = os.path.realpath(expand_path(path))
+        real = os.path.realpath(expand_typed_path(path))
         choice = by_folder.get(os.path.dirname(real) if is_skill_md(real) else real)
         if choice is None:
             raise UsageError(Message("{path} is not one of several copies that differ.", path=path))

@@ -8,7 +8,8 @@ from sks import agents
 from sks.base import app_paths
 from sks.base.errors import as_sks_error
 from sks.base.message import Message
-from sks.base.paths import is_inside, read_symlink, resolve_symlink_target
+from sks.base.paths import is_inside, resolve_symlink_target
+from sks.base.platforms import read_symlink
 from sks.base.text import pluralize
 from sks.base.walk import walk_files
 from sks.changes import trash

@@ -18,11 +18,11 @@ from sks.base.iterables import first_by_key
 from sks.base.message import Message
 from sks.base.paths import (
     is_inside,
-    read_symlink,
     relative_posix_path,
     resolves_inside,
     self_and_ancestors,
 )
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.text import to_nfc
 from sks.base.walk import walk, walk_files
 from sks.install.skill_files import points_outside
@@ -75,7 +75,7 @@ class Copy:
     @cached_property
     def has_symlink_out(self) -> bool:
         """Such a symlink may mean something else in another place."""
-        symlinks = filter(os.path.islink, walk_files(self.folder))
+        symlinks = filter(is_symlink, walk_files(self.folder))
         return any(is_skill_md(link) or points_outside(link, self.folder) for link in symlinks)
 
     @cached_property
@@ -123,7 +123,7 @@ class Survey:
             for root in self._config.roots
             if root.scope == "user" and root.owner != "config"
         ]
-        roots.sort(key=os.path.islink)  # one may be a symlink to another
+        roots.sort(key=is_symlink)  # one may be a symlink to another
         self.roots = list(first_by_key(roots, os.path.realpath).values())
         self._skill_folders: set[str] = set()
         for root in self.roots:
@@ -142,9 +142,7 @@ class Survey:
         """Skip those that `sks install --global` would repair."""
         manifest = self.library.get_snapshot().manifest
         missing = [path for path, stamp in manifest.stamps.items() if stamp == MISSING]
-        broken = [
-            path for path in missing if os.path.islink(path) and self.is_directly_in_root(path)
-        ]
+        broken = [path for path in missing if is_symlink(path) and self.is_directly_in_root(path)]
         broken = [path for path in broken if not os.path.exists(path) and not is_skill_md(path)]
         if not broken:
             return []
@@ -164,7 +162,7 @@ class Survey:
         for folder in self_and_ancestors(path)[1:]:
             if folder in self.roots:
                 return True
-            if folder in self._skill_folders or folder in self._built_in or os.path.islink(folder):
+            if folder in self._skill_folders or folder in self._built_in or is_symlink(folder):
                 return False
         return False
 
@@ -211,7 +209,7 @@ class Survey:
         for folder, skill in sorted(folders.items()):
             if skill.name in BRIDGE_NAMES or folder == root or not self.is_directly_in_root(folder):
                 continue
-            if os.path.islink(folder):
+            if is_symlink(folder):
                 self.symlinks.append(folder)
             else:
                 self.copies.setdefault(skill.name, []).append(Copy(skill, folder, root))
@@ -256,7 +254,7 @@ def have_same_target(first: str, second: str) -> bool:
 
 
 def _hash_exactly(path: str) -> str:
-    if os.path.islink(path):
+    if is_symlink(path):
         return f"symlink {read_symlink(path)}"
     if not os.path.isfile(path):
         return f"special file {path}"

@@ -4,7 +4,8 @@ import os
 
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_symlink_to, read_symlink, resolve_parent
+from sks.base.paths import is_symlink_to, resolve_parent
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.stored_files import AbsolutePath
 from sks.changes import trash
 from sks.changes.plan import Plan
@@ -38,7 +39,7 @@ def undo_run(plan: Plan, library: Library, folder: str, force: bool) -> list[str
     returning = {
         target: origin
         for origin, target in run.moved.items()
-        if os.path.isdir(target) and not os.path.islink(target)
+        if os.path.isdir(target) and not is_symlink(target)
     }
     for path in filter(os.path.lexists, run.paths):
         if path in returning:
@@ -84,4 +85,4 @@ def undo_run(plan: Plan, library: Library, folder: str, force: bool) -> list[str
 
 
 def _leads_to(link: str, target: str) -> bool:
-    return os.path.islink(link) and os.path.realpath(link) == os.path.realpath(target)
+    return is_symlink(link) and os.path.realpath(link) == os.path.realpath(target)

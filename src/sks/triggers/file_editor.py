@@ -10,6 +10,7 @@ from sks.base.errors import SksError, UsageError
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
 from sks.base.paths import is_inside
+from sks.base.platforms import is_symlink
 from sks.base.text import CONTROL_CHARACTERS
 from sks.changes import trash
 from sks.changes.plan import Plan
@@ -55,7 +56,7 @@ class TriggerStore:
 
     def require_writable(self) -> None:
         """Refuse a symlinked project file, through which any other file could be changed."""
-        if self.project and os.path.islink(self.path):
+        if self.project and is_symlink(self.path):
             raise SksError(
                 Message("{path} is a symlink. Replace it with a regular file.", path=self.path),
                 "invalid_path",

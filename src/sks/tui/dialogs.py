@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import shlex
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,6 +16,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from sks.base import programs
 from sks.base.errors import UsageError
 from sks.base.message import Message
 from sks.skills.skill import Skill
@@ -201,5 +201,5 @@ def _validate_argument(argument: Argument, typed: str) -> str | list[str]:
 
 def _split_arguments(typed: str) -> list[str]:
     """Split at spaces outside quotes. A backslash is kept, as in a Windows path."""
-    words = shlex.split(typed.replace("\\", "\\\\"))
+    words = programs.split_words(typed, keep_backslashes=True)
     return [os.path.expanduser(word) if word.startswith("~/") else word for word in words]

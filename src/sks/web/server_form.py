@@ -1,8 +1,8 @@
 """Parses the fields of the server form. Errors never repeat the input, which may hold a secret."""
 
 import re
-import shlex
 
+from sks.base import programs
 from sks.base.errors import UsageError
 from sks.base.message import Message
 
@@ -11,9 +11,8 @@ _QUOTED = re.compile(r""""(.*)",?|'(.*)',?|“(.*)”""")
 
 
 def parse_command(line: str) -> list[str]:
-    """Split a command line as a POSIX shell would."""
     try:
-        return shlex.split(line)
+        return programs.split_command(line)
     except ValueError:
         raise UsageError(
             Message("The command has an unclosed quote, or ends in a backslash.")

@@ -13,6 +13,7 @@ from sks.base.paths import (
     resolve_parent,
     resolves_inside,
 )
+from sks.base.platforms import is_symlink
 from sks.config.agent_folders import list_project_skill_folders
 from sks.install.npx.lock_files import NpxLock
 from sks.skills.scan import read
@@ -82,4 +83,4 @@ class AgentFolders:
 
 
 def _is_real_skill_folder(path: str) -> bool:
-    return not os.path.islink(path) and read.find_skill_md(path) is not None
+    return not is_symlink(path) and read.find_skill_md(path) is not None

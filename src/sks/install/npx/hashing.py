@@ -7,6 +7,7 @@ from hashlib import sha256
 from sks.base import hashing, textfile
 from sks.base.hashing import FileHashes
 from sks.base.paths import relative_posix_path, resolves_inside
+from sks.base.platforms import is_symlink
 from sks.base.walk import walk
 from sks.install.skill_files import MAX_BYTES
 
@@ -31,7 +32,7 @@ def compute_npx_hash(folder: str) -> str:
 
 def list_hashed_files(folder: str) -> list[str]:
     paths = _walk_files(folder, (".git", "node_modules"))
-    return [path for path in paths if os.path.isfile(path) and not os.path.islink(path)]
+    return [path for path in paths if os.path.isfile(path) and not is_symlink(path)]
 
 
 def hash_files_that_npx_copies(folder: str) -> FileHashes:
@@ -42,14 +43,14 @@ def hash_files_that_npx_copies(folder: str) -> FileHashes:
     paths = _walk_files(folder, (".git", "__pycache__", "__pypackages__"))
     copied = [path for path in paths if os.path.basename(path) != NOT_COPIED]
     real_folder = os.path.realpath(folder)
-    links = filter(os.path.islink, copied)
+    links = filter(is_symlink, copied)
     followed = frozenset(link for link in links if resolves_inside(link, real_folder))
     return hashing.hash_files(copied, folder, followed)
 
 
 def _walk_files(folder: str, skipped: tuple[str, ...]) -> Iterator[str]:
     def should_enter(path: str) -> bool:
-        return os.path.basename(path) not in skipped and not os.path.islink(path)
+        return os.path.basename(path) not in skipped and not is_symlink(path)
 
     return (path for path in walk(folder, should_enter) if not os.path.isdir(path))
 

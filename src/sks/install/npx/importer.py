@@ -10,6 +10,7 @@ from sks.base import hashing
 from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.changes import trash
 from sks.changes.consent import Consent, Question
 from sks.changes.execute import execute, recover_if_needed
@@ -146,11 +147,16 @@ class _Importer:
                         "busy",
                     )
                 for path in (wanted.folder, *result.linked):
-                    if os.path.islink(path) or hashing.hash_folder(path) != wanted.hashes:
+                    if is_symlink(path) or hashing.hash_folder(path) != wanted.hashes:
                         raise SksError(
                             Message("{path} changed during the import. Try again.", path=path),
                             "busy",
                         )
+                if plan.why_no_symlinks and result.linked:
+                    result.notes.append(
+                        f"Its copies are kept, and will not be updated: {plan.why_no_symlinks}"
+                    )
+                    result.linked = []
                 for copy in result.linked:
                     trash.move_to_trash(
                         plan, TrashEntry(name=f"{wanted.name} (a copy)", paths=[copy])

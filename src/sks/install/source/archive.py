@@ -11,11 +11,11 @@ from pathlib import PureWindowsPath
 from sks.base import files
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import self_and_ancestors
+from sks.base.platforms import IS_WINDOWS, is_reserved_on_windows
 from sks.install.source.parsing import ARCHIVE_ENDINGS, Source
+from sks.install.source.tree import SYMLINK_MODE, Tree, require_within_limits
 
 _SKIPPED = frozenset({".git", "__macosx"})
-_MAX_SYMLINK_BYTES = 4096
 # zipfile raises RuntimeError for an encrypted file, and for an unknown compression method.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -37,25 +37,26 @@ def is_archive(source: Source) -> bool:
     )
 
 
-def unpack(path: str, folder: str, max_files: int, max_bytes: int) -> None:
+def unpack(path: str, folder: str) -> Tree:
     """Unpack into a new folder. Nothing is written until every name and size has been checked."""
     if not os.path.isfile(path):
         raise SksError(Message("{path} does not exist.", path=path), "file")
     try:
         with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive:
             members = archive.infolist()
-            if len(members) > max_files or sum(one.file_size for one in members) > max_bytes:
-                message = Message(
-                    "{location} is over the limit of {limit:,} files or {size_limit} GB.",
-                    location=path,
-                    limit=max_files,
-                    size_limit=max_bytes >> 30,
-                )
-                raise SksError(message, "file")
+            require_within_limits(path, len(members), sum(one.file_size for one in members))
             by_name = _map_names_to_files(path, members)
             os.mkdir(folder)
-            for name, member in by_name.items():
-                _extract_file(archive, member, os.path.join(folder, *name))
+            targets = {os.path.join(folder, *name): member for name, member in by_name.items()}
+            tree = Tree(
+                folder,
+                {
+                    target: _extract_file(archive, member, target)
+                    for target, member in targets.items()
+                },
+            )
+        tree.create_symlinks()
+        return tree
     except _DAMAGE as error:
         message = Message("{path} can't be unpacked: {error}", path=path, error=error)
         raise SksError(message, "file") from None
@@ -78,6 +79,8 @@ def _map_names_to_files(
                 "{path} has the name {name!r}, which leaves the archive.", path=path, name=name
             )
             raise SksError(message, "unsafe")
+        if IS_WINDOWS and any(map(is_reserved_on_windows, parts)):
+            raise ValueError(f"Windows reserves the name {name!r}")
         if parts in found:
             raise ValueError(f"it has {name!r} twice")
         if parts and not name.endswith("/") and _SKIPPED.isdisjoint(map(str.lower, parts)):
@@ -85,16 +88,16 @@ def _map_names_to_files(
     return found
 
 
-def _extract_file(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: str) -> None:
-    """A symlink is created as it is. Installing checks where it points, as it does for a folder."""
-    parent = os.path.dirname(target)
-    if any(map(os.path.islink, self_and_ancestors(parent))):
-        raise ValueError(f"{member.filename!r} is below a symlink")
-    os.makedirs(parent, exist_ok=True)
-    mode = member.external_attr >> 16
-    with archive.open(member) as reader:
-        if stat.S_ISLNK(mode):
-            os.symlink(os.fsdecode(reader.read(_MAX_SYMLINK_BYTES)), target)
-            return
-        with files.create_new(target, 0o755 if mode & stat.S_IXUSR else 0o644) as writer:
+def _extract_file(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: str) -> int:
+    """Write a file, or a symlink's target as text. Return its mode."""
+    stored = member.external_attr >> 16
+    mode = 0o755 if stored & stat.S_IXUSR else 0o644
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with archive.open(member) as reader, files.create_new(target, mode) as writer:
             shutil.copyfileobj(reader, writer)
+    except (FileExistsError, NotADirectoryError):
+        raise ValueError(
+            f"{member.filename!r} collides with another name, or is below a symlink"
+        ) from None
+    return SYMLINK_MODE if stat.S_ISLNK(stored) else mode

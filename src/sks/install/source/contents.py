@@ -9,9 +9,9 @@ from typing import NamedTuple
 from sks.base.message import Message
 from sks.base.paths import (
     is_inside,
-    read_symlink,
     relative_posix_path,
 )
+from sks.base.platforms import is_symlink, is_symlink_entry, read_symlink
 from sks.install.source.manifests import SourceManifests
 from sks.install.source.selecting import Candidate, Role, normalize_name
 from sks.skills.header import Header
@@ -110,7 +110,7 @@ class SourceContents:
             place = folder.child(name)
             if is_skill_md(name):
                 place = place._replace(bundle=around)
-            if entries[name].is_symlink():
+            if is_symlink_entry(entries[name]):
                 self._links.append(place)
             elif entries[name].is_dir():
                 subfolders.append(place)
@@ -144,7 +144,7 @@ class SourceContents:
             self._walk_folders(folder)
         elif self._enclosing_skill[folder.path] == folder.path:
             main = read.find_skill_md(folder.path)
-            if main and os.path.isfile(main) and not os.path.islink(main):
+            if main and os.path.isfile(main) and not is_symlink(main):
                 self._read_file(folder.child(os.path.basename(main)))
 
     def _reject_outside_symlink(self, link: _Entry) -> None:
@@ -190,7 +190,7 @@ class SourceContents:
             candidate.role,
             not candidate.is_folder,
             not self._manifests.is_in_plugin(file.logical_path),
-            os.path.islink(file.path),
+            is_symlink(file.path),
             location_rules.originality_sort_key(file.logical_path, self.start),
             normalize_name(os.path.basename(candidate.install_path)) != key,
             file.logical_path,

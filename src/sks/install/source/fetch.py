@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sks.base import git
+from sks.base import files, git
 from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
 from sks.base.message import Message
@@ -18,10 +18,9 @@ from sks.base.paths import is_inside, relative_posix_path
 from sks.install.source import archive
 from sks.install.source.parsing import Source, validate_source
 from sks.install.source.selecting import slugify
+from sks.install.source.tree import SYMLINK_MODE, Tree, require_within_limits
 from sks.install.state.store import Store
 
-MAX_BYTES = 2 << 30
-MAX_FILES = 200_000
 _HISTORY_DEPTH = 2_000
 # Overrides the repository's attributes, so that no filter runs and no byte is converted.
 _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
@@ -43,6 +42,7 @@ class Checkout(NamedTuple):
     source: Source
     """The source, with its ref separated from its path."""
     commit: str | None
+    tree: Tree
 
     @property
     def start(self) -> str:
@@ -76,13 +76,12 @@ def open_checkout(source: Source, commit: str | None = None) -> Iterator[Checkou
             # A SKILL.md at the top that has no name takes the folder's.
             name = slugify(os.path.basename(source.location).rpartition(".")[0]) or "skill"
             folder = os.path.join(os.path.realpath(scratch), name)
-            archive.unpack(source.location, folder, MAX_FILES, MAX_BYTES)
-            yield Checkout(folder, source, None)
+            yield Checkout(folder, source, None, archive.unpack(source.location, folder))
         return
     if source.is_local:
         if not os.path.isdir(source.location):
             raise SksError(Message("{location} is not a folder.", location=source.location), "file")
-        yield Checkout(source.location, source, None)
+        yield Checkout(source.location, source, None, Tree.from_local_folder(source.location))
         return
     with tempfile.TemporaryDirectory(prefix="sks-git-", ignore_cleanup_errors=True) as scratch:
         repository = _TempRepository(os.path.realpath(scratch), source)
@@ -93,16 +92,7 @@ def open_checkout(source: Source, commit: str | None = None) -> Iterator[Checkou
             source = repository.split_ref()
         wanted = validate_source(source._replace(ref=commit or source.ref))
         found = repository.fetch(wanted.ref or "HEAD")
-        repository.require_size_limit(found)
-        repository.run("checkout", "--quiet", "--detach", found)
-        if missing := repository.run("ls-files", "--deleted").partition("\n")[0]:  # git exits 0
-            raise SksError(
-                Message(
-                    "git can't write {missing} here. The path may be too long.", missing=missing
-                ),
-                "file",
-            )
-        yield Checkout(repository.folder, source, found)
+        yield Checkout(repository.folder, source, found, repository.check_out(found))
 
 
 def _split_subgroups(folder: str, source: Source) -> Source:
@@ -214,25 +204,28 @@ class _TempRepository:
         rest = path.removeprefix(ref).removeprefix("/")
         return validate_source(self.source._replace(ref=ref, path=rest, ref_in_path=False))
 
-    def require_size_limit(self, commit: str) -> None:
+    def check_out(self, commit: str) -> Tree:
+        """Whatever git's config says, it writes symlinks as text, and `Tree` creates them."""
+        self._require_size_limit(commit)
+        self.run("-c", "core.symlinks=false", "checkout", "--quiet", "--force", "--detach", commit)
+        if missing := self.run("ls-files", "--deleted").partition("\n")[0]:  # git exits 0
+            message = Message(
+                "git can't write {missing} here. The path may be too long.", missing=missing
+            )
+            raise SksError(message, "file")
+        return Tree.from_checkout(self.folder)
+
+    def _require_size_limit(self, commit: str) -> None:
         """Check before checkout, since a small repository can expand enormously."""
         with git.start(self.folder, "ls-tree", "-r", "--long", commit) as listing:
             total = 0
-            for number, line in enumerate(listing.stdout or (), 1):
-                _mode, _kind, _hash, size, *_path = line.split()
-                if size.isdigit():
-                    total += int(size)
-                if number > MAX_FILES or total > MAX_BYTES:
-                    listing.kill()
-                    raise SksError(
-                        Message(
-                            "{location} is over the limit of {limit:,} files or {size_limit} GB.",
-                            location=self.source.safe_location,
-                            limit=MAX_FILES,
-                            size_limit=MAX_BYTES >> 30,
-                        ),
-                        "file",
-                    )
+            try:
+                for number, line in enumerate(listing.stdout or (), 1):
+                    _mode, _kind, _hash, size, *_path = line.split()
+                    total += int(size) if size.isdigit() else 0
+                    require_within_limits(self.source.safe_location, number, total)
+            finally:
+                listing.kill()
 
 
 class History:
@@ -256,12 +249,17 @@ class History:
             self._is_fetched = True
         listing = ("--literal-pathspecs", "rev-list", f"--max-count={limit}")
         for commit in repository.run(*listing, str(self._newest.commit), "--", folder).split():
-            repository.require_size_limit(commit)
-            repository.run("checkout", "--quiet", "--detach", commit)
-            yield self._newest._replace(commit=commit)
+            yield self._switch_to(commit)
 
     def check_out_newest(self) -> None:
-        self._repository.run("checkout", "--quiet", "--detach", str(self._newest.commit))
+        self._switch_to(str(self._newest.commit))
+
+    def _switch_to(self, commit: str) -> Checkout:
+        """First remove the symlinks and their copies, which git did not write."""
+        for path, mode in git.read_file_modes(self._newest.folder, self._newest.folder).items():
+            if mode == SYMLINK_MODE:
+                files.remove_if_exists(path)
+        return self._newest._replace(commit=commit, tree=self._repository.check_out(commit))
 
     def get_tree_hash(self, commit: str, folder: str) -> str:
         """Return git's tree hash of a folder in a commit."""

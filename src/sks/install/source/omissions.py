@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from sks.base.message import Message, join, sanitize
 from sks.base.paths import relative_posix_path, self_and_ancestors
+from sks.base.platforms import is_symlink
 from sks.base.text import to_single_line
 from sks.base.walk import walk_files
 from sks.install.source import selecting
@@ -147,7 +148,7 @@ def _is_copy(candidate: Candidate, original: Candidate) -> bool:
 
 def _is_same_file(one: str, other: str) -> bool:
     """Symlinks are compared by target and not read, since they may leave the source."""
-    if os.path.islink(one) or os.path.islink(other):
+    if is_symlink(one) or is_symlink(other):
         return os.path.realpath(one) == os.path.realpath(other)
     try:
         return filecmp.cmp(one, other, shallow=False)

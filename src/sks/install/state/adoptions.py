@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 
 from sks.base import app_paths, stored_files
-from sks.base.paths import is_inside, is_symlink_to, read_symlink
+from sks.base.paths import is_inside, is_symlink_to
+from sks.base.platforms import is_symlink, read_symlink
 from sks.base.stored_files import AbsolutePath, OsString, StoredFile, StoredObject
 from sks.changes.plan import Plan
 
@@ -70,7 +71,7 @@ def move_back(plan: Plan, move: Adoption) -> None:
             plan.symlink(link, text)
         elif is_symlink_to(link, move.target):
             plan.symlink(link, text, replacing=read_symlink(link))
-    if move.link is not None and os.path.islink(move.target):
+    if move.link is not None and is_symlink(move.target):
         restored = os.path.join(os.path.dirname(move.origin), move.link)
         origin = restored if is_origin_free else move.origin
         is_redundant = os.path.realpath(origin) == os.path.realpath(move.target)

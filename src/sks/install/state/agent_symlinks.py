@@ -18,11 +18,12 @@ from sks.base.paths import (
     resolve_symlink_target,
     self_and_ancestors,
 )
+from sks.base.platforms import is_symlink, is_symlink_entry
 from sks.changes.plan import Plan
 from sks.config.agent_folders import list_project_skill_folders
 from sks.install.source.selecting import Candidate
 from sks.install.state import receipts
-from sks.install.state.store import InstalledSkill, Store
+from sks.install.state.store import InstalledSkill, Store, find_file_in_the_way
 from sks.library import Library
 
 
@@ -137,7 +138,7 @@ def list_skill_symlinks(project: str) -> list[str]:
     existing = [folder for folder in folders if os.path.isdir(folder)]
     links: list[str] = []
     for folder in first_by_key(existing, os.path.realpath).values():
-        links += [child.path for child in os.scandir(folder) if child.is_symlink()]
+        links += [child.path for child in os.scandir(folder) if is_symlink_entry(child)]
     return sorted(links)
 
 
@@ -146,7 +147,7 @@ class SymlinkIndex:
 
     def __init__(self, paths: list[str]) -> None:
         self._by_target: dict[str, list[str]] = {}
-        for link in first_by_key(filter(os.path.islink, paths), resolve_parent).values():
+        for link in first_by_key(filter(is_symlink, paths), resolve_parent).values():
             self._by_target.setdefault(resolve_symlink_target(link), []).append(link)
 
     def find_symlinks_to(self, path: str) -> list[str]:
@@ -158,9 +159,39 @@ class SymlinkIndex:
         return found[1:]
 
 
-def update_symlinks(plan: Plan, installed: InstalledSkill, agent_names: list[str]) -> list[str]:
+def filter_creatable(
+    plan: Plan, links: list[str], notify: Callable[[Message], object]
+) -> list[str]:
+    """Skip the symlinks that can't be created. The menu gives the agent those skills."""
+    creatable = []
+    for link in links:
+        cause = plan.why_no_symlinks
+        if file := find_file_in_the_way(link):
+            cause = Message(
+                "{file} is a file, as git writes a symlink without core.symlinks.", file=file
+            )
+        if cause:
+            notify(
+                Message(
+                    "Agents get the skill through the menu, because {link} is not created: {cause}",
+                    link=link,
+                    cause=cause,
+                )
+            )
+        else:
+            creatable.append(link)
+    return creatable
+
+
+def update_symlinks(
+    plan: Plan,
+    installed: InstalledSkill,
+    agent_names: list[str],
+    notify: Callable[[Message], object],
+) -> list[str]:
     """Remove a skill's stale symlinks. Create and return the ones that these agents lack."""
     missing = installed.store.find_missing_symlinks(agent_names, installed.folder)
+    missing = filter_creatable(plan, missing, notify)
     for link in find_stale_symlinks(installed):
         plan.delete(link)
     for link in missing:

@@ -173,6 +173,8 @@ def _explain_why_cannot_link(plan: Plan, link: str, target: str) -> Message | No
         is_inside(link, folder) for agent in agents.AGENTS for folder in agent.user_folders()
     ):
         return Message("it is not in an agent's folder on this machine.")
+    if plan.why_no_symlinks:
+        return plan.why_no_symlinks
     if not os.path.isdir(target):
         return Message("its target, {target}, is missing.", target=target)
     if plan.exists(link) and not _STORE.is_free_for_symlink(link):

@@ -10,8 +10,10 @@ from contextlib import suppress
 
 from sks.base import app_paths, git
 from sks.base.errors import SksError
-from sks.base.hashing import FileHashes, hash_files
+from sks.base.hashing import FileHashes, hash_files, pop_below
 from sks.base.paths import relative_posix_path
+from sks.base.platforms import is_same_file, is_symlink
+from sks.base.text import fold_case, to_nfc
 from sks.base.walk import is_generated, walk
 from sks.install.state import receipts
 
@@ -24,18 +26,27 @@ class InstalledFiles:
         self.folder = folder
         self.receipt = receipts.load(folder)
         self._versions = [*versions, *([self.receipt.files] if self.receipt else [])]
-        installed = {name for version in self._versions for name in version}
+        copies = (self.receipt and self.receipt.copied_symlinks) or {}
+        installed = {name for version in (*self._versions, *copies.values()) for name in version}
         paths = self._map_names_to_paths(installed)
         has_new_files = not paths.keys() <= installed
         tracked = _list_git_tracked_files(folder) - installed if has_new_files else set()
         if tracked:
             # git may track a file in `node_modules`.
             paths = self._map_names_to_paths(installed | tracked)
-        own_paths = (path for name, path in paths.items() if name in installed or name in tracked)
-        self.hashes = hash_files(own_paths, folder)
+        own = {
+            relative_posix_path(paths[name], folder): name
+            for name in paths.keys() & (installed | tracked)
+        }
+        on_disk = hash_files((paths[name] for name in own.values()), folder)
+        self.hashes = {own[spelling]: on_disk[spelling] for spelling in sorted(on_disk)}
         """The hashes of the files that were installed or that git tracks."""
         self.added = sorted(paths.keys() - installed - self.hashes.keys())
         """The user's files. A folder such as `node_modules` is one item."""
+        for link, copy in copies.items():
+            found = pop_below(self.hashes, link)
+            link_hash = self.receipt.files.get(link) if self.receipt and found == copy else None
+            self.hashes |= {link: link_hash} if link_hash else found
 
     @property
     def matches_receipt(self) -> bool:
@@ -61,7 +72,7 @@ class InstalledFiles:
         clashing = []
         for name in [*self.added, *self.hashes.keys() & kept]:
             path = os.path.join(self.folder, name)
-            is_file = os.path.islink(path) or not os.path.isdir(path)
+            is_file = is_symlink(path) or not os.path.isdir(path)
             if (is_file and name in folders) or new.keys() & _list_parent_folders(name):
                 clashing.append(name)
         return clashing
@@ -73,11 +84,22 @@ class InstalledFiles:
             name = relative_posix_path(path, self.folder)
             if is_generated(path) and not any(one.startswith(f"{name}/") for one in names):
                 return False
-            return not os.path.islink(path)
+            return not is_symlink(path)
 
-        return {
+        paths = {
             relative_posix_path(path, self.folder): path for path in walk(self.folder, should_enter)
         }
+        missing = {fold_case(name): name for name in names - paths.keys()}
+        for found in paths.keys() - names if missing else ():
+            name = missing.get(fold_case(found))
+            if name and name not in paths and self._is_one_name(name, found):
+                paths[name] = paths.pop(found)
+        return paths
+
+    def _is_one_name(self, first: str, second: str) -> bool:
+        """A disk may change a name's Unicode form, and may ignore its case."""
+        paths = (os.path.join(self.folder, name) for name in (first, second))
+        return to_nfc(first) == to_nfc(second) or is_same_file(*paths)
 
 
 def _list_parent_folders(name: str) -> set[str]:

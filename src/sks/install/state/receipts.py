@@ -23,6 +23,8 @@ class Receipt(StoredFile):
     """The files that are executable in the source, or None if not recorded."""
     agents: list[str] | None = None
     """The agents that it was linked into."""
+    copied_symlinks: dict[str, FileHashes] | None = None
+    """For each symlink in `files` that could not be created, the files of the copy in its place."""
     symlinks: dict[str, str] | None = None
     """In the receipt of the user's whole store: the symlinks of `LockFile.linked`, with targets."""
 
@@ -45,15 +47,22 @@ def save(
     executable: list[str] | None = None,
     agents: list[str] | None = None,
     source_hash: str | None = None,
+    copied_symlinks: dict[str, FileHashes] | None = None,
 ) -> None:
     """Update a folder's receipt. None leaves a field unchanged. A new receipt needs `files`."""
     old = load(folder, plan)
     if old is None and files is None:
         return
-    given = {"files": files, "executable": executable, "agents": agents, "source_hash": source_hash}
+    given = {
+        "files": files,
+        "executable": executable,
+        "agents": agents,
+        "source_hash": source_hash,
+        "copied_symlinks": copied_symlinks,
+    }
     changes = {key: value for key, value in given.items() if value is not None}
     new = (old or Receipt(folder=folder)).model_copy(update=changes)
-    new.agents = new.agents or None
+    new.agents, new.copied_symlinks = new.agents or None, new.copied_symlinks or None
     if new != old:
         plan.write(_get_receipt_path(folder), stored_files.encode(new))
 

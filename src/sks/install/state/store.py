@@ -21,7 +21,9 @@ from sks.base.paths import (
     relative_posix_path,
     require_in_project,
     resolve_parent,
+    self_and_ancestors,
 )
+from sks.base.platforms import IS_WINDOWS, is_reserved_on_windows, is_symlink
 from sks.changes import trash
 from sks.changes.plan import Plan
 from sks.changes.trash import TrashEntry
@@ -137,11 +139,13 @@ class Store(NamedTuple):
                     Message("{part!r} is not a valid file or folder name.", part=part),
                     "invalid_path",
                 )
+        if IS_WINDOWS:
+            _refuse_reserved_names(parts)
         path = self.require_in_project(self.folder)
         *categories, name = parts
         for category in categories:
             path = os.path.join(path, category)
-            if os.path.islink(path):
+            if is_symlink(path):
                 message = Message(
                     "{path} is a symlink, and sks does not write through symlinks.", path=path
                 )
@@ -167,6 +171,7 @@ class Store(NamedTuple):
     def validate_new_skill_path(self, *parts: str) -> str:
         """Like `skill_path`, but refuse a path that scans skip or that is inside another skill."""
         path = self.skill_path(*parts)
+        _refuse_reserved_names(parts)  # or no clone on Windows could check it out
         if any(map(is_skipped_name, parts)):
             raise UsageError(
                 Message("sks never scans folders with that name. Choose another name."),
@@ -202,7 +207,7 @@ class Store(NamedTuple):
                 continue
             if is_symlink_to(link, target):
                 continue
-            if self.is_free_for_symlink(link):
+            if self.is_free_for_symlink(link) or find_file_in_the_way(link):
                 links.append(link)
             elif os.path.realpath(link) != os.path.realpath(target):
                 raise SksError(
@@ -220,6 +225,11 @@ class Store(NamedTuple):
 
     def add_symlink(self, plan: Plan, link: str, target: str) -> None:
         """Create a symlink. A broken one in its place goes to the trash."""
+        if os.path.isfile(link) and plan.exists(link):
+            raise SksError(
+                Message("{link} already exists, and is not a symlink to this skill.", link=link),
+                "skill_exists",
+            )
         if plan.exists(link):
             trash.move_to_trash(plan, TrashEntry(name=os.path.basename(link), paths=[link]))
         plan.symlink(link, self.format_symlink_target(link, target))
@@ -235,6 +245,20 @@ class Store(NamedTuple):
             inside = home + portable.removeprefix("~") if is_in_home else None
         # Windows can't follow a symlink with forward slashes.
         return os.path.normpath(relative_posix_path(inside, start)) if inside else target
+
+
+def _refuse_reserved_names(names: Sequence[str]) -> None:
+    if name := next(filter(is_reserved_on_windows, names), None):
+        raise UsageError(
+            Message("Windows reserves the name {name!r}. Choose another.", name=name),
+            "invalid_path",
+        )
+
+
+def find_file_in_the_way(link: str) -> str | None:
+    """Return the file that is at a symlink's path or at a parent's, if any."""
+    nearest = next(filter(os.path.lexists, self_and_ancestors(link)), link)
+    return nearest if os.path.isfile(nearest) else None
 
 
 @lru_cache(maxsize=2)

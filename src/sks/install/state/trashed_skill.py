@@ -30,6 +30,7 @@ class TrashedSkill(TrashEntry):
     receipt: FileHashes | None = None
     receipt_executable: list[str] | None = None
     receipt_source_hash: str | None = None
+    receipt_copied_symlinks: dict[str, FileHashes] | None = None
     merge_base: Base64Data | None = None
     adoptions: list[Adoption] | None = None
     switches: list[Addition] | None = None
@@ -46,6 +47,7 @@ class TrashedSkill(TrashEntry):
             self.receipt = receipt.files
             self.receipt_executable = receipt.executable
             self.receipt_source_hash = receipt.source_hash
+            self.receipt_copied_symlinks = receipt.copied_symlinks
             with suppress(SksError):
                 path = receipts.get_merge_base_path(self.path)
                 self.merge_base = textfile.read_bytes(path, stored_files.MAX_BYTES)

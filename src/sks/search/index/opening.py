@@ -10,6 +10,7 @@ import os
 import tantivy
 
 from sks.base import cache
+from sks.base.platforms import NoSymlinksError, create_symlink
 from sks.search.index.snapshot import IndexState, Snapshot
 
 TYPE_CHECKING = False
@@ -94,7 +95,7 @@ def open_index(key: list[object], previous: Snapshot | None = None) -> Snapshot 
             previous.state = state
             return previous
         return Snapshot(folder, state, open_tantivy(folder))
-    except (OSError, ValueError):
+    except (OSError, ValueError, NoSymlinksError):
         return None
 
 
@@ -114,7 +115,7 @@ def _open_via_symlinks(folder: str, mirror: str) -> tantivy.Index:
     try:
         for name in os.listdir(folder):
             if not name.startswith("."):
-                os.symlink(f"{folder}/{name}", f"{mirror}/{name}")
+                create_symlink(f"{mirror}/{name}", f"{folder}/{name}", is_folder=False)
         engine = tantivy.Index.open(mirror)
         engine.config_reader("manual")
         return engine

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
 
-from sks.base import app_paths, textfile
-from sks.base.errors import SksError
+from sks.base import app_paths, cache, platforms, textfile
 from sks.base.message import Message
 from sks.base.paths import is_inside, self_and_ancestors
-from sks.base.text import replace_surrogates
+from sks.base.platforms import is_symlink
 from sks.base.walk import GENERATED
 from sks.config.settings import Config
+from sks.skills.scan.ignore_patterns import IgnorePatterns
 from sks.skills.skill import ScanRoot
 
 IGNORE_FILES = (".gitignore", ".ignore")
-_MAX_MATCHER_BYTES = 256 << 20
 _SKIPPED_NAMES = GENERATED | {
     ".hg",
     ".svn",
@@ -51,95 +51,6 @@ def is_dependency_folder(folder: str, names: Collection[str]) -> bool:
     return not markers.isdisjoint(names)
 
 
-class Match(NamedTuple):
-    pattern: str
-    ignores: bool
-    """False for a negated pattern, which starts with `!`."""
-
-
-class IgnorePatterns:
-    """The gitignore patterns from one file or setting, which apply below one folder."""
-
-    def __init__(self, folder: str, origin: str, lines: Sequence[str], only_hides: bool = False):
-        """With `only_hides`, a `!` pattern can't re-include what another source ignores."""
-        self.folder = folder
-        self.origin = origin
-        self.only_hides = only_hides
-        self.lines = list(filter(is_valid_pattern, lines))
-        self._matcher = _compile_patterns(self.lines, origin) if self.lines else None
-
-    def match(self, path: str, is_folder: bool) -> Match | None:
-        """Return the last pattern that matches a path. Its parent must not be ignored."""
-        relative = replace_surrogates(
-            path.removeprefix(os.path.join(self.folder, "")).replace(os.sep, "/")
-        )
-        numbers = self._matcher and self._matcher.Match(f"{relative}/" if is_folder else relative)
-        if not numbers:
-            return None
-        last = self.lines[max(numbers)]
-        return Match(last.rstrip(), ignores=not last.startswith("!"))
-
-    def without_catch_all(self, root: str) -> IgnorePatterns:
-        """Drop the patterns that would ignore everything in the root, such as `skills/*`."""
-        any_entry = os.path.join(root, "\x01\x02\x03")
-
-        def hides_all(patterns: IgnorePatterns) -> bool:
-            match = patterns.match(any_entry, is_folder=True)
-            return match is not None and match.ignores
-
-        # In the root's own file, `*` followed by `!` patterns is an allowlist.
-        has_exceptions = any(line.startswith("!") for line in self.lines)
-        if (self.folder == root and has_exceptions) or not hides_all(self):
-            return self
-        kept = [
-            line for line in self.lines if not hides_all(IgnorePatterns(self.folder, "", [line]))
-        ]
-        return IgnorePatterns(self.folder, self.origin, kept)
-
-
-def is_valid_pattern(line: str) -> bool:
-    """Return False for a comment, a blank line, or a pattern that can't match anything."""
-    try:
-        return bool(line.strip("!/ ")) and _compile_patterns([line], "") is not None
-    except (ValueError, SksError):
-        return False
-
-
-def _compile_patterns(lines: list[str], origin: str) -> Any:
-    """Compile pathspec's regular expressions with RE2, or raise for an invalid pattern.
-
-    RE2 takes linear time, whereas Python's `re` would hang on `*a*a*a*a*a*b` in a cloned project.
-    """
-    import re2  # these two take as long to import as a small library takes to scan
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    options = re2.Options()
-    options.log_errors, options.dot_nl, options.max_mem = False, True, _MAX_MATCHER_BYTES
-    matcher = re2.Set.SearchSet(options)
-    try:
-        for line in lines:
-            expression, _ = GitIgnoreSpecPattern.pattern_to_regex(replace_surrogates(line))
-            if expression is None:
-                raise ValueError(line)
-            matcher.Add(_anchor_regex_at_end(expression))
-        matcher.Compile()
-    except re2.error:
-        raise SksError(
-            Message("{origin} has too many patterns.", origin=origin), "too_large"
-        ) from None
-    return matcher
-
-
-def _anchor_regex_at_end(expression: str) -> str:
-    """Stop an expression for a folder from also matching everything below it.
-
-    Otherwise `!docs/` would re-include `docs/private/`, which an earlier `private/` ignores.
-    """
-    if expression.endswith("/"):  # `a/**` is what is in the folder, and not the folder
-        return f"{expression}."
-    return expression if expression == "." else f"{expression}$"
-
-
 class IgnoreSettings(NamedTuple):
     """The `ignore_patterns` of the two config files."""
 
@@ -153,13 +64,13 @@ class IgnoreSettings(NamedTuple):
         project = config.list_from("local", "ignore_patterns")
         return cls(tuple(user), tuple(project), config.has_project_only_limits)
 
-    def for_root(self, root: ScanRoot) -> list[IgnorePatterns]:
+    def for_root(self, root: ScanRoot, ignores_case: bool) -> list[IgnorePatterns]:
         """Highest precedence first. A project may hide the user's files, but not re-include any."""
-        user = IgnorePatterns(root.path, "ignore_patterns", self.user)
+        user = IgnorePatterns(root.path, "ignore_patterns", self.user, ignores_case)
         is_exempt = self.has_project_only_limits and root.scope != "project"
         lines = () if is_exempt else self.project
         project = IgnorePatterns(
-            root.path, "ignore_patterns", lines, only_hides=root.scope != "project"
+            root.path, "ignore_patterns", lines, ignores_case, only_hides=root.scope != "project"
         )
         return [patterns for patterns in (project, user) if patterns.lines]
 
@@ -177,7 +88,8 @@ class IgnoreRules(NamedTuple):
         """Raise `SksError` if an ignore file can't be read. So does `enter_folder`."""
         above = filter(os.path.exists, reversed(ignore_files_above(root)))
         inherited = tuple(_read_ignore_file(path).without_catch_all(root.path) for path in above)
-        return cls(tuple(settings.for_root(root)), inherited, root.owner == "config", root.path)
+        configured = settings.for_root(root, platforms.ignores_case(root.path))
+        return cls(tuple(configured), inherited, root.owner == "config", root.path)
 
     def enter_folder(self, folder: str, names: Collection[str]) -> IgnoreRules:
         """Return these rules plus those of the folder's own ignore files."""
@@ -219,6 +131,21 @@ def ignore_files_above(root: ScanRoot) -> list[str]:
 def _read_ignore_file(path: str) -> IgnorePatterns:
     """Like git, don't follow a symlink, because `check` would quote the target's lines."""
     lines = []
-    if os.path.isfile(path) and not os.path.islink(path):
+    if os.path.isfile(path) and not is_symlink(path):
         lines = textfile.read(path).replace("\r\n", "\n").split("\n")
-    return IgnorePatterns(os.path.dirname(path), path, lines)
+    return IgnorePatterns(os.path.dirname(path), path, lines, _ignores_case(path))
+
+
+def _ignores_case(ignore_file: str) -> bool:
+    """Letter case doesn't matter if the disk or the repository's config says so."""
+    if platforms.ignores_case(ignore_file):
+        return True
+    top = app_paths.git_root(ignore_file)
+    return top is not None and _git_ignores_case(top, cache.file_stamp(f"{top}/.git/config"))
+
+
+@lru_cache
+def _git_ignores_case(top: str, stamp: int) -> bool:
+    from sks.base import git  # slow to import
+
+    return git.ignores_case(top)

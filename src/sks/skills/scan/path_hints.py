@@ -6,6 +6,7 @@ from itertools import islice
 
 from sks.base.errors import SksError
 from sks.base.message import Message, join
+from sks.base.platforms import is_symlink
 from sks.config.settings import Config
 from sks.skills.scan import ignore, read
 from sks.skills.skill import is_markdown, is_skill_md
@@ -45,5 +46,5 @@ def _walk_files(top: str) -> Iterator[str]:
         subfolders[:] = sorted(name for name in subfolders if not ignore.is_skipped_name(name))
         for name in names:
             path = os.path.join(folder, name)
-            if os.path.isfile(path) and not os.path.islink(path):
+            if os.path.isfile(path) and not is_symlink(path):
                 yield path

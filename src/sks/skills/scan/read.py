@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.message import Message
+from sks.base.platforms import is_symlink
 from sks.skills import header, oddities, spec
 from sks.skills.header import Header
 from sks.skills.problem import Problem
@@ -82,7 +83,7 @@ def _open_nonblocking(path: str, flags: int) -> int:
 
 
 def _is_symlink_to_other_name(path: str) -> bool:
-    return is_skill_md(path) and os.path.islink(path) and not is_skill_md(os.path.realpath(path))
+    return is_skill_md(path) and is_symlink(path) and not is_skill_md(os.path.realpath(path))
 
 
 def find_skill_md(folder: str) -> str | None:

@@ -13,6 +13,7 @@ from sks.base import app_paths, cache
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import is_inside, resolves_inside, self_and_ancestors
+from sks.base.platforms import is_symlink, is_symlink_entry
 from sks.base.text import to_nfc
 from sks.config.settings import Config
 from sks.skills.problem import Problem
@@ -200,7 +201,7 @@ class Walk:
         except SksError as error:
             self._report_unreadable_rules(root.path, root, error)
             return
-        if os.path.islink(root.path):
+        if is_symlink(root.path):
             self._links.append(visit)
         else:
             self._visit_if_inside_project(visit)
@@ -307,7 +308,9 @@ class Walk:
     def _list_folder(self, folder: str) -> dict[str, bool]:
         stamp, listing = self._previous_listings.get(folder) or (cache.TOO_RECENT, {})
         if stamp == cache.TOO_RECENT or stamp != self.stamps[folder]:
-            listing = dict(sorted((entry.name, entry.is_symlink()) for entry in os.scandir(folder)))
+            listing = dict(
+                sorted((entry.name, is_symlink_entry(entry)) for entry in os.scandir(folder))
+            )
         self.listings[folder] = self.stamps[folder], listing
         return listing
 

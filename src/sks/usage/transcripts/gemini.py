@@ -8,6 +8,7 @@ from pathlib import Path
 from sks.agents.gemini import Gemini
 from sks.agents.settings import AgentSettings
 from sks.base import cache
+from sks.base.platforms import spell_as_on_disk
 from sks.formats.values import dict_at, list_at, text_at
 from sks.usage.transcripts import calls
 from sks.usage.transcripts.calls import LoadRequest
@@ -106,6 +107,6 @@ class GeminiReader(TranscriptReader):
 
 @lru_cache(maxsize=1)
 def _map_transcript_folders_to_projects(registry: str, stamp: int) -> dict[str, str]:
-    """Map the name of each project's transcript folder to the project's path."""
+    """Map the name of each transcript folder to its project, which on Windows is in lower case."""
     names = dict_at(AgentSettings().read(registry), "projects")
-    return {str(name): folder for folder, name in names.items()}
+    return {str(name): spell_as_on_disk(folder) for folder, name in names.items()}
