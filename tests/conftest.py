@@ -2,8 +2,12 @@ import json
 import os
 import signal
 import sys
+import tempfile
 import threading
+from contextlib import suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -25,6 +29,32 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@cache
+def list_missing_features():
+    """Map each marker whose tests can't run here to the reason."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "name").touch()
+        ignores_case = Path(folder, "NAME").exists()
+        with suppress(OSError):
+            os.symlink("name", Path(folder, "link"))
+        has_symlinks = Path(folder, "link").is_symlink()
+    features = {
+        "needs_symlinks": (has_symlinks, "the right to create symlinks"),
+        "needs_posix": (os.name == "posix", "POSIX modes, signals, file names or programs"),
+        "needs_case_sensitive_disk": (not ignores_case, "a case-sensitive disk"),
+        "needs_case_insensitive_disk": (ignores_case, "a case-insensitive disk"),
+        "downloads_model": (find_spec("onnxruntime"), "onnxruntime, which has no wheel here"),
+    }
+    return {marker: f"needs {what}" for marker, (works, what) in features.items() if not works}
+
+
+def pytest_collection_modifyitems(items):
+    for marker, reason in list_missing_features().items():
+        for item in items:
+            if item.get_closest_marker(marker):
+                item.add_marker(pytest.mark.skip(reason=reason))
 
 
 def pytest_xdist_auto_num_workers():

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import signal
 import socketserver
 import subprocess
@@ -10,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import SKS, is_running, sks, sks_json, write
+from support import SKS, is_running, open_terminal, sks, sks_json, write
 from support.clients import wait_until
 from support.model import Dropped, bash
 
@@ -29,7 +28,7 @@ def test_without_a_terminal_the_answer_is_no_whatever_the_project_says(model, se
 
 def test_on_a_terminal_each_call_needs_approval(model):
     model.steps = [[bash("touch yes"), bash("touch no")], "Done."]
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = open_terminal()
     os.write(keyboard, b"y\n\n")
     subprocess.run([*SKS, "ask", "go"], stdin=terminal, stderr=terminal, check=True, timeout=120)
     assert os.listdir() == ["yes"]
@@ -123,7 +122,7 @@ def test_a_signal_also_stops_the_models_command(model, ending):
 )
 def test_a_signal_at_a_prompt_ends_it_cleanly(model, home, step, prompt, ending):
     model.steps = [step]
-    screen, terminal = pty.openpty()
+    screen, terminal = open_terminal()
     with subprocess.Popen(
         [*SKS, "ask", "--chat", "go"], stdin=terminal, stderr=terminal
     ) as process:

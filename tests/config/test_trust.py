@@ -125,7 +125,7 @@ def test_a_lock_file_copies_from_outside_only_after_trust(form, private, home):
 def test_a_lock_file_cannot_copy_from_other_local_repositories(tmp_path):
     skill("a", root=tmp_path / "srv")
     commit(tmp_path / "srv")
-    entry = {"source": f"file://{tmp_path}/srv", "path": "x", "hash": "x", "files": {}}
+    entry = {"source": (tmp_path / "srv").as_uri(), "path": "x", "hash": "x", "files": {}}
     entry["commit"] = "0" * 40
     write("skillscripts.lock", json.dumps({"version": 1, "skills": {"a": entry}}))
     assert "sks trust" in sks("update", code=1).stderr
@@ -145,7 +145,9 @@ def test_what_the_user_links_or_adds_is_trusted_automatically(private, tmp_path)
 def test_a_local_folder_is_never_used_for_a_remote_source(source, tmp_path, home):
     skill("pdf", "Real", root=tmp_path / "hub/acme/skills.git")
     commit(tmp_path / "hub/acme/skills.git")
-    write(home / ".gitconfig", f'[url "file://{tmp_path}/hub/"]\ninsteadOf = https://github.com/\n')
+    write(
+        home / ".gitconfig", f'[url "{tmp_path.as_uri()}/hub/"]\ninsteadOf = https://github.com/\n'
+    )
     skill("pdf", "Planted", root=source)
     sks("add", source)
     assert Library().get("pdf").description == "Real"

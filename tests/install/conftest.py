@@ -16,5 +16,7 @@ def repo(tmp_path, home):
     write(folder / "skills/other-folder/scripts/run.sh", "echo one\n").chmod(0o755)
     skill("beta", root=folder / "skills")
     commit(folder)
-    write(home / ".gitconfig", f'[url "file://{tmp_path}/hub/"]\ninsteadOf = https://github.com/\n')
+    write(
+        home / ".gitconfig", f'[url "{tmp_path.as_uri()}/hub/"]\ninsteadOf = https://github.com/\n'
+    )
     return folder

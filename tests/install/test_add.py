@@ -91,7 +91,7 @@ def test_a_skill_may_be_a_whole_repository(tmp_path, own):
     require_program("git")
     write(tmp_path / "one/SKILL.md", "---\nname: rooted\ndescription: x\n---\n")
     commit(tmp_path / "one")
-    add(f"file://{tmp_path}/one")
+    add((tmp_path / "one").as_uri())
     assert os.listdir(own / "rooted") == ["SKILL.md"]
 
 
@@ -106,7 +106,7 @@ def test_an_installed_script_runs_and_is_removed_with_its_folder(tmp_path, own):
 def test_a_repository_list_continues_after_errors_and_distinguishes_them(repo, tmp_path):
     entries = [
         {"name": "down", "url": "http://127.0.0.1:1/x.git"},
-        {"name": "absent", "url": f"file://{tmp_path}/absent"},
+        {"name": "absent", "url": (tmp_path / "absent").as_uri()},
         {"name": "folder", "url": "./absent"},
         {"name": "off", "url": "owner/repo@beta", "enabled": False},
         {"name": "good", "url": "owner/repo@alpha"},
@@ -147,4 +147,4 @@ def test_rm_of_an_installed_skill_keeps_the_users_own(repo, own):
 
 @pytest.mark.parametrize("branch", ["other-fix", "proxy-fix", "tls"])
 def test_a_missing_branch_is_not_a_network_failure_whatever_its_name(repo, branch):
-    assert sks_json("add", f"file://{repo}#{branch}", "--json", code=1)["error"] == "git"
+    assert sks_json("add", f"{repo.as_uri()}#{branch}", "--json", code=1)["error"] == "git"

@@ -194,7 +194,7 @@ def test_a_bad_source_is_refused(repo, project, fields):
 
 def test_no_credentials_are_stored(repo, project, home):
     address = "https://me:secret@127.0.0.1/"
-    write(home / ".gitconfig", f'[url "file://{repo.parent}/"]\ninsteadOf = {address}\n')
+    write(home / ".gitconfig", f'[url "{repo.parent.as_uri()}/"]\ninsteadOf = {address}\n')
     write_lock(project, alpha=npx_add(repo, project, sourceUrl=f"{address}repo.git"))
     assert imported()[0].status == "imported"
     assert "secret" not in (project / "skillscripts.lock").read_text()

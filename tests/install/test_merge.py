@@ -1,10 +1,9 @@
 import os
-import pty
 import shutil
 import subprocess
 
 import pytest
-from support import SKS, commit, skill, sks, sks_json, tree_of, write
+from support import SKS, commit, open_terminal, skill, sks, sks_json, tree_of, write
 
 STEPS = "".join(f"Step {number}.\n" for number in range(1, 21))
 
@@ -90,7 +89,7 @@ def test_a_terminal_offers_to_merge(sides):
     replace(ours / "SKILL.md", "Step 20.", "Mine.")
     replace(theirs / "SKILL.md", "Step 2.", "Theirs.")
     publish()
-    typing, terminal = pty.openpty()
+    typing, terminal = open_terminal()
     os.write(typing, b"y\n")
     subprocess.run([*SKS, "update"], stdin=terminal, stderr=terminal, check=True, timeout=60)
     assert {"Mine.", "Theirs."} <= set((ours / "SKILL.md").read_text().split())

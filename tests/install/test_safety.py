@@ -117,6 +117,6 @@ def test_credentials_reach_neither_the_lock_file_nor_a_message(repo, home, own, 
 
 def test_a_shared_server_reads_from_github_only(repo):
     with pytest.raises(SksError, match="must be owner/repo"):
-        preview_for_model(f"file://{repo}", "alpha", any_url=False)
+        preview_for_model(repo.as_uri(), "alpha", any_url=False)
     assert preview_for_model("owner/repo", "alpha", any_url=False).name == "alpha"
-    assert preview_for_model(f"file://{repo}", "alpha", any_url=True).name == "alpha"
+    assert preview_for_model(repo.as_uri(), "alpha", any_url=True).name == "alpha"

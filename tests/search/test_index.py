@@ -1,7 +1,6 @@
 import json
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -176,6 +175,7 @@ def test_a_kill_at_any_step_leaves_the_old_index_or_the_new():
 
 
 def test_a_full_disk_fails_sync_but_keeps_the_index_and_search_still_answers():
+    resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
     many(300)
     before = settled().folder
     skill("walrus")

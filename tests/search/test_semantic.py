@@ -8,6 +8,8 @@ import sys
 import pytest
 from support import found, global_config, skill, sks, sks_json, write
 
+pytest.importorskip("onnxruntime", reason="needs onnxruntime, which has no wheel here")
+
 from sks import Library, SksError
 from sks.search.semantic import model_files
 from sks.search.semantic.model import load_model

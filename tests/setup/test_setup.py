@@ -6,7 +6,7 @@ import sysconfig
 import tomllib
 
 import pytest
-from support import SKS, skill, sks, sks_json, tree_of, write
+from support import SKS, open_terminal, skill, sks, sks_json, tree_of, write
 from support.changing import AGREED, connect, do
 from support.earlier import moved, set_up_by_2_1_0
 
@@ -258,11 +258,10 @@ def test_undo_copes_with_an_agent_that_was_removed(crowded, home):
 def test_in_a_terminal_generating_triggers_needs_separate_consent(
     answer, is_sent, home, monkeypatch
 ):
-    pty = pytest.importorskip("pty")
     skill("only", root=home / ".claude/skills")
     write(home / "bin/claude", f"#!/bin/sh\n: > '{home}/was-run'\nexit 1\n").chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = open_terminal()
     os.write(keyboard, f"y\n{answer}\n".encode())
     subprocess.run([*SKS, "setup"], stdin=terminal, stderr=terminal, timeout=120)
     os.close(terminal)

@@ -26,6 +26,11 @@ def require_program(name):
     pytest.skip(f"needs {name}")
 
 
+def open_terminal():
+    """Return both ends of a pseudo-terminal."""
+    return pytest.importorskip("pty", reason="needs a POSIX terminal").openpty()
+
+
 def write(path, text):
     path = Path(path).absolute()
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,10 @@
 import json
 import os
-import pty
 import shutil
 import subprocess
 
 import pytest
-from support import DATA, SKS, commit, skill, sks, sks_json, tree_of, write
+from support import DATA, SKS, commit, open_terminal, skill, sks, sks_json, tree_of, write
 
 AGENTS = (".agents", ".claude", ".gemini")
 
@@ -73,7 +72,7 @@ def test_a_copy_that_differs_in_any_way_stays(copies, make_different):
 def test_a_terminal_shows_the_diff_and_asks_which_to_keep(copies):
     write(copies[1] / "scripts/merge.sh", "echo \x1b[2J better\n")
     write(copies[1] / ".env", "KEY=secret")
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     os.write(ours, b"9\n2\ny\n")
     subprocess.run(
         [*SKS, "tidy"], stdin=theirs, stderr=theirs, stdout=theirs, check=True, timeout=60

@@ -1,14 +1,22 @@
 import os
-import pty
 import select
 import shlex
 import subprocess
-import termios
 import time
 from contextlib import suppress
 
 import pytest
-from support import SKS, found, global_config, listed, require_program, script, skill, write
+from support import (
+    SKS,
+    found,
+    global_config,
+    listed,
+    open_terminal,
+    require_program,
+    script,
+    skill,
+    write,
+)
 from support.clients import wait_until
 
 from sks import Library
@@ -196,7 +204,8 @@ async def test_ctrl_r_takes_any_words_for_a_script_that_declares_no_arguments():
 
 
 def printed_by_picker(before_it_starts, before_it_paints=b""):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = open_terminal()
+    termios = pytest.importorskip("termios")
     os.write(keyboard, before_it_starts)
     streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.PIPE}
     with subprocess.Popen([*SKS, "pick"], text=True, **streams) as picker:

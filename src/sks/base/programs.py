@@ -100,6 +100,7 @@ def resolve_command(
     _refuse_cmd_syntax(program, arguments)
     if sys.platform == "win32":
         env["NoDefaultCurrentDirectoryInExePath"] = "1"  # `npx.cmd` starts a bare `node` in turn
+        env.setdefault("PYTHONIOENCODING", "utf-8")  # or a pipe gets the ANSI code page
     return [program, *arguments], env
 
 

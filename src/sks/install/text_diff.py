@@ -37,10 +37,11 @@ SYMLINK_PREFIX = b"A symlink to "
 
 
 def read_for_diff(path: str) -> bytes | None:
-    """Return a file's content, a line about a symlink, or None if the file is too large."""
+    """Return a file's content, a line about a symlink, or None for a folder or a huge file."""
     if is_symlink(path):
         return SYMLINK_PREFIX + os.fsencode(read_symlink(path))
-    return textfile.read_bytes(path, MAX_BYTES) if os.path.getsize(path) <= MAX_BYTES else None
+    is_readable = not os.path.isdir(path) and os.path.getsize(path) <= MAX_BYTES
+    return textfile.read_bytes(path, MAX_BYTES) if is_readable else None
 
 
 def diff_versions(folder: str, old: SkillVersion, new: SkillVersion) -> list[str]:

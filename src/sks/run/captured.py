@@ -61,8 +61,7 @@ async def run_captured(
     """Run a command, and kill all its processes afterwards, even if `sks` itself is killed."""
     with closing(Watcher()) as watcher:
         try:
-            # On Windows, Python would write to a pipe in the ANSI code page.
-            argv, env = programs.resolve_command(argv, env | {"PYTHONIOENCODING": "utf-8"}, folder)
+            argv, env = programs.resolve_command(argv, env, folder)
             transport, output = await asyncio.get_running_loop().subprocess_exec(
                 _Collector, *argv, cwd=folder, env=env, stdin=stdin, start_new_session=True
             )
