@@ -119,6 +119,7 @@ def test_if_one_file_cannot_be_edited_no_file_is_changed(home):
     assert not (home / "a.json").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlinked_settings_file_stays_a_symlink(home):
     real = write(home / "dotfiles/a.json", "{ }")
     (home / "a.json").symlink_to(real)

@@ -72,6 +72,7 @@ def test_the_servers_menu_fits_what_claude_code_passes_on(own):
     assert "not named here" in found.menu_for_server
 
 
+@pytest.mark.needs_symlinks
 def test_a_budget_takes_no_description_from_a_command_or_a_projects_skill(home, project):
     crowd(home)
     write(home / ".claude/commands/ops/ship.md", "Ships the release\n\nSteps.")

@@ -41,6 +41,7 @@ def test_folders_are_found_from_the_working_folder_up_to_the_git_root(project, m
     assert listed() == ["top", "web"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_generically_named_folder_counts_only_if_its_agent_is_installed(home, project):
     plain = skill("a").parent.parent
     (plain / "link").symlink_to("a")

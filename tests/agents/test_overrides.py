@@ -38,6 +38,7 @@ def test_a_projects_settings_override_the_users(home):
     assert disabled() == []
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("way", ["link", "real", "name"])
 def test_codex_overrides_match_either_path_or_the_name(home, tmp_path, way):
     real = skill("pdf", root=tmp_path / "elsewhere")

@@ -5,6 +5,7 @@ from support import script, skill, sks, sks_json
 from support.changing import lock_of
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("by_path", [False, True])
 @pytest.mark.parametrize("is_installed", [False, True])
 def test_a_skill_is_given_to_an_agent_and_taken_away(home, own, tmp_path, is_installed, by_path):
@@ -25,6 +26,7 @@ def test_a_skill_is_given_to_an_agent_and_taken_away(home, own, tmp_path, is_ins
     assert "linked" not in lock_of(own)
 
 
+@pytest.mark.needs_symlinks
 def test_only_a_symlink_is_removed_and_other_agents_keep_theirs(home, own):
     real = skill("real", root=home / ".claude/skills")
     assert "sks rm" in sks("link", "real", "--agent", "claude", "--remove", code=1).stderr
@@ -40,6 +42,7 @@ def test_only_a_symlink_is_removed_and_other_agents_keep_theirs(home, own):
     assert (chained / "SKILL.md").samefile(real)
 
 
+@pytest.mark.needs_symlinks
 def test_a_projects_skill_is_linked_inside_the_project(home, project):
     skill("seed")
     sks("link", "seed", "--agent", "claude-code")
@@ -56,6 +59,7 @@ def test_a_script_or_a_taken_path_is_refused(home, own):
     assert not theirs.parent.is_symlink()
 
 
+@pytest.mark.needs_symlinks
 def test_an_unrelated_folder_does_not_hide_a_name(home, own, project):
     skill("docs", "Writes the manual of a library", root=own)
     (project / "docs").mkdir()

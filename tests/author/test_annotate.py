@@ -159,6 +159,7 @@ def test_a_script_that_reads_itself_needs_force(code):
     assert output("bash", path) == before
 
 
+@pytest.mark.needs_symlinks
 @posix
 def test_modes_symlinks_and_later_edits_survive(home):
     path, edited = write("bin/a.sh", PLAIN), write("bin/e.sh", PLAIN)

@@ -15,6 +15,7 @@ from sks.author.create import create_skill
 from sks.author.draft import Draft
 
 
+@pytest.mark.needs_symlinks
 def test_new_makes_a_skill_that_passes_the_reference_validator(own, home):
     description = 'Use when: "x" --- y # z\nand more'
     sks("new", "ops/rotate", "-d", description, "--tag", "a", "--scripts", "--agent", "claude")
@@ -56,6 +57,7 @@ def test_importing_a_script_keeps_its_bytes(own):
     assert sks("run", "cafe").stdout == "café\n"
 
 
+@pytest.mark.needs_symlinks
 def test_a_project_cannot_redirect_writes_outside_itself(tmp_path):
     (tmp_path / "outside").mkdir()
     os.symlink(tmp_path / "outside", ".skills")

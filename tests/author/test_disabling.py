@@ -69,6 +69,7 @@ def test_a_projects_skill_gets_its_override_in_the_project(shared, home, project
     assert not (project / ".gemini/settings.json").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_a_project_cannot_redirect_the_override_outside_itself(shared, project, tmp_path):
     skill("teams", root=".gemini/skills")
     outside = write(tmp_path / "outside.json", "{}")

@@ -5,6 +5,8 @@ from support import found, listed, script, skill, sks, sks_json
 
 from sks import Library
 
+pytestmark = pytest.mark.needs_symlinks
+
 
 @pytest.fixture
 def work(tmp_path):

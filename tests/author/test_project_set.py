@@ -125,6 +125,7 @@ def test_each_kind_of_disabling_names_the_other(own):
     assert "sks enable invoices`" in sks("enable", "invoices", "--local", code=1).stderr
 
 
+@pytest.mark.needs_symlinks
 def test_settings_are_never_written_outside_the_project(home, project):
     (project / ".gemini").symlink_to(home / ".gemini")
     assert "outside the project" in sks(*ONLY_WEB).stderr
@@ -164,6 +165,7 @@ def test_version_1_of_the_sets_loads(home, project):
     assert enabled() == ["css", "invoices"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlink_in_a_clone_cannot_direct_a_write_into_git(project):
     (project / CLAUDE).symlink_to("../.git/commondir")
     (project / ".mcp.json").symlink_to(".git/commondir")
@@ -172,6 +174,7 @@ def test_a_symlink_in_a_clone_cannot_direct_a_write_into_git(project):
     assert not (project / ".git/commondir").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_a_project_that_holds_the_users_settings_does_not_change_them(home, project):
     (home / ".gemini").rename(project / ".gemini")
     (home / ".gemini").symlink_to(project / ".gemini")

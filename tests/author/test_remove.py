@@ -36,6 +36,7 @@ def test_rm_never_removes_a_folder_that_is_shared_with_other_files():
     assert notes.exists()
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("link", ["skills/team", ".skills", ".claude"])
 def test_rm_never_removes_through_a_symlinked_parent(tmp_path, link):
     path = skill("a", root=tmp_path / "outside/skills")

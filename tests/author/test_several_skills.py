@@ -13,6 +13,7 @@ def skills(home, tmp_path):
     skill("d")
 
 
+@pytest.mark.needs_symlinks
 def test_tags_select_the_union_of_their_sets(own):
     assert [one["tags"] for one in sks_json("tag", "a", "c", "--add", "x", "--json")["skills"]] == [
         ["x"]
@@ -32,6 +33,7 @@ def test_one_unknown_name_changes_nothing(home):
     assert tree_of(home) == before
 
 
+@pytest.mark.needs_symlinks
 def test_one_restore_undoes_the_removal_of_several(home, own):
     sks("tag", "a", "b", "c", "--add", "old")
     sks("disable", "a", "c")

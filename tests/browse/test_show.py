@@ -62,6 +62,7 @@ def test_show_prints_text_or_details():
     assert sks("show", "a", "--file", "notes.txt").stdout == "x\n"
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize(
     "relative",
     [
@@ -123,6 +124,7 @@ def test_every_markdown_extension_is_treated_as_markdown_by_every_command(suffix
     assert sks_json("export", "--format", "mcp") == []
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("linked", ["references/r.md", "references"])
 def test_a_skill_symlinked_by_stow_has_all_its_files(home, linked):
     real = skill("a", root=home / "dotfiles").parent

@@ -93,6 +93,7 @@ def test_consent_to_one_removal_does_not_cover_a_larger_one(own):
     assert listed() == ["a"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_delayed_answer_covers_only_its_own_question(home, own):
     folder = skill("a", root=own).parent
     agreed = Consent(

@@ -13,6 +13,8 @@ from typer.main import get_command
 from sks import SksError
 from sks.cli import app, streams
 
+pytestmark = pytest.mark.needs_symlinks
+
 ODD_TEXT = ["", "\0", "a\0b", "\ud800", "\udc80", "\n", "-x", "x" * 5000, "~\0", "file://[", "./no"]
 ODD_VALUES = [*ODD_TEXT, None, True, -1, 1.5, 10**30, [], {}, [[]], [None]]
 ODD_VALUES += [[text] for text in ODD_TEXT] + [{text: text} for text in ODD_TEXT]

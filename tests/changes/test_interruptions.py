@@ -82,6 +82,7 @@ def test_every_command_that_writes_has_a_scenario():
     assert sorted(untried) == list(WITHOUT_A_SCENARIO)
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.skipif(sys.platform == "win32", reason="It forks.")
 @pytest.mark.parametrize(("before", "command"), SCENARIOS)
 def test_a_failure_changes_nothing_and_a_kill_is_recovered(before, command, tmp_path):

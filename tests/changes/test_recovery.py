@@ -97,6 +97,7 @@ def test_a_skill_is_kept_if_its_staged_version_was_deleted(kill, own, tmp_path):
     assert "Two" in (own / "b/SKILL.md").read_text()
 
 
+@pytest.mark.needs_symlinks
 def test_a_folder_that_replaced_a_symlink_is_not_mistaken_for_it(kill, home):
     sks("new", "a", "-d", "Text", "--agent", "claude-code")
     kill(lambda: remove("a"), steps.Move, after=False, skip=1)
@@ -147,6 +148,7 @@ def test_a_skill_edited_after_the_kill_is_not_trashed_without_consent(kill, own,
     assert edited.exists()
 
 
+@pytest.mark.needs_symlinks
 def test_a_job_that_keeps_failing_blocks_no_later_write(kill, own, monkeypatch, caplog):
     sks("new", "a", "-d", "Text", "--agent", "claude-code")
     kill(lambda: remove("a"), steps.Move, after=False, skip=1)
@@ -180,6 +182,7 @@ def test_a_job_interrupted_in_2_2_0_is_cleaned_up(home, own):
     assert ((home / "backup").read_bytes(), staged.exists()) == (new, False)
 
 
+@pytest.mark.needs_symlinks
 def test_a_trash_on_another_disk_works_and_is_private(home, own, tmp_path):
     (tmp_path / "big").mkdir()
     (home / ".local/share/skillscripts").mkdir(parents=True)

@@ -18,6 +18,7 @@ def links(home):
     return sorted(str(link.relative_to(home)) for link in home.glob(".*/skills/*"))
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_agent_gets_the_skill_once_and_rm_removes_the_symlinks(command, home):
     assert ".claude/skills/a" in sks(*command).stdout
@@ -27,6 +28,7 @@ def test_each_agent_gets_the_skill_once_and_rm_removes_the_symlinks(command, hom
     assert links(home) == []
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize("option", ["--no-agents", "--local", "--dry-run"])
 def test_some_options_make_no_symlink(command, option, home):
@@ -34,6 +36,7 @@ def test_some_options_make_no_symlink(command, option, home):
     assert links(home) == []
 
 
+@pytest.mark.needs_symlinks
 def test_an_agents_own_skill_of_that_name_stays(home):
     theirs = skill("other-name", root=home / ".claude/skills", folder="a")
     assert "which already has" in sks("add", "../source").stderr
@@ -41,6 +44,7 @@ def test_an_agents_own_skill_of_that_name_stays(home):
     assert (home / ".agents/skills/a").is_symlink()
 
 
+@pytest.mark.needs_symlinks
 def test_an_agent_that_would_offer_a_slash_only_skill_gets_no_symlink(home, tmp_path):
     skill("a", more="disable-model-invocation: true\n", root=tmp_path / "source")
     sks("add", "../source")
@@ -60,6 +64,7 @@ def test_a_symlink_that_cannot_be_made_does_not_stop_the_command(home, own, file
     assert (own / "a/SKILL.md").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_an_agent_whose_setup_was_undone_gets_no_symlink(home):
     sks("setup", "--undo", "claude", "--yes")
     sks("new", "a", "-d", "Text")

@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from zlib import crc32
 
+import pytest
 from support import DATA, listed, skill, sks, sks_json, write
 
 from sks import Library
@@ -89,6 +90,7 @@ def test_version_1_of_an_unfinished_job_is_finished(home, own):
     assert [item["id"] for item in sks_json("restore", "--json")] == ["20260101-000000-000000"]
 
 
+@pytest.mark.needs_symlinks
 def test_version_2_of_an_unfinished_job_is_finished(home):
     write(home / "made/note", "New\n")
     write(home / "old/text", "Old\n").chmod(0o644)

@@ -53,6 +53,7 @@ def test_a_packages_risk_can_be_accepted_at_the_root():
     sks("check", "--strict", "--accept", f"{path}:5")
 
 
+@pytest.mark.needs_symlinks
 def test_a_packages_symlink_does_not_leave_the_project(home, project):
     skill("seed", "Seeds the local database", root="web/.claude/skills")
     private = write(home / "private/SKILL.md", BROKEN)

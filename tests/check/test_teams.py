@@ -35,6 +35,7 @@ def test_a_finding_is_reported_once_and_accepted_until_the_text_changes(source):
     sks("check", "--strict", code=1)
 
 
+@pytest.mark.needs_symlinks
 def test_accepting_covers_no_other_skill_and_no_install(source, own):
     sks("check", "--accept", PLACE.replace(".skills", ".claude/skills"))
     skill("uv", DESCRIPTION, body=RISKY, root=own)

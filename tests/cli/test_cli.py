@@ -81,6 +81,7 @@ def test_tree_and_tags():
     assert [it["name"] for it in sks_json("list", "--tag", "x")] == ["a"]
 
 
+@pytest.mark.needs_symlinks
 def test_status_reports_each_agents_token_cost(home, own):
     skill("heavy", "word " * 100, root=home / ".claude/skills")
     skill("off", more="disable-model-invocation: true\n", root=home / ".claude/skills")

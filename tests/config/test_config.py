@@ -62,6 +62,7 @@ def test_a_project_may_set_only_harmless_keys():
     assert len(config.warnings) == 5
 
 
+@pytest.mark.needs_symlinks
 def test_a_projects_list_of_tags_must_be_inside_it(tmp_path):
     write("skillscripts.yaml", "allowed_tags: tags.md\n")
     os.symlink(write(tmp_path / "private.md", "secret\n"), "tags.md")

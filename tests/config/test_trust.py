@@ -36,6 +36,7 @@ WAYS_OUT = {
 }
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("way", WAYS_OUT)
 def test_an_outside_path_is_used_only_while_it_is_trusted(way, private):
     WAYS_OUT[way](private)
@@ -61,6 +62,7 @@ def test_trust_is_for_one_project_and_for_the_paths_that_were_shown(private, pro
     assert listed() == ["payroll"]
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("command", [["show", "skills/x"], ["--path", "skills", "list"]])
 def test_an_explicit_path_inside_the_project_cannot_escape_through_symlinks(command, private):
     link("skills/x", private / "payroll")
@@ -71,6 +73,7 @@ def test_an_explicit_path_inside_the_project_cannot_escape_through_symlinks(comm
     assert "PRIVATE" in sks("show", private / "payroll").stdout
 
 
+@pytest.mark.needs_symlinks
 def test_a_project_may_list_what_the_user_scans_but_not_what_the_user_ignores(private):
     global_config("scan_paths: ['~/work']")
     skill("shared", root=private)
@@ -81,6 +84,7 @@ def test_a_project_may_list_what_the_user_scans_but_not_what_the_user_ignores(pr
     assert listed() == ["shared"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlinked_config_is_not_quoted_in_errors(home):
     link("skillscripts.yaml", write(home / "secrets.yaml", "PRIVATE: 1\nsearch_limit: PRIVATE"))
     done = sks("search", "x")
@@ -108,6 +112,7 @@ def test_a_skill_md_planted_beside_private_files_does_not_bundle_them():
     assert bundle.list_files(Library().get("usual")) == ["SKILL.md", "new.md"]
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("form", ["~/work", "../home/work", "file://HOME/work", "./vendor"])
 def test_a_lock_file_copies_from_outside_only_after_trust(form, private, home):
     link("vendor", private)
@@ -131,6 +136,7 @@ def test_a_lock_file_cannot_copy_from_other_local_repositories(tmp_path):
     assert "sks trust" in sks("update", code=1).stderr
 
 
+@pytest.mark.needs_symlinks
 def test_what_the_user_links_or_adds_is_trusted_automatically(private, tmp_path):
     sks("link", private, "--local")
     skill("tool", root=tmp_path / "source")
@@ -184,6 +190,7 @@ def test_a_fake_git_repository_does_not_expose_bundled_files(monkeypatch):
     sks("show", "config", "--file", "secrets.yml", code=1)
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlink_does_not_make_a_skill_of_a_private_note():
     link("skills/a/SKILL.md", write(".notes/todo.md", "---\ndescription: PRIVATE\n---\n"))
     assert listed() == []

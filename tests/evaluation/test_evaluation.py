@@ -147,6 +147,7 @@ def test_control_characters_in_a_query_are_not_printed():
     assert (printed.count("\n"), "\x1b" in printed) == (1, False)
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("link", ["evals", FILE])
 def test_a_symlink_cannot_make_it_print_a_private_file(home, project, link):
     queries(home, {"secret": True})

@@ -45,6 +45,7 @@ def test_a_matching_prompt_gets_the_skill_and_small_talk_gets_nothing(agent):
     assert context("ok thanks, go ahead", agent) is None
 
 
+@pytest.mark.needs_symlinks
 def test_claude_code_is_given_the_name_that_its_skill_tool_takes(home):
     skill("pdf", DESCRIPTION, root=home / ".agents/skills", folder="pdf-folder")
     assert "Skill tool" not in context()

@@ -32,6 +32,7 @@ def test_a_misspelt_skill_gets_a_hint(repo):
         add("owner/repo@alpah")
 
 
+@pytest.mark.needs_symlinks
 def test_add_matches_by_header_name_and_links_for_the_agent(repo, own, home):
     sks("add", "owner/repo@ALPHA", "--agent", "claude-code")
     assert found("first") == ["alpha"]

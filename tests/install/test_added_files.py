@@ -29,6 +29,7 @@ def release(source, body="Second", more=""):
     commit(source)
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("force", [[], ["--force"]])
 def test_added_files_block_no_update_and_survive_it(source, own, force):
     sks("add", source.as_uri())
@@ -142,6 +143,7 @@ def test_an_unrestricted_shell_is_mentioned(source, tools, is_open):
     assert ("any command" in sks("add", source.as_uri()).stderr) == is_open
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("ignored", ["token.json", "skills/"])
 def test_an_ignored_file_is_served_only_if_its_skill_is_ignored_too(project, ignored):
     folder = skill("mail").parent
@@ -165,6 +167,7 @@ def test_a_skills_own_gitignore_hides_what_the_user_adds_and_not_what_it_ships(s
     assert "git ignores it" in sks("show", "mail", "--file", "token.json", code=1).stderr
 
 
+@pytest.mark.needs_symlinks
 def test_a_tracked_symlink_to_dependencies_survives_an_update(source, project):
     sks("add", source.as_uri(), "--local")
     os.symlink("/shared", ".skills/mail/node_modules")

@@ -41,6 +41,7 @@ def test_an_archive_installs_updates_and_may_be_deleted(own, project, prefix):
     assert "is gone" in sks("update").stderr
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize(
     "files",
     [

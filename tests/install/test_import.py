@@ -57,6 +57,7 @@ def test_the_hash_orders_files_as_javascript_does(tmp_path):
     assert compute_npx_hash(str(tmp_path / "skill")) == expected
 
 
+@pytest.mark.needs_symlinks
 def test_an_outdated_skill_is_updated_in_place(alpha, repo, project):
     installed_commit = git(repo, "rev-parse", "HEAD")
     change(repo)
@@ -70,6 +71,7 @@ def test_an_outdated_skill_is_updated_in_place(alpha, repo, project):
     assert not (project / ".skills").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_a_dry_run_and_a_second_run_change_nothing(alpha, tmp_path):
     before = tree_of(tmp_path)
     assert sks_json("import", "--dry-run", "--json")["skills"][0]["status"] == "imported"
@@ -80,6 +82,7 @@ def test_a_dry_run_and_a_second_run_change_nothing(alpha, tmp_path):
     assert tree_of(tmp_path) == before
 
 
+@pytest.mark.needs_symlinks
 def test_an_edit_of_an_outdated_skill_is_detected_and_kept(alpha, repo):
     write(alpha / "scripts/run.sh", "echo mine\n")
     change(repo)
@@ -88,6 +91,7 @@ def test_an_edit_of_an_outdated_skill_is_detected_and_kept(alpha, repo):
     assert (alpha / "scripts/run.sh").read_text() == "echo mine\n"
 
 
+@pytest.mark.needs_symlinks
 def test_an_unexplained_difference_counts_as_an_edit(repo, project):
     write_lock(project, alpha=npx_add(repo, project, computedHash="unknown"))
     mine = write(project / ".agents/skills/alpha/scripts/run.sh", "echo mine\n")
@@ -100,6 +104,7 @@ def test_an_unexplained_difference_counts_as_an_edit(repo, project):
     assert mine.read_text() == "echo mine\n"
 
 
+@pytest.mark.needs_symlinks
 def test_a_file_that_npx_left_out_is_not_an_edit(repo, project):
     write(repo / IN_SOURCE / "metadata.json", "{}")
     commit(repo)
@@ -110,6 +115,7 @@ def test_a_file_that_npx_left_out_is_not_an_edit(repo, project):
     assert (project / ".agents/skills/alpha/metadata.json").read_text() == "{}"
 
 
+@pytest.mark.needs_symlinks
 def test_the_global_lock_uses_gits_tree_hash(repo, home):
     entry = npx_add(repo, home, skillFolderHash=git(repo, "rev-parse", f"HEAD:{IN_SOURCE}"))
     del entry["computedHash"]
@@ -122,6 +128,7 @@ def test_the_global_lock_uses_gits_tree_hash(repo, home):
     assert "Two" in (home / ".claude/skills/alpha/SKILL.md").read_text()
 
 
+@pytest.mark.needs_symlinks
 def test_a_fresh_clone_gets_the_same_version_and_symlinks(
     alpha, repo, project, tmp_path, monkeypatch
 ):
@@ -135,6 +142,7 @@ def test_a_fresh_clone_gets_the_same_version_and_symlinks(
     assert "One" in (clone / ".agents/skills/alpha/SKILL.md").read_text()
 
 
+@pytest.mark.needs_symlinks
 def test_rm_removes_the_folder_the_symlink_and_the_entry(alpha, project):
     imported()
     before = tree_of(project)
@@ -146,6 +154,7 @@ def test_rm_removes_the_folder_the_symlink_and_the_entry(alpha, project):
     assert tree_of(project) == before
 
 
+@pytest.mark.needs_symlinks
 def test_identical_copies_become_symlinks_only_with_consent(repo, project):
     write_lock(project, alpha=npx_add(repo, project, copy=True))
     copy = project / ".claude/skills/alpha"
@@ -164,6 +173,7 @@ def test_a_copy_that_differs_stays(repo, project):
     assert mine.read_text() == "Mine"
 
 
+@pytest.mark.needs_symlinks
 def test_an_outside_folder_needs_trust_and_its_hash_shows_it_is_unedited(repo, project):
     write_lock(project, alpha=npx_add(repo, project, source=str(repo), sourceType="local"))
     change(repo)
@@ -183,6 +193,7 @@ def test_skills_that_cannot_be_imported_are_reported_with_the_reason(repo, proje
         assert word in result.reason
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize(
     "fields", [{"ref": "--help"}, {"skillPath": "../x/SKILL.md"}, {"source": "ftp://127.0.0.1/x"}]
 )
@@ -192,6 +203,7 @@ def test_a_bad_source_is_refused(repo, project, fields):
     assert not (project / "skillscripts.lock").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_no_credentials_are_stored(repo, project, home):
     address = "https://me:secret@127.0.0.1/"
     write(home / ".gitconfig", f'[url "{repo.parent.as_uri()}/"]\ninsteadOf = {address}\n')
@@ -200,6 +212,7 @@ def test_no_credentials_are_stored(repo, project, home):
     assert "secret" not in (project / "skillscripts.lock").read_text()
 
 
+@pytest.mark.needs_symlinks
 def test_a_folder_symlinked_out_of_the_project_is_not_imported(project, tmp_path):
     skill("alpha", root=tmp_path / "outside/skills")
     (project / ".agents").symlink_to(tmp_path / "outside")
@@ -207,6 +220,7 @@ def test_a_folder_symlinked_out_of_the_project_is_not_imported(project, tmp_path
     assert imported()[0].status == "skipped"
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("folder", ["../skills", ".git/skills", "src"])
 def test_our_lock_file_can_name_only_a_skills_folder_of_the_project(alpha, project, folder):
     imported()
@@ -229,6 +243,7 @@ def states():
     return [standing.state for standing in compare_with_lock(Library()).skills]
 
 
+@pytest.mark.needs_symlinks
 def test_install_and_its_check_follow_an_imported_skill(alpha, project):
     theirs = skill("theirs", root=alpha.parent)
     imported()
@@ -244,6 +259,7 @@ def test_install_and_its_check_follow_an_imported_skill(alpha, project):
     assert theirs.exists()
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("target", ["SKILL.md", "../beta/SKILL.md"])
 def test_a_symlink_that_npx_copied_as_a_file_is_not_an_edit(repo, project, target):
     (repo / IN_SOURCE / "linked.txt").symlink_to(target)

@@ -19,6 +19,7 @@ def test_update_install_and_check_report_an_lfs_pointer(repo):
     assert "Git LFS pointer" in sks("check", pointer, code=1).stdout
 
 
+@pytest.mark.needs_symlinks
 def test_a_skill_that_would_be_refused_is_not_listed(repo):
     (skill("out", root=repo / "skills").parent / "link").symlink_to("/etc")
     commit(repo)
@@ -27,6 +28,7 @@ def test_a_skill_that_would_be_refused_is_not_listed(repo):
     assert "points outside the skill and its repository" in listing.stderr
 
 
+@pytest.mark.needs_symlinks
 def test_tags_and_flags_on_a_symlinked_main_file_are_not_local_edits(repo):
     main = skill("linked", root=repo / "skills")
     main.symlink_to(main.rename(main.with_name("README.md")).name)

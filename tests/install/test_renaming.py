@@ -7,6 +7,7 @@ from support import commit, git, listed, skill, sks, write
 from support.changing import add, change, statuses, update
 
 
+@pytest.mark.needs_symlinks
 def test_a_name_clash_suggests_as_and_both_skills_are_usable(repo, tmp_path, home):
     skill("alpha", "Another", root=tmp_path / "other")
     add(tmp_path / "other")

@@ -13,6 +13,7 @@ from support import (
 from support.changing import change
 
 
+@pytest.mark.needs_symlinks
 def test_install_reproduces_a_fresh_clone_exactly(repo, project):
     sks("add", "owner/repo", "--local", "--agent", "claude-code")
     sks("tag", "alpha", "--add", "mine")

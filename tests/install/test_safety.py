@@ -36,6 +36,7 @@ def test_nothing_from_the_source_runs_and_line_endings_do_not_change_the_hash(re
     assert b"\r\n" in main.read_bytes()
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("target", ["/etc/hostname", "../../.."])
 def test_symlinks_that_leave_the_repository_are_refused(repo, target):
     os.symlink(target, repo / "skills/other-folder/link")
@@ -45,6 +46,7 @@ def test_symlinks_that_leave_the_repository_are_refused(repo, target):
     assert listed() == ["beta"]
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("target", ["/no/such/place", "../../../missing", "../missing", "missing"])
 def test_a_broken_symlink_is_skipped_and_reported_wherever_it_points(repo, own, target):
     os.symlink(target, repo / "skills/beta/gone")
@@ -54,6 +56,7 @@ def test_a_broken_symlink_is_skipped_and_reported_wherever_it_points(repo, own, 
     assert "2 unchanged" in sks("update").stdout
 
 
+@pytest.mark.needs_symlinks
 def test_a_broken_symlink_in_an_earlier_lock_file_is_still_installed(repo):
     os.symlink("missing", repo / "skills/beta/gone")
     commit(repo)

@@ -93,6 +93,7 @@ def test_a_sha256_repository(repo, project):
     assert add(f"owner/new#{first[:10]}").outcomes[0].commit == first
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("exists", [True, False])
 def test_agent_folders_that_link_to_each_other_are_one_target(repo, home, own, exists):
     (home / ".claude").mkdir()

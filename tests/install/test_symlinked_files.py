@@ -9,6 +9,8 @@ from support.changing import add, statuses, update
 
 from sks.install import symlinked_files
 
+pytestmark = pytest.mark.needs_symlinks
+
 
 @pytest.fixture
 def linking(repo):

@@ -42,6 +42,7 @@ def notices():
     return " ".join(said)
 
 
+@pytest.mark.needs_symlinks
 def test_a_skill_dropped_from_the_lock_file_is_trashed_and_can_be_kept(added, tmp_path):
     skill("mine", root=".skills")
     drop("beta")
@@ -57,6 +58,7 @@ def test_a_skill_dropped_from_the_lock_file_is_trashed_and_can_be_kept(added, tm
     assert os.path.exists(".claude/skills/beta/SKILL.md")
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("edited", ["SKILL.md", ".env"])
 def test_an_edited_orphan_stays_and_is_reported(added, edited):
     write(f".skills/beta/{edited}", "mine")
@@ -72,6 +74,7 @@ def test_a_skill_that_the_team_committed_is_not_an_orphan(added, project):
     assert install() == {"alpha": "unchanged"}
 
 
+@pytest.mark.needs_symlinks
 def test_symlinks_are_removed_when_git_has_removed_the_folder(added):
     drop("beta")
     shutil.rmtree(".skills/beta")
@@ -79,6 +82,7 @@ def test_symlinks_are_removed_when_git_has_removed_the_folder(added):
     assert os.listdir(".claude/skills") == ["alpha"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_new_skill_in_the_place_of_a_deleted_one_is_not_an_orphan(added):
     drop("beta")
     shutil.rmtree(".skills/beta")
@@ -86,6 +90,7 @@ def test_a_new_skill_in_the_place_of_a_deleted_one_is_not_an_orphan(added):
     assert states() == {}
 
 
+@pytest.mark.needs_symlinks
 def test_rm_removes_an_orphans_receipt(added):
     drop("beta")
     remove("beta")
@@ -117,6 +122,7 @@ def test_switching_branches_and_back_loses_nothing(added, project):
     assert (tree_of(".skills"), tree_of(".claude")) == before
 
 
+@pytest.mark.needs_symlinks
 def test_check_reports_each_state_offline_and_writes_nothing(added, repo, tmp_path):
     assert "matches all 2 skills" in sks("install", "--check").stdout
     older = LOCK.read_text()
@@ -168,6 +174,7 @@ def test_a_stored_lock_file_with_modes_and_offered_skills_loads(project):
     assert LOCK.read_text() == before
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlink_goes_when_its_agent_leaves_the_lock_file(repo, project):
     sks("add", "owner/repo@beta", "--local")
     without_agents = LOCK.read_text()

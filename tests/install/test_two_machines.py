@@ -87,6 +87,7 @@ def machines(request, home, tmp_path, repo):
     return first, second
 
 
+@pytest.mark.needs_symlinks
 def test_the_second_machine_gets_the_same_library_and_follows_changes(machines, repo):
     first, second = machines
     assert "sks install --global" in second.sks("status").stdout
@@ -109,6 +110,7 @@ def test_the_second_machine_gets_the_same_library_and_follows_changes(machines, 
     assert first.describe()[1]["standup"]["codex"]
 
 
+@pytest.mark.needs_symlinks
 def test_nothing_that_is_shared_names_the_home_folder(machines, home, own):
     first, _ = machines
     write(home / "bin/backup", "#!/bin/sh\n# Copies my photos.\n")
@@ -123,6 +125,7 @@ def test_nothing_that_is_shared_names_the_home_folder(machines, home, own):
             assert str(home) not in (text or ""), path
 
 
+@pytest.mark.needs_symlinks
 def test_the_hook_and_the_server_start_under_another_user_name(home, tmp_path, project):
     first = Machine(home, "")
     script("backup", root=home / ".config/skillscripts/skills")
@@ -150,6 +153,7 @@ def test_a_lock_file_alone_is_noticed(repo, own):
     assert "sks install --global" in sks("install", code=1).stderr
 
 
+@pytest.mark.needs_symlinks
 def test_what_earlier_releases_wrote_with_absolute_paths_still_works(home, own):
     (home / ".codex").mkdir()
     source = skill("pdf", root=home / "src").parent
@@ -168,6 +172,7 @@ def test_what_earlier_releases_wrote_with_absolute_paths_still_works(home, own):
     assert "enabled = false" not in (home / ".codex/config.toml").read_text()
 
 
+@pytest.mark.needs_symlinks
 def test_an_edited_skill_is_not_taken_for_current_if_only_the_lock_file_came(machines, repo):
     first, second = machines
     second.sks("install", "--global")

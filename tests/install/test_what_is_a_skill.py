@@ -75,6 +75,7 @@ def test_a_skill_may_have_the_name_of_such_a_folder(source, name, place):
     assert listed() == list(listing(source)[0]) == sorted(["main", name])
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("take", [add, lambda source: do(link_skills, Library(), str(source))])
 def test_add_list_shows_exactly_what_gets_installed(source, take):
     skill("inner", root=source / "skills/main")
@@ -86,6 +87,7 @@ def test_add_list_shows_exactly_what_gets_installed(source, take):
     assert listed() == list(listing(source)[0]) == ["helper", "inner", "main", "upkeep"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_bundled_example_counts_once_it_is_linked_or_alone(source, own):
     demo = skill("zeta", root=source / "skills/main/examples")
     do(link_skills, Library(), str(source))
@@ -111,6 +113,7 @@ def test_a_sources_only_skills_are_installed_wherever_they_are(tmp_path, place):
     assert listing(tmp_path / "source") == ({"only": "Does a thing"}, "")
 
 
+@pytest.mark.needs_symlinks
 def test_identical_copies_and_symlinks_give_no_warning(source):
     skill("main", "Canonical", root=source / ".claude/skills")
     (source / "alias").symlink_to("skills/main")
@@ -141,6 +144,7 @@ def test_internal_and_third_party_skills_are_installed_only_when_named(source, l
     assert listed() == ["held", "helper"]
 
 
+@pytest.mark.needs_symlinks
 def test_what_cannot_be_installed_is_reported(source):
     skill("big", body="x" * 2_000_000, root=source / "skills")
     write(source / "skills/pointer/SKILL.md", POINTER)
@@ -169,6 +173,7 @@ def test_a_submodule_is_named_with_its_url(source):
     assert "`sks add https://host/t`" in listing(source.as_uri())[1]
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlink_inside_the_source_is_offered(source):
     write(source / "docs/guide.md", HEADER)
     (source / "skills/other").mkdir()

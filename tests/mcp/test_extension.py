@@ -12,6 +12,7 @@ from support.clients import (
 pytestmark = pytest.mark.anyio
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("mode", GENERATIONS)
 async def test_the_skills_extension_serves_only_valid_skills(mode, tmp_path, own):
     skill("good", body="Text")

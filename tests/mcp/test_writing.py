@@ -32,6 +32,7 @@ async def test_each_update_of_tags_has_its_own_result(own):
     assert found("walrus", tags=["x"]) == ["b"]
 
 
+@pytest.mark.needs_symlinks
 async def test_skills_from_elsewhere_can_be_tagged_but_not_deleted(own, tmp_path):
     skill("mine", root=own)
     skill("theirs")

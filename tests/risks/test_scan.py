@@ -97,6 +97,7 @@ def test_files_past_the_limit_are_reported(monkeypatch):
     assert rules_of(scan.scan_skill(document)) == ["risk-unchecked"]
 
 
+@pytest.mark.needs_symlinks
 def test_every_file_of_an_agents_folder_is_checked_once(project, home):
     write(".claude/skills/loose.md", RISKY)
     write(".claude/skills/a/SKILL.md", "Fine")
@@ -109,6 +110,7 @@ def test_every_file_of_an_agents_folder_is_checked_once(project, home):
     assert rules_of(findings) == ["risk-download-exec"] * 2
 
 
+@pytest.mark.needs_symlinks
 def test_a_symlink_to_its_own_parent_is_not_followed(project):
     write("docs/install.md", RISKY)
     os.mkdir(".claude")

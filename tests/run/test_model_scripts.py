@@ -73,7 +73,7 @@ def test_scripts_end_with_the_server(ending):
         assert_the_family_ends()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGINT", "SIGKILL"])
 def test_scripts_end_with_an_http_server(ending):
     script("a", FAMILY)
 
@@ -84,7 +84,7 @@ def test_scripts_end_with_an_http_server(ending):
     async def run_and_end(server):
         running = asyncio.create_task(run(server.stderr.readline().split()[-1]))
         await asyncio.to_thread(wait_until, Path("pids").exists)
-        server.send_signal(ending)
+        server.send_signal(signal.Signals[ending])
         await asyncio.to_thread(assert_the_family_ends)
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)

@@ -206,6 +206,7 @@ print([hit.skill.name for hit in Library(notify=print).search("thing")])
 """
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("scratch", ["temporary", "nowhere"])
 @pytest.mark.parametrize("index", ["fresh", "stale", "missing"])
 def test_a_read_only_home(index, scratch, monkeypatch):

@@ -114,6 +114,7 @@ def model_folder(path, files):
     return str(path)
 
 
+@pytest.mark.needs_symlinks
 def test_a_models_own_pooling_and_prefixes_are_used(tmp_path):
     def model(name, files):
         return load_model(model_folder(tmp_path / name, files), print)
@@ -128,6 +129,7 @@ def test_a_models_own_pooling_and_prefixes_are_used(tmp_path):
     assert list(model("e5-small", {}).embed_query("bread")) == list(plain.embed("query: bread"))
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize(
     ("files", "cause"),
     [

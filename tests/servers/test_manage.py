@@ -130,6 +130,7 @@ def test_a_header_is_replaced_in_any_letter_case():
     assert server_list.load_servers()["n"].headers == {"x-key": "two"}
 
 
+@pytest.mark.needs_symlinks
 def test_a_list_that_is_linked_before_it_exists_is_written_through_the_symlink(home):
     (home / ".config/skillscripts").mkdir(parents=True)
     (home / ".config/skillscripts/mcp.json").symlink_to(home / "mine.json")

@@ -128,6 +128,7 @@ def test_undo_removes_the_overrides_of_2_1_0_in_one_agent_or_all(home):
     assert "name-only" not in (home / ".claude/settings.json").read_text()
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("asked", [{"undo": True}, {"keep": ["shared"]}])
 def test_a_moved_skill_comes_back_with_its_symlinks(home, own, asked):
     folder = skill("shared", root=home / ".agents/skills").parent
@@ -155,6 +156,7 @@ def test_undo_keeps_a_new_skill_at_the_path_of_a_removed_one(home, own):
     assert (own / "a").exists()
 
 
+@pytest.mark.needs_symlinks
 def test_undo_restores_the_symlinks_that_version_2_0_dropped(home, own):
     sample = (DATA / "stored/linked-adoption/adopted.json").read_text()
     write(home / ".local/share/skillscripts/adopted.json", sample.replace("@HOME@", str(home)))

@@ -143,6 +143,7 @@ def test_an_unparsable_settings_file_is_left_alone(text, home):
     assert not is_present(CLAUDE)
 
 
+@pytest.mark.needs_symlinks
 def test_a_project_cannot_redirect_the_hook_entry_outside_itself(project, tmp_path):
     (project / ".claude").symlink_to(tmp_path / "tmp")
     with pytest.raises(SksError, match="is outside the project"):

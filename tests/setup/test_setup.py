@@ -274,6 +274,7 @@ def test_with_no_agent_it_says_how_to_name_one():
     assert "sks setup claude-code" in sks("setup", code=2).stderr
 
 
+@pytest.mark.needs_symlinks
 def test_undo_keeps_a_symlink_that_has_taken_the_place_of_a_file_that_setup_made(home):
     (home / ".claude").mkdir()
     sks("setup", "claude-code", "--yes")

@@ -6,6 +6,7 @@ from support import found, listed, script, skill, sks, write
 from sks import Library
 
 
+@pytest.mark.needs_symlinks
 def test_file_folder_and_root_symlinks_are_followed(tmp_path):
     os.makedirs("skills/a")
     os.symlink(skill("a", root=tmp_path / "x"), "skills/a/SKILL.md")
@@ -15,6 +16,7 @@ def test_file_folder_and_root_symlinks_are_followed(tmp_path):
     assert listed() == ["a", "b", "c"]
 
 
+@pytest.mark.needs_symlinks
 def test_cycles_broken_symlinks_and_fifos_are_survived():
     skill("a")
     skill("beside", root="other")
@@ -25,6 +27,7 @@ def test_cycles_broken_symlinks_and_fifos_are_survived():
     assert listed() == ["a"]
 
 
+@pytest.mark.needs_symlinks
 def test_two_roots_linked_to_one_folder_give_one_skill_with_two_locations(home):
     real = skill("a", root=home / ".agents/skills")
     (home / ".claude").mkdir()
@@ -42,6 +45,7 @@ def test_dependency_folders_are_pruned():
     assert [it.path.split("skills/")[-1] for it in Library().skills()] == ["x/vendor/a/SKILL.md"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_linked_skill_md_cannot_expose_a_private_file(home):
     os.makedirs("skills/key")
     os.symlink(write(home / ".ssh/id_rsa", "PRIVATE KEY\n"), "skills/key/SKILL.md")
@@ -116,6 +120,7 @@ def test_backups_are_not_skills():
     assert listed() == ["a"]
 
 
+@pytest.mark.needs_symlinks
 def test_a_skill_that_the_project_links_to_is_the_projects(own):
     skill("lib", "Other", root=own, folder="aaa")
     os.makedirs(".skills")
@@ -123,6 +128,7 @@ def test_a_skill_that_the_project_links_to_is_the_projects(own):
     assert Library().get("lib").description == "Chosen"
 
 
+@pytest.mark.needs_symlinks
 def test_a_project_scoped_library_excludes_everything_outside(home):
     write("skillscripts.yaml", "scan_paths: [skills, '~']")
     skill("shared")

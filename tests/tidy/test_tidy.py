@@ -22,6 +22,7 @@ def agents_files(home):
     return {path: content for agent in AGENTS for path, content in tree_of(home / agent).items()}
 
 
+@pytest.mark.needs_symlinks
 def test_copies_become_symlinks_and_one_restore_undoes_the_run(home, own, copies):
     (home / ".claude/skills/broken").symlink_to("gone")
     (home / ".codex/skills").mkdir(parents=True)
@@ -53,6 +54,7 @@ def test_without_consent_it_shows_the_plan_and_names_what_it_would_leave(home, c
     assert agents_files(home) == before
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize(
     "make_different",
     [
@@ -69,6 +71,7 @@ def test_a_copy_that_differs_in_any_way_stays(copies, make_different):
     assert [folder.is_symlink() for folder in copies] == [False, False, True]
 
 
+@pytest.mark.needs_symlinks
 def test_a_terminal_shows_the_diff_and_asks_which_to_keep(copies):
     write(copies[1] / "scripts/merge.sh", "echo \x1b[2J better\n")
     write(copies[1] / ".env", "KEY=secret")
@@ -84,6 +87,7 @@ def test_a_terminal_shows_the_diff_and_asks_which_to_keep(copies):
     assert [folder.is_symlink() for folder in copies] == [True, False, True]
 
 
+@pytest.mark.needs_symlinks
 def test_keep_chooses_without_a_terminal(copies):
     write(copies[2] / "notes.txt", "Mine")
     sks("tidy", "--keep", copies[0], "--keep", copies[2], code=2)
@@ -91,6 +95,7 @@ def test_keep_chooses_without_a_terminal(copies):
     assert (copies[0] / "notes.txt").read_text() == "Mine"
 
 
+@pytest.mark.needs_symlinks
 def test_plugins_projects_and_built_in_skills_are_left_alone(home, project):
     plugin = home / ".claude/plugins/cache/market/kit/1.0.0/skills"
     roots = [
@@ -105,6 +110,7 @@ def test_plugins_projects_and_built_in_skills_are_left_alone(home, project):
     assert sks("tidy", "--yes").stdout == "Nothing to change.\n"
 
 
+@pytest.mark.needs_symlinks
 def test_two_folders_that_are_one_have_no_copies(home):
     skill("pdf", root=home / ".claude/skills")
     (home / ".agents").mkdir()
@@ -112,6 +118,7 @@ def test_two_folders_that_are_one_have_no_copies(home):
     assert sks("tidy", "--yes").stdout == "Nothing to change.\n"
 
 
+@pytest.mark.needs_symlinks
 def test_the_copy_that_has_more_than_its_files_is_the_one_kept(home, own, copies):
     commit(copies[1])
     write(copies[2] / "node_modules/x/index.js", "")
@@ -122,6 +129,7 @@ def test_the_copy_that_has_more_than_its_files_is_the_one_kept(home, own, copies
     assert (copies[2] / "node_modules").is_dir()
 
 
+@pytest.mark.needs_symlinks
 def test_an_installed_copy_is_kept_and_still_updates(own, copies, tmp_path):
     shutil.copytree(copies[0], tmp_path / "source/pdf")
     sks("add", tmp_path / "source")
@@ -150,6 +158,7 @@ def test_a_copy_stays_if_its_agent_would_lose_something(home):
     assert (result["linked"], len(result["left"])) == ({}, 3)
 
 
+@pytest.mark.needs_symlinks
 def test_restoring_does_not_overwrite_what_took_a_symlinks_place(copies):
     sks("tidy", "--yes")
     copies[1].unlink()
@@ -159,6 +168,7 @@ def test_restoring_does_not_overwrite_what_took_a_symlinks_place(copies):
     assert [entry["name"] for entry in sks_json("restore", "--json")] == ["pdf"]
 
 
+@pytest.mark.needs_symlinks
 def test_gathering_moves_skills_to_the_store_and_can_be_undone_after_more_changes(
     home, own, copies
 ):
@@ -175,6 +185,7 @@ def test_gathering_moves_skills_to_the_store_and_can_be_undone_after_more_change
     assert list(own.iterdir()) == []
 
 
+@pytest.mark.needs_symlinks
 def test_gathering_keeps_links_between_skills_working(home):
     root = home / ".claude/skills"
     write(root / "shared/rules.md", "Rules")
@@ -186,6 +197,7 @@ def test_gathering_keeps_links_between_skills_working(home):
     assert sorted(map(os.path.basename, moved)) == ["c", "d"]
 
 
+@pytest.mark.needs_symlinks
 def test_an_imported_skill_is_still_managed_after_gathering_and_after_undoing(home, own, tmp_path):
     source = skill("pdf", root=tmp_path / "source").parent
     shutil.copytree(source, home / ".agents/skills/pdf")
@@ -215,6 +227,7 @@ def test_a_script_keeps_the_files_beside_its_skill(home, flags):
         )
 
 
+@pytest.mark.needs_symlinks
 def test_the_chosen_copy_takes_the_place_of_the_one_in_the_store(home, own, copies):
     skill("pdf", "The store's", root=own)
     before = agents_files(home) | tree_of(own)
@@ -225,6 +238,7 @@ def test_the_chosen_copy_takes_the_place_of_the_one_in_the_store(home, own, copi
     assert agents_files(home) | tree_of(own) == before
 
 
+@pytest.mark.needs_symlinks
 def test_gathering_is_undone_when_one_folder_is_a_symlink_to_another(home):
     skill("a", root=home / ".agents/skills/docs")
     skill("b", root=home / ".agents/skills")
@@ -237,6 +251,7 @@ def test_gathering_is_undone_when_one_folder_is_a_symlink_to_another(home):
     assert agents_files(home) == before
 
 
+@pytest.mark.needs_symlinks
 def test_version_1_of_a_runs_records_loads(home, own):
     stored = DATA / "stored/tidy"
     entry = home / ".local/share/skillscripts/trash/20270102-120000-000000"

@@ -142,6 +142,7 @@ def test_the_projects_file_is_readable_and_never_names_the_users_skills(own, pro
     assert PROJECTS_FILE.read_bytes() == (DATA / "stored/triggers" / PROJECTS_FILE).read_bytes()
 
 
+@pytest.mark.needs_symlinks
 @pytest.mark.parametrize("target", ["package.json", "../outside.json"])
 def test_nothing_is_written_through_a_projects_symlink(target):
     skill("deploy")

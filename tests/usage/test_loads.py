@@ -190,6 +190,7 @@ def test_same_named_skills_get_their_own_loads(home, project, tmp_path):
     assert by_path()[str(geminis)] == 1
 
 
+@pytest.mark.needs_symlinks
 def test_loads_follow_symlinks_worktrees_moves_and_a_plugins_versions(home, project, tmp_path):
     linked = skill("linked", root=home / ".agents/skills")
     (home / ".claude/skills").mkdir(parents=True)

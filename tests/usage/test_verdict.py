@@ -65,6 +65,7 @@ def test_a_mention_counts_in_any_tool_and_scan_path_and_only_within_the_period(h
     assert verdicts("--since", date.today() + timedelta(2)) == {"lint": "unused"}
 
 
+@pytest.mark.needs_symlinks
 def test_a_typed_command_that_names_a_symlinks_target_is_possible_use(home, claudes):
     os.symlink(skill("moon", root=home / "dev", folder="lunar").parent, claudes / "moon")
     converse().say("user", "<bash-input>python3 ~/dev/lunar/go.py</bash-input>")
@@ -132,6 +133,7 @@ def test_an_agent_that_shows_no_load_at_all_is_not_trusted_as_evidence(claudes):
     assert set(verdicts().values()) == {"doubtful_transcripts"}
 
 
+@pytest.mark.needs_symlinks
 def test_each_agent_that_lists_a_skill_needs_its_own_period(claudes, home):
     (home / ".agents/skills").mkdir(parents=True)
     os.symlink(claudes / "lint", home / ".agents/skills/lint")

@@ -96,6 +96,7 @@ def test_installing_again_never_updates(client, own, tmp_path):
     assert "One" in (own / "calm/SKILL.md").read_text()
 
 
+@pytest.mark.needs_symlinks
 def test_a_file_name_that_is_not_utf8_does_not_break_a_response(client, tmp_path):
     folder = skill("a", root=tmp_path / "source").parent
     os.symlink(tmp_path, os.fsencode(folder) + b"/link\xff")

@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from support import SKS, is_running, sks, write
 from support.model import bash
 from support.web import admitted_client, origin_of, running_ui
@@ -29,6 +30,7 @@ def waiting_ticket(client, chat):
                 return html.split('data-ticket="')[1].split('"')[0]
 
 
+@pytest.mark.needs_symlinks
 def test_files_stay_in_their_folder_and_are_sandboxed(tmp_path):
     secret = tmp_path / "secret.txt"
     secret.write_text("secret")

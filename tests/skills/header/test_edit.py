@@ -74,6 +74,7 @@ def test_an_edit_and_its_reverse_restore_every_byte(entries, marker, end, encodi
     assert edit.set_disabled(edit.set_tags(tagged, "x.md", []), "x.md", False) == data
 
 
+@pytest.mark.needs_symlinks
 def test_mode_and_symlinks_survive(tmp_path):
     real = script("a", root=tmp_path / "elsewhere")
     real.chmod(0o750)
