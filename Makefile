@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-agents test-browser first-request lint docs translations
+.PHONY: demo test test-agents test-browser test-platforms first-request lint docs translations
 
 demo: .venv/installed
 	$(BIN)/sks search image --path examples/skills
@@ -15,6 +15,9 @@ test-agents: .venv/installed-dev .venv/agents/installed
 
 test-browser: .venv/installed-dev .venv/browser/installed
 	$(BIN)/pytest browser_tests
+
+test-platforms: .venv/installed-dev
+	.ci/platforms
 
 first-request: .venv/installed .venv/agents/installed
 	agent_tests/offline $(BIN)/python agent_tests/first_request.py "$(or $(SKILLS),examples/skills)"
@@ -41,6 +44,8 @@ docs: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(PIP) --editable '.[dev]'
+	$(PIP) --only-binary :all: --editable '.[semantic]' \
+		|| echo "Semantic search can't be installed here, so its tests will be skipped."
 	touch $@
 
 .venv/agents/installed: agent_tests/package.json

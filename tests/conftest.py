@@ -82,11 +82,10 @@ def home(tmp_path, monkeypatch):
         "TMP": "tmp",
     }
     if sys.platform != "linux":
-        # Windows tells programs these folders without a variable, unless they are overridden.
+        # The data folder is where Linux has it, so that tests can name it.
         scratch |= {
             "XDG_DATA_HOME": "home/.local/share",
-            "WIN_PD_OVERRIDE_APPDATA": scratch["APPDATA"],
-            "WIN_PD_OVERRIDE_LOCAL_APPDATA": scratch["LOCALAPPDATA"],
+            "WIN_PD_OVERRIDE_LOCAL_APPDATA": "home/.local/share",
         }
     for name, folder in scratch.items():
         monkeypatch.setenv(name, str(tmp_path / folder))

@@ -8,7 +8,7 @@ from pathlib import Path
 from zlib import crc32
 
 import pytest
-from support import DATA, listed, skill, sks, sks_json, write
+from support import DATA, found, listed, skill, sks, sks_json, write
 
 from sks import Library
 from sks.ask.chats import ChatManager
@@ -56,6 +56,20 @@ def test_a_version_1_receipt_loads(home, project, tmp_path):
     write(receipts / f"{name}.json", text.replace("@PROJECT@", str(project)))
     shutil.rmtree(home / ".cache")
     assert "1 updated" in sks("install").stdout
+
+
+def test_a_receipt_with_a_copied_symlink_and_a_trigger_keyed_by_path_load(home, own):
+    data = home / ".local/share/skillscripts"
+    folder = skill("a", "One", root=own).parent
+    write(folder / "guide.md", "Guide\n")
+    write(folder / "README.md", "Guide\n")
+    write(own.parent / "skillscripts.lock", sample("copied-symlink/skillscripts.lock", home))
+    write(data / "triggers.json", sample("copied-symlink/triggers.json", home))
+    assert found("bake bread") == ["a"]
+    sks("install", "--global", "--check", code=1)
+    name = sha256(bytes(folder)).hexdigest()[:32]
+    write(data / f"receipts/{name}.json", sample("copied-symlink/receipt.json", home))
+    sks("install", "--global", "--check")
 
 
 def test_any_write_migrates_the_receipts_that_2_0_0_cached(home, project, tmp_path):
