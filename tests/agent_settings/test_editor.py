@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DATA, write
+from support import read_sample, write
 from support.changing import do
 
 from sks import SksError
@@ -131,8 +131,7 @@ def test_a_symlinked_settings_file_stays_a_symlink(home):
 
 
 def test_additions_file_version_1_loads(home):
-    sample = (DATA / "stored/additions/additions.json").read_text()
-    write(app_paths.additions_file(), sample.replace("@HOME@", home.as_posix()))
+    write(app_paths.additions_file(), read_sample("additions/additions.json"))
     values = {
         "mcpServers": {"sks": {"command": "/new/sks"}},
         "skills": {"disabled": ["pdf", "notes"]},
@@ -149,8 +148,7 @@ def test_additions_file_version_1_loads(home):
 
 
 def test_the_stored_sample_of_a_budget_addition_loads(home):
-    sample = (DATA / "stored/budget/additions.json").read_text()
-    write(app_paths.additions_file(), sample.replace("@HOME@", home.as_posix()))
+    write(app_paths.additions_file(), read_sample("budget/additions.json"))
     path = write(home / ".claude/settings.json", '{"a": 1, "skillListingBudgetFraction": 0.0037}')
     assert do(undo_setup).agents[0].removed == ["budget"]
     assert values_of(path) == {"a": 1}

@@ -66,6 +66,7 @@ async def test_events_come_in_the_order_in_which_things_happen(model):
     ]
 
 
+@pytest.mark.needs_posix
 async def test_approval_is_awaited_for_each_call_after_its_event(model):
     model.steps = [[bash("touch yes"), bash("touch no")], "Done."]
     seen = []
@@ -85,6 +86,7 @@ async def test_approval_is_awaited_for_each_call_after_its_event(model):
     assert os.listdir() == ["yes"]
 
 
+@pytest.mark.needs_posix
 async def test_commands_start_in_the_conversations_own_folder(model, tmp_path):
     folder = write(tmp_path / "work/attached", "").parent
     model.steps = [[bash("ls")], "Done."]
@@ -93,6 +95,7 @@ async def test_commands_start_in_the_conversations_own_folder(model, tmp_path):
     assert f"The user is in {folder}." in model.requests[0]["messages"][0]["content"]
 
 
+@pytest.mark.needs_posix
 async def test_cancelling_stops_the_command_and_the_conversation_continues(model):
     model.steps = [[SLEEP], "Again."]
     async with conversation() as talk:
@@ -214,6 +217,7 @@ async def test_a_skills_scripts_are_tools(model):
     assert model.tool_results() == ["exit code 0\nhello you"]
 
 
+@pytest.mark.needs_posix
 async def test_commands_are_told_the_skills_folder_and_no_secrets(model, monkeypatch):
     skill("greet")
     monkeypatch.setenv("COPY", KEY)
@@ -225,6 +229,7 @@ async def test_commands_are_told_the_skills_folder_and_no_secrets(model, monkeyp
     assert "OPENAI_API_KEY" not in printed
 
 
+@pytest.mark.needs_posix
 async def test_failures_go_back_to_the_model(model):
     script("count", "print(1)", "args:\n  n: {type: integer, required: true}")
     loud = bash("yes | head -c 999999; exit 3")
@@ -261,6 +266,7 @@ async def test_a_request_that_fails_raises(model, steps, options, code, message)
     assert failure.value.code == code
 
 
+@pytest.mark.needs_posix
 async def test_a_transcript_is_private_and_survives_a_half_written_line(model, home):
     model.steps = ["One.", "Two."]
     await ask("first")

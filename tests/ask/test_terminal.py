@@ -100,6 +100,7 @@ def test_a_chat_can_be_listed_resumed_and_replayed(model):
     assert replay.endswith("user: third\nassistant: Three.\n")
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_also_stops_the_models_command(model, ending):
     model.steps = [[bash("echo $$ > starting; mv starting pid; exec sleep 60")]]

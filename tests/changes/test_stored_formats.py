@@ -8,14 +8,10 @@ from pathlib import Path
 from zlib import crc32
 
 import pytest
-from support import DATA, found, listed, skill, sks, sks_json, write
+from support import DATA, found, listed, read_sample, skill, sks, sks_json, write
 
 from sks import Library
 from sks.ask.chats import ChatManager
-
-
-def sample(name, home):
-    return (DATA / "stored" / name).read_text().replace("@HOME@", str(home))
 
 
 def test_version_1_loads_completely(home):
@@ -23,7 +19,7 @@ def test_version_1_loads_completely(home):
     shutil.copytree(samples / "config", home / ".config/skillscripts")
     shutil.copytree(samples / "data", home / ".local/share/skillscripts")
     for path in filter(Path.is_file, home.rglob("*")):
-        path.write_text(path.read_text().replace("@HOME@", str(home)))
+        write(path, read_sample(path))
 
     assert listed() == ["adopted", "kept"]
     sks("restore", "trashed")
@@ -50,10 +46,10 @@ def pulled_lock(project, tmp_path):
 def test_a_version_1_receipt_loads(home, project, tmp_path):
     folder = pulled_lock(project, tmp_path)
     assert "local edits" in sks("install", code=1).stderr
-    text = (DATA / "stored/receipts/receipt.json").read_text()
+    text = read_sample("receipts/receipt.json")
     name = sha256(bytes(folder)).hexdigest()[:32]
     receipts = home / ".local/share/skillscripts/receipts"
-    write(receipts / f"{name}.json", text.replace("@PROJECT@", str(project)))
+    write(receipts / f"{name}.json", text)
     shutil.rmtree(home / ".cache")
     assert "1 updated" in sks("install").stdout
 
@@ -63,12 +59,12 @@ def test_a_receipt_with_a_copied_symlink_and_a_trigger_keyed_by_path_load(home, 
     folder = skill("a", "One", root=own).parent
     write(folder / "guide.md", "Guide\n")
     write(folder / "README.md", "Guide\n")
-    write(own.parent / "skillscripts.lock", sample("copied-symlink/skillscripts.lock", home))
-    write(data / "triggers.json", sample("copied-symlink/triggers.json", home))
+    write(own.parent / "skillscripts.lock", read_sample("copied-symlink/skillscripts.lock"))
+    write(data / "triggers.json", read_sample("copied-symlink/triggers.json"))
     assert found("bake bread") == ["a"]
     sks("install", "--global", "--check", code=1)
     name = sha256(bytes(folder)).hexdigest()[:32]
-    write(data / f"receipts/{name}.json", sample("copied-symlink/receipt.json", home))
+    write(data / f"receipts/{name}.json", read_sample("copied-symlink/receipt.json"))
     sks("install", "--global", "--check")
 
 
@@ -88,7 +84,7 @@ def test_any_write_migrates_the_receipts_that_2_0_0_cached(home, project, tmp_pa
 
 
 def test_version_1_of_the_trust_file_loads_completely(home, project):
-    text = sample("trust/trust.json", home).replace("@PROJECT@", str(project))
+    text = read_sample("trust/trust.json")
     write(home / ".local/share/skillscripts/trust.json", text)
     write("skillscripts.yaml", "scan_paths: ['~/team']")
     skill("shared", root=home / "team")
@@ -98,7 +94,7 @@ def test_version_1_of_the_trust_file_loads_completely(home, project):
 
 def test_version_1_of_an_unfinished_job_is_finished(home, own):
     skill("a", root=own)
-    write(home / ".local/share/skillscripts/unfinished-job", sample("job/unfinished-job", home))
+    write(home / ".local/share/skillscripts/unfinished-job", read_sample("job/unfinished-job"))
     sks("rm", "a", "--yes")
     assert listed() == []
     assert [item["id"] for item in sks_json("restore", "--json")] == ["20260101-000000-000000"]
@@ -111,7 +107,7 @@ def test_version_2_of_an_unfinished_job_is_finished(home):
     os.utime(write(home / "moving", "Moved\n"), ns=(0, 10**18))
     (home / "moving").chmod(0o644)
     write(home / ".sks-0123456789ab-folder/SKILL.md", "Staged\n")
-    write(home / ".local/share/skillscripts/unfinished-job", sample("job-2/unfinished-job", home))
+    write(home / ".local/share/skillscripts/unfinished-job", read_sample("job-2/unfinished-job"))
     assert sks_json("rm", "a", "--json", cwd=home)["resumed"] == ["rm", "a"]
     texts = [(home / "made" / name).read_text() for name in ("copy", "link", "skill/SKILL.md")]
     assert texts == ["Old\n", "Changed\n", "Staged\n"]
@@ -122,7 +118,7 @@ def test_version_2_of_an_unfinished_job_is_finished(home):
 
 def test_the_overrides_in_a_trash_entry_come_back(home):
     entry = home / ".local/share/skillscripts/trash/20270101-000000-000000"
-    write(entry / "entry.json", sample("trashed-switch/entry.json", home))
+    write(entry / "entry.json", read_sample("trashed-switch/entry.json"))
     skill("deploy", root=entry / ".sks-items", folder="0-deploy")
     sks("restore", "deploy")
     assert "enabled = false" in (home / ".codex/config.toml").read_text()
@@ -150,7 +146,7 @@ def test_a_receipt_of_a_later_version_is_left_alone(home, tmp_path):
 def test_version_1_of_the_counts_loads_completely(home):
     skill("kept", root=home / ".claude/skills")
     skill("idle")
-    write(home / ".local/share/skillscripts/usage.json", sample("usage/usage.json", home))
+    write(home / ".local/share/skillscripts/usage.json", read_sample("usage/usage.json"))
     for _ in range(2):
         kept, _ = sks_json("usage", "--json")
         assert (kept["by_model"], kept["by_user"]) == (2, 1)
@@ -173,7 +169,7 @@ def test_a_conversation_opens_with_its_notes_and_its_interrupted_reply(home):
 
 def test_a_trash_entry_of_a_server_brings_back_that_server_alone(home):
     folder = home / ".local/share/skillscripts/trash/20270102-080000-000000"
-    entry = (DATA / "stored/chat/server-entry.json").read_text().replace("@HOME@", str(home))
+    entry = read_sample("chat/server-entry.json")
     write(folder / "entry.json", entry)
     write(folder / ".sks-items/0-mcp.json", '{"notes": {"command": "a"}, "old": {"command": "b"}}')
     sks("restore", "notes")

@@ -4,13 +4,14 @@ import json
 import os
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from support import SKS, global_config, script, skill, sks, write
 
-from sks import Library, agents
+from sks import Library, SksError, agents
 from sks.hook.suggestion_history import PROMPTS_REMEMBERED, read_last_run_time
 
 PROMPT = "extract the tables from this pdf"
@@ -25,6 +26,9 @@ def other_skills():
 
 def context(prompt=PROMPT, agent="claude-code", **fields):
     """Return what the hook adds to the prompt, or None."""
+    if os.name == "nt":  # processes may start too slowly there for the hook's brief wait
+        with suppress(SksError):
+            Library(fields.get("cwd"), for_agent=True).sync()
     done = sks("hook", agent, stdin=json.dumps({"prompt": prompt, **fields}))
     assert done.stderr == ""
     if not done.stdout:
@@ -263,6 +267,7 @@ def test_without_its_model_the_hook_uses_keywords_and_downloads_nothing(
     assert requests == []
 
 
+@pytest.mark.downloads_model
 def test_in_semantic_mode_the_hook_ranks_by_meaning():
     skill("automobile", "Repair a car engine and change its tyres")
     prompt = "auto mechanic work: fixing the motor, swapping tires"

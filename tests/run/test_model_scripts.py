@@ -56,6 +56,7 @@ async def test_only_ordinary_and_named_variables_are_passed(monkeypatch):
     assert "PRIVATE=no" in sks("run", "a").stdout
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGINT", "SIGHUP", "SIGKILL", "end of input"])
 def test_scripts_end_with_the_server(ending):
     script("a", FAMILY)
@@ -73,6 +74,7 @@ def test_scripts_end_with_the_server(ending):
         assert_the_family_ends()
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGINT", "SIGKILL"])
 def test_scripts_end_with_an_http_server(ending):
     script("a", FAMILY)

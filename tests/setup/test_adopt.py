@@ -2,7 +2,7 @@ import json
 import os
 
 import pytest
-from support import DATA, found, skill, sks, sks_json, tree_of, write
+from support import found, read_sample, skill, sks, sks_json, tree_of, write
 from support.changing import adopt, do, remove
 from support.earlier import moved, set_up_by_2_1_0
 
@@ -158,8 +158,8 @@ def test_undo_keeps_a_new_skill_at_the_path_of_a_removed_one(home, own):
 
 @pytest.mark.needs_symlinks
 def test_undo_restores_the_symlinks_that_version_2_0_dropped(home, own):
-    sample = (DATA / "stored/linked-adoption/adopted.json").read_text()
-    write(home / ".local/share/skillscripts/adopted.json", sample.replace("@HOME@", str(home)))
+    sample = read_sample("linked-adoption/adopted.json")
+    write(home / ".local/share/skillscripts/adopted.json", sample)
     skill("shared", root=own)
     assert not adopt(undo=True).skipped
     assert (home / ".claude/skills/shared").resolve() == home / ".agents/skills/shared"

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import forked
+import psutil
 import pytest
 
 from sks import Library
@@ -38,6 +40,16 @@ def write(path, text):
     return path
 
 
+def read_sample(name):
+    """Read a stored sample, with this test's folders in its JSON or TOML strings."""
+    folders = {"HOME": Path.home(), "PROJECT": Path.cwd()}
+
+    def fill(match):
+        return json.dumps(str(folders[match[1]] / match[2].lstrip("/")))[1:-1]
+
+    return re.sub(r'@(HOME|PROJECT)@([^"]*)', fill, (DATA / "stored" / name).read_text("utf-8"))
+
+
 def skill(name, description="Does a thing", more="", body="", root="skills", folder=None):
     text = f"---\nname: {name}\ndescription: {description}\n{more}---\n{body}"
     return write(Path(root) / (folder or name) / "SKILL.md", text)
@@ -59,8 +71,10 @@ def sks(*arguments, code=0, stdin="", **options):
     if forked.can_run(**options):
         done = forked.run(words, stdin, **options)
     else:
-        streams = {"input": stdin, "capture_output": True, "encoding": "utf-8"}
+        streams = {"input": stdin.encode(), "capture_output": True}
         done = subprocess.run([*SKS, *words], timeout=300, **streams, **options)
+        done.stdout = done.stdout.decode().replace(os.linesep, "\n")
+        done.stderr = done.stderr.decode().replace(os.linesep, "\n")
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stderr + done.stdout
     return done
@@ -102,5 +116,7 @@ def commit(folder):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return state.stdout.strip()[:1] not in ("", "Z")
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -5,15 +5,14 @@ import os
 from pathlib import Path
 
 from sks.skills.skill import BRIDGE_NAME
-from support import DATA, skill, write
+from support import DATA, read_sample, skill, write
 
 
 def set_up_by_2_1_0():
     """Give three agents the skill `pdf`, which `setup` switched off or cut to its name in each."""
     home, samples = Path.home(), DATA / "stored/setup"
     for sample in filter(Path.is_file, samples.rglob("*")):
-        text = sample.read_text().replace("@HOME@", home.as_posix())
-        write(home / f".{sample.relative_to(samples)}", text)
+        write(home / f".{sample.relative_to(samples)}", read_sample(sample))
     mark = "metadata:\n  installed-by: sks connect\n"
     for folder in (".claude", ".codex", ".gemini"):
         skill(BRIDGE_NAME, more=mark, root=home / folder / "skills")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import DATA, found, skill, sks, sks_json, tree_of, write
+from support import DATA, found, read_sample, skill, sks, sks_json, tree_of, write
 from support.changing import do
 
 from sks import Library, SksError
@@ -33,7 +33,7 @@ def users_file(home):
 
 def test_version_1_of_both_triggers_files_loads(users_file, project):
     samples = DATA / "stored/triggers"
-    write(users_file, (samples / "triggers.json").read_text().replace("@PROJECT@", str(project)))
+    write(users_file, read_sample("triggers/triggers.json"))
     skill("deploy", "Ships the app")
     assert found("live") == ["deploy"]
     write(PROJECTS_FILE, (samples / PROJECTS_FILE).read_bytes())

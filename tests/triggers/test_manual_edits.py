@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from support import DATA, skill, sks, sks_json, tree_of, write
+from support import DATA, read_sample, skill, sks, sks_json, tree_of, write
 from support.changing import do
 
 from sks import Library
@@ -88,7 +88,7 @@ def test_no_trigger_lowers_the_confidence_of_another_prompt():
 
 def test_the_stored_samples_of_added_triggers_load(home, own, project):
     samples = DATA / "stored/taught"
-    text = (samples / "triggers.json").read_text().replace("@PROJECT@", project.as_posix())
+    text = read_sample("taught/triggers.json")
     write(home / ".local/share/skillscripts/triggers.json", text)
     write("skillscripts.triggers.json", (samples / "skillscripts.triggers.json").read_bytes())
     skill("deploy")

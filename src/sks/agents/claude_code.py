@@ -239,7 +239,7 @@ class ClaudeCode(Agent):
         for rule in (f"mcp__{SERVER_NAME}", f"mcp__{SERVER_NAME}__*"):
             if denial := settings.find_list_item(files, rule, "permissions", "deny"):
                 return Blocker.from_setting(denial, "server")
-        keys = "projects", settings.project or "", "disabledMcpServers"
+        keys = "projects", (settings.project or "").replace(os.sep, "/"), "disabledMcpServers"
         if settings.find_list_item([expand_user_path(self.mcp.user)], SERVER_NAME, *keys):
             cause = "The server is turned off for this project."
             return Blocker("switched_off", cause, "Start Claude Code, and enter /mcp")

@@ -129,10 +129,7 @@ class Toolbox:
 
     async def bash(self, command: str) -> str:
         """Run a shell command, and return its exit code and output. It gets no input."""
-        shell = programs.which("bash") or programs.which("sh")
-        report = await self._run_command(
-            [shell, "-c", command] if shell else ["cmd", "/c", command]
-        )
+        report = await self._run_command([*programs.find_shell(), command])
         if self._skill and "no such file" in report.lower():
             report += "\n" + _make_missing_file_hint(command, self._skill, self._folder)
         return report.strip()

@@ -51,6 +51,15 @@ def find_interpreter(name: str) -> list[str]:
     return [name if found and not is_wsl else _find_in_git_for_windows(name) or name]
 
 
+def find_shell() -> list[str]:
+    """Return the argv that runs a command line, if that is appended."""
+    for name in ("bash", "sh"):
+        if shell := which(find_interpreter(name)[0]):
+            return [shell, "-c"]
+    # cmd.exe doesn't understand the quoting of an argument that contains quotes.
+    return [*find_interpreter("pwsh"), "-NoProfile", "-Command"]
+
+
 def _find_in_git_for_windows(name: str) -> str | None:
     """Git for Windows comes with `bash`, `sh`, `env` and `perl`, but doesn't put them on `PATH`."""
     git = which("git")
