@@ -11,7 +11,7 @@ def main() -> None:
     from sks.base.errors import SksError, as_sks_error
     from sks.cli import fast_parser, streams
 
-    streams.use_utf8()
+    streams.configure()
     call = fast_parser.try_parse(sys.argv[1:])
     try:
         code = _run_with_typer() if call is None else call.run()

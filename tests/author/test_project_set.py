@@ -160,7 +160,8 @@ def test_a_damaged_file_hides_nothing_and_is_kept(home):
 def test_version_1_of_the_sets_loads(home, project):
     text = (DATA / "stored/project_sets/project_sets.json").read_text()
     write(
-        home / ".local/share/skillscripts/project_sets.json", text.replace('"/project"', json.dumps(str(project)))
+        home / ".local/share/skillscripts/project_sets.json",
+        text.replace('"/project"', json.dumps(str(project))),
     )
     assert enabled() == ["css", "invoices"]
 

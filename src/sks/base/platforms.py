@@ -1,4 +1,4 @@
-"""How files differ on Linux, macOS and Windows: symlinks, names, modes and folders.
+"""How files differ on Linux, macOS and Windows: symlinks, names, modes, folders and pipes.
 
 `programs.py` has the differences in starting programs. The fast path imports this module.
 """
@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import errno
+import io
 import os
 import sys
 
@@ -16,6 +17,7 @@ from sks.base.text import fold_case
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any, TextIO
 
 IS_WINDOWS = sys.platform == "win32"
 HAS_FILE_MODES = not IS_WINDOWS
@@ -167,3 +169,24 @@ def try_atomic_swap(first: str, second: str) -> bool:
     if hasattr(libc, "renamex_np"):
         return bool(libc.renamex_np(one, other, _EXCHANGE) == 0)
     return False
+
+
+# Pipes
+
+
+class _WindowsPipe(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno == errno.EINVAL:
+                raise BrokenPipeError from None
+            raise
+
+
+def normalize_pipe_errors(stream: TextIO) -> TextIO:
+    """Return a stream that raises `BrokenPipeError` if its reader left. Windows says `EINVAL`."""
+    if not IS_WINDOWS or stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_WindowsPipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, "utf-8", line_buffering=bool(stream.line_buffering))

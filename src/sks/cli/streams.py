@@ -8,6 +8,7 @@ import sys
 from sks.base import json_output
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
+from sks.base.platforms import normalize_pipe_errors
 from sks.base.text import CONTROL_CHARACTERS, escape_for_ci_log, replace_controls
 from sks.library import Library
 
@@ -31,10 +32,10 @@ explicit_paths: list[str] = []
 _wants_json = False
 
 
-def use_utf8() -> None:
+def configure() -> None:
+    """Make stdout and stderr write UTF-8, and report a closed pipe, alike on every platform."""
     for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        setattr(sys, name, normalize_pipe_errors(getattr(sys, name) or open(os.devnull, "w")))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
