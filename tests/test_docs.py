@@ -40,6 +40,8 @@ def test_every_command_that_is_named_exists(page):
 def test_every_module_that_the_internals_name_exists():
     named = re.findall(r"`([\w/]+\.py)`", (REPOSITORY / "docs/internals.md").read_text("utf-8"))
     files = [
-        str(path) for folder in ("src", "tests") for path in (REPOSITORY / folder).rglob("*.py")
+        path.as_posix()
+        for folder in ("src", "tests")
+        for path in (REPOSITORY / folder).rglob("*.py")
     ]
     assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []

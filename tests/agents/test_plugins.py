@@ -98,6 +98,7 @@ def test_an_extension_of_gemini_counts_where_it_is_enabled(home, project, tmp_pa
     write(tmp_path / "work/gemini-extension.json", '{"name": "linked"}')
     skill("elsewhere", root=tmp_path / "work/skills")
     assert listed() == ["copied", "elsewhere"]
-    rules = {"kit": {"overrides": [f"{tmp_path}/*", f"!{project}/*"]}}
+    above, here = (folder.as_posix().lstrip("/") for folder in (tmp_path, project))
+    rules = {"kit": {"overrides": [f"/{above}/*", f"!/{here}/*"]}}
     write(extensions / "extension-enablement.json", json.dumps(rules))
     assert listed() == ["elsewhere"]

@@ -52,6 +52,7 @@ def answer_in(events):
     return "".join(event.text for event in events if isinstance(event, TextDelta))
 
 
+@pytest.mark.needs_posix
 async def test_events_come_in_the_order_in_which_things_happen(model):
     skill("greet")
     model.steps = [[bash("echo hi")], "Ok"]

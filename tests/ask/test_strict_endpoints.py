@@ -125,6 +125,7 @@ async def test_provider_specific_fields_are_sent_back_even_after_resuming(strict
     assert strict.sent("assistant")[0] == expected
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize(
     "labels",
     [
@@ -228,6 +229,7 @@ async def test_tools_past_the_limit_are_named_and_can_still_be_called(strict, tm
     assert strict.sent("tool")[-1]["content"] == "reached"
 
 
+@pytest.mark.needs_posix
 async def test_results_land_in_the_users_folder_and_scripts_are_found(strict):
     skill("greet", more="command_template: python3 scripts/save.py template\n")
     write("skills/greet/scripts/save.py", "import sys; open(sys.argv[1], 'w').close()")

@@ -68,6 +68,7 @@ def test_a_socks_proxy_that_fails_gives_a_message(model, monkeypatch, command):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.needs_posix
 def test_json_is_one_event_a_line(model):
     model.steps = [[bash("echo hi")], "Ok"]
     printed = sks("ask", "--json", "--auto-approve", "go").stdout

@@ -234,7 +234,7 @@ def test_link_and_check_count_the_scripts_without_a_header():
     write(skill("kit").parent / "scripts/c.sh", PLAIN)
     for command in (["link", "skills", "--dry-run"], ["check"], ["check", "skills"]):
         assert (
-            "2 scripts had no header: skills/a.sh, skills/b.sh. `sks annotate"
+            f"2 scripts had no header: {Path('skills/a.sh')}, {Path('skills/b.sh')}. `sks annotate"
             in sks(*command).stderr
         )
 

@@ -1,9 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 import skills_ref
 from support import (
     found,
+    require_program,
     sks,
     sks_json,
     write,
@@ -36,8 +38,9 @@ def test_new_refuses_bad_names(tmp_path, name):
 
 
 def test_new_script_runs():
+    require_program("sh")
     sks("new", "my_tool", "-d", "A tool", "--lang", "sh", "--local")
-    assert Library().get("my_tool").path.endswith(".skills/my_tool.sh")
+    assert Path(Library().get("my_tool").path).match(".skills/my_tool.sh")
     assert sks("run", "my_tool").stdout == ""
 
 

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 
 import pytest
@@ -92,4 +93,4 @@ def test_a_name_never_restores_another_projects_skill(tmp_path, marker):
 
 def test_rm_prints_the_path_of_a_skill_that_its_name_would_not_restore(tmp_path):
     file = skill("stray", root=tmp_path / "downloads")
-    assert f"`sks restore {file.parent}`" in sks("rm", file, "--yes").stdout
+    assert f"`sks restore {shlex.quote(str(file.parent))}`" in sks("rm", file, "--yes").stdout

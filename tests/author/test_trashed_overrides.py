@@ -1,6 +1,7 @@
 """`rm` takes a disabled skill's overrides with it, and `restore` brings them back."""
 
 import tomllib
+from pathlib import Path
 
 from support import git, listed, skill, sks, tree_of, write
 
@@ -25,8 +26,8 @@ def test_a_same_named_skill_in_another_project_keeps_its_override(home, project,
         git(folder, "init")
         sks("disable", "deploy", cwd=folder)
     sks("rm", "deploy", "--yes")
-    switches = (home / ".codex/config.toml").read_text()
-    assert (str(tmp_path / "other") in switches, str(project) in switches) == (True, False)
+    [switch] = tomllib.loads((home / ".codex/config.toml").read_text())["skills"]["config"]
+    assert Path(switch["path"]).is_relative_to(tmp_path / "other")
 
 
 def test_settings_that_cannot_be_changed_stop_the_whole_removal(home):

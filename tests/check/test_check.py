@@ -29,7 +29,7 @@ def test_a_file_outside_the_scan_paths_is_reported(narrow_config):
 
 
 def test_an_ignored_file_is_reported_with_the_pattern(narrow_config, project):
-    assert f"`draft*` in {project}/skills/.gitignore" in rules(skill("draft"))["ignored"].cause
+    assert f"`draft*` in {project / 'skills/.gitignore'}" in rules(skill("draft"))["ignored"].cause
     assert "`old` in ignore_patterns" in rules(skill("old"))["ignored"].cause
     assert "node_modules" in rules(skill("dep", root="skills/node_modules"))["ignored"].cause
 
@@ -190,6 +190,6 @@ def test_a_folder_outside_the_scan_paths_is_reported_once_and_still_checked(proj
         skill(name, f"Rotates key number {len(name)}{name}", root="elsewhere")
     findings = sks_json("check", "elsewhere", "-j", code=1)
     assert [(finding["rule"], finding["file"]) for finding in findings] == [
-        ("outside-scan-paths", f"{project}/elsewhere"),
-        ("name-format", f"{project}/elsewhere/Bad_Name/SKILL.md"),
+        ("outside-scan-paths", f"{project.as_posix()}/elsewhere"),
+        ("name-format", f"{project.as_posix()}/elsewhere/Bad_Name/SKILL.md"),
     ]

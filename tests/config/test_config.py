@@ -119,7 +119,14 @@ def test_a_broken_config_has_its_own_error_code(text):
     assert (raised.value.code, raised.value.exit_code) == ("invalid_config", 2)
 
 
-@pytest.mark.parametrize("name", ["skillscripts.yml", "SkillScripts.yaml", ".skillscripts.yaml"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "skillscripts.yml",
+        pytest.param("SkillScripts.yaml", marks=pytest.mark.needs_case_sensitive_disk),
+        ".skillscripts.yaml",
+    ],
+)
 def test_a_misnamed_config_gets_a_notice(name, own):
     for path in (write(name, "search_limit: 1"), write(own.parent / name, "search_limit: 1")):
         assert f"{path} is ignored" in sks("search", "x").stderr

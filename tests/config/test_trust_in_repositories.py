@@ -41,7 +41,7 @@ def test_a_folder_needs_no_trust_if_one_repository_tracks_both(project):
     assert listed() == ["secret", "shared"]
     git(project, "rm", "-r", "--cached", "private")
     skill("draft", root=project / "common")
-    assert "common/draft" in sks("list").stderr
+    assert os.path.join("common", "draft") in sks("list").stderr
     assert listed() == ["shared"]
     sks("trust", "--yes")
     assert "draft" in listed()

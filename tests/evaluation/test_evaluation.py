@@ -101,7 +101,7 @@ def test_identical_copies_count_as_the_same_skill_and_run_once(own):
 def test_another_skill_with_the_same_name_is_not_a_match(own, project):
     queries(skill("resize", RESIZE, body="Mine", root=own).parent, {PHOTOS: True})
     [problem] = problems()
-    assert f"takes priority: {project}/skills/resize" in problem.cause
+    assert f"takes priority: {project / 'skills/resize'}" in problem.cause
 
 
 def test_a_miss_in_an_agents_user_folder_fails_only_when_it_is_reported(home):

@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 
+import pytest
 from support import git, listed, skill, write
 
 from sks.config.settings import Config
@@ -26,6 +27,7 @@ def random_pattern(generator):
     return start + "".join(generator.choices(PIECES, k=generator.randint(1, 4)))
 
 
+@pytest.mark.needs_posix
 def test_the_scan_keeps_the_files_that_git_keeps(project):
     generator = random.Random(0)
     git(".", "init")

@@ -45,7 +45,9 @@ def test_a_matching_prompt_gets_the_skill_and_small_talk_gets_nothing(agent):
     path = skill("pdf", DESCRIPTION)
     added = context(agent=agent)
     assert DESCRIPTION in added
-    assert (str(path) in added) == (agent != "gemini")  # it may not read outside its workspace
+    assert (json.dumps(str(path)) in added) == (
+        agent != "gemini"
+    )  # it may not read outside its workspace
     assert context("ok thanks, go ahead", agent) is None
 
 
@@ -63,7 +65,7 @@ def test_the_skill_tool_is_not_mentioned_if_it_might_load_another_skill(home):
     path = skill("pdf", DESCRIPTION, root=".claude/skills")
     added = context()
     assert "Skill tool" not in added
-    assert str(path) in added
+    assert json.dumps(str(path)) in added
 
 
 @pytest.mark.parametrize(("agent", "way"), [("codex", ".codex"), ("gemini", "activate_skill")])

@@ -15,7 +15,8 @@ def source(tmp_path):
 
 
 def files_in(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
 def test_every_kind_of_ignore_rule_holds_and_nothing_runs(source, own, home, tmp_path):
@@ -71,6 +72,7 @@ def test_a_folder_works_in_a_repository_that_ignores_everything(source, own, tmp
     assert files_in(own / "a") == ["SKILL.md", "notes.txt"]
 
 
+@pytest.mark.needs_posix
 def test_file_permissions_are_never_widened(source, own, home):
     write(source / "a/private/key", "x")
     modes = {".": 0o700, "SKILL.md": 0o600, "private": 0o750, "private/key": 0o400}

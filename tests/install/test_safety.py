@@ -25,7 +25,8 @@ def test_nothing_from_the_source_runs_and_line_endings_do_not_change_the_hash(re
     write(repo / ".gitattributes", "* filter=spy text eol=crlf\n")
     commit(repo)
     with open(home / ".gitconfig", "a") as file:
-        file.write(f'[filter "spy"]\nsmudge = touch {tmp_path}/ran\n[core]\nautocrlf = true\n')
+        file.write(f'[filter "spy"]\nsmudge = touch {tmp_path.as_posix()}/ran\n')
+        file.write("[core]\nautocrlf = true\n")
     sks("add", "owner/repo@alpha", "--local")
     assert not (tmp_path / "ran").exists()
     main = write(

@@ -1,6 +1,7 @@
 """What `update` makes of new skills and changed modes, and what `--diff` shows."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -63,10 +64,11 @@ def test_a_removed_skill_and_one_outside_the_added_path_are_not_new(repo):
 def test_the_printed_command_adds_the_new_skill(repo):
     add(repo, local=True)
     skill("gamma", root=repo / "skills")
-    sks(*sks("update").stdout.partition("To install it: sks ")[2].split())
+    sks(*shlex.split(sks("update").stdout.partition("To install it: sks ")[2]))
     assert Path(".skills/gamma/SKILL.md").exists()
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize(("first", "second"), [(0o755, 0o644), (0o644, 0o755)])
 def test_a_changed_executable_bit_is_installed_and_locked(repo, first, second):
     original = repo / "skills/other-folder/scripts/run.sh"
@@ -86,6 +88,7 @@ def test_a_changed_executable_bit_is_installed_and_locked(repo, first, second):
     assert (mode(SCRIPT), LOCK.read_text()) == (first, older)
 
 
+@pytest.mark.needs_posix
 def test_a_lock_file_without_modes_gains_the_executable_bit(repo, home):
     add("owner/repo@alpha", local=True)
     as_2_0_0_wrote_it(home)
@@ -99,6 +102,7 @@ def test_a_lock_file_without_modes_gains_the_executable_bit(repo, home):
     assert mode(".skills/alpha/SKILL.md") == 0o755
 
 
+@pytest.mark.needs_posix
 def test_the_users_file_modes_survive_an_update(repo):
     add("owner/repo@alpha", local=True)
     main = Path(".skills/alpha/SKILL.md")

@@ -18,6 +18,7 @@ async def test_output_is_limited():
     assert len(loud["stdout"]) < 16_000
 
 
+@pytest.mark.needs_posix
 async def test_run_time_is_limited():
     script("slow", "sleep 60", extension="sh")
     async with in_process(allow_run=True) as client:

@@ -39,6 +39,7 @@ def test_every_runnable_example_is_in_the_table():
     assert {example.name for example in skills if not example.folder} == EXAMPLES.keys()
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_examples_work(name):
     program, arguments, expected = EXAMPLES[name]
@@ -62,6 +63,7 @@ def test_examples_work(name):
         assert Image.open("out.png").getpixel((3, 2)) == picture.getpixel((6, 4))
 
 
+@pytest.mark.needs_posix
 def test_the_release_notes_script_lists_commits():
     commit(".")
     path = REPOSITORY / "examples/skills/release-notes/scripts/commits.sh"

@@ -30,6 +30,7 @@ def runner(name="a"):
     return prepare_run(Library(), name, []).argv[:-1]
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("more", ["", "command_template: python {filepath}"])
 def test_uv_runs_a_script_with_dependencies(tools, more):
     program(tools / "uv")
@@ -37,6 +38,7 @@ def test_uv_runs_a_script_with_dependencies(tools, more):
     assert runner() == ["uv", "run", "--script"]
 
 
+@pytest.mark.needs_posix
 def test_without_uv_a_missing_dependency_is_reported():
     script("a", BLOCK.format("tinydep>=1"))
     with pytest.raises(SksError, match=r"needs tinydep, .* Install uv"):
@@ -45,6 +47,7 @@ def test_without_uv_a_missing_dependency_is_reported():
     assert runner("b") == ["python3"]
 
 
+@pytest.mark.needs_posix
 def test_a_venv_runs_only_the_projects_own_script(project, own, tools):
     python = program(project / ".venv/bin/python", "echo > ran")
     script("a")
@@ -56,6 +59,7 @@ def test_a_venv_runs_only_the_projects_own_script(project, own, tools):
     assert not os.path.exists("ran")
 
 
+@pytest.mark.needs_posix
 def test_a_projects_tsx_runs_only_its_own_script(project, own, tools):
     tsx = program(project / "node_modules/.bin/tsx")
     program(tools / "node", "echo v20.19.0")
@@ -66,6 +70,7 @@ def test_a_projects_tsx_runs_only_its_own_script(project, own, tools):
         runner("mine")
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize(
     ("name", "version", "words"),
     [
@@ -79,6 +84,7 @@ def test_typescript_gets_a_runtime_that_reads_it(tools, name, version, words):
     assert build_interpreter_command("a.ts", "#!/usr/bin/env node\n") == [*words, "a.ts"]
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize(
     ("shebang", "words"),
     [

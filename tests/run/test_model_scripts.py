@@ -42,6 +42,7 @@ def assert_the_family_ends():
     wait_until(lambda: not any(map(is_running, traceable)))
 
 
+@pytest.mark.needs_posix
 @pytest.mark.anyio
 async def test_only_ordinary_and_named_variables_are_passed(monkeypatch):
     script("a", "env", extension="sh")

@@ -8,6 +8,7 @@ import pytest
 from support import SKS, is_running, script, sks, sks_json
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("options", [[], ["--timeout", "60"]])
 def test_streams_exit_codes_and_signals_pass_through(options):
     script("a", "cat; echo oops >&2; exit 7", extension="sh")
@@ -20,6 +21,7 @@ def test_streams_exit_codes_and_signals_pass_through(options):
     assert process.returncode == -signal.SIGTERM
 
 
+@pytest.mark.needs_posix
 def test_a_timeout_kills_the_whole_process_group():
     script("a", "(trap '' TERM; exec sleep 60) & echo $!; wait", extension="sh")
     assert not is_running(int(sks("run", "--timeout", "0.5", "a", code=124).stdout))
@@ -34,7 +36,8 @@ def test_a_value_reaches_the_script_as_it_was_given():
 @pytest.mark.parametrize("options", [[], ["--json"]])
 def test_a_dry_run_prints_the_argument_list(options):
     path = script("a", "open('ran', 'w')")
-    assert sks_json("run", "--dry-run", *options, "a") == ["python3", str(path)]
+    program, argument = sks_json("run", "--dry-run", *options, "a")
+    assert ("python" in program, argument) == (True, str(path))
     assert not os.path.exists("ran")
 
 
@@ -45,6 +48,7 @@ def test_help_shows_the_skills_arguments():
     assert described["input_schema"]["properties"]["text"]["description"] == "Some text"
 
 
+@pytest.mark.needs_posix
 def test_json_captures_a_run_in_the_users_environment(monkeypatch):
     monkeypatch.setenv("PRIVATE", "mine")
     script("a", 'cat; echo "$PRIVATE" >&2; exit 7', extension="sh")
@@ -57,11 +61,13 @@ def test_json_captures_a_run_in_the_users_environment(monkeypatch):
     }
 
 
+@pytest.mark.needs_posix
 def test_json_reports_a_timeout():
     script("a", "sleep 60", extension="sh")
     assert sks_json("run", "--json", "--timeout", "0.2", "a", code=124)["timed_out"]
 
 
+@pytest.mark.needs_posix
 def test_json_passes_a_signal_on_as_a_shell_would():
     script("a", "kill -TERM $$", extension="sh")
     assert sks_json("run", "--json", "a", code=143)["exit_code"] == -signal.SIGTERM

@@ -59,7 +59,7 @@ def test_a_trigger_stays_with_its_skill_even_if_a_namesake_comes_later(home, own
     sks("triggers", "add", "pdf", request)
     skill("pdf", "Merges files", root=home / ".claude/skills")
     for flags in ((), ("--agent", "claude-code")):
-        assert [hit["path"] for hit in sks_json("suggest", request, *flags)] == [str(mine)]
+        assert [hit["path"] for hit in sks_json("suggest", request, *flags)] == [mine.as_posix()]
     sks("triggers", "remove", mine, request)
     assert sks_json("suggest", request) == []
 
@@ -82,7 +82,7 @@ def test_a_trigger_follows_a_moved_skill_but_not_to_a_namesake(home):
     event = '{"hook_event_name": "UserPromptSubmit", "prompt": "ship the zebra"}'
     assert "sks show" not in sks("hook", "claude-code", stdin=event).stdout
     moved = mine.parent.rename(mine.parent.with_name("site")) / "SKILL.md"
-    assert [hit["path"] for hit in sks_json("suggest", "ship the zebra")] == [str(moved)]
+    assert [hit["path"] for hit in sks_json("suggest", "ship the zebra")] == [moved.as_posix()]
     sks("rm", moved, "--yes")
     assert sks_json("suggest", "ship the zebra") == []
 

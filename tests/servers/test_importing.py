@@ -24,7 +24,7 @@ def test_a_projects_servers_stay_with_that_project(project, home, monkeypatch):
     }
     servers = imported(".vscode/mcp.json", {"inputs": [], "servers": entries})
     monkeypatch.chdir(home)
-    assert servers["named"].resolved().args == [f"{project}/a", f"{home}/b"]
+    assert servers["named"].resolved().args == [f"{project}/a", str(home / "b")]
     assert (servers["named"].cwd, servers["named"].variables()) == ("", [])
     assert servers["relative"].cwd == str(project)
     assert servers["relative"].env_file == f"{project}/.env"

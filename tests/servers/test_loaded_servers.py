@@ -59,6 +59,7 @@ async def test_only_an_edited_or_dead_server_is_started_again(mounts):
     assert await whoami(mounts, "b") == second
 
 
+@pytest.mark.needs_posix
 async def test_a_server_that_hangs_fails_only_its_own_calls(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

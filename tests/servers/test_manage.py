@@ -47,6 +47,7 @@ def test_disabling_and_removing_report_as_json():
     assert saved() == {"a": UPSTREAM | {"enabled": False}}
 
 
+@pytest.mark.needs_posix
 def test_the_list_is_private():
     do(manage.add_server, "a", ServerFields(command=["x"]))
     assert stat.S_IMODE(os.stat(server_list.server_list_path()).st_mode) == 0o600

@@ -13,7 +13,11 @@ from sks.servers.probe import probe_servers
 from sks.servers.server import Server
 
 
-@pytest.mark.parametrize("value", ["Zq9", "Zq9X w'\"/é\\Zq9Y", "Zq9X" * 30_000], ids=len)
+@pytest.mark.parametrize(
+    "value",
+    ["Zq9", "Zq9X w'\"/é\\Zq9Y", pytest.param("Zq9X" * 30_000, marks=pytest.mark.needs_posix)],
+    ids=len,
+)
 def test_an_expanded_variable_never_appears_in_an_error(value, monkeypatch, serve):
     def saying(expression):
         code = f"import sys, urllib.parse; v = sys.argv[1]; print(v); sys.exit({expression})"
@@ -102,6 +106,7 @@ async def test_only_a_test_shows_what_a_server_wrote_to_stderr():
     assert "Key 42042" in (await probe_servers())[0].error
 
 
+@pytest.mark.needs_posix
 def test_a_damaged_list_stops_neither_status_nor_setup_and_a_dry_run_keeps_its_mode(home):
     (home / ".codex").mkdir()
     file = write(home / ".config/skillscripts/mcp.json", '{"notes": ')

@@ -75,6 +75,7 @@ def test_every_written_entry_is_recognized_again(is_windows, agent, program):
     assert hook_command.get_executable_if_unmodified(agent, handler) == program
 
 
+@pytest.mark.needs_posix
 def test_an_sks_that_has_moved_replaces_its_entry(home, monkeypatch):
     file = with_handlers(home / ".claude/settings.json", THEIRS)
     before = file.read_bytes()
@@ -123,7 +124,7 @@ def test_the_users_other_hooks_stay_approved_in_codex_when_they_move_up(home):
     hooks["hooks"]["SessionStart"].append({"hooks": [THEIRS]})
     write(file, json.dumps(hooks))
     approvals = "".join(
-        f'[hooks.state."{file}:session_start:{number}:0"]\ntrusted_hash = "{owner}"\n'
+        f"[hooks.state.'{file}:session_start:{number}:0']\ntrusted_hash = '{owner}'\n"
         for number, owner in enumerate(["ours", "theirs"])
     )
     config = write(home / ".codex/config.toml", f"# mine\nmodel = 'm'\n{approvals}")

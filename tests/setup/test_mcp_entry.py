@@ -37,7 +37,7 @@ def test_server_is_added_to_each_agent(agent, local, user, key, project, home):
     for path, scope in [(home / user, None), (project_file, str(project))]:
         connect(add_server, agent, scope)
         entry = parser.loads(path.read_text())[key]["sks"]
-        assert entry["command"].endswith(("sks", "__main__.py"))
+        assert entry["command"].endswith(("sks", "sks.exe", "__main__.py"))
         assert entry["args"][0] == "mcp"
     assert not connect(add_server, agent, str(project)).changed
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from support import found, listed, script, skill, sks, write
@@ -42,7 +43,8 @@ def test_dependency_folders_are_pruned():
         skill("a", root=f"skills/{folder}")
     write("skills/env/pyvenv.cfg", "")
     write("skills/vendor/modules.txt", "")
-    assert [it.path.split("skills/")[-1] for it in Library().skills()] == ["x/vendor/a/SKILL.md"]
+    [kept] = Library().skills()
+    assert Path(kept.path).match("skills/x/vendor/a/SKILL.md")
 
 
 @pytest.mark.needs_symlinks
@@ -98,6 +100,7 @@ def test_strict_lists_every_problem_but_agents_user_folders_do_not_fail_it(home)
     assert done.stdout == "Scanned 5 files, indexed 3 skills.\n"
 
 
+@pytest.mark.needs_posix
 def test_a_file_name_that_is_not_utf8_harms_nothing():
     write(os.fsdecode(b"skills/caf\xe9/SKILL.md"), "Brews coffee\n")
     assert len(found("coffee")) == 1
@@ -142,7 +145,7 @@ def test_a_strict_run_that_finds_no_skill_fails_and_says_where_they_seem_to_be(c
     script("b", root="tools")
     skill("dependency", root="node_modules/x")
     said = sks(command, "--strict", code=1).stderr
-    assert said.endswith("\n  plugins/p/skills\n  tools\n")
+    assert said.endswith(f"\n  {Path('plugins/p/skills')}\n  tools\n")
     sks(command)
 
 

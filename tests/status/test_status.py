@@ -98,7 +98,8 @@ def test_a_missing_program_is_reported_with_the_command_that_fixes_it(home, monk
 def test_codex_runs_only_an_approved_hook(home, approval, state):
     sks("connect", "codex", "--hook", "--global")
     events = ("user_prompt_submit", "session_start", "subagent_start")
-    tables = [f'[hooks.state."{home}/.codex/hooks.json:{event}:0:0"]' for event in events]
+    file = home / ".codex/hooks.json"
+    tables = [f"[hooks.state.'{file}:{event}:0:0']" for event in events]
     write(home / ".codex/config.toml", "".join(f"{table}\n{approval}\n" for table in tables))
     assert agents_by_name()["codex"]["hook"] == state
 
@@ -145,6 +146,7 @@ def test_a_server_that_is_turned_off_is_not_connected(home, project, agent, file
     assert "turned off" in faults(agent)[0][0]
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize(
     ("code", "cause"), [("exit 0", "it printed nothing"), ("echo No module >&2", "No module")]
 )

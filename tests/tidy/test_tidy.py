@@ -50,7 +50,7 @@ def test_without_consent_it_shows_the_plan_and_names_what_it_would_leave(home, c
     before = agents_files(home)
     said = sks("tidy", code=1).stderr
     for text in ("Replace ~/.claude/skills/pdf", "The copies of style differ", "notes/SKILL.md"):
-        assert text in said
+        assert text in said.replace(os.sep, "/")
     assert agents_files(home) == before
 
 
@@ -141,6 +141,7 @@ def test_an_installed_copy_is_kept_and_still_updates(own, copies, tmp_path):
     assert not any(map(os.path.lexists, copies))
 
 
+@pytest.mark.needs_symlinks
 def test_a_copy_stays_if_its_agent_would_lose_something(home):
     claude, shared, codex = (home / agent / "skills" for agent in (".claude", ".agents", ".codex"))
     for root in (claude, shared):
@@ -213,6 +214,7 @@ def test_an_imported_skill_is_still_managed_after_gathering_and_after_undoing(ho
         sks("install", "--global", "--check")
 
 
+@pytest.mark.needs_posix
 @pytest.mark.parametrize("flags", [(), ("--gather",)])
 def test_a_script_keeps_the_files_beside_its_skill(home, flags):
     for agent in (".agents", ".claude"):

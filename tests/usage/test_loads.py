@@ -185,9 +185,9 @@ def test_same_named_skills_get_their_own_loads(home, project, tmp_path):
     Claude().mcp("get_skill_details", skill_id="~/.claude/skills:deploy/SKILL.md")
     Claude(folder=other).slash(theirs).shell("sks show deploy")
     Gemini(folder=plain).call("activate_skill", {"name": "deploy"})
-    assert by_path() == {str(claudes): 2, str(geminis): 1, str(ours): 1}
+    assert by_path() == {claudes.as_posix(): 2, geminis.as_posix(): 1, ours.as_posix(): 1}
     shutil.rmtree(other / ".claude")
-    assert by_path()[str(geminis)] == 1
+    assert by_path()[geminis.as_posix()] == 1
 
 
 @pytest.mark.needs_symlinks

@@ -58,6 +58,7 @@ def test_files_stay_in_their_folder_and_are_sandboxed(tmp_path):
         assert "50 MB" in large.json()["message"]
 
 
+@pytest.mark.needs_posix
 def test_an_approval_fits_one_call_and_commands_end_with_the_server(model):
     model.steps = [[bash("true")], [bash("echo $$ > starting; mv starting pid; exec sleep 60")]]
     with running_ui() as address:
@@ -74,6 +75,7 @@ def test_an_approval_fits_one_call_and_commands_end_with_the_server(model):
     assert not is_running(int((folder / "pid").read_text()))
 
 
+@pytest.mark.needs_posix
 def test_the_terminal_shares_the_history_but_not_its_folder(model):
     model.steps = ["One", [bash("touch resumed")], "Two", "Three"]
     Path("private.txt").write_text("mine")

@@ -111,6 +111,7 @@ def test_tagging_keeps_a_skill_valid(taggable):
     assert skills_ref.validate(taggable.parent) == []
 
 
+@pytest.mark.needs_posix
 def test_edit_opens_the_editor_and_reports_what_broke():
     skill("a")
     editor = write("editor.sh", 'printf -- "---\\nname: a\\n---\\n" > "$1"')

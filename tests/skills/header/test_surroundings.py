@@ -136,6 +136,7 @@ def test_a_new_description_stays_inside_its_docstring():
     assert sks("run", "a").stdout == "1\n"
 
 
+@pytest.mark.needs_posix
 def test_a_new_header_stays_out_of_a_here_document():
     sks("new", "b", "--from", write("b.sh", "cat <<EOF\n#!x\nEOF\n"), "-d", "Prints")
     assert sks("run", "b").stdout == "#!x\n"
