@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import SKS, found, global_config, listed, script, skill, sks, write
+from support import SKS, found, global_config, listed, require_program, script, skill, sks, write
 
 from sks import Library
 from sks.search.index import refresh
@@ -188,24 +188,17 @@ def test_a_full_disk_fails_sync_but_keeps_the_index_and_search_still_answers():
     assert [it for it in Path(before).parent.iterdir() if it.is_dir()] == [Path(before)]
 
 
-# Imports come first, since the other user may not be able to read the interpreter's files.
-AS_NOBODY = """
-import os, sys, encodings.idna, platformdirs, concurrent.futures.thread
-from sks.config import agent_folders, parsing
+SEARCH = """
+import sys
 from sks import Library
 from sks.base import cache
-from sks.search import answers, spelling
-from sks.search.index import refresh
-from sks.search.ranking import request
-if os.getuid() == 0:
-    os.setgid(65534)
-    os.setuid(65534)
 if sys.argv[1] == "nowhere":
     cache._list_temp_cache_roots = list
 print([hit.skill.name for hit in Library(notify=print).search("thing")])
 """
 
 
+@pytest.mark.needs_posix
 @pytest.mark.needs_symlinks
 @pytest.mark.parametrize("scratch", ["temporary", "nowhere"])
 @pytest.mark.parametrize("index", ["fresh", "stale", "missing"])
@@ -233,9 +226,11 @@ def test_a_read_only_home(index, scratch, monkeypatch):
             shutil.rmtree(".cache")
         subprocess.run(["chmod", "a+rX,a-w", "."], check=True)
         subprocess.run(["chmod", "-fR", "a+rX,a-w", ".cache"])
-        done = subprocess.run(
-            [sys.executable, "-c", AS_NOBODY, scratch], capture_output=True, text=True
-        )
+        command = [sys.executable, "-c", SEARCH, scratch]
+        if os.getuid() == 0:  # root obeys file modes only without its capabilities
+            require_program("setpriv")
+            command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", *command]
+        done = subprocess.run(command, capture_output=True, text=True)
         assert done.stdout.endswith("['aaa', 'bbb']\n"), done.stderr
         assert ("Refreshed" not in done.stdout) == (index == "fresh" and scratch == "temporary")
 
