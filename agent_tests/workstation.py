@@ -159,7 +159,8 @@ class Workstation:
 
     def _environment(self) -> dict[str, str]:
         """Return all the variables that a program gets, so that none of the user's keys do."""
-        folders = [str(Path(sys.executable).parent), str(_PROGRAMS), os.environ["PATH"]]
+        # The agents are not on PATH, so that `sks` finds only those that have a config folder.
+        folders = [str(Path(sys.executable).parent), os.environ["PATH"]]
         return {
             "HOME": str(self.home),
             "TMPDIR": str(self._temporary),
