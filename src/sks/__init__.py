@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from sks.skills.skill import Skill
 
 __all__ = ["Hit", "Library", "Skill", "SksError"]
-__version__ = "2.7.0"
+__version__ = "2.8.0"
 
 _MODULES = {
     "Hit": "sks.search.hit",

@@ -4,6 +4,9 @@ import gc
 import os
 import sys
 
+_ALLOCATIONS_PER_COLLECTION = 500_000
+"""At Python's default, garbage collection takes a third of the time of a large import."""
+
 
 def main() -> None:
     # Garbage collection adds about 15% to a search, which creates almost no cycles.
@@ -36,9 +39,11 @@ def _run_with_typer() -> int:
     try:
         from sks.cli import app
 
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         gc.enable()
         return app.main()
     finally:
+        gc.freeze()  # so that interpreter shutdown doesn't search every object for cycles
         typeahead.restore_terminal()
 
 

@@ -85,7 +85,7 @@ def test_thousands_from_one_template_are_not_compared_in_pairs():
 
     distinct = [made(f"a{number}", f"{REVIEW} in App{number}") for number in range(10_000)]
     same = [made(f"b{number}", f"Quickly {REVIEW} today") for number in range(10_000)]
-    found = find_similar_descriptions([distinct[-1], same[-1]], distinct + same)
+    found = find_similar_descriptions([distinct[-1], same[-1]], distinct + same, {})
     assert [problem.path for problem in found] == [same[-1].path]
 
 

@@ -94,7 +94,9 @@ def test_files_past_the_limit_are_reported(monkeypatch):
     for name in "abcd":
         write(f"skills/a/{name}.txt", "Fine")
     document = SkillDocument.read(Library().find_one(str(path)))
-    assert rules_of(scan.scan_skill(document)) == ["risk-unchecked"]
+    assert rules_of(scan.scan_skill(document.skill, bundle.list_files(document.skill))) == [
+        "risk-unchecked"
+    ]
 
 
 @pytest.mark.needs_symlinks

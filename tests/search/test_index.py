@@ -107,7 +107,6 @@ def test_an_updated_index_equals_a_fresh_one(count, seed):
         for number in range(3):
             skill(f"new-{step}-{number}", " ".join(generator.choices(WORDS, k=4)))
     updated = answers(Library())
-    # The real command forks workers where this process, which has threads, may not.
     sks("sync", "--rebuild")
     assert answers(Library()) == updated
 

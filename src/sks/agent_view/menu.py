@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from sks.base.text import quote_for_model
@@ -146,13 +147,16 @@ def _rate_generality(skills: list[Skill]) -> dict[Skill, float]:
 
     Search finds `bigquery-cost-audit` from a word of the task, but not `systematic-debugging`.
     """
-    stem = cache(text.stem)
+
+    @cache
+    def stem_chunk(chunk: bytes) -> list[str]:
+        return list(map(text.stem, _WORD.findall(chunk.decode())))
 
     def find_terms(content: str) -> set[str]:
-        return set(map(stem, set(_WORD.findall(content.lower()))))
+        return set[str]().union(*map(stem_chunk, text.split_byte_chunks(content.lower())))
 
     counts = Counter(
-        term for skill in skills for term in find_terms(f"{skill.name} {skill.description}")
+        chain.from_iterable(find_terms(f"{skill.name} {skill.description}") for skill in skills)
     )
     names = {skill: find_terms(skill.name) or {""} for skill in skills}
     return {

@@ -2,7 +2,13 @@
 
 import os
 
-from sks.base.paths import is_inside, relative_posix_path, resolves_inside, self_and_ancestors
+from sks.base.paths import (
+    exists,
+    is_inside,
+    relative_posix_path,
+    resolves_inside,
+    self_and_ancestors,
+)
 from sks.base.platforms import IS_WINDOWS, is_same_file
 
 CONFIG_NAME = "skillscripts.yaml"
@@ -102,9 +108,7 @@ def usage_file() -> str:
 
 
 def git_root(start: str) -> str | None:
-    return next(
-        (path for path in self_and_ancestors(start) if os.path.exists(f"{path}/.git")), None
-    )
+    return next((path for path in self_and_ancestors(start) if exists(f"{path}/.git")), None)
 
 
 def to_main_worktree(path: str) -> str:
@@ -146,10 +150,11 @@ def find_project(start: str) -> str:
     # The config and lock file there are global, not a project's.
     own = os.path.realpath(config_dir())
     folders = [folder for folder in self_and_ancestors(start) if folder != own]
-    for folder in folders:
-        if os.path.isfile(f"{folder}/{CONFIG_NAME}") or os.path.exists(f"{folder}/.git"):
-            return folder
-    return folders[0]
+    return next(filter(is_project_root, folders), folders[0])
+
+
+def is_project_root(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/{CONFIG_NAME}") or exists(f"{folder}/.git")
 
 
 def find_misnamed_configs(folders: list[str]) -> list[str]:

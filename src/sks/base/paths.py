@@ -1,20 +1,50 @@
 """Path helpers that behave the same on every platform."""
 
+from __future__ import annotations
+
 import os
 
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.platforms import is_symlink, read_symlink, spell_as_on_disk
+from sks.base.platforms import IS_WINDOWS, is_symlink, read_symlink, spell_as_on_disk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def is_inside(path: str, folder: str) -> bool:
     """Return whether `path` is `folder` or is below it, without resolving symlinks."""
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return path.startswith(folder) and (
+        path == folder or path[len(folder)] == os.sep or not os.path.basename(folder)
+    )
+
+
+def exists(path: str) -> bool:
+    """Like `os.path.exists`, but twice as fast for a missing path."""
+    try:
+        return os.path.exists(path) if IS_WINDOWS else os.access(path, os.F_OK)
+    except ValueError:
+        return False
 
 
 def resolves_inside(path: str, folder: str) -> bool:
     """Like `is_inside`, after resolving the symlinks in both paths."""
     return is_inside(os.path.realpath(path), os.path.realpath(folder))
+
+
+def make_realpath_cache() -> Callable[[str], str]:
+    """Return an `os.path.realpath` for many normalized paths. It looks at each folder once."""
+    known: dict[str, str] = {}
+
+    def resolve(path: str) -> str:
+        if path not in known:
+            parent, _, name = path.rpartition(os.sep)
+            is_plain = os.sep in parent and not is_symlink(path)
+            known[path] = resolve(parent) + os.sep + name if is_plain else os.path.realpath(path)
+        return known[path]
+
+    return resolve
 
 
 def require_in_project(path: str, project: str) -> str:

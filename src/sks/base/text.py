@@ -41,7 +41,7 @@ def fold_case(text: str) -> str:
 
 def replace_controls(text: str) -> str:
     """Replace control characters, which could move a terminal's cursor or recolour text."""
-    return text.replace("\r\n", "\n").translate(_REPLACE_CONTROLS)
+    return text if text.isprintable() else text.replace("\r\n", "\n").translate(_REPLACE_CONTROLS)
 
 
 def to_single_line(value: object) -> str:
@@ -61,7 +61,7 @@ def escape_for_ci_log(text: str) -> str:
     GitHub Actions runs a line that starts with `::`. It and Azure Pipelines also run `##[` and
     `##vso[` anywhere in a line.
     """
-    line = text.translate(_ESCAPE_NEWLINES).translate(_REPLACE_CONTROLS)
+    line = text if text.isprintable() else replace_controls(text.translate(_ESCAPE_NEWLINES))
     if "[" in line:
         line = line.replace("##", "#\\#")
     return f"\\{line}" if line.lstrip().startswith("::") else line

@@ -46,7 +46,7 @@ def read(path: str, limit: int = MAX_SETTINGS_BYTES) -> str:
 
 
 def normalize_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def truncate_lines(text: str, limit: int | None) -> tuple[str, int]:

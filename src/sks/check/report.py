@@ -1,14 +1,13 @@
 """Runs every rule, and decides whether the check passes."""
 
-import os
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from sks.base.errors import SksError
 from sks.base.iterables import first_by_key
-from sks.base.paths import is_inside
-from sks.check import named_paths, skill_rules
+from sks.base.paths import is_inside, make_realpath_cache
+from sks.check import each_skill, named_paths, skill_rules
 from sks.check.accepted import filter_accepted
 from sks.check.authorship import Authorship
 from sks.check.library_rules import find_shadowed, find_too_many_tools, find_unindexed_problems
@@ -17,13 +16,11 @@ from sks.check.skipped_by_add import find_add_omissions
 from sks.check.skipped_by_agents import find_skipped_by_agents
 from sks.config.settings import Config
 from sks.library import Library, lookup, packages
-from sks.risks import scan
 from sks.skills import tagging
 from sks.skills.document import SkillDocument
 from sks.skills.problem import Problem
 from sks.skills.scan.headerless_scripts import make_headerless_scripts_hint
 from sks.skills.scan.path_hints import no_skills_error
-from sks.skills.skill import Skill
 
 _SYMLINK_RULES = ("untrusted-path", "dangling-link")
 
@@ -37,6 +34,8 @@ class CheckReport(NamedTuple):
     """The findings that the project has accepted, which are not in `problems`."""
     personal: frozenset[Problem] = frozenset()
     """For a strict check of a project, the findings in the user's skills, which can't fail it."""
+    minor_third_party: frozenset[Problem] = frozenset()
+    """The findings in other people's skills that are not risks and fail nothing."""
 
     @property
     def passed(self) -> bool:
@@ -68,7 +67,7 @@ def run_check(
     authorship = Authorship(library)
     # A file that is named explicitly can fail the check, wherever it is.
     marked = [
-        problem._replace(is_third_party=not paths and authorship.is_third_party(problem))
+        _mark(problem, not paths and authorship.is_third_party(problem))
         for problem in problems
         if problem not in accepted
     ]
@@ -76,7 +75,19 @@ def run_check(
     failure = (
         no_skills_error(library.config()) if strict and not skill_count and not paths else None
     )
-    return CheckReport(sorted(marked), strict, failure, sorted(accepted), personal)
+    report = CheckReport(sorted(marked), strict, failure, sorted(accepted), personal)
+    minor = frozenset(
+        problem
+        for problem in marked
+        if problem.is_third_party or authorship.is_installed(problem.path)
+        if not (problem.rule.startswith("risk") or report.fails_on(problem))
+    )
+    return report._replace(minor_third_party=minor)
+
+
+def _mark(problem: Problem, is_third_party: bool) -> Problem:
+    is_marked = problem.is_third_party == is_third_party
+    return problem if is_marked else problem._replace(is_third_party=is_third_party)
 
 
 def _find_problems(
@@ -105,27 +116,15 @@ def _find_problems(
     own_folders = [root.path for root in config.roots if root.owner in ("config", "sks")]
     if hint := make_headerless_scripts_hint(config, paths or own_folders):
         library.notify(hint)
+    own = each_skill.check_skills(skills, allowed, library.progress, use_cache=not paths)
     if SIMILAR_DESCRIPTION_RULE not in config.disabled_rules:
-        problems += find_similar_descriptions(skills, indexed)
-    return len(skills), _drop_disabled_rules(
-        config, _check_skills(library, skills, allowed) + problems
-    )
-
-
-def find_minor_third_party(library: Library, report: CheckReport) -> set[Problem]:
-    """Return the findings in other people's skills that are not risks and fail nothing."""
-    authorship = Authorship(library)
-    return {
-        problem
-        for problem in report.problems
-        if problem.is_third_party or authorship.is_installed(problem)
-        if not (problem.rule.startswith("risk") or report.fails_on(problem))
-    }
+        problems += find_similar_descriptions(skills, indexed, own.descriptions)
+    return len(skills), _drop_disabled_rules(config, own.problems + problems)
 
 
 def _drop_duplicate_findings(problems: list[Problem]) -> list[Problem]:
     """Drop the findings that were found again through a symlink."""
-    real_path = lru_cache(maxsize=None)(os.path.realpath)
+    real_path = make_realpath_cache()
 
     def identity(problem: Problem) -> tuple[object, ...]:
         path = problem.path if problem.rule in _SYMLINK_RULES else real_path(problem.path)
@@ -155,22 +154,8 @@ def check_one_skill(library: Library, document: SkillDocument) -> list[Problem]:
     general = [*library.get_snapshot().problems(), *find_shadowed(same_name)]
     own = [problem for problem in general if problem.path == skill.path]
     return _drop_disabled_rules(
-        config, own + _check_document(document, tagging.load_allowed_tags(config))
+        config, own + each_skill.check_document(document, tagging.load_allowed_tags(config))
     )
-
-
-def _check_skills(library: Library, skills: list[Skill], allowed: set[str] | None) -> list[Problem]:
-    problems = []
-    for skill in library.progress(skills, len(skills), "Checking"):
-        try:
-            problems += _check_document(SkillDocument.read(skill), allowed)
-        except SksError:
-            continue  # deleted since it was indexed
-    return problems
-
-
-def _check_document(document: SkillDocument, allowed: set[str] | None) -> list[Problem]:
-    return [*skill_rules.check_skill(document, allowed), *scan.scan_skill(document)]
 
 
 def _drop_disabled_rules(config: Config, problems: list[Problem]) -> list[Problem]:

@@ -5,7 +5,7 @@ hashes of their words, because comparing all pairs is quadratic.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from sks.base.errors import SksError
@@ -33,13 +33,26 @@ class _Description(NamedTuple):
     """The terms that are distinctive alone: the skill's name, proper names and numbers."""
 
 
-def find_similar_descriptions(checked: list[Skill], indexed: list[Skill]) -> Iterator[Problem]:
-    """Report each checked skill whose description is nearly the same as another's."""
+DescriptionTerms = tuple[tuple[str, ...], tuple[str, ...]]
+"""The `terms` and `subjects` of a `_Description`."""
+
+
+def find_similar_descriptions(
+    checked: list[Skill], indexed: list[Skill], known: Mapping[str, DescriptionTerms]
+) -> Iterator[Problem]:
+    """Report each checked skill whose description is nearly the same as another's.
+
+    `known` has the results of `analyse_description` for any of the skills, by path.
+    """
     enabled = [skill for skill in indexed + checked if not skill.disabled]
     winners = first_by_key(enabled, lambda skill: skill.name).values()
     distinct = first_by_key(winners, lambda skill: skill.digest).values()
+    descriptions = [
+        _Description(skill, *(known.get(skill.path) or analyse_description(skill)))
+        for skill in distinct
+    ]
     similar: dict[bytes, Skill] = {}
-    for one, other in _find_similar_pairs([_analyse_description(skill) for skill in distinct]):
+    for one, other in _find_similar_pairs(descriptions):
         similar.setdefault(one.digest, other)
         similar.setdefault(other.digest, one)
     for skill in checked:
@@ -47,7 +60,7 @@ def find_similar_descriptions(checked: list[Skill], indexed: list[Skill]) -> Ite
             yield _make_similarity_problem(skill, other_skill)
 
 
-def _analyse_description(skill: Skill) -> _Description:
+def analyse_description(skill: Skill) -> DescriptionTerms:
     terms: list[str] = []
     subjects = extract_content_terms(skill.name)
     for position, chunk in enumerate(text.split_chunks(skill.description[:_MAX_CHARACTERS])):
@@ -58,7 +71,7 @@ def _analyse_description(skill: Skill) -> _Description:
         is_ordinary = uncapitalised.islower() and chunk.rstrip(".").isalpha()
         if is_contrast or not is_ordinary:
             subjects.update(found)
-    return _Description(skill, tuple(dict.fromkeys(terms)), tuple(subjects))
+    return tuple(dict.fromkeys(terms)), tuple(subjects)
 
 
 def _find_similar_pairs(descriptions: list[_Description]) -> Iterator[tuple[Skill, Skill]]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from sks.base.message import Message
-from sks.check.missing_files import find_missing_files
 from sks.check.vague_descriptions import find_vagueness
 from sks.formats.tools import check_argument_names
 from sks.formats.yamltext import parse_boolean
@@ -26,7 +25,6 @@ def check_skill(document: SkillDocument, allowed: set[str] | None) -> Iterator[P
     violations = [*_check_header(document.header, allowed), *_check_description_and_body(document)]
     yield from _to_problems(document, violations)
     yield from check_format(document)
-    yield from find_missing_files(document)
 
 
 def check_format(document: SkillDocument) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from sks import agents
 from sks.agents.agent import Agent, AgentSkill
@@ -9,8 +10,10 @@ from sks.base.message import Message
 from sks.base.paths import is_inside
 from sks.library import Library
 from sks.skills import oddities
-from sks.skills.problem import Problem
+from sks.skills.problem import Problem, Severity
 from sks.skills.skill import Skill
+
+_REMEDY = Message("Change that. Until then, only the menu names it.")
 
 
 def find_skipped_by_agents(library: Library, skills: list[Skill]) -> Iterator[Problem]:
@@ -31,21 +34,17 @@ def find_skipped_by_agents(library: Library, skills: list[Skill]) -> Iterator[Pr
             # A project's strict check must not depend on which agents a machine has.
             if is_owner or loaded.scope != "project":
                 with_warning.add(key)
-    for (path, oddity), names in titles.items():
-        cause = Message(
-            "It is skipped by {agents}, because {cause}.",
-            agents=", ".join(names),
-            cause=oddities.CAUSES[oddity],
-        )
-        remedy = Message("Change that. Until then, only the menu names it.")
-        yield Problem(
-            path,
-            1,
-            "skipped-by-agent",
-            cause,
-            remedy,
-            "warning" if (path, oddity) in with_warning else "note",
-        )
+    for key, names in titles.items():
+        path, oddity = key
+        severity: Severity = "warning" if key in with_warning else "note"
+        cause = _make_cause(", ".join(names), oddity)
+        yield Problem(path, 1, "skipped-by-agent", cause, _REMEDY, severity)
+
+
+@cache
+def _make_cause(titles: str, oddity: str) -> Message:
+    cause = oddities.CAUSES[oddity]
+    return Message("It is skipped by {agents}, because {cause}.", agents=titles, cause=cause)
 
 
 def _is_in_own_folder(agent: Agent, loaded: AgentSkill) -> bool:

@@ -71,7 +71,11 @@ def redirect_to_devnull(stream: IO[str]) -> None:
 
 def print_line(line: str) -> None:
     """Print one line on stdout. Newlines in it are escaped."""
-    write(sys.stdout, escape_for_ci_log(line) + "\n")
+    print_lines([line])
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    write(sys.stdout, "".join([escape_for_ci_log(line) + "\n" for line in lines]))
 
 
 def print_text(text: str) -> None:
@@ -115,7 +119,10 @@ def open_library(agent: str | None = None) -> Library:
     """Return a library that reports to this terminal, limited to an agent's skills if given."""
     if agent is not None:
         return open_agent_library(agent)
-    return Library(paths=explicit_paths or None, notify=notice, progress=show_progress)
+    # One command may ask for the skills several times.
+    return Library(
+        paths=explicit_paths or None, notify=notice, progress=show_progress, recheck_after=1
+    )
 
 
 def open_agent_library(agent: str | None) -> AgentLibrary:
@@ -144,7 +151,6 @@ def _iter_with_progress_bar(items: Iterable[Any], total: int, label: str) -> Ite
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    # No refresh thread, because a process with threads can't safely fork workers.
     with Progress(
         console=console, auto_refresh=False, transient=console.is_terminal, redirect_stdout=False
     ) as bar:

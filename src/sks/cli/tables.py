@@ -1,15 +1,22 @@
 """Rich output for people. Every cell is plain text, so a skill can't inject markup."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import zip_longest
 
-from rich import box
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
-from rich.table import Table
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from sks.base.text import to_single_line
 from sks.cli import streams
+
+_GAP = "   "
+_WIDEST_CHARACTER = 2
+_BOLD = Style(bold=True)
+_CYAN = Style(color="cyan")
 
 
 def plain_text(value: object, style: str = "") -> Text:
@@ -31,20 +38,66 @@ def make_console() -> Console:
 def print_table(
     columns: list[str], rows: Iterable[Iterable[object]], title: str | None = None
 ) -> None:
-    """A column whose name starts with `#` holds numbers, and is right-aligned."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for number, name in enumerate(columns):
-        table.add_column(
-            name.lstrip("#"),
-            justify="right" if name.startswith("#") else "left",
-            style="cyan" if number == 0 else "",
-            overflow="fold",
-        )
-    for row in rows:
-        table.add_row(*(plain_text(f"{cell:,}" if isinstance(cell, int) else cell) for cell in row))
+    """A column whose name starts with `#` holds numbers, and is right-aligned.
+
+    This doesn't use `rich.table`, which takes half a millisecond for each row.
+    """
+    console = make_console()
+    header = [name.lstrip("#") for name in columns]
+    body = [
+        [f"{cell:,}" if isinstance(cell, int) else to_single_line(cell) for cell in row]
+        for row in rows
+    ]
+    needed = [max(map(cell_len, column)) for column in zip(header, *body, strict=True)]
+    widths = _fit_widths(needed, console.width - len(_GAP) * (len(columns) - 1))
+    is_number = [name.startswith("#") for name in columns]
+    segments = []
+    for cells in _lay_out_row(header, widths, is_number):
+        segments += [Segment(_GAP.join(cells).rstrip(), _BOLD), Segment.line()]
+    segments.append(Segment("─" * (sum(widths) + len(_GAP) * (len(widths) - 1)) + "\n"))
+    for row in body:
+        for first, *others in _lay_out_row(row, widths, is_number):
+            segments += [Segment(first, _CYAN), Segment(_GAP.join(["", *others]).rstrip() + "\n")]
     if title:
-        make_console().print(plain_text(title, "bold"))
-    make_console().print(table)
+        console.print(plain_text(title, "bold"))
+    console.print(Segments(segments), crop=False)
+
+
+def _fit_widths(needed: list[int], available: int) -> list[int]:
+    """Narrow the widest columns until all fit."""
+    for position, width in enumerate(sorted(needed)):
+        share = available // (len(needed) - position)
+        if width > share:
+            return [min(one, max(share, _WIDEST_CHARACTER)) for one in needed]
+        available -= width
+    return needed
+
+
+def _lay_out_row(row: list[str], widths: list[int], is_number: list[bool]) -> Iterator[list[str]]:
+    """Yield the padded cells of each line that the row takes."""
+    for line in zip_longest(*map(_wrap, row, widths), fillvalue=""):
+        yield list(map(_pad, line, widths, is_number))
+
+
+def _pad(text: str, width: int, at_left: bool) -> str:
+    padding = " " * (width - cell_len(text)) if text else " " * width
+    return padding + text if at_left else text + padding
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    """Break at spaces, or within a word that is longer than a line."""
+    if cell_len(text) <= width:
+        return [text]
+    lines = []
+    start = 0
+    while start < len(text):
+        line = chop_cells(text[start : start + width], width)[0] or text[start]
+        end = start + len(line)
+        if end < len(text) and text[end] != " ":
+            line = line.rpartition(" ")[0] or line
+        lines.append(line)
+        start += len(line) + text.startswith(" ", start + len(line))
+    return lines
 
 
 def format_local_time(timestamp: str) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from sks.base import git, hashing
 from sks.base.errors import SksError
 from sks.base.hashing import FileHashes
-from sks.base.message import Message
 from sks.base.paths import is_inside, relative_posix_path
 from sks.base.platforms import find_colliding_names, is_reserved_on_windows
 from sks.install.skill_files import list_files_to_copy
@@ -32,9 +31,7 @@ def require_intact(tree: Tree, candidate: Candidate) -> None:
     files = list(list_files_to_copy(candidate))
     own = [path for path in git.with_ancestors(files) if is_inside(path, candidate.install_path)]
     for path in sorted({*own, *map(tree.find_original, files)} & tree.unusable.keys()):
-        raise SksError(
-            Message("{name}: {error}", name=candidate.name, error=tree.unusable[path]), "file"
-        )
+        raise SksError(tree.unusable[path], "file")
 
 
 def hash_copies_as_symlinks(

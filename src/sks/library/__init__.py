@@ -37,7 +37,8 @@ class Library:
 
     `paths` replaces all scan paths, and defaults to `SKS_PATHS`. `scope` limits the library to the
     `project` or `user` folders. `notify` receives each notice once. With `for_agent`, the project's
-    config affects only the project's folders.
+    config affects only the project's folders. After checking every file of a large library, it
+    doesn't do that again for `recheck_after` seconds.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Library:
         for_agent: bool = False,
         notify: Callable[[Message], object] | None = None,
         progress: Progress | None = None,
+        recheck_after: float = 0,
     ) -> None:
         try:
             self.start = os.path.realpath(start or ".")
@@ -62,7 +64,7 @@ class Library:
         self.progress = progress or _iter_without_progress
         self._notify = notify
         self._sent_notices: set[str] = set()
-        self._index = FreshIndex(self.notify, self.progress)
+        self._index = FreshIndex(self.notify, self.progress, recheck_after)
         if notify:
             self._report_misnamed_configs()
 
@@ -279,11 +281,11 @@ class Library:
             self.config(), lambda snapshot: snapshot.aliases, thorough=thorough
         )
 
-    def make_skill_locator(self) -> SkillLocator:
+    def make_skill_locator(self, *, thorough: bool = True) -> SkillLocator:
         """Return an object that looks up skills by folder or by agent."""
         from sks.skills.locator import SkillLocator
 
-        return SkillLocator(self.skills(), self.list_path_aliases(thorough=False))
+        return SkillLocator(self.skills(thorough=thorough), self.list_path_aliases(thorough=False))
 
     def problems(self) -> list[Problem]:
         """Return the problems that the scan found, sorted by path."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from sks.base import cache
 from sks.base.message import Message, StatusMessage
 from sks.base.text import join_truncated, pluralize
@@ -24,7 +26,12 @@ _MAX_PATHS_SHOWN = 5
 class FreshIndex:
     """Keeps a library's index open between queries, and refreshes it when needed."""
 
-    def __init__(self, notify: Callable[[Message], None], progress: Progress) -> None:
+    def __init__(
+        self, notify: Callable[[Message], None], progress: Progress, recheck_after: float = 0
+    ) -> None:
+        self._recheck_after = recheck_after
+        self._checked: tuple[str | None, float] = None, 0
+        """The index's folder and the time, when every file was last checked."""
         self._notify = notify
         self._progress = progress
         self._open: Snapshot | None = None
@@ -70,7 +77,13 @@ class FreshIndex:
         return open_index(index_key(config), self._open)
 
     def _is_fresh(self, snapshot: Snapshot, ttl: float, thorough: bool) -> bool:
-        return snapshot.is_fresh(ttl, thorough)
+        folder, checked_at = self._checked
+        if snapshot.folder == folder and time.monotonic() < checked_at + self._recheck_after:
+            thorough = False
+        is_fresh = snapshot.is_fresh(ttl, thorough)
+        if thorough and is_fresh:
+            self._checked = snapshot.folder, time.monotonic()
+        return is_fresh
 
     def _refresh_index(self, config: Config, stale: Snapshot | None, rebuild: bool) -> Snapshot:
         from sks.search.index.refresh import refresh

@@ -20,6 +20,11 @@ _INVISIBLE = re.compile(
     "[\U000e0000-\U000e007f]+|[\u202d\u202e]"
     "|[\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{6,}"
 )
+_MAY_BE_INVISIBLE = (
+    "[\u200b-\u200d\u202d\u202e\u2060-\u2064\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
+)
+_CANDIDATES = re.compile(f"{_MAY_BE_INVISIBLE}{_MAY_BE_INVISIBLE}*")
+"""A pattern that starts with one set of characters searches five times as fast."""
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 
 
@@ -36,7 +41,8 @@ def find_invisible_runs(text: str) -> Iterator[InvisibleRun]:
     text = _FLAG_EMOJI.sub("", text)
     line = 1
     counted_to = 0
-    for match in _INVISIBLE.finditer(text):
+    candidates = _CANDIDATES.finditer(text)
+    for match in (one for run in candidates for one in _INVISIBLE.finditer(text, *run.span())):
         if _is_binary_noise(match):
             continue
         line += text.count("\n", counted_to, match.start())

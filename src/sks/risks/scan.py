@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from sks.base import textfile
@@ -14,10 +14,10 @@ from sks.base.paths import is_inside, resolves_inside
 from sks.risks.commands import RULES, CommandRule
 from sks.risks.invisible import find_invisible_runs
 from sks.skills import bundle
-from sks.skills.document import SkillDocument
 from sks.skills.problem import Problem
+from sks.skills.skill import Skill
 
-_LINE_END = re.compile(r"\n(?<![\\|]\n)(?<![\\|]\r\n)")
+_CONTINUED_ENDINGS = ("\\", "|", "\\\r", "|\r")
 _CONTINUATION = re.compile(r"\\\r?\n")
 _SPACES = re.compile(r"[^\S\r\n]+")
 _REMEDY = Message("Read it before you let an agent follow or run it.")
@@ -35,15 +35,14 @@ def scan_text(text: str, path: str) -> Iterator[Problem]:
     """Report risky commands and invisible characters."""
     lower = text.lower()
     for rule in RULES:
-        hints = [hint for hint in rule.hints if hint in lower]
-        if sum(map(lower.count, hints)) > _MAX_HINT_MATCHES:
+        offsets = list(islice(_find_hints(rule.hints, lower), _MAX_HINT_MATCHES + 1))
+        if len(offsets) > _MAX_HINT_MATCHES:
             yield _make_unchecked_problem(
                 path, Message("It has too many suspicious words to check them all.")
             )
-        elif hints:
-            yield from islice(
-                _match_rule(_find_commands_containing(hints, text), rule, path), _MAX_PER_RULE
-            )
+        elif offsets:
+            commands = _find_commands_at(_to_line_indexes(sorted(offsets), lower), text)
+            yield from islice(_match_rule(commands, rule, path), _MAX_PER_RULE)
     for run in islice(find_invisible_runs(text), _MAX_PER_RULE):
         cause = Message("It contains invisible characters.")
         if run.decoded:
@@ -68,11 +67,9 @@ def scan_file(path: str, shown_as: str) -> Iterator[Problem]:
     yield from findings
 
 
-def scan_skill(document: SkillDocument) -> Iterator[Problem]:
-    """Scan a skill's main file and its bundled files."""
-    skill = document.skill
+def scan_skill(skill: Skill, listing: list[str]) -> Iterator[Problem]:
+    """Scan a skill's main file and the files that `bundle.list_files` listed for it."""
     yield from scan_file(skill.path, skill.path)
-    listing = bundle.list_files(skill, hidden=True)
     for relative in listing:
         path = os.path.join(skill.folder or "", *relative.split("/"))
         if path != skill.path:
@@ -120,13 +117,32 @@ def _make_unchecked_problem(path: str, cause: Message, line: int = 1) -> Problem
     return _make_risk_problem(path, line, "risk-unchecked", cause)
 
 
-def _find_commands_containing(hints: list[str], text: str) -> Iterator[_Command]:
-    line = 1
-    for command in _LINE_END.split(text):
-        lower = command.lower()
-        if any(hint in lower for hint in hints):
-            yield _Command(line, _SPACES.sub(" ", _CONTINUATION.sub("", command)))
-        line += command.count("\n") + 1
+def _find_hints(hints: tuple[str, ...], lower: str) -> Iterator[int]:
+    for hint in hints:
+        offset = lower.find(hint)
+        while offset >= 0:
+            yield offset
+            offset = lower.find(hint, offset + len(hint))
+
+
+def _to_line_indexes(offsets: list[int], text: str) -> Iterator[int]:
+    return accumulate(text.count("\n", start, end) for start, end in pairwise([0, *offsets]))
+
+
+def _find_commands_at(line_indexes: Iterator[int], text: str) -> Iterator[_Command]:
+    """Yield, once each, the commands that include these lines."""
+    lines = text.split("\n")
+    last = -1
+    for index in line_indexes:
+        if index <= last:
+            continue
+        first = last = index
+        while first and lines[first - 1].endswith(_CONTINUED_ENDINGS):
+            first -= 1
+        while last + 1 < len(lines) and lines[last].endswith(_CONTINUED_ENDINGS):
+            last += 1
+        command = "\n".join(lines[first : last + 1])
+        yield _Command(first + 1, _SPACES.sub(" ", _CONTINUATION.sub("", command)))
 
 
 def _match_rule(commands: Iterator[_Command], rule: CommandRule, path: str) -> Iterator[Problem]:

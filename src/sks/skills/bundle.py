@@ -11,7 +11,7 @@ from itertools import islice
 from sks.base import app_paths, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.base.paths import is_inside, resolves_inside
+from sks.base.paths import exists, is_inside, resolves_inside
 from sks.base.platforms import is_symlink
 from sks.base.text import to_nfc
 from sks.base.walk import walk_files
@@ -80,9 +80,8 @@ class _Bundle:
         self.with_hidden = with_hidden
         self.folder = os.path.realpath(os.path.dirname(skill.path))
         self.main = os.path.join(self.folder, os.path.basename(skill.path))
-        real_main = os.path.realpath(skill.path)
         main_files = [self.main]
-        if real_main != self.main and is_skill_md(real_main):
+        if is_symlink(self.main) and is_skill_md(real_main := os.path.realpath(self.main)):
             main_files.append(real_main)
         self.skill_folders = [_SkillFolder(skill, main_file) for main_file in main_files]
 
@@ -136,8 +135,7 @@ class _SkillFolder:
         self.main_file = main_file
         self.folder = os.path.dirname(main_file)
         marks = [os.path.join(self.folder, name) for name in (".git", app_paths.CONFIG_NAME)]
-        holds_root = resolves_inside(skill.root, self.folder)
-        self.is_project = holds_root and any(map(os.path.exists, marks))
+        self.is_project = any(map(exists, marks)) and resolves_inside(skill.root, self.folder)
         self._tracked = (
             find_git_tracked_bundle_files(main_file) if skill.scope == "project" else None
         )
@@ -173,8 +171,8 @@ class _SkillFolder:
 def find_git_tracked_bundle_files(main_file: str) -> set[str] | None:
     """Return the only files that a project's skill may bundle, or None for no restriction."""
     folder, main_name = os.path.split(main_file)
-    repository = app_paths.git_root(folder)
-    if repository is None or _is_below_skills_folder(folder):
+    repository = _find_limiting_repository(folder)
+    if repository is None:
         return None
     from sks.base import git  # most skills are in a `skills` folder, and never need git
 
@@ -185,7 +183,13 @@ def find_git_tracked_bundle_files(main_file: str) -> set[str] | None:
     return tracked if main_name in tracked else None
 
 
-def _is_below_skills_folder(folder: str) -> bool:
-    """Return whether a `skills` folder is between this one and its repository root."""
-    top = app_paths.git_root(folder) or ""
-    return not SKILL_FOLDER_NAMES.isdisjoint(folder.removeprefix(top).split(os.sep)[:-1])
+def is_limited_by_git(folder: str) -> bool:
+    """Return whether the files of a project's skill in this folder depend on what git tracks."""
+    return _find_limiting_repository(os.path.realpath(folder)) is not None
+
+
+def _find_limiting_repository(folder: str) -> str | None:
+    """Return the folder's repository, unless a `skills` folder is between the two."""
+    top = app_paths.git_root(folder)
+    between = folder.removeprefix(top or "").split(os.sep)[:-1]
+    return top if SKILL_FOLDER_NAMES.isdisjoint(between) else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sks.base import textfile
 from sks.base.errors import SksError
+from sks.base.paths import exists
 from sks.formats import markdown
 from sks.skills.skill import is_markdown
 
@@ -31,7 +32,7 @@ class FileLink(NamedTuple):
     def exists_from(self, folder: str) -> bool:
         """Return whether the link works with the skill in this folder, which may be a symlink."""
         joined = [os.path.join(folder, path) for path in self.paths]
-        return any(map(os.path.exists, [*joined, *map(os.path.normpath, joined)]))
+        return any(map(exists, {*joined, *map(os.path.normpath, joined)}))
 
 
 def find_in_text(text: str, file: str, first_line: int = 1) -> Iterator[FileLink]:

@@ -25,11 +25,12 @@ class Problem(NamedTuple):
 
     def to_row(self) -> tuple[Any, ...]:
         """Convert to built-in types, which the index can store."""
-        return tuple(map(serialize, self))
+        return *self[:3], serialize(self.cause), serialize(self.remedy), *self[5:]
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Problem":
-        return cls(*map(deserialize, row))
+        path, line, rule, cause, remedy, *rest = row
+        return cls(path, line, rule, deserialize(cause), deserialize(remedy), *rest)
 
     def record(self) -> dict[str, object]:
         return {

@@ -74,7 +74,7 @@ class AgentStatus(NamedTuple):
 def list_agent_statuses(library: Library, servers: UserServers) -> list[AgentStatus]:
     """A project's config doesn't change what agents list from the user's folders."""
     for_agents = Library(library.start, library.paths, for_agent=True)
-    config, locator = for_agents.config(), for_agents.make_skill_locator()
+    config, locator = for_agents.config(), for_agents.make_skill_locator(thorough=False)
     return [_get_agent_status(agent, config, locator, servers) for agent in agents.list_installed()]
 
 

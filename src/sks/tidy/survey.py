@@ -111,10 +111,6 @@ class Survey:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.copies: dict[str, list[Copy]] = {}
-        """By the skill's name."""
-        self.symlinks: list[str] = []
-        """The working symlinks to skills' folders."""
         self._config, self._locator = library.config(), library.make_skill_locator()
         self._list_tracked = cache(git.list_tracked_paths)
         self._built_in = [folder for agent in agents.AGENTS for folder in agent.built_in_folders()]
@@ -126,12 +122,26 @@ class Survey:
         roots.sort(key=is_symlink)  # one may be a symlink to another
         self.roots = list(first_by_key(roots, os.path.realpath).values())
         self._skill_folders: set[str] = set()
+        self._candidates: dict[str, list[Copy]] = {}
+        """By the skill's name. They include symlinks, and folders that tidy leaves alone."""
         for root in self.roots:
             self._add_root(root)
 
+    @cached_property
+    def copies(self) -> dict[str, list[Copy]]:
+        """By the skill's name."""
+        return {name: found for name in self._candidates if (found := self._list_copies(name))}
+
+    @cached_property
+    def symlinks(self) -> list[str]:
+        """The working symlinks to skills' folders."""
+        folders = (one.folder for group in self._candidates.values() for one in group)
+        return sorted(filter(self.is_directly_in_root, filter(is_symlink, folders)))
+
     def has_replaceable_copies(self) -> bool:
         """This compares no files, so it also counts copies that differ."""
-        groups = (self._rank(copies) for copies in self.copies.values() if len(copies) > 1)
+        shared = (name for name, group in self._candidates.items() if len(group) > 1)
+        groups = (self._rank(found) for found in map(self._list_copies, shared) if len(found) > 1)
         return any(
             not self.explain_why_not_replaceable(other, first)
             for first, *others in groups
@@ -186,7 +196,7 @@ class Survey:
             return Message("a copy has a symlink that leaves its folder")
         folder_names = {
             os.path.basename(one.folder)
-            for one in self.copies[copy.skill.name]
+            for one in self._list_copies(copy.skill.name)
             if one.root == copy.root
         }
         if len(folder_names) > 1:
@@ -203,16 +213,16 @@ class Survey:
     def _add_root(self, root: str) -> None:
         found = self._locator.find_skills_below(root)
         folders = {
-            os.path.dirname(path): skill for path, skill in found.items() if is_skill_md(path)
+            path.rpartition(os.sep)[0]: skill for path, skill in found.items() if is_skill_md(path)
         }
         self._skill_folders.update(folders)
         for folder, skill in sorted(folders.items()):
-            if skill.name in BRIDGE_NAMES or folder == root or not self.is_directly_in_root(folder):
-                continue
-            if is_symlink(folder):
-                self.symlinks.append(folder)
-            else:
-                self.copies.setdefault(skill.name, []).append(Copy(skill, folder, root))
+            if skill.name not in BRIDGE_NAMES and folder != root:
+                self._candidates.setdefault(skill.name, []).append(Copy(skill, folder, root))
+
+    def _list_copies(self, name: str) -> list[Copy]:
+        real = (one for one in self._candidates[name] if not is_symlink(one.folder))
+        return [one for one in real if self.is_directly_in_root(one.folder)]
 
     def _rank(self, copies: list[Copy]) -> list[Copy]:
         """Keep a copy that can't be replaced, or else the one that is likeliest to be backed up."""

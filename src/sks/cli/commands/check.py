@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -73,7 +74,7 @@ def check(
             streams.notice(f"Accepted {problem.rule} at {location}. Commit {accepted.FILE_NAME}.")
             report = checking.run_check(library, paths, strict=strict)
     is_short = output == "text" and not (as_json or everything or paths)
-    others = checking.find_minor_third_party(library, report) if is_short else set()
+    others = report.minor_third_party if is_short else frozenset()
     shown = [problem for problem in report.problems if problem not in others]
     if everything:
         shown += [
@@ -148,10 +149,7 @@ def _print_findings(report: "CheckReport", output: str, compact: bool) -> None:
         for problem in report.problems:
             streams.print_text(_format_github_annotation(problem))
     elif output == "text":
-        for problem in report.problems:
-            where = f"{relative_to_cwd(problem.path)}:{problem.line}"
-            streams.print_line(f"{where}: {problem.severity} [{problem.rule}] {problem.cause}")
-            streams.print_line(f"    {problem.remedy}")
+        streams.print_lines(_format_as_text(report.problems))
     elif report.failure:  # stdout is kept for the failure's own JSON
         for problem in report.problems:
             streams.notice(str(problem))
@@ -159,6 +157,14 @@ def _print_findings(report: "CheckReport", output: str, compact: bool) -> None:
         streams.print_json(report.problems, compact=compact)
     if report.failure:
         raise report.failure
+
+
+def _format_as_text(problems: list[Problem]) -> Iterator[str]:
+    for path, in_file in groupby(problems, lambda problem: problem.path):
+        shown_as = relative_to_cwd(path)
+        for problem in in_file:
+            yield f"{shown_as}:{problem.line}: {problem.severity} [{problem.rule}] {problem.cause}"
+            yield f"    {problem.remedy}"
 
 
 def _print_totals(problems: list[Problem]) -> None:

@@ -1,12 +1,10 @@
 """Reads changed files and extracts their index terms, in parallel when there are many."""
 
-import os
-import sys
-import threading
+import marshal
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
+from sks.base.parallel import map_in_parallel
 from sks.search import file_types, text
 from sks.search.exclusions import strip_exclusions
 from sks.skills.problem import Problem
@@ -17,13 +15,12 @@ BODY_CHARACTERS = 1600
 """How much of a body is indexed. Four times as much ranks no better, and syncs far slower."""
 
 _OPENING_TERMS = 6
-_MIN_FILES_FOR_PARALLEL = 600
-_MAX_WORKERS = 8
+_MIN_FILES_PER_WORKER = 500
 _MAX_MEMO_SIZE = 300_000
 
 SkillRow = tuple[Any, ...]
-TermsRow = tuple[Any, ...]
-"""`Terms` as a plain tuple, which is fast to pickle and can be stored."""
+PackedTerms = bytes
+"""`Terms` as one object, which takes a third less memory and can be stored."""
 
 
 class FileToRead(NamedTuple):
@@ -42,18 +39,29 @@ class Terms(NamedTuple):
     opening: bytes
     """The first terms of the description, which usually name the skill's subject."""
     stops: bytes
-    grams: bytes
     words: bytes
     """The header's unstemmed words, for spelling correction."""
     joined_name: str
     name_keys: list[str]
+
+    def pack(self) -> PackedTerms:
+        return marshal.dumps(tuple(self))
+
+    @classmethod
+    def unpack(cls, packed: PackedTerms) -> "Terms":
+        return cls(*marshal.loads(packed))
+
+    @property
+    def grams(self) -> bytes:
+        """The n-grams of the header's terms. They are large, and quick to make again."""
+        return _grams.convert_all(self.head.split())
 
 
 class Analysis(NamedTuple):
     """A file's problems and, if it is a skill, the skill and its terms."""
 
     skill: SkillRow | None
-    terms: TermsRow | None
+    terms: PackedTerms | None
     problems: list[Problem]
 
 
@@ -105,7 +113,7 @@ def analyse_file(file: FileToRead) -> Analysis:
     skill = reading.to_skill(file.path, file.root, file.stamp)
     if skill is None or reading.header is None:
         return Analysis(None, None, problems)
-    return Analysis(skill.to_row(), tuple(_extract_terms(skill, reading.header.body)), problems)
+    return Analysis(skill.to_row(), _extract_terms(skill, reading.header.body).pack(), problems)
 
 
 def _extract_terms(skill: Skill, body: str) -> Terms:
@@ -132,7 +140,6 @@ def _extract_terms(skill: Skill, body: str) -> Terms:
         stops=b" ".join(
             [_MARKED_STOP_WORDS[chunk] for chunk in distinct_chunks if chunk in _MARKED_STOP_WORDS]
         ),
-        grams=_grams.convert_all(head_terms),
         words=_words.convert_all(distinct_chunks),
         joined_name="".join(name_words),
         name_keys=name_keys,
@@ -146,49 +153,4 @@ def extract_trigger_terms(skill: Skill) -> tuple[set[bytes], set[bytes]]:
 
 
 def analyse_files(files: list[FileToRead]) -> Iterator[Analysis]:
-    """Analyse the files in order, in worker processes if possible."""
-    done = 0
-    workers = _choose_worker_count(len(files))
-    if workers > 1:
-        for analysis in _analyse_in_parallel(files, workers):
-            done += 1
-            yield analysis
-    yield from map(analyse_file, files[done:])
-
-
-def _choose_worker_count(file_count: int) -> int:
-    """Workers start fast enough to help only with `fork`."""
-    if (
-        sys.platform != "linux"
-        or threading.active_count() > 1
-        or file_count < _MIN_FILES_FOR_PARALLEL
-    ):
-        return 1
-    return min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
-
-
-def _analyse_in_parallel(files: list[FileToRead], workers: int) -> Iterator[Analysis]:
-    """Stop early if a sandbox forbids processes or semaphores."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    with suppress(OSError, BrokenExecutor):
-        pool = ProcessPoolExecutor(workers, get_context("fork"), _exit_with_parent)
-        try:
-            yield from pool.map(analyse_file, files, chunksize=150)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _exit_with_parent() -> None:
-    """A worker inherits the index's lock, so it must not outlive its parent."""
-    import signal
-    from multiprocessing import parent_process
-
-    def wait() -> None:
-        if parent := parent_process():
-            parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
+    return map_in_parallel(analyse_file, files, _MIN_FILES_PER_WORKER)

@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,7 +19,7 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.config.settings import Config
 from sks.search.index import segments
-from sks.search.index.analyse import Terms, TermsRow
+from sks.search.index.analyse import PackedTerms, Terms
 from sks.search.index.opening import (
     index_folder_name,
     index_key,
@@ -31,14 +31,16 @@ from sks.search.index.opening import (
 from sks.search.index.scan import Scan
 from sks.search.index.segments import SegmentEntry
 from sks.search.index.snapshot import IndexState, Snapshot
+from sks.search.index.spool import TermsSpool
 
 if TYPE_CHECKING:
     from sks.base.iterables import Progress
 from sks.skills.skill import Skill
 
 EXPIRY_SECONDS = 30 * 86400
-_EXPIRING_KINDS = ("indexes", "views", "summaries", "roots", "configs", "folders")
+_EXPIRING_KINDS = ("indexes", "views", "summaries", "checks", "roots", "configs", "folders")
 _LOCK_SECONDS = 120
+_MAX_SKILLS_AT_ONCE = 20_000
 
 _LEXICONS = ["words", "names"]
 _SHARD_PARTS = ["skills", "findable", "terms", "vocabulary"]
@@ -76,12 +78,8 @@ def refresh(
             if old and index_folder and _confirm_unchanged(old, index_folder):
                 return RefreshResult(old, was_updated_here=True)
             earlier = [] if rebuild else list(filter(None, [old, open_sibling_index(key)]))
-            return RefreshResult(
-                _build_snapshot(Scan(config, earlier, progress), index_folder), True
-            )
-        return RefreshResult(
-            _build_snapshot(Scan(config, [], progress), index_folder), was_updated_here=True
-        )
+            return RefreshResult(_build_snapshot(config, earlier, progress, index_folder), True)
+        return RefreshResult(_build_snapshot(config, [], progress, index_folder), True)
 
     cause: str = Message("no cache folder is writable")
     index_folder = cache.ensure_writable_folder("indexes", index_folder_name(key))
@@ -113,8 +111,12 @@ def _confirm_unchanged(old: Snapshot, index_folder: str) -> bool:
     return True
 
 
-def _build_snapshot(scan: Scan, index_folder: str | None) -> Snapshot:
-    return _write_generation(scan, index_folder) if index_folder else _build_in_memory(scan)
+def _build_snapshot(
+    config: Config, earlier: list[Snapshot], progress: Progress, index_folder: str | None
+) -> Snapshot:
+    with closing(TermsSpool(index_folder)) as new_terms:
+        scan = Scan(config, earlier, progress, new_terms)
+        return _write_generation(scan, index_folder) if index_folder else _build_in_memory(scan)
 
 
 def _remove_expired_cache_entries(cache_folder: str) -> None:
@@ -136,14 +138,12 @@ def _write_generation(scan: Scan, index_folder: str) -> Snapshot:
     _remove_old_generations(index_folder)
     os.mkdir(folder)
     try:
-        with ThreadPoolExecutor(1) as pool:  # compress while tantivy writes
-            parts = pool.submit(scan.serialize_parts)
-            state.shards = _write_shards(scan, folder)
+        for name, part in scan.parts.items():
+            cache.save(f"{folder}/{name}", part)
+        state.shards = _write_shards(scan, folder)
         segments.combine_segments(
             folder, [entry for shard in state.shards.values() for entry in shard]
         )
-        for name, part in parts.result().items():
-            cache.save(f"{folder}/{name}", part)
         names = [name for name in os.listdir(folder) if not name.startswith(".")]
         state.fingerprints = {name: size_and_mtime(f"{folder}/{name}") for name in names}
         with segments.convert_write_errors():
@@ -160,7 +160,7 @@ def _build_in_memory(scan: Scan) -> Snapshot:
     terms = scan.get_terms(scan.skills)
     segments.add_segment(engine, scan.skills, terms, scan.searchable)
     engine.reload()
-    parts: dict[str, Any] = scan.serialize_parts() | _merge_lexicons([_build_vocabulary(terms)])
+    parts: dict[str, Any] = scan.parts | _merge_lexicons([_build_vocabulary(terms)])
     for number, skills in segments.split_into_shards(scan.skills).items():
         parts[f"skills.{number}"] = [skill.to_row() for skill in skills]
         parts[f"terms.{number}"] = terms
@@ -172,8 +172,10 @@ def _write_shards(scan: Scan, folder: str) -> dict[int, list[SegmentEntry]]:
     on_disk = [old for old in scan.earlier if old.folder]
     shards = segments.split_into_shards(scan.skills)
     write_one = partial(_write_shard, scan, on_disk, folder)
-    with ThreadPoolExecutor(3) as pool:  # tantivy indexes one shard while Python feeds the next
-        entries = dict(zip(shards, pool.map(write_one, shards, shards.values()), strict=True))
+    with ThreadPoolExecutor(3) as pool:
+        # tantivy indexes one shard while Python feeds the next, unless that takes much memory.
+        run = pool.map if len(scan.skills) <= _MAX_SKILLS_AT_ONCE else map
+        entries = dict(zip(shards, run(write_one, shards, shards.values()), strict=True))
     if same := [old for old in on_disk if old.state.shards == entries]:
         _link_or_copy(same[0], _LEXICONS, folder)
     else:
@@ -207,10 +209,11 @@ def _write_shard(
     return entries
 
 
-def _build_vocabulary(rows: dict[str, TermsRow]) -> _Vocabulary:
-    all_terms = [Terms(*row) for row in rows.values()]
-    words = set(b" ".join(terms.words for terms in all_terms).split())
-    names = {terms.joined_name.encode() for terms in all_terms if terms.joined_name}
+def _build_vocabulary(rows: dict[str, PackedTerms]) -> _Vocabulary:
+    words, names = set(), set()
+    for terms in map(Terms.unpack, rows.values()):
+        words.update(terms.words.split())
+        names.update([terms.joined_name.encode()] if terms.joined_name else [])
     return {"words": words, "names": names}
 
 

@@ -16,9 +16,10 @@ from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.config.settings import Config
 from sks.search.index import segments
-from sks.search.index.analyse import FileToRead, TermsRow, analyse_files
+from sks.search.index.analyse import FileToRead, PackedTerms, analyse_files
 from sks.search.index.opening import index_key
 from sks.search.index.snapshot import IndexState, Manifest, Snapshot, compress
+from sks.search.index.spool import TermsSpool
 from sks.skills import locked_folders
 from sks.skills.problem import Problem
 from sks.skills.scan.ignore import IGNORE_FILES
@@ -37,13 +38,15 @@ MAX_WATCHED = 2000
 class Scan:
     """The skills on disk. Unchanged ones are copied from the `earlier` indexes."""
 
-    def __init__(self, config: Config, earlier: list[Snapshot], progress: Progress) -> None:
+    def __init__(
+        self, config: Config, earlier: list[Snapshot], progress: Progress, new_terms: TermsSpool
+    ) -> None:
         # Read these first, so that a change during the scan makes its result stale.
         change_marker, started_at = cache.read_change_marker(), time.time()
         self.earlier = earlier
         self._key = index_key(config)
         self.skills: list[Skill] = []
-        self._new_terms: dict[str, TermsRow] = {}
+        self._new_terms = new_terms
         self._source_index: dict[str, Snapshot] = {}
         self._file_problems: dict[str, list[tuple[Any, ...]]] = {}
 
@@ -62,7 +65,6 @@ class Scan:
         not_installed = locked_folders.count_not_installed(config, walk)
 
         not_installed_for_user = locked_folders.count_not_installed_for_user(config, walk)
-        self._walk = walk
         watched = _choose_stamps_to_watch(
             walk, config.roots, self.skills, list(self._file_problems)
         )
@@ -82,19 +84,17 @@ class Scan:
             shards={},
             fingerprints={},
         )
-
-    def serialize_parts(self) -> dict[str, Any]:
-        """Return the walk's data to store, by file name."""
-        return {
-            "manifest": compress(vars(self._build_manifest(self._walk))),
-            "listings": compress(self._walk.listings),
-            "aliases": self._walk.aliases,
+        self.parts: dict[str, Any] = {
+            "manifest": compress(vars(self._build_manifest(walk))),
+            "listings": compress(walk.listings),
+            "aliases": walk.aliases,
         }
+        """The walk's data to store, by file name."""
 
-    def get_terms(self, skills: list[Skill]) -> dict[str, TermsRow]:
+    def get_terms(self, skills: list[Skill]) -> dict[str, PackedTerms]:
         """Return the skills' terms by path, from this scan or from an earlier index."""
         paths = {skill.path for skill in skills}
-        terms = {path: self._new_terms[path] for path in paths & self._new_terms.keys()}
+        terms = self._new_terms.read(paths)
         for old in self.earlier:
             supplied = {path for path in paths if self._source_index.get(path) is old}
             for number in old.state.shards if supplied else ():
@@ -126,7 +126,7 @@ class Scan:
         for file, (row, terms, problems) in zip(files, analyses, strict=True):
             if row:
                 self.skills.append(Skill(*row))
-                self._new_terms[file.path] = terms
+                self._new_terms.add(file.path, terms)
             if problems:
                 self._file_problems[file.path] = [problem.to_row() for problem in problems]
 

@@ -22,7 +22,7 @@ import tantivy
 from sks.base.iterables import first_by_key
 from sks.base.text import fold_case, replace_surrogates
 from sks.search import text
-from sks.search.index.analyse import Terms, TermsRow, extract_trigger_terms
+from sks.search.index.analyse import PackedTerms, Terms, extract_trigger_terms
 from sks.search.index.snapshot import PROJECT_SHARD
 from sks.skills.skill import Skill
 
@@ -91,7 +91,7 @@ def convert_write_errors() -> Iterator[None]:
 def add_segment(
     engine: tantivy.Index,
     skills: list[Skill],
-    terms: dict[str, TermsRow],
+    terms: dict[str, PackedTerms],
     searchable: dict[str, bool],
 ) -> None:
     """Write the `searchable` ones among the skills as one segment."""
@@ -99,7 +99,7 @@ def add_segment(
     for skill in skills:
         if skill.path in searchable:
             writer.add_document(
-                _make_document(skill, Terms(*terms[skill.path]), searchable[skill.path])
+                _make_document(skill, Terms.unpack(terms[skill.path]), searchable[skill.path])
             )
     writer.commit()
     writer.wait_merging_threads()
@@ -143,7 +143,7 @@ def write_shard(
     folder: str,
     number: int,
     skills: list[Skill],
-    terms: dict[str, TermsRow],
+    terms: dict[str, PackedTerms],
     searchable: dict[str, bool],
 ) -> list[SegmentEntry]:
     """Write a shard's files into the folder, and return tantivy's entries for them."""
