@@ -36,6 +36,15 @@ def scratch_project(skills: Path, sks: str, triggers: Path | None = None) -> Ite
         yield
 
 
+@contextmanager
+def running_ui(sks: str) -> Iterator[str]:
+    with subprocess.Popen([sks, "ui", "--no-open"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+
+
 def find_sks(given: str | None) -> str:
     return os.path.abspath(given) if given else str(Path(sys.executable).with_name("sks"))
 

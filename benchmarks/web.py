@@ -3,13 +3,10 @@
 import argparse
 import shutil
 import statistics
-import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from harness import find_sks, run, scratch_project
+from harness import find_sks, run, running_ui, scratch_project
 from playwright.sync_api import Page, sync_playwright
 
 QUERIES = ["extract tables from a pdf", "kuberntes deploymnet", "imprvskll"]
@@ -30,15 +27,6 @@ WATCH_NEXT_KEY = """() => {
         observer.observe(document.querySelector("main"), {childList: true});
     });
 }"""
-
-
-@contextmanager
-def running_ui(sks: str) -> Iterator[str]:
-    with subprocess.Popen([sks, "ui", "--no-open"], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.terminate()
 
 
 def type_queries(page: Page) -> tuple[list[float], int]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 LIBRARIES = """
     asyncio filelock forked httpx2 markdown_it mcp openai pathspec platformdirs pydantic.main
-    rapidfuzz rich.table rich.tree tantivy tomlkit typer typer.rich_utils webencodings yaml
+    pyromark rapidfuzz rich.table tantivy tomlkit typer typer.rich_utils webencodings yaml
 """.split()
 _SCRATCH = tempfile.gettempdir()
 _PYTHON_PATH = os.environ.get("PYTHONPATH")

@@ -4,8 +4,7 @@ import gc
 import os
 import sys
 
-_ALLOCATIONS_PER_COLLECTION = 500_000
-"""At Python's default, garbage collection takes a third of the time of a large import."""
+_LONG_RUNNING = ("ask", "mcp", "pick", "ui")
 
 
 def main() -> None:
@@ -34,12 +33,14 @@ def main() -> None:
 def _run_with_typer() -> int:
     from sks.base import typeahead
 
-    if sys.argv[1:2] in ([], ["pick"]):
+    command = sys.argv[1] if sys.argv[1:] else "pick"
+    if command == "pick":
         typeahead.start_buffering()
     try:
         from sks.cli import app
 
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        # At Python's default of a few hundred objects, collecting takes a third of a command.
+        gc.set_threshold(50_000 if command in _LONG_RUNNING else 2_000_000)
         gc.enable()
         return app.main()
     finally:

@@ -55,11 +55,11 @@ def build_menu(
     to_describe: list[Description],
     access: AccessPhrases,
     tokens: int,
-    loads: Callable[[], Counter[str]],
+    prioritized: Callable[[], list[Skill]],
 ) -> Menu:
     """Build a menu of at most about `tokens` tokens. It is empty if there is nothing to add.
 
-    `loads` returns the load count for each skill path, and is called only if not all names fit.
+    `prioritized` returns the unlisted skills, best first. It is called only if not all names fit.
     """
     if not unlisted and not to_describe:
         return Menu("", set())
@@ -77,7 +77,7 @@ def build_menu(
             f"more are not named here. Find those with {access.to_search}. Give {HOW_TO_QUERY}."
         )
         items = _choose_names_that_fit(
-            unlisted, loads(), room - utf8_size(f"{len(unlisted):,} {pointer}\n")
+            prioritized(), room - utf8_size(f"{len(unlisted):,} {pointer}\n")
         )
         closing = [f"{len(unlisted) - len(items):,} {pointer}"]
     lines = [opening, *_format_name_lines(items), *closing, *described]
@@ -132,14 +132,17 @@ def _list_all_names_if_they_fit(skills: list[Skill], room: int) -> dict[Skill, s
     return with_hints if _measure_bytes(list(with_hints.values())) <= room else names
 
 
-def _choose_names_that_fit(skills: list[Skill], loads: Counter[str], room: int) -> dict[Skill, str]:
-    """Return the names that fit: the most used, then the project's, then the most general."""
-    generality = _rate_generality(skills)
-    ordered = sorted(
-        skills, key=lambda skill: (-loads[skill.path], skill.scope != "project", -generality[skill])
-    )
+def _choose_names_that_fit(ordered: list[Skill], room: int) -> dict[Skill, str]:
     names = [_format_name(skill.name) for skill in ordered]
     return dict(zip(ordered, names[: _count_items_that_fit(names, room)], strict=False))
+
+
+def prioritize(skills: list[Skill], loads: Counter[str]) -> list[Skill]:
+    """Sort the most used first, then the project's, then the most general. `loads` is by path."""
+    generality = _rate_generality(skills)
+    return sorted(
+        skills, key=lambda skill: (-loads[skill.path], skill.scope != "project", -generality[skill])
+    )
 
 
 def _rate_generality(skills: list[Skill]) -> dict[Skill, float]:

@@ -31,8 +31,12 @@ def build_view(
     locator: SkillLocator,
     settings: AgentSettings,
     keep: Collection[str] = (),
+    only_for_size: bool = False,
 ) -> AgentView:
-    """Compute an agent's view. `keep` has the names about to be passed to `--except`."""
+    """Compute an agent's view. `keep` has the names about to be passed to `--except`.
+
+    With `only_for_size`, a menu that overflows has any names, and not the best, which is faster.
+    """
     agent = agent_if_known or Agent()
     listing = Listing(agent, locator.find_skills_loaded_by(agent, config), settings)
     withheld = find_withheld_skills(agent, locator.skills, listing, settings)
@@ -50,8 +54,14 @@ def build_view(
     to_describe = _find_skills_to_describe(agent, listed, unlisted, settings, keep)
     access = _describe_how_to_search_and_load(agent_if_known)
     tokens = min(config.menu_tokens, agent.max_menu_tokens or config.menu_tokens)
-    loads = partial(_count_loads, config, locator, settings)
-    build_menu = partial(menu.build_menu, unlisted, to_describe, access, loads=cache(loads))
+
+    @cache
+    def prioritized() -> list[Skill]:
+        if only_for_size:
+            return unlisted
+        return menu.prioritize(unlisted, _count_loads(config, locator, settings))
+
+    build_menu = partial(menu.build_menu, unlisted, to_describe, access, prioritized=prioritized)
     built_menu = for_server = build_menu(tokens=tokens)
     if (limit := agent.max_instruction_tokens) and estimate_tokens(built_menu.text) > limit:
         for_server = build_menu(tokens=limit)

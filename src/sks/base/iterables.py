@@ -10,8 +10,18 @@ if TYPE_CHECKING:
     Item = TypeVar("Item")
     Key = TypeVar("Key", bound=Hashable)
 
-    Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
-    """Wraps a loop in a progress bar. It takes the items, their count and a label."""
+    Progress = Callable[[Iterable[Any], int | None, str], Iterable[Any]]
+    """Shows a loop's progress. It takes the items, their count if that is known, and a label."""
+
+
+def hide_progress(items: Iterable[Any], total: int | None, label: str) -> Iterable[Any]:
+    return items
+
+
+def run_with_progress(progress: Progress, label: str, step: Callable[[], Item]) -> Item:
+    """Run a step that may be slow, and has no items to count."""
+    (result,) = [step() for _ in progress([None], None, label)]
+    return result
 
 
 def common_prefix_length(rows: Iterable[Iterable[object]]) -> int:

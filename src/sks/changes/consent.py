@@ -3,10 +3,14 @@
 import json
 from collections.abc import Callable, Collection, Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sks.base.errors import SksError
+from sks.base.iterables import hide_progress
 from sks.base.message import Message
+
+if TYPE_CHECKING:
+    from sks.base.iterables import Progress
 
 
 class Question(NamedTuple):
@@ -46,6 +50,7 @@ class Consent(NamedTuple):
     show: Callable[[str], object] = lambda line: None
     command: Sequence[str] = ()
     """The command line, if repeating it after a kill must not run it a second time."""
+    progress: "Progress" = hide_progress
 
     def ask(self, question: Question) -> None:
         """Raise unless the user agrees. A dry run assumes a yes, except for `needs_person`."""

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sks.base.errors import SksError
+from sks.base.iterables import run_with_progress
 from sks.base.message import Message
 from sks.base.platforms import NoSymlinksError
 from sks.changes import jobs, steps
@@ -42,7 +44,8 @@ def execute(
 
     def make_plan() -> tuple[Plan, Result]:
         plan = Plan(why_no_symlinks)
-        return plan, operation(plan, *arguments, **options)
+        step = partial(operation, plan, *arguments, **options)
+        return plan, run_with_progress(consent.progress, "Planning the changes", step)
 
     recover_if_needed(consent)
     plan, result = make_plan()
@@ -62,7 +65,8 @@ def execute(
             plan, result = make_plan()
             if plan.question in (None, agreed):
                 try:
-                    jobs.run(plan.steps, consent.command)
+                    step = partial(jobs.run, plan.steps, consent.command)
+                    run_with_progress(consent.progress, "Writing the changes", step)
                     return result
                 except FileChangedError:
                     continue  # the job was undone, and the next plan reads that file again

@@ -5,7 +5,7 @@ Whether a mentioned file exists can change without the skill, so that is looked 
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -56,10 +56,10 @@ def check_document(document: SkillDocument, allowed: set[str] | None) -> list[Pr
 
 
 def check_skills(
-    skills: list[Skill], allowed: set[str] | None, progress: "Progress", use_cache: bool
+    skills: list[Skill], indexed: list[Skill], allowed: set[str] | None, progress: "Progress"
 ) -> Findings:
-    """With `use_cache`, the skills replace those that were cached for their scan roots."""
-    stored = _Cache(skills if use_cache else [], allowed)
+    """Check some of the `indexed` skills, or others."""
+    stored = _Cache(skills, indexed, allowed)
     rows = dict(stored.find_unchanged())
     changed = [skill for skill in skills if skill.path not in rows]
     results = map_in_parallel(
@@ -129,13 +129,19 @@ def _stamp_files(skill: Skill) -> dict[str, int] | None:
 
 
 class _Cache:
-    """Has one file for each scan root, so that projects share the results for the user's skills."""
+    """Has one file for each scan root, so that projects share the results for the user's skills.
 
-    def __init__(self, skills: Iterable[Skill], allowed: set[str] | None) -> None:
+    It covers only the roots that are checked whole. Loading it would slow the check of one skill.
+    """
+
+    def __init__(self, skills: list[Skill], indexed: list[Skill], allowed: set[str] | None) -> None:
         self._allowed = None if allowed is None else sorted(allowed)
+        checked = {skill.path for skill in skills}
+        partly_checked = {skill.root for skill in indexed if skill.path not in checked}
         self._skills: dict[str, list[Skill]] = defaultdict(list)
-        for skill in skills:
-            self._skills[skill.root].append(skill)
+        for skill in indexed:
+            if skill.root not in partly_checked:
+                self._skills[skill.root].append(skill)
 
     def find_unchanged(self) -> Iterator[tuple[str, _Row]]:
         for root, skills in self._skills.items():

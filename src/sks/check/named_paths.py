@@ -11,6 +11,7 @@ from sks.base.paths import (
     expand_typed_path,
     is_inside,
     looks_like_path,
+    make_realpath_cache,
     resolve_parent,
     self_and_ancestors,
 )
@@ -42,11 +43,12 @@ def select_skills(
     """Return the skills at or below the paths, and their problems or reasons for exclusion."""
     paths = list(map(expand_typed_path, paths))
     files, problems = _walk_named_paths(config, paths)
-    by_real_path = {os.path.realpath(skill.path): skill for skill in indexed}
+    real_path = make_realpath_cache()
+    by_real_path = {real_path(skill.path): skill for skill in indexed}
     skills = []
     unscanned = []
     for file, named in files.items():
-        if skill := by_real_path.get(os.path.realpath(file)):
+        if skill := by_real_path.get(real_path(file)):
             skills.append(skill)
             continue
         found = _read_unindexed_file(config, file, named)
@@ -57,8 +59,8 @@ def select_skills(
             unscanned.append(file)
 
     chosen = {skill.path for skill in skills}
-    chosen_real = {os.path.realpath(path) for path in chosen}
-    accounted_for = [file for file in files if os.path.realpath(file) in chosen_real]
+    chosen_real = set(map(real_path, chosen))
+    accounted_for = [file for file in files if real_path(file) in chosen_real]
     accounted_for += [problem.path for problem in problems]
     problems += _report_empty_and_unscanned_paths(paths, accounted_for, unscanned)
     problems += [problem for problem in known_problems if problem.path in chosen]

@@ -97,7 +97,7 @@ def _hash_term_subsets(description: _Description, length: int) -> list[int]:
         return [hash(description.terms), whole]
     if length < _MIN_SHARED_WORDS:
         return []
-    return [whole - hash(term) for term in set(description.terms) - set(description.subjects)]
+    return [whole - hash(term) for term in set(description.terms).difference(description.subjects)]
 
 
 def _have_same_order(one: _Description, other: _Description) -> bool:

@@ -125,7 +125,9 @@ class WriteFlags(NamedTuple):
     def consent(self) -> "Consent":
         from sks.changes.consent import Consent
 
-        return Consent(self._ask_in_terminal, self.dry_run, streams.notice)
+        return Consent(
+            self._ask_in_terminal, self.dry_run, streams.notice, progress=streams.show_progress
+        )
 
     def execute(
         self,

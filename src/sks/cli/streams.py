@@ -14,7 +14,7 @@ from sks.library import Library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
     from typing import IO, Any, TextIO
 
     from sks.agent_view.agent_library import AgentLibrary
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROL_CHARACTERS if code > 31}
 _MAX_INPUT_BYTES = 64 << 20
-_USUAL_PROGRESS_FROM = 1500
-_PROGRESS_FROM = {"Reading transcripts": 1}
-_EMBEDDING_PROGRESS_FROM = 50
 
 explicit_paths: list[str] = []
 """The values of `--path`, from before or after the command's name."""
@@ -139,23 +136,12 @@ def open_agent_library(agent: str | None) -> AgentLibrary:
     )
 
 
-def show_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
-    """Show a progress bar for a long loop. Embedding is so slow that logs get one too."""
-    is_slow = label == "Embedding" and total > _EMBEDDING_PROGRESS_FROM
-    is_watched = total >= _PROGRESS_FROM.get(label, _USUAL_PROGRESS_FROM) and sys.stderr.isatty()
-    return _iter_with_progress_bar(items, total, label) if is_slow or is_watched else items
+def show_progress(items: Iterable[Any], total: int | None, label: str) -> Iterable[Any]:
+    """Show a slow loop's progress in a terminal. Embedding is so slow that logs get it too."""
+    if not sys.stderr.isatty() and label != "Embedding":
+        return items
+    from sks.cli import progress
 
-
-def _iter_with_progress_bar(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(
-        console=console, auto_refresh=False, transient=console.is_terminal, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(label, total=total)
-        for done, item in enumerate(items, 1):
-            if done % max(1, total // 200) == 0 or done == total:
-                bar.update(task, completed=done, refresh=True)
-            yield item
+    if total is None:
+        return progress.iter_with_label(items, label, notice)
+    return progress.iter_with_bar(items, total, label)

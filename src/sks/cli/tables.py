@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
@@ -16,6 +16,8 @@ from sks.cli import streams
 _GAP = "   "
 _WIDEST_CHARACTER = 2
 _BOLD = Style(bold=True)
+_DIM = Style(dim=True)
+_FOLDER = Style(color="blue", bold=True)
 _CYAN = Style(color="cyan")
 
 
@@ -98,6 +100,28 @@ def _wrap(text: str, width: int) -> list[str]:
         lines.append(line)
         start += len(line) + text.startswith(" ", start + len(line))
     return lines
+
+
+def print_tree(title: str, folders: list[tuple[str, str]], leaves: list[tuple[str, str]]) -> None:
+    """Print one level, with a line for each name and its remark. `rich.tree` is slow too."""
+    console = make_console()
+    width = console.width - len("├── ")
+    entries = [(*one, _FOLDER, " ") for one in folders] + [(*one, _CYAN, "  ") for one in leaves]
+    segments = [Segment(to_single_line(title), _BOLD), Segment.line()]
+    for number, (name, remark, style, gap) in enumerate(entries, 1):
+        name = to_single_line(name)
+        line = _truncate(name + gap + to_single_line(remark), width)
+        segments += [
+            Segment("└── " if number == len(entries) else "├── ", _DIM),
+            Segment(line[: len(name)], style),
+            Segment(line[len(name) :], _DIM),
+            Segment.line(),
+        ]
+    console.print(Segments(segments), crop=False)
+
+
+def _truncate(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else set_cell_size(text[:width], width - 1) + "…"
 
 
 def format_local_time(timestamp: str) -> str:

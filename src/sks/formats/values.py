@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=str)
+
 
 def value_at(values: Any, *keys: str) -> Any:
     """Return the value at these nested keys, or None."""
@@ -38,4 +40,4 @@ def nest_under_keys(keys: list[str], value: Any) -> Any:
 
 def canonical_json(value: Any) -> str:
     """Serialize so that equal values give equal strings, for use in sets."""
-    return json.dumps(value, sort_keys=True, default=str)
+    return _CANONICAL.encode(value)

@@ -100,7 +100,7 @@ def _add_from_source(
     outcomes = []
     planned = []
     recover_if_needed(options.consent)
-    with fetch.open_checkout(source) as checkout:
+    with fetch.open_checkout(source, progress=installer.library.progress) as checkout:
         entries = installer.store.load_lock().skills
         found = choose_skills.choose_for_install(installer.library, checkout, names)
         if as_name:

@@ -29,7 +29,7 @@ def list_installable(
 ) -> list[Candidate]:
     """Return the skills that `add` would install, including nested ones."""
     source = parsing.with_subdir(parsing.parse_source(source_text), subdir)
-    with fetch.open_checkout(source) as checkout:
+    with fetch.open_checkout(source, progress=library.progress) as checkout:
         choice = choose_for_install(
             library, checkout, [*names, source.skill] if source.skill else [*names]
         )

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sks.base.errors import SksError, UsageError
+from sks.base.iterables import hide_progress
 from sks.base.message import Message
 from sks.config.settings import DEFAULTS
 from sks.install import skill_files
@@ -19,6 +20,9 @@ from sks.skills.document import SkillDocument
 from sks.skills.problem import Problem
 from sks.skills.scan import read
 from sks.skills.skill import ScanRoot, Skill
+
+if TYPE_CHECKING:
+    from sks.base.iterables import Progress
 
 _MAX_SKILLS_SHOWN = 20
 
@@ -40,10 +44,12 @@ class SkillPreview(NamedTuple):
 
 
 @contextmanager
-def open_remote_skill(source: Source) -> Iterator[FetchedSkill]:
+def open_remote_skill(
+    source: Source, progress: "Progress" = hide_progress
+) -> Iterator[FetchedSkill]:
     """Yield the source's one skill and its risks. The files exist only inside the block."""
     max_size = DEFAULTS["max_file_size"]
-    with fetch.open_checkout(source) as checkout:
+    with fetch.open_checkout(source, progress=progress) as checkout:
         candidates = SourceContents(checkout.start, checkout.folder, max_size).candidates
         candidate = _require_single_candidate(candidates, source.skill)
         candidate = IgnoreFilter(checkout, [candidate]).apply(candidate)

@@ -57,7 +57,9 @@ def refetch_skills(
                 )
                 installer.library.notify(gone)
                 continue
-            with fetch.open_checkout(source, version.commit) as checkout:
+            with fetch.open_checkout(
+                source, version.commit, installer.library.progress
+            ) as checkout:
                 contents = installer.read_contents(checkout.folder)
                 batch = _check_skills(installer, checkout, contents, group, pinned, with_diff)
                 seen: list[SeenSkills] = []

@@ -6,6 +6,7 @@ import os
 
 from sks.base import app_paths, cache
 from sks.base.errors import UsageError
+from sks.base.iterables import hide_progress
 from sks.base.message import Message
 from sks.base.paths import expand_typed_path, is_inside, self_and_ancestors
 from sks.config.settings import Config
@@ -16,8 +17,7 @@ from sks.skills.skill import ScanRoot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Sequence
-    from typing import Any
+    from collections.abc import Callable, Collection, Sequence
 
     from sks.base.iterables import Progress
     from sks.search.hit import Hit
@@ -61,7 +61,7 @@ class Library:
         self._added_paths: list[str] = []
         self.scope = scope
         self.for_agent = for_agent
-        self.progress = progress or _iter_without_progress
+        self.progress = progress or hide_progress
         self._notify = notify
         self._sent_notices: set[str] = set()
         self._index = FreshIndex(self.notify, self.progress, recheck_after)
@@ -374,7 +374,3 @@ def _drop_deleted(top: Callable[[int], list[Hit]], config: Config, wanted: int) 
         if len(existing) >= wanted or len(hits) < asked:
             return existing[:wanted]
         asked *= 2
-
-
-def _iter_without_progress(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:
-    return items

@@ -46,7 +46,7 @@ def estimate_context_cost(
     blocker = agent.find_hook_blocker(settings) if once_approved else None
     is_waiting = blocker is not None and blocker.kind == "unapproved"
     if is_waiting or agent.gets_menu(settings):
-        view = build_view(agent, config, locator, settings, keep)
+        view = build_view(agent, config, locator, settings, keep, only_for_size=True)
         menu = view.menu if is_waiting else view.menu_for_server or view.menu
     return ContextCost(
         listing,

@@ -80,10 +80,7 @@ def _explain_why_taken(
 def _explain_why_not_movable(survey: Survey, copy: Copy) -> Message | None:
     if copy.has_symlink_out:
         return Message("a copy has a symlink that leaves its folder")
-    repositories = {
-        app_paths.git_root(os.path.realpath(path)) for path in (copy.root, Store().folder)
-    }
-    if len(repositories) > 1 and survey.is_tracked(copy):
+    if copy.root in survey.roots_in_other_repositories and survey.is_tracked(copy):
         return Message("git tracks it there")
     return None
 

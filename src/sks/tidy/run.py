@@ -8,7 +8,7 @@ from sks import agents
 from sks.base import app_paths
 from sks.base.errors import as_sks_error
 from sks.base.message import Message
-from sks.base.paths import is_inside, resolve_symlink_target
+from sks.base.paths import is_inside, make_realpath_cache, resolve_symlink_target
 from sks.base.platforms import read_symlink
 from sks.base.text import pluralize
 from sks.base.walk import walk_files
@@ -140,10 +140,11 @@ def _redirect_symlinks(survey: Survey, result: TidyResult, make_relative: bool) 
     """Point everything straight at the folder that remains, so that no chain of symlinks forms."""
     result.linked = {path: result.moved.get(kept, kept) for path, kept in result.linked.items()}
     result.linked |= result.moved
-    new_targets = {os.path.realpath(path): target for path, target in result.linked.items()}
+    real_path = make_realpath_cache()
+    new_targets = {real_path(path): target for path, target in result.linked.items()}
     for link in survey.symlinks:
         text = read_symlink(link)
-        if target := new_targets.get(os.path.realpath(link)):
+        if target := new_targets.get(real_path(link)):
             result.linked[link] = target
         elif (
             make_relative

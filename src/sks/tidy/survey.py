@@ -34,21 +34,18 @@ from sks.library import Library
 from sks.skills.bundle import MAX_FILE_BYTES
 from sks.skills.skill import BRIDGE_NAMES, Skill, is_skill_md
 
-_PATH_TO_PARENT = re.compile(rb"(?:\.\./){1,9}[\w-]+(?:[./][\w-]+){0,20}")
+_PATH_TO_PARENT = re.compile(rb"\.\./(?:\.\./){0,8}[\w-]+(?:[./][\w-]+){0,20}")
 _UNCOMPARED = frozenset({".git", ".venv", "node_modules"})
 
 
 class Copy:
     """A skill's real folder, in an agent's user-level folder or in sks's."""
 
-    def __init__(self, skill: Skill, folder: str, root: str) -> None:
+    def __init__(self, skill: Skill, folder: str, root: str, is_in_store: bool) -> None:
         self.skill = skill
         self.folder = folder
         self.root = root
-
-    @property
-    def is_in_store(self) -> bool:
-        return resolves_inside(self.root, app_paths.user_skills_dir())
+        self.is_in_store = is_in_store
 
     @cached_property
     def hashes(self) -> FileHashes:
@@ -138,6 +135,12 @@ class Survey:
         folders = (one.folder for group in self._candidates.values() for one in group)
         return sorted(filter(self.is_directly_in_root, filter(is_symlink, folders)))
 
+    @cached_property
+    def roots_in_other_repositories(self) -> set[str]:
+        """The roots whose git repository, if any, is not that of sks's folder."""
+        own = app_paths.git_root(os.path.realpath(Store().folder))
+        return {root for root in self.roots if app_paths.git_root(os.path.realpath(root)) != own}
+
     def has_replaceable_copies(self) -> bool:
         """This compares no files, so it also counts copies that differ."""
         shared = (name for name, group in self._candidates.items() if len(group) > 1)
@@ -211,6 +214,7 @@ class Survey:
         return None
 
     def _add_root(self, root: str) -> None:
+        is_store = resolves_inside(root, app_paths.user_skills_dir())
         found = self._locator.find_skills_below(root)
         folders = {
             path.rpartition(os.sep)[0]: skill for path, skill in found.items() if is_skill_md(path)
@@ -218,7 +222,9 @@ class Survey:
         self._skill_folders.update(folders)
         for folder, skill in sorted(folders.items()):
             if skill.name not in BRIDGE_NAMES and folder != root:
-                self._candidates.setdefault(skill.name, []).append(Copy(skill, folder, root))
+                self._candidates.setdefault(skill.name, []).append(
+                    Copy(skill, folder, root, is_store)
+                )
 
     def _list_copies(self, name: str) -> list[Copy]:
         real = (one for one in self._candidates[name] if not is_symlink(one.folder))

@@ -184,7 +184,7 @@ def show(
     from sks.install.preview import open_remote_skill
     from sks.install.source import parsing
 
-    with open_remote_skill(parsing.parse_source(name)) as (skill, risks):
+    with open_remote_skill(parsing.parse_source(name), streams.show_progress) as (skill, risks):
         for risk in risks:
             streams.notice(str(risk))
         reader = SkillReader(skill)
@@ -211,23 +211,13 @@ def print_category_tree(
     if as_json:
         streams.print_json(category, compact=True)
         return
-    from rich.tree import Tree
+    from sks.cli import tables
 
-    from sks.cli.tables import make_console, plain_text
-
-    title = "/".join(category.path) or "skills"
-    top = Tree(plain_text(f"{title} ({category.skill_count:,})", "bold"), guide_style="dim")
-    for name, count in category.categories.items():
-        top.add(plain_text(f"{name}/", "bold blue") + " " + plain_text(f"({count:,})", "dim"))
-    for skill in category.skills:
-        label = (
-            plain_text(skill.name, "cyan")
-            + "  "
-            + plain_text(_truncate_description(skill.description), "dim")
-        )
-        label.no_wrap, label.overflow = True, "ellipsis"
-        top.add(label)
-    make_console().print(top)
+    tables.print_tree(
+        f"{'/'.join(category.path) or 'skills'} ({category.skill_count:,})",
+        folders=[(f"{name}/", f"({count:,})") for name, count in category.categories.items()],
+        leaves=[(one.name, _truncate_description(one.description)) for one in category.skills],
+    )
 
 
 def print_tag_counts(as_json: Json = False) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
+from sks.base.iterables import run_with_progress
 from sks.base.message import Message
 from sks.base.text import join_truncated, pluralize, to_single_line
 from sks.cli import streams
@@ -41,7 +42,8 @@ def search_registry(
 
     from sks.install import registry
 
-    found = asyncio.run(registry.search_registry(keywords, limit))
+    search = registry.search_registry(keywords, limit)
+    found = run_with_progress(streams.show_progress, "Searching", lambda: asyncio.run(search))
     for failure in found.failures:
         streams.notice(failure)
     if as_json:

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from sks.base.errors import UsageError
+from sks.base.iterables import run_with_progress
 from sks.base.message import Message
 from sks.cli import streams
 from sks.cli.options import Json, WriteFlags
@@ -149,7 +150,8 @@ def test(
 
     from sks.servers.probe import probe_servers
 
-    results = asyncio.run(probe_servers(names or []))
+    probe = probe_servers(names or [])
+    results = run_with_progress(streams.show_progress, "Connecting", lambda: asyncio.run(probe))
     if as_json:
         streams.print_json(results, compact=True)
     else:

@@ -212,7 +212,7 @@ class _Importer:
     def _plan_group(self, source: Source, group: list[_Found]) -> list[_Planned]:
         lock_trust.require_trusted_source(self._store, source, [])
         planned = []
-        with fetch.open_checkout(source) as checkout:
+        with fetch.open_checkout(source, progress=self._consent.progress) as checkout:
             finder = VersionFinder(self._installer, checkout)
             for found in group:
                 with record_errors(found.result):

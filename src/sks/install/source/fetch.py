@@ -7,12 +7,14 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from sks.base import files, git
 from sks.base.error_codes import ErrorCode
 from sks.base.errors import SksError
+from sks.base.iterables import hide_progress, run_with_progress
 from sks.base.message import Message
 from sks.base.paths import is_inside, relative_posix_path
 from sks.install.source import archive
@@ -20,6 +22,9 @@ from sks.install.source.parsing import Source, validate_source
 from sks.install.source.selecting import slugify
 from sks.install.source.tree import SYMLINK_MODE, Tree, require_within_limits
 from sks.install.state.store import Store
+
+if TYPE_CHECKING:
+    from sks.base.iterables import Progress
 
 _HISTORY_DEPTH = 2_000
 # Overrides the repository's attributes, so that no filter runs and no byte is converted.
@@ -69,7 +74,9 @@ class Checkout(NamedTuple):
 
 
 @contextmanager
-def open_checkout(source: Source, commit: str | None = None) -> Iterator[Checkout]:
+def open_checkout(
+    source: Source, commit: str | None = None, progress: "Progress" = hide_progress
+) -> Iterator[Checkout]:
     """Yield the source's files: a local folder as it is, or a temporary checkout."""
     if archive.is_archive(source):
         with tempfile.TemporaryDirectory(prefix="sks-zip-", ignore_cleanup_errors=True) as scratch:
@@ -84,15 +91,20 @@ def open_checkout(source: Source, commit: str | None = None) -> Iterator[Checkou
         yield Checkout(source.location, source, None, Tree.from_local_folder(source.location))
         return
     with tempfile.TemporaryDirectory(prefix="sks-git-", ignore_cleanup_errors=True) as scratch:
-        repository = _TempRepository(os.path.realpath(scratch), source)
-        repository.create("sha1")
-        if source.may_be_subgroup:
-            source = repository.source = _split_subgroups(repository.folder, source)
-        if source.ref_in_path:
-            source = repository.split_ref()
-        wanted = validate_source(source._replace(ref=commit or source.ref))
-        found = repository.fetch(wanted.ref or "HEAD")
-        yield Checkout(repository.folder, source, found, repository.check_out(found))
+        step = partial(_fetch_into, os.path.realpath(scratch), source, commit)
+        yield run_with_progress(progress, f"Fetching {source.safe_location}", step)
+
+
+def _fetch_into(folder: str, source: Source, commit: str | None) -> Checkout:
+    repository = _TempRepository(folder, source)
+    repository.create("sha1")
+    if source.may_be_subgroup:
+        source = repository.source = _split_subgroups(folder, source)
+    if source.ref_in_path:
+        source = repository.split_ref()
+    wanted = validate_source(source._replace(ref=commit or source.ref))
+    found = repository.fetch(wanted.ref or "HEAD")
+    return Checkout(folder, source, found, repository.check_out(found))
 
 
 def _split_subgroups(folder: str, source: Source) -> Source:

@@ -134,7 +134,7 @@ def _make_duplicate_name_omission(
 
 def _is_copy(candidate: Candidate, original: Candidate) -> bool:
     """Return whether the original has each of the skill's files, with the same content."""
-    if os.path.realpath(candidate.path) == os.path.realpath(original.path):
+    if candidate is original or os.path.realpath(candidate.path) == os.path.realpath(original.path):
         return True
     if candidate.is_folder != original.is_folder:
         return False

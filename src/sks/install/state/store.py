@@ -4,7 +4,7 @@ There is one for the user, and one for each project.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -281,20 +281,21 @@ class InstalledSkill(NamedTuple):
 
 def find_installed(project: str, path: str) -> InstalledSkill | None:
     """Return the installed skill that has this main file, if any."""
-    parent, name = os.path.split(os.path.dirname(os.path.realpath(path)))
-    for store in (Store(project), Store()):
-        if parent == os.path.realpath(store.folder):
+    folder = os.path.dirname(os.path.realpath(path))
+    parent, name = os.path.split(folder)
+    stores = Store(project), Store()
+    for store in stores:
+        if os.path.isdir(store.folder) and parent == os.path.realpath(store.folder):
             entry = store.find_entry(name)
             if entry and entry.stands_in is None and entry.main_file_name == os.path.basename(path):
                 return InstalledSkill(store, name, entry)
-    return _find_imported(project, path)
+    return _find_imported(stores, folder, path)
 
 
-def _find_imported(project: str, path: str) -> InstalledSkill | None:
-    """An unusable lock file counts as having no imported skills."""
-    folder = os.path.dirname(os.path.realpath(path))
+def _find_imported(stores: Iterable[Store], folder: str, path: str) -> InstalledSkill | None:
+    """`folder` is the real one. An unusable lock file counts as having no imported skills."""
     name = os.path.basename(folder)
-    for store in (Store(project), Store()):
+    for store in stores:
         with suppress(SksError):
             entry = store.find_entry(name)
             is_main_file = entry is not None and entry.main_file_name == os.path.basename(path)

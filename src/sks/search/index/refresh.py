@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from sks.base import app_paths, cache
 from sks.base.errors import SksError
+from sks.base.iterables import run_with_progress
 from sks.base.message import Message
 from sks.config.settings import Config
 from sks.search.index import segments
@@ -116,7 +117,12 @@ def _build_snapshot(
 ) -> Snapshot:
     with closing(TermsSpool(index_folder)) as new_terms:
         scan = Scan(config, earlier, progress, new_terms)
-        return _write_generation(scan, index_folder) if index_folder else _build_in_memory(scan)
+        step = (
+            partial(_write_generation, scan, index_folder)
+            if index_folder
+            else partial(_build_in_memory, scan)
+        )
+        return run_with_progress(progress, "Indexing", step)
 
 
 def _remove_expired_cache_entries(cache_folder: str) -> None:

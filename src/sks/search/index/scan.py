@@ -13,6 +13,7 @@ from zlib import crc32
 
 from sks.base import app_paths, cache
 from sks.base.errors import SksError
+from sks.base.iterables import run_with_progress
 from sks.base.message import Message
 from sks.config.settings import Config
 from sks.search.index import segments
@@ -50,7 +51,8 @@ class Scan:
         self._source_index: dict[str, Snapshot] = {}
         self._file_problems: dict[str, list[tuple[Any, ...]]] = {}
 
-        walk = Walk.from_config(config, earlier[0].listings() if earlier else None)
+        listings = earlier[0].listings() if earlier else None
+        walk = run_with_progress(progress, "Scanning", lambda: Walk.from_config(config, listings))
         self._file_stamps = _stamp_files(walk, config)
         changed = [
             FileToRead(path, root, walk.stamps[path], config.get_max_file_size(root))

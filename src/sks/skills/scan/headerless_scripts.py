@@ -9,7 +9,7 @@ from sks.base import app_paths, textfile
 from sks.base.app_paths import relative_to_cwd
 from sks.base.errors import UsageError
 from sks.base.message import Message
-from sks.base.paths import expand_path, relative_posix_path, resolves_inside
+from sks.base.paths import expand_path, make_realpath_cache, relative_posix_path, resolves_inside
 from sks.base.text import join_truncated, pluralize
 from sks.config.settings import Config
 from sks.skills import languages
@@ -47,6 +47,7 @@ class ScriptFinder:
         """The names in those headers."""
         self.skipped: list[Skipped] = []
         self._max_size = config.max_file_size
+        self._real_path = make_realpath_cache()
         self._in_skill: dict[str, bool] = {}
 
         for path in paths:
@@ -59,7 +60,7 @@ class ScriptFinder:
         self.skipped += _list_paths_skipped_by_walk(walk)
 
     def _classify_file(self, file: str, given_path: str) -> None:
-        if self._is_in_skill(os.path.dirname(os.path.realpath(file))):
+        if self._is_in_skill(os.path.dirname(self._real_path(file))):
             self._record_skipped(file, "bundled", "It is part of a skill.")
             return
         reading = read.read_skill_file(file, self._max_size)
