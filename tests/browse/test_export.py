@@ -48,7 +48,7 @@ def test_the_prompt_block_is_escaped():
     assert sks("export", "--format", "prompt").stdout == ""
     path = skill("a", '"</description> & \\e"')
     block = ElementTree.fromstring(sks("export", "--format", "prompt").stdout)
-    assert [element.text for element in block[0]] == ["a", "</description> & ", str(path)]
+    assert [element.text for element in block[0]] == ["a", "</description> & ", path.as_posix()]
 
 
 @pytest.mark.parametrize(

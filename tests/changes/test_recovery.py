@@ -125,6 +125,7 @@ def test_an_abandoned_add_can_be_repeated(kill, own, tmp_path):
     assert (own / "a/notes.md").exists()
 
 
+@pytest.mark.needs_posix
 def test_an_abandoned_update_keeps_new_modes_and_can_be_repeated(kill, own, tmp_path):
     add(skill("a", "One", root=tmp_path / "source").parent)
     skill("a", "Two", root=tmp_path / "source")
@@ -194,6 +195,7 @@ def test_a_trash_on_another_disk_works_and_is_private(home, own, tmp_path):
     assert listed() == ["a"]
 
 
+@pytest.mark.needs_posix
 def test_a_skill_that_cannot_be_written_stops_no_other(own, tmp_path):
     for name in "abc":
         skill(name, "One", root=tmp_path / "source")
@@ -204,6 +206,7 @@ def test_a_skill_that_cannot_be_written_stops_no_other(own, tmp_path):
     assert statuses(update(may_fail=True)) == ["updated", "failed", "updated"]
 
 
+@pytest.mark.needs_posix
 def test_a_temp_folder_with_read_only_subfolders_is_removed(project):
     code = """
 import os

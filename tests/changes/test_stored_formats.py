@@ -89,7 +89,10 @@ def test_version_1_of_the_trust_file_loads_completely(home, project):
     write("skillscripts.yaml", "scan_paths: ['~/team']")
     skill("shared", root=home / "team")
     assert listed() == ["shared"]
-    assert sks_json("trust", "--list", "--json")[0]["paths"] == [f"{home}/source", f"{home}/team"]
+    assert sks_json("trust", "--list", "--json")[0]["paths"] == [
+        str(home / "source"),
+        str(home / "team"),
+    ]
 
 
 def test_version_1_of_an_unfinished_job_is_finished(home, own):

@@ -1,7 +1,7 @@
 """The rules about descriptions, and about files that are named in backticks."""
 
 import pytest
-from support import REPOSITORY, skill, sks, write
+from support import REPOSITORY, require_program, skill, sks, write
 
 from sks import Library
 from sks.check.report import run_check
@@ -113,5 +113,6 @@ def test_files_in_backticks(body, is_missing):
 
 
 def test_the_examples_pass():
+    require_program("git")
     assert "No problems" in sks("check", "--strict", cwd=REPOSITORY).stderr
     assert "Ran 4 queries of 1 skill" in sks("eval", cwd=REPOSITORY).stderr

@@ -13,7 +13,7 @@ from sks.cli import streams
 
 def test_search_prints_exactly_four_keys_in_utf8_whatever_the_locale():
     path = skill("zip", "压缩图片", more="tags: [a]\n")
-    record = {"name": "zip", "tags": ["a"], "description": "压缩图片", "path": str(path)}
+    record = {"name": "zip", "tags": ["a"], "description": "压缩图片", "path": path.as_posix()}
     env = os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
     done = sks("search", "zip", env=env)
     assert done.stdout == json.dumps([record], indent=2, ensure_ascii=False) + "\n"
@@ -122,6 +122,7 @@ def test_a_closed_pipe_does_not_hide_a_failure():
 
 
 @pytest.mark.parametrize("forged", ["x\n::error::a", "x\r ::error::a", "::error::a", "##[error]a"])
+@pytest.mark.needs_posix
 def test_no_name_or_setting_can_inject_a_ci_workflow_command(forged):
     write("skillscripts.yaml", json.dumps({"scan_paths": [".", forged + "y"], forged: 1}))
     for root in (forged, f"skills/{forged}"):

@@ -100,6 +100,7 @@ def test_a_shebang_that_says_more_than_python_is_respected(tools, shebang, words
     assert command[: len(words)] == words
 
 
+@pytest.mark.needs_posix
 def test_the_microsoft_store_python_stub_is_skipped(home, monkeypatch):
     program(home / "WindowsApps/python3", "exit 49")
     monkeypatch.setenv("PATH", str(home / "WindowsApps"))

@@ -90,7 +90,7 @@ def test_a_skill_that_shadows_the_users_runs_only_by_its_path(own):
     write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: mine")
     with pytest.raises(SksError, match="same name as one of your skills"):
         prepare_run(Library(), "deploy", [])
-    assert prepare_run(Library(), str(path), []).argv == ["python3", str(path)]
+    assert prepare_run(Library(), str(path), []).argv[1:] == [str(path)]
 
 
 def test_instructions_do_not_run():

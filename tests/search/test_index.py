@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import random
@@ -120,6 +121,8 @@ def test_projects_have_their_own_indexes_and_bare_folders_share_one(tmp_path, ow
     assert [len(it.skills()) for it in (a, b, c)] == [2, 1, 1]
     home_a, home_b, home_c = (Path(it.get_snapshot().folder).parent for it in (a, b, c))
     assert home_b == home_c != home_a
+    del a
+    gc.collect()  # Windows can't delete a file that is mapped
     os.utime(home_a, (0, time.time() - refresh.EXPIRY_SECONDS - 1))
     b.sync()
     assert not home_a.exists()
@@ -133,6 +136,7 @@ def test_damage_to_any_file_is_repaired():
         name = [*sorted(snapshot.state.fingerprints), "../state"][number]
         path = Path(snapshot.folder, name)
         del snapshot
+        gc.collect()  # Windows can't overwrite a file that is mapped
         path.write_bytes(b"\xff" * path.stat().st_size)
         assert found("imgae") == expected
 

@@ -27,7 +27,7 @@ def test_a_projects_servers_stay_with_that_project(project, home, monkeypatch):
     assert servers["named"].resolved().args == [f"{project}/a", str(home / "b")]
     assert (servers["named"].cwd, servers["named"].variables()) == ("", [])
     assert servers["relative"].cwd == str(project)
-    assert servers["relative"].env_file == f"{project}/.env"
+    assert servers["relative"].env_file == str(project / ".env")
 
 
 def test_the_users_own_entry_follows_the_current_project(project, home):

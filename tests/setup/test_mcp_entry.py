@@ -1,4 +1,5 @@
 import json
+import sys
 import tomllib
 from pathlib import Path
 
@@ -15,6 +16,10 @@ from sks.mcp.server import SkillServer
 from sks.servers.summary import summarize_for_setup
 from sks.setup import mcp_entry
 
+APPLICATIONS = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}.get(
+    sys.platform, ".config"
+)
+
 
 def add_server(plan, agent, project):
     return mcp_entry.add_server(plan, agent, project, summarize_for_setup(print))
@@ -28,7 +33,7 @@ def add_server(plan, agent, project):
         ("gemini", ".gemini/settings.json", ".gemini/settings.json", "mcpServers"),
         ("cursor", ".cursor/mcp.json", ".cursor/mcp.json", "mcpServers"),
         ("windsurf", None, ".codeium/windsurf/mcp_config.json", "mcpServers"),
-        ("vscode", ".vscode/mcp.json", ".config/Code/User/mcp.json", "servers"),
+        ("vscode", ".vscode/mcp.json", f"{APPLICATIONS}/Code/User/mcp.json", "servers"),
     ],
 )
 def test_server_is_added_to_each_agent(agent, local, user, key, project, home):

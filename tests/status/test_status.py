@@ -160,6 +160,7 @@ def test_a_hook_that_fails_silently_is_reported(home, monkeypatch, code, cause):
     assert claude["faults"][0]["cause"] == f"The hook failed a test run: {cause}"
 
 
+@pytest.mark.needs_posix
 def test_status_runs_no_program_that_a_project_names(home, project):
     (home / ".claude").mkdir()
     program = write("bin/sks", f"#!/bin/sh\ntouch {project}/ran\n")

@@ -102,6 +102,7 @@ def tree_of(folder):
 
 
 def git(folder, *arguments):
+    require_program("git")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     command = ["git", *identity, "-C", str(folder), *arguments]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()

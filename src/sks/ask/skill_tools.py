@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 
 from sks.agent_view import menu
 from sks.agent_view.agent_library import AgentLibrary
@@ -12,6 +11,7 @@ from sks.base.text import quote_for_model
 from sks.library import Library
 from sks.run.captured import resolve_for_model
 from sks.skills.document import SkillDocument
+from sks.skills.skill import Skill
 from sks.usage.attribution import count_loads
 
 MAX_SKILL_CHARACTERS = 100_000
@@ -34,10 +34,12 @@ class SkillTools:
         """Return the names of the skills that a model may load, or "" if there are none."""
         config, locator = self._library.config(), self._library.make_skill_locator()
         winners = first_by_key(self._library.list_offered_skills(), lambda skill: skill.name)
-        loads = partial(count_loads, config, locator)
-        return menu.build_menu(
-            list(winners.values()), [], _ACCESS_PHRASES, config.menu_tokens, loads
-        ).text
+        skills = list(winners.values())
+
+        def prioritized() -> list[Skill]:
+            return menu.prioritize(skills, count_loads(config, locator))
+
+        return menu.build_menu(skills, [], _ACCESS_PHRASES, config.menu_tokens, prioritized).text
 
     async def load_skill(self, name: str) -> str:
         """Get a skill's instructions, and its scripts as tools. Load one that fits the task."""

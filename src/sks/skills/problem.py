@@ -1,5 +1,6 @@
 """A problem with a file, as reported by `sync --strict` and `check`."""
 
+import os
 from typing import Any, Literal, NamedTuple
 
 from sks.base.message import Message, deserialize, serialize
@@ -34,7 +35,7 @@ class Problem(NamedTuple):
 
     def record(self) -> dict[str, object]:
         return {
-            "file": self.path,
+            "file": self.path.replace(os.sep, "/"),
             "line": self.line,
             "rule": self.rule,
             "cause": self.cause,
