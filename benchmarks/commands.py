@@ -184,12 +184,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("skills", type=Path, help="a folder of skills")
     parser.add_argument("--sks", help="the executable, in a virtual environment")
+    parser.add_argument("--agnix", help="that linter's executable, to time it beside `check`")
     options = parser.parse_args()
-    sks = find_sks(options.sks)
+    sks, agnix = find_sks(options.sks), options.agnix and os.path.abspath(options.agnix)
     with scratch_project(options.skills, sks):
         prepare_home()
         start = median_seconds(str(Path(sks).with_name("python")), "-c", "pass")
-        times = [*time_commands(sks), *time_pages(sks)]
+        times = [("agnix", run(agnix, str(Path.home() / ".claude")).seconds)] if agnix else []
+        times += [*time_commands(sks), *time_pages(sks)]
     print(f"A bare Python start takes {start * 1000:.1f} ms.")
     for what, seconds in sorted(times, key=lambda item: -item[1]):
         print(f"{seconds / start:7.0f} starts  {seconds:6.2f} s  {what}")

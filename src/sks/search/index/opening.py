@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sks.config.settings import Config
 
-FORMAT_VERSION = 14
+FORMAT_VERSION = 15
 """Increase this when the file layout or the text analysis changes."""
 
 _DAY = 86400
