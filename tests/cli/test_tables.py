@@ -1,24 +1,21 @@
 """A table fits the terminal, keeps its columns straight and loses no text."""
 
 import io
-import os
-from contextlib import redirect_stdout
 from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from rich.console import Console
 
 from sks.cli import tables
 
 
 def render(columns, rows, width):
-    terminal = {"COLUMNS": str(width), "TTY_COMPATIBLE": "1", "TERM": "dumb"}
-    with patch.dict(os.environ, terminal), redirect_stdout(io.StringIO()) as output:
-        console = tables.make_console()
-        console.size = width, 25
-        with patch.object(tables, "make_console", lambda: console):
-            tables.print_table(columns, rows)
+    output = io.StringIO()
+    console = Console(file=output, width=width, color_system=None, legacy_windows=False)
+    with patch.object(tables, "make_console", lambda: console):
+        tables.print_table(columns, rows)
     return output.getvalue().splitlines()
 
 

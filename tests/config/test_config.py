@@ -106,7 +106,7 @@ def test_path_option_and_sks_paths_replace_every_root(own, monkeypatch):
 def test_xdg_variables_move_config_and_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "c"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "k"))
-    assert sks("init").stdout == f"Created {tmp_path}/c/skillscripts/skillscripts.yaml\n"
+    assert sks("init").stdout == f"Created {tmp_path / 'c/skillscripts/skillscripts.yaml'}\n"
     assert (tmp_path / "c/skillscripts/skills").is_dir()
     assert Library().get_snapshot().folder.startswith(str(tmp_path / "k"))
 

@@ -63,13 +63,13 @@ def test_json_has_every_skill_and_the_options_narrow_it(claudes):
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", first.pop("last_used"))
     assert first == {
         "name": "a",
-        "path": str(file),
+        "path": file.as_posix(),
         "loads": 1,
         "by_model": 0,
         "by_user": 1,
         "tokens": 5,
         "agents": {"claude-code": {"loads": 1, "tokens": 5}},
-        "origin": "~/.claude/skills",
+        "origin": os.path.normpath("~/.claude/skills"),
         "disabled": False,
         "verdict": "used",
     }
@@ -208,6 +208,6 @@ def test_the_table_of_list_has_origin_cost_and_use(claudes, tmp_path, home):
     header, _, first, second = map(str.split, sks("list", "--table").stdout.splitlines())
     assert header[:4] == ["Name", "From", "Tokens", "Loads"]
     assert (first[:4], second[:4]) == (
-        ["a", "~/.claude/skills", "5", "2"],
+        ["a", os.path.normpath("~/.claude/skills"), "5", "2"],
         ["b", "~/source", "0", "0"],
     )

@@ -1,5 +1,6 @@
 """A skill is called unused, and pruned unasked, only on evidence."""
 
+import gc
 import json
 import os
 import shutil
@@ -99,6 +100,7 @@ def test_a_conversation_that_2_4_read_is_evidence_only_once_it_is_read_again(cla
 def test_a_load_through_sks_is_possible_use_until_it_is_forgotten(claudes, home, load):
     converse()
     load()
+    gc.collect()  # Windows can't delete a file that is mapped
     shutil.rmtree(home / ".cache")
     assert verdicts() == {"idle": "unused", "lint": "possibly_used"}
     assert os.listdir(home / ".local/share/skillscripts/loads") == ["bba49404"]
@@ -207,7 +209,8 @@ def test_a_fork_of_a_codex_conversation_repeats_no_load():
 @pytest.mark.parametrize("has_items", [False, True])
 def test_a_read_from_codexs_javascript_counts_once(has_items):
     file, conversation = skill("a"), Codex()
-    for command, output in [(f"cat {file}", file.read_text()), (f"cat {file}", "Not allowed")]:
+    command = f"cat {file.as_posix()}"
+    for output in (file.read_text(), "Not allowed"):
         call = {"call_id": str(uuid4()), "name": "exec"}
         code = f"text((await tools.exec_command({{cmd: '{command}', login: false}})).output)"
         conversation.add(payload=call | {"type": "custom_tool_call", "input": code})

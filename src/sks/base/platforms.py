@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 IS_WINDOWS = sys.platform == "win32"
 HAS_FILE_MODES = not IS_WINDOWS
+HAS_CHANGE_TIME = not IS_WINDOWS
+"""Whether `st_ctime` is the time of the last change, and not of creation."""
 APPLICATIONS_FOLDER = {
     "win32": "${APPDATA:-~/AppData/Roaming}",
     "darwin": "~/Library/Application Support",

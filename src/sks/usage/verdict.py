@@ -14,6 +14,7 @@ from sks.agents.overrides import load_additions
 from sks.agents.settings import AgentSettings, expand_user_path
 from sks.base import app_paths, git
 from sks.base.paths import is_inside, self_and_ancestors
+from sks.base.platforms import HAS_CHANGE_TIME
 from sks.base.text import fold_case, to_nfc
 from sks.config.settings import Config
 from sks.formats.values import dict_at
@@ -156,13 +157,16 @@ class _VerdictRules:
 def _find_last_change_time(skill: Skill, paths: list[str], links: list[str]) -> float:
     """Return when the skill, or a symlink to it, was last installed or changed.
 
-    This uses `ctime`, because unpacking and copying can preserve an old `mtime`.
+    Unpacking and copying can preserve an old `mtime`, so this also uses `ctime`. On Windows that
+    is the time of creation, which a move keeps, so any new entry in a parent folder counts.
     """
     own = [skill.path, os.path.realpath(skill.path), os.path.dirname(skill.path)]
     try:
-        times = [os.lstat(path).st_ctime for path in [*own, *links]]
-        # A moved folder has only a new ctime. One that gained an entry has a new mtime too.
-        folders = map(os.lstat, paths)
-        return max(times + [item.st_ctime for item in folders if item.st_ctime != item.st_mtime])
+        items, folders = list(map(os.lstat, [*own, *links])), list(map(os.lstat, paths))
     except OSError:
         return float("inf")
+    if not HAS_CHANGE_TIME:
+        return max(max(item.st_ctime, item.st_mtime) for item in items + folders)
+    # A moved folder has only a new ctime. One that gained an entry has a new mtime too.
+    moved = [item for item in folders if item.st_ctime != item.st_mtime]
+    return max(item.st_ctime for item in items + moved)
