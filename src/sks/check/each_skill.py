@@ -81,9 +81,10 @@ def check_skills(
 
 
 def _run_rules(
-    document: SkillDocument, allowed: set[str] | None
+    document: SkillDocument, allowed: set[str] | None, is_lone_file: bool = False
 ) -> tuple[list[Problem], missing_files.Mentions]:
-    files = bundle.list_files(document.skill, hidden=True)
+    """`is_lone_file` says that the skill's folder has nothing else, which saves listing it."""
+    files = [] if is_lone_file else bundle.list_files(document.skill, hidden=True)
     problems = [
         *skill_rules.check_skill(document, allowed),
         *scan.scan_skill(document.skill, files),
@@ -94,8 +95,9 @@ def _run_rules(
 def _inspect(allowed: set[str] | None, skill_row: tuple[Any, ...]) -> _Row | None:
     skill = Skill(*skill_row)
     stamps = _stamp_files(skill)  # first, so that a change during the check makes it stale
+    is_lone_file = stamps is not None and stamps.keys() == {skill.path, skill.folder}
     try:
-        problems, mentions = _run_rules(SkillDocument.read(skill), allowed)
+        problems, mentions = _run_rules(SkillDocument.read(skill), allowed, is_lone_file)
     except SksError:
         return None  # deleted since it was indexed
     rows = [problem.to_row() for problem in problems]

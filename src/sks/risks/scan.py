@@ -4,7 +4,8 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise
+from functools import cache
+from itertools import accumulate, groupby, islice, pairwise
 from typing import NamedTuple
 
 from sks.base import textfile
@@ -118,11 +119,14 @@ def _make_unchecked_problem(path: str, cause: Message, line: int = 1) -> Problem
 
 
 def _find_hints(hints: tuple[str, ...], lower: str) -> Iterator[int]:
-    for hint in hints:
-        offset = lower.find(hint)
-        while offset >= 0:
-            yield offset
-            offset = lower.find(hint, offset + len(hint))
+    return (match.start() for group in _compile_hints(hints) for match in group.finditer(lower))
+
+
+@cache
+def _compile_hints(hints: tuple[str, ...]) -> list[re.Pattern[str]]:
+    """Words with the same first letter take no longer to find than one. Others take much longer."""
+    groups = groupby(sorted(hints), lambda hint: hint[0])
+    return [re.compile("|".join(map(re.escape, group))) for _, group in groups]
 
 
 def _to_line_indexes(offsets: list[int], text: str) -> Iterator[int]:
