@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sks.base import cache
@@ -24,7 +24,7 @@ from sks.skills.problem import Problem
 from sks.skills.skill import Skill
 
 if TYPE_CHECKING:
-    from sks.base.iterables import Progress
+    from sks.library import Library
 
 _MIN_SKILLS_PER_WORKER = 200
 
@@ -55,17 +55,17 @@ def check_document(document: SkillDocument, allowed: set[str] | None) -> list[Pr
     return [*problems, *missing_files.MissingFiles().find(document.skill, mentions)]
 
 
-def check_skills(
-    skills: list[Skill], indexed: list[Skill], allowed: set[str] | None, progress: "Progress"
-) -> Findings:
-    """Check some of the `indexed` skills, or others."""
-    stored = _Cache(skills, indexed, allowed)
-    rows = dict(stored.find_unchanged())
+def check_skills(library: "Library", skills: list[Skill], allowed: set[str] | None) -> Findings:
+    """Check these skills, which need not be indexed. The index must be up to date."""
+    stored = _Cache(skills, library.skills(thorough=False), allowed)
+    rows = dict(stored.find_unchanged(library.get_snapshot().manifest.stamps))
     changed = [skill for skill in skills if skill.path not in rows]
     results = map_in_parallel(
         partial(_inspect, allowed), [skill.to_row() for skill in changed], _MIN_SKILLS_PER_WORKER
     )
-    for skill, row in zip(changed, progress(results, len(changed), "Checking"), strict=True):
+    for skill, row in zip(
+        changed, library.progress(results, len(changed), "Checking"), strict=True
+    ):
         if row:
             rows[skill.path] = row
     stored.save(rows, {skill.root for skill in changed})
@@ -145,12 +145,17 @@ class _Cache:
             if skill.root not in partly_checked:
                 self._skills[skill.root].append(skill)
 
-    def find_unchanged(self) -> Iterator[tuple[str, _Row]]:
+    def find_unchanged(self, known: dict[str, int]) -> Iterator[tuple[str, _Row]]:
+        """`known` has the current stamps of some paths, which saves looking at them again."""
+
+        def is_current(path: str, stamp: int) -> bool:
+            return stamp == (known.get(path) or cache.file_stamp(path)) != cache.TOO_RECENT
+
         for root, skills in self._skills.items():
             rows = self._load(root)
             for skill in skills:
                 key, stamps, *_ = rows.get(skill.path) or (None, None)
-                if stamps and key == _make_key(skill) and cache.is_unchanged({}, stamps):
+                if stamps and key == _make_key(skill) and all(starmap(is_current, stamps.items())):
                     yield skill.path, rows[skill.path]
 
     def save(self, rows: dict[str, _Row], changed_roots: set[str]) -> None:

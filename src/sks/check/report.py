@@ -116,7 +116,7 @@ def _find_problems(
     own_folders = [root.path for root in config.roots if root.owner in ("config", "sks")]
     if hint := make_headerless_scripts_hint(config, paths or own_folders):
         library.notify(hint)
-    own = each_skill.check_skills(skills, indexed, allowed, library.progress)
+    own = each_skill.check_skills(library, skills, allowed)
     if SIMILAR_DESCRIPTION_RULE not in config.disabled_rules:
         problems += find_similar_descriptions(skills, indexed, own.descriptions)
     return len(skills), _drop_disabled_rules(config, own.problems + problems)

@@ -72,7 +72,7 @@ def print_line(line: str) -> None:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    write(sys.stdout, "".join([escape_for_ci_log(line) + "\n" for line in lines]))
+    write(sys.stdout, "\n".join([*map(escape_for_ci_log, lines), ""]))
 
 
 def print_text(text: str) -> None:
