@@ -1,9 +1,10 @@
 """Adding, updating and restoring skills, and trying a prompt."""
 
+import os
 import subprocess
 
 from playwright.sync_api import expect
-from support import SKS, skill, write
+from support import SKS, skill, sks, write
 
 from sks import Library
 
@@ -69,7 +70,6 @@ def test_creating_importing_and_linking(page, look, own, tmp_path):
     data = "\ufeff# Notes\r\n\r\nTakes café notes.\r\n".encode()
     chosen = {"name": "My Notes.md", "mimeType": "text/markdown", "buffer": data}
     page.get_by_label("Markdown file").set_input_files(chosen)
-    expect(page.locator("[type=file]:valid")).to_be_visible()
     press(page, "Import the file")
     expect(page.get_by_role("heading", name="my-notes", level=1)).to_be_visible()
     assert (own / "my-notes/SKILL.md").read_bytes().endswith("café notes.\r\n".encode())
@@ -86,9 +86,11 @@ def test_restoring_asks_before_it_replaces(page, look, own):
     path = skill("notes", "The old one", root=own)
     subprocess.run([*SKS, "rm", "notes", "--yes"], check=True)
     skill("notes", "The new one", root=own)
-    page.goto("trash")
+    page.get_by_role("link", name="Trash").click()
+    expect(page.locator("#entries li")).to_contain_text("A skill's folder")
+    expect(page.locator("#entries li")).to_contain_text("Replaces what is at that path now")
     press(page, "Restore notes")
-    expect(page.get_by_text("Something else is at that path")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_contain_text(f"{path.parent} already exists.")
     look("trash")
     press(page, "Confirm")
     expect(page.get_by_text("Restored.", exact=True)).to_be_visible()
@@ -138,3 +140,72 @@ def test_the_preview_follows_the_prompt_and_the_library_and_can_remove_a_trigger
     suggested.get_by_label("Remove this trigger from disk-check").click()
     page.get_by_text("Trigger removed.").wait_for()
     assert Library().get("disk-check").triggers == []
+
+
+def list_source(page, source):
+    page.goto("add")
+    page.get_by_label("Source", exact=True).fill(str(source))
+    press(page, "List its skills")
+
+
+def test_only_the_same_skill_is_called_installed(page, own, tmp_path):
+    sks("add", skill("notes", "Mine", root=tmp_path / "first").parent)
+    for name in ("notes", "other"):
+        skill(name, "Theirs", root=tmp_path / "second")
+    sks("add", tmp_path / "second", "--skill", "other", "--as", "renamed")
+    list_source(page, tmp_path / "second")
+    expect(page.locator("#result li .badge")).to_have_text(
+        ["A different skill has this name", "Already installed"]
+    )
+    page.get_by_label("notes A different skill").check()
+    page.get_by_label("Under another name").fill("their-notes")
+    press(page, "Install the selected")
+    expect(page.locator("#result .badge")).to_have_text("Installed")
+    assert "Theirs" in (own / "their-notes/SKILL.md").read_text()
+
+
+def test_a_skill_can_be_read_before_consent_and_earlier_outcomes_stay(page, tmp_path, look):
+    source = tmp_path / "source"
+    skill("calm", root=source)
+    skill("first", body=f"<b>Step one.</b> {RISKY}", root=source)
+    skill("second", root=source)
+    write(source / "second/scripts/setup.sh", f"# Sets it up\n{RISKY}")
+    list_source(page, source)
+    press(page, "Install the selected")
+    page.get_by_text("Read SKILL.md").first.click()
+    page.get_by_text("Read scripts/setup.sh").click()
+    expect(page.locator(".review pre:visible")).to_contain_text(["<b>Step one.</b>", "Sets it up"])
+    look("add-review")
+    installed = page.locator("#result li:has(.badge.good) strong")
+    for count, name in enumerate(("first", "second"), 2):
+        page.get_by_label(f"I accept these findings in {name}").check()
+        press(page, "Install the accepted")
+        expect(installed).to_have_text(["calm", "first", "second"][:count])
+
+
+def test_a_file_that_changed_after_it_was_chosen_is_never_imported_with_its_old_text(
+    page, own, tmp_path
+):
+    file = write(tmp_path / "notes.md", "# Notes\n\nThe old text.\n")
+    os.utime(file, (1e9, 1e9))
+    page.goto("add?way=import")
+    page.get_by_label("Markdown file").set_input_files(file)
+    page.get_by_label("Markdown file").evaluate("picker => picker.files[0].size")
+    write(file, "# Notes\n\nThe newer text.\n")
+    press(page, "Import the file")
+    expect(page.locator(".toast.failure")).to_contain_text("Choose it again")
+    page.get_by_label("Markdown file").set_input_files(file)
+    press(page, "Import the file")
+    expect(page.get_by_role("article")).to_contain_text("The newer text.")
+
+
+def test_restoring_triggers_keeps_those_added_since(page, own):
+    skill("kiln", root=own)
+    for verb, trigger in (("add", "old one"), ("remove", "old one"), ("add", "new one")):
+        sks("triggers", verb, "kiln", trigger)
+    page.goto("trash")
+    expect(page.locator("#entries li")).to_contain_text("Triggers, before some were removed")
+    expect(page.locator("#entries li")).to_contain_text("keeps newer ones")
+    press(page, "Restore triggers.json")
+    page.get_by_text("Restored.", exact=True).wait_for()
+    assert Library().get("kiln").triggers == ["new one", "old one"]

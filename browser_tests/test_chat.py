@@ -1,7 +1,9 @@
 """The chat, against a scripted endpoint."""
 
 import io
+import json
 import select
+import shutil
 import socket
 import subprocess
 import wave
@@ -9,8 +11,9 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
-from support import SKS, skill
+from support import REPOSITORY, SKS, commit, skill, write
 from support.model import Dropped, Stalled, bash, load_skill
+from support.web import running_ui
 
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"/>'
 
@@ -246,3 +249,148 @@ def test_pictures_sound_and_pdf_are_shown_in_place_and_can_be_downloaded(model, 
     look("chat-pdf")
     page.get_by_role("link", name="图.svg", exact=True).click()
     page.locator("#preview img").wait_for()
+
+
+def allow_next(page):
+    page.locator(".waiting").wait_for()
+    text = page.locator(".waiting").inner_text()
+    done = page.locator(".entry .card:is(.done, .failed)")
+    count = done.count()
+    press(page, "Allow")
+    expect(done).to_have_count(count + 1)
+    return text
+
+
+def test_skills_work_on_the_project_and_each_call_says_where_it_runs(model, page, project, look):
+    commit(project)
+    for file in (REPOSITORY / "examples/skills").rglob("git_log.*"):
+        shutil.copy(file, write("skills/.keep", "").parent)
+    model.steps = [
+        [load_skill("git_log")],
+        [("git_log", "{}")],
+        [("bash", json.dumps({"command": 'ls > "$CONVERSATION_DIR/ls.txt"', "run_in": "project"}))],
+        [bash("touch made.txt")],
+        "Done.",
+    ]
+    page.goto("chat")
+    expect(page.locator("#folders")).to_contain_text(str(project))
+    send(page, "What are the latest commits?")
+    assert f"your project, {project}" in allow_next(page)
+    assert f"your project, {project}" in allow_next(page)
+    assert "this conversation's own" in allow_next(page)
+    page.get_by_text("Done.").wait_for()
+    assert "Change" in model.tool_results()[1]
+    assert str(project) in model.requests[0]["messages"][0]["content"]
+    expect(page.locator("#files [data-shows]")).to_have_text(["made.txt", "ls.txt"])
+    assert not (project / "made.txt").exists()
+    look("chat-folders")
+
+
+def test_it_keeps_following_the_answer_when_the_files_pane_opens(model, page):
+    long_text = "A paragraph that is long enough to wrap when the pane opens. " * 120
+    model.steps = [long_text, [bash("echo one > one.txt")], [bash("true")], "Done."]
+    page.goto("chat")
+    send(page, "Talk")
+    page.locator("#thread .reply").wait_for()
+    send(page, "Work")
+    for _ in range(2):
+        button = page.get_by_role("button", name="Allow")
+        expect(button).to_be_in_viewport(ratio=1)
+        page.wait_for_timeout(300)
+        expect(button).to_be_in_viewport(ratio=1)
+        allow_next(page)
+    expect(page.get_by_text("Done.")).to_be_in_viewport()
+
+    model.steps = [[bash("true")]]
+    page.get_by_label("Your request").fill("More")
+    page.keyboard.press("Enter")
+    page.locator(".waiting").wait_for()
+    model.steps = [long_text]
+    page.mouse.move(600, 300)
+    page.mouse.wheel(0, -5000)
+    page.wait_for_function("scrollY === 0")
+    page.get_by_role("button", name="Allow").dispatch_event("click")
+    expect(page.locator("#thread .reply")).to_have_count(3)
+    assert page.evaluate("scrollY") == 0
+
+
+STORING_DECK = """<!-- A deck --><!DOCTYPE html><html lang="fr"><h1></h1><script>
+localStorage.slide = Number(localStorage.getItem("slide") ?? 0) + 1;
+const facts = [localStorage.slide, sessionStorage.length, document.compatMode, "é"];
+document.querySelector("h1").innerText = facts.join(" ");
+</script>"""
+
+
+def test_a_deck_can_use_storage_is_closed_by_escape_and_says_what_is_blocked(model, page, look):
+    model.steps = ["Hello."]
+    page.goto("chat")
+    attach(page, "deck.html", STORING_DECK.encode("utf-8-sig"))
+    expect(page.frame_locator("#preview iframe").locator("h1")).to_have_text("1 0 CSS1Compat é")
+    expect(page.locator("#blocked")).to_be_hidden()
+    press(page, "Enlarge")
+    page.frame_locator("#preview iframe").locator("h1").click()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Enlarge")).to_be_visible()
+
+    attach(page, "online.html", b'<script src="https://cdn.example.invalid/slides.js"></script>')
+    page.get_by_role("link", name="online.html", exact=True).click()
+    expect(page.locator("#blocked")).to_contain_text("cdn.example.invalid")
+    send(page, "Hi")
+    page.get_by_text("Hello.").wait_for()
+    expect(page.locator("#blocked")).to_contain_text("cdn.example.invalid")
+    assert "no network" in model.requests[0]["messages"][0]["content"]
+    look("chat-blocked")
+    page.get_by_role("link", name="deck.html", exact=True).click()
+    expect(page.locator("#blocked")).to_be_hidden()
+
+
+def test_a_failed_upload_holds_back_the_request_but_not_the_other_files(model, page):
+    model.steps = ["Read."]
+    page.goto("chat")
+    held = []
+    page.route("**/attach?name=first.txt", lambda route: held.append(route))
+    names = ["first.txt", "x" * 300, "रिपोर्ट.txt"]
+    with page.expect_request("**/attach?name=first.txt"):
+        files = [{"name": name, "mimeType": "x/y", "buffer": b"Text"} for name in names]
+        page.set_input_files("#attachments", files)
+    send(page, "Read them")
+    held[0].continue_()
+    expect(page.locator(".toast.failure")).to_contain_text("Your request was not sent.")
+    expect(page.locator(".toast.failure")).to_contain_text("xxx: Give the file a name")
+    expect(page.locator("#unmentioned .chip")).to_contain_text(["first.txt", "रिपोर्ट.txt"])
+    assert model.requests == []
+    press(page, "Send")
+    page.get_by_text("Read.", exact=True).wait_for()
+    assert model.said() == ["Read them\n\nAttached, in the working folder: first.txt, रिपोर्ट.txt"]
+
+
+def test_a_rejected_request_is_left_out_later_and_an_empty_answer_can_be_retried(model, page):
+    model.steps = [400, "", "Short."]
+    page.goto("chat")
+    send(page, "Far too long")
+    page.get_by_text("the model will not see this one").wait_for()
+    send(page, "Shorter")
+    page.get_by_text("The model ended without an answer.").wait_for()
+    press(page, "Retry")
+    page.get_by_text("Short.", exact=True).wait_for()
+    assert model.said() == ["Shorter"]
+
+
+def test_after_a_restart_calls_and_answers_look_as_they_did(model, browser):
+    model.steps = [[bash("true")], ""]
+    page = browser.new_page()
+    with running_ui() as address:
+        page.goto(f"{address}chat")
+        send(page, "Go")
+        page.locator(".waiting").wait_for()
+        press(page, "Stop")
+        page.get_by_text("The answer was stopped.").wait_for()
+        send(page, "Go on")
+        page.get_by_text("The model ended without an answer.").wait_for()
+        conversation = page.url.removeprefix(address)
+    with running_ui() as address:
+        page.goto(address + conversation)
+        expect(page.locator(".call .badge")).to_have_text("Stopped")
+        expect(page.locator(".call")).to_contain_text("this conversation's own")
+        expect(page.get_by_role("button", name="Retry")).to_be_visible()
+    page.close()

@@ -1,12 +1,15 @@
 """The page of servers."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 from playwright.sync_api import expect
-from support import REPOSITORY, SKS
+from support import REPOSITORY, SKS, sks
 from support.clients import UPSTREAM, set_servers
 
 
@@ -121,3 +124,65 @@ def test_the_trash_names_each_server_and_a_double_click_restores_one(page):
         page.get_by_text("Restored.").wait_for()
     page.goto("servers")
     expect(page.locator(".server > div h2")).to_have_text(["two"])
+
+
+def stored_servers():
+    stored = json.loads((Path.home() / ".config/skillscripts/mcp.json").read_text())
+    return stored.get("mcpServers", stored)
+
+
+def test_an_edit_sends_only_what_was_changed(page, tmp_path):
+    events = {"type": "sse", "url": "http://127.0.0.1:1/old", "description": "First"}
+    set_servers({"events": events, "local": UPSTREAM | {"cwd": str(tmp_path)}})
+    page.goto("servers")
+    dialog = page.get_by_role("dialog")
+    page.locator("#open-events").click()
+    sks("servers", "edit", "events", "-d", "From the terminal")
+    dialog.get_by_label("URL").fill("http://127.0.0.1:1/new")
+    dialog.get_by_role("button", name="Save").click()
+    page.get_by_text("From the terminal").wait_for()
+    changes = {"url": "http://127.0.0.1:1/new", "description": "From the terminal"}
+    assert stored_servers()["events"] == events | changes
+
+    expect(page.get_by_text("Starts in:")).to_contain_text(str(tmp_path))
+    page.locator("#open-local").click()
+    dialog.get_by_label("Folder to start in").fill("")
+    dialog.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Starts in:")).to_have_count(0)
+    assert stored_servers()["local"] == UPSTREAM
+
+
+def test_a_pasted_server_whose_name_is_taken_can_be_kept_too_or_replace_the_old(page, look):
+    set_servers({"notes": {"command": "first"}})
+    page.goto("servers")
+    dialog = page.get_by_role("dialog")
+    for command, choice in (("second", "Keep both"), ("third", "Replace it")):
+        page.get_by_role("button", name="Paste settings").click()
+        dialog.get_by_label("JSON or TOML").fill(json.dumps({"notes": {"command": command}}))
+        dialog.get_by_role("button", name="Add these servers").click()
+        dialog.get_by_role("button", name=choice).wait_for()
+        look("servers-clash")
+        dialog.get_by_role("button", name=choice).click()
+        page.locator(".server > code", has_text=command).wait_for()
+    assert stored_servers() == {"notes": {"command": "third"}, "notes-2": {"command": "second"}}
+    page.get_by_role("link", name="Trash").click()
+    expect(page.locator("#entries li")).to_contain_text("Replaces the server with this name")
+
+
+def test_the_usual_reasons_for_a_failed_test_are_in_chinese(page, serve):
+    refusing = serve(lambda request: request.reply(401, {}))
+    silent = serve(lambda request: time.sleep(3))
+    servers = {
+        "token": {"url": refusing, "headers": {"Authorization": "Bearer wrong-credentials"}},
+        "slow": {"url": silent, "startup_timeout_sec": 0.5},
+        "variable": {"url": refusing, "headers": {"Key": "${UNSET}"}},
+        "exits": {"command": sys.executable, "args": ["-c", "pass"]},
+        "missing": {"command": "/NONE"},
+    }
+    set_servers(servers)
+    page.goto("servers")
+    page.get_by_role("button", name="中文").click()
+    page.get_by_role("button", name="English").wait_for()
+    for name in servers:
+        page.locator(f"#test-{name}").click()
+        assert not re.search("[a-z]{3}", page.inner_text(f"#server-{name} .notice.bad")), name

@@ -1,7 +1,9 @@
 """The list of skills, and a skill's page."""
 
 from playwright.sync_api import expect
-from support import listed, skill, write
+from support import commit, listed, skill, sks, write
+
+from sks import Library
 
 BODY = "# Reading PDFs\n\nRun `scripts/read.py`.\n\n<script>alert(1)</script> [Gone](assets/x.md)\n"
 
@@ -137,3 +139,65 @@ def test_a_skills_page_has_its_raw_text_and_duplicate_names_show_their_paths(pag
     for text in ("allowed-tools: Bash", "(unseen)", "\\u200b"):
         expect(page.locator("#raw")).to_contain_text(text)
     look("skill-raw")
+
+
+def test_a_skills_page_has_its_status_and_links_to_its_files(page, home, tmp_path, look):
+    body = "Read [the guide](references/a%20guide.md#top), not [this](gone.md).\n\n!`date`\n"
+    source = skill("kiln", body=body, root=tmp_path / "source").parent
+    write(source / "references/a guide.md", "See [cones](cones.md), and go [back](../SKILL.md).")
+    write(source / "references/cones.md", "Cone six")
+    for agent in (".claude", ".codex"):
+        (home / agent).mkdir()
+    sks("add", source, "--agent", "claude-code", "--yes")
+    write(home / ".config/skillscripts/skills/kiln/references/cones.md", "Cone ten")
+    page.reload()
+    page.get_by_role("link", name="kiln").click()
+    expect(page.locator("#in-agents dd")).to_contain_text(["Listed from", "Out of reach"])
+    expect(page.locator("#skill-text")).to_contain_text("It runs `date` as soon as")
+    shown = "".join(page.inner_text("#skill-facts").split())
+    for line in sks("status", "kiln").stdout.splitlines():
+        if line.startswith(("Source", "Version", "Edits", "Copies", "Claude", "Codex")):
+            assert "".join(line.split()) in shown
+    look("skill-status")
+    article = page.get_by_role("article")
+    expect(article.get_by_role("link")).to_have_text(["the guide"])
+    article.get_by_role("link", name="the guide").click()
+    article.get_by_role("link", name="cones").click()
+    expect(article).to_contain_text("Cone ten")
+    page.go_back()
+    article.get_by_role("link", name="back").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("kiln")
+
+
+def test_several_skills_are_selected_across_searches_tagged_and_made_the_projects_set(
+    page, home, project, look
+):
+    for name in ("glaze", "kiln", "taxes"):
+        skill(name, f"Helps with {name}", "metadata:\n  author: me\n", root=home / ".claude/skills")
+    settings = write(".claude/settings.local.json", "{}")
+    commit(project)
+    page.reload()
+    expect(page.locator("#selection")).to_be_hidden()
+    page.get_by_label("Select glaze").check()
+    page.get_by_role("searchbox").fill("kiln")
+    expect(page.locator(".skill-name")).to_have_text(["kiln"])
+    page.get_by_label("Select kiln").check()
+    page.get_by_role("searchbox").fill("")
+    expect(page.get_by_label("Select glaze")).to_be_checked()
+    page.get_by_label("Tags for the selected skills").press_sequentially("陶，a/b、clay")
+    look("skills-selection")
+    page.get_by_role("button", name="Add tags").click()
+    page.get_by_text("Changed the tags of 2 skills.").wait_for()
+    assert [one.tags for one in Library().skills()] == [["陶", "a/b", "clay"]] * 2 + [[]]
+
+    page.get_by_role("button", name="Use only these").click()
+    expect(page.get_by_role("dialog")).to_contain_text("your team may get this change")
+    assert settings.read_text() == "{}"
+    page.get_by_role("button", name="Confirm").click()
+    page.get_by_text("This project has 2 skills on, and 1 off.").wait_for()
+    assert "taxes" in settings.read_text()
+    expect(page.locator(".skill-row", has_text="taxes")).to_contain_text("Off in this project")
+    page.get_by_role("button", name="Turn all on here").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#project-set")).to_be_hidden()
+    assert not any(one.disabled for one in Library().skills())

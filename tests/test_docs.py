@@ -41,7 +41,7 @@ def test_every_module_that_the_internals_name_exists():
     named = re.findall(r"`([\w/]+\.py)`", (REPOSITORY / "docs/internals.md").read_text("utf-8"))
     files = [
         path.as_posix()
-        for folder in ("src", "tests")
+        for folder in ("src", "tests", "benchmarks")
         for path in (REPOSITORY / folder).rglob("*.py")
     ]
     assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []

@@ -6,7 +6,6 @@ from support.earlier import set_up_by_2_1_0
 
 from sks import Library
 from sks.agent_view.agent_library import AgentLibrary
-from sks.browse.details import load_details
 
 
 def disabled():
@@ -56,12 +55,6 @@ def test_a_skill_that_another_agent_loads_stays_enabled(home):
     assert disabled() == ["pdf"]
     write(home / ".codex/config.toml", "")
     assert disabled() == []
-
-
-def test_a_skills_details_name_the_agents_in_which_it_is_off(home):
-    skill("pdf", root=home / ".agents/skills")
-    write(home / ".gemini/settings.json", '{"skills": {"disabled": ["pdf"]}}')
-    assert load_details(Library(), Library().get("pdf")).provenance.off_in == ["gemini"]
 
 
 def off_in_gemini():

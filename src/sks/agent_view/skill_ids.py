@@ -29,10 +29,10 @@ class SkillIds:
         label = self.labels.get(skill.root) or os.path.basename(skill.root)
         return f"{label}:{_encode_relative_path(skill)}"
 
-    def find_exact(self, skill_id: str) -> Skill:
+    def find_exact(self, skill_id: str, thorough: bool = True) -> Skill:
         """Return the skill with exactly this id, even if it is disabled or a duplicate."""
         _, _, path = skill_id.partition(":")
-        for skill in _filter_by_relative_path(self.library.skills(), path):
+        for skill in _filter_by_relative_path(self.library.skills(thorough=thorough), path):
             if self.get_id(skill) == skill_id:
                 return skill
         message = Message(

@@ -80,8 +80,12 @@ class Blocker(NamedTuple):
 
     @classmethod
     def from_setting(cls, setting: Setting, subject: str = "hook") -> Blocker:
-        cause = f"The {subject} is turned off by the setting {'.'.join(setting.keys)}."
-        return cls("switched_off", cause, f"Change that in {setting.path}")
+        key = ".".join(setting.keys)
+        if subject == "hook":
+            cause = Message("The hook is turned off by the setting {key}.", key=key)
+        else:
+            cause = Message("The server is turned off by the setting {key}.", key=key)
+        return cls("switched_off", cause, Message("Change that in {path}", path=setting.path))
 
 
 class AgentSkill(NamedTuple):

@@ -241,8 +241,8 @@ class ClaudeCode(Agent):
                 return Blocker.from_setting(denial, "server")
         keys = "projects", (settings.project or "").replace(os.sep, "/"), "disabledMcpServers"
         if settings.find_list_item([expand_user_path(self.mcp.user)], SERVER_NAME, *keys):
-            cause = "The server is turned off for this project."
-            return Blocker("switched_off", cause, "Start Claude Code, and enter /mcp")
+            cause = Message("The server is turned off for this project.")
+            return Blocker("switched_off", cause, Message("Start Claude Code, and enter /mcp"))
         return None
 
     def build_hook_entry(self, program: str, is_windows: bool) -> dict[str, Any]:

@@ -172,15 +172,17 @@ class Codex(Agent):
                 return Blocker.from_setting(setting)
         approvals = dict_at(settings.read(expand_user_path(_CONFIG)), *_APPROVALS)
         hooks = self.find_sks_hooks(settings)
-        remedy = "Start Codex, and enter /hooks"
+        remedy = Message("Start Codex, and enter /hooks")
         if any(
             dict_at(approvals, _make_approval_key(hook)).get("enabled") is False for hook in hooks
         ):
-            return Blocker("switched_off", "The hook is turned off.", remedy)
+            return Blocker("switched_off", Message("The hook is turned off."), remedy)
         if not all(
             _is_approved(hook, dict_at(approvals, _make_approval_key(hook))) for hook in hooks
         ):
-            return Blocker("unapproved", "Codex skips the hook until you approve it.", remedy)
+            return Blocker(
+                "unapproved", Message("Codex skips the hook until you approve it."), remedy
+            )
         return None
 
     def move_approvals_with_hooks(self, path: str, old: Any, new: Any) -> Setting | None:

@@ -22,6 +22,7 @@ from sks.agents.agent import (
 from sks.agents.plugins import Plugin, PluginFolder
 from sks.agents.settings import AgentSettings, Setting, expand_user_path, is_absolute_path
 from sks.base import app_paths
+from sks.base.message import Message
 from sks.base.paths import self_and_ancestors
 from sks.formats.values import dict_at, list_at
 
@@ -142,7 +143,7 @@ class Gemini(Agent):
             toggle := settings.find_last(toggles, SERVER_NAME, "enabled")
         ) and toggle.value is False:
             remedy = f"gemini mcp enable {SERVER_NAME}"
-            return Blocker("switched_off", "The server is turned off.", remedy)
+            return Blocker("switched_off", Message("The server is turned off."), remedy)
         return self._find_untrusted_folder_blocker(settings)
 
     def build_hook_entry(self, program: str, is_windows: bool) -> dict[str, Any]:
@@ -178,8 +179,10 @@ class Gemini(Agent):
         nearest = next((answers[key] for key in keys if key in answers), None)
         if nearest != "DO_NOT_TRUST":
             return None
-        cause = "Gemini CLI does not trust this folder, so it runs no hooks or servers here."
-        return Blocker("switched_off", cause, "Start Gemini CLI, and enter /permissions")
+        cause = Message(
+            "Gemini CLI does not trust this folder, so it runs no hooks or servers here."
+        )
+        return Blocker("switched_off", cause, Message("Start Gemini CLI, and enter /permissions"))
 
 
 def _get_listed_name(loaded: AgentSkill) -> str:

@@ -100,22 +100,6 @@ def find_turned_off(locator: SkillLocator, config: Config, settings: AgentSettin
     return off - still_loaded
 
 
-def list_agents_that_turn_off(skill: Skill, locator: SkillLocator, config: Config) -> list[str]:
-    """Return the names of the agents in which the user turned the skill off."""
-    settings = AgentSettings(config.project)
-    names = []
-    for agent in agents.AGENTS:
-        overrides = AgentOverrides(agent, settings)
-        loaded = locator.find_skills_loaded_by(agent, config) if overrides.any_off else []
-        if any(
-            overrides.find_file_that_turns_off(item)
-            for item in loaded
-            if item.skill.path == skill.path
-        ):
-            names.append(agent.name)
-    return names
-
-
 def load_additions(settings: AgentSettings) -> AdditionsFile | None:
     """Return None if the file is missing or damaged. Commands that write it report damage."""
     settings.record_file_stamp(app_paths.additions_file())

@@ -8,6 +8,7 @@ from typing import Any
 from sks.ask.events import (
     CONTINUE_PROMPT,
     DENIED,
+    NO_ANSWER,
     READ_ONLY_TOOLS,
     Approve,
     EventStream,
@@ -21,7 +22,7 @@ from sks.ask.messages import build_messages, parse_arguments
 from sks.ask.skill_tools import SkillTools
 from sks.ask.toolbox import Toolbox
 from sks.base.errors import SksError, UsageError
-from sks.base.message import Message, verbatim
+from sks.base.message import Message, join, verbatim
 from sks.llm.endpoint import Endpoint, RequestRejectedError
 from sks.llm.reply import ChatMessage, StreamedReply
 
@@ -35,6 +36,7 @@ _CALL_AS_TEXT = re.compile(
     r"""|(?:<function=|<invoke name=")(?P<tag>[\w-]+)"""
     r'|"(?:name|tool)": *"(?P<key>[\w-]+)",\s*"(?:arguments|parameters|args|input|command)"'
 )
+_LEFT_OUT_NOTICE = Message("If you send another request, the model will not see this one.")
 _FLATTENED_NOTICE = Message(
     "The endpoint rejected the earlier tool calls, so they were sent as plain text."
 )
@@ -61,7 +63,11 @@ class AgentLoop:
         if self._menu:
             self.toolbox.add_skill_tools(self.skills)
         for _ in range(max_steps):
-            reply = await self._request_next_reply()
+            try:
+                reply = await self._request_next_reply()
+            except RequestRejectedError as error:
+                self.transcript.mark_rejected()
+                raise SksError(join([error.message, _LEFT_OUT_NOTICE]), error.code) from None
             calls = reply.message.get("tool_calls")
             failure = reply.failure
             if not (failure or calls) and self._ends_with_a_call(reply.message["content"]):
@@ -71,7 +77,7 @@ class AgentLoop:
                 raise self.endpoint.reply_error(failure)
             if not calls:
                 if not reply.has_text:
-                    self.events.send(Notice(Message("The model ended without an answer.")))
+                    self.events.send(Notice(NO_ANSWER))
                 return
             await self._run_calls(calls)
         message = Message(
@@ -140,11 +146,13 @@ class AgentLoop:
 
     async def _run_call(self, call_id: str, name: str, arguments: str) -> str:
         """Validate a call, get approval, run it, and return its result."""
-        tool = self.toolbox.get(name)
-        call = ToolCall(call_id, name, parse_arguments(arguments))
-        tool.check(call.arguments)
+        given = parse_arguments(arguments)
+        prepared = self.toolbox.prepare(name, given)
+        call = ToolCall(call_id, name, given, prepared.folder)
+        if call.folder:
+            self.transcript.add_folder(call_id, call.folder)
         self.events.send(call)
         await self.events.wait_until_consumed()
         if name not in READ_ONLY_TOOLS and not await self.approve(call):
             raise SksError(verbatim(DENIED), "confirmation_required")
-        return await tool.call_as_text(call.arguments)
+        return await prepared.run()

@@ -124,7 +124,7 @@ class ChatManager:
             raise SksError(Message("The last request is still being answered."), "busy")
         resume = folder.id if history.get_transcript_size(folder.id) else None
         options = AskOptions(resume=resume, workspace=folder)
-        session = Conversation(self._library, folder.path, thread.approve, options)
+        session = Conversation(self._library, self._library.start, thread.approve, options)
         await thread.start(session, request)
 
     def _summarize_chat(self, summary: ConversationSummary) -> ChatSummary:

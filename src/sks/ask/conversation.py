@@ -10,6 +10,7 @@ from typing import Self
 from sks.ask import history
 from sks.ask.agent_loop import AgentLoop
 from sks.ask.events import AnswerEnd, Approve, Event, EventStream, Notice, SkillChosen
+from sks.ask.folders import Folders
 from sks.ask.history import Transcript
 from sks.ask.skill_tools import SkillTools, format_folder_instructions, format_skill_instructions
 from sks.ask.toolbox import Toolbox
@@ -39,30 +40,29 @@ class AskOptions:
     seconds: float = 1800
     """The time limit for one request."""
     workspace: Workspace | None = None
-    """The private folder to work in. A new conversation takes its id."""
+    """A private folder, for attachments and results. A new conversation takes its id."""
 
 
 class Conversation:
     """One conversation. Use it with `async with`, or `close` it.
 
     `folder` is the user's working folder, and `approve` is called before each tool call with side
-    effects. A conversation that began in a private folder continues there.
+    effects. A conversation that began with a private folder keeps it.
     """
 
     def __init__(
         self, library: Library, folder: str, approve: Approve, options: AskOptions
     ) -> None:
         self._library = library
-        self._folder = os.path.abspath(folder)
         self._approve = approve
         self._options = options
         self._resumed = history.find_transcript(options.resume) if options.resume else None
         if self._resumed and options.skill:
             raise UsageError(Message("A resumed conversation keeps its skill. Leave out --skill."))
-        if options.workspace:
-            self._folder = options.workspace.create()
-        elif self._resumed and self._resumed.has_own_folder:
-            self._folder = Workspace(self._resumed.id).create()
+        workspace = options.workspace
+        if not workspace and self._resumed and self._resumed.has_own_folder:
+            workspace = Workspace(self._resumed.id)
+        self._folders = Folders(os.path.abspath(folder), workspace.create() if workspace else None)
         earlier_model = self._resumed.model if self._resumed else None
         self._endpoint = Endpoint(library.config(), options.model, options.api_base, earlier_model)
         self._events = EventStream()
@@ -120,7 +120,7 @@ class Conversation:
         skill = self._find_initial_skill()
         document = SkillDocument.read(skill) if skill else None
         pass_env = self._library.config().pass_env
-        toolbox = Toolbox(self._folder, self._library.project, pass_env, self._send_notice)
+        toolbox = Toolbox(self._folders, self._library.project, pass_env, self._send_notice)
         transcript = self._open_and_lock_transcript(skill, request)
         is_in_system_prompt = skill and transcript.skill_path == transcript.first_skill_path
         self._set_system_prompt(transcript, document if is_in_system_prompt else None)
@@ -149,10 +149,10 @@ class Conversation:
         """For a resumed conversation, update the folders in memory only."""
         if not transcript.messages:
             transcript.add(
-                {"role": "system", "content": _build_system_prompt(document, self._folder)}
+                {"role": "system", "content": _build_system_prompt(document, self._folders)}
             )
         elif (first := transcript.messages[0]).get("role") == "system":
-            first["content"] = _update_system_prompt(first["content"], document, self._folder)
+            first["content"] = _update_system_prompt(first["content"], document, self._folders)
 
     def _open_and_lock_transcript(self, skill: Skill | None, request: str) -> Transcript:
         if self._resumed:
@@ -166,22 +166,24 @@ class Conversation:
         self._events.send(Notice(message))
 
 
-def _build_system_prompt(document: SkillDocument | None, folder: str) -> str:
+def _build_system_prompt(document: SkillDocument | None, folders: Folders) -> str:
     return (
-        f"{_format_base_system_prompt(folder)}\n{format_skill_instructions(document)}"
+        f"{_format_base_system_prompt(folders)}\n{format_skill_instructions(document)}"
         if document
-        else _format_base_system_prompt(folder)
+        else _format_base_system_prompt(folders)
     )
 
 
-def _update_system_prompt(earlier: str, document: SkillDocument | None, folder: str) -> str:
+def _update_system_prompt(earlier: str, document: SkillDocument | None, folders: Folders) -> str:
     _earlier_task, line_end, rest = earlier.partition("\n")
     if document and (skill_folder := document.skill.folder):
         rest = _FOLDER_INSTRUCTIONS.sub(
             lambda _: format_folder_instructions(skill_folder), rest, count=1
         )
-    return _format_base_system_prompt(folder) + line_end + rest
+    return _format_base_system_prompt(folders) + line_end + rest
 
 
-def _format_base_system_prompt(folder: str) -> str:
-    return f"Carry out the user's request, with the tools if need be. The user is in {folder}."
+def _format_base_system_prompt(folders: Folders) -> str:
+    return (
+        f"Carry out the user's request, with the tools if need be. {folders.describe_for_model()}"
+    )

@@ -11,6 +11,8 @@ from sks.base.message import Message
 from sks.skills.skill import Skill
 
 DENIED = "The user denied this call. Do without it, or say what you need."
+INTERRUPTED = "Error: the run was interrupted."
+NO_ANSWER = Message("The model ended without an answer.")
 CONTINUE_PROMPT = "Your answer was interrupted. Go on from where it stopped."
 
 READ_ONLY_TOOLS = ("load_skill", "search_skills")
@@ -50,7 +52,17 @@ class ToolCall:
     id: str
     name: str
     arguments: dict[str, Any]
-    event: str = "tool_call"
+    folder: str | None = None
+    """Where its command starts, if the conversation has more than one folder."""
+
+    def record(self) -> dict[str, object]:
+        fields: dict[str, object] = {
+            "id": self.id,
+            "name": self.name,
+            "arguments": self.arguments,
+            "event": "tool_call",
+        }
+        return fields | {"folder": self.folder} if self.folder else fields
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
+from sks.ask.events import INTERRUPTED
 from sks.base import app_paths, cache, files, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
-from sks.formats.values import text_at
 from sks.llm.reply import ChatMessage, ModelOrigin
 
 VERSION = 1
@@ -45,6 +45,11 @@ class Transcript:
         """The indexes in `messages` of the replies that were stopped or cut off."""
         self.origins: dict[int, ModelOrigin] = {}
         """The origin of each reply, by its index in `messages`, where known."""
+        self.rejected: set[int] = set()
+        """The lengths that `messages` had whenever the endpoint rejected them."""
+        self.folders: dict[tuple[int, str], str] = {}
+        """Where commands started, by the index of the reply and the id of the call."""
+        self._last_reply = 0
         self._lock = FileLock(f"{path}.lock", mode=0o600)
 
     @property
@@ -84,16 +89,9 @@ class Transcript:
             raise SksError(
                 Message("{path} is damaged, or needs a newer sks.", path=path), "damaged_file"
             )
-        records = [record for record in rest if isinstance(record.get("message"), dict)]
-        transcript = cls(path, metadata, [record["message"] for record in records])
-        for position, record in enumerate(records):
-            match record.get("origin"):
-                case {"address": str(address), "model": str(model)}:
-                    transcript.origins[position] = ModelOrigin(address, model)
-            if record.get("interrupted"):
-                transcript.interrupted.add(position)
+        transcript = cls(path, metadata, [])
         for record in rest:
-            transcript.skill_path = text_at(record, "skill") or transcript.skill_path
+            transcript._apply(record)
         return transcript
 
     def acquire_lock(self) -> None:
@@ -113,22 +111,22 @@ class Transcript:
                 os.remove(self._lock.lock_file)
 
     def add(self, message: ChatMessage) -> None:
-        self.messages.append(message)
-        self._append_line({"message": message})
+        self._append({"message": message})
 
     def add_reply(
         self, message: ChatMessage, origin: ModelOrigin, is_interrupted: bool = False
     ) -> None:
         record = {"message": message, "origin": origin._asdict()}
-        self.origins[len(self.messages)] = origin
-        if is_interrupted:
-            self.interrupted.add(len(self.messages))
-        self.messages.append(message)
-        self._append_line(record | {"interrupted": True} if is_interrupted else record)
+        self._append(record | {"interrupted": True} if is_interrupted else record)
 
     def add_skill(self, path: str) -> None:
-        self.skill_path = path
-        self._append_line({"skill": path})
+        self._append({"skill": path})
+
+    def add_folder(self, call_id: str, folder: str) -> None:
+        self._append({"call": call_id, "folder": folder})
+
+    def mark_rejected(self) -> None:
+        self._append({"rejected": True})
 
     def add_result(self, call_id: str, content: str) -> None:
         self.add({"role": "tool", "tool_call_id": call_id, "content": content})
@@ -141,7 +139,30 @@ class Transcript:
                 waiting[call["id"]] = None
             waiting.pop(message.get("tool_call_id", ""), None)
         for call_id in waiting:
-            self.add_result(call_id, "Error: the run was interrupted.")
+            self.add_result(call_id, INTERRUPTED)
+
+    def _append(self, record: dict[str, Any]) -> None:
+        self._apply(record)
+        self._append_line(record)
+
+    def _apply(self, record: dict[str, Any]) -> None:
+        position = len(self.messages)
+        match record:
+            case {"message": dict(message)}:
+                self.messages.append(message)
+                if message.get("role") == "assistant":
+                    self._last_reply = position
+            case {"skill": str(path)} if path:
+                self.skill_path = path
+            case {"call": str(call_id), "folder": str(folder)}:
+                self.folders[self._last_reply, call_id] = folder
+            case {"rejected": True}:
+                self.rejected.add(position)
+        match record.get("origin"):
+            case {"address": str(address), "model": str(model)}:
+                self.origins[position] = ModelOrigin(address, model)
+        if record.get("interrupted"):
+            self.interrupted.add(position)
 
     def _append_line(self, record: dict[str, Any]) -> None:
         with open(self.path, "a+b", opener=_open_privately) as file:

@@ -7,6 +7,7 @@ import json
 import re
 from typing import Any
 
+from sks.ask.events import CONTINUE_PROMPT
 from sks.ask.history import Transcript
 from sks.base.errors import UsageError
 from sks.base.message import Message
@@ -23,7 +24,10 @@ def build_messages(
     """
     sent: list[ChatMessage] = []
     is_flattening = False
+    abandoned = _find_abandoned(transcript)
     for position, message in enumerate(transcript.messages):
+        if position in abandoned:
+            continue
         origin = transcript.origins.get(position)
         if message.get("role") == "assistant":
             is_flattening = flatten and origin != recipient
@@ -38,6 +42,26 @@ def build_messages(
         else:
             sent.append(message)
     return _merge_user_messages(sent)
+
+
+def _find_abandoned(transcript: Transcript) -> set[int]:
+    """Return the indexes of each rejected request that the user did not retry, and its replies.
+
+    It may be too long, and then every later request would be rejected too.
+    """
+    messages = transcript.messages
+
+    def is_request(position: int) -> bool:
+        message = messages[position] if position < len(messages) else {}
+        return message.get("role") == "user" and message.get("content") != CONTINUE_PROMPT
+
+    abandoned: set[int] = set()
+    for end in filter(is_request, transcript.rejected):
+        start = next(filter(is_request, reversed(range(end))), end)
+        while start and is_request(start - 1):  # those were sent with it, as one message
+            start -= 1
+        abandoned.update(range(start, end))
+    return abandoned
 
 
 def _merge_user_messages(messages: list[ChatMessage]) -> list[ChatMessage]:

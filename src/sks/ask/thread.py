@@ -10,10 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from sks.ask import history
+from sks.ask import folders, history
 from sks.ask.events import (
     CONTINUE_PROMPT,
     DENIED,
+    INTERRUPTED,
+    NO_ANSWER,
     READ_ONLY_TOOLS,
     Event,
     Notice,
@@ -46,6 +48,8 @@ class ThreadEntry:
     state: CallState | None = None
     result: str = ""
     exit_code: int = 0
+    folder: str = ""
+    """Where a call's command starts."""
     ticket: str = ""
     """A random token that an approval must send back, since the model's call ids can repeat."""
     revision: int = field(default_factory=lambda: next(_revisions))
@@ -56,6 +60,8 @@ class ThreadEntry:
         self.exit_code = parse_exit_code(result)
         if result == f"Error: {DENIED}":
             self.state = "denied"
+        elif result == INTERRUPTED:
+            self.state, self.result = "stopped", ""
         elif self.exit_code or result.startswith("Error: "):
             self.state = "failed"
         elif self.text == "load_skill":
@@ -170,16 +176,18 @@ class ChatThread:
                 self._mark_changed(self.entries[-1])
             case TextDelta(text):
                 self._append_entry(ThreadEntry("reply", text))
-            case ToolCall(name=name, arguments=arguments):
+            case ToolCall(name=name, arguments=arguments, folder=folder):
                 state: CallState = "running" if name in READ_ONLY_TOOLS else "waiting"
-                self._call = _make_tool_call_entry(name, arguments, state)
+                self._call = _make_tool_call_entry(name, arguments, state, folder or "")
                 self._call.ticket = secrets.token_hex(8)
                 self._decision = asyncio.get_running_loop().create_future()
                 self._append_entry(self._call)
             case ToolResult():
                 self._finish_call(event)
             case Notice(message):
-                self._append_entry(ThreadEntry("notice", message))
+                self._append_entry(
+                    ThreadEntry("failure" if message == NO_ANSWER else "notice", message)
+                )
 
     def _finish_call(self, result: ToolResult) -> None:
         call, self._call = self._call, None
@@ -198,15 +206,17 @@ class ChatThread:
         self._changed.set()
 
 
-def _make_tool_call_entry(name: str, arguments: object, state: CallState) -> ThreadEntry:
+def _make_tool_call_entry(
+    name: str, arguments: object, state: CallState, folder: str
+) -> ThreadEntry:
     match name, arguments:
-        case "bash", {"command": str(text), **others} if not others:
+        case "bash", {"command": str(text), **others} if others.keys() <= {folders.ARGUMENT}:
             pass
         case "load_skill", {"name": str(text)}:
             pass
         case _:
             text = json.dumps(arguments, indent=2, ensure_ascii=False)
-    return ThreadEntry("call", name, text, state)
+    return ThreadEntry("call", name, text, state, folder=folder)
 
 
 def _build_entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
@@ -218,12 +228,19 @@ def _build_entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
             entries.append(ThreadEntry("request", content))
         elif role == "assistant" and content:
             entries.append(ThreadEntry("reply", content))
+        elif role == "assistant" and not (
+            message.get("tool_calls") or position in transcript.interrupted
+        ):
+            entries.append(ThreadEntry("failure", NO_ANSWER))
         elif role == "tool" and message.get("tool_call_id") in calls:
             calls[message["tool_call_id"]].finish(content)
         for call in message.get("tool_calls") or []:
             function = call["function"]
             arguments = _parse_json_or_keep(function["arguments"])
-            calls[call["id"]] = _make_tool_call_entry(function["name"], arguments, "stopped")
+            folder = transcript.folders.get((position, call["id"]), "")
+            calls[call["id"]] = _make_tool_call_entry(
+                function["name"], arguments, "stopped", folder
+            )
             entries.append(calls[call["id"]])
         is_last = position == len(transcript.messages) - 1
         awaits_a_reply = role != "assistant" or message.get("tool_calls")

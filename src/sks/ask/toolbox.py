@@ -11,6 +11,7 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from sks.ask.events import READ_ONLY_TOOLS
+from sks.ask.folders import ARGUMENT, Folders
 from sks.ask.skill_tools import MAX_SKILL_CHARACTERS, SkillTools
 from sks.base import programs
 from sks.base.errors import SksError, UsageError
@@ -51,30 +52,64 @@ class OfferedTool(NamedTuple):
     def from_tool(cls, tool: Tool) -> Self:
         return cls(tool.description, tool.schema, tool.validate_arguments, tool.call)
 
-    async def call_as_text(self, given: dict[str, Any]) -> str:
-        """Call the tool, and return its result as text of limited length."""
-        text = _tool_reply_to_text(await self.call(given))
+
+class _CommandTool(NamedTuple):
+    """A tool that runs a program."""
+
+    description: str
+    schema: dict[str, Any]
+    build: Callable[[dict[str, Any]], list[str]]
+    """Returns the argv, or raises on invalid arguments."""
+    prefers_project: bool = False
+
+    @classmethod
+    def from_builder(cls, tool: Tool) -> Self:
+        def build(given: dict[str, Any]) -> list[str]:
+            argv: list[str] = tool.function(**tool.validate_arguments(given))
+            return argv
+
+        return cls(tool.description, tool.schema, build)
+
+
+class PreparedCall(NamedTuple):
+    """A call with valid arguments, which can be shown for approval."""
+
+    start: Callable[[], Awaitable[Any]]
+    folder: str | None = None
+    """Where its command starts, if the conversation has more than one folder."""
+    max_answer: int = _MAX_ANSWER
+
+    async def run(self) -> str:
+        """Return the result as text of limited length."""
+        text = _tool_reply_to_text(await self.start())
         excess = len(text) - self.max_answer
         if excess > 0:
             return f"{text[: self.max_answer]}\n[… {excess:,} characters cut]"
         return text
 
 
+def _build_bash_command(command: str) -> list[str]:
+    """Run a shell command, and return its exit code and output. It gets no input."""
+    return [*programs.find_shell(), command]
+
+
 class Toolbox:
-    """The tools of one conversation. `folder` is the user's working folder."""
+    """The tools of one conversation."""
 
     def __init__(
-        self, folder: str, project: str, pass_env: list[str], notify: Callable[[Message], None]
+        self, folders: Folders, project: str, pass_env: list[str], notify: Callable[[Message], None]
     ) -> None:
-        self._folder = folder
+        self._folders = folders
         self._project = project
         self._skill: Skill | None = None
         self._notify = notify
         self._over_limit: list[str] = []
-        self._env = build_env_for_model(pass_env)
+        self._env = build_env_for_model(pass_env) | folders.variables
         self._gateway = Gateway(LoadedServers(notify))
-        self._built_in = {"bash": OfferedTool.from_tool(Tool(self.bash))}
-        self._scripts: dict[str, OfferedTool] = {}
+        self._built_in: dict[str, OfferedTool | _CommandTool] = {
+            "bash": _CommandTool.from_builder(Tool(_build_bash_command, "bash"))
+        }
+        self._scripts: dict[str, _CommandTool] = {}
         self._taken_names: set[str] = set()
 
     def add_skill_tools(self, skills: SkillTools) -> None:
@@ -102,7 +137,8 @@ class Toolbox:
     async def close(self) -> None:
         await self._gateway.loaded_servers.close()
 
-    def get(self, name: str) -> OfferedTool:
+    def prepare(self, name: str, given: dict[str, Any]) -> PreparedCall:
+        """Raise if there is no such tool, or the arguments are invalid."""
         offered = self._get_tools_by_name()
         if name not in offered:
             message = Message(
@@ -111,7 +147,15 @@ class Toolbox:
                 offered=", ".join(offered),
             )
             raise UsageError(message, "unknown_tool")
-        return offered[name]
+        tool = offered[name]
+        if isinstance(tool, OfferedTool):
+            tool.check(given)
+            return PreparedCall(partial(tool.call, given), max_answer=tool.max_answer)
+        given = dict(given)
+        wanted = given.pop(ARGUMENT, None) if self._folders.is_choosable(tool.schema) else None
+        folder = self._folders.choose(wanted, given, tool.prefers_project)
+        start = partial(self._run_command, tool.build(given), folder, is_shell=name == "bash")
+        return PreparedCall(start, folder if self._folders.own else None)
 
     def definitions(self) -> list[Definition]:
         """Return the tool definitions for the endpoint, up to its limit."""
@@ -123,16 +167,13 @@ class Toolbox:
             descriptions["mcp_call"] += f" Those are now: {', '.join(self._over_limit)}"
         define = TOOL_FORMATS["openai"]
         return [
-            define(name, descriptions[name][:_MAX_DESCRIPTION], offered[name].schema)
+            define(name, descriptions[name][:_MAX_DESCRIPTION], self._get_schema(offered[name]))
             for name in names[:MAX_TOOLS]
         ]
 
-    async def bash(self, command: str) -> str:
-        """Run a shell command, and return its exit code and output. It gets no input."""
-        report = await self._run_command([*programs.find_shell(), command])
-        if self._skill and "no such file" in report.lower():
-            report += "\n" + _make_missing_file_hint(command, self._skill, self._folder)
-        return report.strip()
+    def _get_schema(self, tool: OfferedTool | _CommandTool) -> dict[str, Any]:
+        is_command = isinstance(tool, _CommandTool)
+        return self._folders.add_argument(tool.schema) if is_command else tool.schema
 
     def _warn_about_too_many_tools(self, names: list[str]) -> None:
         if names and names != self._over_limit:
@@ -147,9 +188,9 @@ class Toolbox:
             )
         self._over_limit = names
 
-    def _get_tools_by_name(self) -> dict[str, OfferedTool]:
+    def _get_tools_by_name(self) -> dict[str, OfferedTool | _CommandTool]:
         """Return the current tools by name. Loading a server adds its tools."""
-        offered = self._built_in | self._scripts
+        offered = {**self._built_in, **self._scripts}
         for tool in self._gateway.tools():
             offered[tool.name] = OfferedTool.from_tool(tool)
         for name, loaded in self._gateway.loaded_servers.tools().items():
@@ -161,8 +202,8 @@ class Toolbox:
             )
         return offered
 
-    async def _run_command(self, argv: list[str]) -> str:
-        outcome = await captured.run_captured(argv, self._folder, COMMAND_SECONDS, self._env)
+    async def _run_command(self, argv: list[str], folder: str, is_shell: bool) -> str:
+        outcome = await captured.run_captured(argv, folder, COMMAND_SECONDS, self._env)
         if outcome.timed_out:
             status = f"Error: timed out after {COMMAND_SECONDS} s"
         else:
@@ -170,7 +211,10 @@ class Toolbox:
         lines = [status, outcome.stdout]
         if outcome.stderr:
             lines += ["stderr:", outcome.stderr]
-        return "\n".join(lines).strip()
+        report = "\n".join(lines).strip()
+        if is_shell and self._skill and "no such file" in report.lower():
+            report += "\n" + _make_missing_file_hint(argv[-1], self._skill, folder)
+        return report.strip()
 
     def _add_skill(self, document: SkillDocument) -> None:
         """Offer a skill that is itself a script, with its declared arguments."""
@@ -182,12 +226,8 @@ class Toolbox:
         skill = document.skill
         declared, _flaws = arguments.parse_declared(document.header)
         name = reserve_tool_name(skill.tool_name or skill.name, self._taken_names)
-        self._scripts[name] = OfferedTool(
-            description=skill.description,
-            schema=arguments.to_json_schema(declared),
-            check=build,
-            call=lambda given: self._run_command(build(given)),
-        )
+        schema = arguments.to_json_schema(declared)
+        self._scripts[name] = _CommandTool(skill.description, schema, build, prefers_project=True)
 
     def _add_bundled_scripts(self, skill: Skill) -> None:
         scripts = [path for path in bundle.list_files(skill) if path.startswith("scripts/")]
@@ -218,14 +258,15 @@ class Toolbox:
                     )
                 continue
             name = reserve_tool_name("run_" + script.replace("-", "_"), self._taken_names)
-            tool = Tool(self._make_script_tool_function(argv), name, f"Run the skill's {script}.")
-            self._scripts[name] = OfferedTool.from_tool(tool)
+            tool = Tool(_make_script_builder(argv), name, f"Run the skill's {script}.")
+            self._scripts[name] = _CommandTool.from_builder(tool)
 
-    def _make_script_tool_function(self, argv: list[str]) -> Callable[..., Awaitable[str]]:
-        async def run(args: list[str] | None = None) -> str:
-            return await self._run_command(argv + (args or []))
 
-        return run
+def _make_script_builder(argv: list[str]) -> Callable[..., list[str]]:
+    def build(args: list[str] | None = None) -> list[str]:
+        return argv + (args or [])
+
+    return build
 
 
 def _tool_reply_to_text(result: str | BaseModel) -> str:

@@ -9,6 +9,7 @@ from heapq import nlargest
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import category
 
 from sks.base import app_paths, files, stored_files
 from sks.base.errors import SksError, UsageError
@@ -151,7 +152,8 @@ def _is_listed(name: str) -> bool:
 def _sanitize_file_name(name: str) -> str:
     """Return a name that is not a path, an option or hidden, and needs no shell quoting."""
     last_part = re.split(r"[/\\]", name)[-1]
-    safe = re.sub(r"[^\w.-]+", "_", last_part).lstrip(".-")
+    marks = "".join({letter for letter in last_part if category(letter) in ("Mn", "Mc")})
+    safe = re.sub(rf"[^\w{marks}.-]+", "_", last_part).lstrip(".-")
     if not safe or len(safe.encode()) > _MAX_NAME_BYTES:
         raise UsageError(
             Message("Give the file a name of 1 to {limit} bytes.", limit=_MAX_NAME_BYTES)

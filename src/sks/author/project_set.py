@@ -11,6 +11,7 @@ from sks.author.selection import SkillSelection
 from sks.base import app_paths
 from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
+from sks.base.text import pluralize
 from sks.changes.consent import Consent, Question
 from sks.changes.execute import execute, recover_if_needed
 from sks.changes.plan import Plan
@@ -35,6 +36,13 @@ class ProjectSetResult(NamedTuple):
     disabled: int
     settings: list[str]
     warnings: list[Message]
+
+    @property
+    def summary(self) -> Message:
+        skills = pluralize(self.enabled, "skill")
+        return Message(
+            "This project has {skills} on, and {count:,} off.", skills=skills, count=self.disabled
+        )
 
 
 class ProjectSetStatus(NamedTuple):

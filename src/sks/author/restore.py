@@ -1,4 +1,4 @@
-"""`sks restore`: lists the trash, and restores a skill together with sks's records of it."""
+"""`sks restore`: restores an entry of the trash, and a skill together with sks's records of it."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -10,24 +10,17 @@ from sks.base import app_paths, hashing, textfile
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.base.paths import expand_typed_path, is_inside, resolve_parent
+from sks.base.platforms import is_symlink
 from sks.base.text import did_you_mean, fold_case, to_nfc
 from sks.changes import trash
 from sks.changes.plan import Plan
 from sks.config.agent_folders import list_project_skill_folders
 from sks.install.state.trashed_skill import TrashedSkill
 from sks.library import Library
+from sks.skills import trigger_files
 from sks.skills.skill import MAX_FILE_SIZE
+from sks.skills.trigger_files import TriggerFile
 from sks.tidy import undo as tidy_undo
-
-
-class TrashListing(NamedTuple):
-    name: str
-    removed: str
-    """The time of removal, in ISO 8601."""
-    path: str
-    id: str
-    kind: str
-    """`server`, `conversation`, `attachment`, `tidy`, or `skill` for anything else."""
 
 
 class RestoreResult(NamedTuple):
@@ -38,16 +31,6 @@ class RestoreResult(NamedTuple):
 
     def record(self) -> dict[str, object]:
         return {"name": self.name, "paths": self.paths}
-
-
-def list_trash(notify: Callable[[Message], object]) -> list[TrashListing]:
-    """List the trash, newest first. `notify` receives a warning for each damaged entry."""
-    return [
-        TrashListing(
-            entry.name, entry.removed, entry.path, os.path.basename(folder), entry.kind or "skill"
-        )
-        for folder, entry in trash.list_entries(notify, TrashedSkill).items()
-    ]
 
 
 def restore_from_trash(
@@ -87,12 +70,31 @@ def restore_from_trash(
         raise SksError(
             Message("{taken} already exists. Move it away first.", taken=taken[0]), "already_exists"
         )
-    if _is_unedited_since_annotate(trashed):
+    if is_unedited_since_annotate(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
+    if is_triggers_backup(trashed) and os.path.isfile(trashed.path) and not force:
+        return _merge_triggers(plan, folder, trashed)
     if trashed.kind == tidy_undo.KIND:
         paths = tidy_undo.undo_run(plan, library, folder, force)
         return RestoreResult(trashed.name, paths, is_several=True)
     restore_skills(plan, library, {folder: trashed}, force)
+    return RestoreResult(trashed.name, trashed.paths)
+
+
+def is_triggers_backup(trashed: TrashedSkill) -> bool:
+    names = (os.path.basename(app_paths.trigger_file(project)) for project in (None, os.sep))
+    return trashed.kind is None and trashed.name in names and trashed.path.endswith(".json")
+
+
+def _merge_triggers(plan: Plan, folder: str, trashed: TrashedSkill) -> RestoreResult:
+    """Bring back the triggers in a backup, and keep those that were added since."""
+    current = plan.load(trashed.path, TriggerFile)
+    current.add_all_from(plan.load(trash.get_main_item_path(folder, trashed), TriggerFile))
+    if is_symlink(trashed.path):  # a project could have replaced its file with one
+        message = Message("{path} is a symlink. Replace it with a regular file.", path=trashed.path)
+        raise SksError(message, "invalid_path")
+    plan.write(trashed.path, trigger_files.encode(current, trashed.path))
+    trash.delete_entry(plan, folder, trashed)
     return RestoreResult(trashed.name, trashed.paths)
 
 
@@ -101,7 +103,7 @@ def _is_in_trashed_conversation(path: str, entries: Iterable[TrashedSkill]) -> b
     return any(is_inside(path, folder) for folder in folders)
 
 
-def _is_unedited_since_annotate(trashed: TrashedSkill) -> bool:
+def is_unedited_since_annotate(trashed: TrashedSkill) -> bool:
     if not (trashed.replaced_by and os.path.isfile(trashed.path)):
         return False
     return (
@@ -123,7 +125,7 @@ def _find_annotated_scripts_below(
             newest.setdefault(trashed.path, entry_folder)
     found = {}
     for path, entry_folder in newest.items():
-        if _is_unedited_since_annotate(contents[entry_folder]):
+        if is_unedited_since_annotate(contents[entry_folder]):
             found[entry_folder] = contents[entry_folder]
         else:
             notify(

@@ -11,7 +11,7 @@ from sks.changes.plan import Plan
 from sks.install.state.lockfile import HeaderChanges
 from sks.library import Library
 from sks.skills import tagging
-from sks.skills.header import edit
+from sks.skills.header import TAG_SEPARATOR, edit
 from sks.skills.skill import Skill
 from sks.skills.tagging import merge_tags, normalize_spaces, normalize_tag, read_tags
 
@@ -80,7 +80,7 @@ def parse_tags(text: str, current: list[str]) -> list[str]:
 
 
 def _split_commas(text: str) -> list[str]:
-    return [normalize_spaces(piece) for piece in text.split(",")]
+    return [normalize_spaces(piece) for piece in TAG_SEPARATOR.split(text)]
 
 
 def _match_existing_tag_prefix(pieces: list[str], tags: list[str]) -> str | None:

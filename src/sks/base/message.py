@@ -43,7 +43,7 @@ def sanitize(message: Message, clean: Callable[[str], str]) -> Message:
     `clean` truncates the message, for example.
     """
     cleaned = clean(message)
-    with_clean_values = _clean_values(message, clean)
+    with_clean_values = clean_values(message, clean)
     return with_clean_values if with_clean_values == cleaned else verbatim(cleaned)
 
 
@@ -84,10 +84,12 @@ def unwrap_error(value: object) -> Any:
     return value
 
 
-def _clean_values(message: Message, clean: Callable[[str], str]) -> Message:
+def clean_values(message: Message, clean: Callable[[str], str]) -> Message:
+    """Like `sanitize`, but leave the template's own words, so it can always be translated."""
+
     def clean_value(value: object) -> object:
         if isinstance(value, Message):
-            return _clean_values(value, clean)
+            return clean_values(value, clean)
         return value if isinstance(value, int | float) else clean(str(value))
 
     values = {name: clean_value(value) for name, value in message.values.items()}

@@ -145,9 +145,10 @@ def _print_event(event: Event) -> None:
     match event:
         case SkillChosen(skill=skill) if skill:
             streams.notice(f"Using {skill.name} ({skill.path})")
-        case ToolCall(name=name, arguments=arguments):
+        case ToolCall(name=name, arguments=arguments, folder=folder):
             # Print JSON on one line, so that nothing can hide behind newlines or escapes.
-            streams.notice(f"→ {name} {json.dumps(arguments, ensure_ascii=False)}")
+            place = f" in {folder}" if folder else ""
+            streams.notice(f"→ {name} {json.dumps(arguments, ensure_ascii=False)}{place}")
         case ToolResult(name=name, failure=failure) if failure:
             streams.notice(f"✗ {name}: {failure}")
         case ToolResult(name=name, content=content) if code := parse_exit_code(content):

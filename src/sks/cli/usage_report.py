@@ -1,55 +1,21 @@
 """Prints `sks usage` for people, within 80 columns."""
 
 import math
-import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
 
 from rich import box
 from rich.table import Table
 
-from sks import agents
-from sks.base.app_paths import abbreviate_home
-from sks.base.text import pluralize, to_single_line
 from sks.cli import streams
 from sks.cli.tables import make_console, plain_text
-from sks.usage.report import DAY_SECONDS, Period, SkillUsage, UsageReport, format_date
-from sks.usage.verdict import MIN_CONVERSATIONS, MIN_DAYS
+from sks.usage.report import Period, SkillUsage, UsageReport
+from sks.usage.summary import summarize
 
 _WIDTH = 80
 _MAX_UNUSED_SHOWN = 10
-_MAX_UNREAD_SHOWN = 5
 _TREND_CELLS = 6
 _LEVELS = "·▁▂▃▄▅▆▇█"
-_REASONS = {
-    "used": "used in another agent",
-    "exempt": "a script, part of an agent, or kept by `setup --except`",
-    "possibly_used": "possibly used: a tool call mentions it, or its name was loaded",
-    "unseen_client": "sks can't see what is used in {agents}",
-    "doubtful_transcripts": "sks may have missed loads in {agents}",
-    "too_little_evidence": (
-        f"too little history. That takes {MIN_CONVERSATIONS} conversations over {MIN_DAYS} days "
-        "in {agents} after a skill is added or changed"
-    ),
-    "tracked_by_git": "git tracks it, so disabling it would affect other people",
-}
-
-
-def _explain_verdict(row: SkillUsage) -> str:
-    """Explain the verdict on a skill that has no loads."""
-    titles = " and ".join(agents.get_by_name(name).title for name in sorted(row.blocked_by))
-    return _REASONS[str(row.verdict)].format(agents=titles or "any agent")
-
-
-def describe_kept_skills(report: UsageReport) -> list[str]:
-    """For each reason, count the skills that have no loads but are not called unused."""
-    reasons = Counter(
-        _explain_verdict(row) for row in report.without_load if row.verdict != "unused"
-    )
-    return [
-        f"{pluralize(number, 'skill')} kept: {reason}." for reason, number in reasons.most_common()
-    ]
 
 
 def print_usage(report: UsageReport, chosen: list[SkillUsage] | None) -> None:
@@ -68,24 +34,10 @@ def print_usage(report: UsageReport, chosen: list[SkillUsage] | None) -> None:
         if more > 0:
             streams.print_line(f"… and {more:,} more with no loads. To list them, pass --unused.")
         streams.print_line("")
-    for line in _format_summary_lines(report):
+    for line in summarize(report):
         _print_wrapped(line)
-
-
-def warn_about_transcripts(report: UsageReport) -> None:
-    for name, silent in report.agents_without_loads.items():
-        streams.notice(
-            f"No skill was loaded in {agents.get_by_name(name).title}'s last {silent:,} "
-            "conversations. If that is wrong, its transcript format has probably changed."
-        )
-    if not report.unread:
-        return
-    number = pluralize(len(report.unread), "transcript")
-    streams.notice(f"sks could not parse {number}, so loads may be missing. The latest:")
-    for unread in report.unread[-_MAX_UNREAD_SHOWN:]:
-        streams.notice(f"  {abbreviate_home(unread.path)}")
-    day_after = format_date(report.unread[-1].modified + DAY_SECONDS)
-    streams.notice(f"To count only later transcripts, pass --since {day_after}.")
+    if report.without_load:
+        _print_wrapped("To choose skills to disable: sks usage --prune")
 
 
 def _get_output_width() -> int:
@@ -131,24 +83,6 @@ def _draw_sparkline(row: SkillUsage, start: int, end: int) -> str:
     most = max(parts.values(), default=1)
     levels = (math.ceil(parts[cell] / most * (len(_LEVELS) - 1)) for cell in range(_TREND_CELLS))
     return "".join(_LEVELS[level] for level in levels)
-
-
-def _format_summary_lines(report: UsageReport) -> Iterator[str]:
-    for agent, starts in report.start_times().items():
-        number = pluralize(len(starts), "conversation")
-        yield f"{agent.title}: {number} from {format_date(starts[0])} to {format_date(starts[-1])}."
-    yield f"Unused in those: {len(report.unused):,} of {pluralize(len(report.rows), 'skill')}."
-    if costs := report.count_unused_tokens():
-        each = ", ".join(f"{total:,} in {agent.title}" for agent, total in costs.items())
-        yield f"Tokens that they add to each conversation: {each}."
-    for name, agent, skills, tokens in report.find_unused_plugins():
-        size = f"{pluralize(skills, 'skill')}, {pluralize(tokens, 'token')}"
-        yield f"No skill of {agent.title}'s plugin {to_single_line(name)} is used ({size})."
-        command = agent.how_to_disable_plugin.format(name=shlex.quote(name))
-        yield f"  To disable all of it: {command}"
-    yield from describe_kept_skills(report)
-    if report.without_load:
-        yield "To choose skills to disable: sks usage --prune"
 
 
 def _print_wrapped(text: str) -> None:

@@ -138,12 +138,16 @@ def find_relative_links(text: str) -> list[Link]:
     for event, span in source.parse():
         if "Start" in event and isinstance(tag := event["Start"], dict):
             link = tag.get("Link") or tag.get("Image")
-            if link and link["link_type"] == "Inline" and (path := _to_path(link["dest_url"])):
+            if (
+                link
+                and link["link_type"] == "Inline"
+                and (path := to_relative_path(link["dest_url"]))
+            ):
                 found.append(Link(source.get_line(span["start"]), path))
     return found
 
 
-def _to_path(target: str) -> str:
+def to_relative_path(target: str) -> str:
     """Return the relative path that a link points at, or ""."""
     try:
         url = urlsplit(target)

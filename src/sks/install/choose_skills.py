@@ -1,18 +1,24 @@
 """Selects a source's skills for `add` and `link`, and tells the user which ones are skipped."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
 from sks.base.errors import SksError
 from sks.base.message import Message
+from sks.base.paths import relative_posix_path
 from sks.base.text import to_single_line
 from sks.install.gitignored_files import IgnoreFilter
+from sks.install.placement import is_same_source
 from sks.install.skill_files import require_safe_files
 from sks.install.source import fetch, omissions, parsing, selecting
 from sks.install.source.contents import Omission, SourceContents
 from sks.install.source.fetch import Checkout
 from sks.install.source.selecting import Candidate, Role
+from sks.install.state.store import Store
 from sks.library import Library
+
+OfferState = Literal["new", "installed", "name_taken"]
 
 
 class Choice(NamedTuple):
@@ -26,8 +32,8 @@ class Choice(NamedTuple):
 
 def list_installable(
     library: Library, source_text: str, subdir: str = "", names: Sequence[str] = ()
-) -> list[Candidate]:
-    """Return the skills that `add` would install, including nested ones."""
+) -> dict[Candidate, OfferState]:
+    """Return the skills that `add` would install, including nested ones, by name."""
     source = parsing.with_subdir(parsing.parse_source(source_text), subdir)
     with fetch.open_checkout(source, progress=library.progress) as checkout:
         choice = choose_for_install(
@@ -40,7 +46,27 @@ def list_installable(
         library.notify(
             Message("{name} is inside another skill. To install it alone, use --skill.", name=name)
         )
-    return sorted(safe + nested, key=lambda candidate: candidate.name)
+    return _find_states(library, checkout, sorted(safe + nested, key=lambda one: one.name))
+
+
+def _find_states(
+    library: Library, checkout: Checkout, candidates: list[Candidate]
+) -> dict[Candidate, OfferState]:
+    """A skill is installed if a lock file has its source and path, under any name."""
+    names, paths = set[str](), set[str]()
+    for store in (Store(), Store(library.project)):
+        source = checkout.format_source_for_lock(store)
+        with suppress(SksError):  # installing reports a damaged lock file
+            entries = store.load_lock().skills
+            names |= entries.keys()
+            paths |= {one.path for one in entries.values() if is_same_source(one.source, source)}
+
+    def find_state(candidate: Candidate) -> OfferState:
+        if relative_posix_path(candidate.path, checkout.folder) in paths:
+            return "installed"
+        return "name_taken" if selecting.slugify(candidate.name) in names else "new"
+
+    return {candidate: find_state(candidate) for candidate in candidates}
 
 
 def _is_safe_or_report(library: Library, ignored: IgnoreFilter, candidate: Candidate) -> bool:

@@ -27,6 +27,8 @@ class InstallOutcome:
     differences: dict[str, Difference] = field(default_factory=dict)
     """The files that differ from the previously installed version."""
     risks: list[Problem] = field(default_factory=list)
+    texts_to_review: dict[str, str] = field(default_factory=dict)
+    """If it has risks, the text of its main file and of the files with risks, by relative path."""
     error: SksError | None = None
     left_behind: list[str] = field(default_factory=list)
     """The files that are not copied: git-ignored, `.env`, and broken or circular symlinks."""

@@ -307,7 +307,7 @@ def set_header_name(data: bytes, installed_path: str, name: str) -> bytes:
 
 def require_same_skill(name: str, old: LockEntry, new: LockEntry, has_moved: bool) -> None:
     """Raise if the name is taken by a skill from another source, or another path in it."""
-    if _normalize_url(old.source) != _normalize_url(new.source):
+    if not is_same_source(old.source, new.source):
         message = Message(
             "{name} is already installed from {source}. Remove it first.",
             name=name,
@@ -320,6 +320,10 @@ def require_same_skill(name: str, old: LockEntry, new: LockEntry, has_moved: boo
         )
         replace = Message("To replace it, pass --force.")
         raise SksError(join([message, replace, _KEEP_BOTH]), "skill_exists")
+
+
+def is_same_source(first: str, second: str) -> bool:
+    return _normalize_url(first) == _normalize_url(second)
 
 
 def _normalize_url(location: str) -> str:

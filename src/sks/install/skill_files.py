@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from sks.base import hashing, textfile
 from sks.base.errors import SksError
@@ -18,6 +19,8 @@ from sks.risks import on_load_commands, scan
 from sks.skills.problem import Problem
 from sks.skills.skill import is_skill_md
 
+MAX_FILES_TO_REVIEW = 20
+MAX_BYTES_TO_REVIEW = 200_000
 MAX_BYTES = hashing.MAX_SKILL_BYTES
 MAX_FILES = 20_000
 _ENV_FILE = re.compile(r"\.env(\.(?!example|sample|template).*)?")
@@ -103,6 +106,19 @@ def find_risks(candidate: Candidate) -> list[Problem]:
                 textfile.read(path, MAX_BYTES), shown
             )
     return findings
+
+
+def read_for_review(candidate: Candidate, risks: list[Problem]) -> dict[str, str]:
+    """Read the main file and the files with risks, as far as a person might read them."""
+    flagged = (risk.path.removeprefix(f"{candidate.name}/") for risk in risks)
+    names = dict.fromkeys([os.path.basename(candidate.path), *flagged])
+    texts = {}
+    for name in islice(names, MAX_FILES_TO_REVIEW):
+        with open(os.path.join(os.path.dirname(candidate.path), name), "rb") as file:
+            texts[name] = textfile.decode(file.read(MAX_BYTES_TO_REVIEW))
+            if file.read(1):
+                texts[name] += "\n[…]"
+    return texts
 
 
 def points_outside(link: str, folder: str) -> bool:

@@ -206,7 +206,7 @@ class Endpoint:
             return SksError(join([advice, refusal]), "model_error")
         if isinstance(error, openai.APIStatusError) and error.status_code in (404, 405):
             return SksError(join([self._advise_on_url(), refusal]), "model_error")
-        if isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
+        if isinstance(error, openai.APIStatusError) and error.status_code in (400, 413, 422):
             return RequestRejectedError(refusal, "model_error")
         if isinstance(error, openai.APIError):
             return SksError(refusal, "model_error")

@@ -20,7 +20,7 @@ from mcp.types import (
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from sks.base.errors import SksError
-from sks.base.message import Message, sanitize
+from sks.base.message import Message, clean_values
 from sks.servers import transport
 from sks.servers.server import Server
 
@@ -239,7 +239,13 @@ class Connection:
             return line[:_MAX_SHOWN_ERROR].rstrip(".")
 
         if isinstance(error, SksError):
-            return sanitize(error.message, clean)
+            return clean_values(error.message, clean)  # our own words hold no secret
+        if isinstance(error, httpx2.TimeoutException):
+            return Message("it did not answer within {seconds:g} s", seconds=self._start_seconds)
+        if isinstance(error, httpx2.ConnectError):
+            return Message("it can't be reached ({cause})", cause=clean(str(error)))
+        if isinstance(error, MCPError) and error.code == CONNECTION_CLOSED:
+            return Message("it exited, or closed the connection")
         return clean(str(error) or type(error).__name__)
 
 

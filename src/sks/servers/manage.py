@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import count
+from typing import Literal, NamedTuple
 
 from sks.base import app_paths, editor
 from sks.base.errors import SksError, UsageError
@@ -18,6 +19,9 @@ from sks.servers.server import Server
 from sks.servers.server_list import Entries, ServerJson
 
 _TRANSPORT_KEYS = ("command", "args", "url", "type", "transport", "transportType")
+
+OnClash = Literal["refuse", "replace", "rename"]
+"""What to do with a new server whose name a different one has."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class ServerSummary(NamedTuple):
     enabled: bool
     env: list[str]
     headers: list[str]
+    cwd: str
+
+    def record(self) -> dict[str, object]:
+        return {key: value for key, value in self._asdict().items() if value or key != "cwd"}
 
 
 class AddResult(NamedTuple):
@@ -80,6 +88,7 @@ def list_servers() -> list[ServerSummary]:
             enabled=server.enabled,
             env=sorted(server.env),
             headers=sorted(server.headers),
+            cwd=server.cwd,
         )
         for name, server in server_list.load_servers().items()
     ]
@@ -98,7 +107,9 @@ def add_server(plan: Plan, name: str, fields: ServerFields) -> AddResult:
     return AddResult([name], {})
 
 
-def import_servers(plan: Plan, text: str, where: str, only: str | None = None) -> AddResult:
+def import_servers(
+    plan: Plan, text: str, where: str, only: str | None = None, on_clash: OnClash = "refuse"
+) -> AddResult:
     """Add the usable servers from another tool's settings, or `only` one.
 
     `where` is the text's file. If it is not a file, the text belongs to the current project.
@@ -123,8 +134,7 @@ def import_servers(plan: Plan, text: str, where: str, only: str | None = None) -
             join([where, join(refused.values())], ": "),
             "invalid_server",
         )
-    _insert_entries(plan, accepted)
-    return AddResult(list(accepted), refused)
+    return AddResult(_insert_entries(plan, accepted, on_clash), refused)
 
 
 def edit_server(plan: Plan, name: str, fields: ServerFields) -> ServerEditResult:
@@ -178,17 +188,26 @@ def _get_transport_name(server: Server) -> str:
     return "sse" if server.type == "sse" else "http"
 
 
-def _insert_entries(plan: Plan, new: Entries) -> None:
-    """Add all the entries or none. An identical existing entry is not a conflict."""
+def _insert_entries(plan: Plan, new: Entries, on_clash: OnClash = "refuse") -> list[str]:
+    """Add all the entries or none, and return their names. An identical entry is no clash."""
+    added = []
     with server_list.edit_entries(plan) as listed:
         for name, entry in new.items():
-            if name in listed and listed[name] != entry:
+            is_taken = listed.get(name, entry) != entry
+            if is_taken and on_clash == "refuse":
                 message = Message(
                     "There is already a server named {name}. To change it, use `sks servers edit`.",
                     name=name,
                 )
                 raise SksError(message, "already_exists")
-        listed.update(new)
+            if is_taken and on_clash == "rename":
+                numbered = (f"{name}-{number}" for number in count(2))
+                free = (one for one in numbered if one not in new)
+                added.append(next(one for one in free if listed.get(one, entry) == entry))
+            else:
+                added.append(name)
+            listed[added[-1]] = entry
+    return added
 
 
 def _apply_fields_to_entry(old: ServerJson, fields: ServerFields) -> ServerJson:
@@ -196,12 +215,18 @@ def _apply_fields_to_entry(old: ServerJson, fields: ServerFields) -> ServerJson:
         raise UsageError(Message("A server has either a command or a URL."))
     entry = dict(old)
     if transport := _build_transport_keys(fields):
-        entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
+        if fields.command or old.get("command"):  # a new URL keeps the type, such as `sse`
+            entry = {key: value for key, value in old.items() if key not in _TRANSPORT_KEYS}
         entry |= transport
     if fields.description is not None:
         entry["description"] = fields.description
-    if fields.cwd is not None:
-        entry["cwd"] = app_paths.to_portable_path(expand_path(fields.cwd)) if fields.cwd else ""
+    if fields.cwd:
+        is_variable = fields.cwd.startswith("$")
+        entry["cwd"] = (
+            fields.cwd if is_variable else app_paths.to_portable_path(expand_path(fields.cwd))
+        )
+    elif fields.cwd is not None:
+        entry.pop("cwd", None)
     if fields.env:
         entry["env"] = _apply_changes(entry.get("env") or {}, fields.env)
     if fields.headers:

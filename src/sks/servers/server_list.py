@@ -50,6 +50,12 @@ def read_entries() -> Entries:
     return _parse_server_map(textfile.read(server_list_path()), server_list_path())
 
 
+def list_names_if_readable() -> list[str]:
+    with suppress(SksError):
+        return list(read_entries())
+    return []
+
+
 def load_servers() -> dict[str, Server]:
     """Return the servers by name, and make the file private if it is not."""
     with suppress(OSError):  # an editor may have created it readable by all

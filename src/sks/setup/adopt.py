@@ -171,7 +171,10 @@ def make_moved_skills_warning(agent: Agent) -> str | None:
     movable = [move for move in away if os.path.lexists(move.target)]
     if not movable:
         return None
-    return f"An earlier version of sks moved {pluralize(len(movable), 'skill')} out of its folder."
+    return Message(
+        "An earlier version of sks moved {skills} out of its folder.",
+        skills=pluralize(len(movable), "skill"),
+    )
 
 
 def _validate_request(request: AdoptRequest) -> None:

@@ -38,15 +38,21 @@ class FileLink(NamedTuple):
 def find_in_text(text: str, file: str, first_line: int = 1) -> Iterator[FileLink]:
     """Yield the links that are meant to point at a file, and are not examples."""
     for line, target in markdown.find_relative_links(text):
-        prefix = _SKILL_FOLDER.match(target)
-        path = target[prefix.end() :] if prefix else target
-        is_file = "." in path or "/" in path  # `[text](url)` is an example, not a link
-        if is_file and not PLACEHOLDER.search(path):
-            starts = [] if prefix else [os.path.dirname(file)]
-            if prefix or not path.startswith(".."):
-                starts.append("")
-            paths = dict.fromkeys(os.path.normpath(os.path.join(start, path)) for start in starts)
-            yield FileLink(file, first_line + line, target, tuple(paths))
+        if paths := resolve_target(target, file):
+            yield FileLink(file, first_line + line, target, paths)
+
+
+def resolve_target(target: str, file: str) -> tuple[str, ...]:
+    """Return the `paths` of a link in this file, or none if the link is an example."""
+    prefix = _SKILL_FOLDER.match(target)
+    path = target[prefix.end() :] if prefix else target
+    is_file = "." in path or "/" in path  # `[text](url)` is an example, not a link
+    if not is_file or PLACEHOLDER.search(path):
+        return ()
+    starts = [] if prefix else [os.path.dirname(file)]
+    if prefix or not path.startswith(".."):
+        starts.append("")
+    return tuple(dict.fromkeys(os.path.normpath(os.path.join(start, path)) for start in starts))
 
 
 def find_in_files(folder: str, files: Iterable[str]) -> Iterator[FileLink]:

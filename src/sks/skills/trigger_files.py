@@ -18,17 +18,19 @@ from sks.base.paths import resolves_inside
 from sks.base.stored_files import StoredFile
 from sks.skills.skill import Skill, normalize_triggers
 
+_Table = dict[str, dict[str, list[str]]]
+
 
 class TriggerFile(StoredFile):
-    skills: dict[str, dict[str, list[str]]] = {}
+    skills: _Table = {}
     """Generated triggers, by skill name and then by description hash."""
-    used_by: dict[str, dict[str, list[str]]] | None = None
+    used_by: _Table | None = None
     """The paths of the skills that use each entry of `skills`. Only the user's file has it.
 
     That file serves every project, so a name alone can't distinguish an edited skill from another
     project's skill with the same name.
     """
-    taught: dict[str, dict[str, list[str]]] | None = None
+    taught: _Table | None = None
     """Triggers from `sks triggers add`, by skill name and then by `_make_skill_key`."""
 
     def get_generated(self, skill: Skill) -> list[str]:
@@ -72,6 +74,22 @@ class TriggerFile(StoredFile):
     def set_skill_paths(self, name: str, key: str, paths: Iterable[str]) -> None:
         self.used_by = self.used_by or {}
         self.used_by.setdefault(name, {})[key] = sorted(set(paths))
+
+    def add_all_from(self, other: "TriggerFile") -> None:
+        """Append the other file's entries to these."""
+        self.skills = _merge_tables(self.skills, other.skills)
+        self.used_by = _merge_tables(self.used_by, other.used_by) or None
+        self.taught = _merge_tables(self.taught, other.taught) or None
+
+
+def _merge_tables(*tables: _Table | None) -> _Table:
+    merged: _Table = {}
+    for table in filter(None, tables):
+        for name, lists in table.items():
+            own = merged.setdefault(name, {})
+            for key, items in lists.items():
+                own[key] = list(dict.fromkeys([*own.get(key, []), *items]))
+    return merged
 
 
 _EMPTY = TriggerFile()

@@ -11,6 +11,7 @@ from sks.agents.listing import Listing
 from sks.agents.overrides import load_additions
 from sks.agents.settings import AgentSettings, expand_user_path
 from sks.base import programs
+from sks.base.message import Message
 from sks.base.text import pluralize
 from sks.config.settings import Config
 from sks.hook import health
@@ -87,7 +88,11 @@ def _get_agent_status(
     faults = [server_fault, hook_fault, *_find_problems_from_old_releases(agent, settings)]
     if settings.damaged:  # no command can fix anything else until then
         faults = [
-            SetupProblem("Its settings can't be read.", f"Fix {path}", is_command=False)
+            SetupProblem(
+                Message("Its settings can't be read."),
+                Message("Fix {path}", path=path),
+                is_command=False,
+            )
             for path in settings.damaged
         ]
     return AgentStatus(
@@ -106,13 +111,15 @@ def _check_server_status(
     server = mcp_entry.find_entry(agent, settings)
     if server is None:
         return "missing", SetupProblem(
-            "The MCP server is not set up.", _format_setup_command(agent)
+            Message("The MCP server is not set up."), _format_setup_command(agent)
         )
     if _is_missing(server.command):
         remedy = (
             f"sks connect {agent.name}" if server.is_in_project else _format_setup_command(agent)
         )
-        return "broken", SetupProblem(f"The server's program is missing: {server.command}", remedy)
+        return "broken", SetupProblem(
+            Message("The server's program is missing: {program}", program=server.command), remedy
+        )
     if blocker := agent.find_mcp_server_blocker(settings):
         return "switched_off", SetupProblem(blocker.cause, blocker.remedy, is_command=False)
     return "installed", None
@@ -123,7 +130,9 @@ def _check_hook_status(
 ) -> tuple[HookState, SetupProblem | None]:
     hooks = agent.find_sks_hooks(settings)
     if agent.hook is None or not hooks:
-        return "missing", SetupProblem("The hook is not set up.", _format_setup_command(agent))
+        return "missing", SetupProblem(
+            Message("The hook is not set up."), _format_setup_command(agent)
+        )
     # Each event has its own entry for the same program, and one test run is enough.
     programs_and_files = {
         (program, hook.path)
@@ -138,18 +147,21 @@ def _check_hook_status(
                 if is_user_level
                 else f"sks connect {agent.name} --hook"
             )
-            return "broken", SetupProblem(f"The hook's program is missing: {program}", remedy)
+            return "broken", SetupProblem(
+                Message("The hook's program is missing: {program}", program=program), remedy
+            )
         # A project's settings are untrusted, so never run a path from them.
         may_run = program == "sks" or (is_user_level and os.path.isabs(program))
         if may_run and (cause := health.run_test(program, agent.name, settings.project)):
-            cause = f"The hook failed a test run: {cause}"
-            remedy = f"Fix that, or reinstall or upgrade {program}"
+            cause = Message("The hook failed a test run: {cause}", cause=cause)
+            remedy = Message("Fix that, or reinstall or upgrade {program}", program=program)
             return "broken", SetupProblem(cause, remedy, is_command=False)
     if blocker := agent.find_hook_blocker(settings):
         return blocker.kind, SetupProblem(blocker.cause, blocker.remedy, is_command=False)
     if events := agent.list_events_without_hook(settings):
         return "installed", SetupProblem(
-            f"The hook does not run at {' or '.join(events)}.", _format_setup_command(agent)
+            Message("The hook does not run at {events}.", events=" or ".join(events)),
+            _format_setup_command(agent),
         )
     return "installed", None
 
@@ -160,7 +172,10 @@ def _find_problems_from_old_releases(
     additions = load_additions(settings)
     ours = [item for item in additions.additions if item.agent == agent.name] if additions else []
     if hiding := [item for item in ours if item.purpose == "adopt" and item.hides_skill]:
-        cause = f"An earlier version of sks hid {pluralize(len(hiding), 'skill')} from it."
+        cause = Message(
+            "An earlier version of sks hid {skills} from it.",
+            skills=pluralize(len(hiding), "skill"),
+        )
         yield SetupProblem(cause, _format_setup_command(agent))
     if note := adopt.make_moved_skills_warning(agent):
         yield SetupProblem(note, f"sks adopt --undo --agent {agent.name}")

@@ -10,6 +10,7 @@ from sks.agents.listing import Listing
 from sks.agents.overrides import AgentOverrides
 from sks.agents.settings import AgentSettings
 from sks.base import app_paths
+from sks.base.message import Message
 from sks.config.settings import Config
 from sks.library import Library
 from sks.skills import oddities
@@ -53,13 +54,11 @@ def _explain(
         ):
             return "listed", _describe_entry(agent, entry, listing, why_off)
     if why_off:
-        return "withheld", f"{why_off}."
+        return "withheld", Message("{reason}.", reason=why_off)
     view = build_view(agent, config, locator, settings)
     if (other := view.get_agents_version(skill)) is not skill:
-        return (
-            "withheld",
-            f"it lists another copy, which differs: {app_paths.abbreviate_home(other.path)}",
-        )
+        path = app_paths.abbreviate_home(other.path)
+        return "withheld", Message("it lists another copy, which differs: {path}", path=path)
     same_name = [one for one in locator.skills if one.name == skill.name and view.may_offer(one)]
     winner = min(same_name, key=lambda one: one.sort_key, default=skill)
     if not (
@@ -67,35 +66,35 @@ def _explain(
         or agent.has_sks_server(settings)
         or agent.find_sks_hooks(settings)
     ):
-        remedy = f"`sks link {skill.name} --agent {agent.name}` or " if skill.folder else ""
-        return (
-            "unreachable",
-            f"{_explain_why_not_listed(agent, skill, listing)}, and it gets no menu. Run "
-            f"{remedy}`sks setup "
-            f"{agent.name}`.",
+        remedy: str = f"`sks setup {agent.name}`"
+        if skill.folder:
+            link = f"`sks link {skill.name} --agent {agent.name}`"
+            remedy = Message("{one} or {other}", one=link, other=remedy)
+        return "unreachable", Message(
+            "{reason}, and it gets no menu. Run {remedy}.",
+            reason=_explain_why_not_listed(agent, skill, listing),
+            remedy=remedy,
         )
     if winner.digest != skill.digest:
-        return (
-            "search",
-            f"its name stands for another skill: {app_paths.abbreviate_home(winner.path)}",
-        )
+        path = app_paths.abbreviate_home(winner.path)
+        return "search", Message("its name stands for another skill: {path}", path=path)
     if skill.name in view.names_in_menu:
-        return "menu", f"{_explain_why_not_listed(agent, skill, listing)}, so sks sends its name."
+        reason = _explain_why_not_listed(agent, skill, listing)
+        return "menu", Message("{reason}, so sks sends its name.", reason=reason)
     if not agent.gets_menu(settings):
-        return "search", "the agent gets no menu. `sks status` says why."
-    return "search", "the menu has no room for its name."
+        return "search", Message("the agent gets no menu. `sks status` says why.")
+    return "search", Message("the menu has no room for its name.")
 
 
-def _explain_why_not_listed(agent: Agent, skill: Skill, listing: Listing) -> str:
+def _explain_why_not_listed(agent: Agent, skill: Skill, listing: Listing) -> Message:
     for loaded in listing.loaded:
         if loaded.skill.path == skill.path and agent.is_known_to_skip(loaded):
-            causes = [
+            causes = (
                 oddities.CAUSES[one] for one in agent.list_oddities(loaded) if one in agent.skips
-            ]
-            return (
-                f"the agent skips it because {causes[0] if causes else 'it is in a parent folder'}"
             )
-    return "the agent doesn't list it"
+            cause = next(causes, Message("it is in a parent folder"))
+            return Message("the agent skips it because {cause}", cause=cause)
+    return Message("the agent doesn't list it")
 
 
 def _explain_why_off(
@@ -104,23 +103,26 @@ def _explain_why_off(
     overrides = AgentOverrides(agent, settings)
     for loaded in listing.loaded:
         if loaded.skill.path == skill.path and (file := overrides.find_file_that_turns_off(loaded)):
-            return f"you turned it off in {app_paths.abbreviate_home(file)}"
+            return Message("you turned it off in {path}", path=app_paths.abbreviate_home(file))
     if skill.disabled_by_header:
-        return "it is disabled in its header"
+        return Message("it is disabled in its header")
     if skill.off_in_project:
-        return "it is turned off in this project"
-    return "you turned it off in every agent that has it" if skill.disabled else None
+        return Message("it is turned off in this project")
+    return Message("you turned it off in every agent that has it") if skill.disabled else None
 
 
 def _describe_entry(
     agent: Agent, entry: ListingEntry, listing: Listing, why_off: str | None
 ) -> str:
     loaded = entry.agent_skill
-    text = f"from {app_paths.abbreviate_home(os.path.dirname(loaded.path))}"
+    text = Message("from {path}", path=app_paths.abbreviate_home(os.path.dirname(loaded.path)))
     if listing.names_only or loaded.state == "name only":
-        text += ", by name only"
+        text = Message("{text}, by name only", text=text)
     elif entry.lost_description:
-        text += ", and its description may not fit"
-    if why_off and loaded.skill.off_in_project and not agent.build_project_override(loaded, ""):
-        return f"{text}, although {why_off}: {agent.why_no_project_override}"
-    return f"{text}, although {why_off}." if why_off and loaded.skill.disabled else f"{text}."
+        text = Message("{text}, and its description may not fit", text=text)
+    if not (why_off and loaded.skill.disabled):
+        return Message("{text}.", text=text)
+    text = Message("{text}, although {reason}", text=text, reason=why_off)
+    if loaded.skill.off_in_project and not agent.build_project_override(loaded, ""):
+        return Message("{text}: {reason}", text=text, reason=agent.why_no_project_override)
+    return Message("{text}.", text=text)

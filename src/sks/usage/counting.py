@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
 from stat import S_ISDIR, S_ISREG
 from typing import BinaryIO, NamedTuple, cast
@@ -11,7 +12,7 @@ from zlib import crc32
 
 from sks import __version__
 from sks.agents.settings import expand_user_path
-from sks.base import app_paths, stored_files
+from sks.base import app_paths, cache, stored_files
 from sks.base.errors import SksError, as_sks_error
 from sks.base.iterables import first_by_key
 from sks.base.message import Message
@@ -64,6 +65,8 @@ def update_counts(library: Library, dry_run: bool = False) -> UsageFile:
     }
     gone = stamps.keys() - found.keys()
     if not changed and not gone:
+        if not dry_run:
+            cache.try_save("usage", "unchanged_at", time.time())
         return counts
 
     for path in gone:
@@ -75,6 +78,15 @@ def update_counts(library: Library, dry_run: bool = False) -> UsageFile:
         if not dry_run:
             _save_counts(counts, library)
     return counts
+
+
+def find_last_read_time() -> float | None:
+    """Return when the counts were last brought up to date, or None if there are none."""
+    try:
+        saved_at = os.path.getmtime(app_paths.usage_file())
+    except OSError:
+        return None
+    return max([saved_at, *cache.load_candidates("usage", "unchanged_at")])
 
 
 def delete_counts(plan: Plan, asks: bool) -> bool:

@@ -163,6 +163,11 @@ class UsageReport:
     def unused(self) -> list[SkillUsage]:
         return [row for row in self.rows if row.verdict == "unused"]
 
+    def list_prunable(self) -> list[SkillUsage]:
+        """Return the skills that a person may choose to disable, the unused ones first."""
+        rows = [row for row in self.without_load if row.verdict != "exempt"]
+        return sorted(rows, key=lambda row: row.verdict != "unused")
+
     def start_times(self) -> dict[Agent, list[int]]:
         """Return when each agent's conversations started.
 

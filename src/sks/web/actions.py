@@ -29,6 +29,20 @@ class EmptyForm(BaseModel):
     """A form with no fields."""
 
 
+class SelectionForm(BaseModel):
+    """The skills that the user has selected."""
+
+    ids: list[str] = []
+
+    def find_paths(self, library: Library) -> list[str]:
+        if not self.ids:
+            raise UsageError(Message("Choose at least one skill."))
+        find = SkillIds(library).find_exact
+        return [
+            find(skill_id, thorough=not number).path for number, skill_id in enumerate(self.ids)
+        ]
+
+
 def get_library(request: Request) -> Library:
     library: Library = request.app.state.library
     return library

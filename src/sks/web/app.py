@@ -18,7 +18,18 @@ from sks.base.errors import SksError, UsageError, as_sks_error
 from sks.base.message import Message
 from sks.library import Library
 from sks.web.guard import AccessTokens, Guard
-from sks.web.pages import add, chat, overview, servers, skill, skills, trash, try_prompt, updates
+from sks.web.pages import (
+    add,
+    chat,
+    overview,
+    selection,
+    servers,
+    skill,
+    skills,
+    trash,
+    try_prompt,
+    updates,
+)
 from sks.web.rendering import render_json, render_page
 from sks.web.translation import translate_lines
 
@@ -28,6 +39,7 @@ _HOST = "127.0.0.1"
 def create_app(library: Library) -> Starlette:
     routes = [
         *skills.ROUTES,
+        *selection.ROUTES,
         *skill.ROUTES,
         *add.ROUTES,
         *updates.ROUTES,

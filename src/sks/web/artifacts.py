@@ -8,22 +8,27 @@ import hmac
 import mimetypes
 import os
 import posixpath
+import re
 import secrets
-from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 
 from sks.ask.workspace import Workspace, WorkspaceFile
 from sks.base import textfile
 from sks.base.errors import SksError
+from sks.web.rendering import LinkResolver
 
 ROOT = "artifacts"
 
 _SECRET = secrets.token_bytes(32)
 _MAX_TEXT_BYTES = 256 << 10
+_MAX_PAGE_BYTES = 64 << 20
+_DOCTYPE = re.compile(r"(?:\s++|<!--.*?-->)*+<!doctype[^>]*+>", re.IGNORECASE | re.DOTALL)
+_SANDBOX_SCRIPT = Path(__file__).parent / "static" / "sandbox.js"
 _FRAME_ANCESTORS = "frame-ancestors 'self'"
 _PREVIEW_MEDIA_TYPES = {
     ".html": "text/html",
@@ -70,17 +75,20 @@ def file_url(conversation: str, file: WorkspaceFile) -> str:
     return f"{_folder_url(conversation)}{quote(file.name)}?changed={file.changed}"
 
 
-def link_resolver(conversation: str, beside: str = "") -> Callable[[str], str | None]:
+def link_resolver(conversation: str, beside: str = "") -> LinkResolver:
     """Return a function that maps a relative link in the Markdown file `beside` to a URL."""
 
-    def resolve(source: str) -> str | None:
+    def resolve(source: str, is_image: bool) -> str | None:
         try:
             folder = Workspace(conversation)
             named = unquote(urlsplit(source).path).removeprefix(f"{folder.path}/")
             name = posixpath.normpath(posixpath.join(posixpath.dirname(beside), named))
-            return None if named.startswith("/") else file_url(conversation, folder.get_file(name))
+            address = file_url(conversation, folder.get_file(name))
         except (SksError, ValueError):
             return None
+        if named.startswith("/"):
+            return None
+        return address if is_image else f"{address}&download"
 
     return resolve
 
@@ -98,7 +106,7 @@ def serve_file(request: Request, path: str) -> Response:
     return PlainTextResponse("File not found.", 404)
 
 
-def _build_file_response(request: Request, conversation: str, file: WorkspaceFile) -> FileResponse:
+def _build_file_response(request: Request, conversation: str, file: WorkspaceFile) -> Response:
     is_download = "download" in request.query_params
     media_type = None if is_download else _MEDIA_TYPES.get(_get_suffix(file))
     headers = {
@@ -112,6 +120,9 @@ def _build_file_response(request: Request, conversation: str, file: WorkspaceFil
         "Connection-Allowlist": "(response-origin)",
         "X-DNS-Prefetch-Control": "off",
     }
+    if media_type == "text/html" and _is_framed(request) and file.size <= _MAX_PAGE_BYTES:
+        page = textfile.read(file.path, _MAX_PAGE_BYTES)
+        return HTMLResponse(_insert_sandbox_script(page), headers=headers)
     return FileResponse(
         file.path,
         headers=headers,
@@ -121,6 +132,17 @@ def _build_file_response(request: Request, conversation: str, file: WorkspaceFil
     )
 
 
+def _is_framed(request: Request) -> bool:
+    return request.headers.get("sec-fetch-dest") == "iframe"
+
+
+def _insert_sandbox_script(page: str) -> str:
+    """It goes after the doctype, or the browser would lay the page out in quirks mode."""
+    doctype = _DOCTYPE.match(page)
+    end = doctype.end() if doctype else 0
+    return f"{page[:end]}<script>{_SANDBOX_SCRIPT.read_text('utf-8')}</script>{page[end:]}"
+
+
 def _build_content_security_policy(
     request: Request, conversation: str, media_type: str | None
 ) -> str:
@@ -128,10 +150,9 @@ def _build_content_security_policy(
         return f"default-src 'none'; {_FRAME_ANCESTORS}"
     # The app's policy stops a frame from navigating away, but nothing would stop a separate tab, so
     # scripts run only in a frame.
-    is_framed = request.headers.get("sec-fetch-dest") == "iframe"
     folder = f"http://{request.headers['host']}{_folder_url(conversation)}"
     rules = [
-        "sandbox allow-scripts" if is_framed else "sandbox",
+        "sandbox allow-scripts" if _is_framed(request) else "sandbox",
         f"default-src {folder} data: blob: 'unsafe-inline' 'unsafe-eval'",
         "frame-src 'none'",
         "object-src 'none'",

@@ -21,11 +21,11 @@ from sks.web.translation import Language, get_language, translate
 _MARKDOWN = MarkdownIt("js-default", {"html": False})
 _EXTERNAL_SCHEMES = ("https://", "http://", "mailto:")
 
-LinkResolver = Callable[[str], str | None]
-"""Maps a relative link in Markdown to the URL that serves the file, or to None."""
+LinkResolver = Callable[[str, bool], str | None]
+"""Maps a relative link in Markdown, and whether it is an image, to the file's URL or to None."""
 
 
-def render_markdown(text: str, resolve_link: LinkResolver = lambda _: None) -> Markup:
+def render_markdown(text: str, resolve_link: LinkResolver = lambda *_: None) -> Markup:
     """Convert untrusted Markdown to HTML. HTML inside it is escaped."""
     tokens = _MARKDOWN.parse(text)
     for token in tokens:
@@ -46,8 +46,8 @@ def _filter_links(inline_tokens: list[Token], resolve_link: LinkResolver) -> Non
     for token in inline_tokens:
         if token.type == "link_open":
             is_kept = str(token.attrs["href"]).lower().startswith(_EXTERNAL_SCHEMES)
-            if not is_kept and (address := resolve_link(str(token.attrs["href"]))):
-                token.attrs["href"] = f"{address}&download"
+            if not is_kept and (address := resolve_link(str(token.attrs["href"]), False)):
+                token.attrs["href"] = address
                 is_kept = True
         if token.type in ("link_open", "link_close") and not is_kept:
             token.hidden = True
@@ -58,7 +58,7 @@ def _resolve_image(token: Token, resolve_link: LinkResolver) -> Token:
     if token.type != "image":
         return token
     source = str(token.attrs["src"])
-    if address := resolve_link(source):
+    if address := resolve_link(source, True):
         return token.copy(attrs=token.attrs | {"src": address})
     return Token("text", "", 0, content=f"![{token.content}]({source})")
 

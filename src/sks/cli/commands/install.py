@@ -112,7 +112,7 @@ def add_from_source(
             unused = {"--local": local, "--agent": agents, "--no-agents": no_agents}
             reject_options("with --list", unused | {"--force": force})
             _print_candidates(
-                list_installable(streams.open_library(), source, subdir, selection.names),
+                list(list_installable(streams.open_library(), source, subdir, selection.names)),
                 flags.as_json,
             )
             return 0

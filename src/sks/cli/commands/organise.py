@@ -8,7 +8,7 @@ from typer import Argument, Option
 from sks.base.app_paths import relative_to_cwd
 from sks.base.errors import UsageError
 from sks.base.message import Message
-from sks.base.text import join_truncated, pluralize
+from sks.base.text import join_truncated
 from sks.cli import streams
 from sks.cli.completion import complete_own_tags, complete_skills, complete_tags
 from sks.cli.options import Agents, Local, NoAgents, WriteFlags, reject_options
@@ -158,9 +158,7 @@ def _report_project_set(flags: WriteFlags, result: "ProjectSetResult") -> None:
         ):
             lines.append(f"{verb}: {join_truncated(names, 10)}.")
     lines += [f"Changed {relative_to_cwd(path)}" for path in result.settings]
-    lines.append(
-        f"This project has {pluralize(result.enabled, 'skill')} on, and {result.disabled:,} off."
-    )
+    lines.append(result.summary)
     flags.report(result, lines)
     for warning in result.warnings:
         streams.notice(warning)
@@ -260,16 +258,24 @@ def restore(
 
 
 def _print_trash(as_json: bool) -> None:
-    from sks.author.restore import list_trash
+    from sks.author.trash_listing import list_trash
+    from sks.servers.server_list import list_names_if_readable
 
-    skills = list_trash(streams.notice)
+    skills = list_trash(streams.notice, list_names_if_readable())
     if as_json:
         streams.print_json(skills, compact=True)
         return
     from sks.cli import tables
 
     rows = [
-        (entry.name, entry.kind, tables.format_local_time(entry.removed), entry.path, entry.id)
+        (
+            entry.name,
+            entry.what,
+            tables.format_local_time(entry.removed),
+            entry.path,
+            entry.id,
+            entry.effect,
+        )
         for entry in skills
     ]
-    tables.print_table(["Name", "Kind", "Removed", "Original path", "Id"], rows)
+    tables.print_table(["Name", "What", "Removed", "Original path", "Id", "Restoring it"], rows)

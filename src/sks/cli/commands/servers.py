@@ -171,7 +171,8 @@ def _set_enabled(flags: WriteFlags, name: str, enabled: bool) -> None:
 def _format_server_row(server: "ServerSummary") -> list[str]:
     state = "on" if server.enabled else "off"
     variables = ", ".join(server.env + server.headers)
-    return [server.name, state, server.target, variables, server.description]
+    target = f"{server.target} in {server.cwd}" if server.cwd else server.target
+    return [server.name, state, target, variables, server.description]
 
 
 def _describe_test_result(result: "ServerTestResult") -> str:

@@ -39,7 +39,7 @@ def report_skill_usage(
     Example: sks usage --since 30d
     """
     from sks.cli import usage_report
-    from sks.usage import counting, report, verdict
+    from sks.usage import counting, report, summary, verdict
 
     if forget:
         others = {"--since": since, "--agent": agent, "--unused": unused, "--prune": prune}
@@ -56,7 +56,8 @@ def report_skill_usage(
     library = streams.open_library()
     counts = counting.update_counts(library, flags.dry_run)
     found = verdict.report_with_verdicts(library, counts, start, only_agent)
-    usage_report.warn_about_transcripts(found)
+    for warning in summary.list_warnings(found):
+        streams.notice(warning)
     if prune:
         return _disable_unused_skills(flags, found)
     without_load = found.without_load
@@ -72,7 +73,7 @@ def report_skill_usage(
 def _disable_unused_skills(flags: WriteFlags, found: "UsageReport") -> int:
     """Disable the unused skills. Skills with another verdict can be chosen only interactively."""
     from sks.author.selection import SkillSelection
-    from sks.cli.usage_report import describe_kept_skills
+    from sks.usage.summary import describe_kept_skills
 
     for line in describe_kept_skills(found):
         streams.notice(line)
@@ -94,12 +95,11 @@ def _choose_interactively(found: "UsageReport") -> list["SkillUsage"]:
             count=pluralize(len(found.unused), "skill"),
         )
         raise SksError(message, "confirmation_required", list(map(_format_row, found.unused)))
-    rows = [row for row in found.without_load if row.verdict != "exempt"]
+    rows = found.list_prunable()
     if not (rows and found.conversations and has_terminal()):
         return []
     from sks.tui.checklist import Checklist
 
-    rows.sort(key=lambda row: row.verdict != "unused")
     heading = ['Select the skills to disable. Those not marked "unused" may still be in use.']
     with attach_terminal():
         numbers = Checklist(heading, list(map(_format_row, rows)), "disable").run()

@@ -15,6 +15,7 @@ from sks.skills.problem import Problem
 from sks.skills.skill import is_skill_md
 
 DISABLED_KEY = "disable-model-invocation"
+TAG_SEPARATOR = re.compile("[,，、]")
 
 _MAX_GUESSED_DESCRIPTION = 500
 _YAML_REMEDY = Message(
@@ -91,7 +92,7 @@ def _split_lines_or_commas(value: Any) -> list[str]:
 def _split_items(value: Any) -> list[str]:
     """Return the distinct strings in a list or in comma-separated text."""
     if isinstance(value, str) and value not in ("null", "~"):
-        value = [item.strip(" \t\n\"'") for item in re.split("[,，、]", value.strip("[] "))]
+        value = [item.strip(" \t\n\"'") for item in TAG_SEPARATOR.split(value.strip("[] "))]
     if not isinstance(value, list):
         return []
     texts = [item.strip() for item in value if isinstance(item, str)]

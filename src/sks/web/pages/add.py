@@ -16,7 +16,6 @@ from sks.install.add import Selection, add_skills
 from sks.install.choose_skills import list_installable
 from sks.install.installer import InstallOptions
 from sks.install.source import selecting
-from sks.install.state.store import Store
 from sks.library import Library
 from sks.web.actions import SkillLinks, collect_notices, post_route
 from sks.web.rendering import render_html, render_page
@@ -35,9 +34,13 @@ class _CreateForm(_DestinationForm):
     instructions: str = ""
 
 
-class _ImportForm(_DestinationForm):
-    file_name: str
+class _ChosenFile(BaseModel):
+    name: str
     content: Base64Bytes
+
+
+class _ImportForm(_DestinationForm):
+    file: _ChosenFile
     name: str = ""
 
 
@@ -57,6 +60,8 @@ class _InstallForm(_DestinationForm):
     as_name: str = ""
     names: list[str] = []
     consents: list[str] = []
+    step: int = 0
+    """How many times consent has been asked. Each step's result is shown below the earlier ones."""
 
 
 def _show_page(request: Request) -> Response:
@@ -78,8 +83,8 @@ def _import_file(request: Request, form: _ImportForm) -> dict[str, str]:
             Consent(),
             import_markdown,
             library,
-            form.file_name,
-            form.content,
+            form.file.name,
+            form.file.content,
             name=form.name.strip(),
             local=form.local,
         )
@@ -109,23 +114,24 @@ def _link_folder(request: Request, form: _LinkForm) -> dict[str, str]:
 
 def _list_source(request: Request, form: _SourceForm) -> dict[str, str]:
     with collect_notices(request) as (library, notices):
-        candidates = list_installable(
+        offers = list_installable(
             library, form.source, form.subdir, [form.skill] if form.skill else []
         )
+    candidates = list(offers)
     install_paths = {candidate.install_path for candidate in candidates}
     nested = {
         candidate.name
         for candidate in candidates
         if selecting.find_enclosing_folder(candidate, install_paths)
     }
-    locked = {*Store().load_lock().skills, *Store(library.project).load_lock().skills}
     text = render_html(
         request,
         "add_offers.html",
         form=form,
         candidates=candidates,
         nested=nested,
-        installed={one.name for one in candidates if selecting.slugify(one.name) in locked},
+        installed={one.name for one in candidates if offers[one] == "installed"},
+        taken={one.name for one in candidates if offers[one] == "name_taken"},
         notices=notices,
     )
     return {"html": text}

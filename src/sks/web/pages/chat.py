@@ -16,7 +16,7 @@ from sks.ask.chats import ChatManager
 from sks.ask.thread import ThreadEntry
 from sks.base.errors import SksError
 from sks.web import artifacts
-from sks.web.actions import EmptyForm, post_route
+from sks.web.actions import EmptyForm, get_library, post_route
 from sks.web.rendering import render_html, render_json, render_page
 
 _LONG_POLL_SECONDS = 1  # shorter than the server's graceful shutdown timeout
@@ -80,6 +80,8 @@ def _render_page(request: Request, state: dict[str, Any]) -> Response:
         request,
         "chat.html",
         conversation=conversation,
+        project=get_library(request).start,
+        own_folder=folder.path if folder else None,
         has_endpoint=chats.has_endpoint(),
         history=chats.list_chats(),
         files=files,
@@ -115,7 +117,12 @@ async def _poll_changes(request: Request) -> Response:
 def _render_entry(request: Request, entry: ThreadEntry) -> str:
     conversation = _get_conversation_id(request)
     return render_html(
-        request, "chat_entry.html", entry=entry, conversation=conversation, artifacts=artifacts
+        request,
+        "chat_entry.html",
+        entry=entry,
+        conversation=conversation,
+        own_folder=workspace.Workspace(conversation).path,
+        artifacts=artifacts,
     )
 
 

@@ -1,6 +1,6 @@
 """The Servers page. Secrets come in through its forms, and are never sent back to the browser."""
 
-import os
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.base.errors import UsageError
+from sks.base.errors import SksError, UsageError
 from sks.base.message import Message
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
@@ -33,15 +33,16 @@ class _EnabledForm(_NameForm):
 class _PasteForm(BaseModel):
     text: str
     name: str = ""
+    on_clash: manage.OnClash = "refuse"
 
 
 class _ServerForm(_NameForm):
-    """The add or edit form. An empty field keeps its value, except for the description."""
+    """The add or edit form. The edit form leaves out the fields that were not changed."""
 
-    transport: Literal["stdio", "http"]
+    transport: Literal["stdio", "http"] | None = None
     description: str | None = None
     command: str = ""
-    cwd: str = ""
+    cwd: str | None = None
     env: str = ""
     removed_env: list[str] = []
     url: str = ""
@@ -49,19 +50,21 @@ class _ServerForm(_NameForm):
     removed_headers: list[str] = []
 
     def to_fields(self) -> ServerFields:
-        if self.transport == "stdio":
-            return ServerFields(
+        """The other transport's fields are hidden, so they don't count."""
+        local = (
+            ServerFields(
                 description=self.description,
                 command=parse_command(self.command),
-                cwd=os.path.expanduser(strip_quotes(self.cwd)) or None,
+                cwd=self.cwd and strip_quotes(self.cwd),
                 env=dict.fromkeys(self.removed_env, "") | parse_pairs(self.env),
             )
-        removed = dict.fromkeys(self.removed_headers, "")
-        return ServerFields(
-            description=self.description,
-            url=strip_quotes(self.url) or None,
-            headers=removed | parse_pairs(self.headers),
+            if self.transport != "http"
+            else ServerFields(description=self.description)
         )
+        if self.transport == "stdio":
+            return local
+        headers = dict.fromkeys(self.removed_headers, "") | parse_pairs(self.headers)
+        return replace(local, url=strip_quotes(self.url) or None, headers=headers)
 
 
 class _LastTest(NamedTuple):
@@ -89,17 +92,24 @@ def _add_server(request: Request, form: _ServerForm) -> None:
     execute(Consent(), manage.add_server, form.name.strip(), fields)
 
 
-def _import_pasted(request: Request, form: _PasteForm) -> dict[str, str] | None:
+def _import_pasted(request: Request, form: _PasteForm) -> dict[str, str]:
     where = Message("The pasted text")
-    added = execute(Consent(), manage.import_servers, form.text, where, form.name.strip() or None)
+    name = form.name.strip() or None
+    try:
+        added = execute(Consent(), manage.import_servers, form.text, where, name, form.on_clash)
+    except SksError as error:
+        if error.code != "already_exists":
+            raise
+        return {"html": render_html(request, "servers_clash.html", error=error), "message": ""}
     if added.refused or not added.names:
         return {"html": render_html(request, "servers_pasted.html", added=added), "message": ""}
-    return None
+    done = Message("Servers added: {names}", names=", ".join(added.names))
+    return {"message": translate_lines(request, done)}
 
 
 def _edit_server(request: Request, form: _ServerForm) -> None:
     fields = form.to_fields()
-    server = _find_server(form.name)
+    server = _find_server(form.name) if form.transport else None
     changes_transport = server and (server.transport == "stdio") != (form.transport == "stdio")
     if changes_transport and not (fields.command or fields.url):
         raise UsageError(Message("To change the transport, give the new command or URL."))

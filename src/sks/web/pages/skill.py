@@ -1,5 +1,8 @@
 """One skill's page, its bundled files, and the actions on it."""
 
+import os
+from urllib.parse import urlencode
+
 from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
@@ -13,13 +16,18 @@ from sks.author.tags import edit_tags
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.browse import details
+from sks.browse.show import SkillReader
 from sks.changes.consent import Consent, approve_only
 from sks.changes.execute import execute
 from sks.changes.plan import Plan
+from sks.formats.markdown import to_relative_path
+from sks.skills import links
 from sks.skills.skill import Skill
+from sks.status import rows
+from sks.status.skill_report import get_skill_status
 from sks.triggers import manual_edits
 from sks.web.actions import SkillLinks, get_library, post_route
-from sks.web.rendering import render_page
+from sks.web.rendering import LinkResolver, render_page
 from sks.web.translation import translate_lines
 
 
@@ -58,13 +66,20 @@ def _show_page(request: Request) -> Response:
         removal = remove.remove_skill(plan, library, skill)
     except SksError:
         removal = None  # the Remove button will report the error
-    about = details.load_details(library, skill)
+    status = get_skill_status(library, skill.path)
+    files = SkillReader(skill).files()
     return render_page(
         request,
         "skill.html",
         id=skill_id,
         skill=skill,
-        about=about,
+        text=details.preview_main_file(skill),
+        files=files,
+        resolve_link=_make_link_resolver(skill_id, skill, files, os.path.basename(skill.path)),
+        findings=[*status.risks, *status.findings],
+        is_installed=status.source is not None,
+        origin=[*rows.describe_origin(status), rows.describe_use(status.use)],
+        in_agents=rows.describe_in_agents(status),
         links=SkillLinks(library),
         removal=removal,
         consent=plan.question,
@@ -75,8 +90,29 @@ def _show_file(request: Request) -> Response:
     skill_id = request.query_params.get("id", "")
     path = request.query_params.get("path", "")
     skill = _find_skill(request, skill_id)
-    text = details.preview_bundled_file(skill, path)
-    return render_page(request, "skill_file.html", id=skill_id, skill=skill, path=path, text=text)
+    return render_page(
+        request,
+        "skill_file.html",
+        id=skill_id,
+        skill=skill,
+        path=path,
+        text=details.preview_bundled_file(skill, path),
+        resolve_link=_make_link_resolver(skill_id, skill, SkillReader(skill).files(), path),
+    )
+
+
+def _make_link_resolver(skill_id: str, skill: Skill, files: list[str], shown: str) -> LinkResolver:
+    """Point the links in the `shown` file at the pages of the skill's files, as `check` would."""
+    pages = {os.path.basename(skill.path): "skill?" + urlencode({"id": skill_id})}
+    for file in files:
+        query = urlencode({"id": skill_id, "path": file}, errors="replace")
+        pages[os.path.normpath(file)] = f"skill/file?{query}"
+
+    def resolve(target: str, is_image: bool) -> str | None:
+        paths = () if is_image else links.resolve_target(to_relative_path(target), shown)
+        return next(filter(None, map(pages.get, paths)), None)
+
+    return resolve
 
 
 def _set_enabled(request: Request, form: _EnabledForm) -> dict[str, str]:

@@ -7,6 +7,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sks.author import project_set
+from sks.base.app_paths import abbreviate_home
 from sks.base.errors import UsageError
 from sks.base.message import Message
 from sks.browse import paging
@@ -30,10 +32,18 @@ class _Usage(NamedTuple):
 
 def _show_page(request: Request) -> Response:
     # Checks every file, so searches from this page can skip that.
-    skills = get_library(request).skills()
+    library = get_library(request)
+    skills = library.skills()
     request.app.state.usage = None  # recomputed on each page load, not on each key press
     tags = list(catalog.count_tags(skills))[:_MAX_TAGS]
-    return render_page(request, "skills.html", tags=tags, **_build_results(request))
+    return render_page(
+        request,
+        "skills.html",
+        tags=tags,
+        project=abbreviate_home(library.project),
+        project_set=project_set.get_set_status(library),
+        **_build_results(request),
+    )
 
 
 def _show_results(request: Request) -> Response:

@@ -5,12 +5,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.author.restore import list_trash, restore_from_trash
+from sks.author.restore import restore_from_trash
+from sks.author.trash_listing import list_trash
 from sks.base.errors import SksError
 from sks.base.message import Message
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
-from sks.servers.server_list import restore_server
+from sks.servers.server_list import list_names_if_readable, restore_server
 from sks.web.actions import collect_notices, post_route
 from sks.web.rendering import render_page
 from sks.web.translation import translate_lines
@@ -23,7 +24,7 @@ class _RestoreForm(BaseModel):
 
 def _show_page(request: Request) -> Response:
     notices: list[Message] = []
-    entries = list_trash(notices.append)
+    entries = list_trash(notices.append, list_names_if_readable())
     return render_page(request, "trash.html", entries=entries, notices=notices)
 
 
@@ -42,10 +43,8 @@ def _restore_entry(request: Request, form: _RestoreForm) -> dict[str, str]:
         except SksError as error:
             if error.code != "skill_exists" or form.force:
                 raise
-            question = translate_lines(
-                request, Message("Something else is at that path. Move it to the trash?")
-            )
-            return {"force": question}
+            question = Message("Move that to the trash, and restore this in its place?")
+            return {"force": translate_lines(request, error.message, question)}
         library.sync()
     return {"message": translate_lines(request, Message("Restored."), *notices)}
 

@@ -4,10 +4,13 @@
 // question is asked first, and `data-done` is shown on success. The button that sends the form can
 // have these settings too. The JSON response may have:
 //   message  to show instead of `data-done`
-//   force    a question; after a yes, the form is sent again with `force`
+//   force    a question; after a yes, the form is sent again with `force`. After a no, the
+//            response counts if it has a message
 //   go       a URL to open
 //   html     to put into the element that `data-target` names by id
 // Without the last two, the form is emptied, unless it has `data-keeps`, and the page is refreshed.
+// With `data-changes-only`, fields that still have their first value are not sent, so that a change
+// made elsewhere meanwhile is kept.
 // <button data-opens="ID"> opens that dialog.
 
 import { parseHtml, refresh, tellOtherTabs } from "./live.js";
@@ -52,6 +55,30 @@ export function readFields(form, submitter) {
     if (!box.name.endsWith("[]")) fields[box.name] = box.checked;
   }
   if (submitter?.role === "switch") fields.enabled = submitter.ariaChecked !== "true";
+  if ("changesOnly" in form.dataset) {
+    for (const field of form.querySelectorAll("textarea, input:not([type]), [type=radio]:checked")) {
+      const isSame = field.type === "radio" ? field.defaultChecked : field.value === field.defaultValue;
+      if (isSame) delete fields[field.name];
+    }
+  }
+  return fields;
+}
+
+/** Read each chosen file only now, as its name and Base64. A browser may refuse one that has changed. */
+async function readFiles(form) {
+  const fields = {};
+  for (const picker of form.querySelectorAll("[type=file][name]")) {
+    const [file] = picker.files;
+    if (file.size > Number(picker.dataset.maxBytes)) throw new Error(picker.dataset.tooLarge);
+    const reader = new FileReader();
+    reader.readAsDataURL(file);
+    await new Promise((resolve) => reader.addEventListener("loadend", resolve));
+    if (reader.error) {
+      picker.value = "";
+      throw new Error(picker.dataset.unread);
+    }
+    fields[picker.name] = { name: file.name, content: reader.result.split(",")[1] ?? "" };
+  }
   return fields;
 }
 
@@ -71,11 +98,11 @@ async function send(form, submitter) {
   form.querySelector(".form-failure")?.remove();
   clearFailure();
   try {
-    const fields = readFields(form, submitter);
+    const fields = { ...readFields(form, submitter), ...(await readFiles(form)) };
     let answer = await post(settings.action, fields);
     if (answer.force) {
-      if (!(await askToConfirm(answer.force))) return;
-      answer = await post(settings.action, { ...fields, force: true });
+      if (await askToConfirm(answer.force)) answer = await post(settings.action, { ...fields, force: true });
+      else if (!answer.message) return;
     }
     if (submitter?.role === "switch") submitter.ariaChecked = fields.enabled;
     tellOtherTabs();

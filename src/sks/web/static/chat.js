@@ -17,7 +17,10 @@ const talk = thread.parentElement;
 let revision = Number(chat.dataset.revision);
 let isFollowing = false;
 let mayBeBehind = false;
-let uploads = Promise.resolve();
+let isAtEnd = true;
+let lastScroll = scrollY;
+/** Resolves to the failures of the uploads that are under way. */
+let uploads = null;
 
 /** Return this conversation's URL, creating the conversation if needed. */
 async function address() {
@@ -51,10 +54,25 @@ async function act(verb, fields) {
 }
 
 const hiddenBelow = () => talk.getBoundingClientRect().bottom - innerHeight;
-const scrollToEnd = () => scrollBy(0, Math.max(0, hiddenBelow() + 16));
+
+function scrollToEnd() {
+  isAtEnd = true;
+  scrollBy(0, Math.max(0, hiddenBelow() + 16));
+}
+
+// Only the user's own scrolling stops the page from following. The thread can also grow by itself,
+// as when the Files pane opens and makes it narrower.
+window.addEventListener("scroll", () => {
+  if (hiddenBelow() < NEAR_PIXELS) isAtEnd = true;
+  else if (scrollY < lastScroll) isAtEnd = false;
+  lastScroll = scrollY;
+});
+// Opening a call's output is reading, so it must stay in view.
+thread.addEventListener("click", (event) => event.target.closest("summary") && (isAtEnd = false));
+new ResizeObserver(() => isAtEnd && scrollToEnd()).observe(talk);
 
 function show({ entries, count, running }) {
-  const wasAtEnd = hiddenBelow() < NEAR_PIXELS;
+  if (Object.keys(entries).length && hiddenBelow() < NEAR_PIXELS) isAtEnd = true;
   for (const [place, html] of Object.entries(entries)) {
     const [old, fresh] = [thread.children[place], parseHtml(html).body.firstChild];
     if (old) morph(old, fresh);
@@ -62,7 +80,6 @@ function show({ entries, count, running }) {
   }
   while (thread.children.length > count) thread.lastElementChild.remove();
   chat.toggleAttribute("data-running", running);
-  if (wasAtEnd && Object.keys(entries).length) scrollToEnd();
 }
 
 /** Return what has changed. While the server can't be reached, say so and keep trying. */
@@ -104,7 +121,8 @@ async function follow() {
 }
 
 async function send() {
-  await uploads;
+  const failures = (await uploads) ?? [];
+  if (failures.length) throw new Error([...failures, byId("attachments").dataset.notSent].join("\n"));
   const text = request.value;
   await address();
   history.replaceState(null, "", location.pathname); // the newest file is shown again
@@ -115,19 +133,20 @@ async function send() {
   scrollToEnd();
 }
 
+/** Upload each file, even if another fails, and return a line for each failure. */
 async function attach(files, picker) {
-  const tooLarge = files.find((file) => file.size > Number(picker.dataset.maxBytes));
-  if (tooLarge) throw new Error(`${picker.dataset.tooLarge} ${tooLarge.name}`);
+  const failures = [];
   for (const file of files) {
-    await fetchOrThrow(`${await address()}/attach?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
-    tellOtherTabs();
-    await refresh();
+    try {
+      if (file.size > Number(picker.dataset.maxBytes)) throw new Error(picker.dataset.tooLarge);
+      await fetchOrThrow(`${await address()}/attach?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
+      tellOtherTabs();
+      await refresh();
+    } catch (error) {
+      failures.push(`${file.name}: ${error.message}`);
+    }
   }
-}
-
-/** Put the previewed file in the URL, so that a newer file doesn't replace it. */
-function keepPreview() {
-  history.replaceState(history.state, "", byId("preview").dataset.address);
+  return failures;
 }
 
 chat.addEventListener("click", (event) => {
@@ -138,10 +157,6 @@ chat.addEventListener("click", (event) => {
   }
   if (event.target.matches(".retry")) attempt(event.target, () => act("retry"));
   if (event.target.matches("[data-ticket], .retry, #stop")) request?.focus({ preventScroll: true });
-  if (event.target.closest("#enlarge")) {
-    keepPreview();
-    if (chat.toggleAttribute("data-enlarged")) (chat.querySelector("iframe") ?? byId("preview")).focus();
-  }
   const link = event.target.closest("[data-shows]");
   if (link) {
     event.preventDefault();
@@ -149,10 +164,6 @@ chat.addEventListener("click", (event) => {
     refresh();
   }
 });
-
-chat.addEventListener("focusin", (event) => event.target.closest("#preview") && keepPreview());
-window.addEventListener("blur", () => document.activeElement.closest("#preview") && keepPreview());
-document.addEventListener("keydown", (event) => event.key === "Escape" && chat.removeAttribute("data-enlarged"));
 
 if (composer) {
   const [picker, chooser, stop] = ["attachments", "attach", "stop"].map(byId);
@@ -170,7 +181,15 @@ if (composer) {
   picker.addEventListener("change", () => {
     const files = [...picker.files];
     picker.value = "";
-    uploads = uploads.then(() => attempt(chooser, () => attach(files, picker)));
+    const earlier = uploads;
+    const all = (async () => [...((await earlier) ?? []), ...(await attach(files, picker))])();
+    uploads = all;
+    chooser.ariaBusy = "true";
+    clearFailure();
+    all.then((failures) => {
+      if (failures.length) toast(failures.join("\n"), true);
+      if (uploads === all) [uploads, chooser.ariaBusy] = [null, null];
+    });
   });
 }
 

@@ -79,7 +79,7 @@ document.addEventListener("click", async (event) => {
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "/" && event.target !== words) {
+  if (event.key === "/" && !event.target.matches("input:not([type=checkbox])")) {
     event.preventDefault();
     words.focus();
   }

@@ -1,0 +1,79 @@
+"""Chooses the folder in which each of a model's commands starts.
+
+A conversation in the terminal has only the user's folder. One in the web page also has its own,
+whose files the page shows, and the model chooses between the two for each call.
+"""
+
+import os
+from typing import Any, NamedTuple
+
+from sks.base.errors import UsageError
+from sks.base.message import Message
+from sks.base.paths import is_inside
+
+ARGUMENT = "run_in"
+_SCHEMA = {
+    "type": "string",
+    "enum": ["conversation", "project"],
+    "description": "The folder to start in.",
+}
+_PREVIEW_LIMITS = (
+    "HTML is previewed in a sandbox with no network, so embed scripts, styles, fonts and images, "
+    "or put them in that folder. It has no cookies, pop-ups or frames, and its localStorage lasts "
+    "only until a reload."
+)
+
+
+class Folders(NamedTuple):
+    project: str
+    """The user's working folder."""
+    own: str | None = None
+    """The conversation's private folder, if it has one."""
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {"PROJECT_DIR": self.project, "CONVERSATION_DIR": self.own} if self.own else {}
+
+    def describe_for_model(self) -> str:
+        """Return one line."""
+        if not self.own:
+            return f"The user is in {self.project}."
+        return (
+            f"The user's project is in {self.project}, which is $PROJECT_DIR. To run a command "
+            f'there, give {ARGUMENT}: "project". Attachments are in the conversation\'s folder, '
+            f"{self.own}, which is $CONVERSATION_DIR, and where bash starts by default. Put "
+            f"results there, since the user sees only its files. {_PREVIEW_LIMITS}"
+        )
+
+    def is_choosable(self, schema: dict[str, Any]) -> bool:
+        """A skill may have an argument of its own with that name."""
+        return bool(self.own) and ARGUMENT not in schema.get("properties", {})
+
+    def add_argument(self, schema: dict[str, Any]) -> dict[str, Any]:
+        if not self.is_choosable(schema):
+            return schema
+        return schema | {"properties": schema.get("properties", {}) | {ARGUMENT: _SCHEMA}}
+
+    def choose(self, wanted: object, given: dict[str, Any], prefers_project: bool) -> str:
+        """Return the `wanted` folder, or else the conversation's, where a command harms nothing.
+
+        A tool that `prefers_project` starts there, unless an argument names one of our own files.
+        """
+        if wanted not in (None, "conversation", "project"):
+            message = Message('{name} must be "conversation" or "project".', name=ARGUMENT)
+            raise UsageError(message, "invalid_arguments")
+        if not self.own or wanted == "project":
+            return self.project
+        if wanted or not prefers_project:
+            return self.own
+        words = [
+            word for one in given.values() for word in (one if isinstance(one, list) else [one])
+        ]
+        paths = [
+            os.path.normpath(os.path.join(self.own, word))
+            for word in words
+            if isinstance(word, str)
+        ]
+        own_files = [os.path.join(self.own, name) for name in os.listdir(self.own)]
+        is_named = any(is_inside(path, file) for path in paths for file in own_files)
+        return self.own if is_named else self.project
