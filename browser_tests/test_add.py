@@ -160,7 +160,7 @@ def test_only_the_same_skill_is_called_installed(page, own, tmp_path):
     page.get_by_label("notes A different skill").check()
     page.get_by_label("Under another name").fill("their-notes")
     press(page, "Install the selected")
-    expect(page.locator("#result .badge")).to_have_text("Installed")
+    expect(page.locator("#result .badge.good")).to_have_text("Installed")
     assert "Theirs" in (own / "their-notes/SKILL.md").read_text()
 
 

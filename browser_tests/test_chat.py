@@ -308,7 +308,8 @@ def test_it_keeps_following_the_answer_when_the_files_pane_opens(model, page):
     model.steps = [long_text]
     page.mouse.move(600, 300)
     page.mouse.wheel(0, -5000)
-    page.wait_for_function("scrollY === 0")
+    expect(page.get_by_role("link", name="Overview")).to_be_in_viewport(ratio=1)
+    page.wait_for_timeout(300)
     page.get_by_role("button", name="Allow").dispatch_event("click")
     expect(page.locator("#thread .reply")).to_have_count(3)
     assert page.evaluate("scrollY") == 0

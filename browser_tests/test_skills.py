@@ -123,11 +123,11 @@ def test_the_tag_menu_and_a_second_tab_follow_changes_and_keep_what_is_typed(pag
     held[0].continue_()
     expect(other.get_by_label("New tags")).to_have_value("next")
     expect(page.locator("#tags option")).to_have_text(["Any tag", "office"])
-    page.get_by_label("Tag").select_option("office")
+    page.get_by_label("Tag", exact=True).select_option("office")
     skill("zip", more="tags: [archives]\n")
     come_back()
     expect(page.locator("#tags option")).to_have_text(["Any tag", "archives", "office"])
-    expect(page.get_by_label("Tag")).to_have_value("office")
+    expect(page.get_by_label("Tag", exact=True)).to_have_value("office")
 
 
 def test_a_skills_page_has_its_raw_text_and_duplicate_names_show_their_paths(page, look):
