@@ -142,3 +142,15 @@ def read_until(screen, text):
     while text not in shown:
         shown += os.read(screen, 4096)
     return shown
+
+
+def test_a_rejected_request_is_sent_again_only_by_a_retry(model):
+    model.steps = ["Hello.", 413, 400, "Fine.", [bash("echo much")], 400, "Done."]
+    sks("ask", "First")
+    sks("ask", "--resume", "last", "Too long", code=1)
+    sks("ask", "--resume", "last", code=1)
+    assert model.said()[-1] == "Too long"
+    sks("ask", "--resume", "last", "Second")
+    sks("ask", "--resume", "last", "Too much output", "--auto-approve", code=1)
+    sks("ask", "--resume", "last", "Third")
+    assert model.said() == ["First", "Hello.", "Second", "Fine.", "Third"]

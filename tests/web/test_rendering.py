@@ -27,5 +27,6 @@ def test_a_relative_link_is_reduced_to_its_text():
 
 
 def test_only_a_file_that_the_app_serves_is_shown_or_linked():
-    html = render_markdown("![A](a.png) ![B](b.png) [C](a.png)", {"a.png": "/a?1"}.get)
+    served = {("a.png", True): "/a?1", ("a.png", False): "/a?1&download"}
+    html = render_markdown("![A](a.png) ![B](b.png) [C](a.png)", lambda *link: served.get(link))
     assert html == '<p><img src="/a?1" alt="A"> ![B](b.png) <a href="/a?1&amp;download">C</a></p>\n'

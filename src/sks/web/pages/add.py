@@ -34,13 +34,9 @@ class _CreateForm(_DestinationForm):
     instructions: str = ""
 
 
-class _ChosenFile(BaseModel):
-    name: str
-    content: Base64Bytes
-
-
 class _ImportForm(_DestinationForm):
-    file: _ChosenFile
+    file_name: str
+    content: Base64Bytes
     name: str = ""
 
 
@@ -83,8 +79,8 @@ def _import_file(request: Request, form: _ImportForm) -> dict[str, str]:
             Consent(),
             import_markdown,
             library,
-            form.file.name,
-            form.file.content,
+            form.file_name,
+            form.content,
             name=form.name.strip(),
             local=form.local,
         )

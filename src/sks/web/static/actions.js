@@ -64,22 +64,20 @@ export function readFields(form, submitter) {
   return fields;
 }
 
-/** Read each chosen file only now, as its name and Base64. A browser may refuse one that has changed. */
-async function readFiles(form) {
-  const fields = {};
-  for (const picker of form.querySelectorAll("[type=file][name]")) {
-    const [file] = picker.files;
-    if (file.size > Number(picker.dataset.maxBytes)) throw new Error(picker.dataset.tooLarge);
-    const reader = new FileReader();
-    reader.readAsDataURL(file);
-    await new Promise((resolve) => reader.addEventListener("loadend", resolve));
-    if (reader.error) {
-      picker.value = "";
-      throw new Error(picker.dataset.unread);
-    }
-    fields[picker.name] = { name: file.name, content: reader.result.split(",")[1] ?? "" };
+/** Read a chosen file only now, as Base64. A browser may refuse one that has changed since. */
+async function readFile(form) {
+  const picker = form.querySelector("[type=file][name]");
+  if (!picker) return {};
+  const [file] = picker.files;
+  if (file.size > Number(picker.dataset.maxBytes)) throw new Error(picker.dataset.tooLarge);
+  const reader = new FileReader();
+  reader.readAsDataURL(file);
+  await new Promise((resolve) => reader.addEventListener("loadend", resolve));
+  if (reader.error) {
+    picker.value = "";
+    throw new Error(picker.dataset.unread);
   }
-  return fields;
+  return { file_name: file.name, [picker.name]: reader.result.split(",")[1] ?? "" };
 }
 
 /** Put HTML into an element. With `data-keeps`, its fields keep their current values. */
@@ -98,7 +96,7 @@ async function send(form, submitter) {
   form.querySelector(".form-failure")?.remove();
   clearFailure();
   try {
-    const fields = { ...readFields(form, submitter), ...(await readFiles(form)) };
+    const fields = { ...readFields(form, submitter), ...(await readFile(form)) };
     let answer = await post(settings.action, fields);
     if (answer.force) {
       if (await askToConfirm(answer.force)) answer = await post(settings.action, { ...fields, force: true });
