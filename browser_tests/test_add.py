@@ -158,8 +158,9 @@ def test_only_the_same_skill_is_called_installed(page, own, tmp_path):
         ["A different skill has this name", "Already installed"]
     )
     page.get_by_label("notes A different skill").check()
-    page.get_by_label("Under another name").fill("their-notes")
     press(page, "Install the selected")
+    page.get_by_label("Another name for notes").fill("their-notes")
+    press(page, "Install")
     expect(page.locator("#result .badge.good")).to_have_text("Installed")
     assert "Theirs" in (own / "their-notes/SKILL.md").read_text()
 

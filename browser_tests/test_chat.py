@@ -275,7 +275,9 @@ def test_skills_work_on_the_project_and_each_call_says_where_it_runs(model, page
     page.goto("chat")
     expect(page.locator("#folders")).to_contain_text(str(project))
     send(page, "What are the latest commits?")
-    assert f"your project, {project}" in allow_next(page)
+    card = allow_next(page)
+    assert f"your project, {project}" in card
+    assert "Runs: git log" in card or "git_log." in card
     assert f"your project, {project}" in allow_next(page)
     assert "this conversation's own" in allow_next(page)
     page.get_by_text("Done.").wait_for()
@@ -368,20 +370,23 @@ def test_a_failed_upload_holds_back_the_request_but_not_the_other_files(model, p
 def test_a_rejected_request_is_left_out_later_and_an_empty_answer_can_be_retried(model, page):
     model.steps = [400, "", "Short."]
     page.goto("chat")
+    attach(page, "data.csv", b"1,2")
     send(page, "Far too long")
     page.get_by_text("the model will not see this one").wait_for()
     send(page, "Shorter")
     page.get_by_text("The model ended without an answer.").wait_for()
     press(page, "Retry")
     page.get_by_text("Short.", exact=True).wait_for()
-    assert model.said() == ["Shorter"]
+    assert model.said() == ["Shorter\n\nAttached, in the working folder: data.csv"]
 
 
 def test_after_a_restart_calls_and_answers_look_as_they_did(model, browser):
-    model.steps = [[bash("true")], ""]
+    model.steps = [400, [bash("true")], ""]
     page = browser.new_page()
     with running_ui() as address:
         page.goto(f"{address}chat")
+        send(page, "Too long")
+        page.locator(".failure").wait_for()
         send(page, "Go")
         page.locator(".waiting").wait_for()
         press(page, "Stop")
@@ -391,6 +396,7 @@ def test_after_a_restart_calls_and_answers_look_as_they_did(model, browser):
         conversation = page.url.removeprefix(address)
     with running_ui() as address:
         page.goto(address + conversation)
+        expect(page.locator(".failure").first).to_contain_text("will not see this one")
         expect(page.locator(".call .badge")).to_have_text("Stopped")
         expect(page.locator(".call")).to_contain_text("this conversation's own")
         expect(page.get_by_role("button", name="Retry")).to_be_visible()

@@ -156,7 +156,7 @@ def test_a_pasted_server_whose_name_is_taken_can_be_kept_too_or_replace_the_old(
     set_servers({"notes": {"command": "first"}})
     page.goto("servers")
     dialog = page.get_by_role("dialog")
-    for command, choice in (("second", "Keep both"), ("third", "Replace it")):
+    for command, choice in (("second", "Keep both"), ("third", "Replace, and")):
         page.get_by_role("button", name="Paste settings").click()
         dialog.get_by_label("JSON or TOML").fill(json.dumps({"notes": {"command": command}}))
         dialog.get_by_role("button", name="Add these servers").click()

@@ -201,3 +201,12 @@ def test_several_skills_are_selected_across_searches_tagged_and_made_the_project
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#project-set")).to_be_hidden()
     assert not any(one.disabled for one in Library().skills())
+
+
+def test_the_switch_turns_on_a_skill_that_is_off_in_this_project(page, own):
+    skill("kiln", root=own)
+    sks("disable", "kiln", "--local")
+    page.reload()
+    page.get_by_role("switch").click()
+    expect(page.locator(".toast")).to_have_text("kiln is enabled.")
+    assert not Library().get("kiln").disabled

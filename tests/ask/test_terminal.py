@@ -145,7 +145,7 @@ def read_until(screen, text):
 
 
 def test_a_rejected_request_is_sent_again_only_by_a_retry(model):
-    model.steps = ["Hello.", 413, 400, "Fine.", [bash("echo much")], 400, "Done."]
+    model.steps = ["Hello.", 413, 400, "Fine.", [bash("echo much")], 413, "Done."]
     sks("ask", "First")
     sks("ask", "--resume", "last", "Too long", code=1)
     sks("ask", "--resume", "last", code=1)
@@ -154,3 +154,10 @@ def test_a_rejected_request_is_sent_again_only_by_a_retry(model):
     sks("ask", "--resume", "last", "Too much output", "--auto-approve", code=1)
     sks("ask", "--resume", "last", "Third")
     assert model.said() == ["First", "Hello.", "Second", "Fine.", "Third"]
+
+
+def test_commands_that_ran_are_not_forgotten_after_another_kind_of_rejection(model):
+    model.steps = [[bash("echo once")], 400, "Done."]
+    sks("ask", "Work", "--auto-approve", code=1)
+    sks("ask", "--resume", "last", "Go on")
+    assert model.said() == ["Work", "", "exit code 0\nonce", "Go on"]

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import commit, git, global_config, script, skill, sks, write
+from support import git, global_config, script, skill, sks, write
 
 from sks import Library
 from sks.base import app_paths, parallel
@@ -72,8 +72,10 @@ def test_a_warm_cache_notices(edit):
 def test_it_notices_what_git_tracks():
     write("skillscripts.yaml", "scan_paths: [tools]")
     skill("kiln", DESCRIPTION, root="tools")
-    commit(".")
     write("tools/kiln/run.sh", RISK)
+    assert check()
+    git(".", "init")
+    git(".", "add", "tools/kiln/SKILL.md")
     assert not check()
     git(".", "add", "tools")
     assert [problem.rule for problem in check()] == ["risk-download-exec"]

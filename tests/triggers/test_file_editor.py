@@ -177,3 +177,14 @@ def test_clear_asks_and_can_be_undone(tmp_path):
     for trash_id in trashed:
         sks("restore", trash_id, "--force")
     assert states() == before
+
+
+def test_the_printed_undo_of_clear_keeps_triggers_that_were_added_since():
+    skill("a")
+    skill("b")
+    store("a", "old")
+    hint = sks("triggers", "clear", "a", "--yes").stdout.split("`")[1]
+    sks("triggers", "add", "b", "new")
+    assert "keeps newer ones" in sks("restore").stderr
+    sks(*hint.split()[1:])
+    assert states() == [("current", ["user"], ["old"]), ("current", ["user"], ["new"])]

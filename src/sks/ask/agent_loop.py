@@ -8,6 +8,7 @@ from typing import Any
 from sks.ask.events import (
     CONTINUE_PROMPT,
     DENIED,
+    LEFT_OUT,
     NO_ANSWER,
     READ_ONLY_TOOLS,
     Approve,
@@ -36,7 +37,6 @@ _CALL_AS_TEXT = re.compile(
     r"""|(?:<function=|<invoke name=")(?P<tag>[\w-]+)"""
     r'|"(?:name|tool)": *"(?P<key>[\w-]+)",\s*"(?:arguments|parameters|args|input|command)"'
 )
-_LEFT_OUT_NOTICE = Message("If you send another request, the model will not see this one.")
 _FLATTENED_NOTICE = Message(
     "The endpoint rejected the earlier tool calls, so they were sent as plain text."
 )
@@ -66,8 +66,11 @@ class AgentLoop:
             try:
                 reply = await self._request_next_reply()
             except RequestRejectedError as error:
+                # Forgetting commands that have run is a last resort: the model may repeat them.
+                if self.transcript.messages[-1].get("role") != "user" and not error.is_too_long:
+                    raise
                 self.transcript.mark_rejected()
-                raise SksError(join([error.message, _LEFT_OUT_NOTICE]), error.code) from None
+                raise SksError(join([LEFT_OUT, error.message]), error.code) from None
             calls = reply.message.get("tool_calls")
             failure = reply.failure
             if not (failure or calls) and self._ends_with_a_call(reply.message["content"]):
@@ -148,7 +151,7 @@ class AgentLoop:
         """Validate a call, get approval, run it, and return its result."""
         given = parse_arguments(arguments)
         prepared = self.toolbox.prepare(name, given)
-        call = ToolCall(call_id, name, given, prepared.folder)
+        call = ToolCall(call_id, name, given, prepared.folder, prepared.command)
         if call.folder:
             self.transcript.add_folder(call_id, call.folder)
         self.events.send(call)

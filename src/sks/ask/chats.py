@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from sks.ask import history, workspace
+from sks.ask.events import ATTACHED
 from sks.ask.history import ConversationSummary
 from sks.ask.thread import ChatThread
 from sks.ask.workspace import Workspace
@@ -78,8 +79,9 @@ class ChatManager:
         if not request.strip():
             raise UsageError(Message("The request is empty. Type what you want done."))
         folder = self.get_workspace(conversation)
-        if attached := folder.list_unsent_attachments():
-            request += f"\n\nAttached, in the working folder: {', '.join(attached)}"
+        unsent = [*_list_rejected_attachments(folder), *folder.list_unsent_attachments()]
+        if attached := list(dict.fromkeys(unsent)):
+            request += ATTACHED + ", ".join(attached)
         await self._start_answer(folder, request)
         if attached:
             folder.update_metadata(
@@ -146,3 +148,15 @@ class ChatManager:
             with closing(history.find_transcript(folder.id)) as transcript:
                 transcript.acquire_lock()  # raises if another process is using it
         execute(Consent(), trash.move_to_trash, trashed)
+
+
+def _list_rejected_attachments(folder: Workspace) -> list[str]:
+    """A new request replaces a rejected one, so it takes over that one's attachments."""
+    transcript = (
+        history.find_transcript(folder.id) if history.get_transcript_size(folder.id) else None
+    )
+    if transcript is None or len(transcript.messages) not in transcript.rejected:
+        return []
+    *_, request = (one["content"] for one in transcript.messages if one.get("role") == "user")
+    names = request.partition(ATTACHED)[2].split(", ")
+    return [file.name for file in folder.list_files() if file.name in names]

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,10 @@ from sks.skills.skill import Skill
 DENIED = "The user denied this call. Do without it, or say what you need."
 INTERRUPTED = "Error: the run was interrupted."
 NO_ANSWER = Message("The model ended without an answer.")
+LEFT_OUT = Message(
+    "This request failed. If you send another, the model will not see this one or its replies."
+)
+ATTACHED = "\n\nAttached, in the working folder: "
 CONTINUE_PROMPT = "Your answer was interrupted. Go on from where it stopped."
 
 READ_ONLY_TOOLS = ("load_skill", "search_skills")
@@ -54,6 +58,8 @@ class ToolCall:
     arguments: dict[str, Any]
     folder: str | None = None
     """Where its command starts, if the conversation has more than one folder."""
+    command: Sequence[str] = ()
+    """The argv, for a skill's script."""
 
     def record(self) -> dict[str, object]:
         fields: dict[str, object] = {

@@ -12,11 +12,6 @@ from sks.base.message import Message
 from sks.base.paths import is_inside
 
 ARGUMENT = "run_in"
-_SCHEMA = {
-    "type": "string",
-    "enum": ["conversation", "project"],
-    "description": "The folder to start in.",
-}
 _PREVIEW_LIMITS = (
     "HTML is previewed in a sandbox with no network, so embed scripts, styles, fonts and images, "
     "or put them in that folder. It has no cookies, pop-ups or frames, and its localStorage lasts "
@@ -41,23 +36,29 @@ class Folders(NamedTuple):
         return (
             f"The user's project is in {self.project}, which is $PROJECT_DIR. To run a command "
             f'there, give {ARGUMENT}: "project". Attachments are in the conversation\'s folder, '
-            f"{self.own}, which is $CONVERSATION_DIR, and where bash starts by default. Put "
-            f"results there, since the user sees only its files. {_PREVIEW_LIMITS}"
+            f"{self.own}, which is $CONVERSATION_DIR. Put results there, with {ARGUMENT}: "
+            f'"conversation", since the user sees only its files. {_PREVIEW_LIMITS}'
         )
 
     def is_choosable(self, schema: dict[str, Any]) -> bool:
         """A skill may have an argument of its own with that name."""
         return bool(self.own) and ARGUMENT not in schema.get("properties", {})
 
-    def add_argument(self, schema: dict[str, Any]) -> dict[str, Any]:
+    def add_argument(self, schema: dict[str, Any], prefers_project: bool = False) -> dict[str, Any]:
         if not self.is_choosable(schema):
             return schema
-        return schema | {"properties": schema.get("properties", {}) | {ARGUMENT: _SCHEMA}}
+        default = "project" if prefers_project else "conversation"
+        argument = {
+            "type": "string",
+            "enum": ["conversation", "project"],
+            "description": f"The folder to start in. The default is {default}.",
+        }
+        return schema | {"properties": schema.get("properties", {}) | {ARGUMENT: argument}}
 
     def choose(self, wanted: object, given: dict[str, Any], prefers_project: bool) -> str:
-        """Return the `wanted` folder, or else the conversation's, where a command harms nothing.
+        """Return the folder that the model `wanted`. The default is the conversation's.
 
-        A tool that `prefers_project` starts there, unless an argument names one of our own files.
+        With `prefers_project` it is the project, unless an argument names a conversation's file.
         """
         if wanted not in (None, "conversation", "project"):
             message = Message('{name} must be "conversation" or "project".', name=ARGUMENT)

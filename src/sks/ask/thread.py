@@ -3,6 +3,7 @@
 import asyncio
 import json
 import secrets
+import shlex
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from sks.ask.events import (
     CONTINUE_PROMPT,
     DENIED,
     INTERRUPTED,
+    LEFT_OUT,
     NO_ANSWER,
     READ_ONLY_TOOLS,
     Event,
@@ -50,6 +52,8 @@ class ThreadEntry:
     exit_code: int = 0
     folder: str = ""
     """Where a call's command starts."""
+    command: str = ""
+    """What a skill's script runs. It is not stored."""
     ticket: str = ""
     """A random token that an approval must send back, since the model's call ids can repeat."""
     revision: int = field(default_factory=lambda: next(_revisions))
@@ -179,6 +183,7 @@ class ChatThread:
             case ToolCall(name=name, arguments=arguments, folder=folder):
                 state: CallState = "running" if name in READ_ONLY_TOOLS else "waiting"
                 self._call = _make_tool_call_entry(name, arguments, state, folder or "")
+                self._call.command = shlex.join(event.command)
                 self._call.ticket = secrets.token_hex(8)
                 self._decision = asyncio.get_running_loop().create_future()
                 self._append_entry(self._call)
@@ -244,7 +249,9 @@ def _build_entries_from_transcript(transcript: Transcript) -> list[ThreadEntry]:
             entries.append(calls[call["id"]])
         is_last = position == len(transcript.messages) - 1
         awaits_a_reply = role != "assistant" or message.get("tool_calls")
-        if position in transcript.interrupted or (is_last and awaits_a_reply):
+        if position + 1 in transcript.rejected:
+            entries.append(ThreadEntry("failure", LEFT_OUT))
+        elif position in transcript.interrupted or (is_last and awaits_a_reply):
             entries.append(ThreadEntry("unfinished"))
     if transcript.first_skill_path:
         entries.insert(

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -77,6 +77,8 @@ class PreparedCall(NamedTuple):
     start: Callable[[], Awaitable[Any]]
     folder: str | None = None
     """Where its command starts, if the conversation has more than one folder."""
+    command: Sequence[str] = ()
+    """The argv, for a skill's script."""
     max_answer: int = _MAX_ANSWER
 
     async def run(self) -> str:
@@ -154,8 +156,9 @@ class Toolbox:
         given = dict(given)
         wanted = given.pop(ARGUMENT, None) if self._folders.is_choosable(tool.schema) else None
         folder = self._folders.choose(wanted, given, tool.prefers_project)
-        start = partial(self._run_command, tool.build(given), folder, is_shell=name == "bash")
-        return PreparedCall(start, folder if self._folders.own else None)
+        argv, is_shell = tool.build(given), name == "bash"
+        start = partial(self._run_command, argv, folder, is_shell)
+        return PreparedCall(start, folder if self._folders.own else None, () if is_shell else argv)
 
     def definitions(self) -> list[Definition]:
         """Return the tool definitions for the endpoint, up to its limit."""
@@ -172,8 +175,9 @@ class Toolbox:
         ]
 
     def _get_schema(self, tool: OfferedTool | _CommandTool) -> dict[str, Any]:
-        is_command = isinstance(tool, _CommandTool)
-        return self._folders.add_argument(tool.schema) if is_command else tool.schema
+        if isinstance(tool, OfferedTool):
+            return tool.schema
+        return self._folders.add_argument(tool.schema, tool.prefers_project)
 
     def _warn_about_too_many_tools(self, names: list[str]) -> None:
         if names and names != self._over_limit:

@@ -70,6 +70,9 @@ def _guess_description(old: Header | None) -> str:
 
 
 def _validate_name(name: str) -> str:
+    if not name:  # as for a file whose name has no Latin letters
+        message = Message("Give it a name of a-z, 0-9 and hyphens, like my-skill.")
+        raise UsageError(message, "invalid_path")
     if not NAME_PATTERN.fullmatch(name) or len(name) > MAX_NAME:
         example = _to_kebab_case(name) or "my-skill"
         message = Message(

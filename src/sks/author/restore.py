@@ -72,8 +72,10 @@ def restore_from_trash(
         )
     if is_unedited_since_annotate(trashed):
         return _undo_annotate(plan, trashed.name, {folder: trashed})
-    if is_triggers_backup(trashed) and os.path.isfile(trashed.path) and not force:
-        return _merge_triggers(plan, folder, trashed)
+    if is_triggers_backup(trashed) and os.path.isfile(trashed.path):
+        if not force:
+            return _merge_triggers(plan, folder, trashed)
+        library.notify(Message("Any triggers that were added since go to the trash."))
     if trashed.kind == tidy_undo.KIND:
         paths = tidy_undo.undo_run(plan, library, folder, force)
         return RestoreResult(trashed.name, paths, is_several=True)
@@ -83,16 +85,17 @@ def restore_from_trash(
 
 def is_triggers_backup(trashed: TrashedSkill) -> bool:
     names = (os.path.basename(app_paths.trigger_file(project)) for project in (None, os.sep))
-    return trashed.kind is None and trashed.name in names and trashed.path.endswith(".json")
+    return trashed.kind is None and trashed.name in names
 
 
 def _merge_triggers(plan: Plan, folder: str, trashed: TrashedSkill) -> RestoreResult:
     """Bring back the triggers in a backup, and keep those that were added since."""
-    current = plan.load(trashed.path, TriggerFile)
-    current.add_all_from(plan.load(trash.get_main_item_path(folder, trashed), TriggerFile))
-    if is_symlink(trashed.path):  # a project could have replaced its file with one
+    is_projects = trashed.name != os.path.basename(app_paths.trigger_file(None))
+    if is_projects and is_symlink(trashed.path):  # it could lead to any other file
         message = Message("{path} is a symlink. Replace it with a regular file.", path=trashed.path)
         raise SksError(message, "invalid_path")
+    current = plan.load(trashed.path, TriggerFile)
+    current.add_all_from(plan.load(trash.get_main_item_path(folder, trashed), TriggerFile))
     plan.write(trashed.path, trigger_files.encode(current, trashed.path))
     trash.delete_entry(plan, folder, trashed)
     return RestoreResult(trashed.name, trashed.paths)

@@ -21,8 +21,8 @@ class TrashListing(NamedTuple):
     kind: str
     """`server`, `conversation`, `attachment`, `tidy`, or `skill` for anything else."""
     what: Message
-    effect: Message
-    """What restoring it does."""
+    effect: Message | None
+    """What restoring it does to what is there now, if anything."""
 
     def record(self) -> dict[str, object]:
         return {key: getattr(self, key) for key in ("name", "removed", "path", "id", "kind")}
@@ -69,7 +69,7 @@ def _describe_entry(entry: TrashedSkill, item: str) -> Message:
     return Message("A config file") if is_config else Message("A file")
 
 
-def _describe_effect(entry: TrashedSkill, servers: Collection[str]) -> Message:
+def _describe_effect(entry: TrashedSkill, servers: Collection[str]) -> Message | None:
     if entry.kind == "tidy":
         return Message("Undoes that run")
     if is_triggers_backup(entry):
@@ -79,6 +79,9 @@ def _describe_effect(entry: TrashedSkill, servers: Collection[str]) -> Message:
     if entry.kind == "server":
         if entry.name in servers:
             return Message("Replaces the server with this name, which goes to the trash")
+    elif entry.kind == "conversation":
+        if any(map(os.path.lexists, entry.paths)):
+            return Message("Fails, because its path is in use")
     elif os.path.lexists(entry.path):
         return Message("Replaces what is at that path now, which goes to the trash")
-    return Message("Replaces nothing")
+    return None

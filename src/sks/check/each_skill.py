@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sks.base import cache
+from sks.base import app_paths, cache
 from sks.base.errors import SksError
 from sks.base.parallel import map_in_parallel
 from sks.base.platforms import is_symlink
@@ -149,7 +149,8 @@ class _Cache:
         """`known` has the current stamps of some paths, which saves looking at them again."""
 
         def is_current(path: str, stamp: int) -> bool:
-            return stamp == (known.get(path) or cache.file_stamp(path)) != cache.TOO_RECENT
+            current = known.get(path) or cache.file_stamp(path)
+            return stamp == current and stamp != cache.TOO_RECENT
 
         for root, skills in self._skills.items():
             rows = self._load(root)
@@ -160,11 +161,14 @@ class _Cache:
 
     def save(self, rows: dict[str, _Row], changed_roots: set[str]) -> None:
         for root in changed_roots.intersection(self._skills):
-            own = {skill.path: rows.get(skill.path) for skill in self._skills[root]}
-            key = cache.make_key(root, self._allowed)
+            own = {one.path: rows[one.path] for one in self._skills[root] if one.path in rows}
+            key = self._make_file_key(root)
             cache.try_save("checks", cache.hash_key_to_file_name(key), (key, own))
 
+    def _make_file_key(self, root: str) -> list[object]:
+        return cache.make_key(root, app_paths.git_root(os.path.realpath(root)), self._allowed)
+
     def _load(self, root: str) -> dict[str, _Row]:
-        key = cache.make_key(root, self._allowed)
+        key = self._make_file_key(root)
         found = cache.load_candidates("checks", cache.hash_key_to_file_name(key))
         return next((rows for stored_key, rows in found if stored_key == key), {})

@@ -86,21 +86,15 @@ class MissingFiles:
 
     def _find_parents_in_project(self, folder: str) -> list[str]:
         """A skill may also mention its project's own files."""
-        if exists(f"{folder}/.git"):
-            return []
-        parents, is_in_git = self._list_project_folders(os.path.dirname(folder))
-        return parents if is_in_git or not app_paths.is_project_root(folder) else []
+        is_repository = exists(f"{folder}/.git")
+        return [] if is_repository else self._list_project_folders(os.path.dirname(folder))
 
 
-def _list_project_folders(start: str) -> tuple[list[str], bool]:
-    """Return the folders from `start` up to its project's top, and whether that is a git root."""
-    git_root = app_paths.git_root(start)
-    top = git_root or app_paths.find_project(start)
-    if not (git_root or app_paths.is_project_root(top)):
-        return [], False
-    return [folder for folder in self_and_ancestors(start) if is_inside(folder, top)], bool(
-        git_root
-    )
+def _list_project_folders(start: str) -> list[str]:
+    """Return the folders from `start` up to its project's top, or none if it is in no project."""
+    top = app_paths.git_root(start) or app_paths.find_project(start)
+    folders = [folder for folder in self_and_ancestors(start) if is_inside(folder, top)]
+    return folders if app_paths.is_project_root(top) else []
 
 
 def _drop_nested_skills(files: list[str]) -> list[str]:

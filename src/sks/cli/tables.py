@@ -93,7 +93,7 @@ def _wrap(text: str, width: int) -> list[str]:
     lines = []
     start = 0
     while start < len(text):
-        line = chop_cells(text[start : start + width], width)[0] or text[start]
+        line = chop_cells(text[start : start + 2 * width], width)[0] or text[start]
         end = start + len(line)
         if end < len(text) and text[end] != " ":
             line = line.rpartition(" ")[0] or line

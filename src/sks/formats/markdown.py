@@ -57,11 +57,16 @@ class _Source:
     """A text as UTF-8, since the parser's offsets count bytes."""
 
     def __init__(self, text: str) -> None:
-        self._data = normalize_newlines(text).encode(errors="replace")
+        text = normalize_newlines(text)
+        if "\t" in text:  # the parser doesn't close a code block at a fence that a tab follows
+            text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))
+        self._data = text.encode(errors="replace")
         self._offset = self._line = 0
 
     def parse(self) -> Iterator[tuple[Any, Any]]:
-        return pyromark.events_with_range(self._data.decode())
+        return pyromark.events_with_range(
+            self._data.decode(), options=pyromark.Options.ENABLE_FOOTNOTES
+        )
 
     def get_text(self, start: int, end: int) -> str:
         return self._data[start:end].decode(errors="replace")
@@ -96,14 +101,15 @@ def first_paragraph(text: str) -> str:
 def _find_text_blocks(text: str) -> Iterator[_TextBlock]:
     source = _Source(text)
     open_blocks: list[tuple[str, Any, int]] = []
+    # The start and end of each line of the current block, without marks such as `>`.
     lines: list[list[int]] = []
-    """The start and end of each line of the current block, without marks such as `>`."""
     is_new_line = True
     for event, span in source.parse():
         kind, tag = _unwrap(event)
         name, details = _unwrap(tag) if kind in ("Start", "End") else ("", None)
         if kind in ("SoftBreak", "HardBreak"):
-            lines[-1:] = [[start, span["start"]] for start, _ in lines[-1:]]
+            if lines:
+                lines[-1][1] = span["start"]
             is_new_line = True
         elif kind != "Rule" and name in ("", *_INLINE_TAGS):
             if is_new_line and kind != "End":

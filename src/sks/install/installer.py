@@ -187,7 +187,9 @@ class Installer:
     def _ask_consent_for_risks(self, candidate: Candidate, outcome: InstallOutcome) -> None:
         outcome.risks = skill_files.find_risks(candidate)
         if outcome.risks:
-            outcome.texts_to_review = skill_files.read_for_review(candidate, outcome.risks)
+            outcome.texts_to_review, outcome.is_review_cut = skill_files.read_for_review(
+                candidate, outcome.risks
+            )
             self.options.consent.ask(outcome.question)
 
     def _warn_about_shell_access_and_disabling(self, placement: Placement) -> None:

@@ -29,6 +29,7 @@ class InstallOutcome:
     risks: list[Problem] = field(default_factory=list)
     texts_to_review: dict[str, str] = field(default_factory=dict)
     """If it has risks, the text of its main file and of the files with risks, by relative path."""
+    is_review_cut: bool = False
     error: SksError | None = None
     left_behind: list[str] = field(default_factory=list)
     """The files that are not copied: git-ignored, `.env`, and broken or circular symlinks."""

@@ -108,17 +108,17 @@ def find_risks(candidate: Candidate) -> list[Problem]:
     return findings
 
 
-def read_for_review(candidate: Candidate, risks: list[Problem]) -> dict[str, str]:
-    """Read the main file and the files with risks, as far as a person might read them."""
+def read_for_review(candidate: Candidate, risks: list[Problem]) -> tuple[dict[str, str], bool]:
+    """Read the main file and the files with risks, and say whether anything was left out."""
     flagged = (risk.path.removeprefix(f"{candidate.name}/") for risk in risks)
     names = dict.fromkeys([os.path.basename(candidate.path), *flagged])
-    texts = {}
+    texts, is_cut = {}, len(names) > MAX_FILES_TO_REVIEW
     for name in islice(names, MAX_FILES_TO_REVIEW):
         with open(os.path.join(os.path.dirname(candidate.path), name), "rb") as file:
             texts[name] = textfile.decode(file.read(MAX_BYTES_TO_REVIEW))
             if file.read(1):
-                texts[name] += "\n[…]"
-    return texts
+                texts[name], is_cut = f"{texts[name]}\n[…]", True
+    return texts, is_cut
 
 
 def points_outside(link: str, folder: str) -> bool:

@@ -39,11 +39,16 @@ _NO_QUOTA = re.compile(
     r"|credit balance is too low|PerDay",
     re.IGNORECASE,
 )
+_TOO_LONG = re.compile(r"\b413\b|context|tokens|too (long|large)|length", re.IGNORECASE)
 _MAX_CAUSE = 500
 
 
 class RequestRejectedError(SksError):
     """The endpoint rejected the content of a request."""
+
+    @property
+    def is_too_long(self) -> bool:
+        return bool(_TOO_LONG.search(self.message))
 
 
 def is_configured(config: Config) -> bool:

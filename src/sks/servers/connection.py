@@ -230,7 +230,7 @@ class Connection:
             return Message("a header is not valid")
         if isinstance(error, FileNotFoundError):
             return Message(
-                "{target} or its working folder was not found", target=self.server.display_target()
+                "the program {target} was not found", target=self.server.display_target()
             )
 
         def clean(text: str) -> str:

@@ -64,6 +64,16 @@ class AddResult(NamedTuple):
         return {"added": self.names, "refused": refused}
 
 
+class NameClashError(SksError):
+    def __init__(self, names: list[str]) -> None:
+        message = Message(
+            "There is already a server named {name}. To change it, use `sks servers edit`.",
+            name=", ".join(names),
+        )
+        super().__init__(message, "already_exists")
+        self.names = names
+
+
 class ServerEditResult(NamedTuple):
     name: str | None
     path: str
@@ -192,15 +202,11 @@ def _insert_entries(plan: Plan, new: Entries, on_clash: OnClash = "refuse") -> l
     """Add all the entries or none, and return their names. An identical entry is no clash."""
     added = []
     with server_list.edit_entries(plan) as listed:
+        taken = [name for name, entry in new.items() if listed.get(name, entry) != entry]
+        if taken and on_clash == "refuse":
+            raise NameClashError(taken)
         for name, entry in new.items():
-            is_taken = listed.get(name, entry) != entry
-            if is_taken and on_clash == "refuse":
-                message = Message(
-                    "There is already a server named {name}. To change it, use `sks servers edit`.",
-                    name=name,
-                )
-                raise SksError(message, "already_exists")
-            if is_taken and on_clash == "rename":
+            if name in taken and on_clash == "rename":
                 numbered = (f"{name}-{number}" for number in count(2))
                 free = (one for one in numbered if one not in new)
                 added.append(next(one for one in free if listed.get(one, entry) == entry))

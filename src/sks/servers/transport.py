@@ -76,6 +76,9 @@ async def connect(
                     status=min(auth_errors),
                 )
                 raise SksError(message, "server_error") from None
+            if 404 in statuses:
+                message = Message("there is no server at that URL (HTTP 404)")
+                raise SksError(message, "server_error") from None
             raise
         yield connected
 
@@ -97,6 +100,8 @@ def _build_stdio_parameters(server: Server) -> StdioServerParameters:
     Programs such as `python -m` and `npx` look in the working folder first, which may be a clone.
     """
     folder, env = server.cwd, server.env
+    if folder and not os.path.isdir(folder):
+        raise SksError(Message("its working folder was not found"), "server_error")
     if not folder:
         folder = _ensure_private_folder()
         env = {"PATH": os.pathsep.join(programs.search_path())} | env

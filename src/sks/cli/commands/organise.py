@@ -268,14 +268,10 @@ def _print_trash(as_json: bool) -> None:
     from sks.cli import tables
 
     rows = [
-        (
-            entry.name,
-            entry.what,
-            tables.format_local_time(entry.removed),
-            entry.path,
-            entry.id,
-            entry.effect,
-        )
+        (entry.name, entry.kind, tables.format_local_time(entry.removed), entry.path, entry.id)
         for entry in skills
     ]
-    tables.print_table(["Name", "What", "Removed", "Original path", "Id", "Restoring it"], rows)
+    tables.print_table(["Name", "Kind", "Removed", "Original path", "Id"], rows)
+    for entry in skills:
+        if entry.effect:
+            streams.notice(f"{entry.id}: {entry.what}. Restoring it: {entry.effect}.")

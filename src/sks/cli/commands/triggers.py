@@ -171,7 +171,7 @@ def clear(flags: WriteFlags, names: Skills = None, local: Local = False) -> None
         manual_edits.clear_triggers, streams.open_library(), names or [], local=local
     )
     line = f"Removed {result.describe()}" if result.cleared else "Nothing to remove."
-    _print_result_and_undo_hint(flags, result, line)
+    _print_result_and_undo_hint(flags, result, line, has_added=False)
 
 
 def _format_generate_result(result: "GenerateResult", dry_run: bool) -> str:
@@ -182,9 +182,12 @@ def _format_generate_result(result: "GenerateResult", dry_run: bool) -> str:
     return f"Wrote triggers for {pluralize(len(result.generated), 'skill')} into {result.file}"
 
 
-def _print_result_and_undo_hint(flags: WriteFlags, result: object, line: str) -> None:
+def _print_result_and_undo_hint(
+    flags: WriteFlags, result: object, line: str, has_added: bool = True
+) -> None:
     """Print the result, and how to undo it. A dry run puts nothing in the trash."""
     fields = json_output.to_dict(result)
     trashed = [] if flags.dry_run else fields["trashed"]
-    undo_hints = [f"To undo, run `sks restore {trash_id} --force`." for trash_id in trashed]
+    option = " --force" if has_added else ""  # which also drops whatever was added since
+    undo_hints = [f"To undo, run `sks restore {trash_id}{option}`." for trash_id in trashed]
     flags.report(fields | {"trashed": trashed}, [line, *undo_hints])

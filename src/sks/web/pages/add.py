@@ -56,8 +56,8 @@ class _InstallForm(_DestinationForm):
     as_name: str = ""
     names: list[str] = []
     consents: list[str] = []
-    step: int = 0
-    """How many times consent has been asked. Each step's result is shown below the earlier ones."""
+    target: str = "result"
+    """The id of the element that shows the outcomes."""
 
 
 def _show_page(request: Request) -> Response:

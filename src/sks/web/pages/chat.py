@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 from sks.ask import workspace
 from sks.ask.chats import ChatManager
+from sks.ask.events import ATTACHED
 from sks.ask.thread import ThreadEntry
 from sks.base.errors import SksError
 from sks.web import artifacts
@@ -88,6 +89,7 @@ def _render_page(request: Request, state: dict[str, Any]) -> Response:
         unmentioned=folder.list_unsent_attachments() if folder else [],
         shown=artifacts.build_preview(shown) if shown else None,
         artifacts=artifacts,
+        attached_separator=ATTACHED,
         max_listed=workspace.MAX_LISTED,
         max_bytes=workspace.MAX_ATTACHMENT_BYTES,
         **state,
@@ -123,6 +125,7 @@ def _render_entry(request: Request, entry: ThreadEntry) -> str:
         conversation=conversation,
         own_folder=workspace.Workspace(conversation).path,
         artifacts=artifacts,
+        attached_separator=ATTACHED,
     )
 
 

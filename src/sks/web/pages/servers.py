@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sks.base.errors import SksError, UsageError
+from sks.base.errors import UsageError
 from sks.base.message import Message
 from sks.changes.consent import Consent
 from sks.changes.execute import execute
@@ -97,13 +97,12 @@ def _import_pasted(request: Request, form: _PasteForm) -> dict[str, str]:
     name = form.name.strip() or None
     try:
         added = execute(Consent(), manage.import_servers, form.text, where, name, form.on_clash)
-    except SksError as error:
-        if error.code != "already_exists":
-            raise
-        return {"html": render_html(request, "servers_clash.html", error=error), "message": ""}
+    except manage.NameClashError as clash:
+        text = render_html(request, "servers_clash.html", names=clash.names)
+        return {"html": text, "message": ""}
     if added.refused or not added.names:
         return {"html": render_html(request, "servers_pasted.html", added=added), "message": ""}
-    done = Message("Servers added: {names}", names=", ".join(added.names))
+    done = Message("Servers saved: {names}", names=", ".join(added.names))
     return {"message": translate_lines(request, done)}
 
 

@@ -11,6 +11,7 @@ from starlette.routing import Route
 from sks.agent_view.skill_ids import SkillIds
 from sks.author import edit, remove
 from sks.author.disabling import set_disabled
+from sks.author.project_set import enable_locally
 from sks.author.selection import SkillSelection
 from sks.author.tags import edit_tags
 from sks.base.errors import SksError
@@ -117,18 +118,16 @@ def _make_link_resolver(skill_id: str, skill: Skill, files: list[str], shown: st
 
 def _set_enabled(request: Request, form: _EnabledForm) -> dict[str, str]:
     skill = _find_skill(request, form.id)
-    [result] = execute(
-        Consent(),
-        set_disabled,
-        get_library(request),
-        SkillSelection([skill.path]),
-        not form.enabled,
-    )
+    library, chosen = get_library(request), SkillSelection([skill.path])
+    [result] = execute(Consent(), set_disabled, library, chosen, not form.enabled)
+    warnings = result.warnings
+    if form.enabled and skill.off_in_project:
+        warnings = enable_locally(library, Consent(), chosen).warnings
     if form.enabled:
         done = Message("{name} is enabled.", name=skill.name)
     else:
         done = Message("{name} is disabled.", name=skill.name)
-    return {"message": translate_lines(request, done, *result.warnings)}
+    return {"message": translate_lines(request, done, *warnings)}
 
 
 def _remove_trigger(request: Request, form: _TriggerForm) -> dict[str, str]:
