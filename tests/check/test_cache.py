@@ -69,15 +69,16 @@ def test_a_warm_cache_notices(edit):
     assert before != check() == check_afresh()
 
 
-def test_it_notices_what_git_tracks():
+@pytest.mark.parametrize("repository", [".", "tools", "tools/clay"])
+def test_it_notices_what_git_tracks(repository):
     write("skillscripts.yaml", "scan_paths: [tools]")
-    skill("kiln", DESCRIPTION, root="tools")
-    write("tools/kiln/run.sh", RISK)
+    main_file = skill("kiln", DESCRIPTION, root="tools/clay")
+    write("tools/clay/kiln/run.sh", RISK)
     assert check()
-    git(".", "init")
-    git(".", "add", "tools/kiln/SKILL.md")
+    git(repository, "init")
+    git(repository, "add", os.path.abspath(main_file))
     assert not check()
-    git(".", "add", "tools")
+    git(repository, "add", ".")
     assert [problem.rule for problem in check()] == ["risk-download-exec"]
 
 

@@ -7,10 +7,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, starmap
+from itertools import filterfalse, islice, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sks.base import app_paths, cache
+from sks.base import cache
 from sks.base.errors import SksError
 from sks.base.parallel import map_in_parallel
 from sks.base.platforms import is_symlink
@@ -109,11 +109,18 @@ def _make_key(skill: Skill) -> tuple[Any, ...]:
     return skill.digest, skill.scope, skill.stored_triggers
 
 
+def _depends_on_git(skill: Skill) -> bool:
+    """A `git init` can change this without a change to any of the skill's files."""
+    if skill.scope != "project" or not skill.folder:
+        return False
+    return bundle.is_limited_by_git(skill.folder)
+
+
 def _stamp_files(skill: Skill) -> dict[str, int] | None:
     """Return None if the skill's files depend on something else: a symlink's target, or git."""
     paths = [skill.path]
     if skill.folder:
-        if skill.scope == "project" and bundle.is_limited_by_git(skill.folder):
+        if _depends_on_git(skill):
             return None
 
         def should_enter(folder: str) -> bool:
@@ -154,7 +161,7 @@ class _Cache:
 
         for root, skills in self._skills.items():
             rows = self._load(root)
-            for skill in skills:
+            for skill in filterfalse(_depends_on_git, skills):
                 key, stamps, *_ = rows.get(skill.path) or (None, None)
                 if stamps and key == _make_key(skill) and all(starmap(is_current, stamps.items())):
                     yield skill.path, rows[skill.path]
@@ -166,7 +173,7 @@ class _Cache:
             cache.try_save("checks", cache.hash_key_to_file_name(key), (key, own))
 
     def _make_file_key(self, root: str) -> list[object]:
-        return cache.make_key(root, app_paths.git_root(os.path.realpath(root)), self._allowed)
+        return cache.make_key(root, self._allowed)
 
     def _load(self, root: str) -> dict[str, _Row]:
         key = self._make_file_key(root)
