@@ -2,6 +2,7 @@ import pytest
 from support import script, skill, write
 
 from sks import Library, SksError
+from sks.base.platforms import IS_WINDOWS
 from sks.run.prepare import prepare_run
 
 ARGS = """\
@@ -90,7 +91,9 @@ def test_a_skill_that_shadows_the_users_runs_only_by_its_path(own):
     write("skillscripts.yaml", "scan_paths: skills\nignore_patterns: mine")
     with pytest.raises(SksError, match="same name as one of your skills"):
         prepare_run(Library(), "deploy", [])
-    assert prepare_run(Library(), str(path), []).argv[1:] == [str(path)]
+    program, *arguments = prepare_run(Library(), str(path), []).argv
+    assert arguments == [str(path)]
+    assert program == "python3" or IS_WINDOWS
 
 
 def test_instructions_do_not_run():

@@ -152,10 +152,10 @@ class ChatManager:
 
 def _list_rejected_attachments(folder: Workspace) -> list[str]:
     """A new request replaces a rejected one, so it takes over that one's attachments."""
-    transcript = (
-        history.find_transcript(folder.id) if history.get_transcript_size(folder.id) else None
-    )
-    if transcript is None or len(transcript.messages) not in transcript.rejected:
+    if not history.get_transcript_size(folder.id):
+        return []
+    transcript = history.find_transcript(folder.id)
+    if len(transcript.messages) not in transcript.rejected:
         return []
     *_, request = (one["content"] for one in transcript.messages if one.get("role") == "user")
     names = request.partition(ATTACHED)[2].split(", ")

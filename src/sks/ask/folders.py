@@ -67,14 +67,15 @@ class Folders(NamedTuple):
             return self.project
         if wanted or not prefers_project:
             return self.own
-        words = [
-            word for one in given.values() for word in (one if isinstance(one, list) else [one])
-        ]
-        paths = [
-            os.path.normpath(os.path.join(self.own, word))
-            for word in words
-            if isinstance(word, str)
-        ]
-        own_files = [os.path.join(self.own, name) for name in os.listdir(self.own)]
-        is_named = any(is_inside(path, file) for path in paths for file in own_files)
-        return self.own if is_named else self.project
+        return self.own if _names_file_in(self.own, given) else self.project
+
+
+def _names_file_in(folder: str, arguments: dict[str, Any]) -> bool:
+    """For example, `{"inputs": ["./photo.png"]}` does if the folder has `photo.png`."""
+    values = []
+    for value in arguments.values():
+        values += value if isinstance(value, list) else [value]
+    texts = [value for value in values if isinstance(value, str)]
+    paths = [os.path.normpath(os.path.join(folder, text)) for text in texts]
+    entries = [os.path.join(folder, name) for name in os.listdir(folder)]
+    return any(is_inside(path, entry) for path in paths for entry in entries)

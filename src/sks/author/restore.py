@@ -84,7 +84,8 @@ def restore_from_trash(
 
 
 def is_triggers_backup(trashed: TrashedSkill) -> bool:
-    names = (os.path.basename(app_paths.trigger_file(project)) for project in (None, os.sep))
+    users_file, any_projects_file = app_paths.trigger_file(None), app_paths.trigger_file(os.sep)
+    names = os.path.basename(users_file), os.path.basename(any_projects_file)
     return trashed.kind is None and trashed.name in names
 
 

@@ -67,7 +67,7 @@ def run_check(
     authorship = Authorship(library)
     # A file that is named explicitly can fail the check, wherever it is.
     marked = [
-        _mark(problem, not paths and authorship.is_third_party(problem))
+        _set_third_party(problem, not paths and authorship.is_third_party(problem))
         for problem in problems
         if problem not in accepted
     ]
@@ -85,9 +85,10 @@ def run_check(
     return report._replace(minor_third_party=minor)
 
 
-def _mark(problem: Problem, is_third_party: bool) -> Problem:
-    is_marked = problem.is_third_party == is_third_party
-    return problem if is_marked else problem._replace(is_third_party=is_third_party)
+def _set_third_party(problem: Problem, is_third_party: bool) -> Problem:
+    if problem.is_third_party == is_third_party:  # saves copying thousands of findings
+        return problem
+    return problem._replace(is_third_party=is_third_party)
 
 
 def _find_problems(

@@ -81,9 +81,9 @@ def _lay_out_row(row: list[str], widths: list[int], is_number: list[bool]) -> It
         yield list(map(_pad, line, widths, is_number))
 
 
-def _pad(text: str, width: int, at_left: bool) -> str:
-    padding = " " * (width - cell_len(text)) if text else " " * width
-    return padding + text if at_left else text + padding
+def _pad(text: str, width: int, is_right_aligned: bool) -> str:
+    padding = " " * (width - cell_len(text))
+    return padding + text if is_right_aligned else text + padding
 
 
 def _wrap(text: str, width: int) -> list[str]:

@@ -206,14 +206,18 @@ def _insert_entries(plan: Plan, new: Entries, on_clash: OnClash = "refuse") -> l
         if taken and on_clash == "refuse":
             raise NameClashError(taken)
         for name, entry in new.items():
-            if name in taken and on_clash == "rename":
-                numbered = (f"{name}-{number}" for number in count(2))
-                free = (one for one in numbered if one not in new)
-                added.append(next(one for one in free if listed.get(one, entry) == entry))
-            else:
-                added.append(name)
-            listed[added[-1]] = entry
+            should_rename = name in taken and on_clash == "rename"
+            saved_as = _find_numbered_name(name, new, listed) if should_rename else name
+            listed[saved_as] = entry
+            added.append(saved_as)
     return added
+
+
+def _find_numbered_name(name: str, new: Entries, listed: Entries) -> str:
+    """Return the first of `notes-2`, `notes-3`… that is free, or already has the same entry."""
+    entry = new[name]
+    numbered = (f"{name}-{number}" for number in count(2))
+    return next(one for one in numbered if one not in new and listed.get(one, entry) == entry)
 
 
 def _apply_fields_to_entry(old: ServerJson, fields: ServerFields) -> ServerJson:

@@ -26,7 +26,8 @@ class Problem(NamedTuple):
 
     def to_row(self) -> tuple[Any, ...]:
         """Convert to built-in types, which the index can store."""
-        return *self[:3], serialize(self.cause), serialize(self.remedy), *self[5:]
+        path, line, rule, cause, remedy, *rest = self
+        return path, line, rule, serialize(cause), serialize(remedy), *rest
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Problem":

@@ -38,9 +38,9 @@ class SelectionForm(BaseModel):
         if not self.ids:
             raise UsageError(Message("Choose at least one skill."))
         find = SkillIds(library).find_exact
-        return [
-            find(skill_id, thorough=not number).path for number, skill_id in enumerate(self.ids)
-        ]
+        first, *others = self.ids
+        # The first lookup checks every file for changes, so the others need not.
+        return [find(first).path, *(find(skill_id, thorough=False).path for skill_id in others)]
 
 
 def get_library(request: Request) -> Library:

@@ -82,11 +82,11 @@ def link_resolver(conversation: str, beside: str = "") -> LinkResolver:
         try:
             folder = Workspace(conversation)
             named = unquote(urlsplit(source).path).removeprefix(f"{folder.path}/")
+            if named.startswith("/"):
+                return None
             name = posixpath.normpath(posixpath.join(posixpath.dirname(beside), named))
             address = file_url(conversation, folder.get_file(name))
         except (SksError, ValueError):
-            return None
-        if named.startswith("/"):
             return None
         return address if is_image else f"{address}&download"
 

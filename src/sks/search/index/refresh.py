@@ -219,7 +219,8 @@ def _build_vocabulary(rows: dict[str, PackedTerms]) -> _Vocabulary:
     words, names = set(), set()
     for terms in map(Terms.unpack, rows.values()):
         words.update(terms.words.split())
-        names.update([terms.joined_name.encode()] if terms.joined_name else [])
+        if terms.joined_name:
+            names.add(terms.joined_name.encode())
     return {"words": words, "names": names}
 
 

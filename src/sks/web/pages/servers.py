@@ -51,20 +51,18 @@ class _ServerForm(_NameForm):
 
     def to_fields(self) -> ServerFields:
         """The other transport's fields are hidden, so they don't count."""
-        local = (
-            ServerFields(
-                description=self.description,
+        fields = ServerFields(description=self.description)
+        if self.transport != "http":
+            fields = replace(
+                fields,
                 command=parse_command(self.command),
                 cwd=self.cwd and strip_quotes(self.cwd),
                 env=dict.fromkeys(self.removed_env, "") | parse_pairs(self.env),
             )
-            if self.transport != "http"
-            else ServerFields(description=self.description)
-        )
-        if self.transport == "stdio":
-            return local
-        headers = dict.fromkeys(self.removed_headers, "") | parse_pairs(self.headers)
-        return replace(local, url=strip_quotes(self.url) or None, headers=headers)
+        if self.transport != "stdio":
+            headers = dict.fromkeys(self.removed_headers, "") | parse_pairs(self.headers)
+            fields = replace(fields, url=strip_quotes(self.url) or None, headers=headers)
+        return fields
 
 
 class _LastTest(NamedTuple):
